@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * libcacheblame: who misses the CPU cache, where in the code, and because of whom.
+ *
+ * There are two ways in. A counter set counts events for one task or CPU, and needs neither BPF
+ * nor root. A session attributes events to every thread, process, cgroup and stack, and needs
+ * CAP_BPF and CAP_PERFMON.
+ *
+ * A function that can fail returns 0 or a negative errno, and describes the failure in `err`,
+ * which may be NULL. The library never prints, exits or handles a signal.
+ *
+ * Structs that may grow open with their size. Zero them and set `size`; zero is every option's
+ * default. A program built against this header works with every later library.
+ */
+#ifndef CACHEBLAME_H
+#define CACHEBLAME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CACHEBLAME_VERSION "0.1.0"
+#define CACHEBLAME_API __attribute__((visibility("default")))
+
+/* The version of the library in use, which may be later than CACHEBLAME_VERSION. */
+CACHEBLAME_API const char *cacheblame_version(void);
+
+/* Never grows. Names inside the texts are raw bytes: escape them before showing them. */
+struct cacheblame_error {
+	int code;	   /* the negative errno that was returned */
+	bool bad_usage;	   /* the request is wrong on any machine */
+	char message[512]; /* what failed, and the cause */
+	char remedy[512];  /* what to do about it; may be empty */
+};
+
+enum cacheblame_state {
+	CACHEBLAME_EXACT,
+	CACHEBLAME_SCALED,	/* counted for part of the time, and scaled up to all of it */
+	CACHEBLAME_NOT_COUNTED, /* the event exists here, but no counter measured it */
+	CACHEBLAME_UNSUPPORTED, /* this machine lacks the event */
+};
+
+/* One event's figure. `value` means nothing unless `state` is exact or scaled. */
+struct cacheblame_reading {
+	size_t size;
+	const char *event;  /* as spelled in the request; owned by the set or snapshot */
+	const char *reason; /* why there is no figure, or NULL; owned likewise */
+	uint64_t value;
+	uint64_t raw; /* before scaling */
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	enum cacheblame_state state;
+};
+
+/* Counter sets. Every function but close may be called from several threads at once. */
+
+struct cacheblame_counters;
+
+struct cacheblame_counters_opts {
+	size_t size;
+	const char *events; /* events and presets, as for -e; NULL for every cache event */
+	int pid;	    /* 0 for the calling thread; -1 for every task, which needs `one_cpu` */
+	int cpu;
+	bool one_cpu;	/* count only on `cpu` */
+	bool inherit;	/* also count the threads and children that `pid` starts later */
+	bool from_exec; /* start by itself when `pid` next calls exec */
+};
+
+/*
+ * Opens a stopped set, to be freed by cacheblame_counters_close(). `opts` may be NULL. An event
+ * that cannot be opened does not fail the others: its reading gives the reason.
+ */
+CACHEBLAME_API int cacheblame_counters_open(const struct cacheblame_counters_opts *opts,
+					    struct cacheblame_counters **counters,
+					    struct cacheblame_error *err);
+/* Fails with -ENODEV when no event of the set works. */
+CACHEBLAME_API int cacheblame_counters_start(struct cacheblame_counters *counters,
+					     struct cacheblame_error *err);
+CACHEBLAME_API int cacheblame_counters_stop(struct cacheblame_counters *counters,
+					    struct cacheblame_error *err);
+/* Takes counts and times back to zero. A running set keeps running. */
+CACHEBLAME_API int cacheblame_counters_reset(struct cacheblame_counters *counters,
+					     struct cacheblame_error *err);
+/* The number of events, working or not. */
+CACHEBLAME_API size_t cacheblame_counters_size(const struct cacheblame_counters *counters);
+CACHEBLAME_API int cacheblame_counters_read(struct cacheblame_counters *counters, size_t event,
+					    struct cacheblame_reading *reading,
+					    struct cacheblame_error *err);
+/*
+ * Accesses minus misses, for the miss event `event`. Fails with -EDOM unless the set holds an
+ * access event of which those misses are a subset, and with -ENODATA if either was not measured.
+ */
+CACHEBLAME_API int cacheblame_counters_hits(struct cacheblame_counters *counters, size_t event,
+					    struct cacheblame_reading *reading,
+					    struct cacheblame_error *err);
+/* Accepts NULL. */
+CACHEBLAME_API void cacheblame_counters_close(struct cacheblame_counters *counters);
+
+/* Attribution sessions. Use a session, or a snapshot, from one thread at a time. */
+
+struct cacheblame_session;
+struct cacheblame_snapshot;
+
+enum cacheblame_by {
+	CACHEBLAME_BY_PROCESS,
+	CACHEBLAME_BY_THREAD,
+	CACHEBLAME_BY_COMM,
+	CACHEBLAME_BY_CGROUP,
+	CACHEBLAME_BY_CPU,
+};
+
+enum cacheblame_mode {
+	CACHEBLAME_MODE_COUNT = 0,   /* exact counts and times alone */
+	CACHEBLAME_MODE_ON_CPU = 1,  /* also sample where the events happen */
+	CACHEBLAME_MODE_OFF_CPU = 2, /* also follow waits: their reload cost, and who caused it */
+	CACHEBLAME_MODE_BOTH = 3,
+};
+
+enum cacheblame_unwind {
+	CACHEBLAME_UNWIND_AUTO, /* dwarf for pids and tids, fp for other targets */
+	CACHEBLAME_UNWIND_DWARF,
+	CACHEBLAME_UNWIND_FP,
+	CACHEBLAME_UNWIND_LBR,
+	CACHEBLAME_UNWIND_NONE, /* the sampled instruction alone */
+};
+
+enum cacheblame_blame {
+	CACHEBLAME_BLAME_AUTO, /* for cache and TLB events */
+	CACHEBLAME_BLAME_ALWAYS,
+	CACHEBLAME_BLAME_NEVER,
+};
+
+/* Nothing here needs to outlive cacheblame_session_open(), except `lender`. */
+struct cacheblame_session_opts {
+	size_t size;
+	const char *events; /* as for -e; NULL for the default preset */
+	const char *cpus;   /* as for -C; NULL for all */
+
+	/* The target is the union of these, or the whole machine when there is none. */
+	const int *pids; /* with their threads and descendants */
+	size_t nr_pids;
+	const int *tids;
+	size_t nr_tids;
+	const char *const *cgroups; /* as for -G; with all below them */
+	size_t nr_cgroups;
+	const char *comm;
+
+	uint64_t period;     /* events per sample; 0 to calibrate it */
+	uint64_t frequency;  /* samples per second and CPU, in place of a period */
+	double max_overhead; /* percent of the machine; sampling slows down to stay inside */
+
+	/*
+	 * Read the counters of this open session, so that the two do not compete for the PMU. Its
+	 * events and CPUs apply, and its own sampling rests until this session is closed.
+	 */
+	struct cacheblame_session *lender;
+
+	enum cacheblame_by by; /* the rows of a snapshot */
+	enum cacheblame_mode mode;
+	enum cacheblame_unwind unwind;
+	enum cacheblame_blame blame;
+	uint32_t max_tasks;   /* threads alive at once, before the overflow row is used */
+	uint32_t max_stacks;  /* distinct stacks within about a second, likewise */
+	uint32_t stack_bytes; /* copied for each dwarf sample */
+
+	bool profile;	 /* take stacks, for cacheblame_session_write_profile() */
+	bool from_exec;	 /* `pids` count from their next exec on */
+	bool debuginfod; /* fetch missing debug files from the servers in DEBUGINFOD_URLS */
+};
+
+/* Loads the BPF programs and opens the events. Free with cacheblame_session_close(). */
+CACHEBLAME_API int cacheblame_session_open(const struct cacheblame_session_opts *opts,
+					   struct cacheblame_session **session,
+					   struct cacheblame_error *err);
+/* A session starts once and stops once. */
+CACHEBLAME_API int cacheblame_session_start(struct cacheblame_session *session,
+					    struct cacheblame_error *err);
+/* Readable when cacheblame_session_poll() has work. The session owns the descriptor. */
+CACHEBLAME_API int cacheblame_session_fd(const struct cacheblame_session *session);
+/*
+ * Keeps the session up to date for `timeout_ms`, or does only what is due when that is 0. Returns
+ * -EINTR on a signal. A session that is not polled stays correct, but loses detail: weight moves
+ * to the overflow row, and a CPU that comes online is not counted.
+ */
+CACHEBLAME_API int cacheblame_session_poll(struct cacheblame_session *session, int timeout_ms,
+					   struct cacheblame_error *err);
+CACHEBLAME_API int cacheblame_session_stop(struct cacheblame_session *session,
+					   struct cacheblame_error *err);
+/* What happened since the last snapshot, or the start. Free with cacheblame_snapshot_free(). */
+CACHEBLAME_API int cacheblame_session_snapshot(struct cacheblame_session *session,
+					       struct cacheblame_snapshot **snapshot,
+					       struct cacheblame_error *err);
+/* Writes everything since the start as a gzipped pprof file, whole or not at all. */
+CACHEBLAME_API int cacheblame_session_write_profile(struct cacheblame_session *session,
+						    const char *path, struct cacheblame_error *err);
+/* Unloads everything. Accepts NULL. Snapshots stay valid. */
+CACHEBLAME_API void cacheblame_session_close(struct cacheblame_session *session);
+
+enum cacheblame_kind {
+	CACHEBLAME_KIND_TASK,
+	CACHEBLAME_KIND_IDLE,
+	CACHEBLAME_KIND_OVERFLOW,  /* what no map had room for */
+	CACHEBLAME_KIND_MIGRATION, /* as an evictor: the task came back to another cache */
+};
+
+/* A key that the grouping lacks is -1, 0 (start_ns) or NULL. The snapshot owns the strings. */
+struct cacheblame_row {
+	size_t size;
+	const char *comm;
+	const char *cgroup;
+	uint64_t start_ns;
+	uint64_t on_cpu_ns;
+	uint64_t off_cpu_ns;
+	int64_t runqueue_ns; /* -1 where the kernel does not keep it */
+	uint64_t switches;
+	enum cacheblame_kind kind;
+	int pid;
+	int tid;
+	int cpu;
+};
+
+CACHEBLAME_API uint64_t cacheblame_snapshot_duration_ns(const struct cacheblame_snapshot *snapshot);
+CACHEBLAME_API size_t cacheblame_snapshot_events(const struct cacheblame_snapshot *snapshot);
+/* Rows are ordered by the first counted event, heaviest first. */
+CACHEBLAME_API size_t cacheblame_snapshot_rows(const struct cacheblame_snapshot *snapshot);
+/* These three fail with -ERANGE past the last row or event. */
+CACHEBLAME_API int cacheblame_snapshot_row(const struct cacheblame_snapshot *snapshot, size_t index,
+					   struct cacheblame_row *row);
+CACHEBLAME_API int cacheblame_snapshot_count(const struct cacheblame_snapshot *snapshot, size_t row,
+					     size_t event, struct cacheblame_reading *reading);
+CACHEBLAME_API int cacheblame_snapshot_total(const struct cacheblame_snapshot *snapshot,
+					     size_t event, struct cacheblame_reading *reading);
+/* What a reader of the figures must know, or NULL past the last one. `code` may be NULL. */
+CACHEBLAME_API const char *cacheblame_snapshot_warning(const struct cacheblame_snapshot *snapshot,
+						       size_t index, const char **code);
+/* Accepts NULL. */
+CACHEBLAME_API void cacheblame_snapshot_free(struct cacheblame_snapshot *snapshot);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

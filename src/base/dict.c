@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "base/dict.h"
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+struct dict_entry {
+	UT_hash_handle hh;
+	uint64_t value[]; /* then the key, and a NUL */
+};
+
+static struct dict_entry *entry_of(const void *value)
+{
+	return (struct dict_entry *)((char *)value - offsetof(struct dict_entry, value));
+}
+
+static void *value_of(struct dict_entry *entry)
+{
+	return entry ? entry->value : NULL;
+}
+
+void *dict_find(const struct dict *dict, const void *key, size_t key_size)
+{
+	struct dict_entry *entry;
+
+	HASH_FIND(hh, dict->head, key, key_size, entry);
+	return value_of(entry);
+}
+
+void *dict_get(struct dict *dict, const void *key, size_t key_size, size_t value_size)
+{
+	size_t key_at = roundup(value_size, sizeof(uint64_t));
+	struct dict_entry *entry;
+	unsigned int hash;
+	char *key_copy;
+
+	HASH_VALUE(key, key_size, hash);
+	HASH_FIND_BYHASHVALUE(hh, dict->head, key, key_size, hash, entry);
+	if (entry)
+		return entry->value;
+
+	entry = calloc(1, sizeof(*entry) + key_at + key_size + 1);
+	if (!entry)
+		return NULL;
+	key_copy = memcpy((char *)entry->value + key_at, key, key_size);
+	HASH_ADD_KEYPTR_BYHASHVALUE(hh, dict->head, key_copy, key_size, hash, entry);
+	if (!entry->hh.tbl) {
+		free(entry);
+		return NULL;
+	}
+	return entry->value;
+}
+
+void dict_remove(struct dict *dict, void *value)
+{
+	struct dict_entry *entry = entry_of(value);
+
+	HASH_DELETE(hh, dict->head, entry);
+	free(entry);
+}
+
+const void *dict_key(const void *value)
+{
+	return entry_of(value)->hh.key;
+}
+
+size_t dict_key_size(const void *value)
+{
+	return entry_of(value)->hh.keylen;
+}
+
+size_t dict_len(const struct dict *dict)
+{
+	return HASH_COUNT(dict->head);
+}
+
+void dict_free(struct dict *dict)
+{
+	struct dict_entry *entry = dict->head;
+
+	HASH_CLEAR(hh, dict->head);
+	while (entry) {
+		struct dict_entry *next = entry->hh.next;
+
+		free(entry);
+		entry = next;
+	}
+}
+
+void *dict_first(const struct dict *dict)
+{
+	return value_of(dict->head);
+}
+
+void *dict_next(const void *value)
+{
+	return value_of(entry_of(value)->hh.next);
+}
+
+const char *dict_intern(struct dict *pool, const char *text)
+{
+	void *value = dict_get(pool, text, strlen(text), 0);
+
+	return value ? dict_key(value) : NULL;
+}

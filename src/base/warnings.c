@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "base/warnings.h"
+
+#include <stdarg.h>
+
+static int add(struct warnings *warnings, const struct warning *warning)
+{
+	struct warning *slot;
+
+	array_for_each(known, &warnings->list) {
+		if (streq(known->code, warning->code) && streq(known->message, warning->message))
+			return 0;
+	}
+	slot = array_push(&warnings->list);
+	if (!slot)
+		return -ENOMEM;
+	*slot = *warning;
+	return 0;
+}
+
+int warnings_add(struct warnings *warnings, const char *code, const char *format, ...)
+{
+	struct warning warning = {};
+	va_list args;
+
+	snprintf(warning.code, sizeof(warning.code), "%s", code);
+	va_start(args, format);
+	vsnprintf(warning.message, sizeof(warning.message), format, args);
+	va_end(args);
+	return add(warnings, &warning);
+}
+
+int warnings_merge(struct warnings *into, const struct warnings *from)
+{
+	array_for_each(warning, &from->list) {
+		if (add(into, warning))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+bool warnings_have(const struct warnings *warnings, const char *code)
+{
+	array_for_each(warning, &warnings->list) {
+		if (streq(warning->code, code))
+			return true;
+	}
+	return false;
+}
+
+void warnings_free(struct warnings *warnings)
+{
+	array_free(&warnings->list);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A snapshot's counts, grouped and scaled. */
+#pragma once
+
+#include "collect/snapshot.h"
+
+struct figure {
+	enum cacheblame_state state;
+	uint64_t value; /* means nothing unless the figure is known */
+	double coverage;
+};
+
+static inline bool figure_known(struct figure figure)
+{
+	return figure.state == CACHEBLAME_EXACT || figure.state == CACHEBLAME_SCALED;
+}
+
+struct row {
+	struct owner owner;
+	struct usage *own;
+	struct usage *subtree; /* by cgroup: with all descendants. Otherwise NULL */
+};
+
+/* Borrows its strings from the snapshot, and must not outlive it. A zeroed one is empty. */
+struct rows {
+	ARRAY(struct row) list;
+	struct dict usages;
+	struct dict ancestors;
+};
+
+/*
+ * Groups the snapshot, heaviest first by the first counted event. By cgroup, every ancestor of a
+ * cgroup has a row too, even with no counts of its own.
+ */
+int rows_group(struct rows *rows, const struct snapshot *snapshot, enum cacheblame_by by);
+void rows_free(struct rows *rows);
+
+/* Scales over the sums in `usage`. Work that the counter never covered is not counted. */
+struct figure usage_figure(const struct snapshot *snapshot, const struct usage *usage,
+			   size_t event);
+/* The event over the whole target. `sum` may be NULL. */
+struct figure snapshot_total(const struct snapshot *snapshot, size_t event, struct count *sum);
+/* The event that orders rows: the first that is present. */
+size_t snapshot_lead_event(const struct snapshot *snapshot);

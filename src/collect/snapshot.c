@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "collect/snapshot.h"
+
+#define FIRST_BUCKET_NS 16384
+
+const char *const loss_names[] = {
+	[LOSS_TASKS] = "tasks",	  [LOSS_SAMPLES] = "samples", [LOSS_WAITS] = "waits",
+	[LOSS_STACKS] = "stacks", [LOSS_TERMS] = "terms",
+};
+
+struct snapshot *snapshot_new(const struct event *events, size_t nr_events)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = calloc(1, sizeof(*snapshot));
+
+	if (!snapshot)
+		return NULL;
+	snapshot->nr_events = nr_events;
+	snapshot->events = calloc(nr_events, sizeof(*snapshot->events));
+	snapshot->sampling = calloc(nr_events, sizeof(*snapshot->sampling));
+	if (!snapshot->events || !snapshot->sampling)
+		return NULL;
+	memcpy(snapshot->events, events, nr_events * sizeof(*events));
+	return take(snapshot);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	dict_free(&snapshot->tasks);
+	dict_free(&snapshot->cpus);
+	dict_free(&snapshot->curves);
+	dict_free(&snapshot->votes);
+	dict_free(&snapshot->pressure);
+	dict_free(&snapshot->strings);
+	warnings_free(&snapshot->warnings);
+	free(snapshot->sampling);
+	free(snapshot->events);
+	free(snapshot);
+}
+
+static struct usage *get_usage(struct snapshot *snapshot, struct dict *dict, struct owner owner)
+{
+	if (owner_intern(&owner, &snapshot->strings))
+		return NULL;
+	return dict_get(dict, &owner, sizeof(owner), usage_size(snapshot->nr_events));
+}
+
+struct usage *snapshot_task(struct snapshot *snapshot, struct owner owner)
+{
+	return get_usage(snapshot, &snapshot->tasks, owner);
+}
+
+struct usage *snapshot_cpu(struct snapshot *snapshot, struct owner owner)
+{
+	return get_usage(snapshot, &snapshot->cpus, owner);
+}
+
+struct curve *snapshot_curve(struct snapshot *snapshot, struct curve_key key)
+{
+	if (owner_intern(&key.owner, &snapshot->strings))
+		return NULL;
+	return dict_get(&snapshot->curves, &key, sizeof(key), sizeof(struct curve));
+}
+
+struct votes *snapshot_votes(struct snapshot *snapshot, struct votes_key key)
+{
+	if (owner_intern(&key.victim.owner, &snapshot->strings) ||
+	    owner_intern(&key.evictor, &snapshot->strings))
+		return NULL;
+	return dict_get(&snapshot->votes, &key, sizeof(key), sizeof(struct votes));
+}
+
+struct pressure *snapshot_pressure(struct snapshot *snapshot, struct pressure_key key)
+{
+	key.cache = dict_intern(&snapshot->strings, key.cache);
+	if (!key.cache || owner_intern(&key.owner, &snapshot->strings))
+		return NULL;
+	return dict_get(&snapshot->pressure, &key, sizeof(key), sizeof(struct pressure));
+}
+
+size_t usage_size(size_t nr_events)
+{
+	return sizeof(struct usage) + nr_events * sizeof(struct count);
+}
+
+void usage_add(struct usage *into, const struct usage *from, size_t nr_events)
+{
+	into->on_cpu_ns += from->on_cpu_ns;
+	into->off_cpu_ns += from->off_cpu_ns;
+	into->runqueue_ns += from->runqueue_ns;
+	into->switches += from->switches;
+	for (size_t i = 0; i < nr_events; i++) {
+		into->counts[i].raw += from->counts[i].raw;
+		into->counts[i].covered_ns += from->counts[i].covered_ns;
+		into->counts[i].uncovered_ns += from->counts[i].uncovered_ns;
+	}
+}
+
+void curve_add(struct curve *into, const struct curve *from)
+{
+	for (int age = 0; age < AGE_BUCKETS; age++) {
+		into->time_ns[age] += from->time_ns[age];
+		into->misses[age] += from->misses[age];
+		into->samples[age] += from->samples[age];
+	}
+}
+
+uint64_t age_bucket_start_ns(int bucket)
+{
+	return bucket ? (uint64_t)FIRST_BUCKET_NS << (bucket - 1) : 0;
+}

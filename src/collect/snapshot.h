@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Everything that was measured over a stretch of time, except stacks. It holds raw sums alone, so
+ * snapshots add up; rows.h and reload.h derive the figures that people read.
+ */
+#pragma once
+
+#include "base/warnings.h"
+#include "collect/owner.h"
+#include "events/event.h"
+
+struct count {
+	uint64_t raw;
+	uint64_t covered_ns;   /* on-CPU time during which the counter ran */
+	uint64_t uncovered_ns; /* and during which it did not */
+};
+
+struct usage {
+	uint64_t on_cpu_ns;
+	uint64_t off_cpu_ns;
+	uint64_t runqueue_ns;
+	uint64_t switches;
+	struct count counts[]; /* one for each event */
+};
+
+/* Ages since switch-in: bucket 0 is under 16 us, each next one ends at twice that, the last never.
+ */
+#define AGE_BUCKETS 16
+
+/* What a task came back from. */
+enum wait_class {
+	WAIT_SLEPT = 0,
+	WAIT_PREEMPTED = 1,
+	WAIT_MIGRATED = 2, /* a flag on either of those: it came back on another CPU */
+	WAIT_UNSEEN = 4,   /* the task is new, or was running when it entered the measurement */
+	WAIT_CLASSES,
+};
+
+/* Sampled misses and on-CPU time, by age since switch-in: the unsubtracted terms of reload. */
+struct curve {
+	uint64_t time_ns[AGE_BUCKETS];
+	uint64_t misses[AGE_BUCKETS];
+	uint64_t samples[AGE_BUCKETS];
+};
+
+struct curve_key {
+	struct owner owner; /* a process in a cgroup */
+	uint32_t event;
+	uint32_t wait_class;
+};
+
+/* A victim's sampled misses by age, for which `evictor` was drawn from those who ran in the wait.
+ */
+struct votes {
+	uint64_t misses[AGE_BUCKETS];
+};
+
+struct votes_key {
+	struct curve_key victim;
+	struct owner evictor;
+};
+
+/* Sampled misses of one process on one cache in one slot of time. */
+struct pressure {
+	uint64_t misses;
+	uint64_t samples;
+};
+
+struct pressure_key {
+	struct owner owner;
+	const char *cache; /* the CPUs that share it, such as "0-7"; interned */
+	uint64_t at_ns;	   /* the slot's start, since the session's */
+	uint32_t event;
+	uint32_t in_target;
+};
+
+/* Each way of losing detail. None of them loses weight. */
+enum loss {
+	LOSS_TASKS,   /* slices and exits that went to the overflow row */
+	LOSS_SAMPLES, /* samples that went to the overflow row */
+	LOSS_WAITS,   /* waits that did */
+	LOSS_STACKS,  /* stacks cut down to their leaf, because the loader fell behind */
+	LOSS_TERMS,   /* terms of reload, blame and pressure that found no room */
+	LOSS_KINDS,
+};
+
+struct sampling {
+	uint64_t samples; /* in the target */
+	uint64_t weight;  /* the sum of their periods */
+	uint64_t lost;	  /* events that the exact count has and no sample stands for */
+	uint64_t period;  /* the latest; 0 in frequency mode */
+	bool has_reload;  /* `curves` covers this event */
+	bool has_blame;	  /* and `votes` does */
+};
+
+struct snapshot {
+	uint64_t began_ns; /* since the session's start */
+	uint64_t wall_ns;  /* the same moment, since the epoch */
+	uint64_t duration_ns;
+	uint64_t slot_ns; /* the length of a slot of `pressure` */
+	uint32_t nr_cpus; /* that were measured */
+	bool whole_machine;
+	bool has_runqueue; /* the kernel keeps run-queue time */
+	bool has_waits;	   /* waits were followed; without this, `pressure` holds only the target */
+
+	size_t nr_events;
+	struct event *events;
+	struct sampling *sampling; /* one for each event */
+
+	struct dict strings;  /* the pool for every owner below */
+	struct dict tasks;    /* struct owner -> struct usage, as fine as the session's grouping */
+	struct dict cpus;     /* the same weight by CPU; for sessions by CPU or by thread */
+	struct dict curves;   /* struct curve_key -> struct curve */
+	struct dict votes;    /* struct votes_key -> struct votes */
+	struct dict pressure; /* struct pressure_key -> struct pressure */
+
+	/* The tool's own CPU time. */
+	uint64_t cost_counting_ns; /* in BPF at switches; an estimate from timing some of them */
+	uint64_t cost_sampling_ns; /* in BPF for samples and stacks; likewise */
+	uint64_t cost_loader_ns;   /* in the process that holds the session */
+
+	uint64_t lost[LOSS_KINDS];
+	struct warnings warnings;
+};
+
+/* The keys of "lost" in JSON. */
+extern const char *const loss_names[LOSS_KINDS];
+
+/* An empty snapshot with a copy of `events`, or NULL. */
+struct snapshot *snapshot_new(const struct event *events, size_t nr_events);
+void snapshot_free(struct snapshot *snapshot);
+DEFINE_CLEANUP(struct snapshot *, snapshot_free)
+
+/* Each finds or adds an entry, interning the key's strings. NULL when out of memory. */
+struct usage *snapshot_task(struct snapshot *snapshot, struct owner owner);
+struct usage *snapshot_cpu(struct snapshot *snapshot, struct owner owner);
+struct curve *snapshot_curve(struct snapshot *snapshot, struct curve_key key);
+struct votes *snapshot_votes(struct snapshot *snapshot, struct votes_key key);
+struct pressure *snapshot_pressure(struct snapshot *snapshot, struct pressure_key key);
+
+/* Rewrites an owner on its way into a merge, or drops what it owns by returning false. */
+typedef bool owner_filter_fn(struct owner *owner, void *context);
+
+/*
+ * Adds `from`, which has the same events, to `into`. Durations add up. `filter` may be NULL; it
+ * sees tasks and victims, never evictors or the neighbours in `pressure`.
+ */
+int snapshot_merge(struct snapshot *into, const struct snapshot *from, owner_filter_fn *filter,
+		   void *context);
+
+size_t usage_size(size_t nr_events);
+void usage_add(struct usage *into, const struct usage *from, size_t nr_events);
+void curve_add(struct curve *into, const struct curve *from);
+/* The age at which `bucket` begins. */
+uint64_t age_bucket_start_ns(int bucket);

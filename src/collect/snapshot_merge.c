@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Adding one snapshot to another. */
+#include "collect/snapshot.h"
+
+struct merge {
+	struct snapshot *into;
+	owner_filter_fn *filter;
+	void *context;
+};
+
+static bool admit(const struct merge *merge, struct owner *owner)
+{
+	return !merge->filter || merge->filter(owner, merge->context);
+}
+
+static int merge_usages(const struct merge *merge, const struct dict *from,
+			struct usage *(*get)(struct snapshot *, struct owner))
+{
+	dict_for_each(struct usage, usage, from) {
+		struct owner owner = *(const struct owner *)dict_key(usage);
+		struct usage *sum;
+
+		if (!admit(merge, &owner))
+			continue;
+		sum = get(merge->into, owner);
+		if (!sum)
+			return -ENOMEM;
+		usage_add(sum, usage, merge->into->nr_events);
+	}
+	return 0;
+}
+
+static int merge_curves(const struct merge *merge, const struct dict *from)
+{
+	dict_for_each(struct curve, curve, from) {
+		struct curve_key key = *(const struct curve_key *)dict_key(curve);
+		struct curve *sum;
+
+		if (!admit(merge, &key.owner))
+			continue;
+		sum = snapshot_curve(merge->into, key);
+		if (!sum)
+			return -ENOMEM;
+		curve_add(sum, curve);
+	}
+	return 0;
+}
+
+static int merge_votes(const struct merge *merge, const struct dict *from)
+{
+	dict_for_each(struct votes, votes, from) {
+		struct votes_key key = *(const struct votes_key *)dict_key(votes);
+		struct votes *sum;
+
+		if (!admit(merge, &key.victim.owner))
+			continue;
+		sum = snapshot_votes(merge->into, key);
+		if (!sum)
+			return -ENOMEM;
+		for (int age = 0; age < AGE_BUCKETS; age++)
+			sum->misses[age] += votes->misses[age];
+	}
+	return 0;
+}
+
+/* A process that the filter drops stays here as a neighbour: it still pressed on the cache. */
+static int merge_pressure(const struct merge *merge, const struct dict *from)
+{
+	dict_for_each(struct pressure, pressure, from) {
+		struct pressure_key key = *(const struct pressure_key *)dict_key(pressure);
+		struct owner admitted = key.owner;
+		struct pressure *sum;
+
+		key.in_target = key.in_target && admit(merge, &admitted);
+		if (key.in_target)
+			key.owner = admitted;
+		if (merge->into->slot_ns)
+			key.at_ns -= key.at_ns % merge->into->slot_ns;
+		sum = snapshot_pressure(merge->into, key);
+		if (!sum)
+			return -ENOMEM;
+		sum->misses += pressure->misses;
+		sum->samples += pressure->samples;
+	}
+	return 0;
+}
+
+static void merge_events(struct snapshot *into, const struct snapshot *from)
+{
+	for (size_t i = 0; i < into->nr_events; i++) {
+		const struct sampling *sampling = &from->sampling[i];
+		struct sampling *sum = &into->sampling[i];
+
+		/* A sum with a part that was not counted is not a count. */
+		if (from->events[i].presence != EVENT_PRESENT)
+			into->events[i] = from->events[i];
+		sum->samples += sampling->samples;
+		sum->weight += sampling->weight;
+		sum->lost += sampling->lost;
+		sum->period = sampling->period;
+		sum->has_reload |= sampling->has_reload;
+		sum->has_blame |= sampling->has_blame;
+	}
+}
+
+static void merge_header(struct snapshot *into, const struct snapshot *from)
+{
+	bool first = into->duration_ns == 0;
+
+	if (first) {
+		into->began_ns = from->began_ns;
+		into->wall_ns = from->wall_ns;
+	}
+	into->whole_machine = from->whole_machine && (first || into->whole_machine);
+	into->has_runqueue = from->has_runqueue && (first || into->has_runqueue);
+	into->has_waits |= from->has_waits;
+	into->duration_ns += from->duration_ns;
+	into->slot_ns = MAX(into->slot_ns, from->slot_ns);
+	into->nr_cpus = MAX(into->nr_cpus, from->nr_cpus);
+	into->cost_counting_ns += from->cost_counting_ns;
+	into->cost_sampling_ns += from->cost_sampling_ns;
+	into->cost_loader_ns += from->cost_loader_ns;
+	for (int loss = 0; loss < LOSS_KINDS; loss++)
+		into->lost[loss] += from->lost[loss];
+}
+
+int snapshot_merge(struct snapshot *into, const struct snapshot *from, owner_filter_fn *filter,
+		   void *context)
+{
+	const struct merge merge = { into, filter, context };
+
+	merge_header(into, from);
+	merge_events(into, from);
+	if (merge_usages(&merge, &from->tasks, snapshot_task) ||
+	    merge_usages(&merge, &from->cpus, snapshot_cpu) ||
+	    merge_curves(&merge, &from->curves) || merge_votes(&merge, &from->votes) ||
+	    merge_pressure(&merge, &from->pressure))
+		return -ENOMEM;
+	return warnings_merge(&into->warnings, &from->warnings);
+}

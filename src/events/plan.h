@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* From an -e list to the perf events that this machine can count and sample together. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/cpu_list.h"
+#include "base/warnings.h"
+#include "events/event.h"
+
+enum sampling_need {
+	SAMPLE_NOTHING,
+	SAMPLE_MISSES,	   /* what reload needs: the miss events, or else the first event */
+	SAMPLE_EVERYTHING, /* a preset's misses and accesses, and each event that was named */
+};
+
+struct plan_request {
+	const char *root; /* of sysfs and procfs; "" for the running system */
+	const char *list; /* NULL for the default preset, or the faults without a PMU */
+	const struct cpu_list *cpus;
+	enum sampling_need sampling;
+};
+
+struct event_plan {
+	struct event events[EVENT_LIMIT];
+	/* For a present event, the first event of its group. A group's events are consecutive. */
+	int leader[EVENT_LIMIT];
+	size_t nr_events;
+	struct warnings warnings;
+	struct plan_encodings *encodings;
+};
+
+/*
+ * Probes the machine, and fits counting and sampling events into the counters that are free. At
+ * least one event of the plan is present. Free it with event_plan_free().
+ */
+int event_plan_make(const struct plan_request *request, struct event_plan **plan,
+		    struct cacheblame_error *err);
+void event_plan_free(struct event_plan *plan);
+DEFINE_CLEANUP(struct event_plan *, event_plan_free)
+
+/*
+ * Fills `attr` with the event's encoding on `cpu` and its modifiers. Only a sampler gets
+ * precise_ip, at the level that the probe found to work. Returns -ENOENT if that kind of CPU
+ * lacks the event.
+ */
+int event_plan_attr(const struct event_plan *plan, size_t event, int cpu, bool sampler,
+		    struct perf_event_attr *attr);

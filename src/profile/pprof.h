@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Profiles as gzipped pprof files. docs/profile-format.md describes them. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+/* The bytes of the file. The caller frees them. */
+int pprof_encode(const struct profile *profile, void **bytes, size_t *size,
+		 struct cacheblame_error *err);
+/* Writes the file whole or not at all, with mode 0600. */
+int pprof_write(const struct profile *profile, const char *path, struct cacheblame_error *err);
+
+/* `name` is for messages. The bytes are untrusted, and may be gzipped or not. */
+int pprof_decode(const void *bytes, size_t size, const char *name, struct profile **profile,
+		 struct cacheblame_error *err);
+int pprof_read(const char *path, struct profile **profile, struct cacheblame_error *err);

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A recording in memory: a snapshot, plus where its samples and waits happened. */
+#pragma once
+
+#include "collect/snapshot.h"
+#include "symbols/frame.h"
+
+struct mapping {
+	const char *path;
+	const char *build_id;
+};
+
+/* Every string is interned in the snapshot's pool, so equal names are equal pointers. */
+struct location {
+	const struct mapping *mapping;
+	uint64_t offset;
+	bool kernel;
+	bool named;
+	uint32_t nr_lines;
+	struct source_line lines[]; /* the innermost inlined function first */
+};
+
+struct stack {
+	enum stack_end end;
+	uint32_t nr_kernel;
+	uint32_t nr_user;
+	const struct location *frames[]; /* leaf first, so the kernel's come first */
+};
+
+/*
+ * Weight that no stack stands for belongs to an overflow owner, under a stack of one frame that
+ * names the cause, such as "[overflow]" or "[not sampled]".
+ */
+struct site_key {
+	struct owner owner; /* a process in a cgroup */
+	const struct stack *stack;
+};
+
+struct sample_sum {
+	uint64_t samples;
+	uint64_t weight; /* the sum of their periods */
+};
+
+struct wait_key {
+	struct site_key site;
+	uint32_t preempted;
+	uint32_t migrated;
+};
+
+/* Short waits are sampled and weighted, so these are estimates unless `samples` equals `waits`. */
+struct wait_sum {
+	uint64_t samples;
+	uint64_t waits;
+	uint64_t off_cpu_ns;
+	struct curve curves[]; /* one for each event with has_reload, in event order */
+};
+
+struct recording {
+	enum cacheblame_mode mode;
+	enum cacheblame_unwind unwind; /* the one that was used */
+	uint64_t frequency;	       /* 0 in period mode */
+	char target[256]; /* for people: "the whole machine", "pid 12", a command line */
+	char host[72];
+	char kernel[72];
+	char cpu_model[128];
+};
+
+struct profile {
+	struct snapshot *snapshot; /* owned; its tasks are processes in cgroups */
+	struct recording recording;
+	struct dict mappings;  /* of struct mapping */
+	struct dict locations; /* of struct location */
+	struct dict stacks;    /* of struct stack */
+	struct dict samples;   /* struct site_key -> struct sample_sum[nr_events] */
+	struct dict waits;     /* struct wait_key -> struct wait_sum */
+};
+
+/* Takes over `snapshot`, also when it fails and returns NULL. */
+struct profile *profile_new(struct snapshot *snapshot);
+void profile_free(struct profile *profile);
+DEFINE_CLEANUP(struct profile *, profile_free)
+
+/* Each finds or adds an entry, copying what it is given. NULL when out of memory. */
+const struct location *profile_location(struct profile *profile, const struct code_name *name,
+					uint64_t offset);
+/* `frames` is leaf first, with kernel locations before the user's. */
+const struct stack *profile_stack(struct profile *profile, const struct location *const *frames,
+				  size_t depth, enum stack_end end);
+struct sample_sum *profile_samples(struct profile *profile, struct site_key key);
+struct wait_sum *profile_wait(struct profile *profile, struct wait_key key);

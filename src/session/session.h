@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What the tool's own front ends get beyond the public header: the models behind its objects. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+DEFINE_CLEANUP(struct cacheblame_session *, cacheblame_session_close)
+DEFINE_CLEANUP(struct cacheblame_snapshot *, cacheblame_snapshot_free)
+
+/* Owned by `snapshot`. */
+const struct snapshot *session_snapshot_model(const struct cacheblame_snapshot *snapshot);
+
+/*
+ * Everything since the start, of a session that was opened with `profile`, running or stopped.
+ * This is what cacheblame_session_write_profile() writes. Free it with profile_free().
+ */
+int session_profile(struct cacheblame_session *session, struct profile **profile,
+		    struct cacheblame_error *err);
+
+/* What is known once the session is open, so that it can be said before measuring. */
+const struct warnings *session_warnings(const struct cacheblame_session *session);
+
+struct session_progress {
+	uint64_t samples;
+	uint64_t waits;
+	uint64_t lost;
+};
+
+/* Cheap enough for a progress line. */
+struct session_progress session_progress(const struct cacheblame_session *session);

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A place in the code, before and after it has a name. */
+#pragma once
+
+#include "base/util.h"
+
+/* Means the same in every process, and has no padding, so it serves as a dict key. */
+struct code_address {
+	struct code_file *file; /* a program, a library, the kernel, JIT code; NULL if unmapped */
+	uint64_t offset; /* within the file; already moved back into the call, for a caller */
+};
+
+/* Why a user stack stops where it does. */
+enum stack_end {
+	STACK_COMPLETE,	     /* it reaches the start of its thread, or the task has no user side */
+	STACK_NOT_WANTED,    /* --unwind none */
+	STACK_BROKEN_CHAIN,  /* the frame pointers gave out */
+	STACK_TOO_LARGE,     /* it goes on past the bytes that were copied */
+	STACK_TOO_DEEP,	     /* it has more frames than the kernel or the CPU records */
+	STACK_NO_RULES,	     /* code with neither usable CFI nor a frame pointer */
+	STACK_UNREADABLE,    /* its memory or registers could not be read */
+	STACK_DROPPED,	     /* the loader fell behind, and only the leaf is left */
+	STACK_STILL_WAITING, /* the wait was open at the end */
+	STACK_ENDS,
+};
+
+struct source_line {
+	const char *function;	 /* demangled */
+	const char *system_name; /* as the linker knows it */
+	const char *source;	 /* NULL if unknown */
+	uint32_t line;		 /* 0 if unknown */
+};
+
+#define INLINE_DEPTH_LIMIT 64
+
+struct code_name {
+	const char *path;     /* of the file, or "[kernel]", "[vdso]", "[unknown]" and the like */
+	const char *build_id; /* lower-case hex, or "" */
+	bool kernel;
+	bool named;	 /* false if lines[0] is only "file+0xoffset" */
+	size_t nr_lines; /* at least 1 */
+	struct source_line lines[INLINE_DEPTH_LIMIT]; /* the innermost inlined function first */
+};

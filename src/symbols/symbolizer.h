@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Follows what each process has mapped, and turns its addresses and stack bytes into frames. */
+#pragma once
+
+#include "base/cpu_list.h"
+#include "base/warnings.h"
+#include "symbols/frame.h"
+
+#define STACK_DEPTH_LIMIT 1024
+
+struct symbolizer;
+
+struct symbolizer_opts {
+	bool follow_all; /* otherwise only processes given to symbolizer_follow(), and their
+			    offspring */
+	bool debuginfod;
+};
+
+/* The user side of a sample or wait. Pids are in the tool's namespace; times are now_ns()'s. */
+struct user_sample {
+	int pid;
+	uint64_t time_ns;
+
+	/* Either addresses, leaf first, from frame pointers or branch records... */
+	const uint64_t *addresses;
+	size_t nr_addresses;
+	bool from_branches; /* callers are call instructions, not return addresses */
+	bool leaf_only;	    /* nothing more was asked for */
+
+	/* ...or the kernel's struct pt_regs of user mode, and a copy of the stack. */
+	const uint64_t *registers;
+	const void *stack;
+	uint64_t stack_address; /* of stack[0]; above sp if sp's own page was absent */
+	size_t stack_size;
+	bool stack_cut; /* the copy stopped at its limit */
+};
+
+struct user_stack {
+	enum stack_end end;
+	size_t depth;
+	struct code_address frames[STACK_DEPTH_LIMIT]; /* leaf first */
+};
+
+/* Starts reading perf's side-band records on every online CPU. */
+int symbolizer_open(const struct symbolizer_opts *opts, struct symbolizer **symbolizer,
+		    struct cacheblame_error *err);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+/* Readable when side-band records wait. */
+int symbolizer_fd(const struct symbolizer *symbolizer);
+/* Takes in the side-band records so far. Call it before resolving a sample that is newer. */
+int symbolizer_update(struct symbolizer *symbolizer);
+/* Opens the side band again on a CPU that came online. */
+int symbolizer_watch_cpu(struct symbolizer *symbolizer, int cpu, struct cacheblame_error *err);
+/* Reads the mappings of a process that was there before the side band. It may be gone. */
+int symbolizer_follow(struct symbolizer *symbolizer, int pid);
+/* No sample older than this will come: frees exited processes and replaced mappings. */
+void symbolizer_forget_before(struct symbolizer *symbolizer, uint64_t time_ns);
+
+/* Fails only for lack of memory. Files stay valid until the symbolizer is freed. */
+int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sample *sample,
+			  struct user_stack *stack);
+struct code_address symbolizer_kernel_address(struct symbolizer *symbolizer, uint64_t address,
+					      bool is_caller);
+
+/* The strings in `name` are valid until the next call. Fails only for lack of memory. */
+int symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
+		    struct code_name *name);
+/* Adds what cost names: hidden kernel addresses, lost side-band records, unreadable files. */
+int symbolizer_warnings(const struct symbolizer *symbolizer, struct warnings *warnings);
