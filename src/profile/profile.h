@@ -10,7 +10,10 @@ struct mapping {
 	const char *build_id;
 };
 
-/* Every string is interned in the snapshot's pool, so equal names are equal pointers. */
+/*
+ * Every string is interned in the snapshot's pool, so equal names are equal pointers. Of a line's
+ * strings only `source` may be NULL, and none is empty.
+ */
 struct location {
 	const struct mapping *mapping;
 	uint64_t offset;
@@ -68,9 +71,9 @@ struct recording {
 struct profile {
 	struct snapshot *snapshot; /* owned; its tasks are processes in cgroups */
 	struct recording recording;
-	struct dict mappings;  /* of struct mapping */
-	struct dict locations; /* of struct location */
-	struct dict stacks;    /* of struct stack */
+	struct dict mappings;  /* a set, whose keys are struct mapping */
+	struct dict locations; /* likewise of struct location */
+	struct dict stacks;    /* and of struct stack */
 	struct dict samples;   /* struct site_key -> struct sample_sum[nr_events] */
 	struct dict waits;     /* struct wait_key -> struct wait_sum */
 };
@@ -88,3 +91,29 @@ const struct stack *profile_stack(struct profile *profile, const struct location
 				  size_t depth, enum stack_end end);
 struct sample_sum *profile_samples(struct profile *profile, struct site_key key);
 struct wait_sum *profile_wait(struct profile *profile, struct wait_key key);
+
+const struct mapping *profile_mapping(struct profile *profile, const char *path,
+				      const char *build_id);
+/* As profile_location(), for a mapping and strings that are in this profile already. */
+const struct location *profile_add_location(struct profile *profile, const struct location *head,
+					    const struct source_line *lines);
+/* The stack of one frame, such as "[overflow]", for weight that has no stack of its own. */
+const struct stack *profile_placeholder(struct profile *profile, const char *name);
+
+/* The number of curves in each wait_sum. Set `has_reload` before adding the first wait. */
+size_t profile_nr_curves(const struct profile *profile);
+/* Which of them belongs to `event`, or -1. */
+int profile_curve_of(const struct profile *profile, size_t event);
+
+static inline size_t stack_depth(const struct stack *stack)
+{
+	return (size_t)stack->nr_kernel + stack->nr_user;
+}
+
+struct stack_ending {
+	const char *name;   /* in JSON and in files */
+	const char *marker; /* stands in for the missing frames at the root; NULL if none is due */
+	const char *reason; /* for people */
+};
+
+extern const struct stack_ending stack_endings[STACK_ENDS];

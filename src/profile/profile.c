@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/profile.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+const struct stack_ending stack_endings[] = {
+	[STACK_COMPLETE] = { "complete", NULL, "complete" },
+	[STACK_NOT_WANTED] = { "not-wanted", NULL, "not unwound (--unwind none)" },
+	[STACK_BROKEN_CHAIN] = { "broken-chain", "[cut: no frame pointer]",
+				 "the frame pointers gave out" },
+	[STACK_TOO_LARGE] = { "too-large", "[cut: stack too large]",
+			      "the stack goes on past the bytes that were copied" },
+	[STACK_TOO_DEEP] = { "too-deep", "[cut: stack too deep]",
+			     "the stack has more frames than can be recorded" },
+	[STACK_NO_RULES] = { "no-rules", "[cut: no unwind rules]",
+			     "code with neither unwind tables nor a frame pointer" },
+	[STACK_UNREADABLE] = { "unreadable", "[cut: stack unreadable]",
+			       "the stack or the registers could not be read" },
+	[STACK_DROPPED] = { "dropped", "[cut: unwinder fell behind]",
+			    "the unwinder fell behind, and kept only the leaf" },
+	[STACK_STILL_WAITING] = { "still-waiting", "[still waiting]",
+				  "the task was still waiting at the end" },
+};
+
+struct profile *profile_new(struct snapshot *snapshot)
+{
+	struct profile *profile = snapshot ? calloc(1, sizeof(*profile)) : NULL;
+
+	if (!profile) {
+		snapshot_free(snapshot);
+		return NULL;
+	}
+	profile->snapshot = snapshot;
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	dict_free(&profile->waits);
+	dict_free(&profile->samples);
+	dict_free(&profile->stacks);
+	dict_free(&profile->locations);
+	dict_free(&profile->mappings);
+	snapshot_free(profile->snapshot);
+	free(profile);
+}
+
+/* The one copy of these bytes in `set`. Their padding must be zeroed. */
+static const void *member_of(struct dict *set, const void *bytes, size_t size)
+{
+	void *value = dict_get(set, bytes, size, 0);
+
+	return value ? dict_key(value) : NULL;
+}
+
+const struct mapping *profile_mapping(struct profile *profile, const char *path,
+				      const char *build_id)
+{
+	struct dict *pool = &profile->snapshot->strings;
+	const struct mapping mapping = { dict_intern(pool, path ?: UNKNOWN_NAME),
+					 dict_intern(pool, build_id ?: "") };
+
+	if (!mapping.path || !mapping.build_id)
+		return NULL;
+	return member_of(&profile->mappings, &mapping, sizeof(mapping));
+}
+
+static const char *unless_empty(const char *text)
+{
+	return text && *text ? text : NULL;
+}
+
+const struct location *profile_add_location(struct profile *profile, const struct location *head,
+					    const struct source_line *lines)
+{
+	size_t size = sizeof(*head) + head->nr_lines * sizeof(*lines);
+	CLEANUP(freep) struct location *location = calloc(1, size);
+
+	if (!location)
+		return NULL;
+	location->mapping = head->mapping;
+	location->offset = head->offset;
+	location->kernel = head->kernel;
+	location->named = head->named;
+	location->nr_lines = head->nr_lines;
+	for (uint32_t i = 0; i < head->nr_lines; i++) {
+		const char *system_name = head->named ? unless_empty(lines[i].system_name) : NULL;
+
+		location->lines[i].function = lines[i].function;
+		location->lines[i].system_name = system_name ?: lines[i].function;
+		location->lines[i].source = unless_empty(lines[i].source);
+		location->lines[i].line = lines[i].line;
+	}
+	return member_of(&profile->locations, location, size);
+}
+
+const struct location *profile_location(struct profile *profile, const struct code_name *name,
+					uint64_t offset)
+{
+	struct dict *pool = &profile->snapshot->strings;
+	struct source_line lines[INLINE_DEPTH_LIMIT];
+	const struct location head = {
+		.mapping = profile_mapping(profile, name->path, name->build_id),
+		.offset = offset,
+		.kernel = name->kernel,
+		.named = name->named,
+		.nr_lines = name->nr_lines,
+	};
+
+	if (!head.mapping)
+		return NULL;
+	for (uint32_t i = 0; i < head.nr_lines; i++) {
+		const struct source_line *line = &name->lines[i];
+
+		lines[i].function = dict_intern(pool, unless_empty(line->function) ?: UNKNOWN_NAME);
+		lines[i].system_name = dict_intern(pool, line->system_name ?: "");
+		lines[i].source = dict_intern(pool, line->source ?: "");
+		lines[i].line = line->line;
+		if (!lines[i].function || !lines[i].system_name || !lines[i].source)
+			return NULL;
+	}
+	return profile_add_location(profile, &head, lines);
+}
+
+const struct stack *profile_stack(struct profile *profile, const struct location *const *frames,
+				  size_t depth, enum stack_end end)
+{
+	size_t size = sizeof(struct stack) + depth * sizeof(struct location *);
+	CLEANUP(freep) struct stack *stack = calloc(1, size);
+
+	if (!stack)
+		return NULL;
+	for (size_t i = 0; i < depth; i++)
+		stack->frames[i] = frames[i];
+	while (stack->nr_kernel < depth && frames[stack->nr_kernel]->kernel)
+		stack->nr_kernel++;
+	stack->nr_user = depth - stack->nr_kernel;
+	stack->end = end;
+	return member_of(&profile->stacks, stack, size);
+}
+
+const struct stack *profile_placeholder(struct profile *profile, const char *name)
+{
+	const struct code_name code = { .path = name, .nr_lines = 1, .lines[0].function = name };
+	const struct location *location = profile_location(profile, &code, 0);
+
+	return location ? profile_stack(profile, &location, 1, STACK_COMPLETE) : NULL;
+}
+
+struct sample_sum *profile_samples(struct profile *profile, struct site_key key)
+{
+	if (owner_intern(&key.owner, &profile->snapshot->strings))
+		return NULL;
+	return dict_get(&profile->samples, &key, sizeof(key),
+			profile->snapshot->nr_events * sizeof(struct sample_sum));
+}
+
+struct wait_sum *profile_wait(struct profile *profile, struct wait_key key)
+{
+	if (owner_intern(&key.site.owner, &profile->snapshot->strings))
+		return NULL;
+	key.preempted = key.preempted != 0;
+	key.migrated = key.migrated != 0;
+	return dict_get(&profile->waits, &key, sizeof(key),
+			sizeof(struct wait_sum) +
+				profile_nr_curves(profile) * sizeof(struct curve));
+}
+
+static size_t curves_before(const struct snapshot *snapshot, size_t event)
+{
+	size_t curves = 0;
+
+	for (size_t i = 0; i < event; i++)
+		curves += snapshot->sampling[i].has_reload;
+	return curves;
+}
+
+size_t profile_nr_curves(const struct profile *profile)
+{
+	return curves_before(profile->snapshot, profile->snapshot->nr_events);
+}
+
+int profile_curve_of(const struct profile *profile, size_t event)
+{
+	const struct snapshot *snapshot = profile->snapshot;
+
+	return snapshot->sampling[event].has_reload ? (int)curves_before(snapshot, event) : -1;
+}
