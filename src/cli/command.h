@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Commands as data. Each defines its `const struct command` in its own file; stat.c is a model. */
+#pragma once
+
+#include "cli/options.h"
+
+struct command_options {
+	const struct option_group *group;
+	size_t offset; /* of the group's struct in the command's settings */
+};
+
+struct example {
+	const char *line; /* the whole command line */
+	const char *purpose;
+};
+
+struct command {
+	const char *name;
+	const char *summary;	 /* one line, in lower case */
+	const char *operands;	 /* what follows "[OPTIONS]" in the usage line; may be NULL */
+	const char *description; /* a paragraph, which --help wraps; may be NULL */
+	const struct command_options *options; /* ends with {}; may be NULL */
+	const struct example *examples;	       /* ends with {} */
+	size_t settings_size;
+	const void *defaults; /* the settings before any option; NULL for zeroes */
+	size_t min_operands;
+	size_t max_operands; /* SIZE_MAX for any number */
+	/* With COMPLETE_COMMAND the operands are a command line, and the first ends our options. */
+	enum completion completion;
+	/* `operands` ends with NULL. Returns the exit status. */
+	int (*run)(void *settings, char **operands);
+};
+
+#define COMMANDS(X) \
+	X(top) X(stat) X(record) X(report) X(diff) X(bench) X(history) X(serve) X(list) X(doctor)
+
+#define DECLARE_COMMAND(name) extern const struct command name##_command __attribute__((weak));
+COMMANDS(DECLARE_COMMAND)
+
+/* The commands in the order of --help; NULL past the last. */
+const struct command *command_at(size_t index);
+int command_find(const char *name, const struct command **command, struct cacheblame_error *err);
+
+/* A parsed command line. Borrows from its argv. A zeroed one is empty. */
+struct invocation {
+	const struct command *command;
+	void *settings;
+	char **operands;
+	bool wants_help;
+};
+
+/* argv[0] is the command's name, and argv[argc] is NULL. May reorder `argv`. Prints nothing. */
+int invocation_parse(struct invocation *invocation, const struct command *command, int argc,
+		     char **argv, struct cacheblame_error *err);
+/* Also serves as CLEANUP(invocation_free). */
+void invocation_free(struct invocation *invocation);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What stands above and below a table: which events, how well they were measured, what was lost. */
+#pragma once
+
+#include "collect/rows.h"
+#include "output/output.h"
+
+/* "exact", "scaled", "not-counted" or "unsupported". */
+extern const char *const state_names[CACHEBLAME_UNSUPPORTED + 1];
+
+/* One line, escaped, and bold where that is allowed. */
+PRINTF_LIKE(2) void print_title(const struct output *out, const char *format, ...);
+/* Escaped, and wrapped to the terminal; `lead` opens the first line and indents the others. */
+PRINTF_LIKE(3)
+void print_paragraph(const struct output *out, const char *lead, const char *format, ...);
+
+/* A line for each event: its total, level, state and coverage, or why there is no figure. */
+int print_events(const struct output *out, const struct snapshot *snapshot);
+/* A line that counts each loss; nothing if there was none. */
+void print_losses(const struct output *out, const struct snapshot *snapshot);
+void print_warnings(const struct output *out, const struct warnings *warnings);

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Where a writer writes, and in what form. Write errors stay in `file`, for whoever closes it. */
+#pragma once
+
+#include "base/util.h"
+
+enum format {
+	FORMAT_TABLE,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_FOLDED,
+	FORMAT_HTML,
+};
+
+/* All but `file` may be zero. */
+struct output {
+	FILE *file;
+	enum format format;
+	const char *sort; /* --sort; NULL for the writer's own order */
+	size_t top;	  /* --top; see output_top() */
+	size_t width;	  /* of the terminal; 0 where nothing need be cut to fit */
+	bool styled;	  /* bold may be used */
+	bool continued;	  /* CSV follows an earlier part, and needs no header */
+	char separator;	  /* of CSV; a comma by default */
+};
+
+/* The rows that a table shows before it sums the rest in one. Other formats hold every row. */
+static inline size_t output_top(const struct output *out)
+{
+	if (out->format != FORMAT_TABLE)
+		return SIZE_MAX;
+	return out->top ? out->top : 20;
+}
