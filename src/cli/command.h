@@ -41,6 +41,16 @@ COMMANDS(DECLARE_COMMAND)
 const struct command *command_at(size_t index);
 int command_find(const char *name, const struct command **command, struct cacheblame_error *err);
 
+/* One of a command's options. */
+struct command_option {
+	const struct option_spec *spec;
+	const struct option_group *group;
+	size_t offset; /* of its field in the command's settings */
+};
+
+/* Fills `option` with the command's options in turn, and returns false past the last. */
+bool command_option_at(const struct command *command, size_t index, struct command_option *option);
+
 /* A parsed command line. Borrows from its argv. A zeroed one is empty. */
 struct invocation {
 	const struct command *command;

@@ -73,10 +73,6 @@ struct option_group {
 		(title), (options), ARRAY_SIZE(options) \
 	}
 
-#define option_for_each(option, group)                              \
-	for (const struct option_spec *(option) = (group)->options; \
-	     (option) < (group)->options + (group)->nr_options; (option)++)
-
 /* Parses `text`, which is NULL for an option without an argument, into `field`. */
 int option_set(const struct option_spec *option, void *field, const char *text,
 	       struct cacheblame_error *err);

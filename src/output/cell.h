@@ -27,7 +27,7 @@ struct cell {
 	double coverage;  /* between 0 and 1 for a scaled figure, which a table marks with it */
 };
 
-#define CELL_TEXT_SIZE 48
+#define CELL_TEXT_SIZE 64
 
 static inline struct cell cell_absent(void)
 {

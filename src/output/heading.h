@@ -8,6 +8,9 @@
 /* "exact", "scaled", "not-counted" or "unsupported". */
 extern const char *const state_names[CACHEBLAME_UNSUPPORTED + 1];
 
+/* Why an event has no figure. */
+const char *absence_reason(const struct event *event);
+
 /* One line, escaped, and bold where that is allowed. */
 PRINTF_LIKE(2) void print_title(const struct output *out, const char *format, ...);
 /* Escaped, and wrapped to the terminal; `lead` opens the first line and indents the others. */

@@ -14,6 +14,7 @@
 /* Each takes over `value`. On any failure it frees the container and leaves NULL in its place. */
 void json_put(json_t **object, const char *key, json_t *value);
 void json_push(json_t **array, json_t *value);
+void json_put_event(json_t **object, const struct event *event, json_t *value);
 
 /* Raw bytes as a string; null for NULL. */
 json_t *name_to_json(const char *raw);
@@ -29,8 +30,9 @@ json_t *cell_to_json(struct cell cell);
 json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by);
 /* Adds "counts", "coverage", "on_cpu_ns", "off_cpu_ns", "runqueue_ns" and "switches". */
 void json_put_usage(json_t **row, const struct snapshot *snapshot, const struct usage *usage);
-/* Each event's figure, keyed by its name. */
+/* Each event's figure, or its coverage, keyed by its name. */
 json_t *counts_to_json(const struct snapshot *snapshot, const struct usage *usage);
+json_t *coverages_to_json(const struct snapshot *snapshot, const struct usage *usage);
 json_t *warnings_to_json(const struct warnings *warnings);
 /* The envelope: "schema", "duration_ns", "events", "lost", "warnings" and how it was measured. */
 json_t *snapshot_to_json(const struct snapshot *snapshot);
@@ -45,7 +47,7 @@ struct json_rows {
 	bool failed;
 };
 
-/* Takes over `head`, an object with at least one key, and opens its last key as an array. */
+/* Takes over `head`, an object with at least one key, and adds `key` to it as an array. */
 struct json_rows json_rows_begin(FILE *file, json_t *head, const char *key);
 /* Takes over `row`. */
 void json_rows_add(struct json_rows *rows, json_t *row);

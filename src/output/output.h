@@ -4,6 +4,9 @@
 
 #include "base/util.h"
 
+#define STYLE_BOLD "\033[1m"
+#define STYLE_PLAIN "\033[0m"
+
 enum format {
 	FORMAT_TABLE,
 	FORMAT_JSON,

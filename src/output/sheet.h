@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Rows of cells, printed as an aligned table or as CSV. A zeroed sheet is empty. Add the columns,
- * then the cells row by row. Strings are copied, and escaped when printed. Running out of memory
+ * then the cells row by row. Strings are copied and escaped. Running out of memory
  * is remembered, and reported once by sheet_print().
  */
 #pragma once

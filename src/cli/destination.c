@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "cli/destination.h"
+
+#include <sys/ioctl.h>
+
+#include "cli/account.h"
+
+#define FIELD(name) .offset = offsetof(struct output_settings, name)
+
+static const char *const format_names[] = {
+	[FORMAT_TABLE] = "table",   [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
+	[FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html",
+};
+
+#define FORMAT_OPTIONS(last)                                            \
+	{                                                               \
+		{ .name = "format",                                     \
+		  .argument = "FORMAT",                                 \
+		  .help = "the form of the result, a table by default", \
+		  FIELD(format),                                        \
+		  .type = OPTION_CHOICE,                                \
+		  .choices = format_names,                              \
+		  .nr_choices = (last) + 1 },                           \
+			{ .name = "json",                               \
+			  .letter = 'j',                                \
+			  .help = "the same as --format json",          \
+			  FIELD(format),                                \
+			  .type = OPTION_PRESET,                        \
+			  .value = FORMAT_JSON },                       \
+	}
+
+static const struct option_spec formats[] = FORMAT_OPTIONS(FORMAT_CSV);
+static const struct option_spec report_formats[] = FORMAT_OPTIONS(FORMAT_HTML);
+
+static const struct option_spec paths[] = {
+	{ .name = "output",
+	  .letter = 'o',
+	  .argument = "FILE",
+	  .help = "write the result there, whole or not at all",
+	  FIELD(path),
+	  .type = OPTION_TEXT,
+	  .completion = COMPLETE_FILE },
+};
+
+static const struct option_spec tables[] = {
+	{ .name = "sort",
+	  .argument = "COLUMN",
+	  .help = "order the rows by this column",
+	  FIELD(sort),
+	  .type = OPTION_TEXT },
+	{ .name = "top",
+	  .argument = "N",
+	  .help = "show this many rows of a table (20), and sum the rest in one",
+	  FIELD(top),
+	  .type = OPTION_NUMBER,
+	  .min = 1 },
+};
+
+const struct option_group format_options = OPTION_GROUP("Output", formats);
+const struct option_group report_format_options = OPTION_GROUP("Output", report_formats);
+const struct option_group output_path_options = OPTION_GROUP("Output", paths);
+const struct option_group table_options = OPTION_GROUP("Output", tables);
+
+struct output output_on(FILE *file)
+{
+	const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+	struct output out = { .file = file };
+	struct winsize size;
+
+	if (ioctl(fileno(file), TIOCGWINSZ, &size))
+		return out;
+	out.width = size.ws_col ? size.ws_col : 80;
+	out.styled = terminal && !streq(terminal, "dumb") && !(no_colour && *no_colour);
+	return out;
+}
+
+struct output_file_opts callers_file(mode_t mode)
+{
+	struct account caller = {};
+	bool through_sudo = account_of_sudo_user(&caller);
+
+	return (struct output_file_opts){
+		.mode = mode,
+		.change_owner = through_sudo,
+		.uid = caller.uid,
+		.gid = caller.gid,
+	};
+}
+
+int destination_open(struct destination *destination, const struct output_settings *settings,
+		     struct cacheblame_error *err)
+{
+	FILE *file = stdout;
+
+	*destination = (struct destination){};
+	if (settings->path && !streq(settings->path, "-")) {
+		struct output_file_opts opts = callers_file(0666);
+		int result;
+
+		opts.keep_access = true;
+		result = output_file_open(&destination->file, settings->path, &opts, err);
+		if (result)
+			return result;
+		file = destination->file.stream;
+	}
+	destination->out = output_on(file);
+	destination->out.format = settings->format;
+	destination->out.sort = settings->sort;
+	destination->out.top = settings->top;
+	destination->out.separator = settings->separator;
+	return 0;
+}
+
+int destination_flush(struct destination *destination, struct cacheblame_error *err)
+{
+	FILE *file = destination->out.file;
+	int code;
+
+	if (fflush(file) == 0 && !ferror(file))
+		return 0;
+	code = errno ? -errno : -EIO;
+	if (destination->file.path)
+		return fail_errno(err, code, "cannot write '%s'", destination->file.path);
+	return fail_errno(err, code, "cannot write to standard output");
+}
+
+int destination_commit(struct destination *destination, struct cacheblame_error *err)
+{
+	if (destination->file.path)
+		return output_file_commit(&destination->file, err);
+	return destination_flush(destination, err);
+}
+
+void destination_close(struct destination *destination)
+{
+	output_file_close(&destination->file);
+}

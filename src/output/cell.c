@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/cell.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/duration.h"
+
+#define NUMBER_SIZE 32
+
+struct cell cell_number(double value)
+{
+	return (struct cell){ .type = isfinite(value) ? CELL_NUMBER : CELL_ABSENT, .real = value };
+}
+
+struct cell cell_share(double part, double whole)
+{
+	if (whole == 0 || !isfinite(part / whole))
+		return cell_absent();
+	return (struct cell){ .type = CELL_PERCENT, .real = part / whole };
+}
+
+struct cell cell_figure(const struct event *event, struct figure figure)
+{
+	struct cell cell = event->nanoseconds ? cell_time(figure.value) : cell_count(figure.value);
+
+	if (!figure_known(figure))
+		return cell_absent();
+	if (figure.state == CACHEBLAME_SCALED) {
+		cell.mark = "~";
+		cell.coverage = figure.coverage;
+	}
+	return cell;
+}
+
+const char *kind_label(enum cacheblame_kind kind)
+{
+	static const char *const labels[] = {
+		[CACHEBLAME_KIND_IDLE] = "[idle]",
+		[CACHEBLAME_KIND_OVERFLOW] = "[overflow]",
+		[CACHEBLAME_KIND_MIGRATION] = "[migration]",
+	};
+
+	return labels[kind];
+}
+
+struct cell cell_comm(const struct owner *owner)
+{
+	if (owner->kind != CACHEBLAME_KIND_TASK)
+		return cell_text(kind_label(owner->kind));
+	return cell_text(owner->thread_comm ? owner->thread_comm : owner->comm);
+}
+
+static void format_count(uint64_t count, char text[NUMBER_SIZE])
+{
+	char digits[24];
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*text++ = ',';
+		*text++ = digits[i];
+	}
+	*text = '\0';
+}
+
+/* What is small but not nothing never shows as 0. */
+static void format_real(double value, int decimals, const char *unit, char text[NUMBER_SIZE])
+{
+	double least = pow(10, -decimals);
+
+	if (value > 0 && value < least / 2)
+		snprintf(text, NUMBER_SIZE, "<%.*f%s", decimals, least, unit);
+	else if (fabs(value) >= 1e15)
+		snprintf(text, NUMBER_SIZE, "%.3g%s", value, unit);
+	else
+		snprintf(text, NUMBER_SIZE, "%.*f%s", decimals, value, unit);
+}
+
+const char *cell_format(struct cell cell, char text[CELL_TEXT_SIZE])
+{
+	char number[NUMBER_SIZE] = "", coverage[16] = "";
+
+	switch (cell.type) {
+	case CELL_ABSENT:
+		return "-";
+	case CELL_BLANK:
+		return "";
+	case CELL_TEXT:
+		return cell.text;
+	case CELL_ID:
+		snprintf(number, sizeof(number), "%" PRIu64, cell.integer);
+		break;
+	case CELL_COUNT:
+		format_count(cell.integer, number);
+		break;
+	case CELL_TIME:
+		duration_format(cell.integer, number);
+		break;
+	case CELL_PERCENT:
+		format_real(100 * cell.real, 1, "%", number);
+		break;
+	case CELL_NUMBER:
+		format_real(cell.real, fabs(cell.real) < 100 ? 2 : 0, "", number);
+		break;
+	}
+	/* Rounded down, so that a scaled figure never claims all of the time. */
+	if (cell.coverage > 0 && cell.coverage < 1)
+		snprintf(coverage, sizeof(coverage), " (%s%d%%)", cell.coverage < 0.01 ? "<" : "",
+			 MAX((int)(100 * cell.coverage), 1));
+	snprintf(text, CELL_TEXT_SIZE, "%s%s%s", cell.mark ? cell.mark : "", number, coverage);
+	return text;
+}
+
+int cell_compare(struct cell a, struct cell b)
+{
+	if (a.type != b.type)
+		return COMPARE(b.type, a.type);
+	switch (a.type) {
+	case CELL_TEXT:
+		return strcmp(a.text, b.text);
+	case CELL_ID:
+		return COMPARE(a.integer, b.integer);
+	case CELL_COUNT:
+	case CELL_TIME:
+		return COMPARE(b.integer, a.integer);
+	case CELL_PERCENT:
+	case CELL_NUMBER:
+		return COMPARE(b.real, a.real);
+	default:
+		return 0;
+	}
+}

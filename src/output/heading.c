@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/heading.h"
+
+#include <stdarg.h>
+
+#include "base/text.h"
+#include "output/sheet.h"
+
+/* Above the longest warning with every byte escaped. */
+#define PARAGRAPH_SIZE 4096
+
+const char *const state_names[] = {
+	[CACHEBLAME_EXACT] = "exact",
+	[CACHEBLAME_SCALED] = "scaled",
+	[CACHEBLAME_NOT_COUNTED] = "not-counted",
+	[CACHEBLAME_UNSUPPORTED] = "unsupported",
+};
+
+const char *absence_reason(const struct event *event)
+{
+	return *event->reason ? event->reason : "its counter did not run while the target did";
+}
+
+static void format_prose(char text[PARAGRAPH_SIZE], const char *format, va_list args)
+{
+	char raw[PARAGRAPH_SIZE];
+
+	vsnprintf(raw, sizeof(raw), format, args);
+	text_escape_to(text, PARAGRAPH_SIZE, raw, SPELL_PROSE);
+}
+
+void print_title(const struct output *out, const char *format, ...)
+{
+	char text[PARAGRAPH_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	format_prose(text, format, args);
+	va_end(args);
+	fprintf(out->file, out->styled ? STYLE_BOLD "%s" STYLE_PLAIN "\n" : "%s\n", text);
+}
+
+/* The length of the words that fit in `width`; a longer word gets a line of its own. */
+static size_t line_length(const char *text, size_t width)
+{
+	size_t length = text_head(text, width);
+	const char *space = memrchr(text, ' ', length + 1);
+
+	if (!text[length])
+		return length;
+	return space && space > text ? (size_t)(space - text) : 1 + strcspn(text + 1, " ");
+}
+
+void print_paragraph(const struct output *out, const char *lead, const char *format, ...)
+{
+	size_t indent = text_width(lead), width = out->width ? sub_or_zero(out->width, indent) : 0;
+	char text[PARAGRAPH_SIZE];
+	const char *rest = text;
+	va_list args;
+
+	va_start(args, format);
+	format_prose(text, format, args);
+	va_end(args);
+	do {
+		size_t length = line_length(rest, width ? width : SIZE_MAX);
+
+		fprintf(out->file, "%-*s%.*s\n", (int)indent, lead, (int)length, rest);
+		rest += length + strspn(rest + length, " ");
+		lead = "";
+	} while (*rest);
+}
+
+static void add_event(struct sheet *sheet, const struct snapshot *snapshot, size_t index)
+{
+	const struct event *event = &snapshot->events[index];
+	struct figure total = snapshot_total(snapshot, index, NULL);
+	const char *level = cache_level_names[event->level];
+	const char *source = event->source == SOURCE_SIMULATED ? ", simulated" : "";
+
+	sheet_add(sheet, cell_text(event->name));
+	sheet_add(sheet, cell_figure(event, total));
+	sheet_add(sheet, level ? cell_text(level) : cell_blank());
+	sheet_addf(sheet, "%s%s", state_names[total.state], source);
+	sheet_add(sheet, cell_text(figure_known(total) ? event->meaning : absence_reason(event)));
+}
+
+/* Events that are absent for one reason share a line, since a preset may have dozens of them. */
+static void print_absent(const struct output *out, const struct snapshot *snapshot, size_t first,
+			 bool done[EVENT_LIMIT])
+{
+	const struct event *model = &snapshot->events[first];
+	char names[PARAGRAPH_SIZE / 2] = "";
+	size_t used = 0;
+
+	for (size_t i = first; i < snapshot->nr_events && used < sizeof(names); i++) {
+		const struct event *event = &snapshot->events[i];
+
+		if (event->presence != model->presence || !streq(event->reason, model->reason))
+			continue;
+		used += snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "",
+				 event->name);
+		done[i] = true;
+	}
+	print_paragraph(
+		out, model->presence == EVENT_UNSUPPORTED ? "  unsupported: " : "  not counted: ",
+		"%s (%s)", names, absence_reason(model));
+}
+
+int print_events(const struct output *out, const struct snapshot *snapshot)
+{
+	static const enum fit fits[] = { FIT_WHOLE, FIT_WHOLE, FIT_WHOLE, FIT_WHOLE, FIT_CUT_END };
+	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
+	struct output table = *out;
+	bool done[EVENT_LIMIT] = {};
+
+	table.format = FORMAT_TABLE;
+	for (size_t i = 0; i < ARRAY_SIZE(fits); i++)
+		sheet_column(&sheet, "", NULL, fits[i]);
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		done[i] = snapshot->events[i].presence == EVENT_PRESENT;
+		if (done[i])
+			add_event(&sheet, snapshot, i);
+	}
+	if (sheet_print(&sheet, &table))
+		return -ENOMEM;
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		if (!done[i])
+			print_absent(out, snapshot, i, done);
+	}
+	return 0;
+}
+
+void print_losses(const struct output *out, const struct snapshot *snapshot)
+{
+	char text[LOSS_KINDS * 64];
+	size_t used = 0;
+
+	for (size_t i = 0; i < LOSS_KINDS; i++) {
+		if (snapshot->lost[i])
+			used += snprintf(text + used, sizeof(text) - used, "%s%s %s",
+					 used ? ", " : "", loss_names[i],
+					 count_text(snapshot->lost[i]));
+	}
+	if (used)
+		print_paragraph(out, "lost detail: ", "%s; the totals keep their weight", text);
+}
+
+void print_warnings(const struct output *out, const struct warnings *warnings)
+{
+	array_for_each(warning, &warnings->list)
+		print_paragraph(out, "warning: ", "%s", warning->message);
+}
