@@ -15,10 +15,15 @@ enum sampling_need {
 };
 
 struct plan_request {
-	const char *root; /* of sysfs and procfs; "" for the running system */
-	const char *list; /* NULL for the default preset, or the faults without a PMU */
-	const struct cpu_list *cpus;
+	const char *root;	     /* of sysfs and procfs; "" for the running system */
+	const char *list;	     /* NULL for the default preset, or the faults without a PMU */
+	const struct cpu_list *cpus; /* NULL for all */
 	enum sampling_need sampling;
+	/* Plan for a task's events. The probe then takes no privileges beyond those of the events.
+	 */
+	bool per_task;
+	/* Neither drop nor multiplex: share the events out over as many runs as they need. */
+	bool in_rounds;
 };
 
 struct event_plan {
@@ -26,13 +31,18 @@ struct event_plan {
 	/* For a present event, the first event of its group. A group's events are consecutive. */
 	int leader[EVENT_LIMIT];
 	size_t nr_events;
+	/* With `in_rounds`, the run in which a present event is counted; otherwise 0. */
+	int round[EVENT_LIMIT];
+	int nr_rounds;
+	bool multiplexed; /* the events are known to take turns on the counters */
 	struct warnings warnings;
 	struct plan_encodings *encodings;
 };
 
 /*
  * Probes the machine, and fits counting and sampling events into the counters that are free. At
- * least one event of the plan is present. Free it with event_plan_free().
+ * least one event of the plan is present, and with SAMPLE_EVERYTHING at least one is sampled. The
+ * events of a group exist on the same CPUs. Free it with event_plan_free().
  */
 int event_plan_make(const struct plan_request *request, struct event_plan **plan,
 		    struct cacheblame_error *err);
@@ -46,3 +56,6 @@ DEFINE_CLEANUP(struct event_plan *, event_plan_free)
  */
 int event_plan_attr(const struct event_plan *plan, size_t event, int cpu, bool sampler,
 		    struct perf_event_attr *attr);
+
+/* The events as they were resolved, in the plan's order, for event_spec_attr(). */
+const struct event_list *event_plan_list(const struct event_plan *plan);

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "events/plan.h"
+
+#include "events/planner.h"
+
+struct plan_encodings {
+	struct event_list *list;
+	bool per_task;
+};
+
+static void planner_free(struct planner *planner)
+{
+	event_list_free(planner->list);
+	free(planner);
+}
+
+DEFINE_CLEANUP(struct planner *, planner_free)
+
+static size_t count_present(const struct planner *planner)
+{
+	size_t count = 0;
+
+	planner_for_each_present(spec, planner)
+		count++;
+	return count;
+}
+
+static int start_with(struct planner *planner, const char *text)
+{
+	const struct plan_request *request = planner->request;
+	int ret;
+
+	event_list_free(take(planner->list));
+	ret = event_list_parse(request->root, text, &planner->list, planner->err);
+	if (ret)
+		return ret;
+	probe_init(&planner->probe, &planner->list->machine, request->cpus, request->per_task);
+	return planner_find_support(planner);
+}
+
+/* Only the default gives way to the faults: what was asked for by name is never replaced. */
+static int choose_events(struct planner *planner)
+{
+	const char *text = planner->request->list ?: "default";
+	struct explanation why;
+	int ret = start_with(planner, text);
+
+	if (ret || count_present(planner) || !streq(text, "default"))
+		return ret;
+	explain_no_pmu(&planner->host, &why);
+	if (planner->host.has_pmu)
+		snprintf(why.cause, sizeof(why.cause),
+			 "this machine's PMU counts none of the default events");
+	return start_with(planner, "faults")
+		       ?: planner_warn(
+				  planner, "no-pmu",
+				  "%s, so page faults are counted in place of cache misses; %s",
+				  why.cause, why.remedy);
+}
+
+/* The names of the absent events that have the reason of `first`, if no earlier one has it. */
+static void list_absent_like(const struct event_list *list, size_t first, struct name_list *names)
+{
+	for (size_t i = 0; i < list->nr_specs; i++) {
+		const struct event *event = &list->specs[i].event;
+
+		if (event->presence == EVENT_PRESENT ||
+		    !streq(event->reason, list->specs[first].event.reason))
+			continue;
+		if (i < first)
+			return;
+		name_list_add(names, event->name);
+	}
+}
+
+/* An event that was held back says more than one that does not exist. */
+static int refuse_empty(struct planner *planner)
+{
+	const struct event_list *list = planner->list;
+	struct name_list names = {};
+	size_t first = 0;
+
+	while (first < list->nr_specs && list->specs[first].event.presence != EVENT_NOT_COUNTED)
+		first++;
+	first %= list->nr_specs;
+	list_absent_like(list, first, &names);
+	return fail_explained(planner->err,
+			      list->specs[first].event.presence == EVENT_NOT_COUNTED ? -EBUSY
+										     : -ENODEV,
+			      &planner->why[first], "count %s", name_list_text(&names));
+}
+
+static int require_sampler(struct planner *planner)
+{
+	const struct event_spec *refused = NULL;
+
+	planner_for_each_present(spec, planner) {
+		if (spec->event.sampled)
+			return 0;
+		if (!refused && planner->why[spec - planner->list->specs].cause[0])
+			refused = spec;
+	}
+	if (!refused)
+		return fail(planner->err, -EBUSY, "no counter is free for the events to sample");
+	return fail_explained(planner->err, -EOPNOTSUPP,
+			      &planner->why[refused - planner->list->specs], "sample %s",
+			      refused->event.name);
+}
+
+static int warn_of_absent(struct planner *planner)
+{
+	const struct event_list *list = planner->list;
+	int ret = 0;
+
+	for (size_t i = 0; i < list->nr_specs && !ret; i++) {
+		const struct event *event = &list->specs[i].event;
+		bool held = event->presence == EVENT_NOT_COUNTED;
+		struct name_list names = {};
+
+		/* The budget has spoken for what it dropped, which has no remedy of its own. */
+		if (event->presence == EVENT_PRESENT || (held && !planner->why[i].remedy[0]))
+			continue;
+		list_absent_like(list, i, &names);
+		if (names.count)
+			ret = planner_warn(planner, held ? "counters-held" : "events-unsupported",
+					   "cannot count %s: %s", name_list_text(&names),
+					   event->reason);
+	}
+	return ret;
+}
+
+static int warn_of_turns(struct planner *planner)
+{
+	size_t counts = 0, samplers = 0;
+
+	planner_for_each_present(spec, planner) {
+		counts += spec->unit == UNIT_CORE;
+		samplers += spec->unit == UNIT_CORE && spec->event.sampled;
+	}
+	planner->multiplexed &= counts + samplers > 1 && !planner->request->in_rounds;
+	if (planner->probe.shared) {
+		planner->multiplexed = true;
+		return planner_warn(
+			planner, "counters-shared",
+			"another program is using the counters, so its events and these "
+			"take turns, and the counts are scaled");
+	}
+	if (!planner->multiplexed)
+		return 0;
+	return planner_warn(
+		planner, "multiplexed",
+		"the events need %zu counters%s and fewer are free, so they take turns: "
+		"the counts are scaled%s",
+		counts + samplers, samplers ? " with their samplers" : "",
+		samplers ? ", and the samples cover part of the time" : "");
+}
+
+static int fit_events(struct planner *planner)
+{
+	int ret = planner_choose_samplers(planner) ?:
+			  planner_spend_counters(planner) ?: planner_form_groups(planner);
+
+	if (ret)
+		return ret;
+	if (!count_present(planner))
+		return refuse_empty(planner);
+	if (planner->request->sampling == SAMPLE_EVERYTHING)
+		ret = require_sampler(planner);
+	return ret ?: warn_of_absent(planner) ?: warn_of_turns(planner);
+}
+
+static int lay_out(struct planner *planner, struct event_plan *plan)
+{
+	struct event_list *list = planner->list;
+	int ret = 0;
+
+	planner_gather_groups(planner);
+	plan->nr_events = list->nr_specs;
+	plan->multiplexed = planner->multiplexed;
+	plan->nr_rounds = 1;
+	for (size_t i = 0; i < list->nr_specs; i++) {
+		const struct event_spec *spec = &list->specs[i];
+		bool follows = i && plan->leader[i - 1] >= 0 && spec[-1].group == spec->group;
+
+		plan->leader[i] = follows ? plan->leader[i - 1] : (int)i;
+		if (spec->event.presence != EVENT_PRESENT)
+			plan->leader[i] = -1;
+	}
+	if (planner->request->in_rounds)
+		ret = planner_deal_rounds(planner, plan);
+	for (size_t i = 0; i < list->nr_specs; i++) {
+		int whole = event_list_superset(list, i);
+
+		/* Counts of different instants are not a whole and its part. */
+		if (whole >= 0 && ((plan->multiplexed && plan->leader[whole] != plan->leader[i]) ||
+				   plan->round[whole] != plan->round[i]))
+			whole = -1;
+		list->specs[i].event.subset_of = whole;
+		plan->events[i] = list->specs[i].event;
+	}
+	return ret;
+}
+
+int event_plan_make(const struct plan_request *request, struct event_plan **plan,
+		    struct cacheblame_error *err)
+{
+	CLEANUP(planner_freep) struct planner *planner = calloc(1, sizeof(*planner));
+	CLEANUP(event_plan_freep) struct event_plan *made = calloc(1, sizeof(*made));
+	int ret;
+
+	if (made)
+		made->encodings = calloc(1, sizeof(*made->encodings));
+	if (!planner || !made || !made->encodings)
+		return fail_no_memory(err);
+	planner->request = request;
+	planner->err = err;
+	host_read(request->root, &planner->host);
+	ret = choose_events(planner) ?: fit_events(planner) ?: lay_out(planner, made);
+	if (ret)
+		return ret;
+	if (warnings_merge(&made->warnings, &planner->list->warnings))
+		return fail_no_memory(err);
+	made->encodings->list = take(planner->list);
+	made->encodings->per_task = request->per_task;
+	*plan = take(made);
+	return 0;
+}
+
+void event_plan_free(struct event_plan *plan)
+{
+	if (!plan)
+		return;
+	if (plan->encodings)
+		event_list_free(plan->encodings->list);
+	free(plan->encodings);
+	warnings_free(&plan->warnings);
+	free(plan);
+}
+
+int event_plan_attr(const struct event_plan *plan, size_t event, int cpu, bool sampler,
+		    struct perf_event_attr *attr)
+{
+	const struct event_list *list = plan->encodings->list;
+	const struct event_spec *spec = &list->specs[event];
+	int kind = spec->unit == UNIT_CORE ? machine_kind_of_cpu(&list->machine, cpu) : 0;
+	int ret;
+
+	if (kind < 0 || spec->event.presence != EVENT_PRESENT)
+		return -ENOENT;
+	ret = event_spec_attr(&list->machine, spec, kind, plan->encodings->per_task, attr);
+	if (!ret && sampler)
+		attr->precise_ip = spec->precise[kind];
+	return ret;
+}
+
+const struct event_list *event_plan_list(const struct event_plan *plan)
+{
+	return plan->encodings->list;
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * The kernel checks a group against an empty PMU, so one that opens may never run: the NMI
+ * watchdog and other programs' pinned events come first. Only enabling it tells. The probe is not
+ * pinned itself, as that could push another program's pinned event into its error state for good.
+ */
+#include "events/probe.h"
+
+#include <sched.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "events/perf.h"
+
+/* The kernel rotates events once a tick. This is ten ticks at the lowest rate. */
+#define PATIENCE_NS (100 * NS_PER_MS)
+/* Further CPUs to try when the first has no counter at all. */
+#define OTHER_CPU_LIMIT 8
+/* Never reached while probing, and within the range of every PMU. */
+#define IDLE_PERIOD (1 << 30)
+
+struct trial {
+	int fds[COUNTER_USE_LIMIT];
+	size_t nr_fds;
+	cpu_set_t affinity[CPU_LIMIT / CPU_SETSIZE];
+	bool moved;
+};
+
+static int next_wanted(const struct probe *probe, int kind, int after)
+{
+	struct cpu_list cpus = probe->machine->kinds[kind].cpus;
+
+	cpu_list_intersect(&cpus, &probe->wanted);
+	return cpu_list_next(&cpus, after);
+}
+
+/* A task's events run only where the task may. */
+static void keep_allowed_cpus(struct cpu_list *cpus)
+{
+	struct cpu_list allowed = {};
+
+	if (!sched_getaffinity(0, sizeof(allowed.words), (cpu_set_t *)allowed.words))
+		*cpus = allowed;
+}
+
+void probe_init(struct probe *probe, const struct machine *machine, const struct cpu_list *cpus,
+		bool per_task)
+{
+	*probe = (struct probe){ .machine = machine, .per_task = per_task };
+	memset(&probe->wanted, 0xff, sizeof(probe->wanted));
+	if (cpus)
+		probe->wanted = *cpus;
+	else if (per_task)
+		keep_allowed_cpus(&probe->wanted);
+	for (int kind = 0; kind < CPU_KIND_LIMIT; kind++)
+		probe->cpus[kind] = kind < machine->nr_kinds ? next_wanted(probe, kind, -1) : -1;
+}
+
+int probe_cpu(const struct probe *probe, int kind)
+{
+	return probe->per_task ? -1 : probe->cpus[kind];
+}
+
+bool probe_error_is_absence(int code)
+{
+	return code == -ENOENT || code == -EINVAL || code == -EOPNOTSUPP || code == -ENXIO ||
+	       code == -ENODEV || code == -ENOSPC || code == -EBUSY;
+}
+
+static int open_use(const struct probe *probe, struct counter_use use, int kind, int leader,
+		    struct perf_event_attr *attr)
+{
+	int ret = event_spec_attr(probe->machine, use.spec, kind, probe->per_task, attr);
+
+	if (ret)
+		return ret;
+	attr->disabled = leader < 0;
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	if (use.sampler) {
+		attr->sample_period = IDLE_PERIOD;
+		attr->precise_ip = use.spec->precise[kind];
+	}
+	return perf_open(attr, probe->per_task ? 0 : -1, probe_cpu(probe, kind), leader);
+}
+
+int probe_open(const struct probe *probe, struct counter_use use, int kind,
+	       struct perf_event_attr *attr)
+{
+	CLEANUP(closep) int fd = open_use(probe, use, kind, -1, attr);
+
+	return MIN(fd, 0);
+}
+
+static void trial_end(struct trial *trial)
+{
+	/* Members first: closing the leader would set each of them running on its own. */
+	while (trial->nr_fds)
+		close(trial->fds[--trial->nr_fds]);
+	if (trial->moved)
+		sched_setaffinity(0, sizeof(trial->affinity), trial->affinity);
+}
+
+static bool move_to_cpu(struct trial *trial, int cpu)
+{
+	struct cpu_list only = {};
+
+	cpu_list_add(&only, cpu);
+	trial->moved = !sched_getaffinity(0, sizeof(trial->affinity), trial->affinity) &&
+		       !sched_setaffinity(0, sizeof(only.words), (cpu_set_t *)only.words);
+	return trial->moved;
+}
+
+/* Returns 1 if the enabled event has been on the PMU, or gets there within `patience_ns`. */
+static int await_running(int fd, bool per_task, uint64_t patience_ns)
+{
+	uint64_t start = now_ns();
+
+	for (;;) {
+		uint64_t waited = now_ns() - start;
+		struct {
+			uint64_t value, enabled, running;
+		} reading;
+
+		if (read(fd, &reading, sizeof(reading)) != sizeof(reading))
+			return -EIO;
+		if (reading.running)
+			return 1;
+		/* With a coarse clock, neither time may have moved yet. */
+		if (waited >= (reading.enabled ? patience_ns : PATIENCE_NS))
+			return 0;
+		/* A task's events are rotated only while it runs. */
+		if (!per_task)
+			nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
+	}
+}
+
+/* Returns as probe_together(), or -ENOSPC if the events would not even fit an empty PMU. */
+static int run_group(const struct probe *probe, const struct counter_use *uses, size_t nr_uses,
+		     int kind, uint64_t patience_ns)
+{
+	CLEANUP(trial_end) struct trial trial = {};
+
+	for (size_t i = 0; i < nr_uses; i++) {
+		struct perf_event_attr attr;
+		int fd;
+
+		if (!uses[i].spec->codes[kind].exists)
+			continue;
+		fd = open_use(probe, uses[i], kind, trial.nr_fds ? trial.fds[0] : -1, &attr);
+		if (fd < 0)
+			return probe_error_is_absence(fd) ? -ENOSPC : fd;
+		trial.fds[trial.nr_fds++] = fd;
+	}
+	if (!trial.nr_fds)
+		return 1;
+	/* Where the thread may not go, that the group opened is all that can be known. */
+	if (probe->per_task && !move_to_cpu(&trial, probe->cpus[kind]))
+		return 1;
+	if (ioctl(trial.fds[0], PERF_EVENT_IOC_ENABLE, 0))
+		return -errno;
+	return await_running(trial.fds[0], probe->per_task, patience_ns);
+}
+
+/* One CPU whose counters are all held must not decide for the rest of its kind. */
+static int run_elsewhere(struct probe *probe, const struct counter_use *use, int kind)
+{
+	int first = probe->cpus[kind], cpu = first;
+
+	for (int tries = 0; tries < OTHER_CPU_LIMIT; tries++) {
+		cpu = next_wanted(probe, kind, cpu);
+		if (cpu < 0)
+			break;
+		probe->cpus[kind] = cpu;
+		if (run_group(probe, use, 1, kind, 0) > 0)
+			return 1;
+	}
+	probe->cpus[kind] = first;
+	return 0;
+}
+
+static int run_on_kind(struct probe *probe, const struct counter_use *uses, size_t nr_uses,
+		       int kind, bool patient)
+{
+	int ret = run_group(probe, uses, nr_uses, kind, 0);
+
+	if (ret || !patient || probe->waited_in_vain)
+		return ret;
+	if (nr_uses == 1 && !probe->shared && run_elsewhere(probe, uses, kind))
+		return 1;
+	ret = run_group(probe, uses, nr_uses, kind, PATIENCE_NS);
+	probe->shared |= ret > 0;
+	probe->waited_in_vain = !ret;
+	return ret;
+}
+
+int probe_together(struct probe *probe, const struct counter_use *uses, size_t nr_uses,
+		   bool patient)
+{
+	int ret = 1;
+
+	for (int kind = 0; kind < CPU_KIND_LIMIT && ret > 0; kind++) {
+		if (probe->cpus[kind] >= 0)
+			ret = run_on_kind(probe, uses, nr_uses, kind, patient);
+	}
+	return ret == -ENOSPC ? 0 : ret;
+}
