@@ -3,6 +3,21 @@
 
 #define UNKNOWN_NAME "[unknown]"
 
+const char *const recording_mode_names[] = {
+	[CACHEBLAME_MODE_COUNT] = "count",
+	[CACHEBLAME_MODE_ON_CPU] = "on-cpu",
+	[CACHEBLAME_MODE_OFF_CPU] = "off-cpu",
+	[CACHEBLAME_MODE_BOTH] = "both",
+};
+
+const char *const recording_unwind_names[] = {
+	[CACHEBLAME_UNWIND_AUTO] = "auto", [CACHEBLAME_UNWIND_DWARF] = "dwarf",
+	[CACHEBLAME_UNWIND_FP] = "fp",	   [CACHEBLAME_UNWIND_LBR] = "lbr",
+	[CACHEBLAME_UNWIND_NONE] = "none",
+};
+
+const char *const wait_cause_names[] = { "slept", "preempted" };
+
 const struct stack_ending stack_endings[] = {
 	[STACK_COMPLETE] = { "complete", NULL, "complete" },
 	[STACK_NOT_WANTED] = { "not-wanted", NULL, "not unwound (--unwind none)" },
@@ -38,6 +53,7 @@ void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
+	dict_free(&profile->focus);
 	dict_free(&profile->waits);
 	dict_free(&profile->samples);
 	dict_free(&profile->stacks);

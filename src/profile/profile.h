@@ -76,6 +76,12 @@ struct profile {
 	struct dict stacks;    /* and of struct stack */
 	struct dict samples;   /* struct site_key -> struct sample_sum[nr_events] */
 	struct dict waits;     /* struct wait_key -> struct wait_sum */
+
+	/* Of a profile that was loaded for a report; no file holds these. */
+	size_t nr_merged;  /* the number of profiles in it, if there were several */
+	bool filtered;	   /* some of its processes were left out */
+	bool has_focus;	   /* only the stacks in `focus` are to be shown */
+	struct dict focus; /* a set of const struct stack * */
 };
 
 /* Takes over `snapshot`, also when it fails and returns NULL. */
@@ -117,3 +123,16 @@ struct stack_ending {
 };
 
 extern const struct stack_ending stack_endings[STACK_ENDS];
+
+/* The spellings of JSON, files and options. */
+extern const char *const recording_mode_names[CACHEBLAME_MODE_BOTH + 1];
+extern const char *const recording_unwind_names[CACHEBLAME_UNWIND_NONE + 1];
+extern const char *const wait_cause_names[2]; /* by wait_key.preempted */
+
+/* An estimate, rounded into the range that files can hold. */
+static inline uint64_t whole_number(double estimate)
+{
+	if (!(estimate > 0))
+		return 0;
+	return estimate < 0x1p63 ? (uint64_t)(estimate + 0.5) : INT64_MAX;
+}

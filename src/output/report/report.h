@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The views of a profile. Each is a pure function of it. docs/report.md describes them. */
+#pragma once
+
+#include "base/error.h"
+#include "output/output.h"
+#include "profile/profile.h"
+
+enum view {
+	VIEW_SUMMARY,
+	VIEW_FUNCTIONS,
+	VIEW_LINES,
+	VIEW_STACKS,
+	VIEW_PROCESSES,
+	VIEW_CGROUPS,
+	VIEW_OFF_CPU,
+	VIEW_EVICTORS,
+	VIEW_PRESSURE,
+	VIEW_WARM_UP,
+	VIEWS,
+};
+
+extern const char *const view_names[VIEWS];
+
+/* A zeroed one asks for the summary. */
+struct report_request {
+	enum view view;
+	enum cacheblame_by by; /* process or cgroup; for evictors and pressure */
+	const char *value;     /* as for measure_find() */
+};
+
+/*
+ * Writes one view. Where the profile cannot support it, or a part of it, the rows are left out and
+ * the reason is given: inside a table or JSON, and otherwise in `aside`, which may be NULL. The
+ * profile's own warnings are part of JSON only; the caller says them.
+ */
+int report_write(const struct profile *profile, const struct report_request *request,
+		 const struct output *out, struct warnings *aside, struct cacheblame_error *err);
+
+static inline int report_summary(const struct profile *profile, const struct output *out,
+				 struct cacheblame_error *err)
+{
+	return report_write(profile, &(struct report_request){}, out, NULL, err);
+}

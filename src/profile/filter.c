@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/filter.h"
+
+#include <fnmatch.h>
+#include <regex.h>
+
+#include "base/text.h"
+
+#define COMM_LENGTH 15 /* the kernel cuts names here */
+#define SHORTEST_CONTAINER_ID 4
+#define CONTAINER_ID_LENGTH 64
+#define HEX_DIGITS "0123456789abcdef"
+
+static bool comm_matches(const char *comm, const char *wanted)
+{
+	if (strlen(comm) == COMM_LENGTH && after_prefix(wanted, comm))
+		return true;
+	return streq(comm, wanted) || fnmatch(wanted, comm, 0) == 0;
+}
+
+/* Whether `path` opens with the components of `wanted`. Neither starts with a slash. */
+static bool opens_with(const char *path, const char *wanted)
+{
+	size_t length = strlen(wanted);
+
+	while (length && wanted[length - 1] == '/')
+		length--;
+	if (strncmp(path, wanted, length) == 0 && (!length || !path[length] || path[length] == '/'))
+		return true;
+	return fnmatch(wanted, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+}
+
+static bool has_container_id(const char *path, const char *wanted)
+{
+	if (strlen(wanted) < SHORTEST_CONTAINER_ID || wanted[strspn(wanted, HEX_DIGITS)])
+		return false;
+	for (const char *at = path; *at; at += MAX(strspn(at, HEX_DIGITS), 1)) {
+		if (strspn(at, HEX_DIGITS) == CONTAINER_ID_LENGTH && after_prefix(at, wanted))
+			return true;
+	}
+	return false;
+}
+
+/* The profile may come from another machine, so this looks at no file system. */
+static bool cgroup_matches(const char *path, const char *wanted)
+{
+	static const char *const roots[] = { "/", "/sys/fs/cgroup/", "/sys/fs/cgroup/unified/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
+		const char *below = after_prefix(wanted, roots[i]);
+
+		if (below && *path == '/' && opens_with(path + 1, below))
+			return true;
+	}
+	if (*wanted == '/')
+		return false;
+	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+		if (opens_with(slash + 1, wanted))
+			return true;
+	}
+	return streq(path, wanted) || has_container_id(path, wanted);
+}
+
+static bool any_matches(const char *name, const char *const *wanted, size_t nr_wanted,
+			bool (*matches)(const char *, const char *))
+{
+	for (size_t i = 0; name && i < nr_wanted; i++) {
+		if (matches(name, wanted[i]))
+			return true;
+	}
+	return nr_wanted == 0;
+}
+
+bool filter_admits(const struct profile_filter *filter, const struct owner *owner)
+{
+	bool pid_matches = filter->nr_pids == 0;
+
+	for (size_t i = 0; i < filter->nr_pids; i++)
+		pid_matches |= owner->pid == filter->pids[i];
+	return pid_matches &&
+	       any_matches(owner->comm, filter->comms, filter->nr_comms, comm_matches) &&
+	       any_matches(owner->cgroup, filter->cgroups, filter->nr_cgroups, cgroup_matches);
+}
+
+static int add_pointer(struct dict *set, const void *pointer)
+{
+	return dict_get(set, &pointer, sizeof(pointer), 0) ? 0 : -ENOMEM;
+}
+
+static const char *name_in(const void *member)
+{
+	return *(const char *const *)dict_key(member);
+}
+
+static int collect_names(const struct profile *profile, struct dict *names)
+{
+	int ret = 0;
+
+	dict_for_each(char, member, &profile->locations) {
+		const struct location *location = dict_key(member);
+
+		for (uint32_t i = 0; i < location->nr_lines; i++)
+			ret = ret ?: add_pointer(names, location->lines[i].function);
+	}
+	for (int end = 0; end < STACK_ENDS; end++) {
+		if (stack_endings[end].marker)
+			ret = ret ?: add_pointer(names, stack_endings[end].marker);
+	}
+	return ret;
+}
+
+/* Removes from `names` those that do not match. */
+static int keep_matching(struct dict *names, const char *pattern, struct cacheblame_error *err)
+{
+	struct suggestion nearest = { .typed = pattern };
+	bool exact = false;
+	char problem[128];
+	regex_t regex;
+	int status;
+
+	dict_for_each(char, member, names)
+		exact |= streq(name_in(member), pattern);
+	status = regcomp(&regex, exact ? "" : pattern, REG_EXTENDED | REG_NOSUB);
+	if (status) {
+		regerror(status, &regex, problem, sizeof(problem));
+		return fail_usage(err,
+				  "'%s' is neither a function here nor a regular expression: %s",
+				  pattern, problem);
+	}
+	dict_for_each(char, member, names) {
+		const char *name = name_in(member);
+
+		if (exact ? streq(name, pattern) : regexec(&regex, name, 0, NULL, 0) == 0)
+			continue;
+		suggestion_consider(&nearest, name);
+		dict_remove(names, member);
+	}
+	regfree(&regex);
+	if (!dict_len(names) && *nearest.best)
+		return with_remedy(err, fail(err, -ENOENT, "no function matches '%s'", pattern),
+				   "did you mean %s?", nearest.best);
+	return 0;
+}
+
+static bool holds_any(const struct stack *stack, const struct dict *names)
+{
+	for (size_t depth = 0; depth < stack_depth(stack); depth++) {
+		const struct location *location = stack->frames[depth];
+
+		for (uint32_t i = 0; i < location->nr_lines; i++) {
+			if (dict_find(names, &location->lines[i].function, sizeof(char *)))
+				return true;
+		}
+	}
+	return dict_find(names, &stack_endings[stack->end].marker, sizeof(char *));
+}
+
+int profile_focus(struct profile *profile, const char *pattern, struct cacheblame_error *err)
+{
+	CLEANUP(dict_free) struct dict names = {};
+	int ret = collect_names(profile, &names) ? fail_no_memory(err)
+						 : keep_matching(&names, pattern, err);
+
+	if (ret)
+		return ret;
+	dict_free(&profile->focus);
+	dict_for_each(char, member, &profile->stacks) {
+		const struct stack *stack = dict_key(member);
+
+		if (holds_any(stack, &names) && add_pointer(&profile->focus, stack))
+			return fail_no_memory(err);
+	}
+	profile->has_focus = dict_len(&profile->focus) > 0;
+	if (!profile->has_focus)
+		return with_remedy(err, fail(err, -ENOENT, "no function matches '%s'", pattern),
+				   "try: cacheblame report --view functions");
+	if (warnings_add(
+		    &profile->snapshot->warnings, "function-filter",
+		    "--function narrows only stacks, functions, lines and wait sites; exact counts, each process's reload, blame and pressure are not known by function, and stay whole"))
+		return fail_no_memory(err);
+	return 0;
+}

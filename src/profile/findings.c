@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/findings.h"
+
+#include <math.h>
+
+#include "profile/pressure.h"
+#include "profile/split.h"
+
+/* A finding rests on this many samples, and a reload on this many standard errors. */
+#define LEAST_SAMPLES 100
+#define LEAST_ERRORS 4
+
+/* Below these shares a thing may be true, but is not the first thing to know. */
+#define LEAST_RELOAD 0.10   /* of the process's misses */
+#define LEAST_PROCESS 0.01  /* of all misses */
+#define LEAST_BLAME 0.30    /* of that reload */
+#define LEAST_PRESSURE 0.50 /* of a cache's misses */
+#define LEAST_FUNCTION 0.20 /* of all samples */
+#define RELOAD_FINDINGS 3
+
+#define WHO_SIZE 160
+
+struct victim {
+	const struct owner *owner;
+	struct split split;
+	enum split_part cause; /* the largest part of its reload */
+	double share;	       /* of that part in its misses */
+};
+
+/* Rounded, but never up to all of it. */
+static int percent(double share)
+{
+	return share >= 1 ? 100 : (int)MIN(whole_number(100 * share), 99);
+}
+
+/* "web (pid 12)" */
+static const char *who(const struct owner *owner, char text[WHO_SIZE])
+{
+	int used = snprintf(text, WHO_SIZE, "%.64s", owner->comm ?: "a task");
+
+	if (owner->pid != NO_ID)
+		snprintf(text + used, WHO_SIZE - used, " (pid %d)", owner->pid);
+	return text;
+}
+
+/* Blame tells preemption from the rest; for another cause, the share is of all reload. */
+static uint64_t blame_part(const struct blame *blame, enum split_part cause)
+{
+	return cause == PART_PREEMPTION ? blame->after_preemption : blame->reload;
+}
+
+static void describe_blame(const struct reload_report *report, const struct victim *victim,
+			   char *text, size_t size)
+{
+	const struct reload *reload =
+		dict_find(&report->owners, victim->owner, sizeof(struct owner));
+	uint64_t whole =
+		victim->cause == PART_PREEMPTION ? reload->after_preemption : reload_sum(reload);
+	const struct blame *most = NULL;
+	char name[WHO_SIZE];
+	double share;
+
+	*text = '\0';
+	array_for_each(blame, &report->blame) {
+		if (owner_compare(&blame->victim, victim->owner) == 0 &&
+		    (!most || blame_part(blame, victim->cause) > blame_part(most, victim->cause)))
+			most = blame;
+	}
+	if (!most || !whole || most->evictor.kind != CACHEBLAME_KIND_TASK)
+		return;
+	share = (double)blame_part(most, victim->cause) / (double)whole;
+	if (share >= LEAST_BLAME)
+		snprintf(text, size, "; %d%% of %s is blamed on %s", percent(share),
+			 victim->cause == PART_PREEMPTION ? "that" : "its reload",
+			 owner_compare(&most->evictor, victim->owner) ? who(&most->evictor, name)
+								      : "its own other threads");
+}
+
+static int add_reload(struct warnings *findings, const struct event *event,
+		      const struct reload_report *report, const struct victim *victim)
+{
+	static const char *const causes[] = {
+		[PART_SLEEP] = "sleep",
+		[PART_PREEMPTION] = "preemption",
+		[PART_MIGRATION] = "migration",
+	};
+	char name[WHO_SIZE], blame[WHO_SIZE + 64];
+
+	describe_blame(report, victim, blame, sizeof(blame));
+	return warnings_add(findings, "reload", "%s %d%% of the %s of %s are reload after %s%s.",
+			    victim->split.state == RELOAD_LOWER_BOUND ? "At least" : "About",
+			    percent(victim->share), event->name, who(victim->owner, name),
+			    causes[victim->cause], blame);
+}
+
+/* A share of n samples, less a warm rate taken from a quarter of them, errs by about 2/sqrt(n). */
+static bool is_victim(struct victim *victim, uint64_t total)
+{
+	const struct split *split = &victim->split;
+	double misses = (double)split->reload + (double)split->parts[PART_STEADY];
+	double steady;
+
+	if (victim->owner->kind != CACHEBLAME_KIND_TASK || split->state == RELOAD_UNKNOWN ||
+	    split->samples < LEAST_SAMPLES || !split->reload)
+		return false;
+	victim->cause = PART_SLEEP;
+	for (int part = PART_PREEMPTION; part < SPLIT_PARTS; part++) {
+		if (split->parts[part] > split->parts[victim->cause])
+			victim->cause = part;
+	}
+	victim->share = (double)split->parts[victim->cause] / misses;
+	steady = (double)split->parts[PART_STEADY] / misses;
+	return misses >= LEAST_PROCESS * (double)total && victim->share >= LEAST_RELOAD &&
+	       victim->share >= LEAST_ERRORS * 2 * sqrt(steady / (double)split->samples);
+}
+
+static int compare_victims(const void *first, const void *second)
+{
+	const struct victim *a = first, *b = second;
+
+	return COMPARE(b->split.reload, a->split.reload) ?: owner_compare(a->owner, b->owner);
+}
+
+static int find_reload(struct warnings *findings, const struct snapshot *snapshot, size_t event)
+{
+	CLEANUP(reload_report_free) struct reload_report report = {};
+	uint64_t total = snapshot_total(snapshot, event, NULL).value;
+	CLEANUP(array_free) ARRAY(struct victim) victims = {};
+	CLEANUP(rows_free) struct rows rows = {};
+	int ret;
+
+	if (!snapshot->sampling[event].has_reload)
+		return 0;
+	ret = reload_estimate(&report, snapshot, event, CACHEBLAME_BY_PROCESS)
+		      ?: rows_group(&rows, snapshot, CACHEBLAME_BY_PROCESS);
+	if (ret)
+		return ret;
+	array_for_each(row, &rows.list) {
+		struct victim victim = { .owner = &row->owner,
+					 .split = split_of(snapshot, &report, row, event) };
+
+		if (!is_victim(&victim, total))
+			continue;
+		if (!array_push(&victims))
+			return -ENOMEM;
+		victims.at[victims.len - 1] = victim;
+	}
+	array_sort(&victims, compare_victims);
+	for (size_t i = 0; !ret && i < MIN(victims.len, RELOAD_FINDINGS); i++)
+		ret = add_reload(findings, &snapshot->events[event], &report, &victims.at[i]);
+	return ret;
+}
+
+/* A neighbour matters only where the event is of a cache that it shares with the target. */
+static int find_pressure(struct warnings *findings, const struct snapshot *snapshot, size_t event)
+{
+	CLEANUP(pressures_free) struct pressures pressures = {};
+	char name[WHO_SIZE];
+
+	if (snapshot->events[event].level != LEVEL_LLC)
+		return 0;
+	if (pressures_build(&pressures, snapshot, event, CACHEBLAME_BY_PROCESS))
+		return -ENOMEM;
+	array_for_each(presser, &pressures.list) {
+		const struct cache_load *cache = presser->cache;
+		double share = (double)presser->sum.misses / (double)MAX(cache->misses, 1);
+
+		if (presser->in_target || presser->owner.kind != CACHEBLAME_KIND_TASK ||
+		    !cache->holds_target || presser->sum.samples < LEAST_SAMPLES ||
+		    share < LEAST_PRESSURE)
+			continue;
+		return warnings_add(
+			findings, "pressure",
+			"A neighbour, %s, has %d%% of the %s on the cache of CPUs %.64s. That is pressure, not reload.",
+			who(&presser->owner, name), percent(share), snapshot->events[event].name,
+			cache->cpus);
+	}
+	return 0;
+}
+
+static int find_function(struct warnings *findings, const struct weighing *weighing,
+			 const struct tallies *functions)
+{
+	const struct series *series = &weighing->series[weighing->lead];
+	const struct tally *top = functions->list.len ? functions->list.at[0] : NULL;
+	double share;
+
+	if (weighing->of_waits || !top || !top->named || !series->whole.weight ||
+	    top->self[weighing->lead].samples < LEAST_SAMPLES)
+		return 0;
+	share = (double)top->self[weighing->lead].weight / (double)series->whole.weight;
+	if (share < LEAST_FUNCTION)
+		return 0;
+	return warnings_add(findings, "function", "%d%% of %s %s in %s%.200s%s.", percent(share),
+			    series->name, series->is_time ? "is" : "are",
+			    top->key->kernel ? "the kernel's " : "", top->key->function,
+			    strlen(top->key->function) > 200 ? ".." : "");
+}
+
+int findings_collect(struct warnings *findings, size_t event, const struct weighing *weighing,
+		     const struct tallies *functions)
+{
+	const struct snapshot *snapshot = weighing->profile->snapshot;
+
+	return find_reload(findings, snapshot, event)
+		       ?: find_pressure(findings, snapshot, event)
+		       ?: find_function(findings, weighing, functions);
+}

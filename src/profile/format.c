@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/format.h"
+
+#include <endian.h>
+#include <zlib.h>
+
+uint32_t format_checksum(uint32_t checksum, const int64_t *values, size_t nr_values)
+{
+	for (size_t i = 0; i < nr_values; i++) {
+		uint64_t value = htole64(values[i]);
+
+		checksum = crc32(checksum, (const void *)&value, sizeof(value));
+	}
+	return checksum;
+}
+
+int format_unescape(const void *text, size_t length, struct dict *pool, const char **raw)
+{
+	CLEANUP(freep) char *copy = strndup(length ? text : "", length);
+
+	if (!copy)
+		return -ENOMEM;
+	if (strlen(copy) != length)
+		return -EBADMSG;
+	*raw = dict_intern(pool, text_unescape(copy));
+	return *raw ? 0 : -ENOMEM;
+}
+
+int format_name_index(const char *const *names, size_t nr_names, const char *name)
+{
+	for (size_t i = 0; name && i < nr_names; i++) {
+		if (names[i] && streq(names[i], name))
+			return (int)i;
+	}
+	return -1;
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What the writer and the reader of profiles agree on. docs/profile-format.md describes it. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "profile/measure.h"
+
+#define FORMAT_VERSION 1
+
+/* How the comment opens. pprof prints comments above every report, unless they start with '#'. */
+#define NOTES_OPENING "#{\"cacheblame\":"
+
+/* An address is its mapping's start plus the offset in the file. Only kernel code has a start. */
+#define KERNEL_START UINT64_C(0xffff000000000000)
+#define USER_LIMIT (UINT64_C(1) << 56)
+
+#define LABEL_KIND "kind"
+#define LABEL_PID "pid"
+#define LABEL_START "start_ns"
+#define LABEL_COMM "comm"
+#define LABEL_CGROUP "cgroup"
+#define LABEL_END "stack"
+#define LABEL_CAUSE "cause"
+#define LABEL_MIGRATED "migrated"
+
+/* The reader's limits. */
+#define MIB (UINT64_C(1) << 20)
+#define FILE_LIMIT (1024 * MIB) /* compressed or not */
+#define NAME_LIMIT 16384	/* bytes in the name of a process, a cgroup or a mapped file */
+#define WARNING_LIMIT 4096
+#define FRAME_LIMIT (UINT64_C(1) << 28) /* in all samples, inlined ones included */
+
+/* The checksum of the samples' values, which ties them and their order to the comment. */
+uint32_t format_checksum(uint32_t checksum, const int64_t *values, size_t nr_values);
+
+/* Strings are stored as SPELL_NAME spells them. This interns the raw bytes in `pool`. */
+int format_unescape(const void *text, size_t length, struct dict *pool, const char **raw);
+
+/* pprof and JSON have no larger integers. */
+static inline int64_t format_integer(uint64_t value)
+{
+	return (int64_t)MIN(value, (uint64_t)INT64_MAX);
+}
+
+/* The position of `name` in `names`, which may have holes, or -1. */
+int format_name_index(const char *const *names, size_t nr_names, const char *name);
+
+/*
+ * The comment, from its '#' on. `waits` are in the order of their samples. The caller frees it.
+ * NULL when out of memory.
+ */
+char *notes_write(const struct profile *profile, const struct wait_sum *const *waits,
+		  size_t nr_waits, uint32_t checksum);
+
+/* What the comment says about the samples. */
+struct notes {
+	json_t *document;
+	uint32_t checksum;
+	size_t nr_wait_curves;
+};
+
+/* Starts a profile from the comment. A message in `err` does not name the file. */
+int notes_read(const char *text, size_t length, struct profile **profile, struct notes *notes,
+	       struct cacheblame_error *err);
+/* Adds the curve at `index`, counted over all wait sites, to `curve`. */
+int notes_wait_curve(const struct notes *notes, size_t index, struct curve *curve);
+void notes_free(struct notes *notes);
+
+/* Between a profile and the uncompressed message. Messages in `err` do not name the file. */
+int message_pack(const struct profile *profile, void **bytes, size_t *size);
+int message_unpack(const void *bytes, size_t size, struct profile **profile,
+		   struct cacheblame_error *err);
+
+#define fail_damaged(err, ...) fail(err, -EBADMSG, "it is damaged: " __VA_ARGS__)

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/merge.h"
+
+#include "profile/measure.h"
+
+struct merge {
+	struct profile *into;
+	owner_filter_fn *filter;
+	void *context;
+	struct dict copies; /* a string, mapping or location of `from` -> its copy in `into` */
+	ARRAY(const struct location *) frames;
+};
+
+static const char *list_events(const struct snapshot *snapshot, char *text, size_t size)
+{
+	size_t used = 0;
+
+	for (size_t i = 0; i < snapshot->nr_events && used < size; i++)
+		used += snprintf(text + used, size - used, "%s%s", i ? "," : "",
+				 snapshot->events[i].name);
+	return text;
+}
+
+static bool same_names(const struct snapshot *a, const struct snapshot *b)
+{
+	for (size_t i = 0; a->nr_events == b->nr_events && i < a->nr_events; i++) {
+		if (!streq(a->events[i].name, b->events[i].name))
+			return false;
+	}
+	return a->nr_events == b->nr_events;
+}
+
+static const char *level_name(const struct event *event)
+{
+	return cache_level_names[event->level] ?: "no cache";
+}
+
+int profile_check_events(const struct profile *a, const char *name_a, const struct profile *b,
+			 const char *name_b, struct cacheblame_error *err)
+{
+	char list_a[120], list_b[120];
+
+	if (!same_names(a->snapshot, b->snapshot))
+		return with_remedy(err,
+				   fail(err, -EINVAL, "the events differ: %s has %s, and %s has %s",
+					name_a, list_events(a->snapshot, list_a, sizeof(list_a)),
+					name_b, list_events(b->snapshot, list_b, sizeof(list_b))),
+				   "try: record both with the same -e");
+	for (size_t i = 0; i < a->snapshot->nr_events; i++) {
+		const struct event *in_a = &a->snapshot->events[i], *in_b = &b->snapshot->events[i];
+
+		if (in_a->presence != EVENT_PRESENT || in_b->presence != EVENT_PRESENT)
+			continue;
+		if (in_a->level != in_b->level || in_a->source != in_b->source)
+			return fail(
+				err, -EINVAL,
+				"the events differ: %s is a %s event of %s in %s, and a %s event of %s in %s",
+				in_a->name, event_source_names[in_a->source], level_name(in_a),
+				name_a, event_source_names[in_b->source], level_name(in_b), name_b);
+	}
+	return 0;
+}
+
+/* What one of the two has for this event and the other lacks, or NULL. */
+static const char *one_sided(const struct snapshot *a, const struct snapshot *b, size_t event)
+{
+	if (a->events[event].sampled != b->events[event].sampled)
+		return "samples";
+	if (a->sampling[event].has_reload != b->sampling[event].has_reload)
+		return "reload";
+	return a->sampling[event].has_blame != b->sampling[event].has_blame ? "blame" : NULL;
+}
+
+int profile_check_mergeable(const struct profile *a, const char *name_a, const struct profile *b,
+			    const char *name_b, struct cacheblame_error *err)
+{
+	int ret = profile_check_events(a, name_a, b, name_b, err);
+
+	if (!ret && a->recording.mode != b->recording.mode)
+		ret = fail(err, -EINVAL, "the modes differ: %s has --mode %s, and %s has --mode %s",
+			   name_a, recording_mode_names[a->recording.mode], name_b,
+			   recording_mode_names[b->recording.mode]);
+	for (size_t i = 0; !ret && i < a->snapshot->nr_events; i++) {
+		const char *what = one_sided(a->snapshot, b->snapshot, i);
+
+		if (what)
+			ret = fail(err, -EINVAL, "only one of %s and %s has %s for %s", name_a,
+				   name_b, what, a->snapshot->events[i].name);
+	}
+	if (ret && err && !*err->remedy)
+		error_set_remedy(err, "try: report on each by itself");
+	return ret;
+}
+
+struct profile *profile_new_like(const struct profile *model)
+{
+	const struct snapshot *snapshot = model->snapshot;
+	struct profile *profile = profile_new(snapshot_new(snapshot->events, snapshot->nr_events));
+
+	if (profile)
+		profile->recording = model->recording;
+	return profile;
+}
+
+static const void **copy_of(struct merge *merge, const void *original)
+{
+	return dict_get(&merge->copies, &original, sizeof(original), sizeof(void *));
+}
+
+/* By pointer first, so that a long name is hashed once. */
+static bool copy_string(struct merge *merge, const char **text)
+{
+	const void **copy = *text ? copy_of(merge, *text) : NULL;
+
+	if (!copy)
+		return !*text;
+	*copy = *copy ?: dict_intern(&merge->into->snapshot->strings, *text);
+	*text = *copy;
+	return *text;
+}
+
+static const struct location *copy_location(struct merge *merge, const struct location *location)
+{
+	const void **copy = copy_of(merge, location);
+	struct source_line lines[INLINE_DEPTH_LIMIT];
+	struct location head = *location;
+
+	if (!copy || *copy)
+		return copy ? *copy : NULL;
+	head.mapping = profile_mapping(merge->into, head.mapping->path, head.mapping->build_id);
+	if (!head.mapping)
+		return NULL;
+	for (uint32_t i = 0; i < head.nr_lines; i++) {
+		lines[i] = location->lines[i];
+		if (!copy_string(merge, &lines[i].function) ||
+		    !copy_string(merge, &lines[i].system_name) ||
+		    !copy_string(merge, &lines[i].source))
+			return NULL;
+	}
+	*copy = profile_add_location(merge->into, &head, lines);
+	return *copy;
+}
+
+static const struct stack *copy_stack(struct merge *merge, const struct stack *stack)
+{
+	merge->frames.len = 0;
+	for (size_t i = 0; i < stack_depth(stack); i++) {
+		const struct location **frame = array_push(&merge->frames);
+
+		if (frame)
+			*frame = copy_location(merge, stack->frames[i]);
+		if (!frame || !*frame)
+			return NULL;
+	}
+	return profile_stack(merge->into, merge->frames.at, merge->frames.len, stack->end);
+}
+
+static bool admit(const struct merge *merge, struct owner *owner)
+{
+	return !merge->filter || merge->filter(owner, merge->context);
+}
+
+static int merge_samples(struct merge *merge, const struct sample_sum *from)
+{
+	struct site_key key = *(const struct site_key *)dict_key(from);
+	struct sample_sum *into;
+
+	if (!admit(merge, &key.owner))
+		return 0;
+	key.stack = copy_stack(merge, key.stack);
+	into = key.stack ? profile_samples(merge->into, key) : NULL;
+	if (!into)
+		return -ENOMEM;
+	for (size_t i = 0; i < merge->into->snapshot->nr_events; i++)
+		sample_sum_add(&into[i], from[i]);
+	return 0;
+}
+
+static int merge_wait(struct merge *merge, const struct wait_sum *from)
+{
+	struct wait_key key = *(const struct wait_key *)dict_key(from);
+	struct wait_sum *into;
+
+	if (!admit(merge, &key.site.owner))
+		return 0;
+	key.site.stack = copy_stack(merge, key.site.stack);
+	into = key.site.stack ? profile_wait(merge->into, key) : NULL;
+	if (!into)
+		return -ENOMEM;
+	into->samples += from->samples;
+	into->waits += from->waits;
+	into->off_cpu_ns += from->off_cpu_ns;
+	for (size_t i = 0; i < profile_nr_curves(merge->into); i++)
+		curve_add(&into->curves[i], &from->curves[i]);
+	return 0;
+}
+
+int profile_merge(struct profile *into, const struct profile *from, owner_filter_fn *filter,
+		  void *context)
+{
+	struct merge merge = { .into = into, .filter = filter, .context = context };
+	int ret = snapshot_merge(into->snapshot, from->snapshot, filter, context);
+
+	dict_for_each(struct sample_sum, sums, &from->samples)
+		ret = ret ?: merge_samples(&merge, sums);
+	dict_for_each(struct wait_sum, wait, &from->waits)
+		ret = ret ?: merge_wait(&merge, wait);
+	dict_free(&merge.copies);
+	array_free(&merge.frames);
+	return ret;
+}

@@ -1,0 +1,462 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* A profile from a pprof message, which is untrusted: every index and id in it is checked. */
+#include <limits.h>
+#include <pprof.pb-c.h>
+
+#include "profile/format.h"
+
+/* Real messages take up to about 12 times their size in memory; crafted ones take 70 times. */
+#define MEMORY_FACTOR 24
+#define MEMORY_FLOOR (16 * MIB)
+#define MALLOC_OVERHEAD 16
+
+struct function_entry {
+	struct source_line line;
+	bool named;
+};
+
+struct mapping_entry {
+	const struct mapping *mapping;
+	uint64_t start;
+};
+
+struct unpacker {
+	const Pprof__Profile *message;
+	struct profile *profile;
+	struct notes notes;
+	struct measures columns;
+	const char **strings;  /* the table, each interned on its first use */
+	struct dict mappings;  /* id -> struct mapping_entry */
+	struct dict functions; /* id -> struct function_entry */
+	struct dict locations; /* id -> const struct location * */
+	ARRAY(const struct location *) frames;
+	uint64_t nr_frames;
+	size_t nr_wait_curves;
+};
+
+/* What a sample's labels say. */
+struct labels {
+	struct wait_key key;
+	enum stack_end end;
+	bool is_wait;
+};
+
+static int string_at(struct unpacker *unpacker, int64_t index, const char **text)
+{
+	const ProtobufCBinaryData *stored;
+	int ret = 0;
+
+	if ((uint64_t)index >= unpacker->message->n_string_table)
+		return -EBADMSG;
+	stored = &unpacker->message->string_table[index];
+	if (!unpacker->strings[index])
+		ret = format_unescape(stored->data, stored->len,
+				      &unpacker->profile->snapshot->strings,
+				      &unpacker->strings[index]);
+	*text = unpacker->strings[index];
+	return ret;
+}
+
+/* For strings that are hashed again at each use. */
+static int name_at(struct unpacker *unpacker, int64_t index, const char **name)
+{
+	int ret = string_at(unpacker, index, name);
+
+	if (ret)
+		return ret;
+	return strnlen(*name, NAME_LIMIT + 1) <= NAME_LIMIT ? 0 : -EBADMSG;
+}
+
+static int read_mapping(struct unpacker *unpacker, const Pprof__Mapping *message)
+{
+	const char *path, *build_id;
+	struct mapping_entry *entry;
+	int ret = name_at(unpacker, message->filename, &path)
+			  ?: name_at(unpacker, message->build_id, &build_id);
+
+	if (ret)
+		return ret;
+	entry = dict_get(&unpacker->mappings, &message->id, sizeof(message->id), sizeof(*entry));
+	if (!entry)
+		return -ENOMEM;
+	entry->start = message->memory_start;
+	entry->mapping = profile_mapping(unpacker->profile, path, build_id);
+	return entry->mapping ? 0 : -ENOMEM;
+}
+
+static int read_function(struct unpacker *unpacker, const Pprof__Function *message)
+{
+	struct function_entry *entry =
+		dict_get(&unpacker->functions, &message->id, sizeof(message->id), sizeof(*entry));
+	int ret;
+
+	if (!entry)
+		return -ENOMEM;
+	ret = string_at(unpacker, message->name, &entry->line.function)
+		      ?: string_at(unpacker, message->system_name, &entry->line.system_name)
+		      ?: string_at(unpacker, message->filename, &entry->line.source);
+	if (ret)
+		return ret;
+	entry->named = *entry->line.system_name != '\0';
+	return *entry->line.function ? 0 : -EBADMSG;
+}
+
+/* A location without a mapping is a marker, and is never a frame. */
+static int read_location(struct unpacker *unpacker, const Pprof__Location *message)
+{
+	const struct mapping_entry *mapping =
+		dict_find(&unpacker->mappings, &message->mapping_id, sizeof(message->mapping_id));
+	struct source_line lines[INLINE_DEPTH_LIMIT];
+	const struct location **entry;
+	struct location head = {};
+
+	if (!message->mapping_id)
+		return 0;
+	if (!mapping || !message->n_line || message->n_line > INLINE_DEPTH_LIMIT)
+		return -EBADMSG;
+	for (size_t i = 0; i < message->n_line; i++) {
+		const Pprof__Line *line = message->line[i];
+		const struct function_entry *function = dict_find(
+			&unpacker->functions, &line->function_id, sizeof(line->function_id));
+
+		if (!function || (uint64_t)line->line > UINT32_MAX)
+			return -EBADMSG;
+		lines[i] = function->line;
+		lines[i].line = line->line;
+		head.named |= function->named;
+	}
+	head.mapping = mapping->mapping;
+	head.offset = message->address - mapping->start;
+	head.kernel = mapping->start == KERNEL_START;
+	head.nr_lines = message->n_line;
+
+	entry = dict_get(&unpacker->locations, &message->id, sizeof(message->id), sizeof(void *));
+	if (entry)
+		*entry = profile_add_location(unpacker->profile, &head, lines);
+	return entry && *entry ? 0 : -ENOMEM;
+}
+
+static int parse_pid(const char *text)
+{
+	char *end;
+	long pid = strtol(text, &end, 10);
+
+	return *text && !*end && pid >= 0 && pid <= INT_MAX ? (int)pid : -1;
+}
+
+static int parse_end(const char *text)
+{
+	for (int end = 0; end < STACK_ENDS; end++) {
+		if (streq(stack_endings[end].name, text))
+			return end;
+	}
+	return -1;
+}
+
+/* Returns false if the value is not one that the label can have. */
+static bool apply_label(struct labels *labels, const char *name, const char *text, int64_t number)
+{
+	struct owner *owner = &labels->key.site.owner;
+	int value = 0;
+
+	if (streq(name, LABEL_KIND)) {
+		value = format_name_index(owner_kind_names, ARRAY_SIZE(owner_kind_names), text);
+		owner->kind = MAX(value, 0);
+	} else if (streq(name, LABEL_PID)) {
+		value = parse_pid(text);
+		owner->pid = value;
+	} else if (streq(name, LABEL_START)) {
+		owner->start_ns = number;
+	} else if (streq(name, LABEL_COMM)) {
+		owner->comm = text;
+	} else if (streq(name, LABEL_CGROUP)) {
+		owner->cgroup = text;
+	} else if (streq(name, LABEL_END)) {
+		value = parse_end(text);
+		labels->end = MAX(value, 0);
+	} else if (streq(name, LABEL_CAUSE)) {
+		value = format_name_index(wait_cause_names, ARRAY_SIZE(wait_cause_names), text);
+		labels->key.preempted = value > 0;
+		labels->is_wait = true;
+	} else if (streq(name, LABEL_MIGRATED)) {
+		labels->key.migrated = streq(text, "yes");
+	}
+	return value >= 0 && number >= 0;
+}
+
+static int read_labels(struct unpacker *unpacker, const Pprof__Sample *sample,
+		       struct labels *labels)
+{
+	*labels = (struct labels){ .key.site.owner = owner_of_kind(CACHEBLAME_KIND_TASK) };
+	for (size_t i = 0; i < sample->n_label; i++) {
+		const Pprof__Label *label = sample->label[i];
+		const char *name, *text;
+		int ret = string_at(unpacker, label->key, &name)
+				  ?: name_at(unpacker, label->str, &text);
+
+		if (ret)
+			return ret;
+		if (!apply_label(labels, name, text, label->num))
+			return -EBADMSG;
+	}
+	return 0;
+}
+
+static int read_stack(struct unpacker *unpacker, const Pprof__Sample *sample, enum stack_end end,
+		      const struct stack **stack)
+{
+	size_t nr_markers = stack_endings[end].marker ? 1 : 0;
+
+	if (sample->n_location_id < nr_markers)
+		return -EBADMSG;
+	unpacker->frames.len = 0;
+	for (size_t i = 0; i < sample->n_location_id - nr_markers; i++) {
+		const struct location **location =
+			dict_find(&unpacker->locations, &sample->location_id[i], sizeof(uint64_t));
+		const struct location **frame = array_push(&unpacker->frames);
+
+		if (!location || !frame)
+			return location ? -ENOMEM : -EBADMSG;
+		*frame = *location;
+		unpacker->nr_frames += (*location)->nr_lines;
+	}
+	if (unpacker->nr_frames > FRAME_LIMIT)
+		return -EFBIG;
+	*stack = profile_stack(unpacker->profile, unpacker->frames.at, unpacker->frames.len, end);
+	return *stack ? 0 : -ENOMEM;
+}
+
+static int read_on_cpu(struct unpacker *unpacker, struct site_key key, const int64_t *values)
+{
+	struct sample_sum *sums = profile_samples(unpacker->profile, key);
+
+	if (!sums)
+		return -ENOMEM;
+	for (size_t i = 0; i < unpacker->columns.len; i++) {
+		const struct measure *column = &unpacker->columns.at[i];
+
+		if (column->kind == MEASURE_EVENT)
+			sums[column->event].weight += values[i];
+		else if (column->kind == MEASURE_SAMPLES)
+			sums[column->event].samples += values[i];
+	}
+	return 0;
+}
+
+static int read_off_cpu(struct unpacker *unpacker, struct wait_key key, const int64_t *values)
+{
+	struct wait_sum *wait = profile_wait(unpacker->profile, key);
+	size_t nr_curves = profile_nr_curves(unpacker->profile);
+
+	if (!wait)
+		return -ENOMEM;
+	for (size_t i = 0; i < unpacker->columns.len; i++) {
+		enum measure_kind kind = unpacker->columns.at[i].kind;
+
+		if (kind == MEASURE_OFF_CPU)
+			wait->off_cpu_ns += values[i];
+		else if (kind == MEASURE_WAITS)
+			wait->waits += values[i];
+		else if (kind == MEASURE_WAIT_SAMPLES)
+			wait->samples += values[i];
+	}
+	for (size_t i = 0; i < nr_curves; i++) {
+		if (notes_wait_curve(&unpacker->notes, unpacker->nr_wait_curves++,
+				     &wait->curves[i]))
+			return -EBADMSG;
+	}
+	return 0;
+}
+
+static int read_sample(struct unpacker *unpacker, const Pprof__Sample *sample)
+{
+	struct labels labels;
+	int ret = read_labels(unpacker, sample, &labels)
+			  ?: read_stack(unpacker, sample, labels.end, &labels.key.site.stack);
+
+	if (ret)
+		return ret;
+	if (labels.is_wait)
+		return read_off_cpu(unpacker, labels.key, sample->value);
+	return read_on_cpu(unpacker, labels.key.site, sample->value);
+}
+
+/* pprof keeps the comment when it filters, scales or adds up samples, which makes it untrue. */
+static bool samples_match_notes(const struct unpacker *unpacker)
+{
+	const Pprof__Profile *message = unpacker->message;
+	int64_t totals[ARRAY_SIZE(unpacker->columns.at)] = {};
+	uint32_t checksum = 0;
+
+	for (size_t i = 0; i < message->n_sample; i++) {
+		const Pprof__Sample *sample = message->sample[i];
+
+		if (sample->n_value != unpacker->columns.len)
+			return false;
+		for (size_t j = 0; j < sample->n_value; j++) {
+			if (sample->value[j] < 0 ||
+			    __builtin_add_overflow(totals[j], sample->value[j], &totals[j]))
+				return false;
+		}
+		checksum = format_checksum(checksum, sample->value, sample->n_value);
+	}
+	return checksum == unpacker->notes.checksum;
+}
+
+static int read_tables(struct unpacker *unpacker, struct cacheblame_error *err)
+{
+	const Pprof__Profile *message = unpacker->message;
+	int ret = 0;
+
+	unpacker->strings = calloc(message->n_string_table, sizeof(*unpacker->strings));
+	if (!unpacker->strings)
+		return fail_no_memory(err);
+	for (size_t i = 0; !ret && i < message->n_mapping; i++)
+		ret = read_mapping(unpacker, message->mapping[i]);
+	for (size_t i = 0; !ret && i < message->n_function; i++)
+		ret = read_function(unpacker, message->function[i]);
+	for (size_t i = 0; !ret && i < message->n_location; i++)
+		ret = read_location(unpacker, message->location[i]);
+	for (size_t i = 0; !ret && i < message->n_sample; i++)
+		ret = read_sample(unpacker, message->sample[i]);
+
+	if (ret == -ENOMEM)
+		return fail_no_memory(err);
+	if (ret == -EFBIG)
+		return fail(err, ret, "its stacks hold more than the limit of %d frames",
+			    (int)FRAME_LIMIT);
+	if (ret || unpacker->nr_wait_curves != unpacker->notes.nr_wait_curves)
+		return fail_damaged(err, "its samples refer to names or stacks that it lacks");
+	return 0;
+}
+
+static bool is_notes(const ProtobufCBinaryData *text)
+{
+	return text->len > strlen(NOTES_OPENING) &&
+	       memcmp(text->data, NOTES_OPENING, strlen(NOTES_OPENING)) == 0;
+}
+
+static int fail_foreign(const Pprof__Profile *message, struct cacheblame_error *err)
+{
+	char types[160] = "";
+	size_t used = 0;
+
+	for (size_t i = 0; i < message->n_sample_type && used < sizeof(types); i++) {
+		uint64_t index = message->sample_type[i]->type;
+		const ProtobufCBinaryData *name;
+
+		if (index >= message->n_string_table || !message->string_table[index].len)
+			return fail_damaged(err, "it ends before its names");
+		name = &message->string_table[index];
+		used += snprintf(types + used, sizeof(types) - used, "%s%.*s", i ? ", " : "",
+				 (int)MIN(name->len, 32), name->data);
+	}
+	if (!used)
+		return fail(err, -EBADMSG, "it is not a profile");
+	return with_remedy(err,
+			   fail(err, -EMEDIUMTYPE,
+				"it is another tool's pprof file (%s), without cacheblame's counts",
+				types),
+			   "try: go tool pprof");
+}
+
+static int find_notes(const Pprof__Profile *message, const ProtobufCBinaryData **notes,
+		      struct cacheblame_error *err)
+{
+	*notes = NULL;
+	for (size_t i = 0; i < message->n_comment; i++) {
+		uint64_t index = message->comment[i];
+
+		if (index < message->n_string_table && is_notes(&message->string_table[index])) {
+			*notes = &message->string_table[index];
+			return 0;
+		}
+	}
+	for (size_t i = 0; i < message->n_string_table; i++) {
+		if (is_notes(&message->string_table[i]))
+			return fail_damaged(err, "it is cut short");
+	}
+	return fail_foreign(message, err);
+}
+
+static void unpacker_free(struct unpacker *unpacker)
+{
+	profile_free(unpacker->profile);
+	notes_free(&unpacker->notes);
+	free(unpacker->strings);
+	dict_free(&unpacker->mappings);
+	dict_free(&unpacker->functions);
+	dict_free(&unpacker->locations);
+	array_free(&unpacker->frames);
+}
+
+static int read_message(const Pprof__Profile *message, struct profile **profile,
+			struct cacheblame_error *err)
+{
+	CLEANUP(unpacker_free) struct unpacker unpacker = { .message = message };
+	const ProtobufCBinaryData *notes;
+	int ret = find_notes(message, &notes, err)
+			  ?: notes_read((const char *)notes->data, notes->len, &unpacker.profile,
+					&unpacker.notes, err);
+
+	if (ret)
+		return ret;
+	measures_of(unpacker.profile->snapshot, &unpacker.columns);
+	if (!samples_match_notes(&unpacker))
+		return with_remedy(
+			err,
+			fail(err, -EBADMSG,
+			     "its samples do not match its counts: it is damaged, or another tool changed it"),
+			"try: the original files; report filters and merges them itself");
+	ret = read_tables(&unpacker, err);
+	if (ret)
+		return ret;
+	*profile = take(unpacker.profile);
+	return 0;
+}
+
+struct budget {
+	uint64_t left;
+	bool spent;
+	bool out_of_memory;
+};
+
+static void *allocate(void *context, size_t size)
+{
+	struct budget *budget = context;
+	void *memory;
+
+	budget->spent |= size >= budget->left || budget->left - size < MALLOC_OVERHEAD;
+	if (budget->spent)
+		return NULL;
+	budget->left -= size + MALLOC_OVERHEAD;
+	memory = malloc(MAX(size, 1));
+	budget->out_of_memory |= !memory;
+	return memory;
+}
+
+static void release(void *context UNUSED, void *memory)
+{
+	free(memory);
+}
+
+int message_unpack(const void *bytes, size_t size, struct profile **profile,
+		   struct cacheblame_error *err)
+{
+	struct budget budget = { .left = MEMORY_FLOOR + MEMORY_FACTOR * (uint64_t)size };
+	ProtobufCAllocator allocator = { allocate, release, &budget };
+	Pprof__Profile *message = pprof__profile__unpack(&allocator, size, bytes);
+	int ret;
+
+	if (!message && budget.out_of_memory)
+		return fail_no_memory(err);
+	if (!message && budget.spent)
+		return fail(err, -EFBIG,
+			    "it needs more than the limit of %d times its size in memory",
+			    MEMORY_FACTOR);
+	if (!message)
+		return fail(err, -EBADMSG, "it is not a profile, or is damaged or cut short");
+	ret = read_message(message, profile, err);
+	pprof__profile__free_unpacked(message, &allocator);
+	return ret;
+}

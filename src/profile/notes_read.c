@@ -1,0 +1,420 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Reading the comment of a profile, which is untrusted. Keys that are not known are passed over. */
+#include <limits.h>
+
+#include "profile/notes_schema.h"
+
+/* jansson's memory cannot be capped, so its need is worked out from the text beforehand. */
+#define BYTES_PER_VALUE 48
+#define BYTES_PER_CONTAINER 256
+#define PARSE_LIMIT (4096 * MIB)
+
+struct reader {
+	struct snapshot *snapshot;
+	struct dict *pool;
+	ARRAY(struct owner) owners;
+	ARRAY(const char *) caches;
+};
+
+static int read_number(const json_t *value, uint64_t limit, uint64_t *number)
+{
+	if (!json_is_integer(value) || json_integer_value(value) < 0)
+		return -EBADMSG;
+	*number = json_integer_value(value);
+	return *number <= limit ? 0 : -EBADMSG;
+}
+
+static int read_name(const json_t *value, struct dict *pool, size_t limit, const char **name)
+{
+	int ret;
+
+	if (!json_is_string(value))
+		return -EBADMSG;
+	ret = format_unescape(json_string_value(value), json_string_length(value), pool, name);
+	if (ret)
+		return ret;
+	return strlen(*name) <= limit ? 0 : -EBADMSG;
+}
+
+static int read_field(const json_t *value, struct dict *pool, const struct field *field, void *at)
+{
+	const char *text = "";
+	uint64_t number = 0;
+	int ret = 0;
+
+	switch (field->type) {
+	case FIELD_U64:
+		return read_number(value, INT64_MAX, at);
+	case FIELD_U32:
+	case FIELD_INDEX:
+		ret = read_number(value, INT_MAX, &number);
+		*(int *)at = (int)number;
+		return ret;
+	case FIELD_BOOL:
+		*(bool *)at = json_is_true(value);
+		return json_is_boolean(value) ? 0 : -EBADMSG;
+	case FIELD_TEXT:
+		ret = read_name(value, pool, field->size - 1, &text);
+		if (!ret)
+			snprintf(at, field->size, "%s", text);
+		return ret;
+	case FIELD_NAME:
+		return read_name(value, pool, NAME_LIMIT, at);
+	case FIELD_ENUM:
+		ret = format_name_index(field->names, field->size, json_string_value(value));
+		*(int *)at = MAX(ret, 0);
+		return ret < 0 ? -EBADMSG : 0;
+	}
+	return -EBADMSG;
+}
+
+/* `record` is zeroed. */
+static int read_fields(const json_t *object, struct dict *pool, const struct field *fields,
+		       void *record)
+{
+	if (!json_is_object(object))
+		return -EBADMSG;
+	for (const struct field *field = fields; field->key; field++) {
+		const json_t *value = json_object_get(object, field->key);
+		void *at = (char *)record + field->offset;
+		int ret = value ? read_field(value, pool, field, at) : 0;
+
+		if (ret)
+			return ret;
+		if (!value && field->type == FIELD_INDEX)
+			*(int *)at = -1;
+	}
+	return 0;
+}
+
+/* Fills `cells`, with zeroes past the end of the row. */
+static int read_row(const json_t *row, uint64_t *cells, size_t nr_cells)
+{
+	if (!json_is_array(row) || json_array_size(row) > nr_cells)
+		return -EBADMSG;
+	memset(cells, 0, nr_cells * sizeof(*cells));
+	for (size_t i = 0; i < json_array_size(row); i++) {
+		if (read_number(json_array_get(row, i), INT64_MAX, &cells[i]))
+			return -EBADMSG;
+	}
+	return 0;
+}
+
+static bool owner_at(const struct reader *reader, uint64_t place, struct owner *owner)
+{
+	if (place >= reader->owners.len)
+		return false;
+	*owner = reader->owners.at[place];
+	return true;
+}
+
+static bool curve_key_at(const struct reader *reader, const uint64_t *cells, struct curve_key *key)
+{
+	key->event = cells[1];
+	key->wait_class = cells[2];
+	return owner_at(reader, cells[0], &key->owner) && cells[1] < reader->snapshot->nr_events &&
+	       cells[2] < WAIT_CLASSES;
+}
+
+static void add_to_curve(struct curve *curve, const uint64_t *cells)
+{
+	for (int age = 0; age < AGE_BUCKETS; age++) {
+		curve->time_ns[age] += *cells++;
+		curve->misses[age] += *cells++;
+		curve->samples[age] += *cells++;
+	}
+}
+
+static int read_warning(struct reader *reader, const json_t *object)
+{
+	struct warnings *warnings = &reader->snapshot->warnings;
+	struct warning warning = {};
+	int ret = read_fields(object, reader->pool, warning_fields, &warning);
+
+	if (ret)
+		return ret;
+	if (warnings->list.len == WARNING_LIMIT)
+		return -EBADMSG;
+	return warnings_add(warnings, warning.code, "%s", warning.message);
+}
+
+static int read_owner(struct reader *reader, const json_t *object)
+{
+	struct owner *owner = array_push(&reader->owners);
+
+	return owner ? read_fields(object, reader->pool, owner_fields, owner) : -ENOMEM;
+}
+
+static int read_cache(struct reader *reader, const json_t *name)
+{
+	const char **cache = array_push(&reader->caches);
+
+	return cache ? read_name(name, reader->pool, NAME_LIMIT, cache) : -ENOMEM;
+}
+
+static int read_usage(struct reader *reader, const json_t *row,
+		      struct usage *(*get)(struct snapshot *, struct owner))
+{
+	size_t nr_events = reader->snapshot->nr_events;
+	uint64_t cells[ROW_LIMIT], *cell = cells;
+	struct usage *usage;
+	struct owner owner;
+
+	if (read_row(row, cells, 1 + USAGE_TIMES + 3 * nr_events) ||
+	    !owner_at(reader, *cell++, &owner))
+		return -EBADMSG;
+	usage = get(reader->snapshot, owner);
+	if (!usage)
+		return -ENOMEM;
+	usage->on_cpu_ns += *cell++;
+	usage->off_cpu_ns += *cell++;
+	usage->runqueue_ns += *cell++;
+	usage->switches += *cell++;
+	for (size_t i = 0; i < nr_events; i++) {
+		usage->counts[i].raw += *cell++;
+		usage->counts[i].covered_ns += *cell++;
+		usage->counts[i].uncovered_ns += *cell++;
+	}
+	return 0;
+}
+
+static int read_task(struct reader *reader, const json_t *row)
+{
+	return read_usage(reader, row, snapshot_task);
+}
+
+static int read_cpu(struct reader *reader, const json_t *row)
+{
+	return read_usage(reader, row, snapshot_cpu);
+}
+
+static int read_curve(struct reader *reader, const json_t *row)
+{
+	uint64_t cells[3 + CURVE_CELLS];
+	struct curve_key key;
+	struct curve *curve;
+
+	if (read_row(row, cells, ARRAY_SIZE(cells)) || !curve_key_at(reader, cells, &key))
+		return -EBADMSG;
+	curve = snapshot_curve(reader->snapshot, key);
+	if (!curve)
+		return -ENOMEM;
+	add_to_curve(curve, &cells[3]);
+	return 0;
+}
+
+static int read_votes(struct reader *reader, const json_t *row)
+{
+	uint64_t cells[4 + AGE_BUCKETS];
+	struct votes_key key;
+	struct votes *votes;
+
+	if (read_row(row, cells, ARRAY_SIZE(cells)) || !curve_key_at(reader, cells, &key.victim) ||
+	    !owner_at(reader, cells[3], &key.evictor))
+		return -EBADMSG;
+	votes = snapshot_votes(reader->snapshot, key);
+	if (!votes)
+		return -ENOMEM;
+	for (int age = 0; age < AGE_BUCKETS; age++)
+		votes->misses[age] += cells[4 + age];
+	return 0;
+}
+
+static int read_pressure(struct reader *reader, const json_t *row)
+{
+	struct pressure *pressure;
+	struct pressure_key key;
+	uint64_t cells[7];
+
+	if (read_row(row, cells, ARRAY_SIZE(cells)) || !owner_at(reader, cells[0], &key.owner) ||
+	    cells[1] >= reader->snapshot->nr_events || cells[2] >= reader->caches.len)
+		return -EBADMSG;
+	key.event = cells[1];
+	key.cache = reader->caches.at[cells[2]];
+	key.at_ns = cells[3];
+	key.in_target = cells[4] != 0;
+	pressure = snapshot_pressure(reader->snapshot, key);
+	if (!pressure)
+		return -ENOMEM;
+	pressure->misses += cells[5];
+	pressure->samples += cells[6];
+	return 0;
+}
+
+/* In the order in which they refer to each other. */
+static const struct list {
+	const char *key;
+	int (*read_item)(struct reader *reader, const json_t *item);
+} lists[] = {
+	{ "warnings", read_warning }, { "owners", read_owner },	     { "caches", read_cache },
+	{ "tasks", read_task },	      { "cpus", read_cpu },	     { "curves", read_curve },
+	{ "votes", read_votes },      { "pressure", read_pressure },
+};
+
+static int fail_part(struct cacheblame_error *err, int ret, const char *part)
+{
+	if (ret == -ENOMEM)
+		return fail_no_memory(err);
+	return fail_damaged(err, "the %s in its comment cannot be read", part);
+}
+
+static int read_lists(const json_t *document, struct snapshot *snapshot,
+		      struct cacheblame_error *err)
+{
+	struct reader reader = { .snapshot = snapshot, .pool = &snapshot->strings };
+	int ret = 0;
+
+	for (const struct list *list = lists; !ret && list < lists + ARRAY_SIZE(lists); list++) {
+		const json_t *items = json_object_get(document, list->key);
+
+		ret = json_is_array(items) ? 0 : -EBADMSG;
+		for (size_t i = 0; !ret && i < json_array_size(items); i++)
+			ret = list->read_item(&reader, json_array_get(items, i));
+		if (ret)
+			ret = fail_part(err, ret, list->key);
+	}
+	array_free(&reader.owners);
+	array_free(&reader.caches);
+	return ret;
+}
+
+static bool event_is_sound(const struct event *events, size_t nr_events, size_t index)
+{
+	const struct event *event = &events[index];
+
+	for (size_t i = 0; i < index; i++) {
+		if (streq(events[i].name, event->name))
+			return false;
+	}
+	return *event->name && event->subset_of < (int)nr_events && event->subset_of != (int)index;
+}
+
+static int read_events(const json_t *list, struct snapshot **result)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = NULL;
+	size_t nr_events = json_array_size(list);
+	CLEANUP(freep) struct event *blank = NULL;
+
+	if (nr_events == 0 || nr_events > EVENT_LIMIT)
+		return -EBADMSG;
+	blank = calloc(nr_events, sizeof(*blank));
+	snapshot = blank ? snapshot_new(blank, nr_events) : NULL;
+	if (!snapshot)
+		return -ENOMEM;
+	for (size_t i = 0; i < nr_events; i++) {
+		const json_t *object = json_array_get(list, i);
+		struct dict *pool = &snapshot->strings;
+		int ret = read_fields(object, pool, event_fields, &snapshot->events[i])
+				  ?: read_fields(object, pool, sampling_fields,
+						 &snapshot->sampling[i]);
+
+		if (ret)
+			return ret;
+		if (!event_is_sound(snapshot->events, nr_events, i))
+			return -EBADMSG;
+	}
+	*result = take(snapshot);
+	return 0;
+}
+
+static int read_header(const json_t *document, struct profile *profile, struct notes *notes)
+{
+	const json_t *lost = json_object_get(document, "lost");
+	const json_t *curves = json_object_get(document, "wait_curves");
+	struct snapshot *snapshot = profile->snapshot;
+	uint64_t checksum;
+
+	for (int loss = 0; loss < LOSS_KINDS; loss++) {
+		const json_t *count = json_object_get(lost, loss_names[loss]);
+
+		if (count && read_number(count, INT64_MAX, &snapshot->lost[loss]))
+			return -EBADMSG;
+	}
+	if (read_number(json_object_get(document, "checksum"), UINT32_MAX, &checksum))
+		return -EBADMSG;
+	notes->checksum = checksum;
+	notes->nr_wait_curves = json_array_size(curves);
+	return read_fields(document, &snapshot->strings, recording_fields, &profile->recording)
+		       ?: read_fields(document, &snapshot->strings, snapshot_fields, snapshot);
+}
+
+/* The version stands first, so that it is found whatever a later one puts after it. */
+static int check_version(const char *text, size_t length, struct cacheblame_error *err)
+{
+	size_t at = strlen(NOTES_OPENING);
+	unsigned long version;
+	char digits[10] = "";
+
+	memcpy(digits, text + at, MIN(length - at, sizeof(digits) - 1));
+	version = strtoul(digits, NULL, 10);
+	if (version == 0 || *digits == '-')
+		return fail_damaged(err, "its comment has no format version");
+	if (version > FORMAT_VERSION)
+		return with_remedy(
+			err,
+			fail(err, -EPROTONOSUPPORT,
+			     "it has format version %lu, and cacheblame %s reads up to %d", version,
+			     CACHEBLAME_VERSION, FORMAT_VERSION),
+			"try: a newer cacheblame");
+	return 0;
+}
+
+static uint64_t memory_to_parse(const char *text, size_t length)
+{
+	uint64_t bytes = length;
+
+	for (size_t i = 0; i < length; i++) {
+		if (text[i] == ',' || text[i] == ':')
+			bytes += BYTES_PER_VALUE;
+		else if (text[i] == '[' || text[i] == '{')
+			bytes += BYTES_PER_CONTAINER;
+	}
+	return bytes;
+}
+
+int notes_read(const char *text, size_t length, struct profile **result, struct notes *notes,
+	       struct cacheblame_error *err)
+{
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+	struct snapshot *snapshot = NULL;
+	int ret = check_version(text, length, err);
+
+	if (ret)
+		return ret;
+	if (memory_to_parse(text, length) > PARSE_LIMIT)
+		return fail(err, -EFBIG,
+			    "its comment needs more than the limit of %d MiB of memory",
+			    (int)(PARSE_LIMIT / MIB));
+	notes->document = json_loadb(text + 1, length - 1, 0, NULL);
+	if (!notes->document)
+		return fail_damaged(err, "its comment is not valid JSON");
+
+	ret = read_events(json_object_get(notes->document, "events"), &snapshot);
+	if (ret)
+		return fail_part(err, ret, "events");
+	profile = profile_new(snapshot);
+	ret = profile ? read_header(notes->document, profile, notes) : -ENOMEM;
+	if (ret)
+		return fail_part(err, ret, "settings");
+	ret = read_lists(notes->document, snapshot, err);
+	if (ret)
+		return ret;
+	*result = take(profile);
+	return 0;
+}
+
+int notes_wait_curve(const struct notes *notes, size_t index, struct curve *curve)
+{
+	const json_t *row = json_array_get(json_object_get(notes->document, "wait_curves"), index);
+	uint64_t cells[CURVE_CELLS];
+
+	if (read_row(row, cells, ARRAY_SIZE(cells)))
+		return -EBADMSG;
+	add_to_curve(curve, cells);
+	return 0;
+}
+
+void notes_free(struct notes *notes)
+{
+	json_decref(take(notes->document));
+}

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The comment of a profile: all that pprof has no field for, as JSON. */
+#include "profile/notes_schema.h"
+
+/* jansson's setters fail on a NULL container or value, so one flag catches every allocation. */
+struct writer {
+	json_t *document;
+	struct dict owners; /* struct owner -> its place in "owners", plus one */
+	struct dict caches; /* likewise */
+	bool failed;
+};
+
+struct cells {
+	uint64_t at[ROW_LIMIT];
+	size_t len;
+};
+
+static json_t *put(struct writer *writer, json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new(object, key, value) == 0)
+		return value;
+	writer->failed = true;
+	return NULL;
+}
+
+static json_t *append(struct writer *writer, json_t *array, json_t *value)
+{
+	if (json_array_append_new(array, value) == 0)
+		return value;
+	writer->failed = true;
+	return NULL;
+}
+
+static json_t *name_value(const char *raw)
+{
+	CLEANUP(freep) char *text = text_escape(raw, SPELL_NAME);
+
+	return text ? json_string(text) : NULL;
+}
+
+/* What has its default value is left out. */
+static void put_field(struct writer *writer, json_t *object, const struct field *field,
+		      const void *at)
+{
+	const char *text = NULL;
+	uint64_t number = 0;
+
+	switch (field->type) {
+	case FIELD_U64:
+		number = *(const uint64_t *)at;
+		break;
+	case FIELD_U32:
+		number = *(const uint32_t *)at;
+		break;
+	case FIELD_INDEX:
+		if (*(const int *)at >= 0)
+			put(writer, object, field->key, json_integer(*(const int *)at));
+		break;
+	case FIELD_BOOL:
+		if (*(const bool *)at)
+			put(writer, object, field->key, json_true());
+		break;
+	case FIELD_TEXT:
+		text = *(const char *)at ? at : NULL;
+		break;
+	case FIELD_NAME:
+		text = *(const char *const *)at;
+		break;
+	case FIELD_ENUM:
+		text = field->names[*(const unsigned int *)at];
+		break;
+	}
+	if (number)
+		put(writer, object, field->key, json_integer(format_integer(number)));
+	if (text)
+		put(writer, object, field->key, name_value(text));
+}
+
+static void put_fields(struct writer *writer, json_t *object, const struct field *fields,
+		       const void *record)
+{
+	for (const struct field *field = fields; field->key; field++)
+		put_field(writer, object, field, (const char *)record + field->offset);
+}
+
+static json_t *put_list(struct writer *writer, const char *key)
+{
+	return put(writer, writer->document, key, json_array());
+}
+
+/* The place of `key` in a list that is written as it grows. `*added` says that it is due now. */
+static uint64_t place_in(struct writer *writer, struct dict *places, const void *key, size_t size,
+			 bool *added)
+{
+	uint64_t *place = dict_get(places, key, size, sizeof(*place));
+
+	*added = place && !*place;
+	if (!place) {
+		writer->failed = true;
+		return 0;
+	}
+	if (*added)
+		*place = dict_len(places);
+	return *place - 1;
+}
+
+static uint64_t owner_place(struct writer *writer, const struct owner *owner)
+{
+	bool added;
+	uint64_t place = place_in(writer, &writer->owners, owner, sizeof(*owner), &added);
+
+	if (added) {
+		json_t *owners = json_object_get(writer->document, "owners");
+
+		put_fields(writer, append(writer, owners, json_object()), owner_fields, owner);
+	}
+	return place;
+}
+
+static uint64_t cache_place(struct writer *writer, const char *cache)
+{
+	bool added;
+	uint64_t place = place_in(writer, &writer->caches, cache, strlen(cache), &added);
+
+	if (added)
+		append(writer, json_object_get(writer->document, "caches"), name_value(cache));
+	return place;
+}
+
+static void add_cell(struct cells *cells, uint64_t value)
+{
+	cells->at[cells->len++] = value;
+}
+
+static void add_row(struct writer *writer, json_t *table, const struct cells *cells)
+{
+	json_t *row = append(writer, table, json_array());
+	size_t len = cells->len;
+
+	while (len && !cells->at[len - 1])
+		len--;
+	for (size_t i = 0; i < len; i++)
+		append(writer, row, json_integer(format_integer(cells->at[i])));
+}
+
+static void add_curve_key(struct writer *writer, struct cells *cells, const struct curve_key *key)
+{
+	add_cell(cells, owner_place(writer, &key->owner));
+	add_cell(cells, key->event);
+	add_cell(cells, key->wait_class);
+}
+
+static void add_curve(struct cells *cells, const struct curve *curve)
+{
+	for (int age = 0; age < AGE_BUCKETS; age++) {
+		add_cell(cells, curve->time_ns[age]);
+		add_cell(cells, curve->misses[age]);
+		add_cell(cells, curve->samples[age]);
+	}
+}
+
+static void put_usages(struct writer *writer, const char *key, const struct dict *usages,
+		       size_t nr_events)
+{
+	json_t *table = put_list(writer, key);
+
+	dict_for_each(struct usage, usage, usages) {
+		struct cells cells = {};
+
+		add_cell(&cells, owner_place(writer, dict_key(usage)));
+		add_cell(&cells, usage->on_cpu_ns);
+		add_cell(&cells, usage->off_cpu_ns);
+		add_cell(&cells, usage->runqueue_ns);
+		add_cell(&cells, usage->switches);
+		for (size_t i = 0; i < nr_events; i++) {
+			add_cell(&cells, usage->counts[i].raw);
+			add_cell(&cells, usage->counts[i].covered_ns);
+			add_cell(&cells, usage->counts[i].uncovered_ns);
+		}
+		add_row(writer, table, &cells);
+	}
+}
+
+static void put_curves(struct writer *writer, const struct snapshot *snapshot)
+{
+	json_t *table = put_list(writer, "curves");
+
+	dict_for_each(struct curve, curve, &snapshot->curves) {
+		struct cells cells = {};
+
+		add_curve_key(writer, &cells, dict_key(curve));
+		add_curve(&cells, curve);
+		add_row(writer, table, &cells);
+	}
+}
+
+static void put_votes(struct writer *writer, const struct snapshot *snapshot)
+{
+	json_t *table = put_list(writer, "votes");
+
+	dict_for_each(struct votes, votes, &snapshot->votes) {
+		const struct votes_key *key = dict_key(votes);
+		struct cells cells = {};
+
+		add_curve_key(writer, &cells, &key->victim);
+		add_cell(&cells, owner_place(writer, &key->evictor));
+		for (int age = 0; age < AGE_BUCKETS; age++)
+			add_cell(&cells, votes->misses[age]);
+		add_row(writer, table, &cells);
+	}
+}
+
+static void put_pressure(struct writer *writer, const struct snapshot *snapshot)
+{
+	json_t *table = put_list(writer, "pressure");
+
+	dict_for_each(struct pressure, pressure, &snapshot->pressure) {
+		const struct pressure_key *key = dict_key(pressure);
+		struct cells cells = {};
+
+		add_cell(&cells, owner_place(writer, &key->owner));
+		add_cell(&cells, key->event);
+		add_cell(&cells, cache_place(writer, key->cache));
+		add_cell(&cells, key->at_ns);
+		add_cell(&cells, key->in_target != 0);
+		add_cell(&cells, pressure->misses);
+		add_cell(&cells, pressure->samples);
+		add_row(writer, table, &cells);
+	}
+}
+
+static void put_wait_curves(struct writer *writer, const struct wait_sum *const *waits,
+			    size_t nr_waits, size_t nr_curves)
+{
+	json_t *table = put_list(writer, "wait_curves");
+
+	for (size_t i = 0; i < nr_waits * nr_curves; i++) {
+		struct cells cells = {};
+
+		add_curve(&cells, &waits[i / nr_curves]->curves[i % nr_curves]);
+		add_row(writer, table, &cells);
+	}
+}
+
+static void put_header(struct writer *writer, const struct profile *profile)
+{
+	const struct snapshot *snapshot = profile->snapshot;
+	json_t *events, *lost, *warnings;
+
+	put_fields(writer, writer->document, recording_fields, &profile->recording);
+	put_fields(writer, writer->document, snapshot_fields, snapshot);
+
+	events = put_list(writer, "events");
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		json_t *event = append(writer, events, json_object());
+
+		put_fields(writer, event, event_fields, &snapshot->events[i]);
+		put_fields(writer, event, sampling_fields, &snapshot->sampling[i]);
+	}
+
+	lost = put(writer, writer->document, "lost", json_object());
+	for (int loss = 0; loss < LOSS_KINDS; loss++)
+		put(writer, lost, loss_names[loss],
+		    json_integer(format_integer(snapshot->lost[loss])));
+
+	warnings = put_list(writer, "warnings");
+	array_for_each(warning, &snapshot->warnings.list)
+		put_fields(writer, append(writer, warnings, json_object()), warning_fields,
+			   warning);
+}
+
+char *notes_write(const struct profile *profile, const struct wait_sum *const *waits,
+		  size_t nr_waits, uint32_t checksum)
+{
+	const struct snapshot *snapshot = profile->snapshot;
+	struct writer writer = { .document = json_object() };
+	CLEANUP(freep) char *json = NULL;
+	char *text;
+
+	put(&writer, writer.document, "cacheblame", json_integer(FORMAT_VERSION));
+	put(&writer, writer.document, "checksum", json_integer(checksum));
+	put_header(&writer, profile);
+	put_list(&writer, "owners");
+	put_list(&writer, "caches");
+	put_usages(&writer, "tasks", &snapshot->tasks, snapshot->nr_events);
+	put_usages(&writer, "cpus", &snapshot->cpus, snapshot->nr_events);
+	put_curves(&writer, snapshot);
+	put_votes(&writer, snapshot);
+	put_pressure(&writer, snapshot);
+	put_wait_curves(&writer, waits, nr_waits, profile_nr_curves(profile));
+
+	if (!writer.failed)
+		json = json_dumps(writer.document, JSON_COMPACT);
+	json_decref(writer.document);
+	dict_free(&writer.owners);
+	dict_free(&writer.caches);
+	return json && asprintf(&text, "#%s", json) >= 0 ? text : NULL;
+}

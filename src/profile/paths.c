@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/paths.h"
+
+/* Room for one path at a time. */
+struct scratch {
+	struct path *path;
+	size_t capacity; /* in names */
+};
+
+static size_t path_size(size_t depth)
+{
+	return sizeof(struct path) + depth * sizeof(const char *);
+}
+
+static int reserve(struct scratch *scratch, size_t depth)
+{
+	struct path *larger;
+
+	if (scratch->path && depth <= scratch->capacity)
+		return 0;
+	larger = realloc(scratch->path, path_size(2 * depth));
+	if (!larger)
+		return -ENOMEM;
+	*scratch = (struct scratch){ larger, 2 * depth };
+	return 0;
+}
+
+static const struct path *path_of(struct scratch *scratch, const struct wait_key *key)
+{
+	const struct stack *stack = key->site.stack;
+	const char *marker = stack_marker(stack);
+	size_t depth = 1, used = 0;
+	struct path *path;
+
+	for (size_t i = 0; i < stack_depth(stack); i++)
+		depth += stack->frames[i]->nr_lines;
+	if (reserve(scratch, depth))
+		return NULL;
+	path = scratch->path;
+	*path = (struct path){ .owner = key->site.owner,
+			       .preempted = key->preempted,
+			       .migrated = key->migrated };
+	if (marker)
+		path->names[used++] = marker;
+	for (size_t i = stack_depth(stack); i--;) {
+		const struct location *location = stack->frames[i];
+
+		for (uint32_t line = location->nr_lines; line--;)
+			path->names[used++] = location->lines[line].function;
+		if (i < stack->nr_kernel)
+			path->nr_kernel += location->nr_lines;
+	}
+	path->nr_user = used - path->nr_kernel;
+	return path;
+}
+
+static int add_sites(struct paths *paths, const struct weighing *weighing)
+{
+	struct scratch scratch = {};
+	int ret = 0;
+
+	for (struct site site = {}; !ret && weighing_next(weighing, &site);) {
+		const struct path *path = path_of(&scratch, &site.key);
+		struct sample_sum *sums = NULL;
+
+		if (path)
+			sums = dict_get(&paths->sums, path, path_size(path_depth(path)),
+					weighing->nr_series * sizeof(*sums));
+		if (sums)
+			weighing_add(weighing, sums, site.sums);
+		else
+			ret = -ENOMEM;
+	}
+	free(scratch.path);
+	return ret;
+}
+
+static int compare_paths(const void *first, const void *second)
+{
+	const struct path_sum *a = first, *b = second;
+
+	return COMPARE(b->weight, a->weight) ?: COMPARE(a->order, b->order);
+}
+
+int paths_build(struct paths *paths, const struct weighing *weighing)
+{
+	*paths = (struct paths){};
+	if (!weighing->nr_series)
+		return 0;
+	if (add_sites(paths, weighing))
+		return -ENOMEM;
+	dict_for_each(struct sample_sum, sums, &paths->sums) {
+		struct path_sum *slot = array_push(&paths->list);
+
+		if (!slot)
+			return -ENOMEM;
+		*slot = (struct path_sum){ dict_key(sums), sums, sums[weighing->lead].weight,
+					   paths->list.len };
+	}
+	array_sort(&paths->list, compare_paths);
+	return 0;
+}
+
+void paths_free(struct paths *paths)
+{
+	array_free(&paths->list);
+	dict_free(&paths->sums);
+}

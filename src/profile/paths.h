@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Weight by stack, as people read stacks: by the names of functions, inlined ones included. */
+#pragma once
+
+#include "profile/weighing.h"
+
+/* What stands at the root for frames that are missing, or NULL if none are. */
+static inline const char *stack_marker(const struct stack *stack)
+{
+	return stack_endings[stack->end].marker ?: stack_depth(stack) ? NULL : "[no stack]";
+}
+
+/* A dict key without padding. Names are interned, so they compare as pointers. */
+struct path {
+	struct owner owner;
+	uint32_t preempted; /* these two tell wait sites apart, and are 0 for samples */
+	uint32_t migrated;
+	uint32_t nr_user; /* a marker counts as the first of them */
+	uint32_t nr_kernel;
+	const char *names[]; /* root first, so the user's come first */
+};
+
+struct path_sum {
+	const struct path *path;
+	const struct sample_sum *sums; /* one for each series */
+	uint64_t weight;	       /* of the lead */
+	size_t order;		       /* of its first appearance, which settles ties */
+};
+
+/* Borrows from the profile. A zeroed one is empty. */
+struct paths {
+	ARRAY(struct path_sum) list; /* heaviest first */
+	struct dict sums;	     /* struct path -> struct sample_sum[nr_series] */
+};
+
+/* Stacks of one process that differ only in their addresses become one path. */
+int paths_build(struct paths *paths, const struct weighing *weighing);
+void paths_free(struct paths *paths);
+
+static inline size_t path_depth(const struct path *path)
+{
+	return (size_t)path->nr_user + path->nr_kernel;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Each process's exact count of one event, split into steady running and reload. */
+#pragma once
+
+#include "collect/reload.h"
+#include "collect/rows.h"
+
+enum split_part {
+	PART_STEADY,
+	PART_SLEEP,
+	PART_PREEMPTION,
+	PART_MIGRATION,
+	SPLIT_PARTS,
+};
+
+/* The parts add up to the exact count, unless the state is unknown: then there are none. */
+struct split {
+	enum reload_state state;
+	uint64_t parts[SPLIT_PARTS];
+	uint64_t reload; /* all but the steady part */
+	uint64_t samples;
+};
+
+/* The samples give the proportions. `report` is of `event`, and grouped as `row` is. */
+struct split split_of(const struct snapshot *snapshot, const struct reload_report *report,
+		      const struct row *row, size_t event);

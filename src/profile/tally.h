@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Weight by function or by source line: its own, and with all that it calls. */
+#pragma once
+
+#include "profile/weighing.h"
+
+/* With this many samples of each of its two events, a ratio is good to about a quarter. */
+#define RATIO_SAMPLES 30
+
+enum tally_by {
+	TALLY_FUNCTIONS,
+	TALLY_LINES,
+};
+
+/* A dict key without padding. Builds of one file share it, so that profiles can be compared. */
+struct tally_key {
+	const char *function;
+	const char *file;   /* the program or library; NULL for a marker */
+	const char *source; /* by line, where it is known */
+	uint32_t line;
+	uint32_t kernel;
+};
+
+struct tally {
+	const struct tally_key *key;
+	bool named;		  /* it is more than "file+0xoffset", a marker or a placeholder */
+	bool inlined;		  /* wherever it was seen */
+	struct sample_sum *self;  /* one for each series; an inlined function has its own */
+	struct sample_sum *total; /* likewise; a stack counts once, however often it recurses */
+	const void *last_site;	  /* private */
+};
+
+/* Borrows from the profile. A zeroed one is empty. */
+struct tallies {
+	ARRAY(const struct tally *) list; /* heaviest first, by the lead's self weight */
+	struct dict by_key;		  /* struct tally_key -> struct tally */
+};
+
+int tallies_build(struct tallies *tallies, const struct weighing *weighing, enum tally_by by);
+void tallies_free(struct tallies *tallies);
+
+/* Why no function has a miss ratio in this series, or NULL if those with enough samples do. */
+const char *miss_ratio_obstacle(const struct weighing *weighing, size_t series);
+/* Misses over accesses in `sums`, never clamped; NAN where the samples do not support it. */
+double miss_ratio(const struct weighing *weighing, size_t series, const struct sample_sum *sums);

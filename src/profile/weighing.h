@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A profile's stacks as one list of weighed sites, from which every aggregate is built. A weighing
+ * covers either the samples or the waits, by the chosen measure and those that go with it.
+ */
+#pragma once
+
+#include "profile/measure.h"
+
+#define SERIES_LIMIT (EVENT_LIMIT + 3)
+
+/* The series of a weighing of waits open with these two. */
+enum {
+	SERIES_OFF_CPU,
+	SERIES_WAITS,
+};
+
+struct series {
+	struct measure measure;
+	char name[MEASURE_NAME_SIZE];
+	bool is_time;
+	struct sample_sum whole; /* of the profile; shares are of this */
+	struct sample_sum shown; /* of the stacks in its focus */
+	/* For reload: the best state of any site, and the number of sites where it is unknown. */
+	enum reload_state state;
+	size_t nr_unknown;
+};
+
+/* Borrows from the profile. A zeroed one is empty. */
+struct weighing {
+	const struct profile *profile;
+	bool of_waits;
+	size_t lead; /* the series of the chosen measure */
+	size_t nr_series;
+	struct series series[SERIES_LIMIT];
+	struct site_reloads reloads[EVENT_LIMIT];
+};
+
+int weighing_open(struct weighing *weighing, const struct profile *profile, struct measure measure);
+void weighing_free(struct weighing *weighing);
+
+/* The series of this kind and event, or -1. */
+int weighing_find(const struct weighing *weighing, enum measure_kind kind, size_t event);
+/* RELOAD_ESTIMATE for a series that is not reload. With no `owner`, the best state of any. */
+enum reload_state weighing_state(const struct weighing *weighing, size_t series,
+				 const struct owner *owner);
+
+struct site {
+	const void *entry;   /* NULL before the first */
+	struct wait_key key; /* for a sample, only its `site` is set */
+	struct sample_sum sums[SERIES_LIMIT];
+};
+
+/* Steps through the sites in focus: `for (struct site site = {}; weighing_next(w, &site);)`. */
+bool weighing_next(const struct weighing *weighing, struct site *site);
+
+static inline void weighing_add(const struct weighing *weighing, struct sample_sum *into,
+				const struct sample_sum *from)
+{
+	for (size_t i = 0; i < weighing->nr_series; i++)
+		sample_sum_add(&into[i], from[i]);
+}
+
+/* How many of the lead's samples have a whole stack. Placeholders have no stack to judge. */
+struct completeness {
+	uint64_t samples;
+	uint64_t in_user_code; /* the rest are of kernel threads and idle */
+	uint64_t by_end[STACK_ENDS];
+};
+
+struct completeness weighing_completeness(const struct weighing *weighing);
