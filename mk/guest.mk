@@ -25,8 +25,24 @@ endif
 lint: $(GENERATED)
 	$(Q)tools/lint --build=$(BUILD) --c-flags='$(C_FLAGS)' --bpf-flags='$(BPF_FLAGS)' $(FILES)
 
-test-programs: all unit-tests workloads
+test-programs: all unit-tests workloads $(if $(filter x86_64,$(shell uname -m)),arm64-programs)
 
 # `make test TESTS="unit hotplug"` picks tiers and names; see tools/run-tests --help.
 test: test-programs
 	$(Q)tools/run-tests --build=$(BUILD) $(TESTS)
+
+# Guests
+
+.PHONY: arm64-programs
+
+# The workloads that tests run in the arm64 guest.
+ARM64_WORKLOADS += inject
+
+# Without the libraries, which run-guest downloads, the arm64 tests are skipped by name.
+arm64-programs:
+	$(Q)if sysroot=$$(tools/run-guest --arch arm64 --sysroot); then \
+		$(MAKE) --no-print-directory BUILD=$(BUILD)/arm64 CHECK_PACKAGES=no \
+			CC="aarch64-linux-gnu-gcc --sysroot=$$sysroot" \
+			PKG_CONFIG="PKG_CONFIG_LIBDIR=$$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:$$sysroot/usr/share/pkgconfig PKG_CONFIG_SYSROOT_DIR=$$sysroot $(PKG_CONFIG)" \
+			$(BUILD)/arm64/cacheblame $(ARM64_WORKLOADS:%=$(BUILD)/arm64/tests/workloads/%); \
+	fi

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* What the perf core and sysfs see: which events exist, and on which CPUs. */
+#include <linux/cpu.h>
+#include <linux/device.h>
+
+#include "internal.h"
+
+struct core_kind {
+	struct pmu pmu;
+	struct cpumask cpus;
+};
+
+/* The second is in use only on a hybrid machine. */
+static struct core_kind kinds[2];
+
+static struct core_kind *kind_of(struct pmu *pmu)
+{
+	return container_of(pmu, struct core_kind, pmu);
+}
+
+static bool in_mask(unsigned long mask, int cpu)
+{
+	return mask >> cpu % BITS_PER_LONG & 1;
+}
+
+static int identify(struct perf_event *event)
+{
+	u32 type = event->attr.type, config = event->attr.config;
+	u32 named_pmu = event->attr.config >> 32;
+
+	if (type == event->pmu->type) {
+		event_id(event) = testpmu_raw_event(event->attr.config & GENMASK_ULL(55, 0));
+		return 0;
+	}
+	if (type != PERF_TYPE_HARDWARE && type != PERF_TYPE_HW_CACHE)
+		return -ENOENT;
+	if (named_pmu && named_pmu != event->pmu->type)
+		return -ENOENT;
+	event_id(event) = TESTPMU_EVENT(type, config);
+	if (type == PERF_TYPE_HARDWARE)
+		return config < PERF_COUNT_HW_MAX ? 0 : -EINVAL;
+	if ((config & 0xff) >= PERF_COUNT_HW_CACHE_MAX ||
+	    (config >> 8 & 0xff) >= PERF_COUNT_HW_CACHE_OP_MAX ||
+	    config >> 16 >= PERF_COUNT_HW_CACHE_RESULT_MAX)
+		return -EINVAL;
+	return 0;
+}
+
+static bool exists_here(struct perf_event *event)
+{
+	const struct cpumask *cpus = &kind_of(event->pmu)->cpus;
+	int cpu = event->cpu >= 0 ? event->cpu : cpumask_first(cpus);
+
+	if (!cpumask_test_cpu(cpu, cpus))
+		return false;
+	return !in_mask(settings.lacking_cpus, cpu) ||
+	       !event_set_has(&settings.lacking, event_id(event));
+}
+
+static int check_sampling(struct perf_event *event)
+{
+	if (event->attr.precise_ip > settings.max_precise)
+		return -EOPNOTSUPP;
+	if (event->attr.precise_ip && !is_sampling_event(event))
+		return -EINVAL;
+	if (has_branch_stack(event) &&
+	    !(settings.branches && event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return -EOPNOTSUPP;
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+	/* As Intel's driver does; a BPF program that takes stacks is refused otherwise. */
+	if (event->attr.precise_ip && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		event->attr.sample_type |= __PERF_SAMPLE_CALLCHAIN_EARLY;
+#endif
+	return 0;
+}
+
+/* As on real hardware, a group is checked against an empty PMU. */
+static int check_group(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader, *sibling;
+	unsigned int needed = 1;
+
+	if (leader != event) {
+		if (!is_software_event(leader) && leader->pmu != event->pmu)
+			return -EINVAL;
+		needed += leader->pmu == event->pmu;
+		for_each_sibling_event(sibling, leader) needed += sibling->pmu == event->pmu;
+	}
+	return needed > settings.counters ? -EINVAL : 0;
+}
+
+static int event_init(struct perf_event *event)
+{
+	int ret = identify(event);
+
+	if (ret || event->attr.config == NUDGE_CONFIG)
+		return ret;
+	if (!exists_here(event))
+		return -ENOENT;
+	return check_sampling(event) ?: check_group(event);
+}
+
+/* Keeps a task's events off the other kind of core. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+static int filter_match(struct perf_event *event)
+{
+	return cpumask_test_cpu(smp_processor_id(), &kind_of(event->pmu)->cpus);
+}
+#else
+static bool filter(struct pmu *pmu, int cpu)
+{
+	return !cpumask_test_cpu(cpu, &kind_of(pmu)->cpus);
+}
+#endif
+
+static ssize_t max_precise_show(struct device *device, struct device_attribute *attr, char *page)
+{
+	return sprintf(page, "%u\n", settings.max_precise);
+}
+
+static ssize_t branches_show(struct device *device, struct device_attribute *attr, char *page)
+{
+	return sprintf(page, "%u\n", settings.branches);
+}
+
+static ssize_t cpus_show(struct device *device, struct device_attribute *attr, char *page)
+{
+	struct cpumask online;
+
+	cpumask_and(&online, &kind_of(dev_get_drvdata(device))->cpus, cpu_online_mask);
+	return cpumap_print_to_pagebuf(true, page, &online);
+}
+
+static DEVICE_ATTR_RO(max_precise);
+static DEVICE_ATTR_RO(branches);
+static DEVICE_ATTR_RO(cpus);
+
+static ssize_t text_show(struct device *device, struct device_attribute *attr, char *page)
+{
+	return sprintf(page, "%s\n",
+		       (char *)container_of(attr, struct dev_ext_attribute, attr)->var);
+}
+
+#define TEXT_FILE(file, text)                                                                  \
+	(&(&(struct dev_ext_attribute){ { { .name = file, .mode = 0444 }, text_show }, text }) \
+		  ->attr.attr)
+
+static struct attribute *formats[] = {
+	TEXT_FILE("event", "config:0-7"),   TEXT_FILE("umask", "config:8-15"),
+	TEXT_FILE("edge", "config:18"),	    TEXT_FILE("inv", "config:23"),
+	TEXT_FILE("cmask", "config:24-31"), NULL,
+};
+static struct attribute *events[] = {
+	TEXT_FILE("cpu-cycles", "event=0x3c"),
+	TEXT_FILE("instructions", "event=0xc0"),
+	TEXT_FILE("cache-references", "event=0x2e,umask=0x4f"),
+	TEXT_FILE("cache-misses", "event=0x2e,umask=0x41"),
+	TEXT_FILE("branch-instructions", "event=0xc4"),
+	TEXT_FILE("branch-misses", "event=0xc5"),
+	NULL,
+};
+static struct attribute *caps[] = { &dev_attr_max_precise.attr, &dev_attr_branches.attr, NULL };
+static struct attribute *hybrid[] = { &dev_attr_cpus.attr, NULL };
+
+static const struct attribute_group *groups[] = {
+	&(const struct attribute_group){ .attrs = hybrid },
+	&(const struct attribute_group){ .name = "format", .attrs = formats },
+	&(const struct attribute_group){ .name = "events", .attrs = events },
+	&(const struct attribute_group){ .name = "caps", .attrs = caps },
+	NULL,
+};
+
+static int register_kind(struct core_kind *kind, const char *name, int type)
+{
+	kind->pmu = (struct pmu)
+	{
+		.module = THIS_MODULE, .task_ctx_nr = perf_hw_context,
+		.attr_groups = settings.efficiency_cpus ? groups : groups + 1,
+		.event_init = event_init, .add = counter_add, .del = counter_del,
+		.start = counter_start, .stop = counter_stop, .read = counter_read,
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+		.filter_match = filter_match,
+#else
+		.filter = filter,
+#endif
+	};
+#ifdef PERF_PMU_CAP_HETEROGENEOUS_CPUS
+	kind->pmu.capabilities |= PERF_PMU_CAP_HETEROGENEOUS_CPUS;
+#endif
+#ifdef PERF_PMU_CAP_EXTENDED_HW_TYPE
+	kind->pmu.capabilities |= PERF_PMU_CAP_EXTENDED_HW_TYPE;
+#endif
+	return perf_pmu_register(&kind->pmu, name, type);
+}
+
+int pmu_register(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		cpumask_set_cpu(cpu, &kinds[in_mask(settings.efficiency_cpus, cpu)].cpus);
+	if (!settings.efficiency_cpus)
+		return register_kind(&kinds[0], "cpu", PERF_TYPE_RAW);
+	return register_kind(&kinds[0], "cpu_core", PERF_TYPE_RAW)
+		       ?: register_kind(&kinds[1], "cpu_atom", -1);
+}
+
+/* The perf core does just that when a pinned event arrives. */
+void pmu_reschedule(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .config = NUDGE_CONFIG, .pinned = 1 };
+	int cpu;
+
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+	{
+		struct perf_event *nudge;
+
+		attr.type = kinds[in_mask(settings.efficiency_cpus, cpu)].pmu.type;
+		nudge = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+		if (!IS_ERR(nudge))
+			perf_event_release_kernel(nudge);
+	}
+	cpus_read_unlock();
+}

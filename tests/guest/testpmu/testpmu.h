@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The interface of /dev/testpmu, through which a workload says what events it "caused". */
+#pragma once
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define TESTPMU_MAX_CALLS 32
+#define TESTPMU_MAX_TOUCHES 32
+#define TESTPMU_LINE_LIMIT 65536
+
+/* The events happen in kernel mode. Otherwise they happen at the caller's system call. */
+#define TESTPMU_KERNEL 1U
+
+struct testpmu_call {
+	__u64 from;
+	__u64 to;
+};
+
+struct testpmu_add {
+	__u64 event; /* see events.h */
+	__u64 count;
+	__u32 flags;
+	/* What a branch recorder in call-stack mode would hold, innermost call first. */
+	__u32 nr_calls;
+	__u64 calls; /* the address of that many struct testpmu_call */
+};
+
+/* Loads for the cache model. Each thread has lines of its own, numbered from 0. */
+struct testpmu_touch {
+	__u32 nr;
+	__u32 lines[TESTPMU_MAX_TOUCHES];
+};
+
+#define TESTPMU_ADD _IOW('P', 1, struct testpmu_add)
+/* Returns the number of misses. */
+#define TESTPMU_TOUCH _IOW('P', 2, struct testpmu_touch)
