@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "symbols/code_file.h"
+
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/symbols.h"
+#include "symbols/jit_map.h"
+#include "symbols/limits.h"
+
+static void note(int *trouble, int ret)
+{
+	if (!*trouble)
+		*trouble = ret;
+}
+
+static void settle(size_t *left, size_t *taken, size_t now_taken)
+{
+	*left = sub_or_zero(*left + *taken, now_taken);
+	*taken = now_taken;
+}
+
+/* Brings the shared allowance in line with what the file holds now. */
+static void account(struct code_file *file)
+{
+	settle(&file->allowance->tables, &file->taken.tables,
+	       symbol_table_bytes(&file->symbols) + symbol_table_bytes(&file->debug_symbols) +
+		       cfi_bytes(&file->rules.cfi));
+	settle(&file->allowance->dwarf, &file->taken.dwarf, lines_bytes(file->lines));
+	settle(&file->allowance->copies, &file->taken.copies,
+	       file->elf.copy ? file->elf.status.st_size : 0);
+}
+
+void code_file_clear(struct code_file *file)
+{
+	symbol_table_free(&file->symbols);
+	symbol_table_free(&file->debug_symbols);
+	rules_free(&file->rules);
+	lines_free(take(file->lines));
+	elf_close(&file->elf);
+	root_release(take(file->root));
+	account(file);
+}
+
+static void read_symbols(struct code_file *file, const struct elf_file *elf,
+			 struct symbol_table *table)
+{
+	table->byte_limit = MIN(SYMBOL_BYTES_LIMIT, file->allowance->tables);
+	note(&file->trouble, elf_read_symbols(elf, table));
+	account(file);
+}
+
+static void need_symbols(struct code_file *file)
+{
+	if (!file->has_symbols)
+		read_symbols(file, &file->elf, &file->symbols);
+	file->has_symbols = true;
+}
+
+/* A runtime may write its map late, and delete it when it exits. */
+static void open_jit_map(struct code_file *file)
+{
+	int fd = file->root ? jit_map_open(file->root, &file->jit_process) : -ENOENT;
+
+	if (fd >= 0) {
+		closep(&file->elf.fd);
+		file->elf.fd = fd;
+	} else if (fd != -ENOENT) {
+		note(&file->trouble, fd);
+	}
+}
+
+static void need_jit_map(struct code_file *file)
+{
+	if (file->has_symbols)
+		return;
+	file->has_symbols = true;
+	/* Once the process has gone, the path may be that of a new one with its pid. */
+	if (file->holders || file->elf.fd < 0)
+		open_jit_map(file);
+	if (file->elf.fd < 0)
+		return;
+	symbol_table_free(&file->symbols);
+	account(file);
+	file->symbols.byte_limit = MIN(JIT_BYTES_LIMIT, file->allowance->tables);
+	note(&file->trouble, jit_map_read(file->elf.fd, &file->symbols));
+	account(file);
+}
+
+static void open_lines(struct code_file *file, struct debug_search *search,
+		       const struct elf_file *elf)
+{
+	CLEANUP(elf_close) struct elf_file shared = { .fd = -1 };
+	bool has_shared = debug_file_find_shared(search, elf, &shared);
+
+	file->lines_trouble =
+		lines_open(elf, has_shared ? &shared : NULL,
+			   MIN(DWARF_BYTES_LIMIT, file->allowance->dwarf), &file->lines);
+	account(file);
+}
+
+static void read_debug_data(struct code_file *file, struct debuginfod *debuginfod, bool with_lines)
+{
+	struct debug_search search = { .root = file->root, .debuginfod = debuginfod };
+	CLEANUP(elf_close) struct elf_file debug = { .fd = -1 };
+	const struct elf_file *source = &file->elf;
+
+	snprintf(search.path, sizeof(search.path), "%s", file->path);
+	if (!elf_section(source, ".debug_info") && debug_file_find(&search, source, &debug)) {
+		source = &debug;
+		if (!file->has_debug_symbols)
+			read_symbols(file, &debug, &file->debug_symbols);
+		file->has_debug_symbols = true;
+	}
+	if (with_lines && elf_section(source, ".debug_info"))
+		open_lines(file, &search, source);
+}
+
+/* Package managers replace files by renaming; builds and cp write over them. */
+static bool may_be_overwritten(const struct code_file *file)
+{
+	return file->kind == CODE_ELF && !file->elf.copy &&
+	       (after_prefix(file->path, "/usr/local/") ||
+		(!after_prefix(file->path, "/usr/") && !after_prefix(file->path, "/lib")));
+}
+
+void code_file_protect(struct code_file *file)
+{
+	if (may_be_overwritten(file) &&
+	    (size_t)file->elf.status.st_size <= MIN(COPY_LIMIT, file->allowance->copies) &&
+	    !elf_keep_copy(&file->elf))
+		account(file);
+}
+
+void code_file_note_sample(struct code_file *file)
+{
+	/* JIT code that is sampled may be newer than what was read of its map. */
+	if (file->kind == CODE_JIT)
+		file->has_symbols = false;
+	if (file->sampled)
+		return;
+	file->sampled = true;
+	if (file->kind == CODE_JIT)
+		open_jit_map(file);
+	else if (may_be_overwritten(file))
+		need_symbols(file);
+}
+
+void code_file_save_names(struct code_file *file)
+{
+	if (file->kind == CODE_JIT) {
+		need_jit_map(file);
+	} else if (file->kind == CODE_ELF) {
+		need_symbols(file);
+		if (!file->has_debug_symbols && !file->has_lines)
+			read_debug_data(file, NULL, false);
+	}
+}
+
+void code_file_drop_rules(struct code_file *file)
+{
+	rules_free(&file->rules);
+	file->has_rules = false;
+	account(file);
+}
+
+static struct place_facts *facts_at(struct code_file *file, struct frame_place place)
+{
+	if (!file->has_rules) {
+		file->has_rules = true;
+		note(&file->trouble, cfi_load(&file->rules.cfi, &file->elf,
+					      MIN(CFI_BYTES_LIMIT, file->allowance->tables)));
+		account(file);
+	}
+	return rules_find(&file->rules, &file->elf, place);
+}
+
+int code_file_rule(struct code_file *file, struct frame_place place,
+		   const struct unwind_rule **rule)
+{
+	const struct place_facts *facts;
+
+	*rule = NULL;
+	if (file->kind != CODE_ELF)
+		return 0;
+	facts = facts_at(file, place);
+	if (!facts)
+		return -ENOMEM;
+	*rule = facts->rule;
+	return 0;
+}
+
+int code_file_starts_thread(struct code_file *file, struct frame_place place)
+{
+	struct place_facts *facts;
+
+	if (file->kind != CODE_ELF)
+		return 0;
+	facts = facts_at(file, place);
+	if (!facts)
+		return -ENOMEM;
+	if (facts->rule && facts->rule->outermost)
+		return 1;
+	if (!facts->start_checked) {
+		need_symbols(file);
+		facts->start_checked = true;
+		facts->starts_thread = is_thread_start(&file->elf, &file->symbols, place.offset);
+	}
+	return facts->starts_thread;
+}
+
+static size_t find_lines(struct code_file *file, uint64_t address, struct source_line *lines)
+{
+	int count = file->lines ? lines_find(file->lines, address, lines) : 0;
+
+	if (count < 0) {
+		file->lines_trouble = count;
+		lines_free(take(file->lines));
+	}
+	account(file);
+	if (count > 0)
+		return count;
+	lines[0] = (struct source_line){};
+	return 1;
+}
+
+size_t code_file_describe(struct code_file *file, uint64_t offset, struct debuginfod *debuginfod,
+			  struct source_line lines[static INLINE_DEPTH_LIMIT])
+{
+	const char *symbol;
+	uint64_t address;
+	size_t count;
+
+	lines[0] = (struct source_line){};
+	if (file->kind == CODE_JIT) {
+		need_jit_map(file);
+		lines[0].system_name = symbol_table_find(&file->symbols, offset);
+	}
+	if (file->kind != CODE_ELF || !elf_address_of(&file->elf, offset, &address))
+		return 1;
+	need_symbols(file);
+	if (!file->has_lines)
+		read_debug_data(file, debuginfod, true);
+	file->has_lines = true;
+
+	count = find_lines(file, address, lines);
+	symbol = symbol_table_find(&file->debug_symbols, address);
+	if (!symbol)
+		symbol = symbol_table_find(&file->symbols, address);
+	if (symbol)
+		lines[count - 1].system_name = symbol;
+	return count;
+}

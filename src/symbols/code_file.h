@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One source of code, and the tables that are read from it when they are first needed. */
+#pragma once
+
+#include "symbols/elf/debuginfod.h"
+#include "symbols/elf/lines.h"
+#include "symbols/process/proc.h"
+#include "symbols/process/root.h"
+#include "symbols/unwind/rules.h"
+
+enum code_kind {
+	CODE_ELF,
+	CODE_JIT,
+	CODE_KERNEL,
+	CODE_OPAQUE, /* not found, or not ELF: its addresses stay offsets */
+};
+
+/* The bytes that all files together may still take. */
+struct allowance {
+	size_t tables;
+	size_t dwarf;
+	size_t copies;
+};
+
+struct code_file {
+	enum code_kind kind;
+	const char *path; /* as the process saw it */
+	struct allowance *allowance;
+	struct allowance taken;
+	struct root *root; /* held; where its debug files or its JIT map are; may be NULL */
+
+	unsigned int holders; /* mappings; with none, and no sample, it is soon freed */
+	uint64_t used_ns;
+	bool sampled;
+	int trouble;	   /* the first thing that cost it names or rules, as -errno */
+	int lines_trouble; /* likewise, for lines alone */
+
+	struct elf_file elf; /* for JIT code only `fd` is used, for its map */
+	struct symbol_table symbols;
+	struct symbol_table debug_symbols;
+	struct rules rules;
+	struct lines *lines;
+	bool has_symbols;
+	bool has_debug_symbols;
+	bool has_rules;
+	bool has_lines;
+
+	struct inode_id mapped_as; /* its key among the inodes, while it is open */
+	struct proc_identity jit_process;
+};
+
+static inline struct code_file *code_file_hold(struct code_file *file)
+{
+	if (file)
+		file->holders++;
+	return file;
+}
+
+static inline void code_file_release(struct code_file *file)
+{
+	if (file)
+		file->holders--;
+}
+
+static inline bool code_file_is_closed(const struct code_file *file)
+{
+	return file->kind == CODE_ELF && file->elf.fd < 0 && !file->elf.copy;
+}
+
+/* Frees what it holds, but not `file` itself. */
+void code_file_clear(struct code_file *file);
+void code_file_note_sample(struct code_file *file);
+/* Reads the names now, since the file may soon be out of reach. */
+void code_file_save_names(struct code_file *file);
+void code_file_drop_rules(struct code_file *file);
+/* Keeps a private copy, if the file is small and may be overwritten in place. */
+void code_file_protect(struct code_file *file);
+
+/* These two fail only for lack of memory. `rule` may be set to NULL, and lasts until the next call.
+ */
+int code_file_rule(struct code_file *file, struct frame_place place,
+		   const struct unwind_rule **rule);
+/* Returns 1 if no caller is missing above this frame, else 0. */
+int code_file_starts_thread(struct code_file *file, struct frame_place place);
+
+/* Fills `lines` as lines_find() does, with at least one; the last may have no `system_name`. */
+size_t code_file_describe(struct code_file *file, uint64_t offset, struct debuginfod *debuginfod,
+			  struct source_line lines[static INLINE_DEPTH_LIMIT]);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Source lines and inlined functions, from DWARF. */
+#pragma once
+
+#include "symbols/elf/reader.h"
+#include "symbols/frame.h"
+
+struct lines;
+
+/* `shared` is the file that dwz moved common entries to, or NULL. Both may be closed after. */
+int lines_open(const struct elf_file *elf, const struct elf_file *shared, size_t byte_limit,
+	       struct lines **lines);
+void lines_free(struct lines *lines);
+size_t lines_bytes(const struct lines *lines);
+
+/*
+ * Fills `found`, innermost first, all but `function`; `system_name` may be NULL. Returns how many,
+ * or -errno once the file has proved too costly.
+ */
+int lines_find(struct lines *lines, uint64_t address,
+	       struct source_line found[static INLINE_DEPTH_LIMIT]);

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Names of the kernel, its modules and BPF programs. */
+#pragma once
+
+#include "base/dict.h"
+#include "symbols/elf/reader.h"
+#include "symbols/process/proc.h"
+#include "symbols/symbol_table.h"
+
+struct kernel {
+	const char *root;		     /* of procfs and sysfs; "" for the running system */
+	struct symbol_table first_modules;   /* when the recording began */
+	struct symbol_table modules;	     /* when `symbols` was read */
+	struct symbol_table symbols;	     /* read at the first need */
+	struct dict generated;		     /* code that came or went meanwhile */
+	struct symbol_table generated_names; /* made from `generated` */
+	bool generated_changed;
+	bool loaded;
+	int trouble; /* -EACCES if the addresses are hidden */
+	char build_id[BUILD_ID_TEXT_SIZE];
+	char path[80];
+};
+
+struct kernel_name {
+	const char *function; /* NULL if it is not known */
+	const char *path;     /* "[kernel]", "[bpf]" or "[MODULE]" */
+	const char *build_id;
+};
+
+void kernel_init(struct kernel *kernel, const char *root);
+void kernel_free(struct kernel *kernel);
+/* Code that the kernel generated or freed; `range->path` is its name. */
+int kernel_note_code(struct kernel *kernel, const struct mapped_range *range);
+/* The strings are valid until the next call. */
+struct kernel_name kernel_name(struct kernel *kernel, uint64_t address);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What one file, and all files together, may cost. docs/stacks.md lists these. */
+#pragma once
+
+#include <stddef.h>
+
+#define MIB ((size_t)1 << 20)
+
+#define SYMBOL_BYTES_LIMIT (256 * MIB)
+#define CFI_BYTES_LIMIT (128 * MIB)
+#define DWARF_BYTES_LIMIT (1024 * MIB)
+#define JIT_FILE_LIMIT (256 * MIB)
+#define JIT_BYTES_LIMIT (64 * MIB)
+
+/* For all files. Lines have a share of their own, so that they never crowd out names. */
+#define ALL_TABLES_LIMIT (1024 * MIB)
+#define ALL_DWARF_LIMIT (2048 * MIB)
+
+/* Private copies of programs that may be overwritten in place. */
+#define COPY_LIMIT (8 * MIB)
+#define ALL_COPIES_LIMIT (64 * MIB)

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "symbols/process/proc.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+
+#include "base/clock.h"
+#include "base/sysfile.h"
+
+/* In /proc/PID/stat, counted from the name. */
+#define FIELDS_BEFORE_START_TIME 20
+
+DEFINE_CLEANUP(DIR *, closedir)
+
+int proc_open(int tid, int flags, const char *name)
+{
+	char path[96];
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
+	fd = open(path, flags | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+static FILE *open_text(int tid, const char *name)
+{
+	char path[64];
+
+	if (tid == PROC_SELF)
+		snprintf(path, sizeof(path), "/proc/self/%s", name);
+	else
+		snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
+	return fopen(path, "re");
+}
+
+/* Returns whether the task's PID namespace is that of /proc. */
+static bool read_status(FILE *status, struct proc_identity *identity)
+{
+	CLEANUP(freep) char *line = NULL;
+	size_t capacity = 0;
+	bool nested = false;
+
+	while (getline(&line, &capacity, status) > 0) {
+		const char *last = strrchr(line, '\t');
+
+		if (last && (after_prefix(line, "Tgid:") || after_prefix(line, "NStgid:")))
+			identity->inner_pid = (int)strtol(last, NULL, 10);
+		if (last && after_prefix(line, "NStgid:") && last != strchr(line, '\t'))
+			nested = true;
+		/* The last of the four ids is the one that new files get. */
+		if (last && after_prefix(line, "Uid:"))
+			identity->uid = strtoul(last, NULL, 10);
+	}
+	return !nested;
+}
+
+bool proc_is_ours(void)
+{
+	CLEANUP(fclosep) FILE *status = open_text(PROC_SELF, "status");
+	struct proc_identity identity = {};
+
+	return status && read_status(status, &identity);
+}
+
+int proc_read_identity(int tid, struct proc_identity *identity)
+{
+	CLEANUP(fclosep) FILE *status = open_text(tid, "status");
+	const char *field;
+	char text[2048];
+	int ret;
+
+	if (!status)
+		return -errno;
+	read_status(status, identity);
+	ret = sysfile_read(text, sizeof(text), "/proc/%d/stat", tid);
+	if (ret)
+		return ret;
+	field = strrchr(text, ')');
+	for (int i = 0; field && i < FIELDS_BEFORE_START_TIME; i++)
+		field = strchr(field + 1, ' ');
+	if (!field || !identity->inner_pid)
+		return -ESRCH;
+	identity->started_ns = strtoull(field, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK));
+	return 0;
+}
+
+static int check_memory(int tid)
+{
+	CLEANUP(closep) int fd = proc_open(tid, O_PATH, "exe");
+
+	return fd < 0 ? fd : tid;
+}
+
+int proc_live_thread(int pid)
+{
+	CLEANUP(closedirp) DIR *tasks = NULL;
+	const struct dirent *entry;
+	int tid = check_memory(pid);
+	char path[32];
+
+	if (tid != -ENOENT)
+		return tid;
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	tasks = opendir(path);
+	while (tasks && tid < 0 && (entry = readdir(tasks)))
+		tid = check_memory((int)strtol(entry->d_name, NULL, 10));
+	return tid;
+}
+
+/* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */
+static bool parse_mapping(char *line, struct mapped_range *range)
+{
+	unsigned int major, minor;
+	char *at;
+
+	range->start = strtoull(line, &at, 16);
+	if (*at != '-')
+		return false;
+	range->end = strtoull(at + 1, &at, 16);
+	if (strnlen(at, 6) < 6 || at[3] != 'x')
+		return false;
+	range->offset = strtoull(at + 5, &at, 16);
+	major = strtoul(at, &at, 16);
+	if (*at != ':')
+		return false;
+	minor = strtoul(at + 1, &at, 16);
+	range->id = (struct inode_id){ makedev(major, minor), strtoull(at, &at, 10), 0 };
+	at[strcspn(at, "\n")] = '\0';
+	range->path = at + strspn(at, " ");
+	return true;
+}
+
+int proc_for_each_mapping(int tid, int (*visit)(void *context, const struct mapped_range *range),
+			  void *context)
+{
+	CLEANUP(fclosep) FILE *maps = open_text(tid, "maps");
+	CLEANUP(freep) char *line = NULL;
+	struct mapped_range range;
+	size_t capacity = 0;
+	int ret = 0;
+
+	if (!maps)
+		return -errno;
+	while (!ret && getline(&line, &capacity, maps) > 0) {
+		if (parse_mapping(line, &range))
+			ret = visit(context, &range);
+	}
+	return ret;
+}

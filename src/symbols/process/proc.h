@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What /proc says about a process that is still there. */
+#pragma once
+
+#include "base/util.h"
+
+/* In place of a thread id. */
+#define PROC_SELF (-1)
+
+/* As the kernel reports a mapped file. The generation is 0 if it is not known. */
+struct inode_id {
+	uint64_t device;
+	uint64_t inode;
+	uint64_t generation;
+};
+
+/* Executable memory, from /proc or from a side-band record. */
+struct mapped_range {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	struct inode_id id;
+	const char *path; /* may end in " (deleted)"; not a path at all for anonymous memory */
+};
+
+struct proc_identity {
+	int inner_pid; /* in its own PID namespace */
+	uid_t uid;
+	uint64_t started_ns; /* on CLOCK_BOOTTIME */
+};
+
+/* Whether /proc numbers processes as this PID namespace does. */
+bool proc_is_ours(void);
+/* Opens /proc/TID/NAME. Returns a descriptor or -errno. */
+int proc_open(int tid, int flags, const char *name);
+int proc_read_identity(int tid, struct proc_identity *identity);
+/* A thread of `pid` that still has its memory, which an exited leader has not; or -errno. */
+int proc_live_thread(int pid);
+/* Calls `visit` for each executable mapping, until that returns other than 0. */
+int proc_for_each_mapping(int tid, int (*visit)(void *context, const struct mapped_range *range),
+			  void *context);

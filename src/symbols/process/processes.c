@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "symbols/process/processes.h"
+
+#include <signal.h>
+
+#include "base/clock.h"
+
+static void free_with_earlier(struct process *process)
+{
+	while (process) {
+		struct process *earlier = process->earlier;
+
+		address_space_free(&process->space);
+		code_file_release(process->jit);
+		root_leave(process->root);
+		free(process);
+		process = earlier;
+	}
+}
+
+void processes_free(struct processes *processes)
+{
+	dict_for_each(struct process *, latest, &processes->newest)
+		free_with_earlier(*latest);
+	dict_free(&processes->newest);
+}
+
+static struct process *find_latest(const struct processes *processes, int pid)
+{
+	struct process **latest = dict_find(&processes->newest, &pid, sizeof(pid));
+
+	return latest ? *latest : NULL;
+}
+
+/* Ends whatever had this pid. */
+static struct process *start_process(struct processes *processes, int pid, uint64_t time_ns)
+{
+	CLEANUP(freep) struct process *process = malloc(sizeof(*process));
+	struct process **latest =
+		process ? dict_get(&processes->newest, &pid, sizeof(pid), sizeof(void *)) : NULL;
+
+	if (!latest)
+		return NULL;
+	*process = (struct process){
+		.pid = pid,
+		.tid = pid,
+		.since_ns = time_ns,
+		.until_ns = FOREVER,
+		.followed = processes->follow_all,
+		.unchanged_since_ns = processes->unchanged_since_ns,
+		.earlier = *latest,
+	};
+	if (*latest)
+		(*latest)->until_ns = MIN((*latest)->until_ns, time_ns);
+	*latest = take(process);
+	return *latest;
+}
+
+struct process *processes_get(struct processes *processes, int pid)
+{
+	struct process *process = find_latest(processes, pid);
+
+	if (process)
+		return process;
+	process = start_process(processes, pid, 0);
+	if (process)
+		process->incomplete = true;
+	return process;
+}
+
+struct process *process_at(struct process *latest, uint64_t time_ns)
+{
+	while (latest && latest->since_ns > time_ns)
+		latest = latest->earlier;
+	return latest && time_ns < latest->until_ns ? latest : NULL;
+}
+
+/* The thread to ask /proc about, or 0. */
+static int thread_in_proc(const struct processes *processes, const struct process *process)
+{
+	return processes->has_proc && process->until_ns == FOREVER ? process->tid : 0;
+}
+
+/* No notice tells of chroot() or setns(), so look whenever the root matters. */
+static void refresh_root(struct processes *processes, struct process *process)
+{
+	int tid = thread_in_proc(processes, process);
+	struct root *root = tid ? roots_enter(&processes->files->roots, tid) : NULL;
+
+	if (root) {
+		root_leave(process->root);
+		process->root = root;
+	}
+}
+
+static int open_jit(struct processes *processes, struct process *process)
+{
+	if (process->jit)
+		return 0;
+	refresh_root(processes, process);
+	process->jit = file_cache_add_jit(processes->files, process->root,
+					  thread_in_proc(processes, process));
+	return process->jit ? 0 : -ENOMEM;
+}
+
+static int open_backing(struct processes *processes, struct process *process,
+			const struct mapping_span *span, enum effort effort)
+{
+	struct backing *backing = span->backing;
+
+	if (backing->kind == BACKING_ANONYMOUS)
+		return open_jit(processes, process);
+	if (!backing->file)
+		backing->file = file_cache_recall(processes->files, span);
+	if (backing->file && (effort == EFFORT_QUICK || !code_file_is_closed(backing->file)))
+		return 0;
+	refresh_root(processes, process);
+	return file_cache_open(processes->files,
+			       &(struct file_search){ span, process->root,
+						      thread_in_proc(processes, process), effort });
+}
+
+static int apply_map(struct processes *processes, const struct notice *notice)
+{
+	struct process *process = processes_get(processes, notice->pid);
+	const struct mapping_span *span;
+
+	if (!process || address_space_map(&process->space, &notice->range, notice->time_ns))
+		return -ENOMEM;
+	span = address_space_find(&process->space, notice->range.start, notice->time_ns);
+	if (!span || !process->followed)
+		return 0;
+	if (process->may_have_exited)
+		process->tid = notice->tid;
+	return open_backing(processes, process, span, EFFORT_QUICK);
+}
+
+static int apply_exec(struct processes *processes, const struct notice *notice)
+{
+	struct process *process = start_process(processes, notice->pid, notice->time_ns);
+
+	if (!process)
+		return -ENOMEM;
+	if (process->earlier) {
+		process->followed = process->earlier->followed;
+		process->root = root_enter(process->earlier->root);
+	}
+	if (process->followed)
+		refresh_root(processes, process);
+	return 0;
+}
+
+static int apply_fork(struct processes *processes, const struct notice *notice)
+{
+	const struct process *parent = find_latest(processes, notice->parent);
+	struct process *child = start_process(processes, notice->pid, notice->time_ns);
+
+	if (!child)
+		return -ENOMEM;
+	child->incomplete = !parent || parent->incomplete;
+	if (!parent)
+		return 0;
+	child->followed = parent->followed;
+	child->root = root_enter(parent->root);
+	return address_space_copy(&child->space, &parent->space);
+}
+
+int processes_apply(struct processes *processes, const struct notice *notice)
+{
+	struct process *process;
+
+	switch (notice->kind) {
+	case NOTICE_MAP:
+		return apply_map(processes, notice);
+	case NOTICE_EXEC:
+		return apply_exec(processes, notice);
+	case NOTICE_FORK:
+		return apply_fork(processes, notice);
+	default:
+		/* Other threads may live on, and the one that exits can still be sampled. */
+		process = find_latest(processes, notice->pid);
+		if (process)
+			process->may_have_exited = true;
+		return 0;
+	}
+}
+
+int processes_note_gap(struct processes *processes, struct gap gap)
+{
+	processes->unchanged_since_ns = gap.until_ns;
+	dict_for_each(struct process *, latest, &processes->newest) {
+		for (struct process *process = *latest; process && process->until_ns > gap.from_ns;
+		     process = process->earlier) {
+			if (address_space_doubt(&process->space, gap.from_ns))
+				return -ENOMEM;
+			process->incomplete = true;
+			process->may_have_exited = true;
+			process->unchanged_since_ns = gap.until_ns;
+		}
+	}
+	return 0;
+}
+
+void processes_forget_before(struct processes *processes, uint64_t time_ns)
+{
+	dict_for_each(struct process *, latest, &processes->newest) {
+		struct process **link = latest, *process = *latest;
+
+		if (process->may_have_exited && process->until_ns == FOREVER &&
+		    kill(process->pid, 0) && errno == ESRCH)
+			process->until_ns = now_ns();
+		for (; *link && (*link)->until_ns > time_ns; link = &(*link)->earlier)
+			address_space_forget_before(&(*link)->space, time_ns);
+		free_with_earlier(take(*link));
+		if (!*latest)
+			dict_remove(&processes->newest, latest);
+	}
+}
+
+static int keep_range(void *context, const struct mapped_range *range)
+{
+	struct proc_reading *reading = context;
+	const char *path = dict_intern(&reading->paths, range->path);
+	struct mapped_range *kept = path ? array_push(&reading->ranges) : NULL;
+
+	if (!kept)
+		return -ENOMEM;
+	*kept = *range;
+	kept->path = path;
+	return 0;
+}
+
+int process_read_proc(struct processes *processes, struct process *process,
+		      struct proc_reading *reading)
+{
+	int ret = thread_in_proc(processes, process) ? proc_live_thread(process->pid) : -ENOENT;
+
+	/* One try is enough: whatever stops it now will stop it later. */
+	process->incomplete = false;
+	if (ret > 0) {
+		process->tid = ret;
+		reading->time_ns = now_ns();
+		ret = proc_for_each_mapping(process->tid, keep_range, reading);
+		refresh_root(processes, process);
+	}
+	process->refused = ret == -EACCES || ret == -EPERM;
+	process->may_have_exited |= ret < 0;
+	return ret == -ENOMEM ? ret : 0;
+}
+
+int process_complete(struct processes *processes, struct process *process,
+		     const struct proc_reading *reading)
+{
+	/* After an exec or a new gap, there is no telling which program /proc showed. */
+	if (process->until_ns != FOREVER || process->incomplete)
+		return 0;
+	array_for_each(range, &reading->ranges) {
+		if (address_space_fill(&process->space, range, process->unchanged_since_ns,
+				       reading->time_ns))
+			return -ENOMEM;
+	}
+	array_for_each(span, &process->space.current.spans) {
+		/* Of the many processes on a machine, most are never sampled. */
+		if ((!processes->follow_all || span->backing->deleted) &&
+		    open_backing(processes, process, span, EFFORT_QUICK))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void proc_reading_free(struct proc_reading *reading)
+{
+	array_free(&reading->ranges);
+	dict_free(&reading->paths);
+}
+
+int process_find_code(struct processes *processes, struct process *process, uint64_t address,
+		      uint64_t time_ns, struct code_address *found)
+{
+	const struct mapping_span *span = address_space_find(&process->space, address, time_ns);
+	struct backing *backing = span ? span->backing : NULL;
+
+	*found = (struct code_address){};
+	if (!backing)
+		return 0;
+	if (!backing->searched && open_backing(processes, process, span, EFFORT_FULL))
+		return -ENOMEM;
+	backing->searched = true;
+	if (backing->kind != BACKING_ANONYMOUS)
+		*found = (struct code_address){ backing->file,
+						address - span->start + span->offset };
+	else if (!open_jit(processes, process))
+		*found = (struct code_address){ process->jit, address };
+	else
+		return -ENOMEM;
+	code_file_note_sample(found->file);
+	return 0;
+}

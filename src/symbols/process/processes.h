@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Which program each process ran when, and what it had mapped. */
+#pragma once
+
+#include "symbols/file_cache.h"
+#include "symbols/process/address_space.h"
+#include "symbols/process/side_band.h"
+
+/* One process from a fork or an exec until the next exec, or its end. */
+struct process {
+	int pid;
+	int tid; /* a thread that was alive lately, for /proc */
+	uint64_t since_ns;
+	uint64_t until_ns;
+	bool followed; /* its files are opened as soon as they are mapped */
+	bool may_have_exited;
+	bool refused;		     /* we may not read its mappings */
+	bool incomplete;	     /* only /proc knows what it mapped before... */
+	uint64_t unchanged_since_ns; /* ...this time, from which on the side band has seen all */
+	struct address_space space;
+	struct root *root;     /* resided in; NULL if it is not known */
+	struct code_file *jit; /* held; NULL until it has anonymous code */
+	struct process *earlier;
+};
+
+struct processes {
+	struct dict newest; /* pid -> struct process *, which leads to the earlier ones */
+	struct file_cache *files;
+	bool follow_all;
+	bool has_proc;
+	uint64_t unchanged_since_ns; /* for those of which nothing is known yet */
+};
+
+/* The mappings that /proc showed at one moment. */
+struct proc_reading {
+	ARRAY(struct mapped_range) ranges;
+	struct dict paths;
+	uint64_t time_ns;
+};
+
+void processes_free(struct processes *processes);
+int processes_apply(struct processes *processes, const struct notice *notice);
+int processes_note_gap(struct processes *processes, struct gap gap);
+void processes_forget_before(struct processes *processes, uint64_t time_ns);
+
+/* The latest process with this pid; a new, incomplete one if there is none. */
+struct process *processes_get(struct processes *processes, int pid);
+/* Among `latest` and those before it, the one that ran at that time, or NULL. */
+struct process *process_at(struct process *latest, uint64_t time_ns);
+
+/* Completing takes two steps, between which the side band must be read. */
+int process_read_proc(struct processes *processes, struct process *process,
+		      struct proc_reading *reading);
+int process_complete(struct processes *processes, struct process *process,
+		     const struct proc_reading *reading);
+void proc_reading_free(struct proc_reading *reading);
+
+/* Fails only for lack of memory. `found->file` is NULL if nothing is known to be mapped there. */
+int process_find_code(struct processes *processes, struct process *process, uint64_t address,
+		      uint64_t time_ns, struct code_address *found);

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The kernel's notices of mappings, execs, forks and exits on every CPU, in the order of time. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+#include "symbols/process/proc.h"
+
+enum notice_kind {
+	NOTICE_MAP,
+	NOTICE_EXEC,
+	NOTICE_FORK,	    /* of a process; threads are left out */
+	NOTICE_EXIT,	    /* of a process's first thread */
+	NOTICE_KERNEL_CODE, /* such as a BPF program, added or removed; the path is its name */
+};
+
+struct notice {
+	enum notice_kind kind;
+	uint64_t time_ns;
+	int pid;
+	int tid;
+	int parent;
+	struct mapped_range range;
+};
+
+/* Some notices of this span of time are missing. Empty if `until_ns` is 0. */
+struct gap {
+	uint64_t from_ns;
+	uint64_t until_ns;
+};
+
+struct side_band {
+	int epoll_fd;
+	ARRAY(struct ring) rings;
+	ARRAY(struct pending_record) pending;
+	struct gap gap;	    /* for the reader to clear */
+	uint64_t overflows; /* times that a ring was found full */
+	uint64_t lost;	    /* records, as far as the kernel has told */
+};
+
+/* Call side_band_close() even after a failure. */
+int side_band_open(struct side_band *band, struct cacheblame_error *err);
+void side_band_close(struct side_band *band);
+/* For a CPU that came online at some time after `since_ns`. */
+int side_band_watch_cpu(struct side_band *band, int cpu, uint64_t since_ns,
+			struct cacheblame_error *err);
+/* Hands over every notice up to now, until `apply` fails. */
+int side_band_read(struct side_band *band, int (*apply)(void *context, const struct notice *notice),
+		   void *context);

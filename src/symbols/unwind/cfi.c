@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "symbols/unwind/cfi.h"
+
+#include <dwarf.h>
+
+#include "symbols/unwind/arch.h"
+#include "symbols/unwind/cfi_check.h"
+
+/* For a file without section headers. .eh_frame then runs at most to its segment's end. */
+static bool sections_from_segments(const struct elf_file *elf, Elf64_Shdr *index,
+				   Elf64_Shdr *frames)
+{
+	const Elf64_Phdr *header = elf_segment(elf, PT_GNU_EH_FRAME);
+	uint8_t start[12];
+
+	if (!header || elf_read(elf, header->p_offset, start, sizeof(start)) ||
+	    !cfi_index_target(start, header->p_vaddr, &frames->sh_addr))
+		return false;
+	*index = (Elf64_Shdr){ .sh_addr = header->p_vaddr,
+			       .sh_offset = header->p_offset,
+			       .sh_size = header->p_filesz };
+	for (size_t i = 0; i < elf->nr_segments; i++) {
+		const Elf64_Phdr *segment = &elf->segments[i];
+		uint64_t within = frames->sh_addr - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && within < segment->p_filesz) {
+			frames->sh_offset = segment->p_offset + within;
+			frames->sh_size = segment->p_filesz - within;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int load_eh_frame(struct cfi *cfi, const struct elf_file *elf, size_t limit)
+{
+	struct image_part parts[] = {
+		{ .name = ".eh_frame_hdr", .section = elf_section(elf, ".eh_frame_hdr") },
+		{ .name = ".eh_frame", .section = elf_section(elf, ".eh_frame") }
+	};
+	struct image_part *index = &parts[0], *frames = &parts[1];
+	Elf64_Shdr sections[2] = {};
+	int ret;
+
+	if (!frames->section) {
+		if (!sections_from_segments(elf, &sections[0], &sections[1]))
+			return 0;
+		index->section = &sections[0];
+		frames->section = &sections[1];
+	}
+	ret = elf_image_build(&cfi->eh_image, elf, parts, ARRAY_SIZE(parts), limit);
+	if (ret)
+		return ret;
+	if (!cfi_index_is_harmless(index, frames)) {
+		/* Without the index libdw reads the entries in order. */
+		elf_image_free(&cfi->eh_image);
+		ret = elf_image_build(&cfi->eh_image, elf, frames, 1, limit);
+		if (ret || !cfi_entries_are_harmless(frames, true))
+			return ret ? ret : -ENOEXEC;
+	}
+	cfi->eh_frame = dwarf_getcfi_elf(cfi->eh_image.elf);
+	return cfi->eh_frame ? 0 : -ENOEXEC;
+}
+
+static int load_debug_frame(struct cfi *cfi, const struct elf_file *elf, size_t limit)
+{
+	struct image_part frames = { .name = ".debug_frame",
+				     .section = elf_section(elf, ".debug_frame") };
+	int ret;
+
+	/* Go's CFI does not restore the frame pointer, nor follow its switches of stacks. */
+	if (!frames.section || elf_section(elf, ".go.buildinfo"))
+		return 0;
+	ret = elf_image_build(&cfi->debug_image, elf, &frames, 1, limit);
+	if (ret)
+		return ret;
+	if (cfi_entries_are_harmless(&frames, false))
+		cfi->debug = dwarf_begin_elf(cfi->debug_image.elf, DWARF_C_READ, NULL);
+	return cfi->debug ? 0 : -ENOEXEC;
+}
+
+int cfi_load(struct cfi *cfi, const struct elf_file *elf, size_t byte_limit)
+{
+	int ret;
+
+	if (!arch_is_native(elf))
+		return 0;
+	ret = load_eh_frame(cfi, elf, byte_limit);
+	return ret ? ret : load_debug_frame(cfi, elf, sub_or_zero(byte_limit, cfi_bytes(cfi)));
+}
+
+void cfi_free(struct cfi *cfi)
+{
+	dwarf_cfi_end(cfi->eh_frame);
+	elf_image_free(&cfi->eh_image);
+	dwarf_end(cfi->debug);
+	elf_image_free(&cfi->debug_image);
+	*cfi = (struct cfi){};
+}
+
+static bool read_cfa(Dwarf_Frame *frame, struct unwind_rule *rule)
+{
+	Dwarf_Op *ops;
+	size_t nr_ops;
+
+	if (dwarf_frame_cfa(frame, &ops, &nr_ops) != 0 || !nr_ops)
+		return false;
+	if (nr_ops > 1 || ops->atom != DW_OP_bregx) {
+		rule->cfa = (struct expression){ ops, nr_ops };
+		return true;
+	}
+	rule->cfa_register = ops->number;
+	rule->cfa_offset = (int32_t)ops->number2;
+	return ops->number < NR_REGISTERS && rule->cfa_offset == (int64_t)ops->number2;
+}
+
+/* libdw builds the simple rules in a buffer of ours, so those are turned into plain numbers. */
+static bool read_register(Dwarf_Frame *frame, uint32_t number, struct unwind_rule *rule)
+{
+	struct saved_register *saved = &rule->saved[rule->nr_saved];
+	Dwarf_Op buffer[3], *ops;
+	size_t nr_ops;
+
+	if (dwarf_frame_register(frame, (int)number, buffer, &ops, &nr_ops) != 0)
+		return false;
+	if (!nr_ops) {
+		/* A register that the CFI leaves out is reported as undefined, yet keeps its value.
+		 */
+		rule->outermost |= number == rule->pc_register && ops;
+		return true;
+	}
+	*saved = (struct saved_register){ .number = number };
+	if (ops != buffer) {
+		saved->location = (struct expression){ ops, nr_ops };
+	} else if (ops->atom == DW_OP_regx) {
+		saved->how = SAVED_IN_REGISTER;
+		saved->offset = (int32_t)ops->number;
+	} else {
+		saved->how =
+			ops[nr_ops - 1].atom == DW_OP_stack_value ? SAVED_AS_VALUE : SAVED_AT_CFA;
+		if (nr_ops > 1 && ops[1].atom == DW_OP_plus_uconst)
+			saved->offset = (int32_t)ops[1].number;
+	}
+	rule->nr_saved++;
+	return true;
+}
+
+static bool read_rule(Dwarf_CFI *table, uint64_t address, struct unwind_rule *rule)
+{
+	CLEANUP(freep) Dwarf_Frame *frame = NULL;
+	int pc_register;
+
+	if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0)
+		return false;
+	*rule = (struct unwind_rule){};
+	pc_register = dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
+	if (pc_register < 0 || pc_register >= NR_REGISTERS || !read_cfa(frame, rule))
+		return false;
+	rule->pc_register = pc_register;
+	for (uint32_t number = 0; number < NR_REGISTERS; number++) {
+		if (!read_register(frame, number, rule))
+			return false;
+	}
+	return true;
+}
+
+bool cfi_rule(const struct cfi *cfi, uint64_t address, struct unwind_rule *rule)
+{
+	if (read_rule(cfi->eh_frame, address, rule) ||
+	    read_rule(dwarf_getcfi(cfi->debug), address, rule))
+		return true;
+	*rule = (struct unwind_rule){};
+	return false;
+}

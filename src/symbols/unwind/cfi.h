@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The call frame information of one file, from .eh_frame and .debug_frame. */
+#pragma once
+
+#include "symbols/elf/image.h"
+#include "symbols/unwind/rule.h"
+
+/* A zeroed one is empty. */
+struct cfi {
+	struct elf_image eh_image;
+	Dwarf_CFI *eh_frame;
+	struct elf_image debug_image;
+	Dwarf *debug;
+};
+
+/* A file without CFI is no failure. After a failure it holds what could be read. */
+int cfi_load(struct cfi *cfi, const struct elf_file *elf, size_t byte_limit);
+void cfi_free(struct cfi *cfi);
+/* Fills a zeroed `rule`, whose expressions last as long as `cfi`. */
+bool cfi_rule(const struct cfi *cfi, uint64_t address, struct unwind_rule *rule);
+
+static inline size_t cfi_bytes(const struct cfi *cfi)
+{
+	return cfi->eh_image.size + cfi->debug_image.size;
+}
