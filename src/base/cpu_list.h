@@ -29,7 +29,7 @@ int cpu_list_count(const struct cpu_list *list);
 void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *other);
 
 #define cpu_list_for_each(cpu, list) \
-	for (int cpu = cpu_list_next(list, -1); (cpu) >= 0; (cpu) = cpu_list_next(list, cpu))
+	for (int(cpu) = cpu_list_next(list, -1); (cpu) >= 0; (cpu) = cpu_list_next(list, cpu))
 
 /* Parses what a user typed. An empty list is refused. */
 int cpu_list_parse(const char *text, struct cpu_list *list, struct cacheblame_error *err);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "collect/owner.h"
 
-_Static_assert(sizeof(struct owner) == 32 + 3 * sizeof(char *), "a dict key has no padding");
+_Static_assert(sizeof(struct owner) == 32 + 4 * sizeof(char *), "a dict key has no padding");
 
 const char *const owner_kind_names[] = {
 	[CACHEBLAME_KIND_TASK] = "task",
@@ -25,6 +25,7 @@ struct owner owner_reduce(const struct owner *owner, enum cacheblame_by by)
 		reduced.cpu = NO_ID;
 		break;
 	case CACHEBLAME_BY_PROCESS:
+		reduced.host = owner->host;
 		reduced.pid = owner->pid;
 		reduced.start_ns = owner->start_ns;
 		reduced.comm = owner->comm;
@@ -45,7 +46,8 @@ struct owner owner_reduce(const struct owner *owner, enum cacheblame_by by)
 
 int owner_intern(struct owner *owner, struct dict *pool)
 {
-	const char **strings[] = { &owner->comm, &owner->thread_comm, &owner->cgroup };
+	const char **strings[] = { &owner->comm, &owner->thread_comm, &owner->cgroup,
+				   &owner->host };
 
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
 		if (!*strings[i])
@@ -66,6 +68,7 @@ int owner_compare(const struct owner *a, const struct owner *b)
 {
 	const int keys[] = {
 		COMPARE(a->kind, b->kind),
+		compare_names(a->host, b->host),
 		COMPARE(a->cpu, b->cpu),
 		COMPARE(a->pid, b->pid),
 		COMPARE(a->start_ns, b->start_ns),

@@ -22,6 +22,7 @@ struct owner {
 	const char *comm; /* the process's last name */
 	const char *thread_comm;
 	const char *cgroup; /* its path from the root, or "[cgroup ID]" if out of sight */
+	const char *host;   /* NULL except in a merge of several machines' profiles */
 };
 
 extern const char *const owner_kind_names[CACHEBLAME_KIND_MIGRATION + 1];

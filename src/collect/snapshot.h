@@ -57,7 +57,7 @@ struct votes {
 
 struct votes_key {
 	struct curve_key victim;
-	struct owner evictor;
+	struct owner evictor; /* of the overflow kind if others ran, but no sample says who */
 };
 
 /* Sampled misses of one process on one cache in one slot of time. */
@@ -107,9 +107,9 @@ struct snapshot {
 	struct event *events;
 	struct sampling *sampling; /* one for each event */
 
-	struct dict strings;  /* the pool for every owner below */
-	struct dict tasks;    /* struct owner -> struct usage, as fine as the session's grouping */
-	struct dict cpus;     /* the same weight by CPU; for sessions by CPU or by thread */
+	struct dict strings; /* the pool for every owner below */
+	struct dict tasks;   /* struct owner -> struct usage, as fine as the session's grouping */
+	struct dict cpus; /* the same weight by CPU; in sessions by CPU, whose tasks are threads */
 	struct dict curves;   /* struct curve_key -> struct curve */
 	struct dict votes;    /* struct votes_key -> struct votes */
 	struct dict pressure; /* struct pressure_key -> struct pressure */
@@ -147,6 +147,12 @@ typedef bool owner_filter_fn(struct owner *owner, void *context);
  */
 int snapshot_merge(struct snapshot *into, const struct snapshot *from, owner_filter_fn *filter,
 		   void *context);
+
+/* A copy in which `rewrite` has seen every owner, evictors and neighbours too. Or NULL. */
+struct snapshot *snapshot_rewrite(const struct snapshot *from, owner_filter_fn *rewrite,
+				  void *context);
+/* Folds `pressure` into slots of `slot_ns`, a multiple of the present length. */
+int snapshot_widen_slots(struct snapshot *snapshot, uint64_t slot_ns);
 
 size_t usage_size(size_t nr_events);
 void usage_add(struct usage *into, const struct usage *from, size_t nr_events);

@@ -6,6 +6,7 @@ struct merge {
 	struct snapshot *into;
 	owner_filter_fn *filter;
 	void *context;
+	bool everyone; /* the filter sees evictors and neighbours too */
 };
 
 static bool admit(const struct merge *merge, struct owner *owner)
@@ -54,6 +55,9 @@ static int merge_votes(const struct merge *merge, const struct dict *from)
 
 		if (!admit(merge, &key.victim.owner))
 			continue;
+		if (merge->everyone)
+			admit(merge, &key.evictor);
+		key.evictor.host = key.victim.owner.host;
 		sum = snapshot_votes(merge->into, key);
 		if (!sum)
 			return -ENOMEM;
@@ -71,9 +75,12 @@ static int merge_pressure(const struct merge *merge, const struct dict *from)
 		struct owner admitted = key.owner;
 		struct pressure *sum;
 
-		key.in_target = key.in_target && admit(merge, &admitted);
-		if (key.in_target)
-			key.owner = admitted;
+		if (key.in_target || merge->everyone) {
+			if (admit(merge, &admitted))
+				key.owner = admitted;
+			else
+				key.in_target = false;
+		}
 		if (merge->into->slot_ns)
 			key.at_ns -= key.at_ns % merge->into->slot_ns;
 		sum = snapshot_pressure(merge->into, key);
@@ -124,17 +131,38 @@ static void merge_header(struct snapshot *into, const struct snapshot *from)
 		into->lost[loss] += from->lost[loss];
 }
 
+static int merge_all(const struct merge *merge, const struct snapshot *from)
+{
+	merge_header(merge->into, from);
+	merge_events(merge->into, from);
+	if (merge_usages(merge, &from->tasks, snapshot_task) ||
+	    merge_usages(merge, &from->cpus, snapshot_cpu) || merge_curves(merge, &from->curves) ||
+	    merge_votes(merge, &from->votes) || merge_pressure(merge, &from->pressure))
+		return -ENOMEM;
+	return warnings_merge(&merge->into->warnings, &from->warnings);
+}
+
 int snapshot_merge(struct snapshot *into, const struct snapshot *from, owner_filter_fn *filter,
 		   void *context)
 {
-	const struct merge merge = { into, filter, context };
+	return merge_all(&(struct merge){ into, filter, context, false }, from);
+}
 
-	merge_header(into, from);
-	merge_events(into, from);
-	if (merge_usages(&merge, &from->tasks, snapshot_task) ||
-	    merge_usages(&merge, &from->cpus, snapshot_cpu) ||
-	    merge_curves(&merge, &from->curves) || merge_votes(&merge, &from->votes) ||
-	    merge_pressure(&merge, &from->pressure))
-		return -ENOMEM;
-	return warnings_merge(&into->warnings, &from->warnings);
+struct snapshot *snapshot_rewrite(const struct snapshot *from, owner_filter_fn *rewrite,
+				  void *context)
+{
+	CLEANUP(snapshot_freep) struct snapshot *copy = snapshot_new(from->events, from->nr_events);
+
+	if (!copy || merge_all(&(struct merge){ copy, rewrite, context, true }, from))
+		return NULL;
+	return take(copy);
+}
+
+int snapshot_widen_slots(struct snapshot *snapshot, uint64_t slot_ns)
+{
+	CLEANUP(dict_free) struct dict narrow = snapshot->pressure;
+
+	snapshot->pressure = (struct dict){};
+	snapshot->slot_ns = slot_ns;
+	return merge_pressure(&(struct merge){ .into = snapshot }, &narrow);
 }
