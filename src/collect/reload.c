@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Warm rates, and the misses above them. blame.c shares those out. */
+#include "collect/reload.h"
+
+#include <math.h>
+
+#include "collect/reload_process.h"
+
+/* Samples after waits, below which a process's reload is unknown. */
+#define FEWEST_SAMPLES 50
+
+/* The warm rate comes from the oldest ages that hold this share of the time... */
+#define WARM_SHARE 0.25
+/* ...leaving out the very oldest, up to this share: slices that an interrupt or the host stretched.
+ */
+#define RARE_SHARE 0.10
+/* From this bucket on (131 us), the quiet microseconds at a slice's end do not matter. */
+#define FIRST_LONG_BUCKET 4
+
+const char *const reload_state_names[] = {
+	[RELOAD_UNKNOWN] = "unknown",
+	[RELOAD_LOWER_BOUND] = "lower-bound",
+	[RELOAD_ESTIMATE] = "estimate",
+};
+
+/* The sums over a run of ages. */
+struct stretch {
+	double time_ns;
+	double misses;
+	double samples;
+};
+
+static struct stretch stretch_of(const struct curve *curve, int from, int to)
+{
+	struct stretch sum = {};
+
+	for (int age = from; age < to; age++) {
+		sum.time_ns += (double)curve->time_ns[age];
+		sum.misses += (double)curve->misses[age];
+		sum.samples += (double)curve->samples[age];
+	}
+	return sum;
+}
+
+static double rate_of(struct stretch stretch)
+{
+	return stretch.time_ns > 0 ? stretch.misses / stretch.time_ns : 0;
+}
+
+/* Whether `young` misses `factor` times as fast as `old`, by more than chance would have it. */
+static bool is_colder(struct stretch young, struct stretch old, double factor)
+{
+	double samples = young.samples + old.samples;
+	double share = young.time_ns / (young.time_ns + old.time_ns);
+
+	if (young.time_ns <= 0 || old.time_ns <= 0 || rate_of(young) <= factor * rate_of(old))
+		return false;
+	return young.samples - samples * share > 3 * sqrt(samples * share * (1 - share));
+}
+
+static struct warmth find_warmth(const struct curve *curve)
+{
+	struct stretch all = stretch_of(curve, 0, AGE_BUCKETS), warm, last_step;
+	struct warmth warmth = { .state = RELOAD_ESTIMATE };
+	int from, to = AGE_BUCKETS;
+
+	if (all.samples < FEWEST_SAMPLES || all.time_ns <= 0)
+		return (struct warmth){ .state = RELOAD_UNKNOWN };
+	while (stretch_of(curve, to - 1, AGE_BUCKETS).time_ns < RARE_SHARE * all.time_ns)
+		to--;
+	from = to - 1;
+	while (from > 0 && stretch_of(curve, from, to).time_ns < WARM_SHARE * all.time_ns)
+		from--;
+
+	/* Where the youngest of those ages is plainly still cold, the rest say more by themselves.
+	 */
+	while (from + 1 < to && from + 1 >= FIRST_LONG_BUCKET &&
+	       is_colder(stretch_of(curve, from, from + 1), stretch_of(curve, from + 1, to), 1.5))
+		from++;
+
+	warm = stretch_of(curve, from, to);
+	warmth.from_bucket = from;
+	warmth.misses_per_ns = rate_of(warm);
+
+	/*
+	 * A curve that is still falling at its last step may fall further. That matters only if the
+	 * misses that are called warm are many beside those that are called reload.
+	 */
+	last_step = to - from > 1 ? stretch_of(curve, from + 1, to) : warm;
+	from = to - from > 1 ? from : from - 1;
+	if (from < 0 ||
+	    (is_colder(stretch_of(curve, from, from + 1), last_step, 1.25) &&
+	     warmth.misses_per_ns * all.time_ns > 0.1 * (double)reload_above(curve, warmth)))
+		warmth.state = RELOAD_LOWER_BOUND;
+	return warmth;
+}
+
+uint64_t reload_above(const struct curve *curve, struct warmth warmth)
+{
+	struct stretch young = stretch_of(curve, 0, warmth.from_bucket);
+	double excess = young.misses - warmth.misses_per_ns * young.time_ns;
+
+	return excess > 0 ? (uint64_t)(excess + 0.5) : 0;
+}
+
+struct reload_process *reload_find_process(const struct reload_report *report,
+					   const struct owner *process)
+{
+	return dict_find(&report->processes, process, sizeof(*process));
+}
+
+struct warmth reload_warmth(const struct reload_report *report, const struct owner *process)
+{
+	const struct reload_process *found = reload_find_process(report, process);
+
+	return found ? found->warmth : (struct warmth){ .state = RELOAD_UNKNOWN };
+}
+
+const struct curve *reload_curve(const struct reload_report *report, const struct owner *process)
+{
+	const struct reload_process *found = reload_find_process(report, process);
+
+	return found ? &found->after_waits : NULL;
+}
+
+static int gather_curves(struct reload_report *report, const struct snapshot *snapshot,
+			 size_t event)
+{
+	dict_for_each(struct curve, curve, &snapshot->curves) {
+		const struct curve_key *key = dict_key(curve);
+		struct reload_process *process;
+
+		if (key->event != event || key->wait_class >= WAIT_CLASSES)
+			continue;
+		process = dict_get(&report->processes, &key->owner, sizeof(key->owner),
+				   sizeof(*process));
+		if (!process)
+			return -ENOMEM;
+		process->classes[key->wait_class] = curve;
+		/* A new task's first slice is a cold start, which is neither reload nor steady
+		 * running. */
+		if (key->wait_class != WAIT_UNSEEN)
+			curve_add(&process->after_waits, curve);
+	}
+	return 0;
+}
+
+static uint64_t *part_for(struct reload *reload, int wait_class)
+{
+	if (wait_class & WAIT_MIGRATED)
+		return &reload->after_migration;
+	return wait_class & WAIT_PREEMPTED ? &reload->after_preemption : &reload->after_sleep;
+}
+
+static struct reload estimate_process(struct reload_process *process)
+{
+	struct reload reload = {};
+
+	process->warmth = find_warmth(&process->after_waits);
+	for (int wait_class = 0; wait_class < WAIT_CLASSES; wait_class++) {
+		const struct curve *curve = process->classes[wait_class];
+
+		for (int age = 0; curve && age < AGE_BUCKETS; age++) {
+			reload.total += curve->misses[age];
+			reload.samples += curve->samples[age];
+		}
+		if (curve && wait_class != WAIT_UNSEEN)
+			*part_for(&reload, wait_class) += reload_above(curve, process->warmth);
+	}
+	/* With samples enough, and hardly any of them after a wait, it is known to have no reload.
+	 */
+	if (process->warmth.state == RELOAD_UNKNOWN &&
+	    (double)reload.samples >=
+		    MAX(FEWEST_SAMPLES,
+			100 * stretch_of(&process->after_waits, 0, AGE_BUCKETS).samples))
+		process->warmth.state = RELOAD_ESTIMATE;
+
+	reload.state = process->warmth.state;
+	reload.steady = sub_or_zero(reload.total, reload_sum(&reload));
+	return reload;
+}
+
+struct group {
+	struct reload reload; /* first, as the report's users know only this */
+	uint64_t unsure;      /* misses of processes whose reload is unknown or a lower bound */
+};
+
+static void add_to_group(struct group *group, const struct reload *reload)
+{
+	struct reload *sum = &group->reload;
+
+	sum->total += reload->total;
+	sum->samples += reload->samples;
+	sum->steady += reload->steady;
+	sum->after_sleep += reload->after_sleep;
+	sum->after_preemption += reload->after_preemption;
+	sum->after_migration += reload->after_migration;
+	if (reload->state != RELOAD_ESTIMATE)
+		group->unsure += reload->total;
+
+	if (sum->state != RELOAD_UNKNOWN || reload->state != RELOAD_UNKNOWN)
+		sum->state = group->unsure > sum->total / 10 ? RELOAD_LOWER_BOUND : RELOAD_ESTIMATE;
+}
+
+int reload_estimate(struct reload_report *report, const struct snapshot *snapshot, size_t event,
+		    enum cacheblame_by by)
+{
+	*report = (struct reload_report){};
+	if (gather_curves(report, snapshot, event))
+		return -ENOMEM;
+
+	dict_for_each(struct reload_process, process, &report->processes) {
+		struct owner owner = owner_reduce(dict_key(process), by);
+		struct group *group =
+			dict_get(&report->owners, &owner, sizeof(owner), sizeof(*group));
+		struct reload reload = estimate_process(process);
+
+		if (!group)
+			return -ENOMEM;
+		add_to_group(group, &reload);
+	}
+	return blame_estimate(report, snapshot, event, by);
+}
+
+void reload_report_free(struct reload_report *report)
+{
+	dict_free(&report->processes);
+	dict_free(&report->owners);
+	array_free(&report->blame);
+}
