@@ -207,16 +207,13 @@ static int warn_of_raw_codes(struct event_list *list)
 {
 	for (size_t i = 0; i < list->nr_specs; i++) {
 		const struct event_spec *spec = &list->specs[i];
-		const char *name = spec->event.name;
 
-		if (spec->unit != UNIT_CORE || spec->def ||
-		    __builtin_popcount(event_spec_kinds(spec)) < 2 ||
-		    pmu_has_event(list->machine.root, list->machine.kinds[0].pmu, name))
+		if (!spec->by_number || spec->def || __builtin_popcount(event_spec_kinds(spec)) < 2)
 			continue;
 		if (warnings_add(&list->warnings, "raw-on-hybrid",
 				 "%s is given to every kind of CPU, and may mean something else on "
 				 "each; %s/.../ names one kind",
-				 name, list->machine.kinds[0].pmu))
+				 spec->event.name, list->machine.kinds[0].pmu))
 			return -ENOMEM;
 	}
 	return 0;

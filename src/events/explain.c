@@ -5,7 +5,6 @@
 
 #include "base/append.h"
 
-#define LIST_REMEDY "try: cacheblame list   (events that work here)"
 #define CAPABILITIES "cap_bpf,cap_perfmon,cap_syslog,cap_sys_ptrace"
 
 #define set_cause(why, ...) (*(why) = (struct explanation){}, add_cause(why, __VA_ARGS__))
@@ -17,7 +16,7 @@ static void explain_errno(int code, struct explanation *why)
 	char text[128];
 
 	set_cause(why, "%s", strerror_r(-code, text, sizeof(text)));
-	add_remedy(why, "try: cacheblame doctor");
+	add_remedy(why, DOCTOR_REMEDY);
 }
 
 static void explain_descriptors(int code, struct explanation *why)
@@ -285,6 +284,15 @@ bool explain_hidden_kallsyms(const struct host *host, struct explanation *why)
 	if (host_capable(host, CAP_SYSLOG) || (host->kptr_restrict <= 0 && host->paranoid <= 1))
 		return false;
 	set_cause(why, "it takes CAP_SYSLOG to see the kernel's addresses");
+	remedy_privileges(host, why);
+	return true;
+}
+
+bool explain_hidden_processes(const struct host *host, struct explanation *why)
+{
+	if (host_capable(host, CAP_SYS_PTRACE))
+		return false;
+	set_cause(why, "without CAP_SYS_PTRACE, other users' running processes have no symbols");
 	remedy_privileges(host, why);
 	return true;
 }

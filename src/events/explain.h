@@ -7,6 +7,9 @@
 #include "base/error.h"
 #include "events/host.h"
 
+#define LIST_REMEDY "try: cacheblame list   (events that work here)"
+#define DOCTOR_REMEDY "try: cacheblame doctor"
+
 struct explanation {
 	char cause[256];  /* completes "cannot ...: " */
 	char remedy[512]; /* may have several lines, or be empty */
@@ -31,3 +34,4 @@ bool explain_missing_btf(const struct host *host, struct explanation *why);
 bool explain_old_kernel(const struct host *host, struct explanation *why);
 bool explain_lockdown(const struct host *host, struct explanation *why);
 bool explain_hidden_kallsyms(const struct host *host, struct explanation *why);
+bool explain_hidden_processes(const struct host *host, struct explanation *why);

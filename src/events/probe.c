@@ -204,3 +204,20 @@ int probe_together(struct probe *probe, const struct counter_use *uses, size_t n
 	}
 	return ret == -ENOSPC ? 0 : ret;
 }
+
+int probe_free_counters(const struct probe *probe, struct event_spec *spec, int kind)
+{
+	struct counter_use uses[COUNTER_USE_LIMIT];
+	int count = 0;
+
+	while (spec->codes[kind].exists && count < COUNTER_USE_LIMIT) {
+		int ret;
+
+		uses[count] = (struct counter_use){ .spec = spec };
+		ret = run_group(probe, uses, count + 1, kind, 0);
+		if (ret <= 0)
+			return ret == -ENOSPC || !ret ? count : ret;
+		count++;
+	}
+	return count;
+}

@@ -39,3 +39,5 @@ bool probe_error_is_absence(int code);
  */
 int probe_together(struct probe *probe, const struct counter_use *uses, size_t nr_uses,
 		   bool patient);
+/* How many copies of the event run at once on one kind of CPU, or -errno. */
+int probe_free_counters(const struct probe *probe, struct event_spec *spec, int kind);

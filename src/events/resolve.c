@@ -140,6 +140,7 @@ static void resolve_raw(const struct resolver *resolver, uint64_t config)
 								   machine->kinds[kind].type,
 								   .exists = true };
 	}
+	resolver->spec->by_number = true;
 	set_meaning(resolver->spec, "a raw event");
 	recognize(machine, resolver->spec);
 }
@@ -168,6 +169,7 @@ static int resolve_core_terms(const struct resolver *resolver, int only, const c
 					 &spec->codes[kind], resolver->err)
 				      ?: ret;
 	}
+	spec->by_number = strchr(terms, '=') || raw_code_parse(terms, &(uint64_t){ 0 });
 	recognize(machine, spec);
 	return event_spec_kinds(spec) ? 0 : ret;
 }
@@ -184,6 +186,7 @@ static int resolve_other_terms(const struct resolver *resolver, const char *pmu,
 	if (code.type == PERF_TYPE_TRACEPOINT || code.type == PERF_TYPE_BREAKPOINT)
 		return fail_usage(resolver->err, "%s events are not supported", pmu);
 	set_unit(spec, code.type == PERF_TYPE_SOFTWARE ? UNIT_SOFTWARE : UNIT_OTHER);
+	snprintf(spec->pmu, sizeof(spec->pmu), "%.*s", PMU_NAME_SIZE - 1, pmu);
 	snprintf(spec->event.meaning, sizeof(spec->event.meaning), "an event of the %s PMU", pmu);
 	for (int kind = 0; kind < machine->nr_kinds; kind++)
 		spec->codes[kind] = code;

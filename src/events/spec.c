@@ -62,10 +62,8 @@ static void describe_code(const char *pmu, const struct event_code *code, char *
 
 	if (code->type < ARRAY_SIZE(generic) && generic[code->type])
 		append(text, size, "%s", generic[code->type]);
-	else if (pmu)
-		append(text, size, "%s", pmu);
 	else
-		append(text, size, "type%" PRIu32, code->type);
+		append(text, size, "%s", pmu);
 	append(text, size, ":0x%" PRIx64, code->config[0]);
 	for (size_t i = 1; i < ARRAY_SIZE(code->config); i++) {
 		if (code->config[i])
@@ -96,14 +94,13 @@ void event_spec_describe(const struct machine *machine, struct event_spec *spec)
 	for (int kind = 0; kind < (uniform ? 1 : machine->nr_kinds); kind++) {
 		const struct event_code *code = &spec->codes[kind];
 		const struct cpu_kind *cpus = &machine->kinds[kind];
-		bool own_type = code->type == cpus->type;
 
 		if (!code->exists)
 			continue;
 		append(text, size, "%s", text[0] ? " " : "");
-		if (!uniform && !own_type)
+		if (!uniform && code->type != cpus->type)
 			append(text, size, "%s:", cpus->pmu);
-		describe_code(own_type ? cpus->pmu : NULL, code, text, size);
+		describe_code(spec->unit == UNIT_OTHER ? spec->pmu : cpus->pmu, code, text, size);
 		append(text, size, "%s", letters[1] ? letters : "");
 	}
 }

@@ -31,9 +31,11 @@ struct event_spec {
 	struct event_modifiers modifiers;
 	const struct event_def *def; /* also for a raw code that the table knows; or NULL */
 	enum event_unit unit;
+	char pmu[PMU_NAME_SIZE];	 /* for UNIT_OTHER */
 	uint8_t precise[CPU_KIND_LIMIT]; /* in a plan: the precise_ip that its sampler gets */
-	int group;  /* in a list: the same number above 0 for events between one pair of braces */
-	bool named; /* in a list: typed, as opposed to brought in by a preset */
+	int group; /* in a list: the same number above 0 for events between one pair of braces */
+	bool by_number; /* one code for every kind of CPU, as opposed to one name */
+	bool named;	/* in a list: typed, as opposed to brought in by a preset */
 };
 
 /* Consumes letters such as "upp". */

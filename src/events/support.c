@@ -59,7 +59,7 @@ static int find_support(struct planner *planner, struct event_spec *spec)
 /* For an event that has no encoding here. That there is no PMU at all says more. */
 static void explain_unresolved(struct planner *planner, struct event_spec *spec)
 {
-	struct explanation why = { .remedy = "try: cacheblame list   (events that work here)" };
+	struct explanation why = { .remedy = LIST_REMEDY };
 	const struct perf_event_attr any = { .type = PERF_TYPE_HARDWARE };
 
 	snprintf(why.cause, sizeof(why.cause), "%s", spec->event.reason);

@@ -67,10 +67,10 @@ const struct event_def event_defs[] = {
 	  .level = LEVEL_L2, MISSES_OF("l2-accesses", ANY_FAMILY) },
 	{ "l2-accesses", .meaning = "accesses to the L2 cache", .category = CATEGORY_MODEL,
 	  .level = LEVEL_L2, .role = ROLE_ACCESS },
-	{ "l3-misses", .meaning = "misses of the L3 cache, where cache-misses is another level",
-	  .category = CATEGORY_MODEL, .level = LEVEL_LLC, MISSES_OF("l3-accesses", ANY_FAMILY) },
-	{ "l3-accesses", .meaning = "accesses to the L3 cache, where cache-references is another level",
-	  .category = CATEGORY_MODEL, .level = LEVEL_LLC, .role = ROLE_ACCESS },
+	{ "l3-misses", .meaning = "misses of the L3 cache", .category = CATEGORY_MODEL,
+	  .level = LEVEL_LLC, MISSES_OF("l3-accesses", ANY_FAMILY) },
+	{ "l3-accesses", .meaning = "accesses to the L3 cache", .category = CATEGORY_MODEL,
+	  .level = LEVEL_LLC, .role = ROLE_ACCESS },
 	{ "dram-loads", .meaning = "loads served by DRAM", .category = CATEGORY_MODEL,
 	  .level = LEVEL_LLC, .role = ROLE_MISS },
 
@@ -94,7 +94,10 @@ const struct event_def event_defs[] = {
 #define ARM(event, number, sysfs_name, text) \
 	{ (event), FAMILY_ARM, (number), (text), .listed_as = (sysfs_name) }
 
-/* The first row that has the event and the family applies. tools/check-events checks the codes. */
+/*
+ * The first row that has the event and the family applies. tools/check-events compares the codes
+ * of CATEGORY_MODEL with the vendors' tables.
+ */
 static const struct event_variant variants[] = {
 	{ "cache-misses", FAMILY_UNKNOWN, 0,
 	  .meaning = "misses of the last-level cache, presumably: this CPU model is not known" },
@@ -133,6 +136,10 @@ static const struct event_variant variants[] = {
 	  .meaning = "retired loads served by L2, L3 or DRAM" },
 	{ "l2-misses", ANY_CRESTMONT, 0x80d1, .meaning = "retired loads that missed L2" },
 	{ "l2-accesses", ANY_CRESTMONT, 0x82d1, .meaning = "retired loads that reached L2" },
+	{ "l3-misses", ANY_BIG_CORE | FAMILY_GRACEMONT | ANY_CRESTMONT, 0x412e,
+	  .meaning = "L3 misses, with code, stores and L2 prefetches" },
+	{ "l3-accesses", ANY_BIG_CORE | FAMILY_GRACEMONT | ANY_CRESTMONT, 0x4f2e,
+	  .meaning = "L3 accesses, with code, stores and L2 prefetches" },
 	{ "dram-loads", FAMILY_INTEL_CLIENT, 0x20d1, .meaning = "retired loads that missed L3" },
 	{ "dram-loads", FAMILY_HASWELL_SERVER, 0x05d3,
 	  .meaning = "retired loads served by local or remote DRAM" },
