@@ -33,7 +33,7 @@ test: test-programs
 
 # Guests
 
-.PHONY: arm64-programs
+.PHONY: accuracy arm64-programs demo-guest
 
 # The workloads that tests run in the arm64 guest.
 ARM64_WORKLOADS += inject
@@ -46,3 +46,6 @@ arm64-programs:
 			PKG_CONFIG="PKG_CONFIG_LIBDIR=$$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:$$sysroot/usr/share/pkgconfig PKG_CONFIG_SYSROOT_DIR=$$sysroot $(PKG_CONFIG)" \
 			$(BUILD)/arm64/cacheblame $(ARM64_WORKLOADS:%=$(BUILD)/arm64/tests/workloads/%); \
 	fi
+
+accuracy: $(BUILD)/cacheblame $(BUILD)/tests/workloads/evictions
+	$(Q)BUILD=$(BUILD) tools/accuracy

@@ -17,7 +17,7 @@ LINUX_6_12 = Machine(kernel="6.12")
 LINUX_5_10 = Machine(kernel="5.10", cgroups="v1")
 HYBRID_CPUS = Machine(kernel="6.12", efficiency_cpus=0b1100, cgroups="hybrid")
 MANY_CPUS = Machine(cpus=64)
-STEADY_CLOCK = Machine(steady_clock=True)
+STEADY_CLOCK = Machine(kernel="6.12", steady_clock=True)
 ARM64 = Machine(arch="arm64", cpus=2)
 
 guests = {}

@@ -6,7 +6,7 @@
  *   in=NAME             call cause(), where events happen, through alpha(), beta() or delta()
  *   record-calls        give later events their call stack as branch records
  *   load=FIRST-LAST     load these lines through the cache model
- *   cpu=N               move to that CPU
+ *   cpu=N, cpu=next     move to that CPU
  *   name=NAME           rename the thread
  *   cgroup=/PATH        move the process there in every hierarchy, making it if need be
  *   sleep=MS, spin=US   pass time off the CPU, or on it
@@ -148,12 +148,15 @@ static void step_load(UNUSED struct task *task, const struct step *step)
 
 static void step_cpu(UNUSED struct task *task, const struct step *step)
 {
+	long cpu = step->number;
 	cpu_set_t cpus;
 
+	if (streq(step->text, "next"))
+		cpu = (sched_getcpu() + 1) % sysconf(_SC_NPROCESSORS_ONLN);
 	CPU_ZERO(&cpus);
-	CPU_SET(step->number, &cpus);
+	CPU_SET(cpu, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		err(1, "CPU %ld", step->number);
+		err(1, "CPU %ld", cpu);
 }
 
 static void step_name(UNUSED struct task *task, const struct step *step)

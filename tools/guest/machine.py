@@ -4,6 +4,8 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 
+from .cache import GuestError
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -14,6 +16,11 @@ class Machine:
     test_pmu: bool = True
     efficiency_cpus: int = 0  # a mask; these are on cpu_atom and the rest on cpu_core
     steady_clock: bool = False  # time follows the guest's instructions, not the host's load
+
+    def __post_init__(self) -> None:
+        # QEMU 7.2 then favours the lowest busy CPU, and older kernels spin while they start others.
+        if self.steady_clock and self.cpus > 1 and self.kernel != "6.12":
+            raise GuestError("a steady clock needs kernel 6.12, or one CPU")
 
     def __str__(self) -> str:
         unusual = [

@@ -14,7 +14,7 @@
 #include "events.h"
 #include "testpmu.h"
 
-#define MAX_COUNTERS 32
+#define MAX_COUNTERS 64
 
 /* settings.c */
 
