@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 
-#define GAP 2
 /* A whole process name, and enough of any other text to recognise it. */
 #define NARROWEST_TEXT 16
 #define ELLIPSIS "..."
@@ -168,9 +167,9 @@ static size_t line_width(const struct sheet *sheet, const struct place *places, 
 
 	for (size_t i = 0; i < sheet->columns.len; i++) {
 		if (places[i].width)
-			width += MIN(places[i].width, MAX(places[i].least, cap)) + GAP;
+			width += MIN(places[i].width, MAX(places[i].least, cap)) + SHEET_GAP;
 	}
-	return sheet->indent + sub_or_zero(width, GAP);
+	return sheet->indent + sub_or_zero(width, SHEET_GAP);
 }
 
 /* Returns the number of columns that had to be left out. */
@@ -214,7 +213,7 @@ static void print_field(FILE *file, const char *text, struct place place, enum f
 		fprintf(file, "%*s%s%.*s%s", (int)*owed, "", before, (int)length, text, after);
 		*owed = 0;
 	}
-	*owed += (place.left ? slack : 0) + GAP;
+	*owed += (place.left ? slack : 0) + SHEET_GAP;
 }
 
 static void print_table_line(const struct sheet *sheet, FILE *file, const struct place *places,

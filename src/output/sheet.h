@@ -9,6 +9,9 @@
 #include "output/cell.h"
 #include "output/output.h"
 
+/* Spaces between the columns of a table. */
+#define SHEET_GAP 2
+
 /* How a column gives way when the table is wider than the terminal. */
 enum fit {
 	FIT_WHOLE,

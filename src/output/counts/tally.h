@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A snapshot's rows with all that a column may show of them: counts, reload and main evictor. */
+#pragma once
+
+#include "collect/reload.h"
+#include "collect/rows.h"
+
+/* Of one row and one event. */
+struct row_reload {
+	struct reload parts;
+	const struct blame *main_evictor; /* NULL if nobody is blamed */
+};
+
+struct tally_row {
+	struct owner owner;
+	const struct usage *own;
+	const struct usage *subtree;	  /* by cgroup; otherwise NULL */
+	const struct row_reload *reloads; /* one for each event; NULL if none is known */
+};
+
+/* Borrows from the snapshot. A zeroed one is empty. */
+struct tally {
+	const struct snapshot *snapshot;
+	enum cacheblame_by by;
+	ARRAY(struct tally_row) rows; /* heaviest first */
+	struct figure totals[EVENT_LIMIT];
+
+	struct rows grouped;
+	ARRAY(struct reload_report) reports;
+	struct dict reloads; /* struct owner -> struct row_reload[nr_events] */
+};
+
+int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheblame_by by);
+/* Also serves as CLEANUP(tally_free). */
+void tally_free(struct tally *tally);
+
+/* Reload is worked out for processes, so threads and CPUs have none. */
+static inline bool grouping_has_reload(enum cacheblame_by by)
+{
+	return by != CACHEBLAME_BY_THREAD && by != CACHEBLAME_BY_CPU;
+}
+
+/* NULL unless the row's reload is known for the event. */
+const struct row_reload *tally_reload(const struct tally_row *row, size_t event);
+/* Whether any event of the tally has reload. */
+bool tally_has_reload(const struct tally *tally);
+
+/* One row that sums others. It has no owner, subtree or evictor. */
+struct tally_sum {
+	struct tally_row row;
+	size_t count;
+	struct usage *usage;
+	struct row_reload reloads[EVENT_LIMIT];
+};
+
+/* Starts from a zeroed sum, to be freed by tally_sum_free(). */
+int tally_sum_add(struct tally_sum *sum, const struct tally *tally, const struct tally_row *row);
+void tally_sum_free(struct tally_sum *sum);

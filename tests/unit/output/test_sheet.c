@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tests/unit/unit.h"
+
+#include <math.h>
+
+#include "output/heading.h"
+#include "output/sheet.h"
+#include "page.h"
+
+#define assert_shown(cell, expected) \
+	assert_string_equal(cell_format(cell, (char[CELL_TEXT_SIZE]){ 0 }), expected)
+
+static struct page page;
+
+static const char *printed(const struct sheet *sheet, struct output form)
+{
+	assert_int_equal(sheet_print(sheet, page_open(&page, form)), 0);
+	return page_close(&page);
+}
+
+TEST(neither_the_absent_nor_the_small_is_shown_as_zero)
+{
+	const struct event event = {};
+
+	assert_shown(cell_figure(&event, (struct figure){ .state = CACHEBLAME_NOT_COUNTED }), "-");
+	assert_shown(cell_share(0, 0), "-");
+	assert_shown(cell_number(NAN), "-");
+	assert_shown(cell_share(1, 1e6), "<0.1%");
+	assert_shown(cell_number(0.001), "<0.01");
+	assert_shown(cell_share(0, 5), "0.0%");
+	assert_shown(cell_share(3, 2), "150.0%");
+	assert_shown(cell_count(UINT64_MAX), "18,446,744,073,709,551,615");
+}
+
+TEST(a_scaled_figure_carries_its_coverage_rounded_down)
+{
+	const struct event event = {};
+
+	assert_shown(cell_figure(&event, (struct figure){ CACHEBLAME_SCALED, 1000, 0.999 }),
+		     "~1,000 (99%)");
+	assert_shown(cell_figure(&event, (struct figure){ CACHEBLAME_SCALED, 7, 0.001 }),
+		     "~7 (<1%)");
+}
+
+TEST(sorting_puts_big_figures_and_small_ids_first_and_the_absent_last)
+{
+	assert_true(cell_compare(cell_count(2), cell_count(1)) < 0);
+	assert_true(cell_compare(cell_id(1), cell_id(2)) < 0);
+	assert_true(cell_compare(cell_count(0), cell_absent()) < 0);
+}
+
+static struct sheet sample(void)
+{
+	struct sheet sheet = {};
+
+	sheet_column(&sheet, "NAME", "name", FIT_CUT_END);
+	sheet_column(&sheet, "COUNT", "count", FIT_WHOLE);
+	sheet_column(&sheet, NULL, "share", FIT_WHOLE);
+	sheet_column(&sheet, "TIME", "time_ns", FIT_DROP);
+	sheet_column(&sheet, "PATH", NULL, FIT_CUT_START);
+	sheet_add(&sheet, cell_text("a_rather_long_function"));
+	sheet_add(&sheet, cell_count(1234567));
+	sheet_add(&sheet, cell_share(1, 4));
+	sheet_add(&sheet, cell_time(1500));
+	sheet_add(&sheet, cell_text("/system.slice/web.service"));
+	sheet_addf(&sheet, "b%c", '\033');
+	sheet_add(&sheet, cell_absent());
+	for (int i = 0; i < 3; i++)
+		sheet_add(&sheet, cell_blank());
+	return sheet;
+}
+
+TEST(a_table_aligns_text_left_and_figures_right)
+{
+	CLEANUP(sheet_free) struct sheet sheet = sample();
+
+	assert_string_equal(
+		printed(&sheet, (struct output){}),
+		"NAME                        COUNT     TIME  PATH\n"
+		"a_rather_long_function  1,234,567  1.50 us  /system.slice/web.service\n"
+		"b\\x1b                           -\n");
+}
+
+TEST(a_narrow_table_cuts_texts_then_drops_columns_and_says_so)
+{
+	CLEANUP(sheet_free) struct sheet sheet = sample();
+
+	assert_contains(printed(&sheet, (struct output){ .width = 56 }),
+			"\na_rather_long_...  1,234,567  1.50 us  ...ce/web.service\n");
+	assert_contains(printed(&sheet, (struct output){ .width = 45 }),
+			"\na_rather_long...  1,234,567  ...e/web.service\n");
+	assert_contains(page.text, "(1 more column ");
+}
+
+TEST(csv_has_plain_numbers_and_empty_fields_for_the_absent)
+{
+	CLEANUP(sheet_free) struct sheet sheet = sample();
+
+	assert_string_equal(printed(&sheet, (struct output){ .format = FORMAT_CSV }),
+			    "name,count,share,time_ns\n"
+			    "a_rather_long_function,1234567,0.25,1500\n"
+			    "b\\x1b,,,\n");
+}
+
+TEST(a_name_in_csv_is_never_a_formula_or_a_second_field)
+{
+	static const char *const names[] = { "=1", " +1", "-1", "@a", "\t=1", "a,\"b\"", "a;=1" };
+	CLEANUP(sheet_free) struct sheet sheet = {};
+
+	sheet_column(&sheet, NULL, "name", FIT_WHOLE);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		sheet_add(&sheet, cell_text(names[i]));
+	assert_string_equal(
+		printed(&sheet, (struct output){ .format = FORMAT_CSV, .continued = true }),
+		"'=1\n\"' +1\"\n'-1\n'@a\n\\x09=1\n\"a,\"\"b\"\"\"\n\"a;=1\"\n");
+}
+
+TEST(a_paragraph_wraps_between_words_under_its_lead)
+{
+	print_paragraph(page_open(&page, (struct output){ .width = 12 }), "> ", "%s",
+			"one two 33 a-very-long-word end");
+	assert_string_equal(page_close(&page), "> one two 33\n  a-very-long-word\n  end\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(neither_the_absent_nor_the_small_is_shown_as_zero),
+		cmocka_unit_test(a_scaled_figure_carries_its_coverage_rounded_down),
+		cmocka_unit_test(sorting_puts_big_figures_and_small_ids_first_and_the_absent_last),
+		cmocka_unit_test(a_table_aligns_text_left_and_figures_right),
+		cmocka_unit_test(a_narrow_table_cuts_texts_then_drops_columns_and_says_so),
+		cmocka_unit_test(csv_has_plain_numbers_and_empty_fields_for_the_absent),
+		cmocka_unit_test(a_name_in_csv_is_never_a_formula_or_a_second_field),
+		cmocka_unit_test(a_paragraph_wraps_between_words_under_its_lead),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
