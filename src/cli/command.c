@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 
-#define OPTION_LIMIT 64
 /* What getopt_long() returns for a long option is its index plus this. */
 #define LONG_OPTIONS 256
 
@@ -54,8 +53,8 @@ bool command_option_at(const struct command *command, size_t index, struct comma
 
 /* A command's options, in the form that getopt_long() takes. */
 struct grammar {
-	struct option names[2 * OPTION_LIMIT + 2];
-	char letters[2 * OPTION_LIMIT + 4];
+	struct option names[2 * COMMAND_OPTION_LIMIT + 2];
+	char letters[2 * COMMAND_OPTION_LIMIT + 4];
 };
 
 static void build_grammar(struct grammar *grammar, const struct command *command)
@@ -66,7 +65,7 @@ static void build_grammar(struct grammar *grammar, const struct command *command
 	struct command_option option;
 
 	*name++ = (struct option){ "help", no_argument, NULL, 'h' };
-	for (int i = 0; i < OPTION_LIMIT && command_option_at(command, i, &option); i++) {
+	for (int i = 0; i < COMMAND_OPTION_LIMIT && command_option_at(command, i, &option); i++) {
 		const struct option_spec *spec = option.spec;
 		int argument = spec->argument ? required_argument : no_argument;
 

@@ -4,6 +4,8 @@
 
 #include "cli/options.h"
 
+#define COMMAND_OPTION_LIMIT 64
+
 struct command_options {
 	const struct option_group *group;
 	size_t offset; /* of the group's struct in the command's settings */

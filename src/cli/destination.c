@@ -12,21 +12,21 @@ static const char *const format_names[] = {
 	[FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html",
 };
 
-#define FORMAT_OPTIONS(last)                                            \
-	{                                                               \
-		{ .name = "format",                                     \
-		  .argument = "FORMAT",                                 \
-		  .help = "the form of the result, a table by default", \
-		  FIELD(format),                                        \
-		  .type = OPTION_CHOICE,                                \
-		  .choices = format_names,                              \
-		  .nr_choices = (last) + 1 },                           \
-			{ .name = "json",                               \
-			  .letter = 'j',                                \
-			  .help = "the same as --format json",          \
-			  FIELD(format),                                \
-			  .type = OPTION_PRESET,                        \
-			  .value = FORMAT_JSON },                       \
+#define FORMAT_OPTIONS(last)                                             \
+	{                                                                \
+		{ .name = "format",                                      \
+		  .argument = "FORMAT",                                  \
+		  .help = "the form of the result (a table by default)", \
+		  FIELD(format),                                         \
+		  .type = OPTION_CHOICE,                                 \
+		  .choices = format_names,                               \
+		  .nr_choices = (last) + 1 },                            \
+			{ .name = "json",                                \
+			  .letter = 'j',                                 \
+			  .help = "the same as --format json",           \
+			  FIELD(format),                                 \
+			  .type = OPTION_PRESET,                         \
+			  .value = FORMAT_JSON },                        \
 	}
 
 static const struct option_spec formats[] = FORMAT_OPTIONS(FORMAT_CSV);
@@ -61,6 +61,12 @@ const struct option_group report_format_options = OPTION_GROUP("Output", report_
 const struct option_group output_path_options = OPTION_GROUP("Output", paths);
 const struct option_group table_options = OPTION_GROUP("Output", tables);
 
+bool is_standard_output(const char *path)
+{
+	return !path || streq(path, "-") || streq(path, "/dev/stdout") ||
+	       streq(path, "/dev/fd/1") || streq(path, "/proc/self/fd/1");
+}
+
 struct output output_on(FILE *file)
 {
 	const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
@@ -93,7 +99,7 @@ int destination_open(struct destination *destination, const struct output_settin
 	FILE *file = stdout;
 
 	*destination = (struct destination){};
-	if (settings->path && !streq(settings->path, "-")) {
+	if (!is_standard_output(settings->path)) {
 		struct output_file_opts opts = callers_file(0666);
 		int result;
 

@@ -36,6 +36,8 @@ int destination_commit(struct destination *destination, struct cacheblame_error 
 /* Drops a file that was not committed; also serves as CLEANUP(destination_close). */
 void destination_close(struct destination *destination);
 
+/* NULL, "-" and the usual names of standard output. */
+bool is_standard_output(const char *path);
 /* A table on `file`, with the width and style of its terminal if it is one. */
 struct output output_on(FILE *file);
 /* For a file of `mode` that belongs to the user who called sudo, if any. */

@@ -4,6 +4,7 @@
 
 #include "cli/destination.h"
 #include "cli/help.h"
+#include "cli/launch.h"
 #include "cli/messages.h"
 
 /* With a standard stream closed, the next descriptor would take its place and get its text. */
@@ -48,6 +49,7 @@ static bool is_word(const char *word, const char *name, const char *letter)
 int main(int argc, char **argv)
 {
 	fill_standard_streams();
+	launch_remember_origin();
 	/* For the width of characters. Numbers keep the one spelling that scripts can read. */
 	setlocale(LC_CTYPE, "");
 

@@ -7,9 +7,12 @@
 #include "cli/destination.h"
 
 #define MESSAGE_SIZE 1024
-#define ERASE_LINE "\r\033[K"
+#define ERASE_TO_END "\033[K"
+/* Saves the cursor, writes `text` at a column, and puts the cursor back. */
+#define AT_COLUMN(text) "\0337\033[%zuG" text "\0338"
 
-static bool progress_shown;
+/* Where the progress line begins, from 1; 0 while there is none. */
+static size_t progress_column;
 
 /* In one write, so that a launched command's output cannot land inside the line. */
 static void say_line(const char *lead, const char *raw)
@@ -57,29 +60,51 @@ void say_warnings(const struct warnings *warnings, struct warnings *said)
 	}
 }
 
-void say_progress(const char *format, ...)
+static void show_progress(bool aside, const char *format, va_list args)
 {
 	struct output out = output_on(stderr);
 	char raw[MESSAGE_SIZE], text[MESSAGE_SIZE];
 	const char *terminal = getenv("TERM");
-	va_list args;
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
 
 	/* A job in the background would write over the shell's prompt. */
-	if (!out.width || !terminal || streq(terminal, "dumb") ||
-	    tcgetpgrp(STDERR_FILENO) != getpgrp())
+	if (!out.width || (terminal && streq(terminal, "dumb")) ||
+	    (foreground > 0 && foreground != getpgrp()))
 		return;
-	va_start(args, format);
 	vsnprintf(raw, sizeof(raw), format, args);
-	va_end(args);
 	text_escape_to(text, sizeof(text), raw, SPELL_PROSE);
-	/* The cursor goes back, so that a launched command's next line replaces this one. */
-	fprintf(stderr, ERASE_LINE "%.*s\r", (int)text_head(text, out.width - 1), text);
-	progress_shown = true;
+	text[text_head(text, out.width - 1)] = '\0';
+	clear_progress();
+	progress_column = aside ? out.width - text_width(text) : 1;
+	if (aside)
+		fprintf(stderr, AT_COLUMN("%s"), progress_column, text);
+	else
+		fputs(text, stderr);
+}
+
+void say_progress(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	show_progress(false, format, args);
+	va_end(args);
+}
+
+void say_progress_aside(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	show_progress(true, format, args);
+	va_end(args);
 }
 
 void clear_progress(void)
 {
-	if (progress_shown)
-		fputs(ERASE_LINE, stderr);
-	progress_shown = false;
+	if (progress_column == 1)
+		fputs("\r" ERASE_TO_END, stderr);
+	else if (progress_column)
+		fprintf(stderr, AT_COLUMN(ERASE_TO_END), progress_column);
+	progress_column = 0;
 }

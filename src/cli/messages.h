@@ -26,4 +26,6 @@ void say_warnings(const struct warnings *warnings, struct warnings *said);
 
 /* A line that is rewritten in place, on a terminal only. Every message clears it first. */
 PRINTF_LIKE(1) void say_progress(const char *format, ...);
+/* The same at the right margin, leaving the cursor to a command that shares the terminal. */
+PRINTF_LIKE(1) void say_progress_aside(const char *format, ...);
 void clear_progress(void);

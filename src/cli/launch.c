@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "cli/launch.h"
+
+#include <glob.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "cli/launch_child.h"
+#include "cli/messages.h"
+
+#define FIELD(name) .offset = offsetof(struct launch_settings, name)
+
+static const struct option_spec options[] = {
+	{ .name = "user",
+	  .argument = "USER",
+	  .help = "run the command as this user, not as the one who called sudo",
+	  FIELD(user),
+	  .type = OPTION_TEXT,
+	  .completion = COMPLETE_USER },
+	{ .name = "env",
+	  .argument = "NAME=VALUE",
+	  .help = "set a variable for the command; a bare NAME removes it",
+	  FIELD(environment),
+	  .type = OPTION_TEXTS },
+	{ .name = "cwd",
+	  .argument = "DIR",
+	  .help = "run the command in this directory",
+	  FIELD(directory),
+	  .type = OPTION_TEXT,
+	  .completion = COMPLETE_DIRECTORY },
+};
+
+const struct option_group launch_options = OPTION_GROUP("Launched command", options);
+
+static int check_environment(const struct launch_settings *settings, struct cacheblame_error *err)
+{
+	array_for_each(entry, &settings->environment.list) {
+		if (**entry == '=')
+			return fail_usage(err, "--env: '%s' has no name before the '='", *entry);
+	}
+	return 0;
+}
+
+/* Sets `*chosen` only if the user has to change. */
+static int choose_account(const char *user, struct account *account, const struct account **chosen,
+			  struct cacheblame_error *err)
+{
+	int result = user ? account_find(user, account, err) : 0;
+
+	if (!result && (user || account_of_sudo_user(account)) && account->uid != geteuid())
+		*chosen = account;
+	return result;
+}
+
+/* Returns 0 if the child is ready, or has closed the channel by its exec or its death. */
+static int receive_report(struct launch *launch, struct cacheblame_error *err)
+{
+	struct child_report report = {};
+	ssize_t size = TEMP_FAILURE_RETRY(recv(launch->channel, &report, sizeof(report), 0));
+
+	if (size != sizeof(report) || !report.error.code)
+		return 0;
+	launch_wait(launch);
+	launch->never_ran = true;
+	if (err)
+		*err = report.error;
+	return report.error.code;
+}
+
+int launch_hold(struct launch *launch, char *const *argv, const struct launch_settings *settings,
+		const int streams[3], struct cacheblame_error *err)
+{
+	struct child_plan plan = { .argv = argv, .settings = settings, .streams = streams };
+	struct account account;
+	int ends[2], result;
+	pid_t pid;
+
+	*launch = (struct launch){ .argv = argv };
+	result = check_environment(settings, err);
+	if (!result)
+		result = choose_account(settings->user, &account, &plan.account, err);
+	if (result)
+		return result;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(err, -errno, "cannot start '%s'", argv[0]);
+
+	pid = fork();
+	if (pid == 0) {
+		close(ends[0]);
+		plan.channel = ends[1];
+		launch_child(&plan);
+	}
+	closep(&ends[1]);
+	if (pid < 0) {
+		closep(&ends[0]);
+		return fail_errno(err, -errno, "cannot start '%s'", argv[0]);
+	}
+	*launch = (struct launch){ .argv = argv, .pid = pid, .channel = ends[0], .held = true };
+	return receive_report(launch, err);
+}
+
+int launch_release(struct launch *launch, struct cacheblame_error *err)
+{
+	int result;
+
+	/* A child that was killed meanwhile shows as one that has ended. */
+	send(launch->channel, "", 1, MSG_NOSIGNAL);
+	result = receive_report(launch, err);
+	closep(&launch->channel);
+	launch->held = false;
+	return result;
+}
+
+static void look(struct launch *launch, int flags)
+{
+	siginfo_t info = {};
+
+	if (!launch->pid || launch->ended)
+		return;
+	if (TEMP_FAILURE_RETRY(waitid(P_PID, launch->pid, &info, WEXITED | WNOWAIT | flags))) {
+		launch->ended = true;
+		launch->status = STATUS_TOOL_FAILED;
+	} else if (info.si_pid) {
+		launch->ended = true;
+		launch->status =
+			info.si_status + (info.si_code == CLD_EXITED ? 0 : STATUS_SIGNALLED);
+	}
+}
+
+bool launch_ended(struct launch *launch)
+{
+	look(launch, WNOHANG);
+	return launch->ended;
+}
+
+int launch_wait(struct launch *launch)
+{
+	look(launch, 0);
+	return launch->status;
+}
+
+static void add_children_in(const char *path, struct id_list *family)
+{
+	CLEANUP(fclosep) FILE *file = fopen(path, "re");
+	CLEANUP(freep) char *word = NULL;
+	size_t size = 0;
+
+	while (file && getdelim(&word, &size, ' ', file) > 0) {
+		pid_t pid = (pid_t)strtol(word, NULL, 10);
+		int *slot = pid > 0 && getpgid(pid) == getpgrp() ? array_push(&family->list) : NULL;
+
+		if (slot)
+			*slot = pid;
+	}
+}
+
+static void add_children(pid_t parent, struct id_list *family)
+{
+	char pattern[64];
+	glob_t threads = {};
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/children", parent);
+	if (glob(pattern, GLOB_NOSORT, NULL, &threads) == 0) {
+		for (size_t i = 0; i < threads.gl_pathc; i++)
+			add_children_in(threads.gl_pathv[i], family);
+	}
+	globfree(&threads);
+}
+
+/* A procfs of another PID namespace gives the same numbers to other processes. */
+static bool procfs_is_ours(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
+void launch_signal(const struct launch *launch, int signal)
+{
+	CLEANUP(array_free) struct id_list family = {};
+
+	if (!launch->pid || launch->ended)
+		return;
+	/* Found first, since a parent that dies takes the trail to its children with it. */
+	if (procfs_is_ours())
+		add_children(launch->pid, &family);
+	for (size_t i = 0; i < family.list.len; i++)
+		add_children(family.list.at[i], &family);
+	kill(launch->pid, signal);
+	array_for_each(pid, &family.list)
+		kill(*pid, signal);
+}
+
+void launch_close(struct launch *launch)
+{
+	if (launch->held) {
+		closep(&launch->channel);
+		kill(launch->pid, SIGKILL);
+	}
+	if (launch->pid)
+		waitpid(launch->pid, NULL, launch->held ? 0 : WNOHANG);
+	*launch = (struct launch){};
+}
+
+static void print_quoted(FILE *file, const char *word)
+{
+	if (*word && !strpbrk(word, " \t\n'\"\\$`|&;<>()[]{}*?!#~")) {
+		fputs(word, file);
+		return;
+	}
+	fputc('\'', file);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\''", file);
+		else
+			fputc(*word, file);
+	}
+	fputc('\'', file);
+}
+
+const char *command_line_format(char *const *argv, char *text, size_t size)
+{
+	CLEANUP(freep) char *line = NULL;
+	size_t length = 0;
+	FILE *file = open_memstream(&line, &length);
+
+	for (size_t i = 0; file && argv[i]; i++) {
+		fputs(i ? " " : "", file);
+		print_quoted(file, argv[i]);
+	}
+	if (file)
+		fclose(file);
+	if (snprintf(text, size, "%s", line ? line : argv[0]) >= (int)size && size > 4)
+		snprintf(text + size - 4, 4, "...");
+	return text;
+}

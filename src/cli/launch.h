@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A command that is forked and held just before its exec, so that counting can be set up around
+ * its pid. It gets the limits and signals that the tool itself was started with.
+ */
+#pragma once
+
+#include "cli/options.h"
+
+struct launch_settings {
+	const char *user; /* NULL for the user who called sudo, or else the tool's own */
+	const char *directory;
+	struct text_list environment; /* NAME=VALUE sets a variable, and a bare NAME removes it */
+};
+
+/* Fills a struct launch_settings: --user, --env and --cwd. */
+extern const struct option_group launch_options;
+
+/* A zeroed one holds nothing. */
+struct launch {
+	char *const *argv;
+	pid_t pid;
+	int channel; /* to the child, while it is held */
+	bool held;
+	bool ended;
+	bool never_ran;
+	/* Once it has ended: its exit status, 128 plus its signal, or 126 or 127 if it never ran.
+	 */
+	int status;
+};
+
+/* Notes what commands are to inherit. Call it once, before anything changes a limit or signal. */
+void launch_remember_origin(void);
+
+/*
+ * `argv` must outlive `launch`. `streams` may be NULL; otherwise it has the command's standard
+ * input, output and error, with -1 for the tool's own.
+ */
+int launch_hold(struct launch *launch, char *const *argv, const struct launch_settings *settings,
+		const int streams[3], struct cacheblame_error *err);
+/* Returns once the exec has succeeded, or failed. */
+int launch_release(struct launch *launch, struct cacheblame_error *err);
+/* Whether it has ended. Its pid stays taken until launch_close(). */
+bool launch_ended(struct launch *launch);
+/* Blocks until it ends, and returns its status. */
+int launch_wait(struct launch *launch);
+/* As a terminal would: to the command, and to its descendants in the tool's process group. */
+void launch_signal(const struct launch *launch, int signal);
+/* Ends a command that is still held, and leaves a running one alone. Serves as CLEANUP(). */
+void launch_close(struct launch *launch);
+
+/* The words, quoted for a shell where they need it. Returns `text`, cut with "..." to fit. */
+const char *command_line_format(char *const *argv, char *text, size_t size);

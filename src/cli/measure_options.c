@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "cli/measure_options.h"
+
+#include <stdarg.h>
+
+#include "base/clock.h"
+#include "base/cpu_list.h"
+
+#define FIELD(name) .offset = offsetof(struct measure_settings, name)
+
+static const char *const by_names[] = {
+	[CACHEBLAME_BY_PROCESS] = "process", [CACHEBLAME_BY_THREAD] = "thread",
+	[CACHEBLAME_BY_COMM] = "comm",	     [CACHEBLAME_BY_CGROUP] = "cgroup",
+	[CACHEBLAME_BY_CPU] = "cpu",
+};
+
+static const char *const mode_names[] = {
+	[CACHEBLAME_MODE_ON_CPU] = "on-cpu",
+	[CACHEBLAME_MODE_OFF_CPU] = "off-cpu",
+	[CACHEBLAME_MODE_BOTH] = "both",
+};
+
+static const char *const unwind_names[] = {
+	[CACHEBLAME_UNWIND_AUTO] = "auto", [CACHEBLAME_UNWIND_DWARF] = "dwarf",
+	[CACHEBLAME_UNWIND_FP] = "fp",	   [CACHEBLAME_UNWIND_LBR] = "lbr",
+	[CACHEBLAME_UNWIND_NONE] = "none",
+};
+
+static const char *const blame_names[] = {
+	[CACHEBLAME_BLAME_AUTO] = "auto",
+	[CACHEBLAME_BLAME_ALWAYS] = "always",
+	[CACHEBLAME_BLAME_NEVER] = "never",
+};
+
+/* perf's METHOD[,SIZE]. It sets two fields, so it is given the whole of the settings. */
+static int parse_call_graph(void *field, const char *text, struct cacheblame_error *err)
+{
+	static const struct option_spec methods = { CHOICES(unwind_names) };
+	struct measure_settings *settings = field;
+	const char *size = strchr(text, ',');
+	char method[32];
+	int result;
+
+	snprintf(method, sizeof(method), "%.*s", (int)strcspn(text, ","), text);
+	result = option_set(&methods, &settings->unwind, method, err);
+	if (result || !size)
+		return result;
+	if (settings->unwind != CACHEBLAME_UNWIND_DWARF)
+		return fail_usage(err, "only dwarf takes a size");
+	return parse_number(size + 1, 1, UINT32_MAX, &settings->stack_bytes, err);
+}
+
+static const struct option_spec targets[] = {
+	{ .name = "all-cpus",
+	  .letter = 'a',
+	  .help = "the whole machine, which is the default without a command",
+	  FIELD(whole_machine) },
+	{ .name = "pid",
+	  .letter = 'p',
+	  .argument = "PID,...",
+	  .help = "these processes, with their threads and descendants",
+	  FIELD(pids),
+	  .type = OPTION_IDS,
+	  .completion = COMPLETE_PID },
+	{ .name = "tid",
+	  .letter = 't',
+	  .argument = "TID,...",
+	  .help = "these threads",
+	  FIELD(tids),
+	  .type = OPTION_IDS,
+	  .completion = COMPLETE_PID },
+	{ .name = "cgroup",
+	  .letter = 'G',
+	  .argument = "CGROUP,...",
+	  .help = "these cgroups and all below: a path, a systemd unit or a container id",
+	  FIELD(cgroups),
+	  .type = OPTION_LIST,
+	  .completion = COMPLETE_CGROUP },
+	{ .name = "comm",
+	  .argument = "NAME",
+	  .help = "processes of this name, present and future",
+	  FIELD(comm),
+	  .type = OPTION_TEXT },
+	{ .name = "cpu",
+	  .letter = 'C',
+	  .argument = "LIST",
+	  .help = "only these CPUs, such as 0-3,8",
+	  FIELD(cpus),
+	  .type = OPTION_TEXT },
+};
+
+static const struct option_spec events[] = {
+	{ .name = "event",
+	  .letter = 'e',
+	  .argument = "LIST",
+	  .help = "events and presets, spelled as for perf; see cacheblame list",
+	  FIELD(events),
+	  .type = OPTION_JOINED,
+	  .completion = COMPLETE_EVENT },
+	{ .name = "max-tasks",
+	  .argument = "N",
+	  .help = "threads that can be told apart at once; the rest share an overflow row",
+	  FIELD(max_tasks),
+	  .type = OPTION_NUMBER,
+	  .min = 1,
+	  .max = UINT32_MAX },
+};
+
+static const struct option_spec timings[] = {
+	{ .name = "duration",
+	  .letter = 'd',
+	  .argument = "TIME",
+	  .help = "stop after this long: 2, 0.5, 500ms, 5m",
+	  FIELD(duration_ns),
+	  .type = OPTION_SECONDS,
+	  .min = NS_PER_MS },
+	{ .name = "timeout",
+	  .argument = "MS",
+	  .help = "perf's spelling of -d, in milliseconds",
+	  FIELD(duration_ns),
+	  .type = OPTION_MILLISECONDS,
+	  .min = NS_PER_MS },
+	{ .name = "delay",
+	  .argument = "TIME",
+	  .help = "start measuring this much later",
+	  FIELD(delay_ns),
+	  .type = OPTION_SECONDS },
+	{ .letter = 'D',
+	  .argument = "MS",
+	  .help = "perf's spelling of --delay, in milliseconds",
+	  FIELD(delay_ns),
+	  .type = OPTION_MILLISECONDS },
+};
+
+static const struct option_spec samplings[] = {
+	{ .name = "period",
+	  .alias = "count",
+	  .letter = 'c',
+	  .argument = "N",
+	  .help = "take a sample every N events, in place of a calibrated period",
+	  FIELD(period),
+	  .type = OPTION_NUMBER,
+	  .min = 1 },
+	{ .name = "max-overhead",
+	  .argument = "PERCENT",
+	  .help = "sample less often, to cost at most this share of the machine",
+	  FIELD(max_overhead),
+	  .type = OPTION_PERCENT,
+	  .max = 100 },
+	{ .name = "blame",
+	  .argument = "WHEN",
+	  .help = "when to name evictors (by default, for cache and TLB events)",
+	  FIELD(blame),
+	  CHOICES(blame_names) },
+};
+
+static const struct option_spec stacks[] = {
+	{ .name = "freq",
+	  .letter = 'F',
+	  .argument = "HZ",
+	  .help = "take this many samples a second on each CPU; reload then stays unknown",
+	  FIELD(frequency),
+	  .type = OPTION_NUMBER,
+	  .min = 1 },
+	{ .name = "mode",
+	  .argument = "MODE",
+	  .help = "what to record (both by default)",
+	  FIELD(mode),
+	  CHOICES(mode_names) },
+	{ .name = "off-cpu",
+	  .help = "perf's spelling of --mode both",
+	  FIELD(mode),
+	  .type = OPTION_PRESET,
+	  .value = CACHEBLAME_MODE_BOTH },
+	{ .name = "unwind",
+	  .argument = "METHOD",
+	  .help = "how to find user stacks (by default dwarf for a command, -p and -t, else fp)",
+	  FIELD(unwind),
+	  CHOICES(unwind_names) },
+	{ .name = "call-graph",
+	  .argument = "METHOD[,BYTES]",
+	  .help = "perf's spelling of --unwind and --stack-size",
+	  .type = OPTION_CUSTOM,
+	  .parse = parse_call_graph },
+	{ .letter = 'g', .help = "accepted as in perf; stacks are always taken", FIELD(profile) },
+	{ .name = "stack-size",
+	  .argument = "BYTES",
+	  .help = "how much of the stack to copy for each dwarf sample",
+	  FIELD(stack_bytes),
+	  .type = OPTION_NUMBER,
+	  .min = 1,
+	  .max = UINT32_MAX },
+	{ .name = "max-stacks",
+	  .argument = "N",
+	  .help = "distinct stacks within about a second; the rest share an overflow row",
+	  FIELD(max_stacks),
+	  .type = OPTION_NUMBER,
+	  .min = 1,
+	  .max = UINT32_MAX },
+	{ .name = "debuginfod",
+	  .help = "fetch missing debug files from the servers in DEBUGINFOD_URLS",
+	  FIELD(debuginfod) },
+};
+
+static const struct option_spec groupings[] = {
+	{ .name = "by",
+	  .argument = "KEY",
+	  .help = "what a row stands for (a process by default)",
+	  FIELD(by),
+	  CHOICES(by_names) },
+	{ .name = "per-thread",
+	  .help = "perf's spelling of --by thread",
+	  FIELD(by),
+	  .type = OPTION_PRESET,
+	  .value = CACHEBLAME_BY_THREAD },
+	{ .name = "no-aggr",
+	  .letter = 'A',
+	  .help = "perf's spelling of --by cpu",
+	  FIELD(by),
+	  .type = OPTION_PRESET,
+	  .value = CACHEBLAME_BY_CPU },
+};
+
+static const struct option_spec messages[] = {
+	{ .name = "verbose",
+	  .letter = 'v',
+	  .help = "say when measuring has begun, for a script to wait on",
+	  FIELD(verbose) },
+	{ .name = "quiet", .letter = 'q', .help = "show no progress line", FIELD(quiet) },
+};
+
+const struct option_group target_options = OPTION_GROUP("Target", targets);
+const struct option_group event_options = OPTION_GROUP("Measurement", events);
+const struct option_group timing_options = OPTION_GROUP("Measurement", timings);
+const struct option_group sampling_options = OPTION_GROUP("Sampling", samplings);
+const struct option_group stack_options = OPTION_GROUP("Sampling", stacks);
+const struct option_group grouping_options = OPTION_GROUP("Output", groupings);
+const struct option_group message_options = OPTION_GROUP("Output", messages);
+
+static bool has_narrow_target(const struct measure_settings *settings)
+{
+	return settings->pids.list.len || settings->tids.list.len || settings->cgroups.list.len ||
+	       settings->comm;
+}
+
+bool measure_has_target(const struct measure_settings *settings)
+{
+	return settings->whole_machine || has_narrow_target(settings);
+}
+
+int measure_check(const struct measure_settings *settings, char *const *command,
+		  struct cacheblame_error *err)
+{
+	const struct launch_settings *launch = &settings->launch;
+	struct cpu_list cpus;
+
+	if (settings->whole_machine && has_narrow_target(settings))
+		return with_remedy(err, fail_usage(err, "-a contradicts -p, -t, -G and --comm"),
+				   "leave out -a to measure only that target");
+	if (settings->period && settings->frequency)
+		return with_remedy(err, fail_usage(err, "-c and -F both set how often to sample"),
+				   "give one of them, or neither for a calibrated period");
+	if (!command && (launch->user || launch->directory || launch->environment.list.len))
+		return with_remedy(err, fail_usage(err, "--user, --env and --cwd need a command"),
+				   "put the command last, after --");
+	return settings->cpus ? cpu_list_parse(settings->cpus, &cpus, err) : 0;
+}
+
+struct cacheblame_session_opts measure_session_opts(const struct measure_settings *settings)
+{
+	return (struct cacheblame_session_opts){
+		.size = sizeof(struct cacheblame_session_opts),
+		.events = settings->events,
+		.cpus = settings->cpus,
+		.pids = settings->pids.list.at,
+		.nr_pids = settings->pids.list.len,
+		.tids = settings->tids.list.at,
+		.nr_tids = settings->tids.list.len,
+		.cgroups = (const char *const *)settings->cgroups.list.at,
+		.nr_cgroups = settings->cgroups.list.len,
+		.comm = settings->comm,
+		.period = settings->period,
+		.frequency = settings->frequency,
+		.max_overhead = settings->max_overhead,
+		.by = settings->by,
+		.mode = settings->mode,
+		.unwind = settings->unwind,
+		.blame = settings->blame,
+		.max_tasks = settings->max_tasks,
+		.max_stacks = settings->max_stacks,
+		.stack_bytes = settings->stack_bytes,
+		.profile = settings->profile,
+		.debuginfod = settings->debuginfod,
+	};
+}
+
+PRINTF_LIKE(3) static void append(char *text, size_t size, const char *format, ...)
+{
+	size_t used = strlen(text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text + used, size - used, format, args);
+	va_end(args);
+}
+
+static void append_ids(char *text, size_t size, const char *noun, const struct id_list *ids)
+{
+	for (size_t i = 0; i < ids->list.len; i++)
+		append(text, size, "%s%s%d",
+		       i       ? ","
+		       : *text ? " and "
+			       : "",
+		       i ? "" : noun, ids->list.at[i]);
+}
+
+const char *measure_describe(const struct measure_settings *settings, char *const *command,
+			     char *text, size_t size)
+{
+	text[0] = '\0';
+	append_ids(text, size, "pid ", &settings->pids);
+	append_ids(text, size, "tid ", &settings->tids);
+	array_for_each(cgroup, &settings->cgroups.list)
+		append(text, size, "%scgroup %s", *text ? " and " : "", *cgroup);
+	if (settings->comm)
+		append(text, size, "%sprocesses named %s", *text ? " and " : "", settings->comm);
+	if (command && !measure_has_target(settings))
+		command_line_format(command, text, size);
+	else if (!*text)
+		append(text, size, "the whole machine");
+	if (settings->cpus)
+		append(text, size, " on CPU %s", settings->cpus);
+	return text;
+}

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include <fcntl.h>
+
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/measurement.h"
+#include "cli/messages.h"
+#include "output/cell.h"
+#include "output/report/report.h"
+#include "profile/load.h"
+#include "profile/pprof.h"
+
+/* Stacks and names tell what other users' programs do. */
+#define PROFILE_MODE 0600
+#define PROFILE_SUFFIX ".pb.gz"
+
+struct record_settings {
+	struct measure_settings measure;
+	struct output_settings summary;
+	const char *path;
+};
+
+/* A zeroed one is closed. */
+struct results {
+	struct output_file profile;
+	struct destination summary;
+};
+
+static const struct option_spec paths[] = {
+	{ .name = "output",
+	  .letter = 'o',
+	  .argument = "FILE",
+	  .help = "write the profile there, in place of " DEFAULT_PROFILE,
+	  .offset = offsetof(struct record_settings, path),
+	  .type = OPTION_TEXT,
+	  .completion = COMPLETE_FILE },
+};
+
+static int results_open(struct results *results, const struct record_settings *settings,
+			struct cacheblame_error *err)
+{
+	struct output_file_opts opts = callers_file(PROFILE_MODE);
+	struct output_settings summary = settings->summary;
+	bool piped = is_standard_output(settings->path);
+	int result;
+
+	if (piped && isatty(STDOUT_FILENO))
+		return with_remedy(err, fail_usage(err, "a profile is not text for a terminal"),
+				   "redirect standard output, or name a file with -o");
+	result = output_file_open(&results->profile, piped ? "/dev/stdout" : settings->path, &opts,
+				  err);
+	summary.path = piped ? "/dev/stderr" : NULL;
+	return result ? result : destination_open(&results->summary, &summary, err);
+}
+
+static void results_close(struct results *results)
+{
+	output_file_close(&results->profile);
+	destination_close(&results->summary);
+}
+
+static int write_bytes(struct output_file *file, const void *bytes, size_t size,
+		       struct cacheblame_error *err)
+{
+	fwrite(bytes, 1, size, file->stream);
+	return output_file_commit(file, err);
+}
+
+/* A recording cannot be repeated, so a disk that filled up meanwhile must not cost it. */
+static void rescue(const void *bytes, size_t size, struct cacheblame_error *err)
+{
+	struct output_file_opts opts = callers_file(PROFILE_MODE);
+	const char *directory = getenv("TMPDIR");
+	CLEANUP(closep) int reserved = -1;
+	struct output_file file;
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/cacheblame-XXXXXX" PROFILE_SUFFIX,
+		 directory && *directory ? directory : P_tmpdir);
+	reserved = mkostemps(path, strlen(PROFILE_SUFFIX), O_CLOEXEC);
+	if (reserved < 0)
+		return;
+	if (output_file_open(&file, path, &opts, NULL) || write_bytes(&file, bytes, size, NULL))
+		unlink(path);
+	else
+		error_set_remedy(err, "the profile was saved as %s instead", path);
+}
+
+static int save(struct output_file *file, const struct profile *profile, size_t *size,
+		struct cacheblame_error *err)
+{
+	CLEANUP(freep) void *bytes = NULL;
+	int result = pprof_encode(profile, &bytes, size, err);
+
+	if (result)
+		return result;
+	result = write_bytes(file, bytes, *size, err);
+	if (result && result != -EPIPE)
+		rescue(bytes, *size, err);
+	return result;
+}
+
+static void say_where(const char *path, size_t size)
+{
+	char quoted[PATH_MAX];
+
+	if (streq(path, DEFAULT_PROFILE))
+		say("wrote %s (%s bytes); read it with: cacheblame report", path, count_text(size));
+	else
+		say("wrote %s (%s bytes); read it with: cacheblame report %s", path,
+		    count_text(size),
+		    command_line_format((char *[]){ (char *)path, NULL }, quoted, sizeof(quoted)));
+}
+
+static int report(struct measurement *measurement, const struct record_settings *settings,
+		  struct results *results, struct cacheblame_error *err)
+{
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+	bool announce = !results->profile.in_place && !settings->measure.quiet;
+	size_t size = 0;
+	int result;
+
+	if (measurement->shows_progress)
+		say_progress("naming the functions");
+	result = session_profile(measurement->session, &profile, err);
+	clear_progress();
+	if (result)
+		return result;
+	snprintf(profile->recording.target, sizeof(profile->recording.target), "%s",
+		 measurement->target);
+	result = save(&results->profile, profile, &size, err);
+	if (result)
+		return result;
+
+	result = report_summary(profile, &results->summary.out, err);
+	if (!result)
+		result = destination_commit(&results->summary, err);
+	say_warnings(&profile->snapshot->warnings, &measurement->said);
+	if (announce)
+		say_where(settings->path, size);
+	return result;
+}
+
+static int run_record(void *parsed, char **operands)
+{
+	const struct record_settings *settings = parsed;
+	bool piped = settings->summary.format != FORMAT_TABLE || is_standard_output(settings->path);
+	CLEANUP(results_close) struct results results = {};
+	struct measurement measurement;
+	struct cacheblame_error err;
+	int result = measurement_init(&measurement, &settings->measure, operands, &err);
+
+	measurement.shows_progress = !settings->measure.quiet;
+	if (!result)
+		result = results_open(&results, settings, &err);
+	if (!result)
+		result = measurement_open(&measurement, piped, &err);
+	if (!result)
+		result = measurement_start(&measurement, &err);
+	if (!result)
+		result = measurement_wait(&measurement, UINT64_MAX, &err);
+	if (!result)
+		result = measurement_stop(&measurement, &err);
+	if (!result)
+		result = report(&measurement, settings, &results, &err);
+	return measurement_finish(&measurement, result, &err);
+}
+
+static const struct option_group path_options = OPTION_GROUP("Output", paths);
+
+#define USE(group, field)                                         \
+	{                                                         \
+		&(group), offsetof(struct record_settings, field) \
+	}
+
+static const struct command_options options[] = {
+	USE(target_options, measure),
+	USE(event_options, measure),
+	USE(timing_options, measure),
+	USE(sampling_options, measure),
+	USE(stack_options, measure),
+	{ &path_options, 0 },
+	USE(format_options, summary),
+	USE(table_options, summary),
+	USE(message_options, measure),
+	USE(launch_options, measure.launch),
+	{},
+};
+
+static const struct record_settings defaults = {
+	.measure = { .profile = true, .mode = CACHEBLAME_MODE_BOTH },
+	.path = DEFAULT_PROFILE,
+};
+
+static const struct example examples[] = {
+	{ "sudo cacheblame record -- ./server --port 8080",
+	  "a command, from its start to its end" },
+	{ "sudo cacheblame record -p 117 -d 10", "a running process, for ten seconds" },
+	{ "sudo cacheblame record -G web.service -d 30 -o web.pb.gz",
+	  "a service, and the neighbours that evict it" },
+	{ "sudo cacheblame record -e tlb --mode on-cpu -d 5",
+	  "where the whole machine misses the TLB, at the least cost" },
+	{},
+};
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "sample where misses and waits happen, into a profile",
+	.operands = "[-- COMMAND [ARGS]]",
+	.description =
+		"Samples the stacks that miss the cache and those that wait, writes them as a "
+		"profile for `cacheblame report`, and prints a summary. It measures COMMAND with "
+		"its descendants, or the target that the options name, or else the whole machine. "
+		"With both, COMMAND only sets how long to measure. Ctrl-C stops it, with a full "
+		"profile.",
+	.options = options,
+	.examples = examples,
+	.settings_size = sizeof(struct record_settings),
+	.defaults = &defaults,
+	.max_operands = SIZE_MAX,
+	.completion = COMPLETE_COMMAND,
+	.run = run_record,
+};

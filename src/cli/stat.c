@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/measurement.h"
+#include "cli/messages.h"
+#include "output/counts/counts.h"
+#include "output/heading.h"
+
+struct stat_settings {
+	struct measure_settings measure;
+	struct output_settings output;
+	uint64_t interval_ns;
+	uint64_t interval_count;
+};
+
+#define FIELD(name) .offset = offsetof(struct stat_settings, name)
+
+static int parse_separator(void *field, const char *text, struct cacheblame_error *err)
+{
+	struct output_settings *output = field;
+
+	if (streq(text, "\\t"))
+		text = "\t";
+	if (text[1] || !strchr(",;:|\t ", text[0]))
+		return with_remedy(err, fail_usage(err, "'%s' cannot separate fields", text),
+				   "use a comma, a semicolon, a colon, a bar, a space or a tab");
+	output->format = FORMAT_CSV;
+	output->separator = text[0];
+	return 0;
+}
+
+static const struct option_spec measuring[] = {
+	{ .name = "interval",
+	  .alias = "interval-print",
+	  .letter = 'I',
+	  .argument = "TIME",
+	  .help = "report this often; a bare number is milliseconds",
+	  FIELD(interval_ns),
+	  .type = OPTION_MILLISECONDS,
+	  .min = 10 * NS_PER_MS },
+	{ .name = "interval-count",
+	  .argument = "N",
+	  .help = "stop after this many intervals",
+	  FIELD(interval_count),
+	  .type = OPTION_NUMBER,
+	  .min = 1 },
+	{ .name = "off-cpu",
+	  .help = "also estimate the misses that waits cost, and name who caused them",
+	  FIELD(measure.mode),
+	  .type = OPTION_PRESET,
+	  .value = CACHEBLAME_MODE_OFF_CPU },
+};
+
+static const struct option_spec separators[] = {
+	{ .name = "field-separator",
+	  .letter = 'x',
+	  .argument = "CHAR",
+	  .help = "the same as --format csv, with this between the fields",
+	  FIELD(output),
+	  .type = OPTION_CUSTOM,
+	  .parse = parse_separator },
+};
+
+static int check_settings(const struct stat_settings *settings, struct cacheblame_error *err)
+{
+	const struct measure_settings *measure = &settings->measure;
+
+	if (settings->interval_count && !settings->interval_ns)
+		return fail_usage(err, "--interval-count needs -I");
+	if (!measure->mode && (measure->period || measure->blame == CACHEBLAME_BLAME_ALWAYS))
+		return with_remedy(err, fail_usage(err, "-c and --blame are for estimating reload"),
+				   "add --off-cpu");
+	return 0;
+}
+
+static int check_sort(const struct measurement *measurement, const char *sort,
+		      struct cacheblame_error *err)
+{
+	struct columns_request request = { .by = measurement->settings->by, .table = true };
+	CLEANUP(array_free) struct columns columns = {};
+	const struct column *column;
+
+	request.events = session_events(measurement->session, &request.nr_events);
+	for (size_t i = 0; i < request.nr_events; i++)
+		request.reload[i] = request.events[i].sampled;
+	if (columns_make(&columns, &request))
+		return fail_no_memory(err);
+	return columns_find(&columns, sort, &column, err);
+}
+
+/* Reports what has happened since the last report. */
+static int report(struct measurement *measurement, const struct stat_settings *settings,
+		  struct destination *destination, struct cacheblame_error *err)
+{
+	CLEANUP(cacheblame_snapshot_freep) struct cacheblame_snapshot *taken = NULL;
+	const struct counts_request request = {
+		.by = settings->measure.by,
+		.target = measurement->target,
+		.interval = settings->interval_ns,
+	};
+	struct output *out = &destination->out;
+	const struct snapshot *snapshot;
+	int result = cacheblame_session_snapshot(measurement->session, &taken, err);
+
+	if (result)
+		return result;
+	snapshot = session_snapshot_model(taken);
+	result = counts_write(out, snapshot, &request, err);
+	/* A table that is kept in a file must not be parted from its warnings. */
+	if (out->format == FORMAT_TABLE && out->file != stdout && !out->width)
+		print_warnings(out, &snapshot->warnings);
+	if (!result)
+		result = destination_flush(destination, err);
+	out->continued = true;
+	say_warnings(&snapshot->warnings, &measurement->said);
+	return result;
+}
+
+/* On the grid of the first interval, so that lateness does not add up. */
+static uint64_t next_report_ns(const struct measurement *measurement, uint64_t interval_ns)
+{
+	if (!interval_ns)
+		return UINT64_MAX;
+	return ((now_ns() - measurement->began_ns) / interval_ns + 1) * interval_ns;
+}
+
+static int count(struct measurement *measurement, const struct stat_settings *settings,
+		 struct destination *destination, struct cacheblame_error *err)
+{
+	int result = measurement_start(measurement, err);
+
+	for (uint64_t intervals = 1; !result; intervals++) {
+		result = measurement_wait(measurement,
+					  next_report_ns(measurement, settings->interval_ns), err);
+		if (result || measurement->over || intervals == settings->interval_count)
+			break;
+		result = report(measurement, settings, destination, err);
+	}
+	if (!result)
+		result = measurement_stop(measurement, err);
+	if (!result)
+		result = report(measurement, settings, destination, err);
+	return result ? result : destination_commit(destination, err);
+}
+
+static int run_stat(void *parsed, char **operands)
+{
+	struct stat_settings *settings = parsed;
+	const struct output_settings *output = &settings->output;
+	bool piped = output->format != FORMAT_TABLE && is_standard_output(output->path);
+	CLEANUP(destination_close) struct destination destination = {};
+	struct measurement measurement;
+	struct cacheblame_error err;
+	int result = measurement_init(&measurement, &settings->measure, operands, &err);
+
+	if (!result)
+		result = check_settings(settings, &err);
+	if (!result)
+		result = destination_open(&destination, output, &err);
+	if (!result)
+		result = measurement_open(&measurement, piped, &err);
+	if (!result && output->sort)
+		result = check_sort(&measurement, output->sort, &err);
+	if (result)
+		return measurement_finish(&measurement, result, &err);
+
+	if (settings->measure.mode && !grouping_has_reload(settings->measure.by))
+		say("warning: reload is estimated for processes, so threads and CPUs show none");
+	measurement.shows_progress = !settings->measure.quiet && !measurement.command;
+	result = count(&measurement, settings, &destination, &err);
+	return measurement_finish(&measurement, result, &err);
+}
+
+static const struct option_group measuring_options = OPTION_GROUP("Measurement", measuring);
+static const struct option_group separator_options = OPTION_GROUP("Output", separators);
+
+#define USE(group, field)                                       \
+	{                                                       \
+		&(group), offsetof(struct stat_settings, field) \
+	}
+
+static const struct command_options options[] = {
+	USE(target_options, measure),
+	USE(event_options, measure),
+	USE(timing_options, measure),
+	{ &measuring_options, 0 },
+	USE(sampling_options, measure),
+	USE(grouping_options, measure),
+	USE(table_options, output),
+	USE(format_options, output),
+	{ &separator_options, 0 },
+	USE(output_path_options, output),
+	USE(message_options, measure),
+	USE(launch_options, measure.launch),
+	{},
+};
+
+static const struct example examples[] = {
+	{ "sudo cacheblame stat -d 5", "every process on the machine, for five seconds" },
+	{ "sudo cacheblame stat -e l1d,tlb -- make -j8", "a command and all that it starts" },
+	{ "sudo cacheblame stat --by cgroup -I 1s", "the cgroup tree, each second until Ctrl-C" },
+	{ "sudo cacheblame stat --off-cpu -G web.service -d 10",
+	  "what a service pays to refill its cache after waits, and because of whom" },
+	{ "sudo cacheblame stat -p 117 --by thread --format json -o counts.json",
+	  "each thread of a process, for a script" },
+	{},
+};
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "count misses exactly, for each process, thread, cgroup or CPU",
+	.operands = "[-- COMMAND [ARGS]]",
+	.description =
+		"Counts events exactly, and says whose they are. It measures COMMAND with its "
+		"descendants, or the target that the options name, or else the whole machine. With "
+		"both, COMMAND only sets how long to measure. Ctrl-C stops it, with a full report.",
+	.options = options,
+	.examples = examples,
+	.settings_size = sizeof(struct stat_settings),
+	.max_operands = SIZE_MAX,
+	.completion = COMPLETE_COMMAND,
+	.run = run_stat,
+};

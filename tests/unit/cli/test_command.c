@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tests/unit/unit.h"
+
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/measure_options.h"
+
+static const struct command_options groups[] = {
+	{ &target_options, 0 },	  { &event_options, 0 }, { &timing_options, 0 },
+	{ &sampling_options, 0 }, { &stack_options, 0 }, {},
+};
+
+static const struct command launcher = {
+	.name = "launcher",
+	.options = groups,
+	.settings_size = sizeof(struct measure_settings),
+	.max_operands = SIZE_MAX,
+	.completion = COMPLETE_COMMAND,
+};
+
+static const struct command reader = {
+	.name = "reader",
+	.operands = "FILE",
+	.options = groups,
+	.settings_size = sizeof(struct measure_settings),
+	.min_operands = 1,
+	.max_operands = 1,
+};
+
+static struct cacheblame_error err;
+
+static int parse(struct invocation *invocation, const struct command *command, const char *line)
+{
+	static char copy[256], *argv[32];
+	int argc = 0;
+
+	snprintf(copy, sizeof(copy), "%s %s", command->name, line);
+	for (char *rest = copy; rest;)
+		argv[argc++] = strsep(&rest, " ");
+	argv[argc] = NULL;
+	return invocation_parse(invocation, command, argc, argv, &err);
+}
+
+TEST(repeated_options_add_up_and_the_command_keeps_its_own)
+{
+	CLEANUP(invocation_free) struct invocation parsed = {};
+	const struct measure_settings *settings;
+	char text[128];
+
+	assert_int_equal(parse(&parsed, &launcher, "-p1,2 --pid=3 -e {a,b} -e c -G x,y -C0 ls -a"),
+			 0);
+	settings = parsed.settings;
+	assert_string_equal(settings->events, "{a,b},c");
+	assert_string_equal(measure_describe(settings, parsed.operands, text, sizeof(text)),
+			    "pid 1,2,3 and cgroup x and cgroup y on CPU 0");
+	assert_false(settings->whole_machine);
+	assert_string_equal(parsed.operands[1], "-a");
+}
+
+TEST(perfs_spellings_mean_the_same)
+{
+	CLEANUP(invocation_free) struct invocation parsed = {};
+	struct cacheblame_session_opts opts;
+
+	assert_int_equal(parse(&parsed, &launcher, "-g --call-graph dwarf,8192 --count 10k -D 250"),
+			 0);
+	opts = measure_session_opts(parsed.settings);
+	assert_int_equal(opts.unwind, CACHEBLAME_UNWIND_DWARF);
+	assert_int_equal(opts.stack_bytes, 8192);
+	assert_int_equal(opts.period, 10000);
+	assert_int_equal(((struct measure_settings *)parsed.settings)->delay_ns, 250 * NS_PER_MS);
+}
+
+TEST(options_may_follow_a_file)
+{
+	CLEANUP(invocation_free) struct invocation parsed = {};
+
+	assert_int_equal(parse(&parsed, &reader, "file --max-overhead 0.5%"), 0);
+	assert_string_equal(parsed.operands[0], "file");
+	assert_true(measure_session_opts(parsed.settings).max_overhead == 0.5);
+}
+
+TEST(each_mistake_is_bad_usage_that_names_it)
+{
+	static const char *const cases[][2] = {
+		{ "-a", "reader needs FILE" },
+		{ "one two", "did not expect 'two'" },
+		{ "--debuginfod=no", "--debuginfod takes no value" },
+		{ "--unwind", "--unwind needs a value: METHOD" },
+		{ "--m 1", "has no option --m" },
+		{ "-c -1", "-c: '-1' is not a whole number" },
+		{ "-c 18446744073709551616", "above the limit" },
+		{ "--max-tasks 4295M", "above the limit of 4294967295" },
+		{ "--max-overhead nan", "not a percentage" },
+		{ "--max-overhead 101", "above the limit of 100%" },
+		{ "-p 1k", "not a process or thread id" },
+		{ "-p 2147483648", "not a process or thread id" },
+		{ "--mode count", "not one of on-cpu, off-cpu or both" },
+		{ "--call-graph fp,8", "only dwarf" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		CLEANUP(invocation_free) struct invocation parsed = {};
+
+		assert_int_equal(parse(&parsed, &reader, cases[i][0]), -EINVAL);
+		assert_true(err.bad_usage);
+		assert_contains(err.message, cases[i][1]);
+	}
+}
+
+static bool share_a_name(const struct option_spec *a, const struct option_spec *b)
+{
+	const char *const names[] = { a->name, a->alias, b->name, b->alias };
+
+	for (int i = 0; i < 4; i++) {
+		if (names[i / 2] && names[2 + i % 2] && streq(names[i / 2], names[2 + i % 2]))
+			return true;
+	}
+	return a->letter && a->letter == b->letter;
+}
+
+TEST(no_command_has_two_options_of_one_name_or_one_without_help)
+{
+	const struct command *command;
+	struct command_option a, b;
+
+	for (size_t index = 0; (command = command_at(index)); index++) {
+		for (size_t i = 0; command_option_at(command, i, &a); i++) {
+			assert_non_null(a.spec->help);
+			assert_in_range(i, 0, COMMAND_OPTION_LIMIT - 1);
+			assert_in_range(a.offset, 0, command->settings_size - 1);
+			for (size_t j = 0; j < i && command_option_at(command, j, &b); j++)
+				assert_false(share_a_name(a.spec, b.spec));
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(repeated_options_add_up_and_the_command_keeps_its_own),
+		cmocka_unit_test(perfs_spellings_mean_the_same),
+		cmocka_unit_test(options_may_follow_a_file),
+		cmocka_unit_test(each_mistake_is_bad_usage_that_names_it),
+		cmocka_unit_test(no_command_has_two_options_of_one_name_or_one_without_help),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
