@@ -115,9 +115,9 @@ class ToolTest(unittest.TestCase):
             self.assertEqual(process.returncode, status, f"{process.args}\n{stderr}")
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
-    def tool(self, *arguments, status=0, **options):
-        """Runs cacheblame to its end. The result has `stdout`, `stderr` and `returncode`."""
-        return self.finish(self.spawn(TOOL, *arguments, **options), status)
+    def tool(self, *arguments, status=0, through=(), **options):
+        """Runs cacheblame to its end, as the last argument of `through` if that is given."""
+        return self.finish(self.spawn(*through, TOOL, *arguments, **options), status)
 
     def json(self, command, *arguments, **options):
         """Runs a command of cacheblame with --format json, and returns the parsed result."""
@@ -139,5 +139,5 @@ class ToolTest(unittest.TestCase):
         """Within `fraction` of `expected`, or within `slack`, whichever is more."""
         self.assertAlmostEqual(value, expected, delta=max(abs(expected) * fraction, slack))
 
-    def assertBetween(self, value, low, high):
-        self.assertTrue(low <= value <= high, f"{value} is not between {low} and {high}")
+    def assertBetween(self, value, low, high, what="it"):
+        self.assertTrue(low <= value <= high, f"{what} is {value}, not between {low} and {high}")
