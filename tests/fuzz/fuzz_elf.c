@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The input is a mapped file: its headers, symbols, CFI and DWARF are all read. */
+#include "tests/fuzz/fuzz.h"
+
+#include "symbols/code_file.h"
+#include "symbols/limits.h"
+#include "symbols/unwind/arch.h"
+#include "symbols/unwind/unwind.h"
+
+/* The seeds have their code within this many bytes. */
+#define CODE_SIZE 1536
+
+static int find_in_file(void *file, uint64_t address, struct code_address *found)
+{
+	*found = (struct code_address){ file, address % CODE_SIZE };
+	return 0;
+}
+
+static void unwind_from(struct code_file *file, uint64_t offset)
+{
+	const struct code_map map = { find_in_file, file };
+	uint64_t registers[NR_PT_REGS], words[32];
+	struct user_sample sample = { .registers = registers,
+				      .stack = words,
+				      .stack_address = offset,
+				      .stack_size = sizeof(words) };
+	static struct user_stack stack;
+
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
+		registers[i] = offset;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] = offset + 8 * i;
+	require(unwind_stack_copy(&map, &sample, &stack) == 0 && stack.depth >= 1);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct allowance allowance = { .tables = 64 * MIB, .dwarf = 64 * MIB };
+	struct code_file file = { .kind = CODE_ELF, .path = "/input", .allowance = &allowance };
+	struct source_line lines[INLINE_DEPTH_LIMIT];
+	bool opened = elf_open(&file.elf, file_of(data, size)) == 0;
+
+	for (uint64_t offset = 0; opened && offset < CODE_SIZE; offset += 24) {
+		size_t count = code_file_describe(&file, offset, NULL, lines);
+
+		require(count >= 1 && count <= INLINE_DEPTH_LIMIT);
+		for (size_t i = 0; i < count; i++) {
+			require(lines[i].system_name ? strlen(lines[i].system_name) < 64 * MIB
+						     : i == count - 1);
+			require(!lines[i].source || strlen(lines[i].source) < 64 * MIB);
+		}
+		unwind_from(&file, offset);
+	}
+	code_file_clear(&file);
+	require(allowance.tables >= 64 * MIB && allowance.dwarf >= 64 * MIB);
+	return 0;
+}
