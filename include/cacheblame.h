@@ -125,7 +125,7 @@ enum cacheblame_unwind {
 	CACHEBLAME_UNWIND_DWARF,
 	CACHEBLAME_UNWIND_FP,
 	CACHEBLAME_UNWIND_LBR,
-	CACHEBLAME_UNWIND_NONE, /* the sampled instruction alone */
+	CACHEBLAME_UNWIND_NONE, /* in user code, the sampled instruction alone */
 };
 
 enum cacheblame_blame {

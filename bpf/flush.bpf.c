@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Never attached: the loader test-runs this on each CPU, to reach tasks that do not switch. */
+#include "bpf/slice.h"
+
+INLINE void introduce_loader(struct task_struct *loader)
+{
+	struct pid *pid = peek(loader, thread_pid);
+	__u32 level = peek(pid, level);
+	struct upid *number =
+		(void *)&pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
+
+	control.pid_level = level;
+	control.pid_namespace = (__u64)peek(number, ns);
+	control.has_runqueue = bpf_core_field_exists(loader->sched_info.run_delay);
+}
+
+/* The census took every task to be waiting, which the one that runs here is not. */
+INLINE void cancel_wait(struct task_struct *task)
+{
+	struct task_entry *entry = entry_find(task);
+
+	if (entry)
+		entry->left_ns = 0;
+}
+
+INLINE void take_new_baselines(struct cpu_state *cpu)
+{
+	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++)
+		cpu->last[i] = (struct counter_total){};
+	cpu->blind = false;
+	counters_read(cpu, bpf_get_smp_processor_id(), cpu->since_ns, NULL, NULL);
+}
+
+SEC("raw_tp")
+int flush(struct bpf_raw_tracepoint_args *ctx)
+{
+	struct cpu_state *cpu = array_at(&cpus, bpf_get_smp_processor_id());
+	struct task_struct *task = current_task();
+	__u64 job = ctx->args[0], epoch = ctx->args[1];
+
+	if (job == FLUSH_INTRODUCE) {
+		introduce_loader(task);
+		return FLUSH_DONE;
+	}
+	if (!cpu || cpu->nesting[CONTEXT_SCHEDULER] || cpu->nesting[CONTEXT_SAMPLER])
+		return FLUSH_AGAIN;
+
+	if (job == FLUSH_START) {
+		cancel_wait(task);
+		cpu->running = true;
+	}
+	if (config.wait_stacks && cpu->resume.weight_ns && job == FLUSH_STOP)
+		resume_file_wait(cpu, 0);
+	if (cpu->running)
+		slice_settle(cpu, task, task_is_selected(task, NULL));
+
+	if (job == FLUSH_BLIND)
+		cpu->blind = true;
+	if (job == FLUSH_UNBLIND)
+		take_new_baselines(cpu);
+	if (job == FLUSH_STOP)
+		cpu->running = false;
+	cpu->epoch = epoch;
+	return FLUSH_DONE;
+}

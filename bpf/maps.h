@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The maps and variables. They are weak, so that the linker folds every file's into one. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#include "bpf/shared.h"
+
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+
+/* Each file uses some of a header's functions. */
+#define INLINE static __always_inline __attribute__((unused))
+#define SUBPROGRAM static __noinline __attribute__((unused))
+
+const volatile struct config config __weak = {};
+volatile struct control control __weak = {};
+
+/* The loader sets every size that is missing here. */
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct cpu_state);
+} cpus __weak SEC(".maps");
+
+/* By CPU, then by counter. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} counters __weak SEC(".maps");
+
+/* Of struct task_entry. Preallocated: allocating under the run-queue lock can deadlock. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(key_size, sizeof(__u64));
+} tasks __weak SEC(".maps");
+
+/* Zeroes to start an entry from, which is too large for the stack. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct task_entry);
+} blank_entry __weak SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} notices __weak SEC(".maps");
+
+/* What the user asked for, in the loader's ids. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, struct wanted);
+	__type(value, __u8);
+} wanted __weak SEC(".maps");
+
+/* A bit for every possible process and thread, so that the target can never be full. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, __u64);
+} marks __weak SEC(".maps");
+
+#define CGROUP_VERDICTS 4096
+
+/* Remembers, as id << 1 | verdict, whether a cgroup lies below a wanted one. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, CGROUP_VERDICTS);
+	__type(key, __u32);
+	__type(value, __u64);
+} cgroup_verdicts __weak SEC(".maps");
+
+/* One for each context: on 5.10, an NMI that updates a map in mid-update can deadlock. */
+struct tally_map {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, struct tally_key);
+	__type(value, struct tally);
+};
+
+struct tally_map sample_tallies __weak SEC(".maps");
+struct tally_map wait_tallies __weak SEC(".maps");
+
+/* Of struct stack_record, by CPU and then by context. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(__u32));
+} stack_scratch __weak SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} stacks __weak SEC(".maps");
+
+#define SENT_STACKS 16384
+
+/* Ids that the loader has the frames of. A collision costs only sending a stack again. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, SENT_STACKS);
+	__type(key, __u32);
+	__type(value, __u64);
+} sent_stacks __weak SEC(".maps");
+
+/* Rings of config.history_length, end to end, and how many entries each has ever had. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, struct recent_miss);
+} history __weak SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, __u64);
+} history_heads __weak SEC(".maps");
+
+INLINE void *array_at(void *map, __u32 index)
+{
+	return bpf_map_lookup_elem(map, &index);
+}
+
+/* Waking the loader costs a switch, so a ring does that only once it is a quarter full. */
+INLINE bool ring_is_filling(void *ring)
+{
+	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >
+	       bpf_ringbuf_query(ring, BPF_RB_RING_SIZE) / 4;
+}
+
+INLINE bool send_notice(void *notice, __u64 size)
+{
+	__u64 wakeup = ring_is_filling(&notices) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+
+	return bpf_ringbuf_output(&notices, notice, size, wakeup) == 0;
+}
+
+INLINE void wake_loader(void)
+{
+	__u32 notice = NOTICE_WAKE;
+
+	if (control.loader_woken)
+		return;
+	control.loader_woken = true;
+	bpf_ringbuf_output(&notices, &notice, sizeof(notice), BPF_RB_FORCE_WAKEUP);
+}
+
+/* Brackets a program that runs with interrupts on, so that no flush lands inside it. */
+INLINE void context_enter(struct cpu_state *cpu, enum context context)
+{
+	cpu->nesting[context]++;
+	barrier();
+}
+
+INLINE void context_leave(struct cpu_state *cpu, enum context context)
+{
+	barrier();
+	cpu->nesting[context]--;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Counter overflow. This may be an NMI, in the middle of any of the other programs. */
+#include "bpf/blame.h"
+#include "bpf/entry.h"
+#include "bpf/stack.h"
+#include "bpf/tally.h"
+#include "bpf/target.h"
+
+/* The loader is woken this often, so that it can lengthen a period that is far too short. */
+#define OVERFLOWS_PER_WAKE 512
+
+struct sample {
+	struct tally_key key;
+	struct tally value;
+	__u64 now;
+};
+
+INLINE bool has_bit(__u8 samplers, __u32 sampler)
+{
+	return samplers >> sampler & 1;
+}
+
+INLINE void add_term(struct cpu_state *cpu, struct sample *sample, enum tally_kind kind)
+{
+	sample->key.kind = kind;
+	if (!tally_add(&sample_tallies, &sample->key, &sample->value))
+		cpu->losses[CONTEXT_SAMPLER].terms++;
+	sample->key.evictor = (struct party){};
+}
+
+INLINE void file_pressure(struct cpu_state *cpu, struct sample *sample, __u32 sampler)
+{
+	sample->key.cache = cpu->samplers[sampler].cache;
+	sample->key.slot = (sample->now - control.start_ns) / PRESSURE_SLOT_NS;
+	add_term(cpu, sample, TALLY_PRESSURE);
+}
+
+INLINE void file_age(struct cpu_state *cpu, struct sample *sample, __u32 sampler)
+{
+	const struct resume *resume = &cpu->resume;
+
+	sample->key.party = resume->party;
+	sample->key.wait_class = resume->wait_class;
+	sample->key.age = age_bucket(sample->now - resume->at_ns);
+	sample->key.evictor.kind = PARTY_NONE;
+	/* The oldest age is never reload, so it needs nobody to blame. */
+	if (has_bit(config.blame_samplers, sampler) && !(resume->wait_class & AFTER_NOTHING) &&
+	    sample->key.age < NR_AGES - 1)
+		draw_evictor(resume, sampler, &cpu->samplers[sampler], &sample->key.evictor,
+			     sample->value.evictor_comm);
+	add_term(cpu, sample, TALLY_MISS);
+
+	if (config.wait_stacks && resume->scale) {
+		sample->key.stack_id = resume->stack_id;
+		sample->value.weight *= resume->scale;
+		add_term(cpu, sample, TALLY_SITE_MISS);
+	}
+}
+
+INLINE void file_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
+		       struct sample *sample, __u32 sampler)
+{
+	sample->key.kind = TALLY_SAMPLE;
+	sample->key.stack_id =
+		take_stack(ctx, cpu, CONTEXT_SAMPLER, sample->key.party.pid, ctx->regs[REG_IP]);
+	if (!tally_add(&sample_tallies, &sample->key, &sample->value)) {
+		cpu->samplers[sampler].unplaced_samples++;
+		cpu->samplers[sampler].unplaced_weight += sample->value.weight;
+	}
+	sample->key.stack_id = 0;
+}
+
+SUBPROGRAM void identify(struct sample *sample, struct task_struct *task)
+{
+	sample->key.party = task_party(task, cgroup_id(task_cgroup(task)));
+	task_comm(peek(task, group_leader), sample->value.comm);
+	/* Reaping takes a task's ids in our namespace away while it still runs. */
+	if (sample->key.party.pid < 0) {
+		struct task_entry *entry = entry_find(task);
+
+		if (entry)
+			sample->key.party.pid = entry->party.pid;
+	}
+}
+
+INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, __u32 sampler,
+			__u64 now)
+{
+	struct sampler_state *state = &cpu->samplers[sampler];
+	struct task_struct *task = current_task();
+	/* Between the tracepoint and the switch itself, the CPU's state is already the next task's.
+	 */
+	bool selected = cpu->selected && task_is_selected(task, NULL);
+	bool presses = has_bit(config.miss_samplers, sampler) && (selected || config.follow_waits);
+	struct sample sample = {
+		.key = { .epoch = cpu->epoch, .sampler = sampler, .in_target = selected },
+		.value = { .samples = 1, .weight = ctx->sample_period },
+		.now = now,
+	};
+
+	if (++state->overflows % OVERFLOWS_PER_WAKE == 0)
+		wake_loader();
+	if (!selected && !presses)
+		return;
+
+	identify(&sample, task);
+	if (presses)
+		file_pressure(cpu, &sample, sampler);
+	if (has_bit(config.blame_samplers, sampler))
+		history_append(state->history, &sample.key.party, sample.value.comm, now);
+	if (!selected)
+		return;
+
+	state->target_samples++;
+	state->target_weight += sample.value.weight;
+	if (has_bit(config.stack_samplers, sampler))
+		file_stack(ctx, cpu, &sample, sampler);
+	if (has_bit(config.reload_samplers, sampler) && !cpu->idling &&
+	    cpu->resume.task == (__u64)task)
+		file_age(cpu, &sample, sampler);
+}
+
+INLINE int on_overflow(struct bpf_perf_event_data *ctx, __u32 sampler)
+{
+	struct cpu_state *cpu = array_at(&cpus, bpf_get_smp_processor_id());
+	__u64 now;
+
+	if (!cpu || !cpu->running)
+		return 0;
+	context_enter(cpu, CONTEXT_SAMPLER);
+	now = bpf_ktime_get_ns();
+	take_sample(ctx, cpu, sampler, now);
+	cpu->losses[CONTEXT_SAMPLER].busy_ns += bpf_ktime_get_ns() - now;
+	context_leave(cpu, CONTEXT_SAMPLER);
+	/* Zero keeps perf from writing a record of its own. */
+	return 0;
+}
+
+/* A program for each sampler, since before 5.15 a program cannot ask which event it is on. */
+#define SAMPLER(index)                                         \
+	SEC("perf_event")                                      \
+	int on_sample_##index(struct bpf_perf_event_data *ctx) \
+	{                                                      \
+		return on_overflow(ctx, index);                \
+	}
+
+SAMPLER(0)
+SAMPLER(1)
+SAMPLER(2)
+SAMPLER(3)
+SAMPLER(4)
+SAMPLER(5)
+SAMPLER(6)
+SAMPLER(7)

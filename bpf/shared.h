@@ -1,0 +1,383 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The types that the BPF programs share with the loader. */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#include <stdbool.h>
+#endif
+
+#define MAX_COUNTERS 64
+#define MAX_SAMPLERS 8
+#define MAX_FRAMES 127 /* the default of kernel.perf_event_max_stack */
+#define MAX_BRANCHES 32
+#define MAX_STACK_BYTES (256 << 10)
+#define COMM_SIZE 16
+#define CGROUP_NAME_SIZE 256
+#define PID_LIMIT (4 << 20)
+
+/* Ages since switch-in: under 2^14 ns, then doubling. */
+#define AGE_SHIFT 14
+#define NR_AGES 16
+
+/* The fixed-point 1 of the factor by which a sampled wait stands for others. */
+#define SCALE_ONE 256
+#define PRESSURE_SLOT_NS 100000000
+
+/* One switch in this many is timed, to estimate the cost of all. A prime, to dodge rhythms. */
+#define TIMED_SWITCH_GAP 251
+
+enum unwinder {
+	UNWINDER_LEAF,
+	UNWINDER_FP,
+	UNWINDER_LBR,
+	UNWINDER_DWARF,
+};
+
+/* Fixed before loading, so that the verifier removes what a session does not use. */
+struct config {
+	__u64 group_leaders; /* a bit for each counter that begins a group */
+	__u64 comm[2];
+	__u64 comm_mask[2];
+	__u32 nr_counters;
+	__u32 nr_cpus;	      /* the highest possible CPU, plus one */
+	__u32 hierarchy_id;   /* 0 for cgroup v2 */
+	__u32 v1_controller;  /* its index in css_set.subsys */
+	__u32 wake_at_keys;   /* new tallies that make the loader drain early */
+	__u32 history_length; /* of each cache's recent misses; a power of two */
+	__u32 stack_bytes;
+	__u8 unwinder;
+	__u8 stack_samplers;  /* a bit for each sampler whose stacks are wanted, */
+	__u8 miss_samplers;   /* that samples misses, */
+	__u8 reload_samplers; /* that measures reload, */
+	__u8 blame_samplers;  /* and that gives blame */
+	bool whole_machine;
+	bool all_cpus;
+	bool by_pid;
+	bool by_tid;
+	bool by_cgroup;
+	bool by_comm;
+	bool from_exec;
+	bool cgroups_only; /* nobody asks which task of a cgroup an event belongs to */
+	bool per_cpu;
+	bool follow_waits;
+	bool wait_stacks;
+	__u8 padding[4];
+};
+
+enum phase {
+	PHASE_LOADED,
+	PHASE_MEASURING,
+	PHASE_STOPPED,
+};
+
+enum census_job {
+	CENSUS_MARK,  /* extend the target from the wanted pids to their children */
+	CENSUS_ENROL, /* give every task of the target an entry */
+	CENSUS_COUNT, /* just count those tasks */
+};
+
+/* Changed while the programs run. */
+struct control {
+	__u64 start_ns;
+	__u64 stop_ns;
+	__u64 pid_namespace; /* the loader's, and how deeply it is nested */
+	__u32 pid_level;
+	__u32 phase;
+	__u32 wait_threshold_ns; /* shorter waits are sampled */
+	__u32 census_job;
+	__u32 census_found;
+	bool has_runqueue;
+	__u8 padding[19];
+
+	/* Written from every CPU, so kept off the line that each switch reads. */
+	__u32 new_keys;
+	bool loader_woken;
+	bool task_moved;  /* between cgroups, while it may have been running */
+	bool cgroup_lost; /* a cgroup's notice found no room */
+	bool stacks_backed_up;
+};
+
+enum wanted_kind {
+	WANTED_PID,
+	WANTED_TID,
+	WANTED_CGROUP,
+	WANTED_CGROUP_NAME, /* by hash_cgroup_name(), for one that is removed and made again */
+};
+
+struct wanted {
+	__u64 id;
+	__u64 kind;
+};
+
+struct counter_total {
+	__u64 count;
+	__u64 covered_ns;
+	__u64 uncovered_ns;
+};
+
+struct totals {
+	__u64 on_cpu_ns;
+	__u64 off_cpu_ns;
+	__u64 runqueue_ns;
+	__u64 switches;
+	struct counter_total counters[MAX_COUNTERS];
+};
+
+enum party_kind {
+	PARTY_TASK,
+	PARTY_IDLE,
+	PARTY_OVERFLOW,
+	PARTY_MIGRATION,
+	PARTY_UNSAMPLED, /* as an evictor: others ran, and no sample says who */
+	PARTY_NONE,
+};
+
+/* A process in a cgroup. The pid is in the loader's namespace, or -1 outside it. */
+struct party {
+	__u64 start_ns;
+	__u64 cgroup_id;
+	__s32 pid;
+	__u32 kind;
+};
+
+/* Flags, with the values of enum wait_class. */
+enum {
+	AFTER_PREEMPTION = 1,
+	AFTER_MIGRATION = 2,
+	AFTER_NOTHING = 4,
+};
+
+enum notice_kind {
+	NOTICE_WAKE,
+	NOTICE_RETIRED, /* struct task_entry */
+	NOTICE_CGROUP_MADE,
+	NOTICE_CGROUP_REMOVED,
+};
+
+/*
+ * One thread's stay in one cgroup, keyed by the address of its task_struct: unlike a tid, that
+ * survives exec. Maps and notices hold it only as far as the last counter in use.
+ */
+struct task_entry {
+	__u32 notice_kind;
+	__s32 tid;
+	__u64 address;
+	__u64 opened_ns; /* with `address`, names this entry for good; 0 until it is filled in */
+	__u64 thread_start_ns;
+	__u64 named_ns; /* when `comm` was read */
+	char comm[COMM_SIZE];
+	char thread_comm[COMM_SIZE];
+	struct party party;
+
+	__u64 left_ns; /* when its open wait began, or 0 if it has none */
+	__u64 run_delay_ns;
+	__u32 left_cpu;
+	__u32 left_how;	       /* AFTER_PREEMPTION, AFTER_NOTHING */
+	__u32 left_switches;   /* the kernel's count of its switches by then */
+	__u32 left_arrivals;   /* cpu_state.arrivals by then */
+	__s32 until_sample_ns; /* of short waits */
+	__u32 sample_weight_ns;
+	struct totals totals;
+};
+
+struct cgroup_notice {
+	__u32 notice_kind;
+	__u32 padding;
+	__u64 id;
+	__u64 parent_id;
+	union {
+		char name[CGROUP_NAME_SIZE]; /* padded with NULs */
+		__u64 name_words[CGROUP_NAME_SIZE / 8];
+	};
+};
+
+/* The wait that the running task came back from. */
+struct resume {
+	__u64 task;
+	__u64 from_ns;
+	__u64 at_ns;
+	__u64 weight_ns; /* not 0 while its stack is still to be taken */
+	__u64 stack_id;
+	__u32 scale; /* how many waits it stands for; 0 if it was not sampled */
+	__u32 from_cpu;
+	__u8 wait_class;
+	bool others_ran;
+	__u8 padding[6];
+	struct party party;
+};
+
+struct sampler_state {
+	__u64 overflows; /* in any task */
+	__u64 target_samples;
+	__u64 target_weight;
+	__u64 unplaced_samples; /* of the target's, those that found no room */
+	__u64 unplaced_weight;
+	__u32 cache;   /* the lowest CPU that shares this one's */
+	__u32 history; /* which ring holds that cache's recent misses */
+};
+
+/* A sampler may interrupt any other program, so the two kinds never write the same field. */
+struct cpu_losses {
+	__u64 stacks;
+	__u64 terms;
+	__u64 busy_ns;
+};
+
+struct cpu_state {
+	bool running;
+	bool watched;  /* -C includes this CPU */
+	bool selected; /* the running task is in the target */
+	bool idling;
+	bool blind;	 /* the counters are missing or being replaced */
+	bool stalled;	 /* a counter's clock stood still */
+	__u8 nesting[2]; /* by enum context: our programs that a flush would be interrupting */
+	__u32 epoch;
+	__u32 arrivals; /* of any task but idle */
+	__u64 since_ns; /* the running task is charged up to here, */
+	__u64 read_ns;	/* and the counters up to here */
+	__u64 cgroup_id;
+	__u64 switches;
+	__u64 timed_switches;
+	__u64 timed_ns;
+	struct counter_total last[MAX_COUNTERS]; /* as the counters last read */
+
+	struct totals idle;
+	struct totals overflow;
+	struct totals busy; /* with config.per_cpu: every charge but idle's, again */
+	__u64 lost_tasks;
+
+	struct resume resume;
+	__u64 waits;
+	__u64 unplaced_waits;
+	__u64 unplaced_wait_ns;
+	__u64 stack_serial[2];
+	struct cpu_losses losses[2];
+	struct sampler_state samplers[MAX_SAMPLERS];
+} __attribute__((aligned(64)));
+
+enum context {
+	CONTEXT_SCHEDULER,
+	CONTEXT_SAMPLER,
+	NR_CONTEXTS,
+};
+
+enum flush_job {
+	FLUSH_INTRODUCE, /* learn what the loader cannot find out by itself */
+	FLUSH_START,
+	FLUSH_SETTLE,
+	FLUSH_BLIND,
+	FLUSH_UNBLIND,
+	FLUSH_STOP,
+};
+
+enum flush_result {
+	FLUSH_DONE,
+	FLUSH_AGAIN,
+};
+
+/* A stack id is 0 for none, a bare instruction address, or tagged as the id of a record. */
+#define STACK_ID_TAG_MASK (3ULL << 62)
+#define STACK_ID_RECORD (1ULL << 62)
+
+enum stack_flags {
+	STACK_HAS_REGISTERS = 1,
+	STACK_FROM_BRANCHES = 2,
+	STACK_CUT = 4,
+	STACK_KERNEL_THREAD = 8,
+	STACK_SKIDDED = 16, /* a precise sample's `ip` is earlier than its registers */
+};
+
+/* Followed by the kernel's frames, then the user's frames or registers, then stack bytes. */
+struct stack_record {
+	__u64 id;
+	__u64 time_ns;
+	__u64 ip; /* of the sample; 0 for a wait */
+	__u64 stack_address;
+	__s32 pid;
+	__u32 stack_size;
+	__u16 nr_kernel;
+	__u16 nr_user;
+	__u32 flags;
+	__u64 words[];
+};
+
+/* The most that a record can take, with room to copy one page too many. */
+#define STACK_RECORD_SIZE(stack_bytes) \
+	(sizeof(struct stack_record) + 2 * sizeof(__u64[MAX_FRAMES + 4]) + (stack_bytes) + 4096)
+
+enum tally_kind {
+	TALLY_SAMPLE,	  /* by stack */
+	TALLY_MISS,	  /* by wait class, age and evictor */
+	TALLY_SITE_MISS,  /* by wait class, age and the wait's stack; scaled */
+	TALLY_PRESSURE,	  /* by cache and slot */
+	TALLY_WAIT,	  /* by wait class and stack; `count` is scaled */
+	TALLY_SLICE,	  /* by wait class and the age at which it ended */
+	TALLY_SITE_SLICE, /* and by the wait's stack; scaled */
+};
+
+struct tally_key {
+	struct party party;
+	union {
+		struct party evictor;
+		__u64 stack_id;
+		struct {
+			__u32 cache;
+			__u32 slot;
+		};
+	};
+	__u8 kind;
+	__u8 epoch; /* the loader drains the past one while the programs fill the next */
+	__u8 sampler;
+	__u8 wait_class;
+	__u8 age;
+	bool in_target;
+	__u8 padding[2];
+};
+
+struct tally {
+	__u64 samples;
+	__u64 count;
+	__u64 weight;
+	char comm[COMM_SIZE];
+	char evictor_comm[COMM_SIZE];
+};
+
+struct recent_miss {
+	__u64 time_ns;
+	struct party party;
+	char comm[COMM_SIZE];
+	__u32 cpu;
+	__u32 check; /* several CPUs write a ring without a lock; this exposes a torn entry */
+};
+
+/* A wait that was still open at the end. */
+struct open_wait {
+	struct party party;
+	__u64 wait_ns;
+	__u32 wait_class;
+	__u32 nr_frames;
+	__u64 frames[MAX_FRAMES];
+};
+
+static inline __u64 hash_mix(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 29;
+}
+
+static inline __u64 hash_cgroup_name(const struct cgroup_notice *notice)
+{
+	__u64 hash = hash_mix(0, notice->parent_id);
+
+	for (int i = 0; i < CGROUP_NAME_SIZE / 8; i++)
+		hash = hash_mix(hash, notice->name_words[i]);
+	return hash;
+}
+
+_Static_assert(sizeof(struct config) == 88, "no hidden padding");
+_Static_assert(sizeof(struct control) == 72, "no hidden padding");
+_Static_assert(sizeof(struct party) == 24, "part of a hash key");
+_Static_assert(sizeof(struct tally_key) == 56, "a hash key");
+_Static_assert(sizeof(struct task_entry) == 136 + sizeof(struct totals), "no hidden padding");
+_Static_assert(sizeof(struct stack_record) == 48, "no hidden padding");

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The context switch: the one program whose every nanosecond the whole machine pays for. */
+#define TYPED_POINTERS
+#include "bpf/slice.h"
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+/* The last switch is the place for this: the exit tracepoint fires while the task still runs. */
+SUBPROGRAM void bury(struct cpu_state *cpu, struct task_struct *task)
+{
+	struct task_entry *entry = entry_find(task);
+
+	if (!entry)
+		return;
+	if (cpu->running || control.phase != PHASE_STOPPED)
+		entry->left_ns = 0;
+	entry_retire(cpu, entry);
+}
+
+/* A task that waited inside the target may come back outside it, or on a CPU that -C leaves out. */
+INLINE void end_wait_outside(struct task_struct *task)
+{
+	struct task_entry *entry;
+
+	if (config.all_cpus && !config.by_cgroup && !config.by_comm)
+		return;
+	entry = entry_find(task);
+	if (entry && entry->left_ns) {
+		entry_end_wait(entry, task, bpf_ktime_get_ns());
+		entry->left_ns = 0;
+	}
+}
+
+INLINE void begin_wait(struct cpu_state *cpu, struct task_entry *entry, struct task_struct *task,
+		       bool runnable)
+{
+	entry->left_how = runnable ? AFTER_PREEMPTION : 0;
+	if (config.follow_waits)
+		entry->left_arrivals = cpu->arrivals;
+	if (config.wait_stacks)
+		entry->left_switches = task_switches(task);
+}
+
+INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *prev,
+			 struct task_struct *next, bool runnable)
+{
+	bool selected = (config.all_cpus || cpu->watched) && task_is_selected(next, NULL);
+	bool idling = task_is_idle(next);
+	__u64 now, next_cgroup;
+
+	if (!selected)
+		end_wait_outside(next);
+	if (!selected && !cpu->selected) {
+		if (config.follow_waits)
+			cpu->arrivals += !idling;
+		return;
+	}
+
+	now = bpf_ktime_get_ns();
+	next_cgroup = cgroup_id(task_cgroup(next));
+	/* Not every hook on the way back from a switch sees every kind of switch. */
+	if (config.wait_stacks && cpu->resume.weight_ns)
+		resume_file_wait(cpu, 0);
+
+	if (cpu->selected) {
+		/* Within a cgroup, the last task to run can be charged for them all. */
+		bool same_row = config.cgroups_only && selected && next_cgroup == cpu->cgroup_id &&
+				!idling && !cpu->idling;
+		struct task_entry *entry = slice_charge(cpu, cpu_id, prev, now, true, !same_row);
+
+		if (entry)
+			begin_wait(cpu, entry, prev, runnable);
+	} else {
+		counters_read(cpu, cpu_id, now, NULL, NULL);
+	}
+
+	cpu->selected = selected;
+	cpu->idling = idling;
+	cpu->since_ns = now;
+	cpu->cgroup_id = next_cgroup;
+	if (config.follow_waits && !idling) {
+		cpu->arrivals++;
+		if (selected)
+			resume_begin(cpu, cpu_id, next, entry_find(next), now);
+	}
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct cpu_state *cpu = array_at(&cpus, cpu_id);
+	__u32 state = task_state(prev);
+	__u64 entered_ns = 0;
+
+	if (!cpu)
+		return 0;
+	if (++cpu->switches >= (cpu->timed_switches + 1) * TIMED_SWITCH_GAP)
+		entered_ns = bpf_ktime_get_ns();
+
+	if (cpu->running)
+		switch_tasks(cpu, cpu_id, prev, next, preempted || state == TASK_RUNNING);
+	if (state == TASK_DEAD)
+		bury(cpu, prev);
+
+	if (entered_ns) {
+		cpu->timed_ns += bpf_ktime_get_ns() - entered_ns;
+		cpu->timed_switches++;
+	}
+	return 0;
+}

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Reading a task. A file whose programs get typed pointers defines TYPED_POINTERS first and pays
+ * for plain loads; the others go through a helper call for each field.
+ */
+#pragma once
+
+#include "bpf/maps.h"
+
+#ifdef TYPED_POINTERS
+#define peek(object, field) ((object)->field)
+#define peek_pointer(slot) (*(slot))
+#else
+#define peek(object, field)                     \
+	({                                      \
+		__auto_type object_ = (object); \
+		BPF_CORE_READ(object_, field);  \
+	})
+#define peek_pointer(slot)                                                \
+	({                                                                \
+		__typeof__(*(slot)) pointer_;                             \
+		bpf_probe_read_kernel(&pointer_, sizeof(void *), (slot)); \
+		pointer_;                                                 \
+	})
+#endif
+
+/* The helper's typed twin needs 5.11. */
+INLINE struct task_struct *current_task(void)
+{
+	return (struct task_struct *)bpf_get_current_task();
+}
+
+INLINE bool task_is_idle(struct task_struct *task)
+{
+	return peek(task, pid) == 0;
+}
+
+INLINE __u32 task_state(struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->__state))
+		return peek(task, __state);
+	return peek((struct task_struct___before_5_14 *)task, state);
+}
+
+INLINE __u32 task_switches(struct task_struct *task)
+{
+	return peek(task, nvcsw) + peek(task, nivcsw);
+}
+
+INLINE __u64 task_run_delay_ns(struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->sched_info.run_delay))
+		return peek(task, sched_info.run_delay);
+	return 0;
+}
+
+INLINE void task_comm(struct task_struct *task, void *comm)
+{
+	bpf_core_read(comm, COMM_SIZE, &task->comm);
+}
+
+INLINE struct cgroup *task_cgroup(struct task_struct *task)
+{
+	struct css_set *set = peek(task, cgroups);
+
+	if (!config.hierarchy_id)
+		return peek(set, dfl_cgrp);
+	return peek(peek_pointer(&set->subsys[0] + config.v1_controller), cgroup);
+}
+
+INLINE __u64 cgroup_id(struct cgroup *cgroup)
+{
+	return peek(peek(cgroup, kn), id);
+}
+
+/* A thread's id in the loader's namespace, or -1 if it is outside or has been reaped. */
+SUBPROGRAM __s32 task_visible_id(struct task_struct *task)
+{
+	__u32 level = control.pid_level;
+	struct upid *number;
+	struct pid *pid;
+
+	if (!level)
+		return peek(task, pid);
+	pid = BPF_CORE_READ(task, thread_pid);
+	if (!pid || BPF_CORE_READ(pid, level) < level)
+		return -1;
+	number = (void *)&pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
+	if ((__u64)BPF_CORE_READ(number, ns) != control.pid_namespace)
+		return -1;
+	return BPF_CORE_READ(number, nr);
+}
+
+/* The leader's start time survives exec by any thread, and tells reused pids apart. */
+INLINE struct party task_party(struct task_struct *task, __u64 in_cgroup)
+{
+	struct task_struct *leader = peek(task, group_leader);
+
+	if (task_is_idle(task))
+		return (struct party){ .kind = PARTY_IDLE };
+	return (struct party){
+		.start_ns = peek(leader, start_time),
+		.cgroup_id = in_cgroup,
+		.pid = control.pid_level ? task_visible_id(leader) : peek(task, tgid),
+		.kind = PARTY_TASK,
+	};
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * The stack of a wait, taken when the task resumes: it has not changed since the task left, and
+ * by now the wait's length has decided whether it is worth taking.
+ */
+#include "bpf/resume.h"
+#include "bpf/stack.h"
+
+INLINE int on_resume(void *ctx)
+{
+	struct cpu_state *cpu = array_at(&cpus, bpf_get_smp_processor_id());
+	__u64 entered_ns, stack_id;
+
+	if (!cpu || !cpu->resume.weight_ns || !cpu->running)
+		return 0;
+	context_enter(cpu, CONTEXT_SCHEDULER);
+	entered_ns = bpf_ktime_get_ns();
+	stack_id = take_stack(ctx, cpu, CONTEXT_SCHEDULER, cpu->resume.party.pid, 0);
+	/* A hook that can be preempted may find that the switch has filed the wait by now. */
+	if (cpu->resume.weight_ns)
+		resume_file_wait(cpu, stack_id);
+	cpu->losses[CONTEXT_SCHEDULER].busy_ns += bpf_ktime_get_ns() - entered_ns;
+	context_leave(cpu, CONTEXT_SCHEDULER);
+	return 0;
+}
+
+/* The loader uses the first of these that the kernel has. */
+
+SEC("tp_btf/sched_exit_tp")
+int on_sched_exit(void *ctx)
+{
+	return on_resume(ctx);
+}
+
+SEC("kprobe")
+int on_finish_switch(void *ctx)
+{
+	return on_resume(ctx);
+}
+
+SEC("fexit/schedule")
+int on_schedule_return(void *ctx)
+{
+	return on_resume(ctx);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* From what a user gives to -G, to a cgroup. */
+#pragma once
+
+#include "collect/cgroup/mount.h"
+
+struct cgroup_found {
+	uint64_t id;
+	uint64_t parent_id; /* 0 for the topmost one in sight */
+	char path[PATH_MAX];
+};
+
+/* `spec` is a path from the root or under the mount point, a unit, or a container id's start. */
+int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgroup_found *found,
+		struct cacheblame_error *err);

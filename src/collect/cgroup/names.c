@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "collect/cgroup/names.h"
+
+#include <inttypes.h>
+
+/* Every hierarchy's root has this id. */
+#define ROOT_ID 1
+
+struct name {
+	char *path;
+	uint32_t used_in; /* generation */
+	bool exists;
+};
+
+/* Takes over `path`, which may be NULL for lack of memory. */
+static struct name *set_path(struct cgroup_names *names, uint64_t id, char *path, bool exists)
+{
+	struct name *name = path ? dict_get(&names->by_id, &id, sizeof(id), sizeof(*name)) : NULL;
+
+	if (!name) {
+		free(path);
+		return NULL;
+	}
+	free(name->path);
+	*name = (struct name){ .path = path, .used_in = names->generation, .exists = exists };
+	return name;
+}
+
+static int learn(uint64_t id, const char *path, void *names)
+{
+	return set_path(names, id, strdup(path), true) ? 0 : -ENOMEM;
+}
+
+int cgroup_names_scan(struct cgroup_names *names, const struct cgroup_mount *mount)
+{
+	dict_for_each(struct name, name, &names->by_id)
+		name->exists = false;
+	names->mounted = mount->directory[0];
+	return cgroup_mount_walk(mount, learn, names);
+}
+
+int cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent_id, const char *name)
+{
+	const struct name *known = dict_find(&names->by_id, &id, sizeof(id));
+	const char *parent = cgroup_names_path(names, parent_id);
+	char *path;
+
+	/* A scan may have got there first. The root of a cgroup namespace has no parent to name. */
+	if (known && known->path[0] == '/')
+		return 0;
+	if (!parent || asprintf(&path, "%s/%s", streq(parent, "/") ? "" : parent, name) < 0)
+		return -ENOMEM;
+	return set_path(names, id, path, true) ? 0 : -ENOMEM;
+}
+
+void cgroup_names_note_removed(struct cgroup_names *names, uint64_t id)
+{
+	struct name *name = dict_find(&names->by_id, &id, sizeof(id));
+
+	if (name) {
+		name->exists = false;
+		name->used_in = names->generation;
+	}
+}
+
+const char *cgroup_names_path(struct cgroup_names *names, uint64_t id)
+{
+	struct name *name = dict_find(&names->by_id, &id, sizeof(id));
+
+	if (!name) {
+		char unseen[sizeof("[cgroup 18446744073709551615]")];
+
+		snprintf(unseen, sizeof(unseen), "[cgroup %" PRIu64 "]", id);
+		/* With nothing mounted, the root at least is known. */
+		name = set_path(names, id, strdup(id == ROOT_ID && !names->mounted ? "/" : unseen),
+				false);
+	}
+	if (!name)
+		return NULL;
+	name->used_in = names->generation;
+	return name->path;
+}
+
+void cgroup_names_sweep(struct cgroup_names *names)
+{
+	dict_for_each(struct name, name, &names->by_id) {
+		if (!name->exists && name->used_in != names->generation) {
+			free(name->path);
+			dict_remove(&names->by_id, name);
+		}
+	}
+	names->generation++;
+}
+
+void cgroup_names_free(struct cgroup_names *names)
+{
+	dict_for_each(struct name, name, &names->by_id)
+		free(name->path);
+	dict_free(&names->by_id);
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A running measurement: perf events on every CPU, the BPF programs, and what they have summed. */
+#pragma once
+
+#include "base/error.h"
+#include "bpf/shared.h"
+#include "collect/budget.h"
+#include "collect/snapshot.h"
+
+struct collector;
+
+/* A tally that is keyed by a stack. The owner has no names yet; see collector_name(). */
+struct stack_tally {
+	enum tally_kind kind;
+	struct owner owner;
+	uint64_t stack_id;
+	size_t event;
+	uint32_t wait_class;
+	int age;
+	uint64_t samples;
+	uint64_t count;
+	uint64_t weight;
+};
+
+/* Whoever keeps the stacks. Each returns 0 or -errno. A stack comes before its tallies. */
+struct stack_sink {
+	int (*stack)(void *context, const struct stack_record *record);
+	int (*tally)(void *context, const struct stack_tally *tally);
+	/* `tally` is a TALLY_WAIT with no stack id. */
+	int (*open_wait)(void *context, const struct stack_tally *tally, const uint64_t *frames,
+			 size_t nr_frames);
+	/* The open waits that follow replace any that came before. */
+	void (*forget_open_waits)(void *context);
+	/* An epoch's tallies are all in. */
+	void (*epoch_done)(void *context);
+	int (*process_present)(void *context, int pid);
+	int (*cpu_returned)(void *context, int cpu, struct cacheblame_error *err);
+	void *context;
+};
+
+/* `opts` is complete and checked. `lender` may be NULL, and must outlive this collector. */
+int collector_open(const struct cacheblame_session_opts *opts, struct collector *lender,
+		   struct collector **collector, struct cacheblame_error *err);
+void collector_free(struct collector *collector);
+
+/* Needed before the start, if `opts` asked for a profile. `fd` is added to collector_fd(). */
+int collector_set_sink(struct collector *collector, const struct stack_sink *sink, int fd,
+		       struct cacheblame_error *err);
+
+int collector_start(struct collector *collector, struct cacheblame_error *err);
+int collector_stop(struct collector *collector, struct cacheblame_error *err);
+
+/* Readable when collector_work() has something to do. */
+int collector_fd(const struct collector *collector);
+int collector_work(struct collector *collector, struct cacheblame_error *err);
+
+/* What happened since the last call. */
+int collector_snapshot(struct collector *collector, struct snapshot **snapshot,
+		       struct cacheblame_error *err);
+/*
+ * Everything since the start, by process, for a profile. While running, this also gives the sink
+ * the waits that are open now; otherwise it got them at the stop.
+ */
+int collector_total(struct collector *collector, struct snapshot **snapshot,
+		    struct cacheblame_error *err);
+
+/* Gives an owner from the sink its last name, which stays valid until the next call here. */
+void collector_name(struct collector *collector, struct owner *owner);
+
+bool collector_target_gone(struct collector *collector);
+const struct event *collector_events(const struct collector *collector, size_t *nr_events);
+enum cacheblame_unwind collector_unwinder(const struct collector *collector);
+const struct warnings *collector_warnings(const struct collector *collector);
+
+/* What the programs count about themselves, summed over the CPUs. Only ever rises. */
+struct meters {
+	uint64_t samples[MAX_SAMPLERS];
+	uint64_t weight[MAX_SAMPLERS];
+	uint64_t unplaced_samples[MAX_SAMPLERS];
+	uint64_t unplaced_weight[MAX_SAMPLERS];
+	uint64_t waits;
+	uint64_t unplaced_wait_ns;
+	uint64_t lost[LOSS_KINDS];
+	struct cost cost;
+};
+
+void collector_read_meters(const struct collector *collector, struct meters *meters);
+
+/* Adds `count` slices that ended in bucket `age`, at ages that sum to `weight`. */
+void add_slices(uint64_t time_ns[AGE_BUCKETS], int age, uint64_t count, uint64_t weight);

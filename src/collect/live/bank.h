@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The counting events of a plan, open on every measured CPU. Sessions can share one. */
+#pragma once
+
+#include "events/plan.h"
+
+struct bank {
+	struct event_plan *plan;
+	struct cpu_list cpus; /* to be measured, online or not */
+	bool all_cpus;
+	int nr_cpus; /* the highest possible CPU, plus one */
+
+	/* A counter is an event that is present. */
+	size_t nr_counters;
+	size_t event_of[EVENT_LIMIT];
+
+	int *fds;	       /* by CPU, then by counter; -1 where there is none */
+	uint32_t *generations; /* by CPU: how often its counters were opened */
+	int users;
+};
+
+/* `cpus` is as for -C, or NULL. Opens no counter yet. */
+int bank_new(const char *events, const char *cpus, enum sampling_need sampling, struct bank **bank,
+	     struct cacheblame_error *err);
+struct bank *bank_share(struct bank *bank);
+/* Accepts NULL. */
+void bank_release(struct bank *bank);
+
+/* Opens the counters of an online CPU, in place of any that it had. */
+int bank_open_cpu(struct bank *bank, int cpu, struct cacheblame_error *err);
+
+static inline int bank_fd(const struct bank *bank, int cpu, size_t counter)
+{
+	return bank->fds[cpu * bank->nr_counters + counter];
+}
+
+/* A bit for each counter that begins a group. */
+uint64_t bank_group_leaders(const struct bank *bank);
+/* The event's rate on its busiest CPU since it was opened, per second. */
+double bank_peak_rate(const struct bank *bank, size_t event);

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Taking in what the programs hand over: notices, stacks and tallies. */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include "collect/live/state.h"
+#include "events/diagnose.h"
+
+/* Stops libbpf from following a ring for as long as a busy machine fills it. */
+#define ENOUGH_FOR_NOW (-EINPROGRESS)
+
+_Static_assert(NR_AGES == AGE_BUCKETS, "the programs' ages are the snapshot's");
+_Static_assert((int)AFTER_PREEMPTION == WAIT_PREEMPTED && (int)AFTER_MIGRATION == WAIT_MIGRATED &&
+		       (int)AFTER_NOTHING == WAIT_UNSEEN,
+	       "and so are the classes of waits");
+
+struct draining {
+	struct collector *collector;
+	ARRAY(struct tally_key) done;
+};
+
+static int on_notice(void *context, void *notice, size_t size UNUSED)
+{
+	struct collector *collector = context;
+	const struct cgroup_notice *cgroup = notice;
+
+	switch (*(const uint32_t *)notice) {
+	case NOTICE_RETIRED:
+		return ledger_post_retired(&collector->ledger, notice, collector->pending);
+	case NOTICE_CGROUP_MADE:
+		return cgroup_names_add(&collector->names.cgroups, cgroup->id, cgroup->parent_id,
+					cgroup->name);
+	case NOTICE_CGROUP_REMOVED:
+		cgroup_names_note_removed(&collector->names.cgroups, cgroup->id);
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static int on_stack(void *context, void *data, size_t size UNUSED)
+{
+	const struct collector *collector = context;
+	const struct stack_record *record = data;
+	int ret = collector->sink.stack(collector->sink.context, record);
+
+	return ret ?: record->time_ns > collector->read_stacks_until_ns ? ENOUGH_FOR_NOW : 0;
+}
+
+int drain_open(struct collector *collector, struct cacheblame_error *err)
+{
+	const struct programs *programs = &collector->programs;
+
+	collector->notices = ring_buffer__new(programs->maps.notices, on_notice, collector, NULL);
+	if (collector->notices)
+		collector->stacks =
+			ring_buffer__new(programs->maps.stacks, on_stack, collector, NULL);
+	return collector->stacks ? 0 : diagnose_bpf("map a ring buffer", -errno, err);
+}
+
+int drain_notices(struct collector *collector)
+{
+	volatile struct control *control = collector->programs.control;
+	int ret;
+
+	if (control->cgroup_lost) {
+		control->cgroup_lost = false;
+		ret = cgroup_names_scan(&collector->names.cgroups, &collector->mount)
+			      ?: warnings_add(
+					 &collector->pending->warnings, "cgroups-unnamed",
+					 "cgroups came and went faster than they could be followed, so some may appear by id; raise --max-tasks");
+		if (ret)
+			return ret;
+	}
+	ret = ring_buffer__consume(collector->notices);
+	return MIN(ret, 0);
+}
+
+int drain_stacks(struct collector *collector)
+{
+	int ret;
+
+	collector->read_stacks_until_ns = now_ns();
+	ret = ring_buffer__consume(collector->stacks);
+	return ret == ENOUGH_FOR_NOW ? 0 : MIN(ret, 0);
+}
+
+void add_slices(uint64_t time_ns[AGE_BUCKETS], int age, uint64_t count, uint64_t weight)
+{
+	/* Both may be negative, to take back part of a slice. The sums wrap back into range. */
+	for (int younger = 0; younger < age; younger++)
+		time_ns[younger] +=
+			count * (age_bucket_start_ns(younger + 1) - age_bucket_start_ns(younger));
+	time_ns[age] += weight - count * age_bucket_start_ns(age);
+}
+
+static struct curve_key curve_key_of(const struct stack_tally *tally, size_t event)
+{
+	return (struct curve_key){ tally->owner, event, MIN(tally->wait_class, WAIT_UNSEEN) };
+}
+
+/* Time is filed once, and belongs in the curve of every event that has one. */
+static int post_slices(struct collector *collector, const struct stack_tally *tally)
+{
+	for (size_t i = 0; i < collector->samplers.len; i++) {
+		struct curve *curve;
+
+		if (!(collector->programs.config.reload_samplers >> i & 1))
+			continue;
+		curve = snapshot_curve(collector->pending,
+				       curve_key_of(tally, collector->samplers.at[i].event));
+		if (!curve)
+			return -ENOMEM;
+		add_slices(curve->time_ns, tally->age, tally->count, tally->weight);
+	}
+	return 0;
+}
+
+static int post_misses(struct collector *collector, const struct stack_tally *tally,
+		       const struct party *evictor, const char *evictor_comm)
+{
+	struct votes_key key = { .victim = curve_key_of(tally, tally->event) };
+	struct curve *curve = snapshot_curve(collector->pending, key.victim);
+	struct votes *votes;
+
+	if (!curve)
+		return -ENOMEM;
+	curve->misses[tally->age] += tally->weight;
+	curve->samples[tally->age] += tally->samples;
+	if (evictor->kind == PARTY_NONE)
+		return 0;
+
+	if (names_owner(&collector->names, evictor, &key.evictor) ||
+	    names_learn(&collector->names, &key.evictor, evictor_comm, 0))
+		return -ENOMEM;
+	votes = snapshot_votes(collector->pending, key);
+	if (!votes)
+		return -ENOMEM;
+	votes->misses[tally->age] += tally->weight;
+	return 0;
+}
+
+static int post_pressure(struct collector *collector, const struct stack_tally *tally,
+			 const struct tally_key *key)
+{
+	uint64_t at_ns = (uint64_t)key->slot * PRESSURE_SLOT_NS;
+	struct pressure_key slot = {
+		.owner = tally->owner,
+		.cache = sampler_cache_name(&collector->samplers.at[key->sampler], key->cache),
+		.at_ns = at_ns - at_ns % collector->pending->slot_ns,
+		.event = tally->event,
+		.in_target = key->in_target,
+	};
+	struct pressure *pressure = snapshot_pressure(collector->pending, slot);
+
+	if (!pressure)
+		return -ENOMEM;
+	pressure->misses += tally->weight;
+	pressure->samples += tally->samples;
+	return 0;
+}
+
+static int post_tally(struct collector *collector, const struct tally_key *key,
+		      const struct tally *value)
+{
+	struct stack_tally tally = {
+		.kind = key->kind,
+		.stack_id = key->stack_id,
+		.event = collector->samplers.at[key->sampler].event,
+		.wait_class = key->wait_class,
+		.age = key->age,
+		.samples = value->samples,
+		.count = value->count,
+		.weight = value->weight,
+	};
+
+	if (names_owner(&collector->names, &key->party, &tally.owner))
+		return -ENOMEM;
+	/* Samples bring the names of neighbours, and of tasks that had no room for an entry. */
+	if (value->comm[0] && names_learn(&collector->names, &tally.owner, value->comm, 0))
+		return -ENOMEM;
+
+	switch (key->kind) {
+	case TALLY_SLICE:
+		/* Time without its samples would thin out the curves. */
+		return collector->resting ? 0 : post_slices(collector, &tally);
+	case TALLY_MISS:
+		return post_misses(collector, &tally, &key->evictor, value->evictor_comm);
+	case TALLY_PRESSURE:
+		return post_pressure(collector, &tally, key);
+	default:
+		return collector->sink.tally(collector->sink.context, &tally);
+	}
+}
+
+static int on_tally(const void *key_bytes, const void *value, void *context)
+{
+	const struct tally_key *key = key_bytes;
+	struct draining *draining = context;
+	struct tally_key *done;
+
+	if (key->epoch == (uint8_t)draining->collector->programs.epoch)
+		return 0;
+	done = array_push(&draining->done);
+	if (!done)
+		return -ENOMEM;
+	*done = *key;
+	return post_tally(draining->collector, key, value);
+}
+
+static int drain_map(struct collector *collector, int map)
+{
+	struct draining draining = { .collector = collector };
+	int ret = map_for_each(map, sizeof(struct tally_key), sizeof(struct tally), on_tally,
+			       &draining);
+	uint32_t count = draining.done.len;
+
+	if (!ret && count)
+		ret = bpf_map_delete_batch(map, draining.done.at, &count, NULL);
+	array_free(&draining.done);
+	return ret;
+}
+
+int drain_tallies(struct collector *collector)
+{
+	const struct programs *programs = &collector->programs;
+	int ret = drain_notices(collector) ?: drain_stacks(collector);
+
+	if (!ret && collector->samplers.len)
+		ret = drain_map(collector, programs->maps.sample_tallies);
+	if (!ret && programs->config.follow_waits)
+		ret = drain_map(collector, programs->maps.wait_tallies);
+	return ret;
+}
+
+static int on_open_wait(const struct open_wait *wait, void *context)
+{
+	struct collector *collector = context;
+	struct stack_tally tally = {
+		.kind = TALLY_WAIT,
+		.wait_class = wait->wait_class,
+		.samples = 1,
+		.count = SCALE_ONE,
+		.weight = wait->wait_ns,
+	};
+
+	return names_owner(&collector->names, &wait->party, &tally.owner)
+		       ?: collector->sink.open_wait(collector->sink.context, &tally,
+						    (const uint64_t *)wait->frames,
+						    wait->nr_frames);
+}
+
+int drain_open_waits(struct collector *collector)
+{
+	if (!collector->programs.config.wait_stacks)
+		return 0;
+	collector->sink.forget_open_waits(collector->sink.context);
+	return programs_open_waits(&collector->programs, on_open_wait, collector);
+}

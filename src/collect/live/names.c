@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "collect/live/names.h"
+
+struct task_key {
+	uint64_t start_ns;
+	uint64_t thread_start_ns;
+	int pid;
+	int tid;
+};
+
+struct task_name {
+	uint64_t time_ns;
+	uint32_t learnt_in; /* generation */
+	char comm[COMM_SIZE];
+};
+
+int names_owner(struct names *names, const struct party *party, struct owner *owner)
+{
+	static const enum cacheblame_kind kinds[] = {
+		[PARTY_TASK] = CACHEBLAME_KIND_TASK,
+		[PARTY_IDLE] = CACHEBLAME_KIND_IDLE,
+		[PARTY_OVERFLOW] = CACHEBLAME_KIND_OVERFLOW,
+		[PARTY_MIGRATION] = CACHEBLAME_KIND_MIGRATION,
+		[PARTY_UNSAMPLED] = CACHEBLAME_KIND_OVERFLOW,
+	};
+
+	*owner = owner_of_kind(kinds[party->kind]);
+	if (party->kind != PARTY_TASK)
+		return 0;
+	owner->pid = party->pid;
+	owner->start_ns = party->start_ns;
+	owner->cgroup = cgroup_names_path(&names->cgroups, party->cgroup_id);
+	return owner->cgroup ? 0 : -ENOMEM;
+}
+
+static struct task_key key_of(const struct owner *owner)
+{
+	return (struct task_key){ owner->start_ns, owner->thread_start_ns, owner->pid, owner->tid };
+}
+
+int names_learn(struct names *names, const struct owner *owner, const char comm[COMM_SIZE],
+		uint64_t time_ns)
+{
+	struct task_key key = key_of(owner);
+	struct task_name *name;
+
+	if (owner->kind != CACHEBLAME_KIND_TASK)
+		return 0;
+	name = dict_get(&names->tasks, &key, sizeof(key), sizeof(*name));
+	if (!name)
+		return -ENOMEM;
+	name->learnt_in = names->generation;
+	if (time_ns >= name->time_ns) {
+		name->time_ns = time_ns;
+		memcpy(name->comm, comm, COMM_SIZE - 1);
+	}
+	return 0;
+}
+
+static const char *find_name(const struct names *names, const struct owner *owner)
+{
+	struct task_key key = key_of(owner);
+	const struct task_name *name = dict_find(&names->tasks, &key, sizeof(key));
+
+	return name ? name->comm : NULL;
+}
+
+bool names_apply(struct owner *owner, void *names)
+{
+	struct owner process = owner_reduce(owner, CACHEBLAME_BY_PROCESS);
+
+	if (owner->kind != CACHEBLAME_KIND_TASK)
+		return true;
+	owner->comm = find_name(names, &process);
+	if (owner->tid != NO_ID || owner->thread_start_ns)
+		owner->thread_comm = find_name(names, owner);
+	return true;
+}
+
+void names_sweep(struct names *names, bool keep_tasks)
+{
+	cgroup_names_sweep(&names->cgroups);
+	if (keep_tasks)
+		return;
+	dict_for_each(struct task_name, name, &names->tasks) {
+		if (name->learnt_in != names->generation)
+			dict_remove(&names->tasks, name);
+	}
+	names->generation++;
+}
+
+void names_free(struct names *names)
+{
+	cgroup_names_free(&names->cgroups);
+	dict_free(&names->tasks);
+}

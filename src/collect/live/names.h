@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Who the programs' ids stand for. Figures are summed under nameless owners, and get their names
+ * when a snapshot is taken, so that a process has one row, under its last name.
+ */
+#pragma once
+
+#include "bpf/shared.h"
+#include "collect/cgroup/names.h"
+#include "collect/owner.h"
+
+/* A zeroed one is empty. */
+struct names {
+	struct cgroup_names cgroups;
+	struct dict tasks;
+	uint32_t generation;
+};
+
+/* The nameless owner of a party. Its cgroup is valid until the next call here. */
+int names_owner(struct names *names, const struct party *party, struct owner *owner);
+
+/*
+ * Offers the name that the process, or the thread if `owner` has a tid, had at `time_ns`. The
+ * latest one is kept. A name of unknown age has time 0.
+ */
+int names_learn(struct names *names, const struct owner *owner, const char comm[COMM_SIZE],
+		uint64_t time_ns);
+/* Gives `owner` its names, which `names` goes on owning. Serves as an owner_filter_fn. */
+bool names_apply(struct owner *owner, void *names);
+
+/* Forgets what has not been in use since the last call. */
+void names_sweep(struct names *names, bool keep_tasks);
+void names_free(struct names *names);

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Setting a collector up, and taking it down. */
+#include <bpf/libbpf.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+
+#include "collect/live/hotplug.h"
+#include "collect/live/state.h"
+#include "collect/live/target.h"
+#include "events/diagnose.h"
+
+#define DEFAULT_TASKS 32768
+#define DEFAULT_TALLIES 32768
+#define DEFAULT_TALLIES_WITHOUT_STACKS 16384
+#define DEFAULT_STACK_BYTES (32 << 10)
+
+/* The stack ring, in bytes for each CPU and in all. */
+#define FRAMES_PER_CPU (1 << 20)
+#define COPIES_PER_CPU (8 << 20)
+#define LARGEST_STACK_RING (64 << 20)
+
+DEFINE_CLEANUP(struct collector *, collector_free)
+
+static int get_bank(struct collector *collector, const struct cacheblame_session_opts *opts,
+		    struct cacheblame_error *err)
+{
+	enum sampling_need need = SAMPLE_NOTHING;
+
+	if (collector->lender) {
+		collector->bank = bank_share(collector->lender->bank);
+		return 0;
+	}
+	if (opts->profile && opts->mode & CACHEBLAME_MODE_ON_CPU)
+		need = SAMPLE_EVERYTHING;
+	else if (opts->mode != CACHEBLAME_MODE_COUNT)
+		need = SAMPLE_MISSES;
+	return bank_new(opts->events, opts->cpus, need, &collector->bank, err);
+}
+
+static int choose_unwinder(struct collector *collector, const struct cacheblame_session_opts *opts)
+{
+	static const enum unwinder unwinders[] = {
+		[CACHEBLAME_UNWIND_DWARF] = UNWINDER_DWARF,
+		[CACHEBLAME_UNWIND_FP] = UNWINDER_FP,
+		[CACHEBLAME_UNWIND_LBR] = UNWINDER_LBR,
+		[CACHEBLAME_UNWIND_NONE] = UNWINDER_LEAF,
+	};
+	struct config *config = &collector->programs.config;
+	bool few_processes =
+		(config->by_pid || config->by_tid) && !config->by_cgroup && !config->by_comm;
+	enum cacheblame_unwind unwind = opts->profile ? opts->unwind : CACHEBLAME_UNWIND_NONE;
+	int ret = 0;
+
+	if (unwind == CACHEBLAME_UNWIND_AUTO)
+		unwind = few_processes ? CACHEBLAME_UNWIND_DWARF : CACHEBLAME_UNWIND_FP;
+	if (unwind == CACHEBLAME_UNWIND_DWARF && !programs_can_copy_stacks()) {
+		unwind = CACHEBLAME_UNWIND_FP;
+		ret = warnings_add(
+			&collector->warnings, "dwarf-unavailable",
+			"dwarf stacks need bpf_task_pt_regs, which came with Linux 5.15; using frame pointers (--unwind fp)");
+	}
+	if (unwind == CACHEBLAME_UNWIND_DWARF)
+		config->stack_bytes =
+			opts->stack_bytes ? roundup(opts->stack_bytes, 8) : DEFAULT_STACK_BYTES;
+	collector->unwinder = unwind;
+	config->unwinder = unwinders[unwind];
+	return ret;
+}
+
+static enum cacheblame_by grain_for(const struct cacheblame_session_opts *opts)
+{
+	if (opts->by == CACHEBLAME_BY_THREAD || opts->by == CACHEBLAME_BY_CPU)
+		return CACHEBLAME_BY_THREAD;
+	if (opts->by == CACHEBLAME_BY_CGROUP && !opts->profile)
+		return CACHEBLAME_BY_CGROUP;
+	return CACHEBLAME_BY_PROCESS;
+}
+
+static int configure(struct collector *collector, const struct cacheblame_session_opts *opts,
+		     struct cacheblame_error *err)
+{
+	struct config *config = &collector->programs.config;
+	const struct cgroup_mount *mount = &collector->mount;
+	const struct bank *bank = collector->bank;
+
+	collector->ledger = (struct ledger){ .programs = &collector->programs,
+					     .bank = bank,
+					     .names = &collector->names,
+					     .grain = grain_for(opts) };
+	collector->samplers = (struct samplers){ .programs = &collector->programs, .bank = bank };
+	collector->max_overhead = opts->max_overhead;
+	collector->slowdown = 1;
+
+	config->group_leaders = bank_group_leaders(bank);
+	config->nr_counters = bank->nr_counters;
+	config->nr_cpus = bank->nr_cpus;
+	config->all_cpus = bank->all_cpus;
+	config->hierarchy_id = mount->hierarchy_id;
+	config->cgroups_only = collector->ledger.grain == CACHEBLAME_BY_CGROUP;
+	config->per_cpu = opts->by == CACHEBLAME_BY_CPU;
+	config->follow_waits = opts->mode & CACHEBLAME_MODE_OFF_CPU;
+	config->wait_stacks = config->follow_waits && opts->profile;
+
+	collector->watches = calloc(bank->nr_cpus, sizeof(*collector->watches));
+	if (!collector->watches || warnings_merge(&collector->warnings, &bank->plan->warnings) ||
+	    choose_unwinder(collector, opts))
+		return fail_no_memory(err);
+	if (!mount->directory[0] &&
+	    warnings_add(
+		    &collector->warnings, "no-cgroupfs",
+		    "no cgroup hierarchy is mounted, so cgroups appear by id; try: mount -t cgroup2 cgroup2 /sys/fs/cgroup"))
+		return fail_no_memory(err);
+	if (mount->controller) {
+		int ret = programs_find_controller(mount->controller, &config->v1_controller, err);
+
+		if (ret)
+			return ret;
+	}
+	return samplers_plan(&collector->samplers, opts, &collector->warnings, err);
+}
+
+static int load(struct collector *collector, const struct cacheblame_session_opts *opts,
+		const struct target *target, struct cacheblame_error *err)
+{
+	struct config *config = &collector->programs.config;
+	uint64_t ring_per_cpu =
+		config->unwinder == UNWINDER_DWARF ? COPIES_PER_CPU : FRAMES_PER_CPU;
+	struct program_sizes sizes = {
+		.tasks = opts->max_tasks ?: DEFAULT_TASKS,
+		.tallies = opts->max_stacks
+				   ?: opts->profile ? DEFAULT_TALLIES
+						    : DEFAULT_TALLIES_WITHOUT_STACKS,
+		/* A cgroup that is made again is there twice for a moment. */
+		.wanted = 2 * target->wanted.len,
+		.samplers = collector->samplers.len,
+		.history_rings = collector->samplers.nr_rings,
+	};
+
+	if (opts->profile)
+		sizes.stack_ring_bytes = MIN(ring_per_cpu * cpu_list_count(&collector->bank->cpus),
+					     LARGEST_STACK_RING);
+	config->wake_at_keys = sizes.tallies / 4;
+	return programs_load(&collector->programs, &sizes, err);
+}
+
+/* An offline CPU stays blind until it arrives. */
+static int equip_cpus(struct collector *collector, struct cacheblame_error *err)
+{
+	struct cpu_list online;
+	int ret = cpu_list_of_system("", "online", &online, err);
+
+	cpu_list_for_each(cpu, &collector->bank->cpus) {
+		collector->programs.cpus[cpu].watched = true;
+		collector->programs.cpus[cpu].blind = true;
+		if (!ret && cpu_list_has(&online, cpu))
+			ret = cpus_equip(collector, cpu, err);
+		if (ret == -ENODEV)
+			ret = 0;
+	}
+	return ret;
+}
+
+static int watch(const struct collector *collector, int fd, struct cacheblame_error *err)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+
+	if (epoll_ctl(collector->epoll_fd, EPOLL_CTL_ADD, fd, &readable))
+		return fail_errno(err, -errno, "cannot watch the session's descriptors");
+	return 0;
+}
+
+static int open_descriptors(struct collector *collector, struct cacheblame_error *err)
+{
+	collector->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	collector->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (collector->epoll_fd < 0 || collector->timer_fd < 0)
+		return fail_errno(err, -errno, "cannot make the session's descriptors");
+	collector->hotplug_fd = hotplug_listen();
+	return watch(collector, collector->timer_fd, err) ?:
+	       watch(collector, collector->programs.maps.notices, err) ?:
+	       (collector->hotplug_fd >= 0 ? watch(collector, collector->hotplug_fd, err) : 0);
+}
+
+static int name_present_cgroups(struct collector *collector, struct cacheblame_error *err)
+{
+	int ret = cgroup_names_scan(&collector->names.cgroups, &collector->mount);
+
+	return ret ? fail_errno(err, ret, "cannot list the cgroups in %s",
+				collector->mount.directory)
+		   : 0;
+}
+
+static int set_up(struct collector *collector, const struct cacheblame_session_opts *opts,
+		  struct cacheblame_error *err)
+{
+	CLEANUP(target_free) struct target target = {};
+	struct programs *programs = &collector->programs;
+	int ret;
+
+	/* First what the user may have got wrong, then what the machine may refuse. */
+	ret = cgroup_mount_find("", &collector->mount, err) ?:
+	      target_resolve(&target, opts, &collector->mount, &programs->config, &collector->warnings, err) ?:
+	      get_bank(collector, opts, err) ?: diagnose_session_needs(err);
+	if (ret)
+		return ret;
+
+	ret = configure(collector, opts, err) ?: load(collector, opts, &target, err) ?:
+	      open_descriptors(collector, err) ?: drain_open(collector, err) ?:
+	      equip_cpus(collector, err) ?: target_install(&target, programs, err);
+	if (ret)
+		return ret;
+
+	/* From here on the programs report what changes, so what is present can be listed. */
+	programs->control->wait_threshold_ns = SHORTEST_WAIT_THRESHOLD_NS;
+	return programs_attach(programs, err) ?: target_mark_present_tasks(programs, err) ?:
+	       name_present_cgroups(collector, err) ?: samplers_try(&collector->samplers, err);
+}
+
+int collector_open(const struct cacheblame_session_opts *opts, struct collector *lender,
+		   struct collector **opened, struct cacheblame_error *err)
+{
+	CLEANUP(collector_freep) struct collector *collector = calloc(1, sizeof(*collector));
+	int ret;
+
+	if (!collector)
+		return fail_no_memory(err);
+	collector->epoll_fd = collector->timer_fd = collector->hotplug_fd = -1;
+	collector->lender = lender;
+	ret = set_up(collector, opts, err);
+	if (ret)
+		return ret;
+	collector->pending = report_blank(collector);
+	collector->earlier = opts->profile ? report_blank(collector) : NULL;
+	if (!collector->pending || (opts->profile && !collector->earlier))
+		return fail_no_memory(err);
+	*opened = take(collector);
+	return 0;
+}
+
+int collector_set_sink(struct collector *collector, const struct stack_sink *sink, int fd,
+		       struct cacheblame_error *err)
+{
+	collector->sink = *sink;
+	return watch(collector, fd, err);
+}
+
+void collector_free(struct collector *collector)
+{
+	if (!collector)
+		return;
+	samplers_free(&collector->samplers);
+	run_give_back(collector);
+	ring_buffer__free(collector->notices);
+	ring_buffer__free(collector->stacks);
+	closep(&collector->epoll_fd);
+	closep(&collector->timer_fd);
+	closep(&collector->hotplug_fd);
+	programs_close(&collector->programs);
+	bank_release(collector->bank);
+	ledger_free(&collector->ledger);
+	names_free(&collector->names);
+	snapshot_free(collector->pending);
+	snapshot_free(collector->earlier);
+	warnings_free(&collector->warnings);
+	free(collector->watches);
+	free(collector);
+}
+
+int collector_fd(const struct collector *collector)
+{
+	return collector->epoll_fd;
+}
+
+const struct event *collector_events(const struct collector *collector, size_t *nr_events)
+{
+	*nr_events = collector->bank->plan->nr_events;
+	return collector->bank->plan->events;
+}
+
+enum cacheblame_unwind collector_unwinder(const struct collector *collector)
+{
+	return collector->unwinder;
+}
+
+const struct warnings *collector_warnings(const struct collector *collector)
+{
+	return &collector->warnings;
+}

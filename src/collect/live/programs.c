@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Loading and attaching. */
+#include "collect/live/programs.h"
+
+#include <bpf/btf.h>
+#include <sys/mman.h>
+
+#include "collect/live/skeleton.h"
+#include "events/diagnose.h"
+
+#define VERIFIER_LOG_BYTES (16 << 20)
+#define NOTICE_BYTES_PER_TASK 64
+#define SMALLEST_NOTICE_RING (256 << 10)
+
+DEFINE_CLEANUP(struct btf *, btf__free)
+
+/* Where to take a wait's stack, best first. */
+enum resume_hook {
+	HOOK_SCHED_EXIT,
+	HOOK_FINISH_SWITCH,
+	HOOK_SCHEDULE_RETURN,
+	NR_HOOKS,
+};
+
+/* libbpf has one log for the process. It is silenced while we call, unless someone is debugging. */
+static libbpf_print_fn_t silence_libbpf(void)
+{
+	libbpf_print_fn_t former = libbpf_set_print(NULL);
+
+	if (secure_getenv("CACHEBLAME_BPF_LOG"))
+		libbpf_set_print(former);
+	return former;
+}
+
+static void restore_libbpf(const libbpf_print_fn_t *former)
+{
+	libbpf_set_print(*former);
+}
+
+#define QUIET_LIBBPF CLEANUP(restore_libbpf) UNUSED libbpf_print_fn_t former_log = silence_libbpf()
+
+bool programs_can_copy_stacks(void)
+{
+	QUIET_LIBBPF;
+
+	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_task_pt_regs, NULL) == 1;
+}
+
+int programs_find_controller(const char *name, uint32_t *index, struct cacheblame_error *err)
+{
+	QUIET_LIBBPF;
+	CLEANUP(btf__freep) struct btf *btf = btf__load_vmlinux_btf();
+	const struct btf_type *ids;
+	int type;
+
+	if (!btf)
+		return diagnose_bpf("read the kernel's BTF", -errno, err);
+	type = btf__find_by_name_kind(btf, "cgroup_subsys_id", BTF_KIND_ENUM);
+	ids = type > 0 ? btf__type_by_id(btf, type) : NULL;
+	for (int i = 0; ids && i < btf_vlen(ids); i++) {
+		const struct btf_enum *id = &btf_enum(ids)[i];
+		const char *rest = after_prefix(btf__name_by_offset(btf, id->name_off), name);
+
+		if (rest && streq(rest, "_cgrp_id")) {
+			*index = id->val;
+			return 0;
+		}
+	}
+	return with_remedy(
+		err, fail(err, -ENOENT, "the kernel's BTF lacks the cgroup controller %s", name),
+		"mount cgroup v2 beside v1: mount -t cgroup2 cgroup2 /sys/fs/cgroup/unified");
+}
+
+static struct bpf_program *sampler_program(const struct cacheblame_bpf *skeleton, size_t sampler)
+{
+	struct bpf_program *const all[MAX_SAMPLERS] = {
+		skeleton->progs.on_sample_0, skeleton->progs.on_sample_1,
+		skeleton->progs.on_sample_2, skeleton->progs.on_sample_3,
+		skeleton->progs.on_sample_4, skeleton->progs.on_sample_5,
+		skeleton->progs.on_sample_6, skeleton->progs.on_sample_7,
+	};
+
+	return all[sampler];
+}
+
+int programs_sampler_fd(const struct programs *programs, size_t sampler)
+{
+	return bpf_program__fd(sampler_program(programs->skeleton, sampler));
+}
+
+static void choose_programs(const struct programs *programs, size_t nr_samplers,
+			    enum resume_hook hook)
+{
+	const struct cacheblame_bpf *skeleton = programs->skeleton;
+	bool waits = programs->config.wait_stacks;
+
+	for (size_t i = 0; i < MAX_SAMPLERS; i++)
+		bpf_program__set_autoload(sampler_program(skeleton, i), i < nr_samplers);
+	bpf_program__set_autoload(skeleton->progs.open_waits, waits);
+	bpf_program__set_autoload(skeleton->progs.on_sched_exit, waits && hook == HOOK_SCHED_EXIT);
+	bpf_program__set_autoload(skeleton->progs.on_finish_switch,
+				  waits && hook == HOOK_FINISH_SWITCH);
+	bpf_program__set_autoload(skeleton->progs.on_schedule_return,
+				  waits && hook == HOOK_SCHEDULE_RETURN);
+}
+
+/* A ring's size is a power of two, and whole pages. */
+static uint32_t ring_bytes(uint64_t at_least)
+{
+	uint32_t bytes = getpagesize();
+
+	while (bytes < at_least && bytes < 1U << 30)
+		bytes *= 2;
+	return bytes;
+}
+
+/* A map that the session does not use still has to exist, and gets one entry. */
+static void size_maps(const struct programs *programs, const struct program_sizes *sizes)
+{
+	const struct config *config = &programs->config;
+	const __typeof__(programs->skeleton->maps) *maps = &programs->skeleton->maps;
+	bool stacks = sizes->stack_ring_bytes;
+	const struct {
+		struct bpf_map *map;
+		uint32_t entries;
+	} lengths[] = {
+		{ maps->cpus, config->nr_cpus },
+		{ maps->counters, config->nr_cpus * config->nr_counters },
+		{ maps->tasks, sizes->tasks },
+		{ maps->notices, ring_bytes(MAX((uint64_t)sizes->tasks * NOTICE_BYTES_PER_TASK,
+						SMALLEST_NOTICE_RING)) },
+		{ maps->wanted, sizes->wanted },
+		{ maps->marks, PID_LIMIT / 64 * (config->by_tid ? 2 : config->by_pid) },
+		{ maps->sample_tallies, sizes->samplers ? sizes->tallies : 0 },
+		{ maps->wait_tallies, config->follow_waits ? sizes->tallies : 0 },
+		{ maps->stack_scratch, stacks ? config->nr_cpus * NR_CONTEXTS : 0 },
+		{ maps->stacks, ring_bytes(sizes->stack_ring_bytes) },
+		{ maps->history, sizes->history_rings * config->history_length },
+		{ maps->history_heads, sizes->history_rings },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++)
+		bpf_map__set_max_entries(lengths[i].map, MAX(lengths[i].entries, 1));
+	bpf_map__set_value_size(maps->tasks, programs->entry_size);
+	bpf_map__set_value_size(maps->stack_scratch, STACK_RECORD_SIZE(config->stack_bytes));
+}
+
+/* The verifier's reason is the line before its closing statistics. */
+static const char *verifier_reason(char *log)
+{
+	const char *reason = "";
+
+	for (char *line; (line = strsep(&log, "\n"));) {
+		if (*line && !after_prefix(line, "processed "))
+			reason = line;
+	}
+	return reason;
+}
+
+static int load_skeleton(struct programs *programs, const struct program_sizes *sizes,
+			 enum resume_hook hook, struct cacheblame_error *err)
+{
+	/* Untouched, and so free, unless a program is refused. */
+	CLEANUP(freep) char *log = calloc(1, VERIFIER_LOG_BYTES);
+	LIBBPF_OPTS(bpf_object_open_opts, opts, .kernel_log_buf = log,
+		    .kernel_log_size = VERIFIER_LOG_BYTES - 1);
+	char action[256];
+	int ret;
+
+	if (!log)
+		return fail_no_memory(err);
+	programs->skeleton =
+		cacheblame_bpf__open_opts(secure_getenv("CACHEBLAME_BPF_LOG") ? NULL : &opts);
+	if (!programs->skeleton)
+		return diagnose_bpf("open the BPF programs", -errno, err);
+	memcpy((void *)&programs->skeleton->rodata->config, &programs->config,
+	       sizeof(struct config));
+	choose_programs(programs, sizes->samplers, hook);
+	size_maps(programs, sizes);
+
+	ret = cacheblame_bpf__load(programs->skeleton);
+	if (!ret)
+		return 0;
+	if (!log[0])
+		return diagnose_bpf("load the BPF programs", ret, err);
+	snprintf(action, sizeof(action), "load the BPF programs (%s)", verifier_reason(log));
+	return diagnose_bpf(action, ret, err);
+}
+
+/* The compiler may have specialised the function, which changes its name. */
+static struct bpf_link *probe_finish_switch(struct bpf_program *program)
+{
+	struct bpf_link *link = bpf_program__attach_kprobe(program, false, "finish_task_switch");
+
+	return link ?: bpf_program__attach_kprobe(program, false, "finish_task_switch.isra.0");
+}
+
+static int attach_resume_hook(struct cacheblame_bpf *skeleton, enum resume_hook hook,
+			      struct cacheblame_error *err)
+{
+	struct bpf_link *link;
+
+	if (hook == HOOK_SCHED_EXIT)
+		link = skeleton->links.on_sched_exit =
+			bpf_program__attach(skeleton->progs.on_sched_exit);
+	else if (hook == HOOK_FINISH_SWITCH)
+		link = skeleton->links.on_finish_switch =
+			probe_finish_switch(skeleton->progs.on_finish_switch);
+	else
+		link = skeleton->links.on_schedule_return =
+			bpf_program__attach(skeleton->progs.on_schedule_return);
+	if (link)
+		return 0;
+	return with_remedy(
+		err,
+		fail_errno(
+			err, -errno,
+			"cannot take off-CPU stacks: the kernel has no sched_exit_tp, and neither a kprobe nor fexit attaches"),
+		"try: --mode on-cpu");
+}
+
+/*
+ * Only attaching tells whether a hook works, and an object loads but once, so each is a fresh
+ * attempt. One that lacks its tracepoint fails before any program is verified.
+ */
+static int load_with_best_hook(struct programs *programs, const struct program_sizes *sizes,
+			       struct cacheblame_error *err)
+{
+	int ret = 0;
+
+	if (!programs->config.wait_stacks)
+		return load_skeleton(programs, sizes, NR_HOOKS, err);
+	for (enum resume_hook hook = 0; hook < NR_HOOKS; hook++) {
+		cacheblame_bpf__destroy(take(programs->skeleton));
+		ret = load_skeleton(programs, sizes, hook, err);
+		/* libbpf's code for an attachment point that the kernel's BTF lacks. */
+		if (ret && ret != -ESRCH)
+			return ret;
+		if (!ret)
+			ret = attach_resume_hook(programs->skeleton, hook, err);
+		if (!ret)
+			break;
+	}
+	return ret;
+}
+
+static size_t cpu_states_size(const struct programs *programs)
+{
+	return programs->config.nr_cpus * sizeof(struct cpu_state);
+}
+
+int programs_load(struct programs *programs, const struct program_sizes *sizes,
+		  struct cacheblame_error *err)
+{
+	QUIET_LIBBPF;
+	const __typeof__(programs->skeleton->maps) *maps;
+	void *cpus;
+	int ret;
+
+	programs->entry_size = offsetof(struct task_entry, totals.counters) +
+			       programs->config.nr_counters * sizeof(struct counter_total);
+	ret = load_with_best_hook(programs, sizes, err);
+	if (ret)
+		return ret;
+
+	maps = &programs->skeleton->maps;
+	cpus = mmap(NULL, cpu_states_size(programs), PROT_READ | PROT_WRITE, MAP_SHARED,
+		    bpf_map__fd(maps->cpus), 0);
+	if (cpus == MAP_FAILED)
+		return diagnose_bpf("map the programs' state", -errno, err);
+	programs->cpus = cpus;
+	programs->control = &programs->skeleton->bss->control;
+	programs->maps.counters = bpf_map__fd(maps->counters);
+	programs->maps.tasks = bpf_map__fd(maps->tasks);
+	programs->maps.wanted = bpf_map__fd(maps->wanted);
+	programs->maps.notices = bpf_map__fd(maps->notices);
+	programs->maps.stacks = bpf_map__fd(maps->stacks);
+	programs->maps.sample_tallies = bpf_map__fd(maps->sample_tallies);
+	programs->maps.wait_tallies = bpf_map__fd(maps->wait_tallies);
+
+	ret = programs_flush(programs, -1, FLUSH_INTRODUCE);
+	return ret ? diagnose_bpf("run a BPF program by hand", ret, err) : 0;
+}
+
+int programs_attach(struct programs *programs, struct cacheblame_error *err)
+{
+	QUIET_LIBBPF;
+	/* This skips the hook, which has its link, and the samplers, which name no event. */
+	int ret = cacheblame_bpf__attach(programs->skeleton);
+
+	return ret ? diagnose_bpf("attach the BPF programs", ret, err) : 0;
+}
+
+void programs_close(struct programs *programs)
+{
+	if (programs->cpus)
+		munmap((void *)programs->cpus, cpu_states_size(programs));
+	cacheblame_bpf__destroy(programs->skeleton);
+	*programs = (struct programs){};
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The BPF programs of one session: loading them, attaching them, and running them by hand. */
+#pragma once
+
+#include "base/cpu_list.h"
+#include "bpf/shared.h"
+
+struct program_sizes {
+	uint32_t tasks;
+	uint32_t tallies;
+	uint32_t wanted;
+	uint32_t samplers;
+	uint32_t history_rings;
+	uint32_t stack_ring_bytes; /* 0 without stacks */
+};
+
+struct programs {
+	struct config config;
+	volatile struct control *control;
+	volatile struct cpu_state *cpus; /* by CPU number */
+	size_t entry_size;		 /* of a struct task_entry in this session */
+	uint32_t epoch;
+	struct {
+		int counters;
+		int tasks;
+		int wanted;
+		int notices;
+		int stacks;
+		int sample_tallies;
+		int wait_tallies;
+	} maps;
+	struct cacheblame_bpf *skeleton;
+};
+
+/* Whether a program can read a task's user registers, which dwarf stacks need. */
+bool programs_can_copy_stacks(void);
+/* The index of a v1 controller in the kernel's struct css_set. */
+int programs_find_controller(const char *name, uint32_t *index, struct cacheblame_error *err);
+
+/* Loads what programs->config needs. Nothing runs yet. Close it also after a failure. */
+int programs_load(struct programs *programs, const struct program_sizes *sizes,
+		  struct cacheblame_error *err);
+int programs_attach(struct programs *programs, struct cacheblame_error *err);
+/* Accepts a zeroed one. */
+void programs_close(struct programs *programs);
+
+int programs_sampler_fd(const struct programs *programs, size_t sampler);
+
+/* Runs the flush on `cpu`, which moves it to programs->epoch. -ENXIO if it is offline. */
+int programs_flush(struct programs *programs, int cpu, enum flush_job job);
+int programs_census(struct programs *programs, enum census_job job, struct cacheblame_error *err);
+
+typedef int open_wait_fn(const struct open_wait *wait, void *context);
+/* Visits the waits that are open at control->stop_ns. */
+int programs_open_waits(struct programs *programs, open_wait_fn *visit, void *context);
+
+typedef int map_entry_fn(const void *key, const void *value, void *context);
+/* Visits a hash map's entries, many to a system call. Returns the first result that is not 0. */
+int map_for_each(int map, size_t key_size, size_t value_size, map_entry_fn *visit, void *context);

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Running programs and reading maps from user space. */
+#include "collect/live/programs.h"
+
+#include "collect/live/skeleton.h"
+#include "events/diagnose.h"
+
+/* What a flush would interrupt ends within microseconds, unless it was preempted. */
+#define FLUSH_QUICK_ATTEMPTS 20
+#define FLUSH_ATTEMPTS 10000
+#define FLUSH_PAUSE_US 1000
+
+#define BATCH_ENTRIES 512
+
+int programs_flush(struct programs *programs, int cpu, enum flush_job job)
+{
+	uint64_t args[] = { job, programs->epoch };
+
+	for (int attempt = 0; attempt < FLUSH_ATTEMPTS; attempt++) {
+		LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = args, .ctx_size_in = sizeof(args),
+			    .flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU, .cpu = MAX(cpu, 0));
+		int ret = bpf_prog_test_run_opts(bpf_program__fd(programs->skeleton->progs.flush),
+						 &run);
+
+		if (ret || run.retval == FLUSH_DONE)
+			return ret;
+		if (attempt >= FLUSH_QUICK_ATTEMPTS)
+			usleep(FLUSH_PAUSE_US);
+	}
+	return -EBUSY;
+}
+
+/* Reads on through signals, and through the kernel's pauses in a long walk that yields nothing. */
+static ssize_t read_whole(int fd, void *buffer, size_t size)
+{
+	size_t used = 0;
+
+	while (used < size) {
+		ssize_t got = read(fd, (char *)buffer + used, size - used);
+
+		if (got == 0)
+			break;
+		if (got < 0 && errno != EINTR && errno != EAGAIN)
+			return -errno;
+		used += MAX(got, 0);
+	}
+	return (ssize_t)used;
+}
+
+int programs_census(struct programs *programs, enum census_job job, struct cacheblame_error *err)
+{
+	CLEANUP(closep) int walk = bpf_iter_create(bpf_link__fd(programs->skeleton->links.census));
+	char nothing;
+	int ret;
+
+	programs->control->census_job = job;
+	programs->control->census_found = 0;
+	ret = walk < 0 ? walk : (int)read_whole(walk, &nothing, sizeof(nothing));
+	return ret < 0 ? diagnose_bpf("list the tasks", ret, err) : 0;
+}
+
+int programs_open_waits(struct programs *programs, open_wait_fn *visit, void *context)
+{
+	CLEANUP(closep)
+	int walk = bpf_iter_create(bpf_link__fd(programs->skeleton->links.open_waits));
+	const ssize_t header_size = offsetof(struct open_wait, frames);
+	struct open_wait wait;
+
+	if (walk < 0)
+		return walk;
+	for (;;) {
+		ssize_t got = read_whole(walk, &wait, header_size);
+		int ret;
+
+		if (got < header_size)
+			return (int)MIN(got, 0);
+		wait.nr_frames = MIN(wait.nr_frames, MAX_FRAMES);
+		got = read_whole(walk, wait.frames, wait.nr_frames * sizeof(wait.frames[0]));
+		ret = got < 0 ? (int)got : visit(&wait, context);
+		if (ret)
+			return ret;
+	}
+}
+
+int map_for_each(int map, size_t key_size, size_t value_size, map_entry_fn *visit, void *context)
+{
+	CLEANUP(freep) char *keys = calloc(BATCH_ENTRIES, key_size);
+	CLEANUP(freep) char *values = calloc(BATCH_ENTRIES, value_size);
+	uint32_t position, *from = NULL;
+
+	if (!keys || !values)
+		return -ENOMEM;
+	for (;; from = &position) {
+		uint32_t count = BATCH_ENTRIES;
+		int read = bpf_map_lookup_batch(map, from, &position, keys, values, &count, NULL);
+
+		if (read && read != -ENOENT)
+			return read;
+		for (size_t i = 0; i < count; i++) {
+			int ret = visit(keys + i * key_size, values + i * value_size, context);
+
+			if (ret)
+				return ret;
+		}
+		if (read)
+			return 0;
+	}
+}

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* From the collector's running sums to finished snapshots. */
+#include "collect/health.h"
+#include "collect/live/state.h"
+
+/* Slots of pressure double in length when a snapshot would hold more than this many. */
+#define MOST_SLOTS 512
+
+struct snapshot *report_blank(const struct collector *collector)
+{
+	const struct config *config = &collector->programs.config;
+	const struct event_plan *plan = collector->bank->plan;
+	struct snapshot *snapshot = snapshot_new(plan->events, plan->nr_events);
+
+	if (!snapshot)
+		return NULL;
+	snapshot->began_ns = collector->posted_ns - collector->programs.control->start_ns;
+	snapshot->wall_ns = collector->wall_start_ns + snapshot->began_ns;
+	snapshot->slot_ns = PRESSURE_SLOT_NS;
+	snapshot->whole_machine = config->whole_machine;
+	snapshot->has_runqueue = collector->programs.control->has_runqueue;
+	snapshot->has_waits = config->follow_waits;
+
+	for (size_t event = 0; event < plan->nr_events; event++)
+		snapshot->events[event].sampled = false;
+	for (size_t i = 0; i < collector->samplers.len; i++) {
+		size_t event = collector->samplers.at[i].event;
+
+		snapshot->events[event].sampled = true;
+		snapshot->sampling[event].has_reload = config->reload_samplers >> i & 1;
+		snapshot->sampling[event].has_blame = config->blame_samplers >> i & 1;
+	}
+	return snapshot;
+}
+
+static int bound_slots(struct snapshot *snapshot, uint64_t span_ns)
+{
+	uint64_t slot_ns = snapshot->slot_ns;
+
+	while (span_ns / slot_ns > MOST_SLOTS)
+		slot_ns *= 2;
+	return slot_ns == snapshot->slot_ns ? 0 : snapshot_widen_slots(snapshot, slot_ns);
+}
+
+static int end_epoch(struct collector *collector, enum flush_job job, struct cacheblame_error *err)
+{
+	collector->programs.epoch++;
+	collector->programs.control->new_keys = 0;
+	collector->epoch_began_ns = now_ns();
+	return cpus_flush(collector, job, err);
+}
+
+static int take_in_epoch(struct collector *collector)
+{
+	struct snapshot *pending = collector->pending;
+	uint64_t age_ns = collector->epoch_began_ns - collector->programs.control->start_ns;
+	int ret = bound_slots(pending, age_ns - pending->began_ns) ?: drain_tallies(collector);
+
+	if (collector->sink.epoch_done)
+		collector->sink.epoch_done(collector->sink.context);
+	return ret;
+}
+
+int report_end_epoch(struct collector *collector, struct cacheblame_error *err)
+{
+	int ret = end_epoch(collector, FLUSH_SETTLE, err);
+
+	if (ret)
+		return ret;
+	ret = take_in_epoch(collector);
+	return ret ? fail_errno(err, ret, "cannot read the samples") : 0;
+}
+
+static uint32_t count_measured_cpus(const struct collector *collector)
+{
+	uint32_t count = 0;
+
+	cpu_list_for_each(cpu, &collector->bank->cpus)
+		count += !collector->programs.cpus[cpu].blind;
+	return count;
+}
+
+static int post_everything(struct collector *collector, bool open_waits)
+{
+	struct snapshot *pending = collector->pending;
+	struct ledger *ledger = &collector->ledger;
+
+	pending->duration_ns += ledger->closed_ns - collector->posted_ns;
+	pending->nr_cpus = MAX(pending->nr_cpus, count_measured_cpus(collector));
+	collector->posted_ns = ledger->closed_ns;
+
+	/* What changes as tasks run on is read first, and new cgroups' names before their tasks. */
+	return meters_post(collector) ?: drain_notices(collector) ?:
+	       (open_waits ? drain_open_waits(collector) : 0) ?:
+	       ledger_post_live(ledger, pending) ?: drain_notices(collector) ?:
+	       ledger_post_rest(ledger, pending) ?: take_in_epoch(collector);
+}
+
+static int settle(struct collector *collector, enum flush_job job, bool open_waits,
+		  struct cacheblame_error *err)
+{
+	int ret;
+
+	collector->ledger.closed_ns = collector->programs.control->stop_ns = now_ns();
+	ret = end_epoch(collector, job, err);
+	if (ret)
+		return ret;
+	ret = post_everything(collector, open_waits);
+	if (ret)
+		return fail_errno(err, ret, "cannot read the counts");
+	/* A counter that this very flush found stopped is reported with the figures it spoilt. */
+	return cpus_tend(collector, err);
+}
+
+int report_stop(struct collector *collector, struct cacheblame_error *err)
+{
+	collector->programs.control->phase = PHASE_STOPPED;
+	return settle(collector, FLUSH_STOP, true, err);
+}
+
+static int bring_up_to_date(struct collector *collector, bool open_waits,
+			    struct cacheblame_error *err)
+{
+	switch (collector->programs.control->phase) {
+	case PHASE_LOADED:
+		return fail_usage(err, "the session has not been started");
+	case PHASE_MEASURING:
+		return settle(collector, FLUSH_SETTLE, open_waits, err);
+	default:
+		return 0;
+	}
+}
+
+/* Each CPU's sampler may be anywhere in its period at the end, and at each change of period. */
+static void find_slack(struct collector *collector, const struct snapshot *snapshot,
+		       bool since_start, uint64_t *slack)
+{
+	for (size_t i = 0; i < collector->samplers.len; i++) {
+		const struct sampler *sampler = &collector->samplers.at[i];
+		const struct sampling *sampling = &snapshot->sampling[sampler->event];
+		uint64_t period = sampling->period;
+
+		if (!period)
+			period =
+				sampling->samples ? 4 * sampling->weight / sampling->samples : 1000;
+		slack[sampler->event] = period * snapshot->nr_cpus + sampler->slack -
+					(since_start ? 0 : collector->reported_slack[i]);
+		if (!since_start)
+			collector->reported_slack[i] = sampler->slack;
+	}
+}
+
+static int finish(struct collector *collector, const struct snapshot *nameless, bool since_start,
+		  struct snapshot **finished, struct cacheblame_error *err)
+{
+	CLEANUP(snapshot_freep)
+	struct snapshot *snapshot = snapshot_rewrite(nameless, names_apply, &collector->names);
+	CLEANUP(warnings_free) struct warnings later = {};
+	uint64_t slack[EVENT_LIMIT] = {};
+
+	if (!snapshot)
+		return fail_no_memory(err);
+	find_slack(collector, snapshot, since_start, slack);
+	/* Samples were not taken while another session had their counters, and that is no loss. */
+	for (size_t event = 0; collector->has_rested && event < snapshot->nr_events; event++)
+		slack[event] = INT64_MAX;
+
+	later = snapshot->warnings;
+	snapshot->warnings = (struct warnings){};
+	if (warnings_merge(&snapshot->warnings, &collector->warnings) ||
+	    warnings_merge(&snapshot->warnings, &later) || health_check(snapshot, slack))
+		return fail_no_memory(err);
+	*finished = take(snapshot);
+	return 0;
+}
+
+static bool keep_processes(struct owner *owner, void *context UNUSED)
+{
+	if (owner->cpu != NO_ID)
+		return false;
+	*owner = owner_reduce(owner, CACHEBLAME_BY_PROCESS);
+	return true;
+}
+
+static int add_to_total(struct snapshot *total, const struct snapshot *part)
+{
+	uint64_t slot_ns = MAX(total->slot_ns, part->slot_ns);
+
+	if (slot_ns != total->slot_ns && snapshot_widen_slots(total, slot_ns))
+		return -ENOMEM;
+	return snapshot_merge(total, part, keep_processes, NULL)
+		       ?: bound_slots(total, total->duration_ns);
+}
+
+int collector_snapshot(struct collector *collector, struct snapshot **snapshot,
+		       struct cacheblame_error *err)
+{
+	CLEANUP(snapshot_freep) struct snapshot *next = NULL;
+	int ret = bring_up_to_date(collector, false, err);
+
+	if (ret)
+		return ret;
+	next = report_blank(collector);
+	if (!next || (collector->earlier && add_to_total(collector->earlier, collector->pending)))
+		return fail_no_memory(err);
+	ret = finish(collector, collector->pending, false, snapshot, err);
+
+	snapshot_free(collector->pending);
+	collector->pending = take(next);
+	collector->has_rested = collector->resting;
+	names_sweep(&collector->names, collector->earlier);
+	return ret;
+}
+
+int collector_total(struct collector *collector, struct snapshot **snapshot,
+		    struct cacheblame_error *err)
+{
+	CLEANUP(snapshot_freep) struct snapshot *total = NULL;
+	int ret = bring_up_to_date(collector, true, err);
+
+	if (ret)
+		return ret;
+	total = snapshot_rewrite(collector->earlier, NULL, NULL);
+	if (!total || (collector->pending->duration_ns && add_to_total(total, collector->pending)))
+		return fail_no_memory(err);
+	return finish(collector, total, true, snapshot, err);
+}
+
+void collector_name(struct collector *collector, struct owner *owner)
+{
+	names_apply(owner, &collector->names);
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Starting a collector, keeping it going, and stopping it. */
+#include <bpf/bpf.h>
+#include <sys/timerfd.h>
+
+#include "collect/live/state.h"
+
+static bool is_measuring(const struct collector *collector)
+{
+	return collector->programs.control->phase == PHASE_MEASURING;
+}
+
+static void set_tick(const struct collector *collector, uint64_t tick_ns)
+{
+	struct itimerspec ticks = { .it_interval.tv_nsec = (long)tick_ns,
+				    .it_value.tv_nsec = (long)tick_ns };
+
+	timerfd_settime(collector->timer_fd, 0, &ticks, NULL);
+}
+
+/* The lender's epoch ends here, so that its curves hold no time without its samples. */
+static int borrow_counters(struct collector *collector, struct cacheblame_error *err)
+{
+	struct collector *lender = collector->lender;
+	int ret = 0;
+
+	if (!lender || !collector->samplers.len)
+		return 0;
+	if (lender->resting)
+		return fail(err, -EBUSY, "another session is sampling with these counters");
+	if (is_measuring(lender))
+		ret = report_end_epoch(lender, err);
+	if (ret)
+		return ret;
+	samplers_close_all(&lender->samplers);
+	lender->resting = lender->has_rested = collector->borrowing = true;
+	return 0;
+}
+
+void run_give_back(struct collector *collector)
+{
+	struct collector *lender = collector->lender;
+	struct cacheblame_error cause;
+
+	if (!collector->borrowing)
+		return;
+	if (is_measuring(lender) &&
+	    (report_end_epoch(lender, &cause) || cpus_open_samplers(lender, &cause)))
+		warnings_add(&lender->warnings, "sampling-stopped", "sampling did not resume: %s",
+			     cause.message);
+	lender->resting = collector->borrowing = false;
+}
+
+static int announce_process(const void *address UNUSED, const void *value, void *context)
+{
+	const struct stack_sink *sink = context;
+	const struct task_entry *entry = value;
+
+	return entry->party.pid > 0 ? sink->process_present(sink->context, entry->party.pid) : 0;
+}
+
+static int announce_processes(struct collector *collector, struct cacheblame_error *err)
+{
+	const struct programs *programs = &collector->programs;
+	int ret;
+
+	if (!collector->sink.process_present)
+		return 0;
+	ret = map_for_each(programs->maps.tasks, sizeof(uint64_t), programs->entry_size,
+			   announce_process, &collector->sink);
+	return ret ? fail_errno(err, ret, "cannot read the processes' mappings") : 0;
+}
+
+static void start_clocks(struct collector *collector)
+{
+	uint64_t now = now_ns();
+
+	collector->programs.control->start_ns = now;
+	collector->posted_ns = collector->epoch_began_ns = now;
+	collector->threshold_reviewed_ns = collector->cost_reviewed_ns = now;
+	collector->pending->wall_ns = collector->wall_start_ns = clock_ns(CLOCK_REALTIME);
+	collector_read_meters(collector, &collector->posted);
+	collector->cost_reviewed = collector->posted.cost;
+}
+
+int collector_start(struct collector *collector, struct cacheblame_error *err)
+{
+	struct programs *programs = &collector->programs;
+	int ret;
+
+	if (programs->control->phase != PHASE_LOADED)
+		return fail_usage(err, "a session starts only once");
+	ret = borrow_counters(collector, err) ?: cpus_tend(collector, err);
+	if (ret)
+		return ret;
+	programs->control->phase = PHASE_MEASURING;
+	samplers_calibrate(&collector->samplers);
+	ret = programs_census(programs, CENSUS_ENROL, err) ?: announce_processes(collector, err) ?:
+	      cpus_open_samplers(collector, err);
+	if (ret)
+		return ret;
+
+	set_tick(collector, TICK_NS);
+	start_clocks(collector);
+	return cpus_flush(collector, FLUSH_START, err);
+}
+
+int collector_stop(struct collector *collector, struct cacheblame_error *err)
+{
+	int ret;
+
+	if (collector->programs.control->phase == PHASE_LOADED)
+		return fail_usage(err, "the session has not been started");
+	if (!is_measuring(collector))
+		return 0;
+	ret = report_stop(collector, err);
+	set_tick(collector, 0);
+	samplers_close_all(&collector->samplers);
+	run_give_back(collector);
+	return ret;
+}
+
+bool collector_target_gone(struct collector *collector)
+{
+	struct programs *programs = &collector->programs;
+	const struct config *config = &programs->config;
+	uint64_t address;
+
+	if (!is_measuring(collector) || config->whole_machine || config->by_cgroup ||
+	    config->by_comm || config->from_exec)
+		return false;
+	/* An entry is proof of life. None is no proof of death: the map may have been full. */
+	return bpf_map_get_next_key(programs->maps.tasks, NULL, &address) == -ENOENT &&
+	       programs_census(programs, CENSUS_COUNT, NULL) == 0 &&
+	       !programs->control->census_found;
+}
+
+static bool epoch_is_over(const struct collector *collector)
+{
+	const struct programs *programs = &collector->programs;
+
+	if (!collector->samplers.len && !programs->config.follow_waits)
+		return false;
+	return now_ns() - collector->epoch_began_ns >= EPOCH_NS ||
+	       programs->control->new_keys > programs->config.wake_at_keys;
+}
+
+int collector_work(struct collector *collector, struct cacheblame_error *err)
+{
+	volatile struct control *control = collector->programs.control;
+	uint64_t ticks;
+	int ret;
+
+	if (read(collector->timer_fd, &ticks, sizeof(ticks)) < 0 && errno != EAGAIN)
+		return fail_errno(err, -errno, "cannot read the session's timer");
+	control->loader_woken = false;
+	/* Tuning comes first: if stacks are piling up, reading them takes a while. */
+	ret = is_measuring(collector) ? tune(collector) : 0;
+	ret = ret ?: drain_notices(collector) ?: drain_stacks(collector);
+	if (ret)
+		return fail_errno(err, ret, "cannot read what the BPF programs sent");
+
+	ret = cpus_tend(collector, err);
+	if (ret || !is_measuring(collector))
+		return ret;
+	if (epoch_is_over(collector))
+		return report_end_epoch(collector, err);
+	if (!control->task_moved)
+		return 0;
+	control->task_moved = false;
+	return cpus_flush(collector, FLUSH_SETTLE, err);
+}

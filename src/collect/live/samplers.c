@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "collect/live/samplers.h"
+
+#include <inttypes.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "collect/caches.h"
+#include "events/diagnose.h"
+#include "events/perf.h"
+
+/* Samples per second on the busiest CPU. */
+#define RATE_WITH_FRAMES 4000
+#define RATE_WITH_STACK_COPIES 2500
+#define RATE_WITHOUT_STACKS 2000
+/* An overflow outside the target takes no stack, so this many cost as much as one inside. */
+#define OUTSIDERS_PER_SAMPLE 5
+
+/* A cache's history reaches back a quarter of a second at full rate, within these lengths. */
+#define HISTORY_PER_CPU 1024
+#define LONGEST_HISTORY 16384
+
+struct cache {
+	uint32_t ring;
+	int nr_cpus;
+	char name[64];
+};
+
+static struct cache *find_cache(const struct sampler *sampler, uint32_t lowest_cpu)
+{
+	return dict_find(&sampler->caches, &lowest_cpu, sizeof(lowest_cpu));
+}
+
+const char *sampler_cache_name(const struct sampler *sampler, uint32_t cache)
+{
+	const struct cache *found = find_cache(sampler, cache);
+
+	return found ? found->name : "?";
+}
+
+/* Finds the cache that `cpu` uses, or adds it. NULL when out of memory. */
+static struct cache *get_cache(const struct samplers *samplers, struct sampler *sampler, int cpu)
+{
+	const struct bank *bank = samplers->bank;
+	struct cpu_list sharers;
+	struct cache *cache;
+	uint32_t lowest;
+
+	cache_sharers("", &bank->plan->events[sampler->event], cpu, &bank->cpus, &sharers);
+	/* A cache keeps its id when its lowest CPU leaves, or a lower one arrives. */
+	cpu_list_for_each(sharer, &sharers) {
+		cache = find_cache(sampler, sharer);
+		if (cache)
+			return cache;
+	}
+	lowest = cpu_list_next(&sharers, -1);
+	cache = dict_get(&sampler->caches, &lowest, sizeof(lowest), sizeof(*cache));
+	if (cache) {
+		cache->ring = UINT32_MAX;
+		cache->nr_cpus = cpu_list_count(&sharers);
+		cpu_list_format(&sharers, cache->name, sizeof(cache->name));
+	}
+	return cache;
+}
+
+static int plan_history(struct samplers *samplers, struct sampler *sampler)
+{
+	uint32_t *length = &samplers->programs->config.history_length;
+
+	cpu_list_for_each(cpu, &samplers->bank->cpus) {
+		struct cache *cache = get_cache(samplers, sampler, cpu);
+
+		if (!cache)
+			return -ENOMEM;
+		if (cache->ring == UINT32_MAX)
+			cache->ring = samplers->nr_rings++;
+		*length = MAX(*length, HISTORY_PER_CPU);
+		while (*length < LONGEST_HISTORY &&
+		       *length < (uint32_t)cache->nr_cpus * HISTORY_PER_CPU)
+			*length *= 2;
+	}
+	return 0;
+}
+
+static int add_sampler(struct samplers *samplers, size_t event)
+{
+	struct sampler *sampler = &samplers->at[samplers->len];
+	int nr_cpus = samplers->bank->nr_cpus;
+
+	sampler->event = event;
+	sampler->fds = malloc(nr_cpus * sizeof(*sampler->fds));
+	if (!sampler->fds)
+		return -ENOMEM;
+	memset(sampler->fds, -1, nr_cpus * sizeof(*sampler->fds));
+	samplers->len++;
+	sampler->paced = calloc(nr_cpus, sizeof(*sampler->paced));
+	return sampler->paced ? 0 : -ENOMEM;
+}
+
+static int assign_jobs(struct samplers *samplers, const struct cacheblame_session_opts *opts)
+{
+	const struct event *events = samplers->bank->plan->events;
+	struct config *config = &samplers->programs->config;
+
+	for (size_t i = 0; i < samplers->len; i++)
+		config->miss_samplers |= (events[samplers->at[i].event].role == ROLE_MISS) << i;
+	/* A raw event may well be a miss, and nothing tells us so. */
+	if (!config->miss_samplers && samplers->len)
+		config->miss_samplers = 1;
+	if (opts->profile && opts->mode & CACHEBLAME_MODE_ON_CPU)
+		config->stack_samplers = (1U << samplers->len) - 1;
+	if (config->follow_waits && !opts->frequency)
+		config->reload_samplers = config->miss_samplers;
+
+	for (size_t i = 0; i < samplers->len; i++) {
+		bool is_cache = events[samplers->at[i].event].level != LEVEL_NONE;
+
+		if (!(config->reload_samplers >> i & 1) || opts->blame == CACHEBLAME_BLAME_NEVER ||
+		    (opts->blame == CACHEBLAME_BLAME_AUTO && !is_cache))
+			continue;
+		config->blame_samplers |= 1U << i;
+		if (plan_history(samplers, &samplers->at[i]))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int warn_about_settings(const struct samplers *samplers, struct warnings *warnings)
+{
+	if (samplers->frequency && samplers->programs->config.follow_waits)
+		return warnings_add(
+			warnings, "frequency-mode",
+			"-F shortens the period after every lull, which skews bursts and leaves reload and blame unknown; leave it out, or use -c");
+	if (samplers->frequency)
+		return warnings_add(
+			warnings, "frequency-mode",
+			"-F shortens the period after every lull, which skews bursts; leave it out, or use -c");
+	if (samplers->period && period_is_round(samplers->period))
+		return warnings_add(
+			warnings, "round-period",
+			"a period of %" PRIu64
+			" can fall in step with a loop and give one call path all its samples; try -c %" PRIu64,
+			samplers->period, prime_at_least(MAX(samplers->period + 1, 7)));
+	return 0;
+}
+
+int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opts *opts,
+		  struct warnings *warnings, struct cacheblame_error *err)
+{
+	const struct event_plan *plan = samplers->bank->plan;
+	bool copies = samplers->programs->config.unwinder == UNWINDER_DWARF;
+
+	if (opts->mode == CACHEBLAME_MODE_COUNT)
+		return 0;
+	samplers->period = opts->period;
+	samplers->frequency = opts->frequency;
+	samplers->rate = !opts->profile ? RATE_WITHOUT_STACKS
+			 : copies	? RATE_WITH_STACK_COPIES
+					: RATE_WITH_FRAMES;
+	for (size_t event = 0; event < plan->nr_events && samplers->len < MAX_SAMPLERS; event++) {
+		if (plan->events[event].sampled && add_sampler(samplers, event))
+			return fail_no_memory(err);
+	}
+	if (assign_jobs(samplers, opts) || warn_about_settings(samplers, warnings))
+		return fail_no_memory(err);
+	return 0;
+}
+
+static uint64_t choose_setting(const struct samplers *samplers, const struct sampler *sampler,
+			       double slowdown)
+{
+	if (samplers->frequency)
+		return MAX((uint64_t)((double)samplers->frequency / slowdown), 1);
+	if (!samplers->period)
+		return sampler->pace.period;
+	return slowdown > 1 ? prime_at_least((uint64_t)((double)samplers->period * slowdown))
+			    : samplers->period;
+}
+
+void samplers_calibrate(struct samplers *samplers)
+{
+	const struct bank *bank = samplers->bank;
+
+	for (size_t i = 0; i < samplers->len; i++) {
+		struct sampler *sampler = &samplers->at[i];
+		double events_per_s = bank_peak_rate(bank, sampler->event);
+
+		if (!samplers->programs->config.whole_machine)
+			events_per_s /= OUTSIDERS_PER_SAMPLE;
+		sampler->pace = pace_begin(&bank->plan->events[sampler->event], samplers->rate,
+					   events_per_s);
+		sampler->setting = choose_setting(samplers, sampler, 1);
+	}
+	samplers->paced_ns = now_ns();
+}
+
+static int open_event(const struct samplers *samplers, size_t index, int cpu, bool enable,
+		      struct cacheblame_error *err)
+{
+	const struct config *config = &samplers->programs->config;
+	const struct sampler *sampler = &samplers->at[index];
+	const char *name = samplers->bank->plan->events[sampler->event].name;
+	bool branches = config->unwinder == UNWINDER_LBR && config->stack_samplers;
+	struct perf_event_attr attr;
+	int fd;
+
+	/* This kind of CPU lacks the event. */
+	if (event_plan_attr(samplers->bank->plan, sampler->event, cpu, true, &attr))
+		return 0;
+	attr.disabled = true;
+	attr.freq = samplers->frequency != 0;
+	attr.sample_period = sampler->setting;
+	/* The kernel demands this of a precise event, and it stops samples from being batched. */
+	if (attr.precise_ip)
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (branches) {
+		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+					  PERF_SAMPLE_BRANCH_NO_CYCLES |
+					  PERF_SAMPLE_BRANCH_NO_FLAGS;
+	}
+
+	fd = perf_open(&attr, -1, cpu, -1);
+	if (branches && (fd == -EOPNOTSUPP || fd == -EINVAL))
+		return with_remedy(
+			err,
+			fail(err, -EOPNOTSUPP, "cannot take lbr stacks of %s: %s", name,
+			     attr.type == PERF_TYPE_SOFTWARE
+				     ? "a software event has no branch records"
+				     : "this PMU has no call-stack mode for branch records; only Intel's do, and few hypervisors pass it on"),
+			"try: --unwind dwarf");
+	if (fd < 0)
+		return diagnose_perf_open(name, &attr, cpu, fd, err);
+	sampler->fds[cpu] = fd;
+	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, programs_sampler_fd(samplers->programs, index)) ||
+	    (enable && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0)))
+		return diagnose_bpf("attach a BPF program to a sampling event", -errno, err);
+	return 0;
+}
+
+int samplers_open_cpu(struct samplers *samplers, int cpu, struct cacheblame_error *err)
+{
+	for (size_t i = 0; i < samplers->len; i++) {
+		volatile struct sampler_state *state = &samplers->programs->cpus[cpu].samplers[i];
+		const struct cache *cache = get_cache(samplers, &samplers->at[i], cpu);
+		int ret;
+
+		if (!cache)
+			return fail_no_memory(err);
+		state->cache = *(const uint32_t *)dict_key(cache);
+		state->history = MIN(cache->ring, samplers->nr_rings);
+		closep(&samplers->at[i].fds[cpu]);
+		ret = open_event(samplers, i, cpu, true, err);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+void samplers_close_all(struct samplers *samplers)
+{
+	for (size_t i = 0; i < samplers->len; i++) {
+		for (int cpu = 0; cpu < samplers->bank->nr_cpus; cpu++)
+			closep(&samplers->at[i].fds[cpu]);
+	}
+}
+
+int samplers_try(struct samplers *samplers, struct cacheblame_error *err)
+{
+	int cpu = cpu_list_next(&samplers->bank->cpus, -1), ret = 0;
+
+	while (cpu >= 0 && samplers->programs->cpus[cpu].blind)
+		cpu = cpu_list_next(&samplers->bank->cpus, cpu);
+	if (cpu < 0 || !samplers->len)
+		return 0;
+	samplers_calibrate(samplers);
+	for (size_t i = 0; !ret && i < samplers->len; i++)
+		ret = open_event(samplers, i, cpu, false, err);
+	samplers_close_all(samplers);
+	return ret;
+}
+
+void samplers_free(struct samplers *samplers)
+{
+	samplers_close_all(samplers);
+	for (size_t i = 0; i < samplers->len; i++) {
+		free(samplers->at[i].fds);
+		free(samplers->at[i].paced);
+		dict_free(&samplers->at[i].caches);
+	}
+}
+
+static double busiest_load(const struct samplers *samplers, size_t index)
+{
+	double busiest = 0;
+
+	cpu_list_for_each(cpu, &samplers->bank->cpus) {
+		struct sampler_state now = samplers->programs->cpus[cpu].samplers[index];
+		struct sampler_state *before = &samplers->at[index].paced[cpu];
+		uint64_t inside = now.target_samples - before->target_samples;
+		uint64_t outside = sub_or_zero(now.overflows - before->overflows, inside);
+
+		busiest = MAX(busiest, (double)inside + (double)outside / OUTSIDERS_PER_SAMPLE);
+		*before = now;
+	}
+	return busiest;
+}
+
+static void apply_setting(const struct samplers *samplers, struct sampler *sampler,
+			  uint64_t setting)
+{
+	cpu_list_for_each(cpu, &samplers->bank->cpus) {
+		/* Each sample carries its own period, so a CPU that refuses is no less right. */
+		if (sampler->fds[cpu] >= 0 &&
+		    ioctl(sampler->fds[cpu], PERF_EVENT_IOC_PERIOD, &setting) == 0)
+			sampler->slack += samplers->frequency ? 0 : sampler->setting;
+	}
+	sampler->setting = setting;
+}
+
+void samplers_review(struct samplers *samplers, bool behind, double slowdown)
+{
+	uint64_t now = now_ns(), elapsed_ns = now - samplers->paced_ns;
+
+	/* A handful of samples in a moment would pass for an enormous rate. */
+	if (elapsed_ns < NS_PER_MS)
+		return;
+	samplers->paced_ns = now;
+	for (size_t i = 0; i < samplers->len; i++) {
+		struct sampler *sampler = &samplers->at[i];
+		uint64_t setting;
+
+		pace_update(&sampler->pace, busiest_load(samplers, i), elapsed_ns, behind,
+			    slowdown);
+		setting = choose_setting(samplers, sampler, slowdown);
+		if (setting != sampler->setting)
+			apply_setting(samplers, sampler, setting);
+	}
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The sampling events: one for each sampled event and CPU, and the periods that they run at. */
+#pragma once
+
+#include "collect/live/bank.h"
+#include "collect/live/programs.h"
+#include "collect/pace.h"
+#include "collect/snapshot.h"
+
+struct sampler {
+	size_t event;
+	struct pace pace;
+	uint64_t setting; /* the period, or in frequency mode the frequency, that it runs at */
+	uint64_t slack;	  /* weight that changes of period may have cut off, so far */
+	int *fds;	  /* by CPU */
+	struct sampler_state *paced; /* by CPU: the counts when the pace was last reviewed */
+	struct dict caches;	     /* lowest CPU -> struct cache */
+};
+
+struct samplers {
+	struct programs *programs;
+	const struct bank *bank;
+	uint64_t period;    /* as the user asked, or 0 */
+	uint64_t frequency; /* likewise */
+	double rate;	    /* to aim at when they asked for neither */
+	uint64_t paced_ns;
+	uint32_t nr_rings;
+	size_t len;
+	struct sampler at[MAX_SAMPLERS];
+};
+
+/* Chooses what to sample, and fills in the samplers' part of the programs' config. */
+int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opts *opts,
+		  struct warnings *warnings, struct cacheblame_error *err);
+/* Sets the first periods from what the exact counters have seen since they were opened. */
+void samplers_calibrate(struct samplers *samplers);
+
+/* Opens and closes them on one CPU, so that a refusal comes before anything is measured. */
+int samplers_try(struct samplers *samplers, struct cacheblame_error *err);
+/* Opens and starts the samplers of an online CPU, in place of any that it had. */
+int samplers_open_cpu(struct samplers *samplers, int cpu, struct cacheblame_error *err);
+void samplers_close_all(struct samplers *samplers);
+void samplers_free(struct samplers *samplers);
+
+/* Retunes the periods. See pace_update(). */
+void samplers_review(struct samplers *samplers, bool behind, double slowdown);
+
+/* The CPUs that share the cache that the programs know by its lowest CPU, such as "0-7". */
+const char *sampler_cache_name(const struct sampler *sampler, uint32_t cache);

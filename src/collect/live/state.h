@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The inside of a collector, shared by the files of this folder. */
+#pragma once
+
+#include "base/clock.h"
+#include "collect/collector.h"
+#include "collect/live/ledger.h"
+#include "collect/live/samplers.h"
+
+#define TICK_NS (100 * NS_PER_MS)
+#define EPOCH_NS NS_PER_S
+/* Waits from this length on always have their stack taken, unless there are too many of them. */
+#define SHORTEST_WAIT_THRESHOLD_NS (200 * NS_PER_US)
+
+struct cpu_watch {
+	uint32_t generation; /* of the bank's counters that the programs read; 0 for none */
+	uint64_t switches;   /* at the last tick */
+	uint64_t waits;	     /* at the last review of the threshold */
+};
+
+struct collector {
+	struct bank *bank;
+	struct programs programs;
+	struct samplers samplers;
+	struct ledger ledger;
+	struct names names;
+	struct cgroup_mount mount;
+	struct cpu_watch *watches; /* by CPU */
+	struct warnings warnings;  /* that hold for the whole session */
+	struct stack_sink sink;
+	enum cacheblame_unwind unwinder;
+
+	struct collector *lender;
+	bool borrowing;
+	bool resting;	 /* a borrower is using the samplers' counters */
+	bool has_rested; /* since the last snapshot */
+
+	int epoll_fd;
+	int timer_fd;
+	int hotplug_fd;
+	struct ring_buffer *notices;
+	struct ring_buffer *stacks;
+	uint64_t read_stacks_until_ns;
+
+	/* These two have nameless owners. */
+	struct snapshot *pending; /* since the last snapshot */
+	struct snapshot *earlier; /* before it; kept only for a profile */
+	uint64_t wall_start_ns;
+	uint64_t posted_ns;   /* `pending` covers the time up to here */
+	struct meters posted; /* and the meters up to here */
+	uint64_t reported_slack[MAX_SAMPLERS];
+
+	uint64_t epoch_began_ns;
+	uint64_t threshold_reviewed_ns;
+	double max_overhead;
+	double slowdown;
+	uint64_t cost_reviewed_ns;
+	struct cost cost_reviewed;
+};
+
+/* cpus.c */
+
+/* Opens what an online CPU lacks, and has the programs read its counters. */
+int cpus_equip(struct collector *collector, int cpu, struct cacheblame_error *err);
+/* Sees to the CPUs that came, went, or whose counters stopped. */
+int cpus_tend(struct collector *collector, struct cacheblame_error *err);
+int cpus_flush(struct collector *collector, enum flush_job job, struct cacheblame_error *err);
+int cpus_open_samplers(struct collector *collector, struct cacheblame_error *err);
+
+/* drain.c */
+
+int drain_open(struct collector *collector, struct cacheblame_error *err);
+int drain_notices(struct collector *collector);
+int drain_stacks(struct collector *collector);
+/* Takes in the tallies of the epoch that the last flush ended. */
+int drain_tallies(struct collector *collector);
+int drain_open_waits(struct collector *collector);
+
+/* meters.c */
+
+/* Adds to `pending` what the meters have gained. */
+int meters_post(struct collector *collector);
+
+/* run.c */
+
+/* Lets the lender sample again, if this collector had taken its place. */
+void run_give_back(struct collector *collector);
+
+/* tune.c */
+
+/* Reviews the periods and the wait threshold; and, once per epoch, the overhead. */
+int tune(struct collector *collector);
+
+/* report.c */
+
+/* An empty snapshot that describes this session, or NULL. */
+struct snapshot *report_blank(const struct collector *collector);
+/* Flushes every CPU, and takes in the tallies so far. */
+int report_end_epoch(struct collector *collector, struct cacheblame_error *err);
+/* Stops every CPU, and brings `pending` up to date for the last time. */
+int report_stop(struct collector *collector, struct cacheblame_error *err);

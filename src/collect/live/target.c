@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "collect/live/target.h"
+
+#include <bpf/bpf.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "collect/cgroup/find.h"
+#include "events/diagnose.h"
+
+/* Each pass reaches one more generation at least, and nearly always all of them. */
+#define CENSUS_PASSES 64
+
+static int want(struct target *target, enum wanted_kind kind, uint64_t id,
+		struct cacheblame_error *err)
+{
+	struct wanted *wanted = array_push(&target->wanted);
+
+	if (!wanted)
+		return fail_no_memory(err);
+	*wanted = (struct wanted){ .id = id, .kind = kind };
+	return 0;
+}
+
+/* Signal 0 only checks. It works where /proc hides other users' tasks or shows another namespace.
+ */
+static int want_task(struct target *target, enum wanted_kind kind, int id,
+		     struct cacheblame_error *err)
+{
+	const char *noun = kind == WANTED_PID ? "process" : "thread";
+
+	if (id <= 0)
+		return fail_usage(err, "%d is not the id of a %s", id, noun);
+	if (kill(id, 0) && errno == ESRCH)
+		return with_remedy(err, fail(err, -ESRCH, "there is no %s %d", noun, id),
+				   "try: ps -e%s   (the ids in use)",
+				   kind == WANTED_PID ? "" : "L");
+	if (kind == WANTED_PID && syscall(SYS_tgkill, id, id, 0) && errno == ESRCH)
+		return with_remedy(err, fail(err, -ESRCH, "%d is a thread, not a process", id),
+				   "try: -t %d", id);
+	return want(target, kind, id, err);
+}
+
+static int want_cgroup(struct target *target, const struct cgroup_mount *mount, const char *spec,
+		       struct cacheblame_error *err)
+{
+	struct cgroup_notice name = {};
+	struct cgroup_found found;
+	int ret = cgroup_find(mount, spec, &found, err);
+
+	if (ret)
+		return ret;
+	name.parent_id = found.parent_id;
+	snprintf(name.name, sizeof(name.name), "%s", strrchr(found.path, '/') + 1);
+	return want(target, WANTED_CGROUP, found.id, err)
+		       ?: want(target, WANTED_CGROUP_NAME, hash_cgroup_name(&name), err);
+}
+
+static int want_comm(const char *comm, struct config *config, struct warnings *warnings,
+		     struct cacheblame_error *err)
+{
+	size_t length = strnlen(comm, COMM_SIZE - 1);
+
+	if (!length)
+		return fail_usage(err, "the command name is empty");
+	memcpy(config->comm, comm, length);
+	memset(config->comm_mask, 0xff, length + 1);
+	if (comm[length] &&
+	    warnings_add(
+		    warnings, "comm-shortened",
+		    "the kernel keeps %d bytes of a name, so every process whose name starts with '%.*s' is measured",
+		    COMM_SIZE - 1, COMM_SIZE - 1, comm))
+		return fail_no_memory(err);
+	return 0;
+}
+
+int target_resolve(struct target *target, const struct cacheblame_session_opts *opts,
+		   const struct cgroup_mount *mount, struct config *config,
+		   struct warnings *warnings, struct cacheblame_error *err)
+{
+	int ret = opts->comm ? want_comm(opts->comm, config, warnings, err) : 0;
+
+	for (size_t i = 0; !ret && i < opts->nr_pids; i++)
+		ret = want_task(target, WANTED_PID, opts->pids[i], err);
+	for (size_t i = 0; !ret && i < opts->nr_tids; i++)
+		ret = want_task(target, WANTED_TID, opts->tids[i], err);
+	for (size_t i = 0; !ret && i < opts->nr_cgroups; i++)
+		ret = want_cgroup(target, mount, opts->cgroups[i], err);
+
+	config->by_pid = opts->nr_pids;
+	config->by_tid = opts->nr_tids;
+	config->by_cgroup = opts->nr_cgroups;
+	config->by_comm = opts->comm;
+	config->from_exec = opts->from_exec && config->by_pid;
+	config->whole_machine = !target->wanted.len && !config->by_comm;
+	return ret;
+}
+
+int target_install(const struct target *target, struct programs *programs,
+		   struct cacheblame_error *err)
+{
+	const uint8_t present = 1;
+
+	array_for_each(wanted, &target->wanted) {
+		int ret = bpf_map_update_elem(programs->maps.wanted, wanted, &present, BPF_ANY);
+
+		if (ret)
+			return diagnose_bpf("hand the target to the BPF programs", ret, err);
+	}
+	return 0;
+}
+
+int target_mark_present_tasks(struct programs *programs, struct cacheblame_error *err)
+{
+	const struct config *config = &programs->config;
+
+	if (!config->by_tid && (!config->by_pid || config->from_exec))
+		return 0;
+	for (int pass = 0; pass < CENSUS_PASSES; pass++) {
+		int ret = programs_census(programs, CENSUS_MARK, err);
+
+		if (ret || !programs->control->census_found)
+			return ret;
+	}
+	return 0;
+}
+
+void target_free(struct target *target)
+{
+	array_free(&target->wanted);
+}

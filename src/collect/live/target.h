@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What to measure: checked against the machine, then handed to the programs. */
+#pragma once
+
+#include "base/array.h"
+#include "base/warnings.h"
+#include "collect/cgroup/mount.h"
+#include "collect/live/programs.h"
+
+/* A zeroed one is empty. */
+struct target {
+	ARRAY(struct wanted) wanted;
+};
+
+/* Fails for what does not exist. Fills in the target's part of `config`. */
+int target_resolve(struct target *target, const struct cacheblame_session_opts *opts,
+		   const struct cgroup_mount *mount, struct config *config,
+		   struct warnings *warnings, struct cacheblame_error *err);
+/* Call before attaching, so that no program remembers a verdict from before. */
+int target_install(const struct target *target, struct programs *programs,
+		   struct cacheblame_error *err);
+/* Call after attaching, so that what forks meanwhile is not missed. */
+int target_mark_present_tasks(struct programs *programs, struct cacheblame_error *err);
+void target_free(struct target *target);

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Slowing sampling down when it costs too much, and speeding it up again. Weights stay true. */
+#include "collect/live/state.h"
+
+/* Stacks of waits per second on the busiest CPU. */
+#define WAIT_FRAMES_PER_S 8000
+#define WAIT_COPIES_PER_S 4000
+#define LONGEST_WAIT_THRESHOLD_NS (100 * NS_PER_MS)
+
+static void review_wait_threshold(struct collector *collector, uint64_t now, bool behind)
+{
+	struct programs *programs = &collector->programs;
+	double seconds = (double)(now - collector->threshold_reviewed_ns) / NS_PER_S;
+	double due = seconds / collector->slowdown *
+		     (programs->config.unwinder == UNWINDER_DWARF ? WAIT_COPIES_PER_S
+								  : WAIT_FRAMES_PER_S);
+	uint64_t threshold_ns = programs->control->wait_threshold_ns, busiest = 0;
+
+	if (now - collector->threshold_reviewed_ns < (behind ? TICK_NS / 10 : TICK_NS / 2))
+		return;
+	collector->threshold_reviewed_ns = now;
+	cpu_list_for_each(cpu, &collector->bank->cpus) {
+		uint64_t waits = programs->cpus[cpu].waits;
+
+		busiest = MAX(busiest, waits - collector->watches[cpu].waits);
+		collector->watches[cpu].waits = waits;
+	}
+
+	if ((double)busiest > (behind ? due / 4 : due))
+		threshold_ns = MIN(threshold_ns * 2, LONGEST_WAIT_THRESHOLD_NS);
+	else if ((double)busiest < due / 4)
+		threshold_ns = MAX(threshold_ns / 2, SHORTEST_WAIT_THRESHOLD_NS);
+	programs->control->wait_threshold_ns = threshold_ns;
+}
+
+static const char *cheaper_mode(const struct config *config)
+{
+	if (config->follow_waits)
+		return "leave off-CPU analysis off";
+	if (!config->cgroups_only)
+		return "count by cgroup alone, which skips the switches within one";
+	return "count fewer events (-e), or narrow the target (-G, -C)";
+}
+
+static int review_cost(struct collector *collector, uint64_t now)
+{
+	const struct cost *before = &collector->cost_reviewed;
+	struct warnings *warnings = &collector->pending->warnings;
+	double limit = collector->max_overhead;
+	double allowed_ns = (double)(now - collector->cost_reviewed_ns) *
+			    (double)sysconf(_SC_NPROCESSORS_ONLN) * limit / 100;
+	struct meters meters;
+	struct cost spent;
+
+	collector_read_meters(collector, &meters);
+	spent = (struct cost){
+		.counting_ns = meters.cost.counting_ns - before->counting_ns,
+		.sampling_ns = meters.cost.sampling_ns - before->sampling_ns,
+		.loader_ns = meters.cost.loader_ns - before->loader_ns,
+	};
+	collector->cost_reviewed = meters.cost;
+	collector->cost_reviewed_ns = now;
+
+	switch (budget_review(&spent, allowed_ns, &collector->slowdown)) {
+	case BUDGET_PASSED_BY_COUNTING:
+		return warnings_add(
+			warnings, "over-budget",
+			"the machine switches tasks so often that exact counting alone costs more than %g%% of it (--max-overhead); the counts stay exact. To pay less, %s",
+			limit, cheaper_mode(&collector->programs.config));
+	case BUDGET_PASSED:
+		return warnings_add(
+			warnings, "over-budget",
+			"counting and reporting cost more than %g%% of the machine (--max-overhead), with sampling as slow as it goes; the counts stay exact. To pay less, report less often or %s",
+			limit, cheaper_mode(&collector->programs.config));
+	case BUDGET_KEPT_BY_SLOWING:
+		if (!collector->samplers.len)
+			return 0;
+		return warnings_add(
+			warnings, "sampling-slowed",
+			"sampling was slowed to stay within %g%% of the machine (--max-overhead); weights are unbiased, but rest on fewer samples",
+			limit);
+	default:
+		return 0;
+	}
+}
+
+int tune(struct collector *collector)
+{
+	volatile struct control *control = collector->programs.control;
+	bool behind = control->stacks_backed_up;
+	uint64_t now = now_ns();
+	int ret = 0;
+
+	control->stacks_backed_up = false;
+	if (collector->max_overhead > 0 && now - collector->cost_reviewed_ns >= EPOCH_NS)
+		ret = review_cost(collector, now);
+	if (!collector->resting)
+		samplers_review(&collector->samplers, behind, collector->slowdown);
+	if (collector->programs.config.wait_stacks)
+		review_wait_threshold(collector, now, behind);
+	return ret;
+}

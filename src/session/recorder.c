@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "session/recorder.h"
+
+#include "base/clock.h"
+
+/* A slice refers to its wait's stack until it is warm, which takes a quarter of a second. */
+#define ID_LIFETIME_NS (500 * NS_PER_MS)
+#define LONGEST_TRACE (MAX_FRAMES + STACK_DEPTH_LIMIT)
+/* perf marks the parts of a precise event's call chain with small negative numbers. */
+#define FIRST_CONTEXT_MARKER ((uint64_t)-4095)
+
+struct known_id {
+	const struct trace *trace;
+	uint64_t used_ns;
+};
+
+DEFINE_CLEANUP(struct recorder *, recorder_free)
+
+int recorder_update(struct recorder *recorder)
+{
+	recorder->updated_ns = now_ns();
+	return symbolizer_update(recorder->symbolizer);
+}
+
+static void skip_markers(const uint64_t **addresses, size_t *count)
+{
+	while (*count && **addresses >= FIRST_CONTEXT_MARKER) {
+		++*addresses;
+		--*count;
+	}
+}
+
+/* Begins a trace in the scratch space. Only a sample's first frame is not a return address. */
+static struct trace *begin_trace(struct recorder *recorder, const uint64_t *kernel, size_t count,
+				 bool is_sample)
+{
+	struct trace *trace = recorder->scratch;
+
+	*trace = (struct trace){ .end = STACK_COMPLETE };
+	skip_markers(&kernel, &count);
+	for (size_t i = 0; i < count && kernel[i] < FIRST_CONTEXT_MARKER; i++)
+		trace->frames[trace->nr_kernel++] =
+			symbolizer_kernel_address(recorder->symbolizer, kernel[i], i || !is_sample);
+	return trace;
+}
+
+static int add_user_side(struct recorder *recorder, const struct user_sample *sample)
+{
+	struct user_stack *stack = &recorder->unwound;
+	struct trace *trace = recorder->scratch;
+	int ret = symbolizer_user_stack(recorder->symbolizer, sample, stack);
+
+	if (ret)
+		return ret;
+	memcpy(&trace->frames[trace->nr_kernel], stack->frames,
+	       stack->depth * sizeof(stack->frames[0]));
+	trace->nr_user = stack->depth;
+	trace->end = stack->end;
+	return 0;
+}
+
+static int find_user_leaf(struct recorder *recorder, int pid, uint64_t time_ns, uint64_t address,
+			  struct code_address *leaf)
+{
+	struct user_sample sample = { .pid = pid,
+				      .time_ns = time_ns,
+				      .addresses = &address,
+				      .nr_addresses = 1,
+				      .leaf_only = true };
+	int ret = symbolizer_user_stack(recorder->symbolizer, &sample, &recorder->unwound);
+
+	*leaf = !ret && recorder->unwound.depth ? recorder->unwound.frames[0]
+						: (struct code_address){ .offset = address };
+	return ret;
+}
+
+/* The lasting copy of the trace in the scratch space, or NULL. */
+static const struct trace *keep_trace(struct recorder *recorder)
+{
+	const struct trace *trace = recorder->scratch;
+	size_t size =
+		sizeof(*trace) + (trace->nr_kernel + trace->nr_user) * sizeof(trace->frames[0]);
+	void *kept = dict_get(&recorder->traces, trace, size, 0);
+
+	return kept ? dict_key(kept) : NULL;
+}
+
+static int unwind(struct recorder *recorder, const struct stack_record *record)
+{
+	const uint64_t *kernel = (const uint64_t *)record->words,
+		       *user = kernel + record->nr_kernel;
+	struct trace *trace = begin_trace(recorder, kernel, record->nr_kernel, record->ip);
+	struct user_sample sample = { .pid = record->pid, .time_ns = record->time_ns };
+	int ret;
+
+	if (record->flags & STACK_KERNEL_THREAD)
+		return 0;
+	if (record->flags & STACK_HAS_REGISTERS) {
+		sample.registers = user;
+		sample.stack = user + record->nr_user;
+		sample.stack_address = record->stack_address;
+		sample.stack_size = record->stack_size;
+		sample.stack_cut = record->flags & STACK_CUT;
+	} else {
+		sample.addresses = user;
+		sample.nr_addresses = record->nr_user;
+		sample.from_branches = record->flags & STACK_FROM_BRANCHES;
+		sample.leaf_only = recorder->leaf_only;
+		skip_markers(&sample.addresses, &sample.nr_addresses);
+	}
+	ret = add_user_side(recorder, &sample);
+	if (ret || !(record->flags & STACK_SKIDDED) || !trace->nr_user)
+		return ret;
+	return find_user_leaf(recorder, record->pid, record->time_ns, record->ip,
+			      &trace->frames[trace->nr_kernel]);
+}
+
+static int on_stack(void *context, const struct stack_record *record)
+{
+	struct recorder *recorder = context;
+	int ret = record->time_ns > recorder->updated_ns ? recorder_update(recorder) : 0;
+	struct known_id *known;
+
+	ret = ret ?: unwind(recorder, record);
+	if (ret)
+		return ret;
+	known = dict_get(&recorder->ids, &record->id, sizeof(record->id), sizeof(*known));
+	if (!known)
+		return -ENOMEM;
+	*known = (struct known_id){ keep_trace(recorder), recorder->updated_ns };
+	return known->trace ? 0 : -ENOMEM;
+}
+
+/* An id that is not a record's is the sampled address, if there is one at all. */
+static const struct trace *trace_of(struct recorder *recorder, const struct stack_tally *tally)
+{
+	struct known_id *known =
+		dict_find(&recorder->ids, &tally->stack_id, sizeof(tally->stack_id));
+	uint64_t tag = tally->stack_id & STACK_ID_TAG_MASK;
+	struct trace *trace;
+
+	if (known) {
+		known->used_ns = recorder->updated_ns;
+		return known->trace;
+	}
+	trace = begin_trace(recorder, &tally->stack_id, tag == STACK_ID_TAG_MASK, true);
+	trace->end = STACK_DROPPED;
+	if (!tag && tally->stack_id) {
+		trace->nr_user = 1;
+		if (find_user_leaf(recorder, tally->owner.pid, recorder->updated_ns,
+				   tally->stack_id, trace->frames))
+			return NULL;
+	}
+	return keep_trace(recorder);
+}
+
+static void *get_sum(struct recorder *recorder, struct dict *sums, const struct stack_tally *tally,
+		     const struct trace *trace, size_t size)
+{
+	struct trace_key key = { tally->owner, trace,
+				 tally->wait_class & (WAIT_PREEMPTED | WAIT_MIGRATED) };
+
+	if (owner_intern(&key.owner, &recorder->strings))
+		return NULL;
+	return dict_get(sums, &key, sizeof(key), size);
+}
+
+static int add_to_waits(struct recorder *recorder, struct dict *sums,
+			const struct stack_tally *tally, const struct trace *trace)
+{
+	size_t size = sizeof(struct trace_waits) + recorder->nr_curves * sizeof(struct age_misses);
+	struct trace_waits *sum = get_sum(recorder, sums, tally, trace, size);
+
+	if (!sum)
+		return -ENOMEM;
+	if (tally->kind == TALLY_WAIT) {
+		sum->samples += tally->samples;
+		sum->waits += tally->count;
+		sum->off_cpu_ns += tally->weight;
+	} else if (tally->kind == TALLY_SITE_SLICE) {
+		add_slices(sum->time_ns, tally->age, tally->count, tally->weight);
+	} else {
+		sum->by_event[recorder->curve_of[tally->event]].misses[tally->age] += tally->weight;
+		sum->by_event[recorder->curve_of[tally->event]].samples[tally->age] +=
+			tally->samples;
+	}
+	return 0;
+}
+
+static int on_tally(void *context, const struct stack_tally *tally)
+{
+	struct recorder *recorder = context;
+	const struct trace *trace = NULL;
+	struct sample_sum *sums;
+
+	if (tally->owner.kind != CACHEBLAME_KIND_OVERFLOW) {
+		trace = trace_of(recorder, tally);
+		if (!trace)
+			return -ENOMEM;
+	}
+	if (tally->kind != TALLY_SAMPLE)
+		return add_to_waits(recorder, &recorder->waits, tally, trace);
+	sums = get_sum(recorder, &recorder->samples, tally, trace,
+		       recorder->nr_events * sizeof(*sums));
+	if (!sums)
+		return -ENOMEM;
+	sums[tally->event].samples += tally->samples;
+	sums[tally->event].weight += tally->weight;
+	return 0;
+}
+
+static int on_open_wait(void *context, const struct stack_tally *tally, const uint64_t *frames,
+			size_t nr_frames)
+{
+	struct recorder *recorder = context;
+	const struct trace *trace;
+
+	begin_trace(recorder, frames, nr_frames, false)->end = STACK_STILL_WAITING;
+	trace = keep_trace(recorder);
+	return trace ? add_to_waits(recorder, &recorder->open_waits, tally, trace) : -ENOMEM;
+}
+
+static void on_forget_open_waits(void *context)
+{
+	dict_free(&((struct recorder *)context)->open_waits);
+}
+
+/* What the epoch before the one that just ended did not use, no tally can mention again. */
+static void on_epoch_done(void *context)
+{
+	struct recorder *recorder = context;
+	uint64_t now = now_ns();
+	uint64_t horizon_ns = MIN(recorder->epoch_began_ns[1], now - ID_LIFETIME_NS);
+
+	dict_for_each(struct known_id, known, &recorder->ids) {
+		if (known->used_ns < horizon_ns)
+			dict_remove(&recorder->ids, known);
+	}
+	symbolizer_forget_before(recorder->symbolizer, horizon_ns);
+	recorder->epoch_began_ns[1] = recorder->epoch_began_ns[0];
+	recorder->epoch_began_ns[0] = now;
+}
+
+static int on_process_present(void *context, int pid)
+{
+	return symbolizer_follow(((struct recorder *)context)->symbolizer, pid);
+}
+
+static int on_cpu_returned(void *context, int cpu, struct cacheblame_error *err)
+{
+	return symbolizer_watch_cpu(((struct recorder *)context)->symbolizer, cpu, err);
+}
+
+static int open_symbolizer(struct recorder *recorder, const struct cacheblame_session_opts *opts,
+			   struct cacheblame_error *err)
+{
+	struct symbolizer_opts wanted = {
+		.follow_all = opts->nr_cgroups || opts->comm || (!opts->nr_pids && !opts->nr_tids),
+		.debuginfod = opts->debuginfod,
+	};
+	int ret = symbolizer_open(&wanted, &recorder->symbolizer, err);
+
+	/* A process that is yet to call exec is not in the target, so no census will name it. */
+	for (size_t i = 0; !ret && i < opts->nr_pids; i++) {
+		if (symbolizer_follow(recorder->symbolizer, opts->pids[i]))
+			return fail_no_memory(err);
+	}
+	return ret;
+}
+
+int recorder_open(struct collector *collector, const struct cacheblame_session_opts *opts,
+		  struct recorder **opened, struct cacheblame_error *err)
+{
+	CLEANUP(recorder_freep) struct recorder *recorder = calloc(1, sizeof(*recorder));
+	const struct stack_sink sink = {
+		.stack = on_stack,
+		.tally = on_tally,
+		.open_wait = on_open_wait,
+		.forget_open_waits = on_forget_open_waits,
+		.epoch_done = on_epoch_done,
+		.process_present = on_process_present,
+		.cpu_returned = on_cpu_returned,
+		.context = recorder,
+	};
+	const struct event *events;
+	int ret;
+
+	if (!recorder)
+		return fail_no_memory(err);
+	recorder->scratch =
+		malloc(sizeof(struct trace) + LONGEST_TRACE * sizeof(struct code_address));
+	if (!recorder->scratch)
+		return fail_no_memory(err);
+	recorder->leaf_only = collector_unwinder(collector) == CACHEBLAME_UNWIND_NONE;
+	recorder->has_sample_stacks = opts->mode & CACHEBLAME_MODE_ON_CPU;
+	events = collector_events(collector, &recorder->nr_events);
+	for (size_t event = 0; event < recorder->nr_events; event++)
+		recorder->curve_of[event] = events[event].sampled ? (int)recorder->nr_curves++ : -1;
+
+	ret = open_symbolizer(recorder, opts, err)
+		      ?: collector_set_sink(collector, &sink, symbolizer_fd(recorder->symbolizer),
+					    err);
+	if (!ret)
+		*opened = take(recorder);
+	return ret;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	dict_free(&recorder->open_waits);
+	dict_free(&recorder->waits);
+	dict_free(&recorder->samples);
+	dict_free(&recorder->ids);
+	dict_free(&recorder->traces);
+	dict_free(&recorder->strings);
+	symbolizer_free(recorder->symbolizer);
+	free(recorder->scratch);
+	free(recorder);
+}

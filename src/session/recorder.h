@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Keeps a session's stacks as they arrive, unwound but not yet named, and sums by them. */
+#pragma once
+
+#include "collect/collector.h"
+#include "profile/profile.h"
+#include "symbols/symbolizer.h"
+
+/* Interned in recorder.traces. Has no padding, since it is its own key. */
+struct trace {
+	uint32_t end; /* enum stack_end */
+	uint16_t nr_kernel;
+	uint16_t nr_user;
+	struct code_address frames[]; /* leaf first */
+};
+
+struct trace_key {
+	struct owner owner;	   /* without names */
+	const struct trace *trace; /* NULL for the overflow owner */
+	uint64_t wait_class;	   /* 0 for samples */
+};
+
+struct age_misses {
+	uint64_t misses[AGE_BUCKETS];
+	uint64_t samples[AGE_BUCKETS];
+};
+
+/* `waits`, the slices' time and the misses are in units of 1 / SCALE_ONE. */
+struct trace_waits {
+	uint64_t samples;
+	uint64_t waits;
+	uint64_t off_cpu_ns;
+	uint64_t time_ns[AGE_BUCKETS];
+	struct age_misses by_event[]; /* for each event of recorder.curve_of */
+};
+
+struct recorder {
+	struct symbolizer *symbolizer;
+	size_t nr_events;
+	int curve_of[EVENT_LIMIT]; /* which of by_event[] is an event's, if it is sampled */
+	size_t nr_curves;
+	bool leaf_only;
+	bool has_sample_stacks;	    /* otherwise samples serve reload alone */
+	uint64_t updated_ns;	    /* the symbolizer knows the mappings up to here */
+	uint64_t epoch_began_ns[2]; /* this one's, and the one's before */
+
+	struct dict strings;
+	struct dict traces;
+	struct dict ids;	/* the programs' stack id -> struct known_id */
+	struct dict samples;	/* struct trace_key -> struct sample_sum[nr_events] */
+	struct dict waits;	/* struct trace_key -> struct trace_waits */
+	struct dict open_waits; /* likewise */
+
+	struct user_stack unwound;
+	struct trace *scratch;
+};
+
+/* Opens a recorder and makes it the collector's sink. Free it after the collector. */
+int recorder_open(struct collector *collector, const struct cacheblame_session_opts *opts,
+		  struct recorder **recorder, struct cacheblame_error *err);
+void recorder_free(struct recorder *recorder);
+
+/* Takes in the changes to processes' mappings so far. */
+int recorder_update(struct recorder *recorder);
+
+/* Names everything, and builds the profile of it. */
+int recorder_profile(struct recorder *recorder, struct collector *collector,
+		     struct profile **profile, struct cacheblame_error *err);

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* From a recorder's addresses and ids to a profile's names. */
+#include "session/recorder.h"
+
+/* The hook that takes a wait's stack is itself this near the top of it. */
+#define HOOK_DEPTH 8
+
+struct builder {
+	struct recorder *recorder;
+	struct collector *collector;
+	struct profile *profile;
+	struct dict locations; /* struct code_address -> const struct location * */
+	struct code_name name;
+	const struct location *frames[MAX_FRAMES + STACK_DEPTH_LIMIT];
+};
+
+static const struct location *locate(struct builder *builder, struct code_address address)
+{
+	const struct location **known =
+		dict_get(&builder->locations, &address, sizeof(address), sizeof(void *));
+
+	if (known && !*known &&
+	    !symbolizer_name(builder->recorder->symbolizer, address, &builder->name))
+		*known = profile_location(builder->profile, &builder->name, address.offset);
+	return known ? *known : NULL;
+}
+
+static bool is_our_hook(const struct location *frame)
+{
+	static const char *const prefixes[] = { "bpf_", "__bpf_", "__traceiter_", "kprobe_",
+						"trace_call_bpf" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (after_prefix(frame->lines[0].function, prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
+static size_t count_hook_frames(const struct builder *builder, const struct trace *trace)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < MIN(trace->nr_kernel, HOOK_DEPTH); i++) {
+		if (strstr(builder->frames[i]->lines[0].function, "schedule"))
+			break;
+		if (is_our_hook(builder->frames[i]))
+			count = i + 1;
+	}
+	return count;
+}
+
+static int find_site(struct builder *builder, const struct trace_key *key, bool is_wait,
+		     struct site_key *site)
+{
+	const struct trace *trace = key->trace;
+	size_t depth = trace ? trace->nr_kernel + trace->nr_user : 0, skipped;
+
+	site->owner = key->owner;
+	collector_name(builder->collector, &site->owner);
+	for (size_t i = 0; i < depth; i++) {
+		builder->frames[i] = locate(builder, trace->frames[i]);
+		if (!builder->frames[i])
+			return -ENOMEM;
+	}
+	skipped = trace && is_wait ? count_hook_frames(builder, trace) : 0;
+	site->stack = trace ? profile_stack(builder->profile, builder->frames + skipped,
+					    depth - skipped, trace->end)
+			    : profile_placeholder(builder->profile, "[overflow]");
+	return site->stack ? 0 : -ENOMEM;
+}
+
+static int add_samples(struct builder *builder)
+{
+	dict_for_each(struct sample_sum, sums, &builder->recorder->samples) {
+		struct sample_sum *into = NULL;
+		struct site_key site;
+
+		if (!find_site(builder, dict_key(sums), false, &site))
+			into = profile_samples(builder->profile, site);
+		if (!into)
+			return -ENOMEM;
+		for (size_t event = 0; event < builder->recorder->nr_events; event++) {
+			into[event].samples += sums[event].samples;
+			into[event].weight += sums[event].weight;
+		}
+	}
+	return 0;
+}
+
+static int add_unsampled_weight(struct profile *profile)
+{
+	const struct snapshot *snapshot = profile->snapshot;
+
+	for (size_t event = 0; event < snapshot->nr_events; event++) {
+		struct site_key site = { owner_of_kind(CACHEBLAME_KIND_OVERFLOW), NULL };
+		struct sample_sum *into;
+
+		if (!snapshot->sampling[event].lost)
+			continue;
+		site.stack = profile_placeholder(profile, "[not sampled]");
+		into = site.stack ? profile_samples(profile, site) : NULL;
+		if (!into)
+			return -ENOMEM;
+		into[event].weight += snapshot->sampling[event].lost;
+	}
+	return 0;
+}
+
+static uint64_t unscale(uint64_t scaled)
+{
+	return (scaled + SCALE_ONE / 2) / SCALE_ONE;
+}
+
+static void add_curves(const struct builder *builder, struct wait_sum *into,
+		       const struct trace_waits *from)
+{
+	for (size_t event = 0; event < builder->recorder->nr_events; event++) {
+		int index = profile_curve_of(builder->profile, event);
+		const struct age_misses *misses;
+
+		if (index < 0)
+			continue;
+		misses = &from->by_event[builder->recorder->curve_of[event]];
+		for (int age = 0; age < AGE_BUCKETS; age++) {
+			into->curves[index].time_ns[age] += unscale(from->time_ns[age]);
+			into->curves[index].misses[age] += unscale(misses->misses[age]);
+			into->curves[index].samples[age] += misses->samples[age];
+		}
+	}
+}
+
+static int add_waits(struct builder *builder, const struct dict *waits)
+{
+	dict_for_each(struct trace_waits, from, waits) {
+		const struct trace_key *source = dict_key(from);
+		struct wait_key key = {
+			.preempted = (source->wait_class & WAIT_PREEMPTED) != 0,
+			.migrated = (source->wait_class & WAIT_MIGRATED) != 0,
+		};
+		struct wait_sum *into = NULL;
+
+		if (!find_site(builder, source, true, &key.site))
+			into = profile_wait(builder->profile, key);
+		if (!into)
+			return -ENOMEM;
+		into->samples += from->samples;
+		into->waits += unscale(from->waits);
+		into->off_cpu_ns += from->off_cpu_ns;
+		add_curves(builder, into, from);
+	}
+	return 0;
+}
+
+int recorder_profile(struct recorder *recorder, struct collector *collector, struct profile **built,
+		     struct cacheblame_error *err)
+{
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+	CLEANUP(freep) struct builder *builder = calloc(1, sizeof(*builder));
+	struct snapshot *snapshot;
+	int ret = builder ? collector_total(collector, &snapshot, err) : fail_no_memory(err);
+
+	if (ret)
+		return ret;
+	profile = profile_new(snapshot);
+	if (!profile)
+		return fail_no_memory(err);
+	builder->recorder = recorder;
+	builder->collector = collector;
+	builder->profile = profile;
+
+	ret = add_samples(builder) ?: add_waits(builder, &recorder->waits) ?: add_waits(builder, &recorder->open_waits) ?:
+	      symbolizer_warnings(recorder->symbolizer, &snapshot->warnings);
+	if (!ret && recorder->has_sample_stacks)
+		ret = add_unsampled_weight(profile);
+	dict_free(&builder->locations);
+	if (ret)
+		return fail_no_memory(err);
+	*built = take(profile);
+	return 0;
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The public face of a session: a collector, and for a profile a recorder behind it. */
+#include "session/session.h"
+
+#include <poll.h>
+
+#include "base/clock.h"
+#include "profile/pprof.h"
+#include "session/options.h"
+#include "session/recorder.h"
+#include "session/view.h"
+
+struct cacheblame_session {
+	struct collector *collector;
+	struct recorder *recorder; /* NULL unless a profile was asked for */
+	struct recording recording;
+	enum cacheblame_by by;
+};
+
+const char *cacheblame_version(void)
+{
+	return CACHEBLAME_VERSION;
+}
+
+int cacheblame_session_open(const struct cacheblame_session_opts *theirs,
+			    struct cacheblame_session **opened, struct cacheblame_error *err)
+{
+	CLEANUP(cacheblame_session_closep) struct cacheblame_session *session = NULL;
+	struct cacheblame_session_opts opts;
+	int ret = options_import(&opts, theirs, err);
+
+	*opened = NULL;
+	if (ret)
+		return ret;
+	session = calloc(1, sizeof(*session));
+	if (!session)
+		return fail_no_memory(err);
+	session->by = opts.by;
+	ret = collector_open(&opts, opts.lender ? opts.lender->collector : NULL,
+			     &session->collector, err);
+	if (!ret && opts.profile) {
+		options_describe(&opts, &session->recording);
+		session->recording.unwind = collector_unwinder(session->collector);
+		ret = recorder_open(session->collector, &opts, &session->recorder, err);
+	}
+	if (!ret)
+		*opened = take(session);
+	return ret;
+}
+
+void cacheblame_session_close(struct cacheblame_session *session)
+{
+	if (!session)
+		return;
+	collector_free(session->collector);
+	recorder_free(session->recorder);
+	free(session);
+}
+
+int cacheblame_session_start(struct cacheblame_session *session, struct cacheblame_error *err)
+{
+	return collector_start(session->collector, err);
+}
+
+/* Mappings come first, since the files of a process that lives for a moment must be opened now. */
+static int update_mappings(struct cacheblame_session *session, struct cacheblame_error *err)
+{
+	int ret = session->recorder ? recorder_update(session->recorder) : 0;
+
+	return ret ? fail_errno(err, ret, "cannot follow the processes' mappings") : 0;
+}
+
+int cacheblame_session_stop(struct cacheblame_session *session, struct cacheblame_error *err)
+{
+	return collector_stop(session->collector, err);
+}
+
+int cacheblame_session_fd(const struct cacheblame_session *session)
+{
+	return collector_fd(session->collector);
+}
+
+int cacheblame_session_poll(struct cacheblame_session *session, int timeout_ms,
+			    struct cacheblame_error *err)
+{
+	struct pollfd work = { .fd = cacheblame_session_fd(session), .events = POLLIN };
+	uint64_t end_ns = now_ns() + MAX(timeout_ms, 0) * NS_PER_MS;
+
+	for (;;) {
+		int ret = update_mappings(session, err) ?: collector_work(session->collector, err);
+		uint64_t left_ns = sub_or_zero(end_ns, now_ns());
+
+		if (ret || !left_ns)
+			return ret;
+		if (poll(&work, 1, (int)howmany(left_ns, NS_PER_MS)) < 0)
+			return fail_errno(err, -errno, "cannot wait for the session");
+	}
+}
+
+int cacheblame_session_snapshot(struct cacheblame_session *session,
+				struct cacheblame_snapshot **snapshot, struct cacheblame_error *err)
+{
+	struct snapshot *model;
+	int ret = collector_snapshot(session->collector, &model, err);
+
+	*snapshot = ret ? NULL : view_new(model, session->by);
+	return ret ?: *snapshot ? 0 : fail_no_memory(err);
+}
+
+int session_profile(struct cacheblame_session *session, struct profile **profile,
+		    struct cacheblame_error *err)
+{
+	int ret;
+
+	if (!session->recorder)
+		return with_remedy(err, fail_usage(err, "this session takes no stacks"),
+				   "open it with the option `profile`");
+	ret = recorder_profile(session->recorder, session->collector, profile, err);
+	if (!ret)
+		(*profile)->recording = session->recording;
+	return ret;
+}
+
+int cacheblame_session_write_profile(struct cacheblame_session *session, const char *path,
+				     struct cacheblame_error *err)
+{
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+
+	return session_profile(session, &profile, err) ?: pprof_write(profile, path, err);
+}
+
+const struct warnings *session_warnings(const struct cacheblame_session *session)
+{
+	return collector_warnings(session->collector);
+}
+
+const struct event *session_events(const struct cacheblame_session *session, size_t *nr_events)
+{
+	return collector_events(session->collector, nr_events);
+}
+
+bool session_target_gone(struct cacheblame_session *session)
+{
+	return collector_target_gone(session->collector);
+}
+
+struct session_progress session_progress(const struct cacheblame_session *session)
+{
+	struct session_progress progress = {};
+	struct meters meters;
+
+	collector_read_meters(session->collector, &meters);
+	for (size_t i = 0; i < ARRAY_SIZE(meters.samples); i++)
+		progress.samples += meters.samples[i];
+	for (size_t i = 0; i < ARRAY_SIZE(meters.lost); i++)
+		progress.lost += meters.lost[i];
+	progress.waits = meters.waits;
+	return progress;
+}

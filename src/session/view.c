@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "session/view.h"
+
+#include "base/sized.h"
+#include "collect/rows.h"
+#include "session/session.h"
+
+struct cacheblame_snapshot {
+	struct snapshot *model;
+	struct rows rows;
+};
+
+struct cacheblame_snapshot *view_new(struct snapshot *model, enum cacheblame_by by)
+{
+	CLEANUP(cacheblame_snapshot_freep)
+	struct cacheblame_snapshot *view = calloc(1, sizeof(*view));
+
+	if (!view) {
+		snapshot_free(model);
+		return NULL;
+	}
+	view->model = model;
+	return rows_group(&view->rows, model, by) ? NULL : take(view);
+}
+
+void cacheblame_snapshot_free(struct cacheblame_snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	rows_free(&snapshot->rows);
+	snapshot_free(snapshot->model);
+	free(snapshot);
+}
+
+const struct snapshot *session_snapshot_model(const struct cacheblame_snapshot *snapshot)
+{
+	return snapshot->model;
+}
+
+uint64_t cacheblame_snapshot_duration_ns(const struct cacheblame_snapshot *snapshot)
+{
+	return snapshot->model->duration_ns;
+}
+
+size_t cacheblame_snapshot_events(const struct cacheblame_snapshot *snapshot)
+{
+	return snapshot->model->nr_events;
+}
+
+size_t cacheblame_snapshot_rows(const struct cacheblame_snapshot *snapshot)
+{
+	return snapshot->rows.list.len;
+}
+
+int cacheblame_snapshot_row(const struct cacheblame_snapshot *snapshot, size_t index,
+			    struct cacheblame_row *theirs)
+{
+	const struct owner *owner;
+	const struct usage *usage;
+	struct cacheblame_row row;
+
+	if (index >= snapshot->rows.list.len)
+		return -ERANGE;
+	owner = &snapshot->rows.list.at[index].owner;
+	usage = snapshot->rows.list.at[index].own;
+	row = (struct cacheblame_row){
+		.comm = owner->thread_comm ?: owner->comm,
+		.cgroup = owner->cgroup,
+		.start_ns = owner->thread_start_ns ?: owner->start_ns,
+		.on_cpu_ns = usage->on_cpu_ns,
+		.off_cpu_ns = usage->off_cpu_ns,
+		.runqueue_ns = snapshot->model->has_runqueue ? (int64_t)usage->runqueue_ns : -1,
+		.switches = usage->switches,
+		.kind = owner->kind,
+		.pid = owner->pid,
+		.tid = owner->tid,
+		.cpu = owner->cpu,
+	};
+	return sized_export(theirs, &row, sizeof(row), NULL);
+}
+
+static int export_reading(struct cacheblame_reading *theirs, const struct event *event,
+			  struct figure figure, const struct count *count)
+{
+	struct cacheblame_reading reading = {
+		.event = event->name,
+		.value = figure.value,
+		.raw = count->raw,
+		.enabled_ns = count->covered_ns + count->uncovered_ns,
+		.running_ns = count->covered_ns,
+		.state = figure.state,
+	};
+
+	if (!figure_known(figure))
+		reading.reason =
+			event->reason[0] ? event->reason : "it had no counter while this ran";
+	return sized_export(theirs, &reading, sizeof(reading), NULL);
+}
+
+int cacheblame_snapshot_count(const struct cacheblame_snapshot *snapshot, size_t row, size_t event,
+			      struct cacheblame_reading *reading)
+{
+	const struct snapshot *model = snapshot->model;
+	const struct usage *usage;
+
+	if (row >= snapshot->rows.list.len || event >= model->nr_events)
+		return -ERANGE;
+	usage = snapshot->rows.list.at[row].own;
+	return export_reading(reading, &model->events[event], usage_figure(model, usage, event),
+			      &usage->counts[event]);
+}
+
+int cacheblame_snapshot_total(const struct cacheblame_snapshot *snapshot, size_t event,
+			      struct cacheblame_reading *reading)
+{
+	struct figure total;
+	struct count sum;
+
+	if (event >= snapshot->model->nr_events)
+		return -ERANGE;
+	total = snapshot_total(snapshot->model, event, &sum);
+	return export_reading(reading, &snapshot->model->events[event], total, &sum);
+}
+
+const char *cacheblame_snapshot_warning(const struct cacheblame_snapshot *snapshot, size_t index,
+					const char **code)
+{
+	const struct warnings *warnings = &snapshot->model->warnings;
+
+	if (index >= warnings->list.len)
+		return NULL;
+	if (code)
+		*code = warnings->list.at[index].code;
+	return warnings->list.at[index].message;
+}
