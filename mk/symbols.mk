@@ -33,3 +33,27 @@ $(BUILD)/fuzz/seeds/elf/%: tests/fuzz/elf_seed.c
 		-Wl,--build-id,-z,noseparate-code,-z,norelro,-z,max-page-size=4096 $< -o $@
 
 -include $(shell find $(BUILD)/fuzz -name '*.d' 2>/dev/null)
+
+# The stacks workload is built as distributions build, and in other ways under other names.
+
+STACKS := $(BUILD)/tests/workloads/stacks
+STACKS_FLAGS := -O2 -g -fomit-frame-pointer
+STACKS_VARIANTS := $(addprefix $(STACKS)-,fp fixed static clang signed plugin)
+ARM64_WORKLOADS += stacks stacks-fp stacks-signed stacks-plugin
+
+workloads: $(filter-out %-signed,$(STACKS_VARIANTS))
+
+$(STACKS): WORKLOAD_FLAGS := $(STACKS_FLAGS)
+$(STACKS)-fp: VARIANT = $(CC) -fno-omit-frame-pointer
+$(STACKS)-fixed: VARIANT = $(CC) -fno-pie -no-pie -gdwarf-4 -gz
+$(STACKS)-static: VARIANT = $(CC) -static -DSTATIC
+$(STACKS)-clang: VARIANT = $(CLANG)
+$(STACKS)-signed: VARIANT = $(CC) -fno-omit-frame-pointer -mbranch-protection=standard
+$(STACKS)-plugin: VARIANT = $(CC) -fPIC -shared
+
+$(filter-out %-plugin,$(STACKS_VARIANTS)): tests/workloads/stacks.c
+$(STACKS)-plugin: tests/workloads/libraries/plugin.c
+$(STACKS_VARIANTS): tests/workloads/faults.h
+	$(call step,CC)
+	$(Q)$(firstword $(VARIANT)) $(C_FLAGS) $(STACKS_FLAGS) $(wordlist 2,99,$(VARIANT)) \
+		$(filter %.c,$^) -pthread -o $@
