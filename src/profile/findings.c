@@ -179,13 +179,13 @@ static int find_pressure(struct warnings *findings, const struct snapshot *snaps
 }
 
 static int find_function(struct warnings *findings, const struct weighing *weighing,
-			 const struct tallies *functions)
+			 const struct hotspots *functions)
 {
 	const struct series *series = &weighing->series[weighing->lead];
-	const struct tally *top = functions->list.len ? functions->list.at[0] : NULL;
+	const struct hotspot *top = functions->list.len ? functions->list.at[0] : NULL;
 	double share;
 
-	if (weighing->of_waits || !top || !top->named || !series->whole.weight ||
+	if (!top || !top->named || !series->whole.weight ||
 	    top->self[weighing->lead].samples < LEAST_SAMPLES)
 		return 0;
 	share = (double)top->self[weighing->lead].weight / (double)series->whole.weight;
@@ -197,11 +197,9 @@ static int find_function(struct warnings *findings, const struct weighing *weigh
 			    strlen(top->key->function) > 200 ? ".." : "");
 }
 
-int findings_collect(struct warnings *findings, size_t event, const struct weighing *weighing,
-		     const struct tallies *functions)
+int findings_collect(struct warnings *findings, const struct snapshot *snapshot, size_t event,
+		     const struct weighing *weighing, const struct hotspots *functions)
 {
-	const struct snapshot *snapshot = weighing->profile->snapshot;
-
 	return find_reload(findings, snapshot, event)
 		       ?: find_pressure(findings, snapshot, event)
 		       ?: find_function(findings, weighing, functions);

@@ -2,11 +2,11 @@
 /* The few things about a profile that can be said in a sentence, and that its data supports. */
 #pragma once
 
-#include "profile/tally.h"
+#include "profile/hotspots.h"
 
 /*
  * Adds to `findings`, whose codes are "reload", "pressure" and "function". Their texts hold raw
- * names. `functions` is of `weighing`, which is of samples unless the profile has only waits.
+ * names. `functions` is of `weighing`, which is of samples; both may be empty.
  */
-int findings_collect(struct warnings *findings, size_t event, const struct weighing *weighing,
-		     const struct tallies *functions);
+int findings_collect(struct warnings *findings, const struct snapshot *snapshot, size_t event,
+		     const struct weighing *weighing, const struct hotspots *functions);

@@ -58,8 +58,7 @@ static int compare_pressers(const void *first, const void *second)
 {
 	const struct presser *a = first, *b = second;
 
-	return strverscmp(a->cache->cpus, b->cache->cpus)
-		       ?: COMPARE(b->sum.misses, a->sum.misses)
+	return COMPARE(b->sum.misses, a->sum.misses) ?: strverscmp(a->cache->cpus, b->cache->cpus)
 		       ?: owner_compare(&a->owner, &b->owner)
 		       ?: COMPARE(b->in_target, a->in_target);
 }

@@ -26,7 +26,7 @@ struct presser {
 
 /* Borrows from the snapshot. A zeroed one is empty. */
 struct pressures {
-	ARRAY(struct presser) list; /* by cache, then heaviest first */
+	ARRAY(struct presser) list; /* heaviest first */
 	struct dict caches;
 };
 

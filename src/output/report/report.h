@@ -29,6 +29,10 @@ struct report_request {
 	const char *value;     /* as for measure_find() */
 };
 
+/* Fails as bad usage if no profile could give this view in this format. */
+int report_check(const struct report_request *request, enum format format,
+		 struct cacheblame_error *err);
+
 /*
  * Writes one view. Where the profile cannot support it, or a part of it, the rows are left out and
  * the reason is given: inside a table or JSON, and otherwise in `aside`, which may be NULL. The

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/tally.h"
+#include "profile/hotspots.h"
 
 #include <math.h>
 
@@ -9,49 +9,51 @@
 #define RATIO_LOSS_LIMIT 0.1
 
 struct builder {
-	struct tallies *tallies;
+	struct hotspots *hotspots;
 	const struct weighing *weighing;
-	enum tally_by by;
-	struct dict locations; /* const struct location * -> struct tally *[nr_lines] */
+	enum hotspot_by by;
+	struct dict locations; /* const struct location * -> struct hotspot *[nr_lines] */
 };
 
-static struct tally *get_tally(struct builder *builder, const struct tally_key *key, bool inlined)
+static struct hotspot *get_hotspot(struct builder *builder, const struct hotspot_key *key,
+				   bool inlined)
 {
 	size_t nr_series = builder->weighing->nr_series;
-	struct tally *tally = dict_get(&builder->tallies->by_key, key, sizeof(*key),
-				       sizeof(*tally) + 2 * nr_series * sizeof(struct sample_sum));
+	struct hotspot *hotspot =
+		dict_get(&builder->hotspots->by_key, key, sizeof(*key),
+			 sizeof(*hotspot) + 2 * nr_series * sizeof(struct sample_sum));
 
-	if (!tally)
+	if (!hotspot)
 		return NULL;
-	if (!tally->key) {
-		tally->key = dict_key(tally);
-		tally->self = (struct sample_sum *)(tally + 1);
-		tally->total = tally->self + nr_series;
-		tally->inlined = true;
+	if (!hotspot->key) {
+		hotspot->key = dict_key(hotspot);
+		hotspot->self = (struct sample_sum *)(hotspot + 1);
+		hotspot->total = hotspot->self + nr_series;
+		hotspot->inlined = true;
 	}
-	tally->inlined &= inlined;
-	return tally;
+	hotspot->inlined &= inlined;
+	return hotspot;
 }
 
 /* One for each of the location's lines. */
-static struct tally **tallies_at(struct builder *builder, const struct location *location)
+static struct hotspot **hotspots_at(struct builder *builder, const struct location *location)
 {
-	struct tally **found = dict_get(&builder->locations, &location, sizeof(void *),
-					location->nr_lines * sizeof(void *));
+	struct hotspot **found = dict_get(&builder->locations, &location, sizeof(void *),
+					  location->nr_lines * sizeof(void *));
 
 	if (!found || found[0])
 		return found;
 	for (uint32_t i = 0; i < location->nr_lines; i++) {
 		const struct source_line *line = &location->lines[i];
-		const struct tally_key key = {
+		const struct hotspot_key key = {
 			.function = line->function,
 			.file = location->mapping->path,
-			.source = builder->by == TALLY_LINES ? line->source : NULL,
-			.line = builder->by == TALLY_LINES ? line->line : 0,
+			.source = builder->by == BY_LINE ? line->source : NULL,
+			.line = builder->by == BY_LINE ? line->line : 0,
 			.kernel = location->kernel,
 		};
 
-		found[i] = get_tally(builder, &key, i + 1 < location->nr_lines);
+		found[i] = get_hotspot(builder, &key, i + 1 < location->nr_lines);
 		if (!found[i])
 			return NULL;
 		found[i]->named |= location->named;
@@ -59,43 +61,43 @@ static struct tally **tallies_at(struct builder *builder, const struct location 
 	return found;
 }
 
-static void charge(const struct builder *builder, struct tally *tally, const struct site *site,
+static void charge(const struct builder *builder, struct hotspot *hotspot, const struct site *site,
 		   bool leaf)
 {
 	if (leaf)
-		weighing_add(builder->weighing, tally->self, site->sums);
-	if (tally->last_site != site->entry)
-		weighing_add(builder->weighing, tally->total, site->sums);
-	tally->last_site = site->entry;
+		weighing_add(builder->weighing, hotspot->self, site->sums);
+	if (hotspot->last_site != site->entry)
+		weighing_add(builder->weighing, hotspot->total, site->sums);
+	hotspot->last_site = site->entry;
 }
 
 static int add_site(struct builder *builder, const struct site *site)
 {
 	const struct stack *stack = site->key.site.stack;
-	const struct tally_key marker = { .function = stack_marker(stack) };
-	struct tally *root;
+	const struct hotspot_key marker = { .function = stack_marker(stack) };
+	struct hotspot *root;
 
 	for (size_t depth = 0; depth < stack_depth(stack); depth++) {
-		struct tally **tallies = tallies_at(builder, stack->frames[depth]);
+		struct hotspot **hotspots = hotspots_at(builder, stack->frames[depth]);
 
-		if (!tallies)
+		if (!hotspots)
 			return -ENOMEM;
 		for (uint32_t i = 0; i < stack->frames[depth]->nr_lines; i++)
-			charge(builder, tallies[i], site, depth == 0 && i == 0);
+			charge(builder, hotspots[i], site, depth == 0 && i == 0);
 	}
 	if (!marker.function)
 		return 0;
-	root = get_tally(builder, &marker, false);
+	root = get_hotspot(builder, &marker, false);
 	if (!root)
 		return -ENOMEM;
 	charge(builder, root, site, stack_depth(stack) == 0);
 	return 0;
 }
 
-static int compare_tallies(const void *first, const void *second, void *context)
+static int compare_hotspots(const void *first, const void *second, void *context)
 {
-	const struct tally *a = *(const struct tally *const *)first;
-	const struct tally *b = *(const struct tally *const *)second;
+	const struct hotspot *a = *(const struct hotspot *const *)first;
+	const struct hotspot *b = *(const struct hotspot *const *)second;
 	size_t lead = ((const struct weighing *)context)->lead;
 
 	return COMPARE(b->self[lead].weight, a->self[lead].weight)
@@ -106,12 +108,12 @@ static int compare_tallies(const void *first, const void *second, void *context)
 		       ?: COMPARE(a->key->line, b->key->line);
 }
 
-int tallies_build(struct tallies *tallies, const struct weighing *weighing, enum tally_by by)
+int hotspots_build(struct hotspots *hotspots, const struct weighing *weighing, enum hotspot_by by)
 {
-	struct builder builder = { tallies, weighing, by, {} };
+	struct builder builder = { hotspots, weighing, by, {} };
 	int ret = 0;
 
-	*tallies = (struct tallies){};
+	*hotspots = (struct hotspots){};
 	if (!weighing->nr_series)
 		return 0;
 	for (struct site site = {}; !ret && weighing_next(weighing, &site);)
@@ -120,23 +122,23 @@ int tallies_build(struct tallies *tallies, const struct weighing *weighing, enum
 	if (ret)
 		return ret;
 
-	dict_for_each(struct tally, tally, &tallies->by_key) {
-		const struct tally **slot = array_push(&tallies->list);
+	dict_for_each(struct hotspot, hotspot, &hotspots->by_key) {
+		const struct hotspot **slot = array_push(&hotspots->list);
 
 		if (!slot)
 			return -ENOMEM;
-		*slot = tally;
+		*slot = hotspot;
 	}
-	if (tallies->list.len)
-		qsort_r(tallies->list.at, tallies->list.len, sizeof(void *), compare_tallies,
+	if (hotspots->list.len)
+		qsort_r(hotspots->list.at, hotspots->list.len, sizeof(void *), compare_hotspots,
 			(void *)weighing);
 	return 0;
 }
 
-void tallies_free(struct tallies *tallies)
+void hotspots_free(struct hotspots *hotspots)
 {
-	array_free(&tallies->list);
-	dict_free(&tallies->by_key);
+	array_free(&hotspots->list);
+	dict_free(&hotspots->by_key);
 }
 
 static bool lost_too_much(const struct sampling *sampling)

@@ -7,13 +7,13 @@
 /* With this many samples of each of its two events, a ratio is good to about a quarter. */
 #define RATIO_SAMPLES 30
 
-enum tally_by {
-	TALLY_FUNCTIONS,
-	TALLY_LINES,
+enum hotspot_by {
+	BY_FUNCTION,
+	BY_LINE,
 };
 
 /* A dict key without padding. Builds of one file share it, so that profiles can be compared. */
-struct tally_key {
+struct hotspot_key {
 	const char *function;
 	const char *file;   /* the program or library; NULL for a marker */
 	const char *source; /* by line, where it is known */
@@ -21,8 +21,8 @@ struct tally_key {
 	uint32_t kernel;
 };
 
-struct tally {
-	const struct tally_key *key;
+struct hotspot {
+	const struct hotspot_key *key;
 	bool named;		  /* it is more than "file+0xoffset", a marker or a placeholder */
 	bool inlined;		  /* wherever it was seen */
 	struct sample_sum *self;  /* one for each series; an inlined function has its own */
@@ -31,13 +31,13 @@ struct tally {
 };
 
 /* Borrows from the profile. A zeroed one is empty. */
-struct tallies {
-	ARRAY(const struct tally *) list; /* heaviest first, by the lead's self weight */
-	struct dict by_key;		  /* struct tally_key -> struct tally */
+struct hotspots {
+	ARRAY(const struct hotspot *) list; /* heaviest first, by the lead's self weight */
+	struct dict by_key;		    /* struct hotspot_key -> struct hotspot */
 };
 
-int tallies_build(struct tallies *tallies, const struct weighing *weighing, enum tally_by by);
-void tallies_free(struct tallies *tallies);
+int hotspots_build(struct hotspots *hotspots, const struct weighing *weighing, enum hotspot_by by);
+void hotspots_free(struct hotspots *hotspots);
 
 /* Why no function has a miss ratio in this series, or NULL if those with enough samples do. */
 const char *miss_ratio_obstacle(const struct weighing *weighing, size_t series);

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/report/report.h"
+
+#include <sys/stat.h>
+
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/messages.h"
+#include "cli/report_filter.h"
+#include "output/heading.h"
+#include "profile/load.h"
+
+struct report_settings {
+	struct report_request request;
+	struct filter_settings filter;
+	struct output_settings output;
+	struct text_list inputs;
+};
+
+struct inputs {
+	ARRAY(const char *) list;
+};
+
+#define FIELD(name) .offset = offsetof(struct report_settings, name)
+
+static const char *const groupings[] = {
+	[CACHEBLAME_BY_PROCESS] = "process",
+	[CACHEBLAME_BY_CGROUP] = "cgroup",
+};
+
+static const struct option_spec viewing[] = {
+	{ .name = "view",
+	  .argument = "VIEW",
+	  .help = "what to show, the summary by default",
+	  FIELD(request.view),
+	  CHOICES(view_names) },
+	{ .name = "value",
+	  .argument = "VALUE",
+	  .help = "what weighs a stack: a sampled event, misses (the default), accesses, samples, off-cpu, waits or reload",
+	  FIELD(request.value),
+	  .type = OPTION_TEXT },
+	{ .name = "by",
+	  .argument = "KEY",
+	  .help = "the rows of the evictors and pressure views",
+	  FIELD(request.by),
+	  CHOICES(groupings) },
+	{ .name = "input",
+	  .letter = 'i',
+	  .argument = "FILE",
+	  .help = "the same as naming FILE",
+	  FIELD(inputs),
+	  .type = OPTION_TEXTS,
+	  .completion = COMPLETE_FILE },
+};
+
+static int add_path(struct inputs *files, const char *path)
+{
+	const char **slot = array_push(&files->list);
+
+	if (slot)
+		*slot = path;
+	return slot ? 0 : -ENOMEM;
+}
+
+static int collect_paths(struct inputs *files, const struct text_list *inputs, char **operands,
+			 struct cacheblame_error *err)
+{
+	int ret = 0;
+
+	array_for_each(input, &inputs->list)
+		ret = ret ?: add_path(files, *input);
+	for (; *operands; operands++)
+		ret = ret ?: add_path(files, *operands);
+	if (ret || files->list.len)
+		return ret ? fail_no_memory(err) : 0;
+	if (access(DEFAULT_PROFILE, F_OK) && errno == ENOENT)
+		return with_remedy(
+			err,
+			fail(err, -ENOENT, "there is no %s in this directory", DEFAULT_PROFILE),
+			"try: cacheblame report FILE, or make one with sudo cacheblame record");
+	return add_path(files, DEFAULT_PROFILE) ? fail_no_memory(err) : 0;
+}
+
+/* In `record`, -o names the profile; the same habit here must not destroy it. */
+static int spare_inputs(const struct inputs *files, const char *output,
+			struct cacheblame_error *err)
+{
+	struct stat written, read;
+
+	if (!output || stat(output, &written) || !S_ISREG(written.st_mode))
+		return 0;
+	array_for_each(path, &files->list) {
+		if (stat(*path, &read) == 0 && read.st_dev == written.st_dev &&
+		    read.st_ino == written.st_ino)
+			return with_remedy(
+				err, fail_usage(err, "-o would overwrite the profile %s", *path),
+				"-o names the report; the profile is named without it");
+	}
+	return 0;
+}
+
+static int write_report(const struct report_settings *settings, const struct profile *profile,
+			struct destination *destination, struct cacheblame_error *err)
+{
+	CLEANUP(warnings_free) struct warnings notes = {};
+	const struct output *out = &destination->out;
+	int ret = report_write(profile, &settings->request, out, &notes, err);
+
+	if (ret)
+		return ret;
+	/* A table that is kept in a file must not be parted from its warnings. */
+	if (out->format == FORMAT_TABLE && !is_standard_output(settings->output.path))
+		print_warnings(out, &profile->snapshot->warnings);
+	ret = destination_commit(destination, err);
+	say_warnings(&profile->snapshot->warnings, NULL);
+	say_warnings(&notes, NULL);
+	return ret;
+}
+
+static int run_report(void *parsed, char **operands)
+{
+	const struct report_settings *settings = parsed;
+	const struct profile_filter filter = filter_of(&settings->filter);
+	CLEANUP(destination_close) struct destination destination = {};
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+	CLEANUP(array_free) struct inputs files = {};
+	struct cacheblame_error err;
+
+	if (report_check(&settings->request, settings->output.format, &err) ||
+	    collect_paths(&files, &settings->inputs, operands, &err) ||
+	    spare_inputs(&files, settings->output.path, &err) ||
+	    destination_open(&destination, &settings->output, &err) ||
+	    profiles_load(files.list.at, files.list.len, &filter, &profile, &err) ||
+	    write_report(settings, profile, &destination, &err))
+		return say_error(&err);
+	return STATUS_DONE;
+}
+
+static const struct option_group viewing_options = OPTION_GROUP("View", viewing);
+
+static const struct command_options options[] = {
+	{ &viewing_options, 0 },
+	{ &filter_options, offsetof(struct report_settings, filter) },
+	{ &table_options, offsetof(struct report_settings, output) },
+	{ &report_format_options, offsetof(struct report_settings, output) },
+	{ &output_path_options, offsetof(struct report_settings, output) },
+	{},
+};
+
+static const struct example examples[] = {
+	{ "cacheblame report", "the summary of the last recording" },
+	{ "cacheblame report --view functions --sort total", "functions, with all that they call" },
+	{ "cacheblame report --view off-cpu --sort reload", "the waits that cost the most misses" },
+	{ "cacheblame report --view evictors --by cgroup", "which neighbour is to blame" },
+	{ "cacheblame report --format folded --value reload -o reload.folded",
+	  "stacks for a flame graph" },
+	{ "cacheblame report --view lines -G web.service fleet/*.pb.gz",
+	  "one service's lines, over many machines" },
+	{},
+};
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "show a profile: functions, lines, stacks, waits and who evicted whom",
+	.operands = "[FILE...]",
+	.description = "Shows a profile that `cacheblame record` wrote, " DEFAULT_PROFILE
+		       " by default. It needs no privileges, and nothing from the machine that was "
+		       "recorded. Several profiles of the same events are added up.",
+	.options = options,
+	.examples = examples,
+	.settings_size = sizeof(struct report_settings),
+	.max_operands = SIZE_MAX,
+	.completion = COMPLETE_FILE,
+	.run = run_report,
+};

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The options that narrow a stored profile. */
+#pragma once
+
+#include "cli/options.h"
+#include "profile/filter.h"
+
+struct filter_settings {
+	struct id_list pids;
+	struct text_list comms;
+	struct text_list cgroups;
+	const char *function;
+};
+
+/* Fills a struct filter_settings. */
+extern const struct option_group filter_options;
+
+/* Borrows from `settings`. */
+struct profile_filter filter_of(const struct filter_settings *settings);

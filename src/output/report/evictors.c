@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The evictors view: whose reload is blamed on whom. */
+#include "output/report/listing.h"
+
+enum {
+	VICTIM,
+	EVICTOR,
+	RELOAD,
+	SHARE,
+	STATE,
+};
+
+struct pair_key {
+	struct owner victim;
+	struct owner evictor;
+};
+
+struct pair {
+	const struct pair_key *key;
+	const uint64_t *reload; /* by event */
+	uint64_t weight;	/* of the report's event */
+};
+
+struct evictors {
+	struct reload_report reports[EVENT_LIMIT]; /* of the events that have blame */
+	struct dict reloads;			   /* struct pair_key -> uint64_t[nr_events] */
+	ARRAY(struct pair) pairs;
+};
+
+static void evictors_free(struct evictors *evictors)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(evictors->reports); i++)
+		reload_report_free(&evictors->reports[i]);
+	dict_free(&evictors->reloads);
+	array_free(&evictors->pairs);
+}
+
+static int add_event(struct evictors *evictors, const struct report *report, size_t event)
+{
+	if (reload_estimate(&evictors->reports[event], report->snapshot, event, report->by))
+		return -ENOMEM;
+	array_for_each(blame, &evictors->reports[event].blame) {
+		const struct pair_key key = { blame->victim, blame->evictor };
+		uint64_t *reload = dict_get(&evictors->reloads, &key, sizeof(key),
+					    report->snapshot->nr_events * sizeof(*reload));
+
+		if (!reload)
+			return -ENOMEM;
+		reload[event] += blame->reload;
+	}
+	return 0;
+}
+
+static int compare_pairs(const void *first, const void *second)
+{
+	const struct pair *a = first, *b = second;
+
+	return COMPARE(b->weight, a->weight)
+		       ?: owner_compare(&a->key->victim, &b->key->victim)
+		       ?: owner_compare(&a->key->evictor, &b->key->evictor);
+}
+
+static int collect(struct evictors *evictors, const struct report *report)
+{
+	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
+		if (report->snapshot->sampling[i].has_blame && add_event(evictors, report, i))
+			return -ENOMEM;
+	}
+	dict_for_each(uint64_t, reload, &evictors->reloads) {
+		struct pair *pair = array_push(&evictors->pairs);
+
+		if (!pair)
+			return -ENOMEM;
+		*pair = (struct pair){ dict_key(reload), reload, reload[report->measure.event] };
+	}
+	array_sort(&evictors->pairs, compare_pairs);
+	return 0;
+}
+
+static struct cell figure_cell(const struct listing *listing, const struct pair *pair, int id,
+			       size_t event)
+{
+	const struct evictors *evictors = listing->context;
+	const struct reload *victim = dict_find(&evictors->reports[event].owners,
+						&pair->key->victim, sizeof(struct owner));
+	enum reload_state state = victim ? victim->state : RELOAD_UNKNOWN;
+
+	if (id == STATE)
+		return cell_text(reload_state_names[state]);
+	if (state == RELOAD_UNKNOWN)
+		return cell_absent();
+	if (id == SHARE)
+		return cell_share((double)pair->reload[event], (double)reload_sum(victim));
+	return cell_reload(cell_count(pair->reload[event]), state);
+}
+
+static struct cell pair_cell(struct listing *listing, const void *item,
+			     const struct listing_column *column)
+{
+	const struct pair *pair = item;
+
+	if (column->id == VICTIM || column->id == EVICTOR)
+		return owner_cell(column->id == VICTIM ? &pair->key->victim : &pair->key->evictor,
+				  column->arg);
+	return figure_cell(listing, pair, column->id, column->arg);
+}
+
+static json_t *figures_to_json(const struct listing *listing, const struct pair *pair, int id)
+{
+	const struct snapshot *snapshot = listing->report->snapshot;
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		if (snapshot->sampling[i].has_blame)
+			json_put_event(&object, &snapshot->events[i],
+				       cell_to_json(figure_cell(listing, pair, id, i)));
+	}
+	return object;
+}
+
+/* Owners have the same keys by cgroup too, with null for those of a process. */
+static json_t *pair_to_json(const struct listing *listing, const void *item)
+{
+	size_t event = listing->report->measure.event;
+	const struct pair *pair = item;
+	json_t *row = json_object();
+
+	json_put(&row, "victim", owner_to_json(&pair->key->victim, CACHEBLAME_BY_PROCESS));
+	json_put(&row, "evictor", owner_to_json(&pair->key->evictor, CACHEBLAME_BY_PROCESS));
+	json_put(&row, "reload", figures_to_json(listing, pair, RELOAD));
+	json_put(&row, "share", figures_to_json(listing, pair, SHARE));
+	json_put(&row, "reload_state", cell_to_json(figure_cell(listing, pair, STATE, event)));
+	return row;
+}
+
+static void add_columns(struct listing *listing)
+{
+	const struct report *report = listing->report;
+
+	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
+		const char *name = report->snapshot->events[i].name;
+		bool shown = i == report->measure.event;
+
+		if (!report->snapshot->sampling[i].has_blame && !shown)
+			continue;
+		listing_column(listing, RELOAD, i, shown ? "RELOAD" : NULL, "reload", name,
+			       .adds = true);
+		listing_column(listing, SHARE, i, shown ? "SHARE" : NULL, "share", name);
+		listing_column(listing, STATE, i, .key = "reload_state", .of = name);
+	}
+	listing_owner_columns(listing, VICTIM, "victim", report->by);
+	listing_owner_columns(listing, EVICTOR, "evictor", report->by);
+	if (report->by == CACHEBLAME_BY_PROCESS) {
+		listing_cgroup_column(listing, VICTIM, "victim");
+		listing_cgroup_column(listing, EVICTOR, "evictor");
+	}
+}
+
+static void note_absence(struct report *report, const struct evictors *evictors)
+{
+	size_t event = report->measure.event;
+	const struct event *meaning = &report->snapshot->events[event];
+	bool any_known = false;
+
+	if (!report_has_reload(report, event))
+		return;
+	if (!report->snapshot->sampling[event].has_blame) {
+		report_note(
+			report, "no-blame", "no blame was recorded for %s: %s", meaning->name,
+			meaning->level == LEVEL_NONE
+				? "it is not a cache or TLB event, so a neighbour does not cause it (record --blame always overrides this)"
+				: "the recording used --blame never");
+		return;
+	}
+	dict_for_each(struct reload, reload, &evictors->reports[event].owners)
+		any_known |= reload->state != RELOAD_UNKNOWN;
+	if (!any_known)
+		report_note(
+			report, "reload-unknown",
+			"there is no blame: no process has enough samples of %s for its reload to be known",
+			meaning->name);
+	else if (!evictors->reports[event].blame.len)
+		report_note(report, "nothing-to-blame",
+			    "no reload of %s was found to blame on anyone", meaning->name);
+}
+
+int evictors_view(struct report *report)
+{
+	CLEANUP(evictors_free) struct evictors evictors = {};
+	CLEANUP(listing_free) struct listing listing = {};
+	int ret = collect(&evictors, report);
+
+	if (ret)
+		return ret;
+	note_absence(report, &evictors);
+	listing = (struct listing){ .report = report,
+				    .context = &evictors,
+				    LISTING_OF(&evictors.pairs),
+				    .cell = pair_cell,
+				    .to_json = pair_to_json };
+	add_columns(&listing);
+	ret = listing_check(&listing);
+	if (ret)
+		return ret;
+	report_title(report, "Reload of %s by victim and evictor (an estimate)",
+		     report->snapshot->events[report->measure.event].name);
+	ret = listing_print(&listing);
+	if (!ret && evictors.pairs.len)
+		report_legend(
+			report,
+			"A victim's reload is shared among those who used its cache while it waited, in proportion to their own misses; share is of that victim's reload. [idle] means that nobody did, and [migration] that it came back to another cache. For neighbours that run at the same time, see --view pressure.");
+	return ret;
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/report/frames.h"
+
+#include "base/text.h"
+
+#define INDENT 6
+#define CALLED_BY " < "
+#define ELLIPSIS "..."
+/* Of a brief line that no terminal bounds. */
+#define BRIEF_WIDTH 160
+#define LINE_SIZE 2048
+
+struct names {
+	const char *const *at; /* root first */
+	size_t len;
+};
+
+static struct names names_of(const struct path *path, enum path_side side)
+{
+	if (side == SIDE_USER)
+		return (struct names){ path->names, path->nr_user };
+	return (struct names){ path->names + path->nr_user, path->nr_kernel };
+}
+
+static json_t *names_to_json(struct names names)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < names.len; i++)
+		json_push(&array, name_to_json(names.at[i]));
+	return array;
+}
+
+json_t *path_to_json(const struct path *path)
+{
+	json_t *row = owner_to_json(&path->owner, CACHEBLAME_BY_PROCESS);
+
+	json_put(&row, "user", names_to_json(names_of(path, SIDE_USER)));
+	json_put(&row, "kernel", names_to_json(names_of(path, SIDE_KERNEL)));
+	return row;
+}
+
+struct cell path_cell(struct listing *listing, const struct path *path, enum path_side side)
+{
+	struct names names = names_of(path, side);
+	CLEANUP(freep) char *text = NULL;
+	size_t size = 1, used = 0;
+
+	for (size_t i = 0; i < names.len; i++)
+		size += strlen(names.at[i]) + 1;
+	text = calloc(size, 1);
+	for (size_t i = 0; text && i < names.len; i++) {
+		if (i)
+			text[used++] = ';';
+		for (const char *at = names.at[i]; *at; at++)
+			text[used++] = (char)(*at == ';' ? ':' : *at);
+	}
+	return listing_text(listing, text);
+}
+
+/* `text` is escaped. */
+static void print_cut(FILE *file, const char *text, size_t width)
+{
+	if (text_width(text) <= width)
+		fputs(text, file);
+	else
+		fprintf(file, "%.*s" ELLIPSIS,
+			(int)text_head(text, sub_or_zero(width, strlen(ELLIPSIS))), text);
+}
+
+static void print_frame(const struct output *out, const char *name, const char *suffix)
+{
+	char text[LINE_SIZE];
+
+	fprintf(out->file, "%*s", INDENT, "");
+	if (out->width)
+		print_cut(out->file, text_escape_to(text, sizeof(text), name, SPELL_NAME),
+			  sub_or_zero(out->width, INDENT + strlen(suffix)));
+	else
+		text_print(out->file, name, SPELL_NAME);
+	fprintf(out->file, "%s\n", suffix);
+}
+
+static void print_side(const struct output *out, struct names names, const char *tag)
+{
+	while (names.len) {
+		const char *name = names.at[--names.len];
+		size_t calls = 1;
+		char suffix[64];
+
+		for (; names.len && names.at[names.len - 1] == name; names.len--)
+			calls++;
+		if (calls > 1)
+			snprintf(suffix, sizeof(suffix), "%s (%zu times)", tag, calls);
+		print_frame(out, name, calls > 1 ? suffix : tag);
+	}
+}
+
+void print_path(const struct output *out, const struct path *path)
+{
+	print_side(out, names_of(path, SIDE_KERNEL), " [kernel]");
+	print_side(out, names_of(path, SIDE_USER), "");
+	fputc('\n', out->file);
+}
+
+/* Every wait ends in these, so they tell none from another. */
+static bool is_scheduler(const char *name)
+{
+	return streq(name, "schedule") || streq(name, "__schedule") ||
+	       after_prefix(name, "finish_task_switch");
+}
+
+void print_path_briefly(const struct output *out, const struct path *path, enum path_side side)
+{
+	const char *lead = side == SIDE_USER ? "user:   " : "kernel: ";
+	struct names names = names_of(path, side);
+	char text[LINE_SIZE] = "";
+	size_t used = 0;
+
+	while (side == SIDE_KERNEL && names.len > 1 && is_scheduler(names.at[names.len - 1]))
+		names.len--;
+	if (!names.len)
+		return;
+	while (names.len && used + 2 * strlen(CALLED_BY) < sizeof(text)) {
+		used += snprintf(text + used, sizeof(text) - used, "%s", used ? CALLED_BY : "");
+		used += strlen(text_escape_to(text + used, sizeof(text) - used,
+					      names.at[--names.len], SPELL_NAME));
+	}
+	fprintf(out->file, "%*s%s", INDENT, "", lead);
+	print_cut(out->file, text, sub_or_zero(out->width ?: BRIEF_WIDTH, INDENT + strlen(lead)));
+	fputc('\n', out->file);
+}

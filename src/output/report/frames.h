@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The frames of a path, in each format. */
+#pragma once
+
+#include "output/report/listing.h"
+
+enum path_side {
+	SIDE_USER,
+	SIDE_KERNEL,
+};
+
+/* The owner's keys, "user" and "kernel". */
+json_t *path_to_json(const struct path *path);
+/* For CSV: root first, with ';' between the frames. */
+struct cell path_cell(struct listing *listing, const struct path *path, enum path_side side);
+/* A line for each frame, leaf first. */
+void print_path(const struct output *out, const struct path *path);
+/* One line of as many frames as fit, leaf first, without the scheduler's own. */
+void print_path_briefly(const struct output *out, const struct path *path, enum path_side side);

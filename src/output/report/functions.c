@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The functions and lines views. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "output/report/listing.h"
+
+#define BRIEF_FUNCTIONS 5
+
+enum {
+	SELF_SHARE,
+	TOTAL_SHARE,
+	SELF,
+	TOTAL,
+	SAMPLES,
+	MISS_RATIO,
+	FUNCTION,
+	SHOWN_FUNCTION,
+	FILE_PATH,
+	FILE_NAME,
+	SOURCE,
+	LINE,
+	SOURCE_AND_LINE,
+	KERNEL,
+	INLINED,
+};
+
+struct code_view {
+	const struct weighing *weighing;
+	enum hotspot_by by;
+};
+
+static struct cell ratio_cell(const struct weighing *weighing, size_t series,
+			      const struct hotspot *hotspot)
+{
+	return cell_share(miss_ratio(weighing, series, hotspot->self), 1);
+}
+
+static struct cell shown_function(struct listing *listing, const struct hotspot *hotspot)
+{
+	CLEANUP(freep) char *text = NULL;
+
+	if (!hotspot->inlined)
+		return cell_text(hotspot->key->function);
+	if (asprintf(&text, "%s (inlined)", hotspot->key->function) < 0)
+		text = NULL;
+	return listing_text(listing, text);
+}
+
+static struct cell source_and_line(struct listing *listing, const struct hotspot_key *key)
+{
+	CLEANUP(freep) char *text = NULL;
+
+	if (!key->source || !key->line)
+		return cell_text(key->source);
+	if (asprintf(&text, "%s:%" PRIu32, key->source, key->line) < 0)
+		text = NULL;
+	return listing_text(listing, text);
+}
+
+static struct cell name_cell(struct listing *listing, const struct hotspot *hotspot, int id)
+{
+	const struct hotspot_key *key = hotspot->key;
+
+	switch (id) {
+	case SHOWN_FUNCTION:
+		return shown_function(listing, hotspot);
+	case FILE_PATH:
+		return cell_text(key->file);
+	case FILE_NAME:
+		return key->file ? cell_text(basename(key->file)) : cell_blank();
+	case SOURCE:
+		return cell_text(key->source);
+	case LINE:
+		return key->line ? cell_id(key->line) : cell_absent();
+	case SOURCE_AND_LINE:
+		return source_and_line(listing, key);
+	case KERNEL:
+		return cell_text(key->kernel ? "true" : "false");
+	case INLINED:
+		return cell_text(hotspot->inlined ? "true" : "false");
+	default:
+		return cell_text(key->function);
+	}
+}
+
+static struct cell hotspot_cell(struct listing *listing, const void *item,
+				const struct listing_column *column)
+{
+	const struct weighing *weighing = ((const struct code_view *)listing->context)->weighing;
+	const struct hotspot *hotspot = *(const struct hotspot *const *)item;
+	size_t series = column->arg;
+
+	switch (column->id) {
+	case SELF_SHARE:
+		return cell_weight_share(weighing, series, hotspot->self[series].weight, NULL);
+	case TOTAL_SHARE:
+		return cell_weight_share(weighing, series, hotspot->total[series].weight, NULL);
+	case SELF:
+		return cell_weight(weighing, series, hotspot->self[series].weight, NULL);
+	case TOTAL:
+		return cell_weight(weighing, series, hotspot->total[series].weight, NULL);
+	case SAMPLES:
+		return cell_count(hotspot->self[series].samples);
+	case MISS_RATIO:
+		return ratio_cell(weighing, series, hotspot);
+	default:
+		return name_cell(listing, hotspot, column->id);
+	}
+}
+
+static bool is_miss(const struct weighing *weighing, size_t series)
+{
+	struct measure measure = weighing->series[series].measure;
+
+	return measure.kind == MEASURE_EVENT &&
+	       weighing->profile->snapshot->events[measure.event].role == ROLE_MISS;
+}
+
+static json_t *hotspot_to_json(const struct listing *listing, const void *item)
+{
+	const struct hotspot *hotspot = *(const struct hotspot *const *)item;
+	const struct code_view *view = listing->context;
+	const struct weighing *weighing = view->weighing;
+	json_t *row = json_object(), *ratios = json_object();
+
+	for (size_t i = 0; i < weighing->nr_series; i++) {
+		if (is_miss(weighing, i))
+			json_put_series(&ratios, &weighing->series[i],
+					cell_to_json(ratio_cell(weighing, i, hotspot)));
+	}
+	json_put(&row, "function", name_to_json(hotspot->key->function));
+	json_put(&row, "file", name_to_json(hotspot->key->file));
+	if (view->by == BY_LINE) {
+		json_put(&row, "source", name_to_json(hotspot->key->source));
+		json_put(&row, "line",
+			 hotspot->key->line ? count_to_json(hotspot->key->line) : json_null());
+	}
+	json_put(&row, "kernel", json_boolean(hotspot->key->kernel));
+	json_put(&row, "inlined", json_boolean(hotspot->inlined));
+	json_put(&row, "self", weights_to_json(weighing, hotspot->self, NULL));
+	json_put(&row, "total", weights_to_json(weighing, hotspot->total, NULL));
+	json_put(&row, "samples", samples_to_json(weighing, hotspot->self));
+	json_put(&row, "total_samples", samples_to_json(weighing, hotspot->total));
+	json_put(&row, "miss_ratio", ratios);
+	return row;
+}
+
+static void add_series_columns(struct listing *listing, const struct weighing *weighing, size_t i)
+{
+	const char *name = weighing->series[i].name;
+	bool lead = i == weighing->lead;
+	bool shown = lead || (!listing->brief && weighing->series[i].whole.weight);
+
+	listing_column(listing, SELF, i, shown ? name : NULL, "self", name,
+		       lead ? FIT_WHOLE : FIT_DROP, .adds = true);
+	listing_column(listing, TOTAL, i, .key = "total", .of = name);
+	listing_column(listing, SAMPLES, i, lead ? "SAMPLES" : NULL, "samples", name, .adds = true);
+	if (is_miss(weighing, i) && !miss_ratio_obstacle(weighing, i))
+		listing_column(listing, MISS_RATIO, i, lead ? "MISS RATIO" : NULL, "miss_ratio",
+			       name);
+}
+
+static void add_columns(struct listing *listing, const struct code_view *view)
+{
+	const struct weighing *weighing = view->weighing;
+
+	listing_column(listing, SELF_SHARE, weighing->lead, "SELF", .adds = true);
+	listing_column(listing, TOTAL_SHARE, weighing->lead, "TOTAL");
+	for (size_t i = 0; i < weighing->nr_series; i++)
+		add_series_columns(listing, weighing, (weighing->lead + i) % weighing->nr_series);
+	if (view->by == BY_LINE) {
+		listing_column(listing, SOURCE_AND_LINE, 0, "LINE", .fit = FIT_CUT_START);
+		listing_column(listing, SOURCE, .key = "source");
+		listing_column(listing, LINE, .key = "line");
+	}
+	listing_column(listing, SHOWN_FUNCTION, 0, "FUNCTION", .fit = FIT_CUT_END, .label = true);
+	listing_column(listing, FUNCTION, .key = "function");
+	listing_column(listing, FILE_NAME, 0, "FILE", .fit = FIT_DROP);
+	listing_column(listing, FILE_PATH, .key = "file");
+	listing_column(listing, KERNEL, .key = "kernel");
+	listing_column(listing, INLINED, .key = "inlined");
+}
+
+static struct listing listing_of(struct report *report, const struct code_view *view,
+				 const struct hotspots *hotspots)
+{
+	return (struct listing){ .report = report,
+				 .context = view,
+				 LISTING_OF(&hotspots->list),
+				 .cell = hotspot_cell,
+				 .to_json = hotspot_to_json };
+}
+
+int print_brief_functions(struct report *report, const struct weighing *weighing,
+			  const struct hotspots *functions)
+{
+	const struct code_view view = { weighing, BY_FUNCTION };
+	CLEANUP(listing_free) struct listing listing = listing_of(report, &view, functions);
+
+	listing.brief = true;
+	listing.top = BRIEF_FUNCTIONS;
+	/* Callers without weight of their own would only pad a short list. */
+	while (listing.nr_items &&
+	       !functions->list.at[listing.nr_items - 1]->self[weighing->lead].weight)
+		listing.nr_items--;
+	add_columns(&listing, &view);
+	return listing_print(&listing);
+}
+
+static void note_ratios(struct report *report, const struct weighing *weighing,
+			const struct hotspots *hotspots)
+{
+	const char *obstacle = miss_ratio_obstacle(weighing, weighing->lead);
+	bool too_few = false, over = false;
+
+	if (obstacle) {
+		report_note(report, "no-miss-ratio", "%s has no miss ratio: %s",
+			    weighing->series[weighing->lead].name, obstacle);
+		return;
+	}
+	array_for_each(hotspot, &hotspots->list) {
+		double ratio = miss_ratio(weighing, weighing->lead, (*hotspot)->self);
+
+		too_few |= isnan(ratio);
+		over |= ratio > 1;
+	}
+	if (too_few)
+		report_note(
+			report, "too-few-for-ratio",
+			"a row with under %d samples of misses or of accesses has no miss ratio",
+			RATIO_SAMPLES);
+	if (over)
+		report_note(
+			report, "ratio-over-one",
+			"a miss ratio over 100%% is sampling error, or the two events' samples land on different instructions");
+}
+
+static void note_lines(struct report *report, const struct weighing *weighing,
+		       const struct hotspots *hotspots)
+{
+	uint64_t shown = weighing->series[weighing->lead].shown.weight, unplaced = 0;
+
+	array_for_each(hotspot, &hotspots->list) {
+		if (!(*hotspot)->key->line)
+			unplaced += (*hotspot)->self[weighing->lead].weight;
+	}
+	if (unplaced > shown / 10)
+		report_note(
+			report, "no-lines",
+			"%.0f%% of the weight has no line, and is listed by function: build with -g, or install the debug files, and record again",
+			100 * (double)unplaced / (double)MAX(shown, 1));
+}
+
+static int code_view(struct report *report, enum hotspot_by by)
+{
+	CLEANUP(weighing_free) struct weighing weighing = {};
+	CLEANUP(hotspots_free) struct hotspots hotspots = {};
+	CLEANUP(listing_free) struct listing listing = {};
+	const struct code_view view = { &weighing, by };
+	int ret = report_weigh(report, &weighing) ?: hotspots_build(&hotspots, &weighing, by);
+
+	if (ret)
+		return ret;
+	if (hotspots.list.len && is_miss(&weighing, weighing.lead))
+		note_ratios(report, &weighing, &hotspots);
+	if (by == BY_LINE)
+		note_lines(report, &weighing, &hotspots);
+	listing = listing_of(report, &view, &hotspots);
+	add_columns(&listing, &view);
+	ret = listing_check(&listing);
+	if (ret)
+		return ret;
+	report_weighing_title(report, &weighing, by == BY_LINE ? "line" : "function");
+	ret = listing_print(&listing);
+	if (!ret && hotspots.list.len)
+		report_legend(
+			report,
+			"Counts are of the code itself (self); total adds all that it calls.");
+	return ret;
+}
+
+int functions_view(struct report *report)
+{
+	return code_view(report, BY_FUNCTION);
+}
+
+int lines_view(struct report *report)
+{
+	return code_view(report, BY_LINE);
+}

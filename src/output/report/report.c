@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/counts/counts.h"
+#include "output/report/view.h"
+
+const char *const view_names[] = {
+	[VIEW_SUMMARY] = "summary", [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "lines",
+	[VIEW_STACKS] = "stacks",   [VIEW_PROCESSES] = "processes", [VIEW_CGROUPS] = "cgroups",
+	[VIEW_OFF_CPU] = "off-cpu", [VIEW_EVICTORS] = "evictors",   [VIEW_PRESSURE] = "pressure",
+	[VIEW_WARM_UP] = "warm-up",
+};
+
+static int check_sort(const struct report *report, enum cacheblame_by by)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	struct columns_request request = { .events = snapshot->events,
+					   .nr_events = snapshot->nr_events,
+					   .by = by,
+					   .table = true };
+	CLEANUP(array_free) struct columns columns = {};
+	const struct column *column;
+
+	for (size_t i = 0; i < snapshot->nr_events; i++)
+		request.reload[i] = snapshot->sampling[i].has_reload;
+	return columns_make(&columns, &request)
+		       ?: columns_find(&columns, report->out->sort, &column, report->err);
+}
+
+/* The processes and cgroups views are the tables of `stat`. */
+static int counts_view(struct report *report)
+{
+	const struct profile *profile = report->profile;
+	char target[sizeof(profile->recording.target) + 32];
+	const struct counts_request request = {
+		.by = report->view == VIEW_CGROUPS ? CACHEBLAME_BY_CGROUP : CACHEBLAME_BY_PROCESS,
+		.target = target,
+	};
+	const char *filtered = profile->filtered ? " (filtered)" : "";
+	int ret = report->out->sort ? check_sort(report, request.by) : 0;
+
+	if (profile->nr_merged)
+		snprintf(target, sizeof(target), "%zu profiles%s", profile->nr_merged, filtered);
+	else
+		snprintf(target, sizeof(target), "%s%s", profile->recording.target, filtered);
+	return ret ?: counts_write(report->out, report->snapshot, &request, report->err);
+}
+
+static const struct {
+	int (*write)(struct report *report);
+	bool folds;  /* it is made of stacks */
+	bool groups; /* it takes --by */
+} views[] = {
+	[VIEW_SUMMARY] = { summary_view, .folds = true },
+	[VIEW_FUNCTIONS] = { functions_view, .folds = true },
+	[VIEW_LINES] = { lines_view },
+	[VIEW_STACKS] = { stacks_view, .folds = true },
+	[VIEW_PROCESSES] = { counts_view },
+	[VIEW_CGROUPS] = { counts_view },
+	[VIEW_OFF_CPU] = { stacks_view, .folds = true },
+	[VIEW_EVICTORS] = { evictors_view, .groups = true },
+	[VIEW_PRESSURE] = { pressure_view, .groups = true },
+	[VIEW_WARM_UP] = { warm_up_view },
+};
+
+int report_check(const struct report_request *request, enum format format,
+		 struct cacheblame_error *err)
+{
+	const char *view = view_names[request->view];
+
+	if (format == FORMAT_HTML)
+		return fail_usage(err, "a view is written as table, json, csv or folded");
+	if (format == FORMAT_FOLDED && !views[request->view].folds)
+		return with_remedy(err, fail_usage(err, "the %s view has no folded form", view),
+				   "try: --format folded with --view stacks or --view off-cpu");
+	if (request->by != CACHEBLAME_BY_PROCESS && !views[request->view].groups)
+		return with_remedy(err, fail_usage(err, "--by does not apply to the %s view", view),
+				   "try: --view cgroups, or --by with --view evictors or pressure");
+	return 0;
+}
+
+static int choose_measure(struct report *report, const char *value)
+{
+	int ret = measure_find(report->profile, value, &report->measure, report->err);
+
+	/* An event then says only whose reload to show. */
+	if (!ret && report->view == VIEW_OFF_CPU && !measure_of_waits(report->measure))
+		report->measure.kind = MEASURE_OFF_CPU;
+	return ret;
+}
+
+static int write_view(struct report *report, struct warnings *aside)
+{
+	const struct output *out = report->out;
+	int (*write)(struct report *) = views[report->view].write;
+	int ret = out->format == FORMAT_FOLDED ? folded_view(report) : write(report);
+
+	if (ret || report->failed)
+		return ret ?: -ENOMEM;
+	if (out->format == FORMAT_CSV || out->format == FORMAT_FOLDED)
+		return aside ? warnings_merge(aside, &report->notes) : 0;
+	if (out->format != FORMAT_TABLE || write == counts_view)
+		return 0;
+	print_losses(out, report->snapshot);
+	array_for_each(note, &report->notes.list)
+		print_paragraph(out, "note: ", "%s", note->message);
+	return 0;
+}
+
+int report_write(const struct profile *profile, const struct report_request *request,
+		 const struct output *out, struct warnings *aside, struct cacheblame_error *err)
+{
+	struct report report = {
+		.profile = profile,
+		.snapshot = profile->snapshot,
+		.out = out,
+		.view = request->view,
+		.by = request->by,
+		.err = err,
+	};
+	int ret = report_check(request, out->format, err)
+			  ?: choose_measure(&report, request->value) ?: write_view(&report, aside);
+
+	warnings_free(&report.notes);
+	return ret == -ENOMEM ? fail_no_memory(err) : ret;
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/report/splits.h"
+
+#define SHOWN_PROCESSES 10
+
+enum {
+	OWNER,
+	COUNT,
+	OFF_CPU,
+	STATE,
+	PART, /* plus the part */
+};
+
+static const struct {
+	const char *title;
+	const char *key;
+} parts[] = {
+	[PART_STEADY] = { "STEADY", "steady" },
+	[PART_SLEEP] = { "SLEPT", "after_sleep" },
+	[PART_PREEMPTION] = { "PREEMPTED", "after_preemption" },
+	[PART_MIGRATION] = { "MIGRATED", "after_migration" },
+};
+
+static struct split split_for(const struct listing *listing, const struct row *row, size_t event)
+{
+	const struct splits *splits = listing->context;
+
+	return split_of(listing->report->snapshot, &splits->reloads[event], row, event);
+}
+
+static struct cell part_cell(struct split split, enum split_part part)
+{
+	struct cell cell = cell_reload(cell_count(split.parts[part]), split.state);
+
+	if (part == PART_STEADY && split.state == RELOAD_LOWER_BOUND)
+		cell.mark = "<=";
+	return cell;
+}
+
+static struct cell row_cell(struct listing *listing, const void *item,
+			    const struct listing_column *column)
+{
+	const struct snapshot *snapshot = listing->report->snapshot;
+	const struct row *row = item;
+	size_t event = column->arg;
+
+	switch (column->id) {
+	case OWNER:
+		return owner_cell(&row->owner, column->arg);
+	case COUNT:
+		return cell_figure(&snapshot->events[event],
+				   usage_figure(snapshot, row->own, event));
+	case OFF_CPU:
+		return row->owner.kind == CACHEBLAME_KIND_IDLE ? cell_blank()
+							       : cell_time(row->own->off_cpu_ns);
+	case STATE:
+		return cell_text(reload_state_names[split_for(listing, row, event).state]);
+	default:
+		return part_cell(split_for(listing, row, event), column->id - PART);
+	}
+}
+
+static json_t *split_to_json(struct split split)
+{
+	json_t *object = json_object();
+
+	for (int part = 0; part < SPLIT_PARTS; part++)
+		json_put(&object, parts[part].key, cell_to_json(part_cell(split, part)));
+	json_put(&object, "state", json_string(reload_state_names[split.state]));
+	json_put(&object, "samples", count_to_json(split.samples));
+	return object;
+}
+
+static json_t *row_to_json(const struct listing *listing, const void *item)
+{
+	const struct snapshot *snapshot = listing->report->snapshot;
+	size_t main_event = listing->report->measure.event;
+	const struct row *row = item;
+	json_t *object = owner_to_json(&row->owner, CACHEBLAME_BY_PROCESS);
+	json_t *reloads = json_object(), *splits = json_object();
+
+	json_put_usage(&object, snapshot, row->own);
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		struct split split = split_for(listing, row, i);
+
+		if (!snapshot->sampling[i].has_reload)
+			continue;
+		json_put_event(&reloads, &snapshot->events[i],
+			       cell_to_json(cell_reload(cell_count(split.reload), split.state)));
+		json_put_event(&splits, &snapshot->events[i], split_to_json(split));
+	}
+	json_put(&object, "reload", reloads);
+	json_put(&object, "reload_state",
+		 json_string(reload_state_names[split_for(listing, row, main_event).state]));
+	json_put(&object, "split", splits);
+	return object;
+}
+
+static void add_event_columns(struct listing *listing, size_t event, bool shown)
+{
+	const struct snapshot *snapshot = listing->report->snapshot;
+	const struct splits *splits = listing->context;
+	const char *name = snapshot->events[event].name;
+
+	listing_column(listing, COUNT, event, shown ? name : NULL, name, .adds = true);
+	if (!snapshot->sampling[event].has_reload)
+		return;
+	for (int part = 0; part < SPLIT_PARTS; part++)
+		listing_column(listing, PART + part, event,
+			       shown && splits->any_known ? parts[part].title : NULL,
+			       parts[part].key, name, .adds = true);
+	listing_column(listing, STATE, event, .key = "reload_state", .of = name);
+}
+
+static int compare_rows(const void *first, const void *second, void *context)
+{
+	const struct report *report = context;
+	const struct row *a = first, *b = second;
+
+	return COMPARE(usage_figure(report->snapshot, b->own, report->measure.event).value,
+		       usage_figure(report->snapshot, a->own, report->measure.event).value)
+		       ?: owner_compare(&a->owner, &b->owner);
+}
+
+int splits_list(struct splits *splits, struct report *report, struct listing *listing)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	size_t main_event = report->measure.event;
+	int ret = rows_group(&splits->rows, snapshot, CACHEBLAME_BY_PROCESS);
+
+	for (size_t i = 0; !ret && i < snapshot->nr_events; i++) {
+		if (snapshot->sampling[i].has_reload)
+			ret = reload_estimate(&splits->reloads[i], snapshot, i,
+					      CACHEBLAME_BY_PROCESS);
+	}
+	if (ret)
+		return ret;
+	if (splits->rows.list.len)
+		qsort_r(splits->rows.list.at, splits->rows.list.len, sizeof(struct row),
+			compare_rows, report);
+	dict_for_each(struct reload, reload, &splits->reloads[main_event].owners)
+		splits->any_known |= reload->state != RELOAD_UNKNOWN;
+
+	*listing = (struct listing){ .report = report,
+				     .context = splits,
+				     LISTING_OF(&splits->rows.list),
+				     .cell = row_cell,
+				     .to_json = row_to_json,
+				     .top = SHOWN_PROCESSES };
+	listing_owner_columns(listing, OWNER, NULL, CACHEBLAME_BY_PROCESS);
+	for (size_t i = 0; i < snapshot->nr_events; i++)
+		add_event_columns(listing, i, i == main_event);
+	listing_column(listing, OFF_CPU, 0, "OFF-CPU", "off_cpu_ns", .fit = FIT_DROP, .adds = true);
+	listing_cgroup_column(listing, OWNER, NULL);
+	return listing_check(listing);
+}
+
+void splits_free(struct splits *splits)
+{
+	rows_free(&splits->rows);
+	for (size_t i = 0; i < ARRAY_SIZE(splits->reloads); i++)
+		reload_report_free(&splits->reloads[i]);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The summary's rows: each process's exact count, split into steady running and reload. */
+#pragma once
+
+#include "output/report/listing.h"
+#include "profile/split.h"
+
+/* A zeroed one is empty. */
+struct splits {
+	struct rows rows;
+	struct reload_report reloads[EVENT_LIMIT];
+	bool any_known; /* for the report's event */
+};
+
+/* Fills both. The listing borrows from `splits`. */
+int splits_list(struct splits *splits, struct report *report, struct listing *listing);
+void splits_free(struct splits *splits);

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The summary: findings first, then what they rest on, then how well it was measured. */
+#include <time.h>
+
+#include "base/clock.h"
+#include "output/report/splits.h"
+#include "profile/findings.h"
+
+struct summary {
+	struct report *report;
+	struct weighing on_cpu;
+	struct weighing off_cpu;
+	struct completeness on_cpu_stacks;
+	struct completeness off_cpu_stacks;
+	struct hotspots functions;
+	struct warnings findings;
+	struct splits splits;
+	struct listing processes;
+};
+
+static void summary_free(struct summary *summary)
+{
+	listing_free(&summary->processes);
+	splits_free(&summary->splits);
+	warnings_free(&summary->findings);
+	hotspots_free(&summary->functions);
+	weighing_free(&summary->off_cpu);
+	weighing_free(&summary->on_cpu);
+}
+
+static void note_unwinder(struct report *report, const struct completeness *stacks)
+{
+	if (report->profile->recording.unwind == CACHEBLAME_UNWIND_FP &&
+	    stacks->by_end[STACK_BROKEN_CHAIN] > stacks->in_user_code / 2)
+		report_note(
+			report, "try-dwarf",
+			"most user stacks end early, in code without frame pointers; record with --unwind dwarf for whole ones");
+	if (stacks->by_end[STACK_TOO_LARGE] > stacks->in_user_code / 10)
+		report_note(
+			report, "try-stack-bytes",
+			"many stacks are larger than the copy that was taken; record with a larger --stack-size");
+}
+
+static int gather(struct summary *summary)
+{
+	struct report *report = summary->report;
+	size_t event = report->measure.event;
+	struct measure waits = { MEASURE_OFF_CPU, event };
+	int ret = 0;
+
+	if (measure_of_waits(report->measure))
+		waits = report->measure;
+	report->measure.kind = MEASURE_EVENT;
+	if (report->profile->recording.mode != CACHEBLAME_MODE_OFF_CPU)
+		ret = report_weigh(report, &summary->on_cpu)
+			      ?: hotspots_build(&summary->functions, &summary->on_cpu, BY_FUNCTION);
+	ret = ret ?: weighing_open(&summary->off_cpu, report->profile, waits)
+		  ?: splits_list(&summary->splits, report, &summary->processes)
+		  ?: findings_collect(&summary->findings, report->snapshot, event, &summary->on_cpu,
+				      &summary->functions);
+	if (ret)
+		return ret;
+
+	if (summary->on_cpu.nr_series)
+		summary->on_cpu_stacks = weighing_completeness(&summary->on_cpu);
+	summary->off_cpu_stacks = weighing_completeness(&summary->off_cpu);
+	note_unwinder(report, summary->on_cpu_stacks.samples ? &summary->on_cpu_stacks
+							     : &summary->off_cpu_stacks);
+	if (report->snapshot->has_waits && report_has_reload(report, event) &&
+	    !summary->splits.any_known)
+		report_note(report, "reload-unknown",
+			    "reload is unknown: no process has enough waits and samples of %s",
+			    report->snapshot->events[event].name);
+	return 0;
+}
+
+static json_t *completeness_to_json(const struct completeness *stacks)
+{
+	json_t *object, *ends;
+
+	if (!stacks->samples)
+		return json_null();
+	object = json_object();
+	ends = json_object();
+	for (int end = 0; end < STACK_ENDS; end++)
+		json_put(&ends, stack_endings[end].name, count_to_json(stacks->by_end[end]));
+	json_put(&object, "samples", count_to_json(stacks->samples));
+	json_put(&object, "complete",
+		 json_real((double)stacks->by_end[STACK_COMPLETE] / (double)stacks->samples));
+	json_put(&object, "ends", ends);
+	return object;
+}
+
+static json_t *summary_to_json(const struct summary *summary)
+{
+	json_t *object = report_to_json(summary->report), *stacks = json_object();
+
+	json_put(&stacks, "on_cpu", completeness_to_json(&summary->on_cpu_stacks));
+	json_put(&stacks, "off_cpu", completeness_to_json(&summary->off_cpu_stacks));
+	json_put(&object, "findings", warnings_to_json(&summary->findings));
+	json_put(&object, "stacks", stacks);
+	return object;
+}
+
+static void print_heading(const struct report *report)
+{
+	const struct recording *recording = &report->profile->recording;
+	time_t seconds = (time_t)(report->snapshot->wall_ns / NS_PER_S);
+	char when[64] = "";
+	struct tm time;
+
+	if (seconds && gmtime_r(&seconds, &time))
+		strftime(when, sizeof(when), ", %Y-%m-%d %H:%M UTC", &time);
+	if (report->profile->nr_merged)
+		report_title(report, "Merged profile");
+	else
+		report_title(report, "Profile%s%s%s", *recording->host ? " from " : "",
+			     recording->host, when);
+}
+
+static void print_section(const struct output *out, const char *title)
+{
+	fputc('\n', out->file);
+	print_title(out, "%s", title);
+}
+
+static void add_sampling(struct sheet *sheet, const struct report *report, size_t index)
+{
+	const struct sampling *sampling = &report->snapshot->sampling[index];
+	const struct event *event = &report->snapshot->events[index];
+	struct figure exact = snapshot_total(report->snapshot, index, NULL);
+	struct cell (*weight)(uint64_t) = event->nanoseconds ? cell_time : cell_count;
+
+	sheet_add(sheet, cell_text(event->name));
+	sheet_add(sheet, cell_figure(event, exact));
+	sheet_add(sheet, weight(sampling->weight));
+	sheet_add(sheet, figure_known(exact) ? weight(sampling->lost) : cell_absent());
+	sheet_add(sheet, cell_count(sampling->samples));
+	sheet_add(sheet,
+		  sampling->samples ? weight(sampling->weight / sampling->samples) : cell_absent());
+}
+
+static int print_sampling(const struct report *report)
+{
+	static const char *const titles[] = { "EVENT",	   "COUNTED", "SAMPLED",
+					      "UNSAMPLED", "SAMPLES", "MEAN PERIOD" };
+	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
+		sheet_column(&sheet, titles[i], NULL,
+			     i + 1 < ARRAY_SIZE(titles) ? FIT_WHOLE : FIT_DROP);
+	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
+		if (report->snapshot->events[i].sampled)
+			add_sampling(&sheet, report, i);
+	}
+	return sheet.cells.len || sheet.failed ? sheet_print(&sheet, report->out) : 0;
+}
+
+static const char *share_text(uint64_t part, uint64_t whole, char text[CELL_TEXT_SIZE])
+{
+	double share = (double)part / (double)whole;
+
+	/* Nearly all is not all. */
+	return cell_format(cell_share(part < whole ? MIN(share, 0.999) : share, 1), text);
+}
+
+static void print_completeness(const struct report *report, const char *what,
+			       const struct completeness *stacks)
+{
+	enum cacheblame_unwind unwind = report->profile->recording.unwind;
+	char share[CELL_TEXT_SIZE];
+
+	if (!stacks->samples || unwind == CACHEBLAME_UNWIND_NONE)
+		return;
+	print_paragraph(report->out, "  ", "%s of the stacks of %s are complete (%s)",
+			share_text(stacks->by_end[STACK_COMPLETE], stacks->samples, share), what,
+			unwind == CACHEBLAME_UNWIND_AUTO ? "several unwinders"
+							 : recording_unwind_names[unwind]);
+	for (int end = STACK_COMPLETE + 1; end < STACK_ENDS; end++) {
+		if (stacks->by_end[end])
+			print_paragraph(report->out, "    ", "%s: %s",
+					share_text(stacks->by_end[end], stacks->samples, share),
+					stack_endings[end].reason);
+	}
+}
+
+static int print_quality(const struct summary *summary)
+{
+	const struct report *report = summary->report;
+	int ret;
+
+	print_section(report->out, "Sampling");
+	ret = print_sampling(report);
+	print_completeness(report, "samples", &summary->on_cpu_stacks);
+	print_completeness(report, "waits", &summary->off_cpu_stacks);
+	if (report->profile->recording.unwind == CACHEBLAME_UNWIND_NONE)
+		print_paragraph(report->out, "  ", "no stacks were taken (--unwind none)");
+	return ret;
+}
+
+static int print_processes(struct summary *summary)
+{
+	const struct output *out = summary->report->out;
+	int ret;
+
+	if (!summary->processes.nr_items)
+		return 0;
+	print_section(out, summary->splits.any_known
+				   ? "Processes: steady running, and reload after each kind of wait"
+				   : "Processes");
+	ret = listing_print(&summary->processes);
+	if (summary->splits.any_known)
+		print_paragraph(out, "  ", "%s", RELOAD_MARKS);
+	return ret;
+}
+
+static int print_summary(struct summary *summary)
+{
+	struct report *report = summary->report;
+	const struct output *out = report->out;
+	int ret;
+
+	print_heading(report);
+	array_for_each(finding, &summary->findings.list)
+		print_paragraph(out, "* ", "%s", finding->message);
+	if (summary->findings.list.len)
+		fputc('\n', out->file);
+	print_title(out, "Events");
+	ret = print_events(out, report->snapshot) ?: print_processes(summary);
+	if (!ret && summary->on_cpu.series[summary->on_cpu.lead].shown.weight) {
+		print_section(out, "Functions");
+		ret = print_brief_functions(report, &summary->on_cpu, &summary->functions);
+	}
+	if (!ret && summary->off_cpu.series[SERIES_OFF_CPU].shown.weight) {
+		print_section(out, "Wait sites");
+		ret = print_brief_waits(report, &summary->off_cpu);
+	}
+	return ret ?: print_quality(summary);
+}
+
+int summary_view(struct report *report)
+{
+	CLEANUP(summary_free) struct summary summary = { .report = report };
+	int ret = gather(&summary);
+
+	if (ret)
+		return ret;
+	if (report_is_table(report))
+		return print_summary(&summary);
+	summary.processes.head = summary_to_json(&summary);
+	return summary.processes.head ? listing_print(&summary.processes) : -ENOMEM;
+}

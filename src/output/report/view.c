@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/report/view.h"
+
+#include <stdarg.h>
+
+#include "base/text.h"
+
+/* Above this share of events without a sample, the stacks may not be typical of the rest. */
+#define NOTABLE_LOSS 0.05
+/* Below this, one sample more or less moves a share by points. */
+#define FEW_SAMPLES 100
+
+static bool is_simulated(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		if (snapshot->events[i].source == SOURCE_SIMULATED)
+			return true;
+	}
+	return false;
+}
+
+void report_title(const struct report *report, const char *format, ...)
+{
+	const struct profile *profile = report->profile;
+	const char *duration =
+		cell_format(cell_time(report->snapshot->duration_ns), (char[CELL_TEXT_SIZE]){ 0 });
+	const char *simulated = is_simulated(report->snapshot) ? "; simulated events" : "";
+	const char *filtered = profile->filtered || profile->has_focus ? "; filtered" : "";
+	char title[512];
+	va_list args;
+
+	if (!report_is_table(report))
+		return;
+	va_start(args, format);
+	vsnprintf(title, sizeof(title), format, args);
+	va_end(args);
+	print_title(report->out, "%s", title);
+	if (profile->nr_merged)
+		print_paragraph(report->out, "", "%zu profiles, %s in all%s%s", profile->nr_merged,
+				duration, simulated, filtered);
+	else
+		print_paragraph(report->out, "", "%s, for %s%s%s",
+				*profile->recording.target ? profile->recording.target
+							   : "a recording",
+				duration, simulated, filtered);
+	fputc('\n', report->out->file);
+}
+
+void report_legend(const struct report *report, const char *text)
+{
+	if (!report_is_table(report))
+		return;
+	fputc('\n', report->out->file);
+	print_paragraph(report->out, "", "%s", text);
+}
+
+static json_t *known_text_to_json(const char *text)
+{
+	return name_to_json(*text ? text : NULL);
+}
+
+static json_t *recording_to_json(const struct profile *profile)
+{
+	const struct recording *recording = &profile->recording;
+	json_t *object = json_object();
+
+	json_put(&object, "target", known_text_to_json(recording->target));
+	json_put(&object, "mode", json_string(recording_mode_names[recording->mode]));
+	json_put(&object, "unwind", json_string(recording_unwind_names[recording->unwind]));
+	json_put(&object, "frequency",
+		 recording->frequency ? count_to_json(recording->frequency) : json_null());
+	json_put(&object, "host", known_text_to_json(recording->host));
+	json_put(&object, "kernel", known_text_to_json(recording->kernel));
+	json_put(&object, "cpu_model", known_text_to_json(recording->cpu_model));
+	json_put(&object, "profiles", count_to_json(MAX(profile->nr_merged, 1)));
+	json_put(&object, "filtered", json_boolean(profile->filtered || profile->has_focus));
+	return object;
+}
+
+json_t *report_to_json(const struct report *report)
+{
+	CLEANUP(warnings_free) struct warnings warnings = {};
+	json_t *object;
+
+	if (warnings_merge(&warnings, &report->snapshot->warnings) ||
+	    warnings_merge(&warnings, &report->notes))
+		return NULL;
+	object = snapshot_to_json(report->snapshot);
+	json_put(&object, "warnings", warnings_to_json(&warnings));
+	json_put(&object, "view", json_string(view_names[report->view]));
+	json_put(&object, "recording", recording_to_json(report->profile));
+	return object;
+}
+
+bool report_has_reload(struct report *report, size_t event)
+{
+	const char *why = "it is measured only for miss events that are sampled";
+
+	if (report->snapshot->sampling[event].has_reload)
+		return true;
+	if (!report->snapshot->has_waits)
+		why = "waits were not recorded (--mode on-cpu)";
+	else if (report->profile->recording.frequency)
+		why = "it needs a period, and the recording used -F";
+	report_note(report, "no-reload", "there is no reload for %s: %s",
+		    report->snapshot->events[event].name, why);
+	return false;
+}
+
+static void note_samples(struct report *report, const struct series *series)
+{
+	const struct sampling *sampling = &report->snapshot->sampling[series->measure.event];
+	const char *name = report->snapshot->events[series->measure.event].name;
+	double lost = (double)sampling->lost / ((double)sampling->lost + (double)sampling->weight);
+
+	if (!series->whole.samples)
+		report_note(report, "no-samples", "there are no samples of %s%s", name,
+			    report->profile->recording.mode == CACHEBLAME_MODE_OFF_CPU
+				    ? ": only waits were recorded (--mode off-cpu)"
+				    : "; record for longer, or with a shorter period (-c)");
+	else if (series->whole.samples < FEW_SAMPLES)
+		report_note(report, "few-samples",
+			    "%s has only %s sample%s, so its shares are rough", name,
+			    count_text(series->whole.samples),
+			    series->whole.samples == 1 ? "" : "s");
+	else if (lost > NOTABLE_LOSS)
+		report_note(report, "unsampled", "no sample stands for %.0f%% of %s", 100 * lost,
+			    name);
+}
+
+static void note_waits(struct report *report, const struct series *series)
+{
+	if (!dict_len(&report->profile->waits))
+		report_note(report, "no-waits", "no task of the target waited");
+	else if (series->nr_unknown)
+		report_note(report, "reload-unknown",
+			    "reload is unknown, and left out, for %s: too few samples",
+			    series->state == RELOAD_UNKNOWN ? "every process" : "some processes");
+}
+
+int report_weigh(struct report *report, struct weighing *weighing)
+{
+	int ret = weighing_open(weighing, report->profile, report->measure);
+
+	if (ret)
+		return ret;
+	if (!weighing->nr_series && weighing->of_waits)
+		report_note(report, "no-waits", "waits were not recorded (--mode on-cpu)");
+	else if (!weighing->nr_series)
+		report_note(report, "no-samples", "no event was sampled");
+	else if (weighing->of_waits)
+		note_waits(report, &weighing->series[weighing->lead]);
+	else
+		note_samples(report, &weighing->series[weighing->lead]);
+	return 0;
+}
+
+void report_weighing_title(const struct report *report, const struct weighing *weighing,
+			   const char *by)
+{
+	const struct series *series = &weighing->series[weighing->lead];
+	const char *noun = weighing->of_waits ? "sampled waits" : "samples";
+	char name[MEASURE_NAME_SIZE];
+
+	if (report->measure.kind == MEASURE_OFF_CPU)
+		snprintf(name, sizeof(name), "Off-CPU time");
+	else
+		measure_name(report->snapshot, report->measure, name);
+	if (!series->whole.samples)
+		report_title(report, "%s by %s", name, by);
+	else if (report->profile->has_focus)
+		report_title(report, "%s by %s, from %s of %s %s", name, by,
+			     count_text(series->shown.samples), count_text(series->whole.samples),
+			     noun);
+	else
+		report_title(report, "%s by %s, from %s %s", name, by,
+			     count_text(series->whole.samples), noun);
+}
+
+struct cell cell_reload(struct cell cell, enum reload_state state)
+{
+	if (state == RELOAD_UNKNOWN)
+		return cell_absent();
+	cell.mark = state == RELOAD_LOWER_BOUND ? ">=" : "~";
+	return cell;
+}
+
+static struct cell in_state(const struct weighing *weighing, size_t series, struct cell cell,
+			    const struct owner *owner)
+{
+	if (weighing->series[series].measure.kind != MEASURE_RELOAD)
+		return cell;
+	return cell_reload(cell, weighing_state(weighing, series, owner));
+}
+
+struct cell cell_weight(const struct weighing *weighing, size_t series, uint64_t weight,
+			const struct owner *owner)
+{
+	return in_state(weighing, series,
+			weighing->series[series].is_time ? cell_time(weight) : cell_count(weight),
+			owner);
+}
+
+struct cell cell_weight_share(const struct weighing *weighing, size_t series, uint64_t weight,
+			      const struct owner *owner)
+{
+	if (weighing_state(weighing, series, owner) == RELOAD_UNKNOWN)
+		return cell_absent();
+	return cell_share((double)weight, (double)weighing->series[series].whole.weight);
+}
+
+void json_put_series(json_t **object, const struct series *series, json_t *value)
+{
+	char key[4 * sizeof(series->name)];
+
+	json_put(object, text_escape_to(key, sizeof(key), series->name, SPELL_DATA), value);
+}
+
+json_t *weights_to_json(const struct weighing *weighing, const struct sample_sum *sums,
+			const struct owner *owner)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < weighing->nr_series; i++)
+		json_put_series(&object, &weighing->series[i],
+				cell_to_json(cell_weight(weighing, i, sums[i].weight, owner)));
+	return object;
+}
+
+json_t *samples_to_json(const struct weighing *weighing, const struct sample_sum *sums)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < weighing->nr_series; i++)
+		json_put_series(&object, &weighing->series[i], count_to_json(sums[i].samples));
+	return object;
+}

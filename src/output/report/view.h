@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What the views share. */
+#pragma once
+
+#include "output/heading.h"
+#include "output/json.h"
+#include "output/report/report.h"
+#include "profile/hotspots.h"
+#include "profile/paths.h"
+
+struct report {
+	const struct profile *profile;
+	const struct snapshot *snapshot;
+	const struct output *out;
+	enum view view;
+	enum cacheblame_by by;
+	struct measure measure;
+	struct warnings notes; /* on what is missing from this view, and why */
+	bool failed;	       /* to keep a note */
+	struct cacheblame_error *err;
+};
+
+/* Each writes a whole view. -ENOMEM needs no message; any other failure has one in `err`. */
+int summary_view(struct report *report);
+int functions_view(struct report *report);
+int lines_view(struct report *report);
+int stacks_view(struct report *report); /* with a measure of waits, the off-cpu view too */
+int evictors_view(struct report *report);
+int pressure_view(struct report *report);
+int warm_up_view(struct report *report);
+int folded_view(struct report *report);
+
+/* The tables alone, for the summary. */
+int print_brief_functions(struct report *report, const struct weighing *weighing,
+			  const struct hotspots *functions);
+int print_brief_waits(struct report *report, const struct weighing *weighing);
+
+/* JSON has the notes in its head, so add them before the first row is written. */
+#define report_note(report, code, ...) \
+	((report)->failed |= warnings_add(&(report)->notes, (code), __VA_ARGS__) != 0)
+
+static inline bool report_is_table(const struct report *report)
+{
+	return report->out->format == FORMAT_TABLE;
+}
+
+/* A table's first lines: what it shows, and of which recording. Nothing in other formats. */
+PRINTF_LIKE(2) void report_title(const struct report *report, const char *format, ...);
+/* Below a table: how to read it. Nothing in other formats. */
+void report_legend(const struct report *report, const char *text);
+/* The envelope of a view's JSON. */
+json_t *report_to_json(const struct report *report);
+
+/* Weighs by the report's measure, and notes what a reader of those weights must know. */
+int report_weigh(struct report *report, struct weighing *weighing);
+/* "page-faults by function, from 1,234 samples", as the title. */
+void report_weighing_title(const struct report *report, const struct weighing *weighing,
+			   const char *by);
+/* Notes why, unless the event has reload. */
+bool report_has_reload(struct report *report, size_t event);
+
+/* Absent when the state is unknown; otherwise marked as an estimate or a lower bound. */
+struct cell cell_reload(struct cell cell, enum reload_state state);
+/* A weight of this series. `owner` is NULL for a sum over processes. */
+struct cell cell_weight(const struct weighing *weighing, size_t series, uint64_t weight,
+			const struct owner *owner);
+/* That weight's share of the whole profile's. */
+struct cell cell_weight_share(const struct weighing *weighing, size_t series, uint64_t weight,
+			      const struct owner *owner);
+
+/* Keyed by the name of each series. */
+json_t *weights_to_json(const struct weighing *weighing, const struct sample_sum *sums,
+			const struct owner *owner);
+json_t *samples_to_json(const struct weighing *weighing, const struct sample_sum *sums);
+void json_put_series(json_t **object, const struct series *series, json_t *value);
+
+#define RELOAD_MARKS "~ is an estimate, >= a lower bound, and - unknown for lack of samples."

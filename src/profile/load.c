@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/load.h"
+
+#include "collect/rows.h"
+#include "profile/merge.h"
+#include "profile/pprof.h"
+
+#define SEVERAL "several"
+
+struct loader {
+	const struct profile_filter *filter;
+	bool several;
+	const char *first_path;
+	struct profile *sum;
+	const char *host;	/* of the file that is being added */
+	struct dict recordings; /* what tells one from another -> the path that it came from */
+};
+
+static bool admit(struct owner *owner, void *context)
+{
+	const struct loader *loader = context;
+
+	if (loader->several && owner->kind == CACHEBLAME_KIND_TASK)
+		owner->host = loader->host;
+	return filter_admits(loader->filter, owner);
+}
+
+static void blend(char *into, size_t size, const char *from)
+{
+	if (!streq(into, from))
+		snprintf(into, size, SEVERAL);
+}
+
+static void blend_recordings(struct recording *into, const struct recording *from)
+{
+	if (into->unwind != from->unwind)
+		into->unwind = CACHEBLAME_UNWIND_AUTO;
+	blend(into->target, sizeof(into->target), from->target);
+	blend(into->host, sizeof(into->host), from->host);
+	blend(into->kernel, sizeof(into->kernel), from->kernel);
+	blend(into->cpu_model, sizeof(into->cpu_model), from->cpu_model);
+}
+
+static int warn_of_repeat(struct loader *loader, const struct profile *part, const char *path)
+{
+	struct {
+		uint64_t wall_ns;
+		char host[sizeof(part->recording.host)];
+	} key = { .wall_ns = part->snapshot->wall_ns };
+	const char **earlier;
+
+	strncpy(key.host, part->recording.host, sizeof(key.host));
+	earlier = dict_get(&loader->recordings, &key, sizeof(key), sizeof(*earlier));
+	if (!earlier)
+		return -ENOMEM;
+	if (*earlier)
+		return warnings_add(&loader->sum->snapshot->warnings, "merged-twice",
+				    "%s and %s are the same recording, which now counts twice",
+				    *earlier, path);
+	*earlier = path;
+	return 0;
+}
+
+static int warn_of_meanings(struct snapshot *sum, const struct snapshot *part)
+{
+	for (size_t i = 0; i < sum->nr_events; i++) {
+		const struct event *a = &sum->events[i], *b = &part->events[i];
+
+		if (a->presence == EVENT_PRESENT && b->presence == EVENT_PRESENT &&
+		    !streq(a->meaning, b->meaning) &&
+		    warnings_add(&sum->warnings, "merged-meanings",
+				 "%s adds up two things: %s, and %s", a->name, a->meaning,
+				 b->meaning))
+			return -ENOMEM;
+		if (a->subset_of != b->subset_of)
+			sum->events[i].subset_of = -1;
+	}
+	return 0;
+}
+
+static int add_part(struct loader *loader, const struct profile *part, const char *path,
+		    struct cacheblame_error *err)
+{
+	int ret = 0;
+
+	if (loader->sum)
+		ret = profile_check_mergeable(loader->sum, loader->first_path, part, path, err);
+	else
+		loader->sum = profile_new_like(part);
+	if (ret)
+		return ret;
+	if (!loader->sum)
+		return fail_no_memory(err);
+	loader->host = *part->recording.host ? part->recording.host : path;
+	blend_recordings(&loader->sum->recording, &part->recording);
+	if (warn_of_repeat(loader, part, path) ||
+	    warn_of_meanings(loader->sum->snapshot, part->snapshot) ||
+	    profile_merge(loader->sum, part, admit, loader))
+		return fail_no_memory(err);
+	return 0;
+}
+
+/* The totals of sampling, for the processes that are left. */
+static void recount(struct profile *profile)
+{
+	struct snapshot *snapshot = profile->snapshot;
+	struct sampling *sampling = snapshot->sampling;
+
+	for (size_t i = 0; i < snapshot->nr_events; i++)
+		sampling[i].samples = sampling[i].weight = 0;
+	dict_for_each(struct sample_sum, sums, &profile->samples) {
+		for (size_t i = 0; i < snapshot->nr_events; i++) {
+			sampling[i].samples += sums[i].samples;
+			sampling[i].weight += sums[i].weight;
+		}
+	}
+	dict_for_each(struct curve, curve, &snapshot->curves) {
+		size_t event = ((const struct curve_key *)dict_key(curve))->event;
+
+		for (int age = 0; !dict_len(&profile->samples) && age < AGE_BUCKETS; age++) {
+			sampling[event].samples += curve->samples[age];
+			sampling[event].weight += curve->misses[age];
+		}
+	}
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		if (snapshot->events[i].sampled)
+			sampling[i].lost = sub_or_zero(snapshot_total(snapshot, i, NULL).value,
+						       sampling[i].weight);
+	}
+	snapshot->whole_machine = false;
+}
+
+static int finish_filter(struct profile *profile, struct cacheblame_error *err)
+{
+	if (!dict_len(&profile->snapshot->tasks) && !dict_len(&profile->samples) &&
+	    !dict_len(&profile->waits))
+		return with_remedy(
+			err, fail(err, -ENOENT, "no process matches the filters"),
+			"try: cacheblame report --view processes   (those that there are)");
+	recount(profile);
+	profile->filtered = true;
+	return 0;
+}
+
+static int read_part(const char *path, struct profile **part, struct cacheblame_error *err)
+{
+	return pprof_read(streq(path, "-") ? "/dev/stdin" : path, part, err);
+}
+
+static int load_sum(struct loader *loader, const char *const *paths, size_t nr_paths,
+		    struct cacheblame_error *err)
+{
+	if (!loader->several && !filter_picks_owners(loader->filter))
+		return read_part(paths[0], &loader->sum, err);
+	for (size_t i = 0; i < nr_paths; i++) {
+		CLEANUP(profile_freep) struct profile *part = NULL;
+		int ret = read_part(paths[i], &part, err) ?: add_part(loader, part, paths[i], err);
+
+		if (ret)
+			return ret;
+		if (loader->several)
+			dict_free(&loader->sum->snapshot->pressure);
+	}
+	loader->sum->nr_merged = loader->several ? nr_paths : 0;
+	return filter_picks_owners(loader->filter) ? finish_filter(loader->sum, err) : 0;
+}
+
+static void loader_free(struct loader *loader)
+{
+	profile_free(loader->sum);
+	dict_free(&loader->recordings);
+}
+
+int profiles_load(const char *const *paths, size_t nr_paths, const struct profile_filter *filter,
+		  struct profile **profile, struct cacheblame_error *err)
+{
+	static const struct profile_filter everything;
+	CLEANUP(loader_free) struct loader loader = { .filter = filter ?: &everything };
+	int ret;
+
+	if (!nr_paths)
+		return fail_usage(err, "no profile was named");
+	loader.several = nr_paths > 1;
+	loader.first_path = paths[0];
+	ret = load_sum(&loader, paths, nr_paths, err);
+	if (!ret && loader.filter->function)
+		ret = profile_focus(loader.sum, loader.filter->function, err);
+	if (ret)
+		return ret;
+	*profile = take(loader.sum);
+	return 0;
+}

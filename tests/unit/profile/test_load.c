@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tests/unit/unit.h"
+
+#include <sys/stat.h>
+
+#include "collect/rows.h"
+#include "profile/load.h"
+#include "profile/pprof.h"
+#include "profile/weighing.h"
+#include "tests/unit/profile/made.h"
+
+#define STORY_MISSES UINT64_C(1512030)
+#define CONTAINER "4f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a"
+
+/* Writes `first` and `second`, which may be NULL, loads them, and frees them. */
+static int load(struct profile *first, struct profile *second, struct profile_filter filter,
+		struct profile **result, struct cacheblame_error *err)
+{
+	char directory[] = "/tmp/cacheblame-test-XXXXXX", names[2][64];
+	const char *const paths[] = { names[0], names[1] };
+	struct profile *parts[] = { first, second };
+	size_t nr_parts = second ? 2 : 1;
+	struct stat status;
+	int ret;
+
+	assert_non_null(mkdtemp(directory));
+	for (size_t i = 0; i < nr_parts; i++) {
+		snprintf(names[i], sizeof(names[i]), "%s/%zu.pb.gz", directory, i);
+		assert_int_equal(pprof_write(parts[i], paths[i], NULL), 0);
+		assert_int_equal(stat(paths[i], &status), 0);
+		assert_int_equal(status.st_mode & 0777, 0600);
+		profile_free(parts[i]);
+	}
+	ret = profiles_load(paths, nr_parts, &filter, result, err);
+	for (size_t i = 0; i < nr_parts; i++)
+		unlink(paths[i]);
+	rmdir(directory);
+	return ret;
+}
+
+static struct profile *story_on(const char *host)
+{
+	struct profile *story = made_story();
+
+	snprintf(story->recording.host, sizeof(story->recording.host), "%s", host);
+	return story;
+}
+
+static struct series series_of(const struct profile *profile, const char *value)
+{
+	CLEANUP(weighing_free) struct weighing weighing = {};
+	struct measure measure;
+
+	assert_int_equal(measure_find(profile, value, &measure, NULL), 0);
+	assert_int_equal(weighing_open(&weighing, profile, measure), 0);
+	return weighing.series[weighing.lead];
+}
+
+TEST(the_same_pid_on_two_hosts_stays_two_processes)
+{
+	CLEANUP(reload_report_free) struct reload_report report = {};
+	CLEANUP(profile_freep) struct profile *sum = NULL;
+
+	assert_int_equal(load(story_on("a"), story_on("b"), (struct profile_filter){}, &sum, NULL),
+			 0);
+	assert_int_equal(dict_len(&sum->snapshot->tasks), 6);
+	assert_int_equal(dict_len(&sum->stacks), 8);
+	assert_int_equal(snapshot_total(sum->snapshot, MADE_MISSES, NULL).value, 2 * STORY_MISSES);
+	assert_int_equal(series_of(sum, "misses").whole.weight, 2 * STORY_MISSES);
+	assert_int_equal(series_of(sum, "reload").whole.weight, 2 * 256000);
+	assert_int_equal(sum->snapshot->warnings.list.len, 0);
+
+	assert_int_equal(reload_estimate(&report, sum->snapshot, 0, CACHEBLAME_BY_PROCESS), 0);
+	assert_int_equal(report.blame.len, 4);
+	array_for_each(blame, &report.blame)
+		assert_string_equal(blame->victim.host, blame->evictor.host);
+}
+
+TEST(one_recording_given_twice_is_warned_of)
+{
+	CLEANUP(profile_freep) struct profile *sum = NULL;
+
+	assert_int_equal(load(made_story(), made_story(), (struct profile_filter){}, &sum, NULL),
+			 0);
+	assert_int_equal(dict_len(&sum->snapshot->tasks), 3);
+	assert_true(warnings_have(&sum->snapshot->warnings, "merged-twice"));
+}
+
+static void assert_not_merged(struct profile *other, const char *reason)
+{
+	struct cacheblame_error err;
+	struct profile *sum;
+
+	assert_int_equal(load(made_story(), other, (struct profile_filter){}, &sum, &err), -EINVAL);
+	assert_contains(err.message, reason);
+	assert_contains(err.message, "1.pb.gz");
+}
+
+TEST(profiles_that_measure_different_things_are_not_merged)
+{
+	struct profile *other = made_profile();
+
+	snprintf(other->snapshot->events[0].name, sizeof(other->snapshot->events[0].name),
+		 "faults");
+	assert_not_merged(other, "faults,cache-references");
+	other = made_profile();
+	other->snapshot->events[0].level = LEVEL_L2;
+	assert_not_merged(other, "event of L2");
+	other = made_profile();
+	other->snapshot->events[0].source = SOURCE_SIMULATED;
+	assert_not_merged(other, "simulated");
+	other = made_profile();
+	other->recording.mode = CACHEBLAME_MODE_ON_CPU;
+	assert_not_merged(other, "--mode on-cpu");
+	other = made_profile();
+	other->snapshot->sampling[0].has_blame = false;
+	assert_not_merged(other, "has blame");
+}
+
+TEST(a_filter_narrows_counts_samples_and_waits_but_keeps_evictors)
+{
+	const struct profile_filter web = { .pids = (int[]){ 100 }, .nr_pids = 1 };
+	CLEANUP(reload_report_free) struct reload_report report = {};
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+
+	assert_int_equal(load(made_story(), NULL, web, &profile, NULL), 0);
+	assert_int_equal(snapshot_total(profile->snapshot, MADE_MISSES, NULL).value, 512000);
+	assert_int_equal(profile->snapshot->sampling[MADE_MISSES].weight, 512000);
+	assert_int_equal(profile->snapshot->sampling[MADE_MISSES].lost, 0);
+	assert_int_equal(series_of(profile, "waits").whole.weight, 2000);
+	assert_int_equal(reload_estimate(&report, profile->snapshot, 0, CACHEBLAME_BY_PROCESS), 0);
+	assert_string_equal(report.blame.at[0].evictor.comm, "batch");
+}
+
+TEST(a_cgroup_is_named_by_path_unit_pattern_or_container)
+{
+	static const struct {
+		const char *wanted;
+		bool matches;
+	} cases[] = {
+		{ "/", true },
+		{ "/system.slice", true },
+		{ "/system.slice/", true },
+		{ "/sys/fs/cgroup/system.slice", true },
+		{ "system.slice", true },
+		{ "docker-*.scope", true },
+		{ "4f9a0c", true },
+		{ "init", true },
+		{ "/system", false },
+		{ "/init", false },
+		{ "9a0c", false },
+		{ "slice", false },
+	};
+	const struct owner owner =
+		made_process(1, "a", "/system.slice/docker-" CONTAINER ".scope/init");
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct profile_filter filter = { .cgroups = &cases[i].wanted,
+						       .nr_cgroups = 1 };
+
+		if (filter_admits(&filter, &owner) != cases[i].matches)
+			fail_msg("wrong for %s", cases[i].wanted);
+	}
+}
+
+TEST(a_name_that_the_kernel_cut_short_matches_the_whole_one)
+{
+	const char *const wanted[] = { "systemd-journald" };
+	const struct profile_filter filter = { .comms = wanted, .nr_comms = 1 };
+	const struct owner cut = made_process(1, "systemd-journal", "/");
+	const struct owner other = made_process(2, "systemd", "/");
+
+	assert_true(filter_admits(&filter, &cut));
+	assert_false(filter_admits(&filter, &other));
+}
+
+TEST(a_function_filter_narrows_stacks_and_says_that_counts_stay_whole)
+{
+	static const struct {
+		const char *pattern;
+		uint64_t misses;
+	} cases[] = {
+		{ "find", 307200 },
+		{ "^(parse|scan)$", 1153600 },
+		{ "read", 51200 },
+		{ "[cut: no frame pointer]", 51200 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct profile_filter filter = { .function = cases[i].pattern };
+		CLEANUP(profile_freep) struct profile *profile = NULL;
+
+		assert_int_equal(load(made_story(), NULL, filter, &profile, NULL), 0);
+		assert_int_equal(series_of(profile, "misses").shown.weight, cases[i].misses);
+		assert_int_equal(series_of(profile, "misses").whole.weight, STORY_MISSES);
+		/* "read" is a function, so it does not also match the wait in pipe_read. */
+		assert_int_equal(series_of(profile, "waits").shown.weight, 0);
+		assert_true(warnings_have(&profile->snapshot->warnings, "function-filter"));
+	}
+}
+
+TEST(a_filter_that_leaves_nothing_is_an_error)
+{
+	const struct profile_filter pid = { .pids = (int[]){ 7 }, .nr_pids = 1 };
+	struct cacheblame_error err;
+	struct profile *profile;
+
+	assert_int_equal(load(made_story(), NULL, pid, &profile, &err), -ENOENT);
+	assert_int_equal(load(made_story(), NULL, (struct profile_filter){ .function = "lookpu" },
+			      &profile, &err),
+			 -ENOENT);
+	assert_contains(err.remedy, "lookup");
+	assert_int_equal(load(made_story(), NULL, (struct profile_filter){ .function = "(" },
+			      &profile, &err),
+			 -EINVAL);
+	assert_true(err.bad_usage);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_same_pid_on_two_hosts_stays_two_processes),
+		cmocka_unit_test(one_recording_given_twice_is_warned_of),
+		cmocka_unit_test(profiles_that_measure_different_things_are_not_merged),
+		cmocka_unit_test(a_filter_narrows_counts_samples_and_waits_but_keeps_evictors),
+		cmocka_unit_test(a_cgroup_is_named_by_path_unit_pattern_or_container),
+		cmocka_unit_test(a_name_that_the_kernel_cut_short_matches_the_whole_one),
+		cmocka_unit_test(a_function_filter_narrows_stacks_and_says_that_counts_stay_whole),
+		cmocka_unit_test(a_filter_that_leaves_nothing_is_an_error),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tests/unit/unit.h"
+
+#include <jansson.h>
+
+#include "output/report/report.h"
+#include "tests/unit/profile/made.h"
+
+static char *written(const struct profile *profile, struct report_request request,
+		     struct output out)
+{
+	struct cacheblame_error err;
+	char *text;
+	size_t size;
+
+	out.file = open_memstream(&text, &size);
+	if (report_write(profile, &request, &out, NULL, &err))
+		fail_msg("%s", err.message);
+	fclose(out.file);
+	return text;
+}
+
+static char *table_of(const struct profile *profile, enum view view)
+{
+	return written(profile, (struct report_request){ .view = view }, (struct output){});
+}
+
+static json_t *json_of(const struct profile *profile, enum view view, enum cacheblame_by by)
+{
+	CLEANUP(freep)
+	char *text = written(profile, (struct report_request){ view, by, NULL },
+			     (struct output){ .format = FORMAT_JSON });
+	json_t *report = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+
+	assert_non_null(report);
+	return report;
+}
+
+/* `path` is as "rows.0.counts.cache-misses", and `expected` is JSON. */
+static void assert_json(json_t *value, const char *path, const char *expected)
+{
+	CLEANUP(freep) char *steps = strdup(path);
+	CLEANUP(freep) char *text = NULL;
+
+	for (char *rest = steps, *step; (step = strsep(&rest, "."));)
+		value = json_is_array(value) ? json_array_get(value, atoi(step))
+					     : json_object_get(value, step);
+	if (!value)
+		fail_msg("there is no %s", path);
+	text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(6));
+	assert_string_equal(text, expected);
+}
+
+TEST(the_summary_splits_each_process_and_leaves_the_unknown_absent)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(json_decrefp) json_t *report = json_of(story, VIEW_SUMMARY, 0);
+
+	assert_json(report, "rows.0.reload", "{\"cache-misses\":0}");
+	assert_json(report, "rows.1.counts.cache-misses", "512000");
+	assert_json(report, "rows.1.split.cache-misses.steady", "256000");
+	assert_json(report, "rows.1.split.cache-misses.after_preemption", "256000");
+	assert_json(report, "rows.1.split.cache-misses.after_sleep", "0");
+	assert_json(report, "rows.2.reload", "{\"cache-misses\":null}");
+	assert_json(report, "rows.2.split.cache-misses.steady", "null");
+	assert_json(report, "rows.2.reload_state", "\"unknown\"");
+	assert_json(report, "stacks.on_cpu.ends.broken-chain", "5120");
+	assert_json(report, "findings.0.code", "\"reload\"");
+}
+
+TEST(the_summary_suggests_dwarf_only_when_most_stacks_end_early)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(freep) char *before = table_of(story, VIEW_SUMMARY), *after = NULL;
+
+	assert_contains(before, "96.6% of the stacks of samples are complete");
+	assert_contains(before, "3.4%: the frame pointers gave out");
+	assert_null(strstr(before, "--unwind dwarf"));
+	made_samples(story, made_process(100, "web", "/"),
+		     made_stack(story, "memcpy", STACK_BROKEN_CHAIN), MADE_MISSES, 200000);
+	after = table_of(story, VIEW_SUMMARY);
+	assert_contains(after, "--unwind dwarf");
+}
+
+TEST(stacks_are_root_first_and_an_early_end_is_visible)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(json_decrefp) json_t *report = json_of(story, VIEW_STACKS, 0);
+
+	assert_json(report, "rows.1.user", "[\"main\",\"serve\",\"find\",\"lookup\"]");
+	assert_json(report, "rows.1.counts",
+		    "{\"cache-misses\":307200,\"cache-references\":614400}");
+	assert_json(report, "rows.1.samples.cache-misses", "30720");
+	assert_json(report, "rows.1.cgroup", "\"/services/web.service\"");
+	assert_json(report, "rows.3.user", "[\"[cut: no frame pointer]\",\"read\"]");
+	assert_json(report, "rows.3.kernel", "[\"vfs_read\",\"copy_to_user\"]");
+}
+
+TEST(each_wait_site_has_its_own_reload)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(json_decrefp) json_t *report = json_of(story, VIEW_OFF_CPU, 0);
+
+	assert_json(report, "rows.0.cause", "\"preempted\"");
+	assert_json(report, "rows.0.migrated", "false");
+	assert_json(report, "rows.0.waits", "1000");
+	assert_json(report, "rows.0.off_cpu_ns", "1000000000");
+	assert_json(report, "rows.0.reload", "{\"cache-misses\":256000}");
+	assert_json(report, "rows.0.reload_per_wait.cache-misses", "256.0");
+	assert_json(report, "rows.0.reload_state", "\"estimate\"");
+	assert_json(report, "rows.1.reload", "{\"cache-misses\":0}");
+	assert_json(report, "rows.2.user", "[\"[still waiting]\"]");
+	assert_json(report, "rows.2.reload", "{\"cache-misses\":null}");
+	assert_json(report, "rows.2.reload_state", "\"unknown\"");
+}
+
+TEST(evictors_are_listed_by_process_and_by_cgroup)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(json_decrefp) json_t *processes = json_of(story, VIEW_EVICTORS, 0);
+	CLEANUP(json_decrefp) json_t *cgroups = json_of(story, VIEW_EVICTORS, CACHEBLAME_BY_CGROUP);
+	CLEANUP(freep) char *table = table_of(story, VIEW_EVICTORS);
+
+	assert_json(processes, "rows.0.victim.pid", "100");
+	assert_json(processes, "rows.0.evictor.comm", "\"batch\"");
+	assert_json(processes, "rows.0.reload", "{\"cache-misses\":230400}");
+	assert_json(processes, "rows.1.share.cache-misses", "0.1");
+	assert_json(cgroups, "rows.0.evictor.cgroup", "\"/jobs/batch\"");
+	assert_json(cgroups, "rows.0.evictor.pid", "null");
+	assert_contains(table, "an estimate");
+}
+
+TEST(pressure_shows_when_a_neighbour_ran)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(json_decrefp) json_t *report = json_of(story, VIEW_PRESSURE, 0);
+	CLEANUP(freep) char *table = table_of(story, VIEW_PRESSURE);
+
+	assert_int_equal(json_array_size(json_object_get(report, "rows")), 15);
+	assert_json(report, "rows.4.at_ns", "400000000");
+	assert_json(report, "rows.4.counts", "{\"cache-misses\":200000}");
+	assert_json(report, "rows.4.in_target", "false");
+	assert_contains(table, "|#####     |");
+	assert_contains(table, "This is not reload");
+}
+
+TEST(the_warm_up_curve_falls_to_the_steady_rate)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(json_decrefp) json_t *report = json_of(story, VIEW_WARM_UP, 0);
+
+	/* 128 misses in 2,097,152 ns; and 129 on average in the first 16,384. */
+	assert_json(report, "rows.0.warm_misses_per_ms", "61.0352");
+	assert_json(report, "rows.0.curve.0.misses_per_ms", "7873.54");
+	assert_json(report, "rows.0.curve.0.warm", "false");
+	assert_json(report, "rows.0.curve.7.warm", "true");
+}
+
+TEST(folded_stacks_are_merged_and_sorted_for_each_value)
+{
+	static const char *const cases[][2] = {
+		{ "misses", "batch;main;scan 1000000\n"
+			    "logger;main;flush 30\n"
+			    "web;[cut: no frame pointer];read;vfs_read_[k];copy_to_user_[k] 51200\n"
+			    "web;main;serve;find;lookup 307200\n"
+			    "web;main;serve;parse 153600\n" },
+		{ "accesses", "web;main;serve;find;lookup 614400\nweb;main;serve;parse 1536000\n" },
+		{ "cache-references-samples",
+		  "web;main;serve;find;lookup 61440\nweb;main;serve;parse 153600\n" },
+		{ "off-cpu", "logger;[still waiting];pipe_read_[k];schedule_[k] 1000000\n"
+			     "web;main;poll;do_poll_[k];schedule_[k] 1000000000\n"
+			     "web;main;serve;irq_exit_[k];schedule_[k] 1000000000\n" },
+		{ "reload", "web;main;serve;irq_exit_[k];schedule_[k] 256000\n" },
+	};
+	CLEANUP(profile_freep) struct profile *story = made_story();
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		CLEANUP(freep)
+		char *text = written(story, (struct report_request){ .value = cases[i][0] },
+				     (struct output){ .format = FORMAT_FOLDED });
+
+		assert_string_equal(text, cases[i][1]);
+	}
+}
+
+TEST(a_table_sorts_and_sums_the_rows_that_it_leaves_out)
+{
+	const struct report_request functions = { .view = VIEW_FUNCTIONS };
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(freep)
+	char *text = written(story, functions, (struct output){ .sort = "Miss_Ratio", .top = 1 });
+	struct cacheblame_error err;
+
+	assert_contains(text, "lookup (inlined)");
+	assert_null(strstr(text, "scan"));
+	assert_contains(text, "1,204,830");
+	assert_int_equal(
+		report_write(story, &functions, &(struct output){ .sort = "colour" }, NULL, &err),
+		-EINVAL);
+	assert_contains(err.remedy, "miss-ratio");
+}
+
+TEST(a_view_that_the_profile_cannot_support_says_why)
+{
+	static const enum view views[] = { VIEW_OFF_CPU, VIEW_EVICTORS, VIEW_WARM_UP };
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	CLEANUP(freep) char *blameless = NULL;
+
+	profile->snapshot->sampling[MADE_MISSES].has_blame = false;
+	blameless = table_of(profile, VIEW_EVICTORS);
+	assert_contains(blameless, "--blame never");
+
+	profile->recording.mode = CACHEBLAME_MODE_ON_CPU;
+	profile->snapshot->has_waits = false;
+	profile->snapshot->sampling[MADE_MISSES].has_reload = false;
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		CLEANUP(json_decrefp) json_t *report = json_of(profile, views[i], 0);
+		CLEANUP(freep) char *table = table_of(profile, views[i]);
+
+		assert_contains(table, "--mode on-cpu");
+		assert_json(report, "rows", "[]");
+		assert_int_equal(json_array_size(json_object_get(report, "warnings")), 1);
+	}
+}
+
+static void assert_only_text(const char *text)
+{
+	CLEANUP(json_decrefp) json_t *valid_utf8 = json_string(text);
+
+	assert_non_null(valid_utf8);
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+		assert_true(*at == '\n' || (*at >= ' ' && *at != 127));
+}
+
+static void assert_even_csv(const char *text)
+{
+	size_t commas = 0, expected = 0;
+	bool quoted = false;
+
+	for (const char *at = text; *at; at++) {
+		bool opens_field = at == text || (!quoted && (at[-1] == ',' || at[-1] == '\n'));
+
+		assert_false(opens_field && strchr("=+@", at[*at == '"']));
+		quoted ^= *at == '"';
+		commas += !quoted && *at == ',';
+		if (*at != '\n')
+			continue;
+		expected = expected ?: commas;
+		assert_int_equal(commas, expected);
+		commas = 0;
+	}
+}
+
+static uint64_t folded_total(char *text)
+{
+	uint64_t total = 0;
+
+	for (char *line; (line = strsep(&text, "\n")) && *line;)
+		total += strtoull(strrchr(line, ' '), NULL, 10);
+	return total;
+}
+
+TEST(names_of_any_bytes_stay_text_in_every_view_and_format)
+{
+	for (uint64_t seed = 0; seed < 12; seed++) {
+		CLEANUP(profile_freep)
+		struct profile *profile = made_random_profile(seed, 5 * seed);
+		CLEANUP(freep)
+		char *folded = written(profile, (struct report_request){},
+				       (struct output){ .format = FORMAT_FOLDED });
+
+		for (enum view view = 0; view < VIEWS; view++) {
+			const struct report_request request = { .view = view };
+			CLEANUP(freep)
+			char *table =
+				written(profile, request, (struct output){ .width = 7 * seed });
+			CLEANUP(freep)
+			char *csv =
+				written(profile, request, (struct output){ .format = FORMAT_CSV });
+
+			assert_only_text(table);
+			assert_only_text(csv);
+			assert_even_csv(csv);
+			json_decref(json_of(profile, view, 0));
+		}
+		assert_only_text(folded);
+		assert_int_equal(folded_total(folded),
+				 profile->snapshot->sampling[MADE_MISSES].weight);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_summary_splits_each_process_and_leaves_the_unknown_absent),
+		cmocka_unit_test(the_summary_suggests_dwarf_only_when_most_stacks_end_early),
+		cmocka_unit_test(stacks_are_root_first_and_an_early_end_is_visible),
+		cmocka_unit_test(each_wait_site_has_its_own_reload),
+		cmocka_unit_test(evictors_are_listed_by_process_and_by_cgroup),
+		cmocka_unit_test(pressure_shows_when_a_neighbour_ran),
+		cmocka_unit_test(the_warm_up_curve_falls_to_the_steady_rate),
+		cmocka_unit_test(folded_stacks_are_merged_and_sorted_for_each_value),
+		cmocka_unit_test(a_table_sorts_and_sums_the_rows_that_it_leaves_out),
+		cmocka_unit_test(a_view_that_the_profile_cannot_support_says_why),
+		cmocka_unit_test(names_of_any_bytes_stay_text_in_every_view_and_format),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
