@@ -232,9 +232,8 @@ bool explain_missing_privileges(const struct host *host, struct explanation *why
 		explain_user_namespace(why);
 		return true;
 	}
-	set_cause(why, "this process is not root with all its privileges, and lacks %s%s%s",
-		  bpf ? "" : "CAP_BPF", bpf || perfmon ? "" : " and ",
-		  perfmon ? "" : "CAP_PERFMON");
+	set_cause(why, "this process lacks %s%s%s, which root has", bpf ? "" : "CAP_BPF",
+		  bpf || perfmon ? "" : " and ", perfmon ? "" : "CAP_PERFMON");
 	remedy_privileges(host, why);
 	return true;
 }

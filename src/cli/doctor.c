@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/doctor/selftest.h"
+#include "cli/messages.h"
+#include "output/heading.h"
+#include "output/json.h"
+#include "output/sheet.h"
+
+#define LEAD_FORMAT "%-5s %-15s"
+
+struct doctor_settings {
+	struct output_settings output;
+	bool selftest;
+};
+
+static const char *const status_names[] = {
+	[CHECK_OK] = "ok",
+	[CHECK_WARN] = "warn",
+	[CHECK_FAIL] = "fail",
+	[CHECK_SKIP] = "skip",
+};
+
+static const struct {
+	const char *name;
+	const char *sentence;
+} verdicts[] = {
+	[VERDICT_TRUSTED] = { "trusted", "This machine's cache counters can be trusted." },
+	[VERDICT_NO_CACHE_EVENT] = { "no-cache-event",
+				     "This machine has no cache counters to test. Page faults stood in, "
+				     "and their counts can be trusted." },
+	[VERDICT_INCONCLUSIVE] = { "inconclusive", "This machine's counters could not be tested." },
+	[VERDICT_UNTRUSTED] = { "untrusted", "This machine's counters cannot be trusted." },
+};
+
+static const char *conclusion(const struct checkup *checkup, const struct selftest *selftest)
+{
+	if (selftest)
+		return verdicts[selftest->verdict].sentence;
+	if (checks_with(checkup, CHECK_FAIL))
+		return "cacheblame does not work properly here until what failed is put right.";
+	if (checks_with(checkup, CHECK_WARN))
+		return "cacheblame works here, within the warnings above.";
+	return "Everything works. To check the counts themselves: cacheblame doctor --selftest";
+}
+
+/* A remedy is never wrapped, so that it can be pasted. */
+static void print_check(const struct output *out, const struct check *check)
+{
+	char lead[64], remedy[sizeof(check->remedy)], *rest;
+
+	snprintf(lead, sizeof(lead), LEAD_FORMAT, status_names[check->status], check->name);
+	print_paragraph(out, lead, "%s", check->detail);
+	memcpy(remedy, check->remedy, sizeof(remedy));
+	for (char *line = strtok_r(remedy, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		fprintf(out->file, LEAD_FORMAT, "", "");
+		text_print(out->file, line, SPELL_PROSE);
+		fputc('\n', out->file);
+	}
+}
+
+static void print_table(const struct output *out, const struct checkup *checkup,
+			const struct selftest *selftest)
+{
+	array_for_each(check, &checkup->checks)
+		print_check(out, check);
+	fputc('\n', out->file);
+	print_paragraph(out, "", "%s", conclusion(checkup, selftest));
+}
+
+static int print_csv(const struct output *out, const struct checkup *checkup)
+{
+	CLEANUP(sheet_free) struct sheet sheet = {};
+
+	sheet_column(&sheet, NULL, "name", FIT_WHOLE);
+	sheet_column(&sheet, NULL, "status", FIT_WHOLE);
+	sheet_column(&sheet, NULL, "detail", FIT_WHOLE);
+	sheet_column(&sheet, NULL, "remedy", FIT_WHOLE);
+	array_for_each(check, &checkup->checks) {
+		sheet_add(&sheet, cell_text(check->name));
+		sheet_add(&sheet, cell_text(status_names[check->status]));
+		sheet_add(&sheet, cell_text(check->detail));
+		sheet_add(&sheet, cell_text(check->remedy));
+	}
+	return sheet_print(&sheet, out);
+}
+
+static json_t *run_to_json(const struct selftest_run *run)
+{
+	json_t *object = json_object();
+
+	json_put(&object, "name", name_to_json(run->name));
+	json_put(&object, "event", name_to_json(run->event));
+	json_put(&object, "cpu", json_integer(run->cpu));
+	json_put(&object, "bytes", count_to_json(run->bytes));
+	json_put(&object, "steps", count_to_json(run->steps));
+	json_put(&object, "least", count_to_json(run->least));
+	json_put(&object, "most", count_to_json(run->most));
+	json_put(&object, "bpf", run->exact ? count_to_json(run->bpf) : json_null());
+	json_put(&object, "plain", run->exact ? count_to_json(run->plain) : json_null());
+	return object;
+}
+
+static json_t *selftest_to_json(const struct selftest *selftest)
+{
+	json_t *object = json_object(), *runs = json_array();
+	bool timed = selftest->read_ns > 0;
+
+	array_for_each(run, &selftest->runs)
+		json_push(&runs, run_to_json(run));
+	json_put(&object, "verdict", name_to_json(verdicts[selftest->verdict].name));
+	json_put(&object, "runs", runs);
+	json_put(&object, "read_ns", timed ? count_to_json(selftest->read_ns) : json_null());
+	json_put(&object, "software_read_ns",
+		 timed ? count_to_json(selftest->baseline_ns) : json_null());
+	return object;
+}
+
+static int print_json(const struct output *out, const struct checkup *checkup,
+		      const struct selftest *selftest)
+{
+	json_t *object = json_object(), *checks = json_array();
+
+	array_for_each(check, &checkup->checks) {
+		json_t *entry = json_object();
+
+		json_put(&entry, "name", name_to_json(check->name));
+		json_put(&entry, "status", name_to_json(status_names[check->status]));
+		json_put(&entry, "detail", name_to_json(check->detail));
+		json_put(&entry, "remedy", name_to_json(check->remedy[0] ? check->remedy : NULL));
+		json_push(&checks, entry);
+	}
+	json_put(&object, "schema", json_integer(JSON_SCHEMA));
+	json_put(&object, "ok", json_boolean(!checks_with(checkup, CHECK_FAIL)));
+	json_put(&object, "checks", checks);
+	if (selftest)
+		json_put(&object, "selftest", selftest_to_json(selftest));
+	return json_print(out->file, object);
+}
+
+/* `selftest` is NULL for the ordinary checks. */
+static int examine(const struct output_settings *settings, struct checkup *checkup,
+		   struct selftest *selftest, struct cacheblame_error *err)
+{
+	CLEANUP(destination_close) struct destination destination = {};
+	const struct output *out = &destination.out;
+	int ret = destination_open(&destination, settings, err)
+			  ?: machine_read("", &checkup->machine, err);
+
+	if (ret)
+		return ret;
+	host_read("", &checkup->host);
+	say_progress("trying this machine...");
+	if (selftest) {
+		selftest_perform(checkup, selftest);
+	} else {
+		check_system(checkup);
+		check_sessions(checkup, check_counters(checkup));
+	}
+	clear_progress();
+
+	if (out->format == FORMAT_JSON)
+		ret = print_json(out, checkup, selftest);
+	else if (out->format == FORMAT_CSV)
+		ret = print_csv(out, checkup);
+	else
+		print_table(out, checkup, selftest);
+	if (ret || checkup->out_of_memory)
+		return fail_no_memory(err);
+	return destination_commit(&destination, err);
+}
+
+static int run_doctor(void *context, char **operands UNUSED)
+{
+	const struct doctor_settings *settings = context;
+	struct selftest selftest = {};
+	struct checkup checkup = {};
+	struct cacheblame_error err;
+	int status;
+
+	if (examine(&settings->output, &checkup, settings->selftest ? &selftest : NULL, &err))
+		status = say_error(&err);
+	else
+		status = checks_with(&checkup, CHECK_FAIL) ? STATUS_FAILED : STATUS_DONE;
+	array_free(&selftest.runs);
+	array_free(&checkup.checks);
+	return status;
+}
+
+static const struct option_spec doctor_specs[] = {
+	{ .name = "selftest",
+	  .help = "check the counts against pointer chases whose misses are known",
+	  .offset = offsetof(struct doctor_settings, selftest),
+	  .type = OPTION_FLAG },
+};
+static const struct option_group doctor_options = OPTION_GROUP("Checks", doctor_specs);
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.summary = "find what is missing on this machine, and the remedy",
+	.description =
+		"Tries everything that the other commands need, on its own thread, and changes "
+		"no setting. The exit status is 1 if a check fails; a warning leaves it at 0.",
+	.options =
+		(const struct command_options[]){
+			{ &doctor_options, 0 },
+			{ &format_options, offsetof(struct doctor_settings, output) },
+			{ &output_path_options, offsetof(struct doctor_settings, output) },
+			{},
+		},
+	.examples =
+		(const struct example[]){
+			{ "sudo cacheblame doctor", "what works here" },
+			{ "sudo cacheblame doctor --selftest",
+			  "whether the counters can be trusted" },
+			{},
+		},
+	.settings_size = sizeof(struct doctor_settings),
+	.run = run_doctor,
+};

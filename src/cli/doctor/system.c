@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include <mntent.h>
+#include <sys/resource.h>
+
+#include "cli/doctor/checks.h"
+#include "events/diagnose.h"
+#include "events/perf.h"
+
+/* `record` with the default events: four counts, two samplers with their links, and side-band. */
+#define DESCRIPTORS_PER_CPU 9
+#define OTHER_DESCRIPTORS 128
+#define LOW_SAMPLE_RATE 1000
+
+static void add_explained(struct checkup *checkup, const char *name, enum check_status status,
+			  const struct explanation *why)
+{
+	check_add(checkup, name, status, why->remedy, "%s", why->cause);
+}
+
+static void check_kernel(struct checkup *checkup)
+{
+	const struct host *host = &checkup->host;
+	struct explanation why;
+
+	/* Distributions backport, so only the sessions below can fail an old kernel. */
+	if (explain_old_kernel(host, &why))
+		add_explained(checkup, "kernel", CHECK_WARN, &why);
+	else
+		check_add(checkup, "kernel", CHECK_OK, NULL, "Linux %s", host->release);
+
+	if (explain_missing_btf(host, &why))
+		add_explained(checkup, "btf", CHECK_FAIL, &why);
+	else
+		check_add(checkup, "btf", CHECK_OK, NULL, "the kernel describes its types");
+
+	if (explain_lockdown(host, &why))
+		add_explained(checkup, "lockdown", CHECK_FAIL, &why);
+	else if (host->lockdown[0])
+		check_add(checkup, "lockdown", CHECK_OK, NULL, "%s", host->lockdown);
+	else
+		check_add(checkup, "lockdown", CHECK_OK, NULL, "the kernel shows none");
+}
+
+static void check_privileges(struct checkup *checkup)
+{
+	const struct host *host = &checkup->host;
+	struct explanation why;
+
+	if (explain_missing_privileges(host, &why))
+		add_explained(checkup, "capabilities", CHECK_FAIL, &why);
+	else if (explain_hidden_processes(host, &why))
+		add_explained(checkup, "capabilities", CHECK_WARN, &why);
+	else
+		check_add(checkup, "capabilities", CHECK_OK, NULL,
+			  "CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE are there");
+}
+
+static void check_perf_events(struct checkup *checkup)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_PAGE_FAULTS };
+	int cpu = cpu_list_next(&checkup->machine.kinds[0].cpus, -1);
+	CLEANUP(closep) int fd = perf_open(&attr, -1, cpu, -1);
+	long rate = checkup->host.max_sample_rate;
+	struct cacheblame_error err;
+
+	if (fd < 0) {
+		diagnose_perf_open("page-faults", &attr, cpu, fd, &err);
+		check_add_error(checkup, "perf-events", CHECK_FAIL, &err);
+	} else if (rate > 0 && rate < LOW_SAMPLE_RATE) {
+		check_add(
+			checkup, "perf-events", CHECK_WARN,
+			"try: sudo sysctl kernel.perf_event_max_sample_rate=100000",
+			"kernel.perf_event_max_sample_rate is only %ld, so sampling will be throttled",
+			rate);
+	} else {
+		check_add(checkup, "perf-events", CHECK_OK, NULL,
+			  "a whole CPU can be counted, at kernel.perf_event_paranoid %ld",
+			  checkup->host.paranoid);
+	}
+}
+
+/* Hidden addresses read as 0, and so do the few per-CPU symbols that come first on x86. */
+static bool kallsyms_has_addresses(void)
+{
+	CLEANUP(fclosep) FILE *file = fopen("/proc/kallsyms", "re");
+	unsigned long long address = 0;
+	char line[1024];
+
+	for (int i = 0; file && i < 100 && !address && fgets(line, sizeof(line), file); i++)
+		address = strtoull(line, NULL, 16);
+	return address;
+}
+
+static void check_kernel_symbols(struct checkup *checkup)
+{
+	struct explanation why = {
+		.cause = "/proc/kallsyms is missing or hidden",
+		.remedy = "use a kernel built with CONFIG_KALLSYMS=y, with procfs unmasked",
+	};
+
+	if (kallsyms_has_addresses()) {
+		check_add(checkup, "kernel-symbols", CHECK_OK, NULL,
+			  "/proc/kallsyms has addresses, at kernel.kptr_restrict %ld",
+			  checkup->host.kptr_restrict);
+		return;
+	}
+	explain_hidden_kallsyms(&checkup->host, &why);
+	check_add(checkup, "kernel-symbols", CHECK_WARN, why.remedy,
+		  "kernel frames will have no names: %s", why.cause);
+}
+
+static void check_descriptors(struct checkup *checkup)
+{
+	unsigned long long needed = OTHER_DESCRIPTORS;
+	struct rlimit limit = {};
+	char remedy[128];
+
+	for (int kind = 0; kind < checkup->machine.nr_kinds; kind++)
+		needed += DESCRIPTORS_PER_CPU * cpu_list_count(&checkup->machine.kinds[kind].cpus);
+	getrlimit(RLIMIT_NOFILE, &limit);
+	snprintf(remedy, sizeof(remedy), "try: sudo prlimit --pid $$ --nofile=%llu",
+		 MAX(needed, 65536));
+	check_add(checkup, "descriptors", limit.rlim_max < needed ? CHECK_WARN : CHECK_OK,
+		  limit.rlim_max < needed ? remedy : NULL,
+		  "record needs up to %llu open files here, and the hard limit is %llu", needed,
+		  (unsigned long long)limit.rlim_max);
+}
+
+static void check_cgroups(struct checkup *checkup)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char unified[256] = "";
+	bool legacy = false;
+	struct mntent *mount;
+
+	while (mounts && (mount = getmntent(mounts))) {
+		legacy |= streq(mount->mnt_type, "cgroup");
+		if (streq(mount->mnt_type, "cgroup2") && !unified[0])
+			snprintf(unified, sizeof(unified), "%s", mount->mnt_dir);
+	}
+	if (mounts)
+		endmntent(mounts);
+	if (unified[0])
+		check_add(checkup, "cgroups", CHECK_OK, NULL, "%s, with v2 at %s",
+			  legacy ? "hybrid" : "unified", unified);
+	else if (legacy)
+		check_add(checkup, "cgroups", CHECK_OK, NULL, "v1 only");
+	else
+		check_add(checkup, "cgroups", CHECK_WARN,
+			  "try: sudo mount -t cgroup2 cgroup2 /sys/fs/cgroup",
+			  "no hierarchy is mounted, so -G cannot find a cgroup");
+}
+
+void check_system(struct checkup *checkup)
+{
+	check_kernel(checkup);
+	check_privileges(checkup);
+	check_perf_events(checkup);
+	check_kernel_symbols(checkup);
+	check_descriptors(checkup);
+	check_cgroups(checkup);
+}
