@@ -110,7 +110,7 @@ static bool move_to_cpu(struct trial *trial, int cpu)
 	return trial->moved;
 }
 
-/* Returns 1 if the enabled event has been on the PMU, or gets there within `patience_ns`. */
+/* Returns 1 if the event has run since it was enabled, or gets a turn within `patience_ns`. */
 static int await_running(int fd, bool per_task, uint64_t patience_ns)
 {
 	uint64_t start = now_ns();
@@ -124,7 +124,7 @@ static int await_running(int fd, bool per_task, uint64_t patience_ns)
 		if (read(fd, &reading, sizeof(reading)) != sizeof(reading))
 			return -EIO;
 		if (reading.running)
-			return 1;
+			return patience_ns || reading.running == reading.enabled;
 		/* With a coarse clock, neither time may have moved yet. */
 		if (waited >= (reading.enabled ? patience_ns : PATIENCE_NS))
 			return 0;

@@ -43,10 +43,10 @@ static int find_support(struct planner *planner, struct event_spec *spec)
 		if (!ret)
 			continue;
 		explain_perf_open(&planner->host, &attr, probe_cpu(probe, kind), ret, &why);
-		/* Whole CPUs are counted for BPF programs, which no sysctl would let this user
-		 * load. */
-		if (!probe->per_task && (ret == -EACCES || ret == -EPERM))
-			explain_missing_privileges(&planner->host, &why);
+		/* Whole CPUs are counted for BPF programs, which no sysctl would allow. */
+		if (!probe->per_task && (ret == -EACCES || ret == -EPERM) &&
+		    explain_missing_privileges(&planner->host, &why))
+			return fail_explained(planner->err, ret, &why, "%s", "load BPF programs");
 		if (!probe_error_is_absence(ret))
 			return fail_explained(planner->err, ret, &why, "count %s",
 					      spec->event.name);
