@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Cgroups that come and go between two reports, and tasks that move between them. */
-#define TYPED_POINTERS
 #include "bpf/slice.h"
 
 /* A service that restarts gets a new cgroup under the old name, and stays in the target. */
@@ -21,7 +20,7 @@ INLINE void announce(struct cgroup *cgroup, enum notice_kind kind)
 {
 	struct cgroup_notice notice = { .notice_kind = kind };
 
-	if ((__u32)cgroup->root->hierarchy_id != config.hierarchy_id)
+	if ((__u32)BPF_CORE_READ(cgroup, root, hierarchy_id) != config.hierarchy_id)
 		return;
 	notice.id = cgroup_id(cgroup);
 	notice.parent_id = BPF_CORE_READ(cgroup, self.parent, cgroup, kn, id);
@@ -33,14 +32,14 @@ INLINE void announce(struct cgroup *cgroup, enum notice_kind kind)
 		control.cgroup_lost = true;
 }
 
-SEC("tp_btf/cgroup_mkdir")
+SEC("raw_tp/cgroup_mkdir")
 int BPF_PROG(on_cgroup_made, struct cgroup *cgroup)
 {
 	announce(cgroup, NOTICE_CGROUP_MADE);
 	return 0;
 }
 
-SEC("tp_btf/cgroup_rmdir")
+SEC("raw_tp/cgroup_rmdir")
 int BPF_PROG(on_cgroup_removed, struct cgroup *cgroup)
 {
 	announce(cgroup, NOTICE_CGROUP_REMOVED);
@@ -48,20 +47,22 @@ int BPF_PROG(on_cgroup_removed, struct cgroup *cgroup)
 }
 
 /* A task that moves itself is split exactly. One that runs elsewhere is left to a flush. */
-SEC("tp_btf/cgroup_attach_task")
+SEC("raw_tp/cgroup_attach_task")
 int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct task_struct *task)
 {
-	struct cpu_state *cpu = array_at(&cpus, bpf_get_smp_processor_id());
-	bool is_current = task->pid == (__s32)bpf_get_current_pid_tgid();
+	struct cpu_state *cpu = this_cpu();
+	bool is_current = peek(task, pid) == (__s32)bpf_get_current_pid_tgid();
 
-	if (!cpu || !cpu->running || (__u32)cgroup->root->hierarchy_id != config.hierarchy_id)
+	if (!cpu || !cpu->running ||
+	    (__u32)BPF_CORE_READ(cgroup, root, hierarchy_id) != config.hierarchy_id)
 		return 0;
 	if (is_current) {
 		context_enter(cpu, CONTEXT_SCHEDULER);
-		slice_settle(cpu, task, task_is_selected(task, NULL));
+		slice_settle(task_is_selected(task, NULL));
 		context_leave(cpu, CONTEXT_SCHEDULER);
 	}
-	if ((!is_current && task->on_cpu) || task->signal->nr_threads > 1) {
+	if ((!is_current && BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu)) ||
+	    BPF_CORE_READ(task, signal, nr_threads) > 1) {
 		control.task_moved = true;
 		wake_loader();
 	}

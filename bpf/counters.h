@@ -71,9 +71,8 @@ INLINE bool read_count(struct cpu_state *cpu, __u32 index, __u64 slot, struct co
 	return true;
 }
 
-/* Charges what happened since the last read to `totals` and `also`, where they are not NULL. */
-INLINE void counters_read(struct cpu_state *cpu, __u32 cpu_id, __u64 now, struct totals *totals,
-			  struct totals *also)
+/* Charges what happened since the last read to `totals`, or to nobody if that is NULL. */
+INLINE void counters_read(struct cpu_state *cpu, __u32 cpu_id, __u64 now, struct totals *totals)
 {
 	const struct counter_total missing = { .uncovered_ns = now - cpu->read_ns };
 	__u32 nr_counters = config.nr_counters;
@@ -94,7 +93,7 @@ INLINE void counters_read(struct cpu_state *cpu, __u32 cpu_id, __u64 now, struct
 			delta = missing;
 		if (totals)
 			charge_counter(totals, i, &delta);
-		if (also)
-			charge_counter(also, i, &delta);
+		if (totals && config.per_cpu && !cpu->idling)
+			charge_counter(&cpu->busy, i, &delta);
 	}
 }

@@ -2,6 +2,35 @@
 /* Never attached: the loader test-runs this on each CPU, to reach tasks that do not switch. */
 #include "bpf/slice.h"
 
+__noinline int slice_settle(int selected)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct cpu_state *cpu = array_at(&cpus, cpu_id);
+	struct task_struct *task = current_task();
+	__u64 in_cgroup = cgroup_id(task_cgroup(task)), now = bpf_ktime_get_ns();
+	struct task_entry *entry = NULL;
+	struct totals *totals = NULL;
+	bool goes_on;
+
+	if (!cpu || !cpu->running || !cpu->watched)
+		return 0;
+	goes_on = cpu->selected && in_cgroup == cpu->cgroup_id;
+	if (cpu->selected)
+		totals = slice_charge(cpu, cpu_id, task, now, false, &entry);
+	if (entry && !selected)
+		entry->left_ns = 0;
+	if (totals || selected)
+		counters_read(cpu, cpu_id, now, totals);
+
+	cpu->selected = selected != 0;
+	cpu->idling = task_is_idle(task);
+	cpu->since_ns = now;
+	cpu->cgroup_id = in_cgroup;
+	if (config.follow_waits && !goes_on)
+		resume_begin(cpu, cpu_id, task, NULL, now);
+	return 0;
+}
+
 INLINE void introduce_loader(struct task_struct *loader)
 {
 	struct pid *pid = peek(loader, thread_pid);
@@ -23,20 +52,22 @@ INLINE void cancel_wait(struct task_struct *task)
 		entry->left_ns = 0;
 }
 
-INLINE void take_new_baselines(struct cpu_state *cpu)
+INLINE void take_new_baselines(struct cpu_state *cpu, bool selected)
 {
 	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++)
 		cpu->last[i] = (struct counter_total){};
 	cpu->blind = false;
-	counters_read(cpu, bpf_get_smp_processor_id(), cpu->since_ns, NULL, NULL);
+	cpu->selected = false;
+	slice_settle(selected);
 }
 
 SEC("raw_tp")
 int flush(struct bpf_raw_tracepoint_args *ctx)
 {
-	struct cpu_state *cpu = array_at(&cpus, bpf_get_smp_processor_id());
+	struct cpu_state *cpu = this_cpu();
 	struct task_struct *task = current_task();
 	__u64 job = ctx->args[0], epoch = ctx->args[1];
+	bool selected;
 
 	if (job == FLUSH_INTRODUCE) {
 		introduce_loader(task);
@@ -50,14 +81,14 @@ int flush(struct bpf_raw_tracepoint_args *ctx)
 		cpu->running = true;
 	}
 	if (config.wait_stacks && cpu->resume.weight_ns && job == FLUSH_STOP)
-		resume_file_wait(cpu, 0);
-	if (cpu->running)
-		slice_settle(cpu, task, task_is_selected(task, NULL));
+		resume_file_wait(0);
+	selected = task_is_selected(task, NULL);
+	slice_settle(selected);
 
 	if (job == FLUSH_BLIND)
 		cpu->blind = true;
 	if (job == FLUSH_UNBLIND)
-		take_new_baselines(cpu);
+		take_new_baselines(cpu, selected);
 	if (job == FLUSH_STOP)
 		cpu->running = false;
 	cpu->epoch = epoch;

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Tasks entering the target: those that were there before, those that fork, those that exec. */
-#define TYPED_POINTERS
 #include "bpf/slice.h"
 
 INLINE bool last_cpu_is_watched(struct task_struct *task)
 {
-	struct cpu_state *cpu = array_at(&cpus, task->wake_cpu);
+	struct cpu_state *cpu = array_at(&cpus, peek(task, wake_cpu));
 
 	return cpu && cpu->watched;
 }
@@ -19,7 +18,8 @@ INLINE void enrol(struct task_struct *task, __u32 how)
 	if (!task_is_selected(task, NULL) || !last_cpu_is_watched(task))
 		return;
 	now = bpf_ktime_get_ns();
-	entry = entry_open(task, cgroup_id(task_cgroup(task)), now);
+	entry_open((__u64)task, cgroup_id(task_cgroup(task)), now);
+	entry = entry_find(task);
 	if (entry) {
 		entry->left_how = how;
 		entry->left_ns = now;
@@ -29,12 +29,12 @@ INLINE void enrol(struct task_struct *task, __u32 how)
 INLINE void mark_if_wanted(struct task_struct *task)
 {
 	if (config.by_tid && is_wanted(WANTED_TID, task_visible_id(task)))
-		set_mark(WANTED_TID, task->pid, true);
-	if (!config.by_pid || config.from_exec || is_marked(WANTED_PID, task->tgid))
+		set_mark(WANTED_TID, peek(task, pid), true);
+	if (!config.by_pid || config.from_exec || is_marked(WANTED_PID, peek(task, tgid)))
 		return;
 	if (is_wanted(WANTED_PID, task_visible_id(task)) ||
-	    is_marked(WANTED_PID, task->real_parent->tgid)) {
-		set_mark(WANTED_PID, task->tgid, true);
+	    is_marked(WANTED_PID, peek(peek(task, real_parent), tgid))) {
+		set_mark(WANTED_PID, peek(task, tgid), true);
 		control.census_found++;
 	}
 }
@@ -42,9 +42,12 @@ INLINE void mark_if_wanted(struct task_struct *task)
 SEC("iter/task")
 int census(struct bpf_iter__task *ctx)
 {
-	struct task_struct *task = ctx->task;
-	__u64 address = (__u64)task;
+	/* A trip through a map makes the typed pointer the plain number that the rest expects. */
+	static volatile __u64 address;
+	struct task_struct *task;
 
+	address = (__u64)ctx->task;
+	task = (struct task_struct *)address;
 	if (!task)
 		return 0;
 	if (control.census_job == CENSUS_MARK) {
@@ -52,55 +55,56 @@ int census(struct bpf_iter__task *ctx)
 		return 0;
 	}
 	if (control.census_job == CENSUS_COUNT) {
-		control.census_found += !task->exit_state && task_is_selected(task, NULL);
+		control.census_found += !peek(task, exit_state) && task_is_selected(task, NULL);
 		return 0;
 	}
 	if (entry_find(task))
 		return 0;
 	enrol(task, task_state(task) == TASK_RUNNING ? AFTER_PREEMPTION : 0);
 	/* Checked afterwards: a task that dies any later finds its entry and retires it. */
-	if (task->exit_state)
-		bpf_map_delete_elem(&tasks, &address);
+	if (peek(task, exit_state))
+		bpf_map_delete_elem(&tasks, &task);
 	return 0;
 }
 
-SEC("tp_btf/task_newtask")
+SEC("raw_tp/task_newtask")
 int BPF_PROG(on_new_task, struct task_struct *task)
 {
 	__u32 parent_tgid = bpf_get_current_pid_tgid() >> 32;
 
 	/* Always written, since the id may have belonged to a task of the target before. */
-	if (config.by_pid && task->pid == task->tgid)
-		set_mark(WANTED_PID, task->tgid, is_marked(WANTED_PID, parent_tgid));
+	if (config.by_pid && peek(task, pid) == peek(task, tgid))
+		set_mark(WANTED_PID, peek(task, tgid), is_marked(WANTED_PID, parent_tgid));
 	if (config.by_tid)
-		set_mark(WANTED_TID, task->pid, false);
+		set_mark(WANTED_TID, peek(task, pid), false);
 	if (control.phase == PHASE_MEASURING)
 		enrol(task, AFTER_PREEMPTION | AFTER_NOTHING);
 	return 0;
 }
 
 /* A thread that calls exec takes over its leader's tid, so what it does next is another row. */
-INLINE void follow_tid_change(struct cpu_state *cpu, struct task_struct *task)
+INLINE void follow_tid_change(struct task_struct *task)
 {
 	struct task_entry *entry = entry_find(task);
 
 	if (!entry || entry->tid == task_visible_id(task))
 		return;
 	if (config.by_tid)
-		set_mark(WANTED_TID, task->pid, is_wanted(WANTED_TID, entry->tid));
+		set_mark(WANTED_TID, peek(task, pid), is_wanted(WANTED_TID, entry->tid));
 	entry->left_ns = 0;
-	entry_retire(cpu, entry);
+	entry_retire((__u64)task);
 }
 
 /* Fires in exec just where perf's enable_on_exec acts, and before the task has the new name. */
-SEC("tp_btf/task_rename")
+SEC("raw_tp/task_rename")
 int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 {
-	struct cpu_state *cpu = array_at(&cpus, bpf_get_smp_processor_id());
-	bool is_current = task->pid == (__s32)bpf_get_current_pid_tgid();
-	bool is_leader = task->pid == task->tgid;
+	struct cpu_state *cpu = this_cpu();
+	bool is_current = peek(task, pid) == (__s32)bpf_get_current_pid_tgid();
+	bool is_leader = peek(task, pid) == peek(task, tgid);
 	struct task_entry *entry;
 	__u64 name[2] = {};
+	bool selected;
 
 	if (!cpu)
 		return 0;
@@ -109,21 +113,22 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 		struct wanted launched = { .id = task_visible_id(task), .kind = WANTED_PID };
 
 		if (bpf_map_delete_elem(&wanted, &launched) == 0)
-			set_mark(WANTED_PID, task->tgid, true);
+			set_mark(WANTED_PID, peek(task, tgid), true);
 	}
 
+	selected = task_is_selected(task, is_leader ? name : NULL);
 	context_enter(cpu, CONTEXT_SCHEDULER);
 	if (is_current && is_leader && cpu->running) {
-		slice_settle(cpu, task, task_is_selected(task, name));
-		follow_tid_change(cpu, task);
+		slice_settle(selected);
+		follow_tid_change(task);
 		if (cpu->selected && !entry_find(task))
-			entry_open(task, cpu->cgroup_id, cpu->since_ns);
+			entry_open((__u64)task, cpu->cgroup_id, cpu->since_ns);
 	}
 	context_leave(cpu, CONTEXT_SCHEDULER);
 
 	/* A process that renames itself out of the target keeps the name that put it there. */
 	entry = entry_find(task);
-	if (!entry || (is_leader && !task_is_selected(task, name)))
+	if (!entry || !selected)
 		return 0;
 	__builtin_memcpy(entry->thread_comm, name, COMM_SIZE);
 	if (is_leader) {

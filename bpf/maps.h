@@ -13,6 +13,12 @@
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define max(a, b) ((a) > (b) ? (a) : (b))
 
+/*
+ * Work off the common path is done in global functions, which the verifier checks once instead of
+ * along every path that leads to them: that makes loading several times faster. Before 5.12 they
+ * can take and return only numbers.
+ */
+
 /* Each file uses some of a header's functions. */
 #define INLINE static __always_inline __attribute__((unused))
 #define SUBPROGRAM static __noinline __attribute__((unused))
@@ -124,6 +130,11 @@ struct {
 INLINE void *array_at(void *map, __u32 index)
 {
 	return bpf_map_lookup_elem(map, &index);
+}
+
+INLINE struct cpu_state *this_cpu(void)
+{
+	return array_at(&cpus, bpf_get_smp_processor_id());
 }
 
 /* Waking the loader costs a switch, so a ring does that only once it is a quarter full. */

@@ -122,7 +122,7 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 
 INLINE int on_overflow(struct bpf_perf_event_data *ctx, __u32 sampler)
 {
-	struct cpu_state *cpu = array_at(&cpus, bpf_get_smp_processor_id());
+	struct cpu_state *cpu = this_cpu();
 	__u64 now;
 
 	if (!cpu || !cpu->running)

@@ -7,9 +7,12 @@
 
 #include "bpf/task.h"
 
-/* In NMI the ring's lock is only tried, and another CPU holds it for a few instructions. */
-#define SEND_ATTEMPTS 3
 #define LARGEST_STACK (64 << 20)
+
+INLINE __u32 scratch_slot(enum context context)
+{
+	return bpf_get_smp_processor_id() * NR_CONTEXTS + context;
+}
 
 /* The number of frames taken. None is normal: a kernel thread has no user stack, and so on. */
 INLINE __u64 take_frames(void *ctx, __u64 *frames, __u32 limit, __u64 flags)
@@ -46,12 +49,10 @@ INLINE __u64 stack_top(struct task_struct *task, __u64 sp)
 	return top - sp > LARGEST_STACK ? 0 : top;
 }
 
-/*
- * Copies a page at a time, since one read that crosses the top of the stack fails as a whole. On
- * a fault that grows the stack, the page at `sp` is not there yet. Nor is a page that a large
- * frame never touched, which reads as zeroes.
- */
-SUBPROGRAM void copy_user_stack(struct stack_record *record, __u8 *bytes, __u64 sp, __u64 top)
+/* Appends up to a page to the record's copy of the stack. Returns whether there may be more. */
+int stack_copy_page(__u32 slot, __u64 end, int top_is_known);
+
+INLINE void copy_user_stack(struct stack_record *record, __u32 slot, __u64 sp, __u64 top)
 {
 	__u64 limit = config.stack_bytes, end = sp + limit;
 
@@ -60,28 +61,13 @@ SUBPROGRAM void copy_user_stack(struct stack_record *record, __u8 *bytes, __u64 
 		end = top;
 	else
 		record->flags |= STACK_CUT;
-
-	for (__u64 page = 0, at = sp; page <= limit / PAGE_SIZE_MIN + 1 && at < end; page++) {
-		__u64 size = min((at | (PAGE_SIZE_MIN - 1)) + 1, end) - at;
-		__u64 offset = at - record->stack_address;
-
-		barrier_var(size);
-		barrier_var(offset);
-		if (size > PAGE_SIZE_MIN || offset > limit)
+	for (__u64 pages = limit / PAGE_SIZE_MIN + 2; pages; pages--) {
+		if (!stack_copy_page(slot, end, top != 0))
 			break;
-		at += size;
-		if (bpf_probe_read_user(bytes + offset, size, (void *)(at - size)) == 0) {
-			record->stack_size = at - record->stack_address;
-		} else if (!record->stack_size) {
-			record->stack_address = at;
-		} else if (!top) {
-			record->flags &= ~STACK_CUT;
-			break;
-		}
 	}
 }
 
-INLINE __u64 take_registers(struct stack_record *record, __u64 *registers)
+INLINE __u64 take_registers(struct stack_record *record, __u64 *registers, enum context context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 sp;
@@ -93,7 +79,7 @@ INLINE __u64 take_registers(struct stack_record *record, __u64 *registers)
 	if ((__s64)record->ip > 0 && record->ip != registers[REG_IP])
 		record->flags |= STACK_SKIDDED;
 	sp = registers[REG_SP];
-	copy_user_stack(record, (__u8 *)&registers[USER_REGS], sp, stack_top(task, sp));
+	copy_user_stack(record, scratch_slot(context), sp, stack_top(task, sp));
 	return USER_REGS;
 }
 
@@ -107,7 +93,7 @@ INLINE __u64 take_user_side(void *ctx, struct stack_record *record, __u64 *words
 		return 0;
 	}
 	if (config.unwinder == UNWINDER_DWARF)
-		return take_registers(record, words);
+		return take_registers(record, words, context);
 	if (config.unwinder == UNWINDER_LEAF)
 		return take_frames(ctx, words, 1, BPF_F_USER_STACK);
 	/* Only a sample has branch records, so a wait makes do with frame pointers. */
@@ -118,46 +104,15 @@ INLINE __u64 take_user_side(void *ctx, struct stack_record *record, __u64 *words
 	return take_frames(ctx, words, MAX_FRAMES, BPF_F_USER_STACK);
 }
 
-/* The same addresses mean other code in another process, or after exec, so those go in too. */
-SUBPROGRAM __u64 hash_stack(const struct stack_record *record, __u32 epoch)
-{
-	struct task_struct *task = current_task();
-	__u64 count = record->nr_kernel + record->nr_user;
-	__u64 hash = (__u64)epoch << 32 | record->nr_kernel << 16 | record->flags;
-
-	hash = hash_mix(hash_mix(hash, 0), peek(peek(task, group_leader), start_time));
-	hash = hash_mix(hash, peek(task, self_exec_id) << 32 | (__u32)record->pid);
-	for (__u64 i = 0; i < 2ULL * MAX_FRAMES && i < count; i++)
-		hash = hash_mix(hash, record->words[i]);
-	/* Odd, where serial numbers are even. */
-	return hash | 1;
-}
-
-SUBPROGRAM bool send_stack(struct stack_record *record)
-{
-	__u64 size = sizeof(*record) + (record->nr_kernel + record->nr_user) * sizeof(__u64) +
-		     record->stack_size;
-
-	if (ring_is_filling(&stacks)) {
-		control.stacks_backed_up = true;
-		wake_loader();
-	}
-	barrier_var(size);
-	if (size > STACK_RECORD_SIZE(config.stack_bytes))
-		return false;
-	for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++) {
-		if (bpf_ringbuf_output(&stacks, record, size, BPF_RB_NO_WAKEUP) == 0)
-			return true;
-	}
-	return false;
-}
+/* Gives the finished record its id and sends it if need be. Returns whether the loader has it. */
+int stack_send(__u32 slot, __u64 serial, __u32 epoch);
 
 /* The stack's id. If the loader is too far behind to be told the frames, that is just `ip`. */
 INLINE __u64 take_stack(void *ctx, struct cpu_state *cpu, enum context context, __s32 pid, __u64 ip)
 {
-	__u32 slot = bpf_get_smp_processor_id() * NR_CONTEXTS + context;
+	__u32 slot = scratch_slot(context);
 	struct stack_record *record = array_at(&stack_scratch, slot);
-	__u64 nr_kernel, id, *sent;
+	__u64 nr_kernel;
 
 	if (!record)
 		return ip;
@@ -166,21 +121,8 @@ INLINE __u64 take_stack(void *ctx, struct cpu_state *cpu, enum context context, 
 	record->nr_kernel = nr_kernel;
 	record->nr_user = take_user_side(ctx, record, &record->words[nr_kernel], context);
 
-	if (record->flags & STACK_HAS_REGISTERS)
-		id = ++cpu->stack_serial[context] << 16 | (__u64)slot << 1;
-	else
-		id = hash_stack(record, cpu->epoch);
-	id = (id & ~STACK_ID_TAG_MASK) | STACK_ID_RECORD;
-	record->id = id;
-
-	sent = array_at(&sent_stacks, (id >> 32) % SENT_STACKS);
-	if (sent && *sent == id)
-		return id;
-	if (!send_stack(record)) {
-		cpu->losses[context].stacks++;
-		return ip;
-	}
-	if (sent && id & 1)
-		*sent = id;
-	return id;
+	if (stack_send(slot, ++cpu->stack_serial[context], cpu->epoch))
+		return record->id;
+	cpu->losses[context].stacks++;
+	return ip;
 }

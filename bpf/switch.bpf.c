@@ -6,7 +6,7 @@
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 /* The last switch is the place for this: the exit tracepoint fires while the task still runs. */
-SUBPROGRAM void bury(struct cpu_state *cpu, struct task_struct *task)
+INLINE void bury(struct cpu_state *cpu, struct task_struct *task)
 {
 	struct task_entry *entry = entry_find(task);
 
@@ -14,7 +14,7 @@ SUBPROGRAM void bury(struct cpu_state *cpu, struct task_struct *task)
 		return;
 	if (cpu->running || control.phase != PHASE_STOPPED)
 		entry->left_ns = 0;
-	entry_retire(cpu, entry);
+	entry_retire(bpf_get_current_task());
 }
 
 /* A task that waited inside the target may come back outside it, or on a CPU that -C leaves out. */
@@ -46,6 +46,8 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 {
 	bool selected = (config.all_cpus || cpu->watched) && task_is_selected(next, NULL);
 	bool idling = task_is_idle(next);
+	struct task_entry *entry = NULL;
+	struct totals *totals = NULL;
 	__u64 now, next_cgroup;
 
 	if (!selected)
@@ -60,19 +62,15 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	next_cgroup = cgroup_id(task_cgroup(next));
 	/* Not every hook on the way back from a switch sees every kind of switch. */
 	if (config.wait_stacks && cpu->resume.weight_ns)
-		resume_file_wait(cpu, 0);
+		resume_file_wait(0);
 
-	if (cpu->selected) {
-		/* Within a cgroup, the last task to run can be charged for them all. */
-		bool same_row = config.cgroups_only && selected && next_cgroup == cpu->cgroup_id &&
-				!idling && !cpu->idling;
-		struct task_entry *entry = slice_charge(cpu, cpu_id, prev, now, true, !same_row);
-
-		if (entry)
-			begin_wait(cpu, entry, prev, runnable);
-	} else {
-		counters_read(cpu, cpu_id, now, NULL, NULL);
-	}
+	if (cpu->selected)
+		totals = slice_charge(cpu, cpu_id, prev, now, true, &entry);
+	if (entry)
+		begin_wait(cpu, entry, prev, runnable);
+	/* Within a cgroup, the last task to run can be charged for them all. */
+	if (!config.cgroups_only || !entry || !selected || idling || next_cgroup != cpu->cgroup_id)
+		counters_read(cpu, cpu_id, now, totals);
 
 	cpu->selected = selected;
 	cpu->idling = idling;

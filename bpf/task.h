@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Reading a task. A file whose programs get typed pointers defines TYPED_POINTERS first and pays
- * for plain loads; the others go through a helper call for each field.
+ * Reading a task. A file whose programs get typed pointers may define TYPED_POINTERS first, for
+ * plain loads. Without it each field is a helper call, which is slower to run but faster to verify.
  */
 #pragma once
 

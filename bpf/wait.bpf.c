@@ -8,7 +8,7 @@
 
 INLINE int on_resume(void *ctx)
 {
-	struct cpu_state *cpu = array_at(&cpus, bpf_get_smp_processor_id());
+	struct cpu_state *cpu = this_cpu();
 	__u64 entered_ns, stack_id;
 
 	if (!cpu || !cpu->resume.weight_ns || !cpu->running)
@@ -18,7 +18,7 @@ INLINE int on_resume(void *ctx)
 	stack_id = take_stack(ctx, cpu, CONTEXT_SCHEDULER, cpu->resume.party.pid, 0);
 	/* A hook that can be preempted may find that the switch has filed the wait by now. */
 	if (cpu->resume.weight_ns)
-		resume_file_wait(cpu, stack_id);
+		resume_file_wait(stack_id);
 	cpu->losses[CONTEXT_SCHEDULER].busy_ns += bpf_ktime_get_ns() - entered_ns;
 	context_leave(cpu, CONTEXT_SCHEDULER);
 	return 0;

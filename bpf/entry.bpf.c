@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "bpf/entry.h"
+
+__noinline int entry_open(__u64 address, __u64 in_cgroup, __u64 now)
+{
+	struct task_struct *task = (struct task_struct *)address;
+	struct task_entry *entry = array_at(&blank_entry, 0);
+
+	if (!entry || bpf_map_update_elem(&tasks, &task, entry, BPF_ANY))
+		return false;
+	entry = entry_find(task);
+	if (!entry)
+		return false;
+
+	entry->notice_kind = NOTICE_RETIRED;
+	entry->address = address;
+	entry->party = task_party(task, in_cgroup);
+	entry->tid = task_visible_id(task);
+	entry->thread_start_ns = peek(task, start_time);
+	entry->run_delay_ns = task_run_delay_ns(task);
+	entry->left_cpu = peek(task, wake_cpu);
+	entry->named_ns = now;
+	task_comm(peek(task, group_leader), entry->comm);
+	task_comm(task, entry->thread_comm);
+	if (config.wait_stacks) {
+		entry->left_switches = task_switches(task);
+		entry->sample_weight_ns = mean_sample_gap_ns();
+		entry->until_sample_ns = (__s32)(bpf_get_prandom_u32() % entry->sample_weight_ns);
+	}
+	barrier();
+	entry->opened_ns = now;
+	return true;
+}
+
+INLINE void totals_add(struct totals *into, const struct totals *from)
+{
+	into->on_cpu_ns += from->on_cpu_ns;
+	into->off_cpu_ns += from->off_cpu_ns;
+	into->runqueue_ns += from->runqueue_ns;
+	into->switches += from->switches;
+	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++) {
+		into->counters[i].count += from->counters[i].count;
+		into->counters[i].covered_ns += from->counters[i].covered_ns;
+		into->counters[i].uncovered_ns += from->counters[i].uncovered_ns;
+	}
+}
+
+__noinline int entry_retire(__u64 address)
+{
+	struct task_entry *entry = entry_find((struct task_struct *)address);
+	__u64 size = __builtin_offsetof(struct task_entry, totals.counters) +
+		     config.nr_counters * sizeof(struct counter_total);
+	struct cpu_state *cpu = this_cpu();
+
+	if (!entry || !cpu)
+		return 0;
+	if (!send_notice(entry, size)) {
+		totals_add(&cpu->overflow, &entry->totals);
+		cpu->lost_tasks++;
+	}
+	bpf_map_delete_elem(&tasks, &address);
+	return 0;
+}

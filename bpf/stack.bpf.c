@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Copying a user stack, and sending stacks to the loader. */
+#include "bpf/stack.h"
+
+/* In NMI the ring's lock is only tried, and another CPU holds it for a few instructions. */
+#define SEND_ATTEMPTS 3
+
+/*
+ * A page at a time, since one read that crosses the top of the stack fails as a whole. On a fault
+ * that grows the stack, the page at `sp` is not there yet. Nor is a page that a large frame never
+ * touched, which is left as zeroes.
+ */
+__noinline int stack_copy_page(__u32 slot, __u64 end, int top_is_known)
+{
+	struct stack_record *record = array_at(&stack_scratch, slot);
+	__u64 at, size, offset;
+
+	if (config.unwinder != UNWINDER_DWARF || !record)
+		return false;
+	at = record->stack_address + record->stack_size;
+	size = min((at | (PAGE_SIZE_MIN - 1)) + 1, end) - at;
+	offset = (record->nr_kernel + USER_REGS) * sizeof(__u64) + record->stack_size;
+	barrier_var(size);
+	barrier_var(offset);
+	if (size > PAGE_SIZE_MIN ||
+	    offset > (MAX_FRAMES + USER_REGS) * sizeof(__u64) + config.stack_bytes)
+		return false;
+
+	if (bpf_probe_read_user((__u8 *)record->words + offset, size, (void *)at) == 0) {
+		record->stack_size += size;
+	} else if (!record->stack_size) {
+		record->stack_address += size;
+	} else if (top_is_known) {
+		record->stack_size += size;
+	} else {
+		record->flags &= ~STACK_CUT;
+		return false;
+	}
+	return at + size < end;
+}
+
+/* The same addresses mean other code in another process, or after exec, so those go in too. */
+INLINE __u64 hash_stack(const struct stack_record *record, __u32 epoch)
+{
+	struct task_struct *task = current_task();
+	__u64 count = record->nr_kernel + record->nr_user;
+	__u64 hash = hash_mix(0, (__u64)epoch << 32 | record->nr_kernel << 16 | record->flags);
+
+	hash = hash_mix(hash, peek(peek(task, group_leader), start_time));
+	hash = hash_mix(hash, peek(task, self_exec_id) << 32 | (__u32)record->pid);
+	for (__u64 i = 0; i < 2ULL * MAX_FRAMES && i < count; i++)
+		hash = hash_mix(hash, record->words[i]);
+	return hash;
+}
+
+INLINE bool send_record(struct stack_record *record)
+{
+	__u64 size = sizeof(*record) + (record->nr_kernel + record->nr_user) * sizeof(__u64) +
+		     record->stack_size;
+
+	if (ring_is_filling(&stacks)) {
+		control.stacks_backed_up = true;
+		wake_loader();
+	}
+	barrier_var(size);
+	if (size > STACK_RECORD_SIZE(config.stack_bytes))
+		return false;
+#pragma unroll
+	for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++) {
+		if (bpf_ringbuf_output(&stacks, record, size, BPF_RB_NO_WAKEUP) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* A copy of the stack is one of a kind, and gets an even serial number. Hashes are odd. */
+__noinline int stack_send(__u32 slot, __u64 serial, __u32 epoch)
+{
+	struct stack_record *record = array_at(&stack_scratch, slot);
+	__u64 *sent;
+
+	if ((!config.stack_samplers && !config.wait_stacks) || !record)
+		return false;
+	if (record->flags & STACK_HAS_REGISTERS) {
+		record->id = STACK_ID_RECORD | serial << 16 | (__u64)slot << 1;
+		return send_record(record);
+	}
+
+	record->id = STACK_ID_RECORD | (hash_stack(record, epoch) & ~STACK_ID_TAG_MASK) | 1;
+	sent = array_at(&sent_stacks, (record->id >> 32) % SENT_STACKS);
+	if (!sent)
+		return false;
+	if (*sent != record->id && !send_record(record))
+		return false;
+	*sent = record->id;
+	return true;
+}
