@@ -14,6 +14,8 @@
 
 /* The kernel rotates events once a tick. This is ten ticks at the lowest rate. */
 #define PATIENCE_NS (100 * NS_PER_MS)
+/* Far less than a turn. An event that waited no longer was put on the PMU at once. */
+#define START_SLACK_NS (20 * NS_PER_US)
 /* Further CPUs to try when the first has no counter at all. */
 #define OTHER_CPU_LIMIT 8
 /* Never reached while probing, and within the range of every PMU. */
@@ -124,7 +126,7 @@ static int await_running(int fd, bool per_task, uint64_t patience_ns)
 		if (read(fd, &reading, sizeof(reading)) != sizeof(reading))
 			return -EIO;
 		if (reading.running)
-			return patience_ns || reading.running == reading.enabled;
+			return patience_ns || reading.enabled < reading.running + START_SLACK_NS;
 		/* With a coarse clock, neither time may have moved yet. */
 		if (waited >= (reading.enabled ? patience_ns : PATIENCE_NS))
 			return 0;
