@@ -10,9 +10,6 @@
 #include "cli/measure_options.h"
 #include "session/session.h"
 
-const struct event *session_events(const struct cacheblame_session *session, size_t *nr_events);
-bool session_target_gone(struct cacheblame_session *session);
-
 struct measurement {
 	const struct measure_settings *settings;
 	char *const *command; /* NULL if none is launched */

@@ -7,6 +7,7 @@
 #include "cli/destination.h"
 
 #define MESSAGE_SIZE 1024
+#define WARNINGS_OF_A_KIND 3
 #define ERASE_TO_END "\033[K"
 /* Saves the cursor, writes `text` at a column, and puts the cursor back. */
 #define AT_COLUMN(text) "\0337\033[%zuG" text "\0338"
@@ -46,12 +47,29 @@ int say_error(const struct cacheblame_error *err)
 	return err->bad_usage ? STATUS_BAD_USAGE : STATUS_FAILED;
 }
 
+static size_t count_kind(const struct warning *from, const struct warning *to, const char *code)
+{
+	size_t count = 0;
+
+	for (; from < to; from++)
+		count += streq(from->code, code);
+	return count;
+}
+
 void say_warnings(const struct warnings *warnings, struct warnings *said)
 {
 	array_for_each(warning, &warnings->list) {
+		const struct warning *first = warnings->list.at, *end = first + warnings->list.len;
+		size_t earlier = count_kind(first, warning, warning->code);
+		size_t left = count_kind(warning, end, warning->code);
+
 		/* By code, since each interval words its warning with figures of its own. */
-		if (!said || !warnings_have(said, warning->code))
+		if (said && warnings_have(said, warning->code))
+			continue;
+		if (earlier < WARNINGS_OF_A_KIND || earlier + left == WARNINGS_OF_A_KIND + 1)
 			say("warning: %s", warning->message);
+		else if (earlier == WARNINGS_OF_A_KIND)
+			say("warning: and %zu more like that; --format json has them all", left);
 	}
 	array_for_each(warning, &warnings->list) {
 		/* Without memory, a warning is at worst said again. */

@@ -75,6 +75,8 @@ json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by)
 	bool thread = by == CACHEBLAME_BY_THREAD, task = thread || by == CACHEBLAME_BY_PROCESS;
 	json_t *row = json_pack("{ss}", "kind", owner_kind_names[owner->kind]);
 
+	if (owner->host)
+		json_put(&row, "host", name_to_json(owner->host));
 	if (task) {
 		json_put(&row, "pid", cell_to_json(cell_id(owner->pid)));
 		json_put(&row, "start_ns", start_to_json(owner->start_ns));

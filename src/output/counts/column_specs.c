@@ -6,6 +6,11 @@ static struct cell kind(const struct cell_source *source)
 	return cell_text(owner_kind_names[source->row->owner.kind]);
 }
 
+static struct cell host(const struct cell_source *source)
+{
+	return cell_text(source->row->owner.host);
+}
+
 static struct cell cpu(const struct cell_source *source)
 {
 	return cell_id(source->row->owner.cpu);
@@ -189,6 +194,8 @@ static struct cell evictor_share(const struct cell_source *source)
 const struct column_spec column_specs[] = {
 	[COLUMN_KIND] = { "kind", NULL, NULL,
 		"a task, idle, or the overflow row", kind, IMPORTANCE_KEY, FIT_WHOLE },
+	[COLUMN_HOST] = { "host", "HOST", NULL,
+		"the machine", host, IMPORTANCE_KEY, FIT_CUT_END },
 	[COLUMN_CPU] = { "cpu", "CPU", NULL,
 		"the CPU", cpu, IMPORTANCE_KEY, FIT_WHOLE },
 	[COLUMN_PID] = { "pid", "PID", NULL,

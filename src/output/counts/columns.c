@@ -29,6 +29,7 @@ static struct column *add(struct builder *builder, enum column_id id, int event)
 		.spec = spec,
 		.event = event,
 		.divisor = -1,
+		.beside = event,
 		.of_subtree = id == COLUMN_SUBTREE || (tree && id >= COLUMN_COUNT &&
 						       id < COLUMN_RELOAD && id != COLUMN_OWN),
 		.importance = spec->importance,
@@ -53,6 +54,8 @@ static void add_keys(struct builder *builder)
 		return;
 	}
 	add(builder, COLUMN_KIND, -1);
+	if (builder->request->hosts)
+		add(builder, COLUMN_HOST, -1);
 	if (by == CACHEBLAME_BY_CPU)
 		add(builder, COLUMN_CPU, -1);
 	if (tasks) {
@@ -97,27 +100,44 @@ static int find_divisor(const struct columns_request *request, int event, enum e
 	return -1;
 }
 
-static void add_count(struct builder *builder, int event, enum importance importance)
+static void add_count(struct builder *builder, int event, int beside, enum importance importance)
 {
+	struct column *column;
+
 	if (builder->added[event])
 		return;
 	builder->added[event] = true;
-	add(builder, COLUMN_COUNT, event)->importance = importance;
+	column = add(builder, COLUMN_COUNT, event);
+	column->beside = beside;
+	column->importance = importance;
 	add(builder, COLUMN_COVERAGE, event);
 	if (builder->request->by == CACHEBLAME_BY_CGROUP)
 		add(builder, COLUMN_SUBTREE, event);
+}
+
+/* Lists put accesses right after their misses, whether or not the two allow a ratio. */
+static int accesses_of(const struct columns_request *request, int event)
+{
+	const struct event *misses = &request->events[event];
+
+	if (misses->subset_of < 0 && misses->role == ROLE_MISS &&
+	    event + 1 < (int)request->nr_events && misses[1].role == ROLE_ACCESS &&
+	    misses[1].level == misses->level)
+		return event + 1;
+	return misses->subset_of;
 }
 
 static void add_ratios(struct builder *builder, int event, bool lead)
 {
 	const struct columns_request *request = builder->request;
 	const struct event *meaning = &request->events[event];
-	int accesses = meaning->subset_of;
+	int accesses = accesses_of(request, event);
 	int instructions = find_divisor(request, event, ROLE_INSTRUCTIONS);
 	struct column *column;
 
-	if (accesses >= 0 && is_shown(request, accesses)) {
-		add_count(builder, accesses, IMPORTANCE_MEDIUM);
+	if (accesses >= 0 && is_shown(request, accesses))
+		add_count(builder, accesses, event, IMPORTANCE_MEDIUM);
+	if (meaning->subset_of >= 0 && is_shown(request, accesses)) {
 		column = add(builder, COLUMN_MISS_RATIO, event);
 		column->divisor = accesses;
 		column->importance = lead ? column->importance : IMPORTANCE_MEDIUM;
@@ -161,7 +181,7 @@ static void add_events(struct builder *builder)
 	const struct columns_request *request = builder->request;
 	int lead = lead_event(request), count = (int)request->nr_events;
 
-	add_count(builder, lead, IMPORTANCE_ESSENTIAL);
+	add_count(builder, lead, lead, IMPORTANCE_ESSENTIAL);
 	add(builder, COLUMN_SHARE, lead);
 	if (request->table && request->by == CACHEBLAME_BY_CGROUP)
 		add(builder, COLUMN_OWN, lead);
@@ -170,7 +190,7 @@ static void add_events(struct builder *builder)
 	for (int i = 0; i < count; i++) {
 		if (i != lead && is_shown(request, i) &&
 		    (request->events[i].role == ROLE_MISS || request->events[i].subset_of >= 0)) {
-			add_count(builder, i, IMPORTANCE_MEDIUM);
+			add_count(builder, i, i, IMPORTANCE_MEDIUM);
 			add_ratios(builder, i, false);
 		}
 	}
@@ -181,7 +201,7 @@ static void add_events(struct builder *builder)
 			      columns_get(builder->columns, COLUMN_IPC, -1);
 
 		if (is_shown(request, i))
-			add_count(builder, i, in_ipc ? IMPORTANCE_EXTRA : IMPORTANCE_MEDIUM);
+			add_count(builder, i, i, in_ipc ? IMPORTANCE_EXTRA : IMPORTANCE_MEDIUM);
 	}
 }
 
@@ -228,6 +248,8 @@ struct columns_request columns_request_for(const struct tally *tally, bool table
 
 	for (size_t i = 0; i < snapshot->nr_events; i++)
 		request.reload[i] = snapshot->sampling[i].has_reload;
+	array_for_each(row, &tally->rows)
+		request.hosts |= row->owner.host != NULL;
 	return request;
 }
 

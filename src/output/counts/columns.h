@@ -8,6 +8,7 @@
 
 enum column_id {
 	COLUMN_KIND,
+	COLUMN_HOST,
 	COLUMN_CPU,
 	COLUMN_PID,
 	COLUMN_START,
@@ -57,6 +58,7 @@ struct column {
 	const struct column_spec *spec;
 	int event;	 /* the one that it shows, or -1 */
 	int divisor;	 /* the event that a ratio divides it by, or -1 */
+	int beside;	 /* the event that it stays with: for accesses, their misses */
 	bool of_subtree; /* by cgroup: includes the descendants */
 	enum importance importance;
 	enum fit fit;
@@ -69,6 +71,7 @@ struct columns_request {
 	size_t nr_events;
 	enum cacheblame_by by;
 	bool reload[EVENT_LIMIT]; /* the events that get columns of reload */
+	bool hosts;		  /* the rows come from several machines */
 	/* A table leaves out absent events, and by cgroup its figures are those of subtrees. */
 	bool table;
 };

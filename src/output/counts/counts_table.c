@@ -182,11 +182,10 @@ static int print_panel(struct table *table)
 /* Of an event that is neither the first, its accesses, nor shown through IPC. */
 static bool is_other_event(const struct table *table, const struct slot *slot)
 {
-	const struct snapshot *snapshot = table->tally->snapshot;
-	int lead = (int)snapshot_lead_event(snapshot), event = slot->column->event;
+	const struct column *column = slot->column;
 
-	return event >= 0 && event != lead && event != snapshot->events[lead].subset_of &&
-	       slot->importance == IMPORTANCE_MEDIUM && slot->column->id < COLUMN_IPC;
+	return column->id < COLUMN_IPC && slot->importance == IMPORTANCE_MEDIUM &&
+	       column->beside != (int)snapshot_lead_event(table->tally->snapshot);
 }
 
 /* `reload_of` is the event whose reload the panel shows, or -1 for the main panel. */
@@ -206,15 +205,14 @@ static void fill_panel(struct table *table, int reload_of, enum importance from,
 	}
 }
 
-/* The width of the other events' columns from `first` up to the count of the next miss event. */
+/* The width of `first` and of the columns that stay with it. */
 static size_t cluster_width(const struct table *table, const struct slot *first)
 {
 	const struct slot *end = table->slots.at + table->slots.len;
-	int accesses = table->tally->snapshot->events[first->column->event].subset_of;
 	size_t width = 0;
 
 	for (const struct slot *slot = first; slot < end && is_other_event(table, slot); slot++) {
-		if (slot->column->event != first->column->event && slot->column->event != accesses)
+		if (slot->column->beside != first->column->beside)
 			break;
 		width += slot->width;
 	}

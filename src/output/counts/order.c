@@ -45,7 +45,7 @@ static int link_parents(struct node *nodes, size_t count)
 		const char *path = nodes[i].row.owner.cgroup;
 		const struct node **slot;
 
-		if (!cgroup_depth(path))
+		if (!path || cgroup_depth(path) == 0)
 			continue;
 		slot = dict_find(&by_path, path, MAX(strrchr(path, '/') - path, 1));
 		nodes[i].parent = slot ? *slot : NULL;
