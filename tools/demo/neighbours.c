@@ -48,20 +48,32 @@ static struct memory allocate(uint32_t lines)
 	return (struct memory){ .bytes = bytes, .lines = lines };
 }
 
-/* Visits every line in turn, with a large prime stride that no prefetcher follows. */
-static inline __attribute__((always_inline)) void visit(struct memory *memory, uint32_t count)
+/* Every line in turn, with a large prime stride that no prefetcher follows. */
+static uint32_t next_line(struct memory *memory)
+{
+	memory->next = (memory->next + 1000003) % memory->lines;
+	return memory->next;
+}
+
+static void visit_model(struct memory *memory, uint32_t count)
 {
 	uint32_t lines[BATCH];
 
 	for (uint32_t done = 0; done < count; done += BATCH) {
 		for (int i = 0; i < BATCH; i++)
-			lines[i] = memory->next = (memory->next + 1000003) % memory->lines;
-		if (stage.model >= 0)
-			testpmu_touch(stage.model, lines, BATCH);
-		for (int i = 0; stage.model < 0 && i < BATCH; i++)
-			memory->bytes[(size_t)lines[i] * LINE_BYTES]++;
+			lines[i] = next_line(memory);
+		testpmu_touch(stage.model, lines, BATCH);
 	}
 }
+
+/* A macro, so that a real miss belongs to the function that wanted the line. */
+#define visit(memory, count)                                                       \
+	do {                                                                       \
+		if (stage.model >= 0)                                              \
+			visit_model(memory, count);                                \
+		for (uint32_t i = 0; stage.model < 0 && i < (count); i++)          \
+			(memory)->bytes[(size_t)next_line(memory) * LINE_BYTES]++; \
+	} while (0)
 
 static NOINLINE void look_up(struct memory *index)
 {
@@ -76,7 +88,7 @@ static NOINLINE void wait_for_request(uint64_t ns)
 
 static NOINLINE void scan_table(struct memory *table)
 {
-	visit(table, table->lines);
+	visit(table, 8192);
 }
 
 static NOINLINE void crunch_numbers(struct memory *scratch)
