@@ -57,7 +57,7 @@ static bool has_sampler(const struct claims *claims)
 
 static void refuse(struct planner *planner, struct counter_use use, const struct claims *granted)
 {
-	struct explanation why = { .cause = "no counter is free for it" };
+	struct explanation why = { .cause = "no counter is free" };
 
 	if (!granted->count)
 		explain_held_counters(&planner->host, &why);

@@ -123,7 +123,7 @@ void explain_no_pmu(const struct host *host, struct explanation *why)
 
 void explain_held_counters(const struct host *host, struct explanation *why)
 {
-	set_cause(why, "every counter that could count it is held by another program%s",
+	set_cause(why, "every usable counter is held by another program%s",
 		  host->nmi_watchdog > 0 ? " or the NMI watchdog" : "");
 	add_remedy(why, "find the holder with: sudo find /proc/[0-9]*/fd -lname '*perf_event*'");
 	if (host->nmi_watchdog > 0)
