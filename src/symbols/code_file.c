@@ -197,7 +197,7 @@ int code_file_starts_thread(struct code_file *file, struct frame_place place)
 	facts = facts_at(file, place);
 	if (!facts)
 		return -ENOMEM;
-	if (facts->rule && facts->rule->outermost)
+	if (facts->rule && facts->rule->outermost == OUTERMOST_ALWAYS)
 		return 1;
 	if (!facts->start_checked) {
 		need_symbols(file);

@@ -177,6 +177,12 @@ int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sampl
 		moment.process =
 			process_at(processes_get(moment.processes, sample->pid), sample->time_ns);
 	}
+	if (!ret && moment.process &&
+	    process_is_loading(moment.process, unwind_leaf_address(sample), sample->time_ns)) {
+		stack->depth = 0;
+		stack->end = sample->leaf_only ? STACK_NOT_WANTED : STACK_COMPLETE;
+		return 0;
+	}
 	if (!ret && sample->registers)
 		ret = unwind_stack_copy(&map, sample, stack);
 	else if (!ret)

@@ -75,6 +75,16 @@ struct process *process_at(struct process *latest, uint64_t time_ns)
 	return latest && time_ns < latest->until_ns ? latest : NULL;
 }
 
+bool process_is_loading(const struct process *process, uint64_t leaf_address, uint64_t time_ns)
+{
+	if (!process->execed || process->unchanged_since_ns > process->since_ns)
+		return false;
+	if (time_ns <= process->loaded_ns)
+		return true;
+	return process->earlier && !address_space_find(&process->space, leaf_address, time_ns) &&
+	       address_space_find(&process->earlier->space, leaf_address, process->since_ns);
+}
+
 /* The thread to ask /proc about, or 0. */
 static int thread_in_proc(const struct processes *processes, const struct process *process)
 {
@@ -128,6 +138,8 @@ static int apply_map(struct processes *processes, const struct notice *notice)
 	if (!process || address_space_map(&process->space, &notice->range, notice->time_ns))
 		return -ENOMEM;
 	span = address_space_find(&process->space, notice->range.start, notice->time_ns);
+	if (span && span->backing->kind == BACKING_VDSO && !process->loaded_ns)
+		process->loaded_ns = notice->time_ns;
 	if (!span || !process->followed)
 		return 0;
 	if (process->may_have_exited)
@@ -141,6 +153,7 @@ static int apply_exec(struct processes *processes, const struct notice *notice)
 
 	if (!process)
 		return -ENOMEM;
+	process->execed = true;
 	if (process->earlier) {
 		process->followed = process->earlier->followed;
 		process->root = root_enter(process->earlier->root);

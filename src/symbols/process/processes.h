@@ -12,6 +12,8 @@ struct process {
 	int tid; /* a thread that was alive lately, for /proc */
 	uint64_t since_ns;
 	uint64_t until_ns;
+	uint64_t loaded_ns; /* when its exec mapped the vDSO, as one of the last steps */
+	bool execed;
 	bool followed; /* its files are opened as soon as they are mapped */
 	bool may_have_exited;
 	bool refused;		     /* we may not read its mappings */
@@ -47,6 +49,9 @@ void processes_forget_before(struct processes *processes, uint64_t time_ns);
 struct process *processes_get(struct processes *processes, int pid);
 /* Among `latest` and those before it, the one that ran at that time, or NULL. */
 struct process *process_at(struct process *latest, uint64_t time_ns);
+
+/* Whether the task is within exec(), and its registers are still those of the old program. */
+bool process_is_loading(const struct process *process, uint64_t leaf_address, uint64_t time_ns);
 
 /* Completing takes two steps, between which the side band must be read. */
 int process_read_proc(struct processes *processes, struct process *process,

@@ -126,7 +126,8 @@ static bool read_register(Dwarf_Frame *frame, uint32_t number, struct unwind_rul
 	if (!nr_ops) {
 		/* A register that the CFI leaves out is reported as undefined, yet keeps its value.
 		 */
-		rule->outermost |= number == rule->pc_register && ops;
+		if (number == rule->pc_register && ops)
+			rule->outermost = OUTERMOST_ALWAYS;
 		return true;
 	}
 	*saved = (struct saved_register){ .number = number };

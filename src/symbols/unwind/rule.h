@@ -53,6 +53,12 @@ struct saved_register {
 	struct expression location;
 };
 
+enum outermost {
+	OUTERMOST_NEVER,
+	OUTERMOST_ALWAYS,
+	OUTERMOST_IN_CHILD, /* where clone() has returned 0, in register 0 */
+};
+
 /* Has no padding, so that equal rules can share one copy. */
 struct unwind_rule {
 	struct expression cfa; /* if empty, a register plus an offset */
@@ -60,7 +66,7 @@ struct unwind_rule {
 	uint8_t cfa_register;
 	uint8_t pc_register; /* holds the caller's program counter, once the others are restored */
 	bool signal_frame;   /* the caller was interrupted, and made no call */
-	bool outermost;
+	uint8_t outermost;   /* an enum outermost */
 	size_t nr_saved;
 	struct saved_register saved[NR_REGISTERS]; /* only the first `nr_saved` are stored */
 };

@@ -144,22 +144,42 @@ static bool step_by_frame_pointer(struct walk *walk)
 	return true;
 }
 
-/* Returns 1 to go on, 0 with `walk->end` set, or -ENOMEM. */
-static int step(struct walk *walk, struct code_address code)
+static bool is_outermost(const struct walk *walk, const struct unwind_rule *rule)
 {
-	struct frame_place place = { code.offset, walk->interrupted };
+	return rule->outermost == OUTERMOST_ALWAYS ||
+	       (rule->outermost == OUTERMOST_IN_CHILD && !walk->registers.values[0]);
+}
+
+/* Returns 1 to go on, 0 with `walk->end` set, or -ENOMEM. */
+static int step(struct walk *walk, struct code_address *code)
+{
+	struct frame_place place = { code->offset, walk->interrupted };
 	const struct unwind_rule *rule;
-	int ret = code_file_rule(code.file, place, &rule);
+	int ret = code_file_rule(code->file, place, &rule);
 
 	if (ret)
 		return ret;
 	walk->memory.missed = 0;
+	/* A handler returns to the first instruction of the trampoline, which follows no call. */
+	if (rule && rule->signal_frame && !walk->interrupted)
+		code->offset++;
 	if (rule)
-		return rule->outermost ? stop(walk, STACK_COMPLETE) : step_by_rule(walk, rule);
-	ret = code_file_starts_thread(code.file, place);
+		return is_outermost(walk, rule) ? stop(walk, STACK_COMPLETE)
+						: step_by_rule(walk, rule);
+	ret = code_file_starts_thread(code->file, place);
 	if (ret)
 		return ret < 0 ? ret : stop(walk, STACK_COMPLETE);
 	return step_by_frame_pointer(walk);
+}
+
+uint64_t unwind_leaf_address(const struct user_sample *sample)
+{
+	struct registers registers = {};
+
+	if (!sample->registers)
+		return sample->nr_addresses ? sample->addresses[0] : 0;
+	arch_load_registers(sample->registers, &registers);
+	return registers.pc;
 }
 
 int unwind_stack_copy(const struct code_map *map, const struct user_sample *sample,
@@ -188,7 +208,7 @@ int unwind_stack_copy(const struct code_map *map, const struct user_sample *samp
 			break;
 		}
 		stack->depth++;
-		ret = step(&walk, *code);
+		ret = step(&walk, code);
 	}
 	stack->end = walk.end;
 	return MIN(ret, 0);

@@ -12,6 +12,8 @@ struct code_map {
 	void *context;
 };
 
+/* 0 if the sample has none. */
+uint64_t unwind_leaf_address(const struct user_sample *sample);
 int unwind_stack_copy(const struct code_map *map, const struct user_sample *sample,
 		      struct user_stack *stack);
 /* `depth_limit` is the most frames that the kernel follows. */

@@ -82,12 +82,25 @@ static int words_pushed_in_plt(const struct bare_code *code)
 	return code->section_offset == 6 ? 2 : 0;
 }
 
+/* glibc ends the CFI of clone() before the system call: syscall; test %rax, %rax; jl; jz; ret */
+static bool guess_clone(const uint8_t *bytes, struct unwind_rule *rule)
+{
+	const uint8_t *test = starts_with(bytes, "\x0f\x05") ? bytes + 2 : bytes;
+
+	if (!starts_with(test, "\x48\x85\xc0\x7c") || !starts_with(test + 5, "\x74\x01\xc3"))
+		return false;
+	rule->outermost = OUTERMOST_IN_CHILD;
+	return pushed_words(rule, 0);
+}
+
 /* Without CFI the frame pointer is used, which is wrong wherever the frame is not yet built. */
 bool arch_guess_rule(const struct bare_code *code, struct unwind_rule *rule)
 {
 	const uint8_t *bytes = code->bytes;
 
 	if (code->interrupted) {
+		if (guess_clone(bytes, rule))
+			return true;
 		if (code->in_plt)
 			return pushed_words(rule, words_pushed_in_plt(code));
 		if (code->starts_function || bytes[0] == 0xc3 ||
