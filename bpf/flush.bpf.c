@@ -2,6 +2,26 @@
 /* Never attached: the loader test-runs this on each CPU, to reach tasks that do not switch. */
 #include "bpf/slice.h"
 
+/* The slice then holds the end of another task's run too, which the loader warns about. */
+__noinline int slice_adopt(int selected)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct cpu_state *cpu = array_at(&cpus, cpu_id);
+	struct task_struct *task = current_task();
+
+	if (!cpu || !cpu->watched)
+		return 0;
+	if (cpu->task && (selected || cpu->selected))
+		cpu->unreported_switches++;
+	cpu->task = (__u64)task;
+	cpu->selected = selected && cpu->based;
+	cpu->idling = task_is_idle(task);
+	cpu->cgroup_id = cgroup_id(task_cgroup(task));
+	if (config.follow_waits && cpu->selected)
+		resume_begin(cpu, cpu_id, task, entry_find(task), cpu->since_ns);
+	return 0;
+}
+
 __noinline int slice_settle(int selected)
 {
 	__u32 cpu_id = bpf_get_smp_processor_id();
@@ -14,15 +34,17 @@ __noinline int slice_settle(int selected)
 
 	if (!cpu || !cpu->running || !cpu->watched)
 		return 0;
+	if (cpu->task != (__u64)task)
+		slice_adopt(task_is_selected(task, NULL));
 	goes_on = cpu->selected && in_cgroup == cpu->cgroup_id;
 	if (cpu->selected)
 		totals = slice_charge(cpu, cpu_id, task, now, false, &entry);
 	if (entry && !selected)
 		entry->left_ns = 0;
-	if (totals || selected)
-		counters_read(cpu, cpu_id, now, totals);
+	counters_read(cpu, cpu_id, now, totals);
 
 	cpu->selected = selected != 0;
+	cpu->based = true;
 	cpu->idling = task_is_idle(task);
 	cpu->since_ns = now;
 	cpu->cgroup_id = in_cgroup;

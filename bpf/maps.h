@@ -104,6 +104,16 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } stacks __weak SEC(".maps");
 
+#define LEAVERS 8192
+
+/* Tids that have been seen to leave a CPU. A collision costs only a needless read. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, LEAVERS);
+	__type(key, __u32);
+	__type(value, __u32);
+} leavers __weak SEC(".maps");
+
 #define SENT_STACKS 16384
 
 /* Ids that the loader has the frames of. A collision costs only sending a stack again. */

@@ -34,9 +34,6 @@ INLINE void resume_begin(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 {
 	struct resume *resume = &cpu->resume;
 
-	/* First, so that a sample that interrupts this does not take the rest for its own. */
-	resume->task = (__u64)task;
-	barrier();
 	resume->at_ns = now;
 	resume->scale = 0;
 	if (!entry || !entry->left_ns || entry_waiting_since(entry) >= now) {

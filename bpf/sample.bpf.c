@@ -88,9 +88,7 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 {
 	struct sampler_state *state = &cpu->samplers[sampler];
 	struct task_struct *task = current_task();
-	/* Between the tracepoint and the switch itself, the CPU's state is already the next task's.
-	 */
-	bool selected = cpu->selected && task_is_selected(task, NULL);
+	bool selected = task_is_selected(task, NULL);
 	bool presses = has_bit(config.miss_samplers, sampler) && (selected || config.follow_waits);
 	struct sample sample = {
 		.key = { .epoch = cpu->epoch, .sampler = sampler, .in_target = selected },
@@ -115,8 +113,10 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 	state->target_weight += sample.value.weight;
 	if (has_bit(config.stack_samplers, sampler))
 		file_stack(ctx, cpu, &sample, sampler);
-	if (has_bit(config.reload_samplers, sampler) && !cpu->idling &&
-	    cpu->resume.task == (__u64)task)
+	/* Between the tracepoint and the switch itself, the CPU's state is already the next task's.
+	 */
+	if (has_bit(config.reload_samplers, sampler) && cpu->task == (__u64)task && cpu->selected &&
+	    !cpu->idling)
 		file_age(cpu, &sample, sampler);
 }
 

@@ -194,7 +194,6 @@ struct cgroup_notice {
 
 /* The wait that the running task came back from. */
 struct resume {
-	__u64 task;
 	__u64 from_ns;
 	__u64 at_ns;
 	__u64 weight_ns; /* not 0 while its stack is still to be taken */
@@ -229,11 +228,14 @@ struct cpu_state {
 	bool watched;  /* -C includes this CPU */
 	bool selected; /* the running task is in the target */
 	bool idling;
-	bool blind;	 /* the counters are missing or being replaced */
-	bool stalled;	 /* a counter's clock stood still */
+	bool based;   /* the counters were read when it arrived */
+	bool blind;   /* the counters are missing or being replaced */
+	bool stalled; /* a counter's clock stood still */
+	__u8 padding[7];
 	__u8 nesting[2]; /* by enum context: our programs that a flush would be interrupting */
 	__u32 epoch;
 	__u32 arrivals; /* of any task but idle */
+	__u64 task;	/* that is running, as far as the programs were told */
 	__u64 since_ns; /* the running task is charged up to here, */
 	__u64 read_ns;	/* and the counters up to here */
 	__u64 cgroup_id;
@@ -246,6 +248,7 @@ struct cpu_state {
 	struct totals overflow;
 	struct totals busy; /* with config.per_cpu: every charge but idle's, again */
 	__u64 lost_tasks;
+	__u64 unreported_switches;
 
 	struct resume resume;
 	__u64 waits;

@@ -41,18 +41,42 @@ INLINE void begin_wait(struct cpu_state *cpu, struct task_entry *entry, struct t
 		entry->left_switches = task_switches(task);
 }
 
+/*
+ * Some kernels report no switch away from certain tasks. Reading the counters for a task that has
+ * never been seen to leave means that a task of the target which follows it unannounced still has
+ * a baseline. Any other task pays for that once.
+ */
+INLINE bool may_leave_unreported(struct task_struct *prev, struct task_struct *next)
+{
+	__u32 leaving = prev->pid, arriving = next->pid;
+	__u32 *left = array_at(&leavers, leaving % LEAVERS);
+	__u32 *known = array_at(&leavers, arriving % LEAVERS);
+
+	if (left && *left != leaving)
+		*left = leaving;
+	return arriving && known && *known != arriving;
+}
+
 INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *prev,
 			 struct task_struct *next, bool runnable)
 {
-	bool selected = (config.all_cpus || cpu->watched) && task_is_selected(next, NULL);
+	bool watched = config.all_cpus || cpu->watched;
+	bool selected = watched && task_is_selected(next, NULL);
 	bool idling = task_is_idle(next);
 	struct task_entry *entry = NULL;
 	struct totals *totals = NULL;
 	__u64 now, next_cgroup;
 
+	if (cpu->task != (__u64)prev)
+		slice_adopt(task_is_selected(prev, NULL));
+	/* First, so that a sample that interrupts this does not take what follows for its own. */
+	cpu->task = (__u64)next;
+	barrier();
+
+	cpu->based = selected || cpu->selected || (watched && may_leave_unreported(prev, next));
 	if (!selected)
 		end_wait_outside(next);
-	if (!selected && !cpu->selected) {
+	if (!cpu->based) {
 		if (config.follow_waits)
 			cpu->arrivals += !idling;
 		return;

@@ -3,23 +3,32 @@
  * The stack of a wait, taken when the task resumes: it has not changed since the task left, and
  * by now the wait's length has decided whether it is worth taking.
  */
-#include "bpf/resume.h"
+#include "bpf/slice.h"
 #include "bpf/stack.h"
 
-INLINE int on_resume(void *ctx)
+INLINE void file_wait(void *ctx, struct cpu_state *cpu)
 {
-	struct cpu_state *cpu = this_cpu();
-	__u64 entered_ns, stack_id;
+	__u64 entered_ns = bpf_ktime_get_ns();
+	__u64 stack_id = take_stack(ctx, cpu, CONTEXT_SCHEDULER, cpu->resume.party.pid, 0);
 
-	if (!cpu || !cpu->resume.weight_ns || !cpu->running)
-		return 0;
-	context_enter(cpu, CONTEXT_SCHEDULER);
-	entered_ns = bpf_ktime_get_ns();
-	stack_id = take_stack(ctx, cpu, CONTEXT_SCHEDULER, cpu->resume.party.pid, 0);
 	/* A hook that can be preempted may find that the switch has filed the wait by now. */
 	if (cpu->resume.weight_ns)
 		resume_file_wait(stack_id);
 	cpu->losses[CONTEXT_SCHEDULER].busy_ns += bpf_ktime_get_ns() - entered_ns;
+}
+
+INLINE int on_resume(void *ctx)
+{
+	struct task_struct *task = current_task();
+	struct cpu_state *cpu = this_cpu();
+
+	if (!cpu || !cpu->running || (!cpu->resume.weight_ns && cpu->task == (__u64)task))
+		return 0;
+	context_enter(cpu, CONTEXT_SCHEDULER);
+	if (cpu->task != (__u64)task)
+		slice_adopt(task_is_selected(task, NULL));
+	if (cpu->resume.weight_ns)
+		file_wait(ctx, cpu);
 	context_leave(cpu, CONTEXT_SCHEDULER);
 	return 0;
 }

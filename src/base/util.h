@@ -79,3 +79,11 @@ static inline uint64_t sub_or_zero(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
 }
+
+/* An estimate, rounded into the range that files can hold. */
+static inline uint64_t whole_number(double estimate)
+{
+	if (!(estimate > 0))
+		return 0;
+	return estimate < 0x1p63 ? (uint64_t)(estimate + 0.5) : INT64_MAX;
+}

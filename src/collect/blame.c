@@ -141,9 +141,8 @@ int blame_estimate(struct reload_report *report, const struct snapshot *snapshot
 		blame = array_push(&report->blame);
 		if (!blame)
 			return -ENOMEM;
-		*blame = (struct blame){ pair->victim, pair->evictor,
-					 (uint64_t)(share->reload + 0.5),
-					 (uint64_t)(share->after_preemption + 0.5) };
+		*blame = (struct blame){ pair->victim, pair->evictor, whole_number(share->reload),
+					 whole_number(share->after_preemption) };
 	}
 	array_sort(&report->blame, heaviest_first);
 	return 0;

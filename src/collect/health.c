@@ -124,6 +124,8 @@ static int check_losses(struct snapshot *snapshot)
 				  "stacks came faster than they could be read, so some samples have only their process and leaf function; try a longer period (-c) or --unwind fp" },
 		[LOSS_TERMS] = { "terms-overflow",
 				 "there was no room for some terms of reload, blame and pressure, so those may be far off; raise --max-stacks" },
+		[LOSS_SWITCHES] = { "switches-unreported",
+				    "the kernel did not report some context switches; at each, the counts and time of the task that left went to the task that came" },
 	};
 
 	for (int loss = 0; loss < LOSS_KINDS; loss++) {

@@ -100,7 +100,7 @@ uint64_t reload_above(const struct curve *curve, struct warmth warmth)
 	struct stretch young = stretch_of(curve, 0, warmth.from_bucket);
 	double excess = young.misses - warmth.misses_per_ns * young.time_ns;
 
-	return excess > 0 ? (uint64_t)(excess + 0.5) : 0;
+	return whole_number(excess);
 }
 
 struct reload_process *reload_find_process(const struct reload_report *report,

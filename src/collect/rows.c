@@ -3,7 +3,7 @@
 
 static struct figure scale(const struct event *event, const struct count *count)
 {
-	double coverage, value;
+	double coverage;
 
 	if (event->presence == EVENT_UNSUPPORTED)
 		return (struct figure){ .state = CACHEBLAME_UNSUPPORTED };
@@ -14,8 +14,7 @@ static struct figure scale(const struct event *event, const struct count *count)
 
 	coverage = (double)count->covered_ns /
 		   ((double)count->covered_ns + (double)count->uncovered_ns);
-	value = (double)count->raw / coverage + 0.5;
-	return (struct figure){ CACHEBLAME_SCALED, value < 0x1p63 ? (uint64_t)value : INT64_MAX,
+	return (struct figure){ CACHEBLAME_SCALED, whole_number((double)count->raw / coverage),
 				coverage };
 }
 

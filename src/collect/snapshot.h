@@ -76,11 +76,12 @@ struct pressure_key {
 
 /* Each way of losing detail. None of them loses weight. */
 enum loss {
-	LOSS_TASKS,   /* slices and exits that went to the overflow row */
-	LOSS_SAMPLES, /* samples that went to the overflow row */
-	LOSS_WAITS,   /* waits that did */
-	LOSS_STACKS,  /* stacks cut down to their leaf, because the loader fell behind */
-	LOSS_TERMS,   /* terms of reload, blame and pressure that found no room */
+	LOSS_TASKS,    /* slices and exits that went to the overflow row */
+	LOSS_SAMPLES,  /* samples that went to the overflow row */
+	LOSS_WAITS,    /* waits that did */
+	LOSS_STACKS,   /* stacks cut down to their leaf, because the loader fell behind */
+	LOSS_TERMS,    /* terms of reload, blame and pressure that found no room */
+	LOSS_SWITCHES, /* switches in the target that the kernel did not report */
 	LOSS_KINDS,
 };
 

@@ -128,11 +128,3 @@ extern const struct stack_ending stack_endings[STACK_ENDS];
 extern const char *const recording_mode_names[CACHEBLAME_MODE_BOTH + 1];
 extern const char *const recording_unwind_names[CACHEBLAME_UNWIND_NONE + 1];
 extern const char *const wait_cause_names[2]; /* by wait_key.preempted */
-
-/* An estimate, rounded into the range that files can hold. */
-static inline uint64_t whole_number(double estimate)
-{
-	if (!(estimate > 0))
-		return 0;
-	return estimate < 0x1p63 ? (uint64_t)(estimate + 0.5) : INT64_MAX;
-}

@@ -14,7 +14,8 @@ static void flush_offline(struct programs *programs, int cpu, enum flush_job job
 	state->epoch = programs->epoch;
 	state->blind = true;
 	/* Or the whole time offline would be charged to idle. */
-	state->selected = false;
+	state->selected = state->based = false;
+	state->task = 0;
 	if (job == FLUSH_START || job == FLUSH_STOP)
 		state->running = job == FLUSH_START;
 }

@@ -42,6 +42,7 @@ void collector_read_meters(const struct collector *collector, struct meters *met
 		meters->unplaced_wait_ns += cpu->unplaced_wait_ns;
 		meters->lost[LOSS_WAITS] += cpu->unplaced_waits;
 		meters->lost[LOSS_TASKS] += cpu->lost_tasks;
+		meters->lost[LOSS_SWITCHES] += cpu->unreported_switches;
 		for (int context = 0; context < NR_CONTEXTS; context++) {
 			meters->lost[LOSS_STACKS] += cpu->losses[context].stacks;
 			meters->lost[LOSS_TERMS] += cpu->losses[context].terms;
