@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What a launched command inherits, how it is ended, and what becomes of its exit status."""
+
+import json
+import os
+import pwd
+import resource
+import signal
+from pathlib import Path
+
+from tests.support.faults import EVENT, FAULTS, FaultsTest, script
+from tests.support.terminal import run_on_terminal
+from tests.support.tool import NOBODY, TOOL, needs_root, read_line, total, wait_until
+
+SUDO = {"SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+@needs_root
+class Launch(FaultsTest):
+    def shell(self, line, *options, **how):
+        """What the shell printed; the report goes elsewhere."""
+        return self.tool(
+            "stat", *FAULTS, "-o", "/dev/null", *options, "sh", "-c", line, **how
+        ).stdout
+
+    def test_the_commands_status_is_passed_on_with_a_full_report(self):
+        for command in "stat", "record":
+            for line, status in ("exit 7", 7), ("kill -KILL $$", 137):
+                with self.subTest(command=command, line=line):
+                    report = self.json(command, *FAULTS, "--", "sh", "-c", line, status=status)
+                    self.assertGreater(total(report, EVENT), 0)
+
+    def test_a_pipe_gets_only_the_result(self):
+        def streams(*options):
+            result = self.tool("stat", *FAULTS, *options, "--", "printf", "%s%s", "hel", "lo")
+            return "hello" in result.stdout, "hello" in result.stderr
+
+        self.assertEqual(streams(), (True, False))
+        self.assertEqual(streams("--format", "csv"), (False, True))
+        self.assertEqual(streams("-j", "-o", "/dev/stdout"), (False, True))
+        self.assertEqual(streams("-j", "-o", "out.json"), (True, False))
+
+    def test_it_inherits_the_callers_limits_signals_and_descriptors_and_no_others(self):
+        def peculiar():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (100, 4096))
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+
+        with open(os.devnull) as extra:
+            how = {"preexec_fn": peculiar, "pass_fds": [extra.fileno()]}
+            for command in (
+                ["grep", "-hE", "^(Sig(Blk|Ign)|Max)", "/proc/self/status", "/proc/self/limits"],
+                ["ls", "/proc/self/fd"],
+            ):
+                direct = self.finish(self.spawn(*command, **how)).stdout
+                launched = self.tool("stat", *FAULTS, "-o", "out", "--", *command, **how).stdout
+                self.assertEqual(launched, direct)
+
+    def test_it_runs_as_the_user_who_called_sudo_unless_asked(self):
+        nobody = pwd.getpwuid(NOBODY)
+        line = "echo $(id -u) $(id -G) $USER $HOME"
+        expected = f"{NOBODY} {NOBODY} {nobody.pw_name} {nobody.pw_dir}\n"
+        self.assertEqual(self.shell(line, "--cwd", "/", env=SUDO), expected)
+        self.assertEqual(self.shell(line, "--cwd", "/", "--user", nobody.pw_name), expected)
+        self.assertEqual(self.shell("id -u", "--user", "root", env=SUDO), "0\n")
+
+    def test_env_and_cwd_apply_to_it_but_not_to_the_output_path(self):
+        options = ["--env", "A=1,2=3", "--env", "B", "--cwd", "/usr", "-o", "here"]
+        output = self.shell("echo $A ${B-unset} $(pwd)", *options, env={"B": "set"})
+        self.assertEqual(output, "1,2=3 unset /usr\n")
+        self.assertTrue((self.dir / "here").exists())
+
+    def test_when_the_time_is_up_the_command_and_its_children_are_ended(self):
+        child = int(self.shell("sleep 1000 & echo $!; wait", "-d", "1"))
+        wait_until(lambda: is_gone(child), "the command's child to end")
+
+    def test_a_signal_gives_a_full_report_and_reaches_the_command(self):
+        for how in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            with self.subTest(signal=how.name):
+                command = script("touch 5000 ids nap 1000000000")
+                # A test runner in the background may have been told to ignore some.
+                heed = {"preexec_fn": lambda: signal.signal(how, signal.SIG_DFL)}
+                stat = self.start("stat", *FAULTS, "--", *command, **heed)
+                read_line(stat.stderr)
+                stat.send_signal(how)
+                self.assertFaults(json.loads(self.finish(stat, 128 + how).stdout)["rows"], 5000)
+
+    def test_ctrl_c_gives_a_full_report_and_the_commands_own_status(self):
+        line = "trap 'exit 9' INT; echo up; while :; do sleep 0.05; done"
+        command = [TOOL, "stat", *FAULTS, "--", "sh", "-c", line]
+        output = run_on_terminal(self, command, status=9, cue="up", keys=b"\x03")
+        self.assertRegex(output, r"page-faults +[\d,]+ +exact")
+
+    def test_a_command_that_ignores_sigterm_is_named_and_never_killed(self):
+        line = "trap '' TERM; echo $$; exec sleep 1000 >&- 2>&-"
+        stat = self.spawn(TOOL, "stat", *FAULTS, "-o", "out", "--", "sh", "-c", line)
+        pid = int(read_line(stat.stdout))
+        self.addCleanup(os.kill, pid, signal.SIGKILL)
+        stat.terminate()
+        self.assertIn(f"still runs as process {pid}", self.finish(stat, 143).stderr)
+        self.assertFalse(is_gone(pid))
+        self.assertIn("sleep", (self.dir / "out").read_text())
+
+    def test_a_reader_that_goes_away_ends_the_series_quietly(self):
+        stat = self.start("stat", *FAULTS, "-I", 10, "-p", os.getpid())
+        read_line(stat.stdout)
+        stat.stdout.close()
+        self.assertEqual(stat.wait(), 1)
+        self.assertNotIn("cannot write", stat.stderr.read())
+
+    def test_a_table_fits_its_terminal(self):
+        events = "page-faults,minor-faults,major-faults,context-switches,cpu-migrations,task-clock"
+        output = run_on_terminal(self, [TOOL, "stat", "-e", events, "true"], columns=60)
+        lines = output.replace("\x1b[1m", "").replace("\x1b[0m", "").splitlines()
+        self.assertLessEqual(max(map(len, lines)), 60)
+        titles = " ".join(line for line in lines if "COMM" in line).split()
+        self.assertLessEqual(set(events.split(",")), set(titles))
