@@ -25,6 +25,7 @@ struct inputs {
 
 static const char *const groupings[] = {
 	[CACHEBLAME_BY_PROCESS] = "process",
+	[CACHEBLAME_BY_COMM] = "comm",
 	[CACHEBLAME_BY_CGROUP] = "cgroup",
 };
 

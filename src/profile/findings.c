@@ -114,6 +114,44 @@ static bool is_victim(struct victim *victim, uint64_t total)
 	       victim->share >= LEAST_ERRORS * 2 * sqrt(steady / (double)split->samples);
 }
 
+static double rate_at(const struct curve *curve, int age)
+{
+	return curve->time_ns[age] ? (double)curve->misses[age] / (double)curve->time_ns[age] : 0;
+}
+
+/* The age with the rate that the process stays at or under for half of its time. */
+static int median_age(const struct curve *curve)
+{
+	int median = -1;
+
+	for (int age = 0; age < AGE_BUCKETS; age++) {
+		double balance = 0;
+
+		for (int other = 0; other < AGE_BUCKETS; other++)
+			balance += (rate_at(curve, other) <= rate_at(curve, age) ? 1 : -1) *
+				   (double)curve->time_ns[other];
+		if (curve->time_ns[age] && balance >= 0 &&
+		    (median < 0 || rate_at(curve, age) <= rate_at(curve, median)))
+			median = age;
+	}
+	return median;
+}
+
+/* A quiet tail, as of slices that the host stalled, lowers the warm rate but not the median. */
+static bool starts_cold(const struct curve *curve)
+{
+	int median = curve ? median_age(curve) : -1;
+	double excess = 0, misses = 0;
+
+	for (int age = 0; median >= 0 && age < AGE_BUCKETS; age++) {
+		misses += (double)curve->misses[age];
+		if (age < median)
+			excess += (double)curve->misses[age] -
+				  rate_at(curve, median) * (double)curve->time_ns[age];
+	}
+	return excess > LEAST_RELOAD / 2 * misses;
+}
+
 static int compare_victims(const void *first, const void *second)
 {
 	const struct victim *a = first, *b = second;
@@ -139,7 +177,7 @@ static int find_reload(struct warnings *findings, const struct snapshot *snapsho
 		struct victim victim = { .owner = &row->owner,
 					 .split = split_of(snapshot, &report, row, event) };
 
-		if (!is_victim(&victim, total))
+		if (!is_victim(&victim, total) || !starts_cold(reload_curve(&report, &row->owner)))
 			continue;
 		if (!array_push(&victims))
 			return -ENOMEM;

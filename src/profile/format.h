@@ -63,7 +63,7 @@ struct notes {
 };
 
 /* Starts a profile from the comment. A message in `err` does not name the file. */
-int notes_read(const char *text, size_t length, struct profile **profile, struct notes *notes,
+int notes_read(const char *text, size_t length, struct profile **result, struct notes *notes,
 	       struct cacheblame_error *err);
 /* Adds the curve at `index`, counted over all wait sites, to `curve`. */
 int notes_wait_curve(const struct notes *notes, size_t index, struct curve *curve);

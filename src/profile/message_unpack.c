@@ -336,11 +336,15 @@ static bool is_notes(const ProtobufCBinaryData *text)
 	       memcmp(text->data, NOTES_OPENING, strlen(NOTES_OPENING)) == 0;
 }
 
-static int fail_foreign(const Pprof__Profile *message, struct cacheblame_error *err)
+static int fail_without_notes(const Pprof__Profile *message, struct cacheblame_error *err)
 {
 	char types[160] = "";
 	size_t used = 0;
 
+	for (size_t i = 0; i < message->n_string_table; i++) {
+		if (is_notes(&message->string_table[i]))
+			return fail_damaged(err, "it is cut short");
+	}
 	for (size_t i = 0; i < message->n_sample_type && used < sizeof(types); i++) {
 		uint64_t index = message->sample_type[i]->type;
 		const ProtobufCBinaryData *name;
@@ -360,23 +364,15 @@ static int fail_foreign(const Pprof__Profile *message, struct cacheblame_error *
 			   "try: go tool pprof");
 }
 
-static int find_notes(const Pprof__Profile *message, const ProtobufCBinaryData **notes,
-		      struct cacheblame_error *err)
+static const ProtobufCBinaryData *find_notes(const Pprof__Profile *message)
 {
-	*notes = NULL;
 	for (size_t i = 0; i < message->n_comment; i++) {
 		uint64_t index = message->comment[i];
 
-		if (index < message->n_string_table && is_notes(&message->string_table[index])) {
-			*notes = &message->string_table[index];
-			return 0;
-		}
+		if (index < message->n_string_table && is_notes(&message->string_table[index]))
+			return &message->string_table[index];
 	}
-	for (size_t i = 0; i < message->n_string_table; i++) {
-		if (is_notes(&message->string_table[i]))
-			return fail_damaged(err, "it is cut short");
-	}
-	return fail_foreign(message, err);
+	return NULL;
 }
 
 static void unpacker_free(struct unpacker *unpacker)
@@ -394,11 +390,13 @@ static int read_message(const Pprof__Profile *message, struct profile **profile,
 			struct cacheblame_error *err)
 {
 	CLEANUP(unpacker_free) struct unpacker unpacker = { .message = message };
-	const ProtobufCBinaryData *notes;
-	int ret = find_notes(message, &notes, err)
-			  ?: notes_read((const char *)notes->data, notes->len, &unpacker.profile,
-					&unpacker.notes, err);
+	const ProtobufCBinaryData *notes = find_notes(message);
+	int ret;
 
+	if (!notes)
+		return fail_without_notes(message, err);
+	ret = notes_read((const char *)notes->data, notes->len, &unpacker.profile, &unpacker.notes,
+			 err);
 	if (ret)
 		return ret;
 	measures_of(unpacker.profile->snapshot, &unpacker.columns);

@@ -118,7 +118,7 @@ static json_t *figures_to_json(const struct listing *listing, const struct pair 
 	return object;
 }
 
-/* Owners have the same keys by cgroup too, with null for those of a process. */
+/* Owners have the same keys in every grouping, with null for those that it lacks. */
 static json_t *pair_to_json(const struct listing *listing, const void *item)
 {
 	size_t event = listing->report->measure.event;

@@ -122,9 +122,12 @@ void print_path_briefly(const struct output *out, const struct path *path, enum 
 	if (!names.len)
 		return;
 	while (names.len && used + 2 * strlen(CALLED_BY) < sizeof(text)) {
+		const char *name = names.at[--names.len];
+
 		used += snprintf(text + used, sizeof(text) - used, "%s", used ? CALLED_BY : "");
-		used += strlen(text_escape_to(text + used, sizeof(text) - used,
-					      names.at[--names.len], SPELL_NAME));
+		used += strlen(text_escape_to(text + used, sizeof(text) - used, name, SPELL_NAME));
+		if (streq(name, "main"))
+			break;
 	}
 	fprintf(out->file, "%*s%s", INDENT, "", lead);
 	print_cut(out->file, text, sub_or_zero(out->width ?: BRIEF_WIDTH, INDENT + strlen(lead)));

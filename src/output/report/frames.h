@@ -15,5 +15,5 @@ json_t *path_to_json(const struct path *path);
 struct cell path_cell(struct listing *listing, const struct path *path, enum path_side side);
 /* A line for each frame, leaf first. */
 void print_path(const struct output *out, const struct path *path);
-/* One line of as many frames as fit, leaf first, without the scheduler's own. */
+/* One line of as many frames as fit, from the scheduler's caller up to main(). */
 void print_path_briefly(const struct output *out, const struct path *path, enum path_side side);

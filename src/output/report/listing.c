@@ -201,13 +201,16 @@ static struct cell sum_of(struct listing *listing, const struct listing_column *
 static void add_rest(struct listing *listing, struct sheet *sheet, const struct place *places,
 		     size_t nr_rows)
 {
+	bool labelled = false;
+
 	array_for_each(column, &listing->columns) {
-		if (column->label)
+		if (column->label && !labelled)
 			sheet_addf(sheet, "(%s more)", count_text(nr_rows));
 		else if (column->adds && column->title)
 			sheet_add(sheet, sum_of(listing, column, places, nr_rows));
 		else
 			sheet_add(sheet, cell_blank());
+		labelled |= column->label;
 	}
 }
 
@@ -292,10 +295,12 @@ void listing_owner_columns(struct listing *listing, int id, const char *role, en
 			       .label = true);
 		return;
 	}
-	if (merged)
-		listing_column(listing, id, OWNER_HOST, "HOST", "host", role, FIT_CUT_END);
-	listing_column(listing, id, OWNER_PID, "PID", "pid", role);
-	listing_column(listing, id, OWNER_START, .key = "start_ns", .of = role);
+	if (by == CACHEBLAME_BY_PROCESS) {
+		if (merged)
+			listing_column(listing, id, OWNER_HOST, "HOST", "host", role, FIT_CUT_END);
+		listing_column(listing, id, OWNER_PID, "PID", "pid", role);
+		listing_column(listing, id, OWNER_START, .key = "start_ns", .of = role);
+	}
 	listing_column(listing, id, OWNER_COMM, role ? title_of(role, "", title) : "COMM", "comm",
 		       role, FIT_CUT_END, .label = true);
 }
@@ -311,7 +316,7 @@ void listing_cgroup_column(struct listing *listing, int id, const char *role)
 
 struct cell owner_cell(const struct owner *owner, enum owner_field field)
 {
-	struct cell cell = cell_absent();
+	struct cell cell = { .type = CELL_ABSENT };
 
 	switch (field) {
 	case OWNER_KIND:

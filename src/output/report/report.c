@@ -49,16 +49,16 @@ static const struct {
 	bool folds;  /* it is made of stacks */
 	bool groups; /* it takes --by */
 } views[] = {
-	[VIEW_SUMMARY] = { summary_view, .folds = true },
-	[VIEW_FUNCTIONS] = { functions_view, .folds = true },
-	[VIEW_LINES] = { lines_view },
-	[VIEW_STACKS] = { stacks_view, .folds = true },
-	[VIEW_PROCESSES] = { counts_view },
-	[VIEW_CGROUPS] = { counts_view },
-	[VIEW_OFF_CPU] = { stacks_view, .folds = true },
-	[VIEW_EVICTORS] = { evictors_view, .groups = true },
-	[VIEW_PRESSURE] = { pressure_view, .groups = true },
-	[VIEW_WARM_UP] = { warm_up_view },
+	[VIEW_SUMMARY] = { .write = summary_view, .folds = true },
+	[VIEW_FUNCTIONS] = { .write = functions_view, .folds = true },
+	[VIEW_LINES] = { .write = lines_view },
+	[VIEW_STACKS] = { .write = stacks_view, .folds = true },
+	[VIEW_PROCESSES] = { .write = counts_view },
+	[VIEW_CGROUPS] = { .write = counts_view },
+	[VIEW_OFF_CPU] = { .write = stacks_view, .folds = true },
+	[VIEW_EVICTORS] = { .write = evictors_view, .groups = true },
+	[VIEW_PRESSURE] = { .write = pressure_view, .groups = true },
+	[VIEW_WARM_UP] = { .write = warm_up_view },
 };
 
 int report_check(const struct report_request *request, enum format format,
@@ -102,6 +102,10 @@ static int write_view(struct report *report, struct warnings *aside)
 	print_losses(out, report->snapshot);
 	array_for_each(note, &report->notes.list)
 		print_paragraph(out, "note: ", "%s", note->message);
+	if (report->view == VIEW_SUMMARY)
+		report_legend(
+			report,
+			"For more, use report --view functions, lines, stacks, processes, cgroups, off-cpu, evictors, pressure or warm-up.");
 	return 0;
 }
 

@@ -25,7 +25,7 @@ extern const char *const view_names[VIEWS];
 /* A zeroed one asks for the summary. */
 struct report_request {
 	enum view view;
-	enum cacheblame_by by; /* process or cgroup; for evictors and pressure */
+	enum cacheblame_by by; /* process, comm or cgroup; for evictors and pressure */
 	const char *value;     /* as for measure_find() */
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The stacks and off-cpu views: a row for each path. */
+#include "base/duration.h"
 #include "output/report/frames.h"
 
 #define BRIEF_WAITS 3
@@ -187,7 +188,7 @@ static struct listing listing_of(struct report *report, const struct weighing *w
 		.detail = report->view == VIEW_STACKS ? print_whole_stack : print_wait_site,
 	};
 
-	listing_column(&listing, SHARE, weighing->lead, "share", .fit = FIT_DROP, .adds = true);
+	listing_column(&listing, SHARE, weighing->lead, "SHARE", .fit = FIT_DROP, .adds = true);
 	if (weighing->of_waits)
 		add_wait_columns(&listing, weighing);
 	else
@@ -200,6 +201,23 @@ static struct listing listing_of(struct report *report, const struct weighing *w
 	return listing;
 }
 
+/* Preemptions strike anywhere, so their weight hides in many small sites. */
+static void print_causes(const struct report *report, const struct paths *paths)
+{
+	uint64_t off_cpu_ns[2] = {}, waits[2] = {};
+
+	if (!report_is_table(report) || !paths->list.len)
+		return;
+	array_for_each(row, &paths->list) {
+		off_cpu_ns[row->path->preempted] += row->sums[SERIES_OFF_CPU].weight;
+		waits[row->path->preempted] += row->sums[SERIES_WAITS].weight;
+	}
+	print_paragraph(report->out, "  ", "In all: %s in %s sleep%s, and %s in %s preemption%s.",
+			duration_text(off_cpu_ns[0]), count_text(waits[0]),
+			waits[0] == 1 ? "" : "s", duration_text(off_cpu_ns[1]),
+			count_text(waits[1]), waits[1] == 1 ? "" : "s");
+}
+
 int print_brief_waits(struct report *report, const struct weighing *weighing)
 {
 	CLEANUP(listing_free) struct listing listing = {};
@@ -210,7 +228,10 @@ int print_brief_waits(struct report *report, const struct weighing *weighing)
 	listing = listing_of(report, weighing, &paths);
 	listing.brief = true;
 	listing.top = BRIEF_WAITS;
-	return listing_print(&listing);
+	if (listing_print(&listing))
+		return -ENOMEM;
+	print_causes(report, &paths);
+	return 0;
 }
 
 static void explain_waits(const struct report *report, bool has_reload)
@@ -242,7 +263,9 @@ int stacks_view(struct report *report)
 		return ret;
 	report_weighing_title(report, &weighing, weighing.of_waits ? "wait site" : "stack");
 	ret = listing_print(&listing);
-	if (!ret && weighing.of_waits && paths.list.len)
-		explain_waits(report, has_reload);
-	return ret;
+	if (ret || !weighing.of_waits || !paths.list.len)
+		return ret;
+	print_causes(report, &paths);
+	explain_waits(report, has_reload);
+	return 0;
 }

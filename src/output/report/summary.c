@@ -136,8 +136,9 @@ static void add_sampling(struct sheet *sheet, const struct report *report, size_
 	sheet_add(sheet, weight(sampling->weight));
 	sheet_add(sheet, figure_known(exact) ? weight(sampling->lost) : cell_absent());
 	sheet_add(sheet, cell_count(sampling->samples));
-	sheet_add(sheet,
-		  sampling->samples ? weight(sampling->weight / sampling->samples) : cell_absent());
+	sheet_add(sheet, sampling->samples ? weight((sampling->weight + sampling->samples / 2) /
+						    sampling->samples)
+					   : cell_absent());
 }
 
 static int print_sampling(const struct report *report)

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 
+#include "base/duration.h"
 #include "base/text.h"
 
 /* Above this share of events without a sample, the stacks may not be typical of the rest. */
@@ -22,8 +23,7 @@ static bool is_simulated(const struct snapshot *snapshot)
 void report_title(const struct report *report, const char *format, ...)
 {
 	const struct profile *profile = report->profile;
-	const char *duration =
-		cell_format(cell_time(report->snapshot->duration_ns), (char[CELL_TEXT_SIZE]){ 0 });
+	const char *duration = duration_text(report->snapshot->duration_ns);
 	const char *simulated = is_simulated(report->snapshot) ? "; simulated events" : "";
 	const char *filtered = profile->filtered || profile->has_focus ? "; filtered" : "";
 	char title[512];

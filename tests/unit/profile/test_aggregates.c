@@ -249,6 +249,22 @@ TEST(a_steady_or_thinly_sampled_process_gets_no_finding)
 	}
 }
 
+TEST(a_quiet_tail_on_a_steady_curve_is_no_finding)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	CLEANUP(warnings_free) struct warnings findings = {};
+	const struct site_key site = { made_process(1, "stalled", "/"),
+				       made_stack(profile, "main", STACK_COMPLETE) };
+	struct curve *curve;
+
+	made_waits(profile, (struct made_waits){ .key.site = site, .waits = 1000 });
+	made_samples(profile, site.owner, site.stack, MADE_MISSES, 12800);
+	curve = dict_first(&profile->snapshot->curves);
+	curve->time_ns[8] = curve->time_ns[7] / 2;
+	find(&findings, profile);
+	assert_false(warnings_have(&findings, "reload"));
+}
+
 TEST(a_value_that_is_not_there_is_refused_with_those_that_are)
 {
 	CLEANUP(profile_freep) struct profile *profile = made_profile();
@@ -275,6 +291,7 @@ int main(void)
 		cmocka_unit_test(noise_in_many_thin_sites_does_not_add_up_to_reload),
 		cmocka_unit_test(findings_tell_the_story),
 		cmocka_unit_test(a_steady_or_thinly_sampled_process_gets_no_finding),
+		cmocka_unit_test(a_quiet_tail_on_a_steady_curve_is_no_finding),
 		cmocka_unit_test(a_value_that_is_not_there_is_refused_with_those_that_are),
 	};
 

@@ -100,7 +100,9 @@ TEST(each_wait_site_has_its_own_reload)
 {
 	CLEANUP(profile_freep) struct profile *story = made_story();
 	CLEANUP(json_decrefp) json_t *report = json_of(story, VIEW_OFF_CPU, 0);
+	CLEANUP(freep) char *table = table_of(story, VIEW_OFF_CPU);
 
+	assert_contains(table, "1.00 s in 1,001 sleeps, and 1.00 s in 1,000 preemptions");
 	assert_json(report, "rows.0.cause", "\"preempted\"");
 	assert_json(report, "rows.0.migrated", "false");
 	assert_json(report, "rows.0.waits", "1000");
@@ -114,11 +116,12 @@ TEST(each_wait_site_has_its_own_reload)
 	assert_json(report, "rows.2.reload_state", "\"unknown\"");
 }
 
-TEST(evictors_are_listed_by_process_and_by_cgroup)
+TEST(evictors_are_listed_by_process_name_and_cgroup)
 {
 	CLEANUP(profile_freep) struct profile *story = made_story();
 	CLEANUP(json_decrefp) json_t *processes = json_of(story, VIEW_EVICTORS, 0);
 	CLEANUP(json_decrefp) json_t *cgroups = json_of(story, VIEW_EVICTORS, CACHEBLAME_BY_CGROUP);
+	CLEANUP(json_decrefp) json_t *names = json_of(story, VIEW_EVICTORS, CACHEBLAME_BY_COMM);
 	CLEANUP(freep) char *table = table_of(story, VIEW_EVICTORS);
 
 	assert_json(processes, "rows.0.victim.pid", "100");
@@ -127,6 +130,7 @@ TEST(evictors_are_listed_by_process_and_by_cgroup)
 	assert_json(processes, "rows.1.share.cache-misses", "0.1");
 	assert_json(cgroups, "rows.0.evictor.cgroup", "\"/jobs/batch\"");
 	assert_json(cgroups, "rows.0.evictor.pid", "null");
+	assert_json(names, "rows.1.evictor.comm", "\"logger\"");
 	assert_contains(table, "an estimate");
 }
 
@@ -296,7 +300,7 @@ int main(void)
 		cmocka_unit_test(the_summary_suggests_dwarf_only_when_most_stacks_end_early),
 		cmocka_unit_test(stacks_are_root_first_and_an_early_end_is_visible),
 		cmocka_unit_test(each_wait_site_has_its_own_reload),
-		cmocka_unit_test(evictors_are_listed_by_process_and_by_cgroup),
+		cmocka_unit_test(evictors_are_listed_by_process_name_and_cgroup),
 		cmocka_unit_test(pressure_shows_when_a_neighbour_ran),
 		cmocka_unit_test(the_warm_up_curve_falls_to_the_steady_rate),
 		cmocka_unit_test(folded_stacks_are_merged_and_sorted_for_each_value),
