@@ -80,7 +80,7 @@ class BesidePerf(StackTest):
             *(TOOL, "record", "-e", "page-faults", "-c", self.PERIOD, "--"),
             *(*perf, "-c", self.PERIOD, "--call-graph", "dwarf,32768", "-o", "stacks.data", "--"),
             *(*perf, "-c", 1, "-o", "all.data", "--"),
-            *("g++", "-O2", "-c", "count.cc"),
+            *("/usr/bin/g++", "-O2", "-c", "count.cc"),
         )
         with self.subTest("as many stacks are complete"):
             self.compare_complete_shares()
@@ -94,9 +94,8 @@ class BesidePerf(StackTest):
 
     def compare_complete_shares(self):
         theirs = self.perf_script("stacks.data", "-F", "ip,sym").strip().split("\n\n")
-        their_share = sum(
-            stack.endswith(" _start") or "_dl_start_user" in stack for stack in theirs
-        ) / len(theirs)
+        roots = re.compile("__libc_start_main|_dl_start")
+        their_share = sum(bool(roots.search(stack)) for stack in theirs) / len(theirs)
         ours = self.stacks()
         ours.rows = [row for row in ours.rows if row["comm"] == "cc1plus"]
         unwound = sum(ours.through().values()) - sum(ours.through(DROPPED).values())

@@ -8,6 +8,7 @@
 #define PLAUSIBLE_STACK_SIZE (8 << 20)
 
 struct walk {
+	const struct code_map *map;
 	struct registers registers;
 	struct stack_copy memory;
 	size_t word_size;
@@ -150,6 +151,29 @@ static bool is_outermost(const struct walk *walk, const struct unwind_rule *rule
 	       (rule->outermost == OUTERMOST_IN_CHILD && !walk->registers.values[0]);
 }
 
+/*
+ * An arm64 function that has built no frame still has its caller in the link register. A call of
+ * its own would have left an address in its own file there.
+ */
+static bool step_by_link_register(struct walk *walk, const struct code_file *file)
+{
+	uint64_t link, fp, saved_link;
+	struct code_address caller;
+
+	if (FRAME_RECORD_ENDS_FRAME || !walk->interrupted ||
+	    !register_get(&walk->registers, REGISTER_RA, &link) ||
+	    !register_get(&walk->registers, REGISTER_FP, &fp) ||
+	    !stack_read(&walk->memory, fp + sizeof(fp), sizeof(saved_link), &saved_link) ||
+	    arch_strip_pointer(saved_link) == arch_strip_pointer(link) ||
+	    walk->map->find(walk->map->context, arch_strip_pointer(link), &caller) ||
+	    !caller.file || caller.file == file)
+		return false;
+	walk->registers = (struct registers){ .pc = link };
+	register_set(&walk->registers, REGISTER_FP, fp);
+	walk->interrupted = false;
+	return true;
+}
+
 /* Returns 1 to go on, 0 with `walk->end` set, or -ENOMEM. */
 static int step(struct walk *walk, struct code_address *code)
 {
@@ -169,7 +193,7 @@ static int step(struct walk *walk, struct code_address *code)
 	ret = code_file_starts_thread(code->file, place);
 	if (ret)
 		return ret < 0 ? ret : stop(walk, STACK_COMPLETE);
-	return step_by_frame_pointer(walk);
+	return step_by_link_register(walk, code->file) || step_by_frame_pointer(walk);
 }
 
 uint64_t unwind_leaf_address(const struct user_sample *sample)
@@ -186,6 +210,7 @@ int unwind_stack_copy(const struct code_map *map, const struct user_sample *samp
 		      struct user_stack *stack)
 {
 	struct walk walk = {
+		.map = map,
 		.memory = { sample->stack, sample->stack_address, sample->stack_size, 0 },
 		.interrupted = true,
 		.cut = sample->stack_cut,
