@@ -9,6 +9,7 @@
 
 /* Tasks that ran this long have surely moved any working counter of cycles or accesses. */
 #define LONG_ENOUGH_NS (5 * NS_PER_MS)
+#define NAMED_CULPRITS 6
 
 static uint64_t busy_covered_ns(const struct snapshot *snapshot, size_t event)
 {
@@ -31,7 +32,29 @@ static bool any_miss_moved(const struct snapshot *snapshot, size_t access)
 	return false;
 }
 
-static int check_movement(struct snapshot *snapshot, size_t index)
+/* Events for one warning to name together, so that -e all does not bring dozens. */
+struct culprits {
+	char names[256];
+	size_t count;
+};
+
+static void add_culprit(struct culprits *culprits, const char *name)
+{
+	size_t used = strlen(culprits->names), left = sizeof(culprits->names) - used;
+
+	if (++culprits->count <= NAMED_CULPRITS + 1)
+		snprintf(culprits->names + used, left, "%s%s", used ? ", " : "",
+			 culprits->count <= NAMED_CULPRITS ? name : "and others");
+}
+
+struct findings {
+	struct culprits starved;
+	struct culprits stuck; /* cannot be 0 */
+	struct culprits still; /* can, but may not be */
+	bool scaled;
+};
+
+static void check_movement(struct snapshot *snapshot, size_t index, struct findings *findings)
 {
 	struct event *event = &snapshot->events[index];
 	/* With a modifier, even cycles can rightly be none: a kernel thread has no user side. */
@@ -39,20 +62,15 @@ static int check_movement(struct snapshot *snapshot, size_t index)
 			    !strchr(event->name, ':');
 
 	if (event->source != SOURCE_HARDWARE || busy_covered_ns(snapshot, index) < LONG_ENOUGH_NS)
-		return 0;
-	if (!always_moves && !any_miss_moved(snapshot, index))
-		return warnings_add(
-			&snapshot->warnings, "counter-still",
-			"%s claims to run but did not move: either none happened, or this machine does not really count it (cacheblame doctor --selftest tells)",
-			event->name);
-
+		return;
+	if (!always_moves && !any_miss_moved(snapshot, index)) {
+		add_culprit(&findings->still, event->name);
+		return;
+	}
 	event->presence = EVENT_NOT_COUNTED;
 	snprintf(event->reason, sizeof(event->reason),
 		 "its counter claims to run but does not move");
-	return warnings_add(
-		&snapshot->warnings, "counter-stuck",
-		"%s is not counted: %s, as under a hypervisor that only pretends to have a PMU (cacheblame doctor --selftest tells)",
-		event->name, event->reason);
+	add_culprit(&findings->stuck, event->name);
 }
 
 static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total, uint64_t slack)
@@ -82,29 +100,49 @@ static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total
 		100.0 * (double)missing / (double)total, name);
 }
 
-static int check_event(struct snapshot *snapshot, size_t index, uint64_t slack)
+static int check_event(struct snapshot *snapshot, size_t index, uint64_t slack,
+		       struct findings *findings)
 {
 	const struct event *event = &snapshot->events[index];
 	struct figure total;
 	struct count sum;
-	int ret = 0;
 
 	if (event->presence != EVENT_PRESENT)
 		return 0;
 	total = snapshot_total(snapshot, index, &sum);
-	if (!figure_known(total))
-		return warnings_add(
-			&snapshot->warnings, "counter-starved",
-			"%s was not counted: it never had a counter while the target ran. Other perf users or the NMI watchdog may hold them all, or there are too many events for so short a time",
-			event->name);
+	if (!figure_known(total)) {
+		add_culprit(&findings->starved, event->name);
+		return 0;
+	}
 	if (!sum.raw)
-		ret = check_movement(snapshot, index);
-	if (!ret && total.state == CACHEBLAME_SCALED)
+		check_movement(snapshot, index, findings);
+	findings->scaled |= total.state == CACHEBLAME_SCALED;
+	return event->sampled ? check_samples(snapshot, index, total.value, slack) : 0;
+}
+
+static int warn_about(const struct findings *findings, struct warnings *warnings)
+{
+	int ret = 0;
+
+	if (findings->starved.count)
 		ret = warnings_add(
-			&snapshot->warnings, "scaled",
+			warnings, "counter-starved",
+			"not counted, for never having had a counter while the target ran: %s. Other perf users or the NMI watchdog may hold the counters, or there are too many events for so short a time",
+			findings->starved.names);
+	if (!ret && findings->stuck.count)
+		ret = warnings_add(
+			warnings, "counter-stuck",
+			"not counted, since the counter claims to run but does not move: %s. A hypervisor may only pretend to have a PMU (cacheblame doctor --selftest tells)",
+			findings->stuck.names);
+	if (!ret && findings->still.count)
+		ret = warnings_add(
+			warnings, "counter-still",
+			"claimed to run but did not move: %s. Either none happened, or this machine does not really count them (cacheblame doctor --selftest tells)",
+			findings->still.names);
+	if (!ret && findings->scaled)
+		ret = warnings_add(
+			warnings, "scaled",
 			"some counters ran for only part of the time: their figures are scaled up from the coverage shown, and a row that they never covered has none");
-	if (!ret && event->sampled)
-		ret = check_samples(snapshot, index, total.value, slack);
 	return ret;
 }
 
@@ -138,9 +176,11 @@ static int check_losses(struct snapshot *snapshot)
 
 int health_check(struct snapshot *snapshot, const uint64_t *slack)
 {
+	struct findings findings = {};
+
 	for (size_t event = 0; event < snapshot->nr_events; event++) {
-		if (check_event(snapshot, event, slack[event]))
+		if (check_event(snapshot, event, slack[event], &findings))
 			return -ENOMEM;
 	}
-	return check_losses(snapshot);
+	return warn_about(&findings, &snapshot->warnings) ?: check_losses(snapshot);
 }

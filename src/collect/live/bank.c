@@ -105,8 +105,15 @@ struct bank *bank_share(struct bank *bank)
 
 static void close_cpu(struct bank *bank, int cpu)
 {
-	for (size_t counter = 0; counter < bank->nr_counters; counter++)
-		closep(&bank->fds[cpu * bank->nr_counters + counter]);
+	for (size_t counter = 0; counter < bank->nr_counters; counter++) {
+		int *fd = &bank->fds[cpu * bank->nr_counters + counter];
+
+		/* A map lets go of an event only later, and until then it would hold its counter.
+		 */
+		if (*fd >= 0)
+			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+		closep(fd);
+	}
 }
 
 void bank_release(struct bank *bank)

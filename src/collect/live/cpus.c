@@ -68,7 +68,7 @@ static int install_counters(struct collector *collector, int cpu, struct cachebl
 	return 0;
 }
 
-/* The map's hold on an event would keep it on the PMU, in the way of its successor. */
+/* Should the CPU get no new counters, the programs must not find the old ones. */
 static void remove_counters(const struct collector *collector, int cpu)
 {
 	size_t nr_counters = collector->bank->nr_counters;
