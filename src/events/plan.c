@@ -80,9 +80,10 @@ static int refuse_empty(struct planner *planner)
 	struct name_list names = {};
 	size_t first = 0;
 
-	while (first < list->nr_specs && list->specs[first].event.presence != EVENT_NOT_COUNTED)
-		first++;
-	first %= list->nr_specs;
+	for (size_t i = list->nr_specs; i--;) {
+		if (list->specs[i].event.presence == EVENT_NOT_COUNTED)
+			first = i;
+	}
 	list_absent_like(list, first, &names);
 	return fail_explained(planner->err,
 			      list->specs[first].event.presence == EVENT_NOT_COUNTED ? -EBUSY

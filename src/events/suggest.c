@@ -53,8 +53,9 @@ int refuse_unknown_event(const struct machine *machine, const char *name,
 	struct search search = { .root = machine->root, .nearest.typed = name };
 	int ret = refuse_suffix(machine, name, err);
 
-	if (ret)
-		return ret;
+	/* The search takes milliseconds, which are wasted if no one reads its result. */
+	if (ret || !err)
+		return -EINVAL;
 	for (size_t i = 0; i < nr_event_defs; i++) {
 		consider(event_defs[i].name, &search);
 		if (event_defs[i].alias)

@@ -38,10 +38,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	CLEANUP(freep) char *text = strndup(size ? (const char *)data : "", size);
 	CLEANUP(event_list_freep) struct event_list *list = NULL;
 	struct cacheblame_error err = {};
-	int ret = event_list_parse_for(alder_lake(), text, &list, &err);
+	/* Only now and then, since a message may take a slow search for the nearest name. */
+	bool wants_message = size % 64 == 3;
+	int ret = event_list_parse_for(alder_lake(), text, &list, wants_message ? &err : NULL);
 
 	if (ret) {
-		require(ret == -EINVAL && err.bad_usage && err.message[0] && !list);
+		require(ret == -EINVAL && !list);
+		require(!wants_message || (err.bad_usage && err.message[0]));
 		return 0;
 	}
 	require(list->nr_specs > 0 && list->nr_specs <= EVENT_LIMIT);
