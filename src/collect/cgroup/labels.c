@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "collect/cgroup/labels.h"
+
+#include "base/append.h"
+
+#define HEX_DIGITS "0123456789abcdef"
+#define CONTAINER_ID_LENGTH 64
+#define UUID_LENGTH 36
+/* A static pod's UID is a hash of its manifest. */
+#define HASH_LENGTH 32
+
+const char *const cgroup_label_names[] = {
+	[LABEL_UNIT] = "unit",		 [LABEL_CONTAINER_ID] = "container_id",
+	[LABEL_RUNTIME] = "runtime",	 [LABEL_POD_UID] = "pod_uid",
+	[LABEL_QOS_CLASS] = "qos_class",
+};
+
+/* What stands before a container's id. The runtimes' monitors, such as crio-conmon-, are absent. */
+static const struct {
+	const char *prefix;
+	const char *runtime;
+} containers[] = {
+	{ "docker-", "docker" },
+	{ "cri-containerd-", "containerd" },
+	{ "nerdctl-", "containerd" },
+	{ "crio-", "cri-o" },
+	{ "libpod-", "podman" },
+	{ "libpod-payload-", "podman" },
+	{ "", "" },
+};
+
+struct walk {
+	struct cgroup_labels *labels;
+	char parent[NAME_MAX + 1];
+	const char *qos_class; /* NULL until the path has entered the kubelet's tree */
+};
+
+static void set(struct walk *walk, enum cgroup_label label, const char *text, size_t length)
+{
+	snprintf(walk->labels->at[label], sizeof(walk->labels->at[label]), "%.*s", (int)length,
+		 text);
+}
+
+static bool ends_with(const char *name, const char *suffix)
+{
+	size_t length = strlen(name);
+
+	return length > strlen(suffix) && streq(name + length - strlen(suffix), suffix);
+}
+
+static void note_unit(struct walk *walk, const char *name)
+{
+	static const char *const kinds[] = { ".service", ".scope", ".socket", ".mount", ".swap" };
+
+	/* A container may run a systemd of its own, whose units the host does not know. */
+	if (walk->labels->at[LABEL_CONTAINER_ID][0])
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		/* systemd puts an underscore before a name that could clash with the kernel's
+		 * files. */
+		if (ends_with(name, kinds[i]))
+			set(walk, LABEL_UNIT, name + (name[0] == '_'), NAME_MAX);
+	}
+}
+
+static void note_pod(struct walk *walk, const char *name)
+{
+	const char *marker = strstr(name, "-pod");
+	const char *uid = marker ? marker + strlen("-pod") : after_prefix(name, "pod");
+	size_t length = uid ? strspn(uid, HEX_DIGITS "-_") : 0;
+
+	if (strstr(name, "kubepods"))
+		walk->qos_class = "guaranteed";
+	if (!walk->qos_class)
+		return;
+	if (streq(name, "burstable") || strstr(name, "kubepods-burstable"))
+		walk->qos_class = "burstable";
+	if (streq(name, "besteffort") || strstr(name, "kubepods-besteffort"))
+		walk->qos_class = "besteffort";
+	if ((length != UUID_LENGTH && length != HASH_LENGTH) ||
+	    (uid[length] && !after_prefix(uid + length, ".slice")))
+		return;
+
+	/* A container around the pod is its node, as with kind, and not one of its own. */
+	set(walk, LABEL_CONTAINER_ID, "", 0);
+	set(walk, LABEL_RUNTIME, "", 0);
+	set(walk, LABEL_QOS_CLASS, walk->qos_class, NAME_MAX);
+	set(walk, LABEL_POD_UID, uid, length);
+	for (char *at = walk->labels->at[LABEL_POD_UID]; (at = strchr(at, '_'));)
+		*at = '-';
+}
+
+static const char *runtime_of_parent(const char *parent)
+{
+	if (streq(parent, "docker"))
+		return "docker";
+	/* containerd names the directory after its namespace. */
+	return streq(parent, "k8s.io") || streq(parent, "default") ? "containerd" : "";
+}
+
+static void note_container(struct walk *walk, const char *name)
+{
+	/* Told to use systemd's names without systemd, containerd makes SLICE:PREFIX:ID one name.
+	 */
+	const char *colon = strchr(name, ':');
+	char scope[NAME_MAX + 1];
+
+	snprintf(scope, sizeof(scope), "%s", colon ? colon + 1 : name);
+	for (char *at = scope; (at = strchr(at, ':'));)
+		*at = '-';
+
+	for (size_t i = 0; i < ARRAY_SIZE(containers); i++) {
+		const char *id = after_prefix(scope, containers[i].prefix);
+		const char *runtime = containers[i].runtime;
+
+		if (!id || strspn(id, HEX_DIGITS) != CONTAINER_ID_LENGTH ||
+		    (id[CONTAINER_ID_LENGTH] && !streq(id + CONTAINER_ID_LENGTH, ".scope")))
+			continue;
+		set(walk, LABEL_CONTAINER_ID, id, CONTAINER_ID_LENGTH);
+		set(walk, LABEL_RUNTIME, *runtime ? runtime : runtime_of_parent(walk->parent),
+		    NAME_MAX);
+	}
+}
+
+bool cgroup_labels_parse(const char *path, struct cgroup_labels *labels)
+{
+	struct walk walk = { .labels = labels };
+
+	for (int label = 0; label < CGROUP_LABELS; label++)
+		labels->at[label][0] = '\0';
+	while (path && *path == '/') {
+		size_t length = strcspn(++path, "/");
+		char name[NAME_MAX + 1];
+
+		snprintf(name, sizeof(name), "%.*s", (int)length, path);
+		note_unit(&walk, name);
+		note_pod(&walk, name);
+		note_container(&walk, name);
+		memcpy(walk.parent, name, sizeof(name));
+		path += length;
+	}
+	return labels->at[LABEL_UNIT][0] || labels->at[LABEL_CONTAINER_ID][0] ||
+	       labels->at[LABEL_POD_UID][0];
+}
+
+const char *cgroup_title(const char *path, char text[CGROUP_TITLE_SIZE])
+{
+	struct cgroup_labels labels;
+	const char *runtime = labels.at[LABEL_RUNTIME];
+
+	if (!cgroup_labels_parse(path, &labels))
+		return NULL;
+	text[0] = '\0';
+	if (labels.at[LABEL_POD_UID][0])
+		append(text, CGROUP_TITLE_SIZE, "pod %.8s", labels.at[LABEL_POD_UID]);
+	if (labels.at[LABEL_CONTAINER_ID][0])
+		append(text, CGROUP_TITLE_SIZE, "%s%s %.12s", *text ? " " : "",
+		       *runtime ? runtime : "container", labels.at[LABEL_CONTAINER_ID]);
+	if (!*text)
+		append(text, CGROUP_TITLE_SIZE, "%s", labels.at[LABEL_UNIT]);
+	return text;
+}
