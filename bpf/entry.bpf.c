@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Opening and retiring entries. */
 #include "bpf/entry.h"
+
+#include "bpf/counters.h"
 
 __noinline int entry_open(__u64 address, __u64 in_cgroup, __u64 now)
 {
@@ -38,11 +41,8 @@ INLINE void totals_add(struct totals *into, const struct totals *from)
 	into->off_cpu_ns += from->off_cpu_ns;
 	into->runqueue_ns += from->runqueue_ns;
 	into->switches += from->switches;
-	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++) {
-		into->counters[i].count += from->counters[i].count;
-		into->counters[i].covered_ns += from->counters[i].covered_ns;
-		into->counters[i].uncovered_ns += from->counters[i].uncovered_ns;
-	}
+	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++)
+		counter_add(&into->counters[i], &from->counters[i]);
 }
 
 __noinline int entry_retire(__u64 address)

@@ -41,7 +41,7 @@ __noinline int slice_settle(int selected)
 		totals = slice_charge(cpu, cpu_id, task, now, false, &entry);
 	if (entry && !selected)
 		entry->left_ns = 0;
-	counters_read(cpu, cpu_id, now, totals);
+	counters_read(cpu, now, totals);
 
 	cpu->selected = selected != 0;
 	cpu->based = true;

@@ -242,6 +242,7 @@ struct cpu_state {
 	__u64 switches;
 	__u64 timed_switches;
 	__u64 timed_ns;
+	struct counter_total moved;		 /* by the counter that was read last */
 	struct counter_total last[MAX_COUNTERS]; /* as the counters last read */
 
 	struct totals idle;

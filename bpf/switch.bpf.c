@@ -94,7 +94,7 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 		begin_wait(cpu, entry, prev, runnable);
 	/* Within a cgroup, the last task to run can be charged for them all. */
 	if (!config.cgroups_only || !entry || !selected || idling || next_cgroup != cpu->cgroup_id)
-		counters_read(cpu, cpu_id, now, totals);
+		counters_read(cpu, now, totals);
 
 	cpu->selected = selected;
 	cpu->idling = idling;

@@ -14,6 +14,9 @@
 /* ...leaving out the very oldest, up to this share: slices that an interrupt or the host stretched.
  */
 #define RARE_SHARE 0.10
+/* Up to this share, if slices on average fill less than THIN of those ages. */
+#define THIN_SHARE 0.40
+#define THIN 0.15
 /* From this bucket on (131 us), the quiet microseconds at a slice's end do not matter. */
 #define FIRST_LONG_BUCKET 4
 
@@ -58,6 +61,24 @@ static bool is_colder(struct stretch young, struct stretch old, double factor)
 	return young.samples - samples * share > 3 * sqrt(samples * share * (1 - share));
 }
 
+/* How much of the bucket a slice fills on average. Nearly every slice fills the first. */
+static double fill_of(const struct curve *curve, int age)
+{
+	double width_ns = (double)age_bucket_start_ns(MAX(age, 1));
+
+	if (!curve->time_ns[0])
+		return 1;
+	return (double)curve->time_ns[age] / width_ns /
+	       ((double)curve->time_ns[0] / (double)age_bucket_start_ns(1));
+}
+
+static bool is_rare(const struct curve *curve, int age, double all_ns)
+{
+	double share = stretch_of(curve, age, AGE_BUCKETS).time_ns / all_ns;
+
+	return share < (fill_of(curve, age) < THIN ? THIN_SHARE : RARE_SHARE);
+}
+
 static struct warmth find_warmth(const struct curve *curve)
 {
 	struct stretch all = stretch_of(curve, 0, AGE_BUCKETS), warm, last_step;
@@ -66,7 +87,7 @@ static struct warmth find_warmth(const struct curve *curve)
 
 	if (all.samples < FEWEST_SAMPLES || all.time_ns <= 0)
 		return (struct warmth){ .state = RELOAD_UNKNOWN };
-	while (stretch_of(curve, to - 1, AGE_BUCKETS).time_ns < RARE_SHARE * all.time_ns)
+	while (is_rare(curve, to - 1, all.time_ns))
 		to--;
 	from = to - 1;
 	while (from > 0 && stretch_of(curve, from, to).time_ns < WARM_SHARE * all.time_ns)
@@ -75,6 +96,7 @@ static struct warmth find_warmth(const struct curve *curve)
 	/* Where the youngest of those ages is plainly still cold, the rest say more by themselves.
 	 */
 	while (from + 1 < to && from + 1 >= FIRST_LONG_BUCKET &&
+	       fill_of(curve, from + 1) > 2 * THIN &&
 	       is_colder(stretch_of(curve, from, from + 1), stretch_of(curve, from + 1, to), 1.5))
 		from++;
 
