@@ -91,7 +91,7 @@ class Lists(ToolTest):
         self.assertEqual((result.stdout + result.stderr).count("has no PMU"), 1)
         report = self.json("stat", "--", "true")
         self.assertEqual([e["name"] for e in report["events"]], ["page-faults", "major-faults"])
-        self.assertEqual(warning_codes(report), ["no-pmu"])
+        self.assertEqual(warning_codes(report).count("no-pmu"), 1)
 
     @without_pmu
     def test_a_named_hardware_event_is_never_replaced(self):

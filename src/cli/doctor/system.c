@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include <mntent.h>
 #include <sys/resource.h>
 
 #include "cli/doctor/checks.h"
+#include "collect/cgroup/mount.h"
 #include "events/diagnose.h"
 #include "events/perf.h"
 
@@ -129,27 +129,20 @@ static void check_descriptors(struct checkup *checkup)
 
 static void check_cgroups(struct checkup *checkup)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	char unified[256] = "";
-	bool legacy = false;
-	struct mntent *mount;
+	struct cacheblame_error err;
+	struct cgroup_mount mount;
 
-	while (mounts && (mount = getmntent(mounts))) {
-		legacy |= streq(mount->mnt_type, "cgroup");
-		if (streq(mount->mnt_type, "cgroup2") && !unified[0])
-			snprintf(unified, sizeof(unified), "%s", mount->mnt_dir);
-	}
-	if (mounts)
-		endmntent(mounts);
-	if (unified[0])
-		check_add(checkup, "cgroups", CHECK_OK, NULL, "%s, with v2 at %s",
-			  legacy ? "hybrid" : "unified", unified);
-	else if (legacy)
-		check_add(checkup, "cgroups", CHECK_OK, NULL, "v1 only");
-	else
+	if (cgroup_mount_find("", &mount, &err))
+		check_add_error(checkup, "cgroups", CHECK_FAIL, &err);
+	else if (!mount.directory[0])
 		check_add(checkup, "cgroups", CHECK_WARN,
 			  "try: sudo mount -t cgroup2 cgroup2 /sys/fs/cgroup",
 			  "no hierarchy is mounted, so -G cannot find a cgroup");
+	else if (mount.controller)
+		check_add(checkup, "cgroups", CHECK_OK, NULL, "v1, by the %s hierarchy at %s",
+			  mount.controller, mount.directory);
+	else
+		check_add(checkup, "cgroups", CHECK_OK, NULL, "v2, at %s", mount.directory);
 }
 
 void check_system(struct checkup *checkup)
