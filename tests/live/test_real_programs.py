@@ -94,7 +94,7 @@ class BesidePerf(StackTest):
 
     def compare_complete_shares(self):
         theirs = self.perf_script("stacks.data", "-F", "ip,sym").strip().split("\n\n")
-        roots = re.compile("__libc_start_main|_dl_start")
+        roots = re.compile("__libc_start_|_dl_start")
         their_share = sum(bool(roots.search(stack)) for stack in theirs) / len(theirs)
         ours = self.stacks()
         ours.rows = [row for row in ours.rows if row["comm"] == "cc1plus"]
