@@ -66,6 +66,7 @@ static int add_spec(struct parser *parser, struct event_spec *spec, const char *
 			parser->err,
 			fail_usage(parser->err, "there are more than %d events", EVENT_LIMIT),
 			"split them over several runs");
+	spec->position = (int)list->nr_specs;
 	list->specs[list->nr_specs++] = *spec;
 	return 0;
 }
@@ -202,20 +203,27 @@ static int parse_list(struct parser *parser)
 	}
 }
 
-/* The same number is often another event on another kind of CPU. */
-static int warn_of_raw_codes(struct event_list *list)
+/* Requests that the kernel takes, and answers with something other than what they seem to ask. */
+static int warn_of_pitfalls(struct event_list *list, const struct event_spec *spec)
 {
-	for (size_t i = 0; i < list->nr_specs; i++) {
-		const struct event_spec *spec = &list->specs[i];
+	const struct event_modifiers *has = &spec->modifiers;
+	const char *name = spec->event.name;
 
-		if (!spec->by_number || spec->def || __builtin_popcount(event_spec_kinds(spec)) < 2)
-			continue;
-		if (warnings_add(&list->warnings, "raw-on-hybrid",
-				 "%s is given to every kind of CPU, and may mean something else on "
-				 "each; %s/.../ names one kind",
-				 spec->event.name, list->machine.kinds[0].pmu))
-			return -ENOMEM;
-	}
+	if (spec->by_number && !spec->def && __builtin_popcount(event_spec_kinds(spec)) > 1)
+		return warnings_add(
+			&list->warnings, "raw-on-hybrid",
+			"%s is given to every kind of CPU, and may mean something else on "
+			"each; %s/.../ names one kind",
+			name, list->machine.kinds[0].pmu);
+	if (spec->def && spec->def->kernel_only && has->user && !has->kernel)
+		return warnings_add(&list->warnings, "modifier-misleads",
+				    "%s is always 0, since the event happens in the kernel alone",
+				    name);
+	if (spec->event.nanoseconds && has->user != has->kernel)
+		return warnings_add(
+			&list->warnings, "modifier-misleads",
+			"%s counts the time in every mode; the modifier picks only its samples",
+			name);
 	return 0;
 }
 
@@ -232,11 +240,12 @@ int event_list_parse_for(const struct machine *machine, const char *text, struct
 	ret = parse_list(&parser);
 	if (ret)
 		return ret;
-	if (warn_of_raw_codes(made))
-		return fail_no_memory(err);
 	made->multiplexes |= parser.nr_sources > 1;
-	for (size_t i = 0; i < made->nr_specs; i++)
+	for (size_t i = 0; i < made->nr_specs; i++) {
 		made->specs[i].event.subset_of = event_list_superset(made, i);
+		if (warn_of_pitfalls(made, &made->specs[i]))
+			return fail_no_memory(err);
+	}
 	*list = take(made);
 	return 0;
 }

@@ -163,7 +163,7 @@ static int fit_events(struct planner *planner)
 
 	if (ret)
 		return ret;
-	if (!count_present(planner))
+	if (!count_present(planner) && !planner->request->makes_do)
 		return refuse_empty(planner);
 	if (planner->request->sampling == SAMPLE_EVERYTHING)
 		ret = require_sampler(planner);

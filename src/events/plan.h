@@ -24,6 +24,11 @@ struct plan_request {
 	bool per_task;
 	/* Neither drop nor multiplex: share the events out over as many runs as they need. */
 	bool in_rounds;
+	/*
+	 * Make do with the caller's privileges. An event that may not count the kernel counts user
+	 * mode, one that is refused is not counted, and the plan may have no present event.
+	 */
+	bool makes_do;
 };
 
 struct event_plan {

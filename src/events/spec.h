@@ -36,6 +36,8 @@ struct event_spec {
 	int group; /* in a list: the same number above 0 for events between one pair of braces */
 	bool by_number; /* one code for every kind of CPU, as opposed to one name */
 	bool named;	/* in a list: typed, as opposed to brought in by a preset */
+	bool narrowed;	/* in a plan: to user mode, for want of privileges */
+	int position;	/* in a list: its index as typed, which a plan's order may not keep */
 };
 
 /* Consumes letters such as "upp". */

@@ -24,6 +24,32 @@ static int warn_of_partial_coverage(struct planner *planner, const struct event_
 			    spec->event.name, lacking);
 }
 
+static bool is_refusal(int code)
+{
+	return code == -EACCES || code == -EPERM || code == -ENOSYS;
+}
+
+/* The scheduler's events happen in the kernel alone, so that user mode would show a false 0. */
+static bool can_narrow(const struct event_spec *spec)
+{
+	const struct event_modifiers *has = &spec->modifiers;
+
+	return !has->user && !has->kernel && !has->hypervisor &&
+	       !(spec->def && spec->def->kernel_only);
+}
+
+static int open_counter(const struct planner *planner, struct event_spec *spec, int kind,
+			struct perf_event_attr *attr)
+{
+	struct counter_use use = { .spec = spec };
+	int ret = probe_open(&planner->probe, use, kind, attr);
+
+	if (ret != -EACCES || !planner->request->makes_do || !can_narrow(spec))
+		return ret;
+	spec->narrowed = spec->modifiers.user = true;
+	return probe_open(&planner->probe, use, kind, attr);
+}
+
 static int find_support(struct planner *planner, struct event_spec *spec)
 {
 	struct explanation why = { .cause = "none of the selected CPUs has this event" };
@@ -38,11 +64,15 @@ static int find_support(struct planner *planner, struct event_spec *spec)
 			spec->codes[kind].exists = false;
 		if (probe->cpus[kind] < 0 || !spec->codes[kind].exists)
 			continue;
-		ret = probe_open(probe, (struct counter_use){ .spec = spec }, kind, &attr);
+		ret = open_counter(planner, spec, kind, &attr);
 		opened |= !ret;
 		if (!ret)
 			continue;
 		explain_perf_open(&planner->host, &attr, probe_cpu(probe, kind), ret, &why);
+		if (planner->request->makes_do && is_refusal(ret)) {
+			planner_set_absent(planner, spec, EVENT_NOT_COUNTED, &why);
+			return 0;
+		}
 		/* Whole CPUs are counted for BPF programs, which no sysctl would allow. */
 		if (!probe->per_task && (ret == -EACCES || ret == -EPERM) &&
 		    explain_missing_privileges(&planner->host, &why))

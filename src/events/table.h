@@ -26,6 +26,7 @@ struct event_def {
 	enum event_role role;
 	unsigned int subset_on; /* the families on which its partner includes all that it counts */
 	bool nanoseconds;
+	bool kernel_only; /* it happens in the scheduler, so user mode has none */
 };
 
 /* Where a family departs from the definition, or adds to it. */

@@ -86,6 +86,15 @@ TEST(modifiers_of_a_preset_or_a_group_reach_each_event_and_its_name)
 			    "cycles:ku=hardware:0x0:uk cs:u=software:0x3:u branches=hardware:0x4");
 }
 
+TEST(a_modifier_that_the_kernel_takes_and_does_not_honour_is_warned_about)
+{
+	const char *root = fake_intel(SKYLAKE);
+
+	assert_contains(parsed(root, "cs:u")->warnings.list.at[0].message, "always 0");
+	assert_contains(parsed(root, "task-clock:k")->warnings.list.at[0].message, "every mode");
+	assert_int_equal(parsed(root, "cs:k,cs:uk,task-clock,faults:u")->warnings.list.len, 0);
+}
+
 TEST(braces_number_their_groups)
 {
 	const struct event_list *list =
@@ -284,6 +293,8 @@ int main(void)
 		cmocka_unit_test(l2_never_means_the_last_level),
 		cmocka_unit_test(modifiers_exclude_the_levels_that_they_do_not_name),
 		cmocka_unit_test(modifiers_of_a_preset_or_a_group_reach_each_event_and_its_name),
+		cmocka_unit_test(
+			a_modifier_that_the_kernel_takes_and_does_not_honour_is_warned_about),
 		cmocka_unit_test(braces_number_their_groups),
 		cmocka_unit_test(terms_land_in_the_bits_that_sysfs_gives),
 		cmocka_unit_test(sysfs_names_resolve_with_and_without_their_pmu),
