@@ -26,7 +26,7 @@ INLINE __u32 miss_check(const struct recent_miss *miss)
 }
 
 /* Two CPUs may take the same position. That drops one sample, and saves every sample a lock. */
-SUBPROGRAM void history_append(__u32 ring, const struct party *party, const char *comm, __u64 now)
+INLINE void history_append(__u32 ring, const struct party *party, const char *comm, __u64 now)
 {
 	__u64 *head = array_at(&history_heads, ring);
 	struct recent_miss *miss = head ? history_at(ring, (*head)++) : NULL;
@@ -41,7 +41,7 @@ SUBPROGRAM void history_append(__u32 ring, const struct party *party, const char
 }
 
 /* The first position that is not before `time_ns`, between the oldest one kept and `head`. */
-SUBPROGRAM __u64 history_search(__u32 ring, __u64 head, __u64 time_ns)
+INLINE __u64 history_search(__u32 ring, __u64 head, __u64 time_ns)
 {
 	__u64 position = head;
 
@@ -62,7 +62,7 @@ SUBPROGRAM __u64 history_search(__u32 ring, __u64 head, __u64 time_ns)
 	return position;
 }
 
-SUBPROGRAM bool other_cpu_was_busy(__u32 ring, __u64 position, __u64 from_ns)
+INLINE bool other_cpu_was_busy(__u32 ring, __u64 position, __u64 from_ns)
 {
 	__u32 cpu_id = bpf_get_smp_processor_id();
 
@@ -78,8 +78,8 @@ SUBPROGRAM bool other_cpu_was_busy(__u32 ring, __u64 position, __u64 from_ns)
 }
 
 /* Samples weigh the same, so drawing one picks a task in proportion to its misses in the wait. */
-SUBPROGRAM void draw_evictor(const struct resume *resume, __u32 sampler,
-			     const struct sampler_state *state, struct party *evictor, char *comm)
+INLINE void draw_evictor(const struct resume *resume, __u32 sampler,
+			 const struct sampler_state *state, struct party *evictor, char *comm)
 {
 	struct cpu_state *left = array_at(&cpus, resume->from_cpu);
 	__u64 *head = array_at(&history_heads, state->history);

@@ -57,11 +57,9 @@ INLINE void introduce_loader(struct task_struct *loader)
 {
 	struct pid *pid = peek(loader, thread_pid);
 	__u32 level = peek(pid, level);
-	struct upid *number =
-		(void *)&pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
 
 	control.pid_level = level;
-	control.pid_namespace = (__u64)peek(number, ns);
+	control.pid_namespace = (__u64)peek(pid_number(pid, level), ns);
 	control.has_runqueue = bpf_core_field_exists(loader->sched_info.run_delay);
 }
 

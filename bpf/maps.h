@@ -17,11 +17,13 @@
  * Work off the common path is done in global functions, which the verifier checks once instead of
  * along every path that leads to them: that makes loading several times faster. Before 5.12 they
  * can take and return only numbers.
+ *
+ * Every other function is inlined. A static one that is really called can make the verifier of
+ * 6.1 lose track of its caller's values, and silently delete code that it takes to be dead.
  */
 
 /* Each file uses some of a header's functions. */
 #define INLINE static __always_inline __attribute__((unused))
-#define SUBPROGRAM static __noinline __attribute__((unused))
 
 const volatile struct config config __weak = {};
 volatile struct control control __weak = {};

@@ -70,7 +70,7 @@ INLINE void file_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
 	sample->key.stack_id = 0;
 }
 
-SUBPROGRAM void identify(struct sample *sample, struct task_struct *task)
+INLINE void identify(struct sample *sample, struct task_struct *task)
 {
 	sample->key.party = task_party(task, cgroup_id(task_cgroup(task)));
 	task_comm(peek(task, group_leader), sample->value.comm);

@@ -364,13 +364,14 @@ struct open_wait {
 	__u64 frames[MAX_FRAMES];
 };
 
-static inline __u64 hash_mix(__u64 hash, __u64 word)
+static inline __attribute__((always_inline)) __u64 hash_mix(__u64 hash, __u64 word)
 {
 	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
 	return hash ^ hash >> 29;
 }
 
-static inline __u64 hash_cgroup_name(const struct cgroup_notice *notice)
+static inline __attribute__((always_inline)) __u64
+hash_cgroup_name(const struct cgroup_notice *notice)
 {
 	__u64 hash = hash_mix(0, notice->parent_id);
 

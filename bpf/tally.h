@@ -24,7 +24,7 @@ INLINE __u8 age_bucket(__u64 age_ns)
 }
 
 /* Adds `addend`, which also brings the names of a new key. False if there was no room. */
-SUBPROGRAM bool tally_add(void *map, const struct tally_key *key, const struct tally *addend)
+INLINE bool tally_add(void *map, const struct tally_key *key, const struct tally *addend)
 {
 	struct tally *sum = bpf_map_lookup_elem(map, key);
 

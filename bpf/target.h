@@ -4,8 +4,6 @@
 
 #include "bpf/task.h"
 
-#define CGROUP_DEPTH_LIMIT 128
-
 INLINE bool is_wanted(enum wanted_kind kind, __u64 id)
 {
 	struct wanted key = { .id = id, .kind = kind };
@@ -35,15 +33,7 @@ INLINE void set_mark(enum wanted_kind kind, __u32 id, bool marked)
 		__sync_fetch_and_add(word, marked ? bit : -bit);
 }
 
-SUBPROGRAM bool has_wanted_ancestor(struct cgroup *cgroup)
-{
-	for (int depth = 0; cgroup && depth < CGROUP_DEPTH_LIMIT; depth++) {
-		if (is_wanted(WANTED_CGROUP, BPF_CORE_READ(cgroup, kn, id)))
-			return true;
-		cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
-	}
-	return false;
-}
+int cgroup_has_wanted_ancestor(__u64 address);
 
 INLINE bool cgroup_is_selected(struct cgroup *cgroup)
 {
@@ -54,7 +44,7 @@ INLINE bool cgroup_is_selected(struct cgroup *cgroup)
 		return false;
 	verdict = *(volatile __u64 *)known;
 	if (verdict >> 1 != id) {
-		verdict = id << 1 | has_wanted_ancestor(cgroup);
+		verdict = id << 1 | (cgroup_has_wanted_ancestor(as_number(cgroup)) != 0);
 		*known = verdict;
 	}
 	return verdict & 1;

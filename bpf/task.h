@@ -10,6 +10,15 @@
 #ifdef TYPED_POINTERS
 #define peek(object, field) ((object)->field)
 #define peek_pointer(slot) (*(slot))
+
+/* A global function takes no typed pointer. Read back from memory, one is a plain number. */
+INLINE __u64 as_number(const void *pointer)
+{
+	__u64 number;
+
+	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
+	return number;
+}
 #else
 #define peek(object, field)                     \
 	({                                      \
@@ -22,6 +31,7 @@
 		bpf_probe_read_kernel(&pointer_, sizeof(void *), (slot)); \
 		pointer_;                                                 \
 	})
+#define as_number(pointer) ((__u64)(pointer))
 #endif
 
 /* The helper's typed twin needs 5.11. */
@@ -73,22 +83,18 @@ INLINE __u64 cgroup_id(struct cgroup *cgroup)
 	return peek(peek(cgroup, kn), id);
 }
 
-/* A thread's id in the loader's namespace, or -1 if it is outside or has been reaped. */
-SUBPROGRAM __s32 task_visible_id(struct task_struct *task)
+/* A task's id in the namespace that is `level` deep. */
+INLINE struct upid *pid_number(struct pid *pid, __u32 level)
 {
-	__u32 level = control.pid_level;
-	struct upid *number;
-	struct pid *pid;
+	return (void *)&pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
+}
 
-	if (!level)
-		return peek(task, pid);
-	pid = BPF_CORE_READ(task, thread_pid);
-	if (!pid || BPF_CORE_READ(pid, level) < level)
-		return -1;
-	number = (void *)&pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
-	if ((__u64)BPF_CORE_READ(number, ns) != control.pid_namespace)
-		return -1;
-	return BPF_CORE_READ(number, nr);
+int task_nested_id(__u64 address);
+
+/* A thread's id in the loader's namespace, or -1 if it is outside or has been reaped. */
+INLINE __s32 task_visible_id(struct task_struct *task)
+{
+	return control.pid_level ? task_nested_id(as_number(task)) : peek(task, pid);
 }
 
 /* The leader's start time survives exec by any thread, and tells reused pids apart. */

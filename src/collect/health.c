@@ -51,19 +51,31 @@ struct findings {
 	struct culprits starved;
 	struct culprits stuck; /* cannot be 0 */
 	struct culprits still; /* can, but may not be */
-	bool scaled;
+	struct culprits scaled;
+	bool dead_pmu; /* cycles or instructions stand still */
 };
 
-static void check_movement(struct snapshot *snapshot, size_t index, struct findings *findings)
+static bool stands_still(const struct snapshot *snapshot, size_t index)
+{
+	struct count sum;
+
+	return snapshot->events[index].source == SOURCE_HARDWARE &&
+	       figure_known(snapshot_total(snapshot, index, &sum)) && !sum.raw &&
+	       busy_covered_ns(snapshot, index) >= LONG_ENOUGH_NS;
+}
+
+/* With a modifier, even cycles can rightly be none: a kernel thread has no user side. */
+static bool always_moves(const struct event *event)
+{
+	return (event->role == ROLE_CYCLES || event->role == ROLE_INSTRUCTIONS) &&
+	       !strchr(event->name, ':');
+}
+
+static void judge_stillness(struct snapshot *snapshot, size_t index, struct findings *findings)
 {
 	struct event *event = &snapshot->events[index];
-	/* With a modifier, even cycles can rightly be none: a kernel thread has no user side. */
-	bool always_moves = (event->role == ROLE_CYCLES || event->role == ROLE_INSTRUCTIONS) &&
-			    !strchr(event->name, ':');
 
-	if (event->source != SOURCE_HARDWARE || busy_covered_ns(snapshot, index) < LONG_ENOUGH_NS)
-		return;
-	if (!always_moves && !any_miss_moved(snapshot, index)) {
+	if (!findings->dead_pmu && !any_miss_moved(snapshot, index)) {
 		add_culprit(&findings->still, event->name);
 		return;
 	}
@@ -105,19 +117,26 @@ static int check_event(struct snapshot *snapshot, size_t index, uint64_t slack,
 {
 	const struct event *event = &snapshot->events[index];
 	struct figure total;
-	struct count sum;
 
 	if (event->presence != EVENT_PRESENT)
 		return 0;
-	total = snapshot_total(snapshot, index, &sum);
+	total = snapshot_total(snapshot, index, NULL);
 	if (!figure_known(total)) {
 		add_culprit(&findings->starved, event->name);
 		return 0;
 	}
-	if (!sum.raw)
-		check_movement(snapshot, index, findings);
-	findings->scaled |= total.state == CACHEBLAME_SCALED;
+	if (stands_still(snapshot, index))
+		judge_stillness(snapshot, index, findings);
+	if (total.state == CACHEBLAME_SCALED)
+		add_culprit(&findings->scaled, event->name);
 	return event->sampled ? check_samples(snapshot, index, total.value, slack) : 0;
+}
+
+static bool gap_is_explained(const struct warnings *warnings)
+{
+	return warnings_have(warnings, "multiplexed") ||
+	       warnings_have(warnings, "partial-coverage") ||
+	       warnings_have(warnings, "cpu-hotplug") || warnings_have(warnings, "cpu-not-counted");
 }
 
 static int warn_about(const struct findings *findings, struct warnings *warnings)
@@ -139,10 +158,14 @@ static int warn_about(const struct findings *findings, struct warnings *warnings
 			warnings, "counter-still",
 			"claimed to run but did not move: %s. Either none happened, or this machine does not really count them (cacheblame doctor --selftest tells)",
 			findings->still.names);
-	if (!ret && findings->scaled)
+	if (!ret && findings->scaled.count)
 		ret = warnings_add(
 			warnings, "scaled",
-			"some counters ran for only part of the time: their figures are scaled up from the coverage shown, and a row that they never covered has none");
+			"counted for only part of the time%s: %s. The figures are scaled up from the coverage shown, and a row that was never covered has none",
+			gap_is_explained(warnings)
+				? ""
+				: ", since other perf users held the counters or one of them failed",
+			findings->scaled.names);
 	return ret;
 }
 
@@ -178,6 +201,9 @@ int health_check(struct snapshot *snapshot, const uint64_t *slack)
 {
 	struct findings findings = {};
 
+	for (size_t event = 0; event < snapshot->nr_events; event++)
+		findings.dead_pmu |=
+			always_moves(&snapshot->events[event]) && stands_still(snapshot, event);
 	for (size_t event = 0; event < snapshot->nr_events; event++) {
 		if (check_event(snapshot, event, slack[event], &findings))
 			return -ENOMEM;

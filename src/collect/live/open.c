@@ -206,7 +206,7 @@ static int set_up(struct collector *collector, const struct cacheblame_session_o
 
 	ret = configure(collector, opts, err) ?: load(collector, opts, &target, err) ?:
 	      open_descriptors(collector, err) ?: drain_open(collector, err) ?:
-	      equip_cpus(collector, err) ?: target_install(&target, programs, err);
+	      target_install(&target, programs, err) ?: equip_cpus(collector, err);
 	if (ret)
 		return ret;
 

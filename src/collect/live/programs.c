@@ -219,10 +219,14 @@ static int attach_resume_hook(struct cacheblame_bpf *skeleton, enum resume_hook 
 		"try: --mode on-cpu");
 }
 
-/*
- * Only attaching tells whether a hook works, and an object loads but once, so each is a fresh
- * attempt. One that lacks its tracepoint fails before any program is verified.
- */
+static bool has_sched_exit_tracepoint(void)
+{
+	CLEANUP(btf__freep) struct btf *btf = btf__load_vmlinux_btf();
+
+	return btf && btf__find_by_name_kind(btf, "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF) > 0;
+}
+
+/* Only attaching tells whether a hook works, and an object loads but once, so each is a new try. */
 static int load_with_best_hook(struct programs *programs, const struct program_sizes *sizes,
 			       struct cacheblame_error *err)
 {
@@ -230,14 +234,14 @@ static int load_with_best_hook(struct programs *programs, const struct program_s
 
 	if (!programs->config.wait_stacks)
 		return load_skeleton(programs, sizes, NR_HOOKS, err);
-	for (enum resume_hook hook = 0; hook < NR_HOOKS; hook++) {
+	for (enum resume_hook hook = has_sched_exit_tracepoint() ? HOOK_SCHED_EXIT
+								 : HOOK_FINISH_SWITCH;
+	     hook < NR_HOOKS; hook++) {
 		cacheblame_bpf__destroy(take(programs->skeleton));
 		ret = load_skeleton(programs, sizes, hook, err);
-		/* libbpf's code for an attachment point that the kernel's BTF lacks. */
-		if (ret && ret != -ESRCH)
+		if (ret)
 			return ret;
-		if (!ret)
-			ret = attach_resume_hook(programs->skeleton, hook, err);
+		ret = attach_resume_hook(programs->skeleton, hook, err);
 		if (!ret)
 			break;
 	}

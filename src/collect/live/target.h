@@ -16,7 +16,7 @@ struct target {
 int target_resolve(struct target *target, const struct cacheblame_session_opts *opts,
 		   const struct cgroup_mount *mount, struct config *config,
 		   struct warnings *warnings, struct cacheblame_error *err);
-/* Call before attaching, so that no program remembers a verdict from before. */
+/* Call before any program looks at a task, since they remember their verdicts. */
 int target_install(const struct target *target, struct programs *programs,
 		   struct cacheblame_error *err);
 /* Call after attaching, so that what forks meanwhile is not missed. */
