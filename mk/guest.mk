@@ -49,3 +49,9 @@ arm64-programs:
 
 accuracy: $(BUILD)/cacheblame $(BUILD)/tests/workloads/evictions
 	$(Q)BUILD=$(BUILD) tools/accuracy
+
+demo-guest: all demo-workload
+	@echo 'This runs in a virtual machine, where the counts are injected by a model of a cache.'
+	$(Q)BUILD=$(BUILD) tools/run-guest --cpus 1 --steady-clock --with tools/demo/demo \
+		--with $(DEMO_WORKLOAD) 'BUILD=/tmp DEMO_SECONDS=2 demo --model 2>&1'
+	@printf '\n%s\n' 'Those counts were injected by a model of a cache; no real cache was measured.'

@@ -8,6 +8,7 @@
  * misses. An evictor walks through its working set. TURNS says how they share the time:
  *
  *   sleep    after each slice the victim waits while the evictors do one walk each, in any order
+ *   doze     as for sleep, but the victim wakes for a moment between the two walks
  *   preempt  all three never stop, and the scheduler decides
  *   overlap  as for sleep, but the evictors also walk, in short bursts, while the victim runs
  */
@@ -35,7 +36,7 @@ struct actor {
 
 static int pmu;
 static int done[2];
-static bool preempts, overlaps;
+static bool dozes, preempts, overlaps;
 
 static void become(const char *name, const struct actor *actor)
 {
@@ -48,18 +49,20 @@ static void become(const char *name, const struct actor *actor)
 	prctl(PR_SET_NAME, name);
 }
 
-static void pass(int to)
+/* Gives someone the turn, and the pipe to which they must pass it on. */
+static void pass(int to, int then)
 {
-	if (write(to, "", 1) != 1)
+	if (write(to, &then, sizeof(then)) < 0)
 		err(1, "write");
 }
 
-static void await(int from)
+static int await(int from)
 {
-	char token;
+	int then;
 
-	if (read(from, &token, 1) != 1)
+	if (read(from, &then, sizeof(then)) != sizeof(then))
 		err(1, "read");
+	return then;
 }
 
 static void walk(struct actor *evictor, uint32_t loads)
@@ -84,16 +87,18 @@ static void evict(struct actor *evictor)
 		} else if (overlaps && !ppoll(&go, 1, &pause, NULL)) {
 			walk(evictor, 4 * BATCH);
 		} else {
-			await(go.fd);
+			int next = await(go.fd);
+
 			walk(evictor, evictor->lines);
-			pass(done[1]);
+			pass(next, done[1]);
 		}
 	}
 }
 
 static void start_evictor(const char *name, struct actor *evictor)
 {
-	if (pipe(evictor->go) || (evictor->pid = fork()) < 0)
+	evictor->pid = fork();
+	if (evictor->pid < 0)
 		err(1, "cannot start %s", name);
 	if (evictor->pid)
 		return;
@@ -123,12 +128,26 @@ static void work(struct actor *victim, uint64_t slice_ns)
 	}
 }
 
+static void wait_for(const struct actor evictors[2])
+{
+	uint32_t leader = draw(2);
+	int follower = evictors[!leader].go[1];
+
+	pass(evictors[leader].go[1], dozes ? done[1] : follower);
+	await(done[0]);
+	if (dozes) {
+		pass(follower, done[1]);
+		await(done[0]);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct actor actors[3] = {}, *victim = &actors[0], *evictors = &actors[1];
 
 	if (argc != 7)
-		errx(2, "usage: evictions sleep|preempt|overlap SLICE_US ROUNDS CPU:LINES x 3");
+		errx(2, "usage: evictions TURNS SLICE_US ROUNDS CPU:LINES x 3");
+	dozes = streq(argv[1], "doze");
 	preempts = streq(argv[1], "preempt");
 	overlaps = streq(argv[1], "overlap");
 	for (int i = 0; i < 3; i++) {
@@ -137,20 +156,16 @@ int main(int argc, char **argv)
 			errx(2, "not a CPU and a number of lines: %s", argv[4 + i]);
 	}
 	pmu = testpmu_open();
-	if (pmu < 0 || pipe(done))
+	if (pmu < 0 || pipe(done) || pipe(evictors[0].go) || pipe(evictors[1].go))
 		err(1, "this needs the test PMU");
 	start_evictor("first", &evictors[0]);
 	start_evictor("second", &evictors[1]);
 	become("victim", victim);
 
 	for (long round = strtol(argv[3], NULL, 10); round > 0; round--) {
-		uint32_t leader = draw(2);
-
 		work(victim, strtol(argv[2], NULL, 10) * 1000);
-		for (uint32_t turn = 0; turn < 2 && !preempts; turn++) {
-			pass(evictors[leader ^ turn].go[1]);
-			await(done[0]);
-		}
+		if (!preempts)
+			wait_for(evictors);
 	}
 	for (int i = 0; i < 2; i++) {
 		kill(evictors[i].pid, SIGKILL);

@@ -55,25 +55,18 @@ static uint32_t next_line(struct memory *memory)
 	return memory->next;
 }
 
-static void visit_model(struct memory *memory, uint32_t count)
-{
-	uint32_t lines[BATCH];
-
-	for (uint32_t done = 0; done < count; done += BATCH) {
-		for (int i = 0; i < BATCH; i++)
-			lines[i] = next_line(memory);
-		testpmu_touch(stage.model, lines, BATCH);
+/* A macro, so that a miss belongs to the function that wanted the line. */
+#define visit(memory, count)                                              \
+	for (uint32_t done = 0; done < (count); done += BATCH) {          \
+		uint32_t lines[BATCH];                                    \
+                                                                          \
+		for (int i = 0; i < BATCH; i++)                           \
+			lines[i] = next_line(memory);                     \
+		if (stage.model >= 0)                                     \
+			testpmu_touch(stage.model, lines, BATCH);         \
+		for (int i = 0; stage.model < 0 && i < BATCH; i++)        \
+			(memory)->bytes[(size_t)lines[i] * LINE_BYTES]++; \
 	}
-}
-
-/* A macro, so that a real miss belongs to the function that wanted the line. */
-#define visit(memory, count)                                                       \
-	do {                                                                       \
-		if (stage.model >= 0)                                              \
-			visit_model(memory, count);                                \
-		for (uint32_t i = 0; stage.model < 0 && i < (count); i++)          \
-			(memory)->bytes[(size_t)next_line(memory) * LINE_BYTES]++; \
-	} while (0)
 
 static NOINLINE void look_up(struct memory *index)
 {

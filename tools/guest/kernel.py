@@ -45,7 +45,7 @@ class Kernel:
         return found
 
     def test_pmu(self) -> Path:
-        sources = [path for path in TEST_PMU.iterdir() if path.is_file()]
+        sources = [path for path in TEST_PMU.iterdir() if path.name != "client.h"]
         [headers] = self.tree.glob("usr/src/linux-headers-*-amd64")
 
         def build(folder: Path) -> None:

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The test PMU, for workloads. Each call is inlined, so that its events land in the caller. */
+/* The test PMU, for workloads. Its calls are macros, so that their events land in the caller. */
 #pragma once
 
 #include <err.h>
@@ -11,46 +11,45 @@
 #include "events.h"
 #include "testpmu.h"
 
-#define TESTPMU_INLINE static inline __attribute__((always_inline))
-
 /* -1 where there is no test PMU. */
 static inline int testpmu_open(void)
 {
 	return open("/dev/testpmu", O_RDWR | O_CLOEXEC);
 }
 
-/* Not through libc, whose ioctl() would be the leaf of every stack and has no frame pointer. */
-TESTPMU_INLINE long testpmu_ioctl(int fd, unsigned long request, const void *argument)
-{
-	long ret;
-
 #ifdef __x86_64__
-	__asm__ volatile("syscall"
-			 : "=a"(ret)
-			 : "0"((long)SYS_ioctl), "D"((long)fd), "S"(request), "d"(argument)
-			 : "rcx", "r11", "memory");
+/* Not through libc, whose ioctl() would be the leaf of every stack and has no frame pointer. */
+#define testpmu_syscall(fd, request, argument)                                                  \
+	({                                                                                      \
+		long result_;                                                                   \
+		__asm__ volatile("syscall; nop"                                                 \
+				 : "=a"(result_)                                                \
+				 : "0"((long)SYS_ioctl), "D"((long)(fd)), "S"((long)(request)), \
+				   "d"(argument)                                                \
+				 : "rcx", "r11", "memory");                                     \
+		result_;                                                                        \
+	})
 #else
-	ret = ioctl(fd, request, argument);
+#define testpmu_syscall ioctl
 #endif
-	if (ret < 0)
-		errx(1, "the test PMU refused a request (%ld)", ret);
-	return ret;
-}
 
-/* `event` comes from testpmu_event_named() or TESTPMU_HARDWARE(). */
-TESTPMU_INLINE void testpmu_add(int fd, uint64_t event, uint64_t count)
+static inline long testpmu_checked(long result)
 {
-	struct testpmu_add add = { .event = event, .count = count };
-
-	testpmu_ioctl(fd, TESTPMU_ADD, &add);
+	if (result < 0)
+		errx(1, "the test PMU refused a request (%ld)", result);
+	return result;
 }
+
+#define testpmu_ioctl(fd, request, argument) testpmu_checked(testpmu_syscall(fd, request, argument))
+
+/* `id` comes from testpmu_event_named() or TESTPMU_HARDWARE(). */
+#define testpmu_add(fd, id, n) \
+	testpmu_ioctl(fd, TESTPMU_ADD, (&(struct testpmu_add){ .event = (id), .count = (n) }))
 
 /* Loads up to TESTPMU_MAX_TOUCHES lines through the cache model. Returns how many missed. */
-TESTPMU_INLINE long testpmu_touch(int fd, const uint32_t *lines, uint32_t nr)
-{
-	struct testpmu_touch touch = { .nr = nr };
-
-	for (uint32_t i = 0; i < nr && i < TESTPMU_MAX_TOUCHES; i++)
-		touch.lines[i] = lines[i];
-	return testpmu_ioctl(fd, TESTPMU_TOUCH, &touch);
-}
+#define testpmu_touch(fd, numbers, count)                                         \
+	({                                                                        \
+		struct testpmu_touch touch_ = { .nr = (count) };                  \
+		memcpy(touch_.lines, numbers, touch_.nr * sizeof(*touch_.lines)); \
+		testpmu_ioctl(fd, TESTPMU_TOUCH, &touch_);                        \
+	})
