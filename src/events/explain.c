@@ -61,6 +61,8 @@ static void explain_policy(const struct host *host, const char *call, struct exp
 static void remedy_privileges(const struct host *host, struct explanation *why)
 {
 	add_remedy(why, "run it with sudo, or: sudo setcap " CAPABILITIES "+ep %s", host->program);
+	if (host->paranoid > 2)
+		add_remedy(why, " && sudo sysctl kernel.perf_event_paranoid=2");
 	if (host->seccomp)
 		add_remedy(why, "\nin a container: docker run --cap-add BPF --cap-add PERFMON ...");
 }

@@ -136,6 +136,14 @@ static int await_running(int fd, bool per_task, uint64_t patience_ns)
 	}
 }
 
+/* AMD hands a precise sampler to IBS, a PMU of its own that cannot join the group. */
+static bool takes_counter(const struct probe *probe, struct counter_use use, int kind)
+{
+	bool on_amd = probe->machine->kinds[kind].model.family & ANY_AMD;
+
+	return use.spec->codes[kind].exists && !(on_amd && use.sampler && use.spec->precise[kind]);
+}
+
 /* Returns as probe_together(), or -ENOSPC if the events would not even fit an empty PMU. */
 static int run_group(const struct probe *probe, const struct counter_use *uses, size_t nr_uses,
 		     int kind, uint64_t patience_ns)
@@ -146,7 +154,7 @@ static int run_group(const struct probe *probe, const struct counter_use *uses, 
 		struct perf_event_attr attr;
 		int fd;
 
-		if (!uses[i].spec->codes[kind].exists)
+		if (!takes_counter(probe, uses[i], kind))
 			continue;
 		fd = open_use(probe, uses[i], kind, trial.nr_fds ? trial.fds[0] : -1, &attr);
 		if (fd < 0)

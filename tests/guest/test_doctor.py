@@ -3,7 +3,7 @@
 
 import json
 
-from tests.guest.harness import GuestTest
+from tests.guest.harness import LINUX_5_10, GuestTest
 from tools.guest.machine import Machine
 
 CAP_SYSLOG, CAP_PERFMON, CAP_BPF = 34, 38, 39
@@ -56,6 +56,17 @@ class Doctor(DoctorTest):
         self.assertEqual(selftest["verdict"], "untrusted")
         self.assertEqual((spilling["event"], spilling["plain"]), ("cache-misses:u", 0))
         self.assertFinds("chase-spills", "fail", "must cause")
+
+
+class OldKernel(DoctorTest):
+    machine = LINUX_5_10
+
+    def test_a_feature_that_the_kernel_is_too_old_for_is_named_and_the_rest_work(self):
+        self.doctor()
+        self.assertFinds("dwarf", "warn", "5.15", "newer kernel")
+        self.assertFinds("cgroups", "ok", "v1")
+        self.assertFinds("bpf", "ok", "faults for 2000 fresh pages")
+        self.assertFinds("off-cpu", "ok", "samples arrived")
 
 
 class Lockdown(DoctorTest):

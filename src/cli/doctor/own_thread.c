@@ -83,7 +83,7 @@ int own_session_read(struct cacheblame_session *session, struct own_result *resu
 	*result = (struct own_result){
 		.figure = snapshot_total(model, 0, NULL),
 		.sampling = model->sampling[0],
-		.has_waits = model->has_waits,
+		.waits = session_progress(session).waits,
 	};
 	return 0;
 }

@@ -35,7 +35,7 @@ int own_session_start(struct cacheblame_session_opts opts, struct cacheblame_ses
 struct own_result {
 	struct figure figure;
 	struct sampling sampling;
-	bool has_waits;
+	uint64_t waits; /* since the start */
 };
 
 int own_session_read(struct cacheblame_session *session, struct own_result *result,

@@ -10,6 +10,8 @@
 #define PAGES 2000
 /* The session's own faults. */
 #define PAGE_SLACK 1000
+/* Long enough to be kept, and not sampled, as a wait. */
+#define SLEEP_NS (20 * NS_PER_MS)
 #define CHASE_BYTES (128 << 20)
 #define CHASE_STEPS 500000
 
@@ -18,24 +20,26 @@ struct trial {
 	const char *proves;
 	struct cacheblame_session_opts opts;
 	enum check_status if_refused;
-	bool on_cache; /* it samples cache misses, and not page faults */
+	bool on_cache;		   /* it samples cache misses, and not page faults */
+	const char *fallback_code; /* of the warning with which a session goes on without it */
 };
 
 /* clang-format off */
-#define FAULTS .events = "page-faults", .period = 101, .profile = true
-#define MISSES .events = "llc", .period = 1009, .profile = true
+#define SAMPLING(event, every, how, stacks) {					\
+	.events = (event), .period = (every), .profile = true,			\
+	.mode = CACHEBLAME_MODE_##how, .unwind = CACHEBLAME_UNWIND_##stacks }
 
 static const struct trial trials[] = {
-	{ "sampling", "with frame-pointer stacks",
-	  { FAULTS, .mode = CACHEBLAME_MODE_ON_CPU, .unwind = CACHEBLAME_UNWIND_FP }, CHECK_FAIL, false },
-	{ "dwarf", "with stacks for DWARF unwinding",
-	  { FAULTS, .mode = CACHEBLAME_MODE_ON_CPU, .unwind = CACHEBLAME_UNWIND_DWARF }, CHECK_WARN, false },
-	{ "off-cpu", "while waits are followed",
-	  { FAULTS, .mode = CACHEBLAME_MODE_BOTH, .unwind = CACHEBLAME_UNWIND_FP }, CHECK_WARN, false },
-	{ "pmu-sampling", "from the PMU's interrupt",
-	  { MISSES, .mode = CACHEBLAME_MODE_ON_CPU, .unwind = CACHEBLAME_UNWIND_FP }, CHECK_FAIL, true },
-	{ "lbr", "with stacks from the branch recorder",
-	  { MISSES, .mode = CACHEBLAME_MODE_ON_CPU, .unwind = CACHEBLAME_UNWIND_LBR }, CHECK_SKIP, true },
+	{ "sampling", "with frame-pointer stacks", SAMPLING("page-faults", 101, ON_CPU, FP),
+	  .if_refused = CHECK_FAIL },
+	{ "dwarf", "with stacks for DWARF unwinding", SAMPLING("page-faults", 101, ON_CPU, DWARF),
+	  .if_refused = CHECK_WARN, .fallback_code = "dwarf-unavailable" },
+	{ "off-cpu", "while waits are followed", SAMPLING("page-faults", 101, BOTH, FP),
+	  .if_refused = CHECK_WARN },
+	{ "pmu-sampling", "from the PMU's interrupt", SAMPLING("llc", 1009, ON_CPU, FP),
+	  .if_refused = CHECK_FAIL, .on_cache = true },
+	{ "lbr", "with stacks from the branch recorder", SAMPLING("llc", 1009, ON_CPU, LBR),
+	  .if_refused = CHECK_SKIP, .on_cache = true },
 };
 /* clang-format on */
 
@@ -46,17 +50,31 @@ static int work(bool on_cache, struct cacheblame_error *err)
 
 	if (!ret && on_cache)
 		chase_run(&chase, CHASE_STEPS);
-	nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
+	nanosleep(&(struct timespec){ .tv_nsec = SLEEP_NS }, NULL);
 	return ret;
+}
+
+static int refuse_fallback(const struct cacheblame_session *session, const char *code,
+			   struct cacheblame_error *err)
+{
+	array_for_each(warning, &session_warnings(session)->list) {
+		if (code && streq(warning->code, code))
+			return with_remedy(err, fail(err, -EOPNOTSUPP, "%s", warning->message),
+					   "for this feature, boot a newer kernel");
+	}
+	return 0;
 }
 
 static int measure(const struct trial *trial, struct own_result *result,
 		   struct cacheblame_error *err)
 {
 	CLEANUP(cacheblame_session_closep) struct cacheblame_session *session = NULL;
+	int ret = own_session_start(trial->opts, &session, err);
 
-	return own_session_start(trial->opts, &session, err) ?: work(trial->on_cache, err) ?:
-	       cacheblame_session_stop(session, err) ?: own_session_read(session, result, err);
+	ret = ret ?: refuse_fallback(session, trial->fallback_code, err);
+	ret = ret ?: work(trial->on_cache, err);
+	ret = ret ?: cacheblame_session_stop(session, err);
+	return ret ?: own_session_read(session, result, err);
 }
 
 static bool check_counting(struct checkup *checkup)
@@ -94,9 +112,9 @@ static void check_sampling(struct checkup *checkup, const struct trial *trial)
 			  "count with cacheblame stat, which takes no samples",
 			  "no sample arrived %s, although the count rose by %" PRIu64,
 			  trial->proves, result.figure.value);
-	else if (trial->opts.mode & CACHEBLAME_MODE_OFF_CPU && !result.has_waits)
+	else if (trial->opts.mode & CACHEBLAME_MODE_OFF_CPU && !result.waits)
 		check_add(checkup, trial->name, trial->if_refused, NULL,
-			  "this kernel has no hook at which waits can be followed");
+			  "the programs load, but did not see this thread sleep");
 	else
 		check_add(checkup, trial->name, CHECK_OK, NULL, "%" PRIu64 " samples arrived %s",
 			  result.sampling.samples, trial->proves);

@@ -80,6 +80,9 @@ TEST(debians_paranoid_3_is_named_when_cap_perfmon_is_not_enough)
 	explain_perf_open(host_at(root), &misses, 0, -EACCES, &why);
 	assert_contains(why.cause, "CAP_SYS_ADMIN");
 	assert_contains(why.remedy, "perf_event_paranoid=2");
+	set_status(0, 0);
+	explain_missing_privileges(host_at(root), &why);
+	assert_contains(why.remedy, "&& sudo sysctl kernel.perf_event_paranoid=2");
 }
 
 TEST(only_the_capabilities_that_are_missing_are_named)
