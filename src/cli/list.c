@@ -10,6 +10,14 @@
 
 /* A table names a preset's events up to this many. */
 #define MEMBERS_SHOWN 4
+#define LEAST_MEANING_WIDTH 32
+/* Room for the names of every event of a preset. */
+#define TEXT_SIZE (EVENT_LIMIT * 32)
+
+struct widths {
+	int name;
+	int encoding; /* with the space after it; 0 where there is no such column */
+};
 
 struct list_settings {
 	struct output_settings output;
@@ -41,17 +49,16 @@ static const char *or_null(const char *text)
 	return text[0] ? text : NULL;
 }
 
-static void add_encoding(struct sheet *sheet, const struct catalogue_entry *entry, size_t limit)
+/* A preset's events, or else the encoding. Returns how many events there are. */
+static size_t describe(const struct catalogue_entry *entry, const char *between,
+		       char text[TEXT_SIZE])
 {
-	char text[EVENT_LIMIT * 32] = "";
 	size_t count = 0;
 
+	snprintf(text, TEXT_SIZE, "%s", entry->event.encoding);
 	for (; entry->members[count]; count++)
-		append(text, sizeof(text), "%s%s", count ? "," : "", entry->members[count]);
-	if (count > limit)
-		sheet_addf(sheet, "(%zu events)", count);
-	else
-		sheet_add(sheet, cell_text(or_null(count ? text : entry->event.encoding)));
+		append(text, TEXT_SIZE, "%s%s", count ? between : "", entry->members[count]);
+	return count;
 }
 
 /* Each reason once, after the names that it applies to if those are few. */
@@ -79,39 +86,71 @@ static void print_reasons(const struct output *out, const struct catalogue_entry
 	}
 }
 
-static int print_section(const struct output *out, const struct catalogue_entry *entries,
-			 size_t count)
+/* A meaning is never cut: it wraps in its column, or goes below where that would be narrow. */
+static void print_row(const struct output *out, const struct widths *widths,
+		      const char *const cells[4], const char *meaning)
 {
-	bool presets = entries->category == CATEGORY_PRESET;
-	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
-	int ret;
+	char lead[3 * sizeof(struct event)];
+	int length =
+		snprintf(lead, sizeof(lead), "  %-*s  %-7s  %-5s  %-*s", widths->name, cells[0],
+			 cells[1], cells[2], widths->encoding, widths->encoding ? cells[3] : "");
 
-	sheet_column(&sheet, "NAME", NULL, FIT_WHOLE);
-	sheet_column(&sheet, "WORKS", NULL, FIT_WHOLE);
-	sheet_column(&sheet, "LEVEL", NULL, FIT_WHOLE);
-	sheet_column(&sheet, presets ? "EVENTS" : "ENCODING", NULL,
-		     presets ? FIT_CUT_END : FIT_WHOLE);
-	sheet_column(&sheet, "MEANING", NULL, FIT_CUT_END);
-	for (const struct catalogue_entry *entry = entries; entry < entries + count; entry++) {
-		sheet_add(&sheet, cell_text(entry->event.name));
-		sheet_add(&sheet, cell_text(availability_names[entry->availability]));
-		sheet_add(&sheet, cell_text(cache_level_names[entry->event.level] ?: ""));
-		add_encoding(&sheet, entry, MEMBERS_SHOWN);
-		sheet_addf(&sheet, "%s%s%s%s", entry->event.meaning, entry->alias ? " (also " : "",
-			   entry->alias ?: "", entry->alias ? ")" : "");
+	if (!out->width || (size_t)length + LEAST_MEANING_WIDTH <= out->width) {
+		print_paragraph(out, lead, "%s", meaning ?: "MEANING");
+		return;
+	}
+	while (lead[length - 1] == ' ')
+		length--;
+	fprintf(out->file, "%.*s\n", length, lead);
+	if (meaning)
+		print_paragraph(out, "      ", "%s", meaning);
+}
+
+static void print_entry(const struct output *out, const struct widths *widths,
+			const struct catalogue_entry *entry)
+{
+	const struct event *event = &entry->event;
+	const char *const cells[] = { event->name, availability_names[entry->availability],
+				      cache_level_names[event->level] ?: "",
+				      or_null(event->encoding) ?: "-" };
+	char meaning[TEXT_SIZE], members[TEXT_SIZE];
+	size_t nr_members = describe(entry, ", ", members);
+
+	snprintf(meaning, sizeof(meaning), "%s", event->meaning);
+	if (entry->alias)
+		append(meaning, sizeof(meaning), " (also %s)", entry->alias);
+	if (nr_members && nr_members <= MEMBERS_SHOWN)
+		append(meaning, sizeof(meaning), " (%s)", members);
+	print_row(out, widths, cells, meaning);
+}
+
+static void print_section(const struct output *out, const struct catalogue_entry *entries,
+			  size_t count)
+{
+	static const char *const titles[] = { "NAME", "WORKS", "LEVEL", "ENCODING" };
+	struct widths widths = { .name = strlen(titles[0]) };
+
+	for (size_t i = 0; i < count; i++) {
+		const struct event *event = &entries[i].event;
+
+		widths.name = MAX(widths.name, (int)strlen(event->name));
+		if (entries[i].category != CATEGORY_PRESET)
+			widths.encoding =
+				MAX(widths.encoding,
+				    (int)MAX(strlen(event->encoding), strlen(titles[3])) + 2);
 	}
 	fputc('\n', out->file);
 	print_title(out, "%s", sections[entries->category].title);
-	ret = sheet_print(&sheet, out);
+	print_row(out, &widths, titles, NULL);
+	for (size_t i = 0; i < count; i++)
+		print_entry(out, &widths, &entries[i]);
 	print_reasons(out, entries, count);
-	return ret;
 }
 
-static int print_table(const struct output *out, const struct catalogue *catalogue, bool whole)
+static void print_table(const struct output *out, const struct catalogue *catalogue, bool whole)
 {
 	const struct catalogue_entry *entries = catalogue->entries.at;
 	const struct machine *machine = &catalogue->machine;
-	int ret = 0;
 
 	for (int i = 0; i < machine->nr_kinds; i++) {
 		const struct cpu_kind *kind = &machine->kinds[i];
@@ -123,11 +162,11 @@ static int print_table(const struct output *out, const struct catalogue *catalog
 				kind->model.name, machine->has_pmu ? "PMU " : "no PMU",
 				machine->has_pmu ? kind->pmu : "");
 	}
-	for (size_t first = 0, end = 0; first < catalogue->entries.len && !ret; first = end) {
+	for (size_t first = 0, end = 0; first < catalogue->entries.len; first = end) {
 		while (end < catalogue->entries.len &&
 		       entries[end].category == entries[first].category)
 			end++;
-		ret = print_section(out, entries + first, end - first);
+		print_section(out, entries + first, end - first);
 	}
 	if (whole) {
 		fputc('\n', out->file);
@@ -136,7 +175,6 @@ static int print_table(const struct output *out, const struct catalogue *catalog
 			"-e also takes raw codes (r412e), terms (cpu/event=0x2e,umask=0x41/) "
 			"and the names of 'cacheblame list vendor'.");
 	}
-	return ret;
 }
 
 static int print_csv(const struct output *out, const struct catalogue *catalogue)
@@ -148,11 +186,14 @@ static int print_csv(const struct output *out, const struct catalogue *catalogue
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		sheet_column(&sheet, NULL, keys[i], FIT_WHOLE);
 	array_for_each(entry, &catalogue->entries) {
+		char encoding[TEXT_SIZE];
+
+		describe(entry, ",", encoding);
 		sheet_add(&sheet, cell_text(entry->event.name));
 		sheet_add(&sheet, cell_text(event_category_names[entry->category]));
 		sheet_add(&sheet, cell_text(availability_names[entry->availability]));
 		sheet_add(&sheet, cell_text(cache_level_names[entry->event.level]));
-		add_encoding(&sheet, entry, SIZE_MAX);
+		sheet_add(&sheet, cell_text(or_null(encoding)));
 		sheet_add(&sheet, cell_text(entry->subset_of));
 		sheet_add(&sheet, cell_text(entry->alias));
 		sheet_add(&sheet, cell_text(entry->event.meaning));
@@ -258,7 +299,7 @@ static int list_events(const struct list_settings *settings, const char *word,
 	else if (out->format == FORMAT_CSV)
 		ret = print_csv(out, &catalogue);
 	else
-		ret = print_table(out, &catalogue, !word);
+		print_table(out, &catalogue, !word);
 	return ret ? fail_no_memory(err) : destination_commit(&destination, err);
 }
 
