@@ -11,6 +11,9 @@ struct launch_settings {
 	const char *user; /* NULL for the user who called sudo, or else the tool's own */
 	const char *directory;
 	struct text_list environment; /* NAME=VALUE sets a variable, and a bare NAME removes it */
+	/* If not NULL, the child's last step before it is held. It is given `context`. */
+	int (*prepare)(const void *context, struct cacheblame_error *err);
+	const void *context;
 };
 
 /* Fills a struct launch_settings: --user, --env and --cwd. */

@@ -81,7 +81,7 @@ static int set_up(const struct child_plan *plan, struct cacheblame_error *err)
 		if (strchr(*entry, '=') ? putenv(*entry) : unsetenv(*entry))
 			return fail_errno(err, -errno, "cannot set '%s'", *entry);
 	}
-	return 0;
+	return plan->settings->prepare ? plan->settings->prepare(plan->settings->context, err) : 0;
 }
 
 static int check_program(const char *path)

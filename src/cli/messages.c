@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/destination.h"
+#include "output/heading.h"
 
 #define MESSAGE_SIZE 1024
 #define WARNINGS_OF_A_KIND 3
@@ -47,6 +48,15 @@ int say_error(const struct cacheblame_error *err)
 	return err->bad_usage ? STATUS_BAD_USAGE : STATUS_FAILED;
 }
 
+/* Warnings run to several lines, and so are broken between words on a terminal. */
+static void say_warning(const char *message)
+{
+	struct output out = output_on(stderr);
+
+	clear_progress();
+	print_paragraph(&out, "", "cacheblame: warning: %s", message);
+}
+
 static size_t count_kind(const struct warning *from, const struct warning *to, const char *code)
 {
 	size_t count = 0;
@@ -67,7 +77,7 @@ void say_warnings(const struct warnings *warnings, struct warnings *said)
 		if (said && warnings_have(said, warning->code))
 			continue;
 		if (earlier < WARNINGS_OF_A_KIND || earlier + left == WARNINGS_OF_A_KIND + 1)
-			say("warning: %s", warning->message);
+			say_warning(warning->message);
 		else if (earlier == WARNINGS_OF_A_KIND)
 			say("warning: and %zu more like that; --format json has them all", left);
 	}

@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include "cli/stat.h"
+
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/destination.h"
 #include "cli/measurement.h"
 #include "cli/messages.h"
 #include "output/counts/counts.h"
 #include "output/heading.h"
-
-struct stat_settings {
-	struct measure_settings measure;
-	struct output_settings output;
-	uint64_t interval_ns;
-	uint64_t interval_count;
-};
 
 #define FIELD(name) .offset = offsetof(struct stat_settings, name)
 
