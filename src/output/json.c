@@ -2,6 +2,7 @@
 #include "output/json.h"
 
 #include "base/text.h"
+#include "collect/cgroup/labels.h"
 #include "output/heading.h"
 
 /* ASCII, so that not even a C1 control or a bidi override in a name reaches a terminal. */
@@ -70,6 +71,19 @@ static json_t *start_to_json(uint64_t start_ns)
 	return start_ns ? count_to_json(start_ns) : json_null();
 }
 
+static void put_cgroup(json_t **row, const char *path)
+{
+	struct cgroup_labels labels;
+
+	json_put(row, "cgroup", name_to_json(path));
+	if (!cgroup_labels_parse(path, &labels))
+		return;
+	for (int i = 0; i < CGROUP_LABELS; i++) {
+		if (*labels.at[i])
+			json_put(row, cgroup_label_names[i], name_to_json(labels.at[i]));
+	}
+}
+
 json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by)
 {
 	bool thread = by == CACHEBLAME_BY_THREAD, task = thread || by == CACHEBLAME_BY_PROCESS;
@@ -90,7 +104,7 @@ json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by)
 	if (task || by == CACHEBLAME_BY_COMM)
 		json_put(&row, thread ? "process_comm" : "comm", name_to_json(owner->comm));
 	if (task || by == CACHEBLAME_BY_CGROUP)
-		json_put(&row, "cgroup", name_to_json(owner->cgroup));
+		put_cgroup(&row, owner->cgroup);
 	if (by == CACHEBLAME_BY_CPU)
 		json_put(&row, "cpu", cell_to_json(cell_id(owner->cpu)));
 	return row;

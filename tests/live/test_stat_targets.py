@@ -13,6 +13,8 @@ from tests.support.faults import read_numbers, resume, script
 from tests.support.tool import count, has_pmu, needs_root, rows_where, total, warning_codes
 
 USAGE_KEYS = {"kind", "counts", "coverage", "on_cpu_ns", "off_cpu_ns", "runqueue_ns", "switches"}
+# A row has these where the tests themselves run in a unit or a container.
+CGROUP_LABELS = {"unit", "container_id", "runtime", "pod_uid", "qos_class"}
 THREE = (
     "fork { name one touch 1000 } fork { name two touch 2000 } fork { name three touch 3000 } reap"
 )
@@ -164,7 +166,7 @@ class Groupings(FaultsTest):
         for by, expected in keys.items():
             with self.subTest(by=by):
                 report = self.stat_script(THREE, "--by", by)
-                self.assertEqual(set(report["rows"][0]), expected | USAGE_KEYS)
+                self.assertEqual(set(report["rows"][0]) - CGROUP_LABELS, expected | USAGE_KEYS)
                 self.assertFaults(report["rows"], 6000, 350)
 
     def test_threads_have_their_own_names_and_a_process_has_its_last(self):

@@ -43,6 +43,18 @@ static struct cell cgroup(const struct cell_source *source)
 	return cell_text(source->row->owner.cgroup);
 }
 
+static struct cell cgroup_name(const struct cell_source *source)
+{
+	const struct cgroup_names *names = source->row->names;
+	const struct column *column = source->column;
+	const char *name = NULL;
+
+	if (names)
+		name = column->id == COLUMN_CGROUP_TITLE ? names->title
+							 : names->labels[column->label];
+	return name ? cell_text(name) : cell_blank();
+}
+
 static struct figure figure_of(const struct cell_source *source, int event)
 {
 	return usage_figure(source->tally->snapshot, source->usage, event);
@@ -208,6 +220,10 @@ const struct column_spec column_specs[] = {
 		"the last name of the process or thread", comm, IMPORTANCE_KEY, FIT_CUT_END },
 	[COLUMN_CGROUP] = { "cgroup", "CGROUP", NULL,
 		"the cgroup", cgroup, IMPORTANCE_LOW, FIT_CUT_START },
+	[COLUMN_CGROUP_TITLE] = { "name", "NAME", NULL,
+		"its container, pod or unit", cgroup_name, IMPORTANCE_HIGH, FIT_CUT_END },
+	[COLUMN_CGROUP_LABEL] = { "", NULL, NULL,
+		"what the cgroup's path tells", cgroup_name, IMPORTANCE_EXTRA, FIT_WHOLE },
 	[COLUMN_COUNT] = { "", "", NULL,
 		"the count; ~ marks one that is scaled up", count, IMPORTANCE_ESSENTIAL, FIT_WHOLE },
 	[COLUMN_COVERAGE] = { "coverage", NULL, NULL,

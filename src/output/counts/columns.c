@@ -68,6 +68,18 @@ static void add_keys(struct builder *builder)
 		add(builder, COLUMN_COMM, -1);
 	if (by == CACHEBLAME_BY_CGROUP || (tasks && !builder->request->table))
 		add(builder, COLUMN_CGROUP, -1)->importance = IMPORTANCE_KEY;
+	if (by == CACHEBLAME_BY_CGROUP && builder->request->table && builder->request->titles)
+		add(builder, COLUMN_CGROUP_TITLE, -1);
+}
+
+static void add_labels(struct builder *builder)
+{
+	for (enum cgroup_label label = 0; label < CGROUP_LABELS; label++) {
+		struct column *column = add(builder, COLUMN_CGROUP_LABEL, -1);
+
+		column->label = label;
+		snprintf(column->key, sizeof(column->key), "%s", cgroup_label_names[label]);
+	}
 }
 
 /* The privilege levels that the modifiers of an event's name select; 0 for all. */
@@ -233,6 +245,8 @@ int columns_make(struct columns *columns, const struct columns_request *request)
 		if (request->reload[i] && grouping_has_reload(by))
 			add_reload(&builder, i);
 	}
+	if (!request->table && columns_get(columns, COLUMN_CGROUP, -1))
+		add_labels(&builder);
 	return builder.failed ? -ENOMEM : 0;
 }
 
@@ -248,8 +262,10 @@ struct columns_request columns_request_for(const struct tally *tally, bool table
 
 	for (size_t i = 0; i < snapshot->nr_events; i++)
 		request.reload[i] = snapshot->sampling[i].has_reload;
-	array_for_each(row, &tally->rows)
+	array_for_each(row, &tally->rows) {
 		request.hosts |= row->owner.host != NULL;
+		request.titles |= row->names && row->names->title;
+	}
 	return request;
 }
 

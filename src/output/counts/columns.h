@@ -15,6 +15,8 @@ enum column_id {
 	COLUMN_TID,
 	COLUMN_COMM,
 	COLUMN_CGROUP,
+	COLUMN_CGROUP_TITLE,
+	COLUMN_CGROUP_LABEL,
 	COLUMN_COUNT,
 	COLUMN_COVERAGE,
 	COLUMN_SHARE,
@@ -56,10 +58,11 @@ struct column_spec;
 struct column {
 	enum column_id id;
 	const struct column_spec *spec;
-	int event;	 /* the one that it shows, or -1 */
-	int divisor;	 /* the event that a ratio divides it by, or -1 */
-	int beside;	 /* the event that it stays with: for accesses, their misses */
-	bool of_subtree; /* by cgroup: includes the descendants */
+	int event;		 /* the one that it shows, or -1 */
+	int divisor;		 /* the event that a ratio divides it by, or -1 */
+	int beside;		 /* the event that it stays with: for accesses, their misses */
+	enum cgroup_label label; /* of COLUMN_CGROUP_LABEL */
+	bool of_subtree;	 /* by cgroup: includes the descendants */
 	enum importance importance;
 	enum fit fit;
 	char title[128]; /* empty for a column that only CSV has */
@@ -72,6 +75,7 @@ struct columns_request {
 	enum cacheblame_by by;
 	bool reload[EVENT_LIMIT]; /* the events that get columns of reload */
 	bool hosts;		  /* the rows come from several machines */
+	bool titles;		  /* some cgroup has a better name than its path */
 	/* A table leaves out absent events, and by cgroup its figures are those of subtrees. */
 	bool table;
 };

@@ -31,6 +31,37 @@ static int estimate(struct tally *tally, size_t event)
 	return 0;
 }
 
+static int keep_name(struct tally *tally, const char *text, const char **kept)
+{
+	if (!text || !*text)
+		return 0;
+	*kept = dict_intern(&tally->strings, text);
+	return *kept ? 0 : -ENOMEM;
+}
+
+/* NULL when out of memory. */
+static const struct cgroup_names *names_of(struct tally *tally, const char *path)
+{
+	struct cgroup_names *names = dict_find(&tally->names, path, strlen(path));
+	const char *slash = strrchr(path, '/'), *title;
+	char text[CGROUP_TITLE_SIZE];
+	struct cgroup_labels labels;
+
+	if (names)
+		return names;
+	names = dict_get(&tally->names, path, strlen(path), sizeof(*names));
+	if (!names || !cgroup_labels_parse(path, &labels))
+		return names;
+	for (int i = 0; i < CGROUP_LABELS; i++) {
+		if (keep_name(tally, labels.at[i], &names->labels[i]))
+			return NULL;
+	}
+	title = cgroup_title(path, text);
+	if (title && slash && streq(title, slash + 1))
+		return names;
+	return keep_name(tally, title, &names->title) ? NULL : names;
+}
+
 int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheblame_by by)
 {
 	*tally = (struct tally){ .snapshot = snapshot, .by = by };
@@ -52,7 +83,10 @@ int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheb
 			.own = from->own,
 			.subtree = from->subtree,
 			.reloads = dict_find(&tally->reloads, &from->owner, sizeof(from->owner)),
+			.names = from->owner.cgroup ? names_of(tally, from->owner.cgroup) : NULL,
 		};
+		if (from->owner.cgroup && !row->names)
+			return -ENOMEM;
 	}
 	return 0;
 }
@@ -63,6 +97,8 @@ void tally_free(struct tally *tally)
 		reload_report_free(report);
 	array_free(&tally->reports);
 	array_free(&tally->rows);
+	dict_free(&tally->names);
+	dict_free(&tally->strings);
 	dict_free(&tally->reloads);
 	rows_free(&tally->grouped);
 }

@@ -2,6 +2,7 @@
 /* A snapshot's rows with all that a column may show of them: counts, reload and main evictor. */
 #pragma once
 
+#include "collect/cgroup/labels.h"
 #include "collect/reload.h"
 #include "collect/rows.h"
 
@@ -11,11 +12,18 @@ struct row_reload {
 	const struct blame *main_evictor; /* NULL if nobody is blamed */
 };
 
+/* What operators know a cgroup by. Each is NULL where the path does not tell it. */
+struct cgroup_names {
+	const char *title; /* also NULL where it would only repeat the path's last component */
+	const char *labels[CGROUP_LABELS];
+};
+
 struct tally_row {
 	struct owner owner;
 	const struct usage *own;
 	const struct usage *subtree;	  /* by cgroup; otherwise NULL */
 	const struct row_reload *reloads; /* one for each event; NULL if none is known */
+	const struct cgroup_names *names; /* NULL for a row without a cgroup */
 };
 
 /* Borrows from the snapshot. A zeroed one is empty. */
@@ -27,6 +35,8 @@ struct tally {
 
 	struct rows grouped;
 	ARRAY(struct reload_report) reports;
+	struct dict names; /* path -> struct cgroup_names */
+	struct dict strings;
 	struct dict reloads; /* struct owner -> struct row_reload[nr_events] */
 };
 

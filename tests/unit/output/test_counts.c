@@ -27,6 +27,8 @@ static const struct event events[] = {
 	  .subset_of = -1 },
 };
 
+#define CONTAINER_ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
 static struct page page;
 
 static struct usage *add_process(struct snapshot *snapshot, int pid, const char *comm,
@@ -144,6 +146,22 @@ TEST(cgroups_form_a_tree_in_which_siblings_are_sorted_by_subtree)
 		"^/ .*\n  a .*\n    web .*\n\\[4 others\\] +7,001$");
 }
 
+TEST(a_container_is_shown_under_the_names_that_operators_know)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = sample();
+
+	assert_null(strstr(written(snapshot, CACHEBLAME_BY_CGROUP, (struct output){}), "NAME"));
+	add_process(snapshot, 5, "db", "/system.slice/docker-" CONTAINER_ID ".scope", 90000, 1);
+	assert_matches(written(snapshot, CACHEBLAME_BY_CGROUP, (struct output){ .width = 100 }),
+		       "^    docker-0123.*  docker 0123456789ab +90,000 ");
+	written(snapshot, CACHEBLAME_BY_PROCESS, (struct output){ .format = FORMAT_CSV });
+	assert_matches(page.text,
+		       ",container_id,runtime,pod_uid,qos_class\n.*," CONTAINER_ID ",docker,,$");
+	written(snapshot, CACHEBLAME_BY_PROCESS, (struct output){ .format = FORMAT_JSON });
+	assert_contains(page.text,
+			"\"container_id\": \"" CONTAINER_ID "\", \"runtime\": \"docker\"");
+}
+
 TEST(any_number_of_events_fits_the_terminal_and_each_gets_a_column)
 {
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = NULL;
@@ -251,6 +269,7 @@ int main(void)
 		cmocka_unit_test(a_scaled_figure_is_marked_and_one_never_counted_is_absent),
 		cmocka_unit_test(the_rows_beyond_the_top_are_summed_with_ratios_of_the_sums),
 		cmocka_unit_test(cgroups_form_a_tree_in_which_siblings_are_sorted_by_subtree),
+		cmocka_unit_test(a_container_is_shown_under_the_names_that_operators_know),
 		cmocka_unit_test(any_number_of_events_fits_the_terminal_and_each_gets_a_column),
 		cmocka_unit_test(json_has_null_for_what_is_not_known_and_names_in_ascii),
 		cmocka_unit_test(
