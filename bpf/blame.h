@@ -77,9 +77,12 @@ INLINE bool other_cpu_was_busy(__u32 ring, __u64 position, __u64 from_ns)
 	return false;
 }
 
-/* Samples weigh the same, so drawing one picks a task in proportion to its misses in the wait. */
-INLINE void draw_evictor(const struct resume *resume, __u32 sampler,
-			 const struct sampler_state *state, struct party *evictor, char *comm)
+/*
+ * Samples weigh the same, so drawing one picks a task in proportion to its misses in the wait.
+ * Returns the strength of that vote, up to FULL_VOTE.
+ */
+INLINE __u64 draw_evictor(const struct resume *resume, __u32 sampler,
+			  const struct sampler_state *state, struct party *evictor, char *comm)
 {
 	struct cpu_state *left = array_at(&cpus, resume->from_cpu);
 	__u64 *head = array_at(&history_heads, state->history);
@@ -88,10 +91,10 @@ INLINE void draw_evictor(const struct resume *resume, __u32 sampler,
 
 	*evictor = (struct party){ .kind = PARTY_UNSAMPLED };
 	if (!left || !head)
-		return;
+		return FULL_VOTE;
 	if (left->samplers[sampler].cache != state->cache) {
 		evictor->kind = PARTY_MIGRATION;
-		return;
+		return FULL_VOTE;
 	}
 
 	end = *head;
@@ -101,15 +104,16 @@ INLINE void draw_evictor(const struct resume *resume, __u32 sampler,
 		if (!resume->others_ran &&
 		    !other_cpu_was_busy(state->history, first, resume->from_ns))
 			evictor->kind = PARTY_IDLE;
-		return;
+		return FULL_VOTE;
 	}
 
 	drawn = history_at(state->history, first + bpf_get_prandom_u32() % (end - first));
 	if (!drawn)
-		return;
+		return FULL_VOTE;
 	copy = *drawn;
 	if (copy.check != miss_check(&copy) || copy.time_ns >= resume->at_ns)
-		return;
+		return FULL_VOTE;
 	*evictor = copy.party;
 	__builtin_memcpy(__builtin_assume_aligned(comm, 8), copy.comm, COMM_SIZE);
+	return min(end - first, FULL_VOTE);
 }

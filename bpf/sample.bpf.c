@@ -46,9 +46,12 @@ INLINE void file_age(struct cpu_state *cpu, struct sample *sample, __u32 sampler
 	/* The oldest age is never reload, so it needs nobody to blame. */
 	if (has_bit(config.blame_samplers, sampler) && !(resume->wait_class & AFTER_NOTHING) &&
 	    sample->key.age < NR_AGES - 1)
-		draw_evictor(resume, sampler, &cpu->samplers[sampler], &sample->key.evictor,
-			     sample->value.evictor_comm);
+		sample->value.count =
+			sample->value.weight *
+			draw_evictor(resume, sampler, &cpu->samplers[sampler], &sample->key.evictor,
+				     sample->value.evictor_comm);
 	add_term(cpu, sample, TALLY_MISS);
+	sample->value.count = 0;
 
 	if (config.wait_stacks && resume->scale) {
 		sample->key.stack_id = resume->stack_id;

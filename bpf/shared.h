@@ -22,6 +22,9 @@
 
 /* The fixed-point 1 of the factor by which a sampled wait stands for others. */
 #define SCALE_ONE 256
+/* A wait with fewer samples than this says less about who evicted: a stray one must not get it all.
+ */
+#define FULL_VOTE 4
 #define PRESSURE_SLOT_NS 100000000
 
 /* One switch in this many is timed, to estimate the cost of all. A prime, to dodge rhythms. */
@@ -312,7 +315,7 @@ struct stack_record {
 
 enum tally_kind {
 	TALLY_SAMPLE,	  /* by stack */
-	TALLY_MISS,	  /* by wait class, age and evictor */
+	TALLY_MISS,	  /* by wait class, age and evictor; `count` is the weight times the vote */
 	TALLY_SITE_MISS,  /* by wait class, age and the wait's stack; scaled */
 	TALLY_PRESSURE,	  /* by cache and slot */
 	TALLY_WAIT,	  /* by wait class and stack; `count` is scaled */

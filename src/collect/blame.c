@@ -2,8 +2,8 @@
 /* Sharing each process's reload out among those whom its samples drew as evictors. */
 #include "collect/reload_process.h"
 
-/* Tasks that were drawn for less than this share of the waits do not answer for the others. */
-#define CREDIBLE_SHARE 0.05
+/* Tasks that have less than this share of the votes do not answer for the rest. */
+#define CREDIBLE_SHARE 0.025
 
 struct pair {
 	struct owner victim;

@@ -116,12 +116,22 @@ static int post_slices(struct collector *collector, const struct stack_tally *ta
 	return 0;
 }
 
+static int post_votes(struct snapshot *into, struct votes_key key, int age, uint64_t misses)
+{
+	struct votes *votes = misses ? snapshot_votes(into, key) : NULL;
+
+	if (votes)
+		votes->misses[age] += misses;
+	return votes || !misses ? 0 : -ENOMEM;
+}
+
 static int post_misses(struct collector *collector, const struct stack_tally *tally,
 		       const struct party *evictor, const char *evictor_comm)
 {
-	struct votes_key key = { .victim = curve_key_of(tally, tally->event) };
-	struct curve *curve = snapshot_curve(collector->pending, key.victim);
-	struct votes *votes;
+	struct votes_key drawn = { .victim = curve_key_of(tally, tally->event) };
+	struct votes_key unsampled = { drawn.victim, owner_of_kind(CACHEBLAME_KIND_OVERFLOW) };
+	struct curve *curve = snapshot_curve(collector->pending, drawn.victim);
+	uint64_t voted = MIN(tally->count / FULL_VOTE, tally->weight);
 
 	if (!curve)
 		return -ENOMEM;
@@ -129,15 +139,10 @@ static int post_misses(struct collector *collector, const struct stack_tally *ta
 	curve->samples[tally->age] += tally->samples;
 	if (evictor->kind == PARTY_NONE)
 		return 0;
-
-	if (names_owner(&collector->names, evictor, &key.evictor) ||
-	    names_learn(&collector->names, &key.evictor, evictor_comm, 0))
-		return -ENOMEM;
-	votes = snapshot_votes(collector->pending, key);
-	if (!votes)
-		return -ENOMEM;
-	votes->misses[tally->age] += tally->weight;
-	return 0;
+	return names_owner(&collector->names, evictor, &drawn.evictor) ?:
+	       names_learn(&collector->names, &drawn.evictor, evictor_comm, 0) ?:
+	       post_votes(collector->pending, drawn, tally->age, voted) ?:
+	       post_votes(collector->pending, unsampled, tally->age, tally->weight - voted);
 }
 
 static int post_pressure(struct collector *collector, const struct stack_tally *tally,

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tests/unit/unit.h"
+
+#include "collect/rows.h"
+#include "tests/unit/collect/staged.h"
+
+static const struct row *row_of(const struct rows *rows, const char *cgroup)
+{
+	array_for_each(row, &rows->list) {
+		if (row->owner.cgroup && streq(row->owner.cgroup, cgroup))
+			return row;
+	}
+	fail_msg("no row for %s", cgroup);
+	return NULL;
+}
+
+TEST(a_subtree_holds_its_descendants_and_not_its_look_alikes)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
+	CLEANUP(rows_free) struct rows rows = {};
+
+	stage_count(snapshot, staged_process(1, "a", "/web/a/deep"), 0, (struct count){ 1, 9, 0 });
+	stage_count(snapshot, staged_process(2, "b", "/web"), 0, (struct count){ 20, 9, 0 });
+	stage_count(snapshot, staged_process(3, "c", "/web2"), 0, (struct count){ 300, 9, 0 });
+	stage_count(snapshot, staged_process(4, "d", "[cgroup 7]"), 0,
+		    (struct count){ 4000, 9, 0 });
+	assert_int_equal(rows_group(&rows, snapshot, CACHEBLAME_BY_CGROUP), 0);
+
+	assert_int_equal(rows.list.len, 6);
+	assert_int_equal(row_of(&rows, "/")->subtree->counts[0].raw, 321);
+	assert_int_equal(row_of(&rows, "/")->own->counts[0].raw, 0);
+	assert_int_equal(row_of(&rows, "/web")->subtree->counts[0].raw, 21);
+	assert_int_equal(row_of(&rows, "/web")->own->counts[0].raw, 20);
+	assert_int_equal(row_of(&rows, "/web/a")->subtree->counts[0].raw, 1);
+	assert_string_equal(rows.list.at[0].owner.cgroup, "[cgroup 7]");
+}
+
+TEST(a_row_is_scaled_over_its_sums_and_one_never_covered_is_not_zero)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
+	CLEANUP(rows_free) struct rows rows = {};
+	struct figure figure;
+
+	stage_count(snapshot, staged_process(1, "job", "/"), 0, (struct count){ 100, 10, 0 });
+	stage_count(snapshot, staged_process(2, "job", "/"), 0, (struct count){ 0, 0, 30 });
+	assert_int_equal(rows_group(&rows, snapshot, CACHEBLAME_BY_PROCESS), 0);
+	assert_int_equal(usage_figure(snapshot, rows.list.at[0].own, 0).state, CACHEBLAME_EXACT);
+	assert_int_equal(usage_figure(snapshot, rows.list.at[1].own, 0).state,
+			 CACHEBLAME_NOT_COUNTED);
+
+	rows_free(&rows);
+	assert_int_equal(rows_group(&rows, snapshot, CACHEBLAME_BY_COMM), 0);
+	figure = usage_figure(snapshot, rows.list.at[0].own, 0);
+	assert_int_equal(figure.state, CACHEBLAME_SCALED);
+	assert_int_equal(figure.value, 400);
+	assert_true(figure.coverage == 0.25);
+}
+
+TEST(idle_time_does_not_decide_how_the_tasks_total_is_scaled)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
+
+	stage_count(snapshot, staged_process(1, "job", "/"), 0, (struct count){ 100, 10, 10 });
+	stage_count(snapshot, owner_of_kind(CACHEBLAME_KIND_IDLE), 0, (struct count){ 5, 1000, 0 });
+	assert_int_equal(snapshot_total(snapshot, 0, NULL).value, 205);
+}
+
+TEST(a_sum_with_a_part_that_was_not_counted_is_not_counted)
+{
+	CLEANUP(snapshot_freep) struct snapshot *sum = staged_snapshot();
+	CLEANUP(snapshot_freep) struct snapshot *part = staged_snapshot();
+
+	stage_count(part, staged_process(1, "job", "/"), 0, (struct count){ 100, 10, 0 });
+	assert_int_equal(snapshot_merge(sum, part, NULL, NULL), 0);
+	assert_int_equal(snapshot_merge(sum, part, NULL, NULL), 0);
+	assert_int_equal(snapshot_total(sum, 0, NULL).value, 200);
+	part->events[0].presence = EVENT_NOT_COUNTED;
+	assert_int_equal(snapshot_merge(sum, part, NULL, NULL), 0);
+	assert_false(figure_known(snapshot_total(sum, 0, NULL)));
+}
+
+TEST(wider_slots_keep_all_the_pressure)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
+
+	for (uint64_t at_ns = 0; at_ns < 800; at_ns += 100) {
+		struct pressure_key key = { staged_process(1, "job", "/"), "0-1", at_ns, 0, true };
+
+		snapshot_pressure(snapshot, key)->misses = 3;
+	}
+	assert_int_equal(snapshot_widen_slots(snapshot, 400), 0);
+	assert_int_equal(dict_len(&snapshot->pressure), 2);
+	dict_for_each(struct pressure, pressure, &snapshot->pressure)
+		assert_int_equal(pressure->misses, 12);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_subtree_holds_its_descendants_and_not_its_look_alikes),
+		cmocka_unit_test(a_row_is_scaled_over_its_sums_and_one_never_covered_is_not_zero),
+		cmocka_unit_test(idle_time_does_not_decide_how_the_tasks_total_is_scaled),
+		cmocka_unit_test(a_sum_with_a_part_that_was_not_counted_is_not_counted),
+		cmocka_unit_test(wider_slots_keep_all_the_pressure),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
