@@ -2,6 +2,7 @@
 /* A profile as a pprof message. */
 #include <pprof.pb-c.h>
 
+#include "collect/cgroup/labels.h"
 #include "profile/format.h"
 
 /* First in the string table, so that a file which was cut short is still known as ours. */
@@ -19,7 +20,7 @@ struct location_entry {
 
 struct sample_entry {
 	Pprof__Sample message;
-	Pprof__Label *labels[8];
+	Pprof__Label *labels[8 + CGROUP_LABELS];
 	const struct wait_sum *wait;
 	int64_t values[]; /* then the location ids */
 };
@@ -172,6 +173,19 @@ static void add_label(struct packer *packer, Pprof__Sample *sample, const char *
 	sample->label[sample->n_label++] = label;
 }
 
+static void add_cgroup_labels(struct packer *packer, Pprof__Sample *sample, const char *cgroup)
+{
+	struct cgroup_labels labels;
+
+	add_label(packer, sample, LABEL_CGROUP, cgroup, 0);
+	if (!cgroup_labels_parse(cgroup, &labels))
+		return;
+	for (int i = 0; i < CGROUP_LABELS; i++) {
+		if (*labels.at[i])
+			add_label(packer, sample, cgroup_label_names[i], labels.at[i], 0);
+	}
+}
+
 static void add_site_labels(struct packer *packer, Pprof__Sample *sample,
 			    const struct site_key *site)
 {
@@ -188,7 +202,7 @@ static void add_site_labels(struct packer *packer, Pprof__Sample *sample,
 	if (owner->comm)
 		add_label(packer, sample, LABEL_COMM, owner->comm, 0);
 	if (owner->cgroup)
-		add_label(packer, sample, LABEL_CGROUP, owner->cgroup, 0);
+		add_cgroup_labels(packer, sample, owner->cgroup);
 	if (site->stack->end != STACK_COMPLETE)
 		add_label(packer, sample, LABEL_END, stack_endings[site->stack->end].name, 0);
 }

@@ -3,12 +3,12 @@
 #include <limits.h>
 #include <pprof.pb-c.h>
 
+#include "profile/arena.h"
 #include "profile/format.h"
 
 /* Real messages take up to about 12 times their size in memory; crafted ones take 70 times. */
 #define MEMORY_FACTOR 24
 #define MEMORY_FLOOR (16 * MIB)
-#define MALLOC_OVERHEAD 16
 
 struct function_entry {
 	struct source_line line;
@@ -28,7 +28,8 @@ struct unpacker {
 	const char **strings;  /* the table, each interned on its first use */
 	struct dict mappings;  /* id -> struct mapping_entry */
 	struct dict functions; /* id -> struct function_entry */
-	struct dict locations; /* id -> const struct location * */
+	/* By id. Writers number them from 1 without gaps, and each frame looks one up. */
+	const struct location **locations;
 	ARRAY(const struct location *) frames;
 	uint64_t nr_frames;
 	size_t nr_wait_curves;
@@ -107,12 +108,12 @@ static int read_location(struct unpacker *unpacker, const Pprof__Location *messa
 	const struct mapping_entry *mapping =
 		dict_find(&unpacker->mappings, &message->mapping_id, sizeof(message->mapping_id));
 	struct source_line lines[INLINE_DEPTH_LIMIT];
-	const struct location **entry;
 	struct location head = {};
 
 	if (!message->mapping_id)
 		return 0;
-	if (!mapping || !message->n_line || message->n_line > INLINE_DEPTH_LIMIT)
+	if (message->id > unpacker->message->n_location || !mapping || !message->n_line ||
+	    message->n_line > INLINE_DEPTH_LIMIT)
 		return -EBADMSG;
 	for (size_t i = 0; i < message->n_line; i++) {
 		const Pprof__Line *line = message->line[i];
@@ -130,10 +131,8 @@ static int read_location(struct unpacker *unpacker, const Pprof__Location *messa
 	head.kernel = mapping->start == KERNEL_START;
 	head.nr_lines = message->n_line;
 
-	entry = dict_get(&unpacker->locations, &message->id, sizeof(message->id), sizeof(void *));
-	if (entry)
-		*entry = profile_add_location(unpacker->profile, &head, lines);
-	return entry && *entry ? 0 : -ENOMEM;
+	unpacker->locations[message->id] = profile_add_location(unpacker->profile, &head, lines);
+	return unpacker->locations[message->id] ? 0 : -ENOMEM;
 }
 
 static int parse_pid(const char *text)
@@ -211,14 +210,15 @@ static int read_stack(struct unpacker *unpacker, const Pprof__Sample *sample, en
 		return -EBADMSG;
 	unpacker->frames.len = 0;
 	for (size_t i = 0; i < sample->n_location_id - nr_markers; i++) {
-		const struct location **location =
-			dict_find(&unpacker->locations, &sample->location_id[i], sizeof(uint64_t));
+		uint64_t id = sample->location_id[i];
+		const struct location *location =
+			id <= unpacker->message->n_location ? unpacker->locations[id] : NULL;
 		const struct location **frame = array_push(&unpacker->frames);
 
 		if (!location || !frame)
 			return location ? -ENOMEM : -EBADMSG;
-		*frame = *location;
-		unpacker->nr_frames += (*location)->nr_lines;
+		*frame = location;
+		unpacker->nr_frames += location->nr_lines;
 	}
 	if (unpacker->nr_frames > FRAME_LIMIT)
 		return -EFBIG;
@@ -309,7 +309,8 @@ static int read_tables(struct unpacker *unpacker, struct cacheblame_error *err)
 	int ret = 0;
 
 	unpacker->strings = calloc(message->n_string_table, sizeof(*unpacker->strings));
-	if (!unpacker->strings)
+	unpacker->locations = calloc(message->n_location + 1, sizeof(void *));
+	if (!unpacker->strings || !unpacker->locations)
 		return fail_no_memory(err);
 	for (size_t i = 0; !ret && i < message->n_mapping; i++)
 		ret = read_mapping(unpacker, message->mapping[i]);
@@ -382,7 +383,7 @@ static void unpacker_free(struct unpacker *unpacker)
 	free(unpacker->strings);
 	dict_free(&unpacker->mappings);
 	dict_free(&unpacker->functions);
-	dict_free(&unpacker->locations);
+	free(unpacker->locations);
 	array_free(&unpacker->frames);
 }
 
@@ -413,48 +414,20 @@ static int read_message(const Pprof__Profile *message, struct profile **profile,
 	return 0;
 }
 
-struct budget {
-	uint64_t left;
-	bool spent;
-	bool out_of_memory;
-};
-
-static void *allocate(void *context, size_t size)
-{
-	struct budget *budget = context;
-	void *memory;
-
-	budget->spent |= size >= budget->left || budget->left - size < MALLOC_OVERHEAD;
-	if (budget->spent)
-		return NULL;
-	budget->left -= size + MALLOC_OVERHEAD;
-	memory = malloc(MAX(size, 1));
-	budget->out_of_memory |= !memory;
-	return memory;
-}
-
-static void release(void *context UNUSED, void *memory)
-{
-	free(memory);
-}
-
 int message_unpack(const void *bytes, size_t size, struct profile **profile,
 		   struct cacheblame_error *err)
 {
-	struct budget budget = { .left = MEMORY_FLOOR + MEMORY_FACTOR * (uint64_t)size };
-	ProtobufCAllocator allocator = { allocate, release, &budget };
-	Pprof__Profile *message = pprof__profile__unpack(&allocator, size, bytes);
-	int ret;
+	CLEANUP(arena_free) struct arena arena = { .budget = MEMORY_FLOOR + MEMORY_FACTOR * size };
+	ProtobufCAllocator allocator = arena_allocator(&arena);
+	const Pprof__Profile *message = pprof__profile__unpack(&allocator, size, bytes);
 
-	if (!message && budget.out_of_memory)
+	if (message)
+		return read_message(message, profile, err);
+	if (arena.out_of_memory)
 		return fail_no_memory(err);
-	if (!message && budget.spent)
+	if (arena.over_budget)
 		return fail(err, -EFBIG,
 			    "it needs more than the limit of %d times its size in memory",
 			    MEMORY_FACTOR);
-	if (!message)
-		return fail(err, -EBADMSG, "it is not a profile, or is damaged or cut short");
-	ret = read_message(message, profile, err);
-	pprof__profile__free_unpacked(message, &allocator);
-	return ret;
+	return fail(err, -EBADMSG, "it is not a profile, or is damaged or cut short");
 }

@@ -100,7 +100,8 @@ static struct cell pair_cell(struct listing *listing, const void *item,
 	const struct pair *pair = item;
 
 	if (column->id == VICTIM || column->id == EVICTOR)
-		return owner_cell(column->id == VICTIM ? &pair->key->victim : &pair->key->evictor,
+		return owner_cell(listing,
+				  column->id == VICTIM ? &pair->key->victim : &pair->key->evictor,
 				  column->arg);
 	return figure_cell(listing, pair, column->id, column->arg);
 }

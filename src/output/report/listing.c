@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "collect/cgroup/labels.h"
 
 /* CSV is written this many rows at a time. */
 #define CHUNK_ROWS 1024
@@ -309,12 +310,23 @@ void listing_cgroup_column(struct listing *listing, int id, const char *role)
 {
 	char title[TITLE_SIZE];
 
-	listing_column(listing, id, OWNER_CGROUP,
-		       role ? title_of(role, " CGROUP", title) : "CGROUP", "cgroup", role,
-		       FIT_DROP);
+	listing_column(listing, id, OWNER_CGROUP, .key = "cgroup", .of = role);
+	listing_column(listing, id, OWNER_GROUP, role ? title_of(role, " CGROUP", title) : "CGROUP",
+		       .fit = FIT_DROP);
 }
 
-struct cell owner_cell(const struct owner *owner, enum owner_field field)
+/* A container's path is mostly ids, so it goes by its title. */
+static struct cell group_cell(struct listing *listing, const struct owner *owner)
+{
+	char title[CGROUP_TITLE_SIZE];
+	struct cgroup_labels labels;
+
+	if (cgroup_labels_parse(owner->cgroup, &labels) && *labels.at[LABEL_CONTAINER_ID])
+		return listing_text(listing, cgroup_title(owner->cgroup, title));
+	return cell_text(owner->cgroup ?: kind_label(owner->kind));
+}
+
+struct cell owner_cell(struct listing *listing, const struct owner *owner, enum owner_field field)
 {
 	struct cell cell = { .type = CELL_ABSENT };
 
@@ -324,7 +336,7 @@ struct cell owner_cell(const struct owner *owner, enum owner_field field)
 	case OWNER_COMM:
 		return cell_comm(owner);
 	case OWNER_GROUP:
-		return cell_text(owner->cgroup ?: kind_label(owner->kind));
+		return group_cell(listing, owner);
 	case OWNER_HOST:
 		cell = cell_text(owner->host);
 		break;

@@ -65,11 +65,11 @@ enum owner_field {
 	OWNER_START,
 	OWNER_COMM,
 	OWNER_CGROUP,
-	OWNER_GROUP, /* the cgroup, or else the label of the kind */
+	OWNER_GROUP, /* for a table: the cgroup or its container, or else the kind */
 };
 
 /* `role`, such as "victim", may be NULL. By process, the cgroup has a call of its own. */
 void listing_owner_columns(struct listing *listing, int id, const char *role,
 			   enum cacheblame_by by);
 void listing_cgroup_column(struct listing *listing, int id, const char *role);
-struct cell owner_cell(const struct owner *owner, enum owner_field field);
+struct cell owner_cell(struct listing *listing, const struct owner *owner, enum owner_field field);

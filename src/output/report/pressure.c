@@ -104,7 +104,7 @@ static struct cell load_cell(struct listing *listing, const void *item,
 
 	switch (column->id) {
 	case OWNER:
-		return owner_cell(&presser->owner, column->arg);
+		return owner_cell(listing, &presser->owner, column->arg);
 	case CACHE:
 		return cell_text(presser->cache->cpus);
 	case AT:

@@ -46,7 +46,7 @@ static struct cell row_cell(struct listing *listing, const void *item,
 
 	switch (column->id) {
 	case OWNER:
-		return owner_cell(&row->owner, column->arg);
+		return owner_cell(listing, &row->owner, column->arg);
 	case COUNT:
 		return cell_figure(&snapshot->events[event],
 				   usage_figure(snapshot, row->own, event));

@@ -44,7 +44,7 @@ static struct cell row_cell(struct listing *listing, const void *item,
 
 	switch (column->id) {
 	case OWNER:
-		return owner_cell(&path->owner, column->arg);
+		return owner_cell(listing, &path->owner, column->arg);
 	case SHARE:
 		return cell_weight_share(weighing, series, row->sums[series].weight, &path->owner);
 	case WEIGHT:

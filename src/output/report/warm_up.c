@@ -119,7 +119,7 @@ static struct cell warm_up_cell(struct listing *listing, const void *item,
 	const struct warm_up *process = item;
 
 	if (column->id == OWNER)
-		return owner_cell(&process->row->owner, column->arg);
+		return owner_cell(listing, &process->row->owner, column->arg);
 	return process_cell(listing->report, process, column->id);
 }
 

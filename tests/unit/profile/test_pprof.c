@@ -165,6 +165,16 @@ TEST(the_stored_profile_of_version_1_still_opens_whole)
 	assert_same(story, stored);
 }
 
+TEST(a_file_labels_its_samples_with_their_unit)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(bytes_free) struct bytes message = message_of(story);
+	/* As an entry of the string table, and not as the end of a path. */
+	static const char unit[] = "\x32\x0bweb.service";
+
+	assert_non_null(memmem(message.at, message.size, unit, strlen(unit)));
+}
+
 TEST(a_file_that_is_cut_short_anywhere_is_refused)
 {
 	CLEANUP(profile_freep) struct profile *story = made_story();
@@ -338,6 +348,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_profile_comes_back_as_it_was_gzipped_or_not),
 		cmocka_unit_test(the_stored_profile_of_version_1_still_opens_whole),
+		cmocka_unit_test(a_file_labels_its_samples_with_their_unit),
 		cmocka_unit_test(a_file_that_is_cut_short_anywhere_is_refused),
 		cmocka_unit_test(a_flipped_bit_in_a_gzipped_file_is_refused_or_harmless),
 		cmocka_unit_test(other_kinds_of_file_are_named),

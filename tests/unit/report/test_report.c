@@ -187,6 +187,22 @@ TEST(folded_stacks_are_merged_and_sorted_for_each_value)
 	}
 }
 
+TEST(a_table_names_a_container_and_csv_keeps_its_path)
+{
+	static const char path[] =
+		"/system.slice/docker-4f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a.scope";
+	const struct report_request stacks = { .view = VIEW_STACKS };
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	CLEANUP(freep) char *table = NULL, *csv = NULL;
+
+	made_samples(profile, made_process(1, "app", path),
+		     made_stack(profile, "main", STACK_COMPLETE), MADE_MISSES, 1);
+	table = table_of(profile, VIEW_STACKS);
+	csv = written(profile, stacks, (struct output){ .format = FORMAT_CSV });
+	assert_contains(table, "docker 4f9a0c1be2d3\n");
+	assert_contains(csv, path);
+}
+
 TEST(a_table_sorts_and_sums_the_rows_that_it_leaves_out)
 {
 	const struct report_request functions = { .view = VIEW_FUNCTIONS };
@@ -304,6 +320,7 @@ int main(void)
 		cmocka_unit_test(pressure_shows_when_a_neighbour_ran),
 		cmocka_unit_test(the_warm_up_curve_falls_to_the_steady_rate),
 		cmocka_unit_test(folded_stacks_are_merged_and_sorted_for_each_value),
+		cmocka_unit_test(a_table_names_a_container_and_csv_keeps_its_path),
 		cmocka_unit_test(a_table_sorts_and_sums_the_rows_that_it_leaves_out),
 		cmocka_unit_test(a_view_that_the_profile_cannot_support_says_why),
 		cmocka_unit_test(names_of_any_bytes_stay_text_in_every_view_and_format),
