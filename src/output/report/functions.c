@@ -192,6 +192,18 @@ static struct listing listing_of(struct report *report, const struct code_view *
 				 .to_json = hotspot_to_json };
 }
 
+/* Among the first `nr_rows`. */
+static void note_high_ratios(struct report *report, const struct weighing *weighing,
+			     const struct hotspots *hotspots, size_t nr_rows)
+{
+	for (size_t i = 0; i < nr_rows; i++) {
+		if (miss_ratio(weighing, weighing->lead, hotspots->list.at[i]->self) > 1)
+			report_note(
+				report, "ratio-over-one",
+				"a miss ratio over 100%% is sampling error, or the two events' samples land on different instructions");
+	}
+}
+
 int print_brief_functions(struct report *report, const struct weighing *weighing,
 			  const struct hotspots *functions)
 {
@@ -204,6 +216,7 @@ int print_brief_functions(struct report *report, const struct weighing *weighing
 	while (listing.nr_items &&
 	       !functions->list.at[listing.nr_items - 1]->self[weighing->lead].weight)
 		listing.nr_items--;
+	note_high_ratios(report, weighing, functions, MIN(listing.nr_items, listing.top));
 	add_columns(&listing, &view);
 	return listing_print(&listing);
 }
@@ -212,7 +225,7 @@ static void note_ratios(struct report *report, const struct weighing *weighing,
 			const struct hotspots *hotspots)
 {
 	const char *obstacle = miss_ratio_obstacle(weighing, weighing->lead);
-	bool too_few = false, over = false;
+	bool too_few = false;
 
 	if (obstacle) {
 		report_note(report, "no-miss-ratio", "%s has no miss ratio: %s",
@@ -220,20 +233,17 @@ static void note_ratios(struct report *report, const struct weighing *weighing,
 		return;
 	}
 	array_for_each(hotspot, &hotspots->list) {
-		double ratio = miss_ratio(weighing, weighing->lead, (*hotspot)->self);
+		const struct sample_sum *self = (*hotspot)->self;
 
-		too_few |= isnan(ratio);
-		over |= ratio > 1;
+		too_few |= self[weighing->lead].weight &&
+			   isnan(miss_ratio(weighing, weighing->lead, self));
 	}
 	if (too_few)
 		report_note(
 			report, "too-few-for-ratio",
 			"a row with under %d samples of misses or of accesses has no miss ratio",
 			RATIO_SAMPLES);
-	if (over)
-		report_note(
-			report, "ratio-over-one",
-			"a miss ratio over 100%% is sampling error, or the two events' samples land on different instructions");
+	note_high_ratios(report, weighing, hotspots, hotspots->list.len);
 }
 
 static void note_lines(struct report *report, const struct weighing *weighing,

@@ -122,6 +122,18 @@ static int compare_rows(const void *first, const void *second, void *context)
 		       ?: owner_compare(&a->owner, &b->owner);
 }
 
+/* Processes without a single event would only pad the table. */
+static size_t rows_to_show(const struct splits *splits, const struct report *report)
+{
+	const struct row *rows = splits->rows.list.at;
+	size_t shown = MIN(splits->rows.list.len, SHOWN_PROCESSES);
+
+	while (shown > 1 &&
+	       !usage_figure(report->snapshot, rows[shown - 1].own, report->measure.event).value)
+		shown--;
+	return shown;
+}
+
 int splits_list(struct splits *splits, struct report *report, struct listing *listing)
 {
 	const struct snapshot *snapshot = report->snapshot;
@@ -146,7 +158,7 @@ int splits_list(struct splits *splits, struct report *report, struct listing *li
 				     LISTING_OF(&splits->rows.list),
 				     .cell = row_cell,
 				     .to_json = row_to_json,
-				     .top = SHOWN_PROCESSES };
+				     .top = rows_to_show(splits, report) };
 	listing_owner_columns(listing, OWNER, NULL, CACHEBLAME_BY_PROCESS);
 	for (size_t i = 0; i < snapshot->nr_events; i++)
 		add_event_columns(listing, i, i == main_event);

@@ -227,7 +227,9 @@ int print_brief_waits(struct report *report, const struct weighing *weighing)
 		return -ENOMEM;
 	listing = listing_of(report, weighing, &paths);
 	listing.brief = true;
-	listing.top = BRIEF_WAITS;
+	listing.top = MIN(BRIEF_WAITS, paths.list.len);
+	while (listing.top > 1 && !paths.list.at[listing.top - 1].weight)
+		listing.top--;
 	if (listing_print(&listing))
 		return -ENOMEM;
 	print_causes(report, &paths);

@@ -41,15 +41,25 @@ static void note_unwinder(struct report *report, const struct completeness *stac
 			"many stacks are larger than the copy that was taken; record with a larger --stack-size");
 }
 
+/* The longest waits are those of idle threads, so reload leads wherever it tells more. */
+static void choose_wait_order(struct summary *summary)
+{
+	const struct report *report = summary->report;
+	struct weighing *waits = &summary->off_cpu;
+	int reload = weighing_find(waits, MEASURE_RELOAD, report->measure.event);
+
+	if (reload >= 0 && waits->series[reload].shown.weight &&
+	    (report->snapshot->whole_machine || warnings_have(&summary->findings, "reload")))
+		waits->lead = reload;
+}
+
 static int gather(struct summary *summary)
 {
 	struct report *report = summary->report;
 	size_t event = report->measure.event;
-	struct measure waits = { MEASURE_OFF_CPU, event };
+	const struct measure waits = { MEASURE_OFF_CPU, event };
 	int ret = 0;
 
-	if (measure_of_waits(report->measure))
-		waits = report->measure;
 	report->measure.kind = MEASURE_EVENT;
 	if (report->profile->recording.mode != CACHEBLAME_MODE_OFF_CPU)
 		ret = report_weigh(report, &summary->on_cpu)
@@ -61,6 +71,7 @@ static int gather(struct summary *summary)
 	if (ret)
 		return ret;
 
+	choose_wait_order(summary);
 	if (summary->on_cpu.nr_series)
 		summary->on_cpu_stacks = weighing_completeness(&summary->on_cpu);
 	summary->off_cpu_stacks = weighing_completeness(&summary->off_cpu);
@@ -106,6 +117,7 @@ static void print_heading(const struct report *report)
 {
 	const struct recording *recording = &report->profile->recording;
 	time_t seconds = (time_t)(report->snapshot->wall_ns / NS_PER_S);
+	bool named = *recording->host && !streq(recording->host, "(none)");
 	char when[64] = "";
 	struct tm time;
 
@@ -114,8 +126,8 @@ static void print_heading(const struct report *report)
 	if (report->profile->nr_merged)
 		report_title(report, "Merged profile");
 	else
-		report_title(report, "Profile%s%s%s", *recording->host ? " from " : "",
-			     recording->host, when);
+		report_title(report, "Profile%s%s%s", named ? " from " : "",
+			     named ? recording->host : "", when);
 }
 
 static void print_section(const struct output *out, const char *title)
@@ -233,7 +245,9 @@ static int print_summary(struct summary *summary)
 		ret = print_brief_functions(report, &summary->on_cpu, &summary->functions);
 	}
 	if (!ret && summary->off_cpu.series[SERIES_OFF_CPU].shown.weight) {
-		print_section(out, "Wait sites");
+		print_section(out, summary->off_cpu.lead == SERIES_OFF_CPU
+					   ? "Wait sites, by time"
+					   : "Wait sites, by reload");
 		ret = print_brief_waits(report, &summary->off_cpu);
 	}
 	return ret ?: print_quality(summary);

@@ -82,6 +82,24 @@ TEST(the_summary_suggests_dwarf_only_when_most_stacks_end_early)
 	assert_contains(after, "--unwind dwarf");
 }
 
+TEST(the_summary_is_not_padded_with_idle_threads)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(freep) char *table = NULL;
+
+	for (int pid = 400; pid < 410; pid++) {
+		const struct site_key site = { made_process(pid, "idler", "/"),
+					       made_stack(story, "k:park", STACK_STILL_WAITING) };
+
+		profile_wait(story, (struct wait_key){ .site = site })->off_cpu_ns = 5000000000;
+		snapshot_task(story->snapshot, site.owner)->off_cpu_ns = 5000000000;
+	}
+	table = table_of(story, VIEW_SUMMARY);
+	assert_contains(table, "(10 more)");
+	assert_contains(table, "by reload");
+	assert_null(strstr(table, "idler"));
+}
+
 TEST(stacks_are_root_first_and_an_early_end_is_visible)
 {
 	CLEANUP(profile_freep) struct profile *story = made_story();
@@ -314,6 +332,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_summary_splits_each_process_and_leaves_the_unknown_absent),
 		cmocka_unit_test(the_summary_suggests_dwarf_only_when_most_stacks_end_early),
+		cmocka_unit_test(the_summary_is_not_padded_with_idle_threads),
 		cmocka_unit_test(stacks_are_root_first_and_an_early_end_is_visible),
 		cmocka_unit_test(each_wait_site_has_its_own_reload),
 		cmocka_unit_test(evictors_are_listed_by_process_name_and_cgroup),
