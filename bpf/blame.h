@@ -98,11 +98,11 @@ INLINE __u64 draw_evictor(const struct resume *resume, __u32 sampler,
 	}
 
 	end = *head;
-	first = history_search(state->history, end, resume->from_ns);
+	first = history_search(state->history, end, resume->exposed_ns);
 	end = history_search(state->history, end, resume->at_ns);
 	if ((__s64)(end - first) <= 0) {
 		if (!resume->others_ran &&
-		    !other_cpu_was_busy(state->history, first, resume->from_ns))
+		    !other_cpu_was_busy(state->history, first, resume->exposed_ns))
 			evictor->kind = PARTY_IDLE;
 		return FULL_VOTE;
 	}

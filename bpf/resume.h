@@ -45,6 +45,7 @@ INLINE void resume_begin(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	resume->party = entry->party;
 	resume->party.cgroup_id = cpu->cgroup_id;
 	resume->from_ns = entry_waiting_since(entry);
+	resume->exposed_ns = entry->exposed_ns ?: resume->from_ns;
 	resume->from_cpu = entry->left_cpu;
 	resume->wait_class = entry->left_how | (entry->left_cpu != cpu_id ? AFTER_MIGRATION : 0);
 	resume->others_ran = entry->left_cpu != cpu_id || cpu->arrivals - entry->left_arrivals > 1;

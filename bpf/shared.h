@@ -173,7 +173,8 @@ struct task_entry {
 	char thread_comm[COMM_SIZE];
 	struct party party;
 
-	__u64 left_ns; /* when its open wait began, or 0 if it has none */
+	__u64 left_ns;	  /* when its open wait began, or 0 if it has none */
+	__u64 exposed_ns; /* since when others may have been evicting its lines */
 	__u64 run_delay_ns;
 	__u32 left_cpu;
 	__u32 left_how;	       /* AFTER_PREEMPTION, AFTER_NOTHING */
@@ -198,6 +199,7 @@ struct cgroup_notice {
 /* The wait that the running task came back from. */
 struct resume {
 	__u64 from_ns;
+	__u64 exposed_ns;
 	__u64 at_ns;
 	__u64 weight_ns; /* not 0 while its stack is still to be taken */
 	__u64 stack_id;
@@ -387,5 +389,5 @@ _Static_assert(sizeof(struct config) == 88, "no hidden padding");
 _Static_assert(sizeof(struct control) == 72, "no hidden padding");
 _Static_assert(sizeof(struct party) == 24, "part of a hash key");
 _Static_assert(sizeof(struct tally_key) == 56, "a hash key");
-_Static_assert(sizeof(struct task_entry) == 136 + sizeof(struct totals), "no hidden padding");
+_Static_assert(sizeof(struct task_entry) == 144 + sizeof(struct totals), "no hidden padding");
 _Static_assert(sizeof(struct stack_record) == 48, "no hidden padding");

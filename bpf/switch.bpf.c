@@ -5,6 +5,8 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
+#define DOZE_NS 65536
+
 /* The last switch is the place for this: the exit tracepoint fires while the task still runs. */
 INLINE void bury(struct cpu_state *cpu, struct task_struct *task)
 {
@@ -35,8 +37,14 @@ INLINE void begin_wait(struct cpu_state *cpu, struct task_entry *entry, struct t
 		       bool runnable)
 {
 	entry->left_how = runnable ? AFTER_PREEMPTION : 0;
-	if (config.follow_waits)
+	if (config.follow_waits) {
+		/* So short a run reloads little, and leaves the last wait's damage for the next. */
+		bool dozed = entry->left_ns - cpu->resume.at_ns < DOZE_NS &&
+			     !(cpu->resume.wait_class & AFTER_NOTHING);
+
+		entry->exposed_ns = dozed ? cpu->resume.from_ns : 0;
 		entry->left_arrivals = cpu->arrivals;
+	}
 	if (config.wait_stacks)
 		entry->left_switches = task_switches(task);
 }

@@ -79,9 +79,36 @@ static bool is_rare(const struct curve *curve, int age, double all_ns)
 	return share < (fill_of(curve, age) < THIN ? THIN_SHARE : RARE_SHARE);
 }
 
+/*
+ * A curve that is falling at its last step, which ends at `to`, may fall further. That matters only
+ * if the misses that are called warm are many beside those that are called reload.
+ */
+static bool is_still_falling(const struct curve *curve, struct warmth warmth, int to)
+{
+	int step = MIN(warmth.from_bucket + 1, to - 1);
+	double warm_misses = warmth.misses_per_ns * stretch_of(curve, 0, AGE_BUCKETS).time_ns;
+
+	return is_colder(stretch_of(curve, step - 1, step), stretch_of(curve, step, to), 1.25) &&
+	       warm_misses > 0.1 * (double)reload_above(curve, warmth);
+}
+
+/*
+ * A cold task gets less done, and so has fewer of its steady misses than the warm rate takes off.
+ * The shortfall can be as large as the warm rate's share of the cold one.
+ */
+static bool is_slowed_by_misses(const struct curve *curve, struct warmth warmth,
+				struct stretch warm)
+{
+	for (int to = 1; to <= warmth.from_bucket; to++) {
+		if (is_colder(stretch_of(curve, 0, to), warm, 3))
+			return false;
+	}
+	return is_colder(stretch_of(curve, 0, warmth.from_bucket), warm, 1.15);
+}
+
 static struct warmth find_warmth(const struct curve *curve)
 {
-	struct stretch all = stretch_of(curve, 0, AGE_BUCKETS), warm, last_step;
+	struct stretch all = stretch_of(curve, 0, AGE_BUCKETS), warm;
 	struct warmth warmth = { .state = RELOAD_ESTIMATE };
 	int from, to = AGE_BUCKETS;
 
@@ -104,15 +131,8 @@ static struct warmth find_warmth(const struct curve *curve)
 	warmth.from_bucket = from;
 	warmth.misses_per_ns = rate_of(warm);
 
-	/*
-	 * A curve that is still falling at its last step may fall further. That matters only if the
-	 * misses that are called warm are many beside those that are called reload.
-	 */
-	last_step = to - from > 1 ? stretch_of(curve, from + 1, to) : warm;
-	from = to - from > 1 ? from : from - 1;
-	if (from < 0 ||
-	    (is_colder(stretch_of(curve, from, from + 1), last_step, 1.25) &&
-	     warmth.misses_per_ns * all.time_ns > 0.1 * (double)reload_above(curve, warmth)))
+	if (from == 0 || is_still_falling(curve, warmth, to) ||
+	    is_slowed_by_misses(curve, warmth, warm))
 		warmth.state = RELOAD_LOWER_BOUND;
 	return warmth;
 }

@@ -22,11 +22,11 @@ static void fake_cache(int index, int level, const char *type, const char *share
 	char path[128];
 
 	snprintf(path, sizeof(path), CPU_2 "cache/index%d/level", index);
-	fake_file(path, "%d\n", level);
+	fake_file(path, "%d", level);
 	snprintf(path, sizeof(path), CPU_2 "cache/index%d/type", index);
-	fake_file(path, "%s\n", type);
+	fake_file(path, "%s", type);
 	snprintf(path, sizeof(path), CPU_2 "cache/index%d/shared_cpu_list", index);
-	fake_file(path, "%s\n", sharers);
+	fake_file(path, "%s", sharers);
 }
 
 TEST(each_level_has_its_own_sharers)
@@ -37,7 +37,7 @@ TEST(each_level_has_its_own_sharers)
 	fake_cache(1, 1, "Instruction", "2-3");
 	fake_cache(2, 2, "Unified", "0-3");
 	fake_cache(3, 3, "Unified", "0-7");
-	fake_file(CPU_2 "topology/thread_siblings_list", "2,10\n");
+	fake_file(CPU_2 "topology/thread_siblings_list", "2,10");
 	assert_string_equal(sharers_of(root, SOURCE_HARDWARE, LEVEL_L1D), "2");
 	assert_string_equal(sharers_of(root, SOURCE_HARDWARE, LEVEL_L1I), "2-3");
 	assert_string_equal(sharers_of(root, SOURCE_HARDWARE, LEVEL_L2), "0-3");

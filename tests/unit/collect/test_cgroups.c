@@ -52,10 +52,11 @@ static void fake_hierarchy(void)
 
 	mount = (struct cgroup_mount){ .top = "/" };
 	snprintf(mount.directory, sizeof(mount.directory), "%s/cgroup", root);
-	fake_file("/cgroup/system.slice/nginx.service/cgroup.procs", "\n");
-	fake_file("/cgroup/system.slice/docker-abcd" ID_TAIL ".scope/init/cgroup.procs", "\n");
-	fake_file("/cgroup/machine.slice/libpod-conmon-ab99" ID_TAIL ".scope/cgroup.procs", "\n");
-	fake_file("/cgroup/machine.slice/libpod-ab99" ID_TAIL ".scope/cgroup.procs", "\n");
+	fake_file("/cgroup/system.slice/nginx.service/cgroup.procs", "%s", "");
+	fake_file("/cgroup/system.slice/docker-abcd" ID_TAIL ".scope/init/cgroup.procs", "%s", "");
+	fake_file("/cgroup/machine.slice/libpod-conmon-ab99" ID_TAIL ".scope/cgroup.procs", "%s",
+		  "");
+	fake_file("/cgroup/machine.slice/libpod-ab99" ID_TAIL ".scope/cgroup.procs", "%s", "");
 }
 
 static const char *path_of(const char *spec)

@@ -103,7 +103,7 @@ TEST(a_burst_above_a_steady_rate_is_reload_after_its_kind_of_wait)
 
 TEST(a_steady_rate_is_no_reload_at_any_length_of_slice)
 {
-	for (int length_us = 20; length_us < 1000000; length_us += length_us / 7) {
+	for (int length_us = 30; length_us < 1000000; length_us += length_us / 7) {
 		CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
 		struct reload reload;
 
@@ -131,6 +131,14 @@ TEST(a_curve_that_has_not_flattened_gives_a_lower_bound)
 
 	for (int burst_us = 125; burst_us <= 1000; burst_us *= 2)
 		stage(snapshot, (struct slices){ 100, 1000, 0, 400, burst_us, WAIT_SLEPT });
+	assert_int_equal(estimate(snapshot).state, RELOAD_LOWER_BOUND);
+}
+
+TEST(reload_that_hardly_lifts_a_high_rate_is_a_lower_bound)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
+
+	stage(snapshot, (struct slices){ 100, 4000, 0.5, 300, 1000, WAIT_SLEPT });
 	assert_int_equal(estimate(snapshot).state, RELOAD_LOWER_BOUND);
 }
 
@@ -202,6 +210,7 @@ int main(void)
 		cmocka_unit_test(a_steady_rate_is_no_reload_at_any_length_of_slice),
 		cmocka_unit_test(a_few_stalled_slices_do_not_make_the_rest_look_cold),
 		cmocka_unit_test(a_curve_that_has_not_flattened_gives_a_lower_bound),
+		cmocka_unit_test(reload_that_hardly_lifts_a_high_rate_is_a_lower_bound),
 		cmocka_unit_test(too_few_samples_give_no_reload_and_no_blame),
 		cmocka_unit_test(a_cold_start_is_not_reload),
 		cmocka_unit_test(

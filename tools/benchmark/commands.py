@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Whole commands: starting up, unwinding a compile, and reporting on many stacks."""
+
+import subprocess
+import time
+
+from .bench import Bench, Command, Unavailable, Usage, ask, heading, measuring, ratio_heading
+from .bench import ratio_row, reap, row, spread, start, usage_of, words
+
+STACK_BYTES = 32768
+FEW_STACKS = 5000
+
+
+def table(title: str, usages: dict[str, list[Usage]]) -> None:
+    heading(title, "command", "wall, ms", "CPU, ms", "peak memory, MB")
+    for name, runs in usages.items():
+        row(
+            name,
+            spread([1e3 * run.seconds for run in runs], 0),
+            spread([1e3 * run.cpu_seconds for run in runs], 0),
+            spread([run.peak_bytes / 1e6 for run in runs], 0),
+        )
+
+
+def compare(usages: dict[str, list[Usage]], field: str, label: str, target: float) -> None:
+    (work, ours), (peer, theirs) = usages.items()
+    values = [[getattr(run, field) for run in runs] for runs in (ours, theirs)]
+    ratio_row(f"{work}: {label}", peer, values[0], values[1], target)
+
+
+def interleave(rounds: int, commands: dict[str, Command]) -> dict[str, list[Usage]]:
+    runs = [[usage_of(command) for command in commands.values()] for _ in range(rounds)]
+    return {name: list(usages) for name, usages in zip(commands, zip(*runs))}
+
+
+def start_up(bench: Bench) -> None:
+    one_liner = "software:page-faults:1 { @[comm] = count(); }"
+    commands: dict[str, Command] = {
+        "stat -- true": [bench.tool, "stat", "--", "true"],
+        "a bpftrace one-liner": ["bpftrace", "-e", one_liner, "-c", "/bin/true"],
+    }
+    usages = interleave(bench.rounds, commands)
+    table("From start to end", usages)
+    ratio_heading("From start to end, beside the peer")
+    compare(usages, "seconds", "wall time", 0.25)
+
+
+def beside_compile(bench: Bench, recorder: Command) -> Usage:
+    """The recorder attaches to a shell that then compiles, so that its usage is its own."""
+    shell = ["sh", "-c", 'read -r _ && "$@" && echo done && read -r _', "sh"]
+    began = time.monotonic()
+    with start([*shell, *bench.compile_command()]) as compiler:
+        with measuring([*recorder, "-p", compiler.pid, "--", "cat"]) as process:
+            if ask(compiler, "go") != "done\n":
+                raise Unavailable("g++ failed")
+            return reap(process, began)
+
+
+def unwinding(bench: Bench) -> None:
+    event = bench.events.split(",")[0]
+    sampling = ("-e", event, "-c", 11 if event == "page-faults" else 2003)
+    profile, data = bench.scratch / "profile", bench.scratch / "perf.data"
+    ours, theirs = [], []
+    for _ in range(max(bench.rounds // 3, 1)):
+        record = (bench.tool, "record", "--mode", "on-cpu", "--unwind", "dwarf")
+        ours.append(beside_compile(bench, [*record, *sampling, "-o", profile]))
+        perf = (bench.perf, "record", "-N", "--call-graph", f"dwarf,{STACK_BYTES}")
+        first = beside_compile(bench, [*perf, *sampling, "-o", data])
+        # With inlines, perf runs addr2line, and takes many times as long.
+        second = usage_of([bench.perf, "script", "--no-inline", "-i", data])
+        cpu_seconds = first.cpu_seconds + second.cpu_seconds
+        peak_bytes = max(first.peak_bytes, second.peak_bytes)
+        theirs.append(Usage(first.seconds + second.seconds, cpu_seconds, peak_bytes))
+
+    usages = {"record --unwind dwarf": ours, "perf record, then perf script": theirs}
+    table("Unwinding a g++ -O2 compile", usages)
+    print(f"\nThe files hold {profile.stat().st_size:,} and {data.stat().st_size:,} bytes.")
+    ratio_heading("Unwinding, beside the peer")
+    compare(usages, "cpu_seconds", "CPU time", 0.5)
+    compare(usages, "peak_bytes", "peak memory", 0.5)
+
+
+def reporting(bench: Bench) -> None:
+    commands: dict[str, Command] = {}
+    for stacks in (10 * FEW_STACKS, FEW_STACKS):
+        profile = bench.scratch / f"stacks-{stacks}"
+        record = (bench.tool, "record", "-e", "page-faults", "-c", 1, "--mode", "on-cpu")
+        workload = (bench.build / "tests" / "workloads" / "stacks-fp", "tree", stacks)
+        command = words([*record, "--unwind", "fp", "-o", profile, "--", *workload])
+        subprocess.run(command, capture_output=True, check=True)
+        report = [bench.tool, "report", "--view", "stacks", "--format", "json", profile]
+        found = len(bench.json("report", "--view", "stacks", profile)["rows"])
+        commands[f"report on {found:,} stacks"] = [*report]
+
+    usages = interleave(bench.rounds, commands)
+    table("Reporting", usages)
+    ratio_heading("Reporting on ten times the stacks")
+    compare(usages, "cpu_seconds", "CPU time", 12)
+    compare(usages, "peak_bytes", "peak memory", 12)

@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The cost of a context switch under each tool."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from statistics import median
+
+from .bench import Bench, Command, Process, Unavailable, ask, heading, measuring, ratio_heading
+from .bench import ratio_row, remove_cgroups, row, spread, start
+
+ROUND_TRIPS = 10_000
+BATCHES = 5
+CROWD_CGROUPS = 1000
+CROWD_THREADS = 10
+
+EMPTY = "an empty tp_btf program"
+FLOOR = "a program that only does the two reads"
+STAT = "stat --by thread"
+OUTSIDE = "stat -G, outside the target"
+WITHIN = "stat --by cgroup, within one cgroup"
+RECORD = "record -G"
+RECORD_DWARF = "record -p (dwarf)"
+PERF_CGROUPS = "perf stat -a --for-each-cgroup"
+PERF_STACKS = "perf record -g -c 1 -e context-switches"
+PERF_OFF_CPU = "perf record --off-cpu"
+CROWDED = ", with 1,000 cgroups and 10,000 threads"
+
+Costs = dict[str, list[float]]
+
+
+@contextmanager
+def ping_pong(bench: Bench, first: str, second: str) -> Iterator[Process]:
+    cgroups = [bench.child_cgroup(first), bench.child_cgroup(second)]
+    with start([bench.program("ping_pong"), max(os.sched_getaffinity(0)), *cgroups]) as pair:
+        ask(pair, str(ROUND_TRIPS))
+        yield pair
+
+
+def batches(pair: Process) -> list[float]:
+    return [float(ask(pair, str(ROUND_TRIPS))) for _ in range(BATCHES)]
+
+
+def added_ns(pair: Process, command: Command) -> float:
+    """Batches without the tool come before and after, so that a drift of the machine cancels."""
+    without = batches(pair)
+    with measuring(command):
+        under = batches(pair)
+    without += batches(pair)
+    return median(under) - median(without)
+
+
+def contenders(bench: Bench, pair: Process) -> dict[str, Command]:
+    events, perf, cat = ("-e", bench.events), bench.perf, ("--", "cat")
+    floor = (bench.program("floor"), bench.program("floor.bpf.o"))
+    stat, record = (bench.tool, "stat", *events), (bench.tool, "record", *events)
+    ours = [bench.child_cgroup(name) for name in ("pair/a", "pair/b")]
+    each_cgroup = ("--for-each-cgroup", ",".join(map(bench.name_of, ours)))
+    pids = ",".join((cgroup / "cgroup.procs").read_text().strip() for cgroup in ours)
+    output = ("-o", bench.scratch / "output")
+    perf_record = (perf, "record", "--no-buildid", "--no-bpf-event", *output, "-p", pids)
+    return {
+        EMPTY: [*floor, "empty", bench.events],
+        FLOOR: [*floor, "two_reads", bench.events],
+        STAT: [*stat, "-a", "--by", "thread", *cat],
+        OUTSIDE: [*stat, "-G", bench.child_cgroup("elsewhere"), *cat],
+        WITHIN: [*stat, "-a", "--by", "cgroup", *cat],
+        "stat --off-cpu": [*stat, "-a", "--off-cpu", *cat],
+        RECORD: [*record, *output, "-G", bench.cgroup / "pair", *cat],
+        RECORD_DWARF: [*record, *output, "-p", pids, *cat],
+        PERF_CGROUPS: [perf, "stat", "-a", *events, *each_cgroup, *cat],
+        f"{PERF_CGROUPS} --bpf-counters": [
+            perf,
+            "stat",
+            "-a",
+            "--bpf-counters",
+            *events,
+            *each_cgroup,
+            *cat,
+        ],
+        PERF_STACKS: [*perf_record, "-g", "-c", 1, "-e", "context-switches", *cat],
+        PERF_OFF_CPU: [*perf_record, "--off-cpu", "-e", "dummy", *cat],
+    }
+
+
+@contextmanager
+def crowd(bench: Bench) -> Iterator[None]:
+    cgroups = [bench.child_cgroup(f"pair/crowd{n}") for n in range(CROWD_CGROUPS)]
+    with start([bench.program("crowd"), CROWD_THREADS, *cgroups]) as members:
+        assert members.stdout
+        members.stdout.readline()
+        yield
+    for cgroup in cgroups:
+        remove_cgroups(cgroup)
+
+
+def measure(bench: Bench) -> tuple[Costs, dict[str, str]]:
+    costs: Costs = defaultdict(list)
+    missing: dict[str, str] = {}
+    with ping_pong(bench, "pair/a", "pair/b") as apart, ping_pong(bench, "one", "one") as together:
+        commands = contenders(bench, apart)
+        for _ in range(bench.rounds):
+            for name, command in commands.items():
+                try:
+                    if name not in missing:
+                        costs[name].append(added_ns(together if name == WITHIN else apart, command))
+                except Unavailable as reason:
+                    missing[name] = str(reason)
+            with crowd(bench):
+                for name in (STAT, RECORD):
+                    costs[name + CROWDED].append(added_ns(apart, commands[name]))
+    return costs, missing
+
+
+def run(bench: Bench) -> None:
+    costs, missing = measure(bench)
+    heading("Added to a context switch", "under", "ns")
+    for name, values in costs.items():
+        row(name, spread(values, 0) if values else f"not measured: {missing[name]}")
+
+    ratio_heading("Per switch, beside the peers")
+    for work, peer, target in (
+        (STAT, FLOOR, 1.15),
+        (STAT, PERF_CGROUPS, 0.45),
+        (OUTSIDE, EMPTY, 1.5),
+        (WITHIN, EMPTY, 1.5),
+        (RECORD, PERF_STACKS, 0.25),
+        (RECORD, PERF_OFF_CPU, 0.7),
+        (RECORD_DWARF, PERF_STACKS, 0.25),
+        (RECORD_DWARF, PERF_OFF_CPU, 0.7),
+        (STAT + CROWDED, STAT, 1.2),
+        (RECORD + CROWDED, RECORD, 1.2),
+    ):
+        ratio_row(work, peer, costs[work], costs[peer], target)
