@@ -104,6 +104,9 @@ static void start_evictor(const char *name, struct actor *evictor)
 		return;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	become(name, evictor);
+	/* Waking it must not preempt the victim, whose one wait would then be two. */
+	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}))
+		err(1, "SCHED_BATCH");
 	evict(evictor);
 }
 
