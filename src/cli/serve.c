@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "serve/serve.h"
+
+#include "cli/command.h"
+#include "cli/measure_options.h"
+#include "cli/messages.h"
+
+#define DEFAULT_ADDRESS "127.0.0.1:9477"
+#define FIELD(name) .offset = offsetof(struct serve_opts, name)
+
+struct serve_settings {
+	struct measure_settings measure;
+	struct serve_opts serve;
+};
+
+static const char *const unwind_names[] = {
+	[CACHEBLAME_UNWIND_DWARF] = "dwarf",
+	[CACHEBLAME_UNWIND_FP] = "fp",
+	[CACHEBLAME_UNWIND_LBR] = "lbr",
+	[CACHEBLAME_UNWIND_NONE] = "none",
+};
+
+static const struct option_spec metrics[] = {
+	{ .name = "listen",
+	  .argument = "ADDR:PORT",
+	  .help = "where to listen (" DEFAULT_ADDRESS " by default); :PORT is every address",
+	  FIELD(listen),
+	  .type = OPTION_TEXT },
+	{ .name = "max-cgroups",
+	  .argument = "N",
+	  .help = "cgroups with series of their own (2000 by default); the rest share one",
+	  FIELD(limits.max_cgroups),
+	  .type = OPTION_NUMBER,
+	  .min = 1,
+	  .max = 100000 },
+	{ .name = "max-depth",
+	  .argument = "N",
+	  .help = "count cgroups more than N levels down as their ancestor (10 by default)",
+	  FIELD(limits.max_depth),
+	  .type = OPTION_NUMBER },
+	{ .name = "max-comms",
+	  .argument = "N",
+	  .help = "also export series by command name, for up to N names",
+	  FIELD(limits.max_comms),
+	  .type = OPTION_NUMBER,
+	  .max = 100000 },
+	{ .name = "retain",
+	  .argument = "TIME",
+	  .help = "how long a removed cgroup's final counts stay (5m by default)",
+	  FIELD(limits.retain_ns),
+	  .type = OPTION_SECONDS },
+	{ .name = "no-off-cpu",
+	  .help = "leave out reload and blame, which costs less",
+	  FIELD(no_off_cpu) },
+	{ .name = "reload-interval",
+	  .argument = "TIME",
+	  .help = "how often reload and blame are worked out (10s by default)",
+	  FIELD(interval_ns),
+	  .type = OPTION_SECONDS,
+	  .min = NS_PER_S / 10 },
+};
+
+static const struct option_spec profiles[] = {
+	{ .name = "pprof-token-file",
+	  .argument = "FILE",
+	  .help = "serve /debug/pprof/profile, to clients with the bearer token in FILE",
+	  FIELD(token_path),
+	  .type = OPTION_TEXT,
+	  .completion = COMPLETE_FILE },
+	{ .name = "profile-dir",
+	  .argument = "DIR",
+	  .help = "write profiles there in turn, and remove the oldest",
+	  FIELD(profile_path),
+	  .type = OPTION_TEXT,
+	  .completion = COMPLETE_DIRECTORY },
+	{ .name = "profile-dir-size",
+	  .argument = "BYTES",
+	  .help = "the most that they may take together (100M by default)",
+	  FIELD(profile_bytes),
+	  .type = OPTION_NUMBER,
+	  .min = 1000 },
+	{ .name = "profile-every",
+	  .argument = "TIME",
+	  .help = "how often to begin one (5m by default)",
+	  FIELD(profile_every_ns),
+	  .type = OPTION_SECONDS,
+	  .min = NS_PER_S / 10 },
+	{ .name = "profile-duration",
+	  .argument = "TIME",
+	  .help = "how long each is (10s by default)",
+	  FIELD(profile_ns),
+	  .type = OPTION_SECONDS,
+	  .min = NS_PER_S / 10 },
+	{ .name = "unwind",
+	  .argument = "METHOD",
+	  .help = "how to find user stacks (fp by default)",
+	  FIELD(session.unwind),
+	  CHOICES(unwind_names) },
+};
+
+static int check(const struct serve_opts *opts, struct cacheblame_error *err)
+{
+	if (opts->profile_ns > LONGEST_PROFILE_S * NS_PER_S)
+		return fail_usage(err, "--profile-duration goes up to %d s", LONGEST_PROFILE_S);
+	if (opts->interval_ns > 60 * NS_PER_S)
+		return fail_usage(err, "--reload-interval goes up to 60 s");
+	if (opts->profile_ns > opts->profile_every_ns)
+		return with_remedy(
+			err, fail_usage(err, "a profile would not end before the next begins"),
+			"make --profile-duration no longer than --profile-every");
+	return 0;
+}
+
+static int run_serve(void *parsed, char **operands UNUSED)
+{
+	const struct serve_settings *settings = parsed;
+	struct serve_opts opts = settings->serve;
+	struct cacheblame_error err;
+
+	opts.session = measure_session_opts(&settings->measure);
+	opts.session.unwind = settings->serve.session.unwind;
+	if (measure_check(&settings->measure, NULL, &err) || check(&opts, &err) ||
+	    serve(&opts, &err))
+		return say_error(&err);
+	return STATUS_DONE;
+}
+
+static const struct option_group metric_options = OPTION_GROUP("Metrics", metrics);
+static const struct option_group profile_options = OPTION_GROUP("Profiles", profiles);
+
+static const struct command_options options[] = {
+	{ &metric_options, offsetof(struct serve_settings, serve) },
+	{ &profile_options, offsetof(struct serve_settings, serve) },
+	{ &target_options, offsetof(struct serve_settings, measure) },
+	{ &event_options, offsetof(struct serve_settings, measure) },
+	{ &sampling_options, offsetof(struct serve_settings, measure) },
+	{},
+};
+
+static const struct serve_settings defaults = {
+	.measure.max_overhead = 1,
+	.serve = {
+		.session.unwind = CACHEBLAME_UNWIND_FP,
+		.listen = DEFAULT_ADDRESS,
+		.interval_ns = 10 * NS_PER_S,
+		.limits = { .max_cgroups = 2000, .max_depth = 10, .retain_ns = 300 * NS_PER_S },
+		.profile_bytes = 100000000,
+		.profile_every_ns = 300 * NS_PER_S,
+		.profile_ns = 10 * NS_PER_S,
+		.say = say,
+		.say_error = say_error,
+	},
+};
+
+static const struct example examples[] = {
+	{ "sudo cacheblame serve", "every cgroup's misses, at http://" DEFAULT_ADDRESS "/metrics" },
+	{ "sudo cacheblame serve --listen :9477 --max-depth 3",
+	  "for a Prometheus on another machine, down to Kubernetes' pods" },
+	{ "sudo cacheblame serve --pprof-token-file /etc/cacheblame/token",
+	  "also stacks, for a pprof scraper that has the token" },
+	{ "sudo cacheblame serve --profile-dir /var/lib/cacheblame",
+	  "also ten seconds of stacks every five minutes, on disk" },
+	{},
+};
+
+const struct command serve_command = {
+	.name = "serve",
+	.summary = "export counts for each cgroup to Prometheus, and profiles to pprof",
+	.description =
+		"Counts until it is stopped, and serves the totals of each cgroup at /metrics and the "
+		"state of the counters at /healthz. It samples less often when it would otherwise cost "
+		"more than --max-overhead, which is 1% here; counts stay exact. Profiles show every "
+		"user's stacks, so they are off unless asked for.",
+	.options = options,
+	.examples = examples,
+	.settings_size = sizeof(struct serve_settings),
+	.defaults = &defaults,
+	.run = run_serve,
+};

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "serve/loop.h"
+
+#include <event2/event.h>
+
+struct watch {
+	struct event *event;
+	watch_fn *call;
+	void *context;
+};
+
+struct event_base *loop_new(void)
+{
+	struct event_config *config = event_config_new();
+	struct event_base *loop;
+
+	if (!config)
+		return NULL;
+	/* Or the time that a profile takes to set up would count towards its length. */
+	event_config_set_flag(config, EVENT_BASE_FLAG_NO_CACHE_TIME);
+	loop = event_base_new_with_config(config);
+	event_config_free(config);
+	return loop;
+}
+
+int loop_run(struct event_base *loop)
+{
+	return event_base_dispatch(loop) < 0 ? -1 : 0;
+}
+
+void loop_stop(struct event_base *loop)
+{
+	/* Replies that are ready get this long to leave. */
+	event_base_loopexit(loop, &(struct timeval){ .tv_usec = 20000 });
+}
+
+void loop_free(struct event_base *loop)
+{
+	if (loop)
+		event_base_free(loop);
+}
+
+static void on_event(evutil_socket_t fd UNUSED, short what UNUSED, void *context)
+{
+	const struct watch *watch = context;
+
+	watch->call(watch->context);
+}
+
+static struct watch *watch_new(struct event_base *loop, int fd, short what,
+			       const struct timeval *period, struct watch model)
+{
+	struct watch *watch = malloc(sizeof(*watch));
+
+	if (!watch)
+		return NULL;
+	*watch = model;
+	watch->event = event_new(loop, fd, (short)(what | EV_PERSIST), on_event, watch);
+	if (watch->event && event_add(watch->event, period) == 0)
+		return watch;
+	watch_free(watch);
+	return NULL;
+}
+
+struct watch *watch_readable(struct event_base *loop, int fd, watch_fn *call, void *context)
+{
+	return watch_new(loop, fd, EV_READ, NULL, (struct watch){ NULL, call, context });
+}
+
+struct watch *watch_signal(struct event_base *loop, int signal, watch_fn *call, void *context)
+{
+	return watch_new(loop, signal, EV_SIGNAL, NULL, (struct watch){ NULL, call, context });
+}
+
+struct watch *watch_every(struct event_base *loop, uint64_t ns, watch_fn *call, void *context)
+{
+	struct timeval period = { (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S / NS_PER_US) };
+
+	return watch_new(loop, -1, 0, &period, (struct watch){ NULL, call, context });
+}
+
+void watch_free(struct watch *watch)
+{
+	if (watch && watch->event)
+		event_free(watch->event);
+	free(watch);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * libevent's loop. Its `struct event` and ours share a name, so only loop.c and http/http.c
+ * see libevent's headers.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "base/util.h"
+
+struct event_base;
+struct watch;
+
+typedef void watch_fn(void *context);
+
+struct event_base *loop_new(void);
+/* Returns once loop_stop() has been called; -1 if the loop itself failed. */
+int loop_run(struct event_base *loop);
+void loop_stop(struct event_base *loop);
+/* Accepts NULL. */
+void loop_free(struct event_base *loop);
+
+/* Each calls `call` again and again, until it is freed, which `call` may do. NULL on failure. */
+struct watch *watch_readable(struct event_base *loop, int fd, watch_fn *call, void *context);
+struct watch *watch_signal(struct event_base *loop, int signal, watch_fn *call, void *context);
+struct watch *watch_every(struct event_base *loop, uint64_t ns, watch_fn *call, void *context);
+/* Accepts NULL. */
+void watch_free(struct watch *watch);

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "serve/metrics/model.h"
+
+#include "serve/metrics/exposition.h"
+
+int model_init(struct model *model, const struct event *events, size_t nr_events,
+	       const struct model_limits *limits)
+{
+	struct series_table table = { .nr_events = nr_events, .retain_ns = limits->retain_ns };
+
+	*model = (struct model){ .cgroups = table, .comms = table };
+	model->cgroups.by = CACHEBLAME_BY_CGROUP;
+	model->cgroups.limit = limits->max_cgroups;
+	model->cgroups.depth = limits->max_depth;
+	model->comms.by = CACHEBLAME_BY_COMM;
+	model->comms.limit = limits->max_comms;
+
+	model->events = calloc(nr_events, sizeof(*model->events));
+	if (!model->events)
+		return -ENOMEM;
+	model->nr_events = nr_events;
+	for (size_t i = 0; i < nr_events; i++) {
+		struct model_event *event = &model->events[i];
+
+		event->event = events[i];
+		event->planned = events[i].presence == EVENT_PRESENT;
+		event->label = labels_format((const char *[]){ "event" },
+					     (const char *[]){ events[i].name }, 1);
+		if (!event->label)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void model_free(struct model *model)
+{
+	for (size_t i = 0; i < model->nr_events; i++)
+		free(model->events[i].label);
+	free(model->events);
+	series_table_free(&model->cgroups);
+	series_table_free(&model->comms);
+	terms_free(&model->terms);
+	dict_free(&model->warnings);
+	*model = (struct model){};
+}
+
+/* Over tasks and idle apart, since a counter that runs only while the CPU idles tells nothing. */
+static struct count sum_of_tasks(const struct snapshot *snapshot, size_t event)
+{
+	struct count sum = {};
+
+	dict_for_each(struct usage, usage, &snapshot->tasks) {
+		if (((const struct owner *)dict_key(usage))->kind == CACHEBLAME_KIND_IDLE)
+			continue;
+		sum.raw += usage->counts[event].raw;
+		sum.covered_ns += usage->counts[event].covered_ns;
+		sum.uncovered_ns += usage->counts[event].uncovered_ns;
+	}
+	return sum;
+}
+
+static void add_event(struct model_event *event, const struct snapshot *snapshot, size_t index)
+{
+	const struct sampling *sampling = &snapshot->sampling[index];
+	struct count sum = sum_of_tasks(snapshot, index);
+
+	/* An interval can be too short to show that a counter is stuck. Only movement clears it. */
+	if (sum.raw || event->event.presence == EVENT_PRESENT)
+		event->event = snapshot->events[index];
+	if (event->event.presence != EVENT_PRESENT)
+		sum = (struct count){ .uncovered_ns = sum.covered_ns + sum.uncovered_ns };
+
+	if (sum.covered_ns)
+		event->stopped_ns = 0;
+	else if (sum.uncovered_ns)
+		event->stopped_ns += snapshot->duration_ns;
+	event->covered_ns += sum.covered_ns;
+	event->uncovered_ns += sum.uncovered_ns;
+
+	event->sampling.samples += sampling->samples;
+	event->sampling.weight += sampling->weight;
+	event->sampling.lost += sampling->lost;
+	event->sampling.period = sampling->period;
+	event->sampling.has_reload = sampling->has_reload;
+	event->sampling.has_blame = sampling->has_blame;
+}
+
+static int note_warnings(struct model *model, const struct warnings *warnings)
+{
+	array_for_each(warning, &warnings->list) {
+		uint64_t *raised_ns = dict_get(&model->warnings, warning->code,
+					       strlen(warning->code), sizeof(*raised_ns));
+
+		if (!raised_ns)
+			return -ENOMEM;
+		*raised_ns = model->duration_ns;
+	}
+	return 0;
+}
+
+int model_add(struct model *model, const struct snapshot *snapshot)
+{
+	if (!model->duration_ns)
+		model->start_wall_ns = snapshot->wall_ns;
+	model->duration_ns += snapshot->duration_ns;
+	model->nr_cpus = snapshot->nr_cpus;
+	model->has_runqueue = snapshot->has_runqueue;
+	model->cost_counting_ns += snapshot->cost_counting_ns;
+	model->cost_sampling_ns += snapshot->cost_sampling_ns;
+	model->cost_loader_ns += snapshot->cost_loader_ns;
+	for (int loss = 0; loss < LOSS_KINDS; loss++)
+		model->lost[loss] += snapshot->lost[loss];
+	for (size_t i = 0; i < model->nr_events; i++)
+		add_event(&model->events[i], snapshot, i);
+
+	if (series_table_add(&model->cgroups, snapshot) ||
+	    (model->comms.limit && series_table_add(&model->comms, snapshot)) ||
+	    terms_add(&model->terms, snapshot))
+		return -ENOMEM;
+	return note_warnings(model, &snapshot->warnings);
+}
+
+void model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context)
+{
+	series_table_scrape(&model->cgroups, cgroup_exists, context);
+	/* A live process always gains time, on the CPU or off it, so a quiet name is gone. */
+	series_table_scrape(&model->comms, NULL, NULL);
+}
+
+bool model_warning_stands(const struct model *model, const char *code)
+{
+	const uint64_t *raised_ns = dict_find(&model->warnings, code, strlen(code));
+
+	return raised_ns && model->duration_ns - *raised_ns < WARNING_LIFE_NS;
+}
+
+const struct model_event *model_stopped_event(const struct model *model)
+{
+	for (size_t i = 0; i < model->nr_events; i++) {
+		if (model->events[i].planned && model->events[i].stopped_ns >= STOPPED_AFTER_NS)
+			return &model->events[i];
+	}
+	return NULL;
+}

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "serve/metrics/series.h"
+
+#include "base/clock.h"
+#include "collect/cgroup/labels.h"
+#include "collect/rows.h"
+#include "serve/metrics/exposition.h"
+
+#define REMAINDER "other"
+
+/* Work can fall between a multiplexed counter's turns. More than this is a gap, and is not scaled.
+ */
+#define MOST_UNSCALED_NS (100 * NS_PER_MS)
+
+static char *labels_for(enum cacheblame_by by, const char *kind, const char *name)
+{
+	char bracketed[32];
+
+	/* A process can give itself any name, but only a slash begins a cgroup's. */
+	if (by == CACHEBLAME_BY_COMM)
+		return labels_format((const char *[]){ "kind", "comm" },
+				     (const char *[]){ kind, name }, 2);
+	snprintf(bracketed, sizeof(bracketed), "[%s]", kind);
+	return labels_format((const char *[]){ "cgroup" }, (const char *[]){ name ?: bracketed },
+			     1);
+}
+
+static int describe_cgroup(struct series *series, const char *path)
+{
+	const char *values[CGROUP_LABELS];
+	struct cgroup_labels labels;
+
+	if (!cgroup_labels_parse(path, &labels))
+		return 0;
+	for (int label = 0; label < CGROUP_LABELS; label++)
+		values[label] = labels.at[label][0] ? labels.at[label] : NULL;
+	series->info = labels_format(cgroup_label_names, values, CGROUP_LABELS);
+	return series->info ? 0 : -ENOMEM;
+}
+
+static void drop(struct series_table *table, struct series *series)
+{
+	table->nr_named -= !series->permanent;
+	free(series->labels);
+	free(series->info);
+	dict_remove(&table->series, series);
+}
+
+/* A key that ends in a NUL is no name's, so the series that have no name go by their kind. */
+static struct series *get(struct series_table *table, const char *kind, const char *name,
+			  size_t length)
+{
+	size_t size = sizeof(struct series) + table->nr_events * sizeof(struct series_event);
+	struct series *series =
+		dict_get(&table->series, name ?: kind, name ? length : strlen(kind) + 1, size);
+
+	if (!series || series->labels)
+		return series;
+	series->permanent = !name;
+	table->nr_named += !series->permanent;
+	name = name ? dict_key(series) : NULL;
+	series->labels = labels_for(table->by, kind, name);
+	if (series->labels && (table->by == CACHEBLAME_BY_COMM || !describe_cgroup(series, name)))
+		return series;
+	drop(table, series);
+	return NULL;
+}
+
+static size_t length_to_depth(const char *path, size_t depth)
+{
+	const char *end = path;
+
+	while (depth-- && *end)
+		end = strchrnul(end + 1, '/');
+	return MAX(end - path, 1);
+}
+
+struct series *series_get(struct series_table *table, const struct owner *owner)
+{
+	const char *name = table->by == CACHEBLAME_BY_COMM ? owner->comm : owner->cgroup;
+	const char *kind = owner_kind_names[owner->kind];
+	struct series *series;
+	size_t length = 0;
+
+	if (name)
+		length = table->by == CACHEBLAME_BY_COMM ? strlen(name)
+							 : length_to_depth(name, table->depth);
+	if (owner->kind != CACHEBLAME_KIND_TASK)
+		series = get(table, kind, NULL, 0);
+	else if (name &&
+		 (table->nr_named < table->limit || dict_find(&table->series, name, length)))
+		series = get(table, kind, name, length);
+	else
+		series = get(table, REMAINDER, NULL, 0);
+	if (series) {
+		series->changed_ns = table->now_ns;
+		series->unscraped = true;
+	}
+	return series;
+}
+
+static void add_count(struct series_event *sum, const struct count *count)
+{
+	uint64_t unscaled_ns = sum->unscaled_ns + count->uncovered_ns;
+
+	sum->total += count->raw;
+	sum->covered_ns += count->covered_ns;
+	sum->uncovered_ns += count->uncovered_ns;
+	sum->unscaled_ns = count->covered_ns ? 0 : MIN(unscaled_ns, MOST_UNSCALED_NS);
+	if (count->covered_ns)
+		sum->total += whole_number((double)count->raw * (double)unscaled_ns /
+					   (double)count->covered_ns);
+}
+
+static void add_usage(struct series *series, const struct snapshot *snapshot,
+		      const struct usage *usage)
+{
+	series->measured = true;
+	series->on_cpu_ns += usage->on_cpu_ns;
+	series->off_cpu_ns += usage->off_cpu_ns;
+	series->runqueue_ns += usage->runqueue_ns;
+	series->switches += usage->switches;
+	for (size_t event = 0; event < snapshot->nr_events; event++) {
+		if (snapshot->events[event].presence == EVENT_PRESENT)
+			add_count(&series->events[event], &usage->counts[event]);
+		else
+			series->events[event].uncovered_ns += usage->on_cpu_ns;
+	}
+}
+
+/* As is a cgroup that has a row only as the ancestor of others. */
+static bool is_blank(const struct usage *usage, size_t nr_events)
+{
+	for (size_t event = 0; event < nr_events; event++) {
+		if (usage->counts[event].raw)
+			return false;
+	}
+	return !usage->on_cpu_ns && !usage->off_cpu_ns && !usage->switches;
+}
+
+int series_table_add(struct series_table *table, const struct snapshot *snapshot)
+{
+	CLEANUP(rows_free) struct rows rows = {};
+
+	table->now_ns += snapshot->duration_ns;
+	/* Heaviest first, so those get the places that are left. */
+	if (rows_group(&rows, snapshot, table->by))
+		return -ENOMEM;
+	array_for_each(row, &rows.list) {
+		struct series *series;
+
+		if (is_blank(row->own, snapshot->nr_events))
+			continue;
+		series = series_get(table, &row->owner);
+		if (!series)
+			return -ENOMEM;
+		add_usage(series, snapshot, row->own);
+	}
+	return 0;
+}
+
+void series_table_scrape(struct series_table *table, series_exists_fn *exists, const void *context)
+{
+	bool crowded = table->nr_named >= table->limit - table->limit / 10;
+
+	dict_for_each(struct series, series, &table->series) {
+		bool due = crowded || table->now_ns - series->changed_ns >= table->retain_ns;
+
+		if (series->unscraped || series->permanent || !due ||
+		    (exists && exists(dict_key(series), context))) {
+			series->unscraped = false;
+			continue;
+		}
+		for (size_t event = 0; event < table->nr_events; event++)
+			table->expired[event] += series->events[event].total;
+		drop(table, series);
+	}
+}
+
+void series_table_free(struct series_table *table)
+{
+	dict_for_each(struct series, series, &table->series)
+		drop(table, series);
+}

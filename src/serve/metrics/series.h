@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A bounded table of running totals, one for each cgroup or command name. No total ever falls. */
+#pragma once
+
+#include "collect/reload.h"
+
+enum wait_cause {
+	CAUSE_SLEPT,
+	CAUSE_PREEMPTED,
+	CAUSE_MIGRATED,
+	WAIT_CAUSES,
+};
+
+/* Reload is `misses` - `baseline`. That difference can fall, so the two are kept apart. */
+struct terms {
+	double misses;	 /* sampled soon after waits */
+	double baseline; /* what the warm rate gives for the same time */
+};
+
+struct series_event {
+	uint64_t total; /* scaled for each interval */
+	uint64_t covered_ns;
+	uint64_t uncovered_ns;
+	uint64_t unscaled_ns; /* uncovered time that waits for a rate to be scaled by */
+	uint64_t sampled[RELOAD_ESTIMATE + 1];
+	struct terms suffered[WAIT_CAUSES];
+	struct terms caused_to_self;
+	struct terms caused_to_others;
+};
+
+struct series {
+	char *labels; /* as they stand between the braces */
+	char *info;   /* likewise, the names that a cgroup's path gives; or NULL */
+	uint64_t changed_ns;
+	bool permanent; /* it stands for no name, and takes none of the table's places */
+	bool unscraped; /* it changed since the last scrape */
+	bool measured;	/* unlike a neighbour outside the target, which is only ever blamed */
+	uint64_t on_cpu_ns;
+	uint64_t off_cpu_ns;
+	uint64_t runqueue_ns;
+	uint64_t switches;
+	struct series_event events[];
+};
+
+struct series_table {
+	enum cacheblame_by by; /* cgroup or comm */
+	size_t nr_events;
+	size_t limit;
+	size_t depth; /* of cgroups; deeper ones count as their ancestor */
+	uint64_t retain_ns;
+
+	struct dict series; /* name -> struct series */
+	size_t nr_named;
+	uint64_t now_ns; /* since the session's start */
+	uint64_t expired[EVENT_LIMIT];
+};
+
+/* The owner's series, or the remainder's if there is no room. NULL when out of memory. */
+struct series *series_get(struct series_table *table, const struct owner *owner);
+int series_table_add(struct series_table *table, const struct snapshot *snapshot);
+
+/* Whether what a quiet series is named after is still there. */
+typedef bool series_exists_fn(const char *name, const void *context);
+
+/*
+ * Call this just before each scrape. It drops the series that are gone, once a scrape has had
+ * their last figures and they have been kept for long enough, or their place is needed.
+ */
+void series_table_scrape(struct series_table *table, series_exists_fn *exists, const void *context);
+void series_table_free(struct series_table *table);

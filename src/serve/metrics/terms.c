@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "serve/metrics/terms.h"
+
+/* One event's part of a review. */
+struct review {
+	const struct snapshot *window;
+	const struct dict *ran; /* the processes that did so since the last review */
+	struct snapshot *carried;
+	struct series_table *cgroups;
+	size_t event;
+	struct reload_report report;
+	struct dict victims; /* struct owner -> struct victim */
+};
+
+struct victim {
+	struct terms terms;
+	double blamed; /* the sum of its evictors' shares */
+	double votes;
+};
+
+int terms_add(struct pending_terms *pending, const struct snapshot *snapshot)
+{
+	struct snapshot curves = *snapshot;
+
+	curves.tasks = curves.pressure = (struct dict){};
+	curves.warnings = (struct warnings){};
+	if (!pending->fresh)
+		pending->fresh = snapshot_new(snapshot->events, snapshot->nr_events);
+	return pending->fresh ? snapshot_merge(pending->fresh, &curves, NULL, NULL) : -ENOMEM;
+}
+
+static bool can_wait(const struct review *review, const struct owner *process)
+{
+	return reload_warmth(&review->report, process).state == RELOAD_UNKNOWN &&
+	       dict_find(review->ran, process, sizeof(*process));
+}
+
+static double sum_below(const uint64_t by_age[AGE_BUCKETS], int end)
+{
+	double sum = 0;
+
+	for (int age = 0; age < end; age++)
+		sum += (double)by_age[age];
+	return sum;
+}
+
+static void add_share(struct terms *sum, struct terms terms, double share)
+{
+	sum->misses += terms.misses * share;
+	sum->baseline += terms.baseline * share;
+}
+
+static enum wait_cause cause_of(uint32_t wait_class)
+{
+	if (wait_class & WAIT_MIGRATED)
+		return CAUSE_MIGRATED;
+	return wait_class & WAIT_PREEMPTED ? CAUSE_PREEMPTED : CAUSE_SLEPT;
+}
+
+static int post_curve(struct review *review, const struct curve_key *key, const struct curve *curve)
+{
+	struct warmth warmth = reload_warmth(&review->report, &key->owner);
+	struct terms terms = { sum_below(curve->misses, warmth.from_bucket),
+			       sum_below(curve->time_ns, warmth.from_bucket) *
+				       warmth.misses_per_ns };
+	double sampled = sum_below(curve->misses, AGE_BUCKETS);
+	struct series *series;
+	struct victim *victim;
+
+	if (sampled <= 0 && terms.baseline <= 0)
+		return 0;
+	series = series_get(review->cgroups, &key->owner);
+	victim = dict_get(&review->victims, &key->owner, sizeof(key->owner), sizeof(*victim));
+	if (!series || !victim)
+		return -ENOMEM;
+	series->events[review->event].sampled[warmth.state] += whole_number(sampled);
+	if (key->wait_class != WAIT_UNSEEN) {
+		add_share(&series->events[review->event].suffered[cause_of(key->wait_class)], terms,
+			  1);
+		add_share(&victim->terms, terms, 1);
+	}
+	return 0;
+}
+
+static int post_curves(struct review *review)
+{
+	dict_for_each(struct curve, curve, &review->window->curves) {
+		const struct curve_key *key = dict_key(curve);
+		struct curve *kept;
+
+		if (key->event != review->event)
+			continue;
+		if (!can_wait(review, &key->owner)) {
+			if (post_curve(review, key, curve))
+				return -ENOMEM;
+			continue;
+		}
+		kept = snapshot_curve(review->carried, *key);
+		if (!kept)
+			return -ENOMEM;
+		*kept = *curve;
+	}
+	return 0;
+}
+
+static struct victim *find_victim(const struct review *review, const struct owner *process)
+{
+	return dict_find(&review->victims, process, sizeof(*process));
+}
+
+static int charge(struct review *review, const struct owner *process, const struct owner *evictor,
+		  double share)
+{
+	struct series *series = series_get(review->cgroups, evictor);
+	struct series *victims = series_get(review->cgroups, process);
+	struct series_event *sums;
+	bool own;
+
+	if (!series || !victims)
+		return -ENOMEM;
+	sums = &series->events[review->event];
+	own = series->permanent ? evictor->cgroup == process->cgroup : series == victims;
+	add_share(own ? &sums->caused_to_self : &sums->caused_to_others,
+		  find_victim(review, process)->terms, share);
+	return 0;
+}
+
+static int post_blame(struct review *review)
+{
+	array_for_each(blame, &review->report.blame) {
+		struct victim *victim = find_victim(review, &blame->victim);
+
+		if (victim)
+			victim->blamed += (double)blame->reload;
+	}
+	array_for_each(blame, &review->report.blame) {
+		const struct victim *victim = find_victim(review, &blame->victim);
+
+		if (victim && charge(review, &blame->victim, &blame->evictor,
+				     (double)blame->reload / victim->blamed))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* The young votes of a victim that nobody was blamed for; otherwise 0. */
+static double spare_votes(const struct review *review, const struct votes *votes)
+{
+	const struct votes_key *key = dict_key(votes);
+	const struct victim *victim = find_victim(review, &key->victim.owner);
+
+	if (key->victim.event != review->event || key->victim.wait_class == WAIT_UNSEEN ||
+	    !victim || victim->blamed > 0)
+		return 0;
+	return sum_below(votes->misses,
+			 reload_warmth(&review->report, &key->victim.owner).from_bucket);
+}
+
+/*
+ * By chance, a process with no reload is above its baseline in some reviews and below it in others.
+ * Its neighbours are blamed for the first, so they are credited with the second.
+ */
+static int post_shortfalls(struct review *review)
+{
+	dict_for_each(struct votes, votes, &review->window->votes) {
+		const struct votes_key *key = dict_key(votes);
+		double weight = spare_votes(review, votes);
+
+		if (weight > 0)
+			find_victim(review, &key->victim.owner)->votes += weight;
+	}
+	dict_for_each(struct votes, votes, &review->window->votes) {
+		const struct votes_key *key = dict_key(votes);
+		double weight = spare_votes(review, votes);
+		struct owner evictor = key->evictor.kind == CACHEBLAME_KIND_OVERFLOW
+					       ? owner_of_kind(CACHEBLAME_KIND_IDLE)
+					       : key->evictor;
+
+		if (weight > 0 && charge(review, &key->victim.owner, &evictor,
+					 weight / find_victim(review, &key->victim.owner)->votes))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int carry_votes(const struct review *review)
+{
+	dict_for_each(struct votes, votes, &review->window->votes) {
+		const struct votes_key *key = dict_key(votes);
+		struct votes *kept;
+
+		if (key->victim.event != review->event || !can_wait(review, &key->victim.owner))
+			continue;
+		kept = snapshot_votes(review->carried, *key);
+		if (!kept)
+			return -ENOMEM;
+		*kept = *votes;
+	}
+	return 0;
+}
+
+static int review_event(struct review review)
+{
+	int ret =
+		reload_estimate(&review.report, review.window, review.event, CACHEBLAME_BY_PROCESS);
+
+	ret = ret ?: post_curves(&review) ?: post_blame(&review);
+	ret = ret ?: post_shortfalls(&review) ?: carry_votes(&review);
+	reload_report_free(&review.report);
+	dict_free(&review.victims);
+	return ret;
+}
+
+int terms_review(struct pending_terms *pending, struct series_table *cgroups)
+{
+	CLEANUP(snapshot_freep) struct snapshot *window = take(pending->fresh);
+	CLEANUP(dict_free) struct dict ran = {};
+
+	if (!window)
+		return 0;
+	dict_for_each(struct curve, curve, &window->curves) {
+		const struct curve_key *key = dict_key(curve);
+
+		if (!dict_get(&ran, &key->owner, sizeof(key->owner), 0))
+			return -ENOMEM;
+	}
+	if (pending->carried && snapshot_merge(window, pending->carried, NULL, NULL))
+		return -ENOMEM;
+	snapshot_free(pending->carried);
+	pending->carried = snapshot_new(window->events, window->nr_events);
+	if (!pending->carried)
+		return -ENOMEM;
+
+	for (size_t event = 0; event < window->nr_events; event++) {
+		if (window->sampling[event].has_reload &&
+		    review_event((struct review){ .window = window,
+						  .ran = &ran,
+						  .carried = pending->carried,
+						  .cgroups = cgroups,
+						  .event = event }))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void terms_free(struct pending_terms *pending)
+{
+	snapshot_free(take(pending->fresh));
+	snapshot_free(take(pending->carried));
+}

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The two reasons to take a profile: a client asks for one, or the directory is due one. */
+#include "base/duration.h"
+#include "collect/cgroup/find.h"
+#include "serve/profiles/directory.h"
+#include "serve/server.h"
+
+/* As Go's endpoint of the same name has it. */
+#define DEFAULT_PROFILE_S 30
+
+struct wish {
+	uint64_t duration_ns;
+	char cgroup[PATH_MAX]; /* empty for the server's own target */
+	struct cacheblame_error error;
+};
+
+/* `cgroup` may be NULL. */
+static int start(struct server *server, const char *cgroup, const struct profile_job *job,
+		 struct cacheblame_error *err)
+{
+	struct cacheblame_session_opts opts = server->session_opts;
+
+	opts.lender = server->session;
+	opts.profile = true;
+	opts.by = CACHEBLAME_BY_PROCESS;
+	opts.mode = server->opts->no_off_cpu ? CACHEBLAME_MODE_ON_CPU : CACHEBLAME_MODE_BOTH;
+	if (cgroup) {
+		opts.cgroups = &cgroup;
+		opts.nr_cgroups = 1;
+		opts.nr_pids = opts.nr_tids = 0;
+		opts.comm = NULL;
+	}
+	return profiler_start(server->profiler, &opts, job, err);
+}
+
+static void count(struct server *server, enum profile_use use, const struct cacheblame_error *err)
+{
+	if (!err->code)
+		server->model.server.profiles_made[use]++;
+	else
+		server->model.server.profiles_failed[use]++;
+	if (err->code && err->code != -ECANCELED)
+		server->opts->say_error(err);
+}
+
+static int store(void *context, const void *bytes, size_t size, struct cacheblame_error *err)
+{
+	const struct serve_opts *opts = ((const struct server *)context)->opts;
+
+	return directory_store(opts->profile_path, opts->profile_bytes, clock_ns(CLOCK_REALTIME),
+			       bytes, size, err);
+}
+
+static void stored(void *context, struct profile_result *result)
+{
+	struct server *server = context;
+
+	count(server, PROFILE_FOR_DIRECTORY, &result->error);
+	if (server->profile_due)
+		profiles_for_directory(server);
+}
+
+void profiles_for_directory(struct server *server)
+{
+	struct profile_job job = { .duration_ns = server->opts->profile_ns,
+				   .store = store,
+				   .done = stored,
+				   .context = server };
+	struct cacheblame_error err;
+
+	if (server->stopping)
+		return;
+	server->profile_due = profiler_busy_s(server->profiler);
+	if (!server->profile_due && start(server, NULL, &job, &err))
+		count(server, PROFILE_FOR_DIRECTORY, &err);
+}
+
+static bool client_left(void *server)
+{
+	return http_client_left(((struct server *)server)->profile_request);
+}
+
+static void answer(void *context, struct profile_result *result)
+{
+	struct server *server = context;
+	struct evhttp_request *request = take(server->profile_request);
+	const struct cacheblame_error *err = &result->error;
+
+	count(server, PROFILE_FOR_CLIENT, err);
+	if (err->code) {
+		http_reply_text(server->http, request,
+				err->code == -ECANCELED ? STATUS_UNAVAILABLE : STATUS_BROKEN,
+				err->message, err->remedy);
+	} else {
+		http_header(request, "Content-Disposition",
+			    "attachment; filename=\"cacheblame.pb.gz\"");
+		http_reply(server->http, request, "application/octet-stream", take(result->bytes),
+			   result->size);
+	}
+	if (server->profile_due)
+		profiles_for_directory(server);
+}
+
+static int read_parameter(const char *name, const char *value, void *context)
+{
+	struct wish *wish = context;
+
+	if (streq(name, "seconds")) {
+		if (duration_parse(value, NS_PER_S, &wish->duration_ns, NULL) ||
+		    wish->duration_ns < NS_PER_S / 10 ||
+		    wish->duration_ns > LONGEST_PROFILE_S * NS_PER_S)
+			return fail_usage(&wish->error,
+					  "seconds goes from 0.1 to %d, and cannot be '%.40s'",
+					  LONGEST_PROFILE_S, value);
+		return 0;
+	}
+	/* A mistyped "cgroup" must not bring back everyone's stacks. */
+	if (!streq(name, "cgroup"))
+		return fail_usage(&wish->error,
+				  "the parameters are seconds and cgroup, not '%.40s'", name);
+	if (wish->cgroup[0] || !value[0] || strlen(value) >= sizeof(wish->cgroup))
+		return fail_usage(&wish->error, "cgroup takes one path, unit or container id");
+	snprintf(wish->cgroup, sizeof(wish->cgroup), "%s", value);
+	return 0;
+}
+
+static bool is_in_target(const struct server *server, const char *path)
+{
+	const struct cacheblame_session_opts *opts = &server->session_opts;
+
+	for (size_t i = 0; i < opts->nr_cgroups; i++) {
+		struct cgroup_found top;
+		const char *rest;
+
+		if (cgroup_find(&server->mount, opts->cgroups[i], &top, NULL))
+			continue;
+		rest = after_prefix(path, streq(top.path, "/") ? "" : top.path);
+		if (rest && (!*rest || *rest == '/'))
+			return true;
+	}
+	return !opts->nr_cgroups && !opts->nr_pids && !opts->nr_tids && !opts->comm;
+}
+
+/* Leaves the cgroup's path in the wish, or else the reason for the refusal. */
+static enum http_status judge(const struct server *server, struct evhttp_request *request,
+			      struct wish *wish)
+{
+	struct cacheblame_error *err = &wish->error;
+	struct cgroup_found found;
+	int ret;
+
+	if (!server->token.text[0]) {
+		error_set(err, -EPERM, false,
+			  "profiles are off, since they show every user's stacks");
+		error_set_remedy(err, "start the server with --pprof-token-file FILE");
+		return STATUS_FORBIDDEN;
+	}
+	if (!token_accepts(&server->token, http_request_header(request, "Authorization"))) {
+		error_set(
+			err, -EPERM, false,
+			"a profile takes the header 'Authorization: Bearer TOKEN', with the token in --pprof-token-file");
+		http_header(request, "WWW-Authenticate", "Bearer");
+		return STATUS_UNAUTHORIZED;
+	}
+	if (http_is_head(request)) {
+		http_header(request, "Allow", "GET");
+		return STATUS_BAD_METHOD;
+	}
+	ret = http_query(request, read_parameter, wish);
+	if (ret == -EBADMSG)
+		error_set(err, ret, true, "the query is not of the form seconds=N&cgroup=PATH");
+	if (ret)
+		return STATUS_BAD_REQUEST;
+	if (!wish->cgroup[0])
+		return STATUS_OK;
+
+	ret = cgroup_find(&server->mount, wish->cgroup, &found, err);
+	if (ret)
+		return ret == -ENOENT ? STATUS_NO_SUCH_THING : STATUS_BAD_REQUEST;
+	snprintf(wish->cgroup, sizeof(wish->cgroup), "%s", found.path);
+	if (is_in_target(server, found.path))
+		return STATUS_OK;
+	error_set(err, -EPERM, false, "%s is outside what this server measures", found.path);
+	return STATUS_FORBIDDEN;
+}
+
+void profiles_for_client(struct server *server, struct evhttp_request *request)
+{
+	struct wish wish = { .duration_ns = DEFAULT_PROFILE_S * NS_PER_S };
+	enum http_status status = judge(server, request, &wish);
+	struct profile_job job = { .duration_ns = wish.duration_ns,
+				   .abandoned = client_left,
+				   .done = answer,
+				   .context = server };
+	unsigned int busy_s = profiler_busy_s(server->profiler);
+	char seconds[16];
+
+	if (status == STATUS_OK && busy_s) {
+		snprintf(seconds, sizeof(seconds), "%u", busy_s);
+		http_header(request, "Retry-After", seconds);
+		error_set(&wish.error, -EBUSY, false,
+			  "another profile is being taken; ask again in %u s", busy_s);
+		status = STATUS_BUSY;
+	}
+	if (status == STATUS_OK &&
+	    start(server, wish.cgroup[0] ? wish.cgroup : NULL, &job, &wish.error)) {
+		count(server, PROFILE_FOR_CLIENT, &wish.error);
+		status = STATUS_BROKEN;
+	}
+	if (status != STATUS_OK) {
+		http_reply_text(server->http, request, status, wish.error.message,
+				wish.error.remedy);
+		return;
+	}
+	server->profile_request = request;
+	http_defer(server->http, request);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Takes one profile at a time beside the main session, on that session's counters. Naming its
+ * functions can take seconds, so that is done on a thread, and scrapes are answered meanwhile.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct event_base;
+struct profiler;
+
+struct profile_result {
+	void *bytes; /* gzipped pprof; `done` may take() them */
+	size_t size;
+	struct cacheblame_error error; /* its code is 0 for success, -ECANCELED if abandoned */
+};
+
+struct profile_job {
+	uint64_t duration_ns;
+	/* Asked several times a second. May be NULL. */
+	bool (*abandoned)(void *context);
+	/* Runs on the thread, with a profile that was made. May be NULL. */
+	int (*store)(void *context, const void *bytes, size_t size, struct cacheblame_error *err);
+	/* The profiler is free again by then. */
+	void (*done)(void *context, struct profile_result *result);
+	void *context;
+};
+
+struct profiler *profiler_new(struct event_base *base);
+/* Abandons a profile that is under way. Accepts NULL. */
+void profiler_free(struct profiler *profiler);
+
+/* The profiler must be free. Unless this fails, the job's `done` is called later. */
+int profiler_start(struct profiler *profiler, const struct cacheblame_session_opts *opts,
+		   const struct profile_job *job, struct cacheblame_error *err);
+/* For about how many seconds more it is busy; 0 if it is free. */
+unsigned int profiler_busy_s(const struct profiler *profiler);

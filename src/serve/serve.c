@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Setting the daemon up, and keeping its model current. */
+#include <signal.h>
+
+#include "serve/http/listen.h"
+#include "serve/notify.h"
+#include "serve/privileges.h"
+#include "serve/profiles/directory.h"
+#include "serve/server.h"
+#include "session/session.h"
+
+static void stop(void *context)
+{
+	struct server *server = context;
+
+	if (server->stopping)
+		return;
+	server->stopping = true;
+	notify("STOPPING=1");
+	profiler_free(take(server->profiler));
+	loop_stop(server->loop);
+}
+
+/* A warning is said when it comes up, and again only after it has been away for a while. */
+static void say_news(const struct server *server, const struct warnings *warnings)
+{
+	array_for_each(warning, &warnings->list) {
+		if (model_warning_stands(&server->model, warning->code))
+			continue;
+		server->opts->say("warning: %s", warning->message);
+		if (streq(warning->code, "over-budget") && !server->opts->no_off_cpu)
+			server->opts->say("--no-off-cpu is the cheaper mode");
+	}
+}
+
+static int add_snapshot(struct server *server, struct cacheblame_error *err)
+{
+	CLEANUP(cacheblame_snapshot_freep) struct cacheblame_snapshot *snapshot = NULL;
+	int ret = cacheblame_session_snapshot(server->session, &snapshot, err);
+
+	if (ret)
+		return ret;
+	server->updated_ns = now_ns();
+	say_news(server, &session_snapshot_model(snapshot)->warnings);
+	return model_add(&server->model, session_snapshot_model(snapshot)) ? fail_no_memory(err)
+									   : 0;
+}
+
+int server_update(struct server *server)
+{
+	if (server->failure.code || add_snapshot(server, &server->failure))
+		stop(server);
+	return server->failure.code;
+}
+
+static void on_session(void *context)
+{
+	struct server *server = context;
+
+	if (!server->failure.code && cacheblame_session_poll(server->session, 0, &server->failure))
+		stop(server);
+}
+
+static void on_interval(void *context)
+{
+	struct server *server = context;
+
+	if (server_update(server) || !terms_review(&server->model.terms, &server->model.cgroups))
+		return;
+	error_set(&server->failure, -ENOMEM, false, "out of memory");
+	stop(server);
+}
+
+static void on_profile_due(void *server)
+{
+	profiles_for_directory(server);
+}
+
+static void on_watchdog(void *context UNUSED)
+{
+	notify("WATCHDOG=1");
+}
+
+static bool keep(struct server *server, struct watch *watch)
+{
+	struct watch **place = watch ? array_push(&server->watches) : NULL;
+
+	if (place)
+		*place = watch;
+	else
+		watch_free(watch);
+	return place;
+}
+
+static int watch_all(struct server *server, struct cacheblame_error *err)
+{
+	const struct serve_opts *opts = server->opts;
+	uint64_t watchdog_ns = notify_watchdog_ns();
+	struct event_base *loop = server->loop;
+	int fd = cacheblame_session_fd(server->session);
+
+	if (!keep(server, watch_readable(loop, fd, on_session, server)) ||
+	    !keep(server, watch_every(loop, opts->interval_ns, on_interval, server)) ||
+	    (watchdog_ns && !keep(server, watch_every(loop, watchdog_ns / 3, on_watchdog, NULL))) ||
+	    (opts->profile_path &&
+	     !keep(server, watch_every(loop, opts->profile_every_ns, on_profile_due, server))))
+		return fail_no_memory(err);
+	return 0;
+}
+
+static bool takes_profiles(const struct serve_opts *opts)
+{
+	return opts->token_path || opts->profile_path;
+}
+
+static int open_session(struct server *server, struct cacheblame_error *err)
+{
+	struct cacheblame_session_opts *session = &server->session_opts;
+	const struct serve_opts *opts = server->opts;
+	struct server_figures *figures = &server->model.server;
+	const struct event *events;
+	size_t nr_events;
+	int ret;
+
+	*session = opts->session;
+	session->by = opts->limits.max_comms ? CACHEBLAME_BY_PROCESS : CACHEBLAME_BY_CGROUP;
+	session->mode = CACHEBLAME_MODE_OFF_CPU;
+	/* A profile can borrow only the samplers that this session has planned for. */
+	if (opts->no_off_cpu)
+		session->mode =
+			takes_profiles(opts) ? CACHEBLAME_MODE_ON_CPU : CACHEBLAME_MODE_COUNT;
+	ret = cgroup_mount_find("", &server->mount, err)
+		      ?: cacheblame_session_open(session, &server->session, err);
+	if (ret)
+		return ret;
+
+	events = session_events(server->session, &nr_events);
+	if (model_init(&server->model, events, nr_events, &opts->limits))
+		return fail_no_memory(err);
+	figures->max_overhead = session->max_overhead;
+	figures->profiles_offered[PROFILE_FOR_CLIENT] = opts->token_path;
+	figures->profiles_offered[PROFILE_FOR_DIRECTORY] = opts->profile_path;
+	return cacheblame_session_start(server->session, err) ?: add_snapshot(server, err);
+}
+
+static int open_loop(struct server *server, struct listener *listener, struct cacheblame_error *err)
+{
+	int ret = listener_open(listener, server->opts->listen, err);
+
+	if (ret)
+		return ret;
+	server->loop = loop_new();
+	if (!server->loop) {
+		close(listener->fd);
+		return fail_no_memory(err);
+	}
+	server->http = http_new(server->loop, listener->fd, routes_handle, server);
+	server->profiler = profiler_new(server->loop);
+	if (!server->http || !server->profiler ||
+	    !keep(server, watch_signal(server->loop, SIGINT, stop, server)) ||
+	    !keep(server, watch_signal(server->loop, SIGTERM, stop, server)))
+		return fail_no_memory(err);
+	return 0;
+}
+
+static int set_up(struct server *server, struct cacheblame_error *err)
+{
+	const struct serve_opts *opts = server->opts;
+	struct listener listener;
+	char kept[256];
+	int ret = opts->token_path ? token_read(&server->token, opts->token_path, err) : 0;
+
+	ret = ret ?: open_loop(server, &listener, err) ?: open_session(server, err);
+	ret = ret ?: privileges_drop(takes_profiles(opts), kept, sizeof(kept), err);
+	if (!ret && opts->profile_path)
+		ret = directory_prepare(opts->profile_path, err);
+	ret = ret ?: watch_all(server, err);
+	if (ret)
+		return ret;
+
+	if (opts->token_path && !listener.loopback)
+		opts->say(
+			"warning: the token and the profiles cross the network unencrypted; put a TLS proxy in front");
+	opts->say("keeping only %s", kept);
+	opts->say("serving http://%s/metrics", listener.address);
+	notify("READY=1\nSTATUS=Serving on %s", listener.address);
+	return 0;
+}
+
+static void server_close(struct server *server)
+{
+	server->stopping = true;
+	profiler_free(take(server->profiler));
+	http_free(server->http);
+	array_for_each(watch, &server->watches)
+		watch_free(*watch);
+	array_free(&server->watches);
+	loop_free(server->loop);
+	cacheblame_session_close(server->session);
+	model_free(&server->model);
+}
+
+int serve(const struct serve_opts *opts, struct cacheblame_error *err)
+{
+	CLEANUP(server_close) struct server server = { .opts = opts };
+	int ret;
+
+	/* A client that vanishes, and a file that outgrows its limit, are errors like any other. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	ret = set_up(&server, err);
+	if (ret)
+		return ret;
+	if (opts->profile_path)
+		profiles_for_directory(&server);
+	if (loop_run(server.loop))
+		return fail(err, -EIO, "the event loop failed");
+	*err = server.failure;
+	return err->code;
+}
