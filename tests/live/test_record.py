@@ -29,6 +29,7 @@ class Stacks(FaultsTest):
         return self.json("report", "--view", name)
 
     def check_split(self, rounds, unit, *options):
+        """Give it a million faults: with fewer, chance alone can move a share by two points."""
         self.tool("record", *FAULTS, *options, "--", workload("three_paths"), rounds, unit)
         report = self.view("stacks")
         exact = total(report, EVENT)
@@ -40,13 +41,13 @@ class Stacks(FaultsTest):
             self.assertEqual(rows[0]["user"][-4:], ["main", function, *LEAF])
 
     def test_three_paths_come_out_at_60_30_and_10_percent(self):
-        self.check_split(40, 731)
+        self.check_split(140, 731)
 
     def test_they_do_when_a_round_is_exactly_100_events(self):
-        self.check_split(3000, 10)
+        self.check_split(10000, 10)
 
     def test_they_do_with_frame_pointers(self):
-        self.check_split(3000, 10, "--call-graph", "fp")
+        self.check_split(10000, 10, "--call-graph", "fp")
 
     def test_a_round_period_is_warned_about(self):
         summary = self.json("record", *FAULTS, "-c", 100, "--", workload("three_paths"), 100, 10)
