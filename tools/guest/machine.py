@@ -38,6 +38,9 @@ class Machine:
         # A loaded host stalls the guest, which must not take that for a fault of its own.
         options = "loglevel=5 panic=-1 nosoftlockup rcupdate.rcu_cpu_stall_suppress=1"
         options += " mitigations=off cryptomgr.notests init_on_alloc=0"
+        if self.cpus > 8:
+            # Booting interrupts every CPU many times, so init starts the others afterwards.
+            options += " maxcpus=1"
         if self.arch == "amd64":
             # A Skylake server. With cmpxchg16b, Linux 6.12 crashes under QEMU 7.2.
             cpu = "max,-cx16,-la57,vendor=GenuineIntel,family=6,model=85,stepping=4"
