@@ -326,30 +326,32 @@ static struct cell group_cell(struct listing *listing, const struct owner *owner
 	return cell_text(owner->cgroup ?: kind_label(owner->kind));
 }
 
-struct cell owner_cell(struct listing *listing, const struct owner *owner, enum owner_field field)
+static struct cell field_cell(struct listing *listing, const struct owner *owner,
+			      enum owner_field field)
 {
-	struct cell cell = { .type = CELL_ABSENT };
-
 	switch (field) {
 	case OWNER_KIND:
 		return cell_text(owner_kind_names[owner->kind]);
+	case OWNER_HOST:
+		return cell_text(owner->host);
+	case OWNER_PID:
+		return cell_id(owner->pid);
+	case OWNER_START:
+		return owner->start_ns ? cell_id((int64_t)owner->start_ns) : cell_absent();
 	case OWNER_COMM:
 		return cell_comm(owner);
-	case OWNER_GROUP:
-		return group_cell(listing, owner);
-	case OWNER_HOST:
-		cell = cell_text(owner->host);
-		break;
-	case OWNER_PID:
-		cell = cell_id(owner->pid);
-		break;
-	case OWNER_START:
-		cell = owner->start_ns ? cell_id((int64_t)owner->start_ns) : cell_absent();
-		break;
 	case OWNER_CGROUP:
-		cell = cell_text(owner->cgroup);
-		break;
+		return cell_text(owner->cgroup);
+	default:
+		return group_cell(listing, owner);
 	}
+}
+
+/* What is no task lacks a pid by nature, and not for want of knowing it. */
+struct cell owner_cell(struct listing *listing, const struct owner *owner, enum owner_field field)
+{
+	struct cell cell = field_cell(listing, owner, field);
+
 	return cell.type == CELL_ABSENT && owner->kind != CACHEBLAME_KIND_TASK ? cell_blank()
 									       : cell;
 }
