@@ -54,6 +54,7 @@ struct cacheblame_reading {
 	uint64_t enabled_ns;
 	uint64_t running_ns;
 	enum cacheblame_state state;
+	bool user_only; /* the kernel's share was asked for too, but that takes privileges */
 };
 
 /* Counter sets. Every function but close may be called from several threads at once. */
@@ -72,12 +73,13 @@ struct cacheblame_counters_opts {
 
 /*
  * Opens a stopped set, to be freed by cacheblame_counters_close(). `opts` may be NULL. An event
- * that cannot be opened does not fail the others: its reading gives the reason.
+ * that cannot be opened does not fail the others: its reading gives the reason. Events are
+ * numbered from 0 in the order of the request, with a preset's events in its place.
  */
 CACHEBLAME_API int cacheblame_counters_open(const struct cacheblame_counters_opts *opts,
 					    struct cacheblame_counters **counters,
 					    struct cacheblame_error *err);
-/* Fails with -ENODEV when no event of the set works. */
+/* Counts go on from where they stopped. Fails with -ENODEV when no event of the set works. */
 CACHEBLAME_API int cacheblame_counters_start(struct cacheblame_counters *counters,
 					     struct cacheblame_error *err);
 CACHEBLAME_API int cacheblame_counters_stop(struct cacheblame_counters *counters,
@@ -87,16 +89,21 @@ CACHEBLAME_API int cacheblame_counters_reset(struct cacheblame_counters *counter
 					     struct cacheblame_error *err);
 /* The number of events, working or not. */
 CACHEBLAME_API size_t cacheblame_counters_size(const struct cacheblame_counters *counters);
+/* Works on a running set too. Fails with -ERANGE past the last event. */
 CACHEBLAME_API int cacheblame_counters_read(struct cacheblame_counters *counters, size_t event,
 					    struct cacheblame_reading *reading,
 					    struct cacheblame_error *err);
 /*
- * Accesses minus misses, for the miss event `event`. Fails with -EDOM unless the set holds an
- * access event of which those misses are a subset, and with -ENODATA if either was not measured.
+ * Accesses minus misses, for the miss event `event`, whose name the reading has. Fails with
+ * -ENODATA if either was not measured, and with -EDOM unless the set holds an access event that
+ * includes those misses on this CPU and was counted at the same times.
  */
 CACHEBLAME_API int cacheblame_counters_hits(struct cacheblame_counters *counters, size_t event,
 					    struct cacheblame_reading *reading,
 					    struct cacheblame_error *err);
+/* What a reader of the figures must know, or NULL past the last one. `code` may be NULL. */
+CACHEBLAME_API const char *cacheblame_counters_warning(const struct cacheblame_counters *counters,
+						       size_t index, const char **code);
 /* Accepts NULL. */
 CACHEBLAME_API void cacheblame_counters_close(struct cacheblame_counters *counters);
 

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The inside of a counter set: plain perf events for one task or CPU. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "events/machine.h"
+#include "events/plan.h"
+
+/* As read() gives it. */
+struct counter_value {
+	uint64_t count;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+};
+
+struct counter {
+	struct event event;	   /* `subset_of` is an index into the set */
+	int fds[CPU_KIND_LIMIT];   /* a task needs one for each kind of CPU; -1 where it has none */
+	struct counter *leader;	   /* of its group, which may be itself; NULL unless it is open */
+	struct counter_value zero; /* at the last reset */
+	bool takes_turns;	   /* it needs one of the PMU's counters, and may have to wait */
+	bool user_only;
+};
+
+struct cacheblame_counters {
+	pthread_mutex_t lock; /* for `started`, each `zero`, and the order of the system calls */
+	struct warnings warnings;
+	/*
+	 * For a task on one CPU. The kernel calls an event enabled wherever its task runs, so this
+	 * one, which never waits for a counter, tells how long the task was on that CPU.
+	 */
+	int clock_fd;
+	bool started;
+	size_t nr_counters;
+	struct counter counters[]; /* in the order of the request */
+};
+
+DEFINE_CLEANUP(struct cacheblame_counters *, cacheblame_counters_close)
+
+/*
+ * Opens the events that `plan` has in `round` for the target in `opts`, whose `events` is not
+ * used. The set holds every event of the plan, and those of other rounds are not counted.
+ */
+int counter_set_open(const struct event_plan *plan, int round,
+		     const struct cacheblame_counters_opts *opts, struct cacheblame_counters **set,
+		     struct cacheblame_error *err);
+bool counter_set_works(const struct cacheblame_counters *set);
