@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "bench/change.h"
+
+#include <math.h>
+
+/* The kernel adds up resident pages in batches, for each CPU or thread. */
+#define MEMORY_RESOLUTION (512 * 1024)
+
+const char *const verdict_names[] = { "unknown", "same", "higher", "lower" };
+
+double metric_resolution(const struct metric *metric)
+{
+	return metric->unit == METRIC_BYTES ? MEMORY_RESOLUTION : 1;
+}
+
+int metric_summarise(const struct metric *metric, struct summary *summary)
+{
+	return summarise(metric->runs.values.at, metric->runs.values.len, metric_resolution(metric),
+			 summary);
+}
+
+double relative_change(double before, double after)
+{
+	if (before > 0)
+		return (after - before) / before;
+	return after > 0 ? INFINITY : 0;
+}
+
+int metric_change(const struct metric *before, const struct metric *after, size_t family,
+		  struct change *change)
+{
+	double base, difference, margin;
+
+	*change = (struct change){ .relative = NAN, .low = NAN, .high = NAN };
+	if (metric_summarise(before, &change->before) || metric_summarise(after, &change->after))
+		return -ENOMEM;
+	if (before->at_most && after->at_most)
+		return 0;
+	base = change->before.trimmed_mean;
+	difference = change->after.trimmed_mean - base;
+	change->relative = relative_change(base, change->after.trimmed_mean);
+	margin = metric_resolution(before) +
+		 difference_margin(&change->before, &change->after,
+				   FALSE_ALARM_RISK / (double)MAX(family, 1));
+	if (isnan(margin))
+		return 0;
+	if (base > 0) {
+		change->low = fmax((difference - margin) / base, -1);
+		change->high = (difference + margin) / base;
+	}
+	if (fabs(difference) <= margin)
+		change->verdict = VERDICT_SAME;
+	else
+		change->verdict = difference > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
+	return 0;
+}
+
+int gate_judge(struct gate *gate, const char *benchmark, const struct metric *metric,
+	       double relative, enum verdict verdict, struct warnings *warnings)
+{
+	bool noise = verdict == VERDICT_SAME;
+
+	if (gate->percent < 0 || isnan(relative) || !metric_gated(metric, gate->events))
+		return 0;
+	gate->judged++;
+	/* A rise of exactly the limit must not fail by a rounding error. */
+	if (100 * relative <= gate->percent + 1e-9)
+		return 0;
+	gate->over += !noise;
+	if (warnings_add(warnings, noise ? "within-noise" : "over-limit",
+			 "%s rose (%s) by more than the limit of %g%%%s, in %.300s",
+			 metric->event.name, percent_text(relative), gate->percent,
+			 noise ? ", but within its noise" : "", benchmark))
+		return -ENOMEM;
+	return !noise;
+}
+
+const char *percent_format(double share, char text[PERCENT_TEXT_SIZE])
+{
+	double percent = 100 * share;
+
+	if (isfinite(share))
+		snprintf(text, PERCENT_TEXT_SIZE, fabs(percent) < 1000 ? "%+.3g%%" : "%+.0f%%",
+			 percent);
+	else
+		snprintf(text, PERCENT_TEXT_SIZE, "%s", isnan(share) ? "-" : "from 0");
+	return text;
+}
+
+struct cell metric_cell(const struct metric *metric, double value, enum format format)
+{
+	struct cell cell = cell_count(whole_number(value));
+
+	if (metric->unit == METRIC_NANOSECONDS)
+		cell = cell_time(whole_number(value));
+	if (metric->unit == METRIC_BYTES && format != FORMAT_CSV)
+		cell = cell_count(whole_number(value / 1024));
+	cell.mark = metric->at_most ? "<=" : NULL;
+	return cell;
+}
+
+struct cell metric_name_cell(const struct metric *metric, enum format format)
+{
+	bool scaled = metric->unit == METRIC_BYTES && format != FORMAT_CSV;
+
+	return cell_text(scaled ? PEAK_MEMORY " (KiB)" : metric->event.name);
+}
+
+const char *metric_format(const struct metric *metric, double value, char text[CELL_TEXT_SIZE])
+{
+	char number[CELL_TEXT_SIZE];
+
+	snprintf(text, CELL_TEXT_SIZE, "%.50s%s",
+		 cell_format(metric_cell(metric, value, FORMAT_TABLE), number),
+		 metric->unit == METRIC_BYTES ? " KiB" : "");
+	return text;
+}
+
+struct cell share_cell(double share, enum format format)
+{
+	return cell_number(format == FORMAT_CSV ? share : 100 * share);
+}
+
+struct cell signed_cell(double share, enum format format)
+{
+	struct cell cell = share_cell(format == FORMAT_CSV ? share : fabs(share), format);
+
+	if (share != 0)
+		cell.mark = share > 0 ? "+" : "-";
+	return cell;
+}
+
+void sheet_change_columns(struct sheet *sheet)
+{
+	sheet_column(sheet, "CHANGE%", "change", FIT_WHOLE);
+	sheet_column(sheet, "LOW%", "change_low", FIT_WHOLE);
+	sheet_column(sheet, "HIGH%", "change_high", FIT_WHOLE);
+	sheet_column(sheet, "VERDICT", "verdict", FIT_WHOLE);
+}
+
+void sheet_add_change(struct sheet *sheet, const struct change *change, enum format format)
+{
+	sheet_add(sheet, change ? signed_cell(change->relative, format) : cell_blank());
+	sheet_add(sheet, change ? signed_cell(change->low, format) : cell_blank());
+	sheet_add(sheet, change ? signed_cell(change->high, format) : cell_blank());
+	sheet_add(sheet, change ? cell_text(verdict_names[change->verdict]) : cell_blank());
+}
+
+json_t *real_to_json(double value)
+{
+	return cell_to_json(cell_number(value));
+}
+
+json_t *change_to_json(const struct change *change)
+{
+	return json_pack("{sososossso}", "relative", real_to_json(change->relative), "low",
+			 real_to_json(change->low), "high", real_to_json(change->high), "verdict",
+			 verdict_names[change->verdict], "changed",
+			 json_boolean(verdict_changed(change->verdict)));
+}

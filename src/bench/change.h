@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Whether a metric differs between two results, and how that is shown. */
+#pragma once
+
+#include "bench/results.h"
+#include "bench/statistics.h"
+#include "output/json.h"
+#include "output/sheet.h"
+
+/* The chance of calling anything changed, among all the metrics of a comparison, when none is. */
+#define FALSE_ALARM_RISK 0.01
+
+enum verdict {
+	VERDICT_UNKNOWN, /* too few runs to tell, or upper bounds on both sides */
+	VERDICT_SAME,	 /* within the noise */
+	VERDICT_HIGHER,
+	VERDICT_LOWER,
+};
+
+extern const char *const verdict_names[VERDICT_LOWER + 1];
+
+struct change {
+	struct summary before, after;
+	/* Shares of the earlier figure: infinite for a rise from 0, NAN when not known. */
+	double relative, low, high;
+	enum verdict verdict;
+};
+
+/* The difference between two values that says nothing, however steady they are. */
+double metric_resolution(const struct metric *metric);
+/* These take metrics that were measured, and return 0 or -ENOMEM. */
+int metric_summarise(const struct metric *metric, struct summary *summary);
+/* `family` is the number of changes that the reader is shown together. */
+int metric_change(const struct metric *before, const struct metric *after, size_t family,
+		  struct change *change);
+
+/* `after` relative to `before`. */
+double relative_change(double before, double after);
+static inline bool verdict_changed(enum verdict verdict)
+{
+	return verdict == VERDICT_HIGHER || verdict == VERDICT_LOWER;
+}
+
+/* --fail-over */
+struct gate {
+	double percent;	    /* negative for no limit */
+	const char *events; /* as for metric_gated() */
+	size_t judged;
+	size_t over;
+};
+
+/*
+ * Returns 1 if the rise is over the limit and not known to be noise, 0 if not, or -ENOMEM. Says
+ * either kind of rise over the limit in `warnings`.
+ */
+int gate_judge(struct gate *gate, const char *benchmark, const struct metric *metric,
+	       double relative, enum verdict verdict, struct warnings *warnings);
+
+#define PERCENT_TEXT_SIZE 24
+/* "+1.25%"; "from 0" if infinite and "-" if not known. Returns `text`. */
+const char *percent_format(double share, char text[PERCENT_TEXT_SIZE]);
+#define percent_text(share) percent_format((share), (char[PERCENT_TEXT_SIZE]){ 0 })
+/* As a table shows it, with its unit. Returns `text`. */
+const char *metric_format(const struct metric *metric, double value, char text[CELL_TEXT_SIZE]);
+#define metric_value_text(metric, value) \
+	metric_format((metric), (value), (char[CELL_TEXT_SIZE]){ 0 })
+/* In CSV the bare number. Peak memory is in KiB in a table, which its name's cell says. */
+struct cell metric_cell(const struct metric *metric, double value, enum format format);
+struct cell metric_name_cell(const struct metric *metric, enum format format);
+/* In a table a percentage without the %, for the sake of a second decimal; in CSV a fraction. */
+struct cell share_cell(double share, enum format format);
+struct cell signed_cell(double share, enum format format);
+
+/* Four columns, and their cells: the change, the ends of its interval and the verdict. */
+void sheet_change_columns(struct sheet *sheet);
+/* `change` is NULL for a row that has none. */
+void sheet_add_change(struct sheet *sheet, const struct change *change, enum format format);
+
+/* null unless finite. */
+json_t *real_to_json(double value);
+json_t *change_to_json(const struct change *change);

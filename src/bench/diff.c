@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "bench/diff.h"
+
+#include "bench/load.h"
+#include "bench/page.h"
+#include "bench/report.h"
+#include "output/heading.h"
+
+struct difference {
+	const struct metric *before, *after;
+	struct change change;
+	bool over_limit;
+};
+
+/* One benchmark in both files. */
+struct pair {
+	const struct bench_result *before, *after;
+	ARRAY(struct difference) differences;
+};
+
+struct comparison {
+	const struct bench_diff_request *request;
+	struct bench before, after;
+	ARRAY(struct pair) pairs;
+	size_t nr_differences;
+	struct gate gate;
+	struct warnings *warnings;
+};
+
+static void comparison_free(struct comparison *comparison)
+{
+	array_for_each(pair, &comparison->pairs)
+		array_free(&pair->differences);
+	array_free(&comparison->pairs);
+	bench_free(&comparison->before);
+	bench_free(&comparison->after);
+}
+
+static bool is_simulated(const struct bench *bench)
+{
+	array_for_each(result, &bench->results) {
+		if (result_simulated(result))
+			return true;
+	}
+	return false;
+}
+
+static int refuse_mixture(const struct comparison *comparison, struct cacheblame_error *err)
+{
+	const char *paths[] = { comparison->request->old_path, comparison->request->new_path };
+	bool second = is_simulated(&comparison->after);
+
+	if (is_simulated(&comparison->before) == second)
+		return 0;
+	return with_remedy(err,
+			   fail(err, -EINVAL,
+				"%s is simulated and %s is measured, so they cannot be compared",
+				paths[second], paths[!second]),
+			   "run both with --simulate, or both without");
+}
+
+static int warn_of_circumstances(const struct comparison *comparison)
+{
+	const struct bench *before = &comparison->before, *after = &comparison->after;
+	int ret = 0;
+
+	if (!streq(before->cpu, after->cpu) || !*before->cpu)
+		ret = warnings_add(comparison->warnings, "different-cpus",
+				   "the results come from different CPUs, which may explain any "
+				   "change: %s, and %s",
+				   *before->cpu ? before->cpu : "an unknown one",
+				   *after->cpu ? after->cpu : "an unknown one");
+	if (!ret && !streq(before->setup, after->setup))
+		ret = warnings_add(comparison->warnings, "different-setups",
+				   "the commands were run differently: (%s), and (%s)",
+				   before->setup, after->setup);
+	array_for_each(warning, &before->warnings.list)
+		ret = ret
+			      ?: warnings_add(comparison->warnings, warning->code, "%s",
+					      warning->message);
+	return ret ?: warnings_merge(comparison->warnings, &after->warnings);
+}
+
+static const struct bench_result *find_namesake(const struct bench *bench,
+						const struct bench_result *wanted, size_t place)
+{
+	if (place < bench->results.len && streq(bench->results.at[place].name, wanted->name))
+		return &bench->results.at[place];
+	array_for_each(result, &bench->results) {
+		if (streq(result->name, wanted->name))
+			return result;
+	}
+	return NULL;
+}
+
+/* By name; or by place if no name is in both, as with ./old/program and ./new/program. */
+static const struct bench_result *find_partner(const struct bench *own, const struct bench *other,
+					       size_t place)
+{
+	bool shares_a_name = false;
+
+	for (size_t i = 0; i < own->results.len && !shares_a_name; i++)
+		shares_a_name = find_namesake(other, &own->results.at[i], i);
+	if (!shares_a_name && own->results.len == other->results.len)
+		return &other->results.at[place];
+	return find_namesake(other, &own->results.at[place], place);
+}
+
+static bool is_wanted(const struct comparison *comparison, const struct metric *metric)
+{
+	const char *events = comparison->request->events;
+
+	return metric && metric_measured(metric) && (!events || metric_named_in(metric, events));
+}
+
+static int warn_of_loner(const struct comparison *comparison, const char *name, const char *path)
+{
+	return warnings_add(comparison->warnings, "not-compared",
+			    "%.300s was measured only in %s, and is not compared", name, path);
+}
+
+static int pair_metric(struct comparison *comparison, struct pair *pair, const struct metric *after)
+{
+	const struct metric *before = result_find(pair->before, after->event.name);
+	struct difference *difference;
+
+	if (!is_wanted(comparison, before))
+		return warn_of_loner(comparison, after->event.name, comparison->request->new_path);
+	if (!streq(before->event.encoding, after->event.encoding) || before->unit != after->unit)
+		return warnings_add(comparison->warnings, "not-compared",
+				    "%s was counted as %s and then as %s, and is not compared",
+				    after->event.name, before->event.encoding,
+				    after->event.encoding);
+	difference = array_push(&pair->differences);
+	if (!difference)
+		return -ENOMEM;
+	*difference = (struct difference){ .before = before, .after = after };
+	comparison->nr_differences++;
+	return 0;
+}
+
+static int pair_result(struct comparison *comparison, const struct bench_result *before,
+		       const struct bench_result *after)
+{
+	struct pair *pair = array_push(&comparison->pairs);
+	int ret = 0;
+
+	if (!pair)
+		return -ENOMEM;
+	*pair = (struct pair){ .before = before, .after = after };
+	array_for_each(metric, &before->metrics) {
+		if (!ret && is_wanted(comparison, metric) &&
+		    !is_wanted(comparison, result_find(after, metric->event.name)))
+			ret = warn_of_loner(comparison, metric->event.name,
+					    comparison->request->old_path);
+	}
+	array_for_each(metric, &after->metrics) {
+		if (!ret && is_wanted(comparison, metric))
+			ret = pair_metric(comparison, pair, metric);
+	}
+	return ret;
+}
+
+static int pair_results(struct comparison *comparison)
+{
+	const struct bench *before = &comparison->before, *after = &comparison->after;
+	int ret = 0;
+
+	for (size_t i = 0; i < before->results.len && !ret; i++) {
+		if (!find_partner(before, after, i))
+			ret = warn_of_loner(comparison, before->results.at[i].name,
+					    comparison->request->old_path);
+	}
+	for (size_t i = 0; i < after->results.len && !ret; i++) {
+		const struct bench_result *partner = find_partner(after, before, i);
+
+		ret = partner ? pair_result(comparison, partner, &after->results.at[i])
+			      : warn_of_loner(comparison, after->results.at[i].name,
+					      comparison->request->new_path);
+	}
+	return ret;
+}
+
+static int judge(struct comparison *comparison)
+{
+	array_for_each(pair, &comparison->pairs) {
+		array_for_each(each, &pair->differences) {
+			int ret = metric_change(each->before, each->after,
+						comparison->nr_differences, &each->change);
+
+			ret = ret
+				      ?: gate_judge(&comparison->gate, pair->after->name,
+						    each->after, each->change.relative,
+						    each->change.verdict, comparison->warnings);
+			if (ret < 0)
+				return ret;
+			each->over_limit = ret;
+		}
+	}
+	return 0;
+}
+
+static json_t *side_to_json(const struct metric *metric, const struct summary *summary)
+{
+	json_t *object = json_object();
+
+	json_put_runs(&object, metric, summary);
+	return object;
+}
+
+static json_t *pair_to_json(const struct pair *pair)
+{
+	json_t *events = json_array();
+
+	array_for_each(each, &pair->differences) {
+		json_t *event = metric_head_to_json(each->after);
+
+		json_put(&event, "old", side_to_json(each->before, &each->change.before));
+		json_put(&event, "new", side_to_json(each->after, &each->change.after));
+		json_put(&event, "change", change_to_json(&each->change));
+		json_put(&event, "over_limit", json_boolean(each->over_limit));
+		json_push(&events, event);
+	}
+	return json_pack("{sosososo}", "name", name_to_json(pair->after->name), "old_command",
+			 name_to_json(pair->before->command), "command",
+			 name_to_json(pair->after->command), "events", events);
+}
+
+static int write_json(const struct comparison *comparison, FILE *file)
+{
+	json_t *results = json_array();
+
+	array_for_each(pair, &comparison->pairs)
+		json_push(&results, pair_to_json(pair));
+	return json_print(file, json_pack("{sisosososbso}", "schema", JSON_SCHEMA, "old",
+					  provenance_to_json(&comparison->before), "new",
+					  provenance_to_json(&comparison->after), "results",
+					  results, "over_limit", comparison->gate.over > 0,
+					  "warnings", warnings_to_json(comparison->warnings)));
+}
+
+static int write_pair(const struct pair *pair, const struct output *out)
+{
+	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
+	bool renamed = !streq(pair->before->name, pair->after->name);
+	char title[1024];
+
+	sheet_column(&sheet, NULL, "name", FIT_WHOLE);
+	sheet_column(&sheet, "EVENT", "event", FIT_WHOLE);
+	sheet_column(&sheet, NULL, "source", FIT_WHOLE);
+	sheet_column(&sheet, "OLD", "old", FIT_WHOLE);
+	sheet_column(&sheet, "NEW", "new", FIT_WHOLE);
+	sheet_change_columns(&sheet);
+	array_for_each(each, &pair->differences) {
+		sheet_add(&sheet, cell_text(pair->after->name));
+		sheet_add(&sheet, metric_name_cell(each->after, out->format));
+		sheet_add(&sheet, cell_text(event_source_names[each->after->event.source]));
+		sheet_add(&sheet,
+			  metric_cell(each->before, each->change.before.median, out->format));
+		sheet_add(&sheet, metric_cell(each->after, each->change.after.median, out->format));
+		sheet_add_change(&sheet, &each->change, out->format);
+	}
+	snprintf(title, sizeof(title), "%.400s%s%.400s%s", renamed ? pair->before->name : "",
+		 renamed ? " -> " : "", pair->after->name,
+		 result_simulated(pair->after) ? " (simulated)" : "");
+	if (out->format == FORMAT_HTML) {
+		page_element(out->file, "h2", "%s", title);
+		return page_sheet(out->file, &sheet);
+	}
+	if (out->format == FORMAT_TABLE)
+		print_title(out, "%s", title);
+	return sheet_print(&sheet, out);
+}
+
+static int write_comparison(const struct comparison *comparison, struct output out)
+{
+	if (out.format == FORMAT_JSON)
+		return write_json(comparison, out.file);
+	if (out.format == FORMAT_HTML)
+		page_begin(out.file, "Benchmark comparison", comparison->warnings);
+	array_for_each(pair, &comparison->pairs) {
+		if (out.format == FORMAT_TABLE && out.continued)
+			fputc('\n', out.file);
+		if (write_pair(pair, &out))
+			return -ENOMEM;
+		out.continued = true;
+	}
+	if (out.format == FORMAT_HTML)
+		page_end(out.file);
+	return 0;
+}
+
+/* A check that looked at nothing must not pass. */
+static int refuse_nothing(const struct comparison *comparison, struct cacheblame_error *err)
+{
+	const struct bench_diff_request *request = comparison->request;
+
+	if (!comparison->nr_differences)
+		return with_remedy(err,
+				   fail(err, -ENOENT, "%s and %s have no %s in common%s%s",
+					request->old_path, request->new_path,
+					comparison->pairs.len ? "measured event" : "benchmark",
+					request->events ? " among " : "", request->events ?: ""),
+				   "run both with the same --name, -e and privileges");
+	if (request->fail_over >= 0 && !comparison->gate.judged)
+		return with_remedy(
+			err, fail(err, -ENOENT, "--fail-over has no event to look at"),
+			"time and context switches count only when they are named with -e");
+	return 0;
+}
+
+int bench_diff(const struct bench_diff_request *request, const struct output *out,
+	       struct warnings *warnings, struct cacheblame_error *err)
+{
+	CLEANUP(comparison_free)
+	struct comparison comparison = {
+		.request = request,
+		.gate = { .percent = request->fail_over, .events = request->events },
+		.warnings = warnings,
+	};
+	int ret;
+
+	if (!looks_like_json(request->old_path) && !looks_like_json(request->new_path))
+		return BENCH_DIFF_OTHER_FILES;
+	if (out->format == FORMAT_FOLDED)
+		return fail_usage(err, "results of bench have no stacks to fold");
+	ret = bench_load(request->old_path, &comparison.before, err);
+	ret = ret ?: bench_load(request->new_path, &comparison.after, err);
+	ret = ret ?: refuse_mixture(&comparison, err);
+	if (ret)
+		return ret;
+	if (warn_of_circumstances(&comparison) || pair_results(&comparison) || judge(&comparison))
+		return fail_no_memory(err);
+	ret = refuse_nothing(&comparison, err);
+	if (ret)
+		return ret;
+	if (write_comparison(&comparison, *out))
+		return fail_no_memory(err);
+	return comparison.gate.over ? BENCH_DIFF_OVER_LIMIT : BENCH_DIFF_DONE;
+}

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "bench/load.h"
+
+#include <fcntl.h>
+#include <iconv.h>
+#include <math.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "bench/statistics.h"
+#include "output/json.h"
+
+#define FILE_LIMIT (256 << 20)
+#define UTF8_MARK "\xef\xbb\xbf"
+#define SAVING_REMEDY "save one with: cacheblame bench --format json -o FILE -- CMD"
+
+struct bytes {
+	char *at;
+	size_t size;
+};
+
+struct loader {
+	const char *path;
+	struct cacheblame_error *err;
+};
+
+static bool is_utf16(const char *start, size_t size)
+{
+	return size >= 2 && (!memcmp(start, "\xff\xfe", 2) || !memcmp(start, "\xfe\xff", 2));
+}
+
+/* tee() copies what is in a pipe, and leaves it there. */
+static ssize_t peek(int fd, bool is_pipe, char *start, size_t size)
+{
+	int ends[2];
+	ssize_t got;
+
+	if (!is_pipe)
+		return pread(fd, start, size, 0);
+	if (pipe2(ends, O_CLOEXEC))
+		return -1;
+	got = tee(fd, ends[1], size, 0);
+	if (got > 0)
+		got = read(ends[0], start, size);
+	close(ends[0]);
+	close(ends[1]);
+	return got;
+}
+
+bool looks_like_json(const char *path)
+{
+	/* The writer of a named pipe would not survive its being opened and closed. */
+	bool inherited = after_prefix(path, "/dev/") || after_prefix(path, "/proc/self/fd/");
+	CLEANUP(closep) int fd = -1;
+	char start[256] = "";
+	struct stat file;
+	ssize_t size;
+
+	if (stat(path, &file) || !(S_ISREG(file.st_mode) || (S_ISFIFO(file.st_mode) && inherited)))
+		return false;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	size = fd < 0 ? -1 : peek(fd, S_ISFIFO(file.st_mode), start, sizeof(start) - 1);
+	/* A profile that is not gzipped also starts with a line break, but no quote follows. */
+	return size > 0 &&
+	       (is_utf16(start, size) ||
+		(start[strspn(start, UTF8_MARK " \t\r\n")] == '{' && strchr(start, '"')));
+}
+
+static int read_file(const struct loader *loader, struct bytes *bytes)
+{
+	CLEANUP(fclosep) FILE *file = fopen(loader->path, "re");
+
+	for (size_t room = 1 << 16; file && !feof(file) && !ferror(file); room *= 2) {
+		char *more;
+
+		if (room > FILE_LIMIT)
+			return fail(loader->err, -EFBIG, "%s is larger than %d MiB", loader->path,
+				    FILE_LIMIT >> 20);
+		more = realloc(bytes->at, room);
+		if (!more)
+			return fail_no_memory(loader->err);
+		bytes->at = more;
+		bytes->size += fread(more + bytes->size, 1, room - bytes->size, file);
+	}
+	if (!file || ferror(file))
+		return fail_errno(loader->err, -errno, "cannot read %s", loader->path);
+	return 0;
+}
+
+/* PowerShell saves what it redirects as UTF-16. What cannot be converted is left to the parser. */
+static void convert_utf16(struct bytes *bytes)
+{
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	size_t left = bytes->size, room = 2 * bytes->size;
+	CLEANUP(freep) char *text = malloc(room);
+	char *from = bytes->at, *to = text;
+
+	if (converter == (iconv_t)-1)
+		return;
+	if (text && iconv(converter, &from, &left, &to, &room) != (size_t)-1) {
+		free(bytes->at);
+		bytes->size = to - text;
+		bytes->at = take(text);
+	}
+	iconv_close(converter);
+}
+
+static int parse_file(const struct loader *loader, json_t **root)
+{
+	CLEANUP(freep) struct bytes bytes = {};
+	size_t mark = strlen(UTF8_MARK);
+	int ret = read_file(loader, &bytes);
+	json_error_t error;
+
+	if (ret)
+		return ret;
+	if (is_utf16(bytes.at, bytes.size))
+		convert_utf16(&bytes);
+	if (bytes.size < mark || memcmp(bytes.at, UTF8_MARK, mark) != 0)
+		mark = 0;
+	*root = json_loadb(bytes.at + mark, bytes.size - mark, JSON_REJECT_DUPLICATES, &error);
+	if (*root)
+		return 0;
+	return with_remedy(loader->err,
+			   fail(loader->err, -EINVAL, "%s is not a result of bench: line %d: %s",
+				loader->path, error.line, error.text),
+			   SAVING_REMEDY);
+}
+
+static int refuse_key(const struct loader *loader, const char *key)
+{
+	return with_remedy(loader->err,
+			   fail(loader->err, -EINVAL,
+				"%s is not a result of bench: \"%s\" is missing or not valid",
+				loader->path, key),
+			   SAVING_REMEDY);
+}
+
+/* The raw bytes of a string, for the caller to free; NULL if the key is absent or null. */
+static int get_text(const struct loader *loader, const json_t *object, const char *key, char **text)
+{
+	const json_t *value = json_object_get(object, key);
+
+	if (!value || json_is_null(value))
+		return 0;
+	if (!json_is_string(value))
+		return refuse_key(loader, key);
+	*text = strdup(json_string_value(value));
+	if (!*text)
+		return fail_no_memory(loader->err);
+	text_unescape(*text);
+	return 0;
+}
+
+/* Tools that rewrite JSON may spell a whole number as 1.0 or 1e+06. */
+static bool get_count(const json_t *value, uint64_t *count)
+{
+	double real = json_number_value(value);
+
+	if (!json_is_number(value) || real < 0 || real > 0x1p63 || real != floor(real))
+		return false;
+	*count = json_is_integer(value) ? (uint64_t)json_integer_value(value) : (uint64_t)real;
+	return true;
+}
+
+static int load_metric(const struct loader *loader, const json_t *object, struct metric *metric)
+{
+	const json_t *runs = json_object_get(object, "runs");
+	const json_t *at_most = json_object_get(object, "at_most");
+	size_t count = json_array_size(runs);
+
+	for (int i = 0; i < METRIC_TEXTS; i++) {
+		CLEANUP(freep) char *text = NULL;
+		int ret = get_text(loader, object, metric_keys[i], &text);
+
+		if (ret || !metric_set_text(metric, i, text))
+			return ret ?: refuse_key(loader, metric_keys[i]);
+	}
+	if (at_most && !json_is_boolean(at_most))
+		return refuse_key(loader, "at_most");
+	metric->at_most = json_is_true(at_most);
+	if (count > RUN_LIMIT || (count > 0) != (metric->event.presence == EVENT_PRESENT))
+		return refuse_key(loader, "runs");
+	for (size_t i = 0; i < count; i++) {
+		uint64_t value;
+
+		if (!get_count(json_array_get(runs, i), &value))
+			return refuse_key(loader, "runs");
+		if (metric_add_run(metric, value))
+			return fail_no_memory(loader->err);
+	}
+	return 0;
+}
+
+static int load_result(const struct loader *loader, const json_t *object, struct bench *bench)
+{
+	const json_t *events = json_object_get(object, "events");
+	CLEANUP(freep) char *name = NULL;
+	CLEANUP(freep) char *command = NULL;
+	struct bench_result *result;
+	int ret = get_text(loader, object, "name", &name)
+			  ?: get_text(loader, object, "command", &command);
+
+	if (ret || !command)
+		return ret ?: refuse_key(loader, "command");
+	if (!json_array_size(events) || json_array_size(events) > METRIC_LIMIT)
+		return refuse_key(loader, "events");
+	result = bench_add_result(bench, name ?: command, command);
+	if (!result)
+		return fail_no_memory(loader->err);
+	for (size_t i = 0; i < json_array_size(events) && !ret; i++) {
+		struct metric *metric = array_push(&result->metrics);
+
+		ret = metric ? load_metric(loader, json_array_get(events, i), metric)
+			     : fail_no_memory(loader->err);
+	}
+	return ret;
+}
+
+static int load_warnings(const struct loader *loader, const json_t *list, struct bench *bench)
+{
+	for (size_t i = 0; i < MIN(json_array_size(list), METRIC_LIMIT); i++) {
+		CLEANUP(freep) char *code = NULL;
+		CLEANUP(freep) char *message = NULL;
+		int ret = get_text(loader, json_array_get(list, i), "code", &code)
+				  ?: get_text(loader, json_array_get(list, i), "message", &message);
+
+		if (ret || !code || !message)
+			return ret ?: refuse_key(loader, "warnings");
+		if (warnings_add(&bench->warnings, code, "%s", message))
+			return fail_no_memory(loader->err);
+	}
+	return 0;
+}
+
+static int check_schema(const struct loader *loader, const json_t *root)
+{
+	uint64_t schema;
+
+	if (!get_count(json_object_get(root, "schema"), &schema) || !schema)
+		return refuse_key(loader, "schema");
+	if (schema <= JSON_SCHEMA)
+		return 0;
+	return with_remedy(
+		loader->err,
+		fail(loader->err, -EPROTONOSUPPORT,
+		     "%s has schema %llu, from a newer cacheblame; this one reads up to %d",
+		     loader->path, (unsigned long long)schema, JSON_SCHEMA),
+		"upgrade cacheblame");
+}
+
+int bench_load(const char *path, struct bench *bench, struct cacheblame_error *err)
+{
+	const struct loader loader = { path, err };
+	json_auto_t *root = NULL;
+	const json_t *results;
+	int ret = parse_file(&loader, &root) ?: check_schema(&loader, root);
+
+	for (int i = 0; i < BENCH_TEXTS && !ret; i++) {
+		CLEANUP(freep) char *text = NULL;
+
+		ret = get_text(&loader, root, bench_key(i), &text);
+		if (!ret && !bench_set_text(bench, i, text))
+			ret = refuse_key(&loader, bench_key(i));
+	}
+	if (ret)
+		return ret;
+	results = json_object_get(root, "results");
+	if (!json_array_size(results) || json_array_size(results) > COMMAND_LIMIT)
+		return refuse_key(&loader, "results");
+	for (size_t i = 0; i < json_array_size(results) && !ret; i++)
+		ret = load_result(&loader, json_array_get(results, i), bench);
+	return ret ?: load_warnings(&loader, json_object_get(root, "warnings"), bench);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Writers of a bench's results. Each returns 0 or -ENOMEM. */
+#pragma once
+
+#include "bench/change.h"
+
+/* As a table, JSON or CSV. Every result after the first is compared with the first. */
+int bench_write(const struct bench *bench, const struct output *out);
+/* The medians, as `perf stat -x` writes its counts. */
+int bench_write_separated(const struct bench *bench, const char *separator, FILE *file);
+
+/* An object with the bench's texts, and one with the metric's. NULL when out of memory. */
+json_t *provenance_to_json(const struct bench *bench);
+json_t *metric_head_to_json(const struct metric *metric);
+/* Adds "runs", "median", "min" and the rest. `summary` is NULL if the metric was not measured. */
+void json_put_runs(json_t **object, const struct metric *metric, const struct summary *summary);

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What one invocation of `bench` found. JSON files and the database hold the same things. */
+#pragma once
+
+#include "base/error.h"
+#include "base/warnings.h"
+#include "events/event.h"
+
+/* In one invocation. */
+#define COMMAND_LIMIT 256
+#define METRIC_LIMIT (EVENT_LIMIT + 2)
+
+#define WALL_TIME "wall-time"
+#define PEAK_MEMORY "peak-memory"
+
+enum metric_unit {
+	METRIC_COUNT,
+	METRIC_NANOSECONDS,
+	METRIC_BYTES,
+};
+
+struct runs {
+	ARRAY(uint64_t) values; /* in the order in which they were measured */
+};
+
+struct metric {
+	struct event event;
+	struct runs runs;    /* empty unless the event is present */
+	uint64_t running_ns; /* of the last run; not stored */
+	enum metric_unit unit;
+	bool at_most; /* the true values may be lower */
+};
+
+struct bench_result {
+	char *name; /* what identifies the benchmark over time; by default its command */
+	char *command;
+	ARRAY(struct metric) metrics;
+};
+
+/* A zeroed one is empty. A text that is not known is empty. */
+struct bench {
+	char time[32]; /* ISO 8601, in UTC */
+	char label[256];
+	char commit[128];
+	char host[128];
+	char cpu[256];
+	char kernel[128];
+	char setup[256]; /* how the noise was taken out */
+	char version[32];
+	ARRAY(struct bench_result) results;
+	struct warnings warnings;
+};
+
+/* The texts of a bench and of a metric, under the names that files give them. */
+#define BENCH_TEXTS 8
+#define METRIC_TEXTS 9
+extern const char *const metric_keys[METRIC_TEXTS];
+const char *bench_key(int text);
+/* These two return NULL for a text that is not known. */
+const char *bench_text(const struct bench *bench, int text);
+const char *metric_text(const struct metric *metric, int text);
+/* `value` may be NULL. False if it does not fit, or is not one that the text can have. */
+bool bench_set_text(struct bench *bench, int text, const char *value);
+bool metric_set_text(struct metric *metric, int text, const char *value);
+
+/* These return NULL, or -ENOMEM, when out of memory. */
+struct bench_result *bench_add_result(struct bench *bench, const char *name, const char *command);
+int metric_add_run(struct metric *metric, uint64_t value);
+
+static inline bool metric_measured(const struct metric *metric)
+{
+	return metric->runs.values.len;
+}
+
+/* "exact", "not-counted" or "unsupported". */
+const char *metric_state(const struct metric *metric);
+const struct metric *result_find(const struct bench_result *result, const char *name);
+bool result_simulated(const struct bench_result *result);
+
+/* `names` has commas between them, and those that lack modifiers also stand for those with. */
+bool metric_named_in(const struct metric *metric, const char *names);
+/*
+ * Whether --fail-over looks at the metric: it is in `names`, or that is NULL and the metric is not
+ * one that the rest of the machine decides, such as time.
+ */
+bool metric_gated(const struct metric *metric, const char *names);
+
+/* Each also serves as CLEANUP(). */
+void result_free(struct bench_result *result);
+void bench_free(struct bench *bench);

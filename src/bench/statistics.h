@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The arithmetic of repeated measurements. */
+#pragma once
+
+#include "base/util.h"
+
+/* Both the runs of a benchmark, and those that a file may hold. */
+#define RUN_LIMIT 100000
+
+struct summary {
+	size_t count;
+	size_t outliers; /* beyond 1.5 interquartile ranges from the quartiles */
+	double min, q1, median, q3, max;
+	double trimmed_mean; /* without the lowest and the highest fifth */
+	double variance;     /* of that mean */
+	size_t kept;	     /* the values in it */
+};
+
+/* Differences up to `resolution` make no outlier. Needs one value or more. Returns 0 or -ENOMEM. */
+int summarise(const uint64_t *values, size_t count, double resolution, struct summary *summary);
+
+/* The t that Student's distribution exceeds, in either direction, with probability `risk`. */
+double student_limit(double risk, unsigned int freedom);
+/*
+ * Half the width of the confidence interval for the difference of the trimmed means (Yuen's test),
+ * or NAN unless each side has two values.
+ */
+double difference_margin(const struct summary *a, const struct summary *b, double risk);
+
+/* Q3 + 3 IQR of one value or more, which it sorts. */
+double outer_fence(double *values, size_t count);
+
+/* The shares of the variance of y that straight lines explain. Each is NAN if it has no meaning. */
+struct line_fit {
+	double r2_a, r2_b, r2_both;
+	double slope_a, slope_b; /* in the fit with both */
+};
+
+/* `a` or `b` may be NULL. */
+struct line_fit fit_lines(const double *y, const double *a, const double *b, size_t count);
