@@ -77,6 +77,14 @@ class Selection(GuestTest):
         self.assertGreater(len([total for total in totals if total]), 1)
 
 
+class Presets(GuestTest):
+    def test_on_zen_llc_counts_fills_from_outside_the_l3_and_not_the_generic_l2_pair(self):
+        self.guest.pose_as("zen3")
+        report = self.json("stat", f"-e llc -- inject r5c43=30 r5e43=100 {MISSES}=999")
+        figures = [(entry["level"], entry["total"]) for entry in report["events"]]
+        self.assertEqual(figures, [("LLC", 30), ("LLC", 100)])
+
+
 class OtherTools(GuestTest):
     def test_perf_stat_and_llcstat_see_the_same_counts_in_the_same_run(self):
         self.guest.install("/usr/bin/perf", "/usr/sbin/llcstat")

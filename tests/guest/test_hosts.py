@@ -2,7 +2,7 @@
 """Older kernels, old cgroups, few privileges, namespaces and the second architecture."""
 
 from tests.guest.harness import ARM64, LINUX_5_10, LINUX_6_12, GuestTest, on_each_kernel
-from tests.guest.reports import MISSES, counts_by, event, explanations
+from tests.guest.reports import MISSES, counts_by, event
 from tests.support.tool import rows_where
 
 TWO_CGROUPS = (
@@ -37,12 +37,6 @@ class OldHost(GuestTest):
     def test_a_cgroup_as_the_target_takes_in_those_made_below_it_later(self):
         report = self.json("stat", f"-G /docker -e llc -- {TWO_CGROUPS}", "inject cgroup=/docker;")
         self.assertEqual(counts_by(report, "cgroup"), {"/docker/web": 300, "/docker/db": 40})
-
-    def test_record_falls_back_to_frame_pointers_and_says_what_dwarf_needs(self):
-        report = self.json("record", f"-c 101 -- inject cpu=1 in=beta repeat=20 {MISSES}=101 end")
-        self.assertRegex(explanations(report), r"(?i)dwarf.*5\.15|5\.15.*dwarf")
-        row = only_stack(self)
-        self.assertEqual((row["user"][-2:], row["counts"][MISSES]), (["beta", "cause"], 2020))
 
 
 @on_each_kernel

@@ -54,9 +54,8 @@ class Processor:
         """Shell that lays a /proc/cpuinfo of this model over the real one."""
         changes = {"vendor_id": self.vendor, "cpu family": self.family, "model": self.model}
         edits = "; ".join(rf"s/^({key}\s*:).*/\1 {value}/" for key, value in changes.items())
-        return f"sed -E '{edits}' /proc/cpuinfo >/run/cpuinfo; mount -o bind /run/cpuinfo /proc/cpuinfo"
-
-
+        bind = "mount -o bind /run/cpuinfo /proc/cpuinfo"
+        return f"sed -E '{edits}' /proc/cpuinfo >/run/cpuinfo; {bind}"
 ZEN_LACKS = all_but(
     "L1-dcache-prefetches",
     *(
