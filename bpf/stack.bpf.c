@@ -14,6 +14,7 @@ __noinline int stack_copy_page(__u32 slot, __u64 end, int top_is_known)
 {
 	struct stack_record *record = array_at(&stack_scratch, slot);
 	__u64 at, size, offset;
+	bool absent;
 
 	if (config.unwinder != UNWINDER_DWARF || !record)
 		return false;
@@ -26,11 +27,10 @@ __noinline int stack_copy_page(__u32 slot, __u64 end, int top_is_known)
 	    offset > (MAX_FRAMES + USER_REGS) * sizeof(__u64) + config.stack_bytes)
 		return false;
 
-	if (bpf_probe_read_user((__u8 *)record->words + offset, size, (void *)at) == 0) {
-		record->stack_size += size;
-	} else if (!record->stack_size) {
+	absent = bpf_probe_read_user((__u8 *)record->words + offset, size, (void *)at) != 0;
+	if (absent && !record->stack_size) {
 		record->stack_address += size;
-	} else if (top_is_known) {
+	} else if (!absent || top_is_known) {
 		record->stack_size += size;
 	} else {
 		record->flags &= ~STACK_CUT;

@@ -4,6 +4,10 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
+/* Each link of a chain is a cache miss in a large table, so tables grow sooner than by default. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 struct dict_entry {
 	UT_hash_handle hh;
 	uint64_t value[]; /* then the key, and a NUL */

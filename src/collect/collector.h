@@ -40,7 +40,7 @@ struct stack_sink {
 
 /* `opts` is complete and checked. `lender` may be NULL, and must outlive this collector. */
 int collector_open(const struct cacheblame_session_opts *opts, struct collector *lender,
-		   struct collector **collector, struct cacheblame_error *err);
+		   struct collector **opened, struct cacheblame_error *err);
 void collector_free(struct collector *collector);
 
 /* Needed before the start, if `opts` asked for a profile. `fd` is added to collector_fd(). */

@@ -5,6 +5,12 @@
 
 /* A short run takes its first second's samples as fast as they come. */
 #define BURST_SECONDS 1.0
+/*
+ * The period rises in steps, each with a burst of its own. After one leap, a run that ended soon
+ * would rest mostly on a few heavy samples.
+ */
+#define RISING_STEP 3
+#define BEARABLE_EXCESS 8
 /* A period is shortened only after a long lull, or bursts would meet a tiny one. */
 #define LULL_NS NS_PER_S
 #define FIRST_LULL_NS (200 * NS_PER_MS)
@@ -67,7 +73,12 @@ void pace_update(struct pace *pace, double samples, uint64_t elapsed_ns, bool be
 		return;
 	pace->allowance = MIN(pace->allowance + due - samples, rate * BURST_SECONDS);
 	if ((pace->allowance < 0 || behind) && samples > 1.25 * due) {
-		set_period(pace, (double)pace->period * samples / due);
+		double excess = samples / due;
+		double step =
+			behind ? excess : MAX(MIN(excess, RISING_STEP), excess / BEARABLE_EXCESS);
+
+		set_period(pace, (double)pace->period * step);
+		pace->allowance = step < excess ? rate * BURST_SECONDS : 0;
 		pace->raised = true;
 	}
 	pace->allowance = MAX(pace->allowance, 0);

@@ -57,12 +57,12 @@ struct recorder {
 
 /* Opens a recorder and makes it the collector's sink. Free it after the collector. */
 int recorder_open(struct collector *collector, const struct cacheblame_session_opts *opts,
-		  struct recorder **recorder, struct cacheblame_error *err);
+		  struct recorder **opened, struct cacheblame_error *err);
 void recorder_free(struct recorder *recorder);
 
 /* Takes in the changes to processes' mappings so far. */
 int recorder_update(struct recorder *recorder);
 
 /* Names everything, and builds the profile of it. */
-int recorder_profile(struct recorder *recorder, struct collector *collector,
-		     struct profile **profile, struct cacheblame_error *err);
+int recorder_profile(struct recorder *recorder, struct collector *collector, struct profile **built,
+		     struct cacheblame_error *err);

@@ -37,36 +37,42 @@ static bool is_our_hook(const struct location *frame)
 	return false;
 }
 
-static size_t count_hook_frames(const struct builder *builder, const struct trace *trace)
+static size_t count_hook_frames(const struct location *const *frames, size_t nr_kernel)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < MIN(trace->nr_kernel, HOOK_DEPTH); i++) {
-		if (strstr(builder->frames[i]->lines[0].function, "schedule"))
+	for (size_t i = 0; i < MIN(nr_kernel, HOOK_DEPTH); i++) {
+		if (strstr(frames[i]->lines[0].function, "schedule"))
 			break;
-		if (is_our_hook(builder->frames[i]))
+		if (is_our_hook(frames[i]))
 			count = i + 1;
 	}
 	return count;
 }
 
-static int find_site(struct builder *builder, const struct trace_key *key, bool is_wait,
-		     struct site_key *site)
+static const struct stack *name_trace(struct builder *builder, const struct trace *trace,
+				      bool is_wait)
 {
-	const struct trace *trace = key->trace;
-	size_t depth = trace ? trace->nr_kernel + trace->nr_user : 0, skipped;
+	size_t depth = (size_t)trace->nr_kernel + trace->nr_user, skipped = 0;
 
-	site->owner = key->owner;
-	collector_name(builder->collector, &site->owner);
 	for (size_t i = 0; i < depth; i++) {
 		builder->frames[i] = locate(builder, trace->frames[i]);
 		if (!builder->frames[i])
-			return -ENOMEM;
+			return NULL;
 	}
-	skipped = trace && is_wait ? count_hook_frames(builder, trace) : 0;
-	site->stack = trace ? profile_stack(builder->profile, builder->frames + skipped,
-					    depth - skipped, trace->end)
-			    : profile_placeholder(builder->profile, "[overflow]");
+	if (is_wait)
+		skipped = count_hook_frames(builder->frames, MIN(trace->nr_kernel, depth));
+	return profile_stack(builder->profile, builder->frames + skipped, depth - skipped,
+			     trace->end);
+}
+
+static int find_site(struct builder *builder, const struct trace_key *key, bool is_wait,
+		     struct site_key *site)
+{
+	site->owner = key->owner;
+	collector_name(builder->collector, &site->owner);
+	site->stack = key->trace ? name_trace(builder, key->trace, is_wait)
+				 : profile_placeholder(builder->profile, "[overflow]");
 	return site->stack ? 0 : -ENOMEM;
 }
 

@@ -29,7 +29,6 @@ class Stacks(FaultsTest):
         return self.json("report", "--view", name)
 
     def check_split(self, rounds, unit, *options):
-        """Give it a million faults: with fewer, chance alone can move a share by two points."""
         self.tool("record", *FAULTS, *options, "--", workload("three_paths"), rounds, unit)
         report = self.view("stacks")
         exact = total(report, EVENT)
@@ -45,6 +44,9 @@ class Stacks(FaultsTest):
 
     def test_they_do_when_a_round_is_exactly_100_events(self):
         self.check_split(10000, 10)
+
+    def test_they_do_in_a_run_that_ends_while_the_period_is_still_rising(self):
+        self.check_split(3000, 10)
 
     def test_they_do_with_frame_pointers(self):
         self.check_split(10000, 10, "--call-graph", "fp")

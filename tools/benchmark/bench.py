@@ -108,8 +108,9 @@ def measuring(command: Command) -> Iterator[Process]:
         if ask(process, "ready") != "ready\n":
             raise complaint(process)
         yield process
-        if process.returncode is None:
-            process.communicate()
+        # A perf that was built without BPF says so, and then goes on without the option.
+        if process.returncode is None and "is being ignored" in process.communicate()[1]:
+            raise Unavailable(f"{command[0]} was built without BUILD_BPF_SKEL=1")
 
 
 def reap(process: Process, began: float) -> Usage:

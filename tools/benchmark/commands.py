@@ -88,9 +88,9 @@ def reporting(bench: Bench) -> None:
         workload = (bench.build / "tests" / "workloads" / "stacks-fp", "tree", stacks)
         command = words([*record, "--unwind", "fp", "-o", profile, "--", *workload])
         subprocess.run(command, capture_output=True, check=True)
-        report = [bench.tool, "report", "--view", "stacks", "--format", "json", profile]
+        report: Command = [bench.tool, "report", "--view", "stacks", "--format", "json", profile]
         found = len(bench.json("report", "--view", "stacks", profile)["rows"])
-        commands[f"report on {found:,} stacks"] = [*report]
+        commands[f"report on {found:,} stacks"] = report
 
     usages = interleave(bench.rounds, commands)
     table("Reporting", usages)

@@ -41,8 +41,10 @@ int main(int argc, char **argv)
 		err(1, "cannot set up");
 	enter_cgroup(argv[partner ? 2 : 3]);
 	close(partner ? ping[0] : ping[1]);
-	while (!partner)
-		pass(ping[0], pong[1]);
+	if (!partner) {
+		for (;;)
+			pass(ping[0], pong[1]);
+	}
 
 	if (clock_getcpuclockid(partner, &partner_clock) || write(pong[1], "", 1) != 1)
 		errx(1, "cannot set up");

@@ -20,7 +20,7 @@ struct bank {
 };
 
 /* `cpus` is as for -C, or NULL. Opens no counter yet. */
-int bank_new(const char *events, const char *cpus, enum sampling_need sampling, struct bank **bank,
+int bank_new(const char *events, const char *cpus, enum sampling_need sampling, struct bank **made,
 	     struct cacheblame_error *err);
 struct bank *bank_share(struct bank *bank);
 /* Accepts NULL. */

@@ -44,6 +44,19 @@ TEST(the_period_settles_near_the_rate_from_either_side)
 	}
 }
 
+TEST(a_run_of_any_length_never_rests_on_a_few_heavy_samples)
+{
+	struct pace pace = pace_begin(&misses, RATE, 0);
+	const uint64_t first = pace.period, events_per_ms = first * RATE / 1000 * 20;
+
+	for (uint64_t ms = 1; ms < 5000; ms++) {
+		pace_update(&pace, (double)events_per_ms / (double)pace.period, NS_PER_MS, false,
+			    1);
+		assert_true(pace.period == first || ms * events_per_ms / pace.period > RATE / 4);
+	}
+	assert_in_range(pace.period, first * 16, first * 21);
+}
+
 TEST(a_short_lull_does_not_shorten_the_period)
 {
 	struct pace pace = pace_begin(&misses, RATE, 0);
@@ -97,6 +110,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(primes_are_found_and_round_periods_known),
 		cmocka_unit_test(the_period_settles_near_the_rate_from_either_side),
+		cmocka_unit_test(a_run_of_any_length_never_rests_on_a_few_heavy_samples),
 		cmocka_unit_test(a_short_lull_does_not_shorten_the_period),
 		cmocka_unit_test(a_slowdown_divides_the_rate),
 		cmocka_unit_test(sampling_slows_until_it_fits_the_budget_and_recovers_later),
