@@ -56,6 +56,8 @@ class Processor:
         edits = "; ".join(rf"s/^({key}\s*:).*/\1 {value}/" for key, value in changes.items())
         bind = "mount -o bind /run/cpuinfo /proc/cpuinfo"
         return f"sed -E '{edits}' /proc/cpuinfo >/run/cpuinfo; {bind}"
+
+
 ZEN_LACKS = all_but(
     "L1-dcache-prefetches",
     *(
