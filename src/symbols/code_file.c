@@ -122,9 +122,18 @@ static bool may_be_overwritten(const struct code_file *file)
 		(!after_prefix(file->path, "/usr/") && !after_prefix(file->path, "/lib")));
 }
 
+/* A launched command starts as a copy of us, and no running program can be written. */
+static bool is_our_program(const struct code_file *file)
+{
+	struct stat own;
+
+	return !stat("/proc/self/exe", &own) && own.st_dev == file->elf.status.st_dev &&
+	       own.st_ino == file->elf.status.st_ino;
+}
+
 void code_file_protect(struct code_file *file)
 {
-	if (may_be_overwritten(file) &&
+	if (may_be_overwritten(file) && !is_our_program(file) &&
 	    (size_t)file->elf.status.st_size <= MIN(COPY_LIMIT, file->allowance->copies) &&
 	    !elf_keep_copy(&file->elf))
 		account(file);

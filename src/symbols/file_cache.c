@@ -86,7 +86,6 @@ static int copy_vdso(void *context, const struct mapped_range *range)
 	if (range->start != getauxval(AT_SYSINFO_EHDR))
 		return 0;
 	copy = malloc(size);
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives its address as a number */
 	if (copy && elf_open_memory(elf, memcpy(copy, (void *)range->start, size), size))
 		elf_close(elf);
 	return 1;
@@ -211,8 +210,7 @@ static struct code_file *get_elf(struct file_cache *cache, struct elf_file *elf,
 				.modified = elf->status.st_mtim };
 	struct code_file *file, **known;
 
-	strcpy(key.build_id,
-	       elf->build_id); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
+	snprintf(key.build_id, sizeof(key.build_id), "%s", elf->build_id);
 	file = get_file(cache, &key, backing->path);
 	if (!file || elf_is_unchanged(&file->elf))
 		return file;

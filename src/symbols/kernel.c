@@ -138,6 +138,17 @@ static uint32_t preference_of(char type, const char *name, size_t length)
 	return label ? 0 : 1 + (type == 'T') + 2 * (name[0] != '_');
 }
 
+/* The image is listed in order, so a symbol that is no function need not be stored to end one. */
+static void end_last_function(struct range_index *index, uint64_t address)
+{
+	struct range *ranges = index->ranges.at;
+	size_t count = index->ranges.len;
+
+	for (size_t i = count;
+	     i-- && ranges[i].start == ranges[count - 1].start && ranges[i].start < address;)
+		ranges[i].end = MIN(ranges[i].end, address);
+}
+
 /* ADDRESS TYPE NAME [MODULE] */
 static int add_symbol(struct symbol_table *symbols, const char *line)
 {
@@ -152,6 +163,10 @@ static int add_symbol(struct symbol_table *symbols, const char *line)
 	length = strcspn(name, "\t\n");
 	origin = origin_of(name + length);
 	range.end = range.start;
+	if (!is_function(rest[1], name) && origin == ORIGIN_IMAGE) {
+		end_last_function(&symbols->index, range.start);
+		return 0;
+	}
 	if (!is_function(rest[1], name))
 		return name[0] == '$' ? 0 : range_index_add(&symbols->index, range);
 	range.end += origin <= ORIGIN_MODULE ? FUNCTION_REACH : GENERATED_REACH;

@@ -14,13 +14,28 @@ int range_index_add(struct range_index *index, struct range range)
 	return 0;
 }
 
-static int by_start_then_rank(const void *left, const void *right)
+static int by_start(const void *left, const void *right)
 {
 	const struct range *a = left, *b = right;
 
-	if (a->start != b->start)
-		return COMPARE(a->start, b->start);
-	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(b->value, a->value);
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->value, b->value);
+}
+
+/* The kernel's list is in order but for its end, and is too long to sort for nothing. */
+static void sort_what_is_out_of_order(struct range *ranges, size_t count)
+{
+	uint64_t lowest = UINT64_MAX;
+	size_t first = 1;
+
+	while (first < count && ranges[first - 1].start <= ranges[first].start)
+		first++;
+	if (first >= count)
+		return;
+	for (size_t i = first; i < count; i++)
+		lowest = MIN(lowest, ranges[i].start);
+	while (first && ranges[first - 1].start > lowest)
+		first--;
+	qsort(ranges + first, count - first, sizeof(*ranges), by_start);
 }
 
 void range_index_seal(struct range_index *index)
@@ -28,7 +43,7 @@ void range_index_seal(struct range_index *index)
 	struct range *ranges = index->ranges.at;
 	uint64_t next_start = UINT64_MAX, reach = 0;
 
-	array_sort(&index->ranges, by_start_then_rank);
+	sort_what_is_out_of_order(ranges, index->ranges.len);
 	for (size_t i = index->ranges.len; i--;) {
 		if (ranges[i].open_ended)
 			ranges[i].end = MIN(ranges[i].end, next_start);
@@ -55,7 +70,9 @@ const struct range *range_index_find(const struct range_index *index, uint64_t a
 			high = middle;
 	}
 	for (size_t i = low; i-- && ranges[i].reach > address && low - i <= OVERLAP_LIMIT;) {
-		if (address < ranges[i].end && (!best || ranges[i].rank > best->rank))
+		if (address < ranges[i].end &&
+		    (!best || ranges[i].rank > best->rank ||
+		     (ranges[i].rank == best->rank && ranges[i].start == best->start)))
 			best = &ranges[i];
 	}
 	return best;

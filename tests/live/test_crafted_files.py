@@ -137,6 +137,16 @@ class CraftedElf(CraftedTest):
         self.assertIn("file-corrupt", stacks.warnings)
         self.assertLess(max(len(row["user"]) for row in stacks.rows), 50)
 
+    def test_a_line_table_whose_paths_would_take_gigabytes(self):
+        header = (
+            bytes([1, 1, 1, 0, 14, 1]) + b"d" * 50_000 + b"\0\0" + b"f\0\1\0\0" * 40_000 + b"\0"
+        )
+        table = struct.pack("<HI", 4, len(header)) + header
+        elf = Elf(self.copy("paths"))
+        elf.replace(".debug_line", struct.pack("<I", len(table)) + table)
+        elf.save()
+        self.assertFaults(self.run_crafted(elf.path), "main", "plain", "fault_here", count=20)
+
     def test_a_fifo_or_a_device_in_place_of_a_debug_file(self):
         self.run_program("dwz", "-m", "shared.debug", self.copy("shared"), self.copy("twin"))
         for name in ("fifo", "device"):

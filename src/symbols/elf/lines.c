@@ -11,11 +11,12 @@
 #include "base/clock.h"
 #include "base/dict.h"
 #include "symbols/elf/image.h"
-#include "symbols/limits.h"
+#include "symbols/elf/line_check.h"
 #include "symbols/range_index.h"
 
 #define NESTING_LIMIT 256
-#define LINE_PROGRAM_LIMIT (8 * MIB)
+/* libdw keeps what it allocated for a table that then proves corrupt. */
+#define BAD_LINE_TABLE_LIMIT 3
 #define BYTES_PER_ROW 64
 #define BYTES_PER_UNIT 1024
 /* The CPU time that one file may take. A real lookup takes some microseconds. */
@@ -43,6 +44,7 @@ struct lines {
 	uint64_t time_left_ns;
 	uint64_t deadline_ns; /* on the thread's CPU clock, during a call */
 	unsigned int steps;
+	unsigned int bad_line_tables;
 	int error;
 };
 
@@ -63,6 +65,10 @@ static int debug_info_open(struct debug_info *info, const struct elf_file *elf, 
 	if (ret)
 		return ret;
 	info->line_programs = parts[0];
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		if (streq(parts[i].name, ".debug_str") || streq(parts[i].name, ".debug_line_str"))
+			cut_long_strings(&parts[i]);
+	}
 	info->dwarf = dwarf_begin_elf(info->image.elf, DWARF_C_READ, NULL);
 	return info->dwarf ? 0 : -ENOEXEC;
 }
@@ -157,21 +163,27 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherw
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : otherwise;
 }
 
-/* libdw expands a line program all at once, so look at its size first. */
 static bool load_line_table(struct lines *lines, Dwarf_Die *unit_die)
 {
-	const struct image_part *programs = &lines->own.line_programs;
 	Dwarf_Word offset = number_of(unit_die, DW_AT_stmt_list, UINT64_MAX);
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(unit_die, DW_AT_comp_dir, &attribute));
+	size_t nr_rows, nr_files;
 	Dwarf_Lines *rows;
-	size_t nr_rows;
-	uint32_t length;
+	Dwarf_Files *files;
 
-	if (offset >= sub_or_zero(programs->size, sizeof(length)))
+	if (offset == UINT64_MAX)
 		return false;
-	memcpy(&length, programs->bytes + offset, sizeof(length));
-	if (length > LINE_PROGRAM_LIMIT || dwarf_getsrclines(unit_die, &rows, &nr_rows) != 0)
+	if (!line_program_is_modest(&lines->own.line_programs, offset, directory) ||
+	    dwarf_getsrclines(unit_die, &rows, &nr_rows) != 0 ||
+	    dwarf_getsrcfiles(unit_die, &files, &nr_files) != 0) {
+		if (++lines->bad_line_tables > BAD_LINE_TABLE_LIMIT)
+			lines->error = -ENOEXEC;
 		return false;
+	}
 	lines->bytes += nr_rows * BYTES_PER_ROW;
+	for (size_t i = 0; i < nr_files; i++)
+		lines->bytes += BYTES_PER_ROW + strlen(dwarf_filesrc(files, i, NULL, NULL) ?: "");
 	return true;
 }
 

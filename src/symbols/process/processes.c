@@ -306,6 +306,9 @@ int process_find_code(struct processes *processes, struct process *process, uint
 		*found = (struct code_address){ process->jit, address };
 	else
 		return -ENOMEM;
+	/* It may have given up its descriptor before all of its tables were needed. */
+	if (!found->file->has_rules || !found->file->has_symbols)
+		file_cache_reopen(processes->files, found->file);
 	code_file_note_sample(found->file);
 	return 0;
 }

@@ -195,6 +195,11 @@ static void ring_copy(const struct ring *ring, uint64_t position, void *bytes, s
 	memcpy(mempcpy(bytes, data + at, first), data, size - first);
 }
 
+static bool is_nearly_full(const struct ring *ring, uint64_t used)
+{
+	return used + RECORD_LIMIT > ring->control->data_size;
+}
+
 static uint64_t ring_head(const struct ring *ring)
 {
 	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
@@ -221,7 +226,10 @@ static int list_records(struct side_band *band, struct ring *ring, uint64_t hori
 			return -ENOMEM;
 		*pending = (struct pending_record){ time_ns, ring->read_to, ring };
 		ring->read_to += header.size;
-		ring->whole_until_ns = MAX(ring->whole_until_ns, time_ns);
+		/* In a ring that is nearly full, a small record may follow a large one that was
+		 * dropped. */
+		if (!is_nearly_full(ring, ring->read_to - ring->control->data_tail))
+			ring->whole_until_ns = MAX(ring->whole_until_ns, time_ns);
 	}
 	return 0;
 }
@@ -234,7 +242,7 @@ static void release_records(struct side_band *band, struct ring *ring)
 	if (tail == ring->read_to)
 		return;
 	__atomic_store_n(&ring->control->data_tail, ring->read_to, __ATOMIC_SEQ_CST);
-	if (ring_head(ring) - tail + RECORD_LIMIT > ring->control->data_size) {
+	if (is_nearly_full(ring, ring_head(ring) - tail)) {
 		band->overflows++;
 		note_gap(band, ring->whole_until_ns);
 	}
