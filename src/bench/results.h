@@ -39,6 +39,7 @@ struct bench_result {
 
 /* A zeroed one is empty. A text that is not known is empty. */
 struct bench {
+	int64_t id;    /* in a database */
 	char time[32]; /* ISO 8601, in UTC */
 	char label[256];
 	char commit[128];

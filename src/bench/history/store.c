@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include <fcntl.h>
+#include <libgen.h>
+
+#include "bench/history/connection.h"
+#include "bench/history/database.h"
+
+enum table {
+	BENCHES,
+	WARNINGS,
+	RESULTS,
+	METRICS,
+	RUNS,
+	NR_TABLES
+};
+
+static const char *const inserts[NR_TABLES] = {
+	[BENCHES] =
+		"INSERT INTO benches (time, label, commit_id, host, cpu, kernel, setup, version)"
+		" VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+	[WARNINGS] = "INSERT INTO warnings (bench, code, message) VALUES (?, ?, ?)",
+	[RESULTS] = "INSERT INTO results (bench, name, command) VALUES (?, ?, ?)",
+	[METRICS] = "INSERT INTO metrics (result, at_most, name, source, level, role, unit, state,"
+		    " encoding, meaning, reason) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	[RUNS] = "INSERT INTO runs (metric, run, value) VALUES (?, ?, ?)",
+};
+
+struct writer {
+	struct connection connection;
+	sqlite3_stmt *inserts[NR_TABLES];
+};
+
+/* Every row is some numbers, and then some texts. */
+struct row {
+	int64_t numbers[3];
+	const char *texts[METRIC_TEXTS];
+	int nr_numbers;
+};
+
+static void writer_close(struct writer *writer)
+{
+	for (int table = 0; table < NR_TABLES; table++)
+		sqlite3_finalize(writer->inserts[table]);
+	connection_close(&writer->connection);
+}
+
+/* `id` may be NULL. */
+static int insert(struct writer *writer, enum table table, const struct row *row, int64_t *id)
+{
+	sqlite3_stmt *statement = writer->inserts[table];
+	int failed = sqlite3_reset(statement);
+
+	for (int i = 0; i < sqlite3_bind_parameter_count(statement) && !failed; i++) {
+		if (i < row->nr_numbers)
+			failed = sqlite3_bind_int64(statement, i + 1, row->numbers[i]);
+		else
+			failed =
+				sqlite3_bind_text(statement, i + 1, row->texts[i - row->nr_numbers],
+						  -1, SQLITE_STATIC);
+	}
+	if (failed || sqlite3_step(statement) != SQLITE_DONE)
+		return connection_fail(&writer->connection);
+	if (id)
+		*id = sqlite3_last_insert_rowid(writer->connection.db);
+	return 0;
+}
+
+static int store_metric(struct writer *writer, int64_t result, const struct metric *metric)
+{
+	struct row row = { .numbers = { result, metric->at_most }, .nr_numbers = 2 };
+	int64_t id = 0;
+	int ret;
+
+	for (int text = 0; text < METRIC_TEXTS; text++)
+		row.texts[text] = metric_text(metric, text);
+	ret = insert(writer, METRICS, &row, &id);
+	for (size_t i = 0; i < metric->runs.values.len && !ret; i++) {
+		row = (struct row){ .numbers = { id, i + 1,
+						 MIN(metric->runs.values.at[i], INT64_MAX) },
+				    .nr_numbers = 3 };
+		ret = insert(writer, RUNS, &row, NULL);
+	}
+	return ret;
+}
+
+static int store_result(struct writer *writer, int64_t bench, const struct bench_result *result)
+{
+	const struct row row = { { bench }, { result->name, result->command }, 1 };
+	int64_t id = 0;
+	int ret = insert(writer, RESULTS, &row, &id);
+
+	array_for_each(metric, &result->metrics)
+		ret = ret ?: store_metric(writer, id, metric);
+	return ret;
+}
+
+static int store_bench(struct writer *writer, const struct bench *bench)
+{
+	struct row row = {};
+	int64_t id = 0;
+	int ret;
+
+	for (int text = 0; text < BENCH_TEXTS; text++)
+		row.texts[text] = bench_text(bench, text);
+	ret = insert(writer, BENCHES, &row, &id);
+	array_for_each(warning, &bench->warnings.list) {
+		row = (struct row){ { id }, { warning->code, warning->message }, 1 };
+		ret = ret ?: insert(writer, WARNINGS, &row, NULL);
+	}
+	array_for_each(result, &bench->results)
+		ret = ret ?: store_result(writer, id, result);
+	return ret;
+}
+
+static int writer_open(struct writer *writer, const char *path, struct cacheblame_error *err)
+{
+	int ret = connection_begin(&writer->connection, path, true, err);
+
+	for (int table = 0; table < NR_TABLES && !ret; table++)
+		ret = connection_prepare(&writer->connection, inserts[table],
+					 &writer->inserts[table]);
+	return ret;
+}
+
+/* An empty file is an empty database, so of two who make it at once, either may win. */
+static int make_file(const char *path, const struct output_file_opts *opts,
+		     struct cacheblame_error *err)
+{
+	CLEANUP(closep) int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, opts->mode);
+
+	if (fd < 0)
+		return errno == EEXIST ? 0 : fail_errno(err, -errno, "cannot make %s", path);
+	/* Some file systems have no owners to change. */
+	if (opts->change_owner && fchown(fd, opts->uid, opts->gid) && errno == EIO)
+		return fail_errno(err, -errno, "cannot make %s", path);
+	return 0;
+}
+
+int database_store(const char *path, const struct output_file_opts *opts, const struct bench *bench,
+		   struct cacheblame_error *err)
+{
+	CLEANUP(writer_close) struct writer writer = {};
+	int ret = make_file(path, opts, err);
+
+	ret = ret ?: writer_open(&writer, path, err);
+	ret = ret ?: store_bench(&writer, bench);
+	return ret ?: connection_execute(&writer.connection, "COMMIT");
+}
+
+int database_check(const char *path, struct cacheblame_error *err)
+{
+	CLEANUP(connection_close) struct connection connection = {};
+	CLEANUP(freep) char *copy = strdup(path);
+	bool exists = !faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) || errno != ENOENT;
+	int ret = exists ? connection_begin(&connection, path, false, err) : 0;
+
+	if (ret || !copy)
+		return ret ?: fail_no_memory(err);
+	/* The journal is a file beside it. */
+	if ((exists && access(path, W_OK)) || access(dirname(copy), W_OK | X_OK))
+		return fail_errno(err, -errno, "cannot write to %s", path);
+	return 0;
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Stored benches, sorted into what may be compared, with each change judged. */
+#pragma once
+
+#include "bench/change.h"
+#include "bench/history/database.h"
+
+/* A change is judged by at most this many before it, and by the runs until there are enough. */
+#define NOISE_WINDOW 30
+#define NOISE_MINIMUM 5
+/* Results, for a fit of time. */
+#define FIT_MINIMUM 6
+
+struct point {
+	const struct bench *bench;
+	const struct bench_result *result;
+	const struct metric *metric;
+	struct summary summary;
+	double change;	  /* of the median from the point before; NAN if there is none */
+	double threshold; /* that `change` was held against; NAN if the runs were used */
+	enum verdict verdict;
+	bool over_limit;
+};
+
+/* One event with one encoding, oldest point first. */
+struct trend {
+	const struct metric *metric;
+	ARRAY(struct point) points;
+};
+
+struct entry {
+	const struct bench *bench;
+	const struct bench_result *result;
+};
+
+/* How well instructions and misses explain the changes in time. */
+struct time_model {
+	const struct metric *instructions, *misses; /* NULL where there is none */
+	size_t nr_results;			    /* 0 if there is no model */
+	struct line_fit fit;
+};
+
+/* One benchmark, either simulated or measured on one model of CPU. */
+struct track {
+	const char *name;
+	const char *cpu; /* of its last entry */
+	bool simulated;
+	ARRAY(struct entry) entries;
+	ARRAY(struct trend) trends;
+	struct time_model time_model;
+};
+
+struct history_request {
+	const char *name;   /* what a benchmark's name must contain; or NULL */
+	const char *events; /* the only ones to show; or NULL */
+	double fail_over;   /* percent; negative for no limit */
+	bool across_cpus;
+};
+
+/* A zeroed one is empty. */
+struct history {
+	ARRAY(struct track) tracks;
+	struct warnings warnings;
+	struct gate gate;
+};
+
+/* Borrows from `benches`. Returns 0 or -ENOMEM. */
+int history_make(const struct benches *benches, const struct history_request *request,
+		 struct history *history);
+/* Also serves as CLEANUP(history_free). */
+void history_free(struct history *history);
+
+static inline const struct point *trend_last(const struct trend *trend)
+{
+	return &trend->points.at[trend->points.len - 1];
+}
+
+/* NULL if the event was not measured in that result. */
+const struct point *trend_find(const struct trend *trend, const struct bench_result *result);

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Figures from the kernel: perf events, and what it accounts for every process anyway. */
+#include "base/append.h"
+#include "bench/change.h"
+#include "bench/run/meter.h"
+#include "events/event_list.h"
+#include "events/presets.h"
+#include "session/counter_set.h"
+
+#define RUSAGE "rusage"
+
+/* What stands in for the software events that perf_event_paranoid, or a sandbox, refuses. */
+static const struct stand_in {
+	const char *names;
+	const char *encoding;
+	bool minor_faults, major_faults, switches;
+} stand_ins[] = {
+	{ "page-faults", RUSAGE ":faults", .minor_faults = true, .major_faults = true },
+	{ "minor-faults", RUSAGE ":minflt", .minor_faults = true },
+	{ "major-faults", RUSAGE ":majflt", .major_faults = true },
+	{ "context-switches,cs", RUSAGE ":csw", .switches = true },
+};
+
+static const struct metric always[] = {
+	{ .event = { .name = PEAK_MEMORY,
+		     .encoding = RUSAGE ":maxrss",
+		     .meaning = "the most that any one process had resident",
+		     .source = SOURCE_SOFTWARE },
+	  .unit = METRIC_BYTES },
+	{ .event = { .name = WALL_TIME,
+		     .encoding = "clock",
+		     .meaning = "from the exec to the exit",
+		     .source = SOURCE_SOFTWARE },
+	  .unit = METRIC_NANOSECONDS },
+};
+
+static const struct stand_in *find_stand_in(const struct metric *metric)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++) {
+		if (!strchr(metric->event.name, ':') && metric_named_in(metric, stand_ins[i].names))
+			return &stand_ins[i];
+	}
+	return NULL;
+}
+
+static uint64_t read_stand_in(const struct stand_in *stand_in, const struct rusage *usage)
+{
+	return stand_in->minor_faults * usage->ru_minflt +
+	       stand_in->major_faults * usage->ru_majflt +
+	       stand_in->switches * (usage->ru_nvcsw + usage->ru_nivcsw);
+}
+
+static int add_accounted(struct metric *metric, const struct run *run)
+{
+	uint64_t peak = run->usage.ru_maxrss * UINT64_C(1024);
+	const struct stand_in *stand_in = find_stand_in(metric);
+
+	metric->running_ns = run->wall_ns;
+	if (stand_in)
+		return metric_add_run(metric, read_stand_in(stand_in, &run->usage));
+	if (metric->unit != METRIC_BYTES)
+		return metric_add_run(metric, run->wall_ns);
+	metric->at_most |= (double)peak <= (double)run->inherited_bytes + metric_resolution(metric);
+	return metric_add_run(metric, peak);
+}
+
+/* The round in which the kernel counts the metric at `position`, or -1 if it does not. */
+static int round_of(const struct event_plan *plan, size_t position)
+{
+	const struct event_list *list = event_plan_list(plan);
+
+	for (size_t i = 0; i < list->nr_specs; i++) {
+		if ((size_t)list->specs[i].position == position &&
+		    plan->events[i].presence == EVENT_PRESENT)
+			return plan->round[i];
+	}
+	return -1;
+}
+
+/* A median of the runs that happened to be counted would be biased, so all of them go. */
+static void give_up(struct metric *metric, const struct counter *counter,
+		    const struct cacheblame_reading *reading)
+{
+	const char *reason = reading->enabled_ns
+				     ? "another program kept taking its counter"
+				     : "the kernel does not count a set-user-ID program";
+
+	metric->event.presence = EVENT_NOT_COUNTED;
+	snprintf(metric->event.reason, sizeof(metric->event.reason), "%s",
+		 counter->leader ? reason : reading->reason);
+	array_free(&metric->runs.values);
+}
+
+static int collect(const struct meter *meter, struct cacheblame_counters *set,
+		   const struct run *run, int round, bool last_try, struct bench_result *result,
+		   struct cacheblame_error *err)
+{
+	struct cacheblame_reading readings[METRIC_LIMIT] = {};
+	int ret = 0;
+
+	for (size_t i = 0; i < set->nr_counters; i++) {
+		if (round_of(meter->plan, i) != round ||
+		    result->metrics.at[i].event.presence != EVENT_PRESENT)
+			continue;
+		readings[i].size = sizeof(readings[i]);
+		ret = cacheblame_counters_read(set, i, &readings[i], err);
+		if (ret)
+			return ret;
+		if (readings[i].running_ns < readings[i].enabled_ns && !last_try)
+			return -EAGAIN;
+	}
+	for (size_t i = 0; i < result->metrics.len && !ret; i++) {
+		struct metric *metric = &result->metrics.at[i];
+
+		if (metric->event.presence != EVENT_PRESENT)
+			continue;
+		if (round == 0 && round_of(meter->plan, i) < 0) {
+			ret = add_accounted(metric, run);
+		} else if (readings[i].state != CACHEBLAME_EXACT) {
+			give_up(metric, &set->counters[i], &readings[i]);
+		} else if (readings[i].size) {
+			metric->running_ns = readings[i].running_ns;
+			ret = metric_add_run(metric, readings[i].value);
+		}
+	}
+	return ret ? fail_no_memory(err) : 0;
+}
+
+static int run_counted(const struct meter *meter, char *const *argv, int round, bool last_try,
+		       struct bench_result *result, struct cacheblame_error *err)
+{
+	CLEANUP(cacheblame_counters_closep) struct cacheblame_counters *set = NULL;
+	struct cacheblame_counters_opts target = { .inherit = true, .from_exec = true };
+	CLEANUP(run_close) struct run run = {};
+	int ret = run_hold(&run, meter->request.setup, argv, err);
+
+	target.pid = run.launch.pid;
+	ret = ret ?: counter_set_open(meter->plan, round, &target, &set, err);
+	ret = ret ?: run_finish(&run, result->command, err);
+	return ret ?: collect(meter, set, &run, round, last_try, result, err);
+}
+
+/* Where cache-misses is L2 or L1D, the preset knows a last-level event. */
+static void list_default_events(const struct machine *machine, char *text, size_t size)
+{
+	struct preset_events last_level;
+	const struct event_def *miss;
+
+	preset_choose(preset_find("llc"), machine, &last_level);
+	miss = last_level.defs[0];
+	snprintf(text, size, "{instructions,cycles}:u,cache-misses:u,%s:u,branch-misses:u,%s",
+		 streq(miss->name, "cache-misses") ? "LLC-load-misses" : miss->name,
+		 "page-faults,context-switches");
+}
+
+static int describe_metric(const struct meter *meter, const struct event_spec *spec,
+			   struct metric *metric)
+{
+	struct warnings *warnings = &meter->request.bench->warnings;
+	struct event *event = &metric->event;
+	const struct stand_in *stand_in;
+
+	*metric = (struct metric){
+		.event = spec->event,
+		.unit = spec->event.nanoseconds ? METRIC_NANOSECONDS : METRIC_COUNT,
+	};
+	stand_in = event->presence == EVENT_NOT_COUNTED ? find_stand_in(metric) : NULL;
+	if (stand_in) {
+		event->presence = EVENT_PRESENT;
+		event->reason[0] = '\0';
+		snprintf(event->encoding, sizeof(event->encoding), "%s", stand_in->encoding);
+		append(event->meaning, sizeof(event->meaning), ", from the fork on, by getrusage");
+		return 0;
+	}
+	if (!spec->narrowed || event->presence != EVENT_PRESENT || event->nanoseconds)
+		return 0;
+	append(event->meaning, sizeof(event->meaning), ", in user mode");
+	/* The default promises no more than user mode. */
+	if (!meter->request.events)
+		return 0;
+	return warnings_add(warnings, "user-only",
+			    "%s is counted in user mode alone, since it takes CAP_PERFMON to count "
+			    "the kernel; add :u to ask for that",
+			    event->name);
+}
+
+static int describe_metrics(struct meter *meter)
+{
+	const struct event_list *list = event_plan_list(meter->plan);
+	int ret = 0;
+
+	for (size_t i = 0; i < list->nr_specs + ARRAY_SIZE(always); i++) {
+		struct metric *metric = array_push(&meter->blank.metrics);
+
+		if (!metric)
+			return -ENOMEM;
+		if (i >= list->nr_specs)
+			*metric = always[i - list->nr_specs];
+	}
+	for (size_t i = 0; i < list->nr_specs && !ret; i++)
+		ret = describe_metric(meter, &list->specs[i],
+				      &meter->blank.metrics.at[list->specs[i].position]);
+	return ret;
+}
+
+/* Absent events are named after the runs, when it is known which they are; and none is scaled. */
+static int take_warnings(const struct meter *meter)
+{
+	array_for_each(warning, &meter->plan->warnings.list) {
+		if (after_prefix(warning->code, "counters-") ||
+		    streq(warning->code, "events-unsupported"))
+			continue;
+		if (warnings_add(&meter->request.bench->warnings, warning->code, "%s",
+				 warning->message))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int require_an_event(const struct meter *meter, struct cacheblame_error *err)
+{
+	const struct event *first = &meter->blank.metrics.at[0].event;
+
+	for (size_t i = 0; i < meter->plan->nr_events; i++) {
+		if (meter->blank.metrics.at[i].event.presence == EVENT_PRESENT)
+			return 0;
+	}
+	return with_remedy(err,
+			   fail(err, -ENODEV, "cannot count %s: %s", first->name, first->reason),
+			   "try: cacheblame list   (events that work here)\n"
+			   "or:  cacheblame bench --simulate   (needs no counters)");
+}
+
+int meter_open_counters(struct meter *meter, struct cacheblame_error *err)
+{
+	char defaults[256];
+	struct plan_request request = {
+		.root = "",
+		.list = meter->request.events ?: defaults,
+		.cpus = &meter->request.conditions->cpus,
+		.per_task = true,
+		.in_rounds = true,
+		.makes_do = true,
+	};
+	int ret;
+
+	list_default_events(meter->request.machine, defaults, sizeof(defaults));
+	ret = event_plan_make(&request, &meter->plan, err);
+	if (ret)
+		return ret;
+	if (describe_metrics(meter) || take_warnings(meter))
+		return fail_no_memory(err);
+	meter->nr_rounds = MAX(meter->plan->nr_rounds, 1);
+	meter->run = run_counted;
+	return require_an_event(meter, err);
+}

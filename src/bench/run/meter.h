@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A way to get figures out of a command: the kernel's counters, or a simulator. */
+#pragma once
+
+#include "bench/results.h"
+#include "bench/run/conditions.h"
+#include "bench/run/run.h"
+
+struct meter_request {
+	const char *events; /* NULL for the default */
+	const struct machine *machine;
+	const struct conditions *conditions;
+	const struct run_setup *setup;
+	struct bench *bench; /* takes the warnings, and a note on the setup */
+};
+
+struct meter {
+	struct meter_request request;
+	struct bench_result blank; /* the metrics, with no runs yet */
+	int nr_rounds;		   /* runs of the command that give one value of every metric */
+	/*
+	 * Runs the command once and adds the values of `round` to `result`, which began as a copy
+	 * of `blank`. Returns -EAGAIN if the run was disturbed and is worth repeating, but never on
+	 * the `last_try`.
+	 */
+	int (*run)(const struct meter *meter, char *const *argv, int round, bool last_try,
+		   struct bench_result *result, struct cacheblame_error *err);
+	struct event_plan *plan; /* for the kernel's counters */
+};
+
+/* Close the meter whether or not these fail. */
+int meter_open_counters(struct meter *meter, struct cacheblame_error *err);
+int meter_open_simulator(struct meter *meter, struct cacheblame_error *err);

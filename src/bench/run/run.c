@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "bench/run/run.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/sysfile.h"
+#include "base/text.h"
+#include "cli/messages.h"
+
+#define TAIL_BYTES 8192
+
+/* Not a pipe: the command would wait for the tool to empty it, and that would be measured. */
+static FILE *open_capture(void)
+{
+	int fd = memfd_create("output", MFD_CLOEXEC);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (!file)
+		closep(&fd);
+	return file;
+}
+
+static uint64_t resident_bytes(pid_t pid)
+{
+	uint64_t pages = 0;
+	char text[256];
+
+	if (!sysfile_read(text, sizeof(text), "/proc/%d/statm", pid))
+		pages = strtoull(text + strcspn(text, " "), NULL, 10);
+	return pages * getpagesize();
+}
+
+int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
+	     struct cacheblame_error *err)
+{
+	const char *path = setup->input ?: "/dev/null";
+	CLEANUP(closep) int input = open(path, O_RDONLY | O_CLOEXEC);
+	CLEANUP(closep) int nowhere = -1;
+	int ret, streams[3] = { input, STDERR_FILENO, -1 };
+
+	if (input < 0)
+		return fail_errno(err, -errno, "cannot open '%s'", path);
+	if (!setup->show_output) {
+		nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+		run->errors = nowhere < 0 ? NULL : open_capture();
+		if (!run->errors)
+			return fail_errno(err, -errno, "cannot catch the command's output");
+		streams[STDOUT_FILENO] = nowhere;
+		streams[STDERR_FILENO] = fileno(run->errors);
+	}
+	ret = launch_hold(&run->launch, argv, &setup->launch, streams, err);
+	if (!ret)
+		run->inherited_bytes = resident_bytes(run->launch.pid);
+	return ret;
+}
+
+void show_tail(FILE *file)
+{
+	CLEANUP(freep) char *line = NULL;
+	bool cut = !fseek(file, -TAIL_BYTES, SEEK_END);
+	size_t size = 0;
+
+	clear_progress();
+	if (cut)
+		fputs("  | ...", stderr);
+	else
+		rewind(file);
+	for (; getline(&line, &size, file) > 0; cut = false) {
+		line[strcspn(line, "\n")] = '\0';
+		for (char *tab = line; (tab = strchr(tab, '\t'));)
+			*tab = ' ';
+		fputs(cut ? "" : "  | ", stderr);
+		text_print(stderr, line, SPELL_PROSE);
+		fputc('\n', stderr);
+	}
+}
+
+static void add_unless_ignored(sigset_t *signals, int signal)
+{
+	struct sigaction action;
+
+	if (!sigaction(signal, NULL, &action) && action.sa_handler != SIG_IGN)
+		sigaddset(signals, signal);
+}
+
+/* Returns the signal that cut it short, or 0. At a second one, the command is killed. */
+static int await_end(struct launch *launch, const sigset_t *signals)
+{
+	int stopped_by = 0;
+
+	while (!launch_ended(launch)) {
+		siginfo_t info;
+		int signal = sigwaitinfo(signals, &info);
+
+		if (signal <= 0 || signal == SIGCHLD)
+			continue;
+		/* A terminal has sent it to the command too. */
+		if (stopped_by || info.si_code != SI_KERNEL)
+			launch_signal(launch, stopped_by ? SIGKILL : signal);
+		stopped_by = signal;
+	}
+	return stopped_by;
+}
+
+static int describe_end(const struct run *run, const char *name, int status,
+			struct cacheblame_error *err)
+{
+	if (WIFEXITED(status) && !WEXITSTATUS(status))
+		return 0;
+	if (WIFEXITED(status))
+		error_set(err, -ECHILD, false, "%.300s failed with status %d", name,
+			  WEXITSTATUS(status));
+	else
+		error_set(err, -ECHILD, false, "%.300s was killed by signal %d (%s)", name,
+			  WTERMSIG(status), strsignal(WTERMSIG(status)));
+	if (run->errors) {
+		show_tail(run->errors);
+		error_set_remedy(err, "--show-output shows all that it prints");
+	}
+	return -ECHILD;
+}
+
+int run_finish(struct run *run, const char *name, struct cacheblame_error *err)
+{
+	int ret, status, stopped_by = 0;
+	sigset_t signals, before;
+	uint64_t began_ns;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	add_unless_ignored(&signals, SIGINT);
+	add_unless_ignored(&signals, SIGTERM);
+	add_unless_ignored(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, &before);
+	began_ns = now_ns();
+	ret = launch_release(&run->launch, err);
+	if (!ret)
+		stopped_by = await_end(&run->launch, &signals);
+	run->wall_ns = now_ns() - began_ns;
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	if (stopped_by)
+		return fail(err, -EINTR, "stopped by SIG%s, with no result",
+			    sigabbrev_np(stopped_by));
+	if (!ret && wait4(run->launch.pid, &status, 0, &run->usage) < 0)
+		return fail_errno(err, -errno, "cannot wait for %.300s", name);
+	return ret ?: describe_end(run, name, status, err);
+}
+
+void run_close(struct run *run)
+{
+	launch_close(&run->launch);
+	fclosep(&run->errors);
+	*run = (struct run){};
+}
+
+int first_line_of(char *const *argv, const struct launch_settings *settings, char *line,
+		  size_t size, struct cacheblame_error *err)
+{
+	CLEANUP(closep) int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+	CLEANUP(fclosep) FILE *output = open_capture();
+	CLEANUP(launch_close) struct launch launch = {};
+	int ret;
+
+	if (nowhere < 0 || !output)
+		return fail_errno(err, -errno, "cannot catch the output of %s", argv[0]);
+	ret = launch_hold(&launch, argv, settings, (int[]){ nowhere, fileno(output), nowhere },
+			  err);
+	ret = ret ?: launch_release(&launch, err);
+	if (ret)
+		return ret;
+	if (launch_wait(&launch) || fseek(output, 0, SEEK_SET) || !fgets(line, (int)size, output))
+		return fail(err, -ECHILD, "%s failed with status %d", argv[0], launch.status);
+	line[strcspn(line, "\n")] = '\0';
+	return 0;
+}

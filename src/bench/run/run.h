@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One run of a command: hold it, set up counting around `launch.pid`, finish it, close it. */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "cli/launch.h"
+
+struct run_setup {
+	struct launch_settings launch;
+	const char *input; /* a file for standard input; NULL for none */
+	bool show_output;  /* on the tool's standard error, which is otherwise shown on failure */
+};
+
+/* A zeroed one is closed. */
+struct run {
+	struct launch launch;
+	FILE *errors; /* what it wrote to standard error; NULL if that was shown */
+	uint64_t wall_ns;
+	struct rusage usage; /* with the descendants that were waited for */
+	/* What was resident before the exec. The kernel counts it in the command's peak. */
+	uint64_t inherited_bytes;
+};
+
+int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
+	     struct cacheblame_error *err);
+/*
+ * Lets it run to its end. Fails unless its status is 0, after showing its errors. `name` is what
+ * the message calls it. A signal that asks the tool to end is passed on, and gives -EINTR.
+ */
+int run_finish(struct run *run, const char *name, struct cacheblame_error *err);
+/* Also serves as CLEANUP(run_close). */
+void run_close(struct run *run);
+
+/* Shows the end of what a failed program wrote. */
+void show_tail(FILE *file);
+/* The first line that a helper prints, such as git. Fails if the helper does. */
+int first_line_of(char *const *argv, const struct launch_settings *settings, char *line,
+		  size_t size, struct cacheblame_error *err);

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "bench/history/write.h"
+#include "cli/bench.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+
+struct history_settings {
+	const char *database;
+	const char *name;
+	char *events;
+	double fail_over;
+	bool across_cpus;
+	struct output_settings output;
+};
+
+#define FIELD(name) .offset = offsetof(struct history_settings, name)
+
+static const struct option_spec choosing[] = {
+	{ .name = "db",
+	  .argument = "FILE",
+	  .help = "the database (" DEFAULT_DATABASE ")",
+	  FIELD(database),
+	  .type = OPTION_TEXT,
+	  .completion = COMPLETE_FILE },
+	{ .name = "name",
+	  .argument = "TEXT",
+	  .help = "only the benchmarks whose names contain this",
+	  FIELD(name),
+	  .type = OPTION_TEXT },
+	{ .name = "event",
+	  .letter = 'e',
+	  .argument = "LIST",
+	  .help = "only these events",
+	  FIELD(events),
+	  .type = OPTION_JOINED,
+	  .completion = COMPLETE_EVENT },
+	{ .name = "across-cpus",
+	  .help = "compare results from different models of CPU",
+	  FIELD(across_cpus),
+	  .type = OPTION_FLAG },
+	{ .name = "fail-over",
+	  .argument = "PERCENT",
+	  .help = "exit with 3 if a latest result rose by more than this, and than its noise; "
+		  "time and switches count only if -e names them",
+	  FIELD(fail_over),
+	  .type = OPTION_PERCENT,
+	  .max = 1000000 },
+};
+
+static const char *const formats[] = {
+	[FORMAT_TABLE] = "table",
+	[FORMAT_JSON] = "json",
+	[FORMAT_CSV] = "csv",
+	[FORMAT_HTML] = "html",
+};
+
+static const struct option_spec showing[] = {
+	{ .name = "top",
+	  .argument = "N",
+	  .help = "show the last N results of each benchmark in a table (20)",
+	  FIELD(output.top),
+	  .type = OPTION_NUMBER,
+	  .min = 1 },
+	{ .name = "format",
+	  .argument = "FORMAT",
+	  .help = "the form of the result (a table by default)",
+	  FIELD(output.format),
+	  CHOICES(formats) },
+	{ .name = "json",
+	  .letter = 'j',
+	  .help = "the same as --format json",
+	  FIELD(output.format),
+	  .type = OPTION_PRESET,
+	  .value = FORMAT_JSON },
+};
+
+static int load(const char *path, struct benches *benches, struct cacheblame_error *err)
+{
+	int ret = database_load(path, benches, err);
+
+	if (!ret && !benches->list.len)
+		ret = fail(err, -ENOENT, "%s holds no results", path);
+	if (ret == -ENOENT)
+		error_set_remedy(err, "store one with: cacheblame bench --db %s -- CMD", path);
+	return ret;
+}
+
+/* A name that is mistyped must not let a check pass. */
+static int require_trends(const struct history_settings *settings, const struct history *history,
+			  struct cacheblame_error *err)
+{
+	array_for_each(track, &history->tracks) {
+		if (track->trends.len)
+			return 0;
+	}
+	return with_remedy(
+		err,
+		fail(err, -ENOENT, "%s has no %s '%s'", settings->database,
+		     history->tracks.len ? "measured event among" : "benchmark named like",
+		     (history->tracks.len ? settings->events : settings->name) ?: ""),
+		"try it without --name and -e");
+}
+
+static int show(const struct history_settings *settings, const struct benches *benches,
+		struct history *history, struct destination *destination,
+		struct cacheblame_error *err)
+{
+	const struct history_request request = {
+		settings->name,
+		settings->events,
+		settings->fail_over,
+		settings->across_cpus,
+	};
+	int ret = history_make(benches, &request, history) ? fail_no_memory(err)
+							   : require_trends(settings, history, err);
+
+	if (ret)
+		return ret;
+	if (history_write(history, &destination->out))
+		return fail_no_memory(err);
+	ret = commit_with_warnings(destination, &history->warnings, err);
+	array_for_each(warning, &history->warnings.list)
+		say("%s%s",
+		    streq(warning->code, "over-limit") ? "" : "warning: ", warning->message);
+	return ret;
+}
+
+static int run_history(void *parsed, char **operands UNUSED)
+{
+	const struct history_settings *settings = parsed;
+	CLEANUP(destination_close) struct destination destination = {};
+	CLEANUP(benches_free) struct benches benches = {};
+	CLEANUP(history_free) struct history history = {};
+	struct cacheblame_error err;
+
+	if (spare_database(settings->database, settings->output.path, &err) ||
+	    load(settings->database, &benches, &err) ||
+	    destination_open(&destination, &settings->output, &err) ||
+	    show(settings, &benches, &history, &destination, &err))
+		return say_error(&err);
+	return history.gate.over ? STATUS_OVER_LIMIT : STATUS_DONE;
+}
+
+static const struct option_group choosing_options = OPTION_GROUP("Results", choosing);
+static const struct option_group showing_options = OPTION_GROUP("Output", showing);
+
+static const struct command_options options[] = {
+	{ &choosing_options, 0 },
+	{ &showing_options, 0 },
+	{ &output_path_options, offsetof(struct history_settings, output) },
+	{},
+};
+
+static const struct example examples[] = {
+	{ "cacheblame history --db bench.db", "each benchmark's trend, and what changed where" },
+	{ "cacheblame history --db bench.db --fail-over 2", "fail a CI job on a rise of over 2%" },
+	{ "cacheblame history --db bench.db --format html -o history.html", "charts" },
+	{},
+};
+
+const struct command history_command = {
+	.name = "history",
+	.summary = "show the trends of what bench stored, and the changes that stand out",
+	.description = "Shows the results that `cacheblame bench --db` stored, oldest first. A "
+		       "change is significant when it stands out from that benchmark's own past "
+		       "changes. It needs no privileges.",
+	.options = options,
+	.examples = examples,
+	.settings_size = sizeof(struct history_settings),
+	.defaults =
+		&(const struct history_settings){ .database = DEFAULT_DATABASE, .fail_over = -1 },
+	.run = run_history,
+};
