@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "base/duration.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "cli/stat.h"
+#include "cli/top_sudo.h"
+#include "events/diagnose.h"
+#include "output/counts/tally.h"
+#include "tui/launcher/launcher.h"
+#include "tui/live/live.h"
+#include "tui/terminal.h"
+
+struct top_settings {
+	struct stat_settings stat; /* whose -I prints the batches */
+	bool batch;
+	bool launcher;
+};
+
+#define FIELD(name) .offset = offsetof(struct top_settings, name)
+
+static const struct option_spec displays[] = {
+	{ .name = "interval",
+	  .letter = 'I',
+	  .argument = "TIME",
+	  .help = "update this often (1s); a bare number is milliseconds",
+	  FIELD(stat.interval_ns),
+	  .type = OPTION_MILLISECONDS,
+	  .min = LIVE_SHORTEST_INTERVAL_NS },
+	{ .name = "interval-count",
+	  .alias = "iterations",
+	  .letter = 'n',
+	  .argument = "N",
+	  .help = "stop after this many intervals",
+	  FIELD(stat.interval_count),
+	  .type = OPTION_NUMBER,
+	  .min = 1 },
+	{ .name = "batch",
+	  .alias = "stdio",
+	  .letter = 'b',
+	  .help = "print plain batches, as it does off a terminal",
+	  FIELD(batch) },
+	{ .name = "launcher", .help = "open the launcher, without the live view", FIELD(launcher) },
+};
+
+static int print_batches(struct stat_settings *settings, char **operands)
+{
+	struct measure_settings *measure = &settings->measure;
+
+	if (grouping_has_reload(measure->by) || measure->period || measure->blame)
+		measure->mode = CACHEBLAME_MODE_OFF_CPU;
+	return stat_command.run(settings, operands);
+}
+
+static int check_launcher(const struct top_settings *settings, char *const *command, bool draws,
+			  struct cacheblame_error *err)
+{
+	const struct measure_settings *measure = &settings->stat.measure;
+
+	if (!draws)
+		return with_remedy(err, fail_usage(err, "the launcher needs a terminal"),
+				   "in a script, use cacheblame record");
+	if (command || measure_has_target(measure) || measure->events || measure->cpus ||
+	    measure->duration_ns)
+		return with_remedy(
+			err, fail_usage(err, "the launcher asks for its own target and events"),
+			"leave out the other options, or --launcher");
+	return 0;
+}
+
+static int show(const struct top_settings *settings, char *const *command, int *status,
+		struct cacheblame_error *err)
+{
+	const struct live_request request = {
+		.settings = &settings->stat.measure,
+		.command = command,
+		.interval_ns = settings->stat.interval_ns,
+		.intervals = settings->stat.interval_count,
+		.sort = settings->stat.output.sort,
+		.top = settings->stat.output.top,
+	};
+	int result = terminal_open(err);
+
+	if (result)
+		return result;
+	if (settings->launcher)
+		launcher_run(&(struct launcher_hints){});
+	else
+		result = live_run(&request, status, err);
+	terminal_close();
+	return result;
+}
+
+static int run_top(void *parsed, char **operands)
+{
+	struct top_settings *settings = parsed;
+	const struct output_settings *output = &settings->stat.output;
+	bool draws = !settings->batch && output->format == FORMAT_TABLE && !output->path &&
+		     terminal_usable();
+	char *const *command = operands[0] ? operands : NULL;
+	struct cacheblame_error err;
+	int status = STATUS_DONE;
+
+	if (settings->launcher && check_launcher(settings, command, draws, &err))
+		return say_error(&err);
+	if (!draws)
+		return print_batches(&settings->stat, operands);
+	if (measure_check(&settings->stat.measure, command, &err))
+		return say_error(&err);
+	/* The launcher is still of use without privileges: it writes the command line. */
+	if (diagnose_session_needs(&err) && offer_sudo(&err) && !settings->launcher)
+		return STATUS_FAILED;
+	return show(settings, command, &status, &err) ? say_error(&err) : status;
+}
+
+static const struct option_group display_options = OPTION_GROUP("Display", displays);
+
+#define USE(group, field)                                      \
+	{                                                      \
+		&(group), offsetof(struct top_settings, field) \
+	}
+
+static const struct command_options options[] = {
+	{ &display_options, 0 },
+	USE(target_options, stat.measure),
+	USE(event_options, stat.measure),
+	USE(timing_options, stat.measure),
+	USE(sampling_options, stat.measure),
+	USE(grouping_options, stat.measure),
+	USE(table_options, stat.output),
+	USE(format_options, stat.output),
+	USE(output_path_options, stat.output),
+	USE(message_options, stat.measure),
+	USE(launch_options, stat.measure.launch),
+	{},
+};
+
+static const struct top_settings defaults = {
+	.stat = { .measure.max_overhead = 1, .interval_ns = NS_PER_S },
+};
+
+static const struct example examples[] = {
+	{ "sudo cacheblame", "the whole machine; Enter on a row shows its functions and lines" },
+	{ "sudo cacheblame top -G web.service --by thread", "the threads of one service" },
+	{ "sudo cacheblame top --launcher", "set up a recording in a form" },
+	{ "sudo cacheblame top -n 60 --format json -o minute.json", "a line for each second" },
+	{},
+};
+
+const struct command top_command = {
+	.name = "top",
+	.summary = "watch who misses, live, and find out where",
+	.operands = "[-- COMMAND [ARGS]]",
+	.description =
+		"Shows processes, threads, command names, cgroups and CPUs as they miss the cache. "
+		"Enter samples a row, l opens the launcher, and ? lists the keys. Sampling keeps "
+		"within 1% of the machine, unless --max-overhead says otherwise. Off a terminal, "
+		"or with --format or -o, it prints a batch for each interval.",
+	.options = options,
+	.examples = examples,
+	.settings_size = sizeof(struct top_settings),
+	.defaults = &defaults,
+	.max_operands = SIZE_MAX,
+	.completion = COMPLETE_COMMAND,
+	.run = run_top,
+};

@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* What the browser's keys do. */
+#include "base/clock.h"
+#include "output/heading.h"
+#include "profile/load.h"
+#include "profile/merge.h"
+#include "profile/pprof.h"
+#include "tui/browser/state.h"
+#include "tui/caller.h"
+
+/* A large profile is brought up to date less often, so that this takes a twentieth of the time. */
+#define REST_FACTOR 20
+
+static void print_help(const struct output *out, const void *context UNUSED)
+{
+	static const struct key_hint keys[] = {
+		{ "1 to 7, Tab",
+		  "functions, lines, waits, stacks, evictors, summary, and a launched command's output" },
+		{ "Enter", "the source code of a row, and the stacks that lead to it" },
+		{ "Right, Left", "open and close a call of the stacks; elsewhere, more columns" },
+		{ "I", "turn the stacks over, so that each function stands above its callers" },
+		{ "v", "weigh by the next event, by off-CPU time, or by reload" },
+		{ "\\ / F3 F4", "show only the rows that hold a text" },
+		{ "Z", "pause the display; sampling goes on" },
+		{ "s", "stop sampling, and end a launched command" },
+		{ "W", "write the profile, for cacheblame report and diff" },
+		{ "w", "warnings, and how it was measured" },
+		{ "Esc", "stop, and go back" },
+		{ "q F10", "quit" },
+		{},
+	};
+	static const struct key_hint columns[] = {
+		{ "SELF", "the share of the weight that fell in the function or line itself" },
+		{ "TOTAL", "the same, with all that it calls" },
+		{ "FUNCTION", "of a wait: the innermost outside the kernel and the C library" },
+		{ "WAITS IN", "what that function called, or that it was preempted" },
+		{ "RELOAD",
+		  "the misses that it took to refill the cache after the wait; ~ is an estimate, >= a lower bound, and - unknown for lack of samples" },
+		{},
+	};
+
+	print_keys(out, "Keys", keys);
+	print_keys(out, "Columns", columns);
+}
+
+static bool is_wanted(struct owner *owner, void *context)
+{
+	const struct id_list *only = context;
+
+	array_for_each(pid, &only->list) {
+		if (*pid == owner->pid)
+			return true;
+	}
+	return owner->kind != CACHEBLAME_KIND_TASK;
+}
+
+static int narrow(struct profile **profile, const struct id_list *only)
+{
+	CLEANUP(profile_freep) struct profile *whole = take(*profile);
+
+	*profile = profile_new_like(whole);
+	if (!*profile)
+		return -ENOMEM;
+	return profile_merge(*profile, whole, is_wanted, (void *)only);
+}
+
+static int harvest(void *context, struct cacheblame_error *err)
+{
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct browser *browser = context;
+	const struct browse_request *request = browser->request;
+	int result = session_profile(browser->run.session, &profile, err);
+
+	if (result)
+		return result;
+	if (request->only && narrow(&profile, request->only))
+		return fail_no_memory(err);
+	snprintf(profile->recording.target, sizeof(profile->recording.target), "%s",
+		 request->subject);
+	profile_free(browser->fresh);
+	browser->fresh = take(profile);
+	/* The first reads the symbols, which happens only once. */
+	browser->run.interval_ns = NS_PER_S;
+	if (browser->study.profile)
+		browser->run.interval_ns =
+			MAX(NS_PER_S, REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns));
+	return 0;
+}
+
+/* Takes over `profile`. */
+static void study(struct browser *browser, struct profile *profile)
+{
+	struct cursor *cursor = &browser->cursors[TAB_STACKS];
+	struct call_tree *tree = &browser->tree;
+	uint64_t selected = cursor->at < tree->rows.len ? tree->rows.at[cursor->at]->id : 0;
+
+	page_free(&browser->page);
+	if (study_make(&browser->study, profile, browser->of_samples, browser->of_waits) ||
+	    call_tree_build(tree, browser->tree_of_waits ? &browser->study.waits
+							 : &browser->study.samples)) {
+		study_free(&browser->study);
+		tree->rows.len = 0;
+		notify("out of memory");
+	}
+	cursor->at = call_tree_find(tree, selected, 0);
+}
+
+static void take_in_fresh(struct browser *browser)
+{
+	if (!browser->fresh || (browser->paused && browser->run.phase != RUN_OVER))
+		return;
+	if (!browser->study.profile)
+		browser->of_samples.event = profile_main_event(browser->fresh);
+	study(browser, take(browser->fresh));
+}
+
+static bool suits_tab(struct measure measure, size_t tab)
+{
+	if (measure.kind == MEASURE_EVENT)
+		return tab != TAB_WAITS;
+	return (measure.kind == MEASURE_OFF_CPU || measure.kind == MEASURE_RELOAD) &&
+	       tab >= TAB_WAITS;
+}
+
+static void next_weight(struct browser *browser)
+{
+	bool of_waits =
+		browser->tab == TAB_WAITS || (browser->tab == TAB_STACKS && browser->tree_of_waits);
+	struct measure present = of_waits ? browser->of_waits : browser->of_samples;
+	struct measures all;
+	size_t at = 0;
+
+	measures_of(browser->study.profile->snapshot, &all);
+	while (at < all.len &&
+	       (all.at[at].kind != present.kind || all.at[at].event != present.event))
+		at++;
+	for (size_t step = 1; step <= all.len; step++) {
+		struct measure next = all.at[(at + step) % all.len];
+
+		if (!suits_tab(next, browser->tab))
+			continue;
+		browser->tree_of_waits = measure_of_waits(next);
+		*(browser->tree_of_waits ? &browser->of_waits : &browser->of_samples) = next;
+		study(browser, take(browser->study.profile));
+		return;
+	}
+}
+
+static bool tree_key(struct browser *browser, int key)
+{
+	struct cursor *cursor = &browser->cursors[TAB_STACKS];
+	struct call_tree *tree = &browser->tree;
+	bool opening = key == KEY_RIGHT || key == '+', closing = key == KEY_LEFT || key == '-';
+	struct call *call;
+
+	if (cursor->at >= tree->rows.len)
+		return false;
+	call = tree->rows.at[cursor->at];
+	if (key == 'I') {
+		tree->inverted = !tree->inverted;
+		study(browser, take(browser->study.profile));
+	} else if (closing && !call->open && call->key->parent) {
+		cursor->at = call_tree_find(tree, call->key->parent->id, cursor->at);
+	} else if (opening && call->open) {
+		cursor->at++;
+	} else if (opening || closing || key == KEY_ENTER || key == ' ') {
+		call_tree_fold(tree, call, !closing && !call->open);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static void write_profile(struct browser *browser, const char *path)
+{
+	const struct profile *profile = browser->fresh ?: browser->study.profile;
+	CLEANUP(freep) void *bytes = NULL;
+	struct cacheblame_error err;
+	size_t size;
+
+	if (!profile)
+		notify("there is no profile to write");
+	else if (pprof_encode(profile, &bytes, &size, &err) ||
+		 caller_write(path, bytes, size, &err))
+		notify_error(&err);
+	else
+		notify("wrote %s (%s bytes), which cacheblame report reads", path,
+		       count_text(size));
+}
+
+static void ask_and_write(struct browser *browser)
+{
+	struct field path = {};
+
+	field_set(&path, browser->request->path ?: DEFAULT_PROFILE);
+	if (prompt("Write the profile to", &path, browser_draw, browser))
+		write_profile(browser, path.text);
+}
+
+static void show_detail(const struct browser *browser)
+{
+	const struct detail *detail = &browser->detail;
+
+	if (detail->weighing)
+		page_show(detail->hotspot ? detail->hotspot->function : detail->wait_site->function,
+			  false, detail_print, detail);
+}
+
+static void act(struct browser *browser, int key)
+{
+	const struct profile *profile = browser->study.profile;
+
+	switch (key) {
+	case KEY_ENTER:
+		show_detail(browser);
+		break;
+	case 'v':
+		if (profile && browser->tab <= TAB_STACKS)
+			next_weight(browser);
+		break;
+	case '\\':
+	case '/':
+	case KEY_F(3):
+	case KEY_F(4):
+		if (!prompt("Filter", &browser->filter, browser_draw, browser))
+			field_set(&browser->filter, "");
+		break;
+	case 'Z':
+		browser->paused = !browser->paused;
+		break;
+	case 's':
+		run_stop(&browser->run, "stopped");
+		break;
+	case 'W':
+		ask_and_write(browser);
+		break;
+	case 'w':
+		if (profile)
+			page_show("how it was measured", false, print_conditions,
+				  profile->snapshot);
+		break;
+	case '?':
+	case 'h':
+	case KEY_F(1):
+		page_show("help", false, print_help, NULL);
+		break;
+	case 'q':
+	case KEY_F(10):
+		terminal_quit();
+		break;
+	default:
+		break;
+	}
+}
+
+static void handle_key(struct browser *browser, int key)
+{
+	if (tabs_key(&browser->tab, browser_tabs(browser), key)) {
+		page_free(&browser->page);
+		browser->page = (struct page){ .follows = browser->tab == TAB_OUTPUT };
+		return;
+	}
+	if (browser->tab == TAB_STACKS && tree_key(browser, key))
+		return;
+	if (browser->tab >= TAB_EVICTORS
+		    ? !page_key(&browser->page, key)
+		    : !cursor_key(&browser->cursors[browser->tab], browser->list.rows.len, key))
+		act(browser, key);
+}
+
+static void write_if_asked(struct browser *browser)
+{
+	if (browser->run.phase != RUN_OVER || !browser->request->path || browser->saved)
+		return;
+	browser->saved = true;
+	write_profile(browser, browser->request->path);
+}
+
+static void browser_free(struct browser *browser)
+{
+	run_close(&browser->run);
+	array_free(&browser->list.rows);
+	page_free(&browser->page);
+	call_tree_free(&browser->tree);
+	study_free(&browser->study);
+	profile_free(browser->fresh);
+}
+
+int browse(const struct browse_request *request, struct cacheblame_error *err)
+{
+	bool only_waits = request->opts.mode == CACHEBLAME_MODE_OFF_CPU;
+	CLEANUP(browser_free)
+	struct browser browser = {
+		.request = request,
+		.run = request->run,
+		.of_waits.kind = MEASURE_OFF_CPU,
+		.tree_of_waits = only_waits,
+		.tab = only_waits ? TAB_WAITS : TAB_FUNCTIONS,
+	};
+	int result, key = KEY_NEWS;
+
+	browser.run.interval_ns = NS_PER_S / 2;
+	browser.run.harvest = harvest;
+	browser.run.context = &browser;
+	draw_busy("Starting to sample");
+	result = run_open(&browser.run, request->opts, err);
+	if (result)
+		return result;
+	for (; key != KEY_ESCAPE; key = terminal_key()) {
+		handle_key(&browser, key);
+		write_if_asked(&browser);
+		take_in_fresh(&browser);
+		browser_draw(&browser);
+	}
+	if (request->path)
+		run_stop(&browser.run, "stopped");
+	write_if_asked(&browser);
+	return 0;
+}

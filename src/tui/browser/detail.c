@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tui/browser/detail.h"
+
+#include "base/text.h"
+#include "output/report/view.h"
+#include "output/sheet.h"
+#include "tui/caller.h"
+
+#define STACKS_SHOWN 5
+/* Rows of source before and after the heaviest line. */
+#define CONTEXT_ROWS 7
+#define SOURCE_ROW_SIZE 512
+#define SOURCE_SIZE_LIMIT (64 << 20)
+#define TAB_WIDTH 4
+
+/* A dict key without padding. */
+struct source_key {
+	const char *source;
+	const char *function;
+	uint64_t line;
+};
+
+struct weighed_stack {
+	const struct stack *stack;
+	uint64_t weight;
+};
+
+struct evidence {
+	const struct detail *detail;
+	struct dict lines;  /* struct source_key -> uint64_t */
+	struct dict stacks; /* const struct stack * -> struct weighed_stack */
+};
+
+static bool is_at(const struct hotspot_key *key, struct place place)
+{
+	return place.line->function == key->function &&
+	       place.location->mapping->path == key->file &&
+	       (!key->line || (place.line->line == key->line && place.line->source == key->source));
+}
+
+/* Leaves `place` at the detail's frame, or for a wait at the leaf. */
+static bool belongs(const struct detail *detail, const struct site *site, size_t *frame,
+		    struct place *place)
+{
+	const struct stack *stack = site->key.site.stack;
+
+	if (detail->wait_site) {
+		struct wait_site_key key = wait_site_of(&site->key);
+
+		return memcmp(&key, detail->wait_site, sizeof(key)) == 0 &&
+		       place_next(stack, frame, place);
+	}
+	while (place_next(stack, frame, place)) {
+		if (is_at(detail->hotspot, *place))
+			return true;
+	}
+	return false;
+}
+
+/* The misses of memcpy() or of the kernel are shown at the line that called them. */
+static void add_line(struct evidence *evidence, const struct stack *stack, size_t frame,
+		     struct place place, uint64_t weight)
+{
+	struct source_key key;
+	uint64_t *sum;
+
+	while (!place_is_own(place) || !place.line->source || !place.line->line) {
+		if (!place_next(stack, &frame, &place))
+			return;
+	}
+	key = (struct source_key){ place.line->source, place.line->function, place.line->line };
+	sum = dict_get(&evidence->lines, &key, sizeof(key), sizeof(*sum));
+	if (sum)
+		*sum += weight;
+}
+
+static void gather(struct evidence *evidence)
+{
+	const struct weighing *weighing = evidence->detail->weighing;
+
+	for (struct site site = {}; weighing_next(weighing, &site);) {
+		const struct stack *stack = site.key.site.stack;
+		uint64_t weight = site.sums[weighing->lead].weight;
+		struct weighed_stack *sum;
+		struct place place = {};
+		size_t frame = 0;
+
+		if (!belongs(evidence->detail, &site, &frame, &place))
+			continue;
+		add_line(evidence, stack, frame, place, weight);
+		sum = dict_get(&evidence->stacks, &stack, sizeof(void *), sizeof(*sum));
+		if (sum)
+			*sum = (struct weighed_stack){ stack, sum->weight + weight };
+	}
+}
+
+static const char *share_text(const struct detail *detail, uint64_t weight,
+			      char text[CELL_TEXT_SIZE])
+{
+	const struct owner *owner = detail->wait_site ? &detail->wait_site->owner : NULL;
+
+	return cell_format(
+		cell_weight_share(detail->weighing, detail->weighing->lead, weight, owner), text);
+}
+
+/* Returns false at the end. What does not fit is skipped. */
+static bool read_row(FILE *file, char row[SOURCE_ROW_SIZE], size_t *budget)
+{
+	size_t used = 0;
+	int byte = EOF;
+
+	while (*budget && (byte = getc_unlocked(file)) != EOF && byte != '\n') {
+		size_t count = byte == '\t' ? TAB_WIDTH - used % TAB_WIDTH : byte != '\r';
+
+		for (--*budget; count && used + 1 < SOURCE_ROW_SIZE; count--)
+			row[used++] = (char)(byte == '\t' ? ' ' : byte);
+	}
+	row[used] = '\0';
+	return byte == '\n' || used;
+}
+
+static void print_source_row(const struct output *out, const struct evidence *evidence,
+			     struct source_key key, bool heaviest, const char *row)
+{
+	const uint64_t *weight = dict_find(&evidence->lines, &key, sizeof(key));
+	char text[CELL_TEXT_SIZE];
+	struct output styled = *out;
+
+	styled.styled = heaviest;
+	print_title(&styled, "%7s %c %5u  %s",
+		    weight ? share_text(evidence->detail, *weight, text) : "", heaviest ? '>' : ' ',
+		    (unsigned int)key.line, row);
+}
+
+static int print_source(const struct output *out, const struct evidence *evidence,
+			const struct source_key *heaviest)
+{
+	size_t brief = evidence->detail->brief_rows, budget = SOURCE_SIZE_LIMIT;
+	size_t context = brief ? sub_or_zero(brief, 2) / 2 : CONTEXT_ROWS;
+	CLEANUP(fclosep) FILE *file = NULL;
+	struct source_key key = *heaviest;
+	char row[SOURCE_ROW_SIZE];
+	int result = caller_open(key.source, &file);
+
+	if (result)
+		return result;
+	print_title(out, "%s, in %s:%u", key.function, brief ? basename(key.source) : key.source,
+		    (unsigned int)key.line);
+	for (key.line = 1; key.line <= heaviest->line + context && read_row(file, row, &budget);
+	     key.line++) {
+		if (key.line + context >= heaviest->line)
+			print_source_row(out, evidence, key, key.line == heaviest->line, row);
+	}
+	if (key.line <= heaviest->line)
+		print_paragraph(out, "", "The file has no such line; it may have changed.");
+	return 0;
+}
+
+/* Returns whether it showed source code. */
+static bool print_heaviest_line(const struct output *out, const struct evidence *evidence)
+{
+	const struct source_key *key;
+	const uint64_t *heaviest = NULL;
+	int result;
+
+	dict_for_each(uint64_t, weight, &evidence->lines) {
+		if (!heaviest || *weight > *heaviest)
+			heaviest = weight;
+	}
+	if (!heaviest) {
+		if (!evidence->detail->brief_rows)
+			print_paragraph(out, "",
+					"No source line is known; build with -g, or "
+					"install the program's debug files.");
+		return false;
+	}
+	key = dict_key(heaviest);
+	result = print_source(out, evidence, key);
+	if (result && !evidence->detail->brief_rows)
+		print_paragraph(out, "", "The heaviest line is %s:%u, which cannot be read: %s.",
+				key->source, (unsigned int)key->line, strerror(-result));
+	return !result;
+}
+
+static void print_stack(const struct output *out, const struct detail *detail,
+			const struct weighed_stack *sum)
+{
+	const struct stack *stack = sum->stack;
+	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
+	char text[NAME_MAX + 16];
+	struct place place = {};
+
+	print_title(out, "%s of %s, leaf first", share_text(detail, sum->weight, text),
+		    detail->weighing->series[detail->weighing->lead].name);
+	for (int i = 0; i < 3; i++)
+		sheet_column(&sheet, "", NULL, i ? FIT_CUT_START : FIT_CUT_END);
+	for (size_t frame = 0; place_next(stack, &frame, &place);) {
+		/* Every wait has much the same kernel frames, and they would fill a few rows. */
+		if (detail->brief_rows && detail->wait_site && place.location->kernel &&
+		    stack->nr_user)
+			continue;
+		sheet_add(&sheet, cell_text(place.line->function));
+		sheet_add(&sheet, cell_text(source_label(place.line->source, place.line->line, text,
+							 sizeof(text))
+						    ?: ""));
+		sheet_add(&sheet, cell_text(basename(place.location->mapping->path)));
+	}
+	sheet_print(&sheet, out);
+	if (stack_marker(stack))
+		print_paragraph(out, "  ", "%s %s", stack_marker(stack),
+				stack_endings[stack->end].reason ?: "");
+}
+
+static void print_stacks(const struct output *out, struct evidence *evidence, size_t count)
+{
+	for (size_t i = 0; i < count && dict_len(&evidence->stacks); i++) {
+		struct weighed_stack *heaviest = dict_first(&evidence->stacks);
+
+		dict_for_each(struct weighed_stack, sum, &evidence->stacks) {
+			if (sum->weight > heaviest->weight)
+				heaviest = sum;
+		}
+		if (!evidence->detail->brief_rows)
+			fputc('\n', out->file);
+		print_stack(out, evidence->detail, heaviest);
+		dict_remove(&evidence->stacks, heaviest);
+	}
+}
+
+void detail_print(const struct output *out, const void *context)
+{
+	struct evidence evidence = { .detail = context };
+	bool brief = evidence.detail->brief_rows;
+
+	gather(&evidence);
+	if (!print_heaviest_line(out, &evidence) || !brief)
+		print_stacks(out, &evidence, brief ? 1 : STACKS_SHOWN);
+	if (!brief && dict_len(&evidence.stacks))
+		fprintf(out->file, "\nand %zu lighter stacks\n", dict_len(&evidence.stacks));
+	dict_free(&evidence.lines);
+	dict_free(&evidence.stacks);
+}

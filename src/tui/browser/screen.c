@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* How the browser looks. */
+#include "base/append.h"
+#include "base/clock.h"
+#include "output/report/view.h"
+#include "tui/browser/state.h"
+
+/* Below this, one sample more or less moves a share by points. */
+#define FEW_SAMPLES 100
+/* A list keeps this many rows before the source gets any. */
+#define LIST_ROWS 7
+
+static const char *const tab_names[TABS] = { "Functions", "Lines",   "Waits", "Stacks",
+					     "Evictors",  "Summary", "Output" };
+
+static bool is_running(const struct browser *browser)
+{
+	return browser->run.phase != RUN_OVER;
+}
+
+static struct area draw_browser_frame(const struct browser *browser)
+{
+	const struct profile *profile = browser->study.profile;
+	bool in_tree = browser->tab == TAB_STACKS, in_list = browser->tab < TAB_STACKS;
+	const struct key_hint keys[] = {
+		{ "Esc", "back" },
+		{ "?", "help" },
+		{ "q", "quit" },
+		{ "Enter", in_tree   ? "fold"
+			   : in_list ? "source"
+				     : NULL },
+		{ "Tab", "view" },
+		{ "v", in_tree || in_list ? "weight" : NULL },
+		{ "s", is_running(browser) ? "stop" : NULL },
+		{ "W", "write" },
+		{ "I", in_tree ? "invert" : NULL },
+		{ "\\", in_list ? "filter" : NULL },
+
+		{},
+	};
+	char status[128] = "", cost[32];
+
+	if (browser->run.phase == RUN_DELAYED)
+		append(status, sizeof(status), "waiting");
+	else if (is_running(browser))
+		append(status, sizeof(status), browser->paused ? "PAUSED" : "sampling");
+	else
+		append(status, sizeof(status), "%s", browser->run.ending);
+	if (profile)
+		append(status, sizeof(status), "  %.1f s  %s",
+		       (double)profile->snapshot->duration_ns / NS_PER_S,
+		       cost_text(profile->snapshot, cost));
+	return draw_frame("cacheblame", browser->request->subject, status, keys);
+}
+
+static void draw_weight(struct area *area, const struct browser *browser,
+			const struct weighing *weighing)
+{
+	const struct series *series = &weighing->series[weighing->lead];
+	const struct event *event = &weighing->profile->snapshot->events[series->measure.event];
+	const char *level = weighing->of_waits ? NULL : cache_level_names[event->level];
+	int y = area_take_top(area), x;
+	char text[CELL_TEXT_SIZE];
+
+	if (!weighing->nr_series)
+		return;
+	x = draw_text(y, 1, COLS, LOOK_ACCENT, series->name);
+	if (level)
+		x = draw_format(y, x, LOOK_PLAIN, " (%s%s)", level,
+				event->source == SOURCE_SIMULATED ? ", simulated" : "");
+	x = draw_format(
+		y, x, LOOK_PLAIN, ": %s from %s samples",
+		cell_format(cell_weight(weighing, weighing->lead, series->whole.weight, NULL),
+			    text),
+		count_text(series->whole.samples));
+	if (series->whole.samples < FEW_SAMPLES)
+		x = draw_text(y, x, COLS, LOOK_WARNING, ", so shares are rough");
+	else if (series->nr_unknown)
+		x = draw_text(y, x, COLS, LOOK_WARNING, ", without processes that have too few");
+	if (*browser->filter.text && browser->tab < TAB_STACKS)
+		draw_format(y, x, LOOK_WARNING, "  filter: %s", browser->filter.text);
+}
+
+static const char *why_empty(const struct browser *browser, const struct weighing *weighing)
+{
+	enum cacheblame_mode wanted =
+		weighing->of_waits ? CACHEBLAME_MODE_OFF_CPU : CACHEBLAME_MODE_ON_CPU;
+
+	if (!(weighing->profile->recording.mode & wanted))
+		return weighing->of_waits ? "Waits were not recorded."
+					  : "Only waits were recorded.";
+	if (*browser->filter.text && browser->tab < TAB_STACKS)
+		return "Nothing matches the filter.";
+	if (weighing->series[weighing->lead].measure.kind == MEASURE_RELOAD)
+		return "No reload is known.";
+	if (weighing->of_waits)
+		return "No wait was seen.";
+	return "There are no samples: the target has caused this event rarely, or not at all. "
+	       "Press 3 to see where it waits.";
+}
+
+static void draw_preview(struct browser *browser, struct area area)
+{
+	CLEANUP(page_free) struct page page = { .brief = true };
+	struct detail brief = browser->detail;
+
+	area_take_top(&area);
+	brief.brief_rows = area_height(&area);
+	page_draw(&page, area, detail_print, &brief);
+}
+
+static void draw_list(struct browser *browser, struct area area)
+{
+	struct cursor *cursor = &browser->cursors[browser->tab];
+	const struct study *study = &browser->study;
+	struct list *list = &browser->list;
+	struct grid grid = { .context = list };
+	struct area preview = {};
+
+	if (browser->tab == TAB_STACKS)
+		list_calls(&grid, list, &browser->tree, cursor->at);
+	else if (browser->tab == TAB_WAITS)
+		list_wait_sites(&grid, list, study, browser->filter.text);
+	else
+		list_hotspots(&grid, list, study, browser->tab == TAB_LINES ? BY_LINE : BY_FUNCTION,
+			      browser->filter.text);
+	grid.if_empty = why_empty(browser, list->weighing);
+	draw_weight(&area, browser, list->weighing);
+	if (browser->tab != TAB_STACKS && grid.nr_rows && area_height(&area) >= 2 * LIST_ROWS) {
+		preview = (struct area){ area.bottom - area_height(&area) * 2 / 5, area.bottom };
+		area.bottom = preview.top;
+	}
+	grid_draw(&grid, cursor, area);
+	if (browser->tab == TAB_STACKS || !grid.nr_rows)
+		return;
+	browser->detail.weighing = list->weighing;
+	if (browser->tab == TAB_WAITS)
+		browser->detail.wait_site =
+			((const struct wait_site *)list->rows.at[cursor->at])->key;
+	else
+		browser->detail.hotspot = ((const struct hotspot *)list->rows.at[cursor->at])->key;
+	if (area_height(&preview))
+		draw_preview(browser, preview);
+}
+
+static void print_report(const struct output *out, const void *context)
+{
+	const struct browser *browser = context;
+	const struct report_request request = {
+		.view = browser->tab == TAB_EVICTORS ? VIEW_EVICTORS : VIEW_SUMMARY,
+	};
+	struct cacheblame_error err;
+
+	if (report_write(browser->study.profile, &request, out, NULL, &err))
+		print_paragraph(out, "", "%s", err.message);
+}
+
+void browser_draw(void *context)
+{
+	struct browser *browser = context;
+	const struct study *study = &browser->study;
+	struct area area = draw_browser_frame(browser);
+
+	browser->detail = (struct detail){};
+	browser->list.rows.len = 0;
+	if (browser->run.failure.code)
+		draw_paragraph(&area, 3, LOOK_ERROR, browser->run.failure.message);
+	if (study->profile && study->profile->snapshot->warnings.list.len)
+		draw_warnings(&area, &study->profile->snapshot->warnings);
+	if (study->findings.list.len)
+		draw_paragraph(&area, 2, LOOK_STRONG, study->findings.list.at[0].message);
+	draw_tabs(&area, tab_names, browser_tabs(browser), browser->tab);
+	if (browser->tab == TAB_OUTPUT) {
+		page_free(&browser->page);
+		page_draw(&browser->page, area, job_print, browser->run.job);
+	} else if (!study->profile) {
+		area_take_top(&area);
+		draw_paragraph(&area, 1, LOOK_PLAIN,
+			       is_running(browser) ? "Waiting for the first samples."
+						   : "Nothing was measured.");
+	} else if (browser->tab >= TAB_EVICTORS) {
+		page_draw(&browser->page, area, print_report, browser);
+	} else {
+		draw_list(browser, area);
+	}
+}

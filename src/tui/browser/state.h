@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What the browser's keys change, and its drawing shows. */
+#pragma once
+
+#include "tui/browser/browser.h"
+#include "tui/browser/detail.h"
+#include "tui/browser/lists.h"
+#include "tui/widgets/field.h"
+#include "tui/widgets/page.h"
+
+enum tab {
+	TAB_FUNCTIONS,
+	TAB_LINES,
+	TAB_WAITS,
+	TAB_STACKS,
+	TAB_EVICTORS, /* from here on they are pages */
+	TAB_SUMMARY,
+	TAB_OUTPUT, /* of a launched command */
+	TABS,
+};
+
+struct browser {
+	const struct browse_request *request;
+	struct run run;
+	struct profile *fresh; /* newer than the study's, which must not change under a page */
+	bool paused;
+	bool saved;
+
+	struct measure of_samples;
+	struct measure of_waits;
+	bool tree_of_waits;
+	struct study study;
+	struct call_tree tree;
+
+	size_t tab;
+	struct cursor cursors[TABS];
+	struct field filter;
+	struct page page;
+	struct list list;     /* as last drawn */
+	struct detail detail; /* of the row under the cursor; no weighing if there is none */
+};
+
+static inline size_t browser_tabs(const struct browser *browser)
+{
+	return browser->run.job ? TABS : TAB_OUTPUT;
+}
+
+/* `context` is the browser. */
+void browser_draw(void *context);

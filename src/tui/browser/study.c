@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tui/browser/study.h"
+
+#include "profile/findings.h"
+#include "profile/paths.h"
+
+bool place_next(const struct stack *stack, size_t *frame, struct place *place)
+{
+	if (place->location && ++place->line < place->location->lines + place->location->nr_lines)
+		return true;
+	if (*frame == stack_depth(stack))
+		return false;
+	place->location = stack->frames[(*frame)++];
+	place->line = place->location->lines;
+	return true;
+}
+
+bool place_is_own(struct place place)
+{
+	static const char *const runtime[] = { "libc.so", "libc-", "libpthread", "ld-", "[vdso]" };
+	const char *file = basename(place.location->mapping->path);
+
+	for (size_t i = 0; i < ARRAY_SIZE(runtime); i++) {
+		if (after_prefix(file, runtime[i]))
+			return false;
+	}
+	return !place.location->kernel;
+}
+
+static bool is_scheduler(const char *function)
+{
+	return strstr(function, "schedule") || after_prefix(function, "finish_task_switch");
+}
+
+struct wait_site_key wait_site_of(const struct wait_key *wait)
+{
+	const struct stack *stack = wait->site.stack;
+	struct wait_site_key key = { .owner = wait->site.owner, .preempted = wait->preempted };
+	const char *in_kernel = NULL, *in_runtime = NULL;
+	struct place place = {};
+
+	for (size_t frame = 0; !key.function && place_next(stack, &frame, &place);) {
+		const char *function = place.line->function;
+
+		if (place_is_own(place)) {
+			key.function = function;
+			key.source = place.line->source;
+			key.line = place.line->line;
+		} else if (!place.location->kernel) {
+			in_runtime = function;
+		} else if (!in_kernel && !is_scheduler(function)) {
+			in_kernel = function;
+		}
+	}
+	if (!key.function)
+		key.function = take(in_runtime) ?: stack_marker(stack) ?: "[kernel]";
+	/* A task is preempted at no line in particular. */
+	if (wait->preempted)
+		key.line = 0;
+	else
+		key.call = in_runtime ?: in_kernel;
+	return key;
+}
+
+const char *source_label(const char *source, uint32_t line, char *text, size_t size)
+{
+	if (!source)
+		return NULL;
+	snprintf(text, size, line ? "%s:%u" : "%s", basename(source), line);
+	return text;
+}
+
+static int compare_wait_sites(const void *first, const void *second, void *context)
+{
+	const struct wait_site *a = *(const struct wait_site *const *)first;
+	const struct wait_site *b = *(const struct wait_site *const *)second;
+	size_t lead = ((const struct weighing *)context)->lead;
+
+	return COMPARE(b->sums[lead].weight, a->sums[lead].weight)
+		       ?: COMPARE(b->sums[SERIES_OFF_CPU].weight, a->sums[SERIES_OFF_CPU].weight);
+}
+
+static int gather_wait_sites(struct study *study)
+{
+	const struct weighing *waits = &study->waits;
+	size_t size = sizeof(struct wait_site) + waits->nr_series * sizeof(struct sample_sum);
+
+	for (struct site site = {}; waits->nr_series && weighing_next(waits, &site);) {
+		struct wait_site_key key = wait_site_of(&site.key);
+		struct wait_site *sum =
+			dict_get(&study->wait_sites_by_key, &key, sizeof(key), size);
+
+		if (!sum)
+			return -ENOMEM;
+		weighing_add(waits, sum->sums, site.sums);
+	}
+	dict_for_each(struct wait_site, site, &study->wait_sites_by_key) {
+		const struct wait_site **slot = array_push(&study->wait_sites);
+
+		if (!slot)
+			return -ENOMEM;
+		site->key = dict_key(site);
+		*slot = site;
+	}
+	if (study->wait_sites.len)
+		qsort_r(study->wait_sites.at, study->wait_sites.len, sizeof(void *),
+			compare_wait_sites, &study->waits);
+	return 0;
+}
+
+int study_make(struct study *study, struct profile *profile, struct measure of_samples,
+	       struct measure of_waits)
+{
+	study_free(study);
+	study->profile = profile;
+	return weighing_open(&study->samples, profile, of_samples) ?:
+	       weighing_open(&study->waits, profile, of_waits) ?:
+	       hotspots_build(&study->functions, &study->samples, BY_FUNCTION) ?:
+	       hotspots_build(&study->lines, &study->samples, BY_LINE) ?:
+	       gather_wait_sites(study) ?:
+	       findings_collect(&study->findings, profile->snapshot, of_samples.event,
+				&study->samples, &study->functions);
+}
+
+void study_free(struct study *study)
+{
+	warnings_free(&study->findings);
+	array_free(&study->wait_sites);
+	dict_free(&study->wait_sites_by_key);
+	hotspots_free(&study->lines);
+	hotspots_free(&study->functions);
+	weighing_free(&study->waits);
+	weighing_free(&study->samples);
+	profile_free(study->profile);
+	memset(study, 0, sizeof(*study));
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A profile with the aggregates that the browser shows of it. */
+#pragma once
+
+#include "profile/hotspots.h"
+
+/* A function at a source line, of a stack's frame or inlined into it. */
+struct place {
+	const struct location *location;
+	const struct source_line *line;
+};
+
+/* Where a process waits, as its authors would say it. A dict key without padding. */
+struct wait_site_key {
+	struct owner owner;
+	const char *function; /* the innermost outside the kernel and the C library */
+	const char *source;
+	const char *call; /* what that function called; NULL if it was preempted */
+	uint32_t line;
+	uint32_t preempted;
+};
+
+struct wait_site {
+	const struct wait_site_key *key;
+	struct sample_sum sums[]; /* one for each series */
+};
+
+/* A zeroed one is empty. */
+struct study {
+	struct profile *profile;
+	struct weighing samples;
+	struct weighing waits;
+	struct hotspots functions;
+	struct hotspots lines;
+	ARRAY(const struct wait_site *) wait_sites; /* heaviest first */
+	struct dict wait_sites_by_key;
+	struct warnings findings;
+};
+
+/* Takes over `profile`. The two measures lead the two weighings. */
+int study_make(struct study *study, struct profile *profile, struct measure of_samples,
+	       struct measure of_waits);
+void study_free(struct study *study);
+
+/* Steps outwards from the leaf. Start with a zeroed place, and `*frame` at 0. */
+bool place_next(const struct stack *stack, size_t *frame, struct place *place);
+/* Whether it is outside the kernel and the C library. */
+bool place_is_own(struct place place);
+struct wait_site_key wait_site_of(const struct wait_key *wait);
+/* "file.c:12" without the directories, in `text`; NULL if `source` is. */
+const char *source_label(const char *source, uint32_t line, char *text, size_t size);

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tui/live/history.h"
+
+#include "collect/rows.h"
+#include "tui/identity.h"
+
+uint64_t row_identity(const struct owner *owner, enum cacheblame_by by)
+{
+	const struct owner key = owner_reduce(owner, by);
+	const uint64_t numbers[] = { by, key.kind, key.pid, key.tid, key.cpu, key.start_ns };
+	uint64_t id = identity_add(IDENTITY_SEED, numbers, sizeof(numbers));
+
+	return identity_add_text(identity_add_text(id, key.pid == NO_ID ? key.comm : NULL),
+				 key.cgroup);
+}
+
+const struct trend *history_trend(const struct history *history, uint64_t identity)
+{
+	return dict_find(&history->trends, &identity, sizeof(identity));
+}
+
+static void age_trends(struct history *history)
+{
+	dict_for_each(struct trend, trend, &history->trends) {
+		bool alive = false;
+
+		for (int i = 0; i + 1 < TREND_LENGTH; i++) {
+			trend->rates[i] = trend->rates[i + 1];
+			alive |= trend->rates[i] > 0;
+		}
+		trend->rates[TREND_LENGTH - 1] = 0;
+		if (!alive)
+			dict_remove(&history->trends, trend);
+	}
+}
+
+static int add_rate(struct history *history, const struct owner *owner, enum cacheblame_by by,
+		    float rate)
+{
+	uint64_t id = row_identity(owner, by);
+	struct trend *trend = dict_get(&history->trends, &id, sizeof(id), sizeof(*trend));
+
+	if (!trend)
+		return -ENOMEM;
+	trend->rates[TREND_LENGTH - 1] += rate;
+	return 0;
+}
+
+static int add_to_ancestors(struct history *history, struct owner owner, float rate)
+{
+	CLEANUP(freep) char *path = strdup(owner.cgroup ?: "");
+	int result = path ? 0 : -ENOMEM;
+
+	owner.cgroup = path;
+	while (!result && *path == '/' && path[1]) {
+		path[MAX(strrchr(path, '/') - path, 1)] = '\0';
+		result = add_rate(history, &owner, CACHEBLAME_BY_CGROUP, rate);
+	}
+	return result;
+}
+
+static float rate_of(const struct snapshot *snapshot, const struct usage *usage)
+{
+	struct figure figure = usage_figure(snapshot, usage, snapshot_lead_event(snapshot));
+
+	return (float)figure.value * NS_PER_S / (float)MAX(snapshot->duration_ns, 1);
+}
+
+/* For every view, so that each has its past when it is first shown. */
+static int add_trends(struct history *history, const struct snapshot *snapshot)
+{
+	int result = 0;
+
+	age_trends(history);
+	dict_for_each(struct usage, usage, &snapshot->tasks) {
+		const struct owner *owner = dict_key(usage);
+		float rate = rate_of(snapshot, usage);
+
+		if (rate == 0)
+			continue;
+		for (enum cacheblame_by by = 0; by < CACHEBLAME_BY_CPU; by++)
+			result = result ?: add_rate(history, owner, by, rate);
+		result = result ?: add_to_ancestors(history, *owner, rate);
+	}
+	dict_for_each(struct usage, usage, &snapshot->cpus)
+		result = result
+				 ?: add_rate(history, dict_key(usage), CACHEBLAME_BY_CPU,
+					     rate_of(snapshot, usage));
+	return result;
+}
+
+static int add_to_window(struct history *history, const struct snapshot *snapshot)
+{
+	struct snapshot terms = *snapshot, **slot;
+	uint64_t end_ns = snapshot->began_ns + snapshot->duration_ns;
+
+	while (history->window.len && history->window.at[0]->began_ns + RELOAD_WINDOW_NS < end_ns) {
+		snapshot_free(history->window.at[0]);
+		memmove(history->window.at, history->window.at + 1,
+			--history->window.len * sizeof(void *));
+	}
+	terms.tasks = terms.cpus = terms.pressure = (struct dict){};
+	slot = array_push(&history->window);
+	if (!slot)
+		return -ENOMEM;
+	*slot = snapshot_rewrite(&terms, NULL, NULL);
+	history->window.len -= !*slot;
+	return *slot ? 0 : -ENOMEM;
+}
+
+/* An earlier interval lends its terms and warnings, and none of its time or counts. */
+static int lend(struct snapshot *frame, const struct snapshot *earlier)
+{
+	const struct snapshot terms = {
+		.whole_machine = frame->whole_machine,
+		.has_runqueue = frame->has_runqueue,
+		.events = frame->events,
+		.sampling = earlier->sampling,
+		.curves = earlier->curves,
+		.votes = earlier->votes,
+	};
+	CLEANUP(warnings_free) struct warnings older = {};
+
+	/* The figures in a warning change with each interval, so only the latest of a kind stays.
+	 */
+	array_for_each(warning, &earlier->warnings.list) {
+		if (!warnings_have(&frame->warnings, warning->code) &&
+		    warnings_add(&older, warning->code, "a moment ago, %s", warning->message))
+			return -ENOMEM;
+	}
+	return warnings_merge(&frame->warnings, &older)
+		       ?: snapshot_merge(frame, &terms, NULL, NULL);
+}
+
+int history_add(struct history *history, const struct snapshot *snapshot)
+{
+	CLEANUP(snapshot_freep) struct snapshot *frame = snapshot_rewrite(snapshot, NULL, NULL);
+
+	if (!frame || add_trends(history, snapshot) || add_to_window(history, snapshot))
+		return -ENOMEM;
+	for (size_t i = history->window.len - 1; i--;) {
+		if (lend(frame, history->window.at[i]))
+			return -ENOMEM;
+	}
+	snapshot_free(history->frame);
+	history->frame = take(frame);
+	history->intervals++;
+	return 0;
+}
+
+void history_free(struct history *history)
+{
+	array_for_each(snapshot, &history->window)
+		snapshot_free(*snapshot);
+	array_free(&history->window);
+	dict_free(&history->trends);
+	snapshot_free(history->frame);
+	*history = (struct history){};
+}

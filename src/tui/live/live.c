@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The live view's session, from its start to its end. */
+#include "tui/live/state.h"
+
+static int harvest(void *context, struct cacheblame_error *err)
+{
+	CLEANUP(cacheblame_snapshot_freep) struct cacheblame_snapshot *taken = NULL;
+	struct live *live = context;
+	int result = cacheblame_session_snapshot(live->run.session, &taken, err);
+
+	if (result || live->paused)
+		return result;
+	table_clear(&live->table);
+	live->stale = true;
+	if (history_add(&live->history, session_snapshot_model(taken)))
+		return fail_no_memory(err);
+	if (live->history.intervals == live->request->intervals)
+		terminal_quit();
+	return 0;
+}
+
+struct cacheblame_session_opts live_session_opts(const struct live *live)
+{
+	struct cacheblame_session_opts opts = measure_session_opts(live->request->settings);
+
+	opts.events = *live->events.text ? live->events.text : NULL;
+	opts.by = CACHEBLAME_BY_CPU;
+	opts.mode = CACHEBLAME_MODE_OFF_CPU;
+	return opts;
+}
+
+static int open_session(struct live *live, struct cacheblame_error *err)
+{
+	int result;
+
+	draw_busy("Starting to count");
+	result = run_open(&live->run, live_session_opts(live), err);
+	live->run.delay_ns = 0;
+	if (!result) {
+		table_clear(&live->table);
+		history_free(&live->history);
+	}
+	return result;
+}
+
+void live_rest(struct live *live)
+{
+	/* One that is over holds no samplers, and its last figures are to stay. */
+	if (live->run.phase != RUN_OVER)
+		run_close(&live->run);
+}
+
+int live_resume(struct live *live, struct cacheblame_error *err)
+{
+	int result = 0;
+
+	live->paused = false;
+	if (live->run.phase == RUN_CLOSED && !terminal_quitting())
+		result = open_session(live, &live->run.failure);
+	if (result && err)
+		*err = live->run.failure;
+	return result;
+}
+
+static bool quit_now(void *context UNUSED)
+{
+	terminal_quit();
+	return true;
+}
+
+static int check_order(const struct live *live, struct cacheblame_error *err)
+{
+	struct columns_request request = { .by = live->table.by, .table = true };
+	CLEANUP(array_free) struct columns columns = {};
+	const struct column *column;
+
+	request.events = session_events(live->run.session, &request.nr_events);
+	memset(request.reload, true, sizeof(request.reload));
+	if (columns_make(&columns, &request))
+		return fail_no_memory(err);
+	return columns_find(&columns, live->request->sort, &column, err);
+}
+
+static int set_up(struct live *live, struct cacheblame_error *err)
+{
+	const struct live_request *request = live->request;
+	const struct measure_settings *settings = request->settings;
+	int result = 0;
+
+	measure_describe(settings, request->command, live->target, sizeof(live->target));
+	live->table.by = settings->by;
+	live->table.limit = request->top;
+	snprintf(live->table.sort, sizeof(live->table.sort), "%s", request->sort ?: "");
+	if (!field_set(&live->events, settings->events ?: ""))
+		return fail_usage(err, "the list of events is longer than %d bytes",
+				  FIELD_SIZE - 1);
+	live->run = (struct run){
+		.job = request->command ? &live->job : NULL,
+		.of_job = request->command && !measure_has_target(settings),
+		.delay_ns = settings->delay_ns,
+		.interval_ns = request->interval_ns,
+		.harvest = harvest,
+		.context = live,
+	};
+	if (request->command)
+		result = job_hold(&live->job, request->command, &settings->launch, err);
+	result = result ?: open_session(live, err);
+	if (!result && request->sort)
+		result = check_order(live, err);
+	live->deadline = (struct chore){ -1, now_ns() + settings->delay_ns + settings->duration_ns,
+					 quit_now, NULL, NULL };
+	if (settings->duration_ns)
+		chore_add(&live->deadline);
+	return result;
+}
+
+int live_run(const struct live_request *request, int *status, struct cacheblame_error *err)
+{
+	struct live live = { .request = request };
+	int result = set_up(&live, err);
+
+	for (int key = KEY_NEWS; !result && !terminal_quitting(); key = terminal_key()) {
+		live_update(&live);
+		live_key(&live, key);
+		live_draw(&live);
+	}
+	if (!result && live.run.failure.code) {
+		*err = live.run.failure;
+		result = err->code;
+	}
+	*status = launch_ended(&live.job.launch) ? live.job.launch.status : 0;
+	chore_remove(&live.deadline);
+	run_close(&live.run);
+	job_close(&live.job);
+	table_clear(&live.table);
+	dict_free(&live.table.tags);
+	history_free(&live.history);
+	return result;
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* From a row of the live view to the target of a second session. */
+#include "base/append.h"
+#include "tui/browser/browser.h"
+#include "tui/live/state.h"
+
+/* Copies, since the row goes with the next interval. */
+struct row_target {
+	struct id_list pids;
+	int tid;
+	char *name;
+	char subject[256];
+};
+
+static void row_target_free(struct row_target *target)
+{
+	array_free(&target->pids);
+	free(target->name);
+}
+
+static bool is_within(const char *cgroup, const char *ancestor)
+{
+	const char *rest = cgroup ? after_prefix(cgroup, ancestor) : NULL;
+
+	return rest && (!*rest || *rest == '/' || streq(ancestor, "/"));
+}
+
+static bool is_in_row(const struct owner *task, const struct owner *row)
+{
+	if (row->pid != NO_ID)
+		return task->pid == row->pid;
+	return row->comm ? task->comm == row->comm : is_within(task->cgroup, row->cgroup);
+}
+
+static int add_living_pids(struct id_list *pids, const struct snapshot *frame,
+			   const struct owner *row)
+{
+	CLEANUP(rows_free) struct rows processes = {};
+
+	if (rows_group(&processes, frame, CACHEBLAME_BY_PROCESS))
+		return -ENOMEM;
+	array_for_each(process, &processes.list) {
+		const struct owner *task = &process->owner;
+		int *pid;
+
+		if (task->pid == NO_ID || !is_in_row(task, row) || owner_has_exited(task))
+			continue;
+		pid = array_push(&pids->list);
+		if (!pid)
+			return -ENOMEM;
+		*pid = task->pid;
+	}
+	return 0;
+}
+
+/* The second session never reaches beyond the target of the first, except to leave it out again. */
+static int aim(struct browse_request *request, struct row_target *target, const struct live *live,
+	       const struct owner *row, struct cacheblame_error *err)
+{
+	struct cacheblame_session_opts *opts = &request->opts;
+	const struct snapshot *frame = live->history.frame;
+
+	target->name = strdup(cell_comm(row).text ?: row->cgroup ?: "");
+	if (!target->name)
+		return fail_no_memory(err);
+	append(target->subject, sizeof(target->subject), "%.200s", target->name);
+	if (row->pid != NO_ID)
+		append(target->subject, sizeof(target->subject), " (%s %d)",
+		       row->tid == NO_ID ? "pid" : "tid", row->tid == NO_ID ? row->pid : row->tid);
+	if (row->tid != NO_ID) {
+		target->tid = row->tid;
+		opts->tids = &target->tid;
+		opts->nr_tids = 1;
+	} else if (row->pid != NO_ID || !frame->whole_machine) {
+		if (add_living_pids(&target->pids, frame, row))
+			return fail_no_memory(err);
+		if (!target->pids.list.len)
+			return fail(err, -ESRCH, "no process of that row is left to sample");
+		opts->pids = target->pids.list.at;
+		opts->nr_pids = target->pids.list.len;
+		request->only = &target->pids;
+	} else if (row->comm) {
+		opts->comm = target->name;
+	} else {
+		opts->cgroups = (const char *const *)&target->name;
+		opts->nr_cgroups = 1;
+	}
+	return 0;
+}
+
+static int sample_tasks(struct live *live, const struct owner *row, struct cacheblame_error *err)
+{
+	const struct measure_settings *settings = live->request->settings;
+	CLEANUP(row_target_free) struct row_target target = {};
+	struct browse_request request = {
+		.opts = { .size = sizeof(request.opts),
+			  .lender = live->run.session,
+			  .profile = true,
+			  .period = settings->period,
+			  .max_overhead = settings->max_overhead,
+			  .blame = settings->blame,
+			  .max_tasks = settings->max_tasks },
+		.subject = target.subject,
+	};
+
+	if (live->table.by <= CACHEBLAME_BY_THREAD && row->pid == NO_ID)
+		return with_remedy(err,
+				   fail(err, -ESRCH, "that task is outside this PID namespace"),
+				   "sample its name or its cgroup: press 3 or 4");
+	if (!row->comm && !row->cgroup)
+		return fail(err, -ESRCH, "nothing is known of that row to sample it by");
+	if (owner_has_exited(row))
+		return with_remedy(
+			err, fail(err, -ESRCH, "that task has exited"),
+			"press 3 and Enter to sample the next ones of its name, or l to launch it");
+	return aim(&request, &target, live, row, err) ?: browse(&request, err);
+}
+
+/* Borrowed counters come with their CPUs, so this needs a session of its own. */
+static int sample_cpu(struct live *live, int cpu, struct cacheblame_error *err)
+{
+	struct browse_request request = { .opts = live_session_opts(live) };
+	char cpus[16], subject[sizeof(live->target) + 32];
+	int result;
+
+	snprintf(cpus, sizeof(cpus), "%d", cpu);
+	snprintf(subject, sizeof(subject), "CPU %d, of %s", cpu, live->target);
+	request.subject = subject;
+	request.opts.cpus = cpus;
+	request.opts.by = CACHEBLAME_BY_PROCESS;
+	request.opts.mode = CACHEBLAME_MODE_BOTH;
+	request.opts.profile = true;
+	if (live->run.of_job) {
+		request.opts.pids = &live->job.launch.pid;
+		request.opts.nr_pids = 1;
+	}
+	live_rest(live);
+	result = browse(&request, err);
+	return live_resume(live, err) ?: result;
+}
+
+void live_sample_row(struct live *live)
+{
+	const struct tally_row *row = live_row(live);
+	struct cacheblame_error err;
+
+	if (!row)
+		return;
+	if (live->run.phase != RUN_MEASURING)
+		notify("measuring has ended, so nothing is left to sample");
+	else if (row->owner.cpu == NO_ID && row->owner.kind != CACHEBLAME_KIND_TASK)
+		notify("that row is no task, and cannot be sampled by itself");
+	else if (row->owner.cpu != NO_ID ? sample_cpu(live, row->owner.cpu, &err)
+					 : sample_tasks(live, &row->owner, &err))
+		notify_error(&err);
+}

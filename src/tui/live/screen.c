@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* How the live view looks. */
+#include "base/append.h"
+#include "base/duration.h"
+#include "output/heading.h"
+#include "tui/live/state.h"
+#include "tui/widgets/page.h"
+
+#define EVENT_NAME_WIDTH 28
+/* After an event's name: " 1.23G/s", its level, and "scaled, 67%". */
+#define EVENT_FIGURES_WIDTH 23
+#define SENTENCE_SIZE 1024
+
+static const char *const view_names[VIEW_COUNT] = {
+	[CACHEBLAME_BY_PROCESS] = "Processes", [CACHEBLAME_BY_THREAD] = "Threads",
+	[CACHEBLAME_BY_COMM] = "Names",	       [CACHEBLAME_BY_CGROUP] = "Cgroups",
+	[CACHEBLAME_BY_CPU] = "CPUs",
+};
+
+const struct tally_row *live_row(const struct live *live)
+{
+	return live->cursor.at < live->table.rows.len ? live->table.rows.at[live->cursor.at] : NULL;
+}
+
+void live_update(struct live *live)
+{
+	struct table *table = &live->table;
+
+	if (!live->stale || !live->history.frame)
+		return;
+	live->stale = false;
+	if (table_build(table, &live->history)) {
+		table->rows.len = 0;
+		notify("out of memory");
+	}
+	for (size_t i = 0; live->followed && i < table->rows.len; i++) {
+		if (row_identity(&table->rows.at[i]->owner, table->by) == live->followed)
+			live->cursor.at = i;
+	}
+}
+
+static struct area draw_live_frame(const struct live *live)
+{
+	const struct snapshot *frame = live->history.frame;
+	const struct key_hint keys[] = {
+		{ "?", "help" },
+		{ "Enter", "sample" },
+		{ "q", "quit" },
+		{ "l", "launch" },
+		{ "o", live->run.job ? "output" : NULL },
+		{ "e", "events" },
+		{ ">", "sort" },
+		{ "\\", "filter" },
+		{ "Z", live->paused ? "resume" : "pause" },
+		{ "Tab", "view" },
+		{ "/", "search" },
+		{ "+/-", "interval" },
+		{},
+	};
+	char status[128] = "", cost[32];
+	bool simulated = false;
+
+	for (size_t i = 0; frame && i < frame->nr_events; i++)
+		simulated |= frame->events[i].source == SOURCE_SIMULATED;
+	append(status, sizeof(status), "%s", simulated ? "simulated  " : "");
+	if (live->run.phase == RUN_OVER)
+		append(status, sizeof(status), "%s", live->run.ending);
+	else if (live->paused)
+		append(status, sizeof(status), "PAUSED");
+	else
+		append(status, sizeof(status), "every %g s",
+		       (double)live->run.interval_ns / NS_PER_S);
+	if (frame)
+		append(status, sizeof(status), "  %s", cost_text(frame, cost));
+	return draw_frame("cacheblame", live->target, status, keys);
+}
+
+/* Three digits and a prefix. */
+static const char *short_rate(struct cell rate, char text[CELL_TEXT_SIZE])
+{
+	const char *prefix = "kMGTPE";
+	double value = (double)rate.integer / 1000;
+
+	rate.mark = NULL;
+	rate.coverage = 0;
+	if (rate.type != CELL_COUNT || rate.integer < 1000)
+		return cell_format(rate, text);
+	for (; value >= 999.5; prefix++)
+		value /= 1000;
+	snprintf(text, CELL_TEXT_SIZE, "%.3g%c", value, *prefix);
+	return text;
+}
+
+static void draw_event(int y, int x, int name_width, const struct snapshot *frame, size_t index)
+{
+	const struct event *event = &frame->events[index];
+	struct figure total = snapshot_total(frame, index, NULL);
+	char text[CELL_TEXT_SIZE];
+
+	draw_text(y, x, name_width, figure_known(total) ? LOOK_ACCENT : LOOK_FAINT, event->name);
+	x += name_width;
+	if (!figure_known(total)) {
+		draw_format(y, x, LOOK_WARNING, " %s", state_names[total.state]);
+		return;
+	}
+	x = draw_format(
+		y, x, LOOK_STRONG, " %5s/s",
+		short_rate(cell_per_second(cell_figure(event, total), frame->duration_ns), text));
+	if (cache_level_names[event->level])
+		x = draw_format(y, x, LOOK_PLAIN, " %s", cache_level_names[event->level]);
+	if (total.state == CACHEBLAME_EXACT)
+		draw_text(y, x, COLS, LOOK_FAINT, " exact");
+	else
+		draw_format(y, x, LOOK_WARNING, " ~ %d%%", (int)(100 * total.coverage));
+}
+
+static void draw_events(struct area *area, const struct snapshot *frame)
+{
+	size_t count = frame->nr_events, across, room;
+	int name_width = 0, step, y = -1;
+
+	for (size_t i = 0; i < count; i++)
+		name_width =
+			MAX(name_width, MIN(draw_width(frame->events[i].name), EVENT_NAME_WIDTH));
+	step = name_width + EVENT_FIGURES_WIDTH;
+	across = MAX(COLS / step, 1);
+	room = across * MAX(LINES / 8, 1);
+	for (size_t i = 0; i < MIN(count, room); i++) {
+		int x = 1 + (int)(i % across) * step;
+
+		if (i % across == 0)
+			y = area_take_top(area);
+		if (i && i + 1 == room && count > room)
+			draw_format(y, x, LOOK_FAINT, "and %zu more (w)", count - i);
+		else
+			draw_event(y, x, name_width, frame, i);
+	}
+}
+
+static void describe_reload(const struct live *live, const struct tally_row *row, char *text)
+{
+	const struct table *table = &live->table;
+	const struct column *share = columns_get(&table->columns, COLUMN_RELOAD_SHARE, -1);
+	const struct row_reload *reload = share ? tally_reload(row, share->event) : NULL;
+	const struct owner *evictor;
+	char number[CELL_TEXT_SIZE];
+
+	if (!reload || reload_sum(&reload->parts) * 20 <= reload->parts.total)
+		return;
+	append(text, SENTENCE_SIZE, " %s of its %s are reload after waits",
+	       cell_format(column_cell(share, &table->tally, row), number),
+	       live->history.frame->events[share->event].name);
+	evictor = reload->main_evictor ? &reload->main_evictor->evictor : NULL;
+	if (evictor)
+		append(text, SENTENCE_SIZE, "; %s is blamed for %.0f%% of that",
+		       cell_comm(evictor).text ?: evictor->cgroup ?: "?",
+		       100 * (double)reload->main_evictor->reload / (double)reload_sum(&reload->parts));
+	append(text, SENTENCE_SIZE, ".");
+}
+
+/* The row under the cursor in words, and what to do next. */
+static void describe_row(const struct live *live, const struct tally_row *row, char *text)
+{
+	const struct owner *owner = &row->owner;
+	bool exited = owner_has_exited(owner);
+
+	if (owner->kind == CACHEBLAME_KIND_OVERFLOW) {
+		append(text, SENTENCE_SIZE, "Tasks that found no room; raise --max-tasks.");
+		return;
+	}
+	if (owner->kind == CACHEBLAME_KIND_IDLE) {
+		append(text, SENTENCE_SIZE, "Idle CPUs, with the interrupts that they served.");
+		return;
+	}
+	if (owner->cpu != NO_ID)
+		append(text, SENTENCE_SIZE, "CPU %d", owner->cpu);
+	else
+		append(text, SENTENCE_SIZE, "%.400s", cell_comm(owner).text ?: owner->cgroup ?: "?");
+	append(text, SENTENCE_SIZE, exited ? " has exited." : ":");
+	describe_reload(live, row, text);
+	if (!exited)
+		append(text, SENTENCE_SIZE, " Enter shows its functions, lines and waits.");
+}
+
+static void draw_table(struct live *live, struct area area)
+{
+	const struct table *table = &live->table;
+	struct area foot = area;
+	char text[SENTENCE_SIZE] = "";
+	struct grid grid;
+
+	if (area_height(&area) > 8)
+		area.bottom -= 2;
+	table_fill_grid(table, &grid);
+	grid_draw(&grid, &live->cursor, area);
+	foot.top = area.bottom;
+	if (live_row(live))
+		describe_row(live, live_row(live), text);
+	draw_paragraph_below(&foot, 2, LOOK_STRONG, text);
+}
+
+void live_draw(void *context)
+{
+	struct live *live = context;
+	const struct snapshot *frame = live->history.frame;
+	const struct cacheblame_error *failure = &live->run.failure;
+	struct area area;
+	int y;
+
+	live_update(live);
+	area = draw_live_frame(live);
+	if (failure->code) {
+		draw_paragraph(&area, 3, LOOK_ERROR, failure->message);
+		draw_paragraph(&area, 3, LOOK_PLAIN, failure->remedy);
+	}
+	if (!frame) {
+		area_take_top(&area);
+		draw_paragraph(&area, 1, LOOK_PLAIN,
+			       failure->code ? "" : "Waiting for the first interval.");
+		return;
+	}
+	draw_events(&area, frame);
+	draw_warnings(&area, &frame->warnings);
+	y = area.top;
+	draw_tabs(&area, view_names, VIEW_COUNT, live->table.by);
+	if (*live->table.filter.text)
+		draw_format(y, getcurx(stdscr) + 1, LOOK_WARNING, "filter: %s",
+			    live->table.filter.text);
+	draw_table(live, area);
+}
+
+void live_print_help(const struct output *out, const void *context)
+{
+	static const struct key_hint keys[] = {
+		{ "Enter", "sample this row: its functions, lines and waits" },
+		{ "l", "the launcher: record a program, processes or the machine" },
+		{ "Space, U", "tag a process or cgroup for the launcher; untag all" },
+		{ "1 to 5, Tab", "processes, threads, command names, cgroups, CPUs" },
+		{ "H, t F5", "threads, or the cgroup tree, and back" },
+		{ "Left, Right", "more columns" },
+		{ "> < F6", "choose the column to sort by" },
+		{ "M, P, N, I", "sort by misses, CPU time or pid; invert the order" },
+		{ "\\ F4", "show only the rows with a text in their name, id or cgroup" },
+		{ "/ F3, n", "go to such a row; to the next" },
+		{ "Z", "pause" },
+		{ "+ - d", "a longer or shorter interval, or one that you type" },
+		{ "e F2", "choose a preset or events" },
+		{ "E", "type the events, as for -e" },
+		{ "w", "warnings, what the events mean, and the tool's cost" },
+		{ "o", "what a launched command has printed" },
+		{ "q F10", "quit" },
+		{},
+	};
+	struct live *live = (struct live *)context;
+	const struct table *table = &live->table;
+	char title[64], lead[80];
+
+	live_update(live);
+	print_keys(out, "Keys", keys);
+	print_title(out, "Columns");
+	array_for_each(column, &table->columns.list) {
+		if (!table_title(table, column, title))
+			continue;
+		snprintf(lead, sizeof(lead), "  %-19s ", title);
+		print_paragraph(out, lead, "%s", table_help(column));
+	}
+	fputc('\n', out->file);
+	print_paragraph(out, "",
+			"TREND runs from 0 to the row's own peak. X marks a task that has exited. "
+			"Times are shares of the interval. Reload and evictors are estimated over "
+			"the last %d s: ~ is an estimate, >= a lower bound, and - unknown for lack "
+			"of samples. In the header, ~ 67%% is the coverage of a scaled count.",
+			(int)(RELOAD_WINDOW_NS / NS_PER_S));
+}
