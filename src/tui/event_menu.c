@@ -45,7 +45,7 @@ bool event_menu(struct field *events)
 
 	draw_busy("Trying the events");
 	if (catalogue_make(&request, &catalogue, &err)) {
-		notify_error(&err);
+		notice_error(&err);
 		return false;
 	}
 	add_entries(&menu, &catalogue, true, events->text);

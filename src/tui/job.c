@@ -84,7 +84,7 @@ void job_close(struct job *job)
 		read_output(job);
 	}
 	if (job_runs(job))
-		notify("'%s' did not end on SIGTERM, and still runs as process %d",
+		notice("'%s' did not end on SIGTERM, and still runs as process %d",
 		       job->launch.argv[0], job->launch.pid);
 	launch_close(&job->launch);
 	chore_remove(&job->reader);

@@ -264,7 +264,7 @@ void chore_remove(struct chore *chore)
 		*link = chore->next;
 }
 
-void notify(const char *format, ...)
+void notice(const char *format, ...)
 {
 	va_list args;
 
@@ -273,12 +273,12 @@ void notify(const char *format, ...)
 	va_end(args);
 }
 
-void notify_error(const struct cacheblame_error *err)
+void notice_error(const struct cacheblame_error *err)
 {
-	notify("%s%s%s", err->message, *err->remedy ? "\n" : "", err->remedy);
+	notice("%s%s%s", err->message, *err->remedy ? "\n" : "", err->remedy);
 }
 
-const char *notification(void)
+const char *notice_text(void)
 {
 	return terminal.notification;
 }

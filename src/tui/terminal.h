@@ -40,7 +40,7 @@ void chore_add(struct chore *chore);
 void chore_remove(struct chore *chore);
 
 /* A line for the user, until the next key. One that is left at the end goes to standard error. */
-PRINTF_LIKE(1) void notify(const char *format, ...);
-void notify_error(const struct cacheblame_error *err);
+PRINTF_LIKE(1) void notice(const char *format, ...);
+void notice_error(const struct cacheblame_error *err);
 /* Empty if there is none. */
-const char *notification(void);
+const char *notice_text(void);

@@ -70,7 +70,7 @@ static int harvest(void *context, struct cacheblame_error *err)
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct browser *browser = context;
 	const struct browse_request *request = browser->request;
-	int result = session_profile(browser->run.session, &profile, err);
+	int result = session_profile(browser->watch.session, &profile, err);
 
 	if (result)
 		return result;
@@ -81,9 +81,9 @@ static int harvest(void *context, struct cacheblame_error *err)
 	profile_free(browser->fresh);
 	browser->fresh = take(profile);
 	/* The first reads the symbols, which happens only once. */
-	browser->run.interval_ns = NS_PER_S;
+	browser->watch.interval_ns = NS_PER_S;
 	if (browser->study.profile)
-		browser->run.interval_ns =
+		browser->watch.interval_ns =
 			MAX(NS_PER_S, REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns));
 	return 0;
 }
@@ -101,14 +101,14 @@ static void study(struct browser *browser, struct profile *profile)
 							 : &browser->study.samples)) {
 		study_free(&browser->study);
 		tree->rows.len = 0;
-		notify("out of memory");
+		notice("out of memory");
 	}
 	cursor->at = call_tree_find(tree, selected, 0);
 }
 
 static void take_in_fresh(struct browser *browser)
 {
-	if (!browser->fresh || (browser->paused && browser->run.phase != RUN_OVER))
+	if (!browser->fresh || (browser->paused && browser->watch.phase != WATCH_OVER))
 		return;
 	if (!browser->study.profile)
 		browser->of_samples.event = profile_main_event(browser->fresh);
@@ -180,12 +180,12 @@ static void write_profile(struct browser *browser, const char *path)
 	size_t size;
 
 	if (!profile)
-		notify("there is no profile to write");
+		notice("there is no profile to write");
 	else if (pprof_encode(profile, &bytes, &size, &err) ||
 		 caller_write(path, bytes, size, &err))
-		notify_error(&err);
+		notice_error(&err);
 	else
-		notify("wrote %s (%s bytes), which cacheblame report reads", path,
+		notice("wrote %s (%s bytes), which cacheblame report reads", path,
 		       count_text(size));
 }
 
@@ -230,7 +230,7 @@ static void act(struct browser *browser, int key)
 		browser->paused = !browser->paused;
 		break;
 	case 's':
-		run_stop(&browser->run, "stopped");
+		watch_stop(&browser->watch, "stopped");
 		break;
 	case 'W':
 		ask_and_write(browser);
@@ -271,7 +271,7 @@ static void handle_key(struct browser *browser, int key)
 
 static void write_if_asked(struct browser *browser)
 {
-	if (browser->run.phase != RUN_OVER || !browser->request->path || browser->saved)
+	if (browser->watch.phase != WATCH_OVER || !browser->request->path || browser->saved)
 		return;
 	browser->saved = true;
 	write_profile(browser, browser->request->path);
@@ -279,7 +279,7 @@ static void write_if_asked(struct browser *browser)
 
 static void browser_free(struct browser *browser)
 {
-	run_close(&browser->run);
+	watch_close(&browser->watch);
 	array_free(&browser->list.rows);
 	page_free(&browser->page);
 	call_tree_free(&browser->tree);
@@ -293,18 +293,18 @@ int browse(const struct browse_request *request, struct cacheblame_error *err)
 	CLEANUP(browser_free)
 	struct browser browser = {
 		.request = request,
-		.run = request->run,
+		.watch = request->watch,
 		.of_waits.kind = MEASURE_OFF_CPU,
 		.tree_of_waits = only_waits,
 		.tab = only_waits ? TAB_WAITS : TAB_FUNCTIONS,
 	};
 	int result, key = KEY_NEWS;
 
-	browser.run.interval_ns = NS_PER_S / 2;
-	browser.run.harvest = harvest;
-	browser.run.context = &browser;
+	browser.watch.interval_ns = NS_PER_S / 2;
+	browser.watch.harvest = harvest;
+	browser.watch.context = &browser;
 	draw_busy("Starting to sample");
-	result = run_open(&browser.run, request->opts, err);
+	result = watch_open(&browser.watch, request->opts, err);
 	if (result)
 		return result;
 	for (; key != KEY_ESCAPE; key = terminal_key()) {
@@ -314,7 +314,7 @@ int browse(const struct browse_request *request, struct cacheblame_error *err)
 		browser_draw(&browser);
 	}
 	if (request->path)
-		run_stop(&browser.run, "stopped");
+		watch_stop(&browser.watch, "stopped");
 	write_if_asked(&browser);
 	return 0;
 }

@@ -2,11 +2,11 @@
 /* Samples a target, and shows its functions, lines, waits and stacks as they come in. */
 #pragma once
 
-#include "tui/run.h"
+#include "tui/watch.h"
 
 struct browse_request {
 	struct cacheblame_session_opts opts;
-	struct run run;		    /* its job and its times */
+	struct watch watch;	    /* its job and its times */
 	const char *subject;	    /* for people */
 	const struct id_list *only; /* leaves out the descendants of these pids; may be NULL */
 	const char *path;	    /* where the profile goes at the end; may be NULL */

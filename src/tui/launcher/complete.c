@@ -79,9 +79,9 @@ static void use_candidates(struct field *field, const struct search *search)
 	field->after = 0;
 	field_insert(field, common + strlen(search->start));
 	if (count > NAMES_SHOWN)
-		notify("%sand %zu more", names, count - NAMES_SHOWN);
+		notice("%sand %zu more", names, count - NAMES_SHOWN);
 	else if (count > 1)
-		notify("%s", names);
+		notice("%s", names);
 }
 
 void complete_path(struct field *field, enum completion kind, const char *directory)
@@ -109,6 +109,6 @@ void complete_path(struct field *field, enum completion kind, const char *direct
 	if (dict_len(&search.found))
 		use_candidates(field, &search);
 	else
-		notify("nothing completes that");
+		notice("nothing completes that");
 	dict_free(&search.found);
 }

@@ -118,7 +118,7 @@ static void save(struct launcher *launcher)
 
 	if (*launcher->path && launcher->changed &&
 	    settings_save(&launcher->form, launcher->path, &err))
-		notify("the launcher's settings were not saved: %s", err.message);
+		notice("the launcher's settings were not saved: %s", err.message);
 	launcher->changed = false;
 }
 
@@ -129,10 +129,10 @@ static int record(const struct order *order, struct cacheblame_error *err)
 	char subject[256];
 	const struct browse_request request = {
 		.opts = measure_session_opts(settings),
-		.run = { .job = order->command ? &job : NULL,
-			 .of_job = !measure_has_target(settings),
-			 .delay_ns = settings->delay_ns,
-			 .duration_ns = settings->duration_ns },
+		.watch = { .job = order->command ? &job : NULL,
+			   .of_job = !measure_has_target(settings),
+			   .delay_ns = settings->delay_ns,
+			   .duration_ns = settings->duration_ns },
 		.subject = measure_describe(settings, order->command, subject, sizeof(subject)),
 		.path = order->settings->path,
 	};
@@ -243,7 +243,7 @@ void launcher_run(const struct launcher_hints *hints)
 	if (settings_path(launcher.path, &err) ||
 	    settings_load(&launcher.form, launcher.path, &err)) {
 		launcher.path[0] = '\0';
-		notify_error(&err);
+		notice_error(&err);
 	}
 	if (hints->tags && dict_len(hints->tags))
 		take_tags(&launcher.form, hints->tags);

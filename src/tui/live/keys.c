@@ -13,8 +13,8 @@ static void change_events(struct live *live, const struct field *events)
 	struct field old = live->events;
 	struct cacheblame_error err;
 
-	if (live->run.phase == RUN_OVER) {
-		notify("measuring has ended");
+	if (live->watch.phase == WATCH_OVER) {
+		notice("measuring has ended");
 		return;
 	}
 	live_rest(live);
@@ -22,7 +22,7 @@ static void change_events(struct live *live, const struct field *events)
 	if (live_resume(live, &err)) {
 		live->events = old;
 		live_resume(live, NULL);
-		notify_error(&err);
+		notice_error(&err);
 	}
 }
 
@@ -41,8 +41,9 @@ static void step_interval(struct live *live, bool longer)
 	for (size_t i = 0; i < ARRAY_SIZE(steps_ms); i++) {
 		uint64_t step_ns = steps_ms[longer ? i : ARRAY_SIZE(steps_ms) - 1 - i] * NS_PER_MS;
 
-		if (longer ? step_ns > live->run.interval_ns : step_ns < live->run.interval_ns) {
-			live->run.interval_ns = step_ns;
+		if (longer ? step_ns > live->watch.interval_ns
+			   : step_ns < live->watch.interval_ns) {
+			live->watch.interval_ns = step_ns;
 			return;
 		}
 	}
@@ -57,11 +58,11 @@ static void ask_for_interval(struct live *live)
 	if (!prompt("Interval, such as 2 or 500ms", &text, live_draw, live))
 		return;
 	if (duration_parse(text.text, NS_PER_S, &interval_ns, &err))
-		notify_error(&err);
+		notice_error(&err);
 	else if (interval_ns < LIVE_SHORTEST_INTERVAL_NS)
-		notify("the shortest interval is %s", duration_text(LIVE_SHORTEST_INTERVAL_NS));
+		notice("the shortest interval is %s", duration_text(LIVE_SHORTEST_INTERVAL_NS));
 	else
-		live->run.interval_ns = interval_ns;
+		live->watch.interval_ns = interval_ns;
 }
 
 static void go_to_top(struct live *live)
@@ -117,7 +118,7 @@ static void find_from(struct live *live, size_t first)
 			return;
 		}
 	}
-	notify("no row holds '%s'", live->search.text);
+	notice("no row holds '%s'", live->search.text);
 }
 
 static void draw_found(void *context)
@@ -155,7 +156,7 @@ static void toggle_tag(struct live *live)
 	} else if (row && row->owner.pid != NO_ID) {
 		snprintf(text, sizeof(text), "%d", row->owner.pid);
 	} else {
-		notify("only processes and cgroups can be tagged");
+		notice("only processes and cgroups can be tagged");
 		return;
 	}
 	identity = row_identity(&row->owner, table->by);
@@ -171,7 +172,7 @@ static void toggle_tag(struct live *live)
 static void open_launcher(struct live *live)
 {
 	live_rest(live);
-	launcher_run(&(struct launcher_hints){ live->history.frame, &live->table.tags });
+	launcher_run(&(struct launcher_hints){ live->recent.frame, &live->table.tags });
 	live_resume(live, NULL);
 }
 
@@ -186,8 +187,8 @@ static void print_live_conditions(const struct output *out, const void *context)
 {
 	const struct live *live = context;
 
-	if (live->history.frame)
-		print_conditions(out, live->history.frame);
+	if (live->recent.frame)
+		print_conditions(out, live->recent.frame);
 }
 
 /* The keys that change what the table shows. */
@@ -279,7 +280,7 @@ static void act(struct live *live, int key)
 		page_show("how it is measured", false, print_live_conditions, live);
 		break;
 	case 'o':
-		if (live->run.job)
+		if (live->watch.job)
 			page_show("the command's output", true, job_print, &live->job);
 		break;
 	case '?':

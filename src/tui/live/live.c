@@ -6,15 +6,15 @@ static int harvest(void *context, struct cacheblame_error *err)
 {
 	CLEANUP(cacheblame_snapshot_freep) struct cacheblame_snapshot *taken = NULL;
 	struct live *live = context;
-	int result = cacheblame_session_snapshot(live->run.session, &taken, err);
+	int result = cacheblame_session_snapshot(live->watch.session, &taken, err);
 
 	if (result || live->paused)
 		return result;
 	table_clear(&live->table);
 	live->stale = true;
-	if (history_add(&live->history, session_snapshot_model(taken)))
+	if (recent_add(&live->recent, session_snapshot_model(taken)))
 		return fail_no_memory(err);
-	if (live->history.intervals == live->request->intervals)
+	if (live->recent.intervals == live->request->intervals)
 		terminal_quit();
 	return 0;
 }
@@ -34,11 +34,11 @@ static int open_session(struct live *live, struct cacheblame_error *err)
 	int result;
 
 	draw_busy("Starting to count");
-	result = run_open(&live->run, live_session_opts(live), err);
-	live->run.delay_ns = 0;
+	result = watch_open(&live->watch, live_session_opts(live), err);
+	live->watch.delay_ns = 0;
 	if (!result) {
 		table_clear(&live->table);
-		history_free(&live->history);
+		recent_free(&live->recent);
 	}
 	return result;
 }
@@ -46,8 +46,8 @@ static int open_session(struct live *live, struct cacheblame_error *err)
 void live_rest(struct live *live)
 {
 	/* One that is over holds no samplers, and its last figures are to stay. */
-	if (live->run.phase != RUN_OVER)
-		run_close(&live->run);
+	if (live->watch.phase != WATCH_OVER)
+		watch_close(&live->watch);
 }
 
 int live_resume(struct live *live, struct cacheblame_error *err)
@@ -55,10 +55,10 @@ int live_resume(struct live *live, struct cacheblame_error *err)
 	int result = 0;
 
 	live->paused = false;
-	if (live->run.phase == RUN_CLOSED && !terminal_quitting())
-		result = open_session(live, &live->run.failure);
+	if (live->watch.phase == WATCH_CLOSED && !terminal_quitting())
+		result = open_session(live, &live->watch.failure);
 	if (result && err)
-		*err = live->run.failure;
+		*err = live->watch.failure;
 	return result;
 }
 
@@ -74,7 +74,7 @@ static int check_order(const struct live *live, struct cacheblame_error *err)
 	CLEANUP(array_free) struct columns columns = {};
 	const struct column *column;
 
-	request.events = session_events(live->run.session, &request.nr_events);
+	request.events = session_events(live->watch.session, &request.nr_events);
 	memset(request.reload, true, sizeof(request.reload));
 	if (columns_make(&columns, &request))
 		return fail_no_memory(err);
@@ -94,7 +94,7 @@ static int set_up(struct live *live, struct cacheblame_error *err)
 	if (!field_set(&live->events, settings->events ?: ""))
 		return fail_usage(err, "the list of events is longer than %d bytes",
 				  FIELD_SIZE - 1);
-	live->run = (struct run){
+	live->watch = (struct watch){
 		.job = request->command ? &live->job : NULL,
 		.of_job = request->command && !measure_has_target(settings),
 		.delay_ns = settings->delay_ns,
@@ -124,16 +124,16 @@ int live_run(const struct live_request *request, int *status, struct cacheblame_
 		live_key(&live, key);
 		live_draw(&live);
 	}
-	if (!result && live.run.failure.code) {
-		*err = live.run.failure;
+	if (!result && live.watch.failure.code) {
+		*err = live.watch.failure;
 		result = err->code;
 	}
 	*status = launch_ended(&live.job.launch) ? live.job.launch.status : 0;
 	chore_remove(&live.deadline);
-	run_close(&live.run);
+	watch_close(&live.watch);
 	job_close(&live.job);
 	table_clear(&live.table);
 	dict_free(&live.table.tags);
-	history_free(&live.history);
+	recent_free(&live.recent);
 	return result;
 }

@@ -58,7 +58,7 @@ static int aim(struct browse_request *request, struct row_target *target, const 
 	       const struct owner *row, struct cacheblame_error *err)
 {
 	struct cacheblame_session_opts *opts = &request->opts;
-	const struct snapshot *frame = live->history.frame;
+	const struct snapshot *frame = live->recent.frame;
 
 	target->name = strdup(cell_comm(row).text ?: row->cgroup ?: "");
 	if (!target->name)
@@ -94,7 +94,7 @@ static int sample_tasks(struct live *live, const struct owner *row, struct cache
 	CLEANUP(row_target_free) struct row_target target = {};
 	struct browse_request request = {
 		.opts = { .size = sizeof(request.opts),
-			  .lender = live->run.session,
+			  .lender = live->watch.session,
 			  .profile = true,
 			  .period = settings->period,
 			  .max_overhead = settings->max_overhead,
@@ -130,7 +130,7 @@ static int sample_cpu(struct live *live, int cpu, struct cacheblame_error *err)
 	request.opts.by = CACHEBLAME_BY_PROCESS;
 	request.opts.mode = CACHEBLAME_MODE_BOTH;
 	request.opts.profile = true;
-	if (live->run.of_job) {
+	if (live->watch.of_job) {
 		request.opts.pids = &live->job.launch.pid;
 		request.opts.nr_pids = 1;
 	}
@@ -146,11 +146,11 @@ void live_sample_row(struct live *live)
 
 	if (!row)
 		return;
-	if (live->run.phase != RUN_MEASURING)
-		notify("measuring has ended, so nothing is left to sample");
+	if (live->watch.phase != WATCH_MEASURING)
+		notice("measuring has ended, so nothing is left to sample");
 	else if (row->owner.cpu == NO_ID && row->owner.kind != CACHEBLAME_KIND_TASK)
-		notify("that row is no task, and cannot be sampled by itself");
+		notice("that row is no task, and cannot be sampled by itself");
 	else if (row->owner.cpu != NO_ID ? sample_cpu(live, row->owner.cpu, &err)
 					 : sample_tasks(live, &row->owner, &err))
-		notify_error(&err);
+		notice_error(&err);
 }

@@ -26,12 +26,12 @@ void live_update(struct live *live)
 {
 	struct table *table = &live->table;
 
-	if (!live->stale || !live->history.frame)
+	if (!live->stale || !live->recent.frame)
 		return;
 	live->stale = false;
-	if (table_build(table, &live->history)) {
+	if (table_build(table, &live->recent)) {
 		table->rows.len = 0;
-		notify("out of memory");
+		notice("out of memory");
 	}
 	for (size_t i = 0; live->followed && i < table->rows.len; i++) {
 		if (row_identity(&table->rows.at[i]->owner, table->by) == live->followed)
@@ -41,13 +41,13 @@ void live_update(struct live *live)
 
 static struct area draw_live_frame(const struct live *live)
 {
-	const struct snapshot *frame = live->history.frame;
+	const struct snapshot *frame = live->recent.frame;
 	const struct key_hint keys[] = {
 		{ "?", "help" },
 		{ "Enter", "sample" },
 		{ "q", "quit" },
 		{ "l", "launch" },
-		{ "o", live->run.job ? "output" : NULL },
+		{ "o", live->watch.job ? "output" : NULL },
 		{ "e", "events" },
 		{ ">", "sort" },
 		{ "\\", "filter" },
@@ -63,13 +63,13 @@ static struct area draw_live_frame(const struct live *live)
 	for (size_t i = 0; frame && i < frame->nr_events; i++)
 		simulated |= frame->events[i].source == SOURCE_SIMULATED;
 	append(status, sizeof(status), "%s", simulated ? "simulated  " : "");
-	if (live->run.phase == RUN_OVER)
-		append(status, sizeof(status), "%s", live->run.ending);
+	if (live->watch.phase == WATCH_OVER)
+		append(status, sizeof(status), "%s", live->watch.ending);
 	else if (live->paused)
 		append(status, sizeof(status), "PAUSED");
 	else
 		append(status, sizeof(status), "every %g s",
-		       (double)live->run.interval_ns / NS_PER_S);
+		       (double)live->watch.interval_ns / NS_PER_S);
 	if (frame)
 		append(status, sizeof(status), "  %s", cost_text(frame, cost));
 	return draw_frame("cacheblame", live->target, status, keys);
@@ -149,7 +149,7 @@ static void describe_reload(const struct live *live, const struct tally_row *row
 		return;
 	append(text, SENTENCE_SIZE, " %s of its %s are reload after waits",
 	       cell_format(column_cell(share, &table->tally, row), number),
-	       live->history.frame->events[share->event].name);
+	       live->recent.frame->events[share->event].name);
 	evictor = reload->main_evictor ? &reload->main_evictor->evictor : NULL;
 	if (evictor)
 		append(text, SENTENCE_SIZE, "; %s is blamed for %.0f%% of that",
@@ -202,8 +202,8 @@ static void draw_table(struct live *live, struct area area)
 void live_draw(void *context)
 {
 	struct live *live = context;
-	const struct snapshot *frame = live->history.frame;
-	const struct cacheblame_error *failure = &live->run.failure;
+	const struct snapshot *frame = live->recent.frame;
+	const struct cacheblame_error *failure = &live->watch.failure;
 	struct area area;
 	int y;
 

@@ -4,7 +4,7 @@
 
 #include "tui/live/live.h"
 #include "tui/live/table.h"
-#include "tui/run.h"
+#include "tui/watch.h"
 
 #define VIEW_COUNT (CACHEBLAME_BY_CPU + 1)
 
@@ -13,9 +13,9 @@ struct live {
 	char target[256];    /* for people */
 	struct field events; /* as for -e; empty for the default */
 	struct job job;
-	struct run run;
+	struct watch watch;
 	struct chore deadline;
-	struct history history;
+	struct recent recent;
 	bool paused; /* intervals are dropped */
 
 	struct table table;

@@ -88,13 +88,13 @@ static int add_in_reverse(struct table *table, size_t from, size_t to, size_t de
 	return 0;
 }
 
-int table_build(struct table *table, const struct history *history)
+int table_build(struct table *table, const struct recent *recent)
 {
 	struct columns_request request;
 
 	table_clear(table);
-	table->history = history;
-	if (tally_make(&table->tally, history->frame, table->by))
+	table->recent = recent;
+	if (tally_make(&table->tally, recent->frame, table->by))
 		return -ENOMEM;
 	request = columns_request_for(&table->tally, true);
 	if (columns_make(&table->columns, &request))
@@ -133,7 +133,7 @@ static bool is_time(const struct column *column)
 
 const char *table_title(const struct table *table, const struct column *column, char title[64])
 {
-	const struct snapshot *frame = table->history->frame;
+	const struct snapshot *frame = table->recent->frame;
 	const struct column *first = columns_get(&table->columns, column->id, -1);
 	bool of_blame = column->id >= COLUMN_EVICTOR;
 
@@ -175,7 +175,7 @@ static struct cell trend_cell(const struct table *table, uint64_t identity, int 
 {
 	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	static const char *const marks[] = { ".", ":", "-", "=", "+", "*", "%", "#" };
-	const struct trend *trend = history_trend(table->history, identity);
+	const struct trend *trend = recent_trend(table->recent, identity);
 	float peak = 0;
 
 	for (int i = 0; trend && i < TREND_LENGTH; i++)
@@ -221,7 +221,7 @@ static bool is_tagged(const struct table *table, const struct tally_row *row)
 static struct cell shared_cell(const struct table *table, const struct tally_row *row,
 			       const struct column *column, char *scratch)
 {
-	uint64_t duration_ns = table->history->frame->duration_ns;
+	uint64_t duration_ns = table->recent->frame->duration_ns;
 	struct cell cell = column_cell(column, &table->tally, row);
 	bool by_cgroup = table->by == CACHEBLAME_BY_CGROUP;
 

@@ -2,7 +2,7 @@
 /* The rows and columns of the live view. */
 #pragma once
 
-#include "tui/live/history.h"
+#include "tui/live/recent.h"
 #include "tui/widgets/field.h"
 #include "tui/widgets/grid.h"
 
@@ -15,16 +15,16 @@ struct table {
 	size_t limit;	  /* --top; 0 for every row */
 	struct dict tags; /* row_identity() -> the row's pid or cgroup, as text */
 
-	/* These borrow from the history, until its next interval. */
-	const struct history *history;
+	/* These borrow from `recent`, until its next interval. */
+	const struct recent *recent;
 	struct tally tally;
 	struct columns columns;
 	const struct column *sorted_by;
 	ARRAY(const struct tally_row *) rows;
 };
 
-/* The history must have a frame. */
-int table_build(struct table *table, const struct history *history);
+/* `recent` must have a frame. */
+int table_build(struct table *table, const struct recent *recent);
 /* Drops what it borrows, and keeps the user's choices. */
 void table_clear(struct table *table);
 void table_fill_grid(const struct table *table, struct grid *grid);

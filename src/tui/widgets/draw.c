@@ -181,7 +181,7 @@ struct area draw_frame(const char *title, const char *subject, const char *statu
 	draw_text(y, x, status_at - x - 2, LOOK_BAR, subject);
 	draw_text(y, status_at, COLS, LOOK_BAR, status);
 	draw_keys(area_take_bottom(&area), keys);
-	draw_paragraph_below(&area, NOTIFICATION_ROWS, LOOK_WARNING, notification());
+	draw_paragraph_below(&area, NOTIFICATION_ROWS, LOOK_WARNING, notice_text());
 	return area;
 }
 

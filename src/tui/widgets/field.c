@@ -23,7 +23,7 @@ bool field_insert(struct field *field, const char *text)
 	char *cursor = cursor_of(field);
 
 	if (strlen(field->text) + length >= FIELD_SIZE) {
-		notify("a field holds at most %d bytes", FIELD_SIZE - 1);
+		notice("a field holds at most %d bytes", FIELD_SIZE - 1);
 		return false;
 	}
 	memmove(cursor + length, cursor, field->after + 1);

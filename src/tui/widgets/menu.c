@@ -156,7 +156,7 @@ bool menu_run(struct menu *menu)
 	int key;
 
 	if (menu->failed) {
-		notify("out of memory");
+		notice("out of memory");
 		return false;
 	}
 	for (;;) {

@@ -15,7 +15,7 @@ struct trend {
 };
 
 /* A zeroed one has seen nothing. */
-struct history {
+struct recent {
 	/* The last interval, with the terms of reload and the warnings of the whole window. */
 	struct snapshot *frame;
 	uint64_t intervals;
@@ -23,9 +23,9 @@ struct history {
 	struct dict trends;		 /* row_identity() -> struct trend */
 };
 
-int history_add(struct history *history, const struct snapshot *snapshot);
-void history_free(struct history *history);
+int recent_add(struct recent *recent, const struct snapshot *snapshot);
+void recent_free(struct recent *recent);
 /* NULL for a row whose count has lately been 0. */
-const struct trend *history_trend(const struct history *history, uint64_t identity);
+const struct trend *recent_trend(const struct recent *recent, uint64_t identity);
 /* Stays the same when a process changes its name. */
 uint64_t row_identity(const struct owner *owner, enum cacheblame_by by);

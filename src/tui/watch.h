@@ -5,25 +5,25 @@
 #include "session/session.h"
 #include "tui/job.h"
 
-enum run_phase {
-	RUN_CLOSED,
-	RUN_DELAYED,
-	RUN_MEASURING,
-	RUN_OVER,
+enum watch_phase {
+	WATCH_CLOSED,
+	WATCH_DELAYED,
+	WATCH_MEASURING,
+	WATCH_OVER,
 };
 
 /* The caller fills the first part, and leaves the rest zeroed. */
-struct run {
+struct watch {
 	struct job *job; /* it ends with this command, which it releases; may be NULL */
 	bool of_job;	 /* which is also the target */
 	uint64_t delay_ns;
 	uint64_t duration_ns; /* 0 for no limit */
 	uint64_t interval_ns;
-	/* Takes in the figures: after each interval, and when the run is over. */
+	/* Takes in the figures: after each interval, and when it is over. */
 	int (*harvest)(void *context, struct cacheblame_error *err);
 	void *context;
 
-	enum run_phase phase;
+	enum watch_phase phase;
 	struct cacheblame_session *session;
 	struct cacheblame_error failure; /* that ended it, if its code is not 0 */
 	char ending[48];		 /* why it is over */
@@ -32,11 +32,12 @@ struct run {
 	struct chore chore;
 };
 
-int run_open(struct run *run, struct cacheblame_session_opts opts, struct cacheblame_error *err);
+int watch_open(struct watch *watch, struct cacheblame_session_opts opts,
+	       struct cacheblame_error *err);
 /* Ends it early, with a last harvest. */
-void run_stop(struct run *run, const char *ending);
+void watch_stop(struct watch *watch, const char *ending);
 /* It can then be opened again. */
-void run_close(struct run *run);
+void watch_close(struct watch *watch);
 
 /* The tool's own CPU time as a share of the machine's, such as "cost 0.12%". Returns `text`. */
 const char *cost_text(const struct snapshot *snapshot, char text[32]);

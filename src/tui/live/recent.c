@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "tui/live/history.h"
+#include "tui/live/recent.h"
 
 #include "collect/rows.h"
 #include "tui/identity.h"
@@ -14,14 +14,14 @@ uint64_t row_identity(const struct owner *owner, enum cacheblame_by by)
 				 key.cgroup);
 }
 
-const struct trend *history_trend(const struct history *history, uint64_t identity)
+const struct trend *recent_trend(const struct recent *recent, uint64_t identity)
 {
-	return dict_find(&history->trends, &identity, sizeof(identity));
+	return dict_find(&recent->trends, &identity, sizeof(identity));
 }
 
-static void age_trends(struct history *history)
+static void age_trends(struct recent *recent)
 {
-	dict_for_each(struct trend, trend, &history->trends) {
+	dict_for_each(struct trend, trend, &recent->trends) {
 		bool alive = false;
 
 		for (int i = 0; i + 1 < TREND_LENGTH; i++) {
@@ -30,15 +30,15 @@ static void age_trends(struct history *history)
 		}
 		trend->rates[TREND_LENGTH - 1] = 0;
 		if (!alive)
-			dict_remove(&history->trends, trend);
+			dict_remove(&recent->trends, trend);
 	}
 }
 
-static int add_rate(struct history *history, const struct owner *owner, enum cacheblame_by by,
+static int add_rate(struct recent *recent, const struct owner *owner, enum cacheblame_by by,
 		    float rate)
 {
 	uint64_t id = row_identity(owner, by);
-	struct trend *trend = dict_get(&history->trends, &id, sizeof(id), sizeof(*trend));
+	struct trend *trend = dict_get(&recent->trends, &id, sizeof(id), sizeof(*trend));
 
 	if (!trend)
 		return -ENOMEM;
@@ -46,7 +46,7 @@ static int add_rate(struct history *history, const struct owner *owner, enum cac
 	return 0;
 }
 
-static int add_to_ancestors(struct history *history, struct owner owner, float rate)
+static int add_to_ancestors(struct recent *recent, struct owner owner, float rate)
 {
 	CLEANUP(freep) char *path = strdup(owner.cgroup ?: "");
 	int result = path ? 0 : -ENOMEM;
@@ -54,7 +54,7 @@ static int add_to_ancestors(struct history *history, struct owner owner, float r
 	owner.cgroup = path;
 	while (!result && *path == '/' && path[1]) {
 		path[MAX(strrchr(path, '/') - path, 1)] = '\0';
-		result = add_rate(history, &owner, CACHEBLAME_BY_CGROUP, rate);
+		result = add_rate(recent, &owner, CACHEBLAME_BY_CGROUP, rate);
 	}
 	return result;
 }
@@ -67,11 +67,11 @@ static float rate_of(const struct snapshot *snapshot, const struct usage *usage)
 }
 
 /* For every view, so that each has its past when it is first shown. */
-static int add_trends(struct history *history, const struct snapshot *snapshot)
+static int add_trends(struct recent *recent, const struct snapshot *snapshot)
 {
 	int result = 0;
 
-	age_trends(history);
+	age_trends(recent);
 	dict_for_each(struct usage, usage, &snapshot->tasks) {
 		const struct owner *owner = dict_key(usage);
 		float rate = rate_of(snapshot, usage);
@@ -79,32 +79,32 @@ static int add_trends(struct history *history, const struct snapshot *snapshot)
 		if (rate == 0)
 			continue;
 		for (enum cacheblame_by by = 0; by < CACHEBLAME_BY_CPU; by++)
-			result = result ?: add_rate(history, owner, by, rate);
-		result = result ?: add_to_ancestors(history, *owner, rate);
+			result = result ?: add_rate(recent, owner, by, rate);
+		result = result ?: add_to_ancestors(recent, *owner, rate);
 	}
 	dict_for_each(struct usage, usage, &snapshot->cpus)
 		result = result
-				 ?: add_rate(history, dict_key(usage), CACHEBLAME_BY_CPU,
+				 ?: add_rate(recent, dict_key(usage), CACHEBLAME_BY_CPU,
 					     rate_of(snapshot, usage));
 	return result;
 }
 
-static int add_to_window(struct history *history, const struct snapshot *snapshot)
+static int add_to_window(struct recent *recent, const struct snapshot *snapshot)
 {
 	struct snapshot terms = *snapshot, **slot;
 	uint64_t end_ns = snapshot->began_ns + snapshot->duration_ns;
 
-	while (history->window.len && history->window.at[0]->began_ns + RELOAD_WINDOW_NS < end_ns) {
-		snapshot_free(history->window.at[0]);
-		memmove(history->window.at, history->window.at + 1,
-			--history->window.len * sizeof(void *));
+	while (recent->window.len && recent->window.at[0]->began_ns + RELOAD_WINDOW_NS < end_ns) {
+		snapshot_free(recent->window.at[0]);
+		memmove(recent->window.at, recent->window.at + 1,
+			--recent->window.len * sizeof(void *));
 	}
 	terms.tasks = terms.cpus = terms.pressure = (struct dict){};
-	slot = array_push(&history->window);
+	slot = array_push(&recent->window);
 	if (!slot)
 		return -ENOMEM;
 	*slot = snapshot_rewrite(&terms, NULL, NULL);
-	history->window.len -= !*slot;
+	recent->window.len -= !*slot;
 	return *slot ? 0 : -ENOMEM;
 }
 
@@ -132,28 +132,28 @@ static int lend(struct snapshot *frame, const struct snapshot *earlier)
 		       ?: snapshot_merge(frame, &terms, NULL, NULL);
 }
 
-int history_add(struct history *history, const struct snapshot *snapshot)
+int recent_add(struct recent *recent, const struct snapshot *snapshot)
 {
 	CLEANUP(snapshot_freep) struct snapshot *frame = snapshot_rewrite(snapshot, NULL, NULL);
 
-	if (!frame || add_trends(history, snapshot) || add_to_window(history, snapshot))
+	if (!frame || add_trends(recent, snapshot) || add_to_window(recent, snapshot))
 		return -ENOMEM;
-	for (size_t i = history->window.len - 1; i--;) {
-		if (lend(frame, history->window.at[i]))
+	for (size_t i = recent->window.len - 1; i--;) {
+		if (lend(frame, recent->window.at[i]))
 			return -ENOMEM;
 	}
-	snapshot_free(history->frame);
-	history->frame = take(frame);
-	history->intervals++;
+	snapshot_free(recent->frame);
+	recent->frame = take(frame);
+	recent->intervals++;
 	return 0;
 }
 
-void history_free(struct history *history)
+void recent_free(struct recent *recent)
 {
-	array_for_each(snapshot, &history->window)
+	array_for_each(snapshot, &recent->window)
 		snapshot_free(*snapshot);
-	array_free(&history->window);
-	dict_free(&history->trends);
-	snapshot_free(history->frame);
-	*history = (struct history){};
+	array_free(&recent->window);
+	dict_free(&recent->trends);
+	snapshot_free(recent->frame);
+	*recent = (struct recent){};
 }
