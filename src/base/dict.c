@@ -1,6 +1,24 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "base/dict.h"
 
+/* A word at a time: keys are as long as whole stacks, and uthash's own hashes go byte by byte. */
+static unsigned int hash_bytes(const char *bytes, size_t size)
+{
+	uint64_t hash = size, word;
+
+	for (; size; bytes += MIN(size, sizeof(word)), size -= MIN(size, sizeof(word))) {
+		word = 0;
+		if (size >= sizeof(word))
+			memcpy(&word, bytes, sizeof(word));
+		else
+			memcpy(&word, bytes, size);
+		hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+		hash ^= hash >> 29;
+	}
+	return (hash * UINT64_C(0xbf58476d1ce4e5b9)) >> 32;
+}
+
+#define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes((const char *)(key), (size)))
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -131,6 +131,16 @@ def usage_of(command: Command) -> Usage:
     began = time.monotonic()
     with start(command) as process:
         return reap(process, began)
+
+
+def program_infos(pid: int) -> list[dict[str, str]]:
+    """What the kernel says about each BPF program that the process holds."""
+    infos = []
+    for path in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with suppress(FileNotFoundError):
+            fields = (line.partition(":") for line in path.read_text().splitlines())
+            infos.append({name: value.strip() for name, _, value in fields})
+    return [info for info in infos if "prog_type" in info]
 
 
 def remove_cgroups(top: Path) -> None:

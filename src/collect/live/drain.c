@@ -58,6 +58,11 @@ int drain_open(struct collector *collector, struct cacheblame_error *err)
 	return collector->stacks ? 0 : diagnose_bpf("map a ring buffer", -errno, err);
 }
 
+void drain_close_stacks(struct collector *collector)
+{
+	ring_buffer__free(take(collector->stacks));
+}
+
 int drain_notices(struct collector *collector)
 {
 	volatile struct control *control = collector->programs.control;
@@ -80,6 +85,8 @@ int drain_stacks(struct collector *collector)
 {
 	int ret;
 
+	if (!collector->stacks)
+		return 0;
 	collector->read_stacks_until_ns = now_ns();
 	ret = ring_buffer__consume(collector->stacks);
 	return ret == ENOUGH_FOR_NOW ? 0 : MIN(ret, 0);

@@ -251,7 +251,7 @@ void collector_free(struct collector *collector)
 	samplers_free(&collector->samplers);
 	run_give_back(collector);
 	ring_buffer__free(collector->notices);
-	ring_buffer__free(collector->stacks);
+	drain_close_stacks(collector);
 	closep(&collector->epoll_fd);
 	closep(&collector->timer_fd);
 	closep(&collector->hotplug_fd);

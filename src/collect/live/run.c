@@ -116,6 +116,7 @@ int collector_stop(struct collector *collector, struct cacheblame_error *err)
 	ret = report_stop(collector, err);
 	set_tick(collector, 0);
 	samplers_close_all(&collector->samplers);
+	drain_close_stacks(collector);
 	run_give_back(collector);
 	return ret;
 }

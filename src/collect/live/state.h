@@ -70,6 +70,7 @@ int cpus_open_samplers(struct collector *collector, struct cacheblame_error *err
 /* drain.c */
 
 int drain_open(struct collector *collector, struct cacheblame_error *err);
+void drain_close_stacks(struct collector *collector);
 int drain_notices(struct collector *collector);
 int drain_stacks(struct collector *collector);
 /* Takes in the tallies of the epoch that the last flush ended. */
