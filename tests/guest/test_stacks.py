@@ -54,7 +54,10 @@ class OnLinux5_10(GuestStackTest):
 
 class OnTheTestPmu(GuestStackTest):
     workloads = ("inject", "stacks", "stacks-fp")
-    CALLS = "inject record-calls in=alpha repeat=30 cache-misses=101 end in=beta repeat=10 cache-misses=101 end"
+    CALLS = (
+        "inject record-calls in=alpha repeat=30 cache-misses=101 end"
+        " in=beta repeat=10 cache-misses=101 end"
+    )
 
     def test_branch_records_give_the_callers(self):
         stacks = self.record(f"-e cache-misses -c 101 --unwind lbr -- {self.CALLS}")
@@ -94,7 +97,8 @@ class OnTheTestPmu(GuestStackTest):
             cp /usr/bin/stacks-fp old; mkfifo go ready
             ./old await 1 in_thread {FAULTS} <>go >ready &
             read line <ready; rm old
-            cacheblame record -a {EVERY_FAULT} -- sh -c "echo >go; stacks-fp plain {FAULTS}; sleep 0.5"
+            cacheblame record -a {EVERY_FAULT} -- \\
+                sh -c "echo >go; stacks-fp plain {FAULTS}; sleep 0.5"
             """
         )
         stacks = Stacks(self.json("report", "--view stacks"))
