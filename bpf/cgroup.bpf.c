@@ -46,7 +46,7 @@ int BPF_PROG(on_cgroup_removed, struct cgroup *cgroup)
 	return 0;
 }
 
-/* A task that moves itself is split exactly. One that runs elsewhere is left to a flush. */
+/* A task that moves itself, or is waiting, is split exactly. Any other is left to the loader. */
 SEC("raw_tp/cgroup_attach_task")
 int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct task_struct *task)
 {
@@ -56,15 +56,13 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	if (!cpu || !cpu->running ||
 	    (__u32)BPF_CORE_READ(cgroup, root, hierarchy_id) != config.hierarchy_id)
 		return 0;
-	if (is_current) {
-		context_enter(cpu, CONTEXT_SCHEDULER);
+	context_enter(cpu, CONTEXT_SCHEDULER);
+	if (is_current)
 		slice_settle(task_is_selected(task, NULL));
-		context_leave(cpu, CONTEXT_SCHEDULER);
-	}
-	if ((!is_current && BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu)) ||
-	    BPF_CORE_READ(task, signal, nr_threads) > 1) {
-		control.task_moved = true;
-		wake_loader();
-	}
+	else
+		entry_review((__u64)task);
+	context_leave(cpu, CONTEXT_SCHEDULER);
+	if ((!is_current && task_is_on_cpu(task)) || task_has_siblings(task))
+		report_moved_tasks();
 	return 0;
 }

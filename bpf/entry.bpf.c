@@ -15,7 +15,6 @@ __noinline int entry_open(__u64 address, __u64 in_cgroup, __u64 now)
 	if (!entry)
 		return false;
 
-	entry->notice_kind = NOTICE_RETIRED;
 	entry->address = address;
 	entry->party = task_party(task, in_cgroup);
 	entry->tid = task_visible_id(task);
@@ -54,6 +53,7 @@ __noinline int entry_retire(__u64 address)
 
 	if (!entry || !cpu)
 		return 0;
+	entry->notice_kind = NOTICE_RETIRED;
 	if (!send_notice(entry, size)) {
 		totals_add(&cpu->overflow, &entry->totals);
 		cpu->lost_tasks++;

@@ -58,6 +58,7 @@ INLINE void introduce_loader(struct task_struct *loader)
 	struct pid *pid = peek(loader, thread_pid);
 	__u32 level = peek(pid, level);
 
+	control.introduced_ns = bpf_ktime_get_ns();
 	control.pid_level = level;
 	control.pid_namespace = (__u64)peek(pid_number(pid, level), ns);
 	control.has_runqueue = bpf_core_field_exists(loader->sched_info.run_delay);

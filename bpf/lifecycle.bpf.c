@@ -26,6 +26,31 @@ INLINE void enrol(struct task_struct *task, __u32 how)
 	}
 }
 
+INLINE __u32 how_it_waits(struct task_struct *task)
+{
+	return task_state(task) == TASK_RUNNING ? AFTER_PREEMPTION : 0;
+}
+
+__noinline int entry_review(__u64 address)
+{
+	struct task_struct *task = (struct task_struct *)address;
+	bool selected = task_is_selected(task, NULL);
+	__u64 in_cgroup = cgroup_id(task_cgroup(task));
+	struct task_entry *entry = entry_find(task);
+
+	if (control.phase != PHASE_MEASURING || task_is_on_cpu(task) || peek(task, exit_state))
+		return 0;
+	if (entry && entry->left_ns && selected && entry->party.cgroup_id == in_cgroup)
+		return 0;
+	if (entry) {
+		entry_end_wait(entry, task, bpf_ktime_get_ns());
+		entry->left_ns = 0;
+		entry_retire(address);
+	}
+	enrol(task, how_it_waits(task));
+	return 0;
+}
+
 INLINE void mark_if_wanted(struct task_struct *task)
 {
 	if (config.by_tid && is_wanted(WANTED_TID, task_visible_id(task)))
@@ -58,9 +83,13 @@ int census(struct bpf_iter__task *ctx)
 		control.census_found += !peek(task, exit_state) && task_is_selected(task, NULL);
 		return 0;
 	}
+	if (control.census_job == CENSUS_REVIEW) {
+		entry_review((__u64)task);
+		return 0;
+	}
 	if (entry_find(task))
 		return 0;
-	enrol(task, task_state(task) == TASK_RUNNING ? AFTER_PREEMPTION : 0);
+	enrol(task, how_it_waits(task));
 	/* Checked afterwards: a task that dies any later finds its entry and retires it. */
 	if (peek(task, exit_state))
 		bpf_map_delete_elem(&tasks, &task);
@@ -125,6 +154,9 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 			entry_open((__u64)task, cpu->cgroup_id, cpu->since_ns);
 	}
 	context_leave(cpu, CONTEXT_SCHEDULER);
+	if (config.by_comm && is_leader && selected != task_is_selected(task, NULL) &&
+	    (!is_current || task_has_siblings(task)))
+		report_moved_tasks();
 
 	/* A process that renames itself out of the target keeps the name that put it there. */
 	entry = entry_find(task);

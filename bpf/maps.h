@@ -76,8 +76,6 @@ struct {
 	__type(value, __u64);
 } marks __weak SEC(".maps");
 
-#define CGROUP_VERDICTS 4096
-
 /* Remembers, as id << 1 | verdict, whether a cgroup lies below a wanted one. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -171,6 +169,13 @@ INLINE void wake_loader(void)
 		return;
 	control.loader_woken = true;
 	bpf_ringbuf_output(&notices, &notice, sizeof(notice), BPF_RB_FORCE_WAKEUP);
+}
+
+/* Has the loader flush every CPU, and review every waiting task. */
+INLINE void report_moved_tasks(void)
+{
+	control.tasks_moved = true;
+	wake_loader();
 }
 
 /* Brackets a program that runs with interrupts on, so that no flush lands inside it. */

@@ -15,6 +15,7 @@
 #define COMM_SIZE 16
 #define CGROUP_NAME_SIZE 256
 #define PID_LIMIT (4 << 20)
+#define CGROUP_VERDICTS 4096
 
 /* Ages since switch-in: under 2^14 ns, then doubling. */
 #define AGE_SHIFT 14
@@ -75,15 +76,17 @@ enum phase {
 };
 
 enum census_job {
-	CENSUS_MARK,  /* extend the target from the wanted pids to their children */
-	CENSUS_ENROL, /* give every task of the target an entry */
-	CENSUS_COUNT, /* just count those tasks */
+	CENSUS_MARK,   /* extend the target from the wanted pids to their children */
+	CENSUS_ENROL,  /* give every task of the target an entry */
+	CENSUS_COUNT,  /* just count those tasks */
+	CENSUS_REVIEW, /* catch up with waiting tasks that were moved or renamed */
 };
 
 /* Changed while the programs run. */
 struct control {
 	__u64 start_ns;
 	__u64 stop_ns;
+	__u64 introduced_ns;
 	__u64 pid_namespace; /* the loader's, and how deeply it is nested */
 	__u32 pid_level;
 	__u32 phase;
@@ -91,12 +94,12 @@ struct control {
 	__u32 census_job;
 	__u32 census_found;
 	bool has_runqueue;
-	__u8 padding[19];
+	__u8 padding[11];
 
 	/* Written from every CPU, so kept off the line that each switch reads. */
 	__u32 new_keys;
 	bool loader_woken;
-	bool task_moved;  /* between cgroups, while it may have been running */
+	bool tasks_moved; /* between cgroups or names, where no program could see to them all */
 	bool cgroup_lost; /* a cgroup's notice found no room */
 	bool stacks_backed_up;
 };
@@ -163,7 +166,7 @@ enum notice_kind {
  * survives exec. Maps and notices hold it only as far as the last counter in use.
  */
 struct task_entry {
-	__u32 notice_kind;
+	__u32 notice_kind; /* NOTICE_RETIRED from just before it is sent */
 	__s32 tid;
 	__u64 address;
 	__u64 opened_ns; /* with `address`, names this entry for good; 0 until it is filled in */

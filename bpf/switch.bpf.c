@@ -115,12 +115,25 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	}
 }
 
+/* Between the census and this CPU's start, a task can go from running to sleeping. */
+INLINE void amend_census(__u32 cpu_id, struct task_struct *task, bool runnable)
+{
+	struct task_entry *entry = entry_find(task);
+
+	if (entry && entry->left_ns) {
+		entry->left_cpu = cpu_id;
+		entry->left_how = runnable ? AFTER_PREEMPTION : 0;
+		entry->left_switches = task_switches(task);
+	}
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
 {
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct cpu_state *cpu = array_at(&cpus, cpu_id);
 	__u32 state = task_state(prev);
+	bool runnable = preempted || state == TASK_RUNNING;
 	__u64 entered_ns = 0;
 
 	if (!cpu)
@@ -129,7 +142,9 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 		entered_ns = bpf_ktime_get_ns();
 
 	if (cpu->running)
-		switch_tasks(cpu, cpu_id, prev, next, preempted || state == TASK_RUNNING);
+		switch_tasks(cpu, cpu_id, prev, next, runnable);
+	else if (control.phase == PHASE_MEASURING)
+		amend_census(cpu_id, prev, runnable);
 	if (state == TASK_DEAD)
 		bury(cpu, prev);
 

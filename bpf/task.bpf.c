@@ -2,7 +2,7 @@
 /* What few switches need to know about a task, and takes a while to find. */
 #include "bpf/target.h"
 
-#define CGROUP_DEPTH_LIMIT 128
+#define CGROUP_DEPTH_LIMIT 64
 
 __noinline int task_nested_id(__u64 address)
 {

@@ -52,6 +52,17 @@ INLINE __u32 task_state(struct task_struct *task)
 	return peek((struct task_struct___before_5_14 *)task, state);
 }
 
+/* The field's size differs between kernels. */
+INLINE bool task_is_on_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+INLINE bool task_has_siblings(struct task_struct *task)
+{
+	return peek(peek(task, signal), nr_threads) > 1;
+}
+
 INLINE __u32 task_switches(struct task_struct *task)
 {
 	return peek(task, nvcsw) + peek(task, nivcsw);

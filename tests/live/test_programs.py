@@ -6,10 +6,12 @@ import os
 import re
 import signal
 import subprocess
+import time
 
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import EVENT, FAULTS, FaultsTest, read_numbers, resume, script
 from tests.support.tool import BUILD, count, needs_root, read_line, rows_where
+from tests.support.tool import wait_until, warning_codes
 
 
 class Object(FaultsTest):
@@ -37,6 +39,59 @@ class Collector(FaultsTest):
             service.remove()
             service = parent.child("web.service")
         self.assertFaults(rows_where(self.stop(stat), cgroup=service.name), 3000)
+
+    def test_it_does_with_a_warning_when_its_parent_is_made_again_too(self):
+        top = private_cgroup(self)
+        pod = top.child("pod")
+        stat = self.start("stat", *FAULTS, "-I", 20, "-G", pod.child("app").name)
+        pod.remove()
+        app = top.child("pod").child("app")
+        while "cgroup-remade" not in warning_codes(json.loads(read_line(stat.stdout))):
+            pass
+        self.finish(self.spawn(*script(f"cgroup {app.path} touch 1000")))
+        stat.send_signal(signal.SIGINT)
+        intervals = map(json.loads, self.finish(stat).stdout.splitlines())
+        self.assertFaults([row for interval in intervals for row in interval["rows"]], 1000)
+
+    def test_the_wait_of_a_sleeper_that_is_moved_is_split_between_the_cgroups(self):
+        top = private_cgroup(self)
+        first, second = top.child("first"), top.child("second")
+        for threads, before in (1, ""), (2, "thread { nap 900000000 }"):
+            with self.subTest(threads=threads):
+                sleeper = self.paused("", before=f"cgroup {first.path} {before}")
+                stat = self.start("stat", *FAULTS, "--by", "cgroup", "-G", top.name)
+                time.sleep(0.2)
+                second.add(sleeper.pid)
+                moved = time.monotonic()
+                time.sleep(0.6)
+                after_ns = 1e9 * (time.monotonic() - moved)
+                report = self.stop(stat)
+                self.finish(sleeper)
+                (old,), (new,) = (rows_where(report, cgroup=c.name) for c in (first, second))
+                self.assertWithin(new["off_cpu_ns"], threads * after_ns, 0.2)
+                self.assertWithin(
+                    old["off_cpu_ns"] + new["off_cpu_ns"], threads * report["duration_ns"], 0.02
+                )
+
+    def test_sleeping_threads_follow_their_process_into_a_name(self):
+        name = f"n{os.getpid()}"
+        process = self.paused(f"name {name} ids pause", before="thread { nap 900000000 }")
+        stat = self.start("stat", *FAULTS, "--by", "thread", "--comm", name, "-I", 20)
+        resume(process)
+        wait_until(lambda: len(json.loads(read_line(stat.stdout))["rows"]) == 2, "both threads")
+        self.assertEqual(len(json.loads(read_line(stat.stdout))["rows"]), 2)
+
+    def test_a_target_that_has_ended_is_not_passed_off_as_quiet(self):
+        zombie = self.spawn("true")
+        os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
+        self.assertIn("target-gone", warning_codes(self.json("stat", *FAULTS, "-p", zombie.pid)))
+
+    def test_a_shifted_clock_is_refused(self):
+        if not os.path.exists("/proc/self/ns/time"):
+            self.skipTest("needs time namespaces")
+        shifted = ("unshare", "--time", "--monotonic", 1000, "--fork")
+        result = self.tool("stat", *FAULTS, "-d", 0.1, through=shifted, status=1)
+        self.assertIn("time namespace", result.stderr)
 
     def test_exits_that_find_the_ring_full_are_counted_once_in_the_overflow_row(self):
         # The lingering child is in an early interval, and exits after 2,500 others filled the ring.

@@ -113,23 +113,29 @@ def measuring(command: Command) -> Iterator[Process]:
             raise Unavailable(f"{command[0]} was built without BUILD_BPF_SKEL=1")
 
 
+def weighed(command: Command) -> Command:
+    """A child's peak starts from its parent's size, so a small parent has to report it."""
+    return ["/usr/bin/time", "--format", "%M", *command]
+
+
 def reap(process: Process, began: float) -> Usage:
-    """Ends its input and waits. The peak is at least that of this interpreter at the fork."""
-    assert process.stdin and process.stdout
+    """Ends the input of a weighed() command, and waits."""
+    assert process.stdin and process.stdout and process.stderr
     process.stdin.close()
     while os.read(process.stdout.fileno(), 1 << 20):
         continue
+    messages = process.stderr.read().splitlines()
     _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.monotonic() - began
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        process.stdin = None
-        raise complaint(process)
-    return Usage(time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+        raise Unavailable(messages[0])
+    return Usage(seconds, usage.ru_utime + usage.ru_stime, int(messages[-1]) * 1024)
 
 
 def usage_of(command: Command) -> Usage:
     began = time.monotonic()
-    with start(command) as process:
+    with start(weighed(command)) as process:
         return reap(process, began)
 
 

@@ -5,7 +5,7 @@ import subprocess
 import time
 
 from .bench import Bench, Command, Unavailable, Usage, ask, heading, measuring, ratio_heading
-from .bench import ratio_row, reap, row, spread, start, usage_of, words
+from .bench import ratio_row, reap, row, spread, start, usage_of, weighed, words
 
 STACK_BYTES = 32768
 FEW_STACKS = 5000
@@ -50,7 +50,7 @@ def beside_compile(bench: Bench, recorder: Command) -> Usage:
     shell = ["sh", "-c", 'read -r _ && "$@" && echo done && read -r _', "sh"]
     began = time.monotonic()
     with start([*shell, *bench.compile_command()]) as compiler:
-        with measuring([*recorder, "-p", compiler.pid, "--", "cat"]) as process:
+        with measuring(weighed([*recorder, "-p", compiler.pid, "--", "cat"])) as process:
             if ask(compiler, "go") != "done\n":
                 raise Unavailable("g++ failed")
             return reap(process, began)

@@ -19,6 +19,23 @@ struct draining {
 	ARRAY(struct tally_key) done;
 };
 
+static int on_cgroup_made(struct collector *collector, const struct cgroup_notice *made)
+{
+	struct cgroup_names *cgroups = &collector->names.cgroups;
+	int ret = cgroup_names_add(cgroups, made->id, made->parent_id, made->name);
+	const char *path = ret ? NULL : cgroup_names_path(cgroups, made->id);
+
+	if (!path)
+		return -ENOMEM;
+	ret = target_follow_cgroup(&collector->target, &collector->programs, made, path);
+	if (ret <= 0)
+		return ret;
+	return warnings_add(
+		&collector->pending->warnings, "cgroup-remade",
+		"%s was removed and made again with its parent, so up to %d ms of what then ran in it is missing; a cgroup further up, which stays, loses nothing",
+		path, (int)(TICK_NS / NS_PER_MS));
+}
+
 static int on_notice(void *context, void *notice, size_t size UNUSED)
 {
 	struct collector *collector = context;
@@ -28,8 +45,7 @@ static int on_notice(void *context, void *notice, size_t size UNUSED)
 	case NOTICE_RETIRED:
 		return ledger_post_retired(&collector->ledger, notice, collector->pending);
 	case NOTICE_CGROUP_MADE:
-		return cgroup_names_add(&collector->names.cgroups, cgroup->id, cgroup->parent_id,
-					cgroup->name);
+		return on_cgroup_made(collector, cgroup);
 	case NOTICE_CGROUP_REMOVED:
 		cgroup_names_note_removed(&collector->names.cgroups, cgroup->id);
 		return 0;

@@ -18,13 +18,15 @@ struct account_key {
 };
 
 struct account {
-	uint64_t pass; /* in which it was last found */
+	uint64_t pass;	     /* in which it was last found, */
+	uint64_t lost_tasks; /* and how many had been lost before that */
 	uint64_t seen[];
 };
 
 struct posting {
 	struct ledger *ledger;
 	struct snapshot *into;
+	uint64_t lost_tasks;
 };
 
 static size_t nr_words(const struct ledger *ledger)
@@ -166,12 +168,14 @@ static int post_live_entry(const void *address UNUSED, const void *value, void *
 	struct ledger *ledger = posting->ledger;
 	struct account *account;
 
-	if (!entry->opened_ns)
+	/* One that is being retired may have come through the ring already. */
+	if (!entry->opened_ns || entry->notice_kind == NOTICE_RETIRED)
 		return 0;
 	account = get_account(ledger, &ledger->accounts, &key, sizeof(key));
 	if (!account)
 		return -ENOMEM;
 	account->pass = ledger->pass;
+	account->lost_tasks = posting->lost_tasks;
 	return post_entry(ledger, entry, account->seen, posting->into);
 }
 
@@ -210,11 +214,20 @@ static int post_overflow(struct ledger *ledger, struct snapshot *into)
 		    snapshot_task(into, owner_of_kind(CACHEBLAME_KIND_OVERFLOW)));
 }
 
+static uint64_t count_lost_tasks(const struct ledger *ledger)
+{
+	uint64_t lost = 0;
+
+	for (int cpu = 0; cpu < ledger->bank->nr_cpus; cpu++)
+		lost += ledger->programs->cpus[cpu].lost_tasks;
+	return lost;
+}
+
 /* The CPUs' own totals go first, as they are read closest to the flush that way. */
 int ledger_post_live(struct ledger *ledger, struct snapshot *into)
 {
 	const struct programs *programs = ledger->programs;
-	struct posting posting = { ledger, into };
+	struct posting posting = { ledger, into, count_lost_tasks(ledger) };
 
 	cpu_list_for_each(cpu, &ledger->bank->cpus) {
 		const volatile struct cpu_state *state = &programs->cpus[cpu];
@@ -231,13 +244,15 @@ int ledger_post_live(struct ledger *ledger, struct snapshot *into)
 int ledger_post_rest(struct ledger *ledger, struct snapshot *into)
 {
 	uint64_t *overflow_seen = (uint64_t *)&ledger->overflow_seen;
+	uint64_t lost_tasks = count_lost_tasks(ledger);
 
 	/*
 	 * An entry that is neither live nor retired found the ring full, and went to the overflow
-	 * totals whole, with the part that earlier snapshots already hold.
+	 * totals whole, with the part that earlier snapshots already hold. If nothing was lost, it
+	 * is only held up in the ring, behind a notice that another CPU is still writing.
 	 */
 	dict_for_each(struct account, account, &ledger->accounts) {
-		if (account->pass == ledger->pass)
+		if (account->pass == ledger->pass || account->lost_tasks == lost_tasks)
 			continue;
 		for (size_t i = 0; i < nr_words(ledger); i++)
 			overflow_seen[i] += account->seen[i];

@@ -6,13 +6,14 @@
 
 #include "collect/live/hotplug.h"
 #include "collect/live/state.h"
-#include "collect/live/target.h"
 #include "events/diagnose.h"
 
 #define DEFAULT_TASKS 32768
 #define DEFAULT_TALLIES 32768
 #define DEFAULT_TALLIES_WITHOUT_STACKS 16384
 #define DEFAULT_STACK_BYTES (32 << 10)
+/* Room for cgroups of the target that are made again, some of whose old ids are never taken out. */
+#define SPARE_WANTED 1024
 
 /* The stack ring, in bytes for each CPU and in all. */
 #define FRAMES_PER_CPU (1 << 20)
@@ -120,7 +121,7 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 }
 
 static int load(struct collector *collector, const struct cacheblame_session_opts *opts,
-		const struct target *target, struct cacheblame_error *err)
+		struct cacheblame_error *err)
 {
 	struct config *config = &collector->programs.config;
 	uint64_t ring_per_cpu =
@@ -130,8 +131,7 @@ static int load(struct collector *collector, const struct cacheblame_session_opt
 		.tallies = opts->max_stacks
 				   ?: opts->profile ? DEFAULT_TALLIES
 						    : DEFAULT_TALLIES_WITHOUT_STACKS,
-		/* A cgroup that is made again is there twice for a moment. */
-		.wanted = 2 * target->wanted.len,
+		.wanted = collector->target.wanted.len + SPARE_WANTED,
 		.samplers = collector->samplers.len,
 		.history_rings = collector->samplers.nr_rings,
 	};
@@ -193,20 +193,20 @@ static int name_present_cgroups(struct collector *collector, struct cacheblame_e
 static int set_up(struct collector *collector, const struct cacheblame_session_opts *opts,
 		  struct cacheblame_error *err)
 {
-	CLEANUP(target_free) struct target target = {};
+	struct target *target = &collector->target;
 	struct programs *programs = &collector->programs;
 	int ret;
 
 	/* First what the user may have got wrong, then what the machine may refuse. */
 	ret = cgroup_mount_find("", &collector->mount, err) ?:
-	      target_resolve(&target, opts, &collector->mount, &programs->config, &collector->warnings, err) ?:
+	      target_resolve(target, opts, &collector->mount, &programs->config, &collector->warnings, err) ?:
 	      get_bank(collector, opts, err) ?: diagnose_session_needs(err);
 	if (ret)
 		return ret;
 
-	ret = configure(collector, opts, err) ?: load(collector, opts, &target, err) ?:
+	ret = configure(collector, opts, err) ?: load(collector, opts, err) ?:
 	      open_descriptors(collector, err) ?: drain_open(collector, err) ?:
-	      target_install(&target, programs, err) ?: equip_cpus(collector, err);
+	      target_install(target, programs, err) ?: equip_cpus(collector, err);
 	if (ret)
 		return ret;
 
@@ -257,6 +257,7 @@ void collector_free(struct collector *collector)
 	closep(&collector->hotplug_fd);
 	programs_close(&collector->programs);
 	bank_release(collector->bank);
+	target_free(&collector->target);
 	ledger_free(&collector->ledger);
 	names_free(&collector->names);
 	snapshot_free(collector->pending);

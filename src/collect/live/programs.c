@@ -5,6 +5,7 @@
 #include <bpf/btf.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "collect/live/skeleton.h"
 #include "events/diagnose.h"
 
@@ -248,6 +249,24 @@ static int load_with_best_hook(struct programs *programs, const struct program_s
 	return ret;
 }
 
+static int introduce_loader(struct programs *programs, struct cacheblame_error *err)
+{
+	uint64_t before_ns = now_ns();
+	int ret = programs_flush(programs, -1, FLUSH_INTRODUCE);
+	uint64_t kernel_ns = programs->control->introduced_ns;
+
+	if (ret)
+		return diagnose_bpf("run a BPF program by hand", ret, err);
+	/* The programs and perf's records ignore a time namespace, so every wait would be wrong. */
+	if (kernel_ns + NS_PER_MS < before_ns || kernel_ns > now_ns() + NS_PER_MS)
+		return with_remedy(
+			err,
+			fail(err, -EOPNOTSUPP,
+			     "cannot measure from a time namespace whose monotonic clock is shifted"),
+			"run it outside the namespace; tasks inside can still be measured");
+	return 0;
+}
+
 static size_t cpu_states_size(const struct programs *programs)
 {
 	return programs->config.nr_cpus * sizeof(struct cpu_state);
@@ -277,13 +296,13 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
 	programs->maps.counters = bpf_map__fd(maps->counters);
 	programs->maps.tasks = bpf_map__fd(maps->tasks);
 	programs->maps.wanted = bpf_map__fd(maps->wanted);
+	programs->maps.cgroup_verdicts = bpf_map__fd(maps->cgroup_verdicts);
 	programs->maps.notices = bpf_map__fd(maps->notices);
 	programs->maps.stacks = bpf_map__fd(maps->stacks);
 	programs->maps.sample_tallies = bpf_map__fd(maps->sample_tallies);
 	programs->maps.wait_tallies = bpf_map__fd(maps->wait_tallies);
 
-	ret = programs_flush(programs, -1, FLUSH_INTRODUCE);
-	return ret ? diagnose_bpf("run a BPF program by hand", ret, err) : 0;
+	return introduce_loader(programs, err);
 }
 
 int programs_attach(struct programs *programs, struct cacheblame_error *err)

@@ -24,6 +24,7 @@ struct programs {
 		int counters;
 		int tasks;
 		int wanted;
+		int cgroup_verdicts;
 		int notices;
 		int stacks;
 		int sample_tallies;

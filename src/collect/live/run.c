@@ -5,6 +5,9 @@
 
 #include "collect/live/state.h"
 
+/* Reviews of moved tasks take at most one part in this many of the time. */
+#define REVIEW_REST_FACTOR 200
+
 static bool is_measuring(const struct collector *collector)
 {
 	return collector->programs.control->phase == PHASE_MEASURING;
@@ -100,6 +103,11 @@ int collector_start(struct collector *collector, struct cacheblame_error *err)
 	if (ret)
 		return ret;
 
+	if (collector_target_gone(collector) &&
+	    warnings_add(&collector->warnings, "target-gone",
+			 "the target had ended before measuring began"))
+		return fail_no_memory(err);
+
 	set_tick(collector, TICK_NS);
 	start_clocks(collector);
 	return cpus_flush(collector, FLUSH_START, err);
@@ -146,6 +154,23 @@ static bool epoch_is_over(const struct collector *collector)
 	       programs->control->new_keys > programs->config.wake_at_keys;
 }
 
+/* This visits every task, so a storm of moves is served in batches. */
+static int catch_up_with_moves(struct collector *collector, struct cacheblame_error *err)
+{
+	struct programs *programs = &collector->programs;
+	uint64_t began_ns = now_ns();
+	int ret;
+
+	if (!programs->control->tasks_moved || began_ns < collector->next_review_ns)
+		return 0;
+	programs->control->tasks_moved = false;
+	ret = cpus_flush(collector, FLUSH_SETTLE, err)
+		      ?: programs_census(programs, CENSUS_REVIEW, err);
+	collector->next_review_ns =
+		began_ns + MIN((now_ns() - began_ns) * REVIEW_REST_FACTOR, EPOCH_NS);
+	return ret;
+}
+
 int collector_work(struct collector *collector, struct cacheblame_error *err)
 {
 	volatile struct control *control = collector->programs.control;
@@ -164,10 +189,6 @@ int collector_work(struct collector *collector, struct cacheblame_error *err)
 	ret = cpus_tend(collector, err);
 	if (ret || !is_measuring(collector))
 		return ret;
-	if (epoch_is_over(collector))
-		return report_end_epoch(collector, err);
-	if (!control->task_moved)
-		return 0;
-	control->task_moved = false;
-	return cpus_flush(collector, FLUSH_SETTLE, err);
+	ret = epoch_is_over(collector) ? report_end_epoch(collector, err) : 0;
+	return ret ?: catch_up_with_moves(collector, err);
 }

@@ -6,6 +6,7 @@
 #include "collect/collector.h"
 #include "collect/live/ledger.h"
 #include "collect/live/samplers.h"
+#include "collect/live/target.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define EPOCH_NS NS_PER_S
@@ -24,6 +25,7 @@ struct collector {
 	struct samplers samplers;
 	struct ledger ledger;
 	struct names names;
+	struct target target;
 	struct cgroup_mount mount;
 	struct cpu_watch *watches; /* by CPU */
 	struct warnings warnings;  /* that hold for the whole session */
@@ -51,6 +53,7 @@ struct collector {
 	uint64_t reported_slack[MAX_SAMPLERS];
 
 	uint64_t epoch_began_ns;
+	uint64_t next_review_ns;
 	uint64_t threshold_reviewed_ns;
 	double max_overhead;
 	double slowdown;

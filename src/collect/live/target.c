@@ -47,13 +47,18 @@ static int want_cgroup(struct target *target, const struct cgroup_mount *mount, 
 	struct cgroup_notice name = {};
 	struct cgroup_found found;
 	int ret = cgroup_find(mount, spec, &found, err);
+	uint64_t *hash;
 
 	if (ret)
 		return ret;
 	name.parent_id = found.parent_id;
 	snprintf(name.name, sizeof(name.name), "%s", strrchr(found.path, '/') + 1);
+	hash = dict_get(&target->cgroups, found.path, strlen(found.path), sizeof(*hash));
+	if (!hash)
+		return fail_no_memory(err);
+	*hash = hash_cgroup_name(&name);
 	return want(target, WANTED_CGROUP, found.id, err)
-		       ?: want(target, WANTED_CGROUP_NAME, hash_cgroup_name(&name), err);
+		       ?: want(target, WANTED_CGROUP_NAME, *hash, err);
 }
 
 static int want_comm(const char *comm, struct config *config, struct warnings *warnings,
@@ -125,7 +130,30 @@ int target_mark_present_tasks(struct programs *programs, struct cacheblame_error
 	return 0;
 }
 
+int target_follow_cgroup(struct target *target, struct programs *programs,
+			 const struct cgroup_notice *made, const char *path)
+{
+	uint64_t *hash = dict_find(&target->cgroups, path, strlen(path));
+	const struct wanted id = { made->id, WANTED_CGROUP },
+			    name = { hash_cgroup_name(made), WANTED_CGROUP_NAME };
+	const uint64_t unknown = 0;
+	const uint8_t present = 1;
+	int ret;
+
+	if (!hash || *hash == name.id)
+		return 0;
+	bpf_map_delete_elem(programs->maps.wanted, &(struct wanted){ *hash, WANTED_CGROUP_NAME });
+	*hash = name.id;
+	ret = bpf_map_update_elem(programs->maps.wanted, &name, &present, BPF_ANY)
+		      ?: bpf_map_update_elem(programs->maps.wanted, &id, &present, BPF_ANY);
+	for (uint32_t slot = 0; !ret && slot < CGROUP_VERDICTS; slot++)
+		ret = bpf_map_update_elem(programs->maps.cgroup_verdicts, &slot, &unknown, BPF_ANY);
+	programs->control->tasks_moved = true;
+	return ret ?: 1;
+}
+
 void target_free(struct target *target)
 {
+	dict_free(&target->cgroups);
 	array_free(&target->wanted);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/dict.h"
 #include "base/warnings.h"
 #include "collect/cgroup/mount.h"
 #include "collect/live/programs.h"
@@ -10,6 +11,7 @@
 /* A zeroed one is empty. */
 struct target {
 	ARRAY(struct wanted) wanted;
+	struct dict cgroups; /* path -> the hash of its name under its present parent */
 };
 
 /* Fails for what does not exist. Fills in the target's part of `config`. */
@@ -21,4 +23,10 @@ int target_install(const struct target *target, struct programs *programs,
 		   struct cacheblame_error *err);
 /* Call after attaching, so that what forks meanwhile is not missed. */
 int target_mark_present_tasks(struct programs *programs, struct cacheblame_error *err);
+/*
+ * The programs follow a wanted cgroup that is made again under the same parent. This takes it back
+ * into the target if the parent is new too, and then returns 1.
+ */
+int target_follow_cgroup(struct target *target, struct programs *programs,
+			 const struct cgroup_notice *made, const char *path);
 void target_free(struct target *target);
