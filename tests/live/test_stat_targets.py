@@ -243,5 +243,5 @@ class Formats(FaultsTest):
         report = self.stat_script("loop 100 { nap 500 touch 100 burn 4000 }", "--off-cpu", "-c", 7)
         [row] = report["rows"]
         self.assertWithin(row["reload"][EVENT], 10000, 0.1)
-        self.assertNotEqual(row["reload_state"][EVENT], "unknown")
+        self.assertNotEqual(row["reload_states"][EVENT], "unknown")
         self.assertWithin(sum(row["reload_split"][EVENT].values()), count([row], EVENT), 0.02)

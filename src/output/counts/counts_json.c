@@ -28,6 +28,7 @@ static void put_reload(json_t **object, const struct tally *tally, const struct 
 {
 	json_t *reloads = json_object(), *states = json_object(), *splits = json_object();
 	json_t *samples = json_object(), *evictors = json_object();
+	const char *first_state = NULL;
 
 	for (size_t i = 0; i < tally->snapshot->nr_events; i++) {
 		const struct event *event = &tally->snapshot->events[i];
@@ -36,6 +37,8 @@ static void put_reload(json_t **object, const struct tally *tally, const struct 
 
 		if (!tally->snapshot->sampling[i].has_reload)
 			continue;
+		if (!first_state)
+			first_state = reload_state_names[state];
 		json_put_event(&reloads, event,
 			       known ? count_to_json(reload_sum(&known->parts)) : json_null());
 		json_put_event(&states, event, json_string(reload_state_names[state]));
@@ -46,7 +49,9 @@ static void put_reload(json_t **object, const struct tally *tally, const struct 
 			       evictor_to_json(tally, known ? known->main_evictor : NULL));
 	}
 	json_put(object, "reload", reloads);
-	json_put(object, "reload_state", states);
+	json_put(object, "reload_state",
+		 json_string(first_state ?: reload_state_names[RELOAD_UNKNOWN]));
+	json_put(object, "reload_states", states);
 	json_put(object, "reload_split", splits);
 	json_put(object, "samples", samples);
 	json_put(object, "main_evictor", evictors);
