@@ -58,3 +58,10 @@ abi-check: $(SHARED_LIBRARY)
 
 abi-baseline: $(SHARED_LIBRARY)
 	$(Q)tools/abi dump $< >$(ABI_BASELINE)
+
+# Through the archive, as a user's program would be linked.
+test-programs: $(BUILD)/tests/guest/count_self
+
+$(BUILD)/tests/guest/count_self: $(BUILD)/obj/tests/guest/count_self.o $(BUILD)/libcacheblame.a
+	$(call step,LD)
+	$(Q)$(CC) $(LDFLAGS) $^ -Wl,--as-needed $(LIB_LIBS) -o $@

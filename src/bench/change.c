@@ -26,6 +26,12 @@ double relative_change(double before, double after)
 	return after > 0 ? INFINITY : 0;
 }
 
+/* Two runs agree by chance too often to show their noise, unless they have none at all. */
+static bool too_few(const struct metric *metric, const struct summary *summary)
+{
+	return summary->count < 3 && summary->max - summary->min > metric_resolution(metric);
+}
+
 int metric_change(const struct metric *before, const struct metric *after, size_t family,
 		  struct change *change)
 {
@@ -42,7 +48,7 @@ int metric_change(const struct metric *before, const struct metric *after, size_
 	margin = metric_resolution(before) +
 		 difference_margin(&change->before, &change->after,
 				   FALSE_ALARM_RISK / (double)MAX(family, 1));
-	if (isnan(margin))
+	if (isnan(margin) || too_few(before, &change->before) || too_few(after, &change->after))
 		return 0;
 	if (base > 0) {
 		change->low = fmax((difference - margin) / base, -1);

@@ -74,11 +74,12 @@ static int warn_of_circumstances(const struct comparison *comparison)
 		ret = warnings_add(comparison->warnings, "different-setups",
 				   "the commands were run differently: (%s), and (%s)",
 				   before->setup, after->setup);
-	array_for_each(warning, &before->warnings.list)
-		ret = ret
-			      ?: warnings_add(comparison->warnings, warning->code, "%s",
-					      warning->message);
-	return ret ?: warnings_merge(comparison->warnings, &after->warnings);
+	ret = ret
+		      ?: bench_recall_warnings(before, comparison->request->old_path,
+					       comparison->warnings);
+	return ret
+		       ?: bench_recall_warnings(after, comparison->request->new_path,
+						comparison->warnings);
 }
 
 static const struct bench_result *find_namesake(const struct bench *bench,

@@ -197,6 +197,15 @@ bool metric_gated(const struct metric *metric, const char *names)
 					"cgroup-switches");
 }
 
+int bench_recall_warnings(const struct bench *bench, const char *where, struct warnings *into)
+{
+	array_for_each(warning, &bench->warnings.list) {
+		if (warnings_add(into, warning->code, "in %.200s: %s", where, warning->message))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 void result_free(struct bench_result *result)
 {
 	array_for_each(metric, &result->metrics)

@@ -86,6 +86,9 @@ bool metric_named_in(const struct metric *metric, const char *names);
  */
 bool metric_gated(const struct metric *metric, const char *names);
 
+/* Adds what was said when the bench was made, each after `where`. Returns 0 or -ENOMEM. */
+int bench_recall_warnings(const struct bench *bench, const char *where, struct warnings *into);
+
 /* Each also serves as CLEANUP(). */
 void result_free(struct bench_result *result);
 void bench_free(struct bench *bench);

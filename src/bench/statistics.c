@@ -5,6 +5,8 @@
 
 /* Beyond this, Student's limits hardly move. */
 #define MOST_FREEDOM 500U
+/* Of fewer values, too few would be kept to show how much they vary. */
+#define FEWEST_TRIMMED 7
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -43,7 +45,8 @@ static double comoment(const double *a, const double *b, size_t count)
 /* The variance of a trimmed mean comes from the values with the trimmed ones pulled in. */
 static void trim(double *sorted, struct summary *summary)
 {
-	size_t count = summary->count, cut = count / 5, kept = count - 2 * cut;
+	size_t count = summary->count, cut = count < FEWEST_TRIMMED ? 0 : count / 5;
+	size_t kept = count - 2 * cut;
 
 	summary->kept = kept;
 	summary->trimmed_mean = mean_of(sorted + cut, kept);

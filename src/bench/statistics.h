@@ -11,7 +11,7 @@ struct summary {
 	size_t count;
 	size_t outliers; /* beyond 1.5 interquartile ranges from the quartiles */
 	double min, q1, median, q3, max;
-	double trimmed_mean; /* without the lowest and the highest fifth */
+	double trimmed_mean; /* without the lowest and the highest fifth, from 7 values on */
 	double variance;     /* of that mean */
 	size_t kept;	     /* the values in it */
 };

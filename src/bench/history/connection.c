@@ -159,13 +159,18 @@ int connection_begin(struct connection *connection, const char *path, bool writi
 	/* A reader may have to undo the half of a transaction that a killed writer left. */
 	if (sqlite3_open_v2(plain, &connection->db, SQLITE_OPEN_READWRITE, NULL))
 		return connection_fail(connection);
+	/* Should it turn out to be newer after all, closing it must not write to it. */
+	sqlite3_db_config(connection->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	sqlite3_busy_timeout(connection->db, PATIENCE_MS);
 	sqlite3_db_config(connection->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(connection->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
 	ret = connection_execute(connection,
 				 writing ? "PRAGMA synchronous = EXTRA; BEGIN IMMEDIATE" : "BEGIN");
 	ret = ret ?: check_schema(connection);
-	return !ret && writing && connection->empty ? connection_execute(connection, schema) : ret;
+	if (ret)
+		return ret;
+	sqlite3_db_config(connection->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+	return writing && connection->empty ? connection_execute(connection, schema) : ret;
 }
 
 void connection_close(struct connection *connection)

@@ -205,27 +205,41 @@ static bool is_current(const struct history *history, const struct track *track)
 	return true;
 }
 
+static int check_trend(struct history *history, const struct track *track, struct trend *trend)
+{
+	struct point *point = &trend->points.at[trend->points.len - 1];
+	const struct entry *latest = track_last(track);
+	int ret = 0;
+
+	if (point->result == latest->result)
+		ret = gate_judge(&history->gate, track->name, point->metric, point->change,
+				 point->verdict, &history->warnings);
+	else if (history->gate.percent >= 0 && point->result == latest[-1].result)
+		ret = warnings_add(&history->warnings, "not-checked",
+				   "--fail-over passes over %s, which the latest result of %.300s "
+				   "lacks",
+				   point->metric->event.name, track->name);
+	point->over_limit = ret > 0;
+	return MIN(ret, 0);
+}
+
 static int check_latest(struct history *history, const struct track *track)
 {
+	const struct bench *latest = track_last(track)->bench;
 	size_t judged = history->gate.judged;
+	char where[32];
 
 	array_for_each(trend, &track->trends) {
-		struct point *point = &trend->points.at[trend->points.len - 1];
-		int ret = point->result == track_last(track)->result
-				  ? gate_judge(&history->gate, track->name, point->metric,
-					       point->change, point->verdict, &history->warnings)
-				  : 0;
-
-		if (ret < 0)
-			return ret;
-		point->over_limit = ret;
+		if (check_trend(history, track, trend))
+			return -ENOMEM;
 	}
 	if (history->gate.percent >= 0 && history->gate.judged == judged &&
 	    warnings_add(&history->warnings, "not-checked",
 			 "--fail-over has nothing to hold the latest result of %.300s against",
 			 track->name))
 		return -ENOMEM;
-	return warnings_merge(&history->warnings, &track_last(track)->bench->warnings);
+	snprintf(where, sizeof(where), "result %lld", (long long)latest->id);
+	return bench_recall_warnings(latest, where, &history->warnings);
 }
 
 static int finish_track(struct history *history, const struct history_request *request,

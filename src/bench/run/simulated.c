@@ -240,8 +240,8 @@ static int run_simulated(const struct meter *meter, char *const *argv, int round
 	counts = scratch_open(&scratch, COUNTS_FILE, pid);
 	if (!ret && !(counts && add_process(counts, result, (uint64_t[ARRAY_SIZE(events)]){ 0 })))
 		ret = fail(err, -ENODATA, "cachegrind left no counts of %.300s", result->command);
-	/* After a plain exit, the log has only valgrind's remarks on this machine's own caches. */
-	if (ret && ret != -EINTR && log && (!counts || run.launch.status > 128))
+	/* Where valgrind got as far as counts, its log has only remarks on the real caches. */
+	if (ret && ret != -EINTR && log && !counts)
 		show_tail(log);
 	if (ret)
 		return ret;

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * count_self [-a] [-c CPU] [-e EVENTS] [-r TIMES] [CPU...]
+ *
+ * Opens a counter set through the library: for itself, or with -a for every task. Then on each CPU
+ * named, or else where it is, it causes 1000 of each miss event and 3000 of each other event, plus
+ * the event's index; with -r, that many times. Prints a line of JSON for each reading.
+ */
+#include <cacheblame.h>
+#include <inttypes.h>
+#include <sched.h>
+
+#include "base/util.h"
+#include "tests/guest/testpmu/client.h"
+
+static struct cacheblame_error error;
+
+static void check(int ret)
+{
+	if (ret)
+		errx(1, "%s", error.message);
+}
+
+static struct cacheblame_reading read_event(struct cacheblame_counters *set, size_t event)
+{
+	struct cacheblame_reading reading = { .size = sizeof(reading) };
+
+	check(cacheblame_counters_read(set, event, &reading, &error));
+	return reading;
+}
+
+static void cause_events(struct cacheblame_counters *set, int pmu, long times)
+{
+	for (size_t i = 0; i < cacheblame_counters_size(set) * times; i++) {
+		size_t index = i % cacheblame_counters_size(set);
+		const char *name = read_event(set, index).event;
+		uint64_t event = testpmu_event_named(name);
+
+		if (event != TESTPMU_NO_EVENT)
+			testpmu_add(pmu, event, (strstr(name, "misses") ? 1000 : 3000) + index);
+	}
+}
+
+static void move_to(const char *cpu)
+{
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(strtol(cpu, NULL, 10), &only);
+	if (sched_setaffinity(0, sizeof(only), &only))
+		err(1, "CPU %s", cpu);
+}
+
+static void print(struct cacheblame_counters *set, size_t event)
+{
+	struct cacheblame_reading reading = read_event(set, event), hits = { .size = sizeof(hits) };
+	int refusal = cacheblame_counters_hits(set, event, &hits, NULL);
+
+	printf("{\"event\": \"%s\", \"state\": %d, \"value\": %" PRIu64 ", \"raw\": %" PRIu64
+	       ", \"enabled\": %" PRIu64 ", \"running\": %" PRIu64 ", \"user_only\": %d, "
+	       "\"reason\": \"%s\", \"hits\": %" PRId64 "}\n",
+	       reading.event, reading.state, reading.value, reading.raw, reading.enabled_ns,
+	       reading.running_ns, reading.user_only, reading.reason ?: "",
+	       refusal ?: (int64_t)hits.value);
+}
+
+int main(int argc, char **argv)
+{
+	struct cacheblame_counters_opts opts = { .size = sizeof(opts) };
+	struct cacheblame_counters *set;
+	int option, pmu = testpmu_open();
+	long times = 1;
+
+	while ((option = getopt(argc, argv, "ac:e:r:")) != -1) {
+		if (option == 'a') {
+			opts.pid = -1;
+		} else if (option == 'c') {
+			opts.one_cpu = true;
+			opts.cpu = (int)strtol(optarg, NULL, 10);
+		} else if (option == 'e') {
+			opts.events = optarg;
+		} else if (option == 'r') {
+			times = strtol(optarg, NULL, 10);
+		}
+	}
+	check(cacheblame_counters_open(&opts, &set, &error));
+	check(cacheblame_counters_start(set, &error));
+	if (optind == argc)
+		cause_events(set, pmu, times);
+	for (int i = optind; i < argc; i++) {
+		move_to(argv[i]);
+		cause_events(set, pmu, times);
+	}
+	check(cacheblame_counters_stop(set, &error));
+	cause_events(set, pmu, 1);
+	for (size_t i = 0; i < cacheblame_counters_size(set); i++)
+		print(set, i);
+	cacheblame_counters_close(set);
+	return 0;
+}

@@ -1,0 +1,210 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""`bench`, with the kernel's software events and under cachegrind."""
+
+import csv
+import os
+import signal
+import unittest
+
+from tests.support.bench import FAULTS, BenchTest, events_of, touch
+from tests.support.faults import CPUS, EXEC_FAULTS
+from tests.support.terminal import run_on_terminal
+from tests.support.tool import TOOL, has_pmu, read_line, warning_codes, workload
+
+ONCE = ["-r", 1, "-w", 0, "-e", FAULTS]
+ADDR_NO_RANDOMIZE = 0x0040000
+
+
+class Measuring(BenchTest):
+    def test_every_run_is_kept_and_children_are_included(self):
+        script = "touch 1000 fork { touch 2000 } reap".split()
+        (events,) = self.bench("-r", 5, "-e", FAULTS, "--", workload("faults"), *script)
+        runs = events[FAULTS]["runs"]
+        self.assertEqual(len(runs), 5)
+        for value in runs:
+            self.assertBetween(value, 3000, 3000 + 2 * EXEC_FAULTS)
+        self.assertEqual(events[FAULTS]["median"], sorted(runs)[2])
+        self.assertEqual(events[FAULTS]["min"], min(runs))
+
+    def test_the_default_events_are_measured_or_absent_with_a_reason(self):
+        report = self.json("bench", "-r", 2, "--", workload("faults"), "nap", 30000)
+        events = events_of(report["results"][0])
+        self.assertEqual(len(events), 9)
+        self.assertGreaterEqual(events["wall-time"]["min"], 30_000_000)
+        self.assertGreaterEqual(events["context-switches"]["min"], 1)
+        self.assertEqual(events["instructions:u"]["median"] is not None, has_pmu())
+        self.assertEqual("no-pmu" in warning_codes(report), not has_pmu())
+        for event in events.values():
+            self.assertEqual(event["median"] is None, bool(event["reason"]), event)
+
+    def test_peak_memory_is_the_commands_own_or_marked_as_a_bound(self):
+        fill = "dd if=/dev/zero of=/dev/null bs=200M count=1"
+        large, small = self.bench(*ONCE, "--shell", fill, "true")
+        self.assertWithin(large["peak-memory"]["median"], 200 << 20, slack=8 << 20)
+        self.assertFalse(large["peak-memory"]["at_most"])
+        self.assertTrue(small["peak-memory"]["at_most"])
+
+    def test_it_works_without_privileges(self):
+        through = [workload("with_capabilities"), 0] if os.geteuid() == 0 else []
+        script = "touch 1000 loop 5 { nap 5000 }".split()
+        (events,) = self.bench("-r", 2, "--", workload("faults"), *script, through=through)
+        self.assertBetween(events["page-faults"]["median"], 1000, 1000 + 3 * EXEC_FAULTS)
+        self.assertGreaterEqual(events["context-switches"]["median"], 5)
+
+    def test_warm_ups_and_preparations_run_and_are_not_counted(self):
+        (self.dir / "input").write_text("r")
+        options = ["--prepare", "printf p >>log", "--input", "input", "-r", 2, "-w", 1]
+        (events,) = self.bench(*options, "-e", FAULTS, "--shell", "cat >>log")
+        self.assertEqual((self.dir / "log").read_text(), "prprpr")
+        self.assertEqual(len(events[FAULTS]["runs"]), 2)
+
+    def test_commands_take_turns_in_an_order_that_the_seed_fixes(self):
+        def order(seed):
+            lines = ["printf a >>log", "printf b >>log"]
+            self.bench("-r", 12, "-w", 0, "-e", FAULTS, "--seed", seed, "--shell", *lines)
+            text = (self.dir / "log").read_text()
+            (self.dir / "log").unlink()
+            return [text[i : i + 2] for i in range(0, len(text), 2)]
+
+        self.assertEqual(set(order(1)), {"ab", "ba"})
+        self.assertEqual(order(1), order(1))
+        self.assertNotEqual(order(1), order(2))
+
+    def test_separated_lines_have_perfs_fields(self):
+        events = f"{FAULTS},software/config=999/u"
+        output = self.tool("bench", "-x", ";", "-r", 2, "-e", events, "--", *touch(1000)).stdout
+        faults, absent, *_ = [line.split(";") for line in output.splitlines()]
+        self.assertBetween(int(faults[0]), 1000, 1000 + EXEC_FAULTS)
+        self.assertEqual((faults[1:3], faults[4:]), (["", FAULTS], ["100.00", "", ""]))
+        self.assertGreater(int(faults[3]), 0)
+        self.assertEqual((absent[0], len(absent)), ("<not supported>", 7))
+
+    def test_csv_has_a_row_for_each_command_and_event(self):
+        commands = [*touch(1000), ":::", *touch(500)]
+        output = self.tool("bench", "--format", "csv", "-r", 3, "-e", FAULTS, *commands).stdout
+        rows = [row for row in csv.DictReader(output.splitlines()) if row["event"] == FAULTS]
+        self.assertEqual([row["verdict"] for row in rows], ["", "lower"])
+        self.assertWithin(float(rows[1]["change"]), -500 / int(rows[0]["median"]), 0.02)
+
+    def test_a_terminal_shows_progress_and_then_the_table(self):
+        shown = run_on_terminal(self, [TOOL, "bench", "-r", 3, "-e", FAULTS, "true"])
+        self.assertRegex(shown, r"(?s)\[#+ +\] run 3 of 4.*MEDIAN +MIN +SPREAD% +OUTLIERS")
+
+
+class Conditions(BenchTest):
+    def seen(self, *arguments, **options):
+        """What the command printed."""
+        output = self.tool("bench", *ONCE, "--show-output", *arguments, **options).stderr
+        return "".join(line for line in output.splitlines(True) if "cacheblame: " not in line)
+
+    def test_the_command_is_pinned_unless_told_otherwise(self):
+        self.assertEqual(self.seen("nproc"), "1\n")
+        self.assertEqual(self.seen("--no-pin", "nproc"), f"{len(CPUS)}\n")
+        self.assertEqual(self.seen("-C", ",".join(map(str, CPUS)), "nproc"), f"{len(CPUS)}\n")
+
+    def test_addresses_are_fixed_unless_told_otherwise(self):
+        for options, flag in ([], ADDR_NO_RANDOMIZE), (["--aslr"], 0):
+            personality = self.seen(*options, "cat", "/proc/self/personality")
+            self.assertEqual(int(personality, 16) & ADDR_NO_RANDOMIZE, flag)
+
+    def test_the_stack_starts_at_one_address_whatever_the_environment(self):
+        def start(*options):
+            stat = self.seen(*options, "cat", "/proc/self/stat", through=["env", "-i"])
+            return stat.split()[27]
+
+        more = ["--env", "A=" + "a" * 1001, "--env", "B="]
+        self.assertEqual(start(), start(*more))
+        self.assertNotEqual(start("--no-pad"), start("--no-pad", *more))
+        self.assertEqual(self.seen("--env", "A=kept", "printenv", "A"), "kept\n")
+
+
+class Failing(BenchTest):
+    def test_a_command_that_fails_in_a_later_run_leaves_nothing_and_shows_its_error(self):
+        line = "test ! -e ran || { printf 'no\\033[2J luck\\n' >&2; exit 7; }; touch ran"
+        result = self.tool("bench", "--db", "db", "-o", "out", "--shell", line, status=1)
+        self.assertIn("no\\x1b[2J luck", result.stderr)
+        self.assertIn("failed with status 7", result.stderr)
+        self.assertEqual(os.listdir(self.dir), ["ran"])
+
+    def test_a_crash_and_a_missing_command_are_named(self):
+        self.assertIn("signal 9", self.tool("bench", "--shell", "kill -9 $$", status=1).stderr)
+        self.assertIn("no such command", self.tool("bench", "no-such-thing", status=1).stderr)
+
+    def test_a_signal_ends_the_command_and_leaves_nothing(self):
+        for options in [], ["--simulate"]:
+            arguments = [*options, "--db", "db", "--show-output", "--shell", "echo $$; sleep 600"]
+            process = self.spawn(TOOL, "bench", *arguments, env={"TMPDIR": str(self.dir)})
+            while not (pid := read_line(process.stderr)).isdigit():
+                pass
+            process.send_signal(signal.SIGTERM)
+            self.assertIn("stopped by SIGTERM", self.finish(process, 1).stderr)
+            self.assertFalse(os.path.exists(f"/proc/{pid}"))
+            self.assertEqual(os.listdir(self.dir), [])
+
+    def test_bad_usage_is_refused_before_any_run(self):
+        for options in (
+            "-r 0",
+            "-x , -j",
+            "-C 0 --no-pin",
+            "-e no-such-event",
+            "--simulate -e page-faults",
+            "--name a --name b",
+            "--db a -o ./a",
+            "--label " + "x" * 300,
+            ":::",
+        ):
+            with self.subTest(options):
+                self.tool("bench", *options.split(), "touch", "ran", status=2)
+        self.tool("bench", "--db", "nowhere/db", "touch", "ran", status=1)
+        self.tool("bench", "-e", "software/config=999/u", "touch", "ran", status=1)
+        self.assertEqual(os.listdir(self.dir), [])
+
+    @unittest.skipIf(has_pmu(), "needs a machine without a PMU")
+    def test_a_hardware_event_is_never_replaced(self):
+        self.assertIn("--simulate", self.tool("bench", "-e", "cycles", "true", status=1).stderr)
+
+
+class Comparing(BenchTest):
+    """The noise is the workload's, from the seed; the machine adds a fault or two at most."""
+
+    def verdict(self, seed, other_pages):
+        (self.dir / "state").write_text(str(seed))
+        first, second = ([workload("jitter"), "state", n, 20] for n in (1000, other_pages))
+        _, events = self.bench("--seed", seed, "-e", FAULTS, "--", *first, ":::", *second)
+        self.assertGreater(events[FAULTS]["max"] - events[FAULTS]["min"], 5)
+        return events[FAULTS]["change"]["verdict"]
+
+    def test_a_command_differs_from_itself_in_at_most_one_of_twenty_trials(self):
+        verdicts = [self.verdict(seed, 1000) for seed in range(20)]
+        self.assertGreaterEqual(verdicts.count("same"), 19, verdicts)
+
+    def test_five_percent_more_faults_are_always_caught(self):
+        self.assertEqual([self.verdict(seed, 1053) for seed in range(20)], ["higher"] * 20)
+
+
+class Simulating(BenchTest):
+    def test_columns_miss_several_times_as_often_as_rows_and_again_the_same(self):
+        side = 1024
+        walks = [workload("matrix"), "rows", side, ":::", workload("matrix"), "columns", side]
+        rows, columns = self.bench("--simulate", "-r", 1, *walks)
+        again = self.bench("--simulate", "-r", 1, *walks, env={"ANOTHER": "x" * 99})
+        misses = "L1-dcache-load-misses"
+        self.assertWithin(rows[misses]["median"], side**2 / 8, slack=5000)
+        self.assertWithin(columns[misses]["median"], side**2, slack=5000)
+        for first, second in zip((rows, columns), again):
+            for name in misses, "cache-misses", "instructions":
+                self.assertEqual(first[name]["source"], "simulated")
+                self.assertWithin(second[name]["median"], first[name]["median"], 0.001)
+
+    def test_children_are_included_and_a_fork_without_exec_is_warned_of(self):
+        walk = f"{workload('matrix')} columns 512"
+        options = ["--simulate", "-r", 1, "-e", "L1-dcache-load-misses", "--shell"]
+        report = self.json("bench", *options, f"{walk}; {walk}; true")
+        self.assertWithin(report["results"][0]["events"][0]["median"], 2 * 512**2, slack=15000)
+        self.assertEqual(warning_codes(report), [])
+        report = self.json("bench", *options, "(true); true")
+        self.assertEqual(warning_codes(report), ["simulation-forked"])
+
+    def test_a_missing_valgrind_is_named(self):
+        result = self.tool("bench", "--simulate", "/bin/true", env={"PATH": "/none"}, status=1)
+        self.assertIn("install valgrind", result.stderr)

@@ -1,0 +1,251 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The database of `bench`, and `history`."""
+
+import csv
+import html.parser
+import os
+import shutil
+import signal
+import statistics
+
+from tests.support.bench import FAULTS, SAMPLES, BenchTest, database, events_of, touch
+from tests.support.tool import TOOL, warning_codes
+
+STORE = ["bench", "-r", 2, "-w", 0, "-e", FAULTS, "--db", "bench.db"]
+ROLES = {"instructions": "instructions", "cache-misses": "miss"}
+
+
+class HistoryTest(BenchTest):
+    def history(self, *arguments, **options):
+        return self.json("history", "--db", "bench.db", *arguments, **options)
+
+    def points(self, *arguments, event=FAULTS, **options):
+        return events_of(self.history(*arguments, **options)["benchmarks"][0])[event]["points"]
+
+    def labels(self):
+        return [point["label"] for point in self.points()]
+
+
+class Storing(HistoryTest):
+    def test_every_run_is_stored_with_its_commit_machine_and_encoding(self):
+        def git(*arguments):
+            identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+            return self.finish(self.spawn("git", *identity, *arguments)).stdout.strip()
+
+        (self.dir / "source").touch()
+        git("init")
+        git("add", "source")
+        git("commit", "-m", "first")
+        git("tag", "-a", "-m", "one", "v1")
+        (events,) = self.bench(*STORE[1:], "--label", "clean", *touch(1000))
+        (self.dir / "source").write_text("edited")
+        self.tool(*STORE, *touch(1000))
+        clean, edited = self.points()
+        self.assertEqual((clean["label"], clean["runs"]), ("clean", events[FAULTS]["runs"]))
+        self.assertEqual(clean["commit"], git("rev-parse", "HEAD"))
+        self.assertEqual(edited["commit"], clean["commit"] + "-dirty")
+        self.assertEqual((clean["host"], clean["kernel"]), os.uname()[1:3])
+        self.assertIn(("software:0x2:u",), self.query("SELECT encoding FROM metrics"))
+        self.assertEqual(self.query("PRAGMA user_version"), [(1,)])
+
+    def test_a_failing_command_adds_nothing(self):
+        self.tool(*STORE, "true")
+        before = (self.dir / "bench.db").read_bytes()
+        self.tool(*STORE, "true", ":::", "false", status=1)
+        self.assertEqual((self.dir / "bench.db").read_bytes(), before)
+
+    def test_writers_that_start_at_once_lose_nothing(self):
+        labels = [str(number) for number in range(12)]
+        for writer in [self.spawn(TOOL, *STORE, "--label", label, "true") for label in labels]:
+            self.finish(writer)
+        self.assertCountEqual(self.labels(), labels)
+        self.assertEqual(self.query("SELECT count(*) FROM runs"), [(12 * 3 * 2,)])
+
+    def killed_at(self, call, number):
+        """Whether a writer made that many such calls, and was killed as it began the last."""
+        trace = ["strace", "-o", "/dev/null", "-e", f"inject={call}:signal=KILL:when={number}"]
+        result = self.tool(*STORE, "--label", "killed", "true", through=trace, status=None)
+        self.assertIn(result.returncode, (0, -signal.SIGKILL), result.stderr)
+        return result.returncode != 0
+
+    def test_a_kill_at_any_write_loses_nothing_that_was_stored(self):
+        self.tool(*STORE, "--label", "kept", "true")
+        kept = self.points()
+        for call in "pwrite64", "/^unlink":
+            number = 1
+            while self.killed_at(call, number):
+                self.assertEqual(self.points(), kept, f"after {call} {number}")
+                number += 1 if number < 3 else 3
+            self.assertGreater(number, 1)
+            kept = self.points()
+        self.assertEqual(self.labels(), ["kept", "killed", "killed"])
+        self.assertEqual(self.query("PRAGMA integrity_check"), [("ok",)])
+
+    def test_a_kill_while_the_database_is_made_leaves_it_usable(self):
+        for number in 1, 2, 3, 5, 9:
+            (self.dir / "bench.db").unlink(missing_ok=True)
+            self.assertTrue(self.killed_at("pwrite64", number))
+            self.tool(*STORE, "--label", "next", "true")
+            self.assertEqual(self.labels(), ["next"])
+
+    def assertRefused(self, message):
+        def state():
+            return {path: (path.read_bytes(), path.stat().st_mtime) for path in self.dir.iterdir()}
+
+        before = state()
+        for command in [*STORE, "touch", "ran"], ["history", "--db", "bench.db"]:
+            self.assertIn(message, self.tool(*command, status=1).stderr)
+        self.assertEqual(state(), before)
+
+    def test_a_newer_database_is_refused_by_name_and_left_untouched(self):
+        self.tool(*STORE, "true")
+        self.query("PRAGMA user_version = 2")
+        self.assertRefused("bench.db has schema version 2, from a newer cacheblame")
+        self.query("PRAGMA journal_mode = WAL")
+        self.assertRefused("bench.db has schema version 2")
+
+    def test_another_programs_file_is_refused_and_left_untouched(self):
+        self.query("CREATE TABLE theirs (x)")
+        self.assertRefused("bench.db is not a database of cacheblame's")
+        (self.dir / "bench.db").write_text("notes\n")
+        self.assertRefused("bench.db is not a database of cacheblame's")
+
+    def test_names_that_sqlite_treats_specially_are_plain_files(self):
+        for name in ":memory:", "file:a?mode=memory":
+            self.tool(*STORE, "--db", name, "true")
+            self.assertEqual(len(self.points("--db", name)), 1)
+
+    def test_a_missing_database_is_not_made_by_reading_it(self):
+        self.assertIn("bench --db", self.tool("history", status=1).stderr)
+        self.assertEqual(os.listdir(self.dir), [])
+
+    def test_a_database_of_version_1_opens_and_takes_more(self):
+        shutil.copy(SAMPLES / "history-1.db", self.dir / "bench.db")
+        self.assertEqual(self.labels(), ["v1", "v2"])
+        old, new = self.points()
+        self.assertWithin(new["median"] - old["median"], 1000, slack=3)
+        self.assertEqual((new["commit"], new["verdict"]), ("2222222", "higher"))
+        self.tool(*STORE, "true")
+        self.assertEqual(len(self.history()["benchmarks"]), 2)
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes).get("class")))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+class Trends(HistoryTest):
+    """Results are made up, and written through the schema that the manual describes."""
+
+    def setUp(self):
+        super().setUp()
+        shutil.copy(SAMPLES / "history-1.db", self.dir / "bench.db")
+        with database(self.dir / "bench.db") as db:
+            db.execute("PRAGMA foreign_keys = ON")
+            db.execute("DELETE FROM benches")
+
+    def add(self, *results, cpu="one", source="hardware", name="parse", label=None):
+        """Each result is a count of faults, or a count for each of several events."""
+        with database(self.dir / "bench.db") as db:
+            db.execute("PRAGMA synchronous = OFF")
+
+            def insert(table, **row):
+                sql = f"INSERT INTO {table} ({','.join(row)}) VALUES ({','.join('?' * len(row))})"
+                return db.execute(sql, list(row.values())).lastrowid
+
+            for counts in results:
+                bench = insert("benches", cpu=cpu, label=label)
+                result = insert("results", bench=bench, name=name, command=name)
+                for event, value in (counts if type(counts) is dict else {FAULTS: counts}).items():
+                    texts = {"name": event, "source": source, "role": ROLES.get(event)}
+                    texts["unit"] = "ns" if event == "wall-time" else "count"
+                    texts["level"] = "LLC" if event == "cache-misses" else None
+                    metric = insert("metrics", result=result, at_most=0, state="exact", **texts)
+                    for run in 1, 2, 3:
+                        insert("runs", metric=metric, run=run, value=value)
+
+    def test_the_threshold_is_the_outer_fence_of_the_last_thirty_changes(self):
+        values = [1000, 5000] * 10 + [100000 + i * i * 37 % 1000 for i in range(32)]
+        self.add(*values)
+        sizes = [abs(new / old - 1) for old, new in zip(values, values[1:])]
+        q1, _, q3 = statistics.quantiles(sizes[-31:-1], method="inclusive")
+        self.assertAlmostEqual(self.points()[-1]["threshold"], q3 + 3 * (q3 - q1))
+
+    def test_one_rise_is_significant_for_a_steady_benchmark_and_not_for_a_noisy_one(self):
+        self.add(*[10000, 10010] * 6, 10500, name="steady")
+        self.add(*[10800, 10010] * 6, 10500, name="noisy")
+        self.assertEqual(self.points("--name", "steady")[-1]["verdict"], "higher")
+        self.assertEqual(self.points("--name", "noisy")[-1]["verdict"], "same")
+        self.history("--name", "steady", "--fail-over", 2, status=3)
+        self.history("--name", "steady", "--fail-over", 6)
+        self.assertIn("within-noise", warning_codes(self.history("--name=noisy", "--fail-over=2")))
+
+    def test_only_the_latest_result_can_fail_the_limit(self):
+        self.add(1000)
+        self.assertIn("not-checked", warning_codes(self.history("--fail-over", 5)))
+        self.add(1050)
+        self.history("--fail-over", 5)
+        self.history("--fail-over", 4.9, status=3)
+        self.add(1050)
+        self.history("--fail-over", 0)
+
+    def test_a_mistyped_filter_does_not_pass(self):
+        self.add(1000, 2000)
+        for option in "--name", "-e":
+            self.tool("history", "--db", "bench.db", "--fail-over", 1, option, "typo", status=1)
+
+    def test_different_cpus_are_compared_only_on_request_and_with_a_warning(self):
+        self.add(1000, 1500)
+        self.add(3000, cpu="two")
+        report = self.history("--fail-over", 5)
+        self.assertEqual([each["cpu"] for each in report["benchmarks"]], ["one", "two"])
+        self.assertEqual(warning_codes(report), ["different-cpus", "not-checked"])
+        report = self.history("--fail-over", 5, "--across-cpus", status=3)
+        self.assertEqual(warning_codes(report), ["different-cpus", "over-limit"])
+
+    def test_simulated_results_stay_apart_from_measured_ones(self):
+        self.add(1000)
+        self.add(3000, source="simulated")
+        report = self.history("--fail-over", 5, "--across-cpus")
+        self.assertEqual([each["simulated"] for each in report["benchmarks"]], [False, True])
+
+    def test_time_is_explained_by_instructions_and_misses_together(self):
+        for work in 10**6, 2 * 10**6:
+            for misses in 10**4, 2 * 10**4, 3 * 10**4:
+                time = 5000 + work // 2 + 80 * misses
+                self.add({"instructions": work, "cache-misses": misses, "wall-time": time})
+        model = self.history()["benchmarks"][0]["time_model"]
+        for key, value in {"r2": 1, "ns_per_instruction": 0.5, "ns_per_miss": 80}.items():
+            self.assertAlmostEqual(model[key], value)
+        self.assertAlmostEqual(model["r2_instructions"] + model["r2_misses"], 1)
+        self.assertIn("together explain 100%", self.tool("history", "--db", "bench.db").stdout)
+
+    def test_the_table_csv_and_chart_show_each_result_with_names_as_text(self):
+        name = '<script>"x"</script>\033[2J'
+        self.add(1000, 1000, 2000, name=name, label=name)
+        table, rows, page = (
+            self.tool("history", "--db", "bench.db", "--format", form).stdout
+            for form in ("table", "csv", "html")
+        )
+        self.assertNotIn("\033", table + rows + page)
+        self.assertIn("* 2,000", table)
+        medians = [row["median"] for row in csv.DictReader(rows.splitlines())]
+        self.assertEqual(medians, ["1000", "1000", "2000"])
+        page = Page(page)
+        self.assertEqual(page.tags.count(("circle", None)), 2)
+        self.assertEqual(page.tags.count(("path", "higher")), 1)
+        self.assertNotIn(("script", None), page.tags)
+        self.assertIn('<script>"x"</script>', page.text)
+
+    def test_the_output_never_replaces_the_database(self):
+        self.add(1000)
+        self.tool("history", "--db", "bench.db", "-o", self.dir / "bench.db", status=2)
+        self.assertEqual(len(self.points()), 1)

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""libcacheblame as it is installed: its files, its names, its examples and its ABI."""
+
+import re
+import shlex
+import shutil
+
+from tests.support.cgroups import private_cgroup
+from tests.support.faults import script
+from tests.support.tool import BUILD, ROOT, ToolTest, needs_root, read_line
+
+PREFIX = "/opt/cacheblame"
+HEADER = (ROOT / "include/cacheblame.h").read_text()
+PUBLIC = set(re.findall(r"CACHEBLAME_API [^;(]*?(cacheblame_\w+)\(", HEADER))
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+
+class LibraryTest(ToolTest):
+    def output(self, *command, status=0, **options):
+        return self.finish(self.spawn(*command, **options), status).stdout
+
+    def make(self, target, *variables):
+        """With nothing built or installed on the way."""
+        fixed = [f"BUILD={BUILD}", "CHECK_PACKAGES=no", "--old-file=library"]
+        environment = {"MAKEFLAGS": ""}
+        return self.output("make", "-C", ROOT, *fixed, target, *variables, env=environment)
+
+
+class Installed(LibraryTest):
+    def setUp(self):
+        super().setUp()
+        self.stage = self.dir / "stage"
+        self.lib = self.stage / PREFIX[1:] / "lib"
+        self.place = [f"DESTDIR={self.stage}", f"PREFIX={PREFIX}"]
+        self.make("install-lib", *self.place)
+
+    def flags(self, *options):
+        paths = {
+            "PKG_CONFIG_LIBDIR": f"{self.lib}/pkgconfig",
+            "PKG_CONFIG_SYSROOT_DIR": str(self.stage),
+        }
+        command = ["pkg-config", "--cflags", "--libs", *options, "cacheblame"]
+        return [*shlex.split(self.output(*command, env=paths)), f"-Wl,-rpath,{self.lib}"]
+
+    def example(self, name, *flags):
+        source = ROOT / f"docs/examples/{name}.c"
+        self.output("cc", "-std=c99", *STRICT, source, *(flags or self.flags()), "-o", name)
+        return self.dir / name
+
+    def assertRegionFaults(self, program):
+        """Its 16 MiB are read and then written, in small pages or in huge ones."""
+        faults = re.fullmatch(r"page-faults:u: (\d+)\n", self.output(program, "page-faults:u"))
+        self.assertBetween(int(faults[1]), 8, 2 * 4096 + 50)
+
+    def test_only_the_headers_names_are_exported(self):
+        for file, table in ("libcacheblame.so", "--dynamic"), ("libcacheblame.a", "--extern-only"):
+            symbols = self.output("nm", table, "--defined-only", self.lib / file)
+            self.assertEqual(set(re.findall(r"(?m)^\w+ [^A] (\w+)", symbols)), PUBLIC)
+
+    def test_no_terminal_http_or_database_library_is_linked(self):
+        loaded = self.output("ldd", self.lib / "libcacheblame.so")
+        self.assertIn("libbpf", loaded)
+        self.assertNotRegex(loaded + " ".join(self.flags("--static")), "curses|tinfo|event|sqlite")
+        self.assertIn("[libcacheblame.so.0]", self.output("readelf", "-d", self.example("region")))
+
+    def test_uninstall_removes_every_file(self):
+        self.make("uninstall-lib", *self.place)
+        self.assertEqual([path for path in self.stage.rglob("*") if not path.is_dir()], [])
+
+    def test_a_cxx_program_uses_it(self):
+        (self.dir / "main.cc").write_text(
+            "#include <cacheblame.h>\n#include <iostream>\n"
+            "int main() { std::cout << cacheblame_version(); }\n"
+        )
+        self.output("c++", "-std=c++11", *STRICT, "main.cc", *self.flags())
+        self.assertIn(f'CACHEBLAME_VERSION "{self.output("./a.out")}"', HEADER)
+
+    def test_the_archive_does_not_clash_with_a_programs_own_names(self):
+        (self.dir / "own.c").write_text("int error_set, dict_get, xmalloc, cplus_demangle;\n")
+        flags = [
+            flag.replace("-lcacheblame", "-l:libcacheblame.a") for flag in self.flags("--static")
+        ]
+        self.assertRegionFaults(self.example("region", "own.c", *flags))
+
+    def test_the_region_example_counts_its_faults(self):
+        self.assertRegionFaults(self.example("region"))
+
+    @needs_root
+    def test_the_top_processes_example_finds_the_busiest(self):
+        program = self.example("top_processes")
+        busy = self.spawn(*script("name the-busiest loop 1000000 { touch 10000 }"))
+        self.assertRegex(self.output(program, "page-faults"), rf" {busy.pid} the-busiest\n")
+
+    @needs_root
+    def test_the_cgroup_example_adds_up_its_faults(self):
+        cgroup = private_cgroup(self)
+        account = self.spawn(self.example("cgroup"), cgroup.name, "page-faults")
+        self.assertEqual(read_line(account.stdout), "page-faults: 0")
+        self.output(*script(f"cgroup {cgroup.child('below').path} touch 5000"))
+        totals = [int(read_line(account.stdout).split()[1]) for _ in range(2)]
+        while totals[-1] != totals[-2] or not totals[-1]:
+            totals.append(int(read_line(account.stdout).split()[1]))
+        self.assertBetween(totals[-1], 5000, 5200)
+
+
+class Abi(LibraryTest):
+    BASELINE = ROOT / "tests/abi/libcacheblame.abi"
+    # Those that define public functions.
+    SOURCES = [
+        path
+        for path in (ROOT / "src/session").glob("*.c")
+        if any(re.search(rf"(?m)^\S.*\b{name}\(", path.read_text()) for name in PUBLIC)
+    ]
+
+    def check(self, library, status, cwd):
+        return self.output(
+            ROOT / "tools/abi", "check", library, self.BASELINE, status=status, cwd=cwd
+        )
+
+    def check_edited(self, old, new, status):
+        """Builds the public functions with another header, and checks that."""
+        self.assertIn(old, HEADER)
+        shutil.copytree(ROOT / "include", self.dir / "include")
+        (self.dir / "include/cacheblame.h").write_text(HEADER.replace(old, new, 1))
+        includes = [f"-I{path}" for path in ("include", ROOT / "src", ROOT, BUILD / "gen")]
+        linking = (
+            f"-Wl,-soname,libcacheblame.so.0,--version-script={ROOT}/src/session/libcacheblame.map"
+        )
+        self.output(
+            "cc", "-g", "-D_GNU_SOURCE", "-fPIC", "-shared", *includes, linking, *self.SOURCES
+        )
+        return self.check("a.out", status, self.dir)
+
+    def test_the_library_keeps_the_abi_of_the_baseline(self):
+        self.check(BUILD / "libcacheblame.so", 0, ROOT)
+
+    def test_the_baseline_has_every_function_and_no_absolute_path(self):
+        baseline = self.BASELINE.read_text()
+        self.assertEqual(set(re.findall(r"<function-decl name='(\w+)'", baseline)), PUBLIC)
+        self.assertNotRegex(baseline, "='/")
+
+    def test_a_new_comment_passes(self):
+        self.check_edited("/* Never grows.", "/* It never grows.", 0)
+
+    def test_swapped_fields_fail(self):
+        report = self.check_edited("int pid;\n\tint tid;", "int tid;\n\tint pid;", 4)
+        self.assertIn("cacheblame_row", report)
+
+    def test_a_renumbered_constant_fails(self):
+        report = self.check_edited("CACHEBLAME_EXACT,", "CACHEBLAME_EXACT = 1,", 4)
+        self.assertIn("CACHEBLAME_EXACT", report)
+
+    def test_a_withdrawn_function_fails(self):
+        declaration = "CACHEBLAME_API size_t cacheblame_counters_size"
+        hidden = declaration.replace("CACHEBLAME_API", '__attribute__((visibility("hidden")))')
+        self.assertIn("cacheblame_counters_size", self.check_edited(declaration, hidden, 12))

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tests/unit/session/user.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#define FAULTS "page-faults:u"
+/* No kernel has a software event of this number. */
+#define MISSING "software/config=999/u"
+#define NR_THREADS 4
+
+#define OPEN(...) open_set((struct cacheblame_counters_opts){ __VA_ARGS__ })
+
+static struct cacheblame_error error;
+
+static struct cacheblame_reading read_event(struct cacheblame_counters *set, size_t event)
+{
+	struct cacheblame_reading reading = { .size = sizeof(reading) };
+
+	assert_ok(cacheblame_counters_read(set, event, &reading, NULL));
+	return reading;
+}
+
+static struct cacheblame_counters *open_set(struct cacheblame_counters_opts opts)
+{
+	struct cacheblame_counters *set;
+	const char *reason;
+
+	opts.size = sizeof(opts);
+	assert_ok(cacheblame_counters_open(&opts, &set, NULL));
+	reason = read_event(set, 0).reason;
+	if (geteuid() && reason && strstr(reason, "paranoid")) {
+		cacheblame_counters_close(set);
+		skip();
+	}
+	return set;
+}
+
+static void count_faults(struct cacheblame_counters *set, long count)
+{
+	assert_ok(cacheblame_counters_start(set, NULL));
+	fault(count);
+	assert_ok(cacheblame_counters_stop(set, NULL));
+}
+
+TEST(only_what_happens_between_start_and_stop_is_counted)
+{
+	struct cacheblame_counters *set = OPEN(.events = FAULTS);
+	struct cacheblame_reading reading;
+
+	fault(1000);
+	count_faults(set, 2000);
+	fault(1000);
+	count_faults(set, 500);
+	reading = read_event(set, 0);
+	assert_faults(reading.value, 2500);
+	assert_int_equal(reading.state, CACHEBLAME_EXACT);
+	assert_int_equal(reading.raw, reading.value);
+	assert_true(reading.running_ns > 0 && reading.running_ns == reading.enabled_ns);
+	assert_null(reading.reason);
+	cacheblame_counters_close(set);
+}
+
+TEST(not_measured_differs_from_zero)
+{
+	struct cacheblame_counters *set = OPEN(.events = "emulation-faults:u");
+
+	assert_int_equal(read_event(set, 0).state, CACHEBLAME_NOT_COUNTED);
+	assert_contains(read_event(set, 0).reason, "not been started");
+	count_faults(set, 1);
+	assert_int_equal(read_event(set, 0).state, CACHEBLAME_EXACT);
+	assert_int_equal(read_event(set, 0).value, 0);
+	cacheblame_counters_close(set);
+}
+
+TEST(an_absent_event_keeps_its_place_and_spares_the_others)
+{
+	struct cacheblame_counters *set = OPEN(.events = "minor-faults:u," MISSING "," FAULTS);
+
+	count_faults(set, 1000);
+	assert_int_equal(cacheblame_counters_size(set), 3);
+	assert_string_equal(read_event(set, 1).event, MISSING);
+	assert_int_equal(read_event(set, 1).state, CACHEBLAME_UNSUPPORTED);
+	assert_non_null(read_event(set, 1).reason);
+	assert_string_equal(read_event(set, 2).event, FAULTS);
+	assert_faults(read_event(set, 2).value, 1000);
+	cacheblame_counters_close(set);
+}
+
+TEST(a_set_with_no_working_event_says_so_and_does_not_start)
+{
+	struct cacheblame_counters *set = OPEN(.events = MISSING);
+	const char *code = NULL;
+
+	for (size_t i = 0; cacheblame_counters_warning(set, i, &code); i++)
+		continue;
+	assert_string_equal(code, "no-events");
+	assert_int_equal(cacheblame_counters_start(set, &error), -ENODEV);
+	assert_contains(error.message, read_event(set, 0).reason);
+	cacheblame_counters_close(set);
+}
+
+TEST(the_default_is_every_generic_cache_event)
+{
+	struct cacheblame_counters *set;
+
+	assert_ok(cacheblame_counters_open(NULL, &set, NULL));
+	assert_int_equal(cacheblame_counters_size(set), 7 * 3 * 2);
+	cacheblame_counters_close(set);
+}
+
+static void *fault_in_thread(void *unused UNUSED)
+{
+	fault(3000);
+	return NULL;
+}
+
+TEST(later_threads_count_only_with_inherit_and_a_reset_forgets_them)
+{
+	struct cacheblame_counters *own = OPEN(.events = FAULTS);
+	struct cacheblame_counters *all = OPEN(.events = FAULTS, .inherit = true);
+	pthread_t thread;
+
+	assert_ok(cacheblame_counters_start(own, NULL));
+	assert_ok(cacheblame_counters_start(all, NULL));
+	assert_ok(pthread_create(&thread, NULL, fault_in_thread, NULL));
+	assert_ok(pthread_join(thread, NULL));
+	assert_faults(read_event(own, 0).value, 0);
+	assert_faults(read_event(all, 0).value, 3000);
+	assert_ok(cacheblame_counters_reset(all, NULL));
+	fault(1000);
+	assert_faults(read_event(all, 0).value, 1000);
+	assert_ok(cacheblame_counters_stop(all, NULL));
+	assert_ok(cacheblame_counters_reset(all, NULL));
+	assert_true(!read_event(all, 0).value && !read_event(all, 0).enabled_ns);
+	cacheblame_counters_close(own);
+	cacheblame_counters_close(all);
+}
+
+TEST(another_process_counts_from_its_exec_and_can_be_read_after_its_end)
+{
+	struct cacheblame_counters *set;
+	int go[2], status;
+	char byte;
+	pid_t pid;
+
+	assert_ok(pipe(go));
+	pid = fork();
+	if (!pid) {
+		close(go[1]);
+		if (read(go[0], &byte, 1) == 0)
+			fault(5000);
+		execlp("true", "true", NULL);
+		_exit(127);
+	}
+	set = OPEN(.events = FAULTS, .pid = pid, .from_exec = true);
+	assert_int_equal(read_event(set, 0).state, CACHEBLAME_NOT_COUNTED);
+	close(go[0]);
+	close(go[1]);
+	assert_true(waitpid(pid, &status, 0) == pid && status == 0);
+	assert_int_equal(read_event(set, 0).state, CACHEBLAME_EXACT);
+	assert_in_range(read_event(set, 0).value, 1, 400);
+	cacheblame_counters_close(set);
+}
+
+struct worker {
+	pthread_t thread;
+	struct cacheblame_counters *set;
+	bool failed;
+};
+
+static void *use_set(void *argument)
+{
+	struct worker *worker = argument;
+
+	for (int i = 0; i < 2000; i++) {
+		struct cacheblame_reading reading = { .size = sizeof(reading) };
+
+		worker->failed |= cacheblame_counters_start(worker->set, NULL) ||
+				  cacheblame_counters_read(worker->set, i % 2, &reading, NULL) ||
+				  cacheblame_counters_reset(worker->set, NULL) ||
+				  cacheblame_counters_stop(worker->set, NULL) ||
+				  reading.state != CACHEBLAME_EXACT || reading.value > 20000;
+	}
+	return NULL;
+}
+
+TEST(threads_may_share_a_set)
+{
+	struct cacheblame_counters *set = OPEN(.events = FAULTS ",minor-faults:u");
+	struct worker workers[NR_THREADS] = {};
+
+	for (int i = 0; i < NR_THREADS; i++) {
+		workers[i].set = set;
+		assert_ok(pthread_create(&workers[i].thread, NULL, use_set, &workers[i]));
+	}
+	fault(10000);
+	for (int i = 0; i < NR_THREADS; i++) {
+		assert_ok(pthread_join(workers[i].thread, NULL));
+		assert_false(workers[i].failed);
+	}
+	assert_ok(cacheblame_counters_reset(set, NULL));
+	count_faults(set, 1000);
+	assert_faults(read_event(set, 1).value, 1000);
+	cacheblame_counters_close(set);
+}
+
+static int refusal(struct cacheblame_counters_opts opts)
+{
+	struct cacheblame_counters *set = (void *)&opts;
+	int ret;
+
+	opts.size = sizeof(opts);
+	ret = cacheblame_counters_open(&opts, &set, &error);
+	assert_null(set);
+	assert_int_equal(error.code, ret);
+	return ret;
+}
+
+#define REFUSAL(...) refusal((struct cacheblame_counters_opts){ __VA_ARGS__ })
+
+TEST(a_wrong_request_is_refused)
+{
+	struct cacheblame_counters *set = OPEN(.events = FAULTS);
+	struct cacheblame_reading reading = { .size = sizeof(reading) }, unsized = {};
+
+	assert_int_equal(REFUSAL(.events = "page-fualts"), -EINVAL);
+	assert_contains(error.message, "page-faults");
+	assert_int_equal(REFUSAL(.pid = -1), -EINVAL);
+	assert_int_equal(REFUSAL(.cpu = 1), -EINVAL);
+	assert_int_equal(REFUSAL(.cpu = -1, .one_cpu = true), -ENODEV);
+	assert_int_equal(REFUSAL(.events = FAULTS, .pid = INT32_MAX), -ESRCH);
+	count_faults(set, 1);
+	assert_int_equal(cacheblame_counters_read(set, 1, &reading, NULL), -ERANGE);
+	assert_int_equal(cacheblame_counters_read(set, 0, &unsized, NULL), -EINVAL);
+	assert_int_equal(cacheblame_counters_hits(set, 0, &reading, NULL), -EDOM);
+	cacheblame_counters_close(set);
+	cacheblame_counters_close(NULL);
+}
+
+TEST(a_set_leaves_no_descriptor_and_does_not_move_its_caller)
+{
+	int before = count_descriptors();
+	cpu_set_t allowed, after;
+
+	assert_ok(sched_getaffinity(0, sizeof(allowed), &allowed));
+	cacheblame_counters_close(OPEN(.events = "all:u", .cpu = sched_getcpu(), .one_cpu = true));
+	assert_int_equal(count_descriptors(), before);
+	assert_ok(sched_getaffinity(0, sizeof(after), &after));
+	assert_true(CPU_EQUAL(&allowed, &after));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(only_what_happens_between_start_and_stop_is_counted),
+		cmocka_unit_test(not_measured_differs_from_zero),
+		cmocka_unit_test(an_absent_event_keeps_its_place_and_spares_the_others),
+		cmocka_unit_test(a_set_with_no_working_event_says_so_and_does_not_start),
+		cmocka_unit_test(the_default_is_every_generic_cache_event),
+		cmocka_unit_test(later_threads_count_only_with_inherit_and_a_reset_forgets_them),
+		cmocka_unit_test(
+			another_process_counts_from_its_exec_and_can_be_read_after_its_end),
+		cmocka_unit_test(threads_may_share_a_set),
+		cmocka_unit_test(a_wrong_request_is_refused),
+		cmocka_unit_test(a_set_leaves_no_descriptor_and_does_not_move_its_caller),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
