@@ -108,9 +108,9 @@ struct snapshot {
 	struct event *events;
 	struct sampling *sampling; /* one for each event */
 
-	struct dict strings; /* the pool for every owner below */
-	struct dict tasks;   /* struct owner -> struct usage, as fine as the session's grouping */
-	struct dict cpus; /* the same weight by CPU; in sessions by CPU, whose tasks are threads */
+	struct dict strings;  /* the pool for every owner below */
+	struct dict tasks;    /* struct owner -> struct usage, as fine as the session's grouping */
+	struct dict cpus;     /* the same weight by CPU; only in sessions by CPU */
 	struct dict curves;   /* struct curve_key -> struct curve */
 	struct dict votes;    /* struct votes_key -> struct votes */
 	struct dict pressure; /* struct pressure_key -> struct pressure */

@@ -86,6 +86,11 @@ class Collector(FaultsTest):
         os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
         self.assertIn("target-gone", warning_codes(self.json("stat", *FAULTS, "-p", zombie.pid)))
 
+    def test_counting_the_machine_from_a_pid_namespace_says_what_is_out_of_sight(self):
+        inside = ("unshare", "--pid", "--mount-proc", "--fork")
+        report = self.json("stat", *FAULTS, "-d", 0.1, through=inside)
+        self.assertIn("pid-namespace", warning_codes(report))
+
     def test_a_shifted_clock_is_refused(self):
         if not os.path.exists("/proc/self/ns/time"):
             self.skipTest("needs time namespaces")

@@ -47,13 +47,12 @@ static int choose_unwinder(struct collector *collector, const struct cacheblame_
 		[CACHEBLAME_UNWIND_NONE] = UNWINDER_LEAF,
 	};
 	struct config *config = &collector->programs.config;
-	bool few_processes =
-		(config->by_pid || config->by_tid) && !config->by_cgroup && !config->by_comm;
+
 	enum cacheblame_unwind unwind = opts->profile ? opts->unwind : CACHEBLAME_UNWIND_NONE;
 	int ret = 0;
 
 	if (unwind == CACHEBLAME_UNWIND_AUTO)
-		unwind = few_processes ? CACHEBLAME_UNWIND_DWARF : CACHEBLAME_UNWIND_FP;
+		unwind = is_of_given_tasks(config) ? CACHEBLAME_UNWIND_DWARF : CACHEBLAME_UNWIND_FP;
 	if (unwind == CACHEBLAME_UNWIND_DWARF && !programs_can_copy_stacks()) {
 		unwind = CACHEBLAME_UNWIND_FP;
 		ret = warnings_add(
@@ -70,9 +69,12 @@ static int choose_unwinder(struct collector *collector, const struct cacheblame_
 
 static enum cacheblame_by grain_for(const struct cacheblame_session_opts *opts)
 {
-	if (opts->by == CACHEBLAME_BY_THREAD || opts->by == CACHEBLAME_BY_CPU)
+	bool by_cpu = opts->by == CACHEBLAME_BY_CPU;
+
+	/* A live view takes every grouping from one snapshot. */
+	if (opts->by == CACHEBLAME_BY_THREAD || (by_cpu && opts->mode != CACHEBLAME_MODE_COUNT))
 		return CACHEBLAME_BY_THREAD;
-	if (opts->by == CACHEBLAME_BY_CGROUP && !opts->profile)
+	if ((opts->by == CACHEBLAME_BY_CGROUP || by_cpu) && !opts->profile)
 		return CACHEBLAME_BY_CGROUP;
 	return CACHEBLAME_BY_PROCESS;
 }
@@ -97,8 +99,8 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 	config->nr_cpus = bank->nr_cpus;
 	config->all_cpus = bank->all_cpus;
 	config->hierarchy_id = mount->hierarchy_id;
-	config->cgroups_only = collector->ledger.grain == CACHEBLAME_BY_CGROUP;
 	config->per_cpu = opts->by == CACHEBLAME_BY_CPU;
+	config->cgroups_only = collector->ledger.grain == CACHEBLAME_BY_CGROUP && !config->per_cpu;
 	config->follow_waits = opts->mode & CACHEBLAME_MODE_OFF_CPU;
 	config->wait_stacks = config->follow_waits && opts->profile;
 
@@ -190,6 +192,18 @@ static int name_present_cgroups(struct collector *collector, struct cacheblame_e
 		   : 0;
 }
 
+static int warn_of_unseen_tasks(struct collector *collector, struct cacheblame_error *err)
+{
+	const struct config *config = &collector->programs.config;
+
+	if (collector->programs.control->pid_level && !is_of_given_tasks(config) &&
+	    warnings_add(
+		    &collector->warnings, "pid-namespace",
+		    "tasks outside this PID namespace are counted, but have no ids and no user symbols, and their waits count only from when they first run; in a container, share the host's PID namespace"))
+		return fail_no_memory(err);
+	return 0;
+}
+
 static int set_up(struct collector *collector, const struct cacheblame_session_opts *opts,
 		  struct cacheblame_error *err)
 {
@@ -213,7 +227,7 @@ static int set_up(struct collector *collector, const struct cacheblame_session_o
 	/* From here on the programs report what changes, so what is present can be listed. */
 	programs->control->wait_threshold_ns = SHORTEST_WAIT_THRESHOLD_NS;
 	return programs_attach(programs, err) ?: target_mark_present_tasks(programs, err) ?:
-	       name_present_cgroups(collector, err) ?: samplers_try(&collector->samplers, err);
+	       name_present_cgroups(collector, err) ?: warn_of_unseen_tasks(collector, err) ?: samplers_try(&collector->samplers, err);
 }
 
 int collector_open(const struct cacheblame_session_opts *opts, struct collector *lender,

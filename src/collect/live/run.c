@@ -135,8 +135,7 @@ bool collector_target_gone(struct collector *collector)
 	const struct config *config = &programs->config;
 	uint64_t address;
 
-	if (!is_measuring(collector) || config->whole_machine || config->by_cgroup ||
-	    config->by_comm || config->from_exec)
+	if (!is_measuring(collector) || !is_of_given_tasks(config) || config->from_exec)
 		return false;
 	/* An entry is proof of life. None is no proof of death: the map may have been full. */
 	return bpf_map_get_next_key(programs->maps.tasks, NULL, &address) == -ENOENT &&

@@ -14,6 +14,12 @@ struct target {
 	struct dict cgroups; /* path -> the hash of its name under its present parent */
 };
 
+/* Whether the target is just pids and tids, which nothing unrelated can join. */
+static inline bool is_of_given_tasks(const struct config *config)
+{
+	return !config->whole_machine && !config->by_cgroup && !config->by_comm;
+}
+
 /* Fails for what does not exist. Fills in the target's part of `config`. */
 int target_resolve(struct target *target, const struct cacheblame_session_opts *opts,
 		   const struct cgroup_mount *mount, struct config *config,
