@@ -99,7 +99,9 @@ class BesidePerf(StackTest):
         ours = self.stacks()
         ours.rows = [row for row in ours.rows if row["comm"] == "cc1plus"]
         unwound = sum(ours.through().values()) - sum(ours.through(DROPPED).values())
-        self.assertGreater(their_share, 0.9)
+        # With some address layouts perf 6.1 cannot unwind from libc, so its share is no floor.
+        self.assertGreater(their_share, 0)
+        self.assertGreaterEqual(ours.complete() / unwound, 0.98)
         # The tools count their periods apart, and so do not sample the very same faults.
         self.assertGreaterEqual(ours.complete() / unwound, their_share - 0.005)
 
