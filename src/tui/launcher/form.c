@@ -172,35 +172,41 @@ static int check_answered(const struct form *form, struct cacheblame_error *err)
 	return 0;
 }
 
+/* Before the program is added, so that an option without its value cannot take that. */
+static int parse_options(struct order *order, struct cacheblame_error *err)
+{
+	int result = add_word(order, NULL, err)
+			     ?: invocation_parse(&order->invocation, &recording,
+						 (int)--order->words.list.len, order->words.list.at,
+						 err);
+
+	if (result)
+		return result;
+	if (order->invocation.wants_help || *order->invocation.operands ||
+	    streq(order->words.list.at[order->words.list.len - 1], "--"))
+		return fail_usage(err, "%s: give only options there", questions[ASK_OPTIONS].label);
+	order->settings = order->invocation.settings;
+	if (order->settings->path && streq(order->settings->path, "-"))
+		return fail_usage(err, "-o: a profile is not text for a terminal");
+	return 0;
+}
+
 int order_make(struct order *order, const struct form *form, struct cacheblame_error *err)
 {
 	int result = check_answered(form, err) ?: add_word(order, recording.name, err);
 	size_t nr_options;
-	char **words;
 
 	if (streq(form->answers[ASK_TARGET].text, "machine"))
 		result = result ?: add_word(order, "-a", err);
 	for (enum question_id id = ASK_DIRECTORY; id < QUESTIONS; id++)
 		result = result ?: add_answer(order, form, id, err);
 	nr_options = order->words.list.len;
-	result = result ?: add_answer(order, form, ASK_PROGRAM, err) ?:
+	result = result ?: parse_options(order, err) ?: add_answer(order, form, ASK_PROGRAM, err) ?:
 		 add_answer(order, form, ASK_ARGUMENTS, err) ?: add_word(order, NULL, err);
 	if (result)
 		return result;
-
-	words = order->words.list.at;
-	result = invocation_parse(&order->invocation, &recording, (int)order->words.list.len - 1,
-				  words, err);
-	if (result)
-		return result;
-	if (order->invocation.wants_help ||
-	    order->invocation.operands != words + nr_options + form_asks(form, ASK_PROGRAM))
-		return fail_usage(err, "%s: give only options there, each with its value",
-				  questions[ASK_OPTIONS].label);
-	order->settings = order->invocation.settings;
-	order->command = *order->invocation.operands ? order->invocation.operands : NULL;
-	if (order->settings->path && streq(order->settings->path, "-"))
-		return fail_usage(err, "-o: a profile is not text for a terminal");
+	if (form_asks(form, ASK_PROGRAM))
+		order->command = order->words.list.at + nr_options + 1;
 	return measure_check(&order->settings->measure, order->command, err);
 }
 

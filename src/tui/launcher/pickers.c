@@ -98,7 +98,7 @@ void pick_cgroups(struct field *cgroups, const struct snapshot *frame)
 	menu_fill(&menu, cgroups);
 }
 
-/* On the tool's own thread, in a session that is never started. Returns `why`, or NULL. */
+/* On the tool's own thread, in a session that is never started. The cause is kept in `why`. */
 static const char *obstacle_to(enum cacheblame_unwind unwind, const char *events,
 			       struct cacheblame_error *why)
 {
@@ -116,7 +116,7 @@ static const char *obstacle_to(enum cacheblame_unwind unwind, const char *events
 	if (unwind != CACHEBLAME_UNWIND_DWARF && unwind != CACHEBLAME_UNWIND_LBR)
 		return NULL;
 	if (cacheblame_session_open(&opts, &session, why))
-		return why->message;
+		return strstr(why->message, ": ") ? strstr(why->message, ": ") + 2 : why->message;
 	array_for_each(warning, &session_warnings(session)->list) {
 		if (streq(warning->code, "dwarf-unavailable")) {
 			error_set(why, -ENOTSUP, false, "%s", warning->message);

@@ -13,8 +13,7 @@
 /* Columns of the grid that are not in the table of columns. */
 enum {
 	LIVE_STATE = COLUMN_IDS,
-	LIVE_TREND,
-	LIVE_TITLE
+	LIVE_TREND
 };
 
 #define NARROW_SCREEN 110
@@ -193,21 +192,10 @@ static struct cell trend_cell(const struct table *table, uint64_t identity, int 
 
 static struct cell tree_cell(const struct table *table, const struct owner *owner, char *scratch)
 {
-	char title[CGROUP_TITLE_SIZE], above[CGROUP_TITLE_SIZE];
-	const char *name;
-
-	if (!owner->cgroup)
-		return cell_text(kind_label(owner->kind));
-	if (*table->filter.text)
-		return cell_text(owner->cgroup);
-	/* A title belongs to the first cgroup on the path that has it. */
-	name = cgroup_leaf(owner->cgroup);
-	snprintf(scratch, DRAW_TEXT_SIZE, "%.*s", (int)sub_or_zero(name - owner->cgroup, 1),
-		 owner->cgroup);
-	if (cgroup_title(owner->cgroup, title) && !streq(title, cgroup_title(scratch, above) ?: ""))
-		name = title;
+	if (!owner->cgroup || *table->filter.text)
+		return cell_text(owner->cgroup ?: kind_label(owner->kind));
 	snprintf(scratch, DRAW_TEXT_SIZE, "%*s%s", (int)(2 * cgroup_depth(owner->cgroup)), "",
-		 name);
+		 cgroup_leaf(owner->cgroup));
 	return cell_text(scratch);
 }
 
@@ -249,8 +237,6 @@ static struct cell table_cell(const void *context, size_t index, const struct gr
 	case LIVE_TREND:
 		return trend_cell(table, row_identity(&row->owner, table->by), column->width,
 				  scratch);
-	case LIVE_TITLE:
-		return cell_text(cgroup_title(row->owner.cgroup, scratch) ?: "");
 	default:
 		return shared_cell(table, row, &table->columns.list.at[column->arg], scratch);
 	}
@@ -330,8 +316,6 @@ void table_fill_grid(const struct table *table, struct grid *grid)
 	if (table->by != CACHEBLAME_BY_COMM && table->by != CACHEBLAME_BY_CPU)
 		grid_column(grid, "", LIVE_STATE, .look = LOOK_ERROR);
 	array_for_each(column, &table->columns.list) {
-		if (column == lead && table->by == CACHEBLAME_BY_CGROUP && *table->filter.text)
-			grid_column(grid, "NAME", LIVE_TITLE, .fit = FIT_CUT_END);
 		if (table_title(table, column, title))
 			add_column(table, grid, column, title);
 		if (column == lead)
