@@ -2,6 +2,7 @@
 #include "cli/destination.h"
 
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include "cli/account.h"
 
@@ -91,6 +92,28 @@ struct output_file_opts callers_file(mode_t mode)
 		.uid = caller.uid,
 		.gid = caller.gid,
 	};
+}
+
+int destination_check(const struct output_settings *settings, const char *const *inputs,
+		      size_t nr_inputs, struct cacheblame_error *err)
+{
+	struct stat written, read;
+
+	if (settings->format == FORMAT_HTML && !settings->path && isatty(STDOUT_FILENO))
+		return with_remedy(err, fail_usage(err, "an HTML page is of no use on a terminal"),
+				   "try: -o page.html, and open that in a browser");
+	/* In `record`, -o names the profile; the same habit here must not destroy it. */
+	if (!settings->path || stat(settings->path, &written) || !S_ISREG(written.st_mode))
+		return 0;
+	for (size_t i = 0; i < nr_inputs; i++) {
+		if (stat(inputs[i], &read) == 0 && read.st_dev == written.st_dev &&
+		    read.st_ino == written.st_ino)
+			return with_remedy(
+				err,
+				fail_usage(err, "-o would overwrite the profile %s", inputs[i]),
+				"-o names the report; the profile is named without it");
+	}
+	return 0;
 }
 
 int destination_open(struct destination *destination, const struct output_settings *settings,

@@ -26,6 +26,9 @@ struct destination {
 	struct output_file file;
 };
 
+/* For a command that reads `inputs`: refuses to overwrite one, and a page on a terminal. */
+int destination_check(const struct output_settings *settings, const char *const *inputs,
+		      size_t nr_inputs, struct cacheblame_error *err);
 /* Call it before the work. A new file belongs to the user who called sudo. */
 int destination_open(struct destination *destination, const struct output_settings *settings,
 		     struct cacheblame_error *err);

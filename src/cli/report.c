@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/report/report.h"
 
-#include <sys/stat.h>
-
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/messages.h"
 #include "cli/report_filter.h"
 #include "output/heading.h"
+#include "output/html/html.h"
 #include "profile/load.h"
 
 struct report_settings {
@@ -82,30 +81,14 @@ static int collect_paths(struct inputs *files, const struct text_list *inputs, c
 	return add_path(files, DEFAULT_PROFILE) ? fail_no_memory(err) : 0;
 }
 
-/* In `record`, -o names the profile; the same habit here must not destroy it. */
-static int spare_inputs(const struct inputs *files, const char *output,
-			struct cacheblame_error *err)
-{
-	struct stat written, read;
-
-	if (!output || stat(output, &written) || !S_ISREG(written.st_mode))
-		return 0;
-	array_for_each(path, &files->list) {
-		if (stat(*path, &read) == 0 && read.st_dev == written.st_dev &&
-		    read.st_ino == written.st_ino)
-			return with_remedy(
-				err, fail_usage(err, "-o would overwrite the profile %s", *path),
-				"-o names the report; the profile is named without it");
-	}
-	return 0;
-}
-
 static int write_report(const struct report_settings *settings, const struct profile *profile,
 			struct destination *destination, struct cacheblame_error *err)
 {
 	CLEANUP(warnings_free) struct warnings notes = {};
 	const struct output *out = &destination->out;
-	int ret = report_write(profile, &settings->request, out, &notes, err);
+	int ret = out->format == FORMAT_HTML
+			  ? html_report(profile, settings->request.value, out->file, err)
+			  : report_write(profile, &settings->request, out, &notes, err);
 
 	if (ret)
 		return ret;
@@ -129,7 +112,7 @@ static int run_report(void *parsed, char **operands)
 
 	if (report_check(&settings->request, settings->output.format, &err) ||
 	    collect_paths(&files, &settings->inputs, operands, &err) ||
-	    spare_inputs(&files, settings->output.path, &err) ||
+	    destination_check(&settings->output, files.list.at, files.list.len, &err) ||
 	    destination_open(&destination, &settings->output, &err) ||
 	    profiles_load(files.list.at, files.list.len, &filter, &profile, &err) ||
 	    write_report(settings, profile, &destination, &err))
@@ -150,6 +133,8 @@ static const struct command_options options[] = {
 
 static const struct example examples[] = {
 	{ "cacheblame report", "the summary of the last recording" },
+	{ "cacheblame report --format html -o report.html",
+	  "one page with flame graphs and every view" },
 	{ "cacheblame report --view functions --sort total", "functions, with all that they call" },
 	{ "cacheblame report --view off-cpu --sort reload", "the waits that cost the most misses" },
 	{ "cacheblame report --view evictors --by cgroup", "which neighbour is to blame" },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Folded stacks, for flame graphs: "command;root;...;leaf_[k] weight". */
+#include "output/report/folded.h"
+
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -10,14 +11,14 @@
 struct line {
 	const char *const *frames;
 	size_t depth;
-	uint64_t weight;
+	const uint64_t *weights;
 };
 
 /* Lines are lists of interned frames, so memory follows the profile and not the output. */
 struct folder {
 	struct dict spelled; /* a raw name and its side -> its frame */
 	struct dict frames;
-	struct dict weights; /* a line's frames -> uint64_t */
+	struct dict weights; /* a line's frames -> uint64_t[FOLDED_COLUMNS] */
 	ARRAY(const char *) current;
 	ARRAY(struct line) lines;
 };
@@ -50,14 +51,21 @@ static int add_frame(struct folder *folder, const char *name, bool kernel)
 	return *slot ? 0 : -ENOMEM;
 }
 
-static int add_site(struct folder *folder, const struct site_key *site, uint64_t weight)
+const char *root_name(const struct owner *owner, const char *command)
 {
-	const char *command = cell_comm(&site->owner).text, *marker = stack_marker(site->stack);
-	uint64_t *sum;
+	if (!command || owner->kind != CACHEBLAME_KIND_TASK)
+		command = cell_comm(owner).text;
+	return command && *command ? command : "[unnamed]";
+}
+
+/* The weights of the site's line, or NULL. */
+static uint64_t *line_of(struct folder *folder, const struct site_key *site, const char *command)
+{
+	const char *marker = stack_marker(site->stack);
 	int ret;
 
 	folder->current.len = 0;
-	ret = add_frame(folder, command && *command ? command : "[unnamed]", false);
+	ret = add_frame(folder, root_name(&site->owner, command), false);
 	if (marker)
 		ret = ret ?: add_frame(folder, marker, false);
 	for (size_t i = stack_depth(site->stack); i--;) {
@@ -69,12 +77,29 @@ static int add_site(struct folder *folder, const struct site_key *site, uint64_t
 						   location->kernel);
 	}
 	if (ret)
-		return ret;
-	sum = dict_get(&folder->weights, folder->current.at, folder->current.len * sizeof(char *),
-		       sizeof(*sum));
-	if (!sum)
-		return -ENOMEM;
-	*sum += weight;
+		return NULL;
+	return dict_get(&folder->weights, folder->current.at, folder->current.len * sizeof(char *),
+			FOLDED_COLUMNS * sizeof(uint64_t));
+}
+
+static int add_column(struct folder *folder, const struct folded_column *column, size_t index)
+{
+	const struct weighing *weighing = column->weighing;
+
+	for (struct site site = {}; weighing_next(weighing, &site);) {
+		uint64_t weight = site.sums[weighing->lead].weight, *weights;
+
+		if (!weight)
+			continue;
+		weights = line_of(folder, &site.key.site, column->command);
+		if (!weights)
+			return -ENOMEM;
+		weights[index] += weight;
+	}
+	if (column->scale > 0) {
+		dict_for_each(uint64_t, weights, &folder->weights)
+			weights[index] = whole_number((double)weights[index] * column->scale);
+	}
 	return 0;
 }
 
@@ -105,7 +130,7 @@ static int compare_lines(const void *first, const void *second)
 	return COMPARE(a->depth, b->depth);
 }
 
-static int print_lines(struct folder *folder, FILE *file)
+static int print_lines(struct folder *folder, FILE *file, size_t nr_columns)
 {
 	dict_for_each(uint64_t, weight, &folder->weights) {
 		struct line *line = array_push(&folder->lines);
@@ -113,7 +138,7 @@ static int print_lines(struct folder *folder, FILE *file)
 		if (!line)
 			return -ENOMEM;
 		*line = (struct line){ dict_key(weight), dict_key_size(weight) / sizeof(char *),
-				       *weight };
+				       weight };
 	}
 	array_sort(&folder->lines, compare_lines);
 	array_for_each(line, &folder->lines) {
@@ -121,7 +146,9 @@ static int print_lines(struct folder *folder, FILE *file)
 			fputs(line->frames[i], file);
 			fputc(i + 1 < line->depth ? ';' : ' ', file);
 		}
-		fprintf(file, "%" PRIu64 "\n", line->weight);
+		for (size_t i = 0; i < nr_columns; i++)
+			fprintf(file, "%" PRIu64 "%c", line->weights[i],
+				i + 1 < nr_columns ? ' ' : '\n');
 	}
 	return 0;
 }
@@ -135,15 +162,20 @@ static void folder_free(struct folder *folder)
 	array_free(&folder->lines);
 }
 
+int folded_write(FILE *file, const struct folded_column *columns, size_t nr_columns)
+{
+	CLEANUP(folder_free) struct folder folder = {};
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < nr_columns; i++)
+		ret = add_column(&folder, &columns[i], i);
+	return ret ?: print_lines(&folder, file, nr_columns);
+}
+
 int folded_view(struct report *report)
 {
 	CLEANUP(weighing_free) struct weighing weighing = {};
-	CLEANUP(folder_free) struct folder folder = {};
-	int ret = report_weigh(report, &weighing);
+	const struct folded_column column = { .weighing = &weighing };
 
-	for (struct site site = {}; !ret && weighing_next(&weighing, &site);) {
-		if (site.sums[weighing.lead].weight)
-			ret = add_site(&folder, &site.key.site, site.sums[weighing.lead].weight);
-	}
-	return ret ?: print_lines(&folder, report->out->file);
+	return report_weigh(report, &weighing) ?: folded_write(report->out->file, &column, 1);
 }

@@ -66,8 +66,9 @@ int report_check(const struct report_request *request, enum format format,
 {
 	const char *view = view_names[request->view];
 
-	if (format == FORMAT_HTML)
-		return fail_usage(err, "a view is written as table, json, csv or folded");
+	if (format == FORMAT_HTML && (request->view || request->by != CACHEBLAME_BY_PROCESS))
+		return with_remedy(err, fail_usage(err, "the HTML page holds every view"),
+				   "try: --format html without --view and --by");
 	if (format == FORMAT_FOLDED && !views[request->view].folds)
 		return with_remedy(err, fail_usage(err, "the %s view has no folded form", view),
 				   "try: --format folded with --view stacks or --view off-cpu");

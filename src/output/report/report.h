@@ -36,7 +36,7 @@ int report_check(const struct report_request *request, enum format format,
 /*
  * Writes one view. Where the profile cannot support it, or a part of it, the rows are left out and
  * the reason is given: inside a table or JSON, and otherwise in `aside`, which may be NULL. The
- * profile's own warnings are part of JSON only; the caller says them.
+ * profile's own warnings are part of JSON only; the caller says them. For HTML, see html/html.h.
  */
 int report_write(const struct profile *profile, const struct report_request *request,
 		 const struct output *out, struct warnings *aside, struct cacheblame_error *err);

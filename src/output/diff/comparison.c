@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/diff/comparison.h"
+
+#include "base/duration.h"
+#include "output/report/folded.h"
+#include "profile/merge.h"
+
+/* One recording may be this many times as long as the other without a word. */
+#define LIKE_DURATIONS 1.25
+
+#define warn(comparison, ...) warnings_add(&(comparison)->outcome->warnings, __VA_ARGS__)
+
+static const struct snapshot *snapshot_of(const struct comparison *comparison, enum side side)
+{
+	return comparison->request->profiles[side]->snapshot;
+}
+
+static int pass_on(struct comparison *comparison, enum side side, const struct warnings *warnings)
+{
+	array_for_each(warning, &warnings->list) {
+		if (warn(comparison, warning->code, "%s: %s", comparison->request->paths[side],
+			 warning->message))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int weigh_side(struct comparison *comparison, enum side side, const char *value,
+		      struct cacheblame_error *err)
+{
+	const struct profile *profile = comparison->request->profiles[side];
+	const char *path = comparison->request->paths[side];
+	struct report *report = &comparison->reports[side];
+	struct cacheblame_error why;
+
+	*report = (struct report){ .profile = profile, .snapshot = profile->snapshot, .err = err };
+	if (measure_find(profile, value, &report->measure, &why))
+		return with_remedy(err, fail(err, -ENODATA, "%s: %s", path, why.message), "%s",
+				   why.remedy);
+	if (!measure_of_waits(report->measure) &&
+	    profile->recording.mode == CACHEBLAME_MODE_OFF_CPU)
+		return with_remedy(err,
+				   fail(err, -ENODATA, "%s has only waits (--mode off-cpu)", path),
+				   "try: --value off-cpu");
+	if (report_weigh(report, &comparison->weighings[side]) || report->failed)
+		return -ENOMEM;
+	return paths_build(&comparison->paths[side], &comparison->weighings[side])
+		       ?: pass_on(comparison, side, &profile->snapshot->warnings)
+		       ?: pass_on(comparison, side, &report->notes);
+}
+
+/* The one name of all of a profile's tasks, or NULL. */
+static const char *only_command(const struct snapshot *snapshot)
+{
+	const char *only = NULL;
+
+	dict_for_each(struct usage, usage, &snapshot->tasks) {
+		const struct owner *owner = dict_key(usage);
+
+		if (owner->kind != CACHEBLAME_KIND_TASK)
+			continue;
+		if (!owner->comm || (only && only != owner->comm))
+			return NULL;
+		only = owner->comm;
+	}
+	return only;
+}
+
+/* Two builds of one program often differ in name alone. */
+static int match_commands(struct comparison *comparison)
+{
+	const char *before = only_command(snapshot_of(comparison, OLD));
+	const char *after = only_command(snapshot_of(comparison, NEW));
+
+	if (!before || !after || streq(before, after))
+		return 0;
+	comparison->command = after;
+	return warn(comparison, "renamed", "%s is compared with %s, and shown under that name",
+		    before, after);
+}
+
+static int warn_of_differences(struct comparison *comparison)
+{
+	const struct diff_request *request = comparison->request;
+	const struct snapshot *old = snapshot_of(comparison, OLD),
+			      *new = snapshot_of(comparison, NEW);
+	enum cacheblame_unwind before = request->profiles[OLD]->recording.unwind;
+	enum cacheblame_unwind after = request->profiles[NEW]->recording.unwind;
+	size_t event = comparison->reports[NEW].measure.event;
+	int ret = 0;
+
+	if (!request->normalise &&
+	    (double)MAX(old->duration_ns, new->duration_ns) >
+		    LIKE_DURATIONS * (double)MIN(old->duration_ns, new->duration_ns))
+		ret = warn(
+			comparison, "durations-differ",
+			"the recordings took %s and %s; unless both hold the same work, compare shares with --normalise",
+			duration_text(old->duration_ns), duration_text(new->duration_ns));
+	if (!ret && before != after)
+		ret = warn(
+			comparison, "unwinders-differ",
+			"the unwinders differ (%s and %s), which changes stacks and totals of functions by itself",
+			recording_unwind_names[before], recording_unwind_names[after]);
+	if (!ret && !streq(old->events[event].meaning, new->events[event].meaning))
+		ret = warn(comparison, "meanings-differ", "%s counts two things: %s, and %s",
+			   new->events[event].name, old->events[event].meaning,
+			   new->events[event].meaning);
+	return ret;
+}
+
+static bool has_exact_counts(const struct comparison *comparison, enum side side)
+{
+	const struct report *report = &comparison->reports[side];
+
+	return report->measure.kind == MEASURE_EVENT && !report->profile->has_focus &&
+	       snapshot_total(report->snapshot, report->measure.event, NULL).state ==
+		       CACHEBLAME_EXACT;
+}
+
+/* Waits differ too much for one's length to say anything about another's. */
+static double usual_period(const struct report *report, const struct series *series)
+{
+	if (measure_of_waits(report->measure))
+		return 0;
+	if (series->whole.samples)
+		return (double)series->whole.weight / (double)series->whole.samples;
+	return (double)MAX(report->snapshot->sampling[report->measure.event].period,
+			   series->whole.weight);
+}
+
+static int set_scale(struct yardstick *yardstick, const struct diff_request *request,
+		     struct cacheblame_error *err)
+{
+	yardstick->scale = 1;
+	if (!request->normalise)
+		return 0;
+	for (enum side side = OLD; side < SIDES; side++) {
+		if (!yardstick->whole[side])
+			return with_remedy(err,
+					   fail(err, -ENODATA, "%s has no weight, and so no shares",
+						request->paths[side]),
+					   "try: without --normalise");
+	}
+	yardstick->scale = (double)yardstick->whole[NEW] / (double)yardstick->whole[OLD];
+	return 0;
+}
+
+static int make_yardsticks(struct comparison *comparison, struct cacheblame_error *err)
+{
+	struct yardstick *sampled = &comparison->sampled;
+	struct yardstick counted = { .period = { 1, 1 }, .exact = true };
+
+	sampled->reload = comparison->reports[NEW].measure.kind == MEASURE_RELOAD;
+	for (enum side side = OLD; side < SIDES; side++) {
+		const struct weighing *weighing = &comparison->weighings[side];
+		const struct series *series = &weighing->series[weighing->lead];
+		const struct report *report = &comparison->reports[side];
+
+		sampled->whole[side] = series->whole.weight;
+		sampled->period[side] = usual_period(report, series);
+		counted.exact &= has_exact_counts(comparison, side);
+		counted.whole[side] =
+			snapshot_total(report->snapshot, report->measure.event, NULL).value;
+	}
+	comparison->owned = counted.exact ? counted : *sampled;
+	return set_scale(sampled, comparison->request, err)
+		       ?: set_scale(&comparison->owned, comparison->request, err);
+}
+
+struct amount path_amount(const struct comparison *comparison, enum side side,
+			  const struct path_sum *sum)
+{
+	const struct weighing *weighing = &comparison->weighings[side];
+	enum reload_state state = weighing_state(weighing, weighing->lead, &sum->path->owner);
+
+	return (struct amount){ .sum = sum->sums[weighing->lead],
+				.known = state != RELOAD_UNKNOWN,
+				.partial = state != RELOAD_ESTIMATE };
+}
+
+static void add_up_total(struct comparison *comparison)
+{
+	struct amount *amounts = comparison->total.amounts;
+
+	for (enum side side = OLD; side < SIDES; side++) {
+		uint64_t count = comparison->owned.whole[side];
+
+		array_for_each(sum, &comparison->paths[side].list)
+			amount_add(&amounts[side], path_amount(comparison, side, sum));
+		if (comparison->owned.exact)
+			amounts[side].sum = (struct sample_sum){ count, count };
+	}
+	comparison->total.shift = shift_of(amounts, &comparison->owned);
+}
+
+struct leaf {
+	uint32_t call;
+	enum side side;
+	struct amount amount;
+};
+
+static int build_tree(struct comparison *comparison)
+{
+	CLEANUP(array_free) ARRAY(struct leaf) leaves = {};
+	struct call_tree *tree = &comparison->tree;
+
+	for (enum side side = OLD; side < SIDES; side++) {
+		array_for_each(sum, &comparison->paths[side].list) {
+			const char *command = root_name(&sum->path->owner, comparison->command);
+			struct amount amount = path_amount(comparison, side, sum);
+			struct leaf *leaf;
+
+			if (!amount.sum.weight && !amount.partial)
+				continue;
+			leaf = array_push(&leaves);
+			if (!leaf || call_tree_add(tree, command, sum->path, &leaf->call))
+				return -ENOMEM;
+			leaf->side = side;
+			leaf->amount = amount;
+		}
+	}
+	comparison->calls = calloc(tree->calls.len + 1, sizeof(*comparison->calls));
+	if (!comparison->calls)
+		return -ENOMEM;
+	array_for_each(leaf, &leaves) {
+		amount_add(&comparison->calls[leaf->call].self[leaf->side], leaf->amount);
+		for (uint32_t at = leaf->call;; at = tree->calls.at[at].parent) {
+			amount_add(&comparison->calls[at].total[leaf->side], leaf->amount);
+			if (at == CALL_ROOT)
+				break;
+		}
+	}
+	return 0;
+}
+
+int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
+{
+	const struct diff_request *request = comparison->request;
+	const struct profile *old = request->profiles[OLD], *new = request->profiles[NEW];
+	const char *value = request->value;
+	char name[MEASURE_NAME_SIZE];
+	struct measure usual;
+	int ret = profile_check_events(old, request->paths[OLD], new, request->paths[NEW], err)
+			  ?: measure_find(new, NULL, &usual, err);
+
+	if (ret)
+		return ret;
+	ret = weigh_side(comparison, NEW, value ?: measure_name(new->snapshot, usual, name), err);
+	if (ret)
+		return ret;
+	/* By its full name, since "misses" may be another event in the old profile. */
+	ret = weigh_side(comparison, OLD, compared_series(comparison)->name, err)
+		      ?: match_commands(comparison)
+		      ?: warn_of_differences(comparison) ?: make_yardsticks(comparison, err);
+	if (ret)
+		return ret;
+	add_up_total(comparison);
+	return build_tree(comparison);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	free(comparison->calls);
+	call_tree_free(&comparison->tree);
+	for (enum side side = OLD; side < SIDES; side++) {
+		paths_free(&comparison->paths[side]);
+		weighing_free(&comparison->weighings[side]);
+		warnings_free(&comparison->reports[side].notes);
+	}
+}

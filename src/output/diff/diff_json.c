@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include <math.h>
+
+#include "output/diff/comparison.h"
+#include "output/report/frames.h"
+
+static json_t *real_to_json(double value)
+{
+	return cell_to_json(cell_number(value));
+}
+
+static json_t *rounded_to_json(double value)
+{
+	return isnan(value)
+		       ? json_null()
+		       : json_integer((json_int_t)whole_number(fabs(value)) * (value < 0 ? -1 : 1));
+}
+
+static json_t *amount_to_json(const struct amount *amount, const struct yardstick *yardstick,
+			      enum side side)
+{
+	enum reload_state state = amount_state(amount);
+	double weight = state == RELOAD_UNKNOWN ? NAN : (double)amount->sum.weight;
+	json_t *object = json_object();
+
+	json_put(&object, "weight",
+		 state == RELOAD_UNKNOWN ? json_null() : count_to_json(amount->sum.weight));
+	json_put(&object, "share",
+		 cell_to_json(cell_share(weight, (double)yardstick->whole[side])));
+	json_put(&object, "samples",
+		 yardstick->exact ? json_null() : count_to_json(amount->sum.samples));
+	if (yardstick->reload)
+		json_put(&object, "reload_state", json_string(reload_state_names[state]));
+	return object;
+}
+
+static json_t *with_pairing(json_t *object, const struct pairing *pairing,
+			    const struct yardstick *yardstick)
+{
+	json_put(&object, "old", amount_to_json(&pairing->amounts[OLD], yardstick, OLD));
+	json_put(&object, "new", amount_to_json(&pairing->amounts[NEW], yardstick, NEW));
+	json_put(&object, "change", rounded_to_json(pairing->shift.by));
+	json_put(&object, "relative", real_to_json(pairing->shift.relative));
+	json_put(&object, "noise", rounded_to_json(pairing->shift.noise));
+	json_put(&object, "verdict", json_string(shift_verdict_names[pairing->shift.verdict]));
+	return object;
+}
+
+static json_t *stack_to_json(const struct comparison *comparison, uint32_t leaf)
+{
+	CLEANUP(freep) struct path *path = path_of_call(&comparison->tree, leaf);
+	json_t *object = path ? path_to_json(path) : NULL;
+	static const char *const unmatched[] = { "kind", "pid", "start_ns", "cgroup" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(unmatched); i++)
+		json_object_del(object, unmatched[i]);
+	return object;
+}
+
+static json_t *identity_to_json(const struct comparison *comparison, enum diff_by by,
+				const struct diff_row *row)
+{
+	struct owner owner = owner_of_kind(row->kind);
+
+	switch (by) {
+	case DIFF_BY_FUNCTION:
+		return json_pack("{sosb}", "function", name_to_json(row->name), "kernel",
+				 row->kernel);
+	case DIFF_BY_STACK:
+		return stack_to_json(comparison, row->call);
+	case DIFF_BY_PROCESS:
+		owner.comm = row->kind == CACHEBLAME_KIND_TASK ? row->name : NULL;
+		return owner_to_json(&owner, CACHEBLAME_BY_COMM);
+	default:
+		owner.cgroup = row->name;
+		return owner_to_json(&owner, CACHEBLAME_BY_CGROUP);
+	}
+}
+
+json_t *diff_row_to_json(const struct comparison *comparison, const struct diff_rows *rows,
+			 const struct diff_row *row)
+{
+	json_t *object = with_pairing(identity_to_json(comparison, rows->by, row), &row->self,
+				      &rows->yardstick);
+
+	if (rows->by == DIFF_BY_FUNCTION)
+		json_put(&object, "total",
+			 with_pairing(json_object(), &row->total, &rows->yardstick));
+	return object;
+}
+
+static json_t *side_to_json(const struct comparison *comparison, enum side side)
+{
+	json_t *object = report_to_json(&comparison->reports[side]);
+
+	json_object_del(object, "schema");
+	json_object_del(object, "view");
+	json_put(&object, "path", name_to_json(comparison->request->paths[side]));
+	return object;
+}
+
+static json_t *limit_to_json(const struct comparison *comparison)
+{
+	const char *reason = comparison->outcome->over_limit;
+
+	if (comparison->request->fail_over < 0)
+		return json_null();
+	return json_pack("{sfsbso}", "percent", comparison->request->fail_over, "over", *reason,
+			 "reason", name_to_json(*reason ? reason : NULL));
+}
+
+json_t *diff_to_json(const struct comparison *comparison, const struct diff_rows *rows)
+{
+	const struct series *series = compared_series(comparison);
+	json_t *object = json_pack("{siss}", "schema", JSON_SCHEMA, "by", diff_by_names[rows->by]);
+
+	json_put(&object, "value", name_to_json(series->name));
+	json_put(&object, "unit", json_string(series->is_time ? "nanoseconds" : "count"));
+	json_put(&object, "normalised", json_boolean(comparison->request->normalise));
+	json_put(&object, "scale", real_to_json(rows->yardstick.scale));
+	json_put(&object, "old", side_to_json(comparison, OLD));
+	json_put(&object, "new", side_to_json(comparison, NEW));
+	json_put(&object, "total",
+		 with_pairing(json_object(), &comparison->total, &comparison->owned));
+	json_put(&object, "limit", limit_to_json(comparison));
+	json_put(&object, "warnings", warnings_to_json(&comparison->outcome->warnings));
+	return object;
+}

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Rows are matched by name: pids, addresses and the paths of files differ from run to run. */
+#include <math.h>
+
+#include "output/diff/comparison.h"
+#include "output/report/folded.h"
+
+static struct diff_row *row_for(struct diff_rows *rows, struct diff_row model)
+{
+	const char *name = model.name ? dict_intern(&rows->names, model.name) : NULL;
+	const uintptr_t key[] = { (uintptr_t)name, model.kind, model.kernel, model.call };
+	struct diff_row *row, **slot;
+
+	if (model.name && !name)
+		return NULL;
+	row = dict_get(&rows->by_key, key, sizeof(key), sizeof(*row));
+	if (!row || row->order)
+		return row;
+	slot = array_push(&rows->list);
+	if (!slot)
+		return NULL;
+	*row = model;
+	row->name = name;
+	row->order = rows->list.len;
+	return *slot = row;
+}
+
+static void add_amounts(struct pairing *pairing, const struct amount amounts[SIDES])
+{
+	for (enum side side = OLD; side < SIDES; side++)
+		amount_add(&pairing->amounts[side], amounts[side]);
+}
+
+static bool is_something(const struct amount amounts[SIDES])
+{
+	return amounts[OLD].sum.weight || amounts[OLD].partial || amounts[NEW].sum.weight ||
+	       amounts[NEW].partial;
+}
+
+/* A stack counts once in a function's total, however often it recurses. */
+static int add_functions(struct diff_rows *rows, const struct comparison *comparison, uint32_t leaf)
+{
+	const struct call_tree *tree = &comparison->tree;
+	const struct amount *amounts = comparison->calls[leaf].self;
+
+	for (const struct call *call = &tree->calls.at[leaf]; call->parent != CALL_ROOT;
+	     call = &tree->calls.at[call->parent]) {
+		struct diff_row *row =
+			row_for(rows, (struct diff_row){ .name = tree->names.at[call->name],
+							 .kernel = call->kernel });
+
+		if (!row)
+			return -ENOMEM;
+		if (call == &tree->calls.at[leaf])
+			add_amounts(&row->self, amounts);
+		if (row->last_call != leaf)
+			add_amounts(&row->total, amounts);
+		row->last_call = leaf;
+	}
+	return 0;
+}
+
+static int add_stack(struct diff_rows *rows, const struct comparison *comparison, uint32_t leaf)
+{
+	struct diff_row *row = row_for(rows, (struct diff_row){ .call = leaf });
+
+	if (row)
+		add_amounts(&row->self, comparison->calls[leaf].self);
+	return row ? 0 : -ENOMEM;
+}
+
+static int add_code(struct diff_rows *rows, const struct comparison *comparison)
+{
+	int ret = 0;
+
+	for (uint32_t leaf = 0; !ret && leaf < comparison->tree.calls.len; leaf++) {
+		if (is_something(comparison->calls[leaf].self))
+			ret = rows->by == DIFF_BY_STACK ? add_stack(rows, comparison, leaf)
+							: add_functions(rows, comparison, leaf);
+	}
+	return ret;
+}
+
+static int add_owner(struct diff_rows *rows, const struct comparison *comparison, enum side side,
+		     const struct owner *owner, struct amount amount)
+{
+	const char *name =
+		rows->by == DIFF_BY_CGROUP ? owner->cgroup : root_name(owner, comparison->command);
+	struct diff_row *row;
+
+	if (!amount.sum.weight && !amount.partial)
+		return 0;
+	row = row_for(rows, (struct diff_row){ .name = name, .kind = owner->kind });
+	if (row)
+		amount_add(&row->self.amounts[side], amount);
+	return row ? 0 : -ENOMEM;
+}
+
+static int add_owners(struct diff_rows *rows, const struct comparison *comparison, enum side side)
+{
+	const struct report *report = &comparison->reports[side];
+	int ret = 0;
+
+	if (!rows->yardstick.exact) {
+		array_for_each(sum, &comparison->paths[side].list)
+			ret = ret
+				      ?: add_owner(rows, comparison, side, &sum->path->owner,
+						   path_amount(comparison, side, sum));
+		return ret;
+	}
+	dict_for_each(struct usage, usage, &report->snapshot->tasks) {
+		uint64_t count = usage->counts[report->measure.event].raw;
+
+		ret = ret
+			      ?: add_owner(
+					 rows, comparison, side, dict_key(usage),
+					 (struct amount){ .sum = { count, count }, .known = true });
+	}
+	return ret;
+}
+
+static bool stands_out(const struct diff_row *row)
+{
+	return MAX(row->self.shift.verdict, row->total.shift.verdict) > SHIFT_NOISE;
+}
+
+static double size_of(const struct shift *shift)
+{
+	return isnan(shift->by) ? -1 : fabs(shift->by);
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+	const struct diff_row *a = *(struct diff_row *const *)first;
+	const struct diff_row *b = *(struct diff_row *const *)second;
+
+	return COMPARE(b->self.shift.verdict > SHIFT_NOISE, a->self.shift.verdict > SHIFT_NOISE)
+		       ?: COMPARE(stands_out(b), stands_out(a))
+		       ?: COMPARE(size_of(&b->self.shift), size_of(&a->self.shift))
+		       ?: COMPARE(size_of(&b->total.shift), size_of(&a->total.shift))
+		       ?: COMPARE(a->order, b->order);
+}
+
+int diff_rows_build(struct diff_rows *rows, const struct comparison *comparison, enum diff_by by)
+{
+	bool of_code = by == DIFF_BY_FUNCTION || by == DIFF_BY_STACK;
+	int ret;
+
+	*rows = (struct diff_rows){ .by = by,
+				    .yardstick =
+					    of_code ? comparison->sampled : comparison->owned };
+	ret = of_code ? add_code(rows, comparison)
+		      : add_owners(rows, comparison, OLD) ?: add_owners(rows, comparison, NEW);
+	if (ret)
+		return ret;
+	/* A function is judged twice. */
+	rows->yardstick.nr_rows = rows->list.len * (by == DIFF_BY_FUNCTION ? 2 : 1);
+	array_for_each(row, &rows->list) {
+		(*row)->self.shift = shift_of((*row)->self.amounts, &rows->yardstick);
+		(*row)->total.shift = shift_of((*row)->total.amounts, &rows->yardstick);
+	}
+	array_sort(&rows->list, compare_rows);
+	return 0;
+}
+
+void diff_rows_free(struct diff_rows *rows)
+{
+	array_free(&rows->list);
+	dict_free(&rows->by_key);
+	dict_free(&rows->names);
+}
+
+struct path *path_of_call(const struct call_tree *tree, uint32_t leaf)
+{
+	const struct call *calls = tree->calls.at;
+	struct path *path;
+	size_t depth = 0;
+
+	for (uint32_t at = leaf; calls[at].parent != CALL_ROOT; at = calls[at].parent)
+		depth++;
+	path = calloc(1, sizeof(*path) + depth * sizeof(*path->names));
+	if (!path)
+		return NULL;
+	for (; depth; leaf = calls[leaf].parent) {
+		path->names[--depth] = tree->names.at[calls[leaf].name];
+		if (calls[leaf].kernel)
+			path->nr_kernel++;
+		else
+			path->nr_user++;
+	}
+	path->owner = owner_of_kind(CACHEBLAME_KIND_TASK);
+	path->owner.comm = tree->names.at[calls[leaf].name];
+	return path;
+}

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/html/document.h"
+
+#include <page_assets.h>
+
+void document_begin(FILE *file)
+{
+	fprintf(file,
+		"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		"script-src 'sha256-%s'; style-src 'sha256-%s'; img-src data:; base-uri 'none'; "
+		"form-action 'none'; require-trusted-types-for 'script'\">\n"
+		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		"<link rel=\"icon\" href=\"data:,\">\n"
+		"<title>cacheblame</title>\n<style>%s</style>\n<body>\n"
+		"<noscript>This page needs JavaScript. The same figures are in the tables that "
+		"cacheblame prints.</noscript>\n",
+		page_script_hash, page_style_hash, page_style);
+}
+
+void document_end(FILE *file)
+{
+	fprintf(file, "<script type=\"module\">%s</script>\n</body>\n</html>\n", page_script);
+}
+
+/* Only '<' means anything to HTML inside a script, and JSON has it only inside strings. */
+static ssize_t write_block(void *file, const char *text, size_t size)
+{
+	for (const char *end = text + size; text < end;) {
+		const char *stop = memchr(text, '<', end - text) ?: end;
+
+		fwrite(text, 1, stop - text, file);
+		if (stop == end)
+			break;
+		fputs("\\u003c", file);
+		text = stop + 1;
+	}
+	return (ssize_t)size;
+}
+
+static int close_block(void *file)
+{
+	fputs("</script>\n", file);
+	return 0;
+}
+
+FILE *document_block(FILE *file, const char *id)
+{
+	fprintf(file, "<script type=\"application/json\" id=\"data-%s\">", id);
+	return fopencookie(file, "w",
+			   (cookie_io_functions_t){ .write = write_block, .close = close_block });
+}
+
+int document_value(FILE *file, const char *id, json_t *value)
+{
+	CLEANUP(fclosep) FILE *block = document_block(file, id);
+
+	if (block)
+		return json_print(block, value);
+	json_decref(value);
+	return -ENOMEM;
+}
+
+/* Each row is the parent, the name and whether it is the kernel's. */
+int document_calls(FILE *file, const struct call_tree *tree)
+{
+	CLEANUP(fclosep) FILE *block = document_block(file, "calls");
+	struct json_rows rows;
+	json_t *names;
+
+	if (!block)
+		return -ENOMEM;
+	names = json_array();
+	array_for_each(name, &tree->names)
+		json_push(&names, name_to_json(*name));
+	rows = json_rows_begin(block, json_pack("{so}", "names", names), "rows");
+	array_for_each(call, &tree->calls)
+		json_rows_add(&rows, json_pack("[iii]", call->parent, call->name, call->kernel));
+	return json_rows_end(&rows);
+}

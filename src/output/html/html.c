@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The page holds the JSON of the text views themselves. Only stacks have a shorter form. */
+#include "output/html/html.h"
+
+#include "output/html/document.h"
+#include "output/report/folded.h"
+#include "output/report/view.h"
+
+static const struct {
+	const char *id;
+	enum view view;
+	enum cacheblame_by by;
+} blocks[] = {
+	{ "summary", VIEW_SUMMARY, CACHEBLAME_BY_PROCESS },
+	{ "functions", VIEW_FUNCTIONS, CACHEBLAME_BY_PROCESS },
+	{ "lines", VIEW_LINES, CACHEBLAME_BY_PROCESS },
+	{ "cgroups", VIEW_CGROUPS, CACHEBLAME_BY_PROCESS },
+	{ "evictors-process", VIEW_EVICTORS, CACHEBLAME_BY_PROCESS },
+	{ "evictors-cgroup", VIEW_EVICTORS, CACHEBLAME_BY_CGROUP },
+	{ "pressure", VIEW_PRESSURE, CACHEBLAME_BY_PROCESS },
+	{ "warm-up", VIEW_WARM_UP, CACHEBLAME_BY_PROCESS },
+};
+
+/* The stacks of either the samples or the waits. */
+struct stacks {
+	struct weighing weighing;
+	struct paths paths;
+	struct dict owners; /* struct owner -> its index plus one */
+};
+
+static void stacks_free(struct stacks *stacks)
+{
+	dict_free(&stacks->owners);
+	paths_free(&stacks->paths);
+	weighing_free(&stacks->weighing);
+}
+
+/* Functions and lines stay those of the event, unless the profile has only waits. */
+static int write_views(FILE *file, const struct profile *profile, const char *value,
+		       struct measure measure, struct cacheblame_error *err)
+{
+	const struct event *event = &profile->snapshot->events[measure.event];
+
+	if (event->sampled && profile->recording.mode != CACHEBLAME_MODE_OFF_CPU)
+		value = event->name;
+	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++) {
+		const struct report_request request = { blocks[i].view, blocks[i].by, value };
+		CLEANUP(fclosep) FILE *block = document_block(file, blocks[i].id);
+		const struct output out = { .file = block, .format = FORMAT_JSON };
+		int ret = block ? report_write(profile, &request, &out, NULL, err) : -ENOMEM;
+
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+/* The series that gives this one a miss ratio, or null. */
+static json_t *accesses_to_json(const struct weighing *weighing, size_t series)
+{
+	const struct event *events = weighing->profile->snapshot->events;
+
+	if (miss_ratio_obstacle(weighing, series))
+		return json_null();
+	return json_integer(weighing_find(
+		weighing, MEASURE_EVENT, events[weighing->series[series].measure.event].subset_of));
+}
+
+static json_t *series_to_json(const struct weighing *weighing, size_t index)
+{
+	const struct series *series = &weighing->series[index];
+	json_t *object = json_object();
+
+	json_put(&object, "name", name_to_json(series->name));
+	json_put(&object, "is_time", json_boolean(series->is_time));
+	json_put(&object, "is_reload", json_boolean(series->measure.kind == MEASURE_RELOAD));
+	json_put(&object, "whole", count_to_json(series->whole.weight));
+	json_put(&object, "accesses", accesses_to_json(weighing, index));
+	json_put(&object, "no_ratio", name_to_json(miss_ratio_obstacle(weighing, index)));
+	return object;
+}
+
+static json_t *stack_owner_to_json(const struct weighing *weighing, const struct owner *owner)
+{
+	json_t *object = owner_to_json(owner, CACHEBLAME_BY_PROCESS), *states = json_array();
+
+	for (size_t i = 0; i < weighing->nr_series; i++)
+		json_push(&states,
+			  json_string(reload_state_names[weighing_state(weighing, i, owner)]));
+	json_put(&object, "states", states);
+	return object;
+}
+
+/* Numbers the owners on the way. */
+static json_t *stacks_head(struct stacks *stacks)
+{
+	json_t *series = json_array(), *owners = json_array();
+
+	for (size_t i = 0; i < stacks->weighing.nr_series; i++)
+		json_push(&series, series_to_json(&stacks->weighing, i));
+	array_for_each(sum, &stacks->paths.list) {
+		const struct owner *owner = &sum->path->owner;
+		int *index = dict_get(&stacks->owners, owner, sizeof(*owner), sizeof(*index));
+
+		if (index && *index)
+			continue;
+		json_push(&owners, index ? stack_owner_to_json(&stacks->weighing, owner) : NULL);
+		if (index)
+			*index = (int)dict_len(&stacks->owners);
+	}
+	return json_pack("{soso}", "series", series, "owners", owners);
+}
+
+/* The leaf, the owner, preempted and migrated; then the weight and samples of each series. */
+static json_t *stack_to_json(const struct stacks *stacks, const struct path_sum *sum,
+			     struct call_tree *tree)
+{
+	const struct path *path = sum->path;
+	const int *owner = dict_find(&stacks->owners, &path->owner, sizeof(path->owner));
+	uint32_t leaf;
+	json_t *row;
+
+	if (!owner || call_tree_add(tree, root_name(&path->owner, NULL), path, &leaf))
+		return NULL;
+	row = json_pack("[iiii]", leaf, *owner - 1, path->preempted, path->migrated);
+	for (size_t i = 0; i < stacks->weighing.nr_series; i++) {
+		json_push(&row, count_to_json(sum->sums[i].weight));
+		json_push(&row, count_to_json(sum->sums[i].samples));
+	}
+	return row;
+}
+
+static int write_stacks(FILE *file, const struct profile *profile, struct measure measure,
+			struct call_tree *tree)
+{
+	CLEANUP(fclosep)
+	FILE *block = document_block(file, measure_of_waits(measure) ? "waits" : "samples");
+	CLEANUP(stacks_free) struct stacks stacks = {};
+	struct json_rows rows;
+
+	if (!block || weighing_open(&stacks.weighing, profile, measure) ||
+	    paths_build(&stacks.paths, &stacks.weighing))
+		return -ENOMEM;
+	rows = json_rows_begin(block, stacks_head(&stacks), "rows");
+	array_for_each(sum, &stacks.paths.list)
+		json_rows_add(&rows, stack_to_json(&stacks, sum, tree));
+	return json_rows_end(&rows);
+}
+
+/* What the script needs to know, and no view says. */
+static json_t *page_to_json(const struct snapshot *snapshot, struct measure measure)
+{
+	json_t *object = json_pack("{sssssi}", "kind", "report", "version", CACHEBLAME_VERSION,
+				   "ratio_samples", RATIO_SAMPLES);
+	json_t *times = json_array(), *endings = json_object();
+	char name[MEASURE_NAME_SIZE];
+
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		if (snapshot->events[i].nanoseconds)
+			json_push(&times, name_to_json(snapshot->events[i].name));
+	}
+	for (int end = STACK_COMPLETE + 1; end < STACK_ENDS; end++)
+		json_put(&endings, stack_endings[end].name,
+			 name_to_json(stack_endings[end].reason));
+	json_put(&object, "event", name_to_json(snapshot->events[measure.event].name));
+	json_put(&object, "value", name_to_json(measure_name(snapshot, measure, name)));
+	json_put(&object, "time_events", times);
+	json_put(&object, "endings", endings);
+	return object;
+}
+
+int html_report(const struct profile *profile, const char *value, FILE *file,
+		struct cacheblame_error *err)
+{
+	CLEANUP(call_tree_free) struct call_tree tree = {};
+	struct measure measure;
+	int ret = measure_find(profile, value, &measure, err);
+
+	if (ret)
+		return ret;
+	document_begin(file);
+	ret = document_value(file, "page", page_to_json(profile->snapshot, measure))
+		      ?: write_views(file, profile, value, measure, err)
+		      ?: write_stacks(file, profile, (struct measure){ MEASURE_EVENT, measure.event }, &tree)
+		      ?: write_stacks(file, profile, (struct measure){ MEASURE_OFF_CPU, measure.event }, &tree)
+		      ?: document_calls(file, &tree);
+	if (!ret)
+		document_end(file);
+	return ret == -ENOMEM ? fail_no_memory(err) : ret;
+}

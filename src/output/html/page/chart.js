@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// The frame of a chart in SVG: a rising axis from 0 with its grid, and marks along the bottom.
+import { svg } from "./dom.js";
+
+const MARGIN = { top: 10, right: 14, bottom: 24, left: 52 };
+
+// 1, 2 or 5 times a power of ten, so that about `count` steps reach `span`.
+export function roundStep(span, count) {
+  const power = 10 ** Math.floor(Math.log10(span / count));
+  return power * [1, 2, 5, 10].find((factor) => factor * power * count >= span * 0.999);
+}
+
+// x() takes a share of the width, and y() a value.
+export function chartFrame({ width, height, peak, label, format }) {
+  const step = roundStep(peak || 1, 4);
+  const steps = Math.ceil((peak || 1) / step);
+  const floor = height - MARGIN.bottom;
+  const x = (share) => MARGIN.left + share * (width - MARGIN.left - MARGIN.right);
+  const y = (value) => floor - (value / (steps * step)) * (floor - MARGIN.top);
+  const viewBox = `0 0 ${width} ${height}`;
+  const element = svg("svg", { viewBox, role: "img", "aria-label": label });
+  const mark = (share, text) =>
+    element.append(svg("text", { x: x(share), y: height - 6, "text-anchor": "middle" }, text));
+
+  for (let i = 0; i <= steps; i++) {
+    const at = y(i * step);
+    element.append(
+      svg("line", { class: "grid", x1: x(0), x2: x(1), y1: at, y2: at }),
+      svg("text", { x: x(0) - 6, y: at + 4, "text-anchor": "end" }, format(i * step))
+    );
+  }
+  // A bar from `low` to `high`, between two shares of the width.
+  const bar = ([from, to], [low, high], attributes, tooltip) => {
+    const gap = x(to) - x(from) > 4 ? 1 : 0;
+    const box = { x: x(from), width: x(to) - x(from) - gap, y: y(high), height: y(low) - y(high) };
+    element.append(svg("rect", { ...box, ...attributes }, svg("title", {}, tooltip)));
+  };
+  return { element, x, y, mark, bar };
+}

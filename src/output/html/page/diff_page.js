@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// The page of `diff`. Verdicts come with the data; nothing is judged here.
+import { CallTree, ROOT } from "./call_tree.js";
+import { chooser, html, note, readBlock, toolbar } from "./dom.js";
+import { neutralColour, tint } from "./flame_colours.js";
+import { FlameGraph, frameFigures } from "./flame_graph.js";
+import { ABSENT, cgroupName, commandName, countText, percentText, plural } from "./format.js";
+import { RELOAD_MARKS, reloadText, signedText, timeText } from "./format.js";
+import { callouts, section, showPage, tiles } from "./layout.js";
+import { methodFacts } from "./method.js";
+import { dataTable } from "./table.js";
+
+// In the order of the C enums.
+const VERDICTS = ["unjudged", "noise", "lower", "higher"];
+const RELOAD_STATES = ["unknown", "lower-bound", "estimate"];
+const VERDICT_TEXTS = { unjudged: "", noise: "within noise", lower: "lower", higher: "higher" };
+
+// How one side, and a change, are spelled: as weights, or as shares of each profile.
+function diffSpelling(view, whole) {
+  const unit = view.unit === "nanoseconds" ? timeText : countText;
+  const marked = (value, state, format) =>
+    state ? reloadText(value, state, format) : format(value);
+  const sizeText = view.normalised ? (size) => percentText(size / whole) : unit;
+
+  return {
+    weight: (side) => marked(side.weight, side.reload_state, unit),
+    value: (side) => (view.normalised ? side.share : side.weight),
+    side: (side) =>
+      view.normalised
+        ? marked(side.share, side.reload_state, percentText)
+        : marked(side.weight, side.reload_state, unit),
+    size: (size) => (size == null ? ABSENT : sizeText(size)),
+  };
+}
+
+function relativeText({ relative, change }) {
+  return relative == null && change > 0 ? "new" : signedText(relative, percentText);
+}
+
+// A row of the block "changes", in the form of a row of a table.
+function changeOfCall(changes, call) {
+  const [before, after, oldState, newState, noise, verdict] = changes.rows[call];
+  const scaled = before * changes.scale;
+  const side = (weight, state, share) => ({
+    weight,
+    share,
+    reload_state: changes.is_reload && RELOAD_STATES[state],
+  });
+  const change = oldState && newState ? after - scaled : null;
+
+  return {
+    old: side(before, oldState, scaled / changes.whole),
+    new: side(after, newState, after / changes.whole),
+    change,
+    relative: change != null && scaled ? change / scaled : null,
+    noise,
+    verdict: VERDICTS[verdict],
+  };
+}
+
+// A frame that doubled or halved has the deepest colour.
+function changeColour({ change, relative, verdict }) {
+  if (!change || verdict === "noise") return neutralColour();
+  const depth = Math.min(Math.abs(Math.log2(1 + (relative ?? 1))), 1);
+  return tint(change > 0 ? 6 : 212, 90, 0.25 + 0.75 * depth);
+}
+
+function diffFlame(view) {
+  const changes = readBlock("changes");
+  const graph = new FlameGraph(new CallTree(readBlock("calls")));
+  const spell = diffSpelling(view, changes.whole);
+  const widths = [
+    { label: "Both", title: "The sum of the two, so that nothing is hidden", old: 1, new: 1 },
+    { label: "Old", old: 1, new: 0 },
+    { label: "New", old: 0, new: 1 },
+  ];
+  const describe = (call) => {
+    const row = changeOfCall(changes, call);
+    return frameFigures(
+      `${spell.side(row.old)} → ${spell.side(row.new)}`,
+      `${signedText(row.change, spell.size)} (${relativeText(row)})`,
+      row.verdict !== "unjudged" && `${VERDICT_TEXTS[row.verdict]} (±${spell.size(row.noise)})`
+    );
+  };
+  const sample = (relative, text) => [changeColour({ change: relative, relative }), text];
+  const show = (width) => {
+    const weightOf = (row) => row[0] * changes.scale * width.old + row[1] * width.new;
+    const weights = Float64Array.from(changes.rows, weightOf);
+
+    graph.show({
+      weights,
+      whole: weights[ROOT],
+      empty: `No stack has ${view.value}.`,
+      colour: (call) => changeColour(changeOfCall(changes, call)),
+      describe,
+      legend: () => [
+        sample(-0.5, "halved"),
+        sample(-0.1, "lower"),
+        [neutralColour(), changes.is_reload ? "same, or unknown" : "within noise"],
+        sample(0.1, "higher"),
+        sample(1, "doubled, or new"),
+      ],
+    });
+  };
+
+  show(widths[0]);
+  return {
+    graph,
+    content: [toolbar("Widths", chooser("Widths", widths, show), graph.controls), graph.element],
+  };
+}
+
+function changeTable(view, nameColumn) {
+  const sized = view.rows.find((row) => row.new.share);
+  const spell = diffSpelling(view, sized && sized.new.weight / sized.new.share);
+  const side = (title, key) => ({
+    title,
+    value: (row) => spell.value(row[key]),
+    text: (row) => spell.side(row[key]),
+  });
+  const change = (title, of, hint) => ({
+    title,
+    hint,
+    value: (row) => of(row).change,
+    text: (row) => signedText(of(row).change, spell.size),
+    tone: (row) => of(row).verdict,
+  });
+  const verdict = (title, of) => ({
+    title,
+    isName: true,
+    value: (row) => (of(row).change ? VERDICT_TEXTS[of(row).verdict] : ""),
+    tone: (row) => `prose ${of(row).verdict}`,
+  });
+  const [self, total] = [(row) => row, (row) => row.total];
+  const columns = [
+    { ...nameColumn, isName: true },
+    side("Old", "old"),
+    side("New", "new"),
+    change("Change", self),
+    { ...change("Relative", self), value: (row) => row.relative, text: relativeText },
+    { title: "Noise", value: (row) => row.noise, text: (row) => spell.size(row.noise) },
+    verdict("Verdict", self),
+  ];
+
+  if (view.by === "function")
+    columns.push(change("Total", total, "With all that it calls"), verdict("Verdict", total));
+  return dataTable(`changes by ${view.by}`, columns, view.rows);
+}
+
+function diffTiles(view) {
+  const { total } = view;
+  const spell = diffSpelling(view, total.new.weight / total.new.share);
+  const side = (label, key) => {
+    const { samples } = total[key];
+    const basis = samples == null ? "counted" : `from ${plural(samples, "sample")}`;
+    const detail = `in ${timeText(view[key].duration_ns)}, ${basis}`;
+    return { label, value: spell.weight(total[key]), detail };
+  };
+  const change = {
+    label: "Change",
+    value: relativeText(total),
+    detail: `${signedText(total.change, spell.size)} ${VERDICT_TEXTS[total.verdict]}`,
+    tone: total.verdict,
+  };
+  const matters = !view.normalised || view.new.recording.filtered;
+
+  return tiles([side("Old", "old"), side("New", "new"), ...(matters ? [change] : [])]);
+}
+
+export function showDiff(page) {
+  const view = readBlock("function");
+  const { graph, content } = diffFlame(view);
+  const named = (title, value, more) => ({ title, value, ...more });
+  const functions = named("Function", (row) => row.function, {
+    pick: (row) => graph.reveal(row.function),
+  });
+  const commands = named("Command", commandName);
+  const cgroups = named("Cgroup", (row) => row.cgroup, { text: cgroupName });
+  const simulated = view.new.events.some(({ source }) => source === "simulated");
+  const method = (side) => html("div", {}, html("h3", {}, side.path), methodFacts(side));
+  const noise = view.total.new.reload_state
+    ? `Reload is an estimate, so its changes are not judged. ${RELOAD_MARKS}`
+    : "Noise is the largest change that sampling explains; runs may differ by more.";
+
+  showPage({
+    title: `Change in ${view.value}${view.normalised ? ", as shares of each profile" : ""}`,
+    subtitle: [
+      `${view.old.path} → ${view.new.path}`,
+      simulated && " · simulated events",
+      view.new.recording.filtered && " · filtered",
+    ],
+    version: page.version,
+    top: [
+      callouts("failure", view.limit?.over ? [{ message: view.limit.reason }] : []),
+      diffTiles(view),
+      callouts("warnings", view.warnings),
+    ],
+    sections: [
+      section("flame-graph", "Flame graph", content, note(noise)),
+      section("functions", "Functions", changeTable(view, functions)),
+      section("processes", "Processes", changeTable(readBlock("process"), commands)),
+      section("cgroups", "Cgroups", changeTable(readBlock("cgroup"), cgroups)),
+      section(
+        "method",
+        "How they were measured",
+        html("div", { class: "figures" }, method(view.old), method(view.new))
+      ),
+    ],
+  });
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// A flame graph on a canvas, root at the top. Only frames wide enough to see are laid out.
+import { ROOT } from "./call_tree.js";
+import { fill, html, legend, printable } from "./dom.js";
+import { matchColour, neutralColour } from "./flame_colours.js";
+import { percentText } from "./format.js";
+
+const ROW_HEIGHT = 21;
+const TALLEST = 30 * ROW_HEIGHT;
+const NARROWEST = 0.5;
+const TEXT_MARGIN = 5;
+const KEYS =
+  "Click to zoom. Arrows move, Enter zooms, Backspace zooms out, Esc resets, / searches.";
+
+// Names such as operator[] are found as they stand; any other text is also a regular expression.
+function matcherOf(text) {
+  const holds = (name) => name.toLowerCase().includes(text.toLowerCase());
+  try {
+    const pattern = new RegExp(text, "i");
+    return (name) => holds(name) || pattern.test(name);
+  } catch {
+    return holds;
+  }
+}
+
+export class FlameGraph {
+  constructor(tree) {
+    this.tree = tree;
+    this.zoomed = ROOT;
+    this.cursor = ROOT;
+    this.matches = null;
+    this.levels = [];
+    this.buildElements();
+    new ResizeObserver(() => requestAnimationFrame(() => this.layOut())).observe(this.element);
+    document.addEventListener("themechange", () => this.layOut());
+    document.addEventListener("keydown", (event) => this.onPageKey(event));
+  }
+
+  buildElements() {
+    this.canvas = html("canvas", {
+      tabindex: 0,
+      role: "application",
+      "aria-label": `Flame graph. ${KEYS}`,
+      onmousemove: (event) => this.point(this.callAt(event)),
+      onclick: (event) => this.zoom(this.callAt(event) ?? this.zoomed),
+      onkeydown: (event) => this.onKey(event),
+    });
+    this.sheet = html("div", {}, this.canvas);
+    this.scroller = html("div", { class: "flame", onscroll: () => this.draw() }, this.sheet);
+    this.details = html("p", { class: "details", "aria-live": "polite" });
+    this.key = html("div", { class: "key" });
+    this.element = html("div", {}, this.details, this.scroller, this.key);
+
+    this.field = html("input", {
+      type: "search",
+      placeholder: "Search",
+      "aria-label": "Search the flame graph",
+      oninput: () => this.search(this.field.value),
+      onkeydown: (event) => event.key === "Enter" && this.zoomToNextMatch(),
+    });
+    this.found = html("span", { class: "found", role: "status" });
+    this.reset = html("button", { onclick: () => this.zoom(ROOT) }, "Reset zoom");
+    this.controls = html("div", { class: "end" }, this.found, this.field, this.reset);
+  }
+
+  /*
+   * A view has `weights` for each call, the `whole` that shares are of, colour(call),
+   * describe(call), legend(), and the text to show when it is `empty`.
+   */
+  show(view) {
+    this.view = view;
+    while (this.zoomed !== ROOT && !view.weights[this.zoomed])
+      this.zoomed = this.tree.parent[this.zoomed];
+    this.sayFound();
+    this.zoom(this.zoomed);
+  }
+
+  zoom(call) {
+    this.zoomed = call;
+    this.reset.disabled = call === ROOT;
+    this.layOut();
+    this.moveTo(call);
+  }
+
+  search(text, test = matcherOf(text)) {
+    this.field.value = text;
+    this.matches = text ? this.tree.search(test) : null;
+    this.sayFound();
+    this.draw();
+  }
+
+  // For a link from elsewhere on the page.
+  reveal(name) {
+    this.zoom(ROOT);
+    if (name) this.search(printable(name), (other) => other === printable(name));
+    this.element.closest("section").scrollIntoView();
+    this.canvas.focus({ preventScroll: true });
+  }
+
+  visibleMatches() {
+    return (this.matches?.outermost ?? []).filter((call) => this.view.weights[call] > 0);
+  }
+
+  sayFound() {
+    const weight = this.visibleMatches().reduce((sum, call) => sum + this.view.weights[call], 0);
+    const text = weight ? `${percentText(weight / this.view.whole)} match` : "no match";
+    fill(this.found, this.matches && text);
+  }
+
+  zoomToNextMatch() {
+    const { weights } = this.view;
+    const calls = this.visibleMatches().sort((a, b) => weights[b] - weights[a]);
+    if (calls.length) this.zoom(calls[(calls.indexOf(this.zoomed) + 1) % calls.length]);
+  }
+
+  childFrames(frames, scale) {
+    const children = [];
+    for (let { call, x } of frames) {
+      for (call = this.tree.firstChild[call]; call; call = this.tree.nextSibling[call]) {
+        const width = this.view.weights[call] * scale;
+        if (width >= NARROWEST) children.push({ call, x, width });
+        x += width;
+      }
+    }
+    return children;
+  }
+
+  layOut() {
+    const width = this.sheet.clientWidth;
+    const weight = this.view.weights[this.zoomed];
+
+    this.levels = weight ? this.tree.path(this.zoomed).map((call) => [{ call, x: 0, width }]) : [];
+    for (let last = this.levels[this.levels.length - 1]; last?.length; ) {
+      last = this.childFrames(last, width / weight);
+      if (last.length) this.levels.push(last);
+    }
+    const height = this.levels.length * ROW_HEIGHT;
+    this.sheet.style.height = `${height}px`;
+    this.scroller.style.maxHeight = `${TALLEST}px`;
+    this.canvas.style.height = `${Math.min(height, TALLEST)}px`;
+    fill(this.key, weight > 0 && [legend(this.view.legend()), html("span", {}, KEYS)]);
+    this.draw();
+  }
+
+  colourOf(call) {
+    if (this.matches?.found[call]) return matchColour();
+    return call === ROOT ? neutralColour() : this.view.colour(call);
+  }
+
+  draw() {
+    const context = this.canvas.getContext("2d");
+    const style = getComputedStyle(this.canvas);
+    const top = this.scroller.scrollTop;
+    const first = Math.floor(top / ROW_HEIGHT);
+    const zoomedLevel = this.tree.path(this.zoomed).length - 1;
+
+    this.canvas.width = Math.round(this.canvas.clientWidth * devicePixelRatio);
+    this.canvas.height = Math.round(this.canvas.clientHeight * devicePixelRatio);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = `${style.fontSize} ${style.fontFamily}`;
+    context.textBaseline = "middle";
+    const pen = { context, ink: style.color, letter: context.measureText("m").width };
+    this.levels.slice(first, first + TALLEST / ROW_HEIGHT + 1).forEach((frames, i) => {
+      context.globalAlpha = first + i < zoomedLevel ? 0.6 : 1;
+      for (const frame of frames) this.drawFrame(pen, frame, (first + i) * ROW_HEIGHT - top);
+    });
+  }
+
+  drawFrame({ context, ink, letter }, { call, x, width }, y) {
+    const name = this.tree.name(call);
+    const room = Math.floor((width - 2 * TEXT_MARGIN) / letter);
+    const drawn = width > 3 ? width - 1 : width;
+
+    context.fillStyle = this.colourOf(call);
+    context.fillRect(x, y, drawn, ROW_HEIGHT - 1);
+    context.fillStyle = context.strokeStyle = ink;
+    if (call === this.cursor && call !== ROOT)
+      context.strokeRect(x + 0.5, y + 0.5, Math.max(drawn - 1, 1), ROW_HEIGHT - 2);
+    if (room < Math.min(name.length, 3)) return;
+    const text = name.length <= room ? name : `${name.slice(0, room - 1)}…`;
+    context.fillText(text, x + TEXT_MARGIN, y + ROW_HEIGHT / 2, width - TEXT_MARGIN);
+  }
+
+  callAt({ offsetX, offsetY }) {
+    const frames = this.levels[Math.floor((offsetY + this.scroller.scrollTop) / ROW_HEIGHT)];
+    return frames?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.call;
+  }
+
+  point(call) {
+    if (call != null && call !== this.cursor) this.select(call);
+  }
+
+  select(call) {
+    const name = this.tree.name(call) + (this.tree.kernel[call] ? " [kernel]" : "");
+    const figures = () => [html("b", { title: name }, name), this.view.describe(call)];
+
+    this.cursor = call;
+    fill(this.details, this.view.weights[ROOT] ? figures() : html("span", {}, this.view.empty));
+    this.draw();
+  }
+
+  moveTo(call) {
+    const y = (this.tree.path(call).length - 1) * ROW_HEIGHT;
+    const top = this.scroller.scrollTop;
+
+    if (y < top || y + ROW_HEIGHT > top + TALLEST) this.scroller.scrollTop = y - TALLEST / 2;
+    this.select(call);
+  }
+
+  // The frame that an arrow leads to: the caller, the widest callee, or a neighbour in the row.
+  neighbour(key) {
+    const level = this.tree.path(this.cursor).length - 1;
+    const row = this.levels[level] ?? [];
+    const at = row.findIndex(({ call }) => call === this.cursor);
+    const isChild = ({ call }) => this.tree.parent[call] === this.cursor;
+
+    if (key === "ArrowUp") return this.tree.parent[this.cursor];
+    if (key === "ArrowDown")
+      return this.levels[level + 1]?.filter(isChild).sort((a, b) => b.width - a.width)[0]?.call;
+    return row[at + (key === "ArrowLeft" ? -1 : 1)]?.call;
+  }
+
+  onKey(event) {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key.startsWith("Arrow")) this.moveTo(this.neighbour(event.key) ?? this.cursor);
+    else if (event.key === "Enter") this.zoom(this.cursor);
+    else if (event.key === "Backspace") this.zoom(this.tree.parent[this.zoomed]);
+    else return;
+    event.preventDefault();
+  }
+
+  onPageKey(event) {
+    if (event.key === "Escape" && event.target.closest("#flame-graph")) {
+      this.search("");
+      this.zoom(ROOT);
+    } else if (event.key === "/" && !event.target.matches("input, select")) {
+      event.preventDefault();
+      this.field.focus();
+      this.field.select();
+    }
+  }
+}
+
+// The figures of one frame, for describe().
+export function frameFigures(...texts) {
+  return texts.filter(Boolean).map((text) => html("span", {}, text));
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// Figures, spelled as in the text views. null is absent, and never shows as 0.
+
+export const ABSENT = "–";
+export const RELOAD_MARKS =
+  "~ is an estimate, ≥ a lower bound, and – unknown for lack of samples.";
+
+const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const COMPACT = new Intl.NumberFormat("en-US", {
+  notation: "compact",
+  maximumSignificantDigits: 3,
+});
+
+export function countText(value) {
+  return value == null ? ABSENT : GROUPED.format(value);
+}
+
+export function compactText(value) {
+  return COMPACT.format(value);
+}
+
+export function timeText(ns) {
+  if (ns == null) return ABSENT;
+  if (ns < 1000) return ns ? `${Math.round(ns)} ns` : "0";
+  const units = ["µs", "ms", "s"];
+  let value = ns / 1000;
+  for (; units.length > 1 && value >= 999.5; units.shift()) value /= 1000;
+  return `${value.toFixed((value < 9.995) + (value < 99.95))} ${units[0]}`;
+}
+
+export function percentText(share) {
+  if (!Number.isFinite(share)) return ABSENT;
+  return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+}
+
+export function signedText(value, format) {
+  if (value == null) return ABSENT;
+  return ["−", "", "+"][Math.sign(value) + 1] + format(Math.abs(value));
+}
+
+export function reloadText(value, state, format = countText) {
+  if (value == null || state === "unknown") return ABSENT;
+  return (state === "lower-bound" ? "≥" : "~") + format(value);
+}
+
+// A count that was scaled up from a part of the time says which part, rounded down.
+export function scaledText(value, coverage, format = countText) {
+  if (value == null || coverage == null || coverage >= 1) return format(value);
+  return `~${format(value)} (${coverage < 0.01 ? "<1" : Math.floor(100 * coverage)}%)`;
+}
+
+export function plural(count, noun) {
+  return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function sentence(text) {
+  return /[.?]$/.test(text) ? text : `${text}.`;
+}
+
+export function commandName(owner) {
+  return owner.kind === "task" ? owner.comm || "[unnamed]" : `[${owner.kind}]`;
+}
+
+export function processName(owner) {
+  const ids = [owner.host, owner.pid].filter((id) => id != null);
+  return ids.length ? `${commandName(owner)} (${ids.join(" ")})` : commandName(owner);
+}
+
+// A container's path is mostly ids, so it goes by its runtime and short id.
+export function cgroupName(owner) {
+  if (owner.container_id)
+    return `${owner.runtime ?? "container"} ${owner.container_id.slice(0, 12)}`;
+  return owner.cgroup ?? (owner.kind === "task" ? ABSENT : `[${owner.kind}]`);
+}
+
+// Equal for the same owner, whichever view it came from.
+export function ownerKey(owner) {
+  return JSON.stringify([owner.kind, owner.host, owner.pid, owner.start_ns, owner.cgroup]);
+}
+
+export function sumOf(items, valueOf) {
+  return items.reduce((sum, item) => sum + valueOf(item), 0);
+}
+
+// The groups of `rows`, heaviest first. Each has its `key`, its `rows` and their `weight`.
+export function groupsOf(rows, keyOf, weightOf) {
+  const groups = new Map();
+  for (const row of rows) {
+    const key = keyOf(row);
+    if (!groups.has(key)) groups.set(key, { key, rows: [], weight: 0 });
+    groups.get(key).rows.push(row);
+    groups.get(key).weight += weightOf(row);
+  }
+  return [...groups.values()].sort((a, b) => b.weight - a.weight);
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// What both pages have around their sections.
+import { fill, html, note } from "./dom.js";
+import { sentence } from "./format.js";
+
+const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
+
+export function isDark() {
+  return document.documentElement.dataset.theme === "dark";
+}
+
+function setTheme(dark) {
+  document.documentElement.dataset.theme = dark ? "dark" : "light";
+  document.dispatchEvent(new Event("themechange"));
+}
+
+export function section(id, title, ...children) {
+  return html("section", { id, "aria-label": title }, html("h2", {}, title), children);
+}
+
+// Each figure has a `label`, a `value`, a `detail` and perhaps a `tone`.
+export function tiles(figures) {
+  const tile = ({ label, value, detail, tone }) =>
+    html(
+      "div",
+      { class: "tile" },
+      html("span", { title: label }, label),
+      html("strong", { class: tone }, value),
+      html("small", {}, detail)
+    );
+  return html("div", { class: "tiles" }, figures.map(tile));
+}
+
+export function callouts(kind, messages) {
+  const items = messages.map(({ message }) => html("li", {}, sentence(message)));
+  return items.length > 0 && html("ul", { class: `callouts ${kind}` }, items);
+}
+
+// What a view says beyond the warnings that stand at the top of the page.
+export function notesOf(view, summary) {
+  const said = new Set(summary.warnings.map(({ message }) => message));
+  const fresh = view.warnings.filter(({ message }) => !said.has(message));
+  return fresh.map(({ message }) => note("Note: ", sentence(message)));
+}
+
+// `sections` are made by section(); `top` stands above them.
+export function showPage({ title, subtitle, version, top, sections }) {
+  const links = sections.map((part) =>
+    html("a", { href: `#${part.id}` }, part.getAttribute("aria-label"))
+  );
+  const theme = html("button", { id: "theme", onclick: () => setTheme(!isDark()) });
+
+  document.addEventListener("themechange", () => fill(theme, isDark() ? "Light" : "Dark"));
+  PREFERS_DARK.addEventListener("change", () => setTheme(PREFERS_DARK.matches));
+  setTheme(PREFERS_DARK.matches);
+  fill(document.querySelector("title"), `cacheblame: ${title}`);
+  document.body.append(
+    html("nav", {}, html("b", {}, "cacheblame"), html("div", {}, links), theme),
+    html(
+      "main",
+      {},
+      html("header", {}, html("h1", {}, title), html("p", {}, subtitle)),
+      top,
+      sections
+    ),
+    html("footer", {}, `Written by cacheblame ${version}`)
+  );
+}

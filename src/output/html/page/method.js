@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// How a profile was measured, from the envelope of its JSON.
+import { html } from "./dom.js";
+import { countText, percentText, plural, scaledText, timeText } from "./format.js";
+import { dataTable } from "./table.js";
+
+const LOSS_MEANINGS = {
+  tasks: "slices and exits in the overflow row",
+  samples: "samples in the overflow row",
+  waits: "waits in the overflow row",
+  stacks: "stacks cut down to their leaf",
+  terms: "terms of reload, blame and pressure without room",
+  switches: "switches that the kernel did not report",
+};
+
+export function recordingTitle({ recording }) {
+  if (recording.profiles > 1) return `${recording.profiles} profiles, merged`;
+  return recording.target ?? "A recording";
+}
+
+export function recordingFacts({ recording, wall_ns: wall, duration_ns: duration, events }) {
+  return [
+    recording.host !== "(none)" && recording.host,
+    wall > 0 && `${new Date(wall / 1e6).toISOString().slice(0, 16).replace("T", " ")} UTC`,
+    timeText(duration),
+    events.some(({ source }) => source === "simulated") && "simulated events",
+    recording.filtered && "filtered",
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export function eventTable(events, formatOf) {
+  const text = (title, value) => ({ title, value, isName: true });
+  const weight = (title, value) => ({
+    title,
+    value,
+    text: (event) => formatOf(event.name)(value(event)),
+  });
+  const period = ({ sampling }) => (sampling?.samples ? sampling.weight / sampling.samples : null);
+  const counted = (event) => scaledText(event.total, event.coverage, formatOf(event.name));
+
+  return dataTable(
+    "events",
+    [
+      text("Event", (event) => event.name),
+      { title: "Counted", value: (event) => event.total, text: counted },
+      weight("Sampled", (event) => event.sampling?.weight),
+      weight("Unsampled", (event) => (event.total == null ? null : event.sampling?.lost)),
+      { title: "Samples", value: (event) => event.sampling?.samples },
+      weight("Mean period", period),
+      text("State", (event) => [event.state, event.source, event.level].filter(Boolean).join(", ")),
+      { ...text("Meaning", (event) => event.reason ?? event.meaning), tone: () => "prose" },
+    ],
+    events
+  );
+}
+
+function completenessText(stacks, endings) {
+  // Nearly all is not all.
+  const share = (count) =>
+    percentText(count < stacks.samples ? Math.min(count / stacks.samples, 0.999) : 1);
+  const cut = Object.entries(endings).filter(([end]) => stacks.ends[end]);
+  const parts = cut.map(([end, reason]) => `${share(stacks.ends[end])}: ${reason}`);
+  return [`${share(stacks.ends.complete)} complete`, ...parts].join("; ");
+}
+
+function lossText(lost) {
+  const losses = Object.entries(lost).filter(([, count]) => count);
+  const parts = losses.map(([kind, count]) => `${countText(count)} ${LOSS_MEANINGS[kind] ?? kind}`);
+  return parts.length ? `${parts.join("; ")}. The totals keep their weight` : "none";
+}
+
+// `endings` gives the reasons for which stacks end early, where the view has `stacks`.
+export function methodFacts(view, endings) {
+  const { recording, cost, stacks } = view;
+  const walked = recording.unwind !== "none";
+  const facts = {
+    Target: recording.target,
+    Recorded: recordingFacts(view),
+    Machine: [recording.cpu_model, plural(view.cpus, "CPU")].filter(Boolean).join(", "),
+    Kernel: recording.kernel,
+    Mode: recording.mode + (recording.frequency ? `, at ${recording.frequency} Hz` : ""),
+    Unwinder: recording.unwind === "auto" ? "several" : recording.unwind,
+    "Stacks of samples": walked && stacks?.on_cpu && completenessText(stacks.on_cpu, endings),
+    "Stacks of waits": walked && stacks?.off_cpu && completenessText(stacks.off_cpu, endings),
+    "Lost detail": lossText(view.lost),
+    "Own CPU time":
+      `~${timeText(cost.counting_ns)} counting, ~${timeText(cost.sampling_ns)} sampling, ` +
+      `${timeText(cost.loader_ns)} in the process`,
+  };
+  const entries = Object.entries(facts).filter(([, value]) => value);
+  const pairOf = ([term, value]) => [html("dt", {}, term), html("dd", {}, value)];
+
+  return html("dl", {}, entries.map(pairOf));
+}

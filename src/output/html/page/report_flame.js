@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// The report's flame graph: what weighs it, what colours it, and whose stacks it shows.
+import { ROOT } from "./call_tree.js";
+import { chooser, fill, html, note, toolbar } from "./dom.js";
+import { nameColour, neutralColour, ratioColour } from "./flame_colours.js";
+import { FlameGraph, frameFigures } from "./flame_graph.js";
+import { groupsOf, ownerKey, percentText, plural, processName, RELOAD_MARKS } from "./format.js";
+import { OWNER } from "./stacks.js";
+
+const HUES = { user: 32, waiting: 205, kernel: 140 };
+const LISTED_PROCESSES = 200;
+
+// ratio(call) is NaN where the samples do not support one, as in the table of functions.
+function ratiosOf({ tree, page }, misses, rows) {
+  const accesses = misses.stacks.series[misses.accesses];
+  const [missed, accessed] = [misses, accesses].map((series) => tree.totals(rows, series.weight));
+  const samples = [misses, accesses].map((series) => tree.totals(rows, series.samples));
+  const enough = (call) => samples.every((counts) => counts[call] >= page.ratio_samples);
+  return (call) => (enough(call) ? missed[call] / accessed[call] : NaN);
+}
+
+// The series of misses whose ratio applies while `series` weighs the graph.
+function missesFor(series) {
+  const all = series.stacks.series;
+  return [series, ...all].find(
+    (misses) => misses.accesses != null && (misses === series || all[misses.accesses] === series)
+  );
+}
+
+function colouring({ tree, page }, hue, ratio) {
+  const ofRatio = (share) => [ratioColour(share), `${100 * share}%`];
+
+  if (ratio)
+    return {
+      colour: (call) => (Number.isNaN(ratio(call)) ? neutralColour() : ratioColour(ratio(call))),
+      legend: () => [
+        ...[0, 0.05, 0.2, 0.5, 1].map(ofRatio),
+        [neutralColour(), `under ${page.ratio_samples} samples`],
+      ],
+    };
+  return {
+    colour: (call) =>
+      tree.parent[call] === ROOT
+        ? neutralColour()
+        : nameColour(tree.name(call), tree.kernel[call] ? HUES.kernel : hue),
+    legend: () => [
+      [neutralColour(), "command"],
+      [nameColour("m", hue), "user"],
+      [nameColour("m", HUES.kernel), "kernel"],
+    ],
+  };
+}
+
+function flameView(report, { series, process, byRatio }) {
+  const { tree } = report;
+  const { stacks } = series;
+  const chosen = stacks.owners.map((owner) => !process || ownerKey(owner) === process);
+  const rows = stacks.rows.filter((row) => chosen[row[OWNER]]);
+  const weights = tree.totals(rows, series.weight);
+  const samples = tree.totals(rows, series.samples);
+  const partial = tree.totals(rows, (row) => series.state(row) !== "estimate");
+  const ratio = missesFor(series) && ratiosOf(report, missesFor(series), rows);
+  const ofWaits = stacks === report.waits;
+  const unknown = rows.length > 0 && rows.every((row) => series.state(row) === "unknown");
+  const ratioText = (share) => (Number.isNaN(share) ? "too few samples" : percentText(share));
+
+  return {
+    weights,
+    whole: series.whole,
+    empty: unknown ? "Reload is unknown here: too few samples." : `No stack has ${series.name}.`,
+    ...colouring(report, ofWaits && !series.is_reload ? HUES.waiting : HUES.user, byRatio && ratio),
+    describe: (call) =>
+      frameFigures(
+        `${series.text(weights[call], partial[call] ? "lower-bound" : "estimate")} ${series.name}`,
+        `${percentText(weights[call] / series.whole)} of all`,
+        plural(samples[call], ofWaits ? "sampled wait" : "sample"),
+        ratio && `miss ratio: ${ratioText(ratio(call))}`
+      ),
+  };
+}
+
+function remarkOn(series, ofWaits) {
+  const unknown = series.stacks.rows.some((row) => series.state(row) === "unknown");
+
+  if (series.is_reload)
+    return [
+      "Reload is the misses that followed a wait, above the warm rate, charged to the stack that ",
+      `waited. ${RELOAD_MARKS}`,
+      unknown && " Processes whose reload is unknown are left out.",
+    ];
+  if (ofWaits) return "Short waits are sampled and weighted, so these are estimates.";
+  return [
+    "Weights are estimated from samples.",
+    !missesFor(series) && ` There is no miss ratio: ${series.no_ratio}.`,
+  ];
+}
+
+function processOptions(report) {
+  const owners = [...report.samples.owners, ...report.waits.owners];
+  return groupsOf(owners, ownerKey, () => 0).map(({ key, rows }) => ({
+    key,
+    name: processName(rows[0]),
+  }));
+}
+
+// Returns the section's `content`, and reveal({series, owner, name}) for links into it.
+export function reportFlame(report) {
+  const all = [...report.samples.series, ...report.waits.series];
+  if (!all.length) return { content: note("This profile has no stacks."), reveal: () => {} };
+
+  const graph = new FlameGraph(report.tree);
+  const state = { series: all.find(({ name }) => name === report.page.value) ?? all[0] };
+  const processes = processOptions(report);
+  const optionOf = ({ key, name }) => Object.assign(html("option", {}, name), { value: key });
+  const change = (changes) => {
+    Object.assign(state, changes);
+    graph.show(flameView(report, state));
+    byRatio.disabled = !missesFor(state.series);
+    fill(remark, remarkOn(state.series, state.series.stacks === report.waits));
+  };
+  const remark = note();
+  const weighers = chooser("Weigh by", all, (series) => change({ series }), state.series);
+  const byRatio = html("input", {
+    type: "checkbox",
+    onchange: () => change({ byRatio: byRatio.checked }),
+  });
+  const whose = html(
+    "select",
+    { "aria-label": "Process", onchange: () => change({ process: whose.value }) },
+    html("option", { value: "" }, "All processes"),
+    processes.slice(0, LISTED_PROCESSES).map(optionOf)
+  );
+
+  function reveal({ series, owner, name }) {
+    const key = owner ? ownerKey(owner) : "";
+
+    if (![...whose.options].some((option) => option.value === key))
+      whose.append(optionOf({ key, name: processName(owner) }));
+    whose.value = state.process = key;
+    weighers.children[all.indexOf(all.find((one) => one.name === series) ?? state.series)].click();
+    graph.reveal(name);
+  }
+
+  change({});
+  const ratioSwitch = html("label", {}, byRatio, "Colour by miss ratio");
+  const toolbars = [toolbar(weighers, ratioSwitch), toolbar(whose, graph.controls)];
+  return { content: [toolbars, graph.element, remark], reveal };
+}

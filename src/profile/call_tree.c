@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/call_tree.h"
+
+/* Both dicts hold an index plus one, so that 0 marks a new entry. */
+static int find_name(struct call_tree *tree, const char *name, uint32_t *index)
+{
+	uint32_t *known = dict_get(&tree->name_indexes, name, strlen(name), sizeof(*known));
+
+	if (!known)
+		return -ENOMEM;
+	if (!*known) {
+		const char **slot = array_push(&tree->names);
+
+		if (!slot)
+			return -ENOMEM;
+		*slot = dict_key(known);
+		*known = tree->names.len;
+	}
+	*index = *known - 1;
+	return 0;
+}
+
+/* Moves `at` to its child of this name. */
+static int descend(struct call_tree *tree, uint32_t *at, const char *name, bool kernel)
+{
+	struct call call = { .parent = *at, .kernel = kernel };
+	uint32_t *known;
+
+	if (find_name(tree, name, &call.name))
+		return -ENOMEM;
+	known = dict_get(&tree->children, (uint32_t[]){ call.parent, call.name, kernel },
+			 3 * sizeof(uint32_t), sizeof(*known));
+	if (!known)
+		return -ENOMEM;
+	if (!*known) {
+		struct call *slot = array_push(&tree->calls);
+
+		if (!slot)
+			return -ENOMEM;
+		*slot = call;
+		*known = tree->calls.len;
+	}
+	*at = *known - 1;
+	return 0;
+}
+
+int call_tree_add(struct call_tree *tree, const char *command, const struct path *path,
+		  uint32_t *leaf)
+{
+	int ret;
+
+	if (!tree->calls.len && !array_push(&tree->calls))
+		return -ENOMEM;
+	*leaf = CALL_ROOT;
+	ret = descend(tree, leaf, command, false);
+	for (size_t i = 0; !ret && i < path_depth(path); i++)
+		ret = descend(tree, leaf, path->names[i], i >= path->nr_user);
+	return ret;
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+	array_free(&tree->calls);
+	array_free(&tree->names);
+	dict_free(&tree->name_indexes);
+	dict_free(&tree->children);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Paths merged at their roots, as in a flame graph. Those of several profiles may share one. */
+#pragma once
+
+#include "profile/paths.h"
+
+#define CALL_ROOT 0
+
+struct call {
+	uint32_t parent; /* always an earlier call */
+	uint32_t name;	 /* an index into `names` */
+	bool kernel;
+};
+
+/* Keeps its own copy of each name. A zeroed one is empty. */
+struct call_tree {
+	ARRAY(struct call) calls; /* CALL_ROOT, and below it one for each command */
+	ARRAY(const char *) names;
+	struct dict name_indexes;
+	struct dict children;
+};
+
+/* Gives the index of the path's leaf, below a call named `command`. */
+int call_tree_add(struct call_tree *tree, const char *command, const struct path *path,
+		  uint32_t *leaf);
+void call_tree_free(struct call_tree *tree);
