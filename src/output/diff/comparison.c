@@ -202,7 +202,7 @@ struct leaf {
 static int build_tree(struct comparison *comparison)
 {
 	CLEANUP(array_free) ARRAY(struct leaf) leaves = {};
-	struct call_tree *tree = &comparison->tree;
+	struct path_tree *tree = &comparison->tree;
 
 	for (enum side side = OLD; side < SIDES; side++) {
 		array_for_each(sum, &comparison->paths[side].list) {
@@ -213,7 +213,7 @@ static int build_tree(struct comparison *comparison)
 			if (!amount.sum.weight && !amount.partial)
 				continue;
 			leaf = array_push(&leaves);
-			if (!leaf || call_tree_add(tree, command, sum->path, &leaf->call))
+			if (!leaf || path_tree_add(tree, command, sum->path, &leaf->call))
 				return -ENOMEM;
 			leaf->side = side;
 			leaf->amount = amount;
@@ -261,7 +261,7 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 void comparison_free(struct comparison *comparison)
 {
 	free(comparison->calls);
-	call_tree_free(&comparison->tree);
+	path_tree_free(&comparison->tree);
 	for (enum side side = OLD; side < SIDES; side++) {
 		paths_free(&comparison->paths[side]);
 		weighing_free(&comparison->weighings[side]);

@@ -4,7 +4,7 @@
 
 #include "output/diff/diff.h"
 #include "output/report/view.h"
-#include "profile/call_tree.h"
+#include "profile/path_tree.h"
 
 struct pairing {
 	struct amount amounts[SIDES];
@@ -29,7 +29,7 @@ struct comparison {
 	struct yardstick owned;	  /* for weights of owners: exact counts, where there are any */
 	struct pairing total;
 
-	struct call_tree tree;
+	struct path_tree tree;
 	struct call_weights *calls; /* one for each call of the tree */
 };
 
@@ -76,4 +76,4 @@ json_t *diff_to_json(const struct comparison *comparison, const struct diff_rows
 json_t *diff_row_to_json(const struct comparison *comparison, const struct diff_rows *rows,
 			 const struct diff_row *row);
 /* The path that ends at `leaf`, below its command. The caller frees it. NULL when out of memory. */
-struct path *path_of_call(const struct call_tree *tree, uint32_t leaf);
+struct path *path_of_call(const struct path_tree *tree, uint32_t leaf);

@@ -37,7 +37,7 @@ static bool limit_total(struct comparison *comparison)
 
 static const char *row_name(const struct comparison *comparison, const struct diff_row *row)
 {
-	const struct call_tree *tree = &comparison->tree;
+	const struct path_tree *tree = &comparison->tree;
 
 	if (row->call != CALL_ROOT)
 		return tree->names.at[tree->calls.at[row->call].name];

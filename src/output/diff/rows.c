@@ -40,7 +40,7 @@ static bool is_something(const struct amount amounts[SIDES])
 /* A stack counts once in a function's total, however often it recurses. */
 static int add_functions(struct diff_rows *rows, const struct comparison *comparison, uint32_t leaf)
 {
-	const struct call_tree *tree = &comparison->tree;
+	const struct path_tree *tree = &comparison->tree;
 	const struct amount *amounts = comparison->calls[leaf].self;
 
 	for (const struct call *call = &tree->calls.at[leaf]; call->parent != CALL_ROOT;
@@ -170,7 +170,7 @@ void diff_rows_free(struct diff_rows *rows)
 	dict_free(&rows->names);
 }
 
-struct path *path_of_call(const struct call_tree *tree, uint32_t leaf)
+struct path *path_of_call(const struct path_tree *tree, uint32_t leaf)
 {
 	const struct call *calls = tree->calls.at;
 	struct path *path;

@@ -62,7 +62,7 @@ int document_value(FILE *file, const char *id, json_t *value)
 }
 
 /* Each row is the parent, the name and whether it is the kernel's. */
-int document_calls(FILE *file, const struct call_tree *tree)
+int document_calls(FILE *file, const struct path_tree *tree)
 {
 	CLEANUP(fclosep) FILE *block = document_block(file, "calls");
 	struct json_rows rows;

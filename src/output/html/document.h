@@ -6,7 +6,7 @@
 #pragma once
 
 #include "output/json.h"
-#include "profile/call_tree.h"
+#include "profile/path_tree.h"
 
 void document_begin(FILE *file);
 void document_end(FILE *file);
@@ -16,4 +16,4 @@ FILE *document_block(FILE *file, const char *id);
 /* A whole block. Takes over `value`. */
 int document_value(FILE *file, const char *id, json_t *value);
 /* The block "calls". */
-int document_calls(FILE *file, const struct call_tree *tree);
+int document_calls(FILE *file, const struct path_tree *tree);

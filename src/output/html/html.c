@@ -113,14 +113,14 @@ static json_t *stacks_head(struct stacks *stacks)
 
 /* The leaf, the owner, preempted and migrated; then the weight and samples of each series. */
 static json_t *stack_to_json(const struct stacks *stacks, const struct path_sum *sum,
-			     struct call_tree *tree)
+			     struct path_tree *tree)
 {
 	const struct path *path = sum->path;
 	const int *owner = dict_find(&stacks->owners, &path->owner, sizeof(path->owner));
 	uint32_t leaf;
 	json_t *row;
 
-	if (!owner || call_tree_add(tree, root_name(&path->owner, NULL), path, &leaf))
+	if (!owner || path_tree_add(tree, root_name(&path->owner, NULL), path, &leaf))
 		return NULL;
 	row = json_pack("[iiii]", leaf, *owner - 1, path->preempted, path->migrated);
 	for (size_t i = 0; i < stacks->weighing.nr_series; i++) {
@@ -131,7 +131,7 @@ static json_t *stack_to_json(const struct stacks *stacks, const struct path_sum 
 }
 
 static int write_stacks(FILE *file, const struct profile *profile, struct measure measure,
-			struct call_tree *tree)
+			struct path_tree *tree)
 {
 	CLEANUP(fclosep)
 	FILE *block = document_block(file, measure_of_waits(measure) ? "waits" : "samples");
@@ -172,7 +172,7 @@ static json_t *page_to_json(const struct snapshot *snapshot, struct measure meas
 int html_report(const struct profile *profile, const char *value, FILE *file,
 		struct cacheblame_error *err)
 {
-	CLEANUP(call_tree_free) struct call_tree tree = {};
+	CLEANUP(path_tree_free) struct path_tree tree = {};
 	struct measure measure;
 	int ret = measure_find(profile, value, &measure, err);
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/call_tree.h"
+#include "profile/path_tree.h"
 
 /* Both dicts hold an index plus one, so that 0 marks a new entry. */
-static int find_name(struct call_tree *tree, const char *name, uint32_t *index)
+static int find_name(struct path_tree *tree, const char *name, uint32_t *index)
 {
 	uint32_t *known = dict_get(&tree->name_indexes, name, strlen(name), sizeof(*known));
 
@@ -21,7 +21,7 @@ static int find_name(struct call_tree *tree, const char *name, uint32_t *index)
 }
 
 /* Moves `at` to its child of this name. */
-static int descend(struct call_tree *tree, uint32_t *at, const char *name, bool kernel)
+static int descend(struct path_tree *tree, uint32_t *at, const char *name, bool kernel)
 {
 	struct call call = { .parent = *at, .kernel = kernel };
 	uint32_t *known;
@@ -44,7 +44,7 @@ static int descend(struct call_tree *tree, uint32_t *at, const char *name, bool 
 	return 0;
 }
 
-int call_tree_add(struct call_tree *tree, const char *command, const struct path *path,
+int path_tree_add(struct path_tree *tree, const char *command, const struct path *path,
 		  uint32_t *leaf)
 {
 	int ret;
@@ -58,7 +58,7 @@ int call_tree_add(struct call_tree *tree, const char *command, const struct path
 	return ret;
 }
 
-void call_tree_free(struct call_tree *tree)
+void path_tree_free(struct path_tree *tree)
 {
 	array_free(&tree->calls);
 	array_free(&tree->names);

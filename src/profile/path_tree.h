@@ -13,7 +13,7 @@ struct call {
 };
 
 /* Keeps its own copy of each name. A zeroed one is empty. */
-struct call_tree {
+struct path_tree {
 	ARRAY(struct call) calls; /* CALL_ROOT, and below it one for each command */
 	ARRAY(const char *) names;
 	struct dict name_indexes;
@@ -21,6 +21,6 @@ struct call_tree {
 };
 
 /* Gives the index of the path's leaf, below a call named `command`. */
-int call_tree_add(struct call_tree *tree, const char *command, const struct path *path,
+int path_tree_add(struct path_tree *tree, const char *command, const struct path *path,
 		  uint32_t *leaf);
-void call_tree_free(struct call_tree *tree);
+void path_tree_free(struct path_tree *tree);
