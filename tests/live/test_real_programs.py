@@ -53,10 +53,10 @@ class DebianPrograms(StackTest):
         self.assertWhole(summary, "sqlite3_step")
 
     def test_redis(self):
-        socket = self.dir / "socket"
-        server = self.spawn(
-            "/usr/bin/redis-server", "--port", 0, "--unixsocket", socket, "--save", ""
-        )
+        # Debian's server is this link. Its own package would also start a service.
+        program, socket = self.dir / "redis-server", self.dir / "socket"
+        program.symlink_to("/usr/bin/redis-check-rdb")
+        server = self.spawn(program, "--port", 0, "--unixsocket", socket, "--save", "")
         wait_until(socket.exists, "redis-server to listen")
         recorder = self.start("record", *BY_TIME, "-p", server.pid)
         self.run_program("redis-benchmark", "-s", socket, "-q", "-n", 40000, "-t", "set,lpush,zadd")
