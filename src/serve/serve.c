@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Setting the daemon up, and keeping its model current. */
+#include <malloc.h>
 #include <signal.h>
 
 #include "serve/http/listen.h"
@@ -65,10 +66,12 @@ static void on_interval(void *context)
 {
 	struct server *server = context;
 
-	if (server_update(server) || !terms_review(&server->model.terms, &server->model.cgroups))
-		return;
-	error_set(&server->failure, -ENOMEM, false, "out of memory");
-	stop(server);
+	if (!server_update(server) && terms_review(&server->model.terms, &server->model.cgroups)) {
+		error_set(&server->failure, -ENOMEM, false, "out of memory");
+		stop(server);
+	}
+	/* Or one burst of processes would set the resident size for good. */
+	malloc_trim(0);
 }
 
 static void on_profile_due(void *server)

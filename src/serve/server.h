@@ -33,7 +33,8 @@ struct server {
 /* Brings the model up to this moment. A failure also ends the server. */
 int server_update(struct server *server);
 
-void routes_handle(struct evhttp_request *request, void *server);
+/* `context` is the server. */
+void routes_handle(struct evhttp_request *request, void *context);
 
 /* Each starts a profile. The first answers the request, at once or when the profile is done. */
 void profiles_for_client(struct server *server, struct evhttp_request *request);

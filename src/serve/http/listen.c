@@ -4,6 +4,9 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
+/* libevent accepts all that wait in one go, and each takes a descriptor until it is dropped. */
+#define BACKLOG 256
+
 union address {
 	struct sockaddr any;
 	struct sockaddr_in v4;
@@ -46,7 +49,7 @@ static int bind_to(union address *address)
 	if (address->any.sa_family == AF_INET6)
 		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off));
 	if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
-	    bind(fd, &address->any, size) || listen(fd, SOMAXCONN) ||
+	    bind(fd, &address->any, size) || listen(fd, BACKLOG) ||
 	    getsockname(fd, &address->any, &size))
 		return -errno;
 	return take_fd(&fd);

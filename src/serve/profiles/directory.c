@@ -40,6 +40,7 @@ static int open_profile(struct output_file *file, const char *directory, uint64_
 int directory_prepare(const char *path, struct cacheblame_error *err)
 {
 	CLEANUP(output_file_close) struct output_file trial = {};
+	int ret;
 
 	if (mkdir(path, 0700) && errno != EEXIST)
 		return fail_errno(err, -errno, "cannot make the directory %s", path);
@@ -47,7 +48,9 @@ int directory_prepare(const char *path, struct cacheblame_error *err)
 		return with_remedy(
 			err, fail_errno(err, -errno, "cannot keep profiles in %s", path),
 			"the server gives up root's right to write anywhere, so the directory must be its user's");
-	return open_profile(&trial, path, clock_ns(CLOCK_REALTIME), err);
+	ret = open_profile(&trial, path, clock_ns(CLOCK_REALTIME), err);
+	/* A full disk passes, and is no reason not to count. */
+	return ret == -ENOSPC || ret == -EDQUOT ? 0 : ret;
 }
 
 static int newest_first(const void *first, const void *second)
