@@ -12,7 +12,7 @@ import unittest
 
 from tests.support.faults import CPUS, FAULTS, FORK_FAULTS, read_numbers, resume
 from tests.support.server import Server, ServerTest
-from tests.support.tool import TOOL, needs_root, read_line, workload
+from tests.support.tool import TOOL, needs_root, workload
 
 LONG = os.environ.get("SOAK") == "long"
 SECONDS, CGROUPS = (600, 10_000) if LONG else (10, 1_000)
@@ -27,7 +27,7 @@ MB = 1e6
 
 def show(what, figure):
     if LONG:
-        print(f"{what:58}{figure}", flush=True)
+        print(f"{what:64}{figure}", flush=True)
 
 
 def maps_of(server):
@@ -148,9 +148,7 @@ class Scale(ServerTest):
 
     def populate(self, first, end):
         """A process of ten threads in each of these cgroups."""
-        paths = [self.cgroup.child(f"workload-{i}.service").path for i in range(first, end)]
-        sleepers = self.spawn(workload("sleepers"), 10, *paths)
-        self.assertEqual(read_line(sleepers.stdout), "ready")
+        self.start_sleepers(10, [self.cgroup.child(f"job-{i}.service") for i in range(first, end)])
 
     def test_a_thousand_cgroups_and_ten_thousand_threads_take_under_50_mb(self):
         server = self.serve("--reload-interval", 10 if LONG else 0.5)
@@ -163,25 +161,30 @@ class Scale(ServerTest):
 
         # Mapped pages of the maps are in both figures, so their sum errs on the high side.
         maps = sum(fields["memlock"] for fields in maps_of(server).values())
-        show("\n1,000 cgroups, 10,000 threads: resident, BPF maps (MB)", "")
-        show("", f"{resident(server) / MB:.1f}  {maps / MB:.1f}")
+        sizes = f" {resident(server) / MB:.1f}  {maps / MB:.1f}"
+        show("\n1,000 cgroups, 10,000 threads: resident, BPF maps (MB)", sizes)
         self.assertLess(resident(server) + maps, 50 * MB)
 
     @unittest.skipUnless(LONG, "measures time, so only `make soak` runs it")
     def test_ten_times_the_cgroups_cost_at_most_twelve_times_the_scrape(self):
         server = self.serve()
 
-        def quickest_scrape():
+        def cpu_time():
+            time.sleep(0.005)
+            return int((server.proc / "schedstat").read_text().split()[0]) / 1e9
+
+        def typical_scrape():
+            """In the server's CPU time, which does not depend on what else runs."""
             times = []
-            for _ in range(60):
-                began = time.perf_counter()
+            for _ in range(100):
+                began = cpu_time()
                 server.get("/metrics")
-                times.append(time.perf_counter() - began)
-            return min(times)
+                times.append(cpu_time() - began)
+            return statistics.median(times)
 
         self.populate(0, 100)
-        few = quickest_scrape()
+        few = typical_scrape()
         self.populate(100, 1000)
-        many = quickest_scrape()
-        show("\nscrape of 100 and 1,000 cgroups (ms)", f" {few * 1e3:.2f}  {many * 1e3:.2f}")
+        many = typical_scrape()
+        show("\nscrape of 100 and 1,000 cgroups (ms of CPU)", f" {few * 1e3:.2f}  {many * 1e3:.2f}")
         self.assertLessEqual(many / few, 12)

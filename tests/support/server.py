@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import EVENT, FAULTS, FaultsTest, script
-from tests.support.tool import TIMEOUT, TOOL, read_line
+from tests.support.tool import TIMEOUT, TOOL, read_line, workload
 
 TOKEN = "only-for-these-tests"
 AUTHORIZED = {"Authorization": f"Bearer {TOKEN}"}
@@ -136,6 +136,11 @@ class ServerTest(FaultsTest):
 
     def run_in(self, cgroup, text):
         self.finish(self.start_in(cgroup, text))
+
+    def start_sleepers(self, threads, cgroups):
+        """A process of that many threads in each cgroup, until the test ends."""
+        sleepers = self.spawn(workload("sleepers"), threads, *(each.path for each in cgroups))
+        self.assertEqual(read_line(sleepers.stdout), "ready")
 
     def assertCount(self, value, expected, processes=1):
         """Python itself takes some faults between entering the cgroup and its exec."""

@@ -1,0 +1,221 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The metrics of `serve`, as a scraper and a real Prometheus see them."""
+
+import gzip
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import urllib.parse
+import urllib.request
+
+from tests.support.faults import CPUS, EVENT, read_numbers, resume
+from tests.support.server import Page, Server, ServerTest
+from tests.support.tool import ROOT, TIMEOUT, TOOL, needs_root, read_line, wait_until
+from tools.guest.cache import cached
+from tools.guest.debian import HOST_ARCH, archive
+
+RULES = ROOT / "tools/prometheus"
+CONTAINER = "3f4e5a6b7c8d" * 5 + "abcd"
+POD = "0a1b2c3d-1111-2222-3333-444455556666"
+
+
+def debians(program):
+    """Of the package prometheus: unpacked, since installing it would start a service."""
+
+    def download(root):
+        with archive("bookworm", HOST_ARCH, "Prometheus") as debian:
+            debian.unpack(["prometheus"], root)
+
+    return cached(f"prometheus-{HOST_ARCH}", download) / "usr/bin" / program
+
+
+@needs_root
+class Metrics(ServerTest):
+    def test_each_cgroup_has_its_own_count_and_it_only_rises(self):
+        server = self.serve()
+        parent = self.cgroup.child("parent")
+        child = parent.child("child")
+        self.run_in(parent, "touch 5000 loop 20 { nap 1000 }")
+        self.run_in(child, "touch 9000")
+        first = server.scrape()
+        self.assertCount(first.counts()[parent.name], 5000)
+        self.assertCount(first.counts()[child.name], 9000)
+        self.assertGreaterEqual(first.one("switches_total", cgroup=parent.name), 20)
+        self.assertGreaterEqual(first.one("off_cpu_seconds_total", cgroup=parent.name), 0.019)
+
+        self.run_in(child, "touch 2000")
+        second = server.scrape()
+        self.assertCount(second.counts()[child.name], 11000, processes=2)
+        self.assertEqual(second.fallen_since(first), [])
+        self.assertNotIn("comm_events_total", second.samples)
+        self.assertEqual(server.get("/healthz").body, b"ok\n")
+
+        packed = server.get("/metrics", {"Accept-Encoding": "gzip"}).body
+        self.assertEqual(Page(gzip.decompress(packed).decode()).counts(), second.counts())
+        server.process.terminate()
+        self.finish(server.process)
+
+    def test_depth_and_number_are_bounded_and_the_remainder_keeps_the_rest(self):
+        server = self.serve("--max-depth", 2, "--max-cgroups", 2)
+        self.run_in(self.cgroup.child("a").child("deep").child("deeper"), "touch 9000")
+        for name, pages in (("b", 7000), ("c", 1000), ("d", 2000)):
+            self.run_in(self.cgroup.child(name), f"touch {pages}")
+        counts = server.scrape().counts()
+        self.assertEqual(len(counts), 3)
+        self.assertCount(counts[f"{self.cgroup.name}/a"], 9000)
+        self.assertCount(counts[f"{self.cgroup.name}/b"], 7000)
+        self.assertCount(counts["[other]"], 3000, processes=2)
+
+    def test_a_removed_cgroup_stays_until_it_is_scraped_and_an_empty_one_for_good(self):
+        server = self.serve("--retain", 0, "--no-off-cpu")
+        removed, empty = self.cgroup.child("removed"), self.cgroup.child("empty")
+        self.run_in(removed, "touch 4000")
+        self.run_in(empty, "touch 1000")
+        removed.remove()
+        server.get("/metrics", method="HEAD")
+        final = server.scrape().counts()[removed.name]
+        self.assertCount(final, 4000)
+        wait_until(lambda: removed.name not in server.scrape().counts(), "the series to go")
+        page = server.scrape()
+        self.assertEqual(list(page.counts()), [empty.name])
+        self.assertEqual(page.one("expired_events_total"), final)
+
+    def test_odd_names_stay_one_label_each_and_promtool_finds_no_fault(self):
+        server = self.serve("--max-comms", 5, "--blame", "always", "--reload-interval", 0.1)
+        names = {'a"} 1': 'a"} 1', "a\\xff": "a\\\\xff", os.fsdecode(b"a\xff"): "a\\xff", "é": "é"}
+        for name in names:
+            self.run_in(self.cgroup.child(name), "touch 2000")
+        self.finish(self.start_in(self.cgroup, "name other touch 6000"))
+        wait_until(lambda: server.scrape().find("reload_sampled_total"), "a review of reload")
+        page = server.scrape()
+        for label in names.values():
+            self.assertCount(page.counts()[f"{self.cgroup.name}/{label}"], 2000)
+        self.assertCount(page.one("comm_events_total", kind="task", comm="other"), 6000)
+        lint = subprocess.run(
+            [debians("promtool"), "check", "metrics"], input=page.text.encode(), capture_output=True
+        )
+        self.assertEqual((lint.returncode, lint.stdout, lint.stderr), (0, b"", b""))
+
+    def test_misses_at_the_start_of_each_slice_are_the_difference_of_the_terms(self):
+        server = self.serve("-c", 7, "--max-overhead", 0, "--reload-interval", 0.5)
+        cold, steady = self.cgroup.child("cold"), self.cgroup.child("steady")
+        self.run_in(cold, "realtime loop 300 { nap 200 touch 20 burn 1500 }")
+        self.run_in(steady, "realtime loop 100 { nap 200 loop 30 { touch 2 burn 50 } }")
+        sampled = server.scrape().one("sampled_events_total")
+        wait_until(lambda: server.scrape().sum("reload_sampled_total") >= sampled, "a review")
+        page = server.scrape()
+
+        def reload(cgroup):
+            misses = page.sum("reload_suffered_misses_total", cgroup=cgroup.name)
+            return misses - page.sum("reload_suffered_baseline_total", cgroup=cgroup.name)
+
+        self.assertWithin(reload(cold), 6000, 0.15)
+        self.assertWithin(reload(steady), 0, slack=900)
+
+
+@needs_root
+class Budget(ServerTest):
+    def test_over_budget_sampling_slows_while_weights_and_counts_stay_true(self):
+        server = self.serve("--max-overhead", 0.0001, "-c", 3, "--reload-interval", 0.2)
+        self.assertEqual(server.scrape().one("sampling_period"), 3)
+        worker = self.start_in(self.cgroup, f"cpu {CPUS[0]} ids pause touch 400000 ids pause")
+        read_numbers(worker)
+        self.assertIn("--max-overhead", server.await_line("counts stay exact"))
+        server.await_line("--no-off-cpu")
+        before = server.scrape()
+        resume(worker)
+        read_numbers(worker)
+        page = server.scrape()
+
+        def rise(name):
+            return page.sum(name) - before.sum(name)
+
+        self.assertEqual(page.one("warning", code="over-budget"), 1)
+        self.assertBetween(rise("events_total"), 400000, 400020)
+        self.assertLess(rise("samples_total"), 400000 / 3 / 3)
+        self.assertWithin(rise("sampled_events_total"), 400000, 0.05)
+
+
+@needs_root
+class Service(ServerTest):
+    def test_it_keeps_only_what_it_needs_and_tells_systemd_how_it_is(self):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+            manager.settimeout(TIMEOUT)
+            manager.bind(str(self.dir / "notify"))
+            settings = {"NOTIFY_SOCKET": manager.getsockname(), "WATCHDOG_USEC": "300000"}
+            server = self.serve(env=settings)
+            ready = f"READY=1\nSTATUS=Serving on 127.0.0.1:{server.port}"
+            self.assertEqual(manager.recv(256).decode(), ready)
+            self.assertEqual(manager.recv(256), b"WATCHDOG=1")
+
+            bpf_and_perfmon, admin = 3 << 38, 1 << 21
+            with open("/proc/sys/kernel/perf_event_paranoid") as paranoid:
+                excused = admin if int(paranoid.read()) > 2 else 0
+            self.assertEqual(int(server.status("CapPrm"), 16) & ~excused, bpf_and_perfmon)
+            self.assertEqual(int(server.status("CapBnd"), 16), 0)
+            self.assertEqual(server.status("NoNewPrivs"), "1")
+            self.assertStillCounting(server)
+
+            server.process.send_signal(signal.SIGTERM)
+            while manager.recv(256) != b"STOPPING=1":
+                pass
+        self.finish(server.process)
+
+
+@needs_root
+class Prometheus(ServerTest):
+    def start_prometheus(self, servers):
+        targets = [f"127.0.0.1:{server.port}" for server in servers]
+        settings = {
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": [str(RULES / "rules.yml"), str(RULES / "alerts.yml")],
+            "scrape_configs": [{"job_name": "hosts", "static_configs": [{"targets": targets}]}],
+        }
+        (self.dir / "prometheus.yml").write_text(json.dumps(settings))
+        options = ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+        prometheus = self.spawn(debians("prometheus"), *options, "--web.listen-address=127.0.0.1:0")
+        log = ""
+        while "ready to receive" not in log:
+            log += read_line(prometheus.stderr)
+        self.address = re.search(r'"Listening on" address=([\d.:]+)', log)[1]
+        return targets
+
+    def query(self, expression):
+        url = f"http://{self.address}/api/v1/query?query={urllib.parse.quote(expression)}"
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(url, timeout=TIMEOUT) as reply:
+            results = json.load(reply)["data"]["result"]
+        return {each["metric"]["instance"]: float(each["value"][1]) for each in results}
+
+    def test_it_scrapes_two_instances_and_a_query_gives_the_known_counts(self):
+        pod = self.cgroup.child("kubepods").child("burstable").child(f"pod{POD}")
+        container, unit = pod.child(f"crio-{CONTAINER}"), self.cgroup.child("web.service")
+        serve = [TOOL, "serve", "--listen", "127.0.0.1:0", "-e", EVENT, "-G"]
+        servers = [Server(self.spawn(*serve, each.name)) for each in (pod, unit)]
+        self.run_in(container, "touch 7000")
+        self.run_in(unit, "touch 3000")
+        first, second = self.start_prometheus(servers)
+
+        recorded = f'pod:cacheblame_events:rate5m{{pod_uid="{POD}",qos_class="burstable"}}'
+        wait_until(lambda: self.query(recorded), "two scrapes and the rules")
+        self.assertEqual(self.query("up"), {first: 1, second: 1})
+        counts = self.query(f'cacheblame_events_total{{cgroup="{container.name}"}}')
+        self.assertEqual(list(counts), [first])
+        self.assertCount(counts[first], 7000)
+        join = "cacheblame_events_total * on (instance, cgroup) cacheblame_cgroup_info"
+        self.assertCount(self.query(join + '{unit="web.service"}')[second], 3000)
+        self.assertEqual(self.query(join + f'{{container_id="{CONTAINER}"}}'), counts)
+
+    def test_the_rules_pass_their_own_tests(self):
+        self.finish(self.spawn(debians("promtool"), "test", "rules", RULES / "tests.yml"))
+
+    def test_the_rules_and_the_manual_agree_with_the_source_on_the_metrics(self):
+        source = "".join(path.read_text() for path in ROOT.glob("src/serve/metrics/page*.c"))
+        served = set(re.findall(r'"(\w+)",\s*(?:\.help = )?"[A-Z]', source))
+        rules = "".join(path.read_text() for path in RULES.glob("*.yml"))
+        self.assertLessEqual(set(re.findall(r"(?<![:\w])cacheblame_(\w+)", rules)), served)
+        manual = (ROOT / "docs/serve.md").read_text()
+        self.assertEqual([name for name in served if f"`{name}" not in manual], [])

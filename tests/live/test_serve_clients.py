@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""`serve` with clients and settings that are wrong. Counting must go on through all of it."""
+
+import socket
+import struct
+
+from tests.support.server import ServerTest
+from tests.support.tool import ToolTest, needs_root, wait_until
+
+GOOD = b"GET /metrics HTTP/1.1\r\nHost: here\r\n\r\n"
+
+
+def status_on(client):
+    with client.makefile("rb") as reply:
+        return int(reply.readline().split()[1])
+
+
+@needs_root
+class Clients(ServerTest):
+    def connect(self, server, sent=b""):
+        client = self.enterContext(server.connect())
+        client.sendall(sent)
+        return client
+
+    def test_each_bad_request_gets_the_status_that_says_why(self):
+        server = self.serve()
+        requests = [
+            (b"\x16\x03\x01\x02\x00\x01\r\n\r\n", 400),
+            (b"GET\r\n\r\n", 400),
+            (b"GET /metrics HTTP/9\r\n\r\n", 400),
+            (b"GET /metrics HTTP/1.1\r\nno colon\r\n\r\n", 400),
+            (b"GET /" + b"a" * 20000 + b" HTTP/1.1\r\n\r\n", 400),
+            (b"GET /metrics HTTP/1.1\r\n" + b"X: y\r\n" * 5000 + b"\r\n", 400),
+            (b"POST /metrics HTTP/1.1\r\nContent-Length: 999999999\r\n\r\n", 413),
+            (b"POST /metrics HTTP/1.1\r\nContent-Length: 0\r\n\r\n", 405),
+            (b"GET /metric HTTP/1.1\r\n\r\n", 404),
+            (b"GET /debug/pprof/profile HTTP/1.1\r\n\r\n", 403),
+            (GOOD + b"and then some\r\n\r\n", 200),
+        ]
+        for request, status in requests:
+            with self.subTest(request=request[:40]):
+                self.assertEqual(status_on(self.connect(server, request)), status)
+        self.assertStillCounting(server)
+
+    def test_slow_idle_and_vanished_clients_hold_up_nobody_and_leave_nothing(self):
+        server = self.serve()
+        descriptors = server.descriptors()
+        idle = [self.connect(server) for _ in range(100)]
+        self.assertEqual(status_on(idle[0]), 503)
+        for _ in range(10):
+            with server.connect() as vanishing:
+                vanishing.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                vanishing.sendall(GOOD)
+        slow = self.connect(server, GOOD[:20])
+        self.assertStillCounting(server)
+        self.assertLessEqual(server.descriptors(), descriptors + 70)
+
+        self.assertEqual(status_on(slow), 408)
+        wait_until(lambda: server.descriptors() == descriptors, "the connections to close")
+        self.assertEqual(server.scrape().one("clients_dropped_total"), 101)
+
+    def test_clients_that_do_not_read_cannot_pile_their_pages_up(self):
+        server = self.serve("--no-off-cpu")
+        parent = self.cgroup
+        for _ in range(8):
+            parent = parent.child('"' * 250)
+        self.start_sleepers(1, [parent.child(str(i)) for i in range(250)])
+        size = len(server.get("/metrics").body)
+        self.assertGreater(size, 4e6)
+
+        for _ in range(20):
+            self.connect(server, GOOD).recv(1)
+        self.assertGreater(server.scrape().one("clients_dropped_total"), 0)
+        self.assertLess(int(server.status("RssAnon")) * 1024, 12 * size)
+
+    def test_a_port_in_use_is_named_and_its_owner_counts_on(self):
+        server = self.serve()
+        said = self.tool("serve", "--listen", f"127.0.0.1:{server.port}", status=1).stderr
+        self.assertIn(f"cannot listen on 127.0.0.1:{server.port}: Address already in use", said)
+        self.assertIn("--listen", said)
+        self.assertStillCounting(server)
+
+
+class Settings(ToolTest):
+    def refusal(self, *arguments, status):
+        return self.tool("serve", "--listen", "127.0.0.1:0", *arguments, status=status).stderr
+
+    def test_an_address_must_be_numbers_with_a_port(self):
+        for address in ("9477", "127.0.0.1", "127.0.0.1:65536", "127.0.0.1:-1", "::1:80", "a:80"):
+            with self.subTest(address=address):
+                self.assertIn("is not ADDRESS:PORT", self.refusal("--listen", address, status=2))
+
+    def test_a_token_must_be_there_private_and_long(self):
+        path = self.dir / "token"
+        self.assertIn("No such file", self.refusal("--pprof-token-file", path, status=1))
+        path.write_text("short\n")
+        path.chmod(0o644)
+        self.assertIn("chmod o=", self.refusal("--pprof-token-file", path, status=1))
+        path.chmod(0o600)
+        self.assertIn("16 to 1024", self.refusal("--pprof-token-file", path, status=1))
+
+    def test_profiles_in_turn_must_not_overlap(self):
+        self.assertIn("--profile-duration", self.refusal("--profile-every", 5, status=2))

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "tests/unit/unit.h"
+
+#include "serve/metrics/page.h"
+
+#define MISSES(cgroup) "cacheblame_events_total{cgroup=\"" cgroup "\",event=\"misses\"} "
+
+static const struct event events[] = {
+	{ .name = "misses", .role = ROLE_MISS, .level = LEVEL_LLC, .subset_of = -1 },
+	{ .name = "lacking", .presence = EVENT_UNSUPPORTED, .subset_of = -1 },
+};
+
+static void begin(struct model *model, uint64_t max_cgroups)
+{
+	struct model_limits limits = { max_cgroups, .max_depth = 10, .retain_ns = 10 * NS_PER_S };
+
+	assert_int_equal(model_init(model, events, ARRAY_SIZE(events), &limits), 0);
+}
+
+static struct snapshot *a_second(void)
+{
+	struct snapshot *snapshot = snapshot_new(events, ARRAY_SIZE(events));
+
+	assert_non_null(snapshot);
+	snapshot->duration_ns = NS_PER_S;
+	snapshot->sampling[0] = (struct sampling){ .has_reload = true, .has_blame = true };
+	return snapshot;
+}
+
+static struct owner in(const char *cgroup)
+{
+	return (struct owner){ .cgroup = cgroup, .pid = 1, .tid = NO_ID, .cpu = NO_ID };
+}
+
+/* A second in which only `cgroup` ran, or nothing if that is NULL. */
+static void add(struct model *model, const char *cgroup, struct count count)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = a_second();
+
+	if (cgroup) {
+		struct usage *usage = snapshot_task(snapshot, in(cgroup));
+
+		usage->on_cpu_ns = count.covered_ns + count.uncovered_ns;
+		usage->counts[0] = count;
+	}
+	assert_int_equal(model_add(model, snapshot), 0);
+}
+
+static struct count exactly(uint64_t raw)
+{
+	return (struct count){ raw, 1, 0 };
+}
+
+/* Every cgroup has been removed. The page lasts until the next call. */
+static const char *scrape(struct model *model)
+{
+	static char page[1 << 16];
+	FILE *file = fmemopen(page, sizeof(page), "w");
+
+	model_scrape(model, NULL, NULL);
+	assert_int_equal(page_write(file, model), 0);
+	assert_int_equal(fclose(file), 0);
+	return page;
+}
+
+TEST(each_interval_is_scaled_by_itself_and_then_added)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add(&model, "/a", (struct count){ 100, 10, 30 });
+	assert_contains(scrape(&model), MISSES("/a") "400\n");
+	/* Scaling the sums would now give 101 * 1040 / 1010, which is less than before. */
+	add(&model, "/a", (struct count){ 1, 1000, 0 });
+	assert_contains(scrape(&model), MISSES("/a") "401\n");
+}
+
+TEST(work_between_a_counters_turns_is_absent_until_a_rate_is_known)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add(&model, "/a", (struct count){ 0, 0, 30 });
+	assert_null(strstr(scrape(&model), MISSES("/a")));
+	add(&model, "/a", (struct count){ 100, 10, 0 });
+	assert_contains(scrape(&model), MISSES("/a") "400\n");
+	assert_contains(scrape(&model),
+			"_uncovered_seconds_total{cgroup=\"/a\",event=\"misses\"} 0.000000030\n");
+}
+
+TEST(an_event_that_is_not_counted_has_no_zero)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add(&model, "/a", exactly(5));
+	assert_null(strstr(scrape(&model), "_total{event=\"lacking\""));
+	assert_null(strstr(scrape(&model), "\"/a\",event=\"lacking\""));
+	assert_contains(scrape(&model), "presence=\"unsupported\"");
+}
+
+TEST(a_line_break_in_a_name_does_not_break_the_line)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add(&model, "/a\n\"\\\xff", exactly(5));
+	assert_contains(scrape(&model), MISSES("/a\\n\\\"\\\\\\\\\\\\xff") "5\n");
+}
+
+TEST(final_counts_stay_for_their_time_and_for_a_scrape)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add(&model, "/scraped", exactly(5));
+	for (int second = 0; second < 9; second++) {
+		add(&model, NULL, exactly(0));
+		assert_contains(scrape(&model), MISSES("/scraped") "5\n");
+	}
+	add(&model, "/unscraped", exactly(7));
+	for (int second = 0; second < 100; second++)
+		add(&model, NULL, exactly(0));
+	assert_contains(scrape(&model), MISSES("/unscraped") "7\n");
+	assert_null(strstr(scrape(&model), "scraped\""));
+	assert_contains(scrape(&model), "expired_events_total{event=\"misses\"} 12\n");
+}
+
+TEST(a_removed_cgroup_gives_its_place_up_early_when_places_are_short)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 1);
+	add(&model, "/old", exactly(5));
+	add(&model, "/new", exactly(7));
+	assert_contains(scrape(&model), MISSES("/old") "5\n" MISSES("[other]") "7\n");
+	scrape(&model);
+	add(&model, "/new", exactly(2));
+	assert_contains(scrape(&model), MISSES("[other]") "7\n" MISSES("/new") "2\n");
+}
+
+TEST(counters_have_stopped_after_two_seconds_of_uncovered_work)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	for (int second = 0; second < 5; second++)
+		add(&model, NULL, exactly(0));
+	add(&model, "/a", (struct count){ 0, 0, 30 });
+	assert_null(model_stopped_event(&model));
+	add(&model, "/a", (struct count){ 0, 0, 30 });
+	assert_ptr_equal(model_stopped_event(&model), &model.events[0]);
+	add(&model, "/a", exactly(0));
+	assert_null(model_stopped_event(&model));
+}
+
+/* The victim runs as long at a young age as at an old one, after /noisy each time. Then a review.
+ */
+static void add_curve(struct model *model, uint64_t young, uint64_t old)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = a_second();
+	struct curve_key key = { .owner = in("/victim"), .wait_class = WAIT_SLEPT };
+
+	*snapshot_curve(snapshot, key) = (struct curve){
+		.time_ns = { [1] = 1000, [8] = 1000 },
+		.misses = { [1] = young, [8] = old },
+		.samples = { [1] = young, [8] = old },
+	};
+	snapshot_votes(snapshot, (struct votes_key){ key, in("/noisy") })->misses[1] = young;
+	assert_int_equal(model_add(model, snapshot), 0);
+	assert_int_equal(terms_review(&model->terms, &model->cgroups), 0);
+}
+
+TEST(chance_cancels_out_of_the_terms_of_victim_and_evictor_alike)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add_curve(&model, 110, 90);
+	add_curve(&model, 90, 110);
+	assert_contains(
+		scrape(&model),
+		"suffered_misses_total{cgroup=\"/victim\",event=\"misses\",cause=\"slept\"} 200\n");
+	assert_contains(
+		scrape(&model),
+		"suffered_baseline_total{cgroup=\"/victim\",event=\"misses\",cause=\"slept\"} 200\n");
+	assert_contains(
+		scrape(&model),
+		"caused_misses_total{cgroup=\"/noisy\",event=\"misses\",victim=\"others\"} 200\n");
+	assert_contains(
+		scrape(&model),
+		"caused_baseline_total{cgroup=\"/noisy\",event=\"misses\",victim=\"others\"} 200\n");
+	assert_null(strstr(scrape(&model), MISSES("/noisy")));
+}
+
+TEST(a_process_with_few_samples_is_judged_once_they_add_up)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add_curve(&model, 25, 5);
+	assert_null(strstr(scrape(&model), "reload"));
+	add_curve(&model, 25, 5);
+	assert_contains(
+		scrape(&model),
+		"caused_misses_total{cgroup=\"/noisy\",event=\"misses\",victim=\"others\"} 50\n");
+	assert_contains(
+		scrape(&model),
+		"caused_baseline_total{cgroup=\"/noisy\",event=\"misses\",victim=\"others\"} 10\n");
+}
+
+TEST(a_process_that_ends_with_few_samples_has_unknown_reload_and_no_terms)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add_curve(&model, 25, 5);
+	add(&model, NULL, exactly(0));
+	assert_int_equal(terms_review(&model.terms, &model.cgroups), 0);
+	assert_contains(scrape(&model), "state=\"unknown\"} 30\n");
+	assert_null(strstr(scrape(&model), "baseline"));
+	assert_int_equal(dict_len(&model.terms.carried->curves), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_interval_is_scaled_by_itself_and_then_added),
+		cmocka_unit_test(work_between_a_counters_turns_is_absent_until_a_rate_is_known),
+		cmocka_unit_test(an_event_that_is_not_counted_has_no_zero),
+		cmocka_unit_test(a_line_break_in_a_name_does_not_break_the_line),
+		cmocka_unit_test(final_counts_stay_for_their_time_and_for_a_scrape),
+		cmocka_unit_test(a_removed_cgroup_gives_its_place_up_early_when_places_are_short),
+		cmocka_unit_test(counters_have_stopped_after_two_seconds_of_uncovered_work),
+		cmocka_unit_test(chance_cancels_out_of_the_terms_of_victim_and_evictor_alike),
+		cmocka_unit_test(a_process_with_few_samples_is_judged_once_they_add_up),
+		cmocka_unit_test(
+			a_process_that_ends_with_few_samples_has_unknown_reload_and_no_terms),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
