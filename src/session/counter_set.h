@@ -44,6 +44,6 @@ DEFINE_CLEANUP(struct cacheblame_counters *, cacheblame_counters_close)
  * used. The set holds every event of the plan, and those of other rounds are not counted.
  */
 int counter_set_open(const struct event_plan *plan, int round,
-		     const struct cacheblame_counters_opts *opts, struct cacheblame_counters **set,
-		     struct cacheblame_error *err);
+		     const struct cacheblame_counters_opts *opts,
+		     struct cacheblame_counters **opened, struct cacheblame_error *err);
 bool counter_set_works(const struct cacheblame_counters *set);

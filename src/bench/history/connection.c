@@ -15,6 +15,8 @@
 #define SPELL(number) #number
 #define SPELLED(macro) SPELL(macro)
 
+DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
+
 /* The columns of texts are in the order of bench_key() and metric_keys. */
 /* clang-format off */
 static const char schema[] =
@@ -111,12 +113,20 @@ int connection_fail(const struct connection *connection)
 	return ret;
 }
 
-int connection_prepare(const struct connection *connection, const char *sql,
-		       sqlite3_stmt **statement)
+static int prepare(const struct connection *connection, const char *sql, sqlite3_stmt **statement)
 {
 	return sqlite3_prepare_v2(connection->db, sql, -1, statement, NULL)
 		       ? connection_fail(connection)
 		       : 0;
+}
+
+int connection_prepare(struct connection *connection, const char *const sql[NR_TABLES])
+{
+	int ret = 0;
+
+	for (int table = 0; table < NR_TABLES && !ret; table++)
+		ret = prepare(connection, sql[table], &connection->statements[table]);
+	return ret;
 }
 
 int connection_execute(const struct connection *connection, const char *sql)
@@ -130,11 +140,11 @@ static int check_schema(struct connection *connection)
 {
 	CLEANUP(sqlite3_finalizep) sqlite3_stmt *query = NULL;
 	uint32_t application, version;
-	int ret = connection_prepare(connection,
-				     "SELECT application_id, user_version,"
-				     " (SELECT count(*) FROM sqlite_master)"
-				     " FROM pragma_application_id, pragma_user_version",
-				     &query);
+	int ret = prepare(connection,
+			  "SELECT application_id, user_version,"
+			  " (SELECT count(*) FROM sqlite_master)"
+			  " FROM pragma_application_id, pragma_user_version",
+			  &query);
 
 	if (ret || sqlite3_step(query) != SQLITE_ROW)
 		return ret ?: connection_fail(connection);
@@ -175,5 +185,7 @@ int connection_begin(struct connection *connection, const char *path, bool writi
 
 void connection_close(struct connection *connection)
 {
+	for (int table = 0; table < NR_TABLES; table++)
+		sqlite3_finalize(take(connection->statements[table]));
 	sqlite3_close_v2(take(connection->db));
 }

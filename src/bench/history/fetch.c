@@ -2,15 +2,6 @@
 #include "bench/history/connection.h"
 #include "bench/history/database.h"
 
-enum table {
-	BENCHES,
-	WARNINGS,
-	RESULTS,
-	METRICS,
-	RUNS,
-	NR_TABLES
-};
-
 /* All but the first select the rows that belong to one row of another table. */
 static const char *const queries[NR_TABLES] = {
 	[BENCHES] = "SELECT id, time, label, commit_id, host, cpu, kernel, setup, version"
@@ -22,37 +13,24 @@ static const char *const queries[NR_TABLES] = {
 	[RUNS] = "SELECT value FROM runs WHERE metric = ? ORDER BY run",
 };
 
-struct reader {
-	struct connection connection;
-	sqlite3_stmt *queries[NR_TABLES];
-};
-
-typedef int row_reader(struct reader *reader, sqlite3_stmt *row, void *into);
-
-static void reader_close(struct reader *reader)
-{
-	for (int table = 0; table < NR_TABLES; table++)
-		sqlite3_finalize(reader->queries[table]);
-	connection_close(&reader->connection);
-}
+typedef int row_reader(struct connection *reader, sqlite3_stmt *row, void *into);
 
 static const char *text_at(sqlite3_stmt *row, int column)
 {
 	return (const char *)sqlite3_column_text(row, column);
 }
 
-static int refuse_value(const struct reader *reader, sqlite3_stmt *row, int column)
+static int refuse_value(const struct connection *reader, sqlite3_stmt *row, int column)
 {
-	return fail(reader->connection.err, -EINVAL, "%s is damaged: a %s of '%.60s' is not valid",
-		    reader->connection.path, sqlite3_column_name(row, column),
-		    text_at(row, column) ?: "");
+	return fail(reader->err, -EINVAL, "%s is damaged: a %s of '%.60s' is not valid",
+		    reader->path, sqlite3_column_name(row, column), text_at(row, column) ?: "");
 }
 
 /* `parent` is a row whose first column is its id, or NULL for the whole table. */
-static int read_rows(struct reader *reader, enum table table, sqlite3_stmt *parent,
+static int read_rows(struct connection *reader, enum table table, sqlite3_stmt *parent,
 		     row_reader *read_row, void *into)
 {
-	sqlite3_stmt *query = reader->queries[table];
+	sqlite3_stmt *query = reader->statements[table];
 	int step;
 
 	sqlite3_reset(query);
@@ -62,19 +40,19 @@ static int read_rows(struct reader *reader, enum table table, sqlite3_stmt *pare
 		int ret = read_row(reader, query, into);
 
 		if (ret)
-			return ret == -ENOMEM ? fail_no_memory(reader->connection.err) : ret;
+			return ret == -ENOMEM ? fail_no_memory(reader->err) : ret;
 	}
-	return step == SQLITE_DONE ? 0 : connection_fail(&reader->connection);
+	return step == SQLITE_DONE ? 0 : connection_fail(reader);
 }
 
-static int read_run(struct reader *reader, sqlite3_stmt *row, void *metric)
+static int read_run(struct connection *reader, sqlite3_stmt *row, void *metric)
 {
 	if (sqlite3_column_type(row, 0) != SQLITE_INTEGER || sqlite3_column_int64(row, 0) < 0)
 		return refuse_value(reader, row, 0);
 	return metric_add_run(metric, sqlite3_column_int64(row, 0));
 }
 
-static int read_metric(struct reader *reader, sqlite3_stmt *row, void *into)
+static int read_metric(struct connection *reader, sqlite3_stmt *row, void *into)
 {
 	struct bench_result *result = into;
 	struct metric *metric = array_push(&result->metrics);
@@ -89,7 +67,7 @@ static int read_metric(struct reader *reader, sqlite3_stmt *row, void *into)
 	return read_rows(reader, RUNS, row, read_run, metric);
 }
 
-static int read_result(struct reader *reader, sqlite3_stmt *row, void *bench)
+static int read_result(struct connection *reader, sqlite3_stmt *row, void *bench)
 {
 	struct bench_result *result =
 		bench_add_result(bench, text_at(row, 1) ?: "", text_at(row, 2) ?: "");
@@ -97,14 +75,14 @@ static int read_result(struct reader *reader, sqlite3_stmt *row, void *bench)
 	return result ? read_rows(reader, METRICS, row, read_metric, result) : -ENOMEM;
 }
 
-static int read_warning(struct reader *reader UNUSED, sqlite3_stmt *row, void *into)
+static int read_warning(struct connection *reader UNUSED, sqlite3_stmt *row, void *into)
 {
 	struct bench *bench = into;
 
 	return warnings_add(&bench->warnings, text_at(row, 0) ?: "", "%s", text_at(row, 1) ?: "");
 }
 
-static int read_bench(struct reader *reader, sqlite3_stmt *row, void *into)
+static int read_bench(struct connection *reader, sqlite3_stmt *row, void *into)
 {
 	struct benches *benches = into;
 	struct bench *bench = array_push(&benches->list);
@@ -122,14 +100,12 @@ static int read_bench(struct reader *reader, sqlite3_stmt *row, void *into)
 
 int database_load(const char *path, struct benches *benches, struct cacheblame_error *err)
 {
-	CLEANUP(reader_close) struct reader reader = {};
-	int ret = connection_begin(&reader.connection, path, false, err);
+	CLEANUP(connection_close) struct connection reader = {};
+	int ret = connection_begin(&reader, path, false, err);
 
-	if (ret || reader.connection.empty)
+	if (ret || reader.empty)
 		return ret;
-	for (int table = 0; table < NR_TABLES && !ret; table++)
-		ret = connection_prepare(&reader.connection, queries[table],
-					 &reader.queries[table]);
+	ret = connection_prepare(&reader, queries);
 	return ret ?: read_rows(&reader, BENCHES, NULL, read_bench, benches);
 }
 

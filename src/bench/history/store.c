@@ -5,15 +5,6 @@
 #include "bench/history/connection.h"
 #include "bench/history/database.h"
 
-enum table {
-	BENCHES,
-	WARNINGS,
-	RESULTS,
-	METRICS,
-	RUNS,
-	NR_TABLES
-};
-
 static const char *const inserts[NR_TABLES] = {
 	[BENCHES] =
 		"INSERT INTO benches (time, label, commit_id, host, cpu, kernel, setup, version)"
@@ -25,11 +16,6 @@ static const char *const inserts[NR_TABLES] = {
 	[RUNS] = "INSERT INTO runs (metric, run, value) VALUES (?, ?, ?)",
 };
 
-struct writer {
-	struct connection connection;
-	sqlite3_stmt *inserts[NR_TABLES];
-};
-
 /* Every row is some numbers, and then some texts. */
 struct row {
 	int64_t numbers[3];
@@ -37,17 +23,10 @@ struct row {
 	int nr_numbers;
 };
 
-static void writer_close(struct writer *writer)
-{
-	for (int table = 0; table < NR_TABLES; table++)
-		sqlite3_finalize(writer->inserts[table]);
-	connection_close(&writer->connection);
-}
-
 /* `id` may be NULL. */
-static int insert(struct writer *writer, enum table table, const struct row *row, int64_t *id)
+static int insert(struct connection *writer, enum table table, const struct row *row, int64_t *id)
 {
-	sqlite3_stmt *statement = writer->inserts[table];
+	sqlite3_stmt *statement = writer->statements[table];
 	int failed = sqlite3_reset(statement);
 
 	for (int i = 0; i < sqlite3_bind_parameter_count(statement) && !failed; i++) {
@@ -59,13 +38,13 @@ static int insert(struct writer *writer, enum table table, const struct row *row
 						  -1, SQLITE_STATIC);
 	}
 	if (failed || sqlite3_step(statement) != SQLITE_DONE)
-		return connection_fail(&writer->connection);
+		return connection_fail(writer);
 	if (id)
-		*id = sqlite3_last_insert_rowid(writer->connection.db);
+		*id = sqlite3_last_insert_rowid(writer->db);
 	return 0;
 }
 
-static int store_metric(struct writer *writer, int64_t result, const struct metric *metric)
+static int store_metric(struct connection *writer, int64_t result, const struct metric *metric)
 {
 	struct row row = { .numbers = { result, metric->at_most }, .nr_numbers = 2 };
 	int64_t id = 0;
@@ -83,7 +62,7 @@ static int store_metric(struct writer *writer, int64_t result, const struct metr
 	return ret;
 }
 
-static int store_result(struct writer *writer, int64_t bench, const struct bench_result *result)
+static int store_result(struct connection *writer, int64_t bench, const struct bench_result *result)
 {
 	const struct row row = { { bench }, { result->name, result->command }, 1 };
 	int64_t id = 0;
@@ -94,7 +73,7 @@ static int store_result(struct writer *writer, int64_t bench, const struct bench
 	return ret;
 }
 
-static int store_bench(struct writer *writer, const struct bench *bench)
+static int store_bench(struct connection *writer, const struct bench *bench)
 {
 	struct row row = {};
 	int64_t id = 0;
@@ -109,16 +88,6 @@ static int store_bench(struct writer *writer, const struct bench *bench)
 	}
 	array_for_each(result, &bench->results)
 		ret = ret ?: store_result(writer, id, result);
-	return ret;
-}
-
-static int writer_open(struct writer *writer, const char *path, struct cacheblame_error *err)
-{
-	int ret = connection_begin(&writer->connection, path, true, err);
-
-	for (int table = 0; table < NR_TABLES && !ret; table++)
-		ret = connection_prepare(&writer->connection, inserts[table],
-					 &writer->inserts[table]);
 	return ret;
 }
 
@@ -139,12 +108,13 @@ static int make_file(const char *path, const struct output_file_opts *opts,
 int database_store(const char *path, const struct output_file_opts *opts, const struct bench *bench,
 		   struct cacheblame_error *err)
 {
-	CLEANUP(writer_close) struct writer writer = {};
+	CLEANUP(connection_close) struct connection writer = {};
 	int ret = make_file(path, opts, err);
 
-	ret = ret ?: writer_open(&writer, path, err);
+	ret = ret ?: connection_begin(&writer, path, true, err);
+	ret = ret ?: connection_prepare(&writer, inserts);
 	ret = ret ?: store_bench(&writer, bench);
-	return ret ?: connection_execute(&writer.connection, "COMMIT");
+	return ret ?: connection_execute(&writer, "COMMIT");
 }
 
 int database_check(const char *path, struct cacheblame_error *err)

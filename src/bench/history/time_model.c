@@ -43,10 +43,9 @@ static const struct trend *best_trend(const struct track *track, merit *merit_of
 }
 
 /* True also without a trend, which then takes no part. */
-static bool take_median(const struct trend *trend, const struct bench_result *result,
-			double *median)
+static bool take_median(const struct trend *trend, size_t entry, double *median)
 {
-	const struct point *point = trend ? trend_find(trend, result) : NULL;
+	const struct point *point = trend ? trend_find(trend, entry) : NULL;
 
 	if (point)
 		*median = point->summary.median;
@@ -71,8 +70,8 @@ int time_model_fit(struct track *track)
 	missed = works + time->points.len;
 	array_for_each(point, &time->points) {
 		times[count] = point->summary.median;
-		count += take_median(work, point->result, &works[count]) &&
-			 take_median(misses, point->result, &missed[count]);
+		count += take_median(work, point->entry, &works[count]) &&
+			 take_median(misses, point->entry, &missed[count]);
 	}
 	if (count >= FIT_MINIMUM)
 		track->time_model = (struct time_model){

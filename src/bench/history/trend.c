@@ -88,6 +88,7 @@ static int add_point(struct track *track, struct entry entry, const struct metri
 	if (!point)
 		return -ENOMEM;
 	*point = (struct point){
+		.entry = track->entries.len - 1,
 		.bench = entry.bench,
 		.result = entry.result,
 		.metric = metric,
@@ -283,11 +284,13 @@ void history_free(struct history *history)
 	warnings_free(&history->warnings);
 }
 
-const struct point *trend_find(const struct trend *trend, const struct bench_result *result)
+static int compare_entry(const void *entry, const void *point)
 {
-	for (size_t i = trend->points.len; i--;) {
-		if (trend->points.at[i].result == result)
-			return &trend->points.at[i];
-	}
-	return NULL;
+	return COMPARE(*(const size_t *)entry, ((const struct point *)point)->entry);
+}
+
+const struct point *trend_find(const struct trend *trend, size_t entry)
+{
+	return bsearch(&entry, trend->points.at, trend->points.len, sizeof(struct point),
+		       compare_entry);
 }

@@ -12,6 +12,7 @@
 #define FIT_MINIMUM 6
 
 struct point {
+	size_t entry; /* its index in the track */
 	const struct bench *bench;
 	const struct bench_result *result;
 	const struct metric *metric;
@@ -75,5 +76,5 @@ static inline const struct point *trend_last(const struct trend *trend)
 	return &trend->points.at[trend->points.len - 1];
 }
 
-/* NULL if the event was not measured in that result. */
-const struct point *trend_find(const struct trend *trend, const struct bench_result *result);
+/* NULL if the event was not measured in that entry of its track. */
+const struct point *trend_find(const struct trend *trend, size_t entry);

@@ -143,8 +143,7 @@ static int write_medians(const struct track *track, const struct trend *trends, 
 	for (size_t row = first; row < track->entries.len; row++) {
 		add_identity(&sheet, track->entries.at[row].bench, out->format);
 		for (size_t i = 0; i < nr_trends; i++) {
-			const struct point *point =
-				trend_find(&trends[i], track->entries.at[row].result);
+			const struct point *point = trend_find(&trends[i], row);
 			struct cell cell = cell_absent();
 
 			if (point)
@@ -190,8 +189,7 @@ static int write_changes(const struct track *track, size_t first, const struct o
 		const struct bench *bench = track->entries.at[row].bench;
 
 		array_for_each(trend, &track->trends) {
-			const struct point *point =
-				trend_find(trend, track->entries.at[row].result);
+			const struct point *point = trend_find(trend, row);
 
 			if (!point || !verdict_changed(point->verdict))
 				continue;

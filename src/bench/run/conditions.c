@@ -76,16 +76,17 @@ static int choose_cpus(const struct condition_settings *settings, const struct m
 		       struct cpu_list *cpus, struct cacheblame_error *err)
 {
 	struct cpu_list allowed;
-	int ret = get_affinity(&allowed);
+	int cpu, ret = get_affinity(&allowed);
 
 	if (ret)
 		return fail_errno(err, ret, "cannot tell which CPUs this process may use");
 	if (settings->cpus)
 		return cpu_list_parse(settings->cpus, cpus, err) ?: check_cpus(cpus, &allowed, err);
-	if (settings->no_pin)
+	cpu = settings->no_pin ? -1 : choose_cpu(machine, &allowed);
+	if (cpu < 0)
 		*cpus = allowed;
 	else
-		cpu_list_add(cpus, MAX(choose_cpu(machine, &allowed), 0));
+		cpu_list_add(cpus, cpu);
 	return 0;
 }
 
