@@ -51,7 +51,8 @@ __noinline int entry_retire(__u64 address)
 		     config.nr_counters * sizeof(struct counter_total);
 	struct cpu_state *cpu = this_cpu();
 
-	if (!entry || !cpu)
+	/* A review from another CPU may have got here first. */
+	if (!entry || !cpu || entry->notice_kind == NOTICE_RETIRED)
 		return 0;
 	entry->notice_kind = NOTICE_RETIRED;
 	if (!send_notice(entry, size)) {

@@ -24,6 +24,9 @@ INLINE void enrol(struct task_struct *task, __u32 how)
 		entry->left_how = how;
 		entry->left_ns = now;
 	}
+	/* Checked afterwards: a task that dies any later finds its entry and retires it. */
+	if (peek(task, exit_state))
+		bpf_map_delete_elem(&tasks, &task);
 }
 
 INLINE __u32 how_it_waits(struct task_struct *task)
@@ -87,12 +90,8 @@ int census(struct bpf_iter__task *ctx)
 		entry_review((__u64)task);
 		return 0;
 	}
-	if (entry_find(task))
-		return 0;
-	enrol(task, how_it_waits(task));
-	/* Checked afterwards: a task that dies any later finds its entry and retires it. */
-	if (peek(task, exit_state))
-		bpf_map_delete_elem(&tasks, &task);
+	if (!entry_find(task))
+		enrol(task, how_it_waits(task));
 	return 0;
 }
 

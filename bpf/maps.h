@@ -175,6 +175,8 @@ INLINE void wake_loader(void)
 INLINE void report_moved_tasks(void)
 {
 	control.tasks_moved = true;
+	if (config.by_cgroup || config.by_comm)
+		control.tasks_may_stray = true;
 	wake_loader();
 }
 

@@ -94,7 +94,8 @@ struct control {
 	__u32 census_job;
 	__u32 census_found;
 	bool has_runqueue;
-	__u8 padding[11];
+	bool tasks_may_stray; /* some may have left the target with a wait still open */
+	__u8 padding[10];
 
 	/* Written from every CPU, so kept off the line that each switch reads. */
 	__u32 new_keys;

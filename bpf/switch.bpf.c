@@ -24,7 +24,7 @@ INLINE void end_wait_outside(struct task_struct *task)
 {
 	struct task_entry *entry;
 
-	if (config.all_cpus && !config.by_cgroup && !config.by_comm)
+	if (config.all_cpus && !control.tasks_may_stray)
 		return;
 	entry = entry_find(task);
 	if (entry && entry->left_ns) {

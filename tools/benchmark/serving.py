@@ -101,7 +101,10 @@ def redis(bench: Bench) -> Iterator[Callable[[], object]]:
         port = unused.getsockname()[1]
     options = ("--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", bench.scratch)
     client = words(["redis-benchmark", "-h", "127.0.0.1", "-p", port, "-t", "get,set", "-n", 50000])
-    with until_done(start(["redis-server", *options])) as server:
+    # Debian's server is this program under another name, in a package that also starts a service.
+    program = bench.scratch / "redis-server"
+    program.symlink_to("/usr/bin/redis-check-rdb")
+    with until_done(start([program, *options])) as server:
         assert server.stdout
         if not any("Ready to accept" in line for line in server.stdout):
             raise complaint(server)
