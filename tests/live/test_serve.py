@@ -104,8 +104,10 @@ class Metrics(ServerTest):
         cold, steady = self.cgroup.child("cold"), self.cgroup.child("steady")
         self.run_in(cold, "realtime loop 300 { nap 200 touch 20 burn 1500 }")
         self.run_in(steady, "realtime loop 100 { nap 200 loop 30 { touch 2 burn 50 } }")
-        sampled = server.scrape().one("sampled_events_total")
-        wait_until(lambda: server.scrape().sum("reload_sampled_total") >= sampled, "a review")
+        # The review that posts this one's samples has seen all of theirs.
+        last = {"cgroup": self.cgroup.name}
+        self.run_in(self.cgroup, "nap 200 touch 2000")
+        wait_until(lambda: server.scrape().find("reload_sampled_total", **last), "a review")
         page = server.scrape()
 
         def reload(cgroup):
