@@ -9,7 +9,7 @@ import unittest
 from tests.support.bench import FAULTS, BenchTest, events_of, touch
 from tests.support.faults import CPUS, EXEC_FAULTS
 from tests.support.terminal import run_on_terminal
-from tests.support.tool import TOOL, has_pmu, read_line, warning_codes, workload
+from tests.support.tool import NOBODY, TOOL, has_pmu, needs_root, read_line, warning_codes, workload
 
 ONCE = ["-r", 1, "-w", 0, "-e", FAULTS]
 ADDR_NO_RANDOMIZE = 0x0040000
@@ -204,6 +204,14 @@ class Simulating(BenchTest):
         self.assertEqual(warning_codes(report), [])
         report = self.json("bench", *options, "(true); true")
         self.assertEqual(warning_codes(report), ["simulation-forked"])
+
+    @needs_root
+    def test_under_sudo_the_command_and_a_new_database_are_the_callers(self):
+        self.dir.chmod(0o755)
+        sudo = {"SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
+        arguments = ["--simulate", "-r", 1, "--db", "db", "--shell", f"test $(id -u) = {NOBODY}"]
+        self.tool("bench", *arguments, env=sudo)
+        self.assertEqual((self.dir / "db").stat().st_uid, NOBODY)
 
     def test_a_missing_valgrind_is_named(self):
         result = self.tool("bench", "--simulate", "/bin/true", env={"PATH": "/none"}, status=1)

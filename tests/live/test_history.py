@@ -9,6 +9,7 @@ import signal
 import statistics
 
 from tests.support.bench import FAULTS, SAMPLES, BenchTest, database, events_of, touch
+from tests.support.terminal import run_on_terminal
 from tests.support.tool import TOOL, warning_codes
 
 STORE = ["bench", "-r", 2, "-w", 0, "-e", FAULTS, "--db", "bench.db"]
@@ -244,6 +245,17 @@ class Trends(HistoryTest):
         self.assertEqual(page.tags.count(("path", "higher")), 1)
         self.assertNotIn(("script", None), page.tags)
         self.assertIn('<script>"x"</script>', page.text)
+
+    def test_a_narrow_terminal_shows_the_trend_of_every_event(self):
+        for base in 100, 200:
+            self.add({f"a-long-event-name-{i}": base + i for i in range(9)})
+        shown = run_on_terminal(self, [TOOL, "history", "--db", "bench.db"], columns=80)
+        for i in range(9):
+            self.assertIn(f" {100 + i}", shown)
+
+    def test_an_event_that_the_latest_result_lacks_is_not_passed_silently(self):
+        self.add({"instructions": 1, "cache-misses": 1}, {"instructions": 1})
+        self.assertIn("cache-misses", self.history("--fail-over", 1)["warnings"][0]["message"])
 
     def test_the_output_never_replaces_the_database(self):
         self.add(1000)

@@ -130,41 +130,52 @@ static int write_sheet(const struct sheet *sheet, const char *title, const struc
 	return sheet_print(sheet, out);
 }
 
+static struct cell median_cell(const struct point *point, enum format format)
+{
+	struct cell cell;
+
+	if (!point)
+		return cell_absent();
+	cell = metric_cell(point->metric, point->summary.median, format);
+	if (verdict_changed(point->verdict))
+		cell.mark = cell.mark ? "* <=" : "* ";
+	return cell;
+}
+
 /* A row for each result, and a column for each of `trends`. */
 static int write_medians(const struct track *track, const struct trend *trends, size_t nr_trends,
 			 size_t first, const struct output *out)
 {
 	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
+	bool continued = trends != track->trends.at;
 
-	add_identity_columns(&sheet);
+	if (continued)
+		sheet_column(&sheet, "RESULT", NULL, FIT_WHOLE);
+	else
+		add_identity_columns(&sheet);
 	for (size_t i = 0; i < nr_trends; i++)
 		sheet_column(&sheet, metric_name_cell(trends[i].metric, out->format).text, NULL,
 			     FIT_WHOLE);
 	for (size_t row = first; row < track->entries.len; row++) {
-		add_identity(&sheet, track->entries.at[row].bench, out->format);
-		for (size_t i = 0; i < nr_trends; i++) {
-			const struct point *point = trend_find(&trends[i], row);
-			struct cell cell = cell_absent();
-
-			if (point)
-				cell = metric_cell(point->metric, point->summary.median,
-						   out->format);
-			if (point && verdict_changed(point->verdict))
-				cell.mark = cell.mark ? "* <=" : "* ";
-			sheet_add(&sheet, cell);
-		}
+		if (continued)
+			sheet_add(&sheet, cell_id(track->entries.at[row].bench->id));
+		else
+			add_identity(&sheet, track->entries.at[row].bench, out->format);
+		for (size_t i = 0; i < nr_trends; i++)
+			sheet_add(&sheet, median_cell(trend_find(&trends[i], row), out->format));
 	}
-	return write_sheet(&sheet, "Medians (* a significant change)", out);
+	return write_sheet(
+		&sheet, continued ? "Medians, continued" : "Medians (* a significant change)", out);
 }
 
 /* As many events in each table as a terminal has room for, so that none is dropped. */
 static int write_all_medians(const struct track *track, size_t first, const struct output *out)
 {
-	const size_t identity_width = 48, least_width = 16;
+	const size_t identity_width = 48, id_width = 8, least_width = 16;
 	int ret = 0;
 
 	for (size_t from = 0, to = 0; from < track->trends.len && !ret; from = to) {
-		size_t width = identity_width;
+		size_t width = from ? id_width : identity_width;
 
 		for (; to < track->trends.len; to++) {
 			const char *name = track->trends.at[to].metric->event.name;
