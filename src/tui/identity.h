@@ -6,15 +6,16 @@
 
 #define IDENTITY_SEED UINT64_C(0xcbf29ce484222325)
 
-/* FNV-1a. */
-static inline uint64_t identity_add(uint64_t id, const void *bytes, size_t size)
+/* FNV-1a, with whole numbers for bytes. */
+static inline uint64_t identity_add(uint64_t id, uint64_t number)
 {
-	for (size_t i = 0; i < size; i++)
-		id = (id ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
-	return id;
+	id = (id ^ number) * UINT64_C(0x100000001b3);
+	return id ^ id >> 32;
 }
 
 static inline uint64_t identity_add_text(uint64_t id, const char *text)
 {
-	return text ? identity_add(id, text, strlen(text) + 1) : id;
+	for (; text && *text; text++)
+		id = identity_add(id, (unsigned char)*text);
+	return identity_add(id, 0);
 }

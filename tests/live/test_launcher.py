@@ -8,7 +8,7 @@ import shutil
 
 from tests.support.cgroups import private_cgroup
 from tests.support.screen import FAST, ScreenTest
-from tests.support.tool import NOBODY, needs_root, workload
+from tests.support.tool import NOBODY, ROOT, needs_root, workload
 
 THROUGH_SUDO = f"env SUDO_UID={NOBODY} SUDO_GID={NOBODY}"
 
@@ -36,7 +36,8 @@ class LauncherTest(ScreenTest):
 
     def test_a_program_is_completed_recorded_browsed_written_and_remembered(self):
         shutil.copy(workload("three_paths"), self.dir)
-        window = self.launcher(size=(132, 30))
+        shutil.copytree(ROOT / "tests/workloads", self.dir / "tests/workloads")
+        window = self.launcher(size=(132, 30), before="env -C /")
         self.answer("Directory", str(self.dir))
         self.answer("Program", "./three_p\t")
         self.answer("Arguments", "300 10")
@@ -48,7 +49,9 @@ class LauncherTest(ScreenTest):
             f"record --cwd {self.dir} -e page-faults:u --mode on-cpu -c 7 -- ./three_paths 300 10"
         )
         window.wait(re.escape(f"$ cacheblame {line}"), "Permissions are in order")
-        window.press("Enter", "4")
+        window.press("Enter")
+        window.wait("% > .* pages->memory")
+        window.press("4")
         screen = window.wait("ended with status 0", "path_ten")
         for name, share in (("sixty", 60), ("thirty", 30), ("ten", 10)):
             self.assertWithin(

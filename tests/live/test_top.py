@@ -4,6 +4,7 @@
 import json
 import os
 import re
+import select
 import shutil
 import signal
 import time
@@ -11,7 +12,7 @@ import time
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import read_numbers, resume, script
 from tests.support.screen import FAST, HOSTILE, HOSTILE_SHOWN, ScreenTest, line_of
-from tests.support.tool import NOBODY, TOOL, count, needs_root, rows_where, workload
+from tests.support.tool import NOBODY, TIMEOUT, TOOL, count, needs_root, rows_where, workload
 
 HEAVY_FIRST = r"heavy .*\n.* light "
 LIGHT_FIRST = r"light .*\n.* heavy "
@@ -187,6 +188,25 @@ class ExitTest(ScreenTest):
                 self.assertEqual(window.ask("alternate_on"), "1")
                 window.press(way) if isinstance(way, str) else self.signal_tool(way)
                 self.assertRestored(status)
+
+    def test_ctrl_z_gives_the_terminal_back_until_it_is_resumed(self):
+        command = f"{TOOL} top -p {os.getpid()}; stty -a | grep -o ' icanon'; read x; fg"
+        window = self.show("-m", "-c", command, tool="sh")
+        window.wait("COMM")
+        window.press("C-z")
+        window.wait(" icanon", without="COMM")
+        window.press("Enter")
+        window.wait("COMM", without="icanon")
+        window.press("q")
+        self.assertRestored()
+
+    def test_it_ends_with_its_terminal(self):
+        window = self.show("top", *FAST, "-p", os.getpid(), before="env --ignore-signal=HUP")
+        window.wait("COMM")
+        tool = os.pidfd_open(int(self.pid_file.read_text()))
+        self.addCleanup(os.close, tool)
+        window.tmux("new-window", "cat", ";", "kill-window", "-t", ":0")
+        self.assertTrue(select.select([tool], [], [], TIMEOUT)[0])
 
     def test_it_ends_by_itself_when_told_to(self):
         for options in (["-n", "2"], ["-d", "0.2"]):

@@ -15,9 +15,9 @@ static struct call *add_call(struct call_tree *tree, struct call *parent, const 
 	struct call *call = dict_get(&tree->calls, &key, sizeof(key), sizeof(*call));
 
 	if (call && !call->key) {
-		uint64_t id = parent ? parent->id
-				     : identity_add(IDENTITY_SEED + tree->inverted, &key.pid,
-						    sizeof(key.pid));
+		uint64_t id =
+			parent ? parent->id
+			       : identity_add(identity_add(IDENTITY_SEED, tree->inverted), key.pid);
 
 		*call = (struct call){ .key = dict_key(call),
 				       .owner = sum->path->owner,

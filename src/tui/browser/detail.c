@@ -17,6 +17,7 @@
 struct source_key {
 	const char *source;
 	const char *function;
+	const char *program;
 	uint64_t line;
 };
 
@@ -68,7 +69,8 @@ static void add_line(struct evidence *evidence, const struct stack *stack, size_
 		if (!place_next(stack, &frame, &place))
 			return;
 	}
-	key = (struct source_key){ place.line->source, place.line->function, place.line->line };
+	key = (struct source_key){ place.line->source, place.line->function,
+				   place.location->mapping->path, place.line->line };
 	sum = dict_get(&evidence->lines, &key, sizeof(key), sizeof(*sum));
 	if (sum)
 		*sum += weight;
@@ -132,6 +134,20 @@ static void print_source_row(const struct output *out, const struct evidence *ev
 		    (unsigned int)key.line, row);
 }
 
+/* A relative path started where the compiler ran, which is most often above the program. */
+static int open_source(const struct source_key *key, char path[PATH_MAX], FILE **file)
+{
+	const char *program = key->program, *end = program + strlen(program);
+
+	while (*key->source != '/' && (end = memrchr(program, '/', end - program))) {
+		snprintf(path, PATH_MAX, "%.*s/%s", (int)(end - program), program, key->source);
+		if (caller_open(path, file) == 0)
+			return 0;
+	}
+	snprintf(path, PATH_MAX, "%s", key->source);
+	return caller_open(path, file);
+}
+
 static int print_source(const struct output *out, const struct evidence *evidence,
 			const struct source_key *heaviest)
 {
@@ -139,12 +155,12 @@ static int print_source(const struct output *out, const struct evidence *evidenc
 	size_t context = brief ? sub_or_zero(brief, 2) / 2 : CONTEXT_ROWS;
 	CLEANUP(fclosep) FILE *file = NULL;
 	struct source_key key = *heaviest;
-	char row[SOURCE_ROW_SIZE];
-	int result = caller_open(key.source, &file);
+	char row[SOURCE_ROW_SIZE], path[PATH_MAX];
+	int result = open_source(&key, path, &file);
 
 	if (result)
 		return result;
-	print_title(out, "%s, in %s:%u", key.function, brief ? basename(key.source) : key.source,
+	print_title(out, "%s, in %s:%u", key.function, brief ? basename(path) : path,
 		    (unsigned int)key.line);
 	for (key.line = 1; key.line <= heaviest->line + context && read_row(file, row, &budget);
 	     key.line++) {

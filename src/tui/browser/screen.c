@@ -66,8 +66,7 @@ static void draw_weight(struct area *area, const struct browser *browser,
 		return;
 	x = draw_text(y, 1, COLS, LOOK_ACCENT, series->name);
 	if (level)
-		x = draw_format(y, x, LOOK_PLAIN, " (%s%s)", level,
-				event->source == SOURCE_SIMULATED ? ", simulated" : "");
+		x = draw_format(y, x, LOOK_PLAIN, " (%s)", level);
 	x = draw_format(
 		y, x, LOOK_PLAIN, ": %s from %s samples",
 		cell_format(cell_weight(weighing, weighing->lead, series->whole.weight, NULL),

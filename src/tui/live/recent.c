@@ -8,8 +8,10 @@ uint64_t row_identity(const struct owner *owner, enum cacheblame_by by)
 {
 	const struct owner key = owner_reduce(owner, by);
 	const uint64_t numbers[] = { by, key.kind, key.pid, key.tid, key.cpu, key.start_ns };
-	uint64_t id = identity_add(IDENTITY_SEED, numbers, sizeof(numbers));
+	uint64_t id = IDENTITY_SEED;
 
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		id = identity_add(id, numbers[i]);
 	return identity_add_text(identity_add_text(id, key.pid == NO_ID ? key.comm : NULL),
 				 key.cgroup);
 }

@@ -58,11 +58,7 @@ static struct area draw_live_frame(const struct live *live)
 		{},
 	};
 	char status[128] = "", cost[32];
-	bool simulated = false;
 
-	for (size_t i = 0; frame && i < frame->nr_events; i++)
-		simulated |= frame->events[i].source == SOURCE_SIMULATED;
-	append(status, sizeof(status), "%s", simulated ? "simulated  " : "");
 	if (live->watch.phase == WATCH_OVER)
 		append(status, sizeof(status), "%s", live->watch.ending);
 	else if (live->paused)

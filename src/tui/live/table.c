@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/live/table.h"
 
+#include <float.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -172,20 +173,21 @@ struct cell cell_per_second(struct cell cell, uint64_t duration_ns)
 static struct cell trend_cell(const struct table *table, uint64_t identity, int width,
 			      char *scratch)
 {
-	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-	static const char *const marks[] = { ".", ":", "-", "=", "+", "*", "%", "#" };
+	/* Taller blocks would run into the row above. */
+	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆" };
+	static const char *const marks[] = { ".", ":", "-", "=", "*", "#" };
 	const struct trend *trend = recent_trend(table->recent, identity);
-	float peak = 0;
+	float peak = FLT_MIN;
 
-	for (int i = 0; trend && i < TREND_LENGTH; i++)
+	if (!trend)
+		return cell_blank();
+	for (int i = 0; i < TREND_LENGTH; i++)
 		peak = MAX(peak, trend->rates[i]);
-	for (int i = TREND_LENGTH - width; peak > 0 && i < TREND_LENGTH; i++) {
-		/* The tallest block would touch the row above. */
-		long level = lroundf(6 * trend->rates[i] / peak);
+	for (int i = TREND_LENGTH - width; i < TREND_LENGTH; i++) {
+		long level = lroundf((ARRAY_SIZE(blocks) - 1) * trend->rates[i] / peak);
 
 		append(scratch, DRAW_TEXT_SIZE, "%s",
-		       trend->rates[i] > 0 ? glyph(blocks[level], marks[level + (level == 6)])
-					   : " ");
+		       trend->rates[i] > 0 ? glyph(blocks[level], marks[level]) : " ");
 	}
 	return cell_text(scratch);
 }

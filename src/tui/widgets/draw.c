@@ -40,7 +40,7 @@ void draw_set_up(void)
 		      use_default_colors() == OK;
 
 	has_utf8 = streq(nl_langinfo(CODESET), "UTF-8");
-	for (short look = 1; look < LOOKS; look++) {
+	for (int look = 1; look < LOOKS; look++) {
 		attributes[look] = palette[look].without;
 		if (colour &&
 		    init_pair(look, palette[look].foreground, palette[look].background) == OK)

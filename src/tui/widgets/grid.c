@@ -163,8 +163,12 @@ static void draw_row(int y, const struct grid *grid, const struct layout *layout
 
 		if (!layout->widths[i])
 			continue;
-		draw_cell(y, x, layout->widths[i], column, look ?: column->look,
-			  text_at(grid, row, column, text));
+		text_at(grid, row, column, text);
+		draw_cell(y, x, layout->widths[i], column,
+			  look
+				  ?: streq(text, "-") ? LOOK_FAINT
+						      : column->look,
+			  text);
 		x += layout->widths[i] + layout->gap;
 	}
 }
