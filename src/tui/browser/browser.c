@@ -240,17 +240,8 @@ static void act(struct browser *browser, int key)
 			page_show("how it was measured", false, print_conditions,
 				  profile->snapshot);
 		break;
-	case '?':
-	case 'h':
-	case KEY_F(1):
-		page_show("help", false, print_help, NULL);
-		break;
-	case 'q':
-	case KEY_F(10):
-		terminal_quit();
-		break;
 	default:
-		break;
+		help_or_quit(key, print_help, NULL);
 	}
 }
 

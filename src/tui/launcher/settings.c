@@ -64,7 +64,8 @@ static int read_answer(struct field *answer, const struct question *question, co
 	if (!text)
 		return fail_no_memory(err);
 	if (question->choices && question_choice(question, text) < 0)
-		return fail(err, -EBADMSG, "\"%s\" cannot be '%s'", question->key, text);
+		return fail(err, -EBADMSG, "\"%s\" cannot be '%s'; its default is '%s'",
+			    question->key, text, question->choices[0]);
 	if (!field_set(answer, text_unescape(text)))
 		return fail(err, -EBADMSG, "\"%s\" is longer than %d bytes", question->key,
 			    FIELD_SIZE - 1);

@@ -283,17 +283,8 @@ static void act(struct live *live, int key)
 		if (live->watch.job)
 			page_show("the command's output", true, job_print, &live->job);
 		break;
-	case '?':
-	case 'h':
-	case KEY_F(1):
-		page_show("help", false, live_print_help, live);
-		break;
-	case 'q':
-	case KEY_F(10):
-		terminal_quit();
-		break;
 	default:
-		break;
+		help_or_quit(key, live_print_help, live);
 	}
 }
 

@@ -91,6 +91,14 @@ void page_show(const char *title, bool follows, page_writer_fn *write, const voi
 	} while (key == KEY_NEWS || page_key(&page, key));
 }
 
+void help_or_quit(int key, page_writer_fn *write_help, const void *context)
+{
+	if (key == '?' || key == 'h' || key == KEY_F(1))
+		page_show("help", false, write_help, context);
+	else if (key == 'q' || key == KEY_F(10))
+		terminal_quit();
+}
+
 void print_keys(const struct output *out, const char *title, const struct key_hint *keys)
 {
 	char lead[64];

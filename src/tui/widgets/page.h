@@ -26,6 +26,8 @@ void page_free(struct page *page);
 
 /* A whole screen, until the user goes back. With `follows`, it starts at its end. */
 void page_show(const char *title, bool follows, page_writer_fn *write, const void *context);
+/* Handles the keys that the live view and the browser share. */
+void help_or_quit(int key, page_writer_fn *write_help, const void *context);
 /* For a page of help: a heading, and a row for each key; `keys` ends with {}. */
 void print_keys(const struct output *out, const char *title, const struct key_hint *keys);
 /* A page_writer_fn for a snapshot: its warnings, events, losses and cost. */
