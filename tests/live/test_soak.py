@@ -46,8 +46,14 @@ def maps_of(server):
 def map_entries(server):
     ids = [id for id, fields in maps_of(server).items() if fields["map_type"] in HASH_MAPS]
     assert ids, "the server holds no hash map"
-    dumps = [subprocess.check_output([BPFTOOL, "-j", "map", "dump", "id", id]) for id in ids]
-    return sum(len(json.loads(dump)) for dump in dumps)
+    entries = 0
+    for id in ids:
+        # Samples come and go with whatever else runs. A scrape reads them out; a leak would stay.
+        server.get("/metrics", method="HEAD")
+        entries += len(
+            json.loads(subprocess.check_output([BPFTOOL, "-j", "map", "dump", "id", id]))
+        )
+    return entries
 
 
 def resident(server):
