@@ -48,7 +48,7 @@ class LauncherTest(ScreenTest):
         line = (
             f"record --cwd {self.dir} -e page-faults:u --mode on-cpu -c 7 -- ./three_paths 300 10"
         )
-        window.wait(re.escape(f"$ cacheblame {line}"), "Permissions are in order")
+        window.wait(re.escape(f"$ cacheblame {line}"), "has the privileges")
         window.press("Enter")
         window.wait("% > .* pages->memory")
         window.press("4")

@@ -120,6 +120,10 @@ class LiveViewTest(ScreenTest):
         window.wait(r"^>.* \w*sleep", r"% > +\d+ .*sleep")
         window.press("4")
         window.wait(rf"parent \(pid {pid}\)$", without="child")
+        window.press("W", "C-u", f"{self.dir}/row.pb.gz", "Enter")
+        window.wait("wrote")
+        rows = self.json("report", "row.pb.gz", "--view", "stacks")["rows"]
+        self.assertEqual({row["pid"] for row in rows if row["kind"] == "task"}, {pid})
         self.back(r"^>.* parent ")
 
     def test_hostile_names_stay_text(self):

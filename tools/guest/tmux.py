@@ -53,13 +53,15 @@ class Window:
         """Returns the screen once it matches every pattern, and not `without`."""
         deadline = time.monotonic() + self.timeout
         while True:
+            asked = time.monotonic()
             screen = self.text()
             found = [re.search(pattern, screen, re.MULTILINE) for pattern in (*patterns, without)]
             if all(found[:-1]) and not found[-1]:
                 return screen
             if time.monotonic() > deadline:
                 raise AssertionError(f"waited for {patterns} without {without!r} in\n{screen}")
-            time.sleep(0.1)
+            # In a guest each look is costly, and must leave time for what is looked at.
+            time.sleep(min(0.05 + 4 * (time.monotonic() - asked), 2))
 
 
 def guest_window(guest: Guest, timeout: float = 120) -> Window:

@@ -71,7 +71,8 @@ static void draw_outcome(const struct launcher *launcher, struct area *area)
 	if (launcher->lack.code || launcher->failure.code)
 		draw_problem(area, launcher->lack.code ? &launcher->lack : &launcher->failure);
 	else
-		draw_paragraph(area, 1, LOOK_PLAIN, "Permissions are in order. Enter starts.");
+		draw_paragraph(area, 1, LOOK_PLAIN,
+			       "The tool has the privileges that it needs. Enter starts.");
 }
 
 static const char *tab_action(enum question_id id)
