@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/diff/comparison.h"
 
+#include <math.h>
+
 #include "base/duration.h"
 #include "output/report/folded.h"
 #include "profile/merge.h"
@@ -25,6 +27,29 @@ static int pass_on(struct comparison *comparison, enum side side, const struct w
 	return 0;
 }
 
+/* An event that was not measured must not pass for one that fell to nothing. */
+static int check_event(struct comparison *comparison, enum side side, struct cacheblame_error *err)
+{
+	const struct report *report = &comparison->reports[side];
+	const struct event *event = &report->snapshot->events[report->measure.event];
+	const char *path = comparison->request->paths[side];
+	struct figure total = snapshot_total(report->snapshot, report->measure.event, NULL);
+
+	if (report->profile->recording.mode == CACHEBLAME_MODE_OFF_CPU)
+		return with_remedy(err,
+				   fail(err, -ENODATA, "%s has only waits (--mode off-cpu)", path),
+				   "try: --value off-cpu");
+	if (!figure_known(total) && !report->snapshot->sampling[report->measure.event].samples)
+		return fail(err, -ENODATA, "%s has no figure for %s: %s", path, event->name,
+			    absence_reason(event));
+	if (total.state != CACHEBLAME_SCALED)
+		return 0;
+	return warn(
+		comparison, "scaled",
+		"%s: %s was counted for %.0f%% of the time; the noise leaves out the error of scaling it up",
+		path, event->name, floor(100 * total.coverage));
+}
+
 static int weigh_side(struct comparison *comparison, enum side side, const char *value,
 		      struct cacheblame_error *err)
 {
@@ -32,16 +57,15 @@ static int weigh_side(struct comparison *comparison, enum side side, const char 
 	const char *path = comparison->request->paths[side];
 	struct report *report = &comparison->reports[side];
 	struct cacheblame_error why;
+	int ret;
 
 	*report = (struct report){ .profile = profile, .snapshot = profile->snapshot, .err = err };
 	if (measure_find(profile, value, &report->measure, &why))
 		return with_remedy(err, fail(err, -ENODATA, "%s: %s", path, why.message), "%s",
 				   why.remedy);
-	if (!measure_of_waits(report->measure) &&
-	    profile->recording.mode == CACHEBLAME_MODE_OFF_CPU)
-		return with_remedy(err,
-				   fail(err, -ENODATA, "%s has only waits (--mode off-cpu)", path),
-				   "try: --value off-cpu");
+	ret = measure_of_waits(report->measure) ? 0 : check_event(comparison, side, err);
+	if (ret)
+		return ret;
 	if (report_weigh(report, &comparison->weighings[side]) || report->failed)
 		return -ENOMEM;
 	return paths_build(&comparison->paths[side], &comparison->weighings[side])

@@ -94,7 +94,8 @@ static struct cell pairing_cell(const struct comparison *comparison,
 			return cell_blank();
 		return with_sign(cell_share(fabs(shift->relative), 1), shift->by);
 	case SHOWN_NOISE:
-		return size_cell(comparison, yardstick, shift->noise);
+		return shift->noise == 0 ? cell_blank()
+					 : size_cell(comparison, yardstick, shift->noise);
 	case MARK:
 		return shift->verdict == SHIFT_UNJUDGED || shift->by == 0
 			       ? cell_blank()

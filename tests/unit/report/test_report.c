@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "output/report/report.h"
+#include "tests/unit/output/json_path.h"
 #include "tests/unit/profile/made.h"
 
 static char *written(const struct profile *profile, struct report_request request,
@@ -34,21 +35,6 @@ static json_t *json_of(const struct profile *profile, enum view view, enum cache
 
 	assert_non_null(report);
 	return report;
-}
-
-/* `path` is as "rows.0.counts.cache-misses", and `expected` is JSON. */
-static void assert_json(json_t *value, const char *path, const char *expected)
-{
-	CLEANUP(freep) char *steps = strdup(path);
-	CLEANUP(freep) char *text = NULL;
-
-	for (char *rest = steps, *step; (step = strsep(&rest, "."));)
-		value = json_is_array(value) ? json_array_get(value, atoi(step))
-					     : json_object_get(value, step);
-	if (!value)
-		fail_msg("there is no %s", path);
-	text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(6));
-	assert_string_equal(text, expected);
 }
 
 TEST(the_summary_splits_each_process_and_leaves_the_unknown_absent)

@@ -131,6 +131,7 @@ function changeTable(view, nameColumn) {
     value: (row) => (of(row).change ? VERDICT_TEXTS[of(row).verdict] : ""),
     tone: (row) => `prose ${of(row).verdict}`,
   });
+  const noiseText = ({ noise }) => (noise ? `±${spell.size(noise)}` : "");
   const [self, total] = [(row) => row, (row) => row.total];
   const columns = [
     { ...nameColumn, isName: true },
@@ -138,7 +139,7 @@ function changeTable(view, nameColumn) {
     side("New", "new"),
     change("Change", self),
     { ...change("Relative", self), value: (row) => row.relative, text: relativeText },
-    { title: "Noise", value: (row) => row.noise, text: (row) => spell.size(row.noise) },
+    { title: "Noise", value: (row) => row.noise, text: noiseText },
     verdict("Verdict", self),
   ];
 
@@ -159,7 +160,7 @@ function diffTiles(view) {
   const change = {
     label: "Change",
     value: relativeText(total),
-    detail: `${signedText(total.change, spell.size)} ${VERDICT_TEXTS[total.verdict]}`,
+    detail: signedText(total.change, spell.size) + (total.verdict === "noise" ? ", in noise" : ""),
     tone: total.verdict,
   };
   const matters = !view.normalised || view.new.recording.filtered;

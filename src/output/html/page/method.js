@@ -71,6 +71,16 @@ function lossText(lost) {
   return parts.length ? `${parts.join("; ")}. The totals keep their weight` : "none";
 }
 
+// The time in BPF is estimated from timing some of it, so 0 means that none was timed.
+function costText({ counting_ns: counting, sampling_ns: sampling, loader_ns: loader }) {
+  const parts = [
+    counting && `~${timeText(counting)} counting`,
+    sampling && `~${timeText(sampling)} sampling`,
+    loader && `${timeText(loader)} in its process`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
 // `endings` gives the reasons for which stacks end early, where the view has `stacks`.
 export function methodFacts(view, endings) {
   const { recording, cost, stacks } = view;
@@ -85,9 +95,7 @@ export function methodFacts(view, endings) {
     "Stacks of samples": walked && stacks?.on_cpu && completenessText(stacks.on_cpu, endings),
     "Stacks of waits": walked && stacks?.off_cpu && completenessText(stacks.off_cpu, endings),
     "Lost detail": lossText(view.lost),
-    "Own CPU time":
-      `~${timeText(cost.counting_ns)} counting, ~${timeText(cost.sampling_ns)} sampling, ` +
-      `${timeText(cost.loader_ns)} in the process`,
+    "The tool's CPU time": costText(cost),
   };
   const entries = Object.entries(facts).filter(([, value]) => value);
   const pairOf = ([term, value]) => [html("dt", {}, term), html("dd", {}, value)];

@@ -63,13 +63,25 @@ export function codeTable(report, id) {
   ];
 }
 
-// The user's frames from the leaf up, or the kernel's for a task that has none.
-function siteNames(tree, leaf) {
+// One side of a wait's stack, from the scheduler's caller up to main().
+function siteNames(tree, leaf, kernel) {
   const calls = tree.path(leaf).slice(2).reverse();
-  const user = calls.filter((call) => !tree.kernel[call]);
-  const names = (user.length > 1 ? user : calls).map((call) => tree.name(call));
-  const telling = names.filter((name) => !SCHEDULER.test(name));
-  return telling.length ? telling : names;
+  const names = calls.filter((call) => tree.kernel[call] === kernel).map((call) => tree.name(call));
+
+  while (kernel && names.length > 1 && SCHEDULER.test(names[0])) names.shift();
+  return names.slice(0, names.indexOf("main") + 1 || names.length);
+}
+
+function siteColumn(report, title, kernel, depth) {
+  const { owners, series } = report.waits;
+  const names = (row) => siteNames(report.tree, row[LEAF], kernel);
+
+  return nameColumn(title, (row) => names(row).join(" ← ") || null, {
+    text: (row) => names(row).slice(0, depth).join(" ← ") || null,
+    tone: () => (kernel ? "narrow" : "wide"),
+    pick: (row) =>
+      report.reveal({ series: series[0].name, owner: owners[row[OWNER]], name: names(row)[0] }),
+  });
 }
 
 export function waitTable(report) {
@@ -88,7 +100,6 @@ export function waitTable(report) {
   });
   const cause = (row) =>
     (row[PREEMPTED] ? "preempted" : "slept") + (row[MIGRATED] ? ", moved" : "");
-  const names = (row) => siteNames(report.tree, row[LEAF]);
   const columns = [
     figureColumn("Off-CPU", time.weight, timeText, { bar: (row) => time.weight(row) / time.whole }),
     figureColumn("Waits", waits.weight, countText),
@@ -96,11 +107,8 @@ export function waitTable(report) {
     reload && reloadColumn("Per wait", perWait, decimals),
     nameColumn("Cause", cause),
     nameColumn("Process", (row) => processName(owners[row[OWNER]])),
-    nameColumn("Where", (row) => names(row).join(" ← "), {
-      text: (row) => names(row).slice(0, SITE_FRAMES).join(" ← "),
-      pick: (row) =>
-        report.reveal({ series: time.name, owner: owners[row[OWNER]], name: names(row)[0] }),
-    }),
+    siteColumn(report, "Where", 0, SITE_FRAMES),
+    siteColumn(report, "In the kernel", 1, 2),
   ];
   const ordered = reload ? [...rows].sort((a, b) => reload.weight(b) - reload.weight(a)) : rows;
 

@@ -14,7 +14,8 @@ const MORE_ROWS = 100;
  */
 function cellOf(column, row) {
   const value = column.value(row);
-  const text = column.text ? column.text(row) : column.isName ? value ?? ABSENT : countText(value);
+  const plain = column.isName ? value : countText(value);
+  const text = (column.text ? column.text(row) : plain) ?? ABSENT;
   const classes = [column.isName && "name", column.bar && "bar", column.tone?.(row)];
   const cell = html(
     "td",

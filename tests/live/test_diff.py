@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""`diff` on real recordings of page faults, against what the workloads were built to do."""
+
+import shutil
+
+from tests.support.tool import ROOT, ToolTest, needs_root, rows_where, workload
+
+STORY = ROOT / "tests/unit/profile/version-1.pb.gz"
+
+
+@needs_root
+class Recordings(ToolTest):
+    def record(self, name, rounds, period=7, event="page-faults"):
+        """A round is 100 faults."""
+        command = [workload("three_paths"), rounds, 10]
+        self.tool("record", "-e", event, "-c", period, "-o", name, "--", *command)
+
+    def test_twice_the_work_doubles_each_path_and_keeps_its_share(self):
+        self.record("old", 150)
+        self.record("new", 300, period=13)
+        (row,) = rows_where(self.json("diff", "old", "new"), function="path_sixty")
+        self.assertWithin(row["total"]["change"], 9_000, 0.05)
+        self.assertEqual(row["total"]["verdict"], "higher")
+        focused = self.json("diff", "old", "new", "--function", "path_thirty")
+        self.assertWithin(focused["total"]["change"], 4_500, 0.05)
+        (row,) = rows_where(self.json("diff", "old", "new", "-n"), function="path_sixty")
+        self.assertEqual(row["total"]["verdict"], "noise")
+
+        failed = self.tool("diff", "old", "new", "--fail-over", "90%", "-o", "table", status=3)
+        self.assertRegex(failed.stderr, r"page-faults grew by 99\.\d%, over the limit of 90%")
+        self.assertIn("path_sixty", (self.dir / "table").read_text())
+        self.tool("diff", "old", "new", "--fail-over", 101)
+        self.tool("diff", "new", "old", "--fail-over", 0)
+
+    def test_the_same_work_passes_a_limit_of_nothing(self):
+        self.record("old", 100, period=97)
+        self.record("new", 100, period=11)
+        for options in [], ["--normalise"], ["--function", "path_ten"]:
+            diff = self.json("diff", "old", "new", "--fail-over", 0, *options)
+            self.assertEqual(diff["total"]["verdict"], "noise")
+
+    def test_other_events_are_refused(self):
+        self.record("old", 1, event="minor-faults")
+        self.record("new", 1)
+        result = self.tool("diff", "old", "new", status=1)
+        self.assertIn("old has minor-faults, and new has page-faults", result.stderr)
+        self.assertEqual(result.stdout, "")
+
+
+class Files(ToolTest):
+    def test_filters_apply_to_both_sides(self):
+        diff = self.json("diff", STORY, STORY, "--by", "process", "--comm", "web")
+        self.assertEqual(
+            [(row["comm"], row["old"]["weight"], row["new"]["weight"]) for row in diff["rows"]],
+            [("web", 512_000, 512_000)],
+        )
+
+    def test_bad_input_gets_one_error_that_names_the_file(self):
+        shutil.copy(STORY, self.dir / "old")
+        (self.dir / "perf.data").write_bytes(b"PERFILE2" + bytes(200))
+        for arguments, status, message in [
+            (["old"], 2, "OLD NEW"),
+            (["old", "missing"], 1, "missing"),
+            (["old", "perf.data"], 1, "perf"),
+            (["old", STORY, "--comm", "nobody"], 1, "old: no process matches"),
+            (["old", STORY, "--sort", "colour"], 2, "no column 'colour'"),
+            (["old", STORY, "-o", "old"], 2, "would overwrite"),
+        ]:
+            with self.subTest(arguments):
+                result = self.tool("diff", *arguments, status=status)
+                self.assertIn(message, result.stderr)
+                self.assertEqual((result.stderr.count("cacheblame: "), result.stdout), (1, ""))
+        self.assertEqual((self.dir / "old").read_bytes(), STORY.read_bytes())

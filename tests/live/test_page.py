@@ -1,0 +1,213 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The HTML pages in headless Chromium, by keys and clicks. made.h tells STORY's figures."""
+
+import unittest
+
+from tests.support.browser import Browser, has_browser
+from tests.support.cgroups import private_cgroup
+from tests.support.tool import ROOT, ToolTest, needs_root, workload
+
+STORY = ROOT / "tests/unit/profile/version-1.pb.gz"
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+# The kernel keeps 15 bytes of a process's name.
+HOSTILE_COMM = "</script><img>"
+ROW_HEIGHT = 21
+
+
+@unittest.skipUnless(has_browser(), "needs chromium and chromedriver")
+class Page(ToolTest):
+    time_limit = 240
+
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = Browser()
+        cls.addClassCleanup(cls.browser.close)
+
+    def tearDown(self):
+        self.assertEqual(self.browser.console(), [])
+
+    def open(self, *command, theme="light", status=0):
+        self.tool(*command, "--format", "html", "-o", "page.html", status=status)
+        self.browser.open(self.dir / "page.html", theme)
+
+    def record(self, name, *command, options=()):
+        self.tool("record", "-e", "page-faults", "-c", 7, "-o", name, *options, "--", *command)
+
+    def frame(self):
+        return self.browser.texts(".details > *")
+
+    def click_frame(self, across, level):
+        self.browser.click_at("canvas", across, level * ROW_HEIGHT + 10)
+
+    def pixel(self, across, level):
+        """Red, green and blue, above the text of a frame."""
+        script = """
+            const canvas = document.querySelector("canvas");
+            const copy = new OffscreenCanvas(1, 1).getContext("2d");
+            copy.drawImage(canvas, -Math.round(arguments[0] * canvas.width), -arguments[1]);
+            return [...copy.getImageData(0, 0, 1, 1).data].slice(0, 3);"""
+        return self.browser.run(script, across, level * ROW_HEIGHT + 2)
+
+    def redness(self, across, level):
+        red, _, blue = self.pixel(across, level)
+        return red - blue
+
+    def rows(self, section):
+        script = """
+            const table = document.querySelector(`#${arguments[0]} table`);
+            return [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent));"""
+        titles, *rows = self.browser.run(script, section)
+        return [dict(zip(titles, row)) for row in rows]
+
+    def row(self, section, title, text):
+        (row,) = [row for row in self.rows(section) if row[title] == text]
+        return row
+
+    def test_the_flame_graph_follows_clicks_and_keys(self):
+        self.open("report", STORY)
+        self.assertEqual(self.frame()[:2], ["all", "1,512,030 cache-misses"])
+        self.click_frame(0.9, 1)
+        self.assertEqual(self.frame()[:3], ["web", "512,000 cache-misses", "33.9% of all"])
+        self.click_frame(0.2, 1)
+        self.assertEqual(self.frame()[0], "web", "it has the whole width now")
+        self.browser.press("Escape", "Down")
+        self.assertEqual(self.frame()[0], "batch")
+        self.browser.press("Right", "Down", "Enter")
+        self.assertEqual(self.frame()[:2], ["main", "460,800 cache-misses"])
+        self.browser.press("Backspace", "Left")
+        self.assertEqual(self.frame()[0], "web")
+
+        self.browser.press("Escape", "/", "^(lookup|parse)$")
+        self.assertEqual(self.browser.texts(".found"), ["30.5% match"])
+        self.browser.press("Enter")
+        self.assertEqual(self.frame()[:2], ["lookup", "307,200 cache-misses"])
+        self.browser.press("(")
+        self.assertEqual(self.browser.texts(".found"), ["no match"])
+
+    def test_the_flame_graph_switches_its_weight_and_colour(self):
+        self.open("report", STORY)
+        by_name = self.pixel(0.3, 2)
+        self.browser.click("#flame-graph label")
+        self.assertNotEqual(self.pixel(0.3, 2), by_name)
+        self.assertIn("under 30 samples", self.browser.texts(".key li"))
+        self.browser.click("#flame-graph button", "off-cpu")
+        self.assertEqual(self.frame()[1], "2.00 s off-cpu")
+        self.browser.press("Tab", "Tab", "Enter")
+        self.assertEqual(self.frame()[1], "≥256,000 cache-misses-reload")
+        self.browser.click("#processes .link", "web (100)")
+        self.assertEqual(self.frame()[1], "~256,000 cache-misses-reload")
+        self.browser.click("#processes .link", "logger (300)")
+        self.assertEqual(self.frame(), ["Reload is unknown here: too few samples."])
+
+    def test_tables_sort_and_agree_with_the_text_view(self):
+        self.open("report", STORY)
+        table = self.tool("report", STORY, "--view", "functions").stdout
+        for row in self.rows("functions"):
+            shown = [row[title] for title in ("Self", "Total", "cache-misses")]
+            ratio = row["Miss ratio"].replace("–", "-")
+            self.assertRegex(table, " +".join(shown) + f" .* {ratio} ")
+        self.assertEqual(self.rows("functions")[0]["Function"], "scan")
+        self.browser.click("#functions th button", "Total")
+        self.assertEqual(self.rows("functions")[0]["Function"], "main")
+        self.browser.press("Enter")
+        self.assertEqual(self.rows("functions")[-1]["Function"], "main")
+        self.browser.click("#functions .link", "lookup (inlined)")
+        self.assertEqual(self.browser.texts(".found"), ["20.3% match"])
+        self.browser.press("/", "Enter")
+        ratio = self.row("functions", "Function", "lookup (inlined)")["Miss ratio"]
+        self.assertEqual(self.frame()[-1], f"miss ratio: {ratio}")
+
+    def test_blame_is_an_estimate_and_what_is_unknown_is_not_zero(self):
+        self.open("report", STORY)
+        (finding, *_) = self.json("report", STORY)["findings"]
+        self.assertIn(finding["message"], self.browser.texts(".findings li")[0])
+        (victim,) = self.rows("blame")
+        self.assertEqual(victim["batch (200)"], "~230,400" + "90.0%")
+        self.assertEqual(victim["logger (300)"], "~25,600" + "10.0%")
+        self.assertEqual(self.row("processes", "Process", "web (100)")["Preempted"], "~256,000")
+        self.assertEqual(self.row("processes", "Process", "logger (300)")["Preempted"], "–")
+        self.assertEqual(self.row("waits", "Process", "logger (300)")["Reload"], "–")
+        self.assertEqual(self.rows("waits")[0]["Per wait"], "~256")
+        self.assertIn("web (100)reload ~256,000", self.browser.texts("figcaption"))
+        bars = [bar for bar in self.browser.texts("#over-time rect") if bar.startswith("batch")]
+        self.assertEqual(len(bars), 5, "it ran in the first half second")
+
+    def test_the_theme_follows_the_system_until_it_is_switched(self):
+        self.open("report", STORY, theme="dark")
+        self.assertLess(max(self.pixel(0.5, 0)), 100)
+        self.browser.click("#theme")
+        self.assertGreater(min(self.pixel(0.5, 0)), 200)
+
+    def test_the_policy_lets_in_no_other_script_style_or_markup(self):
+        self.open("report", STORY)
+        page = self.dir / "page.html"
+        intruders = "<script>document.body.id='ran'</script><style>nav{display:none}</style>"
+        page.write_text(page.read_text().replace("<body>", "<body>" + intruders))
+        self.browser.open(page)
+        self.assertEqual(self.browser.run("return document.body.id"), "")
+        self.browser.click("nav a", "Cgroups")
+        with self.assertRaisesRegex(RuntimeError, "TrustedHTML"):
+            self.browser.run("document.body.innerHTML = '<b>'")
+        self.assertGreaterEqual("".join(self.browser.console()).count("Security Policy"), 2)
+
+    def test_merged_and_filtered_profiles_and_other_values_open(self):
+        self.open("report", STORY, STORY, "--comm", "web", "--value", "accesses")
+        self.assertEqual(self.browser.texts("h1"), ["2 profiles, merged"])
+        self.assertIn("filtered", self.browser.texts("header p")[0])
+        self.assertIn("counts twice", self.browser.texts(".warnings")[0])
+        self.open("diff", STORY, STORY, "--value", "reload")
+        self.assertEqual(self.row("processes", "Command", "logger")["Change"], "–")
+
+    @needs_root
+    def test_what_was_not_recorded_is_explained(self):
+        for options, section, reason in [
+            (["--mode", "on-cpu"], "#waits", "--mode on-cpu"),
+            (["--mode", "off-cpu"], "#blame", "no blame was recorded"),
+            (["-c", "1M"], "#functions", "no samples"),
+        ]:
+            self.record("profile", workload("faults"), "touch", 9, "nap", 2000, options=options)
+            self.open("report", "profile")
+            self.assertIn(reason, self.browser.texts(section)[0])
+            self.assertNotRegex(self.browser.texts("main")[0], "NaN|undefined|null|Infinity")
+
+    @needs_root
+    def test_the_differential_graph_is_red_for_more_and_blue_for_less(self):
+        for name, plain, deep in ("old", 6000, 1000), ("new", 2000, 7000):
+            self.record(name, workload("stacks"), "plain", plain, "deep", deep)
+        self.open("diff", "old", "new", "--fail-over", 10, status=3)
+        self.assertIn("over the limit of 10%", self.browser.texts(".failure")[0])
+        self.assertIn("higher", self.frame()[-1])
+        self.browser.press("/", "^main$", "Enter")
+        self.browser.click("#functions th button", "Total")
+        self.assertIn(self.rows("functions")[0]["Function"], ("deep", "recurse"))
+
+        below_main = next(level for level in range(3, 12) if self.redness(0.7, level) < -50)
+        self.assertGreater(self.redness(0.3, below_main), 50)
+        self.click_frame(0.7, below_main)
+        self.assertRegex(" ".join(self.frame()), r"^plain [56],\d+ → [12],\d+ −[34],.* lower")
+        self.browser.press("Backspace")
+        self.browser.click("#flame-graph button", "Old")
+        self.click_frame(0.3, below_main)
+        self.assertEqual(self.frame()[0], "plain", "it had six sevenths of the old width")
+
+    @needs_root
+    def test_hostile_names_stay_text(self):
+        cgroup = private_cgroup(self).child("<").child(HOSTILE[2:])
+        program = self.dir / "program\u202e"
+        rename = ["--strip-debug", "--redefine-sym", f"run={HOSTILE}"]
+        self.finish(self.spawn("objcopy", *rename, workload("faults"), program))
+        steps = "loop 200 { nap 300 touch 40 burn 500 }".split()
+        script = ["cgroup", cgroup.path, "name", HOSTILE_COMM, *steps]
+        self.record("<!--<script>", program, *script, options=["--blame", "always"])
+
+        for command in ["report", "<!--<script>"], ["diff", "<!--<script>", "<!--<script>"]:
+            self.open(*command)
+            self.assertIn(HOSTILE, self.browser.texts("#functions .link"))
+            self.assertIn(cgroup.name, self.browser.texts("#cgroups td"))
+            self.assertIn(HOSTILE_COMM, self.browser.texts("#processes td")[0])
+            self.browser.click("#functions .link", HOSTILE)
+            self.browser.press("/", "Enter")
+            self.assertEqual(self.frame()[0], HOSTILE)
+            self.assertEqual(self.browser.texts("img, main script"), [])
+            self.assertIn(r"program\xe2\x80\xae", self.browser.texts("#method")[0])
+            self.assertNotIn("\u202e", self.browser.texts("main")[0])
