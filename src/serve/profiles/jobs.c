@@ -43,6 +43,14 @@ static void count(struct server *server, enum profile_use use, const struct cach
 		server->opts->say_error(err);
 }
 
+static void account_for(struct server *server, enum profile_use use,
+			const struct profile_result *result)
+{
+	server->model.cost_counting_ns += result->cost_counting_ns;
+	server->model.cost_sampling_ns += result->cost_sampling_ns;
+	count(server, use, &result->error);
+}
+
 static int store(void *context, const void *bytes, size_t size, struct cacheblame_error *err)
 {
 	const struct serve_opts *opts = ((const struct server *)context)->opts;
@@ -55,7 +63,7 @@ static void stored(void *context, struct profile_result *result)
 {
 	struct server *server = context;
 
-	count(server, PROFILE_FOR_DIRECTORY, &result->error);
+	account_for(server, PROFILE_FOR_DIRECTORY, result);
 	if (server->profile_due)
 		profiles_for_directory(server);
 }
@@ -86,7 +94,7 @@ static void answer(void *context, struct profile_result *result)
 	struct evhttp_request *request = take(server->profile_request);
 	const struct cacheblame_error *err = &result->error;
 
-	count(server, PROFILE_FOR_CLIENT, err);
+	account_for(server, PROFILE_FOR_CLIENT, result);
 	if (err->code) {
 		http_reply_text(server->http, request,
 				err->code == -ECANCELED ? STATUS_UNAVAILABLE : STATUS_BROKEN,

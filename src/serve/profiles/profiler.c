@@ -63,7 +63,11 @@ static void *encode(void *context)
 	struct cacheblame_error err;
 	int ret = session_profile(profiler->session, &profile, &err);
 
-	ret = ret ?: pprof_encode(profile, &result->bytes, &result->size, &err);
+	if (!ret) {
+		result->cost_counting_ns = profile->snapshot->cost_counting_ns;
+		result->cost_sampling_ns = profile->snapshot->cost_sampling_ns;
+		ret = pprof_encode(profile, &result->bytes, &result->size, &err);
+	}
 	if (!ret && profiler->job.store)
 		ret = profiler->job.store(profiler->job.context, result->bytes, result->size, &err);
 	if (ret)

@@ -13,6 +13,8 @@ struct profiler;
 struct profile_result {
 	void *bytes; /* gzipped pprof; `done` may take() them */
 	size_t size;
+	uint64_t cost_counting_ns; /* of its own BPF programs */
+	uint64_t cost_sampling_ns;
 	struct cacheblame_error error; /* its code is 0 for success, -ECANCELED if abandoned */
 };
 
