@@ -80,6 +80,12 @@ class Clients(ServerTest):
         self.assertIn("--listen", said)
         self.assertStillCounting(server)
 
+    def test_a_bare_port_is_every_address_and_a_token_on_it_is_warned_of(self):
+        private = ["unshare", "--net"]
+        server = self.serve("--listen", ":0", *self.token_options(), through=private)
+        self.assertRegex(server.said[-1], r"http://(\[::\]|0\.0\.0\.0):")
+        self.assertIn("unencrypted", " ".join(server.said))
+
 
 class Settings(ToolTest):
     def refusal(self, *arguments, status):
