@@ -10,12 +10,13 @@ PACKAGE := $(BUILD)/package
 DESCRIBE := $(PACKAGE)/describe
 DESCRIBED := $(addprefix $(PACKAGE)/,cacheblame.1 completion.bash completion.zsh)
 DEB := $(BUILD)/cacheblame_$(VERSION).deb
+CHECK_PACKAGING = $(if $(filter no,$(CHECK_PACKAGES)),,$(Q)tools/install-deps --check package)
 
 # What is installed beside the program and its unit, as SOURCE:DESTINATION under DATADIR.
 DATA_FILES := $(PACKAGE)/cacheblame.1:man/man1/cacheblame.1 \
 	$(PACKAGE)/completion.bash:bash-completion/completions/cacheblame \
 	$(foreach file,rules.yml alerts.yml,tools/prometheus/$(file):cacheblame/prometheus/$(file)) \
-	$(foreach file,LICENSE $(wildcard README.md docs/*.md),$(file):doc/cacheblame/$(file))
+	$(foreach file,LICENSE $(wildcard README.md docs/*.md docs/examples/*),$(file):doc/cacheblame/$(file))
 
 .PHONY: install uninstall deb static soak
 
@@ -27,7 +28,6 @@ $(DESCRIBE): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/package/describe*.
 
 $(PACKAGE)/cacheblame.1: docs/cacheblame.1.scd $(DESCRIBE)
 	$(call step,MAN)
-	$(Q)command -v scdoc >/dev/null || tools/install-deps --check package
 	$(Q)$(DESCRIBE) <$< >$@.scd && scdoc <$@.scd >$@
 
 $(PACKAGE)/completion.%: tools/package/completion.% $(DESCRIBE)
@@ -47,7 +47,7 @@ uninstall: uninstall-lib
 	$(Q)rm -f "$(DESTDIR)$(BINDIR)/cacheblame" "$(DESTDIR)$(ZSHDIR)/_cacheblame" \
 		"$(DESTDIR)$(UNITDIR)/cacheblame.service"
 	$(Q)for file in $(DATA_FILES); do rm -f "$(DESTDIR)$(DATADIR)/$${file#*:}" || exit; done
-	$(Q)for folder in cacheblame/prometheus cacheblame doc/cacheblame/docs doc/cacheblame; do \
+	$(Q)for folder in cacheblame/prometheus cacheblame $(addprefix doc/cacheblame/,docs/examples docs) doc/cacheblame; do \
 		rmdir "$(DESTDIR)$(DATADIR)/$$folder" 2>/dev/null || true; \
 	done
 
@@ -56,6 +56,7 @@ deb: $(DEB)
 $(DEB): $(BUILD)/cacheblame $(DESCRIBED) $(wildcard tools/package/*.service tools/package/*-deb \
 		tools/package/debian/* tools/prometheus/*.yml README.md docs/*.md) $(SHARED_LIBRARY) | library
 	$(call step,DEB)
+	$(CHECK_PACKAGING)
 	$(Q)rm -rf $(PACKAGE)/root
 	$(Q)$(MAKE) --no-print-directory install DESTDIR=$(abspath $(PACKAGE))/root PREFIX=/usr \
 		LIBDIR=/usr/lib/$$($(CC) -print-multiarch) ZSHDIR=/usr/share/zsh/vendor-completions
@@ -66,6 +67,7 @@ static: $(BUILD)/static/cacheblame
 # glibc warns of its name lookups here; tools/package/static.c keeps them from loading anything.
 $(BUILD)/static/cacheblame: $(addprefix $(BUILD)/obj/,src/cli/main.o tools/package/static.o) $(OBJECTS)
 	$(call step,LD)
+	$(CHECK_PACKAGING)
 	$(Q)$(CC) -static-pie -s $(LDFLAGS) $^ -Wl,--wrap=dlopen -Wl,--start-group $(APP_LIBS) \
 		$(shell $(PKG_CONFIG) --static --libs $(APP_PACKAGES) $(LIB_PACKAGES)) -Wl,--end-group -o $@
 
