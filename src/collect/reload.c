@@ -79,17 +79,20 @@ static bool is_rare(const struct curve *curve, int age, double all_ns)
 	return share < (fill_of(curve, age) < THIN ? THIN_SHARE : RARE_SHARE);
 }
 
-/*
- * A curve that is falling at its last step, which ends at `to`, may fall further. That matters only
- * if the misses that are called warm are many beside those that are called reload.
- */
+/* An error in the warm rate matters only if the misses called warm are many beside the reload. */
+static bool warm_misses_matter(const struct curve *curve, struct warmth warmth)
+{
+	return warmth.misses_per_ns * stretch_of(curve, 0, AGE_BUCKETS).time_ns >
+	       0.1 * (double)reload_above(curve, warmth);
+}
+
+/* A curve that is falling at its last step, which ends at `to`, may fall further. */
 static bool is_still_falling(const struct curve *curve, struct warmth warmth, int to)
 {
 	int step = MIN(warmth.from_bucket + 1, to - 1);
-	double warm_misses = warmth.misses_per_ns * stretch_of(curve, 0, AGE_BUCKETS).time_ns;
 
 	return is_colder(stretch_of(curve, step - 1, step), stretch_of(curve, step, to), 1.25) &&
-	       warm_misses > 0.1 * (double)reload_above(curve, warmth);
+	       warm_misses_matter(curve, warmth);
 }
 
 /*
@@ -103,7 +106,16 @@ static bool is_slowed_by_misses(const struct curve *curve, struct warmth warmth,
 		if (is_colder(stretch_of(curve, 0, to), warm, 3))
 			return false;
 	}
-	return is_colder(stretch_of(curve, 0, warmth.from_bucket), warm, 1.15);
+	return is_colder(stretch_of(curve, 0, warmth.from_bucket), warm, 1.05);
+}
+
+/* Slices that end in mid-burst leave a curve that rises, or that is over within microseconds. */
+static bool was_never_seen_warm(const struct curve *curve, struct warmth warmth,
+				struct stretch warm)
+{
+	return warmth.from_bucket == 0 ||
+	       is_colder(warm, stretch_of(curve, 0, warmth.from_bucket), 1.25) ||
+	       (warmth.from_bucket < FIRST_LONG_BUCKET && warm_misses_matter(curve, warmth));
 }
 
 static struct warmth find_warmth(const struct curve *curve)
@@ -131,7 +143,7 @@ static struct warmth find_warmth(const struct curve *curve)
 	warmth.from_bucket = from;
 	warmth.misses_per_ns = rate_of(warm);
 
-	if (from == 0 || is_still_falling(curve, warmth, to) ||
+	if (was_never_seen_warm(curve, warmth, warm) || is_still_falling(curve, warmth, to) ||
 	    is_slowed_by_misses(curve, warmth, warm))
 		warmth.state = RELOAD_LOWER_BOUND;
 	return warmth;

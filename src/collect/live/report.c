@@ -80,6 +80,20 @@ static uint32_t count_measured_cpus(const struct collector *collector)
 	return count;
 }
 
+static int warn_of_steal(struct collector *collector)
+{
+	struct steal before = collector->steal;
+
+	if (!collector->programs.config.reload_samplers)
+		return 0;
+	collector->steal = steal_read("");
+	if (!steal_is_heavy(before, collector->steal))
+		return 0;
+	return warnings_add(
+		&collector->pending->warnings, "stolen-time",
+		"the hypervisor took over a tenth of the CPUs' busy time; that stretches slices, so reload and blame may be far too high");
+}
+
 static int post_everything(struct collector *collector, bool open_waits)
 {
 	struct snapshot *pending = collector->pending;
@@ -93,7 +107,7 @@ static int post_everything(struct collector *collector, bool open_waits)
 	return meters_post(collector) ?: drain_notices(collector) ?:
 	       (open_waits ? drain_open_waits(collector) : 0) ?:
 	       ledger_post_live(ledger, pending) ?: drain_notices(collector) ?:
-	       ledger_post_rest(ledger, pending) ?: take_in_epoch(collector);
+	       ledger_post_rest(ledger, pending) ?: take_in_epoch(collector) ?: warn_of_steal(collector);
 }
 
 static int settle(struct collector *collector, enum flush_job job, bool open_waits,

@@ -108,6 +108,8 @@ int collector_start(struct collector *collector, struct cacheblame_error *err)
 			 "the target had ended before measuring began"))
 		return fail_no_memory(err);
 
+	if (programs->config.reload_samplers)
+		collector->steal = steal_read("");
 	set_tick(collector, TICK_NS);
 	start_clocks(collector);
 	return cpus_flush(collector, FLUSH_START, err);

@@ -7,6 +7,7 @@
 #include "collect/live/ledger.h"
 #include "collect/live/samplers.h"
 #include "collect/live/target.h"
+#include "collect/steal.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define EPOCH_NS NS_PER_S
@@ -48,7 +49,8 @@ struct collector {
 	struct snapshot *pending; /* since the last snapshot */
 	struct snapshot *earlier; /* before it; kept only for a profile */
 	uint64_t wall_start_ns;
-	uint64_t posted_ns;   /* `pending` covers the time up to here */
+	uint64_t posted_ns; /* `pending` covers the time up to here */
+	struct steal steal;
 	struct meters posted; /* and the meters up to here */
 	uint64_t reported_slack[MAX_SAMPLERS];
 

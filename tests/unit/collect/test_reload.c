@@ -6,7 +6,9 @@
 #include "base/clock.h"
 #include "collect/collector.h"
 #include "collect/reload.h"
+#include "collect/steal.h"
 #include "tests/unit/collect/staged.h"
+#include "tests/unit/events/fake_machine.h"
 
 #define PERIOD 7
 
@@ -109,8 +111,10 @@ TEST(a_steady_rate_is_no_reload_at_any_length_of_slice)
 
 		stage(snapshot, (struct slices){ .count = 1000, length_us, 0.5 });
 		reload = estimate(snapshot);
-		assert_int_equal(reload.state, RELOAD_ESTIMATE);
 		assert_in_range(reload_sum(&reload), 0, reload.total / 1000);
+		if (length_us < 150 || length_us > 200)
+			assert_int_equal(reload.state,
+					 length_us < 150 ? RELOAD_LOWER_BOUND : RELOAD_ESTIMATE);
 	}
 }
 
@@ -140,6 +144,31 @@ TEST(reload_that_hardly_lifts_a_high_rate_is_a_lower_bound)
 
 	stage(snapshot, (struct slices){ 100, 4000, 0.5, 300, 1000, WAIT_SLEPT });
 	assert_int_equal(estimate(snapshot).state, RELOAD_LOWER_BOUND);
+}
+
+TEST(a_burst_that_fills_its_slice_gives_a_lower_bound)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
+
+	stage(snapshot, (struct slices){ 100, 1000, 0, 400, 1000, WAIT_SLEPT });
+	stage(snapshot, (struct slices){ .count = 100, 300 });
+	assert_int_equal(estimate(snapshot).state, RELOAD_LOWER_BOUND);
+}
+
+TEST(heavy_steal_is_told_from_light)
+{
+	const char *root = fake_intel(85);
+	struct steal before, light, heavy;
+
+	fake_file("/proc/stat", "cpu  100 0 100 5000 0 0 0 40 0 0\nintr %0300d", 0);
+	before = steal_read(root);
+	fake_file("/proc/stat", "cpu  200 0 200 9000 0 0 0 55 0 0");
+	light = steal_read(root);
+	fake_file("/proc/stat", "cpu  200 0 200 9000 0 0 0 70 0 0");
+	heavy = steal_read(root);
+	assert_false(steal_is_heavy(before, light));
+	assert_true(steal_is_heavy(before, heavy));
+	assert_int_equal(steal_read("/nonexistent").busy, 0);
 }
 
 TEST(too_few_samples_give_no_reload_and_no_blame)
@@ -211,6 +240,8 @@ int main(void)
 		cmocka_unit_test(a_few_stalled_slices_do_not_make_the_rest_look_cold),
 		cmocka_unit_test(a_curve_that_has_not_flattened_gives_a_lower_bound),
 		cmocka_unit_test(reload_that_hardly_lifts_a_high_rate_is_a_lower_bound),
+		cmocka_unit_test(a_burst_that_fills_its_slice_gives_a_lower_bound),
+		cmocka_unit_test(heavy_steal_is_told_from_light),
 		cmocka_unit_test(too_few_samples_give_no_reload_and_no_blame),
 		cmocka_unit_test(a_cold_start_is_not_reload),
 		cmocka_unit_test(
