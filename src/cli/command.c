@@ -14,11 +14,7 @@ static const struct command *const commands[] = { COMMANDS(COMMAND_ADDRESS) };
 
 const struct command *command_at(size_t index)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i] && !index--)
-			return commands[i];
-	}
-	return NULL;
+	return index < ARRAY_SIZE(commands) ? commands[index] : NULL;
 }
 
 int command_find(const char *name, const struct command **command, struct cacheblame_error *err)

@@ -36,7 +36,7 @@ struct command {
 #define COMMANDS(X) \
 	X(top) X(stat) X(record) X(report) X(diff) X(bench) X(history) X(serve) X(list) X(doctor)
 
-#define DECLARE_COMMAND(name) extern const struct command name##_command __attribute__((weak));
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
 COMMANDS(DECLARE_COMMAND)
 
 /* The commands in the order of --help; NULL past the last. */
