@@ -2,6 +2,7 @@
 """Turns screens, as `tmux capture-pane -e` prints them, into a PNG."""
 
 import html
+import os
 import re
 import subprocess
 import tempfile
@@ -54,16 +55,27 @@ def to_html(screen: str) -> str:
     return page + "</pre>"
 
 
+def photograph(page: Path, width: int, height: int, path: Path) -> None:
+    """Writes a small PNG of an HTML file."""
+    path.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        picture = Path(folder, "page.png")
+        browser = ["chromium-headless-shell", f"--user-data-dir={folder}", "--hide-scrollbars"]
+        # Chromium refuses to run as root with its sandbox.
+        browser += ["--no-sandbox"] if os.geteuid() == 0 else []
+        options = [
+            "--disable-lcd-text",
+            f"--screenshot={picture}",
+            f"--window-size={width},{height}",
+        ]
+        subprocess.run([*browser, *options, page.as_uri()], check=True, capture_output=True)
+        subprocess.run(["pngquant", "--nofs", "-f", "-o", path, "96", picture], check=True)
+
+
 def save(screens: Sequence[str], columns: int, path: Path) -> None:
     """One above the other."""
-    path.parent.mkdir(exist_ok=True)
     height = sum(len(screen.splitlines()) * CELL_HEIGHT + 2 * MARGIN + 2 for screen in screens) - 2
     with tempfile.TemporaryDirectory() as folder:
-        page, picture = Path(folder, "page.html"), Path(folder, "page.png")
-        body = "".join(map(to_html, screens))
+        page, body = Path(folder, "page.html"), "".join(map(to_html, screens))
         page.write_text(f'<meta charset="utf-8"><style>{STYLE}</style>{body}', encoding="utf-8")
-        browser = ["chromium-headless-shell", "--no-sandbox", f"--user-data-dir={folder}"]
-        options = ["--hide-scrollbars", "--disable-lcd-text", f"--screenshot={picture}"]
-        size = f"--window-size={columns * CELL_WIDTH + 2 * MARGIN},{height}"
-        subprocess.run([*browser, *options, size, page.as_uri()], check=True, capture_output=True)
-        subprocess.run(["pngquant", "--nofs", "-f", "-o", path, "96", picture], check=True)
+        photograph(page, columns * CELL_WIDTH + 2 * MARGIN, height, path)

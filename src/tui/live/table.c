@@ -177,6 +177,7 @@ static struct cell trend_cell(const struct table *table, uint64_t identity, int 
 	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆" };
 	static const char *const marks[] = { ".", ":", "-", "=", "*", "#" };
 	const struct trend *trend = recent_trend(table->recent, identity);
+	const size_t tallest = ARRAY_SIZE(blocks) - 1;
 	float peak = FLT_MIN;
 
 	if (!trend)
@@ -184,7 +185,7 @@ static struct cell trend_cell(const struct table *table, uint64_t identity, int 
 	for (int i = 0; i < TREND_LENGTH; i++)
 		peak = MAX(peak, trend->rates[i]);
 	for (int i = TREND_LENGTH - width; i < TREND_LENGTH; i++) {
-		long level = lroundf((ARRAY_SIZE(blocks) - 1) * trend->rates[i] / peak);
+		long level = lroundf((float)tallest * trend->rates[i] / peak);
 
 		append(scratch, DRAW_TEXT_SIZE, "%s",
 		       trend->rates[i] > 0 ? glyph(blocks[level], marks[level]) : " ");
