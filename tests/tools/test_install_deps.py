@@ -31,8 +31,7 @@ class InstallDeps(unittest.TestCase):
         apt.write_text('#!/bin/sh\necho "$*" >>apt.log\nexit 100\n')
         apt.chmod(0o755)
         (self.root / "apt.log").touch()
-        for name in ("Makefile", "mk"):
-            (self.root / name).symlink_to(ROOT / name)
+        (self.root / "Makefile").symlink_to(ROOT / "Makefile")
 
     def make(self, *arguments):
         """What make said, and the packages that it tried to install."""
