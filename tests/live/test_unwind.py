@@ -119,6 +119,31 @@ class WithFramePointers(StackTest):
         self.assertFaults(stacks, "main", "plain", "fault_here")
         self.assertFaults(stacks, "thread_main", "fault_here")
 
+    def build_go(self, *options):
+        go = {"GOCACHE": str(self.dir / "cache"), "GOPROXY": "off", "GOFLAGS": "-buildvcs=false"}
+        self.run_program("go", "build", *options, "main.go", env=go)
+
+    def test_go_leaves_keep_their_callers_and_stripping_costs_no_names(self):
+        (self.dir / "main.go").write_text(
+            "package main\n"
+            'import "syscall"\n'
+            "//go:noinline\n"
+            "func leaf(b []byte) { for i := 0; i < len(b); i += 4096 { b[i] = 1 } }\n"
+            "//go:noinline\n"
+            "func caller(b []byte) { leaf(b) }\n"
+            "func main() {\n"
+            f"  b, _ := syscall.Mmap(-1, 0, {FAULTS} * 4096, syscall.PROT_WRITE,\n"
+            "    syscall.MAP_PRIVATE|syscall.MAP_ANON)\n"
+            "  syscall.Madvise(b, syscall.MADV_NOHUGEPAGE)\n"
+            "  caller(b)\n"
+            "}\n"
+        )
+        for options in ((), ("-ldflags=-s -w",)):
+            with self.subTest(options):
+                self.build_go(*options)
+                path = ("runtime.main", "main.main", "main.caller", "main.leaf")
+                self.assertFaults(self.record("./main"), *path)
+
     def test_go_is_unwound_by_its_frame_pointers(self):
         (self.dir / "main.go").write_text(
             "package main\n"
@@ -130,8 +155,7 @@ class WithFramePointers(StackTest):
             "}\n"
             "func main() { fill() }\n"
         )
-        go = {"GOCACHE": str(self.dir / "cache"), "GOPROXY": "off", "GOFLAGS": "-buildvcs=false"}
-        self.run_program("go", "build", "main.go", env=go)
+        self.build_go()
         for options in ((), FP):
             stacks = self.record("./main", options=options)
             path = ("runtime.main", "main.main", "main.fill")

@@ -3,6 +3,7 @@
 
 #include <lzma.h>
 
+#include "symbols/elf/go_table.h"
 #include "symbols/limits.h"
 
 /* How far a symbol without a size may reach, if no other follows. */
@@ -156,14 +157,23 @@ static int add_mini_debug_info(const struct elf_file *elf, struct symbol_table *
 	return ret ? ret : add_symbols(&inner, ".symtab", table);
 }
 
+static int add_go_functions(const struct elf_file *elf, struct symbol_table *table)
+{
+	CLEANUP(go_table_free) struct go_table go = {};
+	int ret = elf_section(elf, ".symtab") ? 0 : go_table_load(&go, elf, table->byte_limit);
+
+	return ret ? ret : go_table_add_symbols(&go, table);
+}
+
 int elf_read_symbols(const struct elf_file *elf, struct symbol_table *table)
 {
-	int results[] = { elf->damaged ? -ENOEXEC : 0, 0, 0, 0, 0 };
+	int results[] = { elf->damaged ? -ENOEXEC : 0, 0, 0, 0, 0, 0 };
 
 	results[1] = add_symbols(elf, ".symtab", table);
 	results[2] = add_symbols(elf, ".dynsym", table);
 	results[3] = add_mini_debug_info(elf, table);
 	results[4] = elf_add_plt_symbols(elf, table);
+	results[5] = add_go_functions(elf, table);
 	range_index_seal(&table->index);
 	for (size_t i = 0; i < ARRAY_SIZE(results); i++) {
 		if (results[i])

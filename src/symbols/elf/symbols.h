@@ -5,7 +5,7 @@
 #include "symbols/elf/reader.h"
 #include "symbols/symbol_table.h"
 
-/* Reads .symtab, .dynsym, MiniDebugInfo and PLT stubs. After a failure it holds what was read. */
+/* Reads .symtab, .dynsym, MiniDebugInfo, PLT stubs and Go's table. A failure keeps the rest. */
 int elf_read_symbols(const struct elf_file *elf, struct symbol_table *table);
 /* Adds NAME@plt for each stub. */
 int elf_add_plt_symbols(const struct elf_file *elf, struct symbol_table *table);

@@ -86,6 +86,8 @@ int cfi_load(struct cfi *cfi, const struct elf_file *elf, size_t byte_limit)
 	if (!arch_is_native(elf))
 		return 0;
 	ret = load_eh_frame(cfi, elf, byte_limit);
+	if (!ret)
+		ret = go_table_load(&cfi->go, elf, sub_or_zero(byte_limit, cfi_bytes(cfi)));
 	return ret ? ret : load_debug_frame(cfi, elf, sub_or_zero(byte_limit, cfi_bytes(cfi)));
 }
 
@@ -95,6 +97,7 @@ void cfi_free(struct cfi *cfi)
 	elf_image_free(&cfi->eh_image);
 	dwarf_end(cfi->debug);
 	elf_image_free(&cfi->debug_image);
+	go_table_free(&cfi->go);
 	*cfi = (struct cfi){};
 }
 

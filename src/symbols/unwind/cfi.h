@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The call frame information of one file, from .eh_frame and .debug_frame. */
+/* The call frame information of one file, from .eh_frame, .debug_frame and Go's table. */
 #pragma once
 
+#include "symbols/elf/go_table.h"
 #include "symbols/elf/image.h"
 #include "symbols/unwind/rule.h"
 
@@ -11,6 +12,7 @@ struct cfi {
 	Dwarf_CFI *eh_frame;
 	struct elf_image debug_image;
 	Dwarf *debug;
+	struct go_table go;
 };
 
 /* A file without CFI is no failure. After a failure it holds what could be read. */
@@ -21,5 +23,5 @@ bool cfi_rule(const struct cfi *cfi, uint64_t address, struct unwind_rule *rule)
 
 static inline size_t cfi_bytes(const struct cfi *cfi)
 {
-	return cfi->eh_image.size + cfi->debug_image.size;
+	return cfi->eh_image.size + cfi->debug_image.size + cfi->go.data.size;
 }

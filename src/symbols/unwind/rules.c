@@ -42,6 +42,23 @@ static bool guess_rule(const struct elf_file *elf, struct frame_place place,
 	return arch_signal_return_rule(code.bytes, rule) || arch_guess_rule(&code, rule);
 }
 
+/* Go's leaves build no frame, so the frame pointer alone would skip their callers. */
+static bool go_leaf_rule(const struct rules *rules, const struct elf_file *elf,
+			 struct frame_place place, struct unwind_rule *rule)
+{
+	uint64_t address;
+
+	if (NATIVE_MACHINE != EM_X86_64 || !place.interrupted ||
+	    !elf_address_of(elf, place.offset, &address) ||
+	    !go_table_is_frameless(&rules->cfi.go, address))
+		return false;
+	*rule = (struct unwind_rule){ .cfa_register = REGISTER_SP,
+				      .cfa_offset = sizeof(address),
+				      .pc_register = REGISTER_RA };
+	rule_save(rule, REGISTER_RA, -rule->cfa_offset);
+	return true;
+}
+
 static bool make_rule(const struct rules *rules, const struct elf_file *elf,
 		      struct frame_place place, struct unwind_rule *rule)
 {
@@ -52,7 +69,7 @@ static bool make_rule(const struct rules *rules, const struct elf_file *elf,
 	    !(rule->signal_frame && rule->nr_saved < NR_REGISTERS / 2))
 		return true;
 	*rule = (struct unwind_rule){};
-	return guess_rule(elf, place, rule);
+	return guess_rule(elf, place, rule) || go_leaf_rule(rules, elf, place, rule);
 }
 
 struct place_facts *rules_find(struct rules *rules, const struct elf_file *elf,

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The table of functions that the runtime of Go 1.18 and later needs, and so stripping leaves. */
+#pragma once
+
+#include "symbols/elf/reader.h"
+#include "symbols/symbol_table.h"
+
+/* A zeroed one is empty. */
+struct go_table {
+	struct section_data data;
+	uint64_t nr_functions;
+	uint64_t text;	    /* the address that functions are counted from */
+	uint64_t names;	    /* offsets into `data` */
+	uint64_t steps;	    /* values that change from instruction to instruction */
+	uint64_t functions; /* the index, which the functions' records follow */
+	size_t flags_at;    /* within a record */
+};
+
+/* A file without a table, or with one of an unknown layout, gives an empty one. */
+int go_table_load(struct go_table *go, const struct elf_file *elf, size_t byte_limit);
+void go_table_free(struct go_table *go);
+int go_table_add_symbols(const struct go_table *go, struct symbol_table *table);
+/* Whether x86-64 code at `address` has put nothing on the stack since its function was called. */
+bool go_table_is_frameless(const struct go_table *go, uint64_t address);
