@@ -119,9 +119,12 @@ static int add_owners(struct diff_rows *rows, const struct comparison *compariso
 	return ret;
 }
 
-static bool stands_out(const struct diff_row *row)
+/* Changes of the code itself come first, then those below it, then the rest. */
+static int rank_of(const struct diff_row *row)
 {
-	return MAX(row->self.shift.verdict, row->total.shift.verdict) > SHIFT_NOISE;
+	if (row->self.shift.verdict > SHIFT_NOISE)
+		return 0;
+	return row->total.shift.verdict > SHIFT_NOISE ? 1 : 2;
 }
 
 static double size_of(const struct shift *shift)
@@ -133,12 +136,10 @@ static int compare_rows(const void *first, const void *second)
 {
 	const struct diff_row *a = *(struct diff_row *const *)first;
 	const struct diff_row *b = *(struct diff_row *const *)second;
+	int by_self = COMPARE(size_of(&b->self.shift), size_of(&a->self.shift));
+	int by_total = COMPARE(size_of(&b->total.shift), size_of(&a->total.shift));
 
-	return COMPARE(b->self.shift.verdict > SHIFT_NOISE, a->self.shift.verdict > SHIFT_NOISE)
-		       ?: COMPARE(stands_out(b), stands_out(a))
-		       ?: COMPARE(size_of(&b->self.shift), size_of(&a->self.shift))
-		       ?: COMPARE(size_of(&b->total.shift), size_of(&a->total.shift))
-		       ?: COMPARE(a->order, b->order);
+	return COMPARE(rank_of(a), rank_of(b)) ?: (rank_of(a) == 1 ? by_total : by_self) ?: by_total ?: COMPARE(a->order, b->order);
 }
 
 int diff_rows_build(struct diff_rows *rows, const struct comparison *comparison, enum diff_by by)

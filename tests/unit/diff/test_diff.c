@@ -111,6 +111,17 @@ TEST(a_function_that_doubled_stands_out_and_a_small_change_is_noise)
 	assert_json(diff, "total.relative", "0.49");
 }
 
+TEST(a_caller_is_ranked_by_what_changed_below_it_and_not_by_its_own_noise)
+{
+	CLEANUP(trial_free) struct trial trial = { .old = web(0, 0), .new = web(0, 0) };
+	const struct owner owner = made_process(7, "web", "/web");
+
+	add(trial.new, owner, "small", 1);
+	add(trial.new, owner, "small work", 500);
+	add(trial.new, owner, "large work", 900);
+	assert_json(compared(&trial, (struct diff_request){}), "rows.1.function", "\"large\"");
+}
+
 TEST(a_recursive_function_counts_once_and_a_new_one_has_no_relative_change)
 {
 	CLEANUP(trial_free) struct trial trial = { .old = web(10, 10), .new = web(10, 10) };
@@ -318,6 +329,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_function_that_doubled_stands_out_and_a_small_change_is_noise),
+		cmocka_unit_test(
+			a_caller_is_ranked_by_what_changed_below_it_and_not_by_its_own_noise),
 		cmocka_unit_test(
 			a_recursive_function_counts_once_and_a_new_one_has_no_relative_change),
 		cmocka_unit_test(stacks_processes_and_cgroups_match_by_name_whatever_their_pids),

@@ -10,9 +10,9 @@ export class CallTree {
 
     this.size = rows.length;
     this.names = block.names.map(printable);
-    this.parent = Uint32Array.from(rows, (row) => row[0]);
-    this.nameIndex = Uint32Array.from(rows, (row) => row[1]);
-    this.kernel = Uint8Array.from(rows, (row) => row[2]);
+    this.parent = new Uint32Array(rows.map((row) => row[0]));
+    this.nameIndex = new Uint32Array(rows.map((row) => row[1]));
+    this.kernel = new Uint8Array(rows.map((row) => row[2]));
     this.linkChildren();
   }
 

@@ -85,7 +85,7 @@ function diffFlame(view) {
   const sample = (relative, text) => [changeColour({ change: relative, relative }), text];
   const show = (width) => {
     const weightOf = (row) => row[0] * changes.scale * width.old + row[1] * width.new;
-    const weights = Float64Array.from(changes.rows, weightOf);
+    const weights = changes.rows.map(weightOf);
 
     graph.show({
       weights,

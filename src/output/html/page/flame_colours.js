@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// The colours of frames. Each is a light one with dark text, or the reverse in the dark theme.
+// The colours of frames. Tints are light enough for dark text in both themes.
 import { isDark } from "./layout.js";
 
-// `depth` runs from 0, near the page's background, to 1.
+export const INK_ON_TINT = "#14171c";
+
+// `depth` runs from 0, the palest, to 1.
 export function tint(hue, saturation, depth) {
-  if (isDark()) return `hsl(${hue}, ${0.7 * saturation}%, ${22 + 18 * depth}%)`;
+  if (isDark()) return `hsl(${hue}, ${0.8 * saturation}%, ${80 - 22 * depth}%)`;
   return `hsl(${hue}, ${saturation}%, ${92 - 28 * depth}%)`;
 }
 
+// This one takes the text colour of the page.
 export function neutralColour() {
-  return tint(220, 12, 0.2);
+  return isDark() ? "#363c48" : "#dadde2";
 }
 
 export function matchColour() {

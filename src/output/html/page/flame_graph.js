@@ -2,7 +2,7 @@
 // A flame graph on a canvas, root at the top. Only frames wide enough to see are laid out.
 import { ROOT } from "./call_tree.js";
 import { fill, html, legend, printable } from "./dom.js";
-import { matchColour, neutralColour } from "./flame_colours.js";
+import { INK_ON_TINT, matchColour, neutralColour } from "./flame_colours.js";
 import { percentText } from "./format.js";
 
 const ROW_HEIGHT = 21;
@@ -45,7 +45,8 @@ export class FlameGraph {
       onclick: (event) => this.zoom(this.callAt(event) ?? this.zoomed),
       onkeydown: (event) => this.onKey(event),
     });
-    this.sheet = html("div", {}, this.canvas);
+    this.outline = html("div", { class: "outline" });
+    this.sheet = html("div", {}, this.canvas, this.outline);
     this.scroller = html("div", { class: "flame", onscroll: () => this.draw() }, this.sheet);
     this.details = html("p", { class: "details", "aria-live": "polite" });
     this.key = html("div", { class: "key" });
@@ -139,6 +140,7 @@ export class FlameGraph {
     this.scroller.style.maxHeight = `${TALLEST}px`;
     this.canvas.style.height = `${Math.min(height, TALLEST)}px`;
     fill(this.key, weight > 0 && [legend(this.view.legend()), html("span", {}, KEYS)]);
+    this.placeOutline();
     this.draw();
   }
 
@@ -147,7 +149,17 @@ export class FlameGraph {
     return call === ROOT ? neutralColour() : this.view.colour(call);
   }
 
+  // Paints once, however often one event asks for it.
   draw() {
+    this.painting =
+      this.painting ??
+      Promise.resolve().then(() => {
+        this.painting = null;
+        this.paint();
+      });
+  }
+
+  paint() {
     const context = this.canvas.getContext("2d");
     const style = getComputedStyle(this.canvas);
     const top = this.scroller.scrollTop;
@@ -169,14 +181,12 @@ export class FlameGraph {
   drawFrame({ context, ink, letter }, { call, x, width }, y) {
     const name = this.tree.name(call);
     const room = Math.floor((width - 2 * TEXT_MARGIN) / letter);
-    const drawn = width > 3 ? width - 1 : width;
+    const colour = this.colourOf(call);
 
-    context.fillStyle = this.colourOf(call);
-    context.fillRect(x, y, drawn, ROW_HEIGHT - 1);
-    context.fillStyle = context.strokeStyle = ink;
-    if (call === this.cursor && call !== ROOT)
-      context.strokeRect(x + 0.5, y + 0.5, Math.max(drawn - 1, 1), ROW_HEIGHT - 2);
+    context.fillStyle = colour;
+    context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
     if (room < Math.min(name.length, 3)) return;
+    context.fillStyle = colour === neutralColour() ? ink : INK_ON_TINT;
     const text = name.length <= room ? name : `${name.slice(0, room - 1)}…`;
     context.fillText(text, x + TEXT_MARGIN, y + ROW_HEIGHT / 2, width - TEXT_MARGIN);
   }
@@ -196,7 +206,22 @@ export class FlameGraph {
 
     this.cursor = call;
     fill(this.details, this.view.weights[ROOT] ? figures() : html("span", {}, this.view.empty));
-    this.draw();
+    this.placeOutline();
+  }
+
+  // An element of its own, so that moving the mouse paints nothing.
+  placeOutline() {
+    const level = this.tree.path(this.cursor).length - 1;
+    const frame = level > 0 && this.levels[level]?.find(({ call }) => call === this.cursor);
+
+    this.outline.hidden = !frame;
+    if (!frame) return;
+    Object.assign(this.outline.style, {
+      left: `${frame.x}px`,
+      top: `${level * ROW_HEIGHT}px`,
+      width: `${frame.width - 1}px`,
+      height: `${ROW_HEIGHT - 1}px`,
+    });
   }
 
   moveTo(call) {
