@@ -382,7 +382,8 @@ $(BUILD)/tests/guest/show_plan: $(BUILD)/obj/tests/guest/show_plan.o $(BUILD)/in
 FUZZ_DIRS := base events collect symbols profile output
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(call sources,$(FUZZ_DIRS)) $(PROTO_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
-FUZZ_SEEDS := $(addprefix $(BUILD)/fuzz/seeds/,elf/gcc elf/clang elf/compressed profile/version-1.pb)
+FUZZ_SEEDS := $(addprefix $(BUILD)/fuzz/seeds/,elf/gcc elf/clang elf/compressed elf/go \
+	profile/version-1.pb)
 
 .PHONY: fuzzers
 
@@ -404,6 +405,11 @@ $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/fuzz/tests/fuzz/%.o $(BUILD)/fuzz/internal
 $(BUILD)/fuzz/seeds/elf/gcc: SEED_COMPILER = $(CC)
 $(BUILD)/fuzz/seeds/elf/clang: SEED_COMPILER = $(CLANG) -fno-asynchronous-unwind-tables
 $(BUILD)/fuzz/seeds/elf/compressed: SEED_COMPILER = $(CC) -gdwarf-4 -gz
+
+$(BUILD)/fuzz/seeds/elf/go: tests/fuzz/go_seed.c
+	$(call step,CC)
+	$(Q)$(CC) -O2 -s -static -nostdlib -fno-asynchronous-unwind-tables \
+		-Wl,-e,leaf,-z,noseparate-code $< -o $@
 
 $(BUILD)/fuzz/seeds/elf/%: tests/fuzz/elf_seed.c
 	$(call step,CC)
