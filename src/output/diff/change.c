@@ -54,7 +54,7 @@ static double deviations(size_t nr_rows)
  */
 struct shift shift_of(const struct amount amounts[SIDES], const struct yardstick *yardstick)
 {
-	double before = (double)amounts[OLD].sum.weight * yardstick->scale;
+	double before = round((double)amounts[OLD].sum.weight * yardstick->scale);
 	double after = (double)amounts[NEW].sum.weight;
 	double periods = period_of(amounts, yardstick, OLD) * yardstick->scale +
 			 period_of(amounts, yardstick, NEW);

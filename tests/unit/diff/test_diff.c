@@ -181,6 +181,13 @@ TEST(normalising_leaves_no_change_in_a_recording_three_times_as_long)
 	assert_false(trips(&trial, 0, true));
 }
 
+TEST(a_share_that_stays_whole_has_no_change_from_rounding)
+{
+	const struct amount amounts[] = { { .sum = { 49, 49 } }, { .sum = { 1, 1 } } };
+
+	assert_true(shift_of(amounts, &(struct yardstick){ .scale = 1.0 / 49 }).by == 0);
+}
+
 TEST(a_table_and_csv_carry_the_sign_of_a_change)
 {
 	CLEANUP(trial_free) struct trial trial = { .old = web(4000, 1000), .new = web(1000, 1000) };
@@ -336,6 +343,7 @@ int main(void)
 		cmocka_unit_test(stacks_processes_and_cgroups_match_by_name_whatever_their_pids),
 		cmocka_unit_test(two_builds_under_different_names_are_one_program),
 		cmocka_unit_test(normalising_leaves_no_change_in_a_recording_three_times_as_long),
+		cmocka_unit_test(a_share_that_stays_whole_has_no_change_from_rounding),
 		cmocka_unit_test(a_table_and_csv_carry_the_sign_of_a_change),
 		cmocka_unit_test(the_limit_is_on_growth_of_the_total),
 		cmocka_unit_test(the_normalised_limit_is_on_the_points_that_a_row_gained),

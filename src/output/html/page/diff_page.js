@@ -40,7 +40,7 @@ function relativeText({ relative, change }) {
 // A row of the block "changes", in the form of a row of a table.
 function changeOfCall(changes, call) {
   const [before, after, oldState, newState, noise, verdict] = changes.rows[call];
-  const scaled = before * changes.scale;
+  const scaled = Math.round(before * changes.scale);
   const side = (weight, state, share) => ({
     weight,
     share,
