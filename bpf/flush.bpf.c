@@ -2,8 +2,11 @@
 /* Never attached: the loader test-runs this on each CPU, to reach tasks that do not switch. */
 #include "bpf/slice.h"
 
-/* The slice then holds the end of another task's run too, which the loader warns about. */
-__noinline int slice_adopt(int selected)
+/*
+ * The slice then holds the end of another task's run too, which the loader warns about. But where
+ * that task is of no interest and has only just left, the slice can simply begin now.
+ */
+__noinline int slice_adopt(int selected, int just_arrived)
 {
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct cpu_state *cpu = array_at(&cpus, cpu_id);
@@ -11,8 +14,13 @@ __noinline int slice_adopt(int selected)
 
 	if (!cpu || !cpu->watched)
 		return 0;
-	if (cpu->task && (selected || cpu->selected))
+	if (config.wait_stacks && just_arrived && !cpu->selected) {
+		cpu->since_ns = bpf_ktime_get_ns();
+		cpu->based = true;
+		counters_read(cpu, cpu->since_ns, NULL);
+	} else if (cpu->task && (selected || cpu->selected)) {
 		cpu->unreported_switches++;
+	}
 	cpu->task = (__u64)task;
 	cpu->selected = selected && cpu->based;
 	cpu->idling = task_is_idle(task);
@@ -35,7 +43,7 @@ __noinline int slice_settle(int selected)
 	if (!cpu || !cpu->running || !cpu->watched)
 		return 0;
 	if (cpu->task != (__u64)task)
-		slice_adopt(task_is_selected(task, NULL));
+		slice_adopt(task_is_selected(task, NULL), false);
 	goes_on = cpu->selected && in_cgroup == cpu->cgroup_id;
 	if (cpu->selected)
 		totals = slice_charge(cpu, cpu_id, task, now, false, &entry);

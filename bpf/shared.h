@@ -47,7 +47,7 @@ struct config {
 	__u32 nr_cpus;	      /* the highest possible CPU, plus one */
 	__u32 hierarchy_id;   /* 0 for cgroup v2 */
 	__u32 v1_controller;  /* its index in css_set.subsys */
-	__u32 wake_at_keys;   /* new tallies that make the loader drain early */
+	__u32 wake_at_keys;   /* a quarter of the room: the loader then drains early */
 	__u32 history_length; /* of each cache's recent misses; a power of two */
 	__u32 stack_bytes;
 	__u8 unwinder;
@@ -98,7 +98,7 @@ struct control {
 	__u8 padding[10];
 
 	/* Written from every CPU, so kept off the line that each switch reads. */
-	__u32 new_keys;
+	__u32 tally_keys;
 	bool loader_woken;
 	bool tasks_moved; /* between cgroups or names, where no program could see to them all */
 	bool cgroup_lost; /* a cgroup's notice found no room */

@@ -13,7 +13,7 @@
 int slice_settle(int selected);
 /* Makes the running task the owner of the open slice, when the kernel did not report its arrival.
  */
-int slice_adopt(int selected);
+int slice_adopt(int selected, int just_arrived);
 
 /* The running task's entry for the cgroup in which its slice began, with its last wait charged. */
 INLINE struct task_entry *slice_entry(struct cpu_state *cpu, struct task_struct *task)

@@ -83,7 +83,9 @@ __noinline int stack_send(__u32 slot, __u64 serial, __u32 epoch)
 		return false;
 	if (record->flags & STACK_HAS_REGISTERS) {
 		record->id = STACK_ID_RECORD | serial << 16 | (__u64)slot << 1;
-		return send_record(record);
+		/* Each takes a key of its own. The last quarter is kept for bare leaves, which
+		 * share. */
+		return control.tally_keys < 3 * config.wake_at_keys && send_record(record);
 	}
 
 	record->id = STACK_ID_RECORD | (hash_stack(record, epoch) & ~STACK_ID_TAG_MASK) | 1;

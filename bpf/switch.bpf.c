@@ -76,7 +76,7 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	__u64 now, next_cgroup;
 
 	if (cpu->task != (__u64)prev)
-		slice_adopt(task_is_selected(prev, NULL));
+		slice_adopt(task_is_selected(prev, NULL), false);
 	/* First, so that a sample that interrupts this does not take what follows for its own. */
 	cpu->task = (__u64)next;
 	barrier();

@@ -30,8 +30,8 @@ INLINE bool tally_add(void *map, const struct tally_key *key, const struct tally
 
 	if (!sum) {
 		if (bpf_map_update_elem(map, key, addend, BPF_NOEXIST) == 0) {
-			__sync_fetch_and_add(&control.new_keys, 1);
-			if (control.new_keys > config.wake_at_keys)
+			__sync_fetch_and_add(&control.tally_keys, 1);
+			if (control.tally_keys > config.wake_at_keys)
 				wake_loader();
 			return true;
 		}

@@ -91,6 +91,17 @@ class Collector(FaultsTest):
         report = self.json("stat", *FAULTS, "-d", 0.1, through=inside)
         self.assertIn("pid-namespace", warning_codes(report))
 
+    def test_samples_keep_their_process_and_leaf_while_the_loader_is_stopped(self):
+        process = self.paused("touch 100000 ids pause")
+        recorder = self.start("record", *FAULTS, "-c", 1, "-p", process.pid)
+        os.kill(recorder.pid, signal.SIGSTOP)
+        resume(process)
+        read_numbers(process)
+        os.kill(recorder.pid, signal.SIGCONT)
+        self.assertIn("stacks-dropped", warning_codes(self.stop(recorder)))
+        rows = rows_where(self.json("report", "--view", "stacks"), pid=process.pid)
+        self.assertFaults([row for row in rows if row["user"][-1] == "fresh_pages_touch"], 100000)
+
     def test_a_shifted_clock_is_refused(self):
         if not os.path.exists("/proc/self/ns/time"):
             self.skipTest("needs time namespaces")

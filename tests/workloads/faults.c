@@ -114,10 +114,16 @@ static void start_process(pid_t wanted, char **block)
 
 static void replace_process(char **block)
 {
-	/* Not /proc/self/exe, which goes away with the first thread. */
-	block[-1] = program_invocation_name;
-	*block_end(block) = NULL;
-	execv(program_invocation_name, block - 1);
+	/* A copy, since the other threads are still reading the script. */
+	size_t length = block_end(block) - block;
+	char **argv = calloc(length + 2, sizeof(*argv));
+
+	if (argv) {
+		/* Not /proc/self/exe, which goes away with the first thread. */
+		argv[0] = program_invocation_name;
+		memcpy(argv + 1, block, length * sizeof(*argv));
+		execv(argv[0], argv);
+	}
 	err(1, "exec");
 }
 

@@ -245,6 +245,9 @@ static int drain_map(struct collector *collector, int map)
 
 	if (!ret && count)
 		ret = bpf_map_delete_batch(map, draining.done.at, &count, NULL);
+	if (!ret)
+		__atomic_fetch_sub(&collector->programs.control->tally_keys, count,
+				   __ATOMIC_RELAXED);
 	array_free(&draining.done);
 	return ret;
 }

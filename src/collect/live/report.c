@@ -45,7 +45,6 @@ static int bound_slots(struct snapshot *snapshot, uint64_t span_ns)
 static int end_epoch(struct collector *collector, enum flush_job job, struct cacheblame_error *err)
 {
 	collector->programs.epoch++;
-	collector->programs.control->new_keys = 0;
 	collector->epoch_began_ns = now_ns();
 	return cpus_flush(collector, job, err);
 }

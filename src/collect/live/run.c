@@ -152,7 +152,7 @@ static bool epoch_is_over(const struct collector *collector)
 	if (!collector->samplers.len && !programs->config.follow_waits)
 		return false;
 	return now_ns() - collector->epoch_began_ns >= EPOCH_NS ||
-	       programs->control->new_keys > programs->config.wake_at_keys;
+	       programs->control->tally_keys > programs->config.wake_at_keys;
 }
 
 /* This visits every task, so a storm of moves is served in batches. */
