@@ -218,11 +218,14 @@ TEST(reload_is_the_misses_above_the_warm_rate_and_names_the_main_evictor)
 	key.victim.owner = *(const struct owner *)dict_key(dict_first(&snapshot->tasks));
 	key.evictor = *(const struct owner *)dict_key(dict_next(dict_first(&snapshot->tasks)));
 	snapshot->sampling[MISSES] = (struct sampling){ .has_reload = true, .has_blame = true };
-	/* 1,000 misses in each of eight equal times, and 2,000 more in the first. */
+	/* Slices that fill eight ages, with 8,000 misses spread evenly and 2,000 more at once. */
 	curve = snapshot_curve(snapshot, key.victim);
 	for (int age = 0; age < 8; age++) {
-		curve->time_ns[age] = 100000000;
-		curve->misses[age] = curve->samples[age] = age ? 1000 : 3000;
+		static const uint64_t misses[] = { 2062, 63, 125, 250, 500, 1000, 2000, 4000 };
+
+		curve->time_ns[age] =
+			100 * (age_bucket_start_ns(age + 1) - age_bucket_start_ns(age));
+		curve->misses[age] = curve->samples[age] = misses[age];
 		snapshot_votes(snapshot, key)->misses[age] = curve->misses[age];
 	}
 	written(snapshot, CACHEBLAME_BY_PROCESS, (struct output){});
