@@ -26,6 +26,23 @@ class Measuring(BenchTest):
         self.assertEqual(events[FAULTS]["median"], sorted(runs)[2])
         self.assertEqual(events[FAULTS]["min"], min(runs))
 
+    def test_a_child_that_outlives_the_command_is_warned_of(self):
+        stays = "(while test -d /proc/$PPID; do sleep 0.05; done) &"
+        orphan_ends = "pid=$(sleep 0.05 >&2 & echo $!); while test -d /proc/$pid; do :; done"
+        for arguments, warned in [
+            ([stays], True),
+            (["sleep 0.01 & wait"], False),
+            ([orphan_ends], False),
+            (["--prepare", stays, "true"], False),
+        ]:
+            with self.subTest(arguments):
+                report = self.json("bench", *ONCE, "--shell", *arguments)
+                self.assertEqual("children-outlived" in warning_codes(report), warned)
+
+    def test_input_that_only_one_run_could_read_is_refused(self):
+        os.mkfifo(self.dir / "pipe")
+        self.assertIn("is a pipe", self.tool("bench", "--input", "pipe", "cat", status=1).stderr)
+
     def test_the_default_events_are_measured_or_absent_with_a_reason(self):
         report = self.json("bench", "-r", 2, "--", workload("faults"), "nap", 30000)
         events = events_of(report["results"][0])

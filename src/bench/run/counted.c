@@ -133,11 +133,19 @@ static int run_counted(const struct meter *meter, char *const *argv, int round, 
 	struct cacheblame_counters_opts target = { .inherit = true, .from_exec = true };
 	CLEANUP(run_close) struct run run = {};
 	int ret = run_hold(&run, meter->request.setup, argv, err);
+	bool outlived = false;
 
 	target.pid = run.launch.pid;
 	ret = ret ?: counter_set_open(meter->plan, round, &target, &set, err);
-	ret = ret ?: run_finish(&run, result->command, err);
-	return ret ?: collect(meter, set, &run, round, last_try, result, err);
+	ret = ret ?: run_finish_adopting(&run, result->command, &outlived, err);
+	ret = ret ?: collect(meter, set, &run, round, last_try, result, err);
+	if (!ret && outlived &&
+	    warnings_add(&meter->request.bench->warnings, "children-outlived",
+			 "%.300s left a process running, which is counted only until the command "
+			 "ends and may disturb later runs; make the command wait for it",
+			 result->command))
+		return fail_no_memory(err);
+	return ret;
 }
 
 /* Where cache-misses is L2 or L1D, the preset knows a last-level event. */

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -34,16 +36,43 @@ static uint64_t resident_bytes(pid_t pid)
 	return pages * getpagesize();
 }
 
+/* Reaps the children that have ended, up to `spared`. Returns whether any child is left. */
+static bool reap_children(pid_t spared)
+{
+	siginfo_t info = {};
+
+	while (!waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT)) {
+		if (!info.si_pid || info.si_pid == spared)
+			return true;
+		waitpid(info.si_pid, NULL, 0);
+	}
+	return false;
+}
+
+static int open_input(const char *path, struct cacheblame_error *err)
+{
+	struct stat status;
+	int fd;
+
+	if (!stat(path, &status) && S_ISFIFO(status.st_mode))
+		return with_remedy(err,
+				   fail(err, -ESPIPE,
+					"--input: '%s' is a pipe, which the first run would empty",
+					path),
+				   "save what it holds in a file, and name that");
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? fail_errno(err, -errno, "cannot open '%s'", path) : fd;
+}
+
 int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
 	     struct cacheblame_error *err)
 {
-	const char *path = setup->input ?: "/dev/null";
-	CLEANUP(closep) int input = open(path, O_RDONLY | O_CLOEXEC);
+	CLEANUP(closep) int input = open_input(setup->input ?: "/dev/null", err);
 	CLEANUP(closep) int nowhere = -1;
 	int ret, streams[3] = { input, STDERR_FILENO, -1 };
 
 	if (input < 0)
-		return fail_errno(err, -errno, "cannot open '%s'", path);
+		return input;
 	if (!setup->show_output) {
 		nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 		run->errors = nowhere < 0 ? NULL : open_capture();
@@ -52,6 +81,7 @@ int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
 		streams[STDOUT_FILENO] = nowhere;
 		streams[STDERR_FILENO] = fileno(run->errors);
 	}
+	run->only_child = !reap_children(0);
 	ret = launch_hold(&run->launch, argv, &setup->launch, streams, err);
 	if (!ret)
 		run->inherited_bytes = resident_bytes(run->launch.pid);
@@ -96,6 +126,9 @@ static int await_end(struct launch *launch, const sigset_t *signals)
 		siginfo_t info;
 		int signal = sigwaitinfo(signals, &info);
 
+		/* The command may be waiting for an adopted orphan's pid to go. */
+		if (signal == SIGCHLD)
+			reap_children(launch->pid);
 		if (signal <= 0 || signal == SIGCHLD)
 			continue;
 		/* A terminal has sent it to the command too. */
@@ -148,6 +181,19 @@ int run_finish(struct run *run, const char *name, struct cacheblame_error *err)
 	if (!ret && wait4(run->launch.pid, &status, 0, &run->usage) < 0)
 		return fail_errno(err, -errno, "cannot wait for %.300s", name);
 	return ret ?: describe_end(run, name, status, err);
+}
+
+int run_finish_adopting(struct run *run, const char *name, bool *outlived,
+			struct cacheblame_error *err)
+{
+	int ret;
+
+	/* For this run alone: what --prepare leaves running is not the command's. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	ret = run_finish(run, name, err);
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	*outlived = !ret && run->only_child && reap_children(0);
+	return ret;
 }
 
 void run_close(struct run *run)

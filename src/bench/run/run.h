@@ -20,6 +20,7 @@ struct run {
 	struct rusage usage; /* with the descendants that were waited for */
 	/* What was resident before the exec. The kernel counts it in the command's peak. */
 	uint64_t inherited_bytes;
+	bool only_child; /* so any other child of the tool is an orphan of this run */
 };
 
 int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
@@ -29,6 +30,9 @@ int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
  * the message calls it. A signal that asks the tool to end is passed on, and gives -EINTR.
  */
 int run_finish(struct run *run, const char *name, struct cacheblame_error *err);
+/* The same, and tells whether a descendant is still running. */
+int run_finish_adopting(struct run *run, const char *name, bool *outlived,
+			struct cacheblame_error *err);
 /* Also serves as CLEANUP(run_close). */
 void run_close(struct run *run);
 
