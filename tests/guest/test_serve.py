@@ -60,10 +60,10 @@ class Serve(GuestTest):
         self.await_health(200)
 
     def test_reload_is_suffered_by_the_victims_cgroup_and_caused_by_the_evictors(self):
-        self.serve("-c 11 --max-overhead 0 --reload-interval 1")
-        turn = "repeat=40 {} sleep=10 end"
-        victim = "cgroup=/victim name=victim cpu=0 " + turn.format("load=0-499 spin=3000")
-        evictor = "cgroup=/evictor cpu=0 repeat=100000 load=0-1099 sleep=2 end"
+        self.serve("-c 7 --max-overhead 0 --reload-interval 1")
+        # The victim's turn is far longer than its refill, even in a slow guest.
+        victim = "cgroup=/victim cpu=0 repeat=25 load=0-199 spin=50000 sleep=70 end"
+        evictor = "cgroup=/evictor cpu=0 repeat=100000 load=0-1099 sleep=50 end"
         self.sh(f"inject {evictor} & inject {victim}; kill $!; sleep 2.2")
         page = self.scrape()
 
@@ -71,7 +71,7 @@ class Serve(GuestTest):
             misses = page.sum(f"reload_{kind}_misses_total", **labels)
             return misses - page.sum(f"reload_{kind}_baseline_total", **labels)
 
-        # Each of the victim's misses but its first 500 refills a line that the evictor took.
-        truth = page.counts("cache-misses")["/victim"] - 500
+        # Each of the victim's misses but its first 200 refills a line that the evictor took.
+        truth = page.counts("cache-misses")["/victim"] - 200
         self.assertWithin(reload("suffered", cgroup="/victim"), truth, 0.15)
         self.assertWithin(reload("caused", cgroup="/evictor", victim="others"), truth, 0.15)
