@@ -53,8 +53,11 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	struct cpu_state *cpu = this_cpu();
 	bool is_current = peek(task, pid) == (__s32)bpf_get_current_pid_tgid();
 
-	if (!cpu || !cpu->running ||
-	    (__u32)BPF_CORE_READ(cgroup, root, hierarchy_id) != config.hierarchy_id)
+	if (!cpu || (__u32)BPF_CORE_READ(cgroup, root, hierarchy_id) != config.hierarchy_id)
+		return 0;
+	if (config.by_cgroup && cgroup_is_selected(cgroup))
+		forget_outsiders();
+	if (!cpu->running)
 		return 0;
 	context_enter(cpu, CONTEXT_SCHEDULER);
 	if (is_current)

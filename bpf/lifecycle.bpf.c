@@ -105,6 +105,8 @@ int BPF_PROG(on_new_task, struct task_struct *task)
 		set_mark(WANTED_PID, peek(task, tgid), is_marked(WANTED_PID, parent_tgid));
 	if (config.by_tid)
 		set_mark(WANTED_TID, peek(task, pid), false);
+	if (!config.whole_machine)
+		set_outsider_stamp(peek(task, pid), 0);
 	if (control.phase == PHASE_MEASURING)
 		enrol(task, AFTER_PREEMPTION | AFTER_NOTHING);
 	return 0;
@@ -145,6 +147,9 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 	}
 
 	selected = task_is_selected(task, is_leader ? name : NULL);
+	/* Its process may be entering the target, or in exec it has taken over another's tid. */
+	if (!config.whole_machine && (selected || config.by_tid))
+		forget_outsiders();
 	context_enter(cpu, CONTEXT_SCHEDULER);
 	if (is_current && is_leader && cpu->running) {
 		slice_settle(selected);

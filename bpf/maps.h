@@ -104,15 +104,15 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } stacks __weak SEC(".maps");
 
-#define LEAVERS 8192
+#define OUTSIDERS 8192
 
-/* Tids that have been seen to leave a CPU. A collision costs only a needless read. */
+/* By tid: see task_is_known_outsider(). A collision costs only the slow path. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, LEAVERS);
+	__uint(max_entries, OUTSIDERS);
 	__type(key, __u32);
-	__type(value, __u32);
-} leavers __weak SEC(".maps");
+	__type(value, __u64);
+} outsiders __weak SEC(".maps");
 
 #define SENT_STACKS 16384
 

@@ -93,9 +93,10 @@ struct control {
 	__u32 wait_threshold_ns; /* shorter waits are sampled */
 	__u32 census_job;
 	__u32 census_found;
+	__u32 target_version; /* rises whenever a task may have entered the target */
 	bool has_runqueue;
 	bool tasks_may_stray; /* some may have left the target with a wait still open */
-	__u8 padding[10];
+	__u8 padding[6];
 
 	/* Written from every CPU, so kept off the line that each switch reads. */
 	__u32 tally_keys;

@@ -49,28 +49,10 @@ INLINE void begin_wait(struct cpu_state *cpu, struct task_entry *entry, struct t
 		entry->left_switches = task_switches(task);
 }
 
-/*
- * Some kernels report no switch away from certain tasks. Reading the counters for a task that has
- * never been seen to leave means that a task of the target which follows it unannounced still has
- * a baseline. Any other task pays for that once.
- */
-INLINE bool may_leave_unreported(struct task_struct *prev, struct task_struct *next)
-{
-	__u32 leaving = prev->pid, arriving = next->pid;
-	__u32 *left = array_at(&leavers, leaving % LEAVERS);
-	__u32 *known = array_at(&leavers, arriving % LEAVERS);
-
-	if (left && *left != leaving)
-		*left = leaving;
-	return arriving && known && *known != arriving;
-}
-
 INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *prev,
 			 struct task_struct *next, bool runnable)
 {
-	bool watched = config.all_cpus || cpu->watched;
-	bool selected = watched && task_is_selected(next, NULL);
-	bool idling = task_is_idle(next);
+	bool idling = task_is_idle(next), selected = false, outsider;
 	struct task_entry *entry = NULL;
 	struct totals *totals = NULL;
 	__u64 now, next_cgroup;
@@ -80,10 +62,16 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	/* First, so that a sample that interrupts this does not take what follows for its own. */
 	cpu->task = (__u64)next;
 	barrier();
+	if (!config.whole_machine && cpu->based && !cpu->selected)
+		note_if_outsider(prev);
 
-	cpu->based = selected || cpu->selected || (watched && may_leave_unreported(prev, next));
+	outsider = (!config.all_cpus && !cpu->watched) ||
+		   (!config.whole_machine && task_is_known_outsider(next->pid));
+	if (!outsider)
+		selected = task_is_selected(next, NULL);
 	if (!selected)
 		end_wait_outside(next);
+	cpu->based = !outsider || cpu->selected;
 	if (!cpu->based) {
 		if (config.follow_waits)
 			cpu->arrivals += !idling;
@@ -102,7 +90,7 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 		begin_wait(cpu, entry, prev, runnable);
 	/* Within a cgroup, the last task to run can be charged for them all. */
 	if (!config.cgroups_only || !entry || !selected || idling || next_cgroup != cpu->cgroup_id)
-		counters_read(cpu, now, totals);
+		counters_read_fast(cpu, cpu_id, now, totals);
 
 	cpu->selected = selected;
 	cpu->idling = idling;

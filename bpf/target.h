@@ -79,3 +79,44 @@ INLINE bool task_is_selected(struct task_struct *task, const __u64 *new_name)
 	task_comm(peek(task, group_leader), name);
 	return name_is_selected(name);
 }
+
+INLINE __u64 outsider_stamp(__u32 tid)
+{
+	return (__u64)(control.target_version + 1) << 32 | tid;
+}
+
+/*
+ * Whether the task was outside the target when it last left a CPU, and nothing has changed since.
+ * Some kernels report no switch away from certain tasks. Those never become known here, so the
+ * counters are read when they arrive, and whoever follows them unannounced has a baseline.
+ */
+INLINE bool task_is_known_outsider(__u32 tid)
+{
+	__u64 *stamp = array_at(&outsiders, tid % OUTSIDERS);
+
+	return stamp && *stamp == outsider_stamp(tid);
+}
+
+INLINE void set_outsider_stamp(__u32 tid, __u64 value)
+{
+	__u64 *stamp = array_at(&outsiders, tid % OUTSIDERS);
+
+	if (stamp)
+		*stamp = value;
+}
+
+/* The stamp is made first, so that a change while the task is being judged outdates it. */
+INLINE void note_if_outsider(struct task_struct *task)
+{
+	__u32 tid = peek(task, pid);
+	__u64 stamp = outsider_stamp(tid);
+
+	/* The tid of a task that has exited may be another's already. */
+	if (!peek(task, exit_state) && !task_is_selected(task, NULL))
+		set_outsider_stamp(tid, stamp);
+}
+
+INLINE void forget_outsiders(void)
+{
+	__sync_fetch_and_add(&control.target_version, 1);
+}

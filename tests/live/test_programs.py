@@ -10,6 +10,7 @@ import time
 
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import EVENT, FAULTS, FaultsTest, read_numbers, resume, script
+from tests.support.faults import is_asleep
 from tests.support.tool import BUILD, count, needs_root, read_line, rows_where
 from tests.support.tool import wait_until, warning_codes
 
@@ -80,6 +81,17 @@ class Collector(FaultsTest):
         resume(process)
         wait_until(lambda: len(json.loads(read_line(stat.stdout))["rows"]) == 2, "both threads")
         self.assertEqual(len(json.loads(read_line(stat.stdout))["rows"]), 2)
+
+    def test_a_task_that_was_seen_outside_the_target_is_counted_once_it_is_moved_in(self):
+        cgroup = private_cgroup(self)
+        process = self.paused("loop 5 { nap 1000 } ids pause touch 3000")
+        stat = self.start("stat", *FAULTS, "-G", cgroup.name)
+        resume(process)
+        read_numbers(process)
+        wait_until(lambda: is_asleep(process.pid), "the workload to pause")
+        cgroup.add(process.pid)
+        self.finish(process)
+        self.assertFaults(self.stop(stat)["rows"], 3000)
 
     def test_a_target_that_has_ended_is_not_passed_off_as_quiet(self):
         zombie = self.spawn("true")

@@ -165,6 +165,8 @@ static int catch_up_with_moves(struct collector *collector, struct cacheblame_er
 	if (!programs->control->tasks_moved || began_ns < collector->next_review_ns)
 		return 0;
 	programs->control->tasks_moved = false;
+	/* A process gets its new name only after the programs have heard of it. */
+	__atomic_fetch_add(&programs->control->target_version, 1, __ATOMIC_RELAXED);
 	ret = cpus_flush(collector, FLUSH_SETTLE, err)
 		      ?: programs_census(programs, CENSUS_REVIEW, err);
 	collector->next_review_ns =

@@ -148,6 +148,7 @@ int target_follow_cgroup(struct target *target, struct programs *programs,
 		      ?: bpf_map_update_elem(programs->maps.wanted, &id, &present, BPF_ANY);
 	for (uint32_t slot = 0; !ret && slot < CGROUP_VERDICTS; slot++)
 		ret = bpf_map_update_elem(programs->maps.cgroup_verdicts, &slot, &unknown, BPF_ANY);
+	__atomic_fetch_add(&programs->control->target_version, 1, __ATOMIC_RELAXED);
 	programs->control->tasks_moved = true;
 	return ret ?: 1;
 }
