@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "profile/split.h"
+
 #define BISECTIONS 40
 
 struct claim {
@@ -83,13 +85,15 @@ static uint64_t available_to(const struct reload_report *report, const struct cl
 	return key->wait_class == WAIT_PREEMPTED ? reload->after_preemption : reload->after_sleep;
 }
 
-static int add_site(struct site_reloads *reloads, struct dict *groups, const struct wait_sum *wait,
-		    int curve)
+static int add_site(struct site_reloads *reloads, struct dict *groups, const struct dict *factors,
+		    const struct wait_sum *wait, int curve)
 {
 	const struct wait_key *key = dict_key(wait);
 	const struct claims_key group = { owner_reduce(&key->site.owner, CACHEBLAME_BY_PROCESS),
 					  key->migrated ? WAIT_MIGRATED : key->preempted };
 	struct warmth warmth = reload_warmth(&reloads->report, &group.owner);
+	const double *factor = dict_find(factors, &group.owner, sizeof(group.owner));
+	double scale = factor ? *factor : 1;
 	uint64_t *site;
 	struct claims *claims;
 	struct claim *claim;
@@ -101,7 +105,7 @@ static int add_site(struct site_reloads *reloads, struct dict *groups, const str
 	claim = claims ? array_push(&claims->list) : NULL;
 	if (!site || !claim)
 		return -ENOMEM;
-	*site = reload_above(&wait->curves[curve], warmth);
+	*site = whole_number(scale * (double)reload_above(&wait->curves[curve], warmth));
 	*claim =
 		(struct claim){ site, (double)*site, sampling_error(&wait->curves[curve], warmth) };
 	return 0;
@@ -110,15 +114,18 @@ static int add_site(struct site_reloads *reloads, struct dict *groups, const str
 int site_reloads_estimate(struct site_reloads *reloads, const struct profile *profile, size_t event)
 {
 	CLEANUP(dict_free) struct dict groups = {};
+	CLEANUP(dict_free) struct dict factors = {};
 	int curve = profile_curve_of(profile, event);
 	int ret;
 
 	*reloads = (struct site_reloads){};
 	if (curve < 0)
 		return 0;
-	ret = reload_estimate(&reloads->report, profile->snapshot, event, CACHEBLAME_BY_PROCESS);
+	ret = reload_estimate(&reloads->report, profile->snapshot, event, CACHEBLAME_BY_PROCESS)
+		      ?: split_rescale(&reloads->report, profile->snapshot, event,
+				       CACHEBLAME_BY_PROCESS, &factors);
 	dict_for_each(struct wait_sum, wait, &profile->waits)
-		ret = ret ?: add_site(reloads, &groups, wait, curve);
+		ret = ret ?: add_site(reloads, &groups, &factors, wait, curve);
 	dict_for_each(struct claims, claims, &groups) {
 		if (!ret)
 			settle(claims, available_to(&reloads->report, dict_key(claims)));

@@ -24,3 +24,10 @@ struct split {
 /* The samples give the proportions. `report` is of `event`, and grouped as `row` is. */
 struct split split_of(const struct snapshot *snapshot, const struct reload_report *report,
 		      const struct row *row, size_t event);
+
+/*
+ * Scales each owner's reload and blame as split_of() does, so that every view has the same figures.
+ * Blame stays in order only within a victim. `factors` may be NULL; it gets struct owner -> double.
+ */
+int split_rescale(struct reload_report *report, const struct snapshot *snapshot, size_t event,
+		  enum cacheblame_by by, struct dict *factors);

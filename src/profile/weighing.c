@@ -130,9 +130,11 @@ struct completeness weighing_completeness(const struct weighing *weighing)
 		const struct stack *stack = site.key.site.stack;
 		uint64_t samples = site.sums[weighing->lead].samples;
 
-		if (site.key.site.owner.kind == CACHEBLAME_KIND_OVERFLOW)
-			continue;
 		completeness.samples += samples;
+		if (site.key.site.owner.kind == CACHEBLAME_KIND_OVERFLOW) {
+			completeness.overflow += samples;
+			continue;
+		}
 		completeness.by_end[stack->end] += samples;
 		if (stack->nr_user || stack->end != STACK_COMPLETE)
 			completeness.in_user_code += samples;

@@ -61,11 +61,15 @@ static inline void weighing_add(const struct weighing *weighing, struct sample_s
 		sample_sum_add(&into[i], from[i]);
 }
 
-/* How many of the lead's samples have a whole stack. Placeholders have no stack to judge. */
+/* How many of the lead's samples have a whole stack. */
 struct completeness {
 	uint64_t samples;
 	uint64_t in_user_code; /* the rest are of kernel threads and idle */
 	uint64_t by_end[STACK_ENDS];
+	uint64_t overflow; /* in `samples`, but with no stack and so no end */
 };
+
+#define OVERFLOW_END "overflow"
+#define OVERFLOW_REASON "a table was full, so no stack was kept"
 
 struct completeness weighing_completeness(const struct weighing *weighing);

@@ -73,6 +73,17 @@ class Report(ToolTest):
         curve = self.view("warm-up")["rows"][0]["curve"]
         self.assertWithin(sum(age["misses"] for age in curve if not age["warm"]), 300 * 40, 0.1)
 
+    def test_every_view_has_the_reload_of_the_summary(self):
+        summary = self.record("--blame", "always", "--", workload("faults"), *RELOADING, period=37)
+        (row,) = rows_where(summary, comm="faults")
+        reload = row["reload"][FAULTS]
+        (process,) = rows_where(self.view("processes"), comm="faults")
+        self.assertEqual(process["reload"][FAULTS], reload)
+        self.assertEqual(sum(process["reload_split"][FAULTS].values()), row["counts"][FAULTS])
+        blamed = [pair["reload"][FAULTS] for pair in self.view("evictors")["rows"]]
+        self.assertLessEqual(sum(blamed), reload + len(blamed))
+        self.assertLessEqual(sum(self.folded("reload").values()), reload)
+
     def test_a_steady_process_gets_no_finding_of_reload(self):
         script = "loop 300 { nap 300 loop 20 { touch 1 burn 45 } }".split()
         summary = self.record("--", workload("faults"), *script, period=3)

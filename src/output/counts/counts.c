@@ -73,7 +73,7 @@ int counts_write(const struct output *out, const struct snapshot *snapshot,
 	struct columns_request wanted;
 	int result;
 
-	if (tally_make(&tally, snapshot, request->by))
+	if (tally_make(&tally, snapshot, request->by, request->reload_scale))
 		return fail_no_memory(err);
 	/* Every format has the table's order. */
 	wanted = columns_request_for(&tally, true);

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/counts/tally.h"
 
+#include "profile/split.h"
+
 static struct row_reload *reloads_of(struct tally *tally, const struct owner *owner)
 {
 	return dict_get(&tally->reloads, owner, sizeof(*owner),
 			tally->snapshot->nr_events * sizeof(struct row_reload));
 }
 
-static int estimate(struct tally *tally, size_t event)
+static int estimate(struct tally *tally, size_t event, enum reload_scale scale)
 {
 	struct reload_report *report = array_push(&tally->reports);
 
 	if (!report || reload_estimate(report, tally->snapshot, event, tally->by))
+		return -ENOMEM;
+	if (scale == RELOAD_OF_COUNTS &&
+	    split_rescale(report, tally->snapshot, event, tally->by, NULL))
 		return -ENOMEM;
 	dict_for_each(struct reload, parts, &report->owners) {
 		struct row_reload *reloads = reloads_of(tally, dict_key(parts));
@@ -62,7 +67,8 @@ static const struct cgroup_names *names_of(struct tally *tally, const char *path
 	return keep_name(tally, title, &names->title) ? NULL : names;
 }
 
-int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheblame_by by)
+int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheblame_by by,
+	       enum reload_scale scale)
 {
 	*tally = (struct tally){ .snapshot = snapshot, .by = by };
 	if (rows_group(&tally->grouped, snapshot, by))
@@ -70,7 +76,7 @@ int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheb
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		tally->totals[i] = snapshot_total(snapshot, i, NULL);
 		if (snapshot->sampling[i].has_reload && grouping_has_reload(by) &&
-		    estimate(tally, i))
+		    estimate(tally, i, scale))
 			return -ENOMEM;
 	}
 	array_for_each(from, &tally->grouped.list) {

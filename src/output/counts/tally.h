@@ -40,7 +40,13 @@ struct tally {
 	struct dict reloads; /* struct owner -> struct row_reload[nr_events] */
 };
 
-int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheblame_by by);
+enum reload_scale {
+	RELOAD_OF_SAMPLES,
+	RELOAD_OF_COUNTS, /* scaled to the exact counts, which must span the same time */
+};
+
+int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheblame_by by,
+	       enum reload_scale scale);
 /* Also serves as CLEANUP(tally_free). */
 void tally_free(struct tally *tally);
 

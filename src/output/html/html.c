@@ -162,6 +162,7 @@ static json_t *page_to_json(const struct snapshot *snapshot, struct measure meas
 	for (int end = STACK_COMPLETE + 1; end < STACK_ENDS; end++)
 		json_put(&endings, stack_endings[end].name,
 			 name_to_json(stack_endings[end].reason));
+	json_put(&endings, OVERFLOW_END, json_string(OVERFLOW_REASON));
 	json_put(&object, "event", name_to_json(snapshot->events[measure.event].name));
 	json_put(&object, "value", name_to_json(measure_name(snapshot, measure, name)));
 	json_put(&object, "time_events", times);

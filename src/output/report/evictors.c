@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The evictors view: whose reload is blamed on whom. */
 #include "output/report/listing.h"
+#include "profile/split.h"
 
 enum {
 	VICTIM,
@@ -37,7 +38,8 @@ static void evictors_free(struct evictors *evictors)
 
 static int add_event(struct evictors *evictors, const struct report *report, size_t event)
 {
-	if (reload_estimate(&evictors->reports[event], report->snapshot, event, report->by))
+	if (reload_estimate(&evictors->reports[event], report->snapshot, event, report->by) ||
+	    split_rescale(&evictors->reports[event], report->snapshot, event, report->by, NULL))
 		return -ENOMEM;
 	array_for_each(blame, &evictors->reports[event].blame) {
 		const struct pair_key key = { blame->victim, blame->evictor };

@@ -95,6 +95,7 @@ static json_t *completeness_to_json(const struct completeness *stacks)
 	ends = json_object();
 	for (int end = 0; end < STACK_ENDS; end++)
 		json_put(&ends, stack_endings[end].name, count_to_json(stacks->by_end[end]));
+	json_put(&ends, OVERFLOW_END, count_to_json(stacks->overflow));
 	json_put(&object, "samples", count_to_json(stacks->samples));
 	json_put(&object, "complete",
 		 json_real((double)stacks->by_end[STACK_COMPLETE] / (double)stacks->samples));
@@ -195,6 +196,10 @@ static void print_completeness(const struct report *report, const char *what,
 					share_text(stacks->by_end[end], stacks->samples, share),
 					stack_endings[end].reason);
 	}
+	if (stacks->overflow)
+		print_paragraph(report->out, "    ", "%s: %s",
+				share_text(stacks->overflow, stacks->samples, share),
+				OVERFLOW_REASON);
 }
 
 static int print_quality(const struct summary *summary)

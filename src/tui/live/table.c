@@ -94,7 +94,7 @@ int table_build(struct table *table, const struct recent *recent)
 
 	table_clear(table);
 	table->recent = recent;
-	if (tally_make(&table->tally, recent->frame, table->by))
+	if (tally_make(&table->tally, recent->frame, table->by, RELOAD_OF_SAMPLES))
 		return -ENOMEM;
 	request = columns_request_for(&table->tally, true);
 	if (columns_make(&table->columns, &request))

@@ -180,6 +180,42 @@ TEST(the_parts_of_a_split_add_up_to_the_exact_count)
 	assert_true(known > 100);
 }
 
+/* The story, but web was counted at 128,000 misses: a quarter of what its samples weigh. */
+TEST(blame_and_wait_sites_are_scaled_to_the_exact_count)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(reload_report_free) struct reload_report report = {};
+	CLEANUP(weighed_free) struct weighed weighed = {};
+	const struct snapshot *snapshot = story->snapshot;
+
+	dict_for_each(struct usage, usage, &snapshot->tasks)
+		usage->counts[MADE_MISSES].raw /= 4;
+	assert_int_equal(reload_estimate(&report, snapshot, 0, CACHEBLAME_BY_PROCESS), 0);
+	assert_int_equal(split_rescale(&report, snapshot, 0, CACHEBLAME_BY_PROCESS, NULL), 0);
+	assert_int_equal(report.blame.len, 2);
+	assert_in_range(report.blame.at[0].reload, 57500, 57700);
+	assert_int_equal(report.blame.at[0].reload + report.blame.at[1].reload, 64000);
+	weigh(&weighed, story, "reload", BY_FUNCTION);
+	assert_int_equal(weighed.weighing.series[weighed.weighing.lead].whole.weight, 64000);
+}
+
+TEST(samples_that_overflowed_are_not_complete)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	CLEANUP(weighed_free) struct weighed weighed = {};
+	struct completeness stacks;
+
+	made_samples(profile, made_process(1, "one", "/"),
+		     made_stack(profile, "main", STACK_COMPLETE), MADE_MISSES, 30);
+	made_samples(profile, owner_of_kind(CACHEBLAME_KIND_OVERFLOW),
+		     profile_placeholder(profile, "[overflow]"), MADE_MISSES, 70);
+	weigh(&weighed, profile, NULL, BY_FUNCTION);
+	stacks = weighing_completeness(&weighed.weighing);
+	assert_int_equal(stacks.samples, 100);
+	assert_int_equal(stacks.by_end[STACK_COMPLETE], 30);
+	assert_int_equal(stacks.overflow, 70);
+}
+
 /* Every other site has its process's early misses, and the rest have none: no reload in all. */
 TEST(noise_in_many_thin_sites_does_not_add_up_to_reload)
 {
@@ -189,6 +225,8 @@ TEST(noise_in_many_thin_sites_does_not_add_up_to_reload)
 
 	key.site.stack = made_stack(profile, "main costly", STACK_COMPLETE);
 	made_waits(profile, (struct made_waits){ key, 100, 500 });
+	made_samples(profile, key.site.owner, key.site.stack, MADE_MISSES,
+		     (1100 * MADE_STEADY + 100 * 500) / MADE_PERIOD);
 	for (int i = 0; i < 1000; i++) {
 		char frames[32];
 		struct curve *curve;
@@ -288,6 +326,8 @@ int main(void)
 		cmocka_unit_test(no_aggregate_loses_or_invents_weight),
 		cmocka_unit_test(stacks_that_differ_only_in_addresses_are_one_path),
 		cmocka_unit_test(the_parts_of_a_split_add_up_to_the_exact_count),
+		cmocka_unit_test(blame_and_wait_sites_are_scaled_to_the_exact_count),
+		cmocka_unit_test(samples_that_overflowed_are_not_complete),
 		cmocka_unit_test(noise_in_many_thin_sites_does_not_add_up_to_reload),
 		cmocka_unit_test(findings_tell_the_story),
 		cmocka_unit_test(a_steady_or_thinly_sampled_process_gets_no_finding),
