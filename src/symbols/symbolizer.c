@@ -109,13 +109,6 @@ int symbolizer_update(struct symbolizer *symbolizer)
 	return ret ? ret : processes_note_gap(&symbolizer->processes, gap);
 }
 
-int symbolizer_watch_cpu(struct symbolizer *symbolizer, int cpu, struct cacheblame_error *err)
-{
-	if (symbolizer_update(symbolizer))
-		return fail_no_memory(err);
-	return side_band_watch_cpu(&symbolizer->band, cpu, symbolizer->forgotten_ns, err);
-}
-
 static int complete_from_proc(struct symbolizer *symbolizer, struct process *process)
 {
 	CLEANUP(proc_reading_free) struct proc_reading reading = {};
@@ -143,6 +136,46 @@ int symbolizer_follow(struct symbolizer *symbolizer, int pid)
 	/* If it was not followed so far, neither its root nor its files are open. */
 	process->incomplete |= !process->followed;
 	return complete_from_proc(symbolizer, process);
+}
+
+/*
+ * By its next sample a process may have ended, and /proc can no longer close the gap. Those that
+ * have lain idle since the start are left for later, as a machine has thousands.
+ */
+static int complete_active_processes(struct symbolizer *symbolizer)
+{
+	ARRAY(int) pids = {};
+	int ret = symbolizer_update(symbolizer);
+
+	dict_for_each(struct process *, latest, &symbolizer->processes.newest) {
+		const struct process *process = *latest;
+		int *pid;
+
+		if (ret || !process->followed || process->until_ns != FOREVER ||
+		    !(process->sampled || process->since_ns))
+			continue;
+		pid = array_push(&pids);
+		if (pid)
+			*pid = process->pid;
+		else
+			ret = -ENOMEM;
+	}
+	for (size_t i = 0; !ret && i < pids.len; i++)
+		ret = symbolizer_follow(symbolizer, pids.at[i]);
+	array_free(&pids);
+	return ret;
+}
+
+int symbolizer_watch_cpu(struct symbolizer *symbolizer, int cpu, struct cacheblame_error *err)
+{
+	int ret;
+
+	if (symbolizer_update(symbolizer))
+		return fail_no_memory(err);
+	ret = side_band_watch_cpu(&symbolizer->band, cpu, symbolizer->forgotten_ns, err);
+	if (ret)
+		return ret;
+	return complete_active_processes(symbolizer) ? fail_no_memory(err) : 0;
 }
 
 void symbolizer_forget_before(struct symbolizer *symbolizer, uint64_t time_ns)
@@ -173,6 +206,8 @@ int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sampl
 	if (sample->pid > 0) {
 		struct process *latest = processes_get(moment.processes, sample->pid);
 
+		if (latest)
+			latest->sampled = true;
 		ret = latest ? complete_from_proc(symbolizer, latest) : -ENOMEM;
 		moment.process =
 			process_at(processes_get(moment.processes, sample->pid), sample->time_ns);

@@ -14,6 +14,7 @@ struct process {
 	uint64_t until_ns;
 	uint64_t loaded_ns; /* when its exec mapped the vDSO, as one of the last steps */
 	bool execed;
+	bool sampled;
 	bool followed; /* its files are opened as soon as they are mapped */
 	bool may_have_exited;
 	bool refused;		     /* we may not read its mappings */
