@@ -20,7 +20,8 @@ static int warn_of_partial_coverage(struct planner *planner, const struct event_
 	if (!lacking[0])
 		return 0;
 	return planner_warn(planner, "partial-coverage",
-			    "%s does not exist on %s, so what runs there is not in its figures",
+			    "%s does not exist on %s, so what runs only there has no figure, and "
+			    "a figure that spans other CPUs too is scaled up from those",
 			    spec->event.name, lacking);
 }
 
@@ -50,6 +51,13 @@ static int open_counter(const struct planner *planner, struct event_spec *spec, 
 	return probe_open(&planner->probe, use, kind, attr);
 }
 
+/* A kind that is wholly offline cannot be tried, but its CPUs may arrive during the run. */
+static bool is_left_out(const struct probe *probe, int kind)
+{
+	return probe->cpus[kind] < 0 &&
+	       (probe->per_task || cpu_list_count(&probe->machine->kinds[kind].cpus));
+}
+
 static int find_support(struct planner *planner, struct event_spec *spec)
 {
 	struct explanation why = { .cause = "none of the selected CPUs has this event" };
@@ -60,7 +68,7 @@ static int find_support(struct planner *planner, struct event_spec *spec)
 		struct perf_event_attr attr;
 		int ret;
 
-		if (probe->cpus[kind] < 0 && spec->unit == UNIT_CORE)
+		if (is_left_out(probe, kind) && spec->unit == UNIT_CORE)
 			spec->codes[kind].exists = false;
 		if (probe->cpus[kind] < 0 || !spec->codes[kind].exists)
 			continue;
