@@ -67,6 +67,31 @@ class Offline(GuestTest):
         report = self.json("record", f"-e {MISSES} -c 101 -- {work}")
         self.assertEqual(event(report, MISSES)["sampling"]["samples"], 100)
 
+    def test_stacks_outlive_the_arrival_of_a_cpu_though_their_process_ends_at_once(self):
+        self.sh(f"inject {set_online(3, False)}")
+        work = (
+            f"inject {set_online(3, True)} sleep={NOTICE_MS} "
+            f"cpu=3 in=beta repeat=5 {MISSES}=101 end"
+        )
+        self.json("record", f"-e {MISSES} -c 101 --mode on-cpu -- {work}")
+        [row] = self.json("report", "--view stacks")["rows"]
+        self.assertEqual((row["user"][-2:], row["counts"][MISSES]), (["beta", "cause"], 505))
+
+    def test_a_process_and_a_cgroup_stay_the_target_on_a_cpu_that_returned(self):
+        work = (
+            f"inject cgroup=/app write=ready=1 await=go cpu=2 {MISSES}=2020 cpu=0 "
+            f"{set_online(2, False)} {set_online(2, True)} sleep={NOTICE_MS} "
+            f"cpu=2 {MISSES}=3030 write=done=1"
+        )
+        for target in ("-p $!", "-G /app"):
+            with self.subTest(target):
+                report = self.json(
+                    "record",
+                    f"-e {MISSES} -c 101 {target} -- inject write=go=1 await=done",
+                    f"rm -f ready go done; {work} >/dev/null & inject await=ready;",
+                )
+                self.assertEqual(event(report, MISSES)["raw"], 5050)
+
 
 class Hybrid(GuestTest):
     """CPUs 0 and 1 are performance cores, and 2 and 3 efficiency cores, each with its PMU."""
@@ -95,6 +120,15 @@ class Hybrid(GuestTest):
         self.assertLess(event(report, name)["coverage"], 1)
         self.assertNotEqual(states(report)[name], "exact")
         self.assertRegex(explanations(report), rf"{name}.*(0-1|2-3)")
+
+    def test_a_kind_that_is_wholly_offline_at_the_start_is_counted_once_it_arrives(self):
+        self.sh(f"inject {set_online(2, False)} {set_online(3, False)}")
+        work = (
+            f"inject cpu=1 r2124=5 {set_online(3, True)} sleep={NOTICE_MS} "
+            "cpu=3 r84d1=30 r2124=999"
+        )
+        report = self.json("stat", f"--by cpu -e l2-misses -- {work}")
+        self.assertEqual(counts_by(report, "cpu", "l2-misses"), {1: 5, 3: 30})
 
     def test_cgroups_are_found_where_both_hierarchies_are_mounted(self):
         report = self.json("stat", f"-a --by cgroup -e llc -- inject cgroup=/a/b {MISSES}=12")

@@ -109,6 +109,14 @@ class Faults(GuestTest):
         self.assertEqual(result.stdout, "")
         self.assertRegex(result.stderr, HELD_BY_OTHERS)
 
+    def test_with_every_counter_held_the_other_commands_refuse_alike(self):
+        self.sh("inject pin=4 write=pinned=1 sleep=600000 & inject await=pinned")
+        for command, status in ((f"record -- {WORK}", 125), ("top -b -n 1", 1), ("serve", 1)):
+            with self.subTest(command):
+                result = self.sh(f"timeout 60 cacheblame {command}", status=status)
+                self.assertEqual(result.stdout, "")
+                self.assertRegex(result.stderr, HELD_BY_OTHERS)
+
     def assertNotPassedOffAsExact(self, report, cause):
         self.assertNotEqual(event(report, MISSES)["state"], "exact", report["events"])
         self.assertRegex(explanations(report), cause)
