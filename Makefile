@@ -228,7 +228,7 @@ CHECK_PACKAGING = $(if $(filter no,$(CHECK_PACKAGES)),,$(Q)tools/install-deps --
 DATA_FILES := $(PACKAGE)/cacheblame.1:man/man1/cacheblame.1 \
 	$(PACKAGE)/completion.bash:bash-completion/completions/cacheblame \
 	$(foreach file,rules.yml alerts.yml,tools/prometheus/$(file):cacheblame/prometheus/$(file)) \
-	$(foreach file,LICENSE $(wildcard README.md docs/*.md docs/examples/*),$(file):doc/cacheblame/$(file))
+	$(foreach file,LICENSE $(wildcard README.md docs/*.md docs/examples/* docs/images/*),$(file):doc/cacheblame/$(file))
 
 .PHONY: install uninstall deb static soak
 
@@ -259,7 +259,7 @@ uninstall: uninstall-lib
 	$(Q)rm -f "$(DESTDIR)$(BINDIR)/cacheblame" "$(DESTDIR)$(ZSHDIR)/_cacheblame" \
 		"$(DESTDIR)$(UNITDIR)/cacheblame.service"
 	$(Q)for file in $(DATA_FILES); do rm -f "$(DESTDIR)$(DATADIR)/$${file#*:}" || exit; done
-	$(Q)for folder in cacheblame/prometheus cacheblame $(addprefix doc/cacheblame/,docs/examples docs) doc/cacheblame; do \
+	$(Q)for folder in cacheblame/prometheus cacheblame $(addprefix doc/cacheblame/,docs/examples docs/images docs) doc/cacheblame; do \
 		rmdir "$(DESTDIR)$(DATADIR)/$$folder" 2>/dev/null || true; \
 	done
 

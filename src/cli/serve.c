@@ -98,6 +98,21 @@ static const struct option_spec profiles[] = {
 	  CHOICES(unwind_names) },
 };
 
+static const struct serve_settings defaults = {
+	.measure.max_overhead = 1,
+	.serve = {
+		.session.unwind = CACHEBLAME_UNWIND_FP,
+		.listen = DEFAULT_ADDRESS,
+		.interval_ns = 10 * NS_PER_S,
+		.limits = { .max_cgroups = 2000, .max_depth = 10, .retain_ns = 300 * NS_PER_S },
+		.profile_bytes = 100000000,
+		.profile_every_ns = 300 * NS_PER_S,
+		.profile_ns = 10 * NS_PER_S,
+		.say = say,
+		.say_error = say_error,
+	},
+};
+
 static int check(const struct serve_opts *opts, struct cacheblame_error *err)
 {
 	if (opts->profile_ns > LONGEST_PROFILE_S * NS_PER_S)
@@ -108,6 +123,11 @@ static int check(const struct serve_opts *opts, struct cacheblame_error *err)
 		return with_remedy(
 			err, fail_usage(err, "a profile would not end before the next begins"),
 			"make --profile-duration no longer than --profile-every");
+	if (!opts->profile_path && (opts->profile_every_ns != defaults.serve.profile_every_ns ||
+				    opts->profile_ns != defaults.serve.profile_ns ||
+				    opts->profile_bytes != defaults.serve.profile_bytes))
+		return with_remedy(err, fail_usage(err, "profiles in turn need a place to go"),
+				   "add --profile-dir DIR");
 	return 0;
 }
 
@@ -135,21 +155,6 @@ static const struct command_options options[] = {
 	{ &event_options, offsetof(struct serve_settings, measure) },
 	{ &sampling_options, offsetof(struct serve_settings, measure) },
 	{},
-};
-
-static const struct serve_settings defaults = {
-	.measure.max_overhead = 1,
-	.serve = {
-		.session.unwind = CACHEBLAME_UNWIND_FP,
-		.listen = DEFAULT_ADDRESS,
-		.interval_ns = 10 * NS_PER_S,
-		.limits = { .max_cgroups = 2000, .max_depth = 10, .retain_ns = 300 * NS_PER_S },
-		.profile_bytes = 100000000,
-		.profile_every_ns = 300 * NS_PER_S,
-		.profile_ns = 10 * NS_PER_S,
-		.say = say,
-		.say_error = say_error,
-	},
 };
 
 static const struct example examples[] = {

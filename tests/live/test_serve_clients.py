@@ -105,5 +105,8 @@ class Settings(ToolTest):
         path.chmod(0o600)
         self.assertIn("16 to 1024", self.refusal("--pprof-token-file", path, status=1))
 
+    def test_profiles_in_turn_need_a_directory(self):
+        self.assertIn("--profile-dir", self.refusal("--profile-every", "1m", status=2))
+
     def test_profiles_in_turn_must_not_overlap(self):
         self.assertIn("--profile-duration", self.refusal("--profile-every", 5, status=2))

@@ -11,7 +11,7 @@ from .bench import Bench, Command, Process, Unavailable, ask, heading, measuring
 from .bench import ratio_row, remove_cgroups, row, spread, start
 
 ROUND_TRIPS = 10_000
-BATCHES = 5
+BATCHES = 7
 CROWD_CGROUPS = 1000
 CROWD_THREADS = 10
 
