@@ -107,9 +107,11 @@ static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total
 			", but no sample arrived: its overflow interrupts do not work here, or its sampler got no counter",
 			name, total);
 	return warnings_add(
-		&snapshot->warnings, "samples-lost",
-		"no sample stands for %.0f%% of %s: the kernel throttled the sampler, or it had to share a counter; try a longer period (-c) or fewer events",
-		100.0 * (double)missing / (double)total, name);
+		&snapshot->warnings, "samples-lost", "no sample stands for %.0f%% of %s: %s",
+		100.0 * (double)missing / (double)total, name,
+		warnings_have(&snapshot->warnings, "cpu-hotplug")
+			? "a CPU that came online was without its sampler for a while"
+			: "the kernel throttled the sampler, or it had to share a counter; try a longer period (-c) or fewer events");
 }
 
 static int check_event(struct snapshot *snapshot, size_t index, uint64_t slack,
