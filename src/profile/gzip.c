@@ -7,6 +7,8 @@
 #include "profile/format.h"
 
 #define GZIP_WINDOW (MAX_WBITS + 16)
+/* Half the time of the default level, for a file that is a twentieth larger. */
+#define GZIP_LEVEL 4
 
 /* Real profiles expand about five times. A bomb expands a thousand times. */
 #define EXPANSION_LIMIT 100
@@ -24,7 +26,7 @@ static int deflate_with(int strategy, const void *bytes, size_t size, void **pac
 	CLEANUP(freep) void *buffer = NULL;
 	int status = Z_MEM_ERROR;
 
-	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8, strategy))
+	if (deflateInit2(&stream, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, 8, strategy))
 		return -ENOMEM;
 	stream.avail_out = deflateBound(&stream, size);
 	stream.next_out = buffer = malloc(stream.avail_out);
