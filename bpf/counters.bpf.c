@@ -1,6 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "bpf/counters.h"
 
+/*
+ * Where the kernel does not trust perf's clock, it holds it still while a tick is overdue. The
+ * witness shows that. It is pinned, so it gives an error once its CPU has been unplugged.
+ */
+INLINE bool all_clocks_stand_still(void)
+{
+	__u64 slot = (__u64)config.nr_cpus * config.nr_counters + bpf_get_smp_processor_id();
+	struct bpf_perf_event_value first, second;
+
+	return !bpf_perf_event_read_value(&counters, slot, &first, sizeof(first)) &&
+	       !bpf_perf_event_read_value(&counters, slot, &second, sizeof(second)) &&
+	       first.enabled == second.enabled;
+}
+
+/*
+ * An event that was unplugged or failed still reads without an error, but its clock stands still.
+ * A second read tells that from a virtual CPU that was merely paused between two instructions.
+ */
+__noinline int clock_has_stopped(__u64 slot, __u64 enabled_ns)
+{
+	struct bpf_perf_event_value again;
+
+	if (all_clocks_stand_still())
+		return false;
+	return bpf_perf_event_read_value(&counters, slot, &again, sizeof(again)) ||
+	       again.enabled == enabled_ns;
+}
+
 __noinline int counter_read_apart(__u32 index, __u64 elapsed_ns, int have_times)
 {
 	__u32 cpu_id = bpf_get_smp_processor_id();

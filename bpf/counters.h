@@ -20,17 +20,7 @@ INLINE __u64 advance(__u64 *last, __u64 value)
 	return value - before;
 }
 
-/*
- * An event that was unplugged or failed still reads without an error, but its clock stands still.
- * A second read tells that from a virtual CPU that was merely paused between two instructions.
- */
-INLINE bool clock_has_stopped(__u64 slot, __u64 enabled_ns)
-{
-	struct bpf_perf_event_value again;
-
-	return bpf_perf_event_read_value(&counters, slot, &again, sizeof(again)) ||
-	       again.enabled == enabled_ns;
-}
+int clock_has_stopped(__u64 slot, __u64 enabled_ns);
 
 /* Reads a counter with its group's times. False if this CPU does not have it. */
 INLINE bool read_with_times(struct cpu_state *cpu, __u64 index, __u64 slot, __u64 elapsed_ns)

@@ -18,6 +18,7 @@ LINUX_5_10 = Machine(kernel="5.10", cgroups="v1")
 HYBRID_CPUS = Machine(kernel="6.12", efficiency_cpus=0b1100, cgroups="hybrid")
 MANY_CPUS = Machine(cpus=64)
 STEADY_CLOCK = Machine(kernel="6.12", steady_clock=True)
+UNTRUSTED_TSC = Machine(trusted_tsc=False)
 ARM64 = Machine(arch="arm64", cpus=2)
 
 guests = {}

@@ -1,7 +1,18 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Older kernels, old cgroups, few privileges, namespaces and the second architecture."""
 
-from tests.guest.harness import ARM64, LINUX_5_10, LINUX_6_12, GuestTest, on_each_kernel
+import signal
+import threading
+import time
+
+from tests.guest.harness import (
+    ARM64,
+    LINUX_5_10,
+    LINUX_6_12,
+    UNTRUSTED_TSC,
+    GuestTest,
+    on_each_kernel,
+)
 from tests.guest.reports import MISSES, counts_by, event
 from tests.support.tool import rows_where
 
@@ -103,6 +114,26 @@ class Namespaces(GuestTest):
         counts = counts_by(self.json("stat", f"-a -e llc -- {work}", inside), "cgroup")
         self.assertEqual((counts.pop("/"), counts.pop("/child")), (20, 300))
         self.assertEqual([*counts.values()], [9])
+
+
+class PausedGuest(GuestTest):
+    machine = UNTRUSTED_TSC
+
+    def pause_until(self, done):
+        while not done.wait(0.01):
+            self.guest.qemu.send_signal(signal.SIGSTOP)
+            time.sleep(0.01)
+            self.guest.qemu.send_signal(signal.SIGCONT)
+
+    def test_a_clock_that_waits_for_a_late_tick_is_not_taken_for_a_failed_counter(self):
+        done = threading.Event()
+        pauser = threading.Thread(target=self.pause_until, args=(done,))
+        pauser.start()
+        self.addCleanup(pauser.join)
+        self.addCleanup(done.set)
+        report = self.json("stat", f"-a -e {MISSES} -- inject repeat=1000 cpu=next {MISSES}=7 end")
+        misses = event(report, MISSES)
+        self.assertEqual((misses["state"], misses["total"]), ("exact", 7000), report["warnings"])
 
 
 class Arm64(GuestTest):

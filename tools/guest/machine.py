@@ -16,6 +16,7 @@ class Machine:
     test_pmu: bool = True
     efficiency_cpus: int = 0  # a mask; these are on cpu_atom and the rest on cpu_core
     steady_clock: bool = False  # time follows the guest's instructions, not the host's load
+    trusted_tsc: bool = True  # otherwise perf's clock stands still while a tick is overdue
 
     def __post_init__(self) -> None:
         # QEMU 7.2 then favours the lowest busy CPU, and older kernels spin while they start others.
@@ -45,7 +46,8 @@ class Machine:
             # A Skylake server. With cmpxchg16b, Linux 6.12 crashes under QEMU 7.2.
             cpu = "max,-cx16,-la57,vendor=GenuineIntel,family=6,model=85,stepping=4"
             command = f"qemu-system-x86_64 -M q35,sata=off,smm=off -cpu {cpu}"
-            options += " console=ttyS0 tsc=reliable no_timer_check"
+            options += " console=ttyS0 no_timer_check"
+            options += " tsc=reliable" if self.trusted_tsc else " tsc=unstable"
         else:
             command = "qemu-system-aarch64 -M virt -cpu neoverse-n1"
             options += " console=ttyAMA0"

@@ -49,8 +49,9 @@ static int choose_cpus(struct bank *bank, const char *text, struct cpu_list *onl
 /* Where the hard limit is too low as well, the open that fails says so. */
 static void make_room_for_descriptors(const struct bank *bank)
 {
-	/* Beside the counters, a CPU may have samplers for two sessions, and a side band. */
-	rlim_t per_cpu = bank->nr_counters + 2 * MIN(bank->nr_counters, SAMPLED_EVENT_LIMIT) + 1;
+	/* Beside the counters, a CPU may have samplers for two sessions, a witness and a side band.
+	 */
+	rlim_t per_cpu = bank->nr_counters + 2 * MIN(bank->nr_counters, SAMPLED_EVENT_LIMIT) + 2;
 	rlim_t needed = cpu_list_count(&bank->cpus) * per_cpu + SPARE_DESCRIPTORS;
 	struct rlimit limit;
 
@@ -68,9 +69,9 @@ static int allocate_slots(struct bank *bank, struct cacheblame_error *err)
 		if (bank->plan->events[event].presence == EVENT_PRESENT)
 			bank->event_of[bank->nr_counters++] = event;
 	}
-	slots = bank->nr_cpus * bank->nr_counters;
+	slots = bank->nr_cpus * (bank->nr_counters + 1);
 	bank->generations = calloc(bank->nr_cpus, sizeof(*bank->generations));
-	bank->fds = calloc(MAX(slots, 1), sizeof(*bank->fds));
+	bank->fds = calloc(slots, sizeof(*bank->fds));
 	if (bank->fds)
 		memset(bank->fds, -1, slots * sizeof(*bank->fds));
 	return bank->generations && bank->fds ? 0 : fail_no_memory(err);
@@ -114,6 +115,7 @@ static void close_cpu(struct bank *bank, int cpu)
 			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
 		closep(fd);
 	}
+	closep(&bank->fds[bank_witness_slot(bank, cpu)]);
 }
 
 void bank_release(struct bank *bank)
@@ -170,16 +172,30 @@ static int open_group(struct bank *bank, int cpu, size_t *counter, struct cacheb
 	return 0;
 }
 
+static int open_witness(struct bank *bank, int cpu, struct cacheblame_error *err)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.pinned = true };
+	int fd = perf_open(&attr, -1, cpu, -1);
+
+	if (fd < 0)
+		return diagnose_perf_open("time", &attr, cpu, fd, err);
+	bank->fds[bank_witness_slot(bank, cpu)] = fd;
+	return 0;
+}
+
 int bank_open_cpu(struct bank *bank, int cpu, struct cacheblame_error *err)
 {
-	close_cpu(bank, cpu);
-	for (size_t counter = 0; counter < bank->nr_counters;) {
-		int ret = open_group(bank, cpu, &counter, err);
+	int ret;
 
-		if (ret) {
-			close_cpu(bank, cpu);
-			return ret;
-		}
+	close_cpu(bank, cpu);
+	ret = open_witness(bank, cpu, err);
+	for (size_t counter = 0; !ret && counter < bank->nr_counters;)
+		ret = open_group(bank, cpu, &counter, err);
+	if (ret) {
+		close_cpu(bank, cpu);
+		return ret;
 	}
 	bank->generations[cpu]++;
 	return 0;

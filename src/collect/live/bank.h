@@ -34,6 +34,12 @@ static inline int bank_fd(const struct bank *bank, int cpu, size_t counter)
 	return bank->fds[cpu * bank->nr_counters + counter];
 }
 
+/* After all the counters comes a witness for each CPU: an event that only tells perf's time. */
+static inline uint32_t bank_witness_slot(const struct bank *bank, int cpu)
+{
+	return bank->nr_cpus * bank->nr_counters + cpu;
+}
+
 /* A bit for each counter that begins a group. */
 uint64_t bank_group_leaders(const struct bank *bank);
 /* The event's rate on its busiest CPU since it was opened, per second. */

@@ -50,20 +50,23 @@ int cpus_flush(struct collector *collector, enum flush_job job, struct cacheblam
 	return 0;
 }
 
+static int install_slot(const struct collector *collector, uint32_t slot)
+{
+	int fd = collector->bank->fds[slot];
+
+	return fd < 0 ? 0
+		      : bpf_map_update_elem(collector->programs.maps.counters, &slot, &fd, BPF_ANY);
+}
+
 static int install_counters(struct collector *collector, int cpu, struct cacheblame_error *err)
 {
 	const struct bank *bank = collector->bank;
+	int ret = install_slot(collector, bank_witness_slot(bank, cpu));
 
-	for (size_t counter = 0; counter < bank->nr_counters; counter++) {
-		uint32_t slot = cpu * bank->nr_counters + counter;
-		int fd = bank_fd(bank, cpu, counter), ret = 0;
-
-		if (fd >= 0)
-			ret = bpf_map_update_elem(collector->programs.maps.counters, &slot, &fd,
-						  BPF_ANY);
-		if (ret)
-			return diagnose_bpf("hand a counter to the BPF programs", ret, err);
-	}
+	for (size_t counter = 0; !ret && counter < bank->nr_counters; counter++)
+		ret = install_slot(collector, cpu * bank->nr_counters + counter);
+	if (ret)
+		return diagnose_bpf("hand a counter to the BPF programs", ret, err);
 	collector->watches[cpu].generation = bank->generations[cpu];
 	return 0;
 }

@@ -126,7 +126,7 @@ static void size_maps(const struct programs *programs, const struct program_size
 		uint32_t entries;
 	} lengths[] = {
 		{ maps->cpus, config->nr_cpus },
-		{ maps->counters, config->nr_cpus * config->nr_counters },
+		{ maps->counters, config->nr_cpus * (config->nr_counters + 1) },
 		{ maps->tasks, sizes->tasks },
 		{ maps->notices, ring_bytes(MAX((uint64_t)sizes->tasks * NOTICE_BYTES_PER_TASK,
 						SMALLEST_NOTICE_RING)) },
