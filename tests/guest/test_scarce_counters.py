@@ -35,6 +35,10 @@ class Defaults(GuestTest):
         self.guest.set_pmu(counters=2)
         self.assertFits(self.json("stat", f"-- {WORK}"), {MISSES, ACCESSES})
 
+    def test_top_keeps_the_pair_on_two_counters(self):
+        self.guest.set_pmu(counters=2)
+        self.assertFits(self.json("top", f"-I 100s -- {WORK}"), {MISSES, ACCESSES})
+
     def test_stat_off_cpu_leaves_room_for_its_sampler_and_the_watchdog(self):
         self.guest.set_pmu(held=1)
         report = self.json("stat", f"--off-cpu -- {WORK}")
