@@ -5,13 +5,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from statistics import median
-
 from .bench import Bench, Command, Process, Unavailable, ask, heading, measuring, ratio_heading
 from .bench import ratio_row, remove_cgroups, row, spread, start
 
-ROUND_TRIPS = 10_000
-BATCHES = 7
+ROUND_TRIPS = 2000
+BATCHES = 15
 CROWD_CGROUPS = 1000
 CROWD_THREADS = 10
 
@@ -43,12 +41,12 @@ def batches(pair: Process) -> list[float]:
 
 
 def added_ns(pair: Process, command: Command) -> float:
-    """Batches without the tool come before and after, so that a drift of the machine cancels."""
+    """Noise only ever slows a batch, so the fastest under the tool is set against that around it."""
     without = batches(pair)
     with measuring(command):
         under = batches(pair)
     without += batches(pair)
-    return median(under) - median(without)
+    return min(under) - min(without)
 
 
 def contenders(bench: Bench, pair: Process) -> dict[str, Command]:
