@@ -41,7 +41,7 @@ def batches(pair: Process) -> list[float]:
 
 
 def added_ns(pair: Process, command: Command) -> float:
-    """Noise only ever slows a batch, so the fastest under the tool is set against that around it."""
+    """Noise only slows a batch, so the fastest under the tool is set against those around it."""
     without = batches(pair)
     with measuring(command):
         under = batches(pair)

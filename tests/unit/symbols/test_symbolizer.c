@@ -138,7 +138,7 @@ TEST_WITH_SYMBOLIZER(a_lost_notice_costs_a_name_and_never_gives_a_wrong_one)
 	assert_int_equal(sched_setaffinity(0, sizeof(one), &one), 0);
 	for (int i = 0; i < 8000; i++)
 		map_code(fd, other);
-	/* A notice without a path is shorter, and could still fit in what those left of the ring. */
+	/* A notice without a path is shorter, and could still fit in the rest of the ring. */
 	for (int i = 0; i < 100; i++)
 		map_code(-1, other);
 	map_code(-1, code);
