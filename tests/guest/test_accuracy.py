@@ -9,8 +9,8 @@ class Estimates(GuestTest):
     machine = MACHINE
     workloads = ("evictions",)
 
-    def compare(self, scenario):
-        return compare(self.guest, scenario, victim_ms=200, period=31)
+    def compare(self, scenario, victim_ms=200, period=31):
+        return compare(self.guest, scenario, victim_ms, period)
 
     def assertClose(self, scenario):
         result = self.compare(scenario)
@@ -27,7 +27,9 @@ class Estimates(GuestTest):
         )
 
     def test_neighbours_that_fit_beside_the_victim_cost_it_next_to_nothing(self):
-        result = self.compare(Scenario(shared=True, victim=128, first=128, second=64))
+        # It misses so seldom that the others' settings give 100 samples, and an error of 10%.
+        scenario = Scenario(shared=True, victim=128, first=128, second=64)
+        result = self.compare(scenario, victim_ms=400, period=7)
         self.assertLess(result.true_reload, 0.02 * result.misses, result)
         self.assertLess(result.reload or 0, 0.15 * result.misses, result)
 
