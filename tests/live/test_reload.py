@@ -2,6 +2,7 @@
 """Waits, reload and blame, with page faults standing in for misses."""
 
 import subprocess
+import time
 from pathlib import Path
 
 from tests.support.cgroups import private_cgroup
@@ -92,7 +93,10 @@ class Waits(OffCpuTest):
     def test_waits_that_began_before_or_are_open_at_the_end_count_for_their_measured_part(self):
         process = self.paused("ids pause")
         recorder = self.start("record", *FAULTS, "-p", process.pid, "-o", "profile")
+        # Each wait's measured part must be long enough to be sure of a stack.
+        time.sleep(0.05)
         self.run_to_next_pause(process)
+        time.sleep(0.05)
         summary = self.stop(recorder)
 
         rows = self.view("off-cpu")["rows"]
