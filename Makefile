@@ -24,7 +24,7 @@ step = @mkdir -p $(@D)$(if $(V),,; printf '  %-7s %s\n' $(1) $@)
 
 # The library's folders, then those of the program alone.
 LIB_DIRS := base events collect symbols profile session
-APP_DIRS := output bench serve tui cli
+APP_DIRS := output app bench serve tui cli
 
 LIB_PACKAGES := libbpf libelf libdw zlib liblzma jansson libprotobuf-c
 APP_PACKAGES := ncursesw libevent_core libevent_extra sqlite3

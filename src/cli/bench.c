@@ -4,13 +4,14 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
+#include "app/messages.h"
 #include "base/clock.h"
 #include "bench/history/database.h"
 #include "bench/report.h"
 #include "bench/run/provenance.h"
 #include "bench/run/runner.h"
 #include "cli/bench_options.h"
-#include "cli/messages.h"
+#include "cli/commands.h"
 #include "output/heading.h"
 
 struct commands {

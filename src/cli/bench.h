@@ -2,8 +2,8 @@
 /* What `bench` and `history` share. */
 #pragma once
 
+#include "app/destination.h"
 #include "base/warnings.h"
-#include "cli/destination.h"
 
 /* Refuses an -o that would replace the database. Either may be NULL. */
 int spare_database(const char *database, const char *output, struct cacheblame_error *err);

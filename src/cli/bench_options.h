@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #pragma once
 
+#include "app/command.h"
+#include "app/destination.h"
 #include "bench/run/runner.h"
-#include "cli/command.h"
-#include "cli/destination.h"
 
 /* Not "--", which many commands take themselves. */
 #define COMMAND_SEPARATOR ":::"

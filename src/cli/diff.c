@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/diff/diff.h"
 
+#include "app/destination.h"
+#include "app/messages.h"
 #include "bench/diff.h"
-#include "cli/command.h"
-#include "cli/destination.h"
-#include "cli/messages.h"
+#include "cli/commands.h"
 #include "cli/report_filter.h"
 #include "output/heading.h"
 #include "profile/load.h"

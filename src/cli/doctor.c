@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include "app/destination.h"
+#include "app/messages.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/destination.h"
+#include "cli/commands.h"
 #include "cli/doctor/selftest.h"
-#include "cli/messages.h"
 #include "output/heading.h"
 #include "output/json.h"
 #include "output/sheet.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cli/help.h"
 
-#include "cli/destination.h"
+#include "app/destination.h"
 #include "output/heading.h"
 
 #define HELP_COLUMN 28

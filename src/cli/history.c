@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include "app/messages.h"
 #include "bench/history/write.h"
 #include "cli/bench.h"
-#include "cli/command.h"
-#include "cli/messages.h"
+#include "cli/commands.h"
 
 struct history_settings {
 	const char *database;

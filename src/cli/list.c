@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include "app/destination.h"
+#include "app/messages.h"
 #include "base/append.h"
-#include "cli/command.h"
-#include "cli/destination.h"
-#include "cli/messages.h"
+#include "cli/commands.h"
 #include "events/catalogue.h"
 #include "output/heading.h"
 #include "output/json.h"

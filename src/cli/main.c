@@ -2,10 +2,10 @@
 #include <fcntl.h>
 #include <locale.h>
 
-#include "cli/destination.h"
+#include "app/destination.h"
+#include "app/launch.h"
+#include "app/messages.h"
 #include "cli/help.h"
-#include "cli/launch.h"
-#include "cli/messages.h"
 
 /* With a standard stream closed, the next descriptor would take its place and get its text. */
 static void fill_standard_streams(void)

@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "app/messages.h"
 #include "base/duration.h"
-#include "cli/messages.h"
 #include "output/cell.h"
 
 /* How often the progress line and the target's fate are looked at. */

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "cli/measure_options.h"
+#include "app/measure_options.h"
 #include "session/session.h"
 
 struct measurement {

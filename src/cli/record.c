@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include <fcntl.h>
 
-#include "cli/command.h"
-#include "cli/destination.h"
+#include "app/destination.h"
+#include "app/messages.h"
+#include "cli/commands.h"
 #include "cli/measurement.h"
-#include "cli/messages.h"
 #include "output/cell.h"
 #include "output/report/report.h"
 #include "profile/load.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/report/report.h"
 
-#include "cli/command.h"
-#include "cli/destination.h"
-#include "cli/messages.h"
+#include "app/destination.h"
+#include "app/messages.h"
+#include "cli/commands.h"
 #include "cli/report_filter.h"
 #include "output/heading.h"
 #include "output/html/html.h"

@@ -2,7 +2,7 @@
 /* The options that narrow a stored profile. */
 #pragma once
 
-#include "cli/options.h"
+#include "app/options.h"
 #include "profile/filter.h"
 
 struct filter_settings {

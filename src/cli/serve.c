@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "serve/serve.h"
 
-#include "cli/command.h"
-#include "cli/measure_options.h"
-#include "cli/messages.h"
+#include "app/measure_options.h"
+#include "app/messages.h"
+#include "cli/commands.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9477"
 #define FIELD(name) .offset = offsetof(struct serve_opts, name)

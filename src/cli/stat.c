@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cli/stat.h"
 
+#include "app/messages.h"
 #include "base/clock.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/measurement.h"
-#include "cli/messages.h"
 #include "output/counts/counts.h"
 #include "output/heading.h"
 

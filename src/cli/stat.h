@@ -2,8 +2,8 @@
 /* What stat_command.run() takes, for a command that hands its work to `stat`. */
 #pragma once
 
-#include "cli/destination.h"
-#include "cli/measure_options.h"
+#include "app/destination.h"
+#include "app/measure_options.h"
 
 struct stat_settings {
 	struct measure_settings measure;

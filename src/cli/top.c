@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include "app/messages.h"
 #include "base/duration.h"
-#include "cli/command.h"
-#include "cli/messages.h"
+#include "cli/commands.h"
 #include "cli/stat.h"
 #include "cli/top_sudo.h"
 #include "events/diagnose.h"

@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
+#include "app/messages.h"
 #include "base/array.h"
-#include "cli/messages.h"
 
 static bool agrees(void)
 {

@@ -5,8 +5,8 @@
 #include <grp.h>
 #include <sys/stat.h>
 
+#include "app/account.h"
 #include "base/output_file.h"
-#include "cli/account.h"
 
 int as_caller_begin(struct as_caller *as, struct cacheblame_error *err)
 {

@@ -2,7 +2,7 @@
 /* A command that was launched from a screen. What it prints is kept, since it would spoil that. */
 #pragma once
 
-#include "cli/launch.h"
+#include "app/launch.h"
 #include "output/output.h"
 #include "tui/terminal.h"
 

@@ -8,9 +8,9 @@
 #include <sys/signalfd.h>
 #include <termios.h>
 
+#include "app/messages.h"
 #include "base/append.h"
 #include "base/clock.h"
-#include "cli/messages.h"
 #include "tui/widgets/draw.h"
 
 /* Last, since it defines a macro for each capability, such as `lines`. */

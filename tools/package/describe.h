@@ -2,7 +2,7 @@
 /* Each prints the part of a file that comes from the tables of commands and options. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/commands.h"
 
 void describe_for_manual(void);
 void describe_for_bash(void);

@@ -2,8 +2,8 @@
 /* When, where and of what a bench was made. */
 #pragma once
 
+#include "app/launch.h"
 #include "bench/results.h"
-#include "cli/launch.h"
 #include "events/machine.h"
 
 /* The time, host, kernel and version, and the model of `cpus`. */

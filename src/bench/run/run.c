@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "app/messages.h"
 #include "base/clock.h"
 #include "base/sysfile.h"
 #include "base/text.h"
-#include "cli/messages.h"
 
 #define TAIL_BYTES 8192
 

@@ -4,7 +4,7 @@
 
 #include <sys/resource.h>
 
-#include "cli/launch.h"
+#include "app/launch.h"
 
 struct run_setup {
 	struct launch_settings launch;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "bench/run/runner.h"
 
+#include "app/messages.h"
 #include "base/duration.h"
 #include "bench/run/meter.h"
 #include "bench/run/noise.h"
 #include "bench/run/provenance.h"
-#include "cli/messages.h"
 #include "events/planner.h"
 
 #define TRIES 3

@@ -3,9 +3,9 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include "app/account.h"
 #include "base/append.h"
 #include "bench/run/meter.h"
-#include "cli/account.h"
 
 /* Size, ways and line. Changing these would part every stored result from the later ones. */
 #define FIRST_LEVEL "32768,8,64"

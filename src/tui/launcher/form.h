@@ -2,8 +2,8 @@
 /* What the launcher asks, and the `record` command line that the answers stand for. */
 #pragma once
 
-#include "cli/command.h"
-#include "cli/measure_options.h"
+#include "app/command.h"
+#include "app/measure_options.h"
 #include "tui/widgets/field.h"
 
 enum question_id {

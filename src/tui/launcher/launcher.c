@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 
+#include "app/account.h"
 #include "base/append.h"
-#include "cli/account.h"
 #include "events/diagnose.h"
 #include "tui/browser/browser.h"
 #include "tui/caller.h"

@@ -2,7 +2,7 @@
 /* The live view: `cacheblame top` on a terminal. */
 #pragma once
 
-#include "cli/measure_options.h"
+#include "app/measure_options.h"
 
 #define LIVE_SHORTEST_INTERVAL_NS UINT64_C(100000000)
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "cli/destination.h"
+#include "app/destination.h"
 
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "cli/account.h"
+#include "app/account.h"
 
 #define FIELD(name) .offset = offsetof(struct output_settings, name)
 

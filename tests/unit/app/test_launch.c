@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "cli/launch.h"
+#include "app/launch.h"
 
 static const struct launch_settings as_ourselves = {};
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "cli/measure_options.h"
+#include "app/measure_options.h"
 
 #include <stdarg.h>
 

@@ -2,7 +2,7 @@
 /* The options that describe a session. A command lists the groups that it takes. */
 #pragma once
 
-#include "cli/launch.h"
+#include "app/launch.h"
 
 struct measure_settings {
 	bool whole_machine;

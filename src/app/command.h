@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Commands as data. Each defines its `const struct command` in its own file; stat.c is a model. */
+/* A command as data, and the parser of its command line. */
 #pragma once
 
-#include "cli/options.h"
+#include "app/options.h"
 
 #define COMMAND_OPTION_LIMIT 64
 
@@ -32,16 +32,6 @@ struct command {
 	/* `operands` ends with NULL. Returns the exit status. */
 	int (*run)(void *settings, char **operands);
 };
-
-#define COMMANDS(X) \
-	X(top) X(stat) X(record) X(report) X(diff) X(bench) X(history) X(serve) X(list) X(doctor)
-
-#define DECLARE_COMMAND(name) extern const struct command name##_command;
-COMMANDS(DECLARE_COMMAND)
-
-/* The commands in the order of --help; NULL past the last. */
-const struct command *command_at(size_t index);
-int command_find(const char *name, const struct command **command, struct cacheblame_error *err);
 
 /* One of a command's options. */
 struct command_option {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "cli/messages.h"
+#include "app/messages.h"
 
 #include <stdarg.h>
 
+#include "app/destination.h"
 #include "base/text.h"
-#include "cli/destination.h"
 #include "output/heading.h"
 
 #define MESSAGE_SIZE 1024

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "cli/account.h"
+#include "app/account.h"
 
 #include <pwd.h>
 
-#include "cli/options.h"
+#include "app/options.h"
 
 static bool parse_id(const char *text, id_t *id)
 {

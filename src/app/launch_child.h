@@ -2,8 +2,8 @@
 /* The side of a launch that runs between fork and exec. */
 #pragma once
 
-#include "cli/account.h"
-#include "cli/launch.h"
+#include "app/account.h"
+#include "app/launch.h"
 
 struct child_plan {
 	char *const *argv;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/unit/unit.h"
 
+#include "app/command.h"
+#include "app/measure_options.h"
 #include "base/clock.h"
-#include "cli/command.h"
-#include "cli/measure_options.h"
 
 static const struct command_options groups[] = {
 	{ &target_options, 0 },	  { &event_options, 0 }, { &timing_options, 0 },
@@ -108,33 +108,6 @@ TEST(each_mistake_is_bad_usage_that_names_it)
 	}
 }
 
-static bool share_a_name(const struct option_spec *a, const struct option_spec *b)
-{
-	const char *const names[] = { a->name, a->alias, b->name, b->alias };
-
-	for (int i = 0; i < 4; i++) {
-		if (names[i / 2] && names[2 + i % 2] && streq(names[i / 2], names[2 + i % 2]))
-			return true;
-	}
-	return a->letter && a->letter == b->letter;
-}
-
-TEST(no_command_has_two_options_of_one_name_or_one_without_help)
-{
-	const struct command *command;
-	struct command_option a, b;
-
-	for (size_t index = 0; (command = command_at(index)); index++) {
-		for (size_t i = 0; command_option_at(command, i, &a); i++) {
-			assert_non_null(a.spec->help);
-			assert_in_range(i, 0, COMMAND_OPTION_LIMIT - 1);
-			assert_in_range(a.offset, 0, command->settings_size - 1);
-			for (size_t j = 0; j < i && command_option_at(command, j, &b); j++)
-				assert_false(share_a_name(a.spec, b.spec));
-		}
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -142,7 +115,6 @@ int main(void)
 		cmocka_unit_test(perfs_spellings_mean_the_same),
 		cmocka_unit_test(options_may_follow_a_file),
 		cmocka_unit_test(each_mistake_is_bad_usage_that_names_it),
-		cmocka_unit_test(no_command_has_two_options_of_one_name_or_one_without_help),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "cli/launch_child.h"
+#include "app/launch_child.h"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "cli/messages.h"
+#include "app/messages.h"
 
 static struct {
 	bool known;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "cli/options.h"
+#include "app/options.h"
 
 #include <ctype.h>
 #include <inttypes.h>

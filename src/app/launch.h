@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "cli/options.h"
+#include "app/options.h"
 
 struct launch_settings {
 	const char *user; /* NULL for the user who called sudo, or else the tool's own */

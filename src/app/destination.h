@@ -2,8 +2,8 @@
 /* The options that say where results go and in what form, and the place that they describe. */
 #pragma once
 
+#include "app/options.h"
 #include "base/output_file.h"
-#include "cli/options.h"
 #include "output/output.h"
 
 struct output_settings {

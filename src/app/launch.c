@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "cli/launch.h"
+#include "app/launch.h"
 
 #include <glob.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "cli/launch_child.h"
-#include "cli/messages.h"
+#include "app/launch_child.h"
+#include "app/messages.h"
 
 #define FIELD(name) .offset = offsetof(struct launch_settings, name)
 
