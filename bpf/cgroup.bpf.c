@@ -2,6 +2,11 @@
 /* Cgroups that come and go between two reports, and tasks that move between them. */
 #include "bpf/slice.h"
 
+INLINE bool is_in_our_hierarchy(struct cgroup *cgroup)
+{
+	return (__u32)peek(peek(cgroup, root), hierarchy_id) == config.hierarchy_id;
+}
+
 /* A service that restarts gets a new cgroup under the old name, and stays in the target. */
 INLINE void follow_restart(const struct cgroup_notice *notice)
 {
@@ -20,7 +25,7 @@ INLINE void announce(struct cgroup *cgroup, enum notice_kind kind)
 {
 	struct cgroup_notice notice = { .notice_kind = kind };
 
-	if ((__u32)BPF_CORE_READ(cgroup, root, hierarchy_id) != config.hierarchy_id)
+	if (!is_in_our_hierarchy(cgroup))
 		return;
 	notice.id = cgroup_id(cgroup);
 	notice.parent_id = BPF_CORE_READ(cgroup, self.parent, cgroup, kn, id);
@@ -53,7 +58,7 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	struct cpu_state *cpu = this_cpu();
 	bool is_current = peek(task, pid) == (__s32)bpf_get_current_pid_tgid();
 
-	if (!cpu || (__u32)BPF_CORE_READ(cgroup, root, hierarchy_id) != config.hierarchy_id)
+	if (!cpu || !is_in_our_hierarchy(cgroup))
 		return 0;
 	if (config.by_cgroup && cgroup_is_selected(cgroup))
 		forget_outsiders();
@@ -65,7 +70,7 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	else
 		entry_review((__u64)task);
 	context_leave(cpu, CONTEXT_SCHEDULER);
-	if ((!is_current && task_is_on_cpu(task)) || task_has_siblings(task))
+	if ((!is_current && peek(task, on_cpu)) || task_has_siblings(task))
 		report_moved_tasks();
 	return 0;
 }

@@ -41,7 +41,7 @@ __noinline int entry_review(__u64 address)
 	__u64 in_cgroup = cgroup_id(task_cgroup(task));
 	struct task_entry *entry = entry_find(task);
 
-	if (control.phase != PHASE_MEASURING || task_is_on_cpu(task) || peek(task, exit_state))
+	if (control.phase != PHASE_MEASURING || peek(task, on_cpu) || peek(task, exit_state))
 		return 0;
 	if (entry && entry->left_ns && selected && entry->party.cgroup_id == in_cgroup)
 		return 0;

@@ -20,10 +20,14 @@ INLINE __u64 as_number(const void *pointer)
 	return number;
 }
 #else
-#define peek(object, field)                     \
-	({                                      \
-		__auto_type object_ = (object); \
-		BPF_CORE_READ(object_, field);  \
+/* Kernels narrow their fields, and a read past one would take in its neighbour unnoticed. */
+#define peek(object, field)                                                          \
+	({                                                                           \
+		__auto_type object_ = (object);                                      \
+		__u32 size_ = bpf_core_field_size(object_->field);                   \
+		__typeof__(object_->field) value_ = 0;                               \
+		bpf_core_read(&value_, min(size_, sizeof(value_)), &object_->field); \
+		value_;                                                              \
 	})
 #define peek_pointer(slot)                                                \
 	({                                                                \
@@ -50,12 +54,6 @@ INLINE __u32 task_state(struct task_struct *task)
 	if (bpf_core_field_exists(task->__state))
 		return peek(task, __state);
 	return peek((struct task_struct___before_5_14 *)task, state);
-}
-
-/* The field's size differs between kernels. */
-INLINE bool task_is_on_cpu(struct task_struct *task)
-{
-	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
 }
 
 INLINE bool task_has_siblings(struct task_struct *task)

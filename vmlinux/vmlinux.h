@@ -143,7 +143,7 @@ struct thread_struct {
 struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
-	int on_cpu;
+	unsigned int on_cpu; /* a byte in newer kernels, and libbpf narrows only unsigned loads */
 	int wake_cpu;
 	int exit_state;
 	int pid;
