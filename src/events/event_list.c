@@ -207,6 +207,8 @@ static int parse_list(struct parser *parser)
 static int warn_of_pitfalls(struct event_list *list, const struct event_spec *spec)
 {
 	const struct event_modifiers *has = &spec->modifiers;
+	bool user = has->user || !(has->kernel || has->hypervisor);
+	bool kernel = has->kernel || !(has->user || has->hypervisor);
 	const char *name = spec->event.name;
 
 	if (spec->by_number && !spec->def && __builtin_popcount(event_spec_kinds(spec)) > 1)
@@ -215,15 +217,26 @@ static int warn_of_pitfalls(struct event_list *list, const struct event_spec *sp
 			"%s is given to every kind of CPU, and may mean something else on "
 			"each; %s/.../ names one kind",
 			name, list->machine.kinds[0].pmu);
-	if (spec->def && spec->def->kernel_only && has->user && !has->kernel)
+	for (int kind = 0; kind < list->machine.nr_kinds; kind++) {
+		if (spec->codes[kind].has_factor && spec->event.presence == EVENT_PRESENT)
+			return warnings_add(&list->warnings, "raw-units",
+					    "%s is the bare count, which perf would multiply by the "
+					    "factor in the event's .scale file in sysfs",
+					    name);
+	}
+	if (spec->def && spec->def->kernel_only && !kernel)
 		return warnings_add(&list->warnings, "modifier-misleads",
 				    "%s is always 0, since the event happens in the kernel alone",
 				    name);
-	if (spec->event.nanoseconds && has->user != has->kernel)
+	if (spec->event.nanoseconds && !(user && kernel))
 		return warnings_add(
 			&list->warnings, "modifier-misleads",
 			"%s counts the time in every mode; the modifier picks only its samples",
 			name);
+	if (spec->unit == UNIT_SOFTWARE && has->guest != has->host)
+		return warnings_add(&list->warnings, "modifier-misleads",
+				    "%s counts guests and the host alike, as software events do",
+				    name);
 	return 0;
 }
 

@@ -167,6 +167,15 @@ static int refuse_term(struct encoder *encoder, const char *term)
 			   encoder->pmu, encoder->pmu);
 }
 
+static bool has_factor(const struct encoder *encoder, const char *event)
+{
+	char factor[64];
+
+	return !sysfile_read(factor, sizeof(factor), "%s" PMU_DIRECTORY "/%s/events/%s.scale",
+			     encoder->root, encoder->pmu, event) &&
+	       !streq(factor, "1");
+}
+
 static int apply_terms(struct encoder *encoder, char *terms, bool from_sysfs);
 
 static int apply_term(struct encoder *encoder, char *text, bool from_sysfs)
@@ -193,8 +202,10 @@ static int apply_term(struct encoder *encoder, char *text, bool from_sysfs)
 	    !sysfile_read(found, sizeof(found), "%s" PMU_DIRECTORY "/%s/format/%s", encoder->root,
 			  encoder->pmu, term))
 		return deposit(encoder, term, found, value);
-	if (!text && !from_sysfs && read_event(encoder->root, encoder->pmu, term, found))
+	if (!text && !from_sysfs && read_event(encoder->root, encoder->pmu, term, found)) {
+		encoder->code->has_factor = has_factor(encoder, term);
 		return apply_terms(encoder, found, true);
+	}
 	if (!text && raw_code_parse(term, &value)) {
 		encoder->code->config[0] = value;
 		return 0;

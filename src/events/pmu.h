@@ -9,6 +9,7 @@ struct event_code {
 	uint64_t config[3]; /* config, config1 and config2 */
 	uint32_t type;
 	bool exists;
+	bool has_factor; /* in sysfs, from its count to the unit that its name means */
 };
 
 /* A return other than 0 ends the walk, and is the walk's result. */

@@ -48,6 +48,16 @@ static const char *meaning_of(const pfm_event_info_t *event, const char *name)
 	return event->desc;
 }
 
+/* libpfm4's :mg and :mh, for guests and the host, are in no code, and so would be ignored. */
+static bool has_kernels_modifier(const char *name)
+{
+	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg) };
+	int ret = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &arg);
+
+	free(arg.codes);
+	return ret == PFM_ERR_ATTR;
+}
+
 int vendor_encode(const char *name, struct vendor_event *event, struct cacheblame_error *err)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
@@ -72,6 +82,9 @@ int vendor_encode(const char *name, struct vendor_event *event, struct cacheblam
 	if (attr.exclude_user || attr.exclude_kernel)
 		return with_remedy(err, fail_usage(err, "'%s' has a modifier in the middle", name),
 				   "put :u or :k at the end");
+	if (has_kernels_modifier(name))
+		return with_remedy(err, fail_usage(err, "'%s' has a modifier of libpfm4's", name),
+				   "end it with :G for guests, or :H for the host");
 
 	*event = (struct vendor_event){
 		.code = { { attr.config, attr.config1, attr.config2 }, attr.type, .exists = true },

@@ -92,7 +92,11 @@ TEST(a_modifier_that_the_kernel_takes_and_does_not_honour_is_warned_about)
 
 	assert_contains(parsed(root, "cs:u")->warnings.list.at[0].message, "always 0");
 	assert_contains(parsed(root, "task-clock:k")->warnings.list.at[0].message, "every mode");
+	assert_contains(parsed(root, "cs:h")->warnings.list.at[0].message, "always 0");
+	assert_contains(parsed(root, "cpu-clock:h")->warnings.list.at[0].message, "every mode");
+	assert_contains(parsed(root, "faults:G")->warnings.list.at[0].message, "the host alike");
 	assert_int_equal(parsed(root, "cs:k,cs:uk,task-clock,faults:u")->warnings.list.len, 0);
+	assert_int_equal(parsed(root, "cpu-clock:uk,cs:GH,cycles:G")->warnings.list.len, 0);
 }
 
 TEST(braces_number_their_groups)
@@ -136,6 +140,16 @@ TEST(a_sysfs_event_may_leave_a_term_to_its_user)
 	fake_pmu_file("cpu", "events/slow-loads", "event=0xcd,ldlat=?");
 	assert_contains(refusal(root, "slow-loads")->message, "needs a value for the term 'ldlat'");
 	assert_int_equal(attr_of(root, "cpu/slow-loads,ldlat=9/").config1, 9);
+}
+
+TEST(a_sysfs_event_with_a_factor_is_warned_about)
+{
+	const char *root = fake_intel(SKYLAKE);
+
+	fake_pmu_file("cpu", "events/topdown-total-slots", "event=0x3c");
+	assert_int_equal(parsed(root, "topdown-total-slots")->warnings.list.len, 0);
+	fake_pmu_file("cpu", "events/topdown-total-slots.scale", "4");
+	assert_true(warnings_have(&parsed(root, "topdown-total-slots")->warnings, "raw-units"));
 }
 
 TEST(an_uncore_event_is_unsupported_since_no_task_owns_it)
@@ -277,6 +291,8 @@ TEST(vendor_names_resolve_through_libpfm4)
 	assert_contains(refusal(root, "mem_load_retired.l3_mis")->message,
 			"MEM_LOAD_RETIRED.L3_MISS");
 	assert_contains(refusal(root, "mem_load_retired")->message, "cannot encode");
+	assert_contains(refusal(root, "L2_RQSTS:MISS:mg")->remedy, ":G for guests");
+	assert_contains(refusal(root, "L2_RQSTS:MISS:mh=1:c=1")->remedy, ":H for the host");
 }
 #else
 TEST(vendor_names_resolve_through_libpfm4)
@@ -299,6 +315,7 @@ int main(void)
 		cmocka_unit_test(terms_land_in_the_bits_that_sysfs_gives),
 		cmocka_unit_test(sysfs_names_resolve_with_and_without_their_pmu),
 		cmocka_unit_test(a_sysfs_event_may_leave_a_term_to_its_user),
+		cmocka_unit_test(a_sysfs_event_with_a_factor_is_warned_about),
 		cmocka_unit_test(an_uncore_event_is_unsupported_since_no_task_owns_it),
 		cmocka_unit_test(a_raw_code_of_a_known_event_gets_its_level_and_ratio),
 		cmocka_unit_test(a_ratio_needs_the_same_privilege_levels_on_both_sides),
