@@ -3,6 +3,8 @@
 
 #include <stdarg.h>
 
+#include "base/append.h"
+
 static void set_message(struct cacheblame_error *err, int code, const char *format, va_list args)
 {
 	/* Built aside, since an argument may be the message that is being replaced. */
@@ -26,18 +28,21 @@ void error_set(struct cacheblame_error *err, int code, bool bad_usage, const cha
 
 void error_set_errno(struct cacheblame_error *err, int code, const char *format, ...)
 {
-	char cause[128];
+	char text[128];
+	const char *cause = strerror_r(-code, text, sizeof(text));
 	va_list args;
-	size_t used;
+	size_t room;
 
 	if (!err)
 		return;
 	va_start(args, format);
 	set_message(err, code, format, args);
 	va_end(args);
-	used = strlen(err->message);
-	snprintf(err->message + used, sizeof(err->message) - used, ": %s",
-		 strerror_r(-code, cause, sizeof(cause)));
+	/* A long path must not crowd out the cause. */
+	room = sizeof(err->message) - strlen(cause) - sizeof(": ");
+	if (strlen(err->message) > room)
+		memcpy(err->message + room - strlen("..."), "...", sizeof("..."));
+	append(err->message, sizeof(err->message), ": %s", cause);
 }
 
 void error_set_remedy(struct cacheblame_error *err, const char *format, ...)

@@ -141,6 +141,17 @@ TEST(a_bad_path_is_refused_at_once_by_name)
 	assert_int_equal(count_files(), 1);
 }
 
+TEST(a_long_path_leaves_room_for_the_cause)
+{
+	struct cacheblame_error err;
+	struct output_file file;
+	char path[1024];
+
+	snprintf(path, sizeof(path), "%01000d", 0);
+	assert_int_equal(output_file_open(&file, path, &private, &err), -ENAMETOOLONG);
+	assert_contains(err.message, "000...: File name too long");
+}
+
 TEST(a_write_that_failed_fails_the_commit)
 {
 	struct output_file file;
@@ -160,6 +171,7 @@ int main(void)
 		IN_SCRATCH(links_are_followed_and_stay_even_when_they_dangle),
 		IN_SCRATCH(a_pipe_and_an_open_descriptor_are_written_in_place),
 		IN_SCRATCH(a_bad_path_is_refused_at_once_by_name),
+		IN_SCRATCH(a_long_path_leaves_room_for_the_cause),
 		IN_SCRATCH(a_write_that_failed_fails_the_commit),
 	};
 
