@@ -47,8 +47,15 @@ static int open_counter(const struct planner *planner, struct event_spec *spec, 
 
 	if (ret != -EACCES || !planner->request->makes_do || !can_narrow(spec))
 		return ret;
-	spec->narrowed = spec->modifiers.user = true;
-	return probe_open(&planner->probe, use, kind, attr);
+	spec->modifiers.user = true;
+	ret = probe_open(&planner->probe, use, kind, attr);
+	/* A PMU such as msr has no user mode: its event is there, and it is privileges that lack. */
+	if (spec->unit == UNIT_OTHER && probe_error_is_absence(ret)) {
+		spec->modifiers.user = false;
+		return probe_open(&planner->probe, use, kind, attr);
+	}
+	spec->narrowed = !spec->event.nanoseconds; /* a clock counts every mode all the same */
+	return ret;
 }
 
 /* A kind that is wholly offline cannot be tried, but its CPUs may arrive during the run. */

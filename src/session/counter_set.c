@@ -2,6 +2,8 @@
 /* Opening and closing counter sets. */
 #include "session/counter_set.h"
 
+#include <sched.h>
+
 #include "base/sized.h"
 #include "events/event_list.h"
 #include "events/explain.h"
@@ -90,10 +92,10 @@ static int add_counter(const struct opener *opener, int event, struct cacheblame
 	if (ret && leader)
 		ret = open_counter(opener, spec, NULL, &attr);
 	if (ret == -ESRCH)
-		return fail(err, ret, "there is no task %d", opener->opts->pid);
+		return fail(err, ret, "task %d has ended", opener->opts->pid);
 	if (ret) {
 		host_read("", &host);
-		explain_perf_open(&host, &attr, opener->cpu, ret, &why);
+		explain_perf_open(&host, &attr, opener->opts->pid < 0 ? opener->cpu : -1, ret, &why);
 		set_not_counted(counter, why.cause);
 	}
 	return 0;
@@ -186,6 +188,8 @@ static int check_target(const struct cacheblame_counters_opts *opts, struct cpu_
 				  "a pid of -1 needs one_cpu, and excludes inherit and from_exec");
 	if (opts->cpu && !opts->one_cpu)
 		return fail_usage(err, "cpu is %d, but one_cpu is not set", opts->cpu);
+	if (opts->pid > 0 && sched_getscheduler(opts->pid) < 0 && errno == ESRCH)
+		return fail(err, -ESRCH, "there is no task %d", opts->pid);
 	ret = cpu_list_of_system("", "online", cpus, err);
 	if (ret || !opts->one_cpu)
 		return ret;

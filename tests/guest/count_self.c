@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
- * count_self [-a] [-c CPU] [-e EVENTS] [-r TIMES] [CPU...]
+ * count_self [-p PID] [-c CPU] [-e EVENTS] [-r TIMES] [CPU...]
  *
- * Opens a counter set through the library: for itself, or with -a for every task. Then on each CPU
+ * Opens a counter set through the library: for itself, a task, or with -1 all. Then on each CPU
  * named, or else where it is, it causes 1000 of each miss event and 3000 of each other event, plus
  * the event's index; with -r, that many times. Prints a line of JSON for each reading.
  */
@@ -68,12 +68,12 @@ int main(int argc, char **argv)
 {
 	struct cacheblame_counters_opts opts = { .size = sizeof(opts) };
 	struct cacheblame_counters *set;
-	int option, pmu = testpmu_open();
+	int option, ret, pmu = testpmu_open();
 	long times = 1;
 
-	while ((option = getopt(argc, argv, "ac:e:r:")) != -1) {
-		if (option == 'a') {
-			opts.pid = -1;
+	while ((option = getopt(argc, argv, "p:c:e:r:")) != -1) {
+		if (option == 'p') {
+			opts.pid = (int)strtol(optarg, NULL, 10);
 		} else if (option == 'c') {
 			opts.one_cpu = true;
 			opts.cpu = (int)strtol(optarg, NULL, 10);
@@ -84,7 +84,9 @@ int main(int argc, char **argv)
 		}
 	}
 	check(cacheblame_counters_open(&opts, &set, &error));
-	check(cacheblame_counters_start(set, &error));
+	/* The readings of a set that cannot start say why. */
+	ret = cacheblame_counters_start(set, &error);
+	check(ret == -ENODEV ? 0 : ret);
 	if (optind == argc)
 		cause_events(set, pmu, times);
 	for (int i = optind; i < argc; i++) {

@@ -69,7 +69,7 @@ class CounterSets(SetTest):
             self.assertWithin(each["value"], each["raw"] * each["enabled"] / each["running"], 0, 1)
 
     def test_a_task_on_one_cpu_is_not_scaled_up_for_its_time_elsewhere(self):
-        for target in ("", "-a"):
+        for target in ("", "-p -1"):
             figures = self.figures(f"{target} -c 1 -e cache-misses,page-faults 0 1 2 1 3")
             self.assertEqual(figures[0], (EXACT, 2000))
             self.assertEqual(figures[1][0], EXACT)
@@ -80,6 +80,15 @@ class CounterSets(SetTest):
         self.assertEqual((misses["state"], misses["value"], misses["user_only"]), (EXACT, 1000, 1))
         self.assertEqual(switches["state"], NOT_COUNTED)
         self.assertIn("perf_event_paranoid", switches["reason"])
+
+    def test_without_privileges_a_clock_is_whole_and_a_refusal_names_its_cause(self):
+        self.paranoia(2)
+        clock, tsc = self.readings("-e task-clock,msr/tsc/", AS_NOBODY)
+        self.assertEqual((clock["state"], clock["user_only"]), (EXACT, 0))
+        self.assertEqual(tsc["state"], NOT_COUNTED)
+        self.assertIn("perf_event_paranoid", tsc["reason"])
+        (of_init,) = self.readings("-p 1 -c 0 -e page-faults", AS_NOBODY)
+        self.assertIn("another user's task", of_init["reason"])
 
 
 class Bench(SetTest):

@@ -232,6 +232,7 @@ TEST(a_wrong_request_is_refused)
 	assert_int_equal(REFUSAL(.cpu = 1), -EINVAL);
 	assert_int_equal(REFUSAL(.cpu = -1, .one_cpu = true), -ENODEV);
 	assert_int_equal(REFUSAL(.events = FAULTS, .pid = INT32_MAX), -ESRCH);
+	assert_int_equal(REFUSAL(.events = MISSING, .pid = INT32_MAX), -ESRCH);
 	count_faults(set, 1);
 	assert_int_equal(cacheblame_counters_read(set, 1, &reading, NULL), -ERANGE);
 	assert_int_equal(cacheblame_counters_read(set, 0, &unsized, NULL), -EINVAL);
