@@ -231,6 +231,7 @@ struct cacheblame_row {
 };
 
 CACHEBLAME_API uint64_t cacheblame_snapshot_duration_ns(const struct cacheblame_snapshot *snapshot);
+/* A group's events are numbered together, so the order may not be that of the request. */
 CACHEBLAME_API size_t cacheblame_snapshot_events(const struct cacheblame_snapshot *snapshot);
 /* Rows are ordered by the first counted event, heaviest first. */
 CACHEBLAME_API size_t cacheblame_snapshot_rows(const struct cacheblame_snapshot *snapshot);

@@ -44,6 +44,7 @@ int main(int argc, char **argv)
 	};
 	struct cacheblame_counters *counters;
 	struct cacheblame_error err;
+	const char *warning;
 	int ret = cacheblame_counters_open(&opts, &counters, &err);
 
 	if (!ret)
@@ -53,9 +54,11 @@ int main(int argc, char **argv)
 		ret = cacheblame_counters_stop(counters, &err);
 	}
 	if (ret)
-		fprintf(stderr, "%s\n", err.message);
+		fprintf(stderr, "%s\n%s\n", err.message, err.remedy);
 	for (size_t i = 0; !ret && i < cacheblame_counters_size(counters); i++)
 		print(counters, i);
+	for (size_t i = 0; !ret && (warning = cacheblame_counters_warning(counters, i, NULL)); i++)
+		fprintf(stderr, "warning: %s\n", warning);
 	cacheblame_counters_close(counters);
 	return ret != 0;
 }
