@@ -48,6 +48,15 @@ bool warnings_have(const struct warnings *warnings, const char *code)
 	return false;
 }
 
+const char *warnings_at(const struct warnings *warnings, size_t index, const char **code)
+{
+	if (index >= warnings->list.len)
+		return NULL;
+	if (code)
+		*code = warnings->list.at[index].code;
+	return warnings->list.at[index].message;
+}
+
 void warnings_free(struct warnings *warnings)
 {
 	array_free(&warnings->list);

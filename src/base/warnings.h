@@ -18,4 +18,6 @@ PRINTF_LIKE(3)
 int warnings_add(struct warnings *warnings, const char *code, const char *format, ...);
 int warnings_merge(struct warnings *into, const struct warnings *from);
 bool warnings_have(const struct warnings *warnings, const char *code);
+/* The message at `index`, or NULL past the last one. `code` may be NULL. */
+const char *warnings_at(const struct warnings *warnings, size_t index, const char **code);
 void warnings_free(struct warnings *warnings);

@@ -4,8 +4,6 @@
 #include <limits.h>
 #include <linux/perf_event.h>
 
-#include "events/pmu.h"
-
 struct search {
 	struct machine *machine;
 	struct cpu_list online;

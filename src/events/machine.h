@@ -4,12 +4,10 @@
 
 #include "base/cpu_list.h"
 #include "events/cpu_model.h"
+#include "events/pmu.h"
 
 /* Hybrid CPUs have up to four. */
 #define CPU_KIND_LIMIT 8
-#define PMU_NAME_SIZE 64
-/* Below the root. */
-#define PMU_DIRECTORY "/sys/bus/event_source/devices"
 
 /* The CPUs that one core PMU serves. */
 struct cpu_kind {

@@ -3,11 +3,6 @@
 
 #include "events/planner.h"
 
-struct plan_encodings {
-	struct event_list *list;
-	bool per_task;
-};
-
 static void planner_free(struct planner *planner)
 {
 	event_list_free(planner->list);
@@ -209,9 +204,7 @@ int event_plan_make(const struct plan_request *request, struct event_plan **plan
 	CLEANUP(event_plan_freep) struct event_plan *made = calloc(1, sizeof(*made));
 	int ret;
 
-	if (made)
-		made->encodings = calloc(1, sizeof(*made->encodings));
-	if (!planner || !made || !made->encodings)
+	if (!planner || !made)
 		return fail_no_memory(err);
 	planner->request = request;
 	planner->err = err;
@@ -221,8 +214,8 @@ int event_plan_make(const struct plan_request *request, struct event_plan **plan
 		return ret;
 	if (warnings_merge(&made->warnings, &planner->list->warnings))
 		return fail_no_memory(err);
-	made->encodings->list = take(planner->list);
-	made->encodings->per_task = request->per_task;
+	made->list = take(planner->list);
+	made->per_task = request->per_task;
 	*plan = take(made);
 	return 0;
 }
@@ -231,9 +224,7 @@ void event_plan_free(struct event_plan *plan)
 {
 	if (!plan)
 		return;
-	if (plan->encodings)
-		event_list_free(plan->encodings->list);
-	free(plan->encodings);
+	event_list_free(plan->list);
 	warnings_free(&plan->warnings);
 	free(plan);
 }
@@ -241,14 +232,14 @@ void event_plan_free(struct event_plan *plan)
 int event_plan_attr(const struct event_plan *plan, size_t event, int cpu, bool sampler,
 		    struct perf_event_attr *attr)
 {
-	const struct event_list *list = plan->encodings->list;
+	const struct event_list *list = plan->list;
 	const struct event_spec *spec = &list->specs[event];
 	int kind = spec->unit == UNIT_CORE ? machine_kind_of_cpu(&list->machine, cpu) : 0;
 	int ret;
 
 	if (kind < 0 || spec->event.presence != EVENT_PRESENT)
 		return -ENOENT;
-	ret = event_spec_attr(&list->machine, spec, kind, plan->encodings->per_task, attr);
+	ret = event_spec_attr(&list->machine, spec, kind, plan->per_task, attr);
 	if (!ret && sampler)
 		attr->precise_ip = spec->precise[kind];
 	return ret;
@@ -256,5 +247,5 @@ int event_plan_attr(const struct event_plan *plan, size_t event, int cpu, bool s
 
 const struct event_list *event_plan_list(const struct event_plan *plan)
 {
-	return plan->encodings->list;
+	return plan->list;
 }

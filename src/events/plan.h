@@ -41,7 +41,8 @@ struct event_plan {
 	int nr_rounds;
 	bool multiplexed; /* the events are known to take turns on the counters */
 	struct warnings warnings;
-	struct plan_encodings *encodings;
+	struct event_list *list; /* see event_plan_list() */
+	bool per_task;
 };
 
 /*

@@ -5,8 +5,8 @@
 #include <dirent.h>
 #include <limits.h>
 
+#include "base/cpu_list.h"
 #include "base/sysfile.h"
-#include "events/machine.h"
 
 #define TERMS_SIZE 512
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."

@@ -4,6 +4,10 @@
 
 #include "base/error.h"
 
+#define PMU_NAME_SIZE 64
+/* Below the root. */
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
+
 /* The part of perf_event_attr that selects an event. */
 struct event_code {
 	uint64_t config[3]; /* config, config1 and config2 */

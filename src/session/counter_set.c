@@ -262,9 +262,5 @@ size_t cacheblame_counters_size(const struct cacheblame_counters *set)
 const char *cacheblame_counters_warning(const struct cacheblame_counters *set, size_t index,
 					const char **code)
 {
-	if (index >= set->warnings.list.len)
-		return NULL;
-	if (code)
-		*code = set->warnings.list.at[index].code;
-	return set->warnings.list.at[index].message;
+	return warnings_at(&set->warnings, index, code);
 }

@@ -5,7 +5,6 @@
 
 /* A slice refers to its wait's stack until it is warm, which takes a quarter of a second. */
 #define ID_LIFETIME_NS (500 * NS_PER_MS)
-#define LONGEST_TRACE (MAX_FRAMES + STACK_DEPTH_LIMIT)
 /* perf marks the parts of a precise event's call chain with small negative numbers. */
 #define FIRST_CONTEXT_MARKER ((uint64_t)-4095)
 

@@ -6,6 +6,8 @@
 #include "profile/profile.h"
 #include "symbols/symbolizer.h"
 
+#define LONGEST_TRACE (MAX_FRAMES + STACK_DEPTH_LIMIT)
+
 /* Interned in recorder.traces. Has no padding, since it is its own key. */
 struct trace {
 	uint32_t end; /* enum stack_end */

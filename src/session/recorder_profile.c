@@ -11,7 +11,7 @@ struct builder {
 	struct profile *profile;
 	struct dict locations; /* struct code_address -> const struct location * */
 	struct code_name name;
-	const struct location *frames[MAX_FRAMES + STACK_DEPTH_LIMIT];
+	const struct location *frames[LONGEST_TRACE];
 };
 
 static const struct location *locate(struct builder *builder, struct code_address address)
@@ -175,8 +175,9 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 	builder->collector = collector;
 	builder->profile = profile;
 
-	ret = add_samples(builder) ?: add_waits(builder, &recorder->waits) ?: add_waits(builder, &recorder->open_waits) ?:
-	      symbolizer_warnings(recorder->symbolizer, &snapshot->warnings);
+	ret = add_samples(builder) ?: add_waits(builder, &recorder->waits);
+	ret = ret ?: add_waits(builder, &recorder->open_waits);
+	ret = ret ?: symbolizer_warnings(recorder->symbolizer, &snapshot->warnings);
 	if (!ret && recorder->has_sample_stacks)
 		ret = add_unsampled_weight(profile);
 	dict_free(&builder->locations);

@@ -125,11 +125,5 @@ int cacheblame_snapshot_total(const struct cacheblame_snapshot *snapshot, size_t
 const char *cacheblame_snapshot_warning(const struct cacheblame_snapshot *snapshot, size_t index,
 					const char **code)
 {
-	const struct warnings *warnings = &snapshot->model->warnings;
-
-	if (index >= warnings->list.len)
-		return NULL;
-	if (code)
-		*code = warnings->list.at[index].code;
-	return warnings->list.at[index].message;
+	return warnings_at(&snapshot->model->warnings, index, code);
 }
