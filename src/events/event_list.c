@@ -219,10 +219,11 @@ static int warn_of_pitfalls(struct event_list *list, const struct event_spec *sp
 			name, list->machine.kinds[0].pmu);
 	for (int kind = 0; kind < list->machine.nr_kinds; kind++) {
 		if (spec->codes[kind].has_factor && spec->event.presence == EVENT_PRESENT)
-			return warnings_add(&list->warnings, "raw-units",
-					    "%s is the bare count, which perf would multiply by the "
-					    "factor in the event's .scale file in sysfs",
-					    name);
+			return warnings_add(
+				&list->warnings, "raw-units",
+				"%s is the bare count, which perf would multiply by the "
+				"factor in the event's .scale file in sysfs",
+				name);
 	}
 	if (spec->def && spec->def->kernel_only && !kernel)
 		return warnings_add(&list->warnings, "modifier-misleads",

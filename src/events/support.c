@@ -49,7 +49,8 @@ static int open_counter(const struct planner *planner, struct event_spec *spec, 
 		return ret;
 	spec->modifiers.user = true;
 	ret = probe_open(&planner->probe, use, kind, attr);
-	/* A PMU such as msr has no user mode: its event is there, and it is privileges that lack. */
+	/* A PMU such as msr has no user mode: its event is there, and it is privileges that lack.
+	 */
 	if (spec->unit == UNIT_OTHER && probe_error_is_absence(ret)) {
 		spec->modifiers.user = false;
 		return probe_open(&planner->probe, use, kind, attr);

@@ -95,7 +95,8 @@ static int add_counter(const struct opener *opener, int event, struct cacheblame
 		return fail(err, ret, "task %d has ended", opener->opts->pid);
 	if (ret) {
 		host_read("", &host);
-		explain_perf_open(&host, &attr, opener->opts->pid < 0 ? opener->cpu : -1, ret, &why);
+		explain_perf_open(&host, &attr, opener->opts->pid < 0 ? opener->cpu : -1, ret,
+				  &why);
 		set_not_counted(counter, why.cause);
 	}
 	return 0;
