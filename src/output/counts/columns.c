@@ -185,6 +185,10 @@ static int lead_event(const struct columns_request *request)
 		.nr_events = request->nr_events,
 	};
 
+	for (int i = 0; request->series && i < (int)request->nr_events; i++) {
+		if (request->events[i].presence != EVENT_UNSUPPORTED)
+			return i;
+	}
 	return (int)snapshot_lead_event(&events);
 }
 

@@ -78,6 +78,8 @@ struct columns_request {
 	bool titles;		  /* some cgroup has a better name than its path */
 	/* A table leaves out absent events, and by cgroup its figures are those of subtrees. */
 	bool table;
+	/* Intervals share one header, so a counter that sticks in one must not move a column. */
+	bool series;
 };
 
 /* A zeroed one is empty. Free it with array_free(). */

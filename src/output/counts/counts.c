@@ -12,6 +12,7 @@ static int write_csv(const struct output *out, const struct tally *tally, bool i
 	CLEANUP(array_free) struct columns columns = {};
 	CLEANUP(sheet_free) struct sheet sheet = {};
 
+	request.series = interval;
 	if (columns_make(&columns, &request))
 		return -ENOMEM;
 	if (interval) {

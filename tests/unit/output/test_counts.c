@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/unit/unit.h"
 
-#include <regex.h>
-
 #include "output/counts/counts.h"
 #include "output/json.h"
 #include "page.h"
@@ -66,18 +64,6 @@ static const char *written(const struct snapshot *snapshot, enum cacheblame_by b
 
 	assert_int_equal(counts_write(page_open(&page, form), snapshot, &request, NULL), 0);
 	return page_close(&page);
-}
-
-static void assert_matches(const char *text, const char *pattern)
-{
-	regex_t regex;
-	int result;
-
-	assert_int_equal(regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB), 0);
-	result = regexec(&regex, text, 0, NULL, 0);
-	regfree(&regex);
-	if (result)
-		fail_msg("/%s/ is not in:\n%s", pattern, text);
 }
 
 TEST(a_row_has_its_share_and_ratios_and_none_is_clamped)
@@ -264,6 +250,23 @@ TEST(a_column_is_found_by_key_title_or_plain_word)
 	assert_string_equal(err.remedy, "did you mean 'mpki'?");
 }
 
+TEST(a_series_in_csv_keeps_its_columns_when_a_counter_sticks)
+{
+	const struct counts_request request = { .by = CACHEBLAME_BY_COMM, .interval = true };
+	const struct output csv = { .format = FORMAT_CSV };
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = sample();
+	CLEANUP(freep) char *header = NULL;
+
+	assert_int_equal(counts_write(page_open(&page, csv), snapshot, &request, NULL), 0);
+	page_close(&page);
+	header = strndup(page.text, strcspn(page.text, "\n") + 1);
+	snapshot->events[MISSES].presence = EVENT_NOT_COUNTED;
+	assert_int_equal(counts_write(page_open(&page, csv), snapshot, &request, NULL), 0);
+	page_close(&page);
+	assert_contains(page.text, header);
+	assert_matches(page.text, ",task,web,,0,,20000,1,");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -278,6 +281,7 @@ int main(void)
 		cmocka_unit_test(
 			reload_is_the_misses_above_the_warm_rate_and_names_the_main_evictor),
 		cmocka_unit_test(a_column_is_found_by_key_title_or_plain_word),
+		cmocka_unit_test(a_series_in_csv_keeps_its_columns_when_a_counter_sticks),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
