@@ -174,17 +174,23 @@ static int print_json(struct listing *listing, const struct place *places)
 	return json_rows_end(&rows);
 }
 
-/* Where some of the parts are absent, the sum of the others is a lower bound. */
+static bool has_mark(struct cell cell, const char *mark)
+{
+	return cell.mark && streq(cell.mark, mark);
+}
+
+/* A part that is absent makes the sum a lower bound. Bounds of both kinds leave it unknown. */
 static struct cell sum_of(struct listing *listing, const struct listing_column *column,
 			  const struct place *places, size_t nr_rows)
 {
 	struct cell sum = cell_absent();
-	bool partial = false;
+	bool at_least = false, at_most = false;
 
 	for (size_t row = 0; row < nr_rows; row++) {
 		struct cell cell = listing->cell(listing, places[row].item, column);
 
-		partial |= cell.type == CELL_ABSENT || (cell.mark && streq(cell.mark, ">="));
+		at_least |= cell.type == CELL_ABSENT || has_mark(cell, ">=");
+		at_most |= has_mark(cell, "<=");
 		if (cell.type == CELL_ABSENT || cell.type == CELL_BLANK)
 			continue;
 		sum.type = cell.type;
@@ -194,8 +200,10 @@ static struct cell sum_of(struct listing *listing, const struct listing_column *
 		else
 			sum.integer += cell.integer;
 	}
-	if (partial)
-		sum.mark = ">=";
+	if (at_least && at_most)
+		return cell_absent();
+	if (at_least || at_most)
+		sum.mark = at_least ? ">=" : "<=";
 	return sum;
 }
 

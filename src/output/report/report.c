@@ -15,6 +15,8 @@ static int check_sort(const struct report *report, enum cacheblame_by by)
 	struct columns_request request = { .events = snapshot->events,
 					   .nr_events = snapshot->nr_events,
 					   .by = by,
+					   .hosts = report->profile->nr_merged,
+					   .titles = true,
 					   .table = true };
 	CLEANUP(array_free) struct columns columns = {};
 	const struct column *column;

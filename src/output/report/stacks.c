@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The stacks and off-cpu views: a row for each path. */
+#include "base/append.h"
 #include "base/duration.h"
 #include "output/report/frames.h"
 
@@ -204,18 +205,24 @@ static struct listing listing_of(struct report *report, const struct weighing *w
 /* Preemptions strike anywhere, so their weight hides in many small sites. */
 static void print_causes(const struct report *report, const struct paths *paths)
 {
+	static const char *const nouns[] = { "sleep", "preemption" };
 	uint64_t off_cpu_ns[2] = {}, waits[2] = {};
+	char text[256] = "";
 
-	if (!report_is_table(report) || !paths->list.len)
+	if (!report_is_table(report))
 		return;
 	array_for_each(row, &paths->list) {
 		off_cpu_ns[row->path->preempted] += row->sums[SERIES_OFF_CPU].weight;
 		waits[row->path->preempted] += row->sums[SERIES_WAITS].weight;
 	}
-	print_paragraph(report->out, "  ", "In all: %s in %s sleep%s, and %s in %s preemption%s.",
-			duration_text(off_cpu_ns[0]), count_text(waits[0]),
-			waits[0] == 1 ? "" : "s", duration_text(off_cpu_ns[1]),
-			count_text(waits[1]), waits[1] == 1 ? "" : "s");
+	for (size_t cause = 0; cause < ARRAY_SIZE(nouns); cause++) {
+		if (off_cpu_ns[cause] || waits[cause])
+			append(text, sizeof(text), "%s%s in %s %s%s", *text ? ", and " : "",
+			       duration_text(off_cpu_ns[cause]), count_text(waits[cause]),
+			       nouns[cause], waits[cause] == 1 ? "" : "s");
+	}
+	if (*text)
+		print_paragraph(report->out, "  ", "In all: %s.", text);
 }
 
 int print_brief_waits(struct report *report, const struct weighing *weighing)

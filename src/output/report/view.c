@@ -128,14 +128,31 @@ static void note_samples(struct report *report, const struct series *series)
 			    name);
 }
 
-static void note_waits(struct report *report, const struct series *series)
+static bool has_lower_bound(const struct weighing *weighing)
 {
+	for (struct site site = {}; weighing_next(weighing, &site);) {
+		if (weighing_state(weighing, weighing->lead, &site.key.site.owner) ==
+		    RELOAD_LOWER_BOUND)
+			return true;
+	}
+	return false;
+}
+
+static void note_waits(struct report *report, const struct weighing *weighing)
+{
+	const struct series *series = &weighing->series[weighing->lead];
+
 	if (!dict_len(&report->profile->waits))
 		report_note(report, "no-waits", "no task of the target waited");
 	else if (series->nr_unknown)
 		report_note(report, "reload-unknown",
 			    "reload is unknown, and left out, for %s: too few samples",
 			    series->state == RELOAD_UNKNOWN ? "every process" : "some processes");
+	/* Folded stacks have no marks, and a function's mark is that of its best process. */
+	if (series->measure.kind == MEASURE_RELOAD && has_lower_bound(weighing))
+		report_note(
+			report, "reload-lower-bound",
+			"reload is only a lower bound for some processes: their slices are shorter than their warm-up");
 }
 
 int report_weigh(struct report *report, struct weighing *weighing)
@@ -149,7 +166,7 @@ int report_weigh(struct report *report, struct weighing *weighing)
 	else if (!weighing->nr_series)
 		report_note(report, "no-samples", "no event was sampled");
 	else if (weighing->of_waits)
-		note_waits(report, &weighing->series[weighing->lead]);
+		note_waits(report, weighing);
 	else
 		note_samples(report, &weighing->series[weighing->lead]);
 	return 0;
@@ -159,7 +176,8 @@ void report_weighing_title(const struct report *report, const struct weighing *w
 			   const char *by)
 {
 	const struct series *series = &weighing->series[weighing->lead];
-	const char *noun = weighing->of_waits ? "sampled waits" : "samples";
+	const char *noun = weighing->of_waits ? "sampled wait" : "sample";
+	const char *plural = series->whole.samples == 1 ? "" : "s";
 	char name[MEASURE_NAME_SIZE];
 
 	if (report->measure.kind == MEASURE_OFF_CPU)
@@ -169,12 +187,12 @@ void report_weighing_title(const struct report *report, const struct weighing *w
 	if (!series->whole.samples)
 		report_title(report, "%s by %s", name, by);
 	else if (report->profile->has_focus)
-		report_title(report, "%s by %s, from %s of %s %s", name, by,
+		report_title(report, "%s by %s, from %s of %s %s%s", name, by,
 			     count_text(series->shown.samples), count_text(series->whole.samples),
-			     noun);
+			     noun, plural);
 	else
-		report_title(report, "%s by %s, from %s %s", name, by,
-			     count_text(series->whole.samples), noun);
+		report_title(report, "%s by %s, from %s %s%s", name, by,
+			     count_text(series->whole.samples), noun, plural);
 }
 
 struct cell cell_reload(struct cell cell, enum reload_state state)

@@ -5,7 +5,10 @@
 
 #include "output/report/report.h"
 #include "tests/unit/output/json_path.h"
+#include "tests/unit/output/page.h"
 #include "tests/unit/profile/made.h"
+
+#define ID_OF(start) start "0123456789abcdef0123456789abcdef0123456789abcdef0123456789ab"
 
 static char *written(const struct profile *profile, struct report_request request,
 		     struct output out)
@@ -193,8 +196,7 @@ TEST(folded_stacks_are_merged_and_sorted_for_each_value)
 
 TEST(a_table_names_a_container_and_csv_keeps_its_path)
 {
-	static const char path[] =
-		"/system.slice/docker-4f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a.scope";
+	static const char path[] = "/system.slice/docker-" ID_OF("4f9a") ".scope";
 	const struct report_request stacks = { .view = VIEW_STACKS };
 	CLEANUP(profile_freep) struct profile *profile = made_profile();
 	CLEANUP(freep) char *table = NULL, *csv = NULL;
@@ -203,7 +205,7 @@ TEST(a_table_names_a_container_and_csv_keeps_its_path)
 		     made_stack(profile, "main", STACK_COMPLETE), MADE_MISSES, 1);
 	table = table_of(profile, VIEW_STACKS);
 	csv = written(profile, stacks, (struct output){ .format = FORMAT_CSV });
-	assert_contains(table, "docker 4f9a0c1be2d3\n");
+	assert_contains(table, "docker 4f9a01234567\n");
 	assert_contains(csv, path);
 }
 
@@ -313,6 +315,86 @@ TEST(names_of_any_bytes_stay_text_in_every_view_and_format)
 	}
 }
 
+/* Adds a process whose miss rate still falls at the end of its slices. */
+static void add_cold_process(struct profile *profile, int pid)
+{
+	const struct wait_key key = { .site = { made_process(pid, "cold", "/"),
+						made_stack(profile, "main", STACK_COMPLETE) } };
+
+	made_waits(profile, (struct made_waits){ key, .waits = 1000 });
+	made_samples(profile, key.site.owner, key.site.stack, MADE_MISSES, 1000);
+	dict_for_each(struct curve, curve, &profile->snapshot->curves) {
+		if (((const struct curve_key *)dict_key(curve))->owner.pid != pid)
+			continue;
+		for (int age = 0; age < AGE_BUCKETS; age++)
+			curve->misses[age] = curve->samples[age] = curve->time_ns[age] ? 1000 : 0;
+	}
+}
+
+TEST(a_lower_bound_is_noted_where_no_mark_can_show_it)
+{
+	const struct report_request request = { VIEW_FUNCTIONS, .value = "reload" };
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(freep) char *before = written(story, request, (struct output){}), *after = NULL;
+
+	assert_null(strstr(before, "lower bound"));
+	add_cold_process(story, 400);
+	after = written(story, request, (struct output){});
+	assert_contains(after, "note: reload is only a lower bound for some processes");
+}
+
+TEST(a_sum_of_bounds_is_a_bound_only_if_they_all_point_one_way)
+{
+	const struct output top = { .top = 2 };
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(freep) char *mixed = NULL, *upper = NULL;
+
+	add_cold_process(story, 400);
+	mixed = written(story, (struct report_request){}, top);
+	/* Of the steady misses, cold's are at most so many, and logger's are unknown. */
+	assert_matches(mixed, "\\(2 more\\) +10,030 +- +>=");
+	dict_for_each(struct usage, usage, &story->snapshot->tasks) {
+		if (((const struct owner *)dict_key(usage))->pid == 300)
+			dict_remove(&story->snapshot->tasks, usage);
+	}
+	upper = written(story, (struct report_request){}, (struct output){ .top = 1 });
+	assert_matches(upper, "\\(2 more\\) +522,000 +<=[0-9,]+ +>=");
+}
+
+TEST(the_tables_of_stat_sort_by_the_columns_that_only_some_profiles_have)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	const struct stack *stack = made_stack(profile, "main", STACK_COMPLETE);
+	struct owner light = made_process(1, "light", "/docker-" ID_OF("aaaa") ".scope");
+	struct owner heavy = made_process(2, "heavy", "/docker-" ID_OF("bbbb") ".scope");
+	CLEANUP(freep) char *processes = NULL, *cgroups = NULL;
+
+	light.host = "alpha";
+	heavy.host = "beta";
+	made_samples(profile, light, stack, MADE_MISSES, 1);
+	made_samples(profile, heavy, stack, MADE_MISSES, 2);
+	profile->nr_merged = 2;
+	processes = written(profile, (struct report_request){ .view = VIEW_PROCESSES },
+			    (struct output){ .sort = "host" });
+	cgroups = written(profile, (struct report_request){ .view = VIEW_CGROUPS },
+			  (struct output){ .sort = "name" });
+	assert_matches(processes, "^alpha .*\nbeta ");
+	assert_matches(cgroups, "docker aaaa.*\n.*docker bbbb");
+}
+
+TEST(the_sum_of_the_waits_names_only_the_causes_that_there_were)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	struct wait_key key = { .site = { made_process(1, "app", "/"),
+					  made_stack(profile, "main", STACK_COMPLETE) },
+				.preempted = true };
+	CLEANUP(freep) char *table = NULL;
+
+	made_waits(profile, (struct made_waits){ key, .waits = 1 });
+	table = table_of(profile, VIEW_OFF_CPU);
+	assert_contains(table, "In all: 1.00 ms in 1 preemption.\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -329,6 +411,11 @@ int main(void)
 		cmocka_unit_test(a_table_sorts_and_sums_the_rows_that_it_leaves_out),
 		cmocka_unit_test(a_view_that_the_profile_cannot_support_says_why),
 		cmocka_unit_test(names_of_any_bytes_stay_text_in_every_view_and_format),
+		cmocka_unit_test(a_lower_bound_is_noted_where_no_mark_can_show_it),
+		cmocka_unit_test(a_sum_of_bounds_is_a_bound_only_if_they_all_point_one_way),
+		cmocka_unit_test(
+			the_tables_of_stat_sort_by_the_columns_that_only_some_profiles_have),
+		cmocka_unit_test(the_sum_of_the_waits_names_only_the_causes_that_there_were),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
