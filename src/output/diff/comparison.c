@@ -17,12 +17,30 @@ static const struct snapshot *snapshot_of(const struct comparison *comparison, e
 	return comparison->request->profiles[side]->snapshot;
 }
 
-static int pass_on(struct comparison *comparison, enum side side, const struct warnings *warnings)
+static bool has_warning(const struct warnings *warnings, const struct warning *wanted)
 {
 	array_for_each(warning, &warnings->list) {
-		if (warn(comparison, warning->code, "%s: %s", comparison->request->paths[side],
-			 warning->message))
-			return -ENOMEM;
+		if (streq(warning->code, wanted->code) && streq(warning->message, wanted->message))
+			return true;
+	}
+	return false;
+}
+
+/* What both profiles say is said once. */
+static int pass_on(struct comparison *comparison, const struct warnings *old,
+		   const struct warnings *new)
+{
+	const struct warnings *sides[] = { [OLD] = old, [NEW] = new };
+
+	for (enum side side = OLD; side < SIDES; side++) {
+		array_for_each(warning, &sides[side]->list) {
+			const char *whose = has_warning(sides[!side], warning)
+						    ? "both profiles"
+						    : comparison->request->paths[side];
+
+			if (warn(comparison, warning->code, "%s: %s", whose, warning->message))
+				return -ENOMEM;
+		}
 	}
 	return 0;
 }
@@ -30,7 +48,7 @@ static int pass_on(struct comparison *comparison, enum side side, const struct w
 /* An event that was not measured must not pass for one that fell to nothing. */
 static int check_event(struct comparison *comparison, enum side side, struct cacheblame_error *err)
 {
-	const struct report *report = &comparison->reports[side];
+	struct report *report = &comparison->reports[side];
 	const struct event *event = &report->snapshot->events[report->measure.event];
 	const char *path = comparison->request->paths[side];
 	struct figure total = snapshot_total(report->snapshot, report->measure.event, NULL);
@@ -42,12 +60,12 @@ static int check_event(struct comparison *comparison, enum side side, struct cac
 	if (!figure_known(total) && !report->snapshot->sampling[report->measure.event].samples)
 		return fail(err, -ENODATA, "%s has no figure for %s: %s", path, event->name,
 			    absence_reason(event));
-	if (total.state != CACHEBLAME_SCALED)
-		return 0;
-	return warn(
-		comparison, "scaled",
-		"%s: %s was counted for %.0f%% of the time; the noise leaves out the error of scaling it up",
-		path, event->name, floor(100 * total.coverage));
+	if (total.state == CACHEBLAME_SCALED)
+		report_note(
+			report, "scaled",
+			"%s was counted for %.0f%% of the time; the noise leaves out the error of scaling it up",
+			event->name, floor(100 * total.coverage));
+	return 0;
 }
 
 static int weigh_side(struct comparison *comparison, enum side side, const char *value,
@@ -68,9 +86,7 @@ static int weigh_side(struct comparison *comparison, enum side side, const char 
 		return ret;
 	if (report_weigh(report, &comparison->weighings[side]) || report->failed)
 		return -ENOMEM;
-	return paths_build(&comparison->paths[side], &comparison->weighings[side])
-		       ?: pass_on(comparison, side, &profile->snapshot->warnings)
-		       ?: pass_on(comparison, side, &report->notes);
+	return paths_build(&comparison->paths[side], &comparison->weighings[side]);
 }
 
 /* The one name of all of a profile's tasks, or NULL. */
@@ -274,6 +290,8 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 		return ret;
 	/* By its full name, since "misses" may be another event in the old profile. */
 	ret = weigh_side(comparison, OLD, compared_series(comparison)->name, err)
+		      ?: pass_on(comparison, &old->snapshot->warnings, &new->snapshot->warnings)
+		      ?: pass_on(comparison, &comparison->reports[OLD].notes, &comparison->reports[NEW].notes)
 		      ?: match_commands(comparison)
 		      ?: warn_of_differences(comparison) ?: make_yardsticks(comparison, err);
 	if (ret)

@@ -332,6 +332,21 @@ TEST(the_rows_of_any_two_profiles_add_up_to_their_samples_in_every_format)
 	}
 }
 
+TEST(a_warning_of_both_profiles_is_said_once)
+{
+	CLEANUP(trial_free) struct trial trial = { .old = web(500, 500), .new = web(500, 500) };
+
+	warnings_add(&trial.old->snapshot->warnings, "no-pmu", "there is no PMU");
+	warnings_add(&trial.new->snapshot->warnings, "no-pmu", "there is no PMU");
+	warnings_add(&trial.old->snapshot->warnings, "samples-lost", "3 were lost");
+	warnings_add(&trial.new->snapshot->warnings, "samples-lost", "4 were lost");
+	compared(&trial, (struct diff_request){});
+	assert_int_equal(trial.outcome.warnings.list.len, 3);
+	assert_json(trial.json, "warnings.0.message", "\"both profiles: there is no PMU\"");
+	assert_json(trial.json, "warnings.1.message", "\"old.pb.gz: 3 were lost\"");
+	assert_json(trial.json, "warnings.2.message", "\"new.pb.gz: 4 were lost\"");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -354,6 +369,7 @@ int main(void)
 		cmocka_unit_test(what_cannot_be_compared_is_refused_with_the_reason),
 		cmocka_unit_test(
 			the_rows_of_any_two_profiles_add_up_to_their_samples_in_every_format),
+		cmocka_unit_test(a_warning_of_both_profiles_is_said_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
