@@ -70,6 +70,8 @@ static size_t length_to_depth(const char *path, size_t depth)
 {
 	const char *end = path;
 
+	if (path[0] != '/')
+		return strlen(path);
 	while (depth-- && *end)
 		end = strchrnul(end + 1, '/');
 	return MAX(end - path, 1);

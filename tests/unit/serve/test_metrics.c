@@ -222,6 +222,17 @@ TEST(a_process_that_ends_with_few_samples_has_unknown_reload_and_no_terms)
 	assert_int_equal(dict_len(&model.terms.carried->curves), 0);
 }
 
+TEST(a_name_that_is_no_path_is_not_cut_to_a_depth)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	model.cgroups.depth = 0;
+	add(&model, "/a/b", exactly(5));
+	add(&model, "[cgroup 12]", exactly(7));
+	assert_contains(scrape(&model), MISSES("/") "5\n" MISSES("[cgroup 12]") "7\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -236,6 +247,7 @@ int main(void)
 		cmocka_unit_test(a_process_with_few_samples_is_judged_once_they_add_up),
 		cmocka_unit_test(
 			a_process_that_ends_with_few_samples_has_unknown_reload_and_no_terms),
+		cmocka_unit_test(a_name_that_is_no_path_is_not_cut_to_a_depth),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
