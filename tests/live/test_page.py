@@ -8,6 +8,7 @@ from tests.support.cgroups import private_cgroup
 from tests.support.tool import ROOT, ToolTest, needs_root, workload
 
 STORY = ROOT / "tests/unit/profile/version-1.pb.gz"
+WEB = "/services/web.service"
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 # The kernel keeps 15 bytes of a process's name.
 HOSTILE_COMM = "</script><img>"
@@ -131,6 +132,15 @@ class Page(ToolTest):
         self.assertIn("web (100)reload ~256,000", self.browser.texts("figcaption"))
         bars = [bar for bar in self.browser.texts("#over-time rect") if bar.startswith("batch")]
         self.assertEqual(len(bars), 5, "it ran in the first half second")
+
+    def test_a_cgroups_lower_bound_keeps_its_mark(self):
+        self.open("report", STORY)
+        self.assertEqual(self.row("cgroups", "Cgroup", WEB)["Reload"], "~256,000")
+        page = self.dir / "page.html"
+        states = '"reload_states": {"cache-misses": '
+        page.write_text(page.read_text().replace(states + '"estimate"', states + '"lower-bound"'))
+        self.browser.open(page)
+        self.assertEqual(self.row("cgroups", "Cgroup", WEB)["Reload"], "≥256,000")
 
     def test_the_theme_follows_the_system_until_it_is_switched(self):
         self.open("report", STORY, theme="dark")

@@ -202,7 +202,7 @@ export function cgroupTable(report) {
     hasReload && {
       title: "Reload",
       value: (row) => row.reload[event],
-      text: (row) => reloadText(row.reload[event], row.reload_state[event]),
+      text: (row) => reloadText(row.reload[event], row.reload_states[event]),
     },
     hasReload && nameColumn("Main evictor", evictor),
     ...others,
