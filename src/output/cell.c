@@ -33,6 +33,14 @@ struct cell cell_figure(const struct event *event, struct figure figure)
 	return cell;
 }
 
+struct cell cell_reload(struct cell cell, enum reload_state state)
+{
+	if (state == RELOAD_UNKNOWN)
+		return cell_absent();
+	cell.mark = state == RELOAD_LOWER_BOUND ? ">=" : "~";
+	return cell;
+}
+
 const char *kind_label(enum cacheblame_kind kind)
 {
 	static const char *const labels[] = {

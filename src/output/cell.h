@@ -2,6 +2,7 @@
 /* One typed value of a table, a CSV file or the live view. A zeroed one is absent. */
 #pragma once
 
+#include "collect/reload.h"
 #include "collect/rows.h"
 
 enum cell_type {
@@ -51,6 +52,18 @@ static inline struct cell cell_id(int64_t id)
 	return (struct cell){ .type = id < 0 ? CELL_ABSENT : CELL_ID, .integer = id };
 }
 
+/* When a task started. Absent for 0. */
+static inline struct cell cell_start(uint64_t start_ns)
+{
+	return start_ns ? cell_id((int64_t)start_ns) : cell_absent();
+}
+
+/* For CSV. */
+static inline struct cell cell_flag(bool set)
+{
+	return cell_text(set ? "true" : "false");
+}
+
 static inline struct cell cell_count(uint64_t count)
 {
 	return (struct cell){ .type = CELL_COUNT, .integer = count };
@@ -67,6 +80,8 @@ struct cell cell_number(double value);
 struct cell cell_share(double part, double whole);
 /* A count, or a time for an event that counts nanoseconds. Absent unless the figure is known. */
 struct cell cell_figure(const struct event *event, struct figure figure);
+/* Absent when the state is unknown; otherwise marked as an estimate or a lower bound. */
+struct cell cell_reload(struct cell cell, enum reload_state state);
 /* "[idle]", "[overflow]" or "[migration]"; NULL for a task. */
 const char *kind_label(enum cacheblame_kind kind);
 /* The label of the owner's kind; for a task, the name of its thread or else of its process. */

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 
+#include "base/append.h"
 #include "base/text.h"
 #include "output/sheet.h"
 
@@ -132,16 +133,14 @@ int print_events(const struct output *out, const struct snapshot *snapshot)
 
 void print_losses(const struct output *out, const struct snapshot *snapshot)
 {
-	char text[LOSS_KINDS * 64];
-	size_t used = 0;
+	char text[LOSS_KINDS * 64] = "";
 
 	for (size_t i = 0; i < LOSS_KINDS; i++) {
 		if (snapshot->lost[i])
-			used += snprintf(text + used, sizeof(text) - used, "%s%s %s",
-					 used ? ", " : "", loss_names[i],
-					 count_text(snapshot->lost[i]));
+			append(text, sizeof(text), "%s%s %s", *text ? ", " : "", loss_names[i],
+			       count_text(snapshot->lost[i]));
 	}
-	if (used)
+	if (*text)
 		print_paragraph(out, "lost detail: ", "%s; the totals keep their weight", text);
 }
 

@@ -44,7 +44,7 @@ json_t *count_to_json(uint64_t count)
 	return json_integer((json_int_t)MIN(count, INT64_MAX));
 }
 
-json_t *figure_to_json(struct figure figure)
+static json_t *figure_to_json(struct figure figure)
 {
 	return figure_known(figure) ? count_to_json(figure.value) : json_null();
 }
@@ -64,11 +64,6 @@ json_t *cell_to_json(struct cell cell)
 	default:
 		return json_null();
 	}
-}
-
-static json_t *start_to_json(uint64_t start_ns)
-{
-	return start_ns ? count_to_json(start_ns) : json_null();
 }
 
 static void put_cgroup(json_t **row, const char *path)
@@ -93,11 +88,11 @@ json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by)
 		json_put(&row, "host", name_to_json(owner->host));
 	if (task) {
 		json_put(&row, "pid", cell_to_json(cell_id(owner->pid)));
-		json_put(&row, "start_ns", start_to_json(owner->start_ns));
+		json_put(&row, "start_ns", cell_to_json(cell_start(owner->start_ns)));
 	}
 	if (thread) {
 		json_put(&row, "tid", cell_to_json(cell_id(owner->tid)));
-		json_put(&row, "thread_start_ns", start_to_json(owner->thread_start_ns));
+		json_put(&row, "thread_start_ns", cell_to_json(cell_start(owner->thread_start_ns)));
 		json_put(&row, "comm",
 			 name_to_json(owner->thread_comm ? owner->thread_comm : owner->comm));
 	}

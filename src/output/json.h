@@ -19,8 +19,6 @@ void json_put_event(json_t **object, const struct event *event, json_t *value);
 /* Raw bytes as a string; null for NULL. */
 json_t *name_to_json(const char *raw);
 json_t *count_to_json(uint64_t count);
-/* null unless the figure is known. */
-json_t *figure_to_json(struct figure figure);
 /* null for an absent or blank cell; a percentage as a fraction. */
 json_t *cell_to_json(struct cell cell);
 /*

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/sheet.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 
@@ -63,6 +64,20 @@ void sheet_free(struct sheet *sheet)
 	array_free(&sheet->columns);
 	array_free(&sheet->cells);
 	dict_free(&sheet->strings);
+}
+
+int sort_name_letter(char letter)
+{
+	return letter == ' ' || letter == '_' ? '-' : tolower((unsigned char)letter);
+}
+
+bool sort_name_is(const char *word, const char *name)
+{
+	while (name && *name && sort_name_letter(*name) == sort_name_letter(*word)) {
+		name++;
+		word++;
+	}
+	return name && !*name && !*word;
 }
 
 static size_t count_rows(const struct sheet *sheet)

@@ -39,6 +39,11 @@ void sheet_column(struct sheet *sheet, const char *title, const char *key, enum 
 void sheet_add(struct sheet *sheet, struct cell cell);
 PRINTF_LIKE(2) void sheet_addf(struct sheet *sheet, const char *format, ...);
 
+/* Whether --sort's word is this title or key, which may be NULL. "off_cpu" is "OFF CPU". */
+bool sort_name_is(const char *word, const char *name);
+/* A letter of a title, as it is best typed there. */
+int sort_name_letter(char letter);
+
 /* As CSV if `out` asks for it, else as a table; one whose titles are all "" has no heading. */
 int sheet_print(const struct sheet *sheet, const struct output *out);
 /* Also serves as CLEANUP(sheet_free). */

@@ -84,8 +84,7 @@ int privileges_drop(bool takes_profiles, char *kept, size_t size, struct cachebl
 		keep |= BIT(needs[i].capability);
 	}
 
-	/* This takes CAP_SETPCAP. Without it, no_new_privs alone keeps exec from bringing any back.
-	 */
+	/* This takes CAP_SETPCAP. Without it, no_new_privs keeps exec from bringing any back. */
 	for (int capability = 0; prctl(PR_CAPBSET_READ, capability, 0, 0, 0) >= 0; capability++)
 		prctl(PR_CAPBSET_DROP, capability, 0, 0, 0);
 	if (!ret)

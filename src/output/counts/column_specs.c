@@ -23,9 +23,7 @@ static struct cell pid(const struct cell_source *source)
 
 static struct cell start(const struct cell_source *source)
 {
-	uint64_t start_ns = source->row->owner.start_ns;
-
-	return start_ns ? cell_id((int64_t)start_ns) : cell_absent();
+	return cell_start(source->row->owner.start_ns);
 }
 
 static struct cell tid(const struct cell_source *source)
@@ -133,22 +131,19 @@ static struct cell switches(const struct cell_source *source)
 	return cell_count(source->usage->switches);
 }
 
-static struct cell estimated(const struct cell_source *source, struct cell cell)
-{
-	cell.mark = source->reload->parts.state == RELOAD_LOWER_BOUND ? ">=" : "~";
-	return cell;
-}
-
 static struct cell reload(const struct cell_source *source)
 {
-	return estimated(source, cell_count(reload_sum(&source->reload->parts)));
+	const struct reload *parts = &source->reload->parts;
+
+	return cell_reload(cell_count(reload_sum(parts)), parts->state);
 }
 
 static struct cell reload_share(const struct cell_source *source)
 {
 	const struct reload *parts = &source->reload->parts;
 
-	return estimated(source, cell_share((double)reload_sum(parts), (double)parts->total));
+	return cell_reload(cell_share((double)reload_sum(parts), (double)parts->total),
+			   parts->state);
 }
 
 static struct cell after_sleep(const struct cell_source *source)

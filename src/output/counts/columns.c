@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/counts/columns.h"
 
+#include "base/append.h"
 #include "base/text.h"
 #include "output/counts/column_specs.h"
 
@@ -282,30 +283,19 @@ const struct column *columns_get(const struct columns *columns, enum column_id i
 	return NULL;
 }
 
-/* Without regard to case, or to the difference between - and _. */
-static bool same_name(const char *a, const char *b)
-{
-	if (!b)
-		return false;
-	for (; *a && *b; a++, b++) {
-		if (strncasecmp(a, b, 1) != 0 && !(strchr("-_", *a) && strchr("-_", *b)))
-			return false;
-	}
-	return *a == *b;
-}
-
 static const struct column *find_by_name(const struct columns *columns, const char *name)
 {
 	const struct column *ratio = columns_get(columns, COLUMN_MISS_RATIO, -1);
 
 	array_for_each(column, &columns->list) {
-		if (same_name(name, column->key) || same_name(name, column->title) ||
-		    same_name(name, column->spec->key) || same_name(name, column->spec->alias))
+		if (sort_name_is(name, column->key) || sort_name_is(name, column->title) ||
+		    sort_name_is(name, column->spec->key) ||
+		    sort_name_is(name, column->spec->alias))
 			return column;
 	}
-	if (same_name(name, "misses") || same_name(name, "count"))
+	if (sort_name_is(name, "misses") || sort_name_is(name, "count"))
 		return columns_get(columns, COLUMN_COUNT, ratio ? ratio->event : -1);
-	if (same_name(name, "accesses") && ratio)
+	if (sort_name_is(name, "accesses") && ratio)
 		return columns_get(columns, COLUMN_COUNT, ratio->divisor);
 	return NULL;
 }
@@ -314,7 +304,6 @@ int columns_find(const struct columns *columns, const char *name, const struct c
 		 struct cacheblame_error *err)
 {
 	char known[sizeof(err->remedy)] = "";
-	size_t used = 0;
 	struct suggestion nearest = { .typed = name };
 
 	*column = *name ? find_by_name(columns, name) : NULL;
@@ -326,9 +315,7 @@ int columns_find(const struct columns *columns, const char *name, const struct c
 		if (!*each->title || find_by_name(columns, word) != each)
 			continue;
 		suggestion_consider(&nearest, word);
-		if (used < sizeof(known))
-			used += snprintf(known + used, sizeof(known) - used, "%s%s",
-					 used ? ", " : "", word);
+		append(known, sizeof(known), "%s%s", *known ? ", " : "", word);
 	}
 	error_set(err, -EINVAL, true, "--sort: this table has no column '%s'", name);
 	if (*nearest.best)

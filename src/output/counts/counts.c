@@ -80,8 +80,7 @@ int counts_write(const struct output *out, const struct snapshot *snapshot,
 	wanted = columns_request_for(&tally, true);
 	if (columns_make(&columns, &wanted))
 		return fail_no_memory(err);
-	/* The name was checked before measuring; a column that has since gone costs only the order.
-	 */
+	/* The caller checked the name; a column that has since gone costs only the order. */
 	if (out->sort)
 		columns_find(&columns, out->sort, &sorted_by, NULL);
 	if (tally_sort(&tally, &columns, sorted_by))

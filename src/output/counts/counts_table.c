@@ -5,6 +5,7 @@
  */
 #include "output/counts/counts.h"
 
+#include "base/append.h"
 #include "base/text.h"
 #include "output/counts/order.h"
 #include "output/heading.h"
@@ -280,14 +281,13 @@ static int print_reload_panel(struct table *table, int event)
 static void print_unplaced(const struct table *table)
 {
 	char titles[LABEL_SIZE] = "";
-	size_t used = 0;
 
 	array_for_each(slot, &table->slots) {
-		if (slot->placement == UNPLACED && used < sizeof(titles))
-			used += snprintf(titles + used, sizeof(titles) - used, "%s%s",
-					 used ? ", " : "", slot->column->title);
+		if (slot->placement == UNPLACED)
+			append(titles, sizeof(titles), "%s%s", *titles ? ", " : "",
+			       slot->column->title);
 	}
-	if (used)
+	if (*titles)
 		print_paragraph(table->out, "", "(no room for %s; CSV and JSON have all)", titles);
 }
 

@@ -141,7 +141,7 @@ static struct cell row_cell(struct listing *listing, const void *item,
 	case KIND:
 		return owner_cell(listing, &owner, OWNER_KIND);
 	case KERNEL:
-		return cell_text(row->kernel ? "true" : "false");
+		return cell_flag(row->kernel);
 	case COMMAND:
 	case FRAMES:
 		return stack_cell(listing, row, column);

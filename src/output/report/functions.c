@@ -76,9 +76,9 @@ static struct cell name_cell(struct listing *listing, const struct hotspot *hots
 	case SOURCE_AND_LINE:
 		return source_and_line(listing, key);
 	case KERNEL:
-		return cell_text(key->kernel ? "true" : "false");
+		return cell_flag(key->kernel);
 	case INLINED:
-		return cell_text(hotspot->inlined ? "true" : "false");
+		return cell_flag(hotspot->inlined);
 	default:
 		return cell_text(key->function);
 	}

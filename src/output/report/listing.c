@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "base/text.h"
+#include "base/append.h"
 #include "collect/cgroup/labels.h"
 
 /* CSV is written this many rows at a time. */
@@ -54,27 +54,13 @@ void listing_free(struct listing *listing)
 	dict_free(&listing->texts);
 }
 
-static int fold(char letter)
-{
-	return letter == ' ' || letter == '_' ? '-' : tolower((unsigned char)letter);
-}
-
-/* "off-cpu", "off_cpu" and "off-CPU" are one name. */
-static bool is_named(const char *name, const char *wanted)
-{
-	while (name && *name && fold(*name) == fold(*wanted)) {
-		name++;
-		wanted++;
-	}
-	return name && !*name && !*wanted;
-}
-
 static const struct listing_column *sort_column(const struct listing *listing)
 {
 	const char *wanted = listing->brief ? NULL : listing->report->out->sort;
 
 	array_for_each(column, &listing->columns) {
-		if (wanted && (is_named(column->title, wanted) || is_named(column->key, wanted)))
+		if (wanted &&
+		    (sort_name_is(wanted, column->title) || sort_name_is(wanted, column->key)))
 			return column;
 	}
 	return NULL;
@@ -84,20 +70,17 @@ int listing_check(const struct listing *listing)
 {
 	const struct report *report = listing->report;
 	char list[400] = "";
-	size_t used = 0;
 
 	if (listing->failed)
 		return -ENOMEM;
 	if (!report->out->sort || listing->brief || sort_column(listing))
 		return 0;
 	array_for_each(column, &listing->columns) {
-		if (column->title && *column->title && used < sizeof(list))
-			used += snprintf(list + used, sizeof(list) - used, "%s%s", used ? ", " : "",
-					 column->title);
-	}
-	for (char *at = list; *at; at++) {
-		if (*at != ' ' || at[-1] != ',')
-			*at = (char)fold(*at);
+		if (!column->title || !*column->title)
+			continue;
+		append(list, sizeof(list), "%s", *list ? ", " : "");
+		for (const char *at = column->title; *at; at++)
+			append(list, sizeof(list), "%c", sort_name_letter(*at));
 	}
 	return with_remedy(report->err,
 			   fail_usage(report->err, "the %s view has no column '%s' to sort by",
@@ -345,7 +328,7 @@ static struct cell field_cell(struct listing *listing, const struct owner *owner
 	case OWNER_PID:
 		return cell_id(owner->pid);
 	case OWNER_START:
-		return owner->start_ns ? cell_id((int64_t)owner->start_ns) : cell_absent();
+		return cell_start(owner->start_ns);
 	case OWNER_COMM:
 		return cell_comm(owner);
 	case OWNER_CGROUP:

@@ -120,7 +120,7 @@ static struct cell load_cell(struct listing *listing, const void *item,
 	case ROLE:
 		return cell_text(presser->in_target ? "yes" : "no");
 	case IN_TARGET:
-		return cell_text(presser->in_target ? "true" : "false");
+		return cell_flag(presser->in_target);
 	default:
 		return timeline_cell(listing, presser);
 	}

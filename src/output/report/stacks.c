@@ -59,7 +59,7 @@ static struct cell row_cell(struct listing *listing, const void *item,
 	case CAUSE:
 		return cell_text(wait_cause_names[path->preempted]);
 	case MIGRATED:
-		return cell_text(path->migrated ? "true" : "false");
+		return cell_flag(path->migrated);
 	case CAUSE_AND_MIGRATION:
 		return cell_text(
 			(path->migrated ? after_migration : wait_cause_names)[path->preempted]);

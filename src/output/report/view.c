@@ -195,14 +195,6 @@ void report_weighing_title(const struct report *report, const struct weighing *w
 			     count_text(series->whole.samples), noun, plural);
 }
 
-struct cell cell_reload(struct cell cell, enum reload_state state)
-{
-	if (state == RELOAD_UNKNOWN)
-		return cell_absent();
-	cell.mark = state == RELOAD_LOWER_BOUND ? ">=" : "~";
-	return cell;
-}
-
 static struct cell in_state(const struct weighing *weighing, size_t series, struct cell cell,
 			    const struct owner *owner)
 {

@@ -59,8 +59,6 @@ void report_weighing_title(const struct report *report, const struct weighing *w
 /* Notes why, unless the event has reload. */
 bool report_has_reload(struct report *report, size_t event);
 
-/* Absent when the state is unknown; otherwise marked as an estimate or a lower bound. */
-struct cell cell_reload(struct cell cell, enum reload_state state);
 /* A weight of this series. `owner` is NULL for a sum over processes. */
 struct cell cell_weight(const struct weighing *weighing, size_t series, uint64_t weight,
 			const struct owner *owner);

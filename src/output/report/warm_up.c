@@ -88,7 +88,7 @@ static struct cell age_cell(const struct warm_up *process, int age, int id)
 	default:
 		if (!has_warm_rate(process))
 			return cell_absent();
-		return cell_text(age >= process->warmth.from_bucket ? "true" : "false");
+		return cell_flag(age >= process->warmth.from_bucket);
 	}
 }
 

@@ -41,8 +41,7 @@ const char *http_request_header(struct evhttp_request *request, const char *name
 /* Return 0 to go on. */
 typedef int http_parameter_fn(const char *name, const char *value, void *context);
 
-/* Visits the decoded query. Returns the first result that is not 0, or -EBADMSG if it is malformed.
- */
+/* Visits the decoded query. Returns the first result that is not 0; -EBADMSG if malformed. */
 int http_query(struct evhttp_request *request, http_parameter_fn *visit, void *context);
 
 /* The reply will take a while, and the client is not to blame for that. */

@@ -8,8 +8,7 @@
 
 #define REMAINDER "other"
 
-/* Work can fall between a multiplexed counter's turns. More than this is a gap, and is not scaled.
- */
+/* Work can fall between a shared counter's turns. More than this is a gap, and is not scaled. */
 #define MOST_UNSCALED_NS (100 * NS_PER_MS)
 
 static char *labels_for(enum cacheblame_by by, const char *kind, const char *name)

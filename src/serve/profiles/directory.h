@@ -6,7 +6,6 @@
 
 /* Makes the directory if it is missing, and proves that a file can be written there. */
 int directory_prepare(const char *path, struct cacheblame_error *err);
-/* Removes the oldest profiles until the new one fits in `limit`, and writes it whole or not at all.
- */
+/* Removes the oldest until the new profile fits in `limit`, and writes it whole or not at all. */
 int directory_store(const char *path, uint64_t limit, uint64_t wall_ns, const void *bytes,
 		    size_t size, struct cacheblame_error *err);

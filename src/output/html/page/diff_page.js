@@ -20,15 +20,14 @@ function diffSpelling(view, whole) {
   const unit = view.unit === "nanoseconds" ? timeText : countText;
   const marked = (value, state, format) =>
     state ? reloadText(value, state, format) : format(value);
+  const weight = (side) => marked(side.weight, side.reload_state, unit);
+  const share = (side) => marked(side.share, side.reload_state, percentText);
   const sizeText = view.normalised ? (size) => percentText(size / whole) : unit;
 
   return {
-    weight: (side) => marked(side.weight, side.reload_state, unit),
+    weight,
     value: (side) => (view.normalised ? side.share : side.weight),
-    side: (side) =>
-      view.normalised
-        ? marked(side.share, side.reload_state, percentText)
-        : marked(side.weight, side.reload_state, unit),
+    side: view.normalised ? share : weight,
     size: (size) => (size == null ? ABSENT : sizeText(size)),
   };
 }
