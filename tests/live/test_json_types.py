@@ -5,7 +5,7 @@ from tests.support.tool import ToolTest, needs_root, workload
 
 SCRIPT = "loop 50 { nap 500 touch 100 burn 2000 }".split()
 GROUPINGS = "process thread comm cgroup cpu".split()
-VIEWS = "summary functions lines stacks processes cgroups off-cpu evictors pressure".split()
+VIEWS = "summary functions lines stacks processes cgroups off-cpu evictors pressure warm-up".split()
 TYPES = {
     int: "pid tid cpu start_ns on_cpu_ns off_cpu_ns runqueue_ns switches waits",
     str: "kind comm cgroup cause reload_state",
