@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Headless Chromium, driven through chromedriver on loopback."""
 
-import base64
 import http.client
 import json
 import os
@@ -161,7 +160,3 @@ class Browser:
     def console(self) -> list[str]:
         """What was logged since the last call."""
         return [entry["message"] for entry in self.call("se/log", type="browser")]
-
-    def screenshot(self) -> bytes:
-        self.settle()
-        return base64.b64decode(self.devtools("Page.captureScreenshot")["data"])
