@@ -5,33 +5,30 @@
 #include <sys/stat.h>
 
 #include "app/account.h"
+#include "app/pipe.h"
+#include "output/heading.h"
 
 #define FIELD(name) .offset = offsetof(struct output_settings, name)
 
-static const char *const format_names[] = {
-	[FORMAT_TABLE] = "table",   [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
-	[FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html",
+#define COMMON_FORMATS [FORMAT_TABLE] = "table", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv"
+
+static const char *const common_names[] = { COMMON_FORMATS };
+static const char *const chart_names[] = { COMMON_FORMATS, [FORMAT_HTML] = "html" };
+static const char *const report_names[] = {
+	COMMON_FORMATS, [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html"
 };
 
-#define FORMAT_OPTIONS(last)                                             \
-	{                                                                \
-		{ .name = "format",                                      \
-		  .argument = "FORMAT",                                  \
-		  .help = "the form of the result (a table by default)", \
-		  FIELD(format),                                         \
-		  .type = OPTION_CHOICE,                                 \
-		  .choices = format_names,                               \
-		  .nr_choices = (last) + 1 },                            \
-			{ .name = "json",                                \
-			  .letter = 'j',                                 \
-			  .help = "the same as --format json",           \
-			  FIELD(format),                                 \
-			  .type = OPTION_PRESET,                         \
-			  .value = FORMAT_JSON },                        \
-	}
+/* clang-format off */
+#define FORMAT_OPTIONS(names) {							\
+	{ .name = "format", .argument = "FORMAT", FIELD(format), CHOICES(names),	\
+	  .help = "the form of the result (a table by default)" },		\
+	{ .name = "json", .letter = 'j', FIELD(format), .type = OPTION_PRESET,	\
+	  .value = FORMAT_JSON, .help = "the same as --format json" } }
+/* clang-format on */
 
-static const struct option_spec formats[] = FORMAT_OPTIONS(FORMAT_CSV);
-static const struct option_spec report_formats[] = FORMAT_OPTIONS(FORMAT_HTML);
+static const struct option_spec formats[] = FORMAT_OPTIONS(common_names);
+static const struct option_spec chart_formats[] = FORMAT_OPTIONS(chart_names);
+static const struct option_spec report_formats[] = FORMAT_OPTIONS(report_names);
 
 static const struct option_spec paths[] = {
 	{ .name = "output",
@@ -58,6 +55,7 @@ static const struct option_spec tables[] = {
 };
 
 const struct option_group format_options = OPTION_GROUP("Output", formats);
+const struct option_group chart_format_options = OPTION_GROUP("Output", chart_formats);
 const struct option_group report_format_options = OPTION_GROUP("Output", report_formats);
 const struct option_group output_path_options = OPTION_GROUP("Output", paths);
 const struct option_group table_options = OPTION_GROUP("Output", tables);
@@ -132,12 +130,22 @@ int destination_open(struct destination *destination, const struct output_settin
 			return result;
 		file = destination->file.stream;
 	}
-	destination->out = output_on(file);
+	destination->pipe = pipe_stream(file);
+	destination->out = output_on(destination->pipe ?: file);
 	destination->out.format = settings->format;
 	destination->out.sort = settings->sort;
 	destination->out.top = settings->top;
 	destination->out.separator = settings->separator;
 	return 0;
+}
+
+void destination_add_warnings(const struct destination *destination,
+			      const struct warnings *warnings)
+{
+	const struct output *out = &destination->out;
+
+	if (out->format == FORMAT_TABLE && destination->file.path && !out->width)
+		print_warnings(out, warnings);
 }
 
 int destination_flush(struct destination *destination, struct cacheblame_error *err)
@@ -149,18 +157,25 @@ int destination_flush(struct destination *destination, struct cacheblame_error *
 		return 0;
 	code = errno ? -errno : -EIO;
 	if (destination->file.path)
-		return fail_errno(err, code, "cannot write '%s'", destination->file.path);
-	return fail_errno(err, code, "cannot write to standard output");
+		error_set_errno(err, code, "cannot write '%s'", destination->file.path);
+	else
+		error_set_errno(err, code, "cannot write to standard output");
+	if (code == -EINTR)
+		error_set_remedy(err,
+				 "its reader took no more when a signal came, so it is cut short");
+	return code;
 }
 
 int destination_commit(struct destination *destination, struct cacheblame_error *err)
 {
-	if (destination->file.path)
+	if (destination->file.path && !destination->pipe)
 		return output_file_commit(&destination->file, err);
 	return destination_flush(destination, err);
 }
 
 void destination_close(struct destination *destination)
 {
+	if (destination->pipe)
+		fclose(take(destination->pipe));
 	output_file_close(&destination->file);
 }

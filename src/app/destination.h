@@ -4,6 +4,7 @@
 
 #include "app/options.h"
 #include "base/output_file.h"
+#include "base/warnings.h"
 #include "output/output.h"
 
 struct output_settings {
@@ -14,8 +15,9 @@ struct output_settings {
 	char separator;
 };
 
-/* Each fills a struct output_settings. Take one of the first two, and what else applies. */
+/* Each fills a struct output_settings. Take one of the first three, and what else applies. */
 extern const struct option_group format_options;	/* --format table|json|csv, -j */
+extern const struct option_group chart_format_options;	/* the same, with html */
 extern const struct option_group report_format_options; /* the same, with folded and html */
 extern const struct option_group output_path_options;	/* -o */
 extern const struct option_group table_options;		/* --sort, --top */
@@ -24,6 +26,7 @@ extern const struct option_group table_options;		/* --sort, --top */
 struct destination {
 	struct output out;
 	struct output_file file;
+	FILE *pipe; /* the stream of `out`, where that leads to a pipe */
 };
 
 /* For a command that reads `inputs`: refuses to overwrite one, and a page on a terminal. */
@@ -32,6 +35,9 @@ int destination_check(const struct output_settings *settings, const char *const 
 /* Call it before the work. A new file belongs to the user who called sudo. */
 int destination_open(struct destination *destination, const struct output_settings *settings,
 		     struct cacheblame_error *err);
+/* A table that is kept in a file must not be parted from its warnings. */
+void destination_add_warnings(const struct destination *destination,
+			      const struct warnings *warnings);
 /* Pushes out what was written so far, and fails if any of it could not be. */
 int destination_flush(struct destination *destination, struct cacheblame_error *err);
 /* The same for the last time: a file appears under its name. */

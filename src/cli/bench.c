@@ -12,7 +12,6 @@
 #include "bench/run/runner.h"
 #include "cli/bench_options.h"
 #include "cli/commands.h"
-#include "output/heading.h"
 
 struct commands {
 	struct bench_command list[COMMAND_LIMIT];
@@ -43,14 +42,6 @@ int spare_database(const char *database, const char *output, struct cacheblame_e
 	if (!database || !output || !same_place(database, output))
 		return 0;
 	return fail_usage(err, "-o would overwrite the database %s", database);
-}
-
-int commit_with_warnings(struct destination *destination, const struct warnings *warnings,
-			 struct cacheblame_error *err)
-{
-	if (destination->out.format == FORMAT_TABLE && destination->file.path)
-		print_warnings(&destination->out, warnings);
-	return destination_commit(destination, err);
 }
 
 /* Cuts `operands` at each separator. */
@@ -124,12 +115,13 @@ static int settle(struct bench_settings *settings, struct bench *bench,
 static int write_results(const struct bench_settings *settings, const struct bench *bench,
 			 struct destination *destination, struct cacheblame_error *err)
 {
-	if (!settings->separator)
-		return bench_write(bench, &destination->out)
-			       ? fail_no_memory(err)
-			       : commit_with_warnings(destination, &bench->warnings, err);
-	if (bench_write_separated(bench, settings->separator, destination->out.file))
+	const struct output *out = &destination->out;
+
+	if (settings->separator ? bench_write_separated(bench, settings->separator, out->file)
+				: bench_write(bench, out))
 		return fail_no_memory(err);
+	if (!settings->separator)
+		destination_add_warnings(destination, &bench->warnings);
 	return destination_commit(destination, err);
 }
 

@@ -6,7 +6,6 @@
 #include "bench/diff.h"
 #include "cli/commands.h"
 #include "cli/report_filter.h"
-#include "output/heading.h"
 #include "profile/load.h"
 
 struct diff_settings {
@@ -136,9 +135,7 @@ static int run_diff(void *parsed, char **paths)
 			compare_profiles(settings, paths, out, &outcome, &err)))
 		return say_error(&err);
 
-	/* A table that is kept in a file must not be parted from its warnings. */
-	if (out->format == FORMAT_TABLE && !is_standard_output(settings->output.path))
-		print_warnings(out, &outcome.warnings);
+	destination_add_warnings(&destination, &outcome.warnings);
 	if (destination_commit(&destination, &err))
 		return say_error(&err);
 	say_warnings(&outcome.warnings, NULL);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include "app/destination.h"
 #include "app/messages.h"
 #include "bench/history/write.h"
 #include "cli/bench.h"
@@ -47,13 +48,6 @@ static const struct option_spec choosing[] = {
 	  .max = 1000000 },
 };
 
-static const char *const formats[] = {
-	[FORMAT_TABLE] = "table",
-	[FORMAT_JSON] = "json",
-	[FORMAT_CSV] = "csv",
-	[FORMAT_HTML] = "html",
-};
-
 static const struct option_spec showing[] = {
 	{ .name = "top",
 	  .argument = "N",
@@ -61,17 +55,6 @@ static const struct option_spec showing[] = {
 	  FIELD(output.top),
 	  .type = OPTION_NUMBER,
 	  .min = 1 },
-	{ .name = "format",
-	  .argument = "FORMAT",
-	  .help = "the form of the result (a table by default)",
-	  FIELD(output.format),
-	  CHOICES(formats) },
-	{ .name = "json",
-	  .letter = 'j',
-	  .help = "the same as --format json",
-	  FIELD(output.format),
-	  .type = OPTION_PRESET,
-	  .value = FORMAT_JSON },
 };
 
 static int load(const char *path, struct benches *benches, struct cacheblame_error *err)
@@ -118,7 +101,8 @@ static int show(const struct history_settings *settings, const struct benches *b
 		return ret;
 	if (history_write(history, &destination->out))
 		return fail_no_memory(err);
-	ret = commit_with_warnings(destination, &history->warnings, err);
+	destination_add_warnings(destination, &history->warnings);
+	ret = destination_commit(destination, err);
 	array_for_each(warning, &history->warnings.list)
 		say("%s%s",
 		    streq(warning->code, "over-limit") ? "" : "warning: ", warning->message);
@@ -134,6 +118,7 @@ static int run_history(void *parsed, char **operands UNUSED)
 	struct cacheblame_error err;
 
 	if (spare_database(settings->database, settings->output.path, &err) ||
+	    destination_check(&settings->output, NULL, 0, &err) ||
 	    load(settings->database, &benches, &err) ||
 	    destination_open(&destination, &settings->output, &err) ||
 	    show(settings, &benches, &history, &destination, &err))
@@ -147,6 +132,7 @@ static const struct option_group showing_options = OPTION_GROUP("Output", showin
 static const struct command_options options[] = {
 	{ &choosing_options, 0 },
 	{ &showing_options, 0 },
+	{ &chart_format_options, offsetof(struct history_settings, output) },
 	{ &output_path_options, offsetof(struct history_settings, output) },
 	{},
 };

@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 
 #include "app/messages.h"
+#include "app/pipe.h"
 #include "base/duration.h"
 #include "output/cell.h"
 
@@ -19,6 +20,7 @@ static int catch_signals(struct measurement *measurement, struct cacheblame_erro
 {
 	struct sigaction hangup;
 	sigset_t set;
+	FILE *errors;
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);
@@ -34,6 +36,12 @@ static int catch_signals(struct measurement *measurement, struct cacheblame_erro
 	/* A write that fails is then reported, and the command is not left behind unannounced. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	/* Messages may share the pipe on which the result has stalled. */
+	errors = pipe_stream(stderr);
+	if (errors) {
+		setvbuf(errors, NULL, _IONBF, 0);
+		stderr = errors;
+	}
 	return 0;
 }
 

@@ -33,7 +33,7 @@ int measurement_init(struct measurement *measurement, const struct measure_setti
 /*
  * Holds the command and opens the session. With `result_on_stdout`, the
  * command's standard output goes to standard error. SIGINT, SIGTERM and SIGHUP are blocked from
- * here on, so that nothing cuts the report short.
+ * here on, so that nothing cuts the report short unless its reader has stalled (app/pipe.h).
  */
 int measurement_open(struct measurement *measurement, bool result_on_stdout,
 		     struct cacheblame_error *err);

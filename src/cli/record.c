@@ -3,6 +3,7 @@
 
 #include "app/destination.h"
 #include "app/messages.h"
+#include "app/pipe.h"
 #include "cli/commands.h"
 #include "cli/measurement.h"
 #include "output/cell.h"
@@ -62,7 +63,12 @@ static void results_close(struct results *results)
 static int write_bytes(struct output_file *file, const void *bytes, size_t size,
 		       struct cacheblame_error *err)
 {
-	fwrite(bytes, 1, size, file->stream);
+	CLEANUP(fclosep) FILE *pipe = pipe_stream(file->stream);
+
+	if (!pipe)
+		fwrite(bytes, 1, size, file->stream);
+	else if (fwrite(bytes, 1, size, pipe) != size || fflush(pipe))
+		return fail_errno(err, -errno, "cannot write '%s'", file->path);
 	return output_file_commit(file, err);
 }
 

@@ -5,7 +5,6 @@
 #include "app/messages.h"
 #include "cli/commands.h"
 #include "cli/report_filter.h"
-#include "output/heading.h"
 #include "output/html/html.h"
 #include "profile/load.h"
 
@@ -92,9 +91,7 @@ static int write_report(const struct report_settings *settings, const struct pro
 
 	if (ret)
 		return ret;
-	/* A table that is kept in a file must not be parted from its warnings. */
-	if (out->format == FORMAT_TABLE && !is_standard_output(settings->output.path))
-		print_warnings(out, &profile->snapshot->warnings);
+	destination_add_warnings(destination, &profile->snapshot->warnings);
 	ret = destination_commit(destination, err);
 	say_warnings(&profile->snapshot->warnings, NULL);
 	say_warnings(&notes, NULL);

@@ -6,7 +6,6 @@
 #include "cli/commands.h"
 #include "cli/measurement.h"
 #include "output/counts/counts.h"
-#include "output/heading.h"
 
 #define FIELD(name) .offset = offsetof(struct stat_settings, name)
 
@@ -101,9 +100,7 @@ static int report(struct measurement *measurement, const struct stat_settings *s
 		return result;
 	snapshot = session_snapshot_model(taken);
 	result = counts_write(out, snapshot, &request, err);
-	/* A table that is kept in a file must not be parted from its warnings. */
-	if (out->format == FORMAT_TABLE && out->file != stdout && !out->width)
-		print_warnings(out, &snapshot->warnings);
+	destination_add_warnings(destination, &snapshot->warnings);
 	if (!result)
 		result = destination_flush(destination, err);
 	out->continued = true;

@@ -257,6 +257,11 @@ class Trends(HistoryTest):
         self.add({"instructions": 1, "cache-misses": 1}, {"instructions": 1})
         self.assertIn("cache-misses", self.history("--fail-over", 1)["warnings"][0]["message"])
 
+    def test_a_page_is_not_written_to_a_terminal(self):
+        self.add(1000)
+        command = [TOOL, "history", "--db", "bench.db", "--format", "html"]
+        self.assertIn("-o page.html", run_on_terminal(self, command, status=2))
+
     def test_the_output_never_replaces_the_database(self):
         self.add(1000)
         self.tool("history", "--db", "bench.db", "-o", self.dir / "bench.db", status=2)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What a launched command inherits, how it is ended, and what becomes of its exit status."""
 
+import fcntl
 import json
 import os
 import pwd
@@ -114,6 +115,40 @@ class Launch(FaultsTest):
         stat.stdout.close()
         self.assertEqual(stat.wait(), 1)
         self.assertNotIn("cannot write", stat.stderr.read())
+
+    def stalled_pipe(self):
+        """The writing end of a pipe that is full, and whose reader takes nothing."""
+        reader, writer = os.pipe()
+        for end in reader, writer:
+            self.addCleanup(os.close, end)
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+        return writer
+
+    def signal_until_it_ends(self, process):
+        """The signal that stops measuring still lets it wait to deliver its report."""
+        wait_until(lambda: process.terminate() or process.poll() is not None, "it to give up")
+
+    def test_a_signal_ends_the_wait_for_a_reader_that_has_stalled(self):
+        command = [TOOL, "stat", *FAULTS, "-I", 10, "--", "sh", "-c", "echo $$ >pid; sleep 1000"]
+        pid = self.dir / "pid"
+        for streams in ["stdout"], ["stdout", "stderr"]:
+            with self.subTest(streams):
+                pid.write_text("")
+                stat = self.spawn(*command, **dict.fromkeys(streams, self.stalled_pipe()))
+                wait_until(pid.read_text, "the command to start")
+                self.signal_until_it_ends(stat)
+                stderr = self.finish(stat, 125).stderr
+                if "stderr" not in streams:
+                    self.assertIn("cut short", stderr)
+                self.assertTrue(is_gone(int(pid.read_text())))
+
+    def test_a_profile_whose_reader_has_stalled_is_saved_elsewhere(self):
+        how = {"stdout": self.stalled_pipe(), "env": {"TMPDIR": str(self.dir)}}
+        record = self.start("record", *FAULTS, "-p", self.paused("").pid, "-o", "-", **how)
+        self.signal_until_it_ends(record)
+        (saved,) = self.dir.iterdir()
+        self.assertIn(f"saved as {saved}", self.finish(record, 1).stderr)
+        self.assertEqual(self.json("report", saved)["events"][0]["name"], EVENT)
 
     def test_a_table_fits_its_terminal(self):
         events = "page-faults,minor-faults,major-faults,context-switches,cpu-migrations,task-clock"
