@@ -51,8 +51,9 @@ int metric_change(const struct metric *before, const struct metric *after, size_
 	if (isnan(margin) || too_few(before, &change->before) || too_few(after, &change->after))
 		return 0;
 	if (base > 0) {
-		change->low = fmax((difference - margin) / base, -1);
-		change->high = (difference + margin) / base;
+		/* Below an upper bound, the true value may be as low as 0. */
+		change->low = after->at_most ? -1 : fmax((difference - margin) / base, -1);
+		change->high = before->at_most ? NAN : (difference + margin) / base;
 	}
 	if (fabs(difference) <= margin)
 		change->verdict = VERDICT_SAME;

@@ -252,6 +252,8 @@ static int write_pair(const struct pair *pair, const struct output *out)
 	sheet_column(&sheet, "OLD", "old", FIT_WHOLE);
 	sheet_column(&sheet, "NEW", "new", FIT_WHOLE);
 	sheet_change_columns(&sheet);
+	sheet_column(&sheet, NULL, "old_at_most", FIT_WHOLE);
+	sheet_column(&sheet, NULL, "new_at_most", FIT_WHOLE);
 	array_for_each(each, &pair->differences) {
 		sheet_add(&sheet, cell_text(pair->after->name));
 		sheet_add(&sheet, metric_name_cell(each->after, out->format));
@@ -260,6 +262,8 @@ static int write_pair(const struct pair *pair, const struct output *out)
 			  metric_cell(each->before, each->change.before.median, out->format));
 		sheet_add(&sheet, metric_cell(each->after, each->change.after.median, out->format));
 		sheet_add_change(&sheet, &each->change, out->format);
+		sheet_add(&sheet, cell_count(each->before->at_most));
+		sheet_add(&sheet, cell_count(each->after->at_most));
 	}
 	snprintf(title, sizeof(title), "%.400s%s%.400s%s", renamed ? pair->before->name : "",
 		 renamed ? " -> " : "", pair->after->name,

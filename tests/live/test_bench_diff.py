@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """`diff` of two results of `bench`."""
 
+import csv
 import json
 
 from tests.support.bench import FAULTS, SAMPLES, BenchTest, events_of, touch
@@ -41,6 +42,22 @@ class Diffing(BenchTest):
         self.tool("diff", "--fail-over", 5, self.OLD, new)
         self.tool("diff", "--fail-over", 5, "-e", "wall-time", self.OLD, new, status=3)
         self.tool("diff", "--fail-over", 5, "-e", "mistyped", self.OLD, new, status=1)
+
+    def test_a_bound_on_memory_is_marked_and_leaves_its_end_of_the_interval_open(self):
+        def compared(*files):
+            rows = csv.DictReader(self.tool("diff", "--format", "csv", *files).stdout.splitlines())
+            (row,) = [row for row in rows if row["event"] == "peak-memory"]
+            return row
+
+        for name, mib, at_most in ("bound", 4, True), ("exact", 10, False):
+            path = self.dir / self.changed("peak-memory", runs=[mib << 20] * 5, at_most=at_most)
+            path.rename(self.dir / name)
+        rise, fall = compared("bound", "exact"), compared("exact", "bound")
+        self.assertEqual((rise["old_at_most"], rise["new_at_most"]), ("1", "0"))
+        self.assertEqual((rise["verdict"], fall["verdict"]), ("higher", "lower"))
+        # The other ends are half a MiB from the difference.
+        self.assertEqual((float(rise["change_low"]), rise["change_high"]), (5.5 / 4, ""))
+        self.assertEqual((float(fall["change_low"]), float(fall["change_high"])), (-1, -5.5 / 10))
 
     def test_simulated_is_never_compared_with_measured(self):
         result = self.tool("diff", self.OLD, self.changed(source="simulated"), status=1)
