@@ -53,10 +53,22 @@ works on this machine.
 *SUDO_UID*, *SUDO_GID*
 	Launched commands run as this user, who also owns the files that are written.
 
+*TMPDIR*
+	Where *record* saves a profile that it could not write, and *bench --simulate* works.
+
+*CACHEBLAME_BPF_LOG*
+	Set to 1, shows the messages of libbpf and the verifier.
+
 # FILES
 
 _cacheblame.pb.gz_
 	The profile that *record* writes and *report* reads by default.
+
+_cacheblame.db_
+	The database that *history* reads by default.
+
+_~/.config/cacheblame/launcher.json_
+	The launcher's last answers; under *XDG_CONFIG_HOME* if that is set.
 
 _/etc/default/cacheblame_
 	Sets CACHEBLAME_OPTIONS for _cacheblame.service_, which runs *serve*.

@@ -134,6 +134,11 @@ bool launch_ended(struct launch *launch)
 	return launch->ended;
 }
 
+bool launch_runs(struct launch *launch)
+{
+	return launch->pid && !launch->held && !launch_ended(launch);
+}
+
 int launch_wait(struct launch *launch)
 {
 	look(launch, 0);
@@ -191,6 +196,14 @@ void launch_signal(const struct launch *launch, int signal)
 	kill(launch->pid, signal);
 	array_for_each(pid, &family.list)
 		kill(*pid, signal);
+}
+
+void launch_terminate(struct launch *launch)
+{
+	if (launch->terminated || !launch_runs(launch))
+		return;
+	launch_signal(launch, SIGTERM);
+	launch->terminated = true;
 }
 
 void launch_close(struct launch *launch)

@@ -6,6 +6,10 @@
 #pragma once
 
 #include "app/options.h"
+#include "base/clock.h"
+
+/* How long a command is waited for after SIGTERM. */
+#define LAUNCH_GRACE_NS (3 * NS_PER_S)
 
 struct launch_settings {
 	const char *user; /* NULL for the user who called sudo, or else the tool's own */
@@ -27,8 +31,8 @@ struct launch {
 	bool held;
 	bool ended;
 	bool never_ran;
-	/* Once it has ended: its exit status, 128 plus its signal, or 126 or 127 if it never ran.
-	 */
+	bool terminated; /* by launch_terminate() */
+	/* In the end: its exit status, 128 plus its signal, or 126 or 127 if it never ran. */
 	int status;
 };
 
@@ -45,10 +49,17 @@ int launch_hold(struct launch *launch, char *const *argv, const struct launch_se
 int launch_release(struct launch *launch, struct cacheblame_error *err);
 /* Whether it has ended. Its pid stays taken until launch_close(). */
 bool launch_ended(struct launch *launch);
+/* Whether it was released, and has not ended. */
+bool launch_runs(struct launch *launch);
 /* Blocks until it ends, and returns its status. */
 int launch_wait(struct launch *launch);
 /* As a terminal would: to the command, and to its descendants in the tool's process group. */
 void launch_signal(const struct launch *launch, int signal);
+/*
+ * The same with SIGTERM, once, if it runs. Never SIGKILL: a server that is slow to shut down may be
+ * saving its data.
+ */
+void launch_terminate(struct launch *launch);
 /* Ends a command that is still held, and leaves a running one alone. Serves as CLEANUP(). */
 void launch_close(struct launch *launch);
 

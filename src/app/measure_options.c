@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "app/measure_options.h"
 
-#include <stdarg.h>
-
+#include "base/append.h"
 #include "base/clock.h"
 #include "base/cpu_list.h"
+#include "output/counts/columns.h"
+#include "session/session.h"
 
 #define FIELD(name) .offset = offsetof(struct measure_settings, name)
 
@@ -266,6 +267,21 @@ int measure_check(const struct measure_settings *settings, char *const *command,
 	return settings->cpus ? cpu_list_parse(settings->cpus, &cpus, err) : 0;
 }
 
+int measure_check_sort(const struct cacheblame_session *session, enum cacheblame_by by,
+		       const char *sort, struct cacheblame_error *err)
+{
+	struct columns_request request = { .by = by, .table = true };
+	CLEANUP(array_free) struct columns columns = {};
+	const struct column *column;
+
+	request.events = session_events(session, &request.nr_events);
+	for (size_t i = 0; i < request.nr_events; i++)
+		request.reload[i] = request.events[i].sampled;
+	if (columns_make(&columns, &request))
+		return fail_no_memory(err);
+	return columns_find(&columns, sort, &column, err);
+}
+
 struct cacheblame_session_opts measure_session_opts(const struct measure_settings *settings)
 {
 	return (struct cacheblame_session_opts){
@@ -292,16 +308,6 @@ struct cacheblame_session_opts measure_session_opts(const struct measure_setting
 		.profile = settings->profile,
 		.debuginfod = settings->debuginfod,
 	};
-}
-
-PRINTF_LIKE(3) static void append(char *text, size_t size, const char *format, ...)
-{
-	size_t used = strlen(text);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text + used, size - used, format, args);
-	va_end(args);
 }
 
 static void append_ids(char *text, size_t size, const char *noun, const struct id_list *ids)

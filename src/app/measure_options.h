@@ -51,6 +51,9 @@ bool measure_has_target(const struct measure_settings *settings);
 /* Refuses options that contradict each other. `command` is NULL if none is launched. */
 int measure_check(const struct measure_settings *settings, char *const *command,
 		  struct cacheblame_error *err);
+/* Refuses a --sort that the session's table will have no column for. */
+int measure_check_sort(const struct cacheblame_session *session, enum cacheblame_by by,
+		       const char *sort, struct cacheblame_error *err);
 /* Borrows from `settings`. */
 struct cacheblame_session_opts measure_session_opts(const struct measure_settings *settings);
 /* For people: "the whole machine", "pid 12 on CPU 0", a command line. Returns `text`. */

@@ -84,8 +84,7 @@ int summarise(const uint64_t *values, size_t count, double resolution, struct su
 	return 0;
 }
 
-/* P(|T| < t), where t = sqrt(freedom) tan(angle). For whole degrees of freedom the sum is finite.
- */
+/* P(|T| < t), where t = sqrt(freedom) tan(angle). For a whole freedom the sum is finite. */
 static double student_within(double angle, unsigned int freedom)
 {
 	bool odd = freedom % 2;

@@ -125,8 +125,7 @@ static int write_results(const struct bench_settings *settings, const struct ben
 	return destination_commit(destination, err);
 }
 
-/* Stored first, since a reader that closes the pipe ends the tool. Neither failure stops the other.
- */
+/* Stored first, since a closed pipe ends the tool. Neither failure stops the other. */
 static int deliver(const struct bench_settings *settings, const struct bench *bench,
 		   struct destination *destination)
 {

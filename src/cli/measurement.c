@@ -12,9 +12,8 @@
 
 /* How often the progress line and the target's fate are looked at. */
 #define TICK_NS (200 * NS_PER_MS)
-/* For a command to end: before the report, so that its last words come first, and after it. */
+/* For a command to end before the report, so that its last words come first. */
 #define SHORT_GRACE_NS NS_PER_S
-#define LONG_GRACE_NS (3 * NS_PER_S)
 
 static int catch_signals(struct measurement *measurement, struct cacheblame_error *err)
 {
@@ -214,55 +213,41 @@ int measurement_wait(struct measurement *measurement, uint64_t until_ns,
 	return 0;
 }
 
-static bool command_runs(struct measurement *measurement)
-{
-	struct launch *launch = &measurement->launch;
-
-	return launch->pid && !launch->held && !launch_ended(launch);
-}
-
 static void await_command(struct measurement *measurement, uint64_t grace_ns)
 {
 	uint64_t deadline_ns = now_ns() + grace_ns;
 
-	while (command_runs(measurement) && now_ns() < deadline_ns)
+	while (launch_runs(&measurement->launch) && now_ns() < deadline_ns)
 		doze(measurement, -1, deadline_ns);
-}
-
-static void signal_command(struct measurement *measurement, int signal)
-{
-	if (!command_runs(measurement) || measurement->terminated)
-		return;
-	launch_signal(&measurement->launch, signal);
-	measurement->terminated = signal == SIGTERM;
 }
 
 int measurement_stop(struct measurement *measurement, struct cacheblame_error *err)
 {
 	int result = cacheblame_session_stop(measurement->session, err);
+	int stop_signal = measurement->stop_signal;
 
-	if (!measurement->stop_signal_sent)
-		signal_command(measurement,
-			       measurement->stop_signal ? measurement->stop_signal : SIGTERM);
+	if (!stop_signal || stop_signal == SIGTERM)
+		launch_terminate(&measurement->launch);
+	else if (!measurement->stop_signal_sent && launch_runs(&measurement->launch))
+		launch_signal(&measurement->launch, stop_signal);
 	await_command(measurement, SHORT_GRACE_NS);
 	return result;
 }
 
-/* Never SIGKILL: a server that is slow to shut down may be saving its data. */
 static int end_command(struct measurement *measurement)
 {
-	const struct launch *launch = &measurement->launch;
+	struct launch *launch = &measurement->launch;
 	int stop_signal = measurement->stop_signal;
 
-	signal_command(measurement, SIGTERM);
-	await_command(measurement, LONG_GRACE_NS);
-	if (command_runs(measurement)) {
+	launch_terminate(launch);
+	await_command(measurement, LAUNCH_GRACE_NS);
+	if (launch_runs(launch)) {
 		say("'%s' did not end on SIGTERM, and still runs as process %d", launch->argv[0],
 		    launch->pid);
 		return stop_signal ? STATUS_SIGNALLED + stop_signal : STATUS_DONE;
 	}
 	/* Ending it when the time is up is what was asked for, and no failure of the command. */
-	if (measurement->terminated && !stop_signal && launch->status == STATUS_SIGNALLED + SIGTERM)
+	if (launch->terminated && !stop_signal && launch->status == STATUS_SIGNALLED + SIGTERM)
 		return STATUS_DONE;
 	return launch->status;
 }

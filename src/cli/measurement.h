@@ -23,7 +23,6 @@ struct measurement {
 	int signals;
 	int stop_signal;       /* the one that ended it, if any */
 	bool stop_signal_sent; /* the command has it too */
-	bool terminated;       /* the tool sent the command SIGTERM */
 	uint64_t began_ns;
 };
 

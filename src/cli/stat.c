@@ -67,21 +67,6 @@ static int check_settings(const struct stat_settings *settings, struct cacheblam
 	return 0;
 }
 
-static int check_sort(const struct measurement *measurement, const char *sort,
-		      struct cacheblame_error *err)
-{
-	struct columns_request request = { .by = measurement->settings->by, .table = true };
-	CLEANUP(array_free) struct columns columns = {};
-	const struct column *column;
-
-	request.events = session_events(measurement->session, &request.nr_events);
-	for (size_t i = 0; i < request.nr_events; i++)
-		request.reload[i] = request.events[i].sampled;
-	if (columns_make(&columns, &request))
-		return fail_no_memory(err);
-	return columns_find(&columns, sort, &column, err);
-}
-
 /* Reports what has happened since the last report. */
 static int report(struct measurement *measurement, const struct stat_settings *settings,
 		  struct destination *destination, struct cacheblame_error *err)
@@ -152,7 +137,8 @@ static int run_stat(void *parsed, char **operands)
 	if (!result)
 		result = measurement_open(&measurement, piped, &err);
 	if (!result && output->sort)
-		result = check_sort(&measurement, output->sort, &err);
+		result = measure_check_sort(measurement.session, settings->measure.by, output->sort,
+					    &err);
 	if (result)
 		return measurement_finish(&measurement, result, &err);
 

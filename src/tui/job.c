@@ -3,13 +3,11 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "output/heading.h"
 
-#define GRACE_NS (3 * NS_PER_S)
 #define GRACE_STEP_MS 10
 /* A command that prints without pause must not keep the screen busy. */
 #define NEWS_GAP_NS (200 * NS_PER_MS)
@@ -58,32 +56,18 @@ int job_hold(struct job *job, char *const *argv, const struct launch_settings *s
 	return result;
 }
 
-static bool job_runs(struct job *job)
-{
-	return job->launch.pid && !job->launch.held && !launch_ended(&job->launch);
-}
-
-void job_terminate(struct job *job)
-{
-	if (job->terminated || !job_runs(job))
-		return;
-	launch_signal(&job->launch, SIGTERM);
-	job->terminated = true;
-}
-
-/* Never SIGKILL: a server that is slow to shut down may be saving its data. */
 void job_close(struct job *job)
 {
-	uint64_t deadline_ns = now_ns() + GRACE_NS;
+	uint64_t deadline_ns = now_ns() + LAUNCH_GRACE_NS;
 
 	if (!job->reader.run)
 		return;
-	job_terminate(job);
-	while (job_runs(job) && now_ns() < deadline_ns) {
+	launch_terminate(&job->launch);
+	while (launch_runs(&job->launch) && now_ns() < deadline_ns) {
 		poll(&(struct pollfd){ .fd = job->reader.fd, .events = POLLIN }, 1, GRACE_STEP_MS);
 		read_output(job);
 	}
-	if (job_runs(job))
+	if (launch_runs(&job->launch))
 		notice("'%s' did not end on SIGTERM, and still runs as process %d",
 		       job->launch.argv[0], job->launch.pid);
 	launch_close(&job->launch);

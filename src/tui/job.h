@@ -12,7 +12,6 @@
 struct job {
 	struct launch launch;
 	struct chore reader;
-	bool terminated;
 	uint64_t shown_ns;
 	size_t length;
 	char output[JOB_OUTPUT_LIMIT + 1]; /* the end of it */
@@ -21,9 +20,7 @@ struct job {
 /* As launch_hold(). Its standard input is /dev/null. */
 int job_hold(struct job *job, char *const *argv, const struct launch_settings *settings,
 	     struct cacheblame_error *err);
-/* Sends SIGTERM, once, to a command that still runs. */
-void job_terminate(struct job *job);
-/* The same, and gives it a moment to end. Also serves as CLEANUP(job_close). */
+/* Sends SIGTERM, and gives it a moment to end. Also serves as CLEANUP(job_close). */
 void job_close(struct job *job);
 
 /* A page_writer_fn for a job. */

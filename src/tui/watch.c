@@ -42,7 +42,7 @@ void watch_stop(struct watch *watch, const char *ending)
 	if (measuring && !cacheblame_session_stop(watch->session, &watch->failure))
 		watch->harvest(watch->context, &watch->failure);
 	if (watch->job)
-		job_terminate(watch->job);
+		launch_terminate(&watch->job->launch);
 	finish(watch, ending);
 }
 

@@ -3,5 +3,5 @@
 
 #include "bench/history/trend.h"
 
-/* As inline SVG: the medians, the range of the runs behind each, and the significant changes. */
+/* As inline SVG: the medians, the quartiles behind each, and the significant changes. */
 void chart_write(FILE *file, const struct trend *trend);

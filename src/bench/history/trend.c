@@ -5,11 +5,6 @@
 
 #include "bench/history/time_model.h"
 
-static const struct entry *track_last(const struct track *track)
-{
-	return &track->entries.at[track->entries.len - 1];
-}
-
 /* A simulated cache is the same on every CPU, and a pool of CI machines is seldom of one model. */
 static struct track *get_track(struct history *history, const struct history_request *request,
 			       struct entry entry)

@@ -71,6 +71,11 @@ int history_make(const struct benches *benches, const struct history_request *re
 /* Also serves as CLEANUP(history_free). */
 void history_free(struct history *history);
 
+static inline const struct entry *track_last(const struct track *track)
+{
+	return &track->entries.at[track->entries.len - 1];
+}
+
 static inline const struct point *trend_last(const struct trend *trend)
 {
 	return &trend->points.at[trend->points.len - 1];

@@ -215,7 +215,7 @@ static int write_changes(const struct track *track, size_t first, const struct o
 
 static int write_latest(const struct track *track, const struct output *out)
 {
-	const struct bench_result *latest = track->entries.at[track->entries.len - 1].result;
+	const struct bench_result *latest = track_last(track)->result;
 	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
 
 	add_point_columns(&sheet);

@@ -9,7 +9,7 @@
 struct run_setup {
 	struct launch_settings launch;
 	const char *input; /* a file for standard input; NULL for none */
-	bool show_output;  /* on the tool's standard error, which is otherwise shown on failure */
+	bool show_output;  /* on the tool's standard error; else only its errors, if it fails */
 };
 
 /* A zeroed one is closed. */

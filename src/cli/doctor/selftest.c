@@ -159,8 +159,7 @@ static int run_spilling(struct rig *rig, struct cacheblame_error *err)
 	if (run.bytes < 2 * cache)
 		return fail(err, -ENOMEM, "there is too little memory to overflow %s MiB of cache",
 			    count_text(cache / MIB));
-	/* No line is loaded twice, and at most a cache's worth is left from setting up. Half of it.
-	 */
+	/* Half of what must miss: no line is loaded twice, and setting up left one cache full. */
 	run.least = (STEPS - STEPS * cache / run.bytes) / 2;
 	run.most = STEPS * MOST_MISSES_PER_STEP;
 	return run_chase(rig, &run, err);

@@ -6,8 +6,7 @@
 #include "events/diagnose.h"
 #include "events/perf.h"
 
-/* `record` with the default events: four counts, two samplers with their links, a witness and
- * side-band. */
+/* The defaults of `record`: four counts, two samplers with links, a witness and side-band. */
 #define DESCRIPTORS_PER_CPU 10
 #define OTHER_DESCRIPTORS 128
 #define LOW_SAMPLE_RATE 1000

@@ -68,19 +68,6 @@ static bool quit_now(void *context UNUSED)
 	return true;
 }
 
-static int check_order(const struct live *live, struct cacheblame_error *err)
-{
-	struct columns_request request = { .by = live->table.by, .table = true };
-	CLEANUP(array_free) struct columns columns = {};
-	const struct column *column;
-
-	request.events = session_events(live->watch.session, &request.nr_events);
-	memset(request.reload, true, sizeof(request.reload));
-	if (columns_make(&columns, &request))
-		return fail_no_memory(err);
-	return columns_find(&columns, live->request->sort, &column, err);
-}
-
 static int set_up(struct live *live, struct cacheblame_error *err)
 {
 	const struct live_request *request = live->request;
@@ -106,7 +93,7 @@ static int set_up(struct live *live, struct cacheblame_error *err)
 		result = job_hold(&live->job, request->command, &settings->launch, err);
 	result = result ?: open_session(live, err);
 	if (!result && request->sort)
-		result = check_order(live, err);
+		result = measure_check_sort(live->watch.session, settings->by, request->sort, err);
 	live->deadline = (struct chore){ -1, now_ns() + settings->delay_ns + settings->duration_ns,
 					 quit_now, NULL, NULL };
 	if (settings->duration_ns)

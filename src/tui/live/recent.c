@@ -123,8 +123,7 @@ static int lend(struct snapshot *frame, const struct snapshot *earlier)
 	};
 	CLEANUP(warnings_free) struct warnings older = {};
 
-	/* The figures in a warning change with each interval, so only the latest of a kind stays.
-	 */
+	/* The figures in a warning change with each interval, so only the latest stays. */
 	array_for_each(warning, &earlier->warnings.list) {
 		if (!warnings_have(&frame->warnings, warning->code) &&
 		    warnings_add(&older, warning->code, "a moment ago, %s", warning->message))

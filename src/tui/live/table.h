@@ -35,5 +35,5 @@ const char *table_help(const struct column *column);
 /* Whether the row's name, id or cgroup holds `text`. */
 bool row_matches(const struct tally_row *row, const char *text);
 bool owner_has_exited(const struct owner *owner);
-/* A count as a rate, and a time as a share of the interval. */
+/* A count, or the time of an event such as task-clock, for each second. */
 struct cell cell_per_second(struct cell cell, uint64_t duration_ns);

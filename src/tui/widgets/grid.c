@@ -173,7 +173,8 @@ static void draw_row(int y, const struct grid *grid, const struct layout *layout
 	}
 }
 
-void cursor_settle(struct cursor *cursor, size_t nr_rows, int height)
+/* Brings the cursor within the rows, and onto a screen of `height`. */
+static void cursor_settle(struct cursor *cursor, size_t nr_rows, int height)
 {
 	cursor->page = MAX(height, 1);
 	cursor->at = MIN(cursor->at, sub_or_zero(nr_rows, 1));

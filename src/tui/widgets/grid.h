@@ -50,5 +50,3 @@ struct grid_column *grid_add(struct grid *grid, const char *title, struct grid_c
 void grid_draw(const struct grid *grid, struct cursor *cursor, struct area area);
 /* Handles the keys that move up and down, and left and right. */
 bool cursor_key(struct cursor *cursor, size_t nr_rows, int key);
-/* Brings the cursor within the rows, and onto a screen of `height`. */
-void cursor_settle(struct cursor *cursor, size_t nr_rows, int height);
