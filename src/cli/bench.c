@@ -100,6 +100,8 @@ static int settle(struct bench_settings *settings, struct bench *bench,
 
 	if (settings->separator && settings->output.format != FORMAT_TABLE)
 		return fail_usage(err, "-x and --format exclude each other");
+	if (settings->separator && streq(settings->separator, "\\t"))
+		settings->separator = "\t";
 	if (request->runs == NOT_GIVEN)
 		request->runs = request->simulate ? 2 : 10;
 	if (request->warmups == NOT_GIVEN)

@@ -96,6 +96,10 @@ class Measuring(BenchTest):
         self.assertGreater(int(faults[3]), 0)
         self.assertEqual((absent[0], len(absent)), ("<not supported>", 7))
 
+    def test_a_tab_may_be_spelled_as_for_perf(self):
+        output = self.tool("bench", "-x", r"\t", *ONCE, "true").stdout
+        self.assertEqual(output.split("\t")[2], FAULTS)
+
     def test_csv_has_a_row_for_each_command_and_event(self):
         commands = [*touch(1000), ":::", *touch(500)]
         output = self.tool("bench", "--format", "csv", "-r", 3, "-e", FAULTS, *commands).stdout
