@@ -223,6 +223,8 @@ static size_t find_lines(struct code_file *file, uint64_t address, struct source
 	if (count < 0) {
 		file->lines_trouble = count;
 		lines_free(take(file->lines));
+	} else if (count) {
+		note(&file->lines_trouble, lines_loss(file->lines));
 	}
 	account(file);
 	if (count > 0)

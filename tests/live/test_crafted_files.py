@@ -145,7 +145,17 @@ class CraftedElf(CraftedTest):
         elf = Elf(self.copy("paths"))
         elf.replace(".debug_line", struct.pack("<I", len(table)) + table)
         elf.save()
-        self.assertFaults(self.run_crafted(elf.path), "main", "plain", "fault_here", count=20)
+        stacks = self.run_crafted(elf.path)
+        self.assertFaults(stacks, "main", "plain", "fault_here", count=20)
+        self.assertIn("lines-missing", stacks.warnings)
+
+    def test_one_corrupt_line_table_costs_its_lines_and_gives_a_warning(self):
+        elf = Elf(self.copy("version"))
+        elf.replace(".debug_line", struct.pack("<IH", 30, 99) + bytes(28))
+        elf.save()
+        stacks = self.record(elf.path, "inlines", FAULTS)
+        self.assertFaults(stacks, "main", "inlines", "outer_inline", "inner_inline")
+        self.assertIn("lines-missing", stacks.warnings)
 
     def test_a_fifo_or_a_device_in_place_of_a_debug_file(self):
         self.run_program("dwz", "-m", "shared.debug", self.copy("shared"), self.copy("twin"))

@@ -43,20 +43,21 @@ static size_t longest_string(const uint8_t *bytes, size_t size)
 	return longest;
 }
 
-bool line_program_is_modest(const struct image_part *programs, uint64_t offset,
-			    const char *directory)
+int line_program_check(const struct image_part *programs, uint64_t offset, const char *directory)
 {
 	uint64_t header_size, size, files, longest = directory ? strlen(directory) : 0;
 	struct program_start start;
 	const uint8_t *bytes;
 
 	if (offset >= sub_or_zero(programs->size, sizeof(start)))
-		return false;
+		return -ENOEXEC;
 	bytes = programs->bytes + offset;
 	memcpy(&start, bytes, sizeof(start));
 	size = sizeof(start.length) + (uint64_t)start.length;
-	if (size > MIN(PROGRAM_LIMIT, programs->size - offset))
-		return false;
+	if (size > programs->size - offset)
+		return -ENOEXEC;
+	if (size > PROGRAM_LIMIT)
+		return -EFBIG;
 	header_size = start.version < 5 ? start.header_length : start.version_5.header_length;
 	header_size = MIN(sizeof(start) + header_size, size);
 	longest = MAX(longest, longest_string(bytes, header_size));
@@ -64,10 +65,10 @@ bool line_program_is_modest(const struct image_part *programs, uint64_t offset,
 	if (header_size / FILE_ENTRY_SIZE *
 		    (start.version < 5 ? longest : MAX(longest, STRING_LIMIT)) >
 	    PATHS_LIMIT)
-		return false;
+		return -EFBIG;
 	/* The program may define more files, each with this byte among others. */
 	files = 0;
 	for (size_t at = header_size; at < size; at++)
 		files += bytes[at] == DW_LNE_define_file;
-	return files * longest <= PATHS_LIMIT;
+	return files * longest <= PATHS_LIMIT ? 0 : -EFBIG;
 }

@@ -9,6 +9,5 @@
 
 /* Cuts every string of a string section to the length that the check below counts on. */
 void cut_long_strings(const struct image_part *strings);
-/* `directory` is that of the compile unit, or NULL. */
-bool line_program_is_modest(const struct image_part *programs, uint64_t offset,
-			    const char *directory);
+/* Returns 0, -ENOEXEC or -EFBIG. `directory` is that of the compile unit, or NULL. */
+int line_program_check(const struct image_part *programs, uint64_t offset, const char *directory);

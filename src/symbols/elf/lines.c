@@ -45,7 +45,8 @@ struct lines {
 	uint64_t deadline_ns; /* on the thread's CPU clock, during a call */
 	unsigned int steps;
 	unsigned int bad_line_tables;
-	int error;
+	int loss;  /* why some unit has no lines */
+	int error; /* why the whole file has none */
 };
 
 static int debug_info_open(struct debug_info *info, const struct elf_file *elf, size_t limit)
@@ -171,14 +172,16 @@ static bool load_line_table(struct lines *lines, Dwarf_Die *unit_die)
 	size_t nr_rows, nr_files;
 	Dwarf_Lines *rows;
 	Dwarf_Files *files;
+	int ret;
 
 	if (offset == UINT64_MAX)
 		return false;
-	if (!line_program_is_modest(&lines->own.line_programs, offset, directory) ||
-	    dwarf_getsrclines(unit_die, &rows, &nr_rows) != 0 ||
+	ret = line_program_check(&lines->own.line_programs, offset, directory);
+	if (ret || dwarf_getsrclines(unit_die, &rows, &nr_rows) != 0 ||
 	    dwarf_getsrcfiles(unit_die, &files, &nr_files) != 0) {
+		lines->loss = ret ?: -ENOEXEC;
 		if (++lines->bad_line_tables > BAD_LINE_TABLE_LIMIT)
-			lines->error = -ENOEXEC;
+			lines->error = lines->loss;
 		return false;
 	}
 	lines->bytes += nr_rows * BYTES_PER_ROW;
@@ -362,6 +365,11 @@ int lines_open(const struct elf_file *elf, const struct elf_file *shared, size_t
 size_t lines_bytes(const struct lines *lines)
 {
 	return lines ? lines->bytes : 0;
+}
+
+int lines_loss(const struct lines *lines)
+{
+	return lines->loss;
 }
 
 void lines_free(struct lines *lines)

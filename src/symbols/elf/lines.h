@@ -12,6 +12,8 @@ int lines_open(const struct elf_file *elf, const struct elf_file *shared, size_t
 	       struct lines **lines);
 void lines_free(struct lines *lines);
 size_t lines_bytes(const struct lines *lines);
+/* Why some addresses so far were found without their lines, as -errno; or 0. */
+int lines_loss(const struct lines *lines);
 
 /*
  * Fills `found`, innermost first, all but `function`; `system_name` may be NULL. Returns how many,
