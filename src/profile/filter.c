@@ -102,9 +102,11 @@ static int collect_names(const struct profile *profile, struct dict *names)
 		for (uint32_t i = 0; i < location->nr_lines; i++)
 			ret = ret ?: add_pointer(names, location->lines[i].function);
 	}
+	/* Every marker, used or not, since each is also a pattern that matches nearly anything. */
 	for (int end = 0; end < STACK_ENDS; end++) {
-		if (stack_endings[end].marker)
-			ret = ret ?: add_pointer(names, stack_endings[end].marker);
+		const char *marker = stack_marker(&(struct stack){ .end = end });
+
+		ret = ret ?: add_pointer(names, marker);
 	}
 	return ret;
 }
@@ -144,6 +146,8 @@ static int keep_matching(struct dict *names, const char *pattern, struct cachebl
 
 static bool holds_any(const struct stack *stack, const struct dict *names)
 {
+	const char *marker = stack_marker(stack);
+
 	for (size_t depth = 0; depth < stack_depth(stack); depth++) {
 		const struct location *location = stack->frames[depth];
 
@@ -152,7 +156,7 @@ static bool holds_any(const struct stack *stack, const struct dict *names)
 				return true;
 		}
 	}
-	return dict_find(names, &stack_endings[stack->end].marker, sizeof(char *));
+	return dict_find(names, &marker, sizeof(marker));
 }
 
 int profile_focus(struct profile *profile, const char *pattern, struct cacheblame_error *err)

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "profile/paths.h"
-
 /* Past this share of events without a sample, the two samplers saw different work. */
 #define RATIO_LOSS_LIMIT 0.1
 

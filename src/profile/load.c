@@ -78,6 +78,14 @@ static int warn_of_meanings(struct snapshot *sum, const struct snapshot *part)
 	return 0;
 }
 
+static int warn_of_frequencies(struct profile *sum, const struct profile *part)
+{
+	if (!sum->recording.frequency || sum->recording.frequency == part->recording.frequency)
+		return 0;
+	return warnings_add(&sum->snapshot->warnings, "merged-frequencies",
+			    "the frequency (-F) is that of the first profile, and others differ");
+}
+
 static int add_part(struct loader *loader, const struct profile *part, const char *path,
 		    struct cacheblame_error *err)
 {
@@ -93,7 +101,7 @@ static int add_part(struct loader *loader, const struct profile *part, const cha
 		return fail_no_memory(err);
 	loader->host = *part->recording.host ? part->recording.host : path;
 	blend_recordings(&loader->sum->recording, &part->recording);
-	if (warn_of_repeat(loader, part, path) ||
+	if (warn_of_repeat(loader, part, path) || warn_of_frequencies(loader->sum, part) ||
 	    warn_of_meanings(loader->sum->snapshot, part->snapshot) ||
 	    profile_merge(loader->sum, part, admit, loader))
 		return fail_no_memory(err);
@@ -144,7 +152,9 @@ static int finish_filter(struct profile *profile, struct cacheblame_error *err)
 
 static int read_part(const char *path, struct profile **part, struct cacheblame_error *err)
 {
-	return pprof_read(streq(path, "-") ? "/dev/stdin" : path, part, err);
+	/* Not /dev/stdin, which cannot be opened if it is a socket or another user's pipe. */
+	return streq(path, "-") ? pprof_read_stream(stdin, "standard input", part, err)
+				: pprof_read(path, part, err);
 }
 
 static int load_sum(struct loader *loader, const char *const *paths, size_t nr_paths,

@@ -3,6 +3,8 @@
 
 #include "profile/measure.h"
 
+#define APART_REMEDY "try: report on each by itself"
+
 struct merge {
 	struct profile *into;
 	owner_filter_fn *filter;
@@ -52,11 +54,14 @@ int profile_check_events(const struct profile *a, const char *name_a, const stru
 		if (in_a->presence != EVENT_PRESENT || in_b->presence != EVENT_PRESENT)
 			continue;
 		if (in_a->level != in_b->level || in_a->source != in_b->source)
-			return fail(
-				err, -EINVAL,
-				"the events differ: %s is a %s event of %s in %s, and a %s event of %s in %s",
-				in_a->name, event_source_names[in_a->source], level_name(in_a),
-				name_a, event_source_names[in_b->source], level_name(in_b), name_b);
+			return with_remedy(
+				err,
+				fail(err, -EINVAL,
+				     "the events differ: %s is a %s event of %s in %s, and a %s event of %s in %s",
+				     in_a->name, event_source_names[in_a->source], level_name(in_a),
+				     name_a, event_source_names[in_b->source], level_name(in_b),
+				     name_b),
+				APART_REMEDY);
 	}
 	return 0;
 }
@@ -76,7 +81,9 @@ int profile_check_mergeable(const struct profile *a, const char *name_a, const s
 {
 	int ret = profile_check_events(a, name_a, b, name_b, err);
 
-	if (!ret && a->recording.mode != b->recording.mode)
+	if (ret)
+		return ret;
+	if (a->recording.mode != b->recording.mode)
 		ret = fail(err, -EINVAL, "the modes differ: %s has --mode %s, and %s has --mode %s",
 			   name_a, recording_mode_names[a->recording.mode], name_b,
 			   recording_mode_names[b->recording.mode]);
@@ -87,9 +94,7 @@ int profile_check_mergeable(const struct profile *a, const char *name_a, const s
 			ret = fail(err, -EINVAL, "only one of %s and %s has %s for %s", name_a,
 				   name_b, what, a->snapshot->events[i].name);
 	}
-	if (ret && err && !*err->remedy)
-		error_set_remedy(err, "try: report on each by itself");
-	return ret;
+	return ret ? with_remedy(err, ret, APART_REMEDY) : 0;
 }
 
 struct profile *profile_new_like(const struct profile *model)

@@ -4,12 +4,6 @@
 
 #include "profile/weighing.h"
 
-/* What stands at the root for frames that are missing, or NULL if none are. */
-static inline const char *stack_marker(const struct stack *stack)
-{
-	return stack_endings[stack->end].marker ?: stack_depth(stack) ? NULL : "[no stack]";
-}
-
 /* A dict key without padding. Names are interned, so they compare as pointers. */
 struct path {
 	struct owner owner;

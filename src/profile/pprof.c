@@ -9,6 +9,8 @@
 #include "profile/format.h"
 #include "profile/gzip.h"
 
+#define SMALLER_REMEDY "try: a shorter recording, or a longer period (-c)"
+
 static const struct lookalike {
 	const char *magic;
 	const char *what;
@@ -42,7 +44,7 @@ int pprof_encode(const struct profile *profile, void **bytes, size_t *size,
 		return with_remedy(err,
 				   fail(err, ret, "the profile is over the limit of %d MiB",
 					(int)(FILE_LIMIT / MIB)),
-				   "try: a shorter recording, or a longer period (-c)");
+				   SMALLER_REMEDY);
 	return ret ? fail_no_memory(err) : 0;
 }
 
@@ -111,6 +113,19 @@ static int decode(const void *bytes, size_t size, struct profile **profile,
 	return message_unpack(expanded, size, profile, err);
 }
 
+static const char *usual_remedy(int code)
+{
+	switch (code) {
+	case -ENOMEM:
+	case -EFBIG:
+		return SMALLER_REMEDY;
+	case -EACCES:
+		return "try: sudo   (a new profile can be read by its owner alone)";
+	default:
+		return "try: a file as cacheblame record wrote it, or record again";
+	}
+}
+
 static int name_the_file(int ret, const char *name, struct cacheblame_error *err)
 {
 	struct cacheblame_error cause;
@@ -119,7 +134,7 @@ static int name_the_file(int ret, const char *name, struct cacheblame_error *err
 		return ret;
 	cause = *err;
 	error_set(err, ret, false, "cannot read %.256s: %s", name, cause.message);
-	error_set_remedy(err, "%s", cause.remedy);
+	error_set_remedy(err, "%s", *cause.remedy ? cause.remedy : usual_remedy(ret));
 	return ret;
 }
 
@@ -161,12 +176,21 @@ static int read_all(FILE *file, unsigned char **bytes, size_t *size, struct cach
 	return 0;
 }
 
+int pprof_read_stream(FILE *file, const char *name, struct profile **profile,
+		      struct cacheblame_error *err)
+{
+	CLEANUP(freep) unsigned char *bytes = NULL;
+	size_t size = 0;
+
+	return name_the_file(read_all(file, &bytes, &size, err), name, err)
+		       ?: pprof_decode(bytes, size, name, profile, err);
+}
+
 int pprof_read(const char *path, struct profile **profile, struct cacheblame_error *err)
 {
 	CLEANUP(fclosep) FILE *file = fopen(path, "re");
-	CLEANUP(freep) unsigned char *bytes = NULL;
-	size_t size = 0;
-	int ret = file ? read_all(file, &bytes, &size, err) : fail_system(err);
 
-	return name_the_file(ret ?: decode(bytes, size, profile, err), path, err);
+	if (!file)
+		return name_the_file(fail_system(err), path, err);
+	return pprof_read_stream(file, path, profile, err);
 }

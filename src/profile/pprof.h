@@ -14,4 +14,6 @@ int pprof_write(const struct profile *profile, const char *path, struct cachebla
 /* `name` is for messages. The bytes are untrusted, and may be gzipped or not. */
 int pprof_decode(const void *bytes, size_t size, const char *name, struct profile **profile,
 		 struct cacheblame_error *err);
+int pprof_read_stream(FILE *file, const char *name, struct profile **profile,
+		      struct cacheblame_error *err);
 int pprof_read(const char *path, struct profile **profile, struct cacheblame_error *err);

@@ -37,6 +37,11 @@ const struct stack_ending stack_endings[] = {
 				  "the task was still waiting at the end" },
 };
 
+const char *stack_marker(const struct stack *stack)
+{
+	return stack_endings[stack->end].marker ?: stack_depth(stack) ? NULL : "[no stack]";
+}
+
 struct profile *profile_new(struct snapshot *snapshot)
 {
 	struct profile *profile = snapshot ? calloc(1, sizeof(*profile)) : NULL;
@@ -119,7 +124,7 @@ const struct location *profile_location(struct profile *profile, const struct co
 	struct source_line lines[INLINE_DEPTH_LIMIT];
 	const struct location head = {
 		.mapping = profile_mapping(profile, name->path, name->build_id),
-		.offset = offset,
+		.offset = name->kernel ? offset & ~KERNEL_START : offset,
 		.kernel = name->kernel,
 		.named = name->named,
 		.nr_lines = name->nr_lines,

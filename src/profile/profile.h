@@ -5,6 +5,9 @@
 #include "collect/snapshot.h"
 #include "symbols/frame.h"
 
+/* Kernel code has no file to be an offset in, so its offsets count from here. */
+#define KERNEL_START UINT64_C(0xffff000000000000)
+
 struct mapping {
 	const char *path;
 	const char *build_id;
@@ -123,6 +126,9 @@ struct stack_ending {
 };
 
 extern const struct stack_ending stack_endings[STACK_ENDS];
+
+/* What stands at the root for frames that are missing, or NULL. Equal ones are equal pointers. */
+const char *stack_marker(const struct stack *stack);
 
 /* The spellings of JSON, files and options. */
 extern const char *const recording_mode_names[CACHEBLAME_MODE_BOTH + 1];

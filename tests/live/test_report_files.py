@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import unittest
 
 from tests.support.tool import NOBODY, ROOT, TOOL, ToolTest, rows_where, total, warning_codes
@@ -37,6 +38,13 @@ class ReportFiles(ToolTest):
         with STORED.open("rb") as file:
             self.assertEqual(self.json("report", "-", stdin=file), expected)
 
+    def test_standard_input_is_read_even_if_it_cannot_be_opened_by_name(self):
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            ours.sendall(STORED.read_bytes())
+            ours.shutdown(socket.SHUT_WR)
+            self.assertEqual(total(self.json("report", "-", stdin=theirs), "cache-misses"), MISSES)
+
     @unittest.skipUnless(os.geteuid() == 0, "needs root, to become another user")
     def test_it_needs_no_privileges(self):
         self.dir.chmod(0o755)
@@ -44,6 +52,9 @@ class ReportFiles(ToolTest):
         os.chmod(profile, 0o644)
         result = self.finish(self.spawn(tool, "report", profile, user=NOBODY, group=NOBODY))
         self.assertIn("blamed on batch", result.stdout)
+        os.chmod(profile, 0o600)
+        refused = self.spawn(tool, "report", profile, user=NOBODY, group=NOBODY)
+        self.assertRegex(self.finish(refused, status=1).stderr, "Permission denied\n.*try: ")
 
     def test_a_file_that_is_no_profile_is_refused_by_name(self):
         (self.dir / "cut").write_bytes(STORED.read_bytes()[:-20])
@@ -62,7 +73,7 @@ class ReportFiles(ToolTest):
         }
         for name, reason in reasons.items():
             with self.subTest(name):
-                self.assertRegex(self.refusal(name), f"cannot read {name}: .*{reason}")
+                self.assertRegex(self.refusal(name), f"cannot read {name}: .*{reason}.*\n  \\w")
         self.assertIn("cacheblame record", self.refusal())
 
     def test_a_request_that_no_profile_could_meet_is_bad_usage(self):

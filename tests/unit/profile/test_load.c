@@ -86,6 +86,20 @@ TEST(one_recording_given_twice_is_warned_of)
 	assert_true(warnings_have(&sum->snapshot->warnings, "merged-twice"));
 }
 
+TEST(a_sum_of_two_frequencies_says_that_it_shows_one)
+{
+	for (uint64_t frequency = 99; frequency <= 100; frequency++) {
+		struct profile *first = story_on("a"), *second = story_on("b");
+		CLEANUP(profile_freep) struct profile *sum = NULL;
+
+		first->recording.frequency = 99;
+		second->recording.frequency = frequency;
+		assert_int_equal(load(first, second, (struct profile_filter){}, &sum, NULL), 0);
+		assert_int_equal(warnings_have(&sum->snapshot->warnings, "merged-frequencies"),
+				 frequency != 99);
+	}
+}
+
 static void assert_not_merged(struct profile *other, const char *reason)
 {
 	struct cacheblame_error err;
@@ -94,6 +108,7 @@ static void assert_not_merged(struct profile *other, const char *reason)
 	assert_int_equal(load(made_story(), other, (struct profile_filter){}, &sum, &err), -EINVAL);
 	assert_contains(err.message, reason);
 	assert_contains(err.message, "1.pb.gz");
+	assert_contains(err.remedy, "try: ");
 }
 
 TEST(profiles_that_measure_different_things_are_not_merged)
@@ -199,6 +214,18 @@ TEST(a_function_filter_narrows_stacks_and_says_that_counts_stay_whole)
 	}
 }
 
+TEST(the_name_for_no_stack_is_a_function_and_not_a_set_of_letters)
+{
+	const struct profile_filter filter = { .function = "[no stack]" };
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+	struct profile *story = made_story();
+
+	made_samples(story, made_process(1, "bare", "/"), made_stack(story, "", STACK_COMPLETE),
+		     MADE_MISSES, 7);
+	assert_int_equal(load(story, NULL, filter, &profile, NULL), 0);
+	assert_int_equal(series_of(profile, "samples").shown.weight, 7);
+}
+
 TEST(a_filter_that_leaves_nothing_is_an_error)
 {
 	const struct profile_filter pid = { .pids = (int[]){ 7 }, .nr_pids = 1 };
@@ -221,11 +248,13 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_same_pid_on_two_hosts_stays_two_processes),
 		cmocka_unit_test(one_recording_given_twice_is_warned_of),
+		cmocka_unit_test(a_sum_of_two_frequencies_says_that_it_shows_one),
 		cmocka_unit_test(profiles_that_measure_different_things_are_not_merged),
 		cmocka_unit_test(a_filter_narrows_counts_samples_and_waits_but_keeps_evictors),
 		cmocka_unit_test(a_cgroup_is_named_by_path_unit_pattern_or_container),
 		cmocka_unit_test(a_name_that_the_kernel_cut_short_matches_the_whole_one),
 		cmocka_unit_test(a_function_filter_narrows_stacks_and_says_that_counts_stay_whole),
+		cmocka_unit_test(the_name_for_no_stack_is_a_function_and_not_a_set_of_letters),
 		cmocka_unit_test(a_filter_that_leaves_nothing_is_an_error),
 	};
 

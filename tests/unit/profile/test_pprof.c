@@ -56,6 +56,7 @@ static void assert_refused(const void *bytes, size_t size, const char *reason)
 	assert_null(profile);
 	assert_contains(err.message, "odd.pb.gz");
 	assert_contains(err.message, reason);
+	assert_string_not_equal(err.remedy, "");
 }
 
 static struct owner owner_in(struct profile *profile, struct owner owner)
@@ -173,6 +174,25 @@ TEST(a_file_labels_its_samples_with_their_unit)
 	static const char unit[] = "\x32\x0bweb.service";
 
 	assert_non_null(memmem(message.at, message.size, unit, strlen(unit)));
+}
+
+TEST(a_kernel_frame_is_stored_at_its_own_address_within_its_mapping)
+{
+	const struct code_name name = { .path = "[kernel]", .kernel = true, .nr_lines = 1 };
+	const uint64_t address = 0xffffffff81000123;
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	const struct location *frame = profile_location(profile, &name, address);
+	CLEANUP(bytes_free) struct bytes bytes = {};
+	Pprof__Profile *message;
+
+	made_samples(profile, made_process(1, "one", "/"),
+		     profile_stack(profile, &frame, 1, STACK_COMPLETE), MADE_MISSES, 1);
+	bytes = message_of(profile);
+	message = pprof__profile__unpack(NULL, bytes.size, bytes.at);
+	assert_int_equal(message->location[0]->address, address);
+	assert_in_range(address, message->mapping[0]->memory_start,
+			message->mapping[0]->memory_limit);
+	pprof__profile__free_unpacked(message, NULL);
 }
 
 TEST(a_file_that_is_cut_short_anywhere_is_refused)
@@ -349,6 +369,7 @@ int main(void)
 		cmocka_unit_test(any_profile_comes_back_as_it_was_gzipped_or_not),
 		cmocka_unit_test(the_stored_profile_of_version_1_still_opens_whole),
 		cmocka_unit_test(a_file_labels_its_samples_with_their_unit),
+		cmocka_unit_test(a_kernel_frame_is_stored_at_its_own_address_within_its_mapping),
 		cmocka_unit_test(a_file_that_is_cut_short_anywhere_is_refused),
 		cmocka_unit_test(a_flipped_bit_in_a_gzipped_file_is_refused_or_harmless),
 		cmocka_unit_test(other_kinds_of_file_are_named),
