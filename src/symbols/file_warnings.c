@@ -35,7 +35,7 @@ static const struct cause causes[] = {
 	{ OF_LINES, -EFBIG, "lines-missing",
 	  "lines are missing for files whose DWARF passes the limits on memory or time" },
 	{ OF_LINES, 0, "lines-missing",
-	  "lines are missing for files whose DWARF is corrupt, or was gone before it was read" },
+	  "lines are missing for files whose DWARF is corrupt or 64-bit, or was gone before it was read" },
 	{ OF_JIT_MAP, -EFBIG, "jit-map-refused",
 	  "JIT maps were not read, since they are too large" },
 	{ OF_JIT_MAP, -ESTALE, "jit-map-refused",

@@ -58,6 +58,25 @@ class Sources(NamesTest):
             with self.subTest(program):
                 self.assertLines(workload(program))
 
+    def test_code_that_the_linker_discarded_lends_no_lines_to_the_code_that_stayed(self):
+        (self.dir / "main.c").write_text(
+            "volatile char page[99999];\n"
+            "__attribute__((noipa)) int leaf(void) { return page[50000] = 0; }\n"
+            "int main(void) { return leaf() * 2; }\n"
+            "void unused(void) {\n" + "page[0] = 1;\n" * 2000 + "}\n"
+        )
+        for options in ("-gdwarf-5", "-gdwarf-4", "-g -fuse-ld=gold"):
+            with self.subTest(options):
+                discard = ("-ffunction-sections", "-Wl,--gc-sections")
+                self.run_program("gcc", "-O2", *options.split(), *discard, "main.c")
+                self.record("./a.out")
+                rows = self.report("lines")["rows"]
+                places = {(row["function"], row["line"]) for row in rows if row["line"]}
+                self.assertEqual(
+                    {place for place in places if place[0] in ("main", "leaf")},
+                    {("leaf", 2), ("main", 3)},
+                )
+
     def test_a_stripped_program_gives_offsets_that_addr2line_understands(self):
         program, debug = self.split()
         offset = self.assertOnlyOffsets(self.record(program, "plain", FAULTS), program)

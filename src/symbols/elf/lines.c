@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "base/dict.h"
 #include "symbols/elf/image.h"
-#include "symbols/elf/line_check.h"
+#include "symbols/elf/line_program.h"
 #include "symbols/range_index.h"
 
 #define NESTING_LIMIT 256
@@ -172,11 +172,12 @@ static bool load_line_table(struct lines *lines, Dwarf_Die *unit_die)
 	size_t nr_rows, nr_files;
 	Dwarf_Lines *rows;
 	Dwarf_Files *files;
+	uint8_t address_size;
 	int ret;
 
-	if (offset == UINT64_MAX)
+	if (offset == UINT64_MAX || !dwarf_diecu(unit_die, &(Dwarf_Die){}, &address_size, NULL))
 		return false;
-	ret = line_program_check(&lines->own.line_programs, offset, directory);
+	ret = line_program_prepare(&lines->own.line_programs, offset, directory, address_size);
 	if (ret || dwarf_getsrclines(unit_die, &rows, &nr_rows) != 0 ||
 	    dwarf_getsrcfiles(unit_die, &files, &nr_files) != 0) {
 		lines->loss = ret ?: -ENOEXEC;
