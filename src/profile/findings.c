@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/append.h"
 #include "profile/pressure.h"
 #include "profile/split.h"
 
@@ -36,10 +37,9 @@ static int percent(double share)
 /* "web (pid 12)" */
 static const char *who(const struct owner *owner, char text[WHO_SIZE])
 {
-	int used = snprintf(text, WHO_SIZE, "%.64s", owner->comm ?: "a task");
-
+	snprintf(text, WHO_SIZE, "%.64s", owner->comm ?: "a task");
 	if (owner->pid != NO_ID)
-		snprintf(text + used, WHO_SIZE - used, " (pid %d)", owner->pid);
+		append(text, WHO_SIZE, " (pid %d)", owner->pid);
 	return text;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "profile/measure.h"
 
+#include "base/append.h"
 #include "collect/rows.h"
 
 static const struct {
@@ -110,15 +111,14 @@ static int fail_absent(const struct profile *profile, const struct measures *mea
 {
 	const char *why = why_absent(profile, name);
 	char list[400] = "", own[MEASURE_NAME_SIZE];
-	size_t used = 0;
 
-	for (size_t i = 0; i < measures->len && used < sizeof(list); i++)
-		used += snprintf(list + used, sizeof(list) - used, "%s%s", i ? ", " : "",
-				 measure_name(profile->snapshot, measures->at[i], own));
+	for (size_t i = 0; i < measures->len; i++)
+		append(list, sizeof(list), "%s%s", i ? ", " : "",
+		       measure_name(profile->snapshot, measures->at[i], own));
 	return with_remedy(err,
 			   fail(err, -ENODATA, "this profile has no value '%s'%s%s", name,
 				why ? ": " : "", why ?: ""),
-			   "it has: %s", used ? list : "exact counts only");
+			   "it has: %s", *list ? list : "exact counts only");
 }
 
 int measure_find(const struct profile *profile, const char *name, struct measure *measure,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "profile/merge.h"
 
+#include "base/append.h"
 #include "profile/measure.h"
 
 #define APART_REMEDY "try: report on each by itself"
@@ -15,11 +16,9 @@ struct merge {
 
 static const char *list_events(const struct snapshot *snapshot, char *text, size_t size)
 {
-	size_t used = 0;
-
-	for (size_t i = 0; i < snapshot->nr_events && used < size; i++)
-		used += snprintf(text + used, size - used, "%s%s", i ? "," : "",
-				 snapshot->events[i].name);
+	*text = '\0';
+	for (size_t i = 0; i < snapshot->nr_events; i++)
+		append(text, size, "%s%s", i ? "," : "", snapshot->events[i].name);
 	return text;
 }
 

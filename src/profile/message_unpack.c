@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <pprof.pb-c.h>
 
+#include "base/append.h"
 #include "profile/arena.h"
 #include "profile/format.h"
 
@@ -340,23 +341,22 @@ static bool is_notes(const ProtobufCBinaryData *text)
 static int fail_without_notes(const Pprof__Profile *message, struct cacheblame_error *err)
 {
 	char types[160] = "";
-	size_t used = 0;
 
 	for (size_t i = 0; i < message->n_string_table; i++) {
 		if (is_notes(&message->string_table[i]))
 			return fail_damaged(err, "it is cut short");
 	}
-	for (size_t i = 0; i < message->n_sample_type && used < sizeof(types); i++) {
+	for (size_t i = 0; i < message->n_sample_type; i++) {
 		uint64_t index = message->sample_type[i]->type;
 		const ProtobufCBinaryData *name;
 
 		if (index >= message->n_string_table || !message->string_table[index].len)
 			return fail_damaged(err, "it ends before its names");
 		name = &message->string_table[index];
-		used += snprintf(types + used, sizeof(types) - used, "%s%.*s", i ? ", " : "",
-				 (int)MIN(name->len, 32), name->data);
+		append(types, sizeof(types), "%s%.*s", i ? ", " : "", (int)MIN(name->len, 32),
+		       name->data);
 	}
-	if (!used)
+	if (!*types)
 		return fail(err, -EBADMSG, "it is not a profile");
 	return with_remedy(err,
 			   fail(err, -EMEDIUMTYPE,

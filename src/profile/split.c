@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "profile/split.h"
 
-#include "profile/profile.h"
-
 struct split split_of(const struct snapshot *snapshot, const struct reload_report *report,
 		      const struct row *row, size_t event)
 {

@@ -6,12 +6,6 @@
 #include "symbols/jit_map.h"
 #include "symbols/limits.h"
 
-static void note(int *trouble, int ret)
-{
-	if (!*trouble)
-		*trouble = ret;
-}
-
 static void settle(size_t *left, size_t *taken, size_t now_taken)
 {
 	*left = sub_or_zero(*left + *taken, now_taken);
@@ -44,7 +38,7 @@ static void read_symbols(struct code_file *file, const struct elf_file *elf,
 			 struct symbol_table *table)
 {
 	table->byte_limit = MIN(SYMBOL_BYTES_LIMIT, file->allowance->tables);
-	note(&file->trouble, elf_read_symbols(elf, table));
+	keep_first_failure(&file->trouble, elf_read_symbols(elf, table));
 	account(file);
 }
 
@@ -64,7 +58,7 @@ static void open_jit_map(struct code_file *file)
 		closep(&file->elf.fd);
 		file->elf.fd = fd;
 	} else if (fd != -ENOENT) {
-		note(&file->trouble, fd);
+		keep_first_failure(&file->trouble, fd);
 	}
 }
 
@@ -81,7 +75,7 @@ static void need_jit_map(struct code_file *file)
 	symbol_table_free(&file->symbols);
 	account(file);
 	file->symbols.byte_limit = MIN(JIT_BYTES_LIMIT, file->allowance->tables);
-	note(&file->trouble, jit_map_read(file->elf.fd, &file->symbols));
+	keep_first_failure(&file->trouble, jit_map_read(file->elf.fd, &file->symbols));
 	account(file);
 }
 
@@ -175,8 +169,9 @@ static struct place_facts *facts_at(struct code_file *file, struct frame_place p
 {
 	if (!file->has_rules) {
 		file->has_rules = true;
-		note(&file->trouble, cfi_load(&file->rules.cfi, &file->elf,
-					      MIN(CFI_BYTES_LIMIT, file->allowance->tables)));
+		keep_first_failure(&file->trouble,
+				   cfi_load(&file->rules.cfi, &file->elf,
+					    MIN(CFI_BYTES_LIMIT, file->allowance->tables)));
 		account(file);
 	}
 	return rules_find(&file->rules, &file->elf, place);
@@ -224,7 +219,7 @@ static size_t find_lines(struct code_file *file, uint64_t address, struct source
 		file->lines_trouble = count;
 		lines_free(take(file->lines));
 	} else if (count) {
-		note(&file->lines_trouble, lines_loss(file->lines));
+		keep_first_failure(&file->lines_trouble, lines_loss(file->lines));
 	}
 	account(file);
 	if (count > 0)

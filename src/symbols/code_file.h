@@ -76,8 +76,7 @@ void code_file_drop_rules(struct code_file *file);
 /* Keeps a private copy, if the file is small and may be overwritten in place. */
 void code_file_protect(struct code_file *file);
 
-/* These two fail only for lack of memory. `rule` may be set to NULL, and lasts until the next call.
- */
+/* These two fail only for lack of memory. `*rule` may be NULL, and lasts until the next call. */
 int code_file_rule(struct code_file *file, struct frame_place place,
 		   const struct unwind_rule **rule);
 /* Returns 1 if no caller is missing above this frame, else 0. */

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "symbols/file_warnings.h"
 
+#include "base/append.h"
+#include "symbols/jit_map.h"
+
 #define PATHS_SHOWN 3
 
 enum subject {
@@ -65,20 +68,18 @@ static bool suffers(const struct code_file *file, const struct cause *cause)
 
 static void append_name(char *list, size_t size, const struct code_file *file)
 {
-	size_t used = strlen(list);
-	const char *comma = used ? ", " : "";
+	const char *comma = *list ? ", " : "";
 
 	if (file->kind == CODE_JIT)
-		snprintf(list + used, size - used, "%s/tmp/perf-%d.map", comma,
-			 file->jit_process.inner_pid);
+		append(list, size, "%s" JIT_MAP_PATH, comma, file->jit_process.inner_pid);
 	else
-		snprintf(list + used, size - used, "%s%.160s", comma, file->path);
+		append(list, size, "%s%.160s", comma, file->path);
 }
 
 int file_warnings(const struct file_cache *cache, struct warnings *warnings)
 {
 	for (const struct cause *cause = causes; cause < causes + ARRAY_SIZE(causes); cause++) {
-		char list[512] = "", more[32] = "";
+		char list[544] = "";
 		size_t count = 0;
 
 		dict_for_each(struct code_file, file, &cache->files) {
@@ -86,9 +87,8 @@ int file_warnings(const struct file_cache *cache, struct warnings *warnings)
 				append_name(list, sizeof(list), file);
 		}
 		if (count > PATHS_SHOWN)
-			snprintf(more, sizeof(more), " and %zu more", count - PATHS_SHOWN);
-		if (count &&
-		    warnings_add(warnings, cause->code, "%s: %s%s", cause->text, list, more))
+			append(list, sizeof(list), " and %zu more", count - PATHS_SHOWN);
+		if (count && warnings_add(warnings, cause->code, "%s: %s", cause->text, list))
 			return -ENOMEM;
 	}
 	return 0;

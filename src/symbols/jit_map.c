@@ -24,7 +24,7 @@ int jit_map_open(const struct root *root, const struct proc_identity *process)
 	struct stat status;
 	char path[32];
 
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", process->inner_pid);
+	snprintf(path, sizeof(path), JIT_MAP_PATH, process->inner_pid);
 	fd = open_regular(root_locate(root, path, REFUSE_LAST_LINK));
 	if (fd < 0)
 		return fd;

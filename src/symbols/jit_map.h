@@ -6,6 +6,8 @@
 #include "symbols/process/root.h"
 #include "symbols/symbol_table.h"
 
+#define JIT_MAP_PATH "/tmp/perf-%d.map"
+
 /*
  * Returns a descriptor or -errno: -EPERM for another user's file, -ESTALE for one that an earlier
  * process left behind, -EBADFD for anything but a regular file.

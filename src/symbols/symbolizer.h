@@ -2,43 +2,15 @@
 /* Follows what each process has mapped, and turns its addresses and stack bytes into frames. */
 #pragma once
 
-#include "base/cpu_list.h"
+#include "base/error.h"
 #include "base/warnings.h"
-#include "symbols/frame.h"
-
-#define STACK_DEPTH_LIMIT 1024
+#include "symbols/user_stack.h"
 
 struct symbolizer;
 
 struct symbolizer_opts {
-	bool follow_all; /* otherwise only processes given to symbolizer_follow(), and their
-			    offspring */
+	bool follow_all; /* or only those given to symbolizer_follow(), and their offspring */
 	bool debuginfod;
-};
-
-/* The user side of a sample or wait. Pids are in the tool's namespace; times are now_ns()'s. */
-struct user_sample {
-	int pid;
-	uint64_t time_ns;
-
-	/* Either addresses, leaf first, from frame pointers or branch records... */
-	const uint64_t *addresses;
-	size_t nr_addresses;
-	bool from_branches; /* callers are call instructions, not return addresses */
-	bool leaf_only;	    /* nothing more was asked for */
-
-	/* ...or the kernel's struct pt_regs of user mode, and a copy of the stack. */
-	const uint64_t *registers;
-	const void *stack;
-	uint64_t stack_address; /* of stack[0]; above sp if sp's own page was absent */
-	size_t stack_size;
-	bool stack_cut; /* the copy stopped at its limit */
-};
-
-struct user_stack {
-	enum stack_end end;
-	size_t depth;
-	struct code_address frames[STACK_DEPTH_LIMIT]; /* leaf first */
 };
 
 /* Starts reading perf's side-band records on every online CPU. */

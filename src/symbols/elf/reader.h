@@ -16,6 +16,13 @@
 #define BUILD_ID_LIMIT 64
 #define BUILD_ID_TEXT_SIZE (2 * BUILD_ID_LIMIT + 1)
 
+/* For a reader that goes on after a failure. */
+static inline void keep_first_failure(int *first, int ret)
+{
+	if (!*first)
+		*first = ret;
+}
+
 struct elf_file {
 	int fd;		    /* owned; -1 while the file is closed */
 	uint8_t *copy;	    /* owned; the whole file, read in place of `fd` */

@@ -167,17 +167,13 @@ static int add_go_functions(const struct elf_file *elf, struct symbol_table *tab
 
 int elf_read_symbols(const struct elf_file *elf, struct symbol_table *table)
 {
-	int results[] = { elf->damaged ? -ENOEXEC : 0, 0, 0, 0, 0, 0 };
+	int first = elf->damaged ? -ENOEXEC : 0;
 
-	results[1] = add_symbols(elf, ".symtab", table);
-	results[2] = add_symbols(elf, ".dynsym", table);
-	results[3] = add_mini_debug_info(elf, table);
-	results[4] = elf_add_plt_symbols(elf, table);
-	results[5] = add_go_functions(elf, table);
+	keep_first_failure(&first, add_symbols(elf, ".symtab", table));
+	keep_first_failure(&first, add_symbols(elf, ".dynsym", table));
+	keep_first_failure(&first, add_mini_debug_info(elf, table));
+	keep_first_failure(&first, elf_add_plt_symbols(elf, table));
+	keep_first_failure(&first, add_go_functions(elf, table));
 	range_index_seal(&table->index);
-	for (size_t i = 0; i < ARRAY_SIZE(results); i++) {
-		if (results[i])
-			return results[i];
-	}
-	return 0;
+	return first;
 }

@@ -38,6 +38,5 @@ void root_leave(struct root *root);
 
 /* Returns an O_PATH descriptor, which opens nothing, or -errno. No path leads out of the root. */
 int root_locate(const struct root *root, const char *path, enum links links);
-/* Closes `path_fd`, which may be -errno, and opens its file for reading if that is a regular one.
- */
+/* Closes `path_fd`, which may be -errno, and opens its file for reading if it is regular. */
 int open_regular(int path_fd);

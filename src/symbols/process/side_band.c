@@ -118,9 +118,6 @@ static int add_ring(struct side_band *band, int cpu, struct cacheblame_error *er
 	struct epoll_event readable = { .events = EPOLLIN };
 	int ret = ring.fd < 0 ? ring.fd : ring_map(&ring);
 
-	/* It went offline again. */
-	if (ret == -ENODEV)
-		return 0;
 	if (!ret && epoll_ctl(band->epoll_fd, EPOLL_CTL_ADD, ring.fd, &readable))
 		ret = -errno;
 	slot = ret ? NULL : array_push(&band->rings);
@@ -129,9 +126,12 @@ static int add_ring(struct side_band *band, int cpu, struct cacheblame_error *er
 		return 0;
 	}
 	ring_close(&ring);
-	fail_errno(err, ret ? ret : -ENOMEM, "cannot follow what processes map on CPU %d", cpu);
+	/* It went offline again. */
+	if (ret == -ENODEV)
+		return 0;
 	return with_remedy(
-		err, ret ? ret : -ENOMEM,
+		err,
+		fail_errno(err, ret ?: -ENOMEM, "cannot follow what processes map on CPU %d", cpu),
 		"try: cacheblame doctor   (this also takes some locked memory: ulimit -l)");
 }
 
@@ -226,8 +226,7 @@ static int list_records(struct side_band *band, struct ring *ring, uint64_t hori
 			return -ENOMEM;
 		*pending = (struct pending_record){ time_ns, ring->read_to, ring };
 		ring->read_to += header.size;
-		/* In a ring that is nearly full, a small record may follow a large one that was
-		 * dropped. */
+		/* When nearly full, a small record may follow a large one that was dropped. */
 		if (!is_nearly_full(ring, ring->read_to - ring->control->data_tail))
 			ring->whole_until_ns = MAX(ring->whole_until_ns, time_ns);
 	}

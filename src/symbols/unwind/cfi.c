@@ -11,7 +11,7 @@ static bool sections_from_segments(const struct elf_file *elf, Elf64_Shdr *index
 				   Elf64_Shdr *frames)
 {
 	const Elf64_Phdr *header = elf_segment(elf, PT_GNU_EH_FRAME);
-	uint8_t start[12];
+	uint8_t start[CFI_INDEX_HEADER_SIZE];
 
 	if (!header || elf_read(elf, header->p_offset, start, sizeof(start)) ||
 	    !cfi_index_target(start, header->p_vaddr, &frames->sh_addr))
@@ -127,8 +127,7 @@ static bool read_register(Dwarf_Frame *frame, uint32_t number, struct unwind_rul
 	if (dwarf_frame_register(frame, (int)number, buffer, &ops, &nr_ops) != 0)
 		return false;
 	if (!nr_ops) {
-		/* A register that the CFI leaves out is reported as undefined, yet keeps its value.
-		 */
+		/* One that the CFI leaves out is reported as undefined, yet keeps its value. */
 		if (number == rule->pc_register && ops)
 			rule->outermost = OUTERMOST_ALWAYS;
 		return true;

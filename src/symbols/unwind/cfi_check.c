@@ -8,7 +8,6 @@
 #define REMEMBERED_LIMIT 64
 /* Each lookup runs an entry from its start. */
 #define ENTRY_LIMIT (256 << 10)
-#define INDEX_HEADER_SIZE 12
 
 struct cursor {
 	const uint8_t *at;
@@ -233,7 +232,8 @@ static int32_t word_at(const uint8_t *bytes)
 	return word;
 }
 
-bool cfi_index_target(const uint8_t index[static 12], uint64_t index_address, uint64_t *address)
+bool cfi_index_target(const uint8_t index[static CFI_INDEX_HEADER_SIZE], uint64_t index_address,
+		      uint64_t *address)
 {
 	static const uint8_t layout[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					  DW_EH_PE_datarel | DW_EH_PE_sdata4 };
@@ -247,15 +247,15 @@ bool cfi_index_is_harmless(const struct image_part *index, const struct image_pa
 	struct checker checker = checker_for(frames, true);
 	uint64_t start, count;
 
-	if (index->size < INDEX_HEADER_SIZE ||
+	if (index->size < CFI_INDEX_HEADER_SIZE ||
 	    !cfi_index_target(index->bytes, index->section->sh_addr, &start) ||
 	    start != frames->section->sh_addr)
 		return false;
 	count = (uint32_t)word_at(index->bytes + 8);
-	if (!count || count > (index->size - INDEX_HEADER_SIZE) / 8)
+	if (!count || count > (index->size - CFI_INDEX_HEADER_SIZE) / 8)
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		const uint8_t *pair = index->bytes + INDEX_HEADER_SIZE + 8 * i;
+		const uint8_t *pair = index->bytes + CFI_INDEX_HEADER_SIZE + 8 * i;
 		Dwarf_Off offset = index->section->sh_addr + word_at(pair + 4) - start, next;
 		Dwarf_CFI_Entry entry;
 

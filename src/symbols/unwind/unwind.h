@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Turns the user side of a sample into frames, and says honestly where they stop. */
+/* Turns the user side of a sample into frames, and says why they stop. */
 #pragma once
 
-#include "symbols/symbolizer.h"
-#include "symbols/unwind/rule.h"
+#include "symbols/user_stack.h"
 
 /* The code of the process when the sample was taken. */
 struct code_map {

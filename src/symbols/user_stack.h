@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What goes into the unwinder, and what comes out. */
+#pragma once
+
+#include "symbols/frame.h"
+
+#define STACK_DEPTH_LIMIT 1024
+
+/* The user side of a sample or wait. Pids are in the tool's namespace; times are now_ns()'s. */
+struct user_sample {
+	int pid;
+	uint64_t time_ns;
+
+	/* Either addresses, leaf first, from frame pointers or branch records... */
+	const uint64_t *addresses;
+	size_t nr_addresses;
+	bool from_branches; /* callers are call instructions, not return addresses */
+	bool leaf_only;	    /* nothing more was asked for */
+
+	/* ...or the kernel's struct pt_regs of user mode, and a copy of the stack. */
+	const uint64_t *registers;
+	const void *stack;
+	uint64_t stack_address; /* of stack[0]; above sp if sp's own page was absent */
+	size_t stack_size;
+	bool stack_cut; /* the copy stopped at its limit */
+};
+
+struct user_stack {
+	enum stack_end end;
+	size_t depth;
+	struct code_address frames[STACK_DEPTH_LIMIT]; /* leaf first */
+};
