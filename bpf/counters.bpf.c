@@ -29,7 +29,7 @@ __noinline int clock_has_stopped(__u64 slot, __u64 enabled_ns)
 	       again.enabled == enabled_ns;
 }
 
-__noinline int counter_read_apart(__u32 index, __u64 elapsed_ns, int have_times)
+__noinline int counter_read_apart(__u32 index, __u64 elapsed_ns, int after_read)
 {
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct cpu_state *cpu = array_at(&cpus, cpu_id);
@@ -37,5 +37,21 @@ __noinline int counter_read_apart(__u32 index, __u64 elapsed_ns, int have_times)
 
 	barrier_var(bounded);
 	return cpu && bounded < MAX_COUNTERS &&
-	       counter_read(cpu, cpu_id, bounded, elapsed_ns, have_times);
+	       counter_read(cpu, cpu_id, bounded, elapsed_ns, bounded && after_read);
+}
+
+__noinline int counters_read(void)
+{
+	struct cpu_state *cpu = this_cpu();
+	int was_read = false;
+	__u64 elapsed_ns;
+
+	if (!cpu)
+		return 0;
+	elapsed_ns = read_clock(cpu) - cpu->read_ns;
+	cpu->read_ns += elapsed_ns;
+	cpu->clock_tick = 0;
+	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++)
+		was_read = counter_read_apart(i, elapsed_ns, was_read);
+	return 0;
 }

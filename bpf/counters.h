@@ -8,70 +8,130 @@
 #define FEW_COUNTERS 4
 /* A group's clock that falls this far behind ours may have stopped. */
 #define SUSPECT_LAG_NS 1000000
+#define LONGEST_TICK_NS 10000000
+
+/* Reads every counter into its `moved`, and the time into cpu->read_ns. */
+int counters_read(void);
+int clock_has_stopped(__u64 slot, __u64 enabled_ns);
+
+/* Never before the slice's start, which a counter's clock may have put a little ahead. */
+INLINE __u64 read_clock(const struct cpu_state *cpu)
+{
+	__u64 now = bpf_ktime_get_ns();
+
+	return max(now, cpu->since_ns);
+}
 
 /* How far `value` is past `*last`. Never negative, so that no fault can wrap a delta. */
 INLINE __u64 advance(__u64 *last, __u64 value)
 {
 	__u64 before = *last;
 
-	if (value < before)
+	if (unlikely(value < before))
 		return 0;
 	*last = value;
 	return value - before;
 }
 
-int clock_has_stopped(__u64 slot, __u64 enabled_ns);
-
 /* Reads a counter with its group's times. False if this CPU does not have it. */
-INLINE bool read_with_times(struct cpu_state *cpu, __u64 index, __u64 slot, __u64 elapsed_ns)
+INLINE bool read_with_times(struct counter_state *counter, __u64 slot)
 {
-	struct counter_total *last = &cpu->last[index], *delta = &cpu->moved;
+	struct counter_total *last = &counter->last, *moved = &counter->moved;
 	struct bpf_perf_event_value value;
-	__u64 enabled_ns;
 
-	if (bpf_perf_event_read_value(&counters, slot, &value, sizeof(value)))
+	if (unlikely(bpf_perf_event_read_value(&counters, slot, &value, sizeof(value))))
 		return false;
-	delta->count = advance(&last->count, value.counter);
-	delta->covered_ns = advance(&last->covered_ns, value.running);
-	delta->uncovered_ns = advance(&last->uncovered_ns, value.enabled - value.running);
-	enabled_ns = delta->covered_ns + delta->uncovered_ns;
-
-	if ((!enabled_ns || enabled_ns + SUSPECT_LAG_NS < elapsed_ns) &&
-	    clock_has_stopped(slot, value.enabled)) {
-		delta->uncovered_ns = elapsed_ns - delta->covered_ns;
-		cpu->stalled = true;
-	}
+	counter->enabled_ns = value.enabled;
+	moved->count = advance(&last->count, value.counter);
+	moved->covered_ns = advance(&last->covered_ns, value.running);
+	moved->uncovered_ns = advance(&last->uncovered_ns, value.enabled - value.running);
 	return true;
 }
 
-/* Cheaper by a read of the clock, for a counter whose group's times are known. */
-INLINE bool read_count(struct cpu_state *cpu, __u64 index, __u64 slot)
+/* Cheaper by a read of the clock, for a counter in the same group as the one before it. */
+INLINE bool read_count(struct counter_state *counter, __u64 slot)
 {
 	__u64 count = bpf_perf_event_read(&counters, slot);
 
-	if (count >= (__u64)-MAX_ERRNO)
+	if (unlikely(count >= (__u64)-MAX_ERRNO))
 		return false;
-	cpu->moved.count = advance(&cpu->last[index].count, count);
+	counter->moved.count = advance(&counter->last.count, count);
+	counter->moved.covered_ns = counter[-1].moved.covered_ns;
+	counter->moved.uncovered_ns = counter[-1].moved.uncovered_ns;
 	return true;
 }
 
-/*
- * Leaves in cpu->moved how far the counter has moved. `have_times` says that the times there are
- * its group's already. Returns whether they are now.
- */
+INLINE void check_times(struct cpu_state *cpu, struct counter_state *counter, __u64 slot,
+			__u64 elapsed_ns)
+{
+	struct counter_total *moved = &counter->moved;
+	__u64 enabled_ns = moved->covered_ns + moved->uncovered_ns;
+
+	if (unlikely(!enabled_ns || enabled_ns + SUSPECT_LAG_NS < elapsed_ns) &&
+	    clock_has_stopped(slot, counter->enabled_ns)) {
+		moved->uncovered_ns = elapsed_ns - moved->covered_ns;
+		cpu->stalled = true;
+	}
+}
+
+/* `after_read` says that the counter before this one was read. Returns whether this one was. */
 INLINE bool counter_read(struct cpu_state *cpu, __u32 cpu_id, __u64 index, __u64 elapsed_ns,
-			 bool have_times)
+			 bool after_read)
 {
 	__u64 slot = (__u64)cpu_id * config.nr_counters + index;
+	struct counter_state *counter = &cpu->counters[index];
 
-	if (!cpu->blind && (have_times ? read_count(cpu, index, slot)
-				       : read_with_times(cpu, index, slot, elapsed_ns)))
+	if (after_read && !(config.group_leaders >> index & 1)) {
+		if (read_count(counter, slot))
+			return true;
+	} else if (!cpu->blind && read_with_times(counter, slot)) {
+		check_times(cpu, counter, slot, elapsed_ns);
 		return true;
-	cpu->moved = (struct counter_total){ .uncovered_ns = elapsed_ns };
+	}
+	counter->moved = (struct counter_total){ .uncovered_ns = elapsed_ns };
 	return false;
 }
 
-int counter_read_apart(__u32 index, __u64 elapsed_ns, int have_times);
+/*
+ * The time since the last read, once the first counter has been read again. Its own times save
+ * reading the clock. The clock is still read once in each tick, so that the two cannot drift
+ * apart and a counter that has stopped stands out.
+ */
+INLINE __u64 time_since_read(struct cpu_state *cpu, __u64 slot)
+{
+	const struct counter_total *moved = &cpu->counters[0].moved;
+	bool keeps_time = config.counter_keeps_time && !moved->uncovered_ns && moved->covered_ns &&
+			  moved->covered_ns < LONGEST_TICK_NS;
+	__u64 tick = bpf_jiffies64(), elapsed_ns;
+
+	if (likely(keeps_time && tick == cpu->clock_tick && cpu->read_ns == cpu->since_ns))
+		return moved->covered_ns;
+	elapsed_ns = read_clock(cpu) - cpu->read_ns;
+	cpu->clock_tick = keeps_time ? tick : 0;
+	check_times(cpu, &cpu->counters[0], slot, elapsed_ns);
+	return elapsed_ns;
+}
+
+/* counters_read(), for a switch. */
+INLINE void counters_read_fast(struct cpu_state *cpu, __u32 cpu_id)
+{
+	__u64 slot = (__u64)cpu_id * config.nr_counters, elapsed_ns;
+	bool was_read = true;
+
+	if (unlikely(config.nr_counters > FEW_COUNTERS || cpu->blind ||
+		     !read_with_times(&cpu->counters[0], slot))) {
+		counters_read();
+		return;
+	}
+	elapsed_ns = time_since_read(cpu, slot);
+	cpu->read_ns += elapsed_ns;
+#pragma unroll
+	for (__u32 i = 1; i < FEW_COUNTERS; i++) {
+		if (i >= config.nr_counters)
+			break;
+		was_read = counter_read(cpu, cpu_id, i, elapsed_ns, was_read);
+	}
+}
 
 INLINE void counter_add(struct counter_total *into, const struct counter_total *from)
 {
@@ -80,51 +140,15 @@ INLINE void counter_add(struct counter_total *into, const struct counter_total *
 	into->uncovered_ns += from->uncovered_ns;
 }
 
-INLINE void counter_charge(struct cpu_state *cpu, __u32 index, struct totals *totals)
+/* Adds what the counters moved by at the last read. */
+INLINE void counters_charge(const struct cpu_state *cpu, struct totals *totals)
 {
-	if (totals)
-		counter_add(&totals->counters[index], &cpu->moved);
-	if (totals && config.per_cpu && !cpu->idling)
-		counter_add(&cpu->busy.counters[index], &cpu->moved);
-}
-
-INLINE bool shares_times(__u32 index)
-{
-	return !(config.group_leaders >> index & 1);
-}
-
-/* Charges what happened since the last read to `totals`, or to nobody if that is NULL. */
-INLINE void counters_read(struct cpu_state *cpu, __u64 now, struct totals *totals)
-{
-	__u64 elapsed_ns = now - cpu->read_ns;
-	int have_times = false;
-
-	cpu->read_ns = now;
-	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++) {
-		have_times =
-			counter_read_apart(i, elapsed_ns, shares_times(i) ? have_times : false);
-		counter_charge(cpu, i, totals);
-	}
-}
-
-/* The same, for a switch. */
-INLINE void counters_read_fast(struct cpu_state *cpu, __u32 cpu_id, __u64 now,
-			       struct totals *totals)
-{
-	__u64 elapsed_ns = now - cpu->read_ns;
-	bool have_times = false;
-
-	if (config.nr_counters > FEW_COUNTERS) {
-		counters_read(cpu, now, totals);
-		return;
-	}
-	cpu->read_ns = now;
 #pragma unroll
 	for (__u32 i = 0; i < FEW_COUNTERS; i++) {
-		if (i == config.nr_counters)
-			break;
-		have_times =
-			counter_read(cpu, cpu_id, i, elapsed_ns, have_times && shares_times(i));
-		counter_charge(cpu, i, totals);
+		if (i >= config.nr_counters)
+			return;
+		counter_add(&totals->counters[i], &cpu->counters[i].moved);
 	}
+	for (__u32 i = FEW_COUNTERS; i < config.nr_counters && i < MAX_COUNTERS; i++)
+		counter_add(&totals->counters[i], &cpu->counters[i].moved);
 }

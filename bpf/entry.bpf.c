@@ -19,7 +19,7 @@ __noinline int entry_open(__u64 address, __u64 in_cgroup, __u64 now)
 	entry->party = task_party(task, in_cgroup);
 	entry->tid = task_visible_id(task);
 	entry->thread_start_ns = peek(task, start_time);
-	entry->run_delay_ns = task_run_delay_ns(task);
+	entry->run_delay_ns = shares_slices() ? task_queued_ns(task) : task_run_delay_ns(task);
 	entry->left_cpu = peek(task, wake_cpu);
 	entry->named_ns = now;
 	task_comm(peek(task, group_leader), entry->comm);
@@ -54,6 +54,8 @@ __noinline int entry_retire(__u64 address)
 	/* A review from another CPU may have got here first. */
 	if (!entry || !cpu || entry->notice_kind == NOTICE_RETIRED)
 		return 0;
+	if (shares_slices())
+		set_queued(entry, task_queued_ns((struct task_struct *)address));
 	entry->notice_kind = NOTICE_RETIRED;
 	if (!send_notice(entry, size)) {
 		totals_add(&cpu->overflow, &entry->totals);

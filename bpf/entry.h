@@ -2,7 +2,7 @@
 /* The life of a task's entry: opened, charged for its waits, and retired to the loader. */
 #pragma once
 
-#include "bpf/task.h"
+#include "bpf/sharing.h"
 
 /* Returns whether the map had room. The entry starts with no open wait. */
 int entry_open(__u64 address, __u64 in_cgroup, __u64 now);
@@ -34,15 +34,19 @@ INLINE __u64 entry_waiting_since(const struct task_entry *entry)
 /* Charges the wait that ended at `resumed_ns`, if there was one. */
 INLINE void entry_end_wait(struct task_entry *entry, struct task_struct *task, __u64 resumed_ns)
 {
-	__u64 run_delay_ns = task_run_delay_ns(task);
-	__u64 queued_ns = run_delay_ns - entry->run_delay_ns;
 	__s64 wait_ns = (__s64)(resumed_ns - entry_waiting_since(entry));
+	__u64 run_delay_ns, queued_ns;
 
-	entry->run_delay_ns = run_delay_ns;
-	if (!entry->left_ns || wait_ns <= 0)
+	if (!entry->left_ns || wait_ns < 0)
+		wait_ns = 0;
+	entry->totals.off_cpu_ns += wait_ns;
+	if (shares_slices())
 		return;
+
+	run_delay_ns = task_run_delay_ns(task);
+	queued_ns = run_delay_ns - entry->run_delay_ns;
+	entry->run_delay_ns = run_delay_ns;
 	if (entry->left_how & AFTER_PREEMPTION || queued_ns > (__u64)wait_ns)
 		queued_ns = wait_ns;
-	entry->totals.off_cpu_ns += wait_ns;
 	entry->totals.runqueue_ns += queued_ns;
 }

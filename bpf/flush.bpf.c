@@ -15,13 +15,14 @@ __noinline int slice_adopt(int selected, int just_arrived)
 	if (!cpu || !cpu->watched)
 		return 0;
 	if (config.wait_stacks && just_arrived && !cpu->selected) {
-		cpu->since_ns = bpf_ktime_get_ns();
+		counters_read();
+		cpu->since_ns = cpu->read_ns;
 		cpu->based = true;
-		counters_read(cpu, cpu->since_ns, NULL);
 	} else if (cpu->task && (selected || cpu->selected)) {
 		cpu->unreported_switches++;
 	}
 	cpu->task = (__u64)task;
+	cpu->shared_tick = 0;
 	cpu->selected = selected && cpu->based;
 	cpu->idling = task_is_idle(task);
 	cpu->cgroup_id = cgroup_id(task_cgroup(task));
@@ -35,9 +36,8 @@ __noinline int slice_settle(int selected)
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct cpu_state *cpu = array_at(&cpus, cpu_id);
 	struct task_struct *task = current_task();
-	__u64 in_cgroup = cgroup_id(task_cgroup(task)), now = bpf_ktime_get_ns();
+	__u64 in_cgroup = cgroup_id(task_cgroup(task)), now;
 	struct task_entry *entry = NULL;
-	struct totals *totals = NULL;
 	bool goes_on;
 
 	if (!cpu || !cpu->running || !cpu->watched)
@@ -45,14 +45,16 @@ __noinline int slice_settle(int selected)
 	if (cpu->task != (__u64)task)
 		slice_adopt(task_is_selected(task, NULL), false);
 	goes_on = cpu->selected && in_cgroup == cpu->cgroup_id;
+	counters_read();
+	now = cpu->read_ns;
 	if (cpu->selected)
-		totals = slice_charge(cpu, cpu_id, task, now, false, &entry);
+		entry = slice_charge(cpu, cpu_id, task, now, false, true);
 	if (entry && !selected)
 		entry->left_ns = 0;
-	counters_read(cpu, now, totals);
 
 	cpu->selected = selected != 0;
 	cpu->based = true;
+	cpu->shared_tick = 0;
 	cpu->idling = task_is_idle(task);
 	cpu->since_ns = now;
 	cpu->cgroup_id = in_cgroup;
@@ -70,6 +72,8 @@ INLINE void introduce_loader(struct task_struct *loader)
 	control.pid_level = level;
 	control.pid_namespace = (__u64)peek(pid_number(pid, level), ns);
 	control.has_runqueue = bpf_core_field_exists(loader->sched_info.run_delay);
+	/* The census does not reach the tasks outside the loader's PID namespace. */
+	control.shares_slices = config.may_share_slices && !level && can_tell_queued_time(loader);
 }
 
 /* The census took every task to be waiting, which the one that runs here is not. */
@@ -84,7 +88,7 @@ INLINE void cancel_wait(struct task_struct *task)
 INLINE void take_new_baselines(struct cpu_state *cpu, bool selected)
 {
 	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++)
-		cpu->last[i] = (struct counter_total){};
+		cpu->counters[i].last = (struct counter_total){};
 	cpu->blind = false;
 	cpu->selected = false;
 	slice_settle(selected);

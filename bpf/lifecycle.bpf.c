@@ -67,6 +67,16 @@ INLINE void mark_if_wanted(struct task_struct *task)
 	}
 }
 
+/* The entry is looked up last: were the task to end meanwhile, it could be another's by then. */
+INLINE void update_queued(struct task_struct *task)
+{
+	__u64 queued_ns = task_queued_ns(task);
+	struct task_entry *entry = peek(task, exit_state) ? NULL : entry_find(task);
+
+	if (entry && entry->opened_ns)
+		set_queued(entry, queued_ns);
+}
+
 SEC("iter/task")
 int census(struct bpf_iter__task *ctx)
 {
@@ -78,20 +88,24 @@ int census(struct bpf_iter__task *ctx)
 	task = (struct task_struct *)address;
 	if (!task)
 		return 0;
-	if (control.census_job == CENSUS_MARK) {
+	switch (control.census_job) {
+	case CENSUS_MARK:
 		mark_if_wanted(task);
-		return 0;
-	}
-	if (control.census_job == CENSUS_COUNT) {
+		break;
+	case CENSUS_COUNT:
 		control.census_found += !peek(task, exit_state) && task_is_selected(task, NULL);
-		return 0;
-	}
-	if (control.census_job == CENSUS_REVIEW) {
+		break;
+	case CENSUS_REVIEW:
 		entry_review((__u64)task);
-		return 0;
+		break;
+	case CENSUS_QUEUED:
+		if (shares_slices())
+			update_queued(task);
+		break;
+	default:
+		if (!entry_find(task))
+			enrol(task, how_it_waits(task));
 	}
-	if (!entry_find(task))
-		enrol(task, how_it_waits(task));
 	return 0;
 }
 

@@ -13,6 +13,12 @@
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define max(a, b) ((a) > (b) ? (a) : (b))
 
+/* libbpf has these from 1.6 on. */
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+
 /*
  * Work off the common path is done in global functions, which the verifier checks once instead of
  * along every path that leads to them: that makes loading several times faster. Before 5.12 they

@@ -63,10 +63,12 @@ struct config {
 	bool by_comm;
 	bool from_exec;
 	bool cgroups_only; /* nobody asks which task of a cgroup an event belongs to */
+	bool may_share_slices;
+	bool counter_keeps_time; /* the first one's times may stand in for the clock */
 	bool per_cpu;
 	bool follow_waits;
 	bool wait_stacks;
-	__u8 padding[4];
+	__u8 padding[2];
 };
 
 enum phase {
@@ -80,6 +82,7 @@ enum census_job {
 	CENSUS_ENROL,  /* give every task of the target an entry */
 	CENSUS_COUNT,  /* just count those tasks */
 	CENSUS_REVIEW, /* catch up with waiting tasks that were moved or renamed */
+	CENSUS_QUEUED, /* bring run-queue times up to date, where slices are shared */
 };
 
 /* Changed while the programs run. */
@@ -95,8 +98,9 @@ struct control {
 	__u32 census_found;
 	__u32 target_version; /* rises whenever a task may have entered the target */
 	bool has_runqueue;
+	bool shares_slices;   /* see sharing.h */
 	bool tasks_may_stray; /* some may have left the target with a wait still open */
-	__u8 padding[6];
+	__u8 padding[5];
 
 	/* Written from every CPU, so kept off the line that each switch reads. */
 	__u32 tally_keys;
@@ -233,6 +237,13 @@ struct cpu_losses {
 	__u64 busy_ns;
 };
 
+struct counter_state {
+	struct counter_total last;  /* as it last read, */
+	struct counter_total moved; /* and how far that was past the read before */
+	__u64 enabled_ns;
+};
+
+/* What a switch needs comes first, to touch few cache lines. */
 struct cpu_state {
 	bool running;
 	bool watched;  /* -C includes this CPU */
@@ -243,17 +254,20 @@ struct cpu_state {
 	bool stalled; /* a counter's clock stood still */
 	__u8 padding[7];
 	__u8 nesting[2]; /* by enum context: our programs that a flush would be interrupting */
-	__u32 epoch;
-	__u32 arrivals; /* of any task but idle */
-	__u64 task;	/* that is running, as far as the programs were told */
-	__u64 since_ns; /* the running task is charged up to here, */
-	__u64 read_ns;	/* and the counters up to here */
+	__u64 task;	 /* that is running, as far as the programs were told */
 	__u64 cgroup_id;
 	__u64 switches;
 	__u64 timed_switches;
+	__u64 shared_tick; /* in which the open slice may be handed on, or 0, */
+	__u64 handovers;   /* and how often it has been */
+
+	__u64 since_ns;	  /* the running task is charged up to here, */
+	__u64 read_ns;	  /* and the counters up to here */
+	__u64 clock_tick; /* in which the first counter was last set by the clock, or 0 */
 	__u64 timed_ns;
-	struct counter_total moved;		 /* by the counter that was read last */
-	struct counter_total last[MAX_COUNTERS]; /* as the counters last read */
+	__u32 epoch;
+	__u32 arrivals; /* of any task but idle */
+	struct counter_state counters[MAX_COUNTERS];
 
 	struct totals idle;
 	struct totals overflow;

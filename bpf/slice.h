@@ -20,9 +20,9 @@ INLINE struct task_entry *slice_entry(struct cpu_state *cpu, struct task_struct 
 {
 	struct task_entry *entry = entry_find(task);
 
-	if (entry) {
+	if (likely(entry)) {
 		entry_end_wait(entry, task, cpu->since_ns);
-		if (entry->party.cgroup_id == cpu->cgroup_id)
+		if (likely(entry->party.cgroup_id == cpu->cgroup_id))
 			return entry;
 		entry->left_ns = 0;
 		entry_retire(bpf_get_current_task());
@@ -31,37 +31,45 @@ INLINE struct task_entry *slice_entry(struct cpu_state *cpu, struct task_struct 
 	return entry_find(task);
 }
 
-/*
- * Charges the running task's time up to `now`, and returns the totals that its counts belong in.
- * Its wait is charged here too, rather than when it ended, so that a switch looks up one task
- * only. `*found` becomes its entry if it has one, with a wait open from `now`.
- */
-INLINE struct totals *slice_charge(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *task,
-				   __u64 now, bool leaving, struct task_entry **found)
+INLINE void totals_charge(struct totals *totals, const struct cpu_state *cpu, __u64 slice_ns,
+			  __u64 switches, bool was_read)
 {
-	__u64 slice_ns = now - cpu->since_ns;
+	totals->on_cpu_ns += slice_ns;
+	totals->switches += switches;
+	if (was_read)
+		counters_charge(cpu, totals);
+}
+
+/*
+ * Charges the running task's time up to `now`, and its counts if they have just been read. Its wait
+ * is charged here too, rather than when it ended, so that a switch looks up one task only. Returns
+ * its entry if it has one, with a wait open from `now`.
+ */
+INLINE struct task_entry *slice_charge(struct cpu_state *cpu, __u32 cpu_id,
+				       struct task_struct *task, __u64 now, bool leaving,
+				       bool was_read)
+{
+	__u64 slice_ns = now - cpu->since_ns, switches = leaving + take_handovers(cpu);
 	struct totals *totals = &cpu->idle;
+	struct task_entry *entry = NULL;
 
 	if (!cpu->idling) {
-		struct task_entry *entry = slice_entry(cpu, task);
-
-		if (entry) {
+		entry = slice_entry(cpu, task);
+		if (likely(entry)) {
+			if (shares_slices())
+				charge_presence(entry, cpu->since_ns, now);
 			entry->left_ns = now;
 			entry->left_cpu = cpu_id;
 			totals = &entry->totals;
-			*found = entry;
 		} else {
 			cpu->lost_tasks++;
 			totals = &cpu->overflow;
 		}
-		if (config.per_cpu) {
-			cpu->busy.on_cpu_ns += slice_ns;
-			cpu->busy.switches += leaving;
-		}
+		if (config.per_cpu)
+			totals_charge(&cpu->busy, cpu, slice_ns, switches, was_read);
 		if (config.reload_samplers)
 			resume_file_slice(now);
 	}
-	totals->on_cpu_ns += slice_ns;
-	totals->switches += leaving;
-	return totals;
+	totals_charge(totals, cpu, slice_ns, switches, was_read);
+	return entry;
 }

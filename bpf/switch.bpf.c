@@ -24,7 +24,7 @@ INLINE void end_wait_outside(struct task_struct *task)
 {
 	struct task_entry *entry;
 
-	if (config.all_cpus && !control.tasks_may_stray)
+	if (config.all_cpus && likely(!control.tasks_may_stray))
 		return;
 	entry = entry_find(task);
 	if (entry && entry->left_ns) {
@@ -49,20 +49,53 @@ INLINE void begin_wait(struct cpu_state *cpu, struct task_entry *entry, struct t
 		entry->left_switches = task_switches(task);
 }
 
-INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *prev,
-			 struct task_struct *next, bool runnable)
+/* Closes the slice of `prev`, and opens that of `next`. */
+INLINE void turn_slice(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *prev,
+		       struct task_struct *next, bool runnable, bool selected, __u64 next_cgroup)
 {
-	bool idling = task_is_idle(next), selected = false, outsider;
+	bool idling = task_is_idle(next);
+	/* Within a cgroup, the last task to run can be charged for them all. */
+	bool reads = !config.cgroups_only || !cpu->selected || cpu->idling || !selected || idling ||
+		     next_cgroup != cpu->cgroup_id || shares_slices();
 	struct task_entry *entry = NULL;
-	struct totals *totals = NULL;
-	__u64 now, next_cgroup;
+	__u64 now;
 
-	if (cpu->task != (__u64)prev)
+	if (reads)
+		counters_read_fast(cpu, cpu_id);
+	now = reads ? cpu->read_ns : read_clock(cpu);
+	/* Not every hook on the way back from a switch sees every kind of switch. */
+	if (config.wait_stacks && unlikely(cpu->resume.weight_ns))
+		resume_file_wait(0);
+	if (cpu->selected)
+		entry = slice_charge(cpu, cpu_id, prev, now, true, reads);
+	if (entry)
+		begin_wait(cpu, entry, prev, runnable);
+
+	cpu->selected = selected;
+	cpu->idling = idling;
+	cpu->since_ns = now;
+	cpu->cgroup_id = next_cgroup;
+	if (shares_slices())
+		cpu->shared_tick = selected && !idling ? bpf_jiffies64() : 0;
+	if (config.follow_waits && !idling) {
+		cpu->arrivals++;
+		if (selected)
+			resume_begin(cpu, cpu_id, next, entry_find(next), now);
+	}
+}
+
+INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *prev,
+			 struct task_struct *next, bool runnable, bool dead)
+{
+	bool selected = false, outsider;
+	__u64 next_cgroup;
+
+	if (unlikely(cpu->task != (__u64)prev))
 		slice_adopt(task_is_selected(prev, NULL), false);
 	/* First, so that a sample that interrupts this does not take what follows for its own. */
 	cpu->task = (__u64)next;
 	barrier();
-	if (!config.whole_machine && cpu->based && !cpu->selected)
+	if (!config.whole_machine && unlikely(cpu->based && !cpu->selected))
 		note_if_outsider(prev);
 
 	outsider = (!config.all_cpus && !cpu->watched) ||
@@ -74,33 +107,15 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	cpu->based = !outsider || cpu->selected;
 	if (!cpu->based) {
 		if (config.follow_waits)
-			cpu->arrivals += !idling;
+			cpu->arrivals += !task_is_idle(next);
 		return;
 	}
 
-	now = bpf_ktime_get_ns();
 	next_cgroup = cgroup_id(task_cgroup(next));
-	/* Not every hook on the way back from a switch sees every kind of switch. */
-	if (config.wait_stacks && cpu->resume.weight_ns)
-		resume_file_wait(0);
-
-	if (cpu->selected)
-		totals = slice_charge(cpu, cpu_id, prev, now, true, &entry);
-	if (entry)
-		begin_wait(cpu, entry, prev, runnable);
-	/* Within a cgroup, the last task to run can be charged for them all. */
-	if (!config.cgroups_only || !entry || !selected || idling || next_cgroup != cpu->cgroup_id)
-		counters_read_fast(cpu, cpu_id, now, totals);
-
-	cpu->selected = selected;
-	cpu->idling = idling;
-	cpu->since_ns = now;
-	cpu->cgroup_id = next_cgroup;
-	if (config.follow_waits && !idling) {
-		cpu->arrivals++;
-		if (selected)
-			resume_begin(cpu, cpu_id, next, entry_find(next), now);
-	}
+	if (selected && !dead && slice_can_pass_to(cpu, next, next_cgroup))
+		cpu->handovers++;
+	else
+		turn_slice(cpu, cpu_id, prev, next, runnable, selected, next_cgroup);
 }
 
 /* Between the census and this CPU's start, a task can go from running to sleeping. */
@@ -126,17 +141,17 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 
 	if (!cpu)
 		return 0;
-	if (++cpu->switches >= (cpu->timed_switches + 1) * TIMED_SWITCH_GAP)
+	if (unlikely(++cpu->switches >= (cpu->timed_switches + 1) * TIMED_SWITCH_GAP))
 		entered_ns = bpf_ktime_get_ns();
 
-	if (cpu->running)
-		switch_tasks(cpu, cpu_id, prev, next, runnable);
+	if (likely(cpu->running))
+		switch_tasks(cpu, cpu_id, prev, next, runnable, state == TASK_DEAD);
 	else if (control.phase == PHASE_MEASURING)
 		amend_census(cpu_id, prev, runnable);
-	if (state == TASK_DEAD)
+	if (unlikely(state == TASK_DEAD))
 		bury(cpu, prev);
 
-	if (entered_ns) {
+	if (unlikely(entered_ns)) {
 		cpu->timed_ns += bpf_ktime_get_ns() - entered_ns;
 		cpu->timed_switches++;
 	}

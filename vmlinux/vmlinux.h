@@ -126,6 +126,19 @@ struct signal_struct {
 
 struct sched_info {
 	unsigned long long run_delay;
+	unsigned long long last_queued;
+};
+
+struct rq {
+	__u64 clock;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+};
+
+struct sched_entity {
+	struct cfs_rq *cfs_rq;
 };
 
 struct thread_struct {
@@ -154,6 +167,7 @@ struct task_struct {
 	__u64 self_exec_id;
 	char comm[16];
 	struct sched_info sched_info;
+	struct sched_entity se;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;

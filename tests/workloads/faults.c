@@ -6,7 +6,7 @@
  *   touch N, nap US, burn US  fault on N pages; sleep; use that much CPU time
  *   name TEXT, cpu N          rename the thread; bind it to a CPU
  *   cgroup DIRECTORY          move the process there
- *   realtime                  let no ordinary task preempt the thread
+ *   realtime, yield           let no ordinary task preempt the thread; give up the CPU
  *   ids, times                print the pid and tid; the time, its CPU time and its switches
  *   pause                     wait for a byte, or the end, of standard input
  *   loop N { }                run the block N times
@@ -159,6 +159,8 @@ static bool run_bare(const char *verb)
 	} else if (streq(verb, "realtime")) {
 		if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
 			err(1, "realtime");
+	} else if (streq(verb, "yield")) {
+		sched_yield();
 	} else if (streq(verb, "join")) {
 		pthread_join(last_thread, NULL);
 	} else if (streq(verb, "reap")) {

@@ -142,6 +142,18 @@ uint64_t bank_group_leaders(const struct bank *bank)
 	return leaders;
 }
 
+/* With :H, an event's times can stand still while a virtual machine runs. */
+bool bank_first_counter_keeps_time(const struct bank *bank)
+{
+	struct perf_event_attr attr;
+
+	cpu_list_for_each(cpu, &bank->cpus) {
+		if (!event_plan_attr(bank->plan, bank->event_of[0], cpu, false, &attr))
+			return !attr.exclude_guest;
+	}
+	return false;
+}
+
 /* Opens the group that begins at `*counter`, and moves that past it. */
 static int open_group(struct bank *bank, int cpu, size_t *counter, struct cacheblame_error *err)
 {

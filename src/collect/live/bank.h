@@ -42,5 +42,7 @@ static inline uint32_t bank_witness_slot(const struct bank *bank, int cpu)
 
 /* A bit for each counter that begins a group. */
 uint64_t bank_group_leaders(const struct bank *bank);
+/* Whether the first counter's times pass as the clock's do. */
+bool bank_first_counter_keeps_time(const struct bank *bank);
 /* The event's rate on its busiest CPU since it was opened, per second. */
 double bank_peak_rate(const struct bank *bank, size_t event);

@@ -93,15 +93,17 @@ static void add_open_wait(const struct ledger *ledger, const struct task_entry *
 			  struct totals *totals)
 {
 	uint64_t start_ns = ledger->programs->control->start_ns;
+	bool shared = ledger->programs->control->shares_slices;
 	uint64_t open_ns = sub_or_zero(ledger->closed_ns, MAX(entry->left_ns, start_ns));
 	uint64_t age_ns = sub_or_zero(now_ns(), MAX(entry->opened_ns, start_ns));
+	uint64_t charged_ns = totals->off_cpu_ns + (shared ? 0 : totals->on_cpu_ns);
 
 	if (!entry->left_ns)
 		return;
 	/* An entry that was read while its wait was being charged shows that wait twice. */
-	open_ns = MIN(open_ns, sub_or_zero(age_ns, totals->on_cpu_ns + totals->off_cpu_ns));
+	open_ns = MIN(open_ns, sub_or_zero(age_ns, charged_ns));
 	totals->off_cpu_ns += open_ns;
-	if (entry->left_how & AFTER_PREEMPTION)
+	if (entry->left_how & AFTER_PREEMPTION && !shared)
 		totals->runqueue_ns += open_ns;
 }
 
@@ -259,6 +261,16 @@ int ledger_post_rest(struct ledger *ledger, struct snapshot *into)
 		dict_remove(&ledger->accounts, account);
 	}
 	return post_overflow(ledger, into);
+}
+
+void ledger_close(const struct ledger *ledger, struct snapshot *snapshot)
+{
+	if (!ledger->programs->control->shares_slices)
+		return;
+	dict_for_each(struct usage, usage, &snapshot->tasks) {
+		usage->off_cpu_ns = sub_or_zero(usage->off_cpu_ns, usage->on_cpu_ns);
+		usage->runqueue_ns = MIN(usage->runqueue_ns, usage->off_cpu_ns);
+	}
 }
 
 void ledger_free(struct ledger *ledger)

@@ -31,4 +31,7 @@ int ledger_post_retired(struct ledger *ledger, const struct task_entry *entry,
 int ledger_post_live(struct ledger *ledger, struct snapshot *into);
 int ledger_post_rest(struct ledger *ledger, struct snapshot *into);
 
+/* Where slices are shared, turns the presence that was posted into off-CPU time. Call it once. */
+void ledger_close(const struct ledger *ledger, struct snapshot *snapshot);
+
 void ledger_free(struct ledger *ledger);

@@ -103,6 +103,10 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 	config->cgroups_only = collector->ledger.grain == CACHEBLAME_BY_CGROUP && !config->per_cpu;
 	config->follow_waits = opts->mode & CACHEBLAME_MODE_OFF_CPU;
 	config->wait_stacks = config->follow_waits && opts->profile;
+	config->may_share_slices =
+		config->cgroups_only && config->all_cpus && !config->follow_waits;
+	/* A sample's age is told by the clock, so its slice's start has to be too. */
+	config->counter_keeps_time = !config->follow_waits && bank_first_counter_keeps_time(bank);
 
 	collector->watches = calloc(bank->nr_cpus, sizeof(*collector->watches));
 	if (!collector->watches || warnings_merge(&collector->warnings, &bank->plan->warnings) ||

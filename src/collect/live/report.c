@@ -116,6 +116,8 @@ static int settle(struct collector *collector, enum flush_job job, bool open_wai
 
 	collector->ledger.closed_ns = collector->programs.control->stop_ns = now_ns();
 	ret = end_epoch(collector, job, err);
+	if (!ret && collector->programs.control->shares_slices)
+		ret = programs_census(&collector->programs, CENSUS_QUEUED, err);
 	if (ret)
 		return ret;
 	ret = post_everything(collector, open_waits);
@@ -216,6 +218,7 @@ int collector_snapshot(struct collector *collector, struct snapshot **snapshot,
 	next = report_blank(collector);
 	if (!next || (collector->earlier && add_to_total(collector->earlier, collector->pending)))
 		return fail_no_memory(err);
+	ledger_close(&collector->ledger, collector->pending);
 	ret = finish(collector, collector->pending, false, snapshot, err);
 
 	snapshot_free(collector->pending);
