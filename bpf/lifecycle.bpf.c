@@ -109,7 +109,8 @@ int census(struct bpf_iter__task *ctx)
 	return 0;
 }
 
-SEC("raw_tp/task_newtask")
+/* Not task_newtask: there a program can be preempted, and the kernel then skips it for others. */
+SEC("raw_tp/sched_wakeup_new")
 int BPF_PROG(on_new_task, struct task_struct *task)
 {
 	__u32 parent_tgid = bpf_get_current_pid_tgid() >> 32;
@@ -126,17 +127,30 @@ int BPF_PROG(on_new_task, struct task_struct *task)
 	return 0;
 }
 
-/* A thread that calls exec takes over its leader's tid, so what it does next is another row. */
-INLINE void follow_tid_change(struct task_struct *task)
+/*
+ * A rename splits the slice only if the task enters or leaves the target by it, or is a thread that
+ * has taken over its leader's tid in exec.
+ */
+INLINE void split_slice(struct cpu_state *cpu, struct task_struct *task, bool selected)
 {
 	struct task_entry *entry = entry_find(task);
+	bool has_new_tid = entry && entry->tid != task_visible_id(task);
+	__u64 switches = cpu->switches;
 
-	if (!entry || entry->tid == task_visible_id(task))
+	if (!has_new_tid && selected == cpu->selected && cpu->task == (__u64)task)
 		return;
-	if (config.by_tid)
-		set_mark(WANTED_TID, peek(task, pid), is_wanted(WANTED_TID, entry->tid));
-	entry->left_ns = 0;
-	entry_retire((__u64)task);
+	context_enter(cpu, CONTEXT_SCHEDULER);
+	slice_settle(selected);
+	entry = has_new_tid ? entry_find(task) : NULL;
+	if (entry && entry->tid != task_visible_id(task)) {
+		if (config.by_tid)
+			set_mark(WANTED_TID, peek(task, pid), is_wanted(WANTED_TID, entry->tid));
+		entry->left_ns = 0;
+		entry_retire((__u64)task);
+	}
+	context_leave(cpu, CONTEXT_SCHEDULER);
+	if (cpu->switches != switches)
+		cpu->preempted_splits++;
 }
 
 /* Fires in exec just where perf's enable_on_exec acts, and before the task has the new name. */
@@ -164,14 +178,11 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 	/* Its process may be entering the target, or in exec it has taken over another's tid. */
 	if (!config.whole_machine && (selected || config.by_tid))
 		forget_outsiders();
-	context_enter(cpu, CONTEXT_SCHEDULER);
 	if (is_current && is_leader && cpu->running) {
-		slice_settle(selected);
-		follow_tid_change(task);
+		split_slice(cpu, task, selected);
 		if (cpu->selected && !entry_find(task))
 			entry_open((__u64)task, cpu->cgroup_id, cpu->since_ns);
 	}
-	context_leave(cpu, CONTEXT_SCHEDULER);
 	if (config.by_comm && is_leader && selected != task_is_selected(task, NULL) &&
 	    (!is_current || task_has_siblings(task)))
 		report_moved_tasks();

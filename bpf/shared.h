@@ -274,6 +274,7 @@ struct cpu_state {
 	struct totals busy; /* with config.per_cpu: every charge but idle's, again */
 	__u64 lost_tasks;
 	__u64 unreported_switches;
+	__u64 preempted_splits;
 
 	struct resume resume;
 	__u64 waits;

@@ -9,7 +9,7 @@ from tests.support.tool import BUILD, ToolTest
 from tools.guest.cache import Unavailable
 from tools.guest.debian import HOST_ARCH
 from tools.guest.guest import Guest
-from tools.guest.machine import Machine
+from tools.guest.machine import NEWEST, Machine
 
 # A boot costs seconds, so use one of these where it will do.
 LINUX_6_1 = Machine()
@@ -19,6 +19,7 @@ HYBRID_CPUS = Machine(kernel="6.12", efficiency_cpus=0b1100, cgroups="hybrid")
 MANY_CPUS = Machine(cpus=64)
 STEADY_CLOCK = Machine(kernel="6.12", steady_clock=True)
 UNTRUSTED_TSC = Machine(trusted_tsc=False)
+PREEMPTIBLE = Machine(kernel=NEWEST, cpus=2)
 ARM64 = Machine(arch="arm64", cpus=2)
 
 guests = {}

@@ -4,6 +4,7 @@
 import os
 import shlex
 import subprocess
+from pathlib import Path
 
 from tests.support.faults import FaultsTest, script
 from tests.support.tool import ENVIRONMENT, ROOT, TIMEOUT, TOOL, wait_until, words, workload
@@ -18,6 +19,13 @@ def line_of(path, text):
     lines = (ROOT / path).read_text().splitlines()
     (number,) = [number for number, line in enumerate(lines, 1) if text in line]
     return number
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] == b"Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
 
 
 class ScreenTest(FaultsTest):
@@ -39,8 +47,15 @@ class ScreenTest(FaultsTest):
             'test "$old" = "$(stty -g)" && echo "status $status, modes as before"',
             *size,
         )
-        self.addCleanup(window.close)
+        self.addCleanup(self.close, window, self.pid_file)
         return window
+
+    @staticmethod
+    def close(window, pid_file):
+        """Waits for the tool, which may still write its settings as it ends."""
+        window.close()
+        pid = pid_file.read_text().strip() if pid_file.exists() else ""
+        wait_until(lambda: not pid or has_ended(pid), "the tool to end")
 
     def signal_tool(self, signal):
         os.kill(int(self.pid_file.read_text()), signal)

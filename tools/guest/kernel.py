@@ -8,8 +8,14 @@ from pathlib import Path
 
 from .cache import ROOT, Unavailable, cached, fingerprint, output_of
 from .debian import archive
+from .machine import NEWEST
 
-SUITES = {"5.10": "bullseye", "6.1": "bookworm", "6.12": "bookworm-backports"}
+SUITES = {
+    "5.10": "bullseye",
+    "6.1": "bookworm",
+    "6.12": "bookworm-backports",
+    NEWEST: "trixie-backports",
+}
 TEST_PMU = ROOT / "tests/guest/testpmu"
 
 
@@ -18,14 +24,15 @@ class Kernel:
         self.version = version
         self.arch = arch
         self.tree = cached(f"linux-{version}-{arch}", self.download)
-        self.image = next(self.tree.glob("boot/vmlinuz-*"))
+        self.image = next(path for path in self.tree.glob("**/vmlinuz*") if path.is_file())
 
     def download(self, tree: Path) -> None:
         with archive(SUITES[self.version], self.arch, f"Linux {self.version}") as debian:
             packages = debian.depends(f"linux-image-cloud-{self.arch}", "linux-image")
-            if not any(f"-{self.version}." in package for package in packages):
+            if not any(self.version == NEWEST or f"-{self.version}." in name for name in packages):
                 raise Unavailable(f"Debian now offers {', '.join(packages) or 'nothing'} there")
-            if self.arch == "amd64":
+            packages += debian.depends(packages[0], "linux-(?:binary|modules)")
+            if self.arch == "amd64" and self.version != NEWEST:
                 [headers] = debian.depends("linux-headers-cloud-amd64", "linux-headers")
                 packages += [headers, *debian.depends(headers, "linux-(?:headers|kbuild)")]
             debian.unpack(packages, tree)

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from .cache import GuestError
 
+# Whichever kernel Debian has backported last. Its headers need a newer compiler than Debian 12's.
+NEWEST = "newest"
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -33,12 +36,14 @@ class Machine:
 
     @property
     def has_test_pmu(self) -> bool:
-        return self.test_pmu and self.arch == "amd64"
+        return self.test_pmu and self.arch == "amd64" and self.kernel != NEWEST
 
     def qemu_command(self, kernel: Path, initramfs: Path, console: Path, channel: int) -> list[str]:
         # A loaded host stalls the guest, which must not take that for a fault of its own.
         options = "loglevel=5 panic=-1 nosoftlockup rcupdate.rcu_cpu_stall_suppress=1"
         options += " mitigations=off cryptomgr.notests init_on_alloc=0"
+        if self.kernel == NEWEST:
+            options += " preempt=full"
         if self.cpus > 8:
             # Booting interrupts every CPU many times, so init starts the others afterwards.
             options += " maxcpus=1"

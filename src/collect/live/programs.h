@@ -49,6 +49,8 @@ int programs_sampler_fd(const struct programs *programs, size_t sampler);
 
 /* Runs the flush on `cpu`, which moves it to programs->epoch. -ENXIO if it is offline. */
 int programs_flush(struct programs *programs, int cpu, enum flush_job job);
+/* How often the kernel has preempted a program in mid-slice, or skipped one that it had. */
+uint64_t programs_preemptions(const struct programs *programs);
 int programs_census(struct programs *programs, enum census_job job, struct cacheblame_error *err);
 
 typedef int open_wait_fn(const struct open_wait *wait, void *context);

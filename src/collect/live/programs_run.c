@@ -30,6 +30,26 @@ int programs_flush(struct programs *programs, int cpu, enum flush_job job)
 	return -EBUSY;
 }
 
+uint64_t programs_preemptions(const struct programs *programs)
+{
+	const __typeof__(programs->skeleton->progs) *all = &programs->skeleton->progs;
+	/* The others run under a lock of the scheduler's, or in an interrupt. */
+	const struct bpf_program *exposed[] = { all->on_rename, all->on_cgroup_made,
+						all->on_cgroup_removed, all->on_cgroup_move };
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(exposed); i++) {
+		struct bpf_prog_info info = {};
+		uint32_t size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(bpf_program__fd(exposed[i]), &info, &size))
+			count += info.recursion_misses;
+	}
+	for (uint32_t cpu = 0; cpu < programs->config.nr_cpus; cpu++)
+		count += programs->cpus[cpu].preempted_splits;
+	return count;
+}
+
 /* Reads on through signals, and through the kernel's pauses in a long walk that yields nothing. */
 static ssize_t read_whole(int fd, void *buffer, size_t size)
 {

@@ -93,6 +93,18 @@ static int warn_of_steal(struct collector *collector)
 		"the hypervisor took over a tenth of the CPUs' busy time; that stretches slices, so reload and blame may be far too high");
 }
 
+static int warn_of_preemptions(struct collector *collector)
+{
+	uint64_t before = collector->preemptions;
+
+	collector->preemptions = programs_preemptions(&collector->programs);
+	if (collector->preemptions <= before)
+		return 0;
+	return warnings_add(
+		&collector->pending->warnings, "programs-preempted",
+		"the kernel preempted the programs that follow execs, renames and cgroups, and skipped them meanwhile: a task may have an earlier name, or have entered or left the target unseen. A kernel booted with preempt=lazy does so less often");
+}
+
 static int post_everything(struct collector *collector, bool open_waits)
 {
 	struct snapshot *pending = collector->pending;
@@ -106,7 +118,8 @@ static int post_everything(struct collector *collector, bool open_waits)
 	return meters_post(collector) ?: drain_notices(collector) ?:
 	       (open_waits ? drain_open_waits(collector) : 0) ?:
 	       ledger_post_live(ledger, pending) ?: drain_notices(collector) ?:
-	       ledger_post_rest(ledger, pending) ?: take_in_epoch(collector) ?: warn_of_steal(collector);
+	       ledger_post_rest(ledger, pending) ?: take_in_epoch(collector) ?:
+	       warn_of_steal(collector) ?: warn_of_preemptions(collector);
 }
 
 static int settle(struct collector *collector, enum flush_job job, bool open_waits,

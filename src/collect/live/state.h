@@ -51,6 +51,7 @@ struct collector {
 	uint64_t wall_start_ns;
 	uint64_t posted_ns; /* `pending` covers the time up to here */
 	struct steal steal;
+	uint64_t preemptions;
 	struct meters posted; /* and the meters up to here */
 	uint64_t reported_slack[MAX_SAMPLERS];
 
