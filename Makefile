@@ -452,7 +452,7 @@ demo-guest: all demo-workload
 
 .PHONY: benchmark benchmark-programs
 
-BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/tools/benchmark/,ping_pong crowd floor)
+BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/tools/benchmark/,ping_pong crowd toggle)
 
 test-programs: benchmark-programs
 benchmark-programs: all $(BENCHMARK_PROGRAMS) $(BUILD)/tools/benchmark/floor.bpf.o $(BUILD)/tests/workloads/stacks-fp

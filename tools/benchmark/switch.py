@@ -2,22 +2,20 @@
 """The cost of a context switch under each tool."""
 
 import os
+import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from .bench import Bench, Command, Process, Unavailable, ask, heading, measuring, ratio_heading
 from .bench import ratio_row, remove_cgroups, row, spread, start
 
-ROUND_TRIPS = 2000
+ROUND_TRIPS = 100
 BATCHES = 15
+TURNS = 3
 CROWD_CGROUPS = 1000
 CROWD_THREADS = 10
 
-EMPTY = "an empty tp_btf program"
-FLOOR = "a program that only does the two reads"
 STAT = "stat --by thread"
-OUTSIDE = "stat -G, outside the target"
-WITHIN = "stat --by cgroup, within one cgroup"
 RECORD = "record -G"
 RECORD_DWARF = "record -p (dwarf)"
 PERF_CGROUPS = "perf stat -a --for-each-cgroup"
@@ -36,22 +34,20 @@ def ping_pong(bench: Bench, first: str, second: str) -> Iterator[Process]:
         yield pair
 
 
-def batches(pair: Process) -> list[float]:
-    return [float(ask(pair, str(ROUND_TRIPS))) for _ in range(BATCHES)]
+def fastest_batch(pair: Process, batches: int = BATCHES) -> float:
+    """Noise only ever slows a batch."""
+    return min(float(ask(pair, str(ROUND_TRIPS))) for _ in range(batches))
 
 
 def added_ns(pair: Process, command: Command) -> float:
-    """Noise only slows a batch, so the fastest under the tool is set against those around it."""
-    without = batches(pair)
+    before = fastest_batch(pair)
     with measuring(command):
-        under = batches(pair)
-    without += batches(pair)
-    return min(under) - min(without)
+        under = fastest_batch(pair)
+    return under - (before + fastest_batch(pair)) / 2
 
 
 def contenders(bench: Bench, pair: Process) -> dict[str, Command]:
     events, perf, cat = ("-e", bench.events), bench.perf, ("--", "cat")
-    floor = (bench.program("floor"), bench.program("floor.bpf.o"))
     stat, record = (bench.tool, "stat", *events), (bench.tool, "record", *events)
     ours = [bench.child_cgroup(name) for name in ("pair/a", "pair/b")]
     each_cgroup = ("--for-each-cgroup", ",".join(map(bench.name_of, ours)))
@@ -59,11 +55,7 @@ def contenders(bench: Bench, pair: Process) -> dict[str, Command]:
     output = ("-o", bench.scratch / "output")
     perf_record = (perf, "record", "--no-buildid", "--no-bpf-event", *output, "-p", pids)
     return {
-        EMPTY: [*floor, "empty", bench.events],
-        FLOOR: [*floor, "two_reads", bench.events],
         STAT: [*stat, "-a", "--by", "thread", *cat],
-        OUTSIDE: [*stat, "-G", bench.child_cgroup("elsewhere"), *cat],
-        WITHIN: [*stat, "-a", "--by", "cgroup", *cat],
         "stat --off-cpu": [*stat, "-a", "--off-cpu", *cat],
         RECORD: [*record, *output, "-G", bench.cgroup / "pair", *cat],
         RECORD_DWARF: [*record, *output, "-p", pids, *cat],
@@ -93,36 +85,43 @@ def crowd(bench: Bench) -> Iterator[None]:
         remove_cgroups(cgroup)
 
 
+def take_turns(pair: Process, commands: dict[str, Command], missing: dict[str, str]) -> Costs:
+    """Short turns, so that a machine whose speed drifts treats every tool alike."""
+    differences: Costs = defaultdict(list)
+    for _ in range(TURNS):
+        for name, command in commands.items():
+            try:
+                if name not in missing:
+                    differences[name].append(added_ns(pair, command))
+            except Unavailable as reason:
+                missing[name] = str(reason)
+    return differences
+
+
 def measure(bench: Bench) -> tuple[Costs, dict[str, str]]:
     costs: Costs = defaultdict(list)
     missing: dict[str, str] = {}
-    with ping_pong(bench, "pair/a", "pair/b") as apart, ping_pong(bench, "one", "one") as together:
-        commands = contenders(bench, apart)
+    with ping_pong(bench, "pair/a", "pair/b") as pair:
+        commands = contenders(bench, pair)
+        crowded = {name + CROWDED: commands[name] for name in (STAT, RECORD)}
         for _ in range(bench.rounds):
-            for name, command in commands.items():
-                try:
-                    if name not in missing:
-                        costs[name].append(added_ns(together if name == WITHIN else apart, command))
-                except Unavailable as reason:
-                    missing[name] = str(reason)
+            differences = take_turns(pair, commands, missing)
             with crowd(bench):
-                for name in (STAT, RECORD):
-                    costs[name + CROWDED].append(added_ns(apart, commands[name]))
+                differences |= take_turns(pair, crowded, missing)
+            for name, values in differences.items():
+                costs[name] += [statistics.median(values)] if values else []
     return costs, missing
 
 
 def run(bench: Bench) -> None:
     costs, missing = measure(bench)
-    heading("Added to a context switch", "under", "ns")
+    heading("Added to a context switch by a whole tool", "under", "ns")
     for name, values in costs.items():
         row(name, spread(values, 0) if values else f"not measured: {missing[name]}")
 
     ratio_heading("Per switch, beside the peers")
     for work, peer, target in (
-        (STAT, FLOOR, 1.15),
         (STAT, PERF_CGROUPS, 0.45),
-        (OUTSIDE, EMPTY, 1.5),
-        (WITHIN, EMPTY, 1.5),
         (RECORD, PERF_STACKS, 0.25),
         (RECORD, PERF_OFF_CPU, 0.7),
         (RECORD_DWARF, PERF_STACKS, 0.25),
