@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <sched.h>
 
 #include "base/sysfile.h"
 
@@ -126,4 +127,16 @@ const char *cpu_list_format(const struct cpu_list *list, char *text, size_t size
 			used += snprintf(text + used, size - used, "-%d", cpu);
 	}
 	return text;
+}
+
+int cpu_list_get_affinity(struct cpu_list *list)
+{
+	return sched_getaffinity(0, sizeof(list->words), (cpu_set_t *)list->words) ? -errno : 0;
+}
+
+int cpu_list_set_affinity(const struct cpu_list *list)
+{
+	const cpu_set_t *set = (const cpu_set_t *)list->words;
+
+	return sched_setaffinity(0, sizeof(list->words), set) ? -errno : 0;
 }

@@ -31,6 +31,10 @@ void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *other);
 #define cpu_list_for_each(cpu, list) \
 	for (int(cpu) = cpu_list_next(list, -1); (cpu) >= 0; (cpu) = cpu_list_next(list, cpu))
 
+/* The CPUs that the calling thread may run on. Each returns 0 or -errno. */
+int cpu_list_get_affinity(struct cpu_list *list);
+int cpu_list_set_affinity(const struct cpu_list *list);
+
 /* Parses what a user typed. An empty list is refused. */
 int cpu_list_parse(const char *text, struct cpu_list *list, struct cacheblame_error *err);
 /* Reads a list that the kernel wrote, which may be empty. */

@@ -108,8 +108,6 @@ static const struct serve_settings defaults = {
 		.profile_bytes = 100000000,
 		.profile_every_ns = 300 * NS_PER_S,
 		.profile_ns = 10 * NS_PER_S,
-		.say = say,
-		.say_error = say_error,
 	},
 };
 

@@ -2,7 +2,6 @@
 #include "events/pmu.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <limits.h>
 
 #include "base/cpu_list.h"

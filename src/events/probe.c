@@ -6,7 +6,6 @@
  */
 #include "events/probe.h"
 
-#include <sched.h>
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
@@ -24,7 +23,7 @@
 struct trial {
 	int fds[COUNTER_USE_LIMIT];
 	size_t nr_fds;
-	cpu_set_t affinity[CPU_LIMIT / CPU_SETSIZE];
+	struct cpu_list affinity;
 	bool moved;
 };
 
@@ -41,7 +40,7 @@ static void keep_allowed_cpus(struct cpu_list *cpus)
 {
 	struct cpu_list allowed = {};
 
-	if (!sched_getaffinity(0, sizeof(allowed.words), (cpu_set_t *)allowed.words))
+	if (!cpu_list_get_affinity(&allowed))
 		*cpus = allowed;
 }
 
@@ -99,7 +98,7 @@ static void trial_end(struct trial *trial)
 	while (trial->nr_fds)
 		close(trial->fds[--trial->nr_fds]);
 	if (trial->moved)
-		sched_setaffinity(0, sizeof(trial->affinity), trial->affinity);
+		cpu_list_set_affinity(&trial->affinity);
 }
 
 static bool move_to_cpu(struct trial *trial, int cpu)
@@ -107,8 +106,7 @@ static bool move_to_cpu(struct trial *trial, int cpu)
 	struct cpu_list only = {};
 
 	cpu_list_add(&only, cpu);
-	trial->moved = !sched_getaffinity(0, sizeof(trial->affinity), trial->affinity) &&
-		       !sched_setaffinity(0, sizeof(only.words), (cpu_set_t *)only.words);
+	trial->moved = !cpu_list_get_affinity(&trial->affinity) && !cpu_list_set_affinity(&only);
 	return trial->moved;
 }
 

@@ -5,11 +5,10 @@
 #include <regex.h>
 
 #include "base/text.h"
+#include "collect/cgroup/labels.h"
 
 #define COMM_LENGTH 15 /* the kernel cuts names here */
 #define SHORTEST_CONTAINER_ID 4
-#define CONTAINER_ID_LENGTH 64
-#define HEX_DIGITS "0123456789abcdef"
 
 static bool comm_matches(const char *comm, const char *wanted)
 {
@@ -30,17 +29,6 @@ static bool opens_with(const char *path, const char *wanted)
 	return fnmatch(wanted, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
 }
 
-static bool has_container_id(const char *path, const char *wanted)
-{
-	if (strlen(wanted) < SHORTEST_CONTAINER_ID || wanted[strspn(wanted, HEX_DIGITS)])
-		return false;
-	for (const char *at = path; *at; at += MAX(strspn(at, HEX_DIGITS), 1)) {
-		if (strspn(at, HEX_DIGITS) == CONTAINER_ID_LENGTH && after_prefix(at, wanted))
-			return true;
-	}
-	return false;
-}
-
 /* The profile may come from another machine, so this looks at no file system. */
 static bool cgroup_matches(const char *path, const char *wanted)
 {
@@ -58,7 +46,8 @@ static bool cgroup_matches(const char *path, const char *wanted)
 		if (opens_with(slash + 1, wanted))
 			return true;
 	}
-	return streq(path, wanted) || has_container_id(path, wanted);
+	return streq(path, wanted) ||
+	       (strlen(wanted) >= SHORTEST_CONTAINER_ID && has_container_id(path, wanted));
 }
 
 static bool any_matches(const char *name, const char *const *wanted, size_t nr_wanted,

@@ -26,7 +26,6 @@
 #define LABEL_MIGRATED "migrated"
 
 /* The reader's limits. */
-#define MIB (UINT64_C(1) << 20)
 #define FILE_LIMIT (1024 * MIB) /* compressed or not */
 #define NAME_LIMIT 16384	/* bytes in the name of a process, a cgroup or a mapped file */
 #define WARNING_LIMIT 4096

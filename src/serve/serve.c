@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <signal.h>
 
+#include "app/messages.h"
 #include "serve/http/listen.h"
 #include "serve/notify.h"
 #include "serve/privileges.h"
@@ -28,9 +29,9 @@ static void say_news(const struct server *server, const struct warnings *warning
 	array_for_each(warning, &warnings->list) {
 		if (model_warning_stands(&server->model, warning->code))
 			continue;
-		server->opts->say("warning: %s", warning->message);
+		say("warning: %s", warning->message);
 		if (streq(warning->code, "over-budget") && !server->opts->no_off_cpu)
-			server->opts->say("--no-off-cpu is the cheaper mode");
+			say("--no-off-cpu is the cheaper mode");
 	}
 }
 
@@ -182,10 +183,9 @@ static int set_up(struct server *server, struct cacheblame_error *err)
 		return ret;
 
 	if (opts->token_path && !listener.loopback)
-		opts->say(
-			"warning: the token and the profiles cross the network unencrypted; put a TLS proxy in front");
-	opts->say("keeping only %s", kept);
-	opts->say("serving http://%s/metrics", listener.address);
+		say("warning: the token and the profiles cross the network unencrypted; put a TLS proxy in front");
+	say("keeping only %s", kept);
+	say("serving http://%s/metrics", listener.address);
 	notify("READY=1\nSTATUS=Serving on %s", listener.address);
 	return 0;
 }

@@ -19,9 +19,6 @@ struct serve_opts {
 	uint64_t profile_bytes;
 	uint64_t profile_every_ns;
 	uint64_t profile_ns;
-
-	PRINTF_LIKE(1) void (*say)(const char *format, ...);
-	int (*say_error)(const struct cacheblame_error *err);
 };
 
 /* Runs until SIGINT or SIGTERM, or until counting fails. Gives up capabilities for good. */

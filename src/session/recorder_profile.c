@@ -19,9 +19,10 @@ static const struct location *locate(struct builder *builder, struct code_addres
 	const struct location **known =
 		dict_get(&builder->locations, &address, sizeof(address), sizeof(void *));
 
-	if (known && !*known &&
-	    !symbolizer_name(builder->recorder->symbolizer, address, &builder->name))
+	if (known && !*known) {
+		symbolizer_name(builder->recorder->symbolizer, address, &builder->name);
 		*known = profile_location(builder->profile, &builder->name, address.offset);
+	}
 	return known ? *known : NULL;
 }
 

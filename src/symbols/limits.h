@@ -2,9 +2,7 @@
 /* What one file, and all files together, may cost. docs/stacks.md lists these. */
 #pragma once
 
-#include <stddef.h>
-
-#define MIB ((size_t)1 << 20)
+#include "base/util.h"
 
 #define SYMBOL_BYTES_LIMIT (256 * MIB)
 #define CFI_BYTES_LIMIT (128 * MIB)

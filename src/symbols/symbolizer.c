@@ -256,8 +256,8 @@ static void describe(struct symbolizer *symbolizer, struct code_address address,
 					    name->lines);
 }
 
-int symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
-		    struct code_name *name)
+void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
+		     struct code_name *name)
 {
 	*name = (struct code_name){ .path = "[unknown]", .build_id = "", .nr_lines = 1 };
 	if (address.file)
@@ -275,7 +275,6 @@ int symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 			 address.offset);
 		line->function = line->system_name = address.file ? text : name->path;
 	}
-	return 0;
 }
 
 static int warn_about_processes(const struct symbolizer *symbolizer, struct warnings *warnings)

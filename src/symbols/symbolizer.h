@@ -35,8 +35,8 @@ int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sampl
 struct code_address symbolizer_kernel_address(struct symbolizer *symbolizer, uint64_t address,
 					      bool is_caller);
 
-/* The strings in `name` are valid until the next call. Fails only for lack of memory. */
-int symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
-		    struct code_name *name);
+/* The strings in `name` are valid until the next call. */
+void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
+		     struct code_name *name);
 /* Adds what cost names: hidden kernel addresses, lost side-band records, unreadable files. */
 int symbolizer_warnings(const struct symbolizer *symbolizer, struct warnings *warnings);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "bench/run/conditions.h"
 
-#include <sched.h>
 #include <sys/personality.h>
 
 #include "base/append.h"
@@ -42,27 +41,15 @@ int choose_cpu(const struct machine *machine, const struct cpu_list *allowed)
 	return chosen;
 }
 
-static int get_affinity(struct cpu_list *cpus)
-{
-	*cpus = (struct cpu_list){};
-	return sched_getaffinity(0, sizeof(cpus->words), (cpu_set_t *)cpus->words) ? -errno : 0;
-}
-
-static int set_affinity(const struct cpu_list *cpus)
-{
-	return sched_setaffinity(0, sizeof(cpus->words), (const cpu_set_t *)cpus->words) ? -errno
-											 : 0;
-}
-
 /* By trying: a CPU outside our affinity, an isolated one say, may be ours for the asking. */
 static int check_cpus(const struct cpu_list *wanted, const struct cpu_list *allowed,
 		      struct cacheblame_error *err)
 {
 	struct cpu_list granted = {};
 
-	if (!set_affinity(wanted))
-		get_affinity(&granted);
-	set_affinity(allowed);
+	if (!cpu_list_set_affinity(wanted))
+		cpu_list_get_affinity(&granted);
+	cpu_list_set_affinity(allowed);
 	cpu_list_for_each(cpu, wanted) {
 		if (!cpu_list_has(&granted, cpu))
 			return fail(err, -ENODEV,
@@ -76,7 +63,7 @@ static int choose_cpus(const struct condition_settings *settings, const struct m
 		       struct cpu_list *cpus, struct cacheblame_error *err)
 {
 	struct cpu_list allowed;
-	int cpu, ret = get_affinity(&allowed);
+	int cpu, ret = cpu_list_get_affinity(&allowed);
 
 	if (ret)
 		return fail_errno(err, ret, "cannot tell which CPUs this process may use");
@@ -148,7 +135,7 @@ static int pad_environment(void)
 int conditions_apply(const void *context, struct cacheblame_error *err)
 {
 	const struct conditions *conditions = context;
-	int ret = conditions->pinned ? set_affinity(&conditions->cpus) : 0;
+	int ret = conditions->pinned ? cpu_list_set_affinity(&conditions->cpus) : 0;
 
 	if (ret)
 		return fail_errno(err, ret, "cannot pin the command to its CPUs");

@@ -180,7 +180,7 @@ static int describe_metric(const struct meter *meter, const struct event_spec *s
 		append(event->meaning, sizeof(event->meaning), ", from the fork on, by getrusage");
 		return 0;
 	}
-	if (!spec->narrowed || event->presence != EVENT_PRESENT || event->nanoseconds)
+	if (!spec->narrowed || event->presence != EVENT_PRESENT)
 		return 0;
 	append(event->meaning, sizeof(event->meaning), ", in user mode");
 	/* The default promises no more than user mode. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Figures from valgrind's cachegrind, which needs no PMU and gives the same on a busy machine. */
-#include <dirent.h>
 #include <fcntl.h>
 
 #include "app/account.h"
@@ -13,8 +12,6 @@
 #define ENCODING "cachegrind:"
 #define COUNTS_FILE "counts."
 #define LOG_FILE "log."
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 static const char *const options[] = {
 	"valgrind",

@@ -1,36 +1,29 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cli/doctor/own_thread.h"
 
-#include <sched.h>
-
 #include "events/diagnose.h"
 #include "events/perf.h"
 #include "events/plan.h"
-
-static bool set_affinity(const struct cpu_list *cpus)
-{
-	return !sched_setaffinity(0, sizeof(cpus->words), (const cpu_set_t *)cpus->words);
-}
 
 bool pin_to_kind(struct pin *pin, const struct cpu_kind *kind)
 {
 	struct cpu_list choice = kind->cpus, only = {};
 
-	if (sched_getaffinity(0, sizeof(pin->allowed.words), (cpu_set_t *)pin->allowed.words))
+	if (cpu_list_get_affinity(&pin->allowed))
 		return false;
 	cpu_list_intersect(&choice, &pin->allowed);
 	pin->cpu = cpu_list_next(&choice, -1);
 	if (pin->cpu < 0)
 		return false;
 	cpu_list_add(&only, pin->cpu);
-	pin->pinned = set_affinity(&only);
+	pin->pinned = !cpu_list_set_affinity(&only);
 	return pin->pinned;
 }
 
 void unpin(struct pin *pin)
 {
 	if (pin->pinned)
-		set_affinity(&pin->allowed);
+		cpu_list_set_affinity(&pin->allowed);
 	pin->pinned = false;
 }
 

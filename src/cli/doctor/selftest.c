@@ -11,7 +11,6 @@
 #include "events/plan.h"
 #include "output/cell.h"
 
-#define MIB (UINT64_C(1) << 20)
 #define STEPS MIB
 #define FITTING_BYTES 16384
 #define FRESH_PAGES 16384

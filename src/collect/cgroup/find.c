@@ -3,8 +3,7 @@
 
 #include <sys/stat.h>
 
-#define HEX_DIGITS "0123456789abcdef"
-#define CONTAINER_ID_LENGTH 64
+#include "collect/cgroup/labels.h"
 
 struct search {
 	const char *spec;
@@ -60,16 +59,7 @@ static bool is_unit(const char *name, const char *spec)
 static bool is_container(const char *name, const char *spec)
 {
 	/* The runtime's monitor has the container's id in its name, but is not the container. */
-	if (strstr(name, "conmon"))
-		return false;
-	while (*name) {
-		size_t digits = strspn(name, HEX_DIGITS);
-
-		if (digits == CONTAINER_ID_LENGTH && after_prefix(name, spec))
-			return true;
-		name += MAX(digits, 1);
-	}
-	return false;
+	return !strstr(name, "conmon") && has_container_id(name, spec);
 }
 
 static int consider(uint64_t id UNUSED, const char *path, void *context)
@@ -105,7 +95,7 @@ int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgrou
 		return 0;
 
 	ret = cgroup_mount_walk(mount, consider, &search);
-	if (!ret && !search.first[0] && !spec[strspn(spec, HEX_DIGITS)]) {
+	if (!ret && !search.first[0]) {
 		search.matches = is_container;
 		ret = cgroup_mount_walk(mount, consider, &search);
 	}

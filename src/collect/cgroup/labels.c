@@ -143,6 +143,17 @@ bool cgroup_labels_parse(const char *path, struct cgroup_labels *labels)
 	       labels->at[LABEL_POD_UID][0];
 }
 
+bool has_container_id(const char *text, const char *prefix)
+{
+	if (prefix[strspn(prefix, HEX_DIGITS)])
+		return false;
+	for (const char *at = text; *at; at += MAX(strspn(at, HEX_DIGITS), 1)) {
+		if (strspn(at, HEX_DIGITS) == CONTAINER_ID_LENGTH && after_prefix(at, prefix))
+			return true;
+	}
+	return false;
+}
+
 const char *cgroup_title(const char *path, char text[CGROUP_TITLE_SIZE])
 {
 	struct cgroup_labels labels;

@@ -26,6 +26,9 @@ struct cgroup_labels {
 /* `path` may be NULL. Returns whether it told anything. */
 bool cgroup_labels_parse(const char *path, struct cgroup_labels *labels);
 
+/* Whether `text` holds the id of a container that starts with `prefix`. */
+bool has_container_id(const char *text, const char *prefix);
+
 #define CGROUP_TITLE_SIZE (NAME_MAX + 1)
 
 /*

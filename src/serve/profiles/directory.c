@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "serve/profiles/directory.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
@@ -17,8 +16,6 @@ struct stored {
 	char name[NAME_MAX + 1];
 	uint64_t size;
 };
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 static int open_profile(struct output_file *file, const char *directory, uint64_t wall_ns,
 			struct cacheblame_error *err)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The two reasons to take a profile: a client asks for one, or the directory is due one. */
+#include "app/messages.h"
 #include "base/duration.h"
 #include "collect/cgroup/find.h"
 #include "serve/profiles/directory.h"
@@ -40,7 +41,7 @@ static void count(struct server *server, enum profile_use use, const struct cach
 	else
 		server->model.server.profiles_failed[use]++;
 	if (err->code && err->code != -ECANCELED)
-		server->opts->say_error(err);
+		say_error(err);
 }
 
 static void account_for(struct server *server, enum profile_use use,

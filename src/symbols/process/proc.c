@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "symbols/process/proc.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/sysmacros.h>
 
@@ -10,8 +9,6 @@
 
 /* In /proc/PID/stat, counted from the name. */
 #define FIELDS_BEFORE_START_TIME 20
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 int proc_open(int tid, int flags, const char *name)
 {

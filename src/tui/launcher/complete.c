@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/launcher/complete.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -17,8 +16,6 @@ struct search {
 	bool programs;
 	struct dict found; /* a set of names; a directory's ends with '/' */
 };
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 static void search_in(struct search *search, const char *path)
 {

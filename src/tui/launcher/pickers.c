@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/launcher/pickers.h"
 
-#include <dirent.h>
-
 #include "base/sysfile.h"
 #include "collect/cgroup/labels.h"
 #include "collect/cgroup/mount.h"
 #include "collect/rows.h"
 #include "session/session.h"
 #include "tui/widgets/menu.h"
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 static void add_process(struct menu *menu, struct dict *seen, int pid)
 {

@@ -66,7 +66,7 @@ static const char *name_of(struct symbolizer *symbolizer, struct code_address ad
 {
 	static struct code_name name;
 
-	assert_int_equal(symbolizer_name(symbolizer, address, &name), 0);
+	symbolizer_name(symbolizer, address, &name);
 	return name.lines[name.nr_lines - 1].function;
 }
 
