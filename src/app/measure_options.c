@@ -270,7 +270,7 @@ int measure_check(const struct measure_settings *settings, char *const *command,
 int measure_check_sort(const struct cacheblame_session *session, enum cacheblame_by by,
 		       const char *sort, struct cacheblame_error *err)
 {
-	struct columns_request request = { .by = by, .table = true };
+	struct columns_request request = { .by = by, .titles = true, .table = true };
 	CLEANUP(array_free) struct columns columns = {};
 	const struct column *column;
 

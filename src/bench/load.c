@@ -19,6 +19,9 @@ struct bytes {
 	size_t size;
 };
 
+/* Several for each event of each command would still be far fewer. */
+#define WARNING_LIMIT 4096
+
 struct loader {
 	const char *path;
 	struct cacheblame_error *err;
@@ -219,7 +222,9 @@ static int load_result(const struct loader *loader, const json_t *object, struct
 
 static int load_warnings(const struct loader *loader, const json_t *list, struct bench *bench)
 {
-	for (size_t i = 0; i < MIN(json_array_size(list), METRIC_LIMIT); i++) {
+	if (json_array_size(list) > WARNING_LIMIT)
+		return refuse_key(loader, "warnings");
+	for (size_t i = 0; i < json_array_size(list); i++) {
 		CLEANUP(freep) char *code = NULL;
 		CLEANUP(freep) char *message = NULL;
 		int ret = get_text(loader, json_array_get(list, i), "code", &code)

@@ -73,6 +73,11 @@ class Diffing(BenchTest):
             report = self.json("diff", self.OLD, self.changed(**changes))
             self.assertEqual(warning_codes(report), [code])
 
+    def test_every_stored_warning_is_passed_on(self):
+        stored = [{"code": f"code-{n}", "message": str(n)} for n in range(100)]
+        report = self.json("diff", self.OLD, self.changed(top={"warnings": stored}))
+        self.assertEqual(warning_codes(report), [warning["code"] for warning in stored])
+
     def test_a_file_may_be_saved_in_other_ways_or_piped(self):
         text = json.dumps(json.loads(self.OLD.read_text()), indent=2).replace("\n", "\r\n")
         expected = self.tool("diff", self.OLD, self.OLD).stdout

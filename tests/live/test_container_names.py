@@ -30,7 +30,8 @@ class ContainerNames(ServerTest):
 
     def test_stat_has_them_in_its_table_json_and_csv(self):
         def stat(form):
-            return self.tool("stat", "--by", "cgroup", "--format", form, *self.measure).stdout
+            options = ("--by", "cgroup", "--sort", "name", "--format", form)
+            return self.tool("stat", *options, *self.measure).stdout
 
         self.assertIn(TITLE, stat("table"))
         self.assertNamed(csv.DictReader(stat("csv").splitlines()))

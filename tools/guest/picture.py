@@ -4,6 +4,7 @@
 import html
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -57,6 +58,9 @@ def to_html(screen: str) -> str:
 
 def photograph(page: Path, width: int, height: int, path: Path) -> None:
     """Writes a small PNG of an HTML file."""
+    for program in "chromium-headless-shell", "pngquant":
+        if not shutil.which(program):
+            raise SystemExit(f"pictures need {program}; try: sudo apt-get install {program}")
     path.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         picture = Path(folder, "page.png")

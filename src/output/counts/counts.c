@@ -74,7 +74,7 @@ int counts_write(const struct output *out, const struct snapshot *snapshot,
 	struct columns_request wanted;
 	int result;
 
-	if (tally_make(&tally, snapshot, request->by, request->reload_scale))
+	if (tally_make(&tally, snapshot, request->by, RELOAD_OF_COUNTS))
 		return fail_no_memory(err);
 	/* Every format has the table's order. */
 	wanted = columns_request_for(&tally, true);

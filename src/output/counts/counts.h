@@ -8,7 +8,6 @@ struct counts_request {
 	enum cacheblame_by by;
 	const char *target; /* for people */
 	bool interval;	    /* the snapshot is one of a series */
-	enum reload_scale reload_scale;
 };
 
 int counts_write(const struct output *out, const struct snapshot *snapshot,

@@ -35,7 +35,6 @@ static int counts_view(struct report *report)
 	const struct counts_request request = {
 		.by = report->view == VIEW_CGROUPS ? CACHEBLAME_BY_CGROUP : CACHEBLAME_BY_PROCESS,
 		.target = target,
-		.reload_scale = RELOAD_OF_COUNTS,
 	};
 	const char *filtered = profile->filtered ? " (filtered)" : "";
 	int ret = report->out->sort ? check_sort(report, request.by) : 0;
