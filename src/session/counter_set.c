@@ -3,7 +3,9 @@
 #include "session/counter_set.h"
 
 #include <sched.h>
+#include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "base/sized.h"
 #include "events/event_list.h"
 #include "events/explain.h"
@@ -110,14 +112,22 @@ static int add_clock(const struct opener *opener, struct cacheblame_error *err)
 		.exclude_kernel = true,
 		.exclude_hv = true,
 	};
+	struct cacheblame_counters *set = opener->set;
 	int fd;
 
-	if (opener->opts->pid < 0 || opener->cpu < 0 || !counter_set_works(opener->set))
+	if (opener->cpu < 0 || !counter_set_works(set))
 		return 0;
 	fd = open_event(opener, &attr, -1);
 	if (fd < 0)
-		return fail_errno(err, fd, "cannot time the task on CPU %d", opener->cpu);
-	opener->set->clock_fd = fd;
+		return fail_errno(err, fd, "cannot time the counters on CPU %d", opener->cpu);
+	if (opener->opts->pid >= 0) {
+		set->clock_fd = fd;
+		return 0;
+	}
+	set->witness_fd = fd;
+	if (ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+		return fail_errno(err, -errno, "cannot watch CPU %d", opener->cpu);
+	set->opened_ns = now_ns();
 	return 0;
 }
 
@@ -129,7 +139,7 @@ static struct cacheblame_counters *set_new(const struct event_list *list)
 	if (!set)
 		return NULL;
 	pthread_mutex_init(&set->lock, NULL);
-	set->clock_fd = -1;
+	set->clock_fd = set->witness_fd = -1;
 	set->nr_counters = list->nr_specs;
 	for (size_t i = 0; i < list->nr_specs; i++) {
 		const struct event_spec *spec = &list->specs[i];
@@ -250,6 +260,7 @@ void cacheblame_counters_close(struct cacheblame_counters *set)
 	for (size_t i = set->nr_counters; i--;)
 		close_counter(&set->counters[i]);
 	closep(&set->clock_fd);
+	closep(&set->witness_fd);
 	warnings_free(&set->warnings);
 	pthread_mutex_destroy(&set->lock);
 	free(set);

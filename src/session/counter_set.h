@@ -25,14 +25,20 @@ struct counter {
 };
 
 struct cacheblame_counters {
-	pthread_mutex_t lock; /* for `started`, each `zero`, and the order of the system calls */
+	pthread_mutex_t lock; /* for the flags, each `zero`, and the order of the system calls */
 	struct warnings warnings;
 	/*
 	 * For a task on one CPU. The kernel calls an event enabled wherever its task runs, so this
 	 * one, which never waits for a counter, tells how long the task was on that CPU.
 	 */
 	int clock_fd;
+	/* For all of a CPU. It is never stopped, so its time stands still only once that is
+	 * unplugged. */
+	int witness_fd;
+	uint64_t opened_ns;
 	bool started;
+	bool counting;
+	bool unplugged;
 	size_t nr_counters;
 	struct counter counters[]; /* in the order of the request */
 };

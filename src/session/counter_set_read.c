@@ -9,11 +9,14 @@
  */
 #include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "base/sized.h"
 #include "session/counter_set.h"
 
 #define NR_PARTS (CPU_KIND_LIMIT + 1)
 #define CLOCK_PART CPU_KIND_LIMIT
+/* A kernel that does not trust perf's clock holds it still while a tick is overdue. */
+#define OVERDUE_TICK_NS (20 * NS_PER_MS)
 
 enum edge {
 	OPENING,
@@ -55,6 +58,18 @@ static int switch_leaders(struct cacheblame_counters *set, enum edge edge)
 	return ret;
 }
 
+/* The kernel takes a CPU's events away with it, for good, and they still read without an error. */
+static void check_cpu(struct cacheblame_counters *set)
+{
+	struct counter_value first, second;
+
+	if (set->counting && set->witness_fd >= 0 &&
+	    read(set->witness_fd, &first, sizeof(first)) == sizeof(first) &&
+	    set->opened_ns + first.enabled_ns + OVERDUE_TICK_NS < now_ns() &&
+	    read(set->witness_fd, &second, sizeof(second)) == sizeof(second))
+		set->unplugged |= first.enabled_ns == second.enabled_ns;
+}
+
 int cacheblame_counters_start(struct cacheblame_counters *set, struct cacheblame_error *err)
 {
 	HOLD(set);
@@ -63,7 +78,7 @@ int cacheblame_counters_start(struct cacheblame_counters *set, struct cacheblame
 	if (!counter_set_works(set))
 		return fail(err, -ENODEV, "no event of the set works: %s",
 			    set->counters[0].event.reason);
-	set->started = true;
+	set->started = set->counting = true;
 	ret = switch_leaders(set, OPENING) ?: switch_fd(set->clock_fd, OPENING);
 	return ret ? fail_errno(err, ret, "cannot start the counters") : 0;
 }
@@ -74,6 +89,8 @@ int cacheblame_counters_stop(struct cacheblame_counters *set, struct cacheblame_
 	int ret = switch_fd(set->clock_fd, CLOSING);
 
 	ret = switch_leaders(set, CLOSING) ?: ret;
+	check_cpu(set);
+	set->counting = false;
 	return ret ? fail_errno(err, ret, "cannot stop the counters") : 0;
 }
 
@@ -141,7 +158,7 @@ static void scale(struct cacheblame_reading *reading)
 	}
 }
 
-static int take_reading(const struct cacheblame_counters *set, const struct counter *counter,
+static int take_reading(struct cacheblame_counters *set, const struct counter *counter,
 			struct cacheblame_reading *reading, struct cacheblame_error *err)
 {
 	struct counter_value total;
@@ -161,8 +178,11 @@ static int take_reading(const struct cacheblame_counters *set, const struct coun
 	/* Such an event stops running only while its task is on a CPU that is not ours. */
 	if (!counter->takes_turns)
 		reading->enabled_ns = reading->running_ns;
+	check_cpu(set);
 	if (!counter->leader)
 		reading->reason = counter->event.reason;
+	else if (set->unplugged)
+		reading->reason = "its CPU went offline, which ends the counting; open a new set";
 	else if (!set->started && !total.enabled_ns && !total.running_ns && !total.count)
 		reading->reason = "the set has not been started";
 	else
@@ -189,7 +209,7 @@ int cacheblame_counters_read(struct cacheblame_counters *set, size_t event,
 	return ret ?: sized_export(theirs, &reading, sizeof(reading), err);
 }
 
-static int take_measured(const struct cacheblame_counters *set, const struct counter *counter,
+static int take_measured(struct cacheblame_counters *set, const struct counter *counter,
 			 struct cacheblame_reading *reading, struct cacheblame_error *err)
 {
 	int ret = take_reading(set, counter, reading, err);

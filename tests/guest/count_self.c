@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
- * count_self [-p PID] [-c CPU] [-e EVENTS] [-r TIMES] [CPU...]
+ * count_self [-p PID] [-c CPU] [-e EVENTS] [-r TIMES] [-s COMMAND] [CPU...]
  *
  * Opens a counter set through the library: for itself, a task, or with -1 all. Then on each CPU
  * named, or else where it is, it causes 1000 of each miss event and 3000 of each other event, plus
- * the event's index; with -r, that many times. Prints a line of JSON for each reading.
+ * the event's index; with -r, that many times. With -s, it first runs a shell command. Prints a
+ * line of JSON for each reading.
  */
 #include <cacheblame.h>
 #include <inttypes.h>
@@ -69,9 +70,10 @@ int main(int argc, char **argv)
 	struct cacheblame_counters_opts opts = { .size = sizeof(opts) };
 	struct cacheblame_counters *set;
 	int option, ret, pmu = testpmu_open();
+	const char *command = NULL;
 	long times = 1;
 
-	while ((option = getopt(argc, argv, "p:c:e:r:")) != -1) {
+	while ((option = getopt(argc, argv, "p:c:e:r:s:")) != -1) {
 		if (option == 'p') {
 			opts.pid = (int)strtol(optarg, NULL, 10);
 		} else if (option == 'c') {
@@ -81,12 +83,17 @@ int main(int argc, char **argv)
 			opts.events = optarg;
 		} else if (option == 'r') {
 			times = strtol(optarg, NULL, 10);
+		} else if (option == 's') {
+			command = optarg;
 		}
 	}
 	check(cacheblame_counters_open(&opts, &set, &error));
 	/* The readings of a set that cannot start say why. */
 	ret = cacheblame_counters_start(set, &error);
 	check(ret == -ENODEV ? 0 : ret);
+	/* NOLINTNEXTLINE(cert-env33-c): the command is the test's own. */
+	if (command && system(command))
+		errx(1, "%s failed", command);
 	if (optind == argc)
 		cause_events(set, pmu, times);
 	for (int i = optind; i < argc; i++) {

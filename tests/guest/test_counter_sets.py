@@ -74,6 +74,14 @@ class CounterSets(SetTest):
             self.assertEqual(figures[0], (EXACT, 2000))
             self.assertEqual(figures[1][0], EXACT)
 
+    def test_a_cpu_that_was_unplugged_is_not_passed_off_as_quiet(self):
+        online = "/sys/devices/system/cpu/cpu1/online"
+        replug = f"-s 'echo 0 >{online}; echo 1 >{online}; sleep 0.1'"
+        (lost,) = self.readings(f"-p -1 -c 1 -e cache-misses {replug} 1")
+        self.assertEqual(lost["state"], NOT_COUNTED)
+        self.assertIn("offline", lost["reason"])
+        self.assertEqual(self.figures(f"-p -1 -c 2 -e cache-misses {replug} 2"), [(EXACT, 1000)])
+
     def test_without_privileges_user_mode_is_counted_and_marked(self):
         self.paranoia(2)
         misses, switches = self.readings("-e cache-misses,cs", AS_NOBODY)
