@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Cgroups that come and go between two reports, and tasks that move between them. */
+#include "bpf/enrol.h"
 #include "bpf/slice.h"
 
 INLINE bool is_in_our_hierarchy(struct cgroup *cgroup)
@@ -56,7 +57,7 @@ SEC("raw_tp/cgroup_attach_task")
 int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct task_struct *task)
 {
 	struct cpu_state *cpu = this_cpu();
-	bool is_current = peek(task, pid) == (__s32)bpf_get_current_pid_tgid();
+	bool is_current = task_is_current(task);
 
 	if (!cpu || !is_in_our_hierarchy(cgroup))
 		return 0;

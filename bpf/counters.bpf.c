@@ -7,7 +7,7 @@
  */
 INLINE bool all_clocks_stand_still(void)
 {
-	__u64 slot = (__u64)config.nr_cpus * config.nr_counters + bpf_get_smp_processor_id();
+	__u32 slot = WITNESS_SLOT(config.nr_cpus, config.nr_counters, bpf_get_smp_processor_id());
 	struct bpf_perf_event_value first, second;
 
 	return !bpf_perf_event_read_value(&counters, slot, &first, sizeof(first)) &&

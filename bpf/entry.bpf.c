@@ -47,17 +47,15 @@ INLINE void totals_add(struct totals *into, const struct totals *from)
 __noinline int entry_retire(__u64 address)
 {
 	struct task_entry *entry = entry_find((struct task_struct *)address);
-	__u64 size = __builtin_offsetof(struct task_entry, totals.counters) +
-		     config.nr_counters * sizeof(struct counter_total);
 	struct cpu_state *cpu = this_cpu();
 
 	/* A review from another CPU may have got here first. */
 	if (!entry || !cpu || entry->notice_kind == NOTICE_RETIRED)
 		return 0;
 	if (shares_slices())
-		set_queued(entry, task_queued_ns((struct task_struct *)address));
+		entry->queued_ns = task_queued_ns((struct task_struct *)address);
 	entry->notice_kind = NOTICE_RETIRED;
-	if (!send_notice(entry, size)) {
+	if (!send_notice(entry, TASK_ENTRY_SIZE(config.nr_counters))) {
 		totals_add(&cpu->overflow, &entry->totals);
 		cpu->lost_tasks++;
 	}

@@ -9,12 +9,17 @@ int entry_open(__u64 address, __u64 in_cgroup, __u64 now);
 /* Hands the entry's totals to the loader, or failing that to the overflow row, and frees it. */
 int entry_retire(__u64 address);
 
-/* Makes the entry of a task that is off the CPU agree with where that task now belongs. */
-int entry_review(__u64 address);
-
 INLINE struct task_entry *entry_find(struct task_struct *task)
 {
 	return bpf_map_lookup_elem(&tasks, &task);
+}
+
+/* For a task that has left the target. It may come back, so its entry is kept if it can be. */
+INLINE void entry_suspend(struct task_entry *entry)
+{
+	entry->left_ns = 0;
+	if (shares_slices())
+		entry_retire(entry->address);
 }
 
 /* The gaps between samples of short waits lie between one and two thresholds. */

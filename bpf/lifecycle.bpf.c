@@ -1,58 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Tasks entering the target: those that were there before, those that fork, those that exec. */
+#include "bpf/enrol.h"
 #include "bpf/slice.h"
-
-INLINE bool last_cpu_is_watched(struct task_struct *task)
-{
-	struct cpu_state *cpu = array_at(&cpus, peek(task, wake_cpu));
-
-	return cpu && cpu->watched;
-}
-
-/* An entry from the start gives a task that never runs its row, and its first wait. */
-INLINE void enrol(struct task_struct *task, __u32 how)
-{
-	struct task_entry *entry;
-	__u64 now;
-
-	if (!task_is_selected(task, NULL) || !last_cpu_is_watched(task))
-		return;
-	now = bpf_ktime_get_ns();
-	entry_open((__u64)task, cgroup_id(task_cgroup(task)), now);
-	entry = entry_find(task);
-	if (entry) {
-		entry->left_how = how;
-		entry->left_ns = now;
-	}
-	/* Checked afterwards: a task that dies any later finds its entry and retires it. */
-	if (peek(task, exit_state))
-		bpf_map_delete_elem(&tasks, &task);
-}
-
-INLINE __u32 how_it_waits(struct task_struct *task)
-{
-	return task_state(task) == TASK_RUNNING ? AFTER_PREEMPTION : 0;
-}
-
-__noinline int entry_review(__u64 address)
-{
-	struct task_struct *task = (struct task_struct *)address;
-	bool selected = task_is_selected(task, NULL);
-	__u64 in_cgroup = cgroup_id(task_cgroup(task));
-	struct task_entry *entry = entry_find(task);
-
-	if (control.phase != PHASE_MEASURING || peek(task, on_cpu) || peek(task, exit_state))
-		return 0;
-	if (entry && entry->left_ns && selected && entry->party.cgroup_id == in_cgroup)
-		return 0;
-	if (entry) {
-		entry_end_wait(entry, task, bpf_ktime_get_ns());
-		entry->left_ns = 0;
-		entry_retire(address);
-	}
-	enrol(task, how_it_waits(task));
-	return 0;
-}
 
 INLINE void mark_if_wanted(struct task_struct *task)
 {
@@ -65,16 +14,6 @@ INLINE void mark_if_wanted(struct task_struct *task)
 		set_mark(WANTED_PID, peek(task, tgid), true);
 		control.census_found++;
 	}
-}
-
-/* The entry is looked up last: were the task to end meanwhile, it could be another's by then. */
-INLINE void update_queued(struct task_struct *task)
-{
-	__u64 queued_ns = task_queued_ns(task);
-	struct task_entry *entry = peek(task, exit_state) ? NULL : entry_find(task);
-
-	if (entry && entry->opened_ns)
-		set_queued(entry, queued_ns);
 }
 
 SEC("iter/task")
@@ -98,13 +37,10 @@ int census(struct bpf_iter__task *ctx)
 	case CENSUS_REVIEW:
 		entry_review((__u64)task);
 		break;
-	case CENSUS_QUEUED:
-		if (shares_slices())
-			update_queued(task);
-		break;
-	default:
+	case CENSUS_ENROL:
 		if (!entry_find(task))
-			enrol(task, how_it_waits(task));
+			enrol((__u64)task, 0);
+		break;
 	}
 	return 0;
 }
@@ -123,7 +59,7 @@ int BPF_PROG(on_new_task, struct task_struct *task)
 	if (!config.whole_machine)
 		set_outsider_stamp(peek(task, pid), 0);
 	if (control.phase == PHASE_MEASURING)
-		enrol(task, AFTER_PREEMPTION | AFTER_NOTHING);
+		enrol((__u64)task, AFTER_PREEMPTION | AFTER_NOTHING);
 	return 0;
 }
 
@@ -143,8 +79,6 @@ INLINE void split_slice(struct cpu_state *cpu, struct task_struct *task, bool se
 	slice_settle(selected);
 	entry = has_new_tid ? entry_find(task) : NULL;
 	if (entry && entry->tid != task_visible_id(task)) {
-		if (config.by_tid)
-			set_mark(WANTED_TID, peek(task, pid), is_wanted(WANTED_TID, entry->tid));
 		entry->left_ns = 0;
 		entry_retire((__u64)task);
 	}
@@ -153,12 +87,21 @@ INLINE void split_slice(struct cpu_state *cpu, struct task_struct *task, bool se
 		cpu->preempted_splits++;
 }
 
+/* A thread of the target stays in it under the tid that it takes over in exec. */
+INLINE void move_thread_mark(struct task_struct *task)
+{
+	struct task_entry *entry = entry_find(task);
+
+	if (entry && entry->tid != task_visible_id(task))
+		set_mark(WANTED_TID, peek(task, pid), is_wanted(WANTED_TID, entry->tid));
+}
+
 /* Fires in exec just where perf's enable_on_exec acts, and before the task has the new name. */
 SEC("raw_tp/task_rename")
 int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 {
 	struct cpu_state *cpu = this_cpu();
-	bool is_current = peek(task, pid) == (__s32)bpf_get_current_pid_tgid();
+	bool is_current = task_is_current(task);
 	bool is_leader = peek(task, pid) == peek(task, tgid);
 	struct task_entry *entry;
 	__u64 name[2] = {};
@@ -173,6 +116,8 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 		if (bpf_map_delete_elem(&wanted, &launched) == 0)
 			set_mark(WANTED_PID, peek(task, tgid), true);
 	}
+	if (config.by_tid && is_current && is_leader)
+		move_thread_mark(task);
 
 	selected = task_is_selected(task, is_leader ? name : NULL);
 	/* Its process may be entering the target, or in exec it has taken over another's tid. */

@@ -16,6 +16,7 @@
 #define CGROUP_NAME_SIZE 256
 #define PID_LIMIT (4 << 20)
 #define CGROUP_VERDICTS 4096
+#define TASKS_PER_FETCH 12 /* the most arguments that a program run by hand can have */
 
 /* Ages since switch-in: under 2^14 ns, then doubling. */
 #define AGE_SHIFT 14
@@ -30,6 +31,9 @@
 
 /* One switch in this many is timed, to estimate the cost of all. A prime, to dodge rhythms. */
 #define TIMED_SWITCH_GAP 251
+
+/* After all the counters comes a witness for each CPU: an event that only tells perf's time. */
+#define WITNESS_SLOT(nr_cpus, nr_counters, cpu) ((nr_cpus) * (nr_counters) + (cpu))
 
 enum unwinder {
 	UNWINDER_LEAF,
@@ -82,7 +86,6 @@ enum census_job {
 	CENSUS_ENROL,  /* give every task of the target an entry */
 	CENSUS_COUNT,  /* just count those tasks */
 	CENSUS_REVIEW, /* catch up with waiting tasks that were moved or renamed */
-	CENSUS_QUEUED, /* bring run-queue times up to date, where slices are shared */
 };
 
 /* Changed while the programs run. */
@@ -182,9 +185,10 @@ struct task_entry {
 	char thread_comm[COMM_SIZE];
 	struct party party;
 
-	__u64 left_ns;	  /* when its open wait began, or 0 if it has none */
-	__u64 exposed_ns; /* since when others may have been evicting its lines */
-	__u64 run_delay_ns;
+	__u64 left_ns;	    /* when its open wait began, or 0 if it has none */
+	__u64 exposed_ns;   /* since when others may have been evicting its lines */
+	__u64 run_delay_ns; /* the kernel's sum of its run-queue time, as far as that is charged, */
+	__u64 queued_ns;    /* and as last fetched, with any wait that was then open */
 	__u32 left_cpu;
 	__u32 left_how;	       /* AFTER_PREEMPTION, AFTER_NOTHING */
 	__u32 left_switches;   /* the kernel's count of its switches by then */
@@ -193,6 +197,10 @@ struct task_entry {
 	__u32 sample_weight_ns;
 	struct totals totals;
 };
+
+#define TASK_ENTRY_SIZE(nr_counters)                              \
+	(__builtin_offsetof(struct task_entry, totals.counters) + \
+	 (nr_counters) * sizeof(struct counter_total))
 
 struct cgroup_notice {
 	__u32 notice_kind;
@@ -409,5 +417,5 @@ _Static_assert(sizeof(struct config) == 88, "no hidden padding");
 _Static_assert(sizeof(struct control) == 72, "no hidden padding");
 _Static_assert(sizeof(struct party) == 24, "part of a hash key");
 _Static_assert(sizeof(struct tally_key) == 56, "a hash key");
-_Static_assert(sizeof(struct task_entry) == 144 + sizeof(struct totals), "no hidden padding");
+_Static_assert(sizeof(struct task_entry) == 152 + sizeof(struct totals), "no hidden padding");
 _Static_assert(sizeof(struct stack_record) == 48, "no hidden padding");

@@ -5,7 +5,8 @@
  * mean something only in its cgroup's sum. That sum is still exact:
  *
  * - `off_cpu_ns` holds a task's whole presence, and the loader takes the on-CPU time off it.
- * - `runqueue_ns` is the kernel's own sum, which is fetched for each report.
+ * - The run-queue time is how far `queued_ns` has risen, so an entry must not outlive its task's
+ *   stay in the target.
  */
 #pragma once
 
@@ -42,34 +43,4 @@ INLINE void charge_presence(struct task_entry *entry, __u64 since_ns, __u64 now)
 
 	if (now > from_ns)
 		entry->totals.off_cpu_ns += now - from_ns;
-}
-
-/* A kernel that keeps no run-queue time leaves none to tell. */
-INLINE bool can_tell_queued_time(struct task_struct *task)
-{
-	return !bpf_core_field_exists(task->sched_info.run_delay) ||
-	       bpf_core_field_exists(task->se.cfs_rq);
-}
-
-/* How long the task has ever waited for a CPU. The kernel's sum lacks a wait that is still open. */
-INLINE __u64 task_queued_ns(struct task_struct *task)
-{
-	__u64 closed_ns = task_run_delay_ns(task), since_ns, now;
-
-	if (!bpf_core_field_exists(task->sched_info.last_queued) ||
-	    !bpf_core_field_exists(task->se.cfs_rq))
-		return closed_ns;
-	since_ns = peek(task, sched_info.last_queued);
-	if (!since_ns)
-		return closed_ns;
-	/* This CPU is busy, so its copy of the scheduler's clock is fresh. */
-	now = BPF_CORE_READ(current_task(), se.cfs_rq, rq, clock);
-	return closed_ns + (now > since_ns ? now - since_ns : 0);
-}
-
-/* Sets rather than adds, so that it does no harm for two CPUs to do it at once. */
-INLINE void set_queued(struct task_entry *entry, __u64 queued_ns)
-{
-	if (queued_ns > entry->run_delay_ns)
-		entry->totals.runqueue_ns = queued_ns - entry->run_delay_ns;
 }

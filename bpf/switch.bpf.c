@@ -29,7 +29,7 @@ INLINE void end_wait_outside(struct task_struct *task)
 	entry = entry_find(task);
 	if (entry && entry->left_ns) {
 		entry_end_wait(entry, task, bpf_ktime_get_ns());
-		entry->left_ns = 0;
+		entry_suspend(entry);
 	}
 }
 

@@ -44,6 +44,11 @@ INLINE struct task_struct *current_task(void)
 	return (struct task_struct *)bpf_get_current_task();
 }
 
+INLINE bool task_is_current(struct task_struct *task)
+{
+	return (__u64)task == bpf_get_current_task();
+}
+
 INLINE bool task_is_idle(struct task_struct *task)
 {
 	return peek(task, pid) == 0;
@@ -71,6 +76,29 @@ INLINE __u64 task_run_delay_ns(struct task_struct *task)
 	if (bpf_core_field_exists(task->sched_info.run_delay))
 		return peek(task, sched_info.run_delay);
 	return 0;
+}
+
+/* A kernel that keeps no run-queue time leaves none to tell. */
+INLINE bool can_tell_queued_time(struct task_struct *task)
+{
+	return !bpf_core_field_exists(task->sched_info.run_delay) ||
+	       bpf_core_field_exists(task->se.cfs_rq);
+}
+
+/* How long the task has ever waited for a CPU. The kernel's sum lacks a wait that is still open. */
+INLINE __u64 task_queued_ns(struct task_struct *task)
+{
+	__u64 closed_ns = task_run_delay_ns(task), since_ns, now;
+
+	if (!bpf_core_field_exists(task->sched_info.last_queued) ||
+	    !bpf_core_field_exists(task->se.cfs_rq))
+		return closed_ns;
+	since_ns = peek(task, sched_info.last_queued);
+	if (!since_ns)
+		return closed_ns;
+	/* This CPU is busy, so its copy of the scheduler's clock is fresh. */
+	now = BPF_CORE_READ(current_task(), se.cfs_rq, rq, clock);
+	return closed_ns + (now > since_ns ? now - since_ns : 0);
 }
 
 INLINE void task_comm(struct task_struct *task, void *comm)

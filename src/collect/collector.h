@@ -85,6 +85,3 @@ struct meters {
 };
 
 void collector_read_meters(const struct collector *collector, struct meters *meters);
-
-/* Adds `count` slices that ended in bucket `age`, at ages that sum to `weight`. */
-void add_slices(uint64_t time_ns[AGE_BUCKETS], int age, uint64_t count, uint64_t weight);

@@ -171,7 +171,7 @@ static int warn_about(const struct findings *findings, struct warnings *warnings
 	return ret;
 }
 
-static int check_losses(struct snapshot *snapshot)
+int health_warn_of_loss(struct warnings *warnings, enum loss loss)
 {
 	static const struct {
 		const char *code;
@@ -191,9 +191,13 @@ static int check_losses(struct snapshot *snapshot)
 				    "the kernel did not report some context switches; at each, the counts and time of the task that left went to the task that came" },
 	};
 
-	for (int loss = 0; loss < LOSS_KINDS; loss++) {
-		if (snapshot->lost[loss] && warnings_add(&snapshot->warnings, losses[loss].code,
-							 "%s", losses[loss].message))
+	return warnings_add(warnings, losses[loss].code, "%s", losses[loss].message);
+}
+
+static int check_losses(struct snapshot *snapshot)
+{
+	for (enum loss loss = 0; loss < LOSS_KINDS; loss++) {
+		if (snapshot->lost[loss] && health_warn_of_loss(&snapshot->warnings, loss))
 			return -ENOMEM;
 	}
 	return 0;

@@ -10,3 +10,4 @@
  * sample.
  */
 int health_check(struct snapshot *snapshot, const uint64_t *slack);
+int health_warn_of_loss(struct warnings *warnings, enum loss loss);

@@ -110,3 +110,12 @@ uint64_t age_bucket_start_ns(int bucket)
 {
 	return bucket ? (uint64_t)FIRST_BUCKET_NS << (bucket - 1) : 0;
 }
+
+void add_slices(uint64_t time_ns[AGE_BUCKETS], int age, uint64_t count, uint64_t weight)
+{
+	/* Both may be negative, to take back part of a slice. The sums wrap back into range. */
+	for (int younger = 0; younger < age; younger++)
+		time_ns[younger] +=
+			count * (age_bucket_start_ns(younger + 1) - age_bucket_start_ns(younger));
+	time_ns[age] += weight - count * age_bucket_start_ns(age);
+}

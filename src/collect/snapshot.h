@@ -160,3 +160,5 @@ void usage_add(struct usage *into, const struct usage *from, size_t nr_events);
 void curve_add(struct curve *into, const struct curve *from);
 /* The age at which `bucket` begins. */
 uint64_t age_bucket_start_ns(int bucket);
+/* Adds `count` slices that ended in bucket `age`, at ages that sum to `weight`. */
+void add_slices(uint64_t time_ns[AGE_BUCKETS], int age, uint64_t count, uint64_t weight);

@@ -12,7 +12,8 @@ import time
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import CPUS, EVENT, EXEC_FAULTS, FAULTS, FORK_FAULTS, FaultsTest
 from tests.support.faults import read_numbers, resume, script
-from tests.support.tool import count, has_pmu, needs_root, rows_where, total, workload
+from tests.support.tool import count, has_pmu, needs_root, rows_where, total, warning_codes
+from tests.support.tool import workload
 
 
 @needs_root
@@ -205,6 +206,22 @@ class NothingIsMissed(FaultsTest):
         table = self.tool("stat", *FAULTS, "--max-tasks", 16, "--", *script(text))
         self.assertIn("[overflow]", table.stdout)
         self.assertEqual(table.stderr.count("--max-tasks"), 1)
+
+    def test_sleepers_that_a_full_map_has_no_room_for_are_warned_of_in_every_interval(self):
+        job = self.paused("", before="loop 30 { thread { nap 900000000 } }")
+        options = ("-p", job.pid, "--max-tasks", 16, "-I", 20, "--interval-count", 2)
+        first, second = map(
+            json.loads, self.tool("stat", *FAULTS, "-j", *options).stdout.splitlines()
+        )
+        self.assertEqual(first["lost"]["tasks"], 31 - 16)
+        for report in first, second:
+            self.assertIn("tasks-overflow", warning_codes(report))
+
+    def test_a_thread_of_the_target_stays_in_it_when_it_calls_exec(self):
+        job = self.spawn(*script("thread { ids pause exec { touch 3000 } } nap 900000000"))
+        stat = self.start("stat", *FAULTS, "-t", read_numbers(job)[1])
+        self.finish(job)
+        self.assertFaults(json.loads(self.finish(stat).stdout)["rows"], 3000)
 
 
 @needs_root

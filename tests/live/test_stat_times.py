@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Times and switches, where a switch takes a short cut: no read of the clock, or no charge."""
+"""Times and switches, where no one context switch tells the whole of them."""
 
 import json
 import os
 import statistics
+import time
 from pathlib import Path
 
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import CPUS, FAULTS, FORK_FAULTS, FaultsTest, is_asleep, read_numbers
 from tests.support.faults import resume, script
-from tests.support.tool import needs_root, rows_where, wait_until
+from tests.support.tool import needs_root, read_line, rows_where, wait_until, warning_codes
 
 
 def kernel_sums(jobs):
@@ -34,6 +35,61 @@ class BriefSlices(FaultsTest):
             (row,), (peer,) = (rows_where(report, comm=name) for report in (quick, clocked))
             self.assertGreater(row["on_cpu_ns"], burnt_ns * 0.95)
             self.assertWithin(row["on_cpu_ns"], peer["on_cpu_ns"], 0.03)
+
+
+@needs_root
+class Intervals(FaultsTest):
+    def test_a_woken_tasks_wait_for_the_cpu_is_kept_across_reports(self):
+        if len(CPUS) < 2 or self.finish(self.spawn(*script("realtime")), None).returncode:
+            self.skipTest("needs two CPUs and real-time scheduling")
+        job = self.paused("ids pause", before=f"cpu {CPUS[-1]}")
+        os.sched_setaffinity(0, CPUS[:1])
+        self.addCleanup(os.sched_setaffinity, 0, CPUS)
+        stat = self.start("stat", *FAULTS, "-p", job.pid, "-I", 20)
+        before = kernel_sums([job])[1]
+        read_numbers(self.spawn(*script(f"cpu {CPUS[-1]} realtime ids burn 300000")))
+        resume(job)
+        read_numbers(job)
+        queued = kernel_sums([job])[1] - before
+        self.finish(job)
+        reports = map(json.loads, self.finish(stat).stdout.splitlines())
+        rows = [row for report in reports for row in report["rows"]]
+        self.assertWithin(sum(row["runqueue_ns"] for row in rows), queued, 0.1, slack=20e6)
+
+
+@needs_root
+class AmongManyThreads(FaultsTest):
+    """Each review of moved threads then takes a while."""
+
+    def setUp(self):
+        super().setUp()
+        top = private_cgroup(self)
+        self.inside, self.outside = top.child("in"), top.child("out")
+        self.paused("", before="loop 5000 { thread { nap 900000000 } }")
+        self.job = self.paused("", before="loop 9 { thread { nap 900000000 } }")
+
+    def test_a_move_soon_after_another_takes_every_thread_along(self):
+        stat = self.start("stat", *FAULTS, "-G", self.inside.name)
+        self.outside.add(self.job.pid)
+        time.sleep(0.05)
+        self.inside.add(self.job.pid)
+        entered = time.monotonic()
+        time.sleep(0.3)
+        self.outside.add(self.job.pid)
+        stayed_ns = 1e9 * (time.monotonic() - entered)
+        (row,) = self.stop(stat)["rows"]
+        self.assertWithin(row["off_cpu_ns"], 10 * stayed_ns, 0.3)
+
+    def test_more_moves_than_can_be_followed_are_warned_of(self):
+        stat = self.start("stat", *FAULTS, "-G", self.inside.name, "-I", 100)
+
+        def is_warned():
+            for cgroup in [self.inside, self.outside] * 10:
+                cgroup.add(self.job.pid)
+                time.sleep(0.005)
+            return "moves-late" in warning_codes(json.loads(read_line(stat.stdout)))
+
+        wait_until(is_warned, "the warning")
 
 
 @needs_root
@@ -111,3 +167,17 @@ class WithinOneCgroup(FaultsTest):
         self.assertWithin(
             statistics.median(row["runqueue_ns"] / row["off_cpu_ns"] for row in rows), 1, 0.1
         )
+
+    def test_a_task_that_has_left_the_target_adds_no_more_waits_for_the_cpu(self):
+        inside, outside = self.cgroup.child("in"), self.cgroup.child("out")
+        contend = "thread { burn 200000 } burn 200000 join ids pause"
+        job = self.paused(
+            f"cgroup {outside.path} {contend}", before=f"cpu {CPUS[-1]} cgroup {inside.path}"
+        )
+        stat = self.by_cgroup("-G", inside.name)
+        # Long enough for the time outside not to be cut off as more than the time off the CPU.
+        time.sleep(0.3)
+        resume(job)
+        read_numbers(job)
+        (row,) = rows_where(self.stop(stat), cgroup=inside.name)
+        self.assertLess(row["runqueue_ns"], kernel_sums([job])[1] / 2)

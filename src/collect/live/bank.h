@@ -2,6 +2,7 @@
 /* The counting events of a plan, open on every measured CPU. Sessions can share one. */
 #pragma once
 
+#include "bpf/shared.h"
 #include "events/plan.h"
 
 struct bank {
@@ -34,10 +35,9 @@ static inline int bank_fd(const struct bank *bank, int cpu, size_t counter)
 	return bank->fds[cpu * bank->nr_counters + counter];
 }
 
-/* After all the counters comes a witness for each CPU: an event that only tells perf's time. */
 static inline uint32_t bank_witness_slot(const struct bank *bank, int cpu)
 {
-	return bank->nr_cpus * bank->nr_counters + cpu;
+	return WITNESS_SLOT(bank->nr_cpus, bank->nr_counters, cpu);
 }
 
 /* A bit for each counter that begins a group. */

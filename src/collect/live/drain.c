@@ -108,15 +108,6 @@ int drain_stacks(struct collector *collector)
 	return ret == ENOUGH_FOR_NOW ? 0 : MIN(ret, 0);
 }
 
-void add_slices(uint64_t time_ns[AGE_BUCKETS], int age, uint64_t count, uint64_t weight)
-{
-	/* Both may be negative, to take back part of a slice. The sums wrap back into range. */
-	for (int younger = 0; younger < age; younger++)
-		time_ns[younger] +=
-			count * (age_bucket_start_ns(younger + 1) - age_bucket_start_ns(younger));
-	time_ns[age] += weight - count * age_bucket_start_ns(age);
-}
-
 static struct curve_key curve_key_of(const struct stack_tally *tally, size_t event)
 {
 	return (struct curve_key){ tally->owner, event, MIN(tally->wait_class, WAIT_UNSEEN) };

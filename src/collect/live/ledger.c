@@ -89,22 +89,26 @@ static struct usage *cpu_usage(struct snapshot *snapshot, enum cacheblame_kind k
 	return snapshot_cpu(snapshot, owner);
 }
 
-static void add_open_wait(const struct ledger *ledger, const struct task_entry *entry,
+static void add_uncharged(const struct ledger *ledger, const struct task_entry *entry,
 			  struct totals *totals)
 {
 	uint64_t start_ns = ledger->programs->control->start_ns;
 	bool shared = ledger->programs->control->shares_slices;
 	uint64_t open_ns = sub_or_zero(ledger->closed_ns, MAX(entry->left_ns, start_ns));
 	uint64_t age_ns = sub_or_zero(now_ns(), MAX(entry->opened_ns, start_ns));
+	uint64_t queued_ns = sub_or_zero(entry->queued_ns, entry->run_delay_ns);
 	uint64_t charged_ns = totals->off_cpu_ns + (shared ? 0 : totals->on_cpu_ns);
 
+	if (shared)
+		totals->runqueue_ns = queued_ns;
 	if (!entry->left_ns)
 		return;
 	/* An entry that was read while its wait was being charged shows that wait twice. */
 	open_ns = MIN(open_ns, sub_or_zero(age_ns, charged_ns));
 	totals->off_cpu_ns += open_ns;
-	if (entry->left_how & AFTER_PREEMPTION && !shared)
-		totals->runqueue_ns += open_ns;
+	if (!shared)
+		totals->runqueue_ns +=
+			entry->left_how & AFTER_PREEMPTION ? open_ns : MIN(queued_ns, open_ns);
 }
 
 static int identify(const struct ledger *ledger, const struct task_entry *entry,
@@ -136,7 +140,7 @@ static int post_entry(const struct ledger *ledger, const struct task_entry *entr
 	if (ret)
 		return ret;
 	copy_totals(ledger, &news, &entry->totals);
-	add_open_wait(ledger, entry, &news.totals);
+	add_uncharged(ledger, entry, &news.totals);
 	if (!take_news(ledger, &news, seen))
 		return 0;
 	ret = post(ledger, &news.totals, snapshot_task(into, owner));

@@ -3,8 +3,8 @@
 #include "collect/live/state.h"
 
 /*
- * A program cannot time its own dispatch. These are what `make benchmark` shows for an empty
- * tracepoint program and for a software overflow, and a usual figure for a counter's interrupt.
+ * A program cannot time its own dispatch. The first is within what `make benchmark` shows for an
+ * empty program on different machines. The others are usual figures.
  */
 #define TRACEPOINT_NS 50
 #define SOFTWARE_OVERFLOW_NS 100

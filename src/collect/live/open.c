@@ -15,9 +15,9 @@
 /* Room for cgroups of the target that are made again, some of whose old ids are never taken out. */
 #define SPARE_WANTED 1024
 
-/* The stack ring, in bytes for each CPU and in all. */
-#define FRAMES_PER_CPU (1 << 20)
-#define COPIES_PER_CPU (8 << 20)
+/* The stack ring's size. */
+#define FRAME_BYTES_PER_CPU (1 << 20)
+#define COPY_BYTES_PER_CPU (8 << 20)
 #define LARGEST_STACK_RING (64 << 20)
 
 DEFINE_CLEANUP(struct collector *, collector_free)
@@ -131,7 +131,7 @@ static int load(struct collector *collector, const struct cacheblame_session_opt
 {
 	struct config *config = &collector->programs.config;
 	uint64_t ring_per_cpu =
-		config->unwinder == UNWINDER_DWARF ? COPIES_PER_CPU : FRAMES_PER_CPU;
+		config->unwinder == UNWINDER_DWARF ? COPY_BYTES_PER_CPU : FRAME_BYTES_PER_CPU;
 	struct program_sizes sizes = {
 		.tasks = opts->max_tasks ?: DEFAULT_TASKS,
 		.tallies = opts->max_stacks

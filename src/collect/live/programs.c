@@ -280,8 +280,7 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
 	void *cpus;
 	int ret;
 
-	programs->entry_size = offsetof(struct task_entry, totals.counters) +
-			       programs->config.nr_counters * sizeof(struct counter_total);
+	programs->entry_size = TASK_ENTRY_SIZE(programs->config.nr_counters);
 	ret = load_with_best_hook(programs, sizes, err);
 	if (ret)
 		return ret;

@@ -52,6 +52,8 @@ int programs_flush(struct programs *programs, int cpu, enum flush_job job);
 /* How often the kernel has preempted a program in mid-slice, or skipped one that it had. */
 uint64_t programs_preemptions(const struct programs *programs);
 int programs_census(struct programs *programs, enum census_job job, struct cacheblame_error *err);
+/* Brings every entry's `queued_ns` up to date. */
+int programs_fetch_queued(const struct programs *programs);
 
 typedef int open_wait_fn(const struct open_wait *wait, void *context);
 /* Visits the waits that are open at control->stop_ns. */

@@ -33,7 +33,8 @@ int programs_flush(struct programs *programs, int cpu, enum flush_job job)
 uint64_t programs_preemptions(const struct programs *programs)
 {
 	const __typeof__(programs->skeleton->progs) *all = &programs->skeleton->progs;
-	/* The others run under a lock of the scheduler's, or in an interrupt. */
+	/* The others are not preempted, but for a resume hook, whose wait is then filed with no
+	 * stack. */
 	const struct bpf_program *exposed[] = { all->on_rename, all->on_cgroup_made,
 						all->on_cgroup_removed, all->on_cgroup_move };
 	uint64_t count = 0;
@@ -77,6 +78,42 @@ int programs_census(struct programs *programs, enum census_job job, struct cache
 	programs->control->census_found = 0;
 	ret = walk < 0 ? walk : (int)read_whole(walk, &nothing, sizeof(nothing));
 	return ret < 0 ? diagnose_bpf("list the tasks", ret, err) : 0;
+}
+
+struct fetch {
+	const struct programs *programs;
+	uint64_t addresses[TASKS_PER_FETCH];
+	size_t count;
+};
+
+/* Addresses left over from the last run are only fetched again. */
+static int run_fetch(struct fetch *fetch)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = fetch->addresses,
+		    .ctx_size_in = sizeof(fetch->addresses));
+
+	fetch->count = 0;
+	return bpf_prog_test_run_opts(
+		bpf_program__fd(fetch->programs->skeleton->progs.fetch_queued), &run);
+}
+
+static int add_to_fetch(const void *address, const void *value UNUSED, void *context)
+{
+	struct fetch *fetch = context;
+
+	fetch->addresses[fetch->count++] = *(const uint64_t *)address;
+	return fetch->count == TASKS_PER_FETCH ? run_fetch(fetch) : 0;
+}
+
+int programs_fetch_queued(const struct programs *programs)
+{
+	struct fetch fetch = { .programs = programs };
+
+	if (!programs->control->has_runqueue)
+		return 0;
+	return map_for_each(programs->maps.tasks, sizeof(uint64_t), programs->entry_size,
+			    add_to_fetch, &fetch)
+		       ?: run_fetch(&fetch);
 }
 
 int programs_open_waits(struct programs *programs, open_wait_fn *visit, void *context)

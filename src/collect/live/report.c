@@ -115,7 +115,7 @@ static int post_everything(struct collector *collector, bool open_waits)
 	collector->posted_ns = ledger->closed_ns;
 
 	/* What changes as tasks run on is read first, and new cgroups' names before their tasks. */
-	return meters_post(collector) ?: drain_notices(collector) ?:
+	return meters_post(collector) ?: programs_fetch_queued(&collector->programs) ?: drain_notices(collector) ?:
 	       (open_waits ? drain_open_waits(collector) : 0) ?:
 	       ledger_post_live(ledger, pending) ?: drain_notices(collector) ?:
 	       ledger_post_rest(ledger, pending) ?: take_in_epoch(collector) ?:
@@ -129,8 +129,6 @@ static int settle(struct collector *collector, enum flush_job job, bool open_wai
 
 	collector->ledger.closed_ns = collector->programs.control->stop_ns = now_ns();
 	ret = end_epoch(collector, job, err);
-	if (!ret && collector->programs.control->shares_slices)
-		ret = programs_census(&collector->programs, CENSUS_QUEUED, err);
 	if (ret)
 		return ret;
 	ret = post_everything(collector, open_waits);
@@ -142,8 +140,10 @@ static int settle(struct collector *collector, enum flush_job job, bool open_wai
 
 int report_stop(struct collector *collector, struct cacheblame_error *err)
 {
+	int ret = moves_review(collector, err);
+
 	collector->programs.control->phase = PHASE_STOPPED;
-	return settle(collector, FLUSH_STOP, true, err);
+	return settle(collector, FLUSH_STOP, true, err) ?: ret;
 }
 
 static int bring_up_to_date(struct collector *collector, bool open_waits,
@@ -153,7 +153,8 @@ static int bring_up_to_date(struct collector *collector, bool open_waits,
 	case PHASE_LOADED:
 		return fail_usage(err, "the session has not been started");
 	case PHASE_MEASURING:
-		return settle(collector, FLUSH_SETTLE, open_waits, err);
+		return moves_review(collector, err)
+			       ?: settle(collector, FLUSH_SETTLE, open_waits, err);
 	default:
 		return 0;
 	}

@@ -3,10 +3,8 @@
 #include <bpf/bpf.h>
 #include <sys/timerfd.h>
 
+#include "collect/health.h"
 #include "collect/live/state.h"
-
-/* Reviews of moved tasks take at most one part in this many of the time. */
-#define REVIEW_REST_FACTOR 200
 
 static bool is_measuring(const struct collector *collector)
 {
@@ -112,6 +110,11 @@ int collector_start(struct collector *collector, struct cacheblame_error *err)
 		collector->steal = steal_read("");
 	set_tick(collector, TICK_NS);
 	start_clocks(collector);
+	/* A sleeper that the census had no room for is missing from every report. */
+	collector->pending->lost[LOSS_TASKS] = collector->posted.lost[LOSS_TASKS];
+	if (collector->posted.lost[LOSS_TASKS] &&
+	    health_warn_of_loss(&collector->warnings, LOSS_TASKS))
+		return fail_no_memory(err);
 	return cpus_flush(collector, FLUSH_START, err);
 }
 
@@ -155,25 +158,6 @@ static bool epoch_is_over(const struct collector *collector)
 	       programs->control->tally_keys > programs->config.wake_at_keys;
 }
 
-/* This visits every task, so a storm of moves is served in batches. */
-static int catch_up_with_moves(struct collector *collector, struct cacheblame_error *err)
-{
-	struct programs *programs = &collector->programs;
-	uint64_t began_ns = now_ns();
-	int ret;
-
-	if (!programs->control->tasks_moved || began_ns < collector->next_review_ns)
-		return 0;
-	programs->control->tasks_moved = false;
-	/* A process gets its new name only after the programs have heard of it. */
-	__atomic_fetch_add(&programs->control->target_version, 1, __ATOMIC_RELAXED);
-	ret = cpus_flush(collector, FLUSH_SETTLE, err)
-		      ?: programs_census(programs, CENSUS_REVIEW, err);
-	collector->next_review_ns =
-		began_ns + MIN((now_ns() - began_ns) * REVIEW_REST_FACTOR, EPOCH_NS);
-	return ret;
-}
-
 int collector_work(struct collector *collector, struct cacheblame_error *err)
 {
 	volatile struct control *control = collector->programs.control;
@@ -193,5 +177,5 @@ int collector_work(struct collector *collector, struct cacheblame_error *err)
 	if (ret || !is_measuring(collector))
 		return ret;
 	ret = epoch_is_over(collector) ? report_end_epoch(collector, err) : 0;
-	return ret ?: catch_up_with_moves(collector, err);
+	return ret ?: moves_tend(collector, err);
 }

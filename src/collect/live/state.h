@@ -56,7 +56,8 @@ struct collector {
 	uint64_t reported_slack[MAX_SAMPLERS];
 
 	uint64_t epoch_began_ns;
-	uint64_t next_review_ns;
+	uint64_t next_review_ns; /* of moved tasks */
+	bool review_put_off;
 	uint64_t threshold_reviewed_ns;
 	double max_overhead;
 	double slowdown;
@@ -87,6 +88,13 @@ int drain_open_waits(struct collector *collector);
 
 /* Adds to `pending` what the meters have gained. */
 int meters_post(struct collector *collector);
+
+/* moves.c */
+
+/* If any task has moved, flushes every CPU and reviews every waiting task. */
+int moves_review(struct collector *collector, struct cacheblame_error *err);
+/* The same, unless reviews have been taking too much of the time. */
+int moves_tend(struct collector *collector, struct cacheblame_error *err);
 
 /* run.c */
 

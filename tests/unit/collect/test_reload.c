@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "collect/collector.h"
 #include "collect/reload.h"
 #include "collect/steal.h"
 #include "tests/unit/collect/staged.h"
