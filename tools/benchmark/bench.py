@@ -182,9 +182,9 @@ def ratio_row(
     work: str, peer: str, ours: Sequence[float], theirs: Sequence[float], target: float
 ) -> None:
     """Each of ours is paired with the peer's from the same round."""
-    ratios = [mine / other for mine, other in zip(ours, theirs) if other > 0]
-    if not ratios:
-        row(work, peer, "not measured", f"{target:g}", "-")
+    ratios = [mine / other for mine, other in zip(ours, theirs) if mine > 0 and other > 0]
+    if len(ratios) <= len(ours) / 2:
+        row(work, peer, "lost in noise" if theirs else "not measured", f"{target:g}", "-")
         return
     met = "yes" if statistics.median(ratios) <= target else "**no**"
     row(work, peer, spread(ratios, 2), f"{target:g}", met)

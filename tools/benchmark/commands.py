@@ -3,6 +3,7 @@
 
 import subprocess
 import time
+from pathlib import Path
 
 from .bench import Bench, Command, Unavailable, Usage, ask, heading, measuring, ratio_heading
 from .bench import ratio_row, reap, row, spread, start, usage_of, weighed, words
@@ -56,6 +57,13 @@ def beside_compile(bench: Bench, recorder: Command) -> Usage:
             return reap(process, began)
 
 
+def sample_counts(bench: Bench, event: str, profile: Path, data: Path) -> tuple[int, int]:
+    rows = bench.json("report", "--view", "stacks", profile)["rows"]
+    listing = words([bench.perf, "script", "--hide-call-graph", "--fields", "tid", "-i", data])
+    lines = subprocess.run(listing, capture_output=True, check=True).stdout.split()
+    return sum(stack["samples"][event] for stack in rows), len(lines)
+
+
 def unwinding(bench: Bench) -> None:
     event = bench.events.split(",")[0]
     sampling = ("-e", event, "-c", 11 if event == "page-faults" else 2003)
@@ -74,7 +82,8 @@ def unwinding(bench: Bench) -> None:
 
     usages = {"record --unwind dwarf": ours, "perf record, then perf script": theirs}
     table("Unwinding a g++ -O2 compile", usages)
-    print(f"\nThe files hold {profile.stat().st_size:,} and {data.stat().st_size:,} bytes.")
+    print(f"\nThe files hold {profile.stat().st_size:,} and {data.stat().st_size:,} bytes, for")
+    print("{:,} and {:,} samples.".format(*sample_counts(bench, event, profile, data)))
     ratio_heading("Unwinding, beside the peer")
     compare(usages, "cpu_seconds", "CPU time", 0.5)
     compare(usages, "peak_bytes", "peak memory", 0.5)

@@ -1,24 +1,26 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The switch program beside the least that any such program costs."""
+"""The switch program beside programs that only run, or only read the counters."""
 
 import statistics
 from collections import defaultdict
 
 from .bench import Bench, Process, ask, complaint, heading, ratio_heading, ratio_row, row, spread
 from .bench import start
-from .switch import STAT, fastest_batch, ping_pong
+from .switch import STAT, median_batch, ping_pong
 
 TURNS = 40
 BATCHES = 5
 
 EMPTY = "an empty tp_btf program"
 FLOOR = "a program that only does the two reads"
+TIMES_ONCE = "the same, with the times of the first read only"
 OUTSIDE = "stat -G, outside the target"
 WITHIN = "stat --by cgroup, within one cgroup"
 # As toggle.c calls them.
 PROGRAMS = {
     EMPTY: "empty",
     FLOOR: "two_reads",
+    TIMES_ONCE: "times_once",
     STAT: "by_thread",
     OUTSIDE: "elsewhere",
     WITHIN: "by_cgroup",
@@ -29,7 +31,7 @@ def added_ns(pair: Process, toggle: Process, program: str) -> float:
     def under(name: str) -> float:
         if not ask(toggle, name):
             raise complaint(toggle)
-        return fastest_batch(pair, BATCHES)
+        return median_batch(pair, BATCHES)
 
     before, during, after = under("nothing"), under(program), under("nothing")
     return during - (before + after) / 2

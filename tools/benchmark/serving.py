@@ -5,6 +5,7 @@ import ctypes
 import os
 import re
 import socket
+import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -81,7 +82,7 @@ def keep_up(load: Callable[[], object], seconds: float) -> None:
 
 
 def beside(bench: Bench, name: str, load: Callable[[], object]) -> None:
-    shares, ratios = [], []
+    shares, ratios, warned = [], [], []
     with until_done(start([bench.tool, "serve", "--listen", "127.0.0.1:0"])) as server:
         port = port_of(server)
         keep_up(load, SETTLING_SECONDS)
@@ -92,7 +93,12 @@ def beside(bench: Bench, name: str, load: Callable[[], object]) -> None:
             measured = after.measured_seconds - before.measured_seconds
             shares.append(100 * measured / (after.time - before.time) / (os.cpu_count() or 1))
             ratios.append((after.reported_seconds - before.reported_seconds) / measured)
-    row(name, spread(shares, 2), "yes" if after.over_budget else "no", spread(ratios, 2))
+            warned.append(after.over_budget)
+    met = (statistics.median(shares) <= 1 or all(warned)) and 0.7 <= statistics.median(
+        ratios
+    ) <= 1.3
+    warns = f"{sum(warned)} of {len(warned)}"
+    row(name, spread(shares, 2), warns, spread(ratios, 2), "yes" if met else "**no**")
 
 
 @contextmanager
@@ -114,7 +120,13 @@ def redis(bench: Bench) -> Iterator[Callable[[], object]]:
 def run(bench: Bench) -> None:
     heading(
         "serve with its defaults; the targets are 1% or a warning, and 0.7 to 1.3",
-        *("beside", "measured, % of the machine", "warns", "reported / measured"),
+        *(
+            "beside",
+            "measured, % of the machine",
+            "scrapes that warn",
+            "reported / measured",
+            "met",
+        ),
     )
     with kernel_timing_programs():
         compiler = words(bench.compile_command())

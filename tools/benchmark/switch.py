@@ -34,16 +34,16 @@ def ping_pong(bench: Bench, first: str, second: str) -> Iterator[Process]:
         yield pair
 
 
-def fastest_batch(pair: Process, batches: int = BATCHES) -> float:
-    """Noise only ever slows a batch."""
-    return min(float(ask(pair, str(ROUND_TRIPS))) for _ in range(batches))
+def median_batch(pair: Process, batches: int = BATCHES) -> float:
+    """Not the fastest, which would be one without any of the work that a tool does now and then."""
+    return statistics.median(float(ask(pair, str(ROUND_TRIPS))) for _ in range(batches))
 
 
 def added_ns(pair: Process, command: Command) -> float:
-    before = fastest_batch(pair)
+    before = median_batch(pair)
     with measuring(command):
-        under = fastest_batch(pair)
-    return under - (before + fastest_batch(pair)) / 2
+        under = median_batch(pair)
+    return under - (before + median_batch(pair)) / 2
 
 
 def contenders(bench: Bench, pair: Process) -> dict[str, Command]:

@@ -75,6 +75,7 @@ static void hold_programs(const char *floor_path, const char *events, const char
 	const struct choice choices[] = {
 		{ "empty", bpf_object__find_program_by_name(floors, "empty") },
 		{ "two_reads", bpf_object__find_program_by_name(floors, "two_reads") },
+		{ "times_once", bpf_object__find_program_by_name(floors, "times_once") },
 		{ "by_thread", switch_program(owner) },
 		{ "by_cgroup", switch_program(start_session(by_cgroup, owner)) },
 		{ "elsewhere", switch_program(start_session(elsewhere, owner)) },
