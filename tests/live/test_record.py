@@ -11,7 +11,7 @@ import subprocess
 
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import EVENT, FAULTS, FORK_FAULTS, FaultsTest
-from tests.support.faults import read_numbers, resume, script
+from tests.support.faults import read_numbers, resume, script, unpreempted
 from tests.support.terminal import run_on_terminal
 from tests.support.tool import NOBODY, TOOL, count, needs_root, total, workload
 
@@ -23,13 +23,19 @@ def through(rows, function):
     return [row for row in rows if function in row["user"]]
 
 
-@needs_root
-class Stacks(FaultsTest):
+class ViewTest(FaultsTest):
     def view(self, name):
         return self.json("report", "--view", name)
 
+
+@needs_root
+class Shares(ViewTest):
+    # A real-time workload would starve other tests.
+    exclusive = True
+
     def check_split(self, rounds, unit, *options):
-        self.tool("record", *FAULTS, *options, "--", workload("three_paths"), rounds, unit)
+        command = (workload("three_paths"), rounds, unit)
+        self.tool("record", *FAULTS, *options, "--", *command, through=unpreempted())
         report = self.view("stacks")
         exact = total(report, EVENT)
         self.assertBetween(exact, rounds * unit * 10, rounds * unit * 10 + 150)
@@ -51,6 +57,9 @@ class Stacks(FaultsTest):
     def test_they_do_with_frame_pointers(self):
         self.check_split(10000, 10, "--call-graph", "fp")
 
+
+@needs_root
+class Stacks(ViewTest):
     def test_a_round_period_is_warned_about(self):
         summary = self.json("record", *FAULTS, "-c", 100, "--", workload("three_paths"), 100, 10)
         self.assertEqual(summary["events"][0]["sampling"]["period"], 100)
@@ -85,7 +94,8 @@ class Stacks(FaultsTest):
 
     def test_a_full_stack_map_loses_no_weight_and_names_the_option_to_raise(self):
         text = "loop 100 { fork { touch 300 } reap }"
-        options = ["--unwind", "fp", "-c", 7, "--max-stacks", 4]
+        # A short period, since each of these many slices may gain or lose up to one.
+        options = ["--unwind", "fp", "-c", 3, "--max-stacks", 4]
         summary = self.json("record", *FAULTS, *options, "--", *script(text))
         rows = self.view("stacks")["rows"]
         self.assertWithin(count(rows, EVENT), total(summary, EVENT), 0.005)

@@ -6,6 +6,7 @@ import re
 import shutil
 import unittest
 
+from tests.support.faults import unpreempted
 from tests.support.tool import (
     ROOT,
     ToolTest,
@@ -24,8 +25,8 @@ RELOADING = "loop 300 { nap 300 touch 40 burn 1000 }".split()
 
 @needs_root
 class Report(ToolTest):
-    def record(self, *arguments, period=7):
-        return self.json("record", "-e", FAULTS, "-c", period, *arguments)
+    def record(self, *arguments, period=7, **options):
+        return self.json("record", "-e", FAULTS, "-c", period, *arguments, **options)
 
     def view(self, name, *arguments):
         return self.json("report", "--view", name, *arguments)
@@ -50,7 +51,8 @@ class Report(ToolTest):
             self.assertIn("] = 1;", source.readlines()[hottest["line"] - 1])
 
     def test_every_form_holds_the_same_weight(self):
-        self.record("--", workload("faults"), *RELOADING)
+        # Each burst is then eight samples, wherever others have left the sampler.
+        self.record("--", workload("faults"), *RELOADING, period=5, through=unpreempted())
         stacks, waits = self.view("stacks"), self.view("off-cpu")["rows"]
         weight = count(stacks["rows"], FAULTS)
         self.assertWithin(weight, total(stacks, FAULTS), 0.01)

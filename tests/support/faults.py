@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Drives tests/workloads/faults.c, whose page faults are known by construction."""
 
+import functools
 import os
+import subprocess
 
 from tests.support.tool import ToolTest, count, read_line, wait_until, workload
 
@@ -15,6 +17,19 @@ CPUS = sorted(os.sched_getaffinity(0))
 
 def script(text):
     return [workload("faults"), *text.split()]
+
+
+@functools.cache
+def unpreempted():
+    """What to put before the tool, so that no ordinary task preempts the command it launches.
+
+    A sampler belongs to a CPU, and everybody's faults advance it. So each slice may gain or lose up
+    to a period of weight, and a test with a tight limit must keep slices few or whole periods long.
+    """
+    realtime = ("chrt", "--fifo", "1")
+    # On one CPU the command would starve the tool.
+    allowed = len(CPUS) > 1 and not subprocess.call([*realtime, "true"], stderr=subprocess.DEVNULL)
+    return realtime if allowed else ()
 
 
 def read_numbers(process):
