@@ -20,7 +20,9 @@ MAKEFLAGS += --no-builtin-rules
 .DEFAULT_GOAL := all
 
 Q := $(if $(V),,@)
-step = @mkdir -p $(@D)$(if $(V),,; printf '  %-7s %s\n' $(1) $@)
+NOT_WRITABLE = cannot write to $(@D); if sudo make has built there, try: sudo chown -R $$(id -un) $(BUILD)
+step = @mkdir -p $(@D) && test -w $(@D) || { echo "$(NOT_WRITABLE)" >&2; exit 1; }; \
+	$(if $(V),,printf '  %-7s %s\n' $(1) $@)
 
 # The library's folders, then those of the program alone.
 LIB_DIRS := base events collect symbols profile session
@@ -63,7 +65,7 @@ PACKAGE_LISTS := $(basename $(notdir $(wildcard tools/packages/*.txt)))
 # These goals install what they lack: build.txt, the list of their own name and those given here.
 INSTALLING_GOALS := $(filter test lint demo demo-guest accuracy benchmark,$(MAKECMDGOALS))
 LISTS_test := $(filter-out lint,$(PACKAGE_LISTS))
-LISTS_demo-guest := demo guest
+LISTS_demo-guest := guest
 LISTS_accuracy := guest
 WANTED_LISTS := $(filter build $(foreach goal,$(INSTALLING_GOALS),$(goal) $(LISTS_$(goal))),$(PACKAGE_LISTS))
 DRY_RUN := $(findstring n,$(filter-out -%,$(firstword $(MAKEFLAGS))))
