@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("BUILD", "build")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cacheblame-guest"
 
 
@@ -19,6 +20,10 @@ class GuestError(Exception):
 
 class Unavailable(GuestError):
     """This host cannot have that guest."""
+
+
+def missing(program: str | Path) -> GuestError:
+    return GuestError(f"no {program}; try: sudo tools/install-deps guest guest-tests")
 
 
 def cached(name: str, fill: Callable[[Path], None]) -> Path:
@@ -49,7 +54,7 @@ def output_of(command: Sequence[str | Path], error: type[GuestError] = GuestErro
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment
         )
     except FileNotFoundError:
-        raise GuestError(f"no {command[0]}; try: sudo tools/install-deps guest") from None
+        raise missing(command[0]) from None
     if result.returncode:
         raise error(f"{command[0]} failed: {result.stderr.strip()}")
     return result.stdout

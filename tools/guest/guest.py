@@ -3,6 +3,7 @@
 
 import re
 import shlex
+import shutil
 import socket
 import struct
 import subprocess
@@ -10,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from . import pmu
-from .cache import ROOT, GuestError
+from .cache import ROOT, GuestError, missing
 from .kernel import Kernel
 from .machine import Machine
 from .userland import agent, cpio, needed_by, sysroot
@@ -49,9 +50,12 @@ class Guest:
         image = Path(self.folder.name, "initramfs")
         image.write_bytes(initramfs(machine, kernel, root))
         self.channel, far_end = socket.socketpair()
+        command = machine.qemu_command(kernel.image, image, self.console, far_end.fileno())
+        if not shutil.which(command[0]):
+            raise missing(command[0])
         with far_end, self.console.with_name("qemu").open("w") as messages:
             self.qemu = subprocess.Popen(
-                machine.qemu_command(kernel.image, image, self.console, far_end.fileno()),
+                command,
                 stdin=subprocess.DEVNULL,
                 stdout=messages,
                 stderr=messages,
