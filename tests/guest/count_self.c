@@ -9,10 +9,10 @@
  */
 #include <cacheblame.h>
 #include <inttypes.h>
-#include <sched.h>
 
 #include "base/util.h"
 #include "tests/guest/testpmu/client.h"
+#include "tests/workloads/bind.h"
 
 static struct cacheblame_error error;
 
@@ -40,16 +40,6 @@ static void cause_events(struct cacheblame_counters *set, int pmu, long times)
 		if (event != TESTPMU_NO_EVENT)
 			testpmu_add(pmu, event, (strstr(name, "misses") ? 1000 : 3000) + index);
 	}
-}
-
-static void move_to(const char *cpu)
-{
-	cpu_set_t only;
-
-	CPU_ZERO(&only);
-	CPU_SET(strtol(cpu, NULL, 10), &only);
-	if (sched_setaffinity(0, sizeof(only), &only))
-		err(1, "CPU %s", cpu);
 }
 
 static void print(struct cacheblame_counters *set, size_t event)
@@ -97,7 +87,7 @@ int main(int argc, char **argv)
 	if (optind == argc)
 		cause_events(set, pmu, times);
 	for (int i = optind; i < argc; i++) {
-		move_to(argv[i]);
+		bind_to_cpu(strtol(argv[i], NULL, 10));
 		cause_events(set, pmu, times);
 	}
 	check(cacheblame_counters_stop(set, &error));

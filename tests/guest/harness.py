@@ -5,11 +5,12 @@ import atexit
 import json
 import unittest
 
-from tests.support.tool import BUILD, ToolTest
+from tests.support.tool import ToolTest
 from tools.guest.cache import Unavailable
 from tools.guest.debian import HOST_ARCH
 from tools.guest.guest import Guest
 from tools.guest.machine import NEWEST, Machine
+from tools.guest.userland import built_for
 
 # A boot costs seconds, so use one of these where it will do.
 LINUX_6_1 = Machine()
@@ -64,7 +65,7 @@ class GuestTest(unittest.TestCase):
             self.skipTest(" ".join(str(error).split()))
         self.addCleanup(self.guest.check_kernel_log)
         self.guest.reset()
-        build = BUILD if self.machine.arch == HOST_ARCH else BUILD / self.machine.arch
+        build = built_for(self.machine.arch)
         workloads = [build / "tests/workloads" / name for name in self.workloads]
         self.guest.install(build / "cacheblame", *workloads)
 

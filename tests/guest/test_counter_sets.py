@@ -9,7 +9,7 @@ from tests.support.tool import BUILD, warning_codes
 from tools.guest.pmu import CACHE_EVENTS
 
 EXACT, SCALED, NOT_COUNTED, UNSUPPORTED = range(4)
-AS_NOBODY = "with_capabilities 0"
+UNPRIVILEGED = "with_capabilities 0"
 EIGHT = (
     "cache-misses cache-references instructions cycles "
     "branch-misses L1-dcache-load-misses LLC-load-misses dTLB-load-misses"
@@ -36,9 +36,7 @@ class SetTest(GuestTest):
         return [(each["state"], each["value"]) for each in self.readings(arguments, before)]
 
     def paranoia(self, level):
-        path = "/proc/sys/kernel/perf_event_paranoid"
-        self.addCleanup(self.sh, f"echo {self.sh(f'cat {path}').stdout.strip()} >{path}")
-        self.sh(f"echo {level} >{path}")
+        self.sh(f"echo {level} >/proc/sys/kernel/perf_event_paranoid")
 
 
 class CounterSets(SetTest):
@@ -84,18 +82,18 @@ class CounterSets(SetTest):
 
     def test_without_privileges_user_mode_is_counted_and_marked(self):
         self.paranoia(2)
-        misses, switches = self.readings("-e cache-misses,cs", AS_NOBODY)
+        misses, switches = self.readings("-e cache-misses,cs", UNPRIVILEGED)
         self.assertEqual((misses["state"], misses["value"], misses["user_only"]), (EXACT, 1000, 1))
         self.assertEqual(switches["state"], NOT_COUNTED)
         self.assertIn("perf_event_paranoid", switches["reason"])
 
     def test_without_privileges_a_clock_is_whole_and_a_refusal_names_its_cause(self):
         self.paranoia(2)
-        clock, tsc = self.readings("-e task-clock,msr/tsc/", AS_NOBODY)
+        clock, tsc = self.readings("-e task-clock,msr/tsc/", UNPRIVILEGED)
         self.assertEqual((clock["state"], clock["user_only"]), (EXACT, 0))
         self.assertEqual(tsc["state"], NOT_COUNTED)
         self.assertIn("perf_event_paranoid", tsc["reason"])
-        (of_init,) = self.readings("-p 1 -c 0 -e page-faults", AS_NOBODY)
+        (of_init,) = self.readings("-p 1 -c 0 -e page-faults", UNPRIVILEGED)
         self.assertIn("another user's task", of_init["reason"])
 
 
@@ -115,7 +113,7 @@ class Bench(SetTest):
         self.guest.set_pmu(held=2, clock=0)
         names = "instructions cycles cache-misses LLC-load-misses branch-misses".split()
         steps = " ".join(f"{name}={100 + i} {name}:k=9" for i, name in enumerate(names))
-        runs = runs_of(self.json("bench", f"-r 1 -w 0 -- inject {steps}", AS_NOBODY))
+        runs = runs_of(self.json("bench", f"-r 1 -w 0 -- inject {steps}", UNPRIVILEGED))
         self.assertEqual([runs[f"{name}:u"] for name in names], [[100 + i] for i in range(5)])
         self.assertTrue(all(runs.values()), runs)
 
@@ -130,7 +128,7 @@ class Bench(SetTest):
 
     def test_faults_and_switches_come_from_getrusage_where_perf_is_closed(self):
         self.paranoia(3)
-        report = self.json("bench", "-r 1 -w 0 -- inject repeat=5 sleep=5 end", AS_NOBODY)
+        report = self.json("bench", "-r 1 -w 0 -- inject repeat=5 sleep=5 end", UNPRIVILEGED)
         events = {event["name"]: event for event in report["results"][0]["events"]}
         self.assertEqual(events["instructions:u"]["state"], "not-counted")
         self.assertEqual(events["page-faults"]["encoding"], "rusage:faults")

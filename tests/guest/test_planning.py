@@ -4,9 +4,9 @@
 import json
 
 from tests.guest.harness import ARM64, HYBRID_CPUS, GuestTest, on_each_kernel
+from tests.guest.reports import ACCESSES, MISSES
 from tests.support.tool import BUILD
 
-MISSES, ACCESSES = "cache-misses", "cache-references"
 EIGHT = "LLC-loads,branches,cycles,LLC-load-misses,r1,branch-misses,instructions,r2"
 
 

@@ -83,7 +83,6 @@ class OnTheTestPmu(GuestStackTest):
         self.assertLessEqual(names, set(listed))
 
     def test_hidden_kernel_addresses_cost_names_and_give_a_warning(self):
-        self.addCleanup(self.sh, "sysctl kernel.kptr_restrict=0")
         self.sh("sysctl kernel.kptr_restrict=2")
         stacks = self.record(f"{EVERY_FAULT} -- stacks in_kernel {FAULTS}")
         self.assertIn("kernel-names-hidden", stacks.warnings)

@@ -20,6 +20,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "bind.h"
 #include "tests/guest/testpmu/client.h"
 
 #define BATCH 16
@@ -40,12 +41,7 @@ static bool dozes, preempts, overlaps;
 
 static void become(const char *name, const struct actor *actor)
 {
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(actor->cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		err(1, "CPU %d", actor->cpu);
+	bind_to_cpu(actor->cpu);
 	prctl(PR_SET_NAME, name);
 }
 

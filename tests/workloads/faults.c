@@ -28,6 +28,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "bind.h"
 #include "fresh_pages.h"
 
 static __thread pthread_t last_thread;
@@ -64,15 +65,6 @@ static void burn(long us)
 
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < until)
 		continue;
-}
-
-static void bind_to(long cpu)
-{
-	cpu_set_t only = {};
-
-	CPU_SET(cpu, &only);
-	if (sched_setaffinity(0, sizeof(only), &only))
-		err(1, "cpu %ld", cpu);
 }
 
 static void move_to(const char *directory)
@@ -185,7 +177,7 @@ static void run_with(const char *verb, const char *text, long number)
 	else if (streq(verb, "name"))
 		prctl(PR_SET_NAME, text);
 	else if (streq(verb, "cpu"))
-		bind_to(number);
+		bind_to_cpu(number);
 	else if (streq(verb, "cgroup"))
 		move_to(text);
 	else if (streq(verb, "exit"))

@@ -26,10 +26,11 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unwind.h>
 
+#include "base/clock.h"
 #include "base/util.h"
+#include "bind.h"
 #include "tests/guest/testpmu/client.h"
 
 #define NOINLINE __attribute__((noinline))
@@ -149,14 +150,10 @@ static void step_load(UNUSED struct task *task, const struct step *step)
 static void step_cpu(UNUSED struct task *task, const struct step *step)
 {
 	long cpu = step->number;
-	cpu_set_t cpus;
 
 	if (streq(step->text, "next"))
 		cpu = (sched_getcpu() + 1) % sysconf(_SC_NPROCESSORS_ONLN);
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		err(1, "CPU %ld", cpu);
+	bind_to_cpu(cpu);
 }
 
 static void step_name(UNUSED struct task *task, const struct step *step)
@@ -194,17 +191,9 @@ static void step_sleep(UNUSED struct task *task, const struct step *step)
 	usleep(step->number * 1000);
 }
 
-static long now_us(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 static void step_spin(UNUSED struct task *task, const struct step *step)
 {
-	for (long until = now_us() + step->number; now_us() < until;)
+	for (uint64_t until = now_ns() + step->number * NS_PER_US; now_ns() < until;)
 		continue;
 }
 

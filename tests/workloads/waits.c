@@ -5,13 +5,13 @@
  *   refill FAULTS ROUNDS    takes FAULTS right after cold_wait(), and none after warm_wait()
  *   steady SLICE_US ROUNDS  faults at one rate all through each slice, and sleeps between them
  *   rare ROUNDS             waits briefly for another thread ROUNDS times, and once for 200 ms;
- *                           prints its tid, then its time off the CPU in each kind of wait and in
- * all
+ *                           prints its tid, then its off-CPU time in each kind of wait and in all
  */
 #include <pthread.h>
 #include <sched.h>
 
 #include "base/clock.h"
+#include "bind.h"
 #include "faults.h"
 #include "fresh_pages.h"
 
@@ -102,11 +102,9 @@ static uint64_t off_cpu_clock_ns(void)
 static void rare(long rounds)
 {
 	uint64_t began = off_cpu_clock_ns(), before, after, ended;
-	cpu_set_t here = {};
 	pthread_t partner;
 
-	CPU_SET(sched_getcpu(), &here);
-	check(sched_setaffinity(0, sizeof(here), &here) == 0);
+	bind_to_cpu(sched_getcpu());
 	check(pipe(ping) == 0 && pipe(pong) == 0 &&
 	      pthread_create(&partner, NULL, echo, NULL) == 0);
 	brief_waits(rounds / 2);

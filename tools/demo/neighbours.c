@@ -16,6 +16,7 @@
 #include "base/clock.h"
 #include "base/util.h"
 #include "tests/guest/testpmu/client.h"
+#include "tests/workloads/bind.h"
 
 #define NOINLINE __attribute__((noinline))
 #define LINE_BYTES 64
@@ -153,7 +154,6 @@ static void size_for_model(void)
 int main(int argc, char **argv)
 {
 	bool model = argc == 3 && streq(argv[1], "--model");
-	cpu_set_t one = {};
 	int status, failed = 0;
 
 	if (argc != 2 + model)
@@ -164,9 +164,7 @@ int main(int argc, char **argv)
 		size_for_real_cache();
 	stage.end_ns = now_ns() + (uint64_t)(strtod(argv[argc - 1], NULL) * NS_PER_S);
 
-	CPU_SET(sched_getcpu(), &one);
-	if (sched_setaffinity(0, sizeof(one), &one))
-		err(1, "sched_setaffinity");
+	bind_to_cpu(sched_getcpu());
 	start("victim", victim);
 	start("thrasher", thrasher);
 	start("bystander", bystander);

@@ -5,7 +5,7 @@ import re
 import stat
 from pathlib import Path
 
-from .cache import ROOT, GuestError, Unavailable, cached, fingerprint, output_of
+from .cache import BUILD, ROOT, GuestError, Unavailable, cached, fingerprint, output_of
 from .debian import HOST_ARCH, archive
 
 AGENT = ROOT / "tests/guest/agent.c"
@@ -26,6 +26,11 @@ def sysroot(arch: str) -> Path:
             debian.unpack([*libraries, "busybox-static"], root, with_dependencies=True)
 
     return cached(f"sysroot-{arch}-{fingerprint([BUILD_PACKAGES])}", download)
+
+
+def built_for(arch: str) -> Path:
+    """Where make puts the programs of `arch`."""
+    return BUILD if arch == HOST_ARCH else BUILD / arch
 
 
 def agent(arch: str) -> Path:
