@@ -96,7 +96,7 @@ class Stacks(ViewTest):
         text = "loop 100 { fork { touch 300 } reap }"
         # A short period, since each of these many slices may gain or lose up to one.
         options = ["--unwind", "fp", "-c", 3, "--max-stacks", 4]
-        summary = self.json("record", *FAULTS, *options, "--", *script(text))
+        summary = self.json("record", *FAULTS, *options, "--", *script(text), through=unpreempted())
         rows = self.view("stacks")["rows"]
         self.assertWithin(count(rows, EVENT), total(summary, EVENT), 0.005)
         self.assertGreater(count([row for row in rows if row["kind"] == "overflow"], EVENT), 0)
