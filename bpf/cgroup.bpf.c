@@ -67,7 +67,7 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 		return 0;
 	context_enter(cpu, CONTEXT_SCHEDULER);
 	if (is_current)
-		slice_settle(task_is_selected(task, NULL));
+		slice_settle(task_is_selected(task));
 	else
 		entry_review((__u64)task);
 	context_leave(cpu, CONTEXT_SCHEDULER);

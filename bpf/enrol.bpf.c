@@ -19,7 +19,7 @@ __noinline int enrol(__u64 address, __u32 how)
 	struct task_entry *entry;
 	__u64 now;
 
-	if (!cpu || !task_is_selected(task, NULL) || !last_cpu_is_watched(task))
+	if (!cpu || !task_is_selected(task) || !last_cpu_is_watched(task))
 		return 0;
 	now = bpf_ktime_get_ns();
 	if (!entry_open(address, cgroup_id(task_cgroup(task)), now) && !peek(task, exit_state))
@@ -38,7 +38,7 @@ __noinline int enrol(__u64 address, __u32 how)
 __noinline int entry_review(__u64 address)
 {
 	struct task_struct *task = (struct task_struct *)address;
-	bool selected = task_is_selected(task, NULL);
+	bool selected = task_is_selected(task);
 	__u64 in_cgroup = cgroup_id(task_cgroup(task));
 	struct task_entry *entry = entry_find(task);
 

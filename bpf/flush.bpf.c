@@ -54,7 +54,7 @@ int flush(struct bpf_raw_tracepoint_args *ctx)
 	}
 	if (config.wait_stacks && cpu->resume.weight_ns && job == FLUSH_STOP)
 		resume_file_wait(0);
-	selected = task_is_selected(task, NULL);
+	selected = task_is_selected(task);
 	slice_settle(selected);
 
 	if (job == FLUSH_BLIND)

@@ -32,7 +32,7 @@ int census(struct bpf_iter__task *ctx)
 		mark_if_wanted(task);
 		break;
 	case CENSUS_COUNT:
-		control.census_found += !peek(task, exit_state) && task_is_selected(task, NULL);
+		control.census_found += !peek(task, exit_state) && task_is_selected(task);
 		break;
 	case CENSUS_REVIEW:
 		entry_review((__u64)task);
@@ -119,7 +119,7 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 	if (config.by_tid && is_current && is_leader)
 		move_thread_mark(task);
 
-	selected = task_is_selected(task, is_leader ? name : NULL);
+	selected = judge_task(task, is_leader ? name : NULL);
 	/* Its process may be entering the target, or in exec it has taken over another's tid. */
 	if (!config.whole_machine && (selected || config.by_tid))
 		forget_outsiders();
@@ -128,7 +128,7 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 		if (cpu->selected && !entry_find(task))
 			entry_open((__u64)task, cpu->cgroup_id, cpu->since_ns);
 	}
-	if (config.by_comm && is_leader && selected != task_is_selected(task, NULL) &&
+	if (config.by_comm && is_leader && selected != task_is_selected(task) &&
 	    (!is_current || task_has_siblings(task)))
 		report_moved_tasks();
 

@@ -91,7 +91,7 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 {
 	struct sampler_state *state = &cpu->samplers[sampler];
 	struct task_struct *task = current_task();
-	bool selected = task_is_selected(task, NULL);
+	bool selected = judge_task(task, NULL);
 	bool presses = has_bit(config.miss_samplers, sampler) && (selected || config.follow_waits);
 	struct sample sample = {
 		.key = { .epoch = cpu->epoch, .sampler = sampler, .in_target = selected },

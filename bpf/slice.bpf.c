@@ -43,7 +43,7 @@ __noinline int slice_settle(int selected)
 	if (!cpu || !cpu->running || !cpu->watched)
 		return 0;
 	if (cpu->task != (__u64)task)
-		slice_adopt(task_is_selected(task, NULL), false);
+		slice_adopt(task_is_selected(task), false);
 	goes_on = cpu->selected && in_cgroup == cpu->cgroup_id;
 	counters_read();
 	now = cpu->read_ns;

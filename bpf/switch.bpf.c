@@ -91,7 +91,7 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	__u64 next_cgroup;
 
 	if (unlikely(cpu->task != (__u64)prev))
-		slice_adopt(task_is_selected(prev, NULL), false);
+		slice_adopt(task_is_selected(prev), false);
 	/* First, so that a sample that interrupts this does not take what follows for its own. */
 	cpu->task = (__u64)next;
 	barrier();
@@ -101,7 +101,7 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	outsider = (!config.all_cpus && !cpu->watched) ||
 		   (!config.whole_machine && task_is_known_outsider(next->pid));
 	if (!outsider)
-		selected = task_is_selected(next, NULL);
+		selected = judge_task(next, NULL);
 	if (!selected)
 		end_wait_outside(next);
 	cpu->based = !outsider || cpu->selected;

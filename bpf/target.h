@@ -58,7 +58,7 @@ INLINE bool name_is_selected(const __u64 *comm)
 }
 
 /* `new_name` is the name that the process is about to get, or NULL. */
-INLINE bool task_is_selected(struct task_struct *task, const __u64 *new_name)
+INLINE bool judge_task(struct task_struct *task, const __u64 *new_name)
 {
 	__u64 name[2];
 
@@ -78,6 +78,14 @@ INLINE bool task_is_selected(struct task_struct *task, const __u64 *new_name)
 		return name_is_selected(new_name);
 	task_comm(peek(task, group_leader), name);
 	return name_is_selected(name);
+}
+
+int judge_task_apart(__u64 address);
+
+/* Off the common path. Each inlined judge_task() would lengthen loading. */
+INLINE bool task_is_selected(struct task_struct *task)
+{
+	return config.whole_machine || judge_task_apart(as_number(task));
 }
 
 INLINE __u64 outsider_stamp(__u32 tid)
@@ -112,7 +120,7 @@ INLINE void note_if_outsider(struct task_struct *task)
 	__u64 stamp = outsider_stamp(tid);
 
 	/* The tid of a task that has exited may be another's already. */
-	if (!peek(task, exit_state) && !task_is_selected(task, NULL))
+	if (!peek(task, exit_state) && !judge_task(task, NULL))
 		set_outsider_stamp(tid, stamp);
 }
 

@@ -27,3 +27,8 @@ __noinline int cgroup_has_wanted_ancestor(__u64 address)
 	}
 	return false;
 }
+
+__noinline int judge_task_apart(__u64 address)
+{
+	return judge_task((struct task_struct *)address, NULL);
+}

@@ -21,13 +21,12 @@ INLINE __u64 as_number(const void *pointer)
 }
 #else
 /* Kernels narrow their fields, and a read past one would take in its neighbour unnoticed. */
-#define peek(object, field)                                                                      \
-	({                                                                                       \
-		__auto_type object_ = (object);                                                  \
-		__u32 size_ = bpf_core_field_size(object_->field);                               \
-		__typeof__(object_->field) value_ = 0;                                           \
-		bpf_core_read(&value_, min(size_, sizeof(__typeof__(value_))), &object_->field); \
-		value_;                                                                          \
+#define peek(object, field)                                                                   \
+	({                                                                                    \
+		__auto_type object_ = (object);                                               \
+		__u64 value_ = 0;                                                             \
+		bpf_core_read(&value_, bpf_core_field_size(object_->field), &object_->field); \
+		(__typeof__(object_->field))value_;                                           \
 	})
 #define peek_pointer(slot)                                                \
 	({                                                                \

@@ -26,7 +26,7 @@ INLINE int on_resume(void *ctx)
 		return 0;
 	context_enter(cpu, CONTEXT_SCHEDULER);
 	if (cpu->task != (__u64)task)
-		slice_adopt(task_is_selected(task, NULL), true);
+		slice_adopt(task_is_selected(task), true);
 	if (cpu->resume.weight_ns)
 		file_wait(ctx, cpu);
 	context_leave(cpu, CONTEXT_SCHEDULER);

@@ -11,7 +11,7 @@ from .bench import ratio_row, remove_cgroups, row, spread, start
 
 ROUND_TRIPS = 100
 BATCHES = 15
-TURNS = 3
+TURNS = 5
 CROWD_CGROUPS = 1000
 CROWD_THREADS = 10
 
