@@ -11,7 +11,7 @@ import time
 
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import CPUS, EVENT, EXEC_FAULTS, FAULTS, FORK_FAULTS, FaultsTest
-from tests.support.faults import read_numbers, resume, script
+from tests.support.faults import can_use_realtime, read_numbers, resume, script
 from tests.support.tool import count, has_pmu, needs_root, rows_where, total, warning_codes
 from tests.support.tool import workload
 
@@ -98,7 +98,7 @@ class NothingIsMissed(FaultsTest):
         self.assertEqual(report["lost"]["tasks"], 0)
 
     def test_a_task_that_never_switches_shows_in_each_interval(self):
-        if len(CPUS) < 2 or self.finish(self.spawn(*script("realtime")), None).returncode:
+        if not can_use_realtime():
             self.skipTest("needs two CPUs and real-time scheduling")
         job = self.paused("realtime loop 100 { touch 100 burn 3000 }", before=f"cpu {CPUS[-1]}")
         elsewhere = {"preexec_fn": lambda: os.sched_setaffinity(0, CPUS[:1])}

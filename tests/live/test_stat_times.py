@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import CPUS, FAULTS, FORK_FAULTS, FaultsTest, is_asleep, read_numbers
-from tests.support.faults import resume, script
+from tests.support.faults import can_use_realtime, resume, script
 from tests.support.tool import needs_root, read_line, rows_where, wait_until, warning_codes
 
 
@@ -40,7 +40,7 @@ class BriefSlices(FaultsTest):
 @needs_root
 class Intervals(FaultsTest):
     def test_a_woken_tasks_wait_for_the_cpu_is_kept_across_reports(self):
-        if len(CPUS) < 2 or self.finish(self.spawn(*script("realtime")), None).returncode:
+        if not can_use_realtime():
             self.skipTest("needs two CPUs and real-time scheduling")
         job = self.paused("ids pause", before=f"cpu {CPUS[-1]}")
         os.sched_setaffinity(0, CPUS[:1])

@@ -13,6 +13,7 @@ FAULTS = ["-e", EVENT]
 EXEC_FAULTS = 150
 FORK_FAULTS = 60
 CPUS = sorted(os.sched_getaffinity(0))
+REALTIME = ("chrt", "--fifo", "1")
 
 
 def script(text):
@@ -20,16 +21,18 @@ def script(text):
 
 
 @functools.cache
+def can_use_realtime():
+    """On one CPU, a real-time workload would starve the tool."""
+    return len(CPUS) > 1 and not subprocess.call([*REALTIME, "true"], stderr=subprocess.DEVNULL)
+
+
 def unpreempted():
     """What to put before the tool, so that no ordinary task preempts the command it launches.
 
     A sampler belongs to a CPU, and everybody's faults advance it. So each slice may gain or lose up
     to a period of weight, and a test with a tight limit must keep slices few or whole periods long.
     """
-    realtime = ("chrt", "--fifo", "1")
-    # On one CPU the command would starve the tool.
-    allowed = len(CPUS) > 1 and not subprocess.call([*realtime, "true"], stderr=subprocess.DEVNULL)
-    return realtime if allowed else ()
+    return REALTIME if can_use_realtime() else ()
 
 
 def read_numbers(process):
@@ -43,9 +46,13 @@ def resume(process):
     process.stdin.flush()
 
 
-def is_asleep(pid):
+def state_of(pid):
     with open(f"/proc/{pid}/stat", "rb") as stat:
-        return stat.read().rpartition(b")")[2].split()[0] == b"S"
+        return stat.read().rpartition(b")")[2].split()[0]
+
+
+def is_asleep(pid):
+    return state_of(pid) == b"S"
 
 
 class FaultsTest(ToolTest):

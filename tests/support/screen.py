@@ -4,9 +4,8 @@
 import os
 import shlex
 import subprocess
-from pathlib import Path
 
-from tests.support.faults import FaultsTest, script
+from tests.support.faults import FaultsTest, script, state_of
 from tests.support.tool import ENVIRONMENT, ROOT, TIMEOUT, TOOL, wait_until, words, workload
 from tools.guest.tmux import Window
 
@@ -23,7 +22,7 @@ def line_of(path, text):
 
 def has_ended(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] == b"Z"
+        return state_of(pid) == b"Z"
     except (FileNotFoundError, ProcessLookupError):
         return True
 
