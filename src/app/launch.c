@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "app/launch.h"
 
-#include <glob.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "app/family.h"
 #include "app/launch_child.h"
 #include "app/messages.h"
 
@@ -145,57 +145,10 @@ int launch_wait(struct launch *launch)
 	return launch->status;
 }
 
-static void add_children_in(const char *path, struct id_list *family)
-{
-	CLEANUP(fclosep) FILE *file = fopen(path, "re");
-	CLEANUP(freep) char *word = NULL;
-	size_t size = 0;
-
-	while (file && getdelim(&word, &size, ' ', file) > 0) {
-		pid_t pid = (pid_t)strtol(word, NULL, 10);
-		int *slot = pid > 0 && getpgid(pid) == getpgrp() ? array_push(&family->list) : NULL;
-
-		if (slot)
-			*slot = pid;
-	}
-}
-
-static void add_children(pid_t parent, struct id_list *family)
-{
-	char pattern[64];
-	glob_t threads = {};
-
-	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/children", parent);
-	if (glob(pattern, GLOB_NOSORT, NULL, &threads) == 0) {
-		for (size_t i = 0; i < threads.gl_pathc; i++)
-			add_children_in(threads.gl_pathv[i], family);
-	}
-	globfree(&threads);
-}
-
-/* A procfs of another PID namespace gives the same numbers to other processes. */
-static bool procfs_is_ours(void)
-{
-	char self[16] = "";
-
-	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
-	       strtol(self, NULL, 10) == getpid();
-}
-
 void launch_signal(const struct launch *launch, int signal)
 {
-	CLEANUP(array_free) struct id_list family = {};
-
-	if (!launch->pid || launch->ended)
-		return;
-	/* Found first, since a parent that dies takes the trail to its children with it. */
-	if (procfs_is_ours())
-		add_children(launch->pid, &family);
-	for (size_t i = 0; i < family.list.len; i++)
-		add_children(family.list.at[i], &family);
-	kill(launch->pid, signal);
-	array_for_each(pid, &family.list)
-		kill(*pid, signal);
+	if (launch->pid && !launch->ended)
+		family_signal(launch->pid, signal);
 }
 
 void launch_terminate(struct launch *launch)

@@ -7,9 +7,8 @@ import os
 import pwd
 import resource
 import signal
-from pathlib import Path
 
-from tests.support.faults import EVENT, FAULTS, FaultsTest, script
+from tests.support.faults import EVENT, FAULTS, FaultsTest, script, state_of
 from tests.support.terminal import run_on_terminal
 from tests.support.tool import NOBODY, TOOL, needs_root, read_line, total, wait_until
 
@@ -18,7 +17,7 @@ SUDO = {"SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
 
 def is_gone(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+        return state_of(pid) == b"Z"
     except (FileNotFoundError, ProcessLookupError):
         return True
 
@@ -81,6 +80,35 @@ class Launch(FaultsTest):
     def test_when_the_time_is_up_the_command_and_its_children_are_ended(self):
         child = int(self.shell("sleep 1000 & echo $!; wait", "-d", "1"))
         wait_until(lambda: is_gone(child), "the command's child to end")
+
+    def test_no_child_escapes_by_being_forked_as_the_signal_comes(self):
+        forker = "while :; do sleep 1000 & kill -9 $last 2>&-; last=$!; done"
+        line = f"for i in 1 2 3 4; do ({forker}) & done; sleep 0.02; echo up >&2; wait"
+        stat, bench = ["stat", *FAULTS, "-o", "out"], ["bench", "--show-output"]
+        for command in [stat] * 3 + [bench] * 10:
+            tool = self.spawn(TOOL, *command, "--", "sh", "-c", line)
+            while read_line(tool.stderr) != "up":
+                pass
+            tool.terminate()
+            # The pipes stay open for as long as any descendant lives.
+            self.finish(tool, 143 if command is stat else 1)
+
+    def test_what_a_handler_of_the_signal_starts_is_left_to_finish(self):
+        child = "sh -c 'echo up; exec sleep 1000'"
+        line = f"trap 'sleep 0.2 && echo saved; exit 9' TERM; {child} & wait"
+        stat = self.spawn(TOOL, "stat", *FAULTS, "-o", "out", "--", "sh", "-c", line)
+        read_line(stat.stdout)
+        stat.terminate()
+        self.assertEqual(self.finish(stat, 9).stdout, "saved\n")
+
+    def test_a_command_that_is_stopped_is_continued_to_end(self):
+        line = "echo $$; kill -STOP $$"
+        stat = self.spawn(TOOL, "stat", *FAULTS, "-o", "out", "--", "sh", "-c", line)
+        pid = int(read_line(stat.stdout))
+        wait_until(lambda: state_of(pid) == b"T", "the command to stop")
+        stat.terminate()
+        self.assertNotIn("still runs", self.finish(stat, 143).stderr)
+        self.assertTrue(is_gone(pid))
 
     def test_a_signal_gives_a_full_report_and_reaches_the_command(self):
         for how in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:

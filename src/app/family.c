@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * A child that is forked after its parent's children were read would miss the signal, and be out of
+ * reach once the parent has died. So each process is stopped before its children are read.
+ */
+#include "app/family.h"
+
+#include <glob.h>
+#include <signal.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/sysfile.h"
+
+/* For all to stop. One in an uninterruptible sleep does not, and must not hold up the rest. */
+#define PATIENCE_NS NS_PER_S
+#define POLL_US 200
+
+/* Parents come before their children. */
+struct descendants {
+	ARRAY(pid_t) pids;
+};
+
+/* A procfs of another PID namespace gives the same numbers to other processes. */
+static bool procfs_is_ours(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
+static void find_thread_files(pid_t pid, const char *name, glob_t *files)
+{
+	char pattern[64];
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/%s", pid, name);
+	glob(pattern, GLOB_NOSORT, NULL, files);
+}
+
+static bool thread_may_fork(const char *stat_path)
+{
+	const char *name_end;
+	char text[2048];
+
+	if (sysfile_read(text, sizeof(text), "%s", stat_path))
+		return false;
+	name_end = strrchr(text, ')');
+	return name_end && name_end[1] && !strchr("TtZX", name_end[2]);
+}
+
+static bool may_fork(pid_t pid)
+{
+	CLEANUP(globfree) glob_t stats = {};
+
+	find_thread_files(pid, "stat", &stats);
+	for (size_t i = 0; i < stats.gl_pathc; i++) {
+		if (thread_may_fork(stats.gl_pathv[i]))
+			return true;
+	}
+	return false;
+}
+
+static void stop_those_listed(const char *path, struct descendants *found)
+{
+	CLEANUP(fclosep) FILE *file = fopen(path, "re");
+	CLEANUP(freep) char *word = NULL;
+	size_t size = 0;
+
+	while (file && getdelim(&word, &size, ' ', file) > 0) {
+		pid_t pid = (pid_t)strtol(word, NULL, 10), *slot;
+
+		slot = pid > 0 && getpgid(pid) == getpgrp() ? array_push(&found->pids) : NULL;
+		if (slot) {
+			*slot = pid;
+			kill(pid, SIGSTOP);
+		}
+	}
+}
+
+/* `parent` has been sent SIGSTOP, unless it is another user's. */
+static void stop_children(pid_t parent, uint64_t deadline_ns, struct descendants *found)
+{
+	CLEANUP(globfree) glob_t lists = {};
+
+	/* A fork that has begun is completed first. */
+	while (now_ns() < deadline_ns && !kill(parent, 0) && may_fork(parent))
+		usleep(POLL_US);
+	find_thread_files(parent, "children", &lists);
+	for (size_t i = 0; i < lists.gl_pathc; i++)
+		stop_those_listed(lists.gl_pathv[i], found);
+}
+
+static void stop_family(pid_t head, struct descendants *found)
+{
+	uint64_t deadline_ns = now_ns() + PATIENCE_NS;
+
+	kill(head, SIGSTOP);
+	stop_children(head, deadline_ns, found);
+	for (size_t i = 0; i < found->pids.len; i++)
+		stop_children(found->pids.at[i], deadline_ns, found);
+}
+
+/* Children first, so that no parent wakes to find a child stopped. */
+static void signal_upwards(pid_t head, const struct descendants *found, int signal)
+{
+	for (size_t i = found->pids.len; i--;)
+		kill(found->pids.at[i], signal);
+	kill(head, signal);
+}
+
+void family_signal(pid_t head, int signal)
+{
+	CLEANUP(array_free) struct descendants found = {};
+
+	if (procfs_is_ours())
+		stop_family(head, &found);
+	signal_upwards(head, &found, signal);
+	signal_upwards(head, &found, SIGCONT);
+}
