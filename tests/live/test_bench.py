@@ -7,9 +7,18 @@ import signal
 import unittest
 
 from tests.support.bench import FAULTS, BenchTest, events_of, touch
-from tests.support.faults import CPUS, EXEC_FAULTS
+from tests.support.faults import CPUS, EXEC_FAULTS, is_gone
 from tests.support.terminal import run_on_terminal
-from tests.support.tool import NOBODY, TOOL, has_pmu, needs_root, read_line, warning_codes, workload
+from tests.support.tool import (
+    NOBODY,
+    TOOL,
+    has_pmu,
+    needs_root,
+    read_line,
+    wait_until,
+    warning_codes,
+    workload,
+)
 
 ONCE = ["-r", 1, "-w", 0, "-e", FAULTS]
 ADDR_NO_RANDOMIZE = 0x0040000
@@ -152,14 +161,18 @@ class Failing(BenchTest):
         self.assertIn("no such command", self.tool("bench", "no-such-thing", status=1).stderr)
 
     def test_a_signal_ends_the_command_and_leaves_nothing(self):
+        # The child speaks for itself: a shell holds signals back while it starts one.
+        line = f"echo shell $$; {workload('faults')} ids nap 600000000; :"
         for options in [], ["--simulate"]:
-            arguments = [*options, "--db", "db", "--show-output", "--shell", "echo $$; sleep 600"]
+            arguments = [*options, "--db", "db", "--show-output", "--shell", line]
             process = self.spawn(TOOL, "bench", *arguments, env={"TMPDIR": str(self.dir)})
-            while not (pid := read_line(process.stderr)).isdigit():
+            while not (shell := read_line(process.stderr)).startswith("shell "):
                 pass
+            child = int(read_line(process.stderr).split()[0])
             process.send_signal(signal.SIGTERM)
             self.assertIn("stopped by SIGTERM", self.finish(process, 1).stderr)
-            self.assertFalse(os.path.exists(f"/proc/{pid}"))
+            self.assertFalse(os.path.exists(f"/proc/{shell.split()[1]}"))
+            wait_until(lambda: is_gone(child), "the shell's child to end")
             self.assertEqual(os.listdir(self.dir), [])
 
     def test_bad_usage_is_refused_before_any_run(self):

@@ -8,18 +8,11 @@ import pwd
 import resource
 import signal
 
-from tests.support.faults import EVENT, FAULTS, FaultsTest, script, state_of
+from tests.support.faults import EVENT, FAULTS, FaultsTest, is_gone, script, state_of
 from tests.support.terminal import run_on_terminal
 from tests.support.tool import NOBODY, TOOL, needs_root, read_line, total, wait_until
 
 SUDO = {"SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
-
-
-def is_gone(pid):
-    try:
-        return state_of(pid) == b"Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 @needs_root

@@ -55,6 +55,13 @@ def is_asleep(pid):
     return state_of(pid) == b"S"
 
 
+def is_gone(pid):
+    try:
+        return state_of(pid) == b"Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
 class FaultsTest(ToolTest):
     def paused(self, text, before="", **options):
         """Starts `before`, then a pause, then `text`; returns once it sleeps in the pause."""
