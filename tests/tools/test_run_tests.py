@@ -74,6 +74,8 @@ class RunTests(unittest.TestCase):
         self.python_tests("def test_a(self): pass")
         self.write("tests/live/test_y.py", "import nothing_of_the_kind")
         self.expect("live", 1, 1, 0)
+        listing = subprocess.run([self.root / "tools/run-tests", "--list"], capture_output=True)
+        self.assertEqual(listing.returncode, 1)
 
     def test_a_unit_program_fails_by_its_exit_status_after_its_tests_passed(self):
         self.unit_program("echo '[ RUN      ] a'; echo '[       OK ] a'; echo leaked; exit 23")
