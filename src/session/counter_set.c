@@ -164,6 +164,8 @@ int counter_set_open(const struct event_plan *plan, int round,
 	const struct opener opener = { plan, list, opts, set, opts->one_cpu ? opts->cpu : -1 };
 	int ret = set ? 0 : fail_no_memory(err);
 
+	if (set)
+		set->counting = opts->from_exec;
 	for (int i = 0; i < (int)plan->nr_events && !ret; i++) {
 		if (plan->events[i].presence != EVENT_PRESENT)
 			continue;
@@ -227,6 +229,19 @@ static int gather_warnings(struct cacheblame_counters *set, const struct event_p
 			    set->counters[0].event.reason);
 }
 
+/* The caller's own exec is the end of its sets. */
+static int watch_execs(struct cacheblame_counters *set, int pid)
+{
+	int ret = pid > 0 && counter_set_works(set) ? exec_witness_open(&set->execs, pid) : 0;
+
+	if (!ret || ret == -ESRCH)
+		return 0;
+	return warnings_add(&set->warnings, "execs-unwatched",
+			    "cannot tell which programs task %d runs, for lack of locked memory "
+			    "(ulimit -l) or of a descriptor, and %s",
+			    pid, PRIVILEGED_EXEC_REASON);
+}
+
 int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 			     struct cacheblame_counters **opened, struct cacheblame_error *err)
 {
@@ -247,7 +262,7 @@ int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 	ret = event_plan_make(&request, &plan, err) ?: counter_set_open(plan, 0, &opts, &set, err);
 	if (ret)
 		return ret;
-	if (gather_warnings(set, plan))
+	if (gather_warnings(set, plan) || watch_execs(set, opts.pid))
 		return fail_no_memory(err);
 	*opened = take(set);
 	return 0;
@@ -261,6 +276,7 @@ void cacheblame_counters_close(struct cacheblame_counters *set)
 		close_counter(&set->counters[i]);
 	closep(&set->clock_fd);
 	closep(&set->witness_fd);
+	exec_witness_close(&set->execs);
 	warnings_free(&set->warnings);
 	pthread_mutex_destroy(&set->lock);
 	free(set);

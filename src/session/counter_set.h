@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "events/machine.h"
 #include "events/plan.h"
+#include "session/exec_witness.h"
 
 /* As read() gives it. */
 struct counter_value {
@@ -32,13 +33,13 @@ struct cacheblame_counters {
 	 * one, which never waits for a counter, tells how long the task was on that CPU.
 	 */
 	int clock_fd;
-	/* For all of a CPU. It is never stopped, so its time stands still only once that is
-	 * unplugged. */
+	/* For all of a CPU. It is never stopped, so its time stands still only once unplugged. */
 	int witness_fd;
 	uint64_t opened_ns;
+	struct exec_witness execs; /* for a task other than the caller */
 	bool started;
 	bool counting;
-	bool unplugged;
+	const char *lost; /* why the kernel took the events while they were counting, or NULL */
 	size_t nr_counters;
 	struct counter counters[]; /* in the order of the request */
 };

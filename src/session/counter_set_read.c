@@ -58,16 +58,24 @@ static int switch_leaders(struct cacheblame_counters *set, enum edge edge)
 	return ret;
 }
 
-/* The kernel takes a CPU's events away with it, for good, and they still read without an error. */
-static void check_cpu(struct cacheblame_counters *set)
+static bool cpu_has_left(const struct cacheblame_counters *set)
 {
 	struct counter_value first, second;
 
-	if (set->counting && set->witness_fd >= 0 &&
-	    read(set->witness_fd, &first, sizeof(first)) == sizeof(first) &&
-	    set->opened_ns + first.enabled_ns + OVERDUE_TICK_NS < now_ns() &&
-	    read(set->witness_fd, &second, sizeof(second)) == sizeof(second))
-		set->unplugged |= first.enabled_ns == second.enabled_ns;
+	return set->witness_fd >= 0 &&
+	       read(set->witness_fd, &first, sizeof(first)) == sizeof(first) &&
+	       set->opened_ns + first.enabled_ns + OVERDUE_TICK_NS < now_ns() &&
+	       read(set->witness_fd, &second, sizeof(second)) == sizeof(second) &&
+	       first.enabled_ns == second.enabled_ns;
+}
+
+/* Events that the kernel has taken away, for good, still read without an error. */
+static void check_for_loss(struct cacheblame_counters *set)
+{
+	if (set->counting && cpu_has_left(set))
+		set->lost = "its CPU went offline, which ends the counting; open a new set";
+	if (set->counting && exec_witness_saw_events_taken(&set->execs))
+		set->lost = PRIVILEGED_EXEC_REASON;
 }
 
 int cacheblame_counters_start(struct cacheblame_counters *set, struct cacheblame_error *err)
@@ -89,7 +97,7 @@ int cacheblame_counters_stop(struct cacheblame_counters *set, struct cacheblame_
 	int ret = switch_fd(set->clock_fd, CLOSING);
 
 	ret = switch_leaders(set, CLOSING) ?: ret;
-	check_cpu(set);
+	check_for_loss(set);
 	set->counting = false;
 	return ret ? fail_errno(err, ret, "cannot stop the counters") : 0;
 }
@@ -178,11 +186,11 @@ static int take_reading(struct cacheblame_counters *set, const struct counter *c
 	/* Such an event stops running only while its task is on a CPU that is not ours. */
 	if (!counter->takes_turns)
 		reading->enabled_ns = reading->running_ns;
-	check_cpu(set);
+	check_for_loss(set);
 	if (!counter->leader)
 		reading->reason = counter->event.reason;
-	else if (set->unplugged)
-		reading->reason = "its CPU went offline, which ends the counting; open a new set";
+	else if (set->lost)
+		reading->reason = set->lost;
 	else if (!set->started && !total.enabled_ns && !total.running_ns && !total.count)
 		reading->reason = "the set has not been started";
 	else

@@ -48,7 +48,7 @@ int symbolizer_open(const struct symbolizer_opts *opts, struct symbolizer **symb
 
 	if (!opened)
 		return fail_no_memory(err);
-	ret = side_band_open(&opened->band, err);
+	ret = side_band_open(&opened->band, ALL_PROCESSES, err);
 	if (ret)
 		return ret;
 	ret = file_cache_init(&opened->files);

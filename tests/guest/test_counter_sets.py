@@ -4,7 +4,7 @@
 import errno
 import json
 
-from tests.guest.harness import HYBRID_CPUS, GuestTest
+from tests.guest.harness import HYBRID_CPUS, GuestTest, on_each_kernel
 from tests.support.tool import BUILD, warning_codes
 from tools.guest.pmu import CACHE_EVENTS
 
@@ -133,6 +133,19 @@ class Bench(SetTest):
         self.assertEqual(events["instructions:u"]["state"], "not-counted")
         self.assertEqual(events["page-faults"]["encoding"], "rusage:faults")
         self.assertGreaterEqual(events["context-switches"]["median"], 5)
+
+
+@on_each_kernel
+class SetUserId(SetTest):
+    def test_bench_gives_no_count_for_such_a_command_and_names_such_a_child(self):
+        self.sh("chmod 755 . && cp $(which inject) raised && chmod 4755 raised")
+        bench = "-r 2 -e cache-misses --user 65534"
+        alone = self.json("bench", f"{bench} ./raised")
+        self.assertEqual(runs_of(alone)["cache-misses"], [])
+        self.assertIn("set-user-ID", alone["results"][0]["events"][0]["reason"])
+        for child, warned in ("./raised", True), ("inject", False):
+            report = self.json("bench", f"{bench} --shell '{child}; :'")
+            self.assertEqual("children-uncounted" in warning_codes(report), warned)
 
 
 class HybridCpus(SetTest):

@@ -3,6 +3,7 @@
 
 import csv
 import os
+import shutil
 import signal
 import unittest
 
@@ -146,6 +147,56 @@ class Conditions(BenchTest):
         self.assertEqual(start(), start(*more))
         self.assertNotEqual(start("--no-pad"), start("--no-pad", *more))
         self.assertEqual(self.seen("--env", "A=kept", "printenv", "A"), "kept\n")
+
+
+@needs_root
+class Privileged(BenchTest):
+    """The kernel takes a task's perf events when it runs a program that it may not read."""
+
+    def setUp(self):
+        super().setUp()
+        self.dir.chmod(0o755)
+        for name, mode in ("plain", 0o755), ("secret", 0o711):
+            shutil.copy(workload("faults"), self.dir / name)
+            (self.dir / name).chmod(mode)
+
+    def faults_and_warnings(self, *arguments, user=NOBODY):
+        report = self.json("bench", *ONCE, "--user", user, *arguments)
+        warnings = {
+            warning["code"]: warning["message"]
+            for warning in report["warnings"]
+            if warning["code"].startswith(("children-", "not-counted"))
+        }
+        return events_of(report["results"][0])[FAULTS]["median"], warnings
+
+    def test_such_a_command_has_no_count_unless_root_runs_it(self):
+        faults, warnings = self.faults_and_warnings("./secret", "touch", 5000)
+        self.assertEqual((faults, list(warnings)), (None, ["not-counted"]))
+        self.assertIn("sudo cacheblame stat", warnings["not-counted"])
+        faults, warnings = self.faults_and_warnings("./secret", "touch", 5000, user="root")
+        self.assertBetween(faults, 5000, 5000 + EXEC_FAULTS)
+        self.assertEqual(warnings, {})
+
+    def test_such_a_child_is_named_even_after_more_programs_than_a_ring_holds(self):
+        many = "for i in $(seq 1500); do ./plain; done"
+        elsewhere = f"taskset -c {CPUS[0]} ./secret"
+        _, warnings = self.faults_and_warnings("--shell", f"{many}; {elsewhere}; ./plain")
+        self.assertEqual(list(warnings), ["children-uncounted"])
+        self.assertIn("leave out secret and", warnings["children-uncounted"])
+
+    def test_what_the_warm_up_showed_holds_for_that_command_alone(self):
+        commands = ["./plain", ":::", "./secret", ":::", "./plain", "touch", 1]
+        results = self.bench("-r", 2, "-e", FAULTS, "--user", NOBODY, "--", *commands)
+        self.assertEqual([len(events[FAULTS]["runs"]) for events in results], [2, 0, 2])
+
+    def test_other_children_give_no_warning(self):
+        line = "./plain fork { touch 10 } reap; (:); sh -c 'kill -9 $$'; ./missing; exec ./plain"
+        self.assertEqual(self.faults_and_warnings("--shell", line)[1], {})
+
+    def test_it_says_so_when_it_could_not_keep_up(self):
+        line = "kill -STOP $PPID; for i in $(seq 1500); do ./plain; done; kill -CONT $PPID"
+        _, warnings = self.faults_and_warnings("--shell", line, user="root")
+        self.assertEqual(list(warnings), ["children-unwatched"])
 
 
 class Failing(BenchTest):

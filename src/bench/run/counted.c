@@ -8,6 +8,7 @@
 #include "session/counter_set.h"
 
 #define RUSAGE "rusage"
+#define PRIVILEGED_EXEC_REMEDY "try: sudo cacheblame stat"
 
 /* What stands in for the software events that perf_event_paranoid, or a sandbox, refuses. */
 static const struct stand_in {
@@ -78,17 +79,16 @@ static int round_of(const struct event_plan *plan, size_t position)
 }
 
 /* A median of the runs that happened to be counted would be biased, so all of them go. */
-static void give_up(struct metric *metric, const struct counter *counter,
-		    const struct cacheblame_reading *reading)
+static void give_up(struct metric *metric, const char *reason)
 {
-	const char *reason = reading->enabled_ns
-				     ? "another program kept taking its counter"
-				     : "the kernel does not count a set-user-ID program";
-
 	metric->event.presence = EVENT_NOT_COUNTED;
-	snprintf(metric->event.reason, sizeof(metric->event.reason), "%s",
-		 counter->leader ? reason : reading->reason);
+	snprintf(metric->event.reason, sizeof(metric->event.reason), "%s", reason);
 	array_free(&metric->runs.values);
+}
+
+static size_t index_of(const struct meter *meter, const struct bench_result *result)
+{
+	return result - meter->request.bench->results.at;
 }
 
 static int collect(const struct meter *meter, struct cacheblame_counters *set,
@@ -116,9 +116,17 @@ static int collect(const struct meter *meter, struct cacheblame_counters *set,
 			continue;
 		if (round == 0 && round_of(meter->plan, i) < 0) {
 			ret = add_accounted(metric, run);
+		} else if (!readings[i].size) {
+			continue;
+		} else if (!set->counters[i].leader) {
+			give_up(metric, readings[i].reason);
+		} else if (meter->commands[index_of(meter, result)] == PRIVILEGED) {
+			give_up(metric, PRIVILEGED_EXEC_REASON "; " PRIVILEGED_EXEC_REMEDY);
 		} else if (readings[i].state != CACHEBLAME_EXACT) {
-			give_up(metric, &set->counters[i], &readings[i]);
-		} else if (readings[i].size) {
+			give_up(metric, readings[i].enabled_ns
+						? "another program kept taking its counter"
+						: readings[i].reason);
+		} else {
 			metric->running_ns = readings[i].running_ns;
 			ret = metric_add_run(metric, readings[i].value);
 		}
@@ -126,24 +134,53 @@ static int collect(const struct meter *meter, struct cacheblame_counters *set,
 	return ret ? fail_no_memory(err) : 0;
 }
 
-static int run_counted(const struct meter *meter, char *const *argv, int round, bool last_try,
+static int warn_of_uncounted(const struct run *run, bool outlived, const char *command,
+			     struct warnings *warnings)
+{
+	const struct exec_watch *watch = &run->watch;
+
+	if (outlived &&
+	    warnings_add(warnings, "children-outlived",
+			 "%.300s left a process running, which is counted only until the command "
+			 "ends and may disturb later runs; make the command wait for it",
+			 command))
+		return -ENOMEM;
+	if (watch->missed_some)
+		return warnings_add(
+			warnings, "children-unwatched",
+			"cannot tell which programs %.300s ran, for lack of locked memory "
+			"(ulimit -l) or of time, and " PRIVILEGED_EXEC_REASON,
+			command);
+	if (watch->command_lost || !watch->lost_program[0])
+		return 0;
+	return warnings_add(
+		warnings, "children-uncounted",
+		"the counts of %.300s leave out %s and its children: " PRIVILEGED_EXEC_REASON
+		"; " PRIVILEGED_EXEC_REMEDY,
+		command, watch->lost_program);
+}
+
+static int run_counted(struct meter *meter, char *const *argv, int round, bool last_try,
 		       struct bench_result *result, struct cacheblame_error *err)
 {
 	CLEANUP(cacheblame_counters_closep) struct cacheblame_counters *set = NULL;
 	struct cacheblame_counters_opts target = { .inherit = true, .from_exec = true };
+	enum countability *known = &meter->commands[index_of(meter, result)];
 	CLEANUP(run_close) struct run run = {};
 	int ret = run_hold(&run, meter->request.setup, argv, err);
 	bool outlived = false;
 
 	target.pid = run.launch.pid;
 	ret = ret ?: counter_set_open(meter->plan, round, &target, &set, err);
+	/* It makes a process 5% slower to start, and the first run is usually a warm-up. */
+	if (!ret && *known == NOT_RUN_YET && counter_set_works(set))
+		exec_watch_open(&run.watch, target.pid);
 	ret = ret ?: run_finish_adopting(&run, result->command, &outlived, err);
+	if (run.watch.open)
+		*known = run.watch.command_lost && !run.watch.missed_some ? PRIVILEGED : COUNTABLE;
 	ret = ret ?: collect(meter, set, &run, round, last_try, result, err);
-	if (!ret && outlived &&
-	    warnings_add(&meter->request.bench->warnings, "children-outlived",
-			 "%.300s left a process running, which is counted only until the command "
-			 "ends and may disturb later runs; make the command wait for it",
-			 result->command))
+	if (!ret &&
+	    warn_of_uncounted(&run, outlived, result->command, &meter->request.bench->warnings))
 		return fail_no_memory(err);
 	return ret;
 }

@@ -14,6 +14,13 @@ struct meter_request {
 	struct bench *bench; /* takes the warnings, and a note on the setup */
 };
 
+/* What the first run of a command showed. */
+enum countability {
+	NOT_RUN_YET,
+	COUNTABLE,
+	PRIVILEGED,
+};
+
 struct meter {
 	struct meter_request request;
 	struct bench_result blank; /* the metrics, with no runs yet */
@@ -23,9 +30,11 @@ struct meter {
 	 * of `blank`. Returns -EAGAIN if the run was disturbed and is worth repeating, but never on
 	 * the `last_try`.
 	 */
-	int (*run)(const struct meter *meter, char *const *argv, int round, bool last_try,
+	int (*run)(struct meter *meter, char *const *argv, int round, bool last_try,
 		   struct bench_result *result, struct cacheblame_error *err);
-	struct event_plan *plan; /* for the kernel's counters */
+	/* For the kernel's counters. */
+	struct event_plan *plan;
+	enum countability commands[COMMAND_LIMIT]; /* in the order of the results */
 };
 
 /* Close the meter whether or not these fail. */

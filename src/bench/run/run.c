@@ -2,9 +2,11 @@
 #include "bench/run/run.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -117,22 +119,36 @@ static void add_unless_ignored(sigset_t *signals, int signal)
 		sigaddset(signals, signal);
 }
 
-/* Returns the signal that cut it short, or 0. At a second one, the command is killed. */
-static int await_end(struct launch *launch, const sigset_t *signals)
+/* Returns 0 if something else ended the wait. */
+static int next_signal(struct run *run, int signals, struct signalfd_siginfo *info)
 {
+	struct pollfd fds[] = {
+		{ .fd = signals, .events = POLLIN },
+		{ .fd = exec_watch_fd(&run->watch), .events = POLLIN },
+	};
+
+	if (poll(fds, ARRAY_SIZE(fds), -1) > 0 && fds[1].revents)
+		exec_watch_read(&run->watch);
+	return read(signals, info, sizeof(*info)) == sizeof(*info) ? (int)info->ssi_signo : 0;
+}
+
+/* Returns the signal that cut it short, or 0. At a second one, the command is killed. */
+static int await_end(struct run *run, int signals)
+{
+	struct launch *launch = &run->launch;
 	int stopped_by = 0;
 
 	while (!launch_ended(launch)) {
-		siginfo_t info;
-		int signal = sigwaitinfo(signals, &info);
+		struct signalfd_siginfo info;
+		int signal = next_signal(run, signals, &info);
 
 		/* The command may be waiting for an adopted orphan's pid to go. */
 		if (signal == SIGCHLD)
 			reap_children(launch->pid);
-		if (signal <= 0 || signal == SIGCHLD)
+		if (!signal || signal == SIGCHLD)
 			continue;
 		/* A terminal has sent it to the command too. */
-		if (stopped_by || info.si_code != SI_KERNEL)
+		if (stopped_by || info.ssi_code != SI_KERNEL)
 			launch_signal(launch, stopped_by ? SIGKILL : signal);
 		stopped_by = signal;
 	}
@@ -159,6 +175,7 @@ static int describe_end(const struct run *run, const char *name, int status,
 
 int run_finish(struct run *run, const char *name, struct cacheblame_error *err)
 {
+	CLEANUP(closep) int arrivals = -1;
 	int ret, status, stopped_by = 0;
 	sigset_t signals, before;
 	uint64_t began_ns;
@@ -168,12 +185,16 @@ int run_finish(struct run *run, const char *name, struct cacheblame_error *err)
 	add_unless_ignored(&signals, SIGINT);
 	add_unless_ignored(&signals, SIGTERM);
 	add_unless_ignored(&signals, SIGHUP);
+	arrivals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (arrivals < 0)
+		return fail_errno(err, -errno, "cannot catch signals");
 	sigprocmask(SIG_BLOCK, &signals, &before);
 	began_ns = now_ns();
 	ret = launch_release(&run->launch, err);
 	if (!ret)
-		stopped_by = await_end(&run->launch, &signals);
+		stopped_by = await_end(run, arrivals);
 	run->wall_ns = now_ns() - began_ns;
+	exec_watch_read(&run->watch);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (stopped_by)
 		return fail(err, -EINTR, "stopped by SIG%s, with no result",
@@ -199,6 +220,7 @@ int run_finish_adopting(struct run *run, const char *name, bool *outlived,
 void run_close(struct run *run)
 {
 	launch_close(&run->launch);
+	exec_watch_close(&run->watch);
 	fclosep(&run->errors);
 	*run = (struct run){};
 }

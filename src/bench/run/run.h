@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "app/launch.h"
+#include "bench/run/exec_watch.h"
 
 struct run_setup {
 	struct launch_settings launch;
@@ -15,7 +16,8 @@ struct run_setup {
 /* A zeroed one is closed. */
 struct run {
 	struct launch launch;
-	FILE *errors; /* what it wrote to standard error; NULL if that was shown */
+	struct exec_watch watch; /* if it is opened before the run, it is read up to the end */
+	FILE *errors;		 /* what it wrote to standard error; NULL if that was shown */
 	uint64_t wall_ns;
 	struct rusage usage; /* with the descendants that were waited for */
 	/* What was resident before the exec. The kernel counts it in the command's peak. */

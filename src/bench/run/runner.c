@@ -186,7 +186,7 @@ static int warn_of_results(const struct runner *runner)
 			else if (is_dead(metric))
 				ret = ret
 					      ?: warnings_add(
-							 &runner->bench->warnings, "counter-dead",
+							 &runner->bench->warnings, "counter-stuck",
 							 "%s stayed at 0, so its counter does not "
 							 "work; try: cacheblame doctor",
 							 metric->event.name);

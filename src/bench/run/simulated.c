@@ -214,7 +214,7 @@ static int add_processes(const struct meter *meter, const struct scratch *scratc
 	return ret;
 }
 
-static int run_simulated(const struct meter *meter, char *const *argv, int round UNUSED,
+static int run_simulated(struct meter *meter, char *const *argv, int round UNUSED,
 			 bool last_try UNUSED, struct bench_result *result,
 			 struct cacheblame_error *err)
 {

@@ -42,6 +42,7 @@ struct record {
 		} map;
 		struct {
 			uint32_t pid, tid;
+			char name[PATH_MAX];
 		} comm;
 		struct {
 			uint32_t pid, parent, tid;
@@ -59,7 +60,7 @@ struct record {
 	};
 };
 
-static int open_event(int cpu)
+static int open_event(int family, int cpu)
 {
 	/*
 	 * `build_id` stays off. The kernel leaves its flag set in the same record as it goes to
@@ -78,15 +79,19 @@ static int open_event(int cpu)
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
-		.ksymbol = 1,
+		.ksymbol = family == ALL_PROCESSES,
+		.inherit = family != ALL_PROCESSES,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
-		/* Wake at once: a file must be opened before its process or its name has gone. */
+		/*
+		 * At once, since a file must be opened before its process or its name has gone. For
+		 * a family, not before the ring is half full.
+		 */
 		.watermark = 1,
-		.wakeup_watermark = 1,
+		.wakeup_watermark = family == ALL_PROCESSES,
 	};
 
-	return perf_open(&attr, -1, cpu, -1);
+	return perf_open(&attr, family, cpu, -1);
 }
 
 static void ring_close(struct ring *ring)
@@ -114,8 +119,15 @@ static int ring_map(struct ring *ring)
 
 static int add_ring(struct side_band *band, int cpu, struct cacheblame_error *err)
 {
-	struct ring ring = { .cpu = cpu, .fd = open_event(cpu), .whole_until_ns = now_ns() }, *slot;
-	struct epoll_event readable = { .events = EPOLLIN };
+	struct ring ring = {
+		.cpu = cpu,
+		.fd = open_event(band->family, cpu),
+		.whole_until_ns = now_ns(),
+	}, *slot;
+	/* The event of a family that has ended would be ready for good. */
+	struct epoll_event readable = {
+		.events = band->family == ALL_PROCESSES ? EPOLLIN : EPOLLIN | EPOLLET,
+	};
 	int ret = ring.fd < 0 ? ring.fd : ring_map(&ring);
 
 	if (!ret && epoll_ctl(band->epoll_fd, EPOLL_CTL_ADD, ring.fd, &readable))
@@ -135,12 +147,12 @@ static int add_ring(struct side_band *band, int cpu, struct cacheblame_error *er
 		"try: cacheblame doctor   (this also takes some locked memory: ulimit -l)");
 }
 
-int side_band_open(struct side_band *band, struct cacheblame_error *err)
+int side_band_open(struct side_band *band, int family, struct cacheblame_error *err)
 {
 	struct cpu_list online;
 	int ret;
 
-	*band = (struct side_band){ .epoll_fd = epoll_create1(EPOLL_CLOEXEC) };
+	*band = (struct side_band){ .epoll_fd = epoll_create1(EPOLL_CLOEXEC), .family = family };
 	if (band->epoll_fd < 0)
 		return fail_errno(err, -errno, "cannot create an epoll descriptor");
 	ret = cpu_list_of_system("", "online", &online, err);
@@ -265,6 +277,7 @@ static bool decode(const struct record *record, struct notice *notice)
 		return notice->pid > 0;
 	case PERF_RECORD_COMM:
 		notice->kind = NOTICE_EXEC;
+		notice->range.path = record->comm.name;
 		return notice->pid > 0 && record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:

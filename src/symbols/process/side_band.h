@@ -8,7 +8,7 @@
 
 enum notice_kind {
 	NOTICE_MAP,
-	NOTICE_EXEC,
+	NOTICE_EXEC,	    /* the path is the new name of the process */
 	NOTICE_FORK,	    /* of a process; threads are left out */
 	NOTICE_EXIT,	    /* of a process's first thread */
 	NOTICE_KERNEL_CODE, /* such as a BPF program, added or removed; the path is its name */
@@ -31,6 +31,7 @@ struct gap {
 
 struct side_band {
 	int epoll_fd;
+	int family;
 	ARRAY(struct ring) rings;
 	ARRAY(struct pending_record) pending;
 	struct gap gap;	    /* for the reader to clear */
@@ -38,8 +39,14 @@ struct side_band {
 	uint64_t lost;	    /* records, as far as the kernel has told */
 };
 
-/* Call side_band_close() even after a failure. */
-int side_band_open(struct side_band *band, struct cacheblame_error *err);
+#define ALL_PROCESSES (-1)
+
+/*
+ * `family` is ALL_PROCESSES, or a pid with the descendants that it starts from now on. The latter
+ * takes no privileges, and its reader must take the events of `epoll_fd`. Call side_band_close()
+ * even after a failure.
+ */
+int side_band_open(struct side_band *band, int family, struct cacheblame_error *err);
 void side_band_close(struct side_band *band);
 /* For a CPU that came online at some time after `since_ns`. */
 int side_band_watch_cpu(struct side_band *band, int cpu, uint64_t since_ns,

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/unit/session/user.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #define FAULTS "page-faults:u"
 /* No kernel has a software event of this number. */
 #define MISSING "software/config=999/u"
 #define NR_THREADS 4
+#define NOBODY 65534
 
 #define OPEN(...) open_set((struct cacheblame_counters_opts){ __VA_ARGS__ })
 
@@ -165,6 +170,108 @@ TEST(another_process_counts_from_its_exec_and_can_be_read_after_its_end)
 	cacheblame_counters_close(set);
 }
 
+static const char *path_of(int fd)
+{
+	static char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+/* To the kernel, a program that the task may not read is as privileged as a set-user-ID one. */
+static int copy_of_true(mode_t mode)
+{
+	CLEANUP(closep) int original = open("/bin/true", O_RDONLY);
+	CLEANUP(closep) int copy = memfd_create("true", 0);
+
+	while (sendfile(copy, original, NULL, 1 << 20) > 0)
+		continue;
+	assert_ok(fchmod(copy, mode));
+	/* A file that is open for writing cannot be run. */
+	return open(path_of(copy), O_PATH);
+}
+
+/* Maps more code than a ring has room to tell of, and then runs `program` without privileges. */
+static void run_when_told(int go, int program)
+{
+	char byte;
+
+	if (read(go, &byte, 1) != 0 || (!geteuid() && setuid(NOBODY)))
+		_exit(126);
+	for (int i = 0; i < 5000; i++)
+		munmap(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+	execl(path_of(program), "true", NULL);
+	_exit(127);
+}
+
+enum span {
+	FROM_EXEC,
+	THROUGHOUT,
+	BEFORE_EXEC,
+};
+
+static struct cacheblame_counters *count_program(mode_t mode, enum span span)
+{
+	CLEANUP(closep) int program = copy_of_true(mode);
+	struct cacheblame_counters *set;
+	int go[2], status;
+	pid_t pid;
+
+	assert_ok(pipe(go));
+	pid = fork();
+	if (!pid) {
+		close(go[1]);
+		run_when_told(go[0], program);
+	}
+	set = OPEN(.events = FAULTS, .pid = pid, .from_exec = span == FROM_EXEC);
+	if (span != FROM_EXEC)
+		assert_ok(cacheblame_counters_start(set, NULL));
+	if (span == BEFORE_EXEC)
+		assert_ok(cacheblame_counters_stop(set, NULL));
+	close(go[0]);
+	close(go[1]);
+	assert_true(waitpid(pid, &status, 0) == pid && status == 0);
+	return set;
+}
+
+TEST(a_count_that_a_privileged_program_cut_short_is_not_measured)
+{
+	for (enum span span = FROM_EXEC; span <= BEFORE_EXEC; span++) {
+		struct cacheblame_counters *plain = count_program(0555, span);
+		struct cacheblame_counters *privileged = count_program(0111, span);
+
+		assert_int_equal(read_event(plain, 0).state, CACHEBLAME_EXACT);
+		if (span == BEFORE_EXEC) {
+			assert_int_equal(read_event(privileged, 0).state, CACHEBLAME_EXACT);
+			assert_ok(cacheblame_counters_start(privileged, NULL));
+		}
+		assert_int_equal(read_event(privileged, 0).state, CACHEBLAME_NOT_COUNTED);
+		assert_contains(read_event(privileged, 0).reason, "set-user-ID");
+		cacheblame_counters_close(plain);
+		cacheblame_counters_close(privileged);
+	}
+}
+
+TEST(a_forked_caller_can_still_read_and_close_a_set)
+{
+	struct cacheblame_counters *set = OPEN(.events = FAULTS, .pid = getpid());
+	struct cacheblame_reading reading = { .size = sizeof(reading) };
+	int status;
+	pid_t pid;
+
+	assert_ok(cacheblame_counters_start(set, NULL));
+	fault(1000);
+	pid = fork();
+	if (!pid) {
+		signal(SIGSEGV, SIG_DFL);
+		status = cacheblame_counters_read(set, 0, &reading, NULL);
+		cacheblame_counters_close(set);
+		_exit(status || reading.value < 1000);
+	}
+	assert_true(waitpid(pid, &status, 0) == pid && status == 0);
+	cacheblame_counters_close(set);
+}
+
 struct worker {
 	pthread_t thread;
 	struct cacheblame_counters *set;
@@ -264,6 +371,8 @@ int main(void)
 		cmocka_unit_test(later_threads_count_only_with_inherit_and_a_reset_forgets_them),
 		cmocka_unit_test(
 			another_process_counts_from_its_exec_and_can_be_read_after_its_end),
+		cmocka_unit_test(a_count_that_a_privileged_program_cut_short_is_not_measured),
+		cmocka_unit_test(a_forked_caller_can_still_read_and_close_a_set),
 		cmocka_unit_test(threads_may_share_a_set),
 		cmocka_unit_test(a_wrong_request_is_refused),
 		cmocka_unit_test(a_set_leaves_no_descriptor_and_does_not_move_its_caller),

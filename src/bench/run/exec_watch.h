@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * What session/exec_witness.h finds out of one task, for a command and all its descendants. That
+ * takes a ring on each CPU, and a reader while the command runs.
+ */
+#pragma once
+
+#include "base/dict.h"
+#include "symbols/process/side_band.h"
+
+/* The kernel cuts names to this. */
+#define PROGRAM_NAME_SIZE 16
+
+/* A zeroed one is closed. */
+struct exec_watch {
+	struct side_band band;
+	struct dict unmapped; /* the name of each pid that has mapped nothing since its exec */
+	int pid;
+	bool open;
+	bool missed_some;  /* notices, so that what follows may be wrong either way */
+	bool command_lost; /* its events, not only a descendant's */
+	char lost_program[PROGRAM_NAME_SIZE]; /* the last that lost them; empty if none did */
+};
+
+/* If that cannot be done, `missed_some` says so. */
+void exec_watch_open(struct exec_watch *watch, int pid);
+void exec_watch_close(struct exec_watch *watch);
+/* Readable when exec_watch_read() is due; -1 if it is closed. */
+int exec_watch_fd(const struct exec_watch *watch);
+void exec_watch_read(struct exec_watch *watch);
