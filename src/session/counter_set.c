@@ -229,17 +229,16 @@ static int gather_warnings(struct cacheblame_counters *set, const struct event_p
 			    set->counters[0].event.reason);
 }
 
-/* The caller's own exec is the end of its sets. */
-static int watch_execs(struct cacheblame_counters *set, int pid)
+/* `code` is what the witness failed with, or 0. */
+static int warn_if_unwatched(struct cacheblame_counters *set, int code)
 {
-	int ret = pid > 0 && counter_set_works(set) ? exec_witness_open(&set->execs, pid) : 0;
+	struct cacheblame_error why;
 
-	if (!ret || ret == -ESRCH)
+	if (!code || !counter_set_works(set))
 		return 0;
-	return warnings_add(&set->warnings, "execs-unwatched",
-			    "cannot tell which programs task %d runs, for lack of locked memory "
-			    "(ulimit -l) or of a descriptor, and %s",
-			    pid, PRIVILEGED_EXEC_REASON);
+	error_set_errno(&why, code, "cannot watch which programs the task runs");
+	return warnings_add(&set->warnings, "execs-unwatched", "%s%s; %s", why.message,
+			    code == -EPERM ? " (see ulimit -l)" : "", PRIVILEGED_EXEC_REASON);
 }
 
 int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
@@ -247,9 +246,11 @@ int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 {
 	CLEANUP(cacheblame_counters_closep) struct cacheblame_counters *set = NULL;
 	CLEANUP(event_plan_freep) struct event_plan *plan = NULL;
+	CLEANUP(exec_witness_close) struct exec_witness execs = {};
 	struct plan_request request = { .root = "", .makes_do = true };
 	struct cacheblame_counters_opts opts;
 	struct cpu_list cpus;
+	int unwatched;
 	int ret = sized_import(&opts, sizeof(opts), theirs, err) ?: check_target(&opts, &cpus, err);
 
 	*opened = NULL;
@@ -259,11 +260,15 @@ int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 	request.per_task = opts.pid >= 0;
 	/* A thread that measures itself is not sent to CPUs that it has been kept from. */
 	request.cpus = opts.pid || opts.one_cpu ? &cpus : NULL;
+	/* Before the counters, so that no exec falls in between. The caller's own ends the set. */
+	unwatched = opts.pid > 0 ? exec_witness_open(&execs, opts.pid) : 0;
 	ret = event_plan_make(&request, &plan, err) ?: counter_set_open(plan, 0, &opts, &set, err);
 	if (ret)
 		return ret;
-	if (gather_warnings(set, plan) || watch_execs(set, opts.pid))
+	if (gather_warnings(set, plan) || warn_if_unwatched(set, unwatched))
 		return fail_no_memory(err);
+	set->execs = execs;
+	execs = (struct exec_witness){};
 	*opened = take(set);
 	return 0;
 }

@@ -3,6 +3,7 @@
  * The kernel takes every perf event from a task whose exec raises its privileges, or runs a file
  * that it may not read. The events then read as those of a task that has ended. The notices tell
  * the two apart: such a task seems to end right after its exec, before its program is mapped.
+ * So does one whose exec runs out of memory just then, which is rare and costs only a warning.
  */
 #pragma once
 

@@ -138,7 +138,7 @@ class Bench(SetTest):
 @on_each_kernel
 class SetUserId(SetTest):
     def test_bench_gives_no_count_for_such_a_command_and_names_such_a_child(self):
-        self.sh("chmod 755 . && cp $(which inject) raised && chmod 4755 raised")
+        self.sh("cp $(which inject) raised && chmod 4755 raised")
         bench = "-r 2 -e cache-misses --user 65534"
         alone = self.json("bench", f"{bench} ./raised")
         self.assertEqual(runs_of(alone)["cache-misses"], [])

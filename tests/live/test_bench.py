@@ -156,7 +156,7 @@ class Privileged(BenchTest):
     def setUp(self):
         super().setUp()
         self.dir.chmod(0o755)
-        for name, mode in ("plain", 0o755), ("secret", 0o711):
+        for name, mode in ("plain", 0o755), ("secret", 0o711), ("other", 0o711):
             shutil.copy(workload("faults"), self.dir / name)
             (self.dir / name).chmod(mode)
 
@@ -180,14 +180,20 @@ class Privileged(BenchTest):
     def test_such_a_child_is_named_even_after_more_programs_than_a_ring_holds(self):
         many = "for i in $(seq 1500); do ./plain; done"
         elsewhere = f"taskset -c {CPUS[0]} ./secret"
-        _, warnings = self.faults_and_warnings("--shell", f"{many}; {elsewhere}; ./plain")
+        line = f"./other; {many}; {elsewhere}; ./other; ./plain"
+        _, warnings = self.faults_and_warnings("--shell", line)
         self.assertEqual(list(warnings), ["children-uncounted"])
-        self.assertIn("leave out secret and", warnings["children-uncounted"])
+        self.assertIn("leave out other, secret, with", warnings["children-uncounted"])
 
     def test_what_the_warm_up_showed_holds_for_that_command_alone(self):
         commands = ["./plain", ":::", "./secret", ":::", "./plain", "touch", 1]
         results = self.bench("-r", 2, "-e", FAULTS, "--user", NOBODY, "--", *commands)
         self.assertEqual([len(events[FAULTS]["runs"]) for events in results], [2, 0, 2])
+
+    def test_a_median_that_holds_the_cost_of_watching_is_warned_of(self):
+        for warmups, runs, warned in (0, 2, True), (0, 3, False), (1, 1, False):
+            report = self.json("bench", "-w", warmups, "-r", runs, "-e", FAULTS, "./plain")
+            self.assertEqual("first-run-watched" in warning_codes(report), warned)
 
     def test_other_children_give_no_warning(self):
         line = "./plain fork { touch 10 } reap; (:); sh -c 'kill -9 $$'; ./missing; exec ./plain"

@@ -4,6 +4,7 @@
 #include "bench/change.h"
 #include "bench/run/meter.h"
 #include "events/event_list.h"
+#include "events/planner.h"
 #include "events/presets.h"
 #include "session/counter_set.h"
 
@@ -138,6 +139,7 @@ static int warn_of_uncounted(const struct run *run, bool outlived, const char *c
 			     struct warnings *warnings)
 {
 	const struct exec_watch *watch = &run->watch;
+	struct name_list programs = {};
 
 	if (outlived &&
 	    warnings_add(warnings, "children-outlived",
@@ -151,13 +153,14 @@ static int warn_of_uncounted(const struct run *run, bool outlived, const char *c
 			"cannot tell which programs %.300s ran, for lack of locked memory "
 			"(ulimit -l) or of time, and " PRIVILEGED_EXEC_REASON,
 			command);
-	if (watch->command_lost || !watch->lost_program[0])
+	dict_for_each(char, program, &watch->lost)
+		name_list_add(&programs, dict_key(program));
+	if (watch->command_lost || !programs.count)
 		return 0;
-	return warnings_add(
-		warnings, "children-uncounted",
-		"the counts of %.300s leave out %s and its children: " PRIVILEGED_EXEC_REASON
-		"; " PRIVILEGED_EXEC_REMEDY,
-		command, watch->lost_program);
+	return warnings_add(warnings, "children-uncounted",
+			    "the counts of %.300s leave out %s, with any children: %s; %s", command,
+			    name_list_text(&programs), PRIVILEGED_EXEC_REASON,
+			    PRIVILEGED_EXEC_REMEDY);
 }
 
 static int run_counted(struct meter *meter, char *const *argv, int round, bool last_try,
@@ -172,7 +175,7 @@ static int run_counted(struct meter *meter, char *const *argv, int round, bool l
 
 	target.pid = run.launch.pid;
 	ret = ret ?: counter_set_open(meter->plan, round, &target, &set, err);
-	/* It makes a process 5% slower to start, and the first run is usually a warm-up. */
+	/* It slows every fork and exec, and the first run is usually a warm-up. */
 	if (!ret && *known == NOT_RUN_YET && counter_set_works(set))
 		exec_watch_open(&run.watch, target.pid);
 	ret = ret ?: run_finish_adopting(&run, result->command, &outlived, err);

@@ -3,6 +3,9 @@
 
 #include <sys/epoll.h>
 
+/* The kernel cuts names to this. */
+#define PROGRAM_NAME_SIZE 16
+
 void exec_watch_open(struct exec_watch *watch, int pid)
 {
 	*watch = (struct exec_watch){ .pid = pid, .open = true };
@@ -14,6 +17,7 @@ void exec_watch_close(struct exec_watch *watch)
 	if (watch->open)
 		side_band_close(&watch->band);
 	dict_free(&watch->unmapped);
+	dict_free(&watch->lost);
 	*watch = (struct exec_watch){};
 }
 
@@ -38,7 +42,8 @@ static int apply(void *context, const struct notice *notice)
 	if (!name)
 		return 0;
 	if (notice->kind == NOTICE_EXIT) {
-		memcpy(watch->lost_program, name, PROGRAM_NAME_SIZE);
+		if (!dict_intern(&watch->lost, name))
+			return -ENOMEM;
 		watch->command_lost |= notice->pid == watch->pid;
 	}
 	dict_remove(&watch->unmapped, name);

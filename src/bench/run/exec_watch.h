@@ -8,9 +8,6 @@
 #include "base/dict.h"
 #include "symbols/process/side_band.h"
 
-/* The kernel cuts names to this. */
-#define PROGRAM_NAME_SIZE 16
-
 /* A zeroed one is closed. */
 struct exec_watch {
 	struct side_band band;
@@ -19,7 +16,7 @@ struct exec_watch {
 	bool open;
 	bool missed_some;  /* notices, so that what follows may be wrong either way */
 	bool command_lost; /* its events, not only a descendant's */
-	char lost_program[PROGRAM_NAME_SIZE]; /* the last that lost them; empty if none did */
+	struct dict lost;  /* a set of the names of the programs that lost them */
 };
 
 /* If that cannot be done, `missed_some` says so. */

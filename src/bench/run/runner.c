@@ -173,6 +173,17 @@ static bool is_dead(const struct metric *metric)
 	return true;
 }
 
+/* Of three runs or more, one slow one does not make the median. */
+static int warn_of_watched_run(const struct runner *runner)
+{
+	if (runner->request->warmups || runner->request->runs >= 3 ||
+	    runner->meter.commands[0] == NOT_RUN_YET)
+		return 0;
+	return warnings_add(&runner->bench->warnings, "first-run-watched",
+			    "the first run is watched for set-user-ID programs, which adds to its "
+			    "wall time and kernel-mode counts; use a warm-up, or three runs");
+}
+
 static int warn_of_results(const struct runner *runner)
 {
 	int ret = runner->request->simulate
@@ -192,7 +203,7 @@ static int warn_of_results(const struct runner *runner)
 							 metric->event.name);
 		}
 	}
-	return ret;
+	return ret ?: warn_of_watched_run(runner);
 }
 
 static int add_results(struct runner *runner, struct cacheblame_error *err)

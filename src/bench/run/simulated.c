@@ -11,6 +11,7 @@
 #define LAST_LEVEL "8388608,16,64"
 #define ENCODING "cachegrind:"
 #define COUNTS_FILE "counts."
+#define REMOVAL_TRIES 100
 #define LOG_FILE "log."
 
 static const char *const options[] = {
@@ -55,17 +56,25 @@ struct scratch {
 	char log_option[PATH_MAX + 64];
 };
 
-static void scratch_remove(struct scratch *scratch)
+static void remove_files(DIR *directory)
 {
 	struct dirent *entry;
 
-	if (scratch->directory)
-		rewinddir(scratch->directory);
-	while (scratch->directory && (entry = readdir(scratch->directory)))
-		unlinkat(dirfd(scratch->directory), entry->d_name, 0);
+	rewinddir(directory);
+	while ((entry = readdir(directory)))
+		unlinkat(dirfd(directory), entry->d_name, 0);
+}
+
+static void scratch_remove(struct scratch *scratch)
+{
+	/* A process that ends after the command may leave its counts at just this moment. */
+	for (int try = 0; try < REMOVAL_TRIES && scratch->path[0]; try++) {
+		if (scratch->directory)
+			remove_files(scratch->directory);
+		if (!rmdir(scratch->path) || errno != ENOTEMPTY)
+			break;
+	}
 	closedirp(&scratch->directory);
-	if (scratch->path[0])
-		rmdir(scratch->path);
 }
 
 static int scratch_make(struct scratch *scratch, const char *user, struct cacheblame_error *err)
