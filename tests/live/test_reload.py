@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import CPUS, EVENT, FAULTS, FaultsTest, script
-from tests.support.faults import is_asleep, read_numbers, resume
+from tests.support.faults import is_asleep, read_numbers, resume, unpreempted
 from tests.support.tool import (
     count,
     needs_root,
@@ -28,8 +28,8 @@ def reload_of(rows):
 
 
 class OffCpuTest(FaultsTest):
-    def record(self, *command, options=()):
-        return self.tool("record", *FAULTS, *options, "-o", "profile", "--", *command)
+    def record(self, *command, options=(), **how):
+        return self.tool("record", *FAULTS, *options, "-o", "profile", "--", *command, **how)
 
     def view(self, name, *options):
         return self.json("report", "--view", name, *options, "profile")
@@ -40,11 +40,12 @@ class OffCpuTest(FaultsTest):
 
 @needs_root
 class Reload(OffCpuTest):
-    # A neighbour that preempts the workload in its burst moves reload to that preemption.
+    # A neighbour that preempts the workload in its burst moves reload to that preemption, and a
+    # real-time workload would starve other tests.
     exclusive = True
 
     def test_misses_right_after_one_wait_site_are_its_reload_and_not_the_others(self):
-        self.record(WAITS, "refill", REFILL, ROUNDS)
+        self.record(WAITS, "refill", REFILL, ROUNDS, through=unpreempted())
         cold, warm = (self.sites(name, cause="slept") for name in ("cold_wait", "warm_wait"))
         self.assertWithin(sum(row["waits"] for row in cold), ROUNDS, slack=2)
         self.assertWithin(reload_of(cold) / ROUNDS, REFILL, 0.10)
@@ -56,13 +57,14 @@ class Reload(OffCpuTest):
         self.assertEqual(sum(split[part] for part in parts), process["counts"][EVENT])
 
     def test_stat_gives_the_same_reload_without_stacks(self):
-        report = self.json("stat", "--off-cpu", *FAULTS, "--", WAITS, "refill", REFILL, ROUNDS)
+        command = [WAITS, "refill", REFILL, ROUNDS]
+        report = self.json("stat", "--off-cpu", *FAULTS, "--", *command, through=unpreempted())
         self.assertWithin(reload_of(report["rows"]), REFILL * ROUNDS, 0.10)
 
     def test_a_steady_rate_is_not_reload_however_short_the_slices(self):
         for slice_us, rounds in ((4000, 200), (900, 900), (100, 6000)):
             with self.subTest(slice_us=slice_us):
-                self.record(WAITS, "steady", slice_us, rounds)
+                self.record(WAITS, "steady", slice_us, rounds, through=unpreempted())
                 summary = self.view("summary")
                 (process,) = rows_where(summary, comm="waits")
                 self.assertNotEqual(process["reload_state"], "unknown")
