@@ -196,7 +196,7 @@ class Prometheus(ServerTest):
         pod = self.cgroup.child("kubepods").child("burstable").child(f"pod{POD}")
         container, unit = pod.child(f"crio-{CONTAINER}"), self.cgroup.child("web.service")
         serve = [TOOL, "serve", "--listen", "127.0.0.1:0", "-e", EVENT, "-G"]
-        servers = [Server(self.spawn(*serve, each.name)) for each in (pod, unit)]
+        servers = [Server(self, self.spawn(*serve, each.name)) for each in (pod, unit)]
         self.run_in(container, "touch 7000")
         self.run_in(unit, "touch 3000")
         first, second = self.start_prometheus(servers)

@@ -25,7 +25,7 @@ class Contained(ServerTest):
             granted,
         ]
         home = self.cgroup.child("home")
-        return Server(self.spawn(*unshare, *enter, TOOL, *SERVE, preexec_fn=home.enter))
+        return Server(self, self.spawn(*unshare, *enter, TOOL, *SERVE, preexec_fn=home.enter))
 
     def test_two_capabilities_and_the_hosts_cgroups_are_enough_for_metrics(self):
         read_only = f"mount -o remount,bind,ro {self.cgroup.mount}"

@@ -113,7 +113,7 @@ class Soak(ServerTest):
 
         own = Watched(self.serve(*PACE, "--blame", "always"))
         everywhere = [TOOL, "serve", "--listen", "127.0.0.1:0", *FAULTS, *PACE]
-        whole = Watched(Server(self.spawn(*everywhere)))
+        whole = Watched(Server(self, self.spawn(*everywhere)))
         marks = [witnessed(), whole.scrape(), witnessed()]
         total_before = whole.total()
 

@@ -67,7 +67,8 @@ class Page:
 class Server:
     """Waits until `process` is ready. `said` is what it wrote on the way."""
 
-    def __init__(self, process):
+    def __init__(self, test, process):
+        self.test = test
         self.process = process
         self.said = []
         while not self.said or not self.said[-1].startswith("cacheblame: serving"):
@@ -93,7 +94,9 @@ class Server:
     def scrape(self):
         reply = self.get("/metrics")
         assert reply.status == 200, reply.body
-        return Page(reply.body.decode())
+        page = Page(reply.body.decode())
+        self.test.switches_unreported |= page.sum("lost_total", kind="switches") > 0
+        return page
 
     def await_line(self, part):
         while part not in (line := read_line(self.process.stderr)):
@@ -123,7 +126,7 @@ class ServerTest(FaultsTest):
 
     def serve(self, *arguments, through=(), tool=TOOL, **options):
         common = ["--listen", "127.0.0.1:0", "-G", self.cgroup.name, *FAULTS]
-        return Server(self.spawn(*through, tool, "serve", *common, *arguments, **options))
+        return Server(self, self.spawn(*through, tool, "serve", *common, *arguments, **options))
 
     def token_options(self):
         path = self.dir / "token"

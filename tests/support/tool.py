@@ -20,6 +20,7 @@ TIMEOUT = float(os.environ.get("TEST_TIMEOUT", 120))
 NOBODY = 65534
 # `sudo make test` must not hand files and launched commands to the user who typed it.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("SUDO_")}
+UNREPORTED_SWITCHES = "the kernel did not report some context switches"
 
 needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root, to load BPF programs")
 
@@ -86,8 +87,16 @@ def wait_until(condition, what):
         time.sleep(0.01)
 
 
+class Disturbed(AssertionError):
+    """A count is too high, and the tool has warned that it may hold another task's."""
+
+    repeatable = True
+
+
 class ToolTest(unittest.TestCase):
     """Gives each test `self.dir`, and ends every process that the test started."""
+
+    switches_unreported = False
 
     def setUp(self):
         directory = tempfile.TemporaryDirectory(prefix="cacheblame-test-")
@@ -111,6 +120,7 @@ class ToolTest(unittest.TestCase):
     def finish(self, process, status=0):
         """Waits for a spawned program, and checks its exit status unless that is None."""
         stdout, stderr = process.communicate(timeout=TIMEOUT)
+        self.switches_unreported |= UNREPORTED_SWITCHES in f"{stdout}{stderr}"
         if status is not None:
             self.assertEqual(process.returncode, status, f"{process.args}\n{stderr}")
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
@@ -140,4 +150,7 @@ class ToolTest(unittest.TestCase):
         self.assertAlmostEqual(value, expected, delta=max(abs(expected) * fraction, slack))
 
     def assertBetween(self, value, low, high, what="it"):
-        self.assertTrue(low <= value <= high, f"{what} is {value}, not between {low} and {high}")
+        complaint = f"{what} is {value}, not between {low} and {high}"
+        if value > high and self.switches_unreported:
+            raise Disturbed(f"{complaint}; {UNREPORTED_SWITCHES}")
+        self.assertTrue(low <= value <= high, complaint)

@@ -54,6 +54,28 @@ class RunTests(unittest.TestCase):
         )
         self.assertIn("no result within 2 s", self.expect("live", 1, 2, 0))
 
+    def test_only_a_repeatable_failure_gets_a_second_run_and_that_one_counts(self):
+        self.python_tests(
+            """
+            class Noise(AssertionError): repeatable = True
+            def first_time(self, error):
+                if not os.path.exists(self.id()):
+                    os.mkdir(self.id())
+                    raise error("too high")
+            def test_once(self): self.first_time(self.Noise)
+            def test_in_a_subtest(self):
+                with self.subTest(): self.first_time(self.Noise)
+            def test_always(self): raise self.Noise
+            def test_plain(self): self.first_time(AssertionError)
+            def test_mixed(self):
+                with self.subTest(): raise self.Noise
+                self.first_time(AssertionError)
+            """
+        )
+        output = self.expect("live", 2, 3, 0)
+        self.assertIn("again  live/test_x.T.test_once: too high", output)
+        self.assertEqual(output.count("again  "), 3)
+
     def test_a_failing_subtest_or_fixture_fails(self):
         self.python_tests(
             """

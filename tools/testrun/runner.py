@@ -79,6 +79,8 @@ class Attempt:
             message = json.loads(line.removeprefix(MARK))
             if "start" in message:
                 self.begin(message["start"], message["limit"])
+            elif "again" in message:
+                self.report.say(f"again  {message['again']}: {message['detail']}")
             else:
                 self.end(**message)
         elif cmocka and cmocka[1] == "RUN":

@@ -6,6 +6,7 @@
 
 A test class may set `time_limit` (seconds for each test), `exclusive` (nothing else runs
 meanwhile) and `job` (classes with the same one share a process; the default is the module).
+A test that fails only by exceptions with `repeatable` set is run once more, and must then pass.
 """
 
 import importlib
@@ -63,9 +64,24 @@ def tell(**message: object) -> None:
 class Result(unittest.TestResult):
     """Tells the runner one verdict for each test, and for each fixture that fails or skips."""
 
-    def __init__(self, tier: str) -> None:
+    def __init__(self, tier: str, may_repeat: bool) -> None:
         super().__init__()
         self.tier = tier
+        self.may_repeat = may_repeat
+        self.to_repeat: list[str] = []
+        self.excuses: list[str] = []
+
+    def note_excuse(self, err: Any) -> None:
+        if err and self.may_repeat and getattr(err[1], "repeatable", False):
+            self.excuses.append(str(err[1]))
+
+    def addFailure(self, test: unittest.TestCase, err: Any) -> None:
+        self.note_excuse(err)
+        super().addFailure(test, err)
+
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
+        self.note_excuse(err)
+        super().addSubTest(test, subtest, err)
 
     def startTest(self, test: unittest.TestCase) -> None:
         self.flush_fixtures()
@@ -87,17 +103,23 @@ class Result(unittest.TestResult):
         details += ["it passed, but is marked as failing" for _ in self.unexpectedSuccesses]
         verdict = "failed" if details else "skipped" if self.skipped else "passed"
         details = details or [reason for _, reason in self.skipped]
-        tell(test=f"{self.tier}/{test.id()}", verdict=verdict, detail="\n".join(details))
-        self.errors, self.failures, self.skipped = [], [], []
+        if self.excuses and len(self.excuses) == len(details):
+            self.to_repeat.append(test.id())
+            tell(again=f"{self.tier}/{test.id()}", detail=self.excuses[0])
+        else:
+            tell(test=f"{self.tier}/{test.id()}", verdict=verdict, detail="\n".join(details))
+        self.errors, self.failures, self.skipped, self.excuses = [], [], [], []
         self.expectedFailures, self.unexpectedSuccesses = [], []
 
 
-def run_tests(tier: str, names: list[str]) -> None:
+def run_tests(tier: str, names: list[str], may_repeat: bool = True) -> None:
     modules = dict.fromkeys(name.split(".")[0] for name in names)
     tests = [test for module in modules for test in load(module) if test.id() in names]
-    result = Result(tier)
+    result = Result(tier, may_repeat)
     unittest.TestSuite(tests).run(result)
     result.flush_fixtures()
+    if result.to_repeat:
+        run_tests(tier, result.to_repeat, may_repeat=False)
 
 
 def main() -> None:
