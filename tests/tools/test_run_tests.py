@@ -54,7 +54,7 @@ class RunTests(unittest.TestCase):
         )
         self.assertIn("no result within 2 s", self.expect("live", 1, 2, 0))
 
-    def test_only_a_repeatable_failure_gets_a_second_run_and_that_one_counts(self):
+    def test_only_a_repeatable_failure_gets_more_runs_and_at_most_two(self):
         self.python_tests(
             """
             class Noise(AssertionError): repeatable = True
@@ -74,7 +74,7 @@ class RunTests(unittest.TestCase):
         )
         output = self.expect("live", 2, 3, 0)
         self.assertIn("again  live/test_x.T.test_once: too high", output)
-        self.assertEqual(output.count("again  "), 3)
+        self.assertEqual(output.count("again  "), 4)
 
     def test_a_failing_subtest_or_fixture_fails(self):
         self.python_tests(

@@ -6,7 +6,7 @@
 
 A test class may set `time_limit` (seconds for each test), `exclusive` (nothing else runs
 meanwhile) and `job` (classes with the same one share a process; the default is the module).
-A test that fails only by exceptions with `repeatable` set is run once more, and must then pass.
+A test that fails only by exceptions with `repeatable` set gets up to two more runs.
 """
 
 import importlib
@@ -22,6 +22,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 # Starts a line of the output that is meant for the runner.
 MARK = "\x1erun-tests "
+REPEATS = 2
 
 
 def enter(tier: str) -> None:
@@ -112,14 +113,14 @@ class Result(unittest.TestResult):
         self.expectedFailures, self.unexpectedSuccesses = [], []
 
 
-def run_tests(tier: str, names: list[str], may_repeat: bool = True) -> None:
+def run_tests(tier: str, names: list[str], repeats: int = REPEATS) -> None:
     modules = dict.fromkeys(name.split(".")[0] for name in names)
     tests = [test for module in modules for test in load(module) if test.id() in names]
-    result = Result(tier, may_repeat)
+    result = Result(tier, may_repeat=repeats > 0)
     unittest.TestSuite(tests).run(result)
     result.flush_fixtures()
     if result.to_repeat:
-        run_tests(tier, result.to_repeat, may_repeat=False)
+        run_tests(tier, result.to_repeat, repeats - 1)
 
 
 def main() -> None:
