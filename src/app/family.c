@@ -11,6 +11,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/sysfile.h"
+#include "symbols/process/proc.h"
 
 /* For all to stop. One in an uninterruptible sleep does not, and must not hold up the rest. */
 #define PATIENCE_NS NS_PER_S
@@ -20,15 +21,6 @@
 struct descendants {
 	ARRAY(pid_t) pids;
 };
-
-/* A procfs of another PID namespace gives the same numbers to other processes. */
-static bool procfs_is_ours(void)
-{
-	char self[16] = "";
-
-	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
-	       strtol(self, NULL, 10) == getpid();
-}
 
 static void find_thread_files(pid_t pid, const char *name, glob_t *files)
 {
@@ -113,7 +105,7 @@ void family_signal(pid_t head, int signal)
 {
 	CLEANUP(array_free) struct descendants found = {};
 
-	if (procfs_is_ours())
+	if (proc_is_ours())
 		stop_family(head, &found);
 	signal_upwards(head, &found, signal);
 	signal_upwards(head, &found, SIGCONT);

@@ -8,7 +8,7 @@ import signal
 import unittest
 
 from tests.support.bench import FAULTS, BenchTest, events_of, touch
-from tests.support.faults import CPUS, EXEC_FAULTS, is_gone
+from tests.support.faults import CPUS, EXEC_FAULTS, has_ended
 from tests.support.terminal import run_on_terminal
 from tests.support.tool import (
     NOBODY,
@@ -229,7 +229,7 @@ class Failing(BenchTest):
             process.send_signal(signal.SIGTERM)
             self.assertIn("stopped by SIGTERM", self.finish(process, 1).stderr)
             self.assertFalse(os.path.exists(f"/proc/{shell.split()[1]}"))
-            wait_until(lambda: is_gone(child), "the shell's child to end")
+            wait_until(lambda: has_ended(child), "the shell's child to end")
             self.assertEqual(os.listdir(self.dir), [])
 
     def test_bad_usage_is_refused_before_any_run(self):

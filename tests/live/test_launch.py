@@ -8,7 +8,7 @@ import pwd
 import resource
 import signal
 
-from tests.support.faults import EVENT, FAULTS, FaultsTest, is_gone, script, state_of
+from tests.support.faults import EVENT, FAULTS, FaultsTest, has_ended, script, state_of
 from tests.support.terminal import run_on_terminal
 from tests.support.tool import NOBODY, TOOL, needs_root, read_line, total, wait_until
 
@@ -72,7 +72,7 @@ class Launch(FaultsTest):
 
     def test_when_the_time_is_up_the_command_and_its_children_are_ended(self):
         child = int(self.shell("sleep 1000 & echo $!; wait", "-d", "1"))
-        wait_until(lambda: is_gone(child), "the command's child to end")
+        wait_until(lambda: has_ended(child), "the command's child to end")
 
     def test_no_child_escapes_by_being_forked_as_the_signal_comes(self):
         forker = "while :; do sleep 1000 & kill -9 $last 2>&-; last=$!; done"
@@ -101,7 +101,7 @@ class Launch(FaultsTest):
         wait_until(lambda: state_of(pid) == b"T", "the command to stop")
         stat.terminate()
         self.assertNotIn("still runs", self.finish(stat, 143).stderr)
-        self.assertTrue(is_gone(pid))
+        self.assertTrue(has_ended(pid))
 
     def test_a_signal_gives_a_full_report_and_reaches_the_command(self):
         for how in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
@@ -127,7 +127,7 @@ class Launch(FaultsTest):
         self.addCleanup(os.kill, pid, signal.SIGKILL)
         stat.terminate()
         self.assertIn(f"still runs as process {pid}", self.finish(stat, 143).stderr)
-        self.assertFalse(is_gone(pid))
+        self.assertFalse(has_ended(pid))
         self.assertIn("sleep", (self.dir / "out").read_text())
 
     def test_a_reader_that_goes_away_ends_the_series_quietly(self):
@@ -161,7 +161,7 @@ class Launch(FaultsTest):
                 stderr = self.finish(stat, 125).stderr
                 if "stderr" not in streams:
                     self.assertIn("cut short", stderr)
-                self.assertTrue(is_gone(int(pid.read_text())))
+                self.assertTrue(has_ended(int(pid.read_text())))
 
     def test_a_profile_whose_reader_has_stalled_is_saved_elsewhere(self):
         how = {"stdout": self.stalled_pipe(), "env": {"TMPDIR": str(self.dir)}}

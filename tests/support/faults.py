@@ -55,7 +55,7 @@ def is_asleep(pid):
     return state_of(pid) == b"S"
 
 
-def is_gone(pid):
+def has_ended(pid):
     try:
         return state_of(pid) == b"Z"
     except (FileNotFoundError, ProcessLookupError):

@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 
-from tests.support.faults import FaultsTest, script, state_of
+from tests.support.faults import FaultsTest, has_ended, script
 from tests.support.tool import ENVIRONMENT, ROOT, TIMEOUT, TOOL, wait_until, words, workload
 from tools.guest.tmux import Window
 
@@ -18,13 +18,6 @@ def line_of(path, text):
     lines = (ROOT / path).read_text().splitlines()
     (number,) = [number for number, line in enumerate(lines, 1) if text in line]
     return number
-
-
-def has_ended(pid):
-    try:
-        return state_of(pid) == b"Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 class ScreenTest(FaultsTest):

@@ -8,7 +8,7 @@
 
 void exec_watch_open(struct exec_watch *watch, int pid)
 {
-	*watch = (struct exec_watch){ .pid = pid, .open = true };
+	*watch = (struct exec_watch){ .open = true };
 	watch->missed_some = side_band_open(&watch->band, pid, NULL);
 }
 
@@ -44,7 +44,7 @@ static int apply(void *context, const struct notice *notice)
 	if (notice->kind == NOTICE_EXIT) {
 		if (!dict_intern(&watch->lost, name))
 			return -ENOMEM;
-		watch->command_lost |= notice->pid == watch->pid;
+		watch->command_lost |= notice->pid == watch->band.family;
 	}
 	dict_remove(&watch->unmapped, name);
 	return 0;

@@ -12,7 +12,6 @@
 struct exec_watch {
 	struct side_band band;
 	struct dict unmapped; /* the name of each pid that has mapped nothing since its exec */
-	int pid;
 	bool open;
 	bool missed_some;  /* notices, so that what follows may be wrong either way */
 	bool command_lost; /* its events, not only a descendant's */
