@@ -174,7 +174,9 @@ INLINE void wake_loader(void)
 	if (control.loader_woken)
 		return;
 	control.loader_woken = true;
-	bpf_ringbuf_output(&notices, &notice, sizeof(notice), BPF_RB_FORCE_WAKEUP);
+	/* In an NMI the ring's lock is only tried, so the next caller must try again. */
+	if (bpf_ringbuf_output(&notices, &notice, sizeof(notice), BPF_RB_FORCE_WAKEUP))
+		control.loader_woken = false;
 }
 
 /* Has the loader flush every CPU, and review every waiting task. */

@@ -313,6 +313,9 @@ enum flush_result {
 	FLUSH_AGAIN,
 };
 
+/* perf marks the parts of a precise event's call chain with small negative numbers. */
+#define FIRST_CONTEXT_MARKER ((__u64)-4095)
+
 /* A stack id is 0 for none, a bare instruction address, or tagged as the id of a record. */
 #define STACK_ID_TAG_MASK (3ULL << 62)
 #define STACK_ID_RECORD (1ULL << 62)
@@ -322,14 +325,14 @@ enum stack_flags {
 	STACK_FROM_BRANCHES = 2,
 	STACK_CUT = 4,
 	STACK_KERNEL_THREAD = 8,
-	STACK_SKIDDED = 16, /* a precise sample's `ip` is earlier than its registers */
+	STACK_IN_GUEST = 16, /* the sample interrupted a virtual machine, and has no frames */
 };
 
 /* Followed by the kernel's frames, then the user's frames or registers, then stack bytes. */
 struct stack_record {
 	__u64 id;
 	__u64 time_ns;
-	__u64 ip; /* of the sample; 0 for a wait */
+	__u64 ip; /* of the sample, which if precise is earlier than the frames; 0 for a wait */
 	__u64 stack_address;
 	__s32 pid;
 	__u32 stack_size;

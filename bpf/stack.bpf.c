@@ -48,6 +48,7 @@ INLINE __u64 hash_stack(const struct stack_record *record, __u32 epoch)
 
 	hash = hash_mix(hash, peek(peek(task, group_leader), start_time));
 	hash = hash_mix(hash, peek(task, self_exec_id) << 32 | (__u32)record->pid);
+	hash = hash_mix(hash, record->ip);
 	for (__u64 i = 0; i < 2ULL * MAX_FRAMES && i < count; i++)
 		hash = hash_mix(hash, record->words[i]);
 	return hash;

@@ -23,13 +23,24 @@ INLINE __u64 take_frames(void *ctx, __u64 *frames, __u32 limit, __u64 flags)
 	return count <= limit ? count : 0;
 }
 
+/* Takes the innermost user frame alone, which may come behind a marker. */
+INLINE __u64 take_user_leaf(void *ctx, __u64 *frames)
+{
+	__u64 count = take_frames(ctx, frames, 2, BPF_F_USER_STACK);
+
+	if (frames[0] < FIRST_CONTEXT_MARKER)
+		return min(count, 1);
+	frames[0] = frames[1];
+	return count / 2;
+}
+
 /* The sampled user address, then the call instructions that the CPU recorded. */
 INLINE __u64 take_branches(struct bpf_perf_event_data *ctx, __u64 *frames)
 {
 	struct perf_branch_entry *branches = (void *)&frames[MAX_BRANCHES + 1];
 	__u64 count;
 
-	if (!take_frames(ctx, frames, 1, BPF_F_USER_STACK))
+	if (!take_user_leaf(ctx, frames))
 		return 0;
 	count = bpf_read_branch_records(ctx, branches, MAX_BRANCHES * sizeof(*branches), 0) /
 		sizeof(*branches);
@@ -76,8 +87,6 @@ INLINE __u64 take_registers(struct stack_record *record, __u64 *registers, enum 
 				  (void *)bpf_task_pt_regs(task)))
 		return 0;
 	record->flags |= STACK_HAS_REGISTERS;
-	if ((__s64)record->ip > 0 && record->ip != registers[REG_IP])
-		record->flags |= STACK_SKIDDED;
 	sp = registers[REG_SP];
 	copy_user_stack(record, scratch_slot(context), sp, stack_top(task, sp));
 	return USER_REGS;
@@ -92,10 +101,14 @@ INLINE __u64 take_user_side(void *ctx, struct stack_record *record, __u64 *words
 		record->flags |= STACK_KERNEL_THREAD;
 		return 0;
 	}
+	if (context == CONTEXT_SAMPLER && peek(task, flags) & PF_VCPU && !record->nr_kernel) {
+		record->flags |= STACK_IN_GUEST;
+		return 0;
+	}
 	if (config.unwinder == UNWINDER_DWARF)
 		return take_registers(record, words, context);
 	if (config.unwinder == UNWINDER_LEAF)
-		return take_frames(ctx, words, 1, BPF_F_USER_STACK);
+		return take_user_leaf(ctx, words);
 	/* Only a sample has branch records, so a wait makes do with frame pointers. */
 	if (config.unwinder == UNWINDER_LBR && context == CONTEXT_SAMPLER) {
 		record->flags |= STACK_FROM_BRANCHES;

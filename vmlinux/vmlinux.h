@@ -41,6 +41,7 @@ enum bpf_map_type {
 #define PAGE_SIZE_MIN 4096
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
+#define PF_VCPU 0x00000001
 #define PF_KTHREAD 0x00200000
 
 /* The leading words of struct pt_regs, which are what user space sees of it. */

@@ -70,6 +70,10 @@ void collector_name(struct collector *collector, struct owner *owner);
 bool collector_target_gone(struct collector *collector);
 const struct event *collector_events(const struct collector *collector, size_t *nr_events);
 enum cacheblame_unwind collector_unwinder(const struct collector *collector);
+/* Whether the address of some samples is the CPU's own record, and earlier than their frames. */
+bool collector_samples_precisely(const struct collector *collector);
+/* How many calls a full branch recorder gives; 0 if that is not known. */
+size_t collector_branch_depth(const struct collector *collector);
 const struct warnings *collector_warnings(const struct collector *collector);
 
 /* What the programs count about themselves, summed over the CPUs. Only ever rises. */

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <linux/perf_event.h>
 
+#include "base/sysfile.h"
+
 struct search {
 	struct machine *machine;
 	struct cpu_list online;
@@ -31,6 +33,8 @@ static int add_if_core(const char *pmu, void *context)
 	else if (read_pmu_cpus(machine->root, pmu, &kind.cpus))
 		return 0;
 	cpu_list_intersect(&kind.cpus, &search->online);
+	sysfile_read_long(&kind.branch_depth, "%s" PMU_DIRECTORY "/%s/caps/branches", machine->root,
+			  pmu);
 	snprintf(kind.pmu, sizeof(kind.pmu), "%s", pmu);
 	machine->kinds[machine->nr_kinds++] = kind;
 	return 0;

@@ -13,6 +13,7 @@
 struct cpu_kind {
 	char pmu[PMU_NAME_SIZE]; /* "cpu", "cpu_atom", "armv8_cortex_a55" */
 	uint32_t type;		 /* for perf_event_attr */
+	long branch_depth;	 /* of its branch recorder; 0 without one */
 	struct cpu_model model;
 	struct cpu_list cpus; /* those that are online */
 };

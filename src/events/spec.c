@@ -126,6 +126,15 @@ unsigned int event_spec_kinds(const struct event_spec *spec)
 	return kinds;
 }
 
+bool event_spec_is_precise(const struct event_spec *spec)
+{
+	for (int kind = 0; kind < CPU_KIND_LIMIT; kind++) {
+		if (spec->precise[kind])
+			return true;
+	}
+	return false;
+}
+
 bool event_specs_pair(const struct event_spec *a, const struct event_spec *b)
 {
 	const struct event_modifiers *x = &a->modifiers, *y = &b->modifiers;

@@ -67,6 +67,8 @@ void event_spec_set_absent(struct event_spec *spec, enum event_presence presence
 
 /* A bit for each kind of CPU that has the event. */
 unsigned int event_spec_kinds(const struct event_spec *spec);
+/* In a plan: whether its sampler has precise_ip on some kind of CPU. */
+bool event_spec_is_precise(const struct event_spec *spec);
 /* Whether the two cover the same CPUs and privilege levels, and `b` is the partner of `a`. */
 bool event_specs_pair(const struct event_spec *a, const struct event_spec *b);
 /* Whether `access` includes all that `miss` counts, so that they have a ratio and a difference. */

@@ -35,6 +35,10 @@ const struct stack_ending stack_endings[] = {
 			    "the unwinder fell behind, and kept only the leaf" },
 	[STACK_STILL_WAITING] = { "still-waiting", "[still waiting]",
 				  "the task was still waiting at the end" },
+	[STACK_CALLS_WIPED] = { "calls-wiped", "[cut: branch records wiped]",
+				"the CPU's record of calls was wiped, as at a context switch" },
+	[STACK_OF_GUEST] = { "guest", "[in a virtual machine]",
+			     "a virtual machine was running, whose code cannot be seen from here" },
 };
 
 const char *stack_marker(const struct stack *stack)

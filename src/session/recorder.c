@@ -5,8 +5,6 @@
 
 /* A slice refers to its wait's stack until it is warm, which takes a quarter of a second. */
 #define ID_LIFETIME_NS (500 * NS_PER_MS)
-/* perf marks the parts of a precise event's call chain with small negative numbers. */
-#define FIRST_CONTEXT_MARKER ((uint64_t)-4095)
 
 struct known_id {
 	const struct trace *trace;
@@ -84,6 +82,39 @@ static const struct trace *keep_trace(struct recorder *recorder)
 	return kept ? dict_key(kept) : NULL;
 }
 
+/*
+ * A precise sample's address is earlier than the interrupt, whose frames the trace has. It goes on
+ * top of them; only their names can tell whether the thread had called or returned in between.
+ */
+static int add_exact_leaf(struct recorder *recorder, const struct stack_record *record)
+{
+	struct trace *trace = recorder->scratch;
+	bool in_kernel = (int64_t)record->ip < 0;
+	size_t dropped = in_kernel ? 0 : trace->nr_kernel;
+	struct code_address leaf =
+		symbolizer_kernel_address(recorder->symbolizer, record->ip, false);
+	int ret = 0;
+
+	if (!record->ip || (!in_kernel && !trace->nr_user))
+		return 0;
+	if (!in_kernel)
+		ret = find_user_leaf(recorder, record->pid, record->time_ns, record->ip, &leaf);
+	if (ret ||
+	    (trace->nr_kernel + trace->nr_user && !memcmp(&leaf, trace->frames, sizeof(leaf))))
+		return ret;
+
+	if (!in_kernel && recorder->leaf_only)
+		trace->nr_user = 0;
+	trace->nr_kernel -= dropped;
+	memmove(&trace->frames[1], &trace->frames[dropped],
+		(trace->nr_kernel + trace->nr_user) * sizeof(leaf));
+	trace->frames[0] = leaf;
+	trace->nr_kernel += in_kernel;
+	trace->nr_user += !in_kernel;
+	trace->has_exact_leaf = true;
+	return 0;
+}
+
 static int unwind(struct recorder *recorder, const struct stack_record *record)
 {
 	const uint64_t *kernel = (const uint64_t *)record->words,
@@ -92,7 +123,9 @@ static int unwind(struct recorder *recorder, const struct stack_record *record)
 	struct user_sample sample = { .pid = record->pid, .time_ns = record->time_ns };
 	int ret;
 
-	if (record->flags & STACK_KERNEL_THREAD)
+	if (record->flags & STACK_IN_GUEST)
+		trace->end = STACK_OF_GUEST;
+	if (record->flags & (STACK_KERNEL_THREAD | STACK_IN_GUEST))
 		return 0;
 	if (record->flags & STACK_HAS_REGISTERS) {
 		sample.registers = user;
@@ -108,10 +141,10 @@ static int unwind(struct recorder *recorder, const struct stack_record *record)
 		skip_markers(&sample.addresses, &sample.nr_addresses);
 	}
 	ret = add_user_side(recorder, &sample);
-	if (ret || !(record->flags & STACK_SKIDDED) || !trace->nr_user)
-		return ret;
-	return find_user_leaf(recorder, record->pid, record->time_ns, record->ip,
-			      &trace->frames[trace->nr_kernel]);
+	if (sample.from_branches && trace->end == STACK_TOO_DEEP &&
+	    record->nr_user <= recorder->branch_depth)
+		trace->end = STACK_CALLS_WIPED;
+	return ret;
 }
 
 static int on_stack(void *context, const struct stack_record *record)
@@ -121,6 +154,8 @@ static int on_stack(void *context, const struct stack_record *record)
 	struct known_id *known;
 
 	ret = ret ?: unwind(recorder, record);
+	if (!ret && recorder->has_precise_samples && !(record->flags & STACK_IN_GUEST))
+		ret = add_exact_leaf(recorder, record);
 	if (ret)
 		return ret;
 	known = dict_get(&recorder->ids, &record->id, sizeof(record->id), sizeof(*known));
@@ -292,6 +327,8 @@ int recorder_open(struct collector *collector, const struct cacheblame_session_o
 		return fail_no_memory(err);
 	recorder->leaf_only = collector_unwinder(collector) == CACHEBLAME_UNWIND_NONE;
 	recorder->has_sample_stacks = opts->mode & CACHEBLAME_MODE_ON_CPU;
+	recorder->has_precise_samples = collector_samples_precisely(collector);
+	recorder->branch_depth = collector_branch_depth(collector);
 	events = collector_events(collector, &recorder->nr_events);
 	for (size_t event = 0; event < recorder->nr_events; event++)
 		recorder->curve_of[event] = events[event].sampled ? (int)recorder->nr_curves++ : -1;

@@ -6,11 +6,12 @@
 #include "profile/profile.h"
 #include "symbols/symbolizer.h"
 
-#define LONGEST_TRACE (MAX_FRAMES + STACK_DEPTH_LIMIT)
+#define LONGEST_TRACE (1 + MAX_FRAMES + STACK_DEPTH_LIMIT)
 
 /* Interned in recorder.traces. Has no padding, since it is its own key. */
 struct trace {
-	uint32_t end; /* enum stack_end */
+	uint16_t end;		 /* enum stack_end */
+	uint16_t has_exact_leaf; /* on top of the frames of the interrupt that followed */
 	uint16_t nr_kernel;
 	uint16_t nr_user;
 	struct code_address frames[]; /* leaf first */
@@ -41,7 +42,9 @@ struct recorder {
 	size_t nr_events;
 	int curve_of[EVENT_LIMIT]; /* which of by_event[] is an event's, if it is sampled */
 	size_t nr_curves;
+	size_t branch_depth; /* the calls that a full branch recorder gives */
 	bool leaf_only;
+	bool has_precise_samples;
 	bool has_sample_stacks;	    /* otherwise samples serve reload alone */
 	uint64_t updated_ns;	    /* the symbolizer knows the mappings up to here */
 	uint64_t epoch_began_ns[2]; /* this one's, and the one's before */

@@ -4,6 +4,8 @@
 
 /* The hook that takes a wait's stack is itself this near the top of it. */
 #define HOOK_DEPTH 8
+/* The most calls that fit between a precise sample and its interrupt. */
+#define SKID_DEPTH 3
 
 struct builder {
 	struct recorder *recorder;
@@ -51,6 +53,27 @@ static size_t count_hook_frames(const struct location *const *frames, size_t nr_
 	return count;
 }
 
+static bool in_same_function(const struct location *a, const struct location *b)
+{
+	return a->mapping == b->mapping &&
+	       a->lines[a->nr_lines - 1].system_name == b->lines[b->nr_lines - 1].system_name;
+}
+
+/*
+ * Where the exact leaf's function was still running at the interrupt, the leaf takes the place of
+ * its frame and of what it had called since. Otherwise it had returned, and stays on top.
+ */
+static size_t join_exact_leaf(const struct location **frames, size_t depth)
+{
+	for (size_t i = 1; i < depth && i <= SKID_DEPTH + 1; i++) {
+		if (in_same_function(frames[0], frames[i])) {
+			frames[i] = frames[0];
+			return i;
+		}
+	}
+	return 0;
+}
+
 static const struct stack *name_trace(struct builder *builder, const struct trace *trace,
 				      bool is_wait)
 {
@@ -63,6 +86,8 @@ static const struct stack *name_trace(struct builder *builder, const struct trac
 	}
 	if (is_wait)
 		skipped = count_hook_frames(builder->frames, MIN(trace->nr_kernel, depth));
+	else if (trace->has_exact_leaf)
+		skipped = join_exact_leaf(builder->frames, depth);
 	return profile_stack(builder->profile, builder->frames + skipped, depth - skipped,
 			     trace->end);
 }

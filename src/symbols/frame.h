@@ -21,6 +21,8 @@ enum stack_end {
 	STACK_UNREADABLE,    /* its memory or registers could not be read */
 	STACK_DROPPED,	     /* the loader fell behind, and only the leaf is left */
 	STACK_STILL_WAITING, /* the wait was open at the end */
+	STACK_CALLS_WIPED,   /* the branch recorder had room, but had lost the older calls */
+	STACK_OF_GUEST,	     /* a virtual machine was running, whose code the host cannot see */
 	STACK_ENDS,
 };
 

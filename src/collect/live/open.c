@@ -7,6 +7,7 @@
 #include "collect/live/hotplug.h"
 #include "collect/live/state.h"
 #include "events/diagnose.h"
+#include "events/event_list.h"
 
 #define DEFAULT_TASKS 32768
 #define DEFAULT_TALLIES 32768
@@ -59,6 +60,10 @@ static int choose_unwinder(struct collector *collector, const struct cacheblame_
 			&collector->warnings, "dwarf-unavailable",
 			"dwarf stacks need bpf_task_pt_regs, which came with Linux 5.15; using frame pointers (--unwind fp)");
 	}
+	if (unwind == CACHEBLAME_UNWIND_LBR && !programs_keep_branches())
+		ret = warnings_add(
+			&collector->warnings, "lbr-wiped",
+			"this kernel wipes the branch records at each context switch, so lbr stacks hold only the calls made since the thread last waited, and the reported cost leaves that wiping out; use --unwind dwarf, or Linux 6.15");
 	if (unwind == CACHEBLAME_UNWIND_DWARF)
 		config->stack_bytes =
 			opts->stack_bytes ? roundup(opts->stack_bytes, 8) : DEFAULT_STACK_BYTES;
@@ -299,6 +304,27 @@ const struct event *collector_events(const struct collector *collector, size_t *
 enum cacheblame_unwind collector_unwinder(const struct collector *collector)
 {
 	return collector->unwinder;
+}
+
+bool collector_samples_precisely(const struct collector *collector)
+{
+	const struct event_list *list = event_plan_list(collector->bank->plan);
+
+	for (size_t i = 0; i < collector->samplers.len; i++) {
+		if (event_spec_is_precise(&list->specs[collector->samplers.at[i].event]))
+			return true;
+	}
+	return false;
+}
+
+size_t collector_branch_depth(const struct collector *collector)
+{
+	const struct machine *machine = &event_plan_list(collector->bank->plan)->machine;
+	long depth = MAX_BRANCHES;
+
+	for (int kind = 0; kind < machine->nr_kinds; kind++)
+		depth = MIN(depth, machine->kinds[kind].branch_depth);
+	return depth;
 }
 
 const struct warnings *collector_warnings(const struct collector *collector)

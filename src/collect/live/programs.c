@@ -47,6 +47,19 @@ bool programs_can_copy_stacks(void)
 	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_task_pt_regs, NULL) == 1;
 }
 
+static bool kernel_has_type(const char *name, uint32_t kind)
+{
+	QUIET_LIBBPF;
+	CLEANUP(btf__freep) struct btf *btf = btf__load_vmlinux_btf();
+
+	return btf && btf__find_by_name_kind(btf, name, kind) > 0;
+}
+
+bool programs_keep_branches(void)
+{
+	return kernel_has_type("perf_ctx_data", BTF_KIND_STRUCT);
+}
+
 int programs_find_controller(const char *name, uint32_t *index, struct cacheblame_error *err)
 {
 	QUIET_LIBBPF;
@@ -222,9 +235,7 @@ static int attach_resume_hook(struct cacheblame_bpf *skeleton, enum resume_hook 
 
 static bool has_sched_exit_tracepoint(void)
 {
-	CLEANUP(btf__freep) struct btf *btf = btf__load_vmlinux_btf();
-
-	return btf && btf__find_by_name_kind(btf, "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF) > 0;
+	return kernel_has_type("btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF);
 }
 
 /* Only attaching tells whether a hook works, and an object loads but once, so each is a new try. */

@@ -35,6 +35,8 @@ struct programs {
 
 /* Whether a program can read a task's user registers, which dwarf stacks need. */
 bool programs_can_copy_stacks(void);
+/* Whether the kernel saves each task's branch records at a switch, for a CPU's events too. */
+bool programs_keep_branches(void);
 /* The index of a v1 controller in the kernel's struct css_set. */
 int programs_find_controller(const char *name, uint32_t *index, struct cacheblame_error *err);
 
