@@ -2,12 +2,7 @@
 /* What the programs count about themselves: samples, losses and their own cost. */
 #include "collect/live/state.h"
 
-/*
- * A program cannot time its own dispatch. The first is within what `make benchmark` shows for an
- * empty program on different machines. The others are usual figures.
- */
-#define TRACEPOINT_NS 50
-#define SOFTWARE_OVERFLOW_NS 100
+/* A program cannot time the interrupt that runs it. This is a usual figure. */
 #define HARDWARE_OVERFLOW_NS 1000
 
 static void add_samplers(const struct collector *collector, const volatile struct cpu_state *cpu,
@@ -25,7 +20,7 @@ static void add_samplers(const struct collector *collector, const volatile struc
 		meters->unplaced_weight[i] += state.unplaced_weight;
 		meters->lost[LOSS_SAMPLES] += state.unplaced_samples;
 		meters->cost.sampling_ns += state.overflows * (interrupts ? HARDWARE_OVERFLOW_NS
-									  : SOFTWARE_OVERFLOW_NS);
+									  : collector->dispatch_ns);
 	}
 }
 
@@ -49,7 +44,7 @@ void collector_read_meters(const struct collector *collector, struct meters *met
 			meters->cost.sampling_ns += cpu->losses[context].busy_ns;
 		}
 		meters->cost.counting_ns += cpu->timed_ns * TIMED_SWITCH_GAP +
-					    cpu->switches * tracepoints * TRACEPOINT_NS;
+					    cpu->switches * tracepoints * collector->dispatch_ns;
 	}
 	meters->cost.loader_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }

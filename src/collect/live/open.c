@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
+#include "collect/live/dispatch_cost.h"
 #include "collect/live/hotplug.h"
 #include "collect/live/state.h"
 #include "events/diagnose.h"
@@ -213,6 +214,27 @@ static int warn_of_unseen_tasks(struct collector *collector, struct cacheblame_e
 	return 0;
 }
 
+/* A borrower takes its lender's figure, since the lender would count the switches of a trial. */
+static int measure_dispatch(struct collector *collector, struct cacheblame_error *err)
+{
+	struct cacheblame_error cause;
+
+	if (collector->lender) {
+		collector->dispatch_ns = collector->lender->dispatch_ns;
+		return 0;
+	}
+	if (dispatch_cost_measure(&collector->dispatch_ns, &cause) == 0)
+		return 0;
+	collector->dispatch_ns = USUAL_DISPATCH_NS;
+	if (collector->max_overhead > 0 &&
+	    warnings_add(
+		    &collector->warnings, "cost-assumed",
+		    "the tool's own cost and --max-overhead assume %d ns for each call of a BPF program, which could not be measured (%s)",
+		    USUAL_DISPATCH_NS, cause.message))
+		return fail_no_memory(err);
+	return 0;
+}
+
 static int set_up(struct collector *collector, const struct cacheblame_session_opts *opts,
 		  struct cacheblame_error *err)
 {
@@ -235,7 +257,8 @@ static int set_up(struct collector *collector, const struct cacheblame_session_o
 
 	/* From here on the programs report what changes, so what is present can be listed. */
 	programs->control->wait_threshold_ns = SHORTEST_WAIT_THRESHOLD_NS;
-	return programs_attach(programs, err) ?: target_mark_present_tasks(programs, err) ?:
+	return programs_attach(programs, err) ?: measure_dispatch(collector, err) ?:
+	       target_mark_present_tasks(programs, err) ?:
 	       name_present_cgroups(collector, err) ?: warn_of_unseen_tasks(collector, err) ?: samplers_try(&collector->samplers, err);
 }
 
