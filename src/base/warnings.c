@@ -5,16 +5,18 @@
 
 static int add(struct warnings *warnings, const struct warning *warning)
 {
+	char key[sizeof(*warning)];
+	int size = snprintf(key, sizeof(key), "%s%c%s", warning->code, '\0', warning->message);
+	bool *known = dict_get(&warnings->known, key, size, sizeof(*known));
 	struct warning *slot;
 
-	array_for_each(known, &warnings->list) {
-		if (streq(known->code, warning->code) && streq(known->message, warning->message))
-			return 0;
-	}
+	if (!known || *known)
+		return known ? 0 : -ENOMEM;
 	slot = array_push(&warnings->list);
 	if (!slot)
 		return -ENOMEM;
 	*slot = *warning;
+	*known = true;
 	return 0;
 }
 
@@ -60,4 +62,5 @@ const char *warnings_at(const struct warnings *warnings, size_t index, const cha
 void warnings_free(struct warnings *warnings)
 {
 	array_free(&warnings->list);
+	dict_free(&warnings->known);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/dict.h"
 
 struct warning {
 	char code[32]; /* stable, for scripts: "no-pmu", "tasks-overflow" */
@@ -11,6 +12,7 @@ struct warning {
 
 struct warnings {
 	ARRAY(struct warning) list;
+	struct dict known; /* a set of each code with its message */
 };
 
 /* Adds a warning unless the same one is there. Fails only for lack of memory. */
