@@ -5,8 +5,20 @@
 
 /* The kernel adds up resident pages in batches, for each CPU or thread. */
 #define MEMORY_RESOLUTION (512 * 1024)
+/* Two results are the same only if a change of more than this is ruled out. */
+#define SAME_WITHIN 0.05
 
-const char *const verdict_names[] = { "unknown", "same", "higher", "lower" };
+const char *const verdict_names[] = { "unknown", "same", "unclear", "higher", "lower" };
+
+static const char *verdict_key(enum verdict verdict)
+{
+	return verdict_names[verdict == VERDICT_UNCLEAR ? VERDICT_SAME : verdict];
+}
+
+enum verdict verdict_within_noise(double share)
+{
+	return share > SAME_WITHIN ? VERDICT_UNCLEAR : VERDICT_SAME;
+}
 
 double metric_resolution(const struct metric *metric)
 {
@@ -35,7 +47,7 @@ static bool too_few(const struct metric *metric, const struct summary *summary)
 int metric_change(const struct metric *before, const struct metric *after, size_t family,
 		  struct change *change)
 {
-	double base, difference, margin;
+	double base, difference, margin, reach;
 
 	*change = (struct change){ .relative = NAN, .low = NAN, .high = NAN };
 	if (metric_summarise(before, &change->before) || metric_summarise(after, &change->after))
@@ -55,31 +67,71 @@ int metric_change(const struct metric *before, const struct metric *after, size_
 		change->low = after->at_most ? -1 : fmax((difference - margin) / base, -1);
 		change->high = before->at_most ? NAN : (difference + margin) / base;
 	}
-	if (fabs(difference) <= margin)
-		change->verdict = VERDICT_SAME;
-	else
+	/* Without the resolution, or a steady count of 10 could never be the same. */
+	reach = fabs(difference) + margin - metric_resolution(before);
+	if (fabs(difference) > margin)
 		change->verdict = difference > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
+	else if (before->at_most || after->at_most)
+		change->verdict = VERDICT_UNCLEAR;
+	else
+		change->verdict = verdict_within_noise(relative_change(base, base + reach));
 	return 0;
 }
 
 int gate_judge(struct gate *gate, const char *benchmark, const struct metric *metric,
 	       double relative, enum verdict verdict, struct warnings *warnings)
 {
-	bool noise = verdict == VERDICT_SAME;
+	bool noise = verdict == VERDICT_SAME || verdict == VERDICT_UNCLEAR;
+	const char *name = metric->event.name;
 
 	if (gate->percent < 0 || isnan(relative) || !metric_gated(metric, gate->events))
 		return 0;
 	gate->judged++;
+	if (!dict_intern(&gate->names, name) ||
+	    !dict_get(&gate->names, name, strcspn(name, ":"), 0))
+		return -ENOMEM;
 	/* A rise of exactly the limit must not fail by a rounding error. */
 	if (100 * relative <= gate->percent + 1e-9)
 		return 0;
 	gate->over += !noise;
 	if (warnings_add(warnings, noise ? "within-noise" : "over-limit",
-			 "%s rose (%s) by more than the limit of %g%%%s, in %.300s",
-			 metric->event.name, percent_text(relative), gate->percent,
-			 noise ? ", but within its noise" : "", benchmark))
+			 "%s rose (%s) by more than the limit of %g%%%s, in %.300s%s", name,
+			 percent_text(relative), gate->percent,
+			 noise ? ", but within its noise" : "", benchmark,
+			 noise ? "; it is unclear whether the limit was kept" : ""))
 		return -ENOMEM;
 	return !noise;
+}
+
+/* The commas between a PMU's slashes are part of the name. */
+static size_t name_length(const char *list)
+{
+	size_t length = 0;
+
+	for (bool inside = false; list[length] && (inside || list[length] != ','); length++)
+		inside ^= list[length] == '/';
+	return length;
+}
+
+int gate_finish(const struct gate *gate, struct warnings *warnings)
+{
+	const char *at = gate->percent >= 0 && gate->judged && gate->events ? gate->events : "";
+
+	for (size_t length; *(at += strspn(at, ", ")); at += length) {
+		length = name_length(at);
+		if (!dict_find(&gate->names, at, length) &&
+		    warnings_add(warnings, "not-checked",
+				 "--fail-over did not look at '%.*s', since no two results have a "
+				 "figure of that name",
+				 (int)MIN(length, 200), at))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void gate_free(struct gate *gate)
+{
+	dict_free(&gate->names);
 }
 
 const char *percent_format(double share, char text[PERCENT_TEXT_SIZE])
@@ -137,6 +189,16 @@ struct cell signed_cell(double share, enum format format)
 	return cell;
 }
 
+struct cell verdict_cell(enum verdict verdict, enum format format)
+{
+	return cell_text(format == FORMAT_CSV ? verdict_key(verdict) : verdict_names[verdict]);
+}
+
+struct cell unclear_cell(enum verdict verdict)
+{
+	return cell_count(verdict == VERDICT_UNCLEAR);
+}
+
 void sheet_change_columns(struct sheet *sheet)
 {
 	sheet_column(sheet, "CHANGE%", "change", FIT_WHOLE);
@@ -150,7 +212,7 @@ void sheet_add_change(struct sheet *sheet, const struct change *change, enum for
 	sheet_add(sheet, change ? signed_cell(change->relative, format) : cell_blank());
 	sheet_add(sheet, change ? signed_cell(change->low, format) : cell_blank());
 	sheet_add(sheet, change ? signed_cell(change->high, format) : cell_blank());
-	sheet_add(sheet, change ? cell_text(verdict_names[change->verdict]) : cell_blank());
+	sheet_add(sheet, change ? verdict_cell(change->verdict, format) : cell_blank());
 }
 
 json_t *real_to_json(double value)
@@ -158,10 +220,18 @@ json_t *real_to_json(double value)
 	return cell_to_json(cell_number(value));
 }
 
+void json_put_verdict(json_t **object, enum verdict verdict)
+{
+	json_put(object, "verdict", json_string(verdict_key(verdict)));
+	json_put(object, "unclear", json_boolean(verdict == VERDICT_UNCLEAR));
+}
+
 json_t *change_to_json(const struct change *change)
 {
-	return json_pack("{sososossso}", "relative", real_to_json(change->relative), "low",
-			 real_to_json(change->low), "high", real_to_json(change->high), "verdict",
-			 verdict_names[change->verdict], "changed",
-			 json_boolean(verdict_changed(change->verdict)));
+	json_t *object = json_pack("{sososo}", "relative", real_to_json(change->relative), "low",
+				   real_to_json(change->low), "high", real_to_json(change->high));
+
+	json_put_verdict(&object, change->verdict);
+	json_put(&object, "changed", json_boolean(verdict_changed(change->verdict)));
+	return object;
 }

@@ -12,11 +12,13 @@
 
 enum verdict {
 	VERDICT_UNKNOWN, /* too few runs to tell, or upper bounds on both sides */
-	VERDICT_SAME,	 /* within the noise */
+	VERDICT_SAME,	 /* within the noise, which is small */
+	VERDICT_UNCLEAR, /* within a noise that could hide a large change */
 	VERDICT_HIGHER,
 	VERDICT_LOWER,
 };
 
+/* For people. JSON and CSV call an unclear change "same", and mark it beside that. */
 extern const char *const verdict_names[VERDICT_LOWER + 1];
 
 struct change {
@@ -41,10 +43,14 @@ static inline bool verdict_changed(enum verdict verdict)
 	return verdict == VERDICT_HIGHER || verdict == VERDICT_LOWER;
 }
 
+/* For a change that cannot be told from noise, and whose size may be up to `share`. */
+enum verdict verdict_within_noise(double share);
+
 /* --fail-over */
 struct gate {
 	double percent;	    /* negative for no limit */
 	const char *events; /* as for metric_gated() */
+	struct dict names;  /* a set, of the events that were judged */
 	size_t judged;
 	size_t over;
 };
@@ -55,6 +61,9 @@ struct gate {
  */
 int gate_judge(struct gate *gate, const char *benchmark, const struct metric *metric,
 	       double relative, enum verdict verdict, struct warnings *warnings);
+/* After the last gate_judge(): warns of each of its `events` that was never judged. */
+int gate_finish(const struct gate *gate, struct warnings *warnings);
+void gate_free(struct gate *gate);
 
 #define PERCENT_TEXT_SIZE 24
 /* "+1.25%"; "from 0" if infinite and "-" if not known. Returns `text`. */
@@ -71,6 +80,10 @@ struct cell metric_name_cell(const struct metric *metric, enum format format);
 struct cell share_cell(double share, enum format format);
 struct cell signed_cell(double share, enum format format);
 
+struct cell verdict_cell(enum verdict verdict, enum format format);
+/* For the column "unclear", which only CSV has. */
+struct cell unclear_cell(enum verdict verdict);
+
 /* Four columns, and their cells: the change, the ends of its interval and the verdict. */
 void sheet_change_columns(struct sheet *sheet);
 /* `change` is NULL for a row that has none. */
@@ -78,4 +91,6 @@ void sheet_add_change(struct sheet *sheet, const struct change *change, enum for
 
 /* null unless finite. */
 json_t *real_to_json(double value);
+/* Adds "verdict" and "unclear". */
+void json_put_verdict(json_t **object, enum verdict verdict);
 json_t *change_to_json(const struct change *change);

@@ -32,6 +32,7 @@ static void comparison_free(struct comparison *comparison)
 	array_for_each(pair, &comparison->pairs)
 		array_free(&pair->differences);
 	array_free(&comparison->pairs);
+	gate_free(&comparison->gate);
 	bench_free(&comparison->before);
 	bench_free(&comparison->after);
 }
@@ -83,12 +84,10 @@ static int warn_of_circumstances(const struct comparison *comparison)
 }
 
 static const struct bench_result *find_namesake(const struct bench *bench,
-						const struct bench_result *wanted, size_t place)
+						const struct bench_result *wanted)
 {
-	if (place < bench->results.len && streq(bench->results.at[place].name, wanted->name))
-		return &bench->results.at[place];
 	array_for_each(result, &bench->results) {
-		if (streq(result->name, wanted->name))
+		if (result->occurrence == wanted->occurrence && streq(result->name, wanted->name))
 			return result;
 	}
 	return NULL;
@@ -101,10 +100,10 @@ static const struct bench_result *find_partner(const struct bench *own, const st
 	bool shares_a_name = false;
 
 	for (size_t i = 0; i < own->results.len && !shares_a_name; i++)
-		shares_a_name = find_namesake(other, &own->results.at[i], i);
+		shares_a_name = find_namesake(other, &own->results.at[i]);
 	if (!shares_a_name && own->results.len == other->results.len)
 		return &other->results.at[place];
-	return find_namesake(other, &own->results.at[place], place);
+	return find_namesake(other, &own->results.at[place]);
 }
 
 static bool is_wanted(const struct comparison *comparison, const struct metric *metric)
@@ -169,14 +168,14 @@ static int pair_results(struct comparison *comparison)
 
 	for (size_t i = 0; i < before->results.len && !ret; i++) {
 		if (!find_partner(before, after, i))
-			ret = warn_of_loner(comparison, before->results.at[i].name,
+			ret = warn_of_loner(comparison, result_title_text(&before->results.at[i]),
 					    comparison->request->old_path);
 	}
 	for (size_t i = 0; i < after->results.len && !ret; i++) {
 		const struct bench_result *partner = find_partner(after, before, i);
 
 		ret = partner ? pair_result(comparison, partner, &after->results.at[i])
-			      : warn_of_loner(comparison, after->results.at[i].name,
+			      : warn_of_loner(comparison, result_title_text(&after->results.at[i]),
 					      comparison->request->new_path);
 	}
 	return ret;
@@ -190,15 +189,16 @@ static int judge(struct comparison *comparison)
 						comparison->nr_differences, &each->change);
 
 			ret = ret
-				      ?: gate_judge(&comparison->gate, pair->after->name,
-						    each->after, each->change.relative,
-						    each->change.verdict, comparison->warnings);
+				      ?: gate_judge(&comparison->gate,
+						    result_title_text(pair->after), each->after,
+						    each->change.relative, each->change.verdict,
+						    comparison->warnings);
 			if (ret < 0)
 				return ret;
 			each->over_limit = ret;
 		}
 	}
-	return 0;
+	return gate_finish(&comparison->gate, comparison->warnings);
 }
 
 static json_t *side_to_json(const struct metric *metric, const struct summary *summary)
@@ -254,6 +254,7 @@ static int write_pair(const struct pair *pair, const struct output *out)
 	sheet_change_columns(&sheet);
 	sheet_column(&sheet, NULL, "old_at_most", FIT_WHOLE);
 	sheet_column(&sheet, NULL, "new_at_most", FIT_WHOLE);
+	sheet_column(&sheet, NULL, "unclear", FIT_WHOLE);
 	array_for_each(each, &pair->differences) {
 		sheet_add(&sheet, cell_text(pair->after->name));
 		sheet_add(&sheet, metric_name_cell(each->after, out->format));
@@ -264,9 +265,10 @@ static int write_pair(const struct pair *pair, const struct output *out)
 		sheet_add_change(&sheet, &each->change, out->format);
 		sheet_add(&sheet, cell_count(each->before->at_most));
 		sheet_add(&sheet, cell_count(each->after->at_most));
+		sheet_add(&sheet, unclear_cell(each->change.verdict));
 	}
 	snprintf(title, sizeof(title), "%.400s%s%.400s%s", renamed ? pair->before->name : "",
-		 renamed ? " -> " : "", pair->after->name,
+		 renamed ? " -> " : "", result_title_text(pair->after),
 		 result_simulated(pair->after) ? " (simulated)" : "");
 	if (out->format == FORMAT_HTML) {
 		page_element(out->file, "h2", "%s", title);

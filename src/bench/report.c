@@ -138,8 +138,10 @@ static void add_columns(struct sheet *sheet, bool compared)
 	sheet_column(sheet, "MIN", "min", FIT_DROP);
 	sheet_column(sheet, "SPREAD%", "spread", FIT_DROP);
 	sheet_column(sheet, "OUTLIERS", "outliers", FIT_DROP);
-	if (compared)
-		sheet_change_columns(sheet);
+	if (!compared)
+		return;
+	sheet_change_columns(sheet);
+	sheet_column(sheet, NULL, "unclear", FIT_WHOLE);
 }
 
 static void add_line(struct sheet *sheet, const struct line *line, enum format format,
@@ -159,8 +161,10 @@ static void add_line(struct sheet *sheet, const struct line *line, enum format f
 	sheet_add(sheet, known ? metric_cell(metric, summary->min, format) : cell_absent());
 	sheet_add(sheet, spread_cell(summary, format));
 	sheet_add(sheet, known ? cell_count(summary->outliers) : cell_absent());
-	if (compared)
-		sheet_add_change(sheet, line->compared ? &line->change : NULL, format);
+	if (!compared)
+		return;
+	sheet_add_change(sheet, line->compared ? &line->change : NULL, format);
+	sheet_add(sheet, line->compared ? unclear_cell(line->change.verdict) : cell_blank());
 }
 
 static int add_result(struct sheet *sheet, const struct bench *bench,
@@ -227,7 +231,7 @@ int bench_write(const struct bench *bench, const struct output *out)
 		print_paragraph(
 			out, "",
 			"Changes are from the first command, and lie between LOW and HIGH with "
-			"%g%% confidence.",
+			"%g%% confidence. More runs (-r) may settle one that is unclear.",
 			100 * (1 - FALSE_ALARM_RISK));
 	print_paragraph(out, "", "%s; %s", bench->cpu, bench->setup);
 	return 0;

@@ -133,10 +133,12 @@ bool metric_set_text(struct metric *metric, int text, const char *value)
 
 struct bench_result *bench_add_result(struct bench *bench, const char *name, const char *command)
 {
-	struct bench_result *result = array_push(&bench->results);
+	size_t *count = dict_get(&bench->names, name, strlen(name), sizeof(*count));
+	struct bench_result *result = count ? array_push(&bench->results) : NULL;
 
 	if (!result)
 		return NULL;
+	result->occurrence = ++*count;
 	result->name = strdup(name);
 	result->command = strdup(command);
 	return result->name && result->command ? result : NULL;
@@ -168,6 +170,15 @@ bool result_simulated(const struct bench_result *result)
 			return true;
 	}
 	return false;
+}
+
+const char *result_title(const struct bench_result *result, char text[RESULT_TITLE_SIZE])
+{
+	if (result->occurrence > 1)
+		snprintf(text, RESULT_TITLE_SIZE, "%.190s #%zu", result->name, result->occurrence);
+	else
+		snprintf(text, RESULT_TITLE_SIZE, "%s", result->name);
+	return text;
 }
 
 /* Not by splitting `names`, since a name such as cpu/event=1,umask=2/ has commas of its own. */
@@ -220,5 +231,6 @@ void bench_free(struct bench *bench)
 	array_for_each(result, &bench->results)
 		result_free(result);
 	array_free(&bench->results);
+	dict_free(&bench->names);
 	warnings_free(&bench->warnings);
 }

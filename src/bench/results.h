@@ -34,6 +34,7 @@ struct metric {
 struct bench_result {
 	char *name; /* what identifies the benchmark over time; by default its command */
 	char *command;
+	size_t occurrence; /* from 1, among the bench's results of this name */
 	ARRAY(struct metric) metrics;
 };
 
@@ -49,6 +50,7 @@ struct bench {
 	char setup[256]; /* how the noise was taken out */
 	char version[32];
 	ARRAY(struct bench_result) results;
+	struct dict names; /* how many results have each */
 	struct warnings warnings;
 };
 
@@ -85,6 +87,11 @@ bool metric_named_in(const struct metric *metric, const char *names);
  * one that the rest of the machine decides, such as time.
  */
 bool metric_gated(const struct metric *metric, const char *names);
+
+/* The name, with the occurrence if it is not the first. Returns `text`. */
+#define RESULT_TITLE_SIZE 1024
+const char *result_title(const struct bench_result *result, char text[RESULT_TITLE_SIZE]);
+#define result_title_text(result) result_title((result), (char[RESULT_TITLE_SIZE]){ 0 })
 
 /* Adds what was said when the bench was made, each after `where`. Returns 0 or -ENOMEM. */
 int bench_recall_warnings(const struct bench *bench, const char *where, struct warnings *into);

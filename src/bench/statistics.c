@@ -126,13 +126,16 @@ double difference_margin(const struct summary *a, const struct summary *b, doubl
 	       student_limit(risk, MIN((unsigned int)(freedom + 1e-9), MOST_FREEDOM));
 }
 
+double lower_quartile(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_doubles);
+	return quantile(values, count, 0.25);
+}
+
 double outer_fence(double *values, size_t count)
 {
-	double q1, q3;
+	double q1 = lower_quartile(values, count), q3 = quantile(values, count, 0.75);
 
-	qsort(values, count, sizeof(*values), compare_doubles);
-	q1 = quantile(values, count, 0.25);
-	q3 = quantile(values, count, 0.75);
 	return q3 + 3 * (q3 - q1);
 }
 

@@ -27,7 +27,8 @@ double student_limit(double risk, unsigned int freedom);
  */
 double difference_margin(const struct summary *a, const struct summary *b, double risk);
 
-/* Q3 + 3 IQR of one value or more, which it sorts. */
+/* These take one value or more, which they sort. The fence is Q3 + 3 IQR. */
+double lower_quartile(double *values, size_t count);
 double outer_fence(double *values, size_t count);
 
 /* The shares of the variance of y that straight lines explain. Each is NAN if it has no meaning. */

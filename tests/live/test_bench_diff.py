@@ -37,6 +37,21 @@ class Diffing(BenchTest):
         new = self.changed(runs=[1000, 1500, 2300, 3100, 3600])
         self.assertIn("within its noise", self.tool("diff", "--fail-over", 5, self.OLD, new).stderr)
 
+    def test_a_fall_that_the_runs_cannot_settle_is_unclear(self):
+        new = self.changed(runs=[10, 20, 1900])
+        self.assertRegex(self.tool("diff", self.OLD, new).stdout, rf"{FAULTS} .* unclear\n")
+        self.assertRegex(self.tool("diff", self.OLD, self.OLD).stdout, rf"{FAULTS} .* same\n")
+
+    def test_commands_of_one_name_are_paired_in_their_order(self):
+        report = json.loads(self.OLD.read_text())
+        small = report["results"][0]
+        large = json.loads((self.dir / self.changed(factor=5)).read_text())["results"][0]
+        other = {**small, "name": "other"}
+        for name, results in ("old", [small, large]), ("new", [other, large, large]):
+            (self.dir / name).write_text(json.dumps({**report, "results": results}))
+        pairs = self.json("diff", "--fail-over", 5, "old", "new", status=3)["results"]
+        self.assertEqual([events_of(pair)[FAULTS]["over_limit"] for pair in pairs], [True, False])
+
     def test_time_fails_the_limit_only_when_it_is_named(self):
         new = self.changed("wall-time", runs=[10**9] * 5)
         self.tool("diff", "--fail-over", 5, self.OLD, new)

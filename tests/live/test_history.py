@@ -154,7 +154,7 @@ class Trends(HistoryTest):
             db.execute("DELETE FROM benches")
 
     def add(self, *results, cpu="one", source="hardware", name="parse", label=None):
-        """Each result is a count of faults, or a count for each of several events."""
+        """Each result is a count of faults, or one for each event. A list holds each run's."""
         with database(self.dir / "bench.db") as db:
             db.execute("PRAGMA synchronous = OFF")
 
@@ -170,8 +170,8 @@ class Trends(HistoryTest):
                     texts["unit"] = "ns" if event == "wall-time" else "count"
                     texts["level"] = "LLC" if event == "cache-misses" else None
                     metric = insert("metrics", result=result, at_most=0, state="exact", **texts)
-                    for run in 1, 2, 3:
-                        insert("runs", metric=metric, run=run, value=value)
+                    for run, each in enumerate(value if type(value) is list else [value] * 3):
+                        insert("runs", metric=metric, run=run + 1, value=each)
 
     def test_the_threshold_is_the_outer_fence_of_the_last_thirty_changes(self):
         values = [1000, 5000] * 10 + [100000 + i * i * 37 % 1000 for i in range(32)]
@@ -188,6 +188,53 @@ class Trends(HistoryTest):
         self.history("--name", "steady", "--fail-over", 2, status=3)
         self.history("--name", "steady", "--fail-over", 6)
         self.assertIn("within-noise", warning_codes(self.history("--name=noisy", "--fail-over=2")))
+
+    def test_a_program_that_is_made_worse_and_reverted_fails_the_limit_each_time(self):
+        good, bad = 100000, 182000
+        for name, source, values in [
+            ("now and then", "simulated", [good, good, bad, good, good, bad, good, bad]),
+            ("every time", "simulated", [good, 103000] * 6),
+            ("single runs", "simulated", [[good], [bad]] * 6),
+            ("two runs that differ", "simulated", [[good, good + 9], [bad, bad + 9]] * 6),
+            ("faults", "software", [good, 103000] * 6),
+            (
+                "beyond any drift",
+                "hardware",
+                [[n - 3000, n, n + 3000] * 3 for n in [good, bad] * 6],
+            ),
+            (
+                "amid small drift",
+                "hardware",
+                [good, good + 90, 105000, 105070] * 4 + [good, 105000],
+            ),
+        ]:
+            with self.subTest(name):
+                self.add(*values, name=name, source=source)
+                self.history("--name", name, "--fail-over", 2, status=3)
+
+    def test_a_large_change_that_the_runs_cannot_settle_is_shown_as_unclear(self):
+        self.add([100, 2000, 9000], [90, 100, 110], name="wide")
+        self.add([1000, 1001, 1002], [1001, 1002, 1003], name="tight")
+        for name, shown in ("wide", "unclear"), ("tight", "same"):
+            arguments = ["history", "--db", "bench.db", "--name", name]
+            self.assertRegex(self.tool(*arguments).stdout, rf"{FAULTS} .* {shown}\n")
+            point = self.points("--name", name)[-1]
+            self.assertEqual((point["verdict"], point["unclear"]), ("same", shown == "unclear"))
+            *_, row = csv.DictReader(self.tool(*arguments, "--format", "csv").stdout.splitlines())
+            self.assertEqual((row["verdict"], int(row["unclear"])), ("same", shown == "unclear"))
+
+    def test_commands_of_one_name_are_each_held_against_their_own_past(self):
+        for pages in 1000, 5000:
+            self.tool(*STORE, "-r", 3, "--name=a", "--name=a", *touch(pages), ":::", *touch(9000))
+        report = self.history("--fail-over", 5, status=3)
+        self.assertIn("repeated-name", warning_codes(report))
+        latest = [events_of(each)[FAULTS]["points"][-1] for each in report["benchmarks"]]
+        self.assertEqual([point["over_limit"] for point in latest], [True, False])
+
+    def test_one_mistyped_event_among_several_is_not_passed_silently(self):
+        self.add(1000, 1000)
+        (warning,) = self.history("--fail-over", 1, "-e", "page-faults,typo")["warnings"]
+        self.assertIn("'typo'", warning["message"])
 
     def test_only_the_latest_result_can_fail_the_limit(self):
         self.add(1000)

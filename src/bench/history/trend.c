@@ -3,24 +3,49 @@
 
 #include <math.h>
 
+#include "bench/history/significance.h"
 #include "bench/history/time_model.h"
+
+/* Commands that share a name in one invocation are told apart by their order. */
+static struct series *get_series(struct history *history, const struct bench_result *result)
+{
+	const struct {
+		const char *name;
+		size_t occurrence;
+		size_t simulated;
+	} key = { dict_intern(&history->names, result->name), result->occurrence,
+		  result_simulated(result) };
+
+	return key.name ? dict_get(&history->series, &key, sizeof(key), sizeof(struct series))
+			: NULL;
+}
 
 /* A simulated cache is the same on every CPU, and a pool of CI machines is seldom of one model. */
 static struct track *get_track(struct history *history, const struct history_request *request,
 			       struct entry entry)
 {
+	struct series *series = get_series(history, entry.result);
 	bool simulated = result_simulated(entry.result);
-	struct track *added;
+	struct track *track;
+	size_t *added;
 
-	array_for_each(track, &history->tracks) {
-		if (streq(track->name, entry.result->name) && track->simulated == simulated &&
-		    (simulated || request->across_cpus || streq(track->cpu, entry.bench->cpu)))
+	if (!series)
+		return NULL;
+	series->latest = entry.bench;
+	array_for_each(index, &series->tracks) {
+		track = &history->tracks.at[*index];
+		if (simulated || request->across_cpus || streq(track->cpu, entry.bench->cpu))
 			return track;
 	}
-	added = array_push(&history->tracks);
-	if (added)
-		*added = (struct track){ .name = entry.result->name, .simulated = simulated };
-	return added;
+	added = array_push(&series->tracks);
+	track = added ? array_push(&history->tracks) : NULL;
+	if (!track)
+		return NULL;
+	*added = history->tracks.len - 1;
+	*track = (struct track){ .name = entry.result->name,
+				 .series = series,
+				 .simulated = simulated };
+	return track;
 }
 
 static struct trend *get_trend(struct track *track, const struct metric *metric)
@@ -36,43 +61,6 @@ static struct trend *get_trend(struct track *track, const struct metric *metric)
 	if (added)
 		added->metric = metric;
 	return added;
-}
-
-/* The limit for the last point's change, from the changes before it; NAN if they are too few. */
-static double past_noise(const struct trend *trend)
-{
-	double sizes[NOISE_WINDOW];
-	size_t count = 0;
-
-	for (size_t i = trend->points.len - 1; i-- && count < NOISE_WINDOW;) {
-		if (isfinite(trend->points.at[i].change))
-			sizes[count++] = fabs(trend->points.at[i].change);
-	}
-	return count < NOISE_MINIMUM ? NAN : outer_fence(sizes, count);
-}
-
-static int judge_last(struct trend *trend)
-{
-	struct point *point = &trend->points.at[trend->points.len - 1], *before = point - 1;
-	double difference = point->summary.median - before->summary.median;
-	struct change by_runs;
-
-	if (point->metric->at_most && before->metric->at_most)
-		return 0;
-	point->change = relative_change(before->summary.median, point->summary.median);
-	point->threshold = past_noise(trend);
-	if (isnan(point->threshold)) {
-		if (metric_change(before->metric, point->metric, point->result->metrics.len,
-				  &by_runs))
-			return -ENOMEM;
-		point->verdict = by_runs.verdict;
-	} else if (fabs(point->change) <= point->threshold ||
-		   fabs(difference) <= metric_resolution(point->metric)) {
-		point->verdict = VERDICT_SAME;
-	} else {
-		point->verdict = difference > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
-	}
-	return 0;
 }
 
 static int add_point(struct track *track, struct entry entry, const struct metric *metric)
@@ -92,7 +80,7 @@ static int add_point(struct track *track, struct entry entry, const struct metri
 	};
 	if (metric_summarise(metric, &point->summary))
 		return -ENOMEM;
-	return trend->points.len > 1 ? judge_last(trend) : 0;
+	return trend->points.len > 1 ? trend_judge_last(trend) : 0;
 }
 
 static int add_entry(struct history *history, const struct history_request *request,
@@ -128,16 +116,18 @@ static void keep_named(struct track *track, const char *events)
 
 static int warn_of_namesakes(struct history *history, const struct track *track)
 {
-	array_for_each(other, &history->tracks) {
-		if (other == track || other->simulated || track->simulated ||
-		    !streq(other->name, track->name))
-			continue;
-		return warnings_add(&history->warnings, "different-cpus",
-				    "%.300s ran on different CPUs, which are shown apart and not "
-				    "compared; --across-cpus compares them",
-				    track->name);
-	}
-	return 0;
+	if (track_last(track)->result->occurrence > 1 &&
+	    warnings_add(&history->warnings, "repeated-name",
+			 "several commands of one invocation are named %.300s, and are matched by "
+			 "their order; give each a --name of its own",
+			 track->name))
+		return -ENOMEM;
+	if (track->series->tracks.len == 1)
+		return 0;
+	return warnings_add(&history->warnings, "different-cpus",
+			    "%.300s ran on different CPUs, which are shown apart and not "
+			    "compared; --across-cpus compares them",
+			    track->name);
 }
 
 /* Of the last change of each kind, since that is the one that the latest figures stand on. */
@@ -191,14 +181,9 @@ static int warn_of_encodings(struct history *history, const struct track *track)
 }
 
 /* Whether it has its benchmark's latest result: an old rise on another CPU fails no later check. */
-static bool is_current(const struct history *history, const struct track *track)
+static bool is_current(const struct track *track)
 {
-	array_for_each(other, &history->tracks) {
-		if (streq(other->name, track->name) && other->simulated == track->simulated &&
-		    track_last(other)->bench > track_last(track)->bench)
-			return false;
-	}
-	return true;
+	return track_last(track)->bench == track->series->latest;
 }
 
 static int check_trend(struct history *history, const struct track *track, struct trend *trend)
@@ -208,13 +193,13 @@ static int check_trend(struct history *history, const struct track *track, struc
 	int ret = 0;
 
 	if (point->result == latest->result)
-		ret = gate_judge(&history->gate, track->name, point->metric, point->change,
+		ret = gate_judge(&history->gate, track_title(track), point->metric, point->change,
 				 point->verdict, &history->warnings);
 	else if (history->gate.percent >= 0 && point->result == latest[-1].result)
 		ret = warnings_add(&history->warnings, "not-checked",
 				   "--fail-over passes over %s, which the latest result of %.300s "
 				   "lacks",
-				   point->metric->event.name, track->name);
+				   point->metric->event.name, track_title(track));
 	point->over_limit = ret > 0;
 	return MIN(ret, 0);
 }
@@ -232,7 +217,7 @@ static int check_latest(struct history *history, const struct track *track)
 	if (history->gate.percent >= 0 && history->gate.judged == judged &&
 	    warnings_add(&history->warnings, "not-checked",
 			 "--fail-over has nothing to hold the latest result of %.300s against",
-			 track->name))
+			 track_title(track)))
 		return -ENOMEM;
 	snprintf(where, sizeof(where), "result %lld", (long long)latest->id);
 	return bench_recall_warnings(latest, where, &history->warnings);
@@ -247,7 +232,7 @@ static int finish_track(struct history *history, const struct history_request *r
 	ret = ret ?: warn_of_namesakes(history, track);
 	ret = ret ?: warn_of_breaks(history, track);
 	ret = ret ?: warn_of_encodings(history, track);
-	return ret || !is_current(history, track) ? ret : check_latest(history, track);
+	return ret || !is_current(track) ? ret : check_latest(history, track);
 }
 
 int history_make(const struct benches *benches, const struct history_request *request,
@@ -264,7 +249,7 @@ int history_make(const struct benches *benches, const struct history_request *re
 	}
 	array_for_each(track, &history->tracks)
 		ret = ret ?: finish_track(history, request, track);
-	return ret;
+	return ret ?: gate_finish(&history->gate, &history->warnings);
 }
 
 void history_free(struct history *history)
@@ -276,6 +261,11 @@ void history_free(struct history *history)
 		array_free(&track->entries);
 	}
 	array_free(&history->tracks);
+	dict_for_each(struct series, series, &history->series)
+		array_free(&series->tracks);
+	dict_free(&history->series);
+	dict_free(&history->names);
+	gate_free(&history->gate);
 	warnings_free(&history->warnings);
 }
 

@@ -5,9 +5,6 @@
 #include "bench/change.h"
 #include "bench/history/database.h"
 
-/* A change is judged by at most this many before it, and by the runs until there are enough. */
-#define NOISE_WINDOW 30
-#define NOISE_MINIMUM 5
 /* Results, for a fit of time. */
 #define FIT_MINIMUM 6
 
@@ -20,6 +17,7 @@ struct point {
 	double change;	  /* of the median from the point before; NAN if there is none */
 	double threshold; /* that `change` was held against; NAN if the runs were used */
 	enum verdict verdict;
+	bool exceeds_runs; /* the scatter of the runs does not account for `change` */
 	bool over_limit;
 };
 
@@ -41,9 +39,16 @@ struct time_model {
 	struct line_fit fit;
 };
 
+/* One benchmark, either simulated or measured, on every model of CPU. */
+struct series {
+	ARRAY(size_t) tracks; /* their indices */
+	const struct bench *latest;
+};
+
 /* One benchmark, either simulated or measured on one model of CPU. */
 struct track {
 	const char *name;
+	struct series *series;
 	const char *cpu; /* of its last entry */
 	bool simulated;
 	ARRAY(struct entry) entries;
@@ -61,6 +66,8 @@ struct history_request {
 /* A zeroed one is empty. */
 struct history {
 	ARRAY(struct track) tracks;
+	struct dict series; /* of struct series */
+	struct dict names;  /* a pool */
 	struct warnings warnings;
 	struct gate gate;
 };
@@ -75,6 +82,8 @@ static inline const struct entry *track_last(const struct track *track)
 {
 	return &track->entries.at[track->entries.len - 1];
 }
+
+#define track_title(track) result_title_text(track_last(track)->result)
 
 static inline const struct point *trend_last(const struct trend *trend)
 {

@@ -19,7 +19,7 @@ static json_t *point_to_json(const struct point *point)
 	json_put_runs(&object, point->metric, &point->summary);
 	json_put(&object, "change", real_to_json(point->change));
 	json_put(&object, "threshold", real_to_json(point->threshold));
-	json_put(&object, "verdict", json_string(verdict_names[point->verdict]));
+	json_put_verdict(&object, point->verdict);
 	json_put(&object, "significant", json_boolean(verdict_changed(point->verdict)));
 	json_put(&object, "over_limit", json_boolean(point->over_limit));
 	return object;
@@ -37,7 +37,8 @@ static json_t *track_to_json(const struct track *track)
 		json_put(&event, "points", points);
 		json_push(&events, event);
 	}
-	return json_pack("{sososbsoso}", "name", name_to_json(track->name), "cpu",
+	return json_pack("{sosososbsoso}", "name", name_to_json(track->name), "occurrence",
+			 count_to_json(track_last(track)->result->occurrence), "cpu",
 			 name_to_json(track->cpu), "simulated", track->simulated, "events", events,
 			 "time_model", time_model_to_json(&track->time_model));
 }
@@ -89,7 +90,7 @@ static void add_point(struct sheet *sheet, const struct point *point, enum forma
 	sheet_add(sheet, metric_cell(point->metric, point->summary.median, format));
 	sheet_add(sheet, signed_cell(point->change, format));
 	sheet_add(sheet, share_cell(point->threshold, format));
-	sheet_add(sheet, cell_text(verdict_names[point->verdict]));
+	sheet_add(sheet, verdict_cell(point->verdict, format));
 }
 
 static int write_csv(const struct history *history, const struct output *out)
@@ -101,6 +102,8 @@ static int write_csv(const struct history *history, const struct output *out)
 		sheet_column(&sheet, NULL, keys[i], FIT_WHOLE);
 	add_identity_columns(&sheet);
 	add_point_columns(&sheet);
+	sheet_column(&sheet, NULL, "unclear", FIT_WHOLE);
+	sheet_column(&sheet, NULL, "occurrence", FIT_WHOLE);
 	array_for_each(track, &history->tracks) {
 		array_for_each(trend, &track->trends) {
 			const char *source = event_source_names[trend->metric->event.source];
@@ -112,6 +115,8 @@ static int write_csv(const struct history *history, const struct output *out)
 				sheet_add(&sheet, cell_count(point->metric->at_most));
 				add_identity(&sheet, point->bench, FORMAT_CSV);
 				add_point(&sheet, point, FORMAT_CSV);
+				sheet_add(&sheet, unclear_cell(point->verdict));
+				sheet_add(&sheet, cell_count(point->result->occurrence));
 			}
 		}
 	}
@@ -248,11 +253,11 @@ static int write_track(const struct track *track, const struct output *out)
 	snprintf(about, sizeof(about), "%zu %s result%s on %s", count,
 		 track->simulated ? "simulated" : "measured", count == 1 ? "" : "s", track->cpu);
 	if (out->format == FORMAT_HTML) {
-		page_element(out->file, "h2", "%s", track->name);
+		page_element(out->file, "h2", "%s", track_title(track));
 		page_element(out->file, "p", "%s", about);
 		write_charts(track, out->file);
 	} else {
-		print_title(out, "%s", track->name);
+		print_title(out, "%s", track_title(track));
 		print_paragraph(out, "  ", "%s%s", about,
 				first ? "; --top shows earlier ones" : "");
 	}

@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#pragma once
+
+#include "bench/history/trend.h"
+
+/* Judges the last of two points or more against the one before. Returns 0 or -ENOMEM. */
+int trend_judge_last(struct trend *trend);
