@@ -28,7 +28,7 @@ step = @mkdir -p $(@D) && test -w $(@D) || { echo "$(NOT_WRITABLE)" >&2; exit 1;
 LIB_DIRS := base events collect symbols profile session
 APP_DIRS := output app bench serve tui cli
 
-LIB_PACKAGES := libbpf libelf libdw zlib liblzma jansson libprotobuf-c
+LIB_PACKAGES := libbpf libelf libdw zlib liblzma libzstd jansson libprotobuf-c
 APP_PACKAGES := ncursesw libevent_core libevent_extra sqlite3
 LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) -lpfm -liberty -lm -pthread
 APP_LIBS = $(shell $(PKG_CONFIG) --libs $(APP_PACKAGES)) $(LIB_LIBS)

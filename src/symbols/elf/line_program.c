@@ -13,18 +13,10 @@
 /* The highest byte of an address at which no program is linked. */
 #define FAR_AWAY 0xf0
 
-/* How a line program starts. Before version 5 the sizes of addresses are left out. */
-struct __attribute__((packed)) program_start {
-	uint32_t length;
-	uint16_t version;
-	union __attribute__((packed)) {
-		uint32_t header_length;
-		struct __attribute__((packed)) {
-			uint16_t address_sizes;
-			uint32_t header_length;
-		} version_5;
-	};
-};
+/* In place of a length, this says that lengths and offsets take 64 bits. */
+#define DWARF_64_MARK UINT32_MAX
+/* The mark, a length, the version, the sizes of addresses, and the header's length. */
+#define LONGEST_START 24
 
 struct program {
 	uint8_t *bytes;
@@ -52,23 +44,36 @@ static size_t longest_string(const uint8_t *bytes, size_t size)
 	return longest;
 }
 
+static uint64_t next_number(const uint8_t *bytes, size_t *at, size_t size)
+{
+	uint64_t number = 0;
+
+	memcpy(&number, bytes + *at, size);
+	*at += size;
+	return number;
+}
+
 static int locate(const struct image_part *programs, uint64_t offset, struct program *program)
 {
-	struct program_start start;
+	uint64_t left = sub_or_zero(programs->size, offset), length;
+	size_t at = 0, width = sizeof(uint32_t);
 
-	if (offset >= sub_or_zero(programs->size, sizeof(start)))
+	if (left < LONGEST_START)
 		return -ENOEXEC;
 	program->bytes = programs->bytes + offset;
-	memcpy(&start, program->bytes, sizeof(start));
-	program->version = start.version;
-	program->size = sizeof(start.length) + (uint64_t)start.length;
-	program->header_size = start.version < 5
-				       ? sizeof(start) - sizeof(start.version_5.address_sizes) +
-						 start.header_length
-				       : sizeof(start) + start.version_5.header_length;
-	if (program->size > programs->size - offset || program->header_size > program->size)
+	length = next_number(program->bytes, &at, width);
+	if (length == DWARF_64_MARK) {
+		width = sizeof(uint64_t);
+		length = next_number(program->bytes, &at, width);
+	}
+	if (length > left - at)
 		return -ENOEXEC;
-	return 0;
+	program->size = at + length;
+	program->version = next_number(program->bytes, &at, sizeof(uint16_t));
+	at += program->version < 5 ? 0 : sizeof(uint16_t);
+	length = next_number(program->bytes, &at, width);
+	program->header_size = at + length;
+	return length > program->size || program->header_size > program->size ? -ENOEXEC : 0;
 }
 
 static bool is_modest(const struct program *program, const char *directory)

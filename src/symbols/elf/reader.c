@@ -262,17 +262,35 @@ void elf_close(struct elf_file *elf)
 	*elf = (struct elf_file){ .fd = -1 };
 }
 
-const Elf64_Shdr *elf_section(const struct elf_file *elf, const char *name)
+const char *elf_section_name(const struct elf_file *elf, const Elf64_Shdr *section)
 {
-	for (size_t i = 0; i < elf->nr_sections; i++) {
+	return section->sh_name < elf->section_names_size ? elf->section_names + section->sh_name
+							  : "";
+}
+
+/* GNU's older way to mark compression is to call .debug_NAME .zdebug_NAME. */
+static bool is_called(const char *found, const char *wanted)
+{
+	return streq(found, wanted) ||
+	       (after_prefix(found, ".zdebug") && wanted[0] == '.' && streq(found + 2, wanted + 1));
+}
+
+const Elf64_Shdr *elf_next_section(const struct elf_file *elf, const char *name,
+				   const Elf64_Shdr *after)
+{
+	for (size_t i = after ? after - elf->sections + 1 : 0; i < elf->nr_sections; i++) {
 		const Elf64_Shdr *section = &elf->sections[i];
 
 		if (section->sh_type != SHT_NOBITS && section->sh_size &&
-		    section->sh_name < elf->section_names_size &&
-		    streq(elf->section_names + section->sh_name, name))
+		    is_called(elf_section_name(elf, section), name))
 			return section;
 	}
 	return NULL;
+}
+
+const Elf64_Shdr *elf_section(const struct elf_file *elf, const char *name)
+{
+	return elf_next_section(elf, name, NULL);
 }
 
 const Elf64_Phdr *elf_segment(const struct elf_file *elf, uint32_t type)

@@ -52,6 +52,9 @@ int elf_keep_copy(struct elf_file *elf);
 int elf_read(const struct elf_file *elf, uint64_t offset, void *bytes, size_t size);
 /* The first section of this name that has contents, or NULL. */
 const Elf64_Shdr *elf_section(const struct elf_file *elf, const char *name);
+const Elf64_Shdr *elf_next_section(const struct elf_file *elf, const char *name,
+				   const Elf64_Shdr *after);
+const char *elf_section_name(const struct elf_file *elf, const Elf64_Shdr *section);
 /* The size of the contents once they are decompressed. */
 int elf_section_size(const struct elf_file *elf, const Elf64_Shdr *section, uint64_t *size);
 /* `size` comes from elf_section_size(). */
