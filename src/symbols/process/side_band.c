@@ -326,6 +326,9 @@ int side_band_read(struct side_band *band, int (*apply)(void *context, const str
 			  MIN(record.header.size, sizeof(record)));
 		if (record.header.type == PERF_RECORD_LOST)
 			band->lost += record.lost.count;
+		else if (record.header.type == PERF_RECORD_FORK &&
+			 record.task.pid != record.task.tid)
+			band->threads++;
 		else if (decode(&record, &notice))
 			ret = apply(context, &notice);
 	}

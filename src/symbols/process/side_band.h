@@ -36,6 +36,7 @@ struct side_band {
 	ARRAY(struct pending_record) pending;
 	struct gap gap;	    /* for the reader to clear */
 	uint64_t overflows; /* times that a ring was found full */
+	uint64_t threads;   /* that were started, of which no notice tells */
 	uint64_t lost;	    /* records, as far as the kernel has told */
 };
 
