@@ -254,7 +254,8 @@ static void print_separated_value(const struct metric *metric, double median, co
 			units[metric->unit]);
 }
 
-static int print_separated(const struct metric *metric, const char *separator, FILE *file)
+static int print_separated(const struct metric *metric, const char *name, const char *separator,
+			   FILE *file)
 {
 	const char *note = metric->at_most ? "at most" : "";
 	struct summary summary = {};
@@ -263,14 +264,25 @@ static int print_separated(const struct metric *metric, const char *separator, F
 		return -ENOMEM;
 	print_separated_value(metric, summary.median, separator, file);
 	fputs(separator, file);
-	text_print(file, metric->event.name, SPELL_NAME);
+	text_print(file, name, SPELL_NAME);
 	fprintf(file, "%s%" PRIu64 "%s100.00%s%s%s\n", separator, metric->running_ns, separator,
 		separator, separator,
 		metric->event.source == SOURCE_SIMULATED ? "simulated" : note);
 	return 0;
 }
 
-int bench_write_separated(const struct bench *bench, const char *separator, FILE *file)
+/* To perf, "faults" is no preset but page-faults, and its readers look for the name as typed. */
+static const char *name_in_perf(const struct metric *metric, const char *events)
+{
+	const char *name = after_prefix(metric->event.name, "page-");
+
+	return name && after_prefix(name, "faults") && names_include(events, name, strlen(name))
+		       ? name
+		       : NULL;
+}
+
+int bench_write_separated(const struct bench *bench, const char *events, const char *separator,
+			  FILE *file)
 {
 	array_for_each(result, &bench->results) {
 		if (bench->results.len > 1) {
@@ -279,7 +291,10 @@ int bench_write_separated(const struct bench *bench, const char *separator, FILE
 			fputc('\n', file);
 		}
 		array_for_each(metric, &result->metrics) {
-			if (print_separated(metric, separator, file))
+			const char *typed = name_in_perf(metric, events);
+
+			if ((typed && print_separated(metric, typed, separator, file)) ||
+			    print_separated(metric, metric->event.name, separator, file))
 				return -ENOMEM;
 		}
 	}

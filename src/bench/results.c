@@ -182,7 +182,7 @@ const char *result_title(const struct bench_result *result, char text[RESULT_TIT
 }
 
 /* Not by splitting `names`, since a name such as cpu/event=1,umask=2/ has commas of its own. */
-static bool list_has(const char *names, const char *name, size_t length)
+bool names_include(const char *names, const char *name, size_t length)
 {
 	for (const char *at = names; at; at = strchr(at, ',')) {
 		at += strspn(at, ", ");
@@ -196,7 +196,8 @@ bool metric_named_in(const struct metric *metric, const char *names)
 {
 	const char *name = metric->event.name;
 
-	return list_has(names, name, strlen(name)) || list_has(names, name, strcspn(name, ":"));
+	return names_include(names, name, strlen(name)) ||
+	       names_include(names, name, strcspn(name, ":"));
 }
 
 bool metric_gated(const struct metric *metric, const char *names)

@@ -80,6 +80,7 @@ const char *metric_state(const struct metric *metric);
 const struct metric *result_find(const struct bench_result *result, const char *name);
 bool result_simulated(const struct bench_result *result);
 
+bool names_include(const char *names, const char *name, size_t length);
 /* `names` has commas between them, and those that lack modifiers also stand for those with. */
 bool metric_named_in(const struct metric *metric, const char *names);
 /*

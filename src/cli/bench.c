@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cli/bench.h"
 
+#include <fcntl.h>
 #include <libgen.h>
 #include <sys/stat.h>
 
@@ -114,12 +115,32 @@ static int settle(struct bench_settings *settings, struct bench *bench,
 	return spare_database(settings->database, settings->output.path, err);
 }
 
+/* The commands never get the tool's standard output, so it is free to be replaced. */
+static int redirect_result(const struct bench_settings *settings, struct cacheblame_error *err)
+{
+	int fd = (int)settings->log_fd, flags = fcntl(fd, F_GETFL);
+
+	if (!fd)
+		return 0;
+	if (settings->output.path)
+		return fail_usage(err, "--log-fd and -o exclude each other");
+	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+		return with_remedy(
+			err,
+			fail(err, -EBADF, "--log-fd: descriptor %d is not open for writing", fd),
+			"open it in the shell, as with %d>counts.txt", fd);
+	if (dup2(fd, STDOUT_FILENO) < 0)
+		return fail_errno(err, -errno, "cannot write to descriptor %d", fd);
+	return 0;
+}
+
 static int write_results(const struct bench_settings *settings, const struct bench *bench,
 			 struct destination *destination, struct cacheblame_error *err)
 {
 	const struct output *out = &destination->out;
 
-	if (settings->separator ? bench_write_separated(bench, settings->separator, out->file)
+	if (settings->separator ? bench_write_separated(bench, settings->request.events,
+							settings->separator, out->file)
 				: bench_write(bench, out))
 		return fail_no_memory(err);
 	if (!settings->separator)
@@ -148,7 +169,7 @@ static int run_bench(void *parsed, char **operands)
 	struct commands commands = {};
 	struct cacheblame_error err;
 
-	if (settle(settings, &bench, &err) ||
+	if (settle(settings, &bench, &err) || redirect_result(settings, &err) ||
 	    split_commands(operands, settings->shell, &commands, &err) ||
 	    name_commands(&settings->names, &commands, &err) ||
 	    (settings->database && database_check(settings->database, &err)) ||

@@ -17,6 +17,7 @@ struct bench_settings {
 	const char *label;
 	const char *commit;
 	const char *separator;
+	uint64_t log_fd; /* 0 if not given */
 	struct output_settings output;
 };
 

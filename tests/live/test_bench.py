@@ -106,6 +106,25 @@ class Measuring(BenchTest):
         self.assertGreater(int(faults[3]), 0)
         self.assertEqual((absent[0], len(absent)), ("<not supported>", 7))
 
+    def test_rustc_perfs_line_for_perf_stat_gives_each_event_under_its_typed_name(self):
+        events = "instructions:u,cycles:u,task-clock,cpu-clock,faults,context-switches"
+        events += ",branch-misses,cache-misses"
+        command = ["setarch", os.uname().machine, "-R", *touch(1000)]
+        output = self.tool("bench", "-x;", "-e", events, "--log-fd", 1, *command).stdout
+        lines = {fields[2]: fields for fields in csv.reader(output.splitlines(), delimiter=";")}
+        self.assertLessEqual(set(events.split(",")), set(lines))
+        self.assertEqual({fields[4] for fields in lines.values()}, {"100.00"})
+        self.assertBetween(int(lines["faults"][0]), 1000, 1000 + 3 * EXEC_FAULTS)
+        self.assertEqual(lines["faults"][0], lines["page-faults"][0])
+
+    def test_the_result_is_added_to_the_descriptor_that_is_named(self):
+        (self.dir / "log").write_text("earlier\n")
+        through = ["sh", "-c", 'exec "$@" 7>>log', "sh"]
+        result = self.tool("bench", "-x,", *ONCE, "--log-fd", 7, "true", through=through)
+        self.assertEqual(result.stdout, "")
+        self.assertRegex((self.dir / "log").read_text(), rf"^earlier\n\d+,,{FAULTS},")
+        self.assertIn("not open", self.tool("bench", "--log-fd", 7, "true", status=1).stderr)
+
     def test_a_tab_may_be_spelled_as_for_perf(self):
         output = self.tool("bench", "-x", r"\t", *ONCE, "true").stdout
         self.assertEqual(output.split("\t")[2], FAULTS)
@@ -132,6 +151,31 @@ class Conditions(BenchTest):
         self.assertEqual(self.seen("nproc"), "1\n")
         self.assertEqual(self.seen("--no-pin", "nproc"), f"{len(CPUS)}\n")
         self.assertEqual(self.seen("-C", ",".join(map(str, CPUS)), "nproc"), f"{len(CPUS)}\n")
+
+    def test_a_parallel_command_on_one_cpu_is_warned_of(self):
+        faults = workload("faults")
+        threaded = f"{faults} thread {{ touch 10 }} join"
+        cases = [
+            ([threaded], True),
+            ([f"{threaded}; true"], True),
+            (["--simulate", "-e", "instructions", threaded], True),
+            (["sleep 60 & sleep 0; kill $!; wait"], True),
+            ([f"{faults} touch 1; {faults} fork {{ touch 1 }} reap; true"], False),
+            (["--no-pin", threaded], False),
+            (["-C", ",".join(map(str, CPUS)), threaded], len(CPUS) == 1),
+        ]
+        for arguments, warned in cases:
+            with self.subTest(arguments):
+                report = self.json("bench", "-r", 1, "--shell", *arguments)
+                self.assertEqual("threads-pinned" in warning_codes(report), warned)
+
+    def test_threads_are_noticed_where_perf_events_are_refused(self):
+        refuse = ["strace", "-o", "/dev/null", "-e", "inject=perf_event_open:error=EACCES"]
+        script = "thread { nap 500000 } join".split()
+        arguments = ["-r", 1, "-w", 0, "-e", "page-faults", workload("faults"), *script]
+        codes = warning_codes(self.json("bench", *arguments, through=refuse))
+        self.assertIn("threads-pinned", codes)
+        self.assertNotIn("children-unwatched", codes)
 
     def test_addresses_are_fixed_unless_told_otherwise(self):
         for options, flag in ([], ADDR_NO_RANDOMIZE), (["--aslr"], 0):
@@ -213,6 +257,28 @@ class Failing(BenchTest):
         self.assertIn("failed with status 7", result.stderr)
         self.assertEqual(os.listdir(self.dir), ["ran"])
 
+    def test_any_exit_status_is_measured_on_request_and_said(self):
+        def codes(*arguments):
+            return warning_codes(self.json("bench", "--ignore-failure", "-r", 2, *arguments))
+
+        command = [*touch(1000), "exit", 7]
+        self.assertIn("--ignore-failure", self.tool("bench", *command, status=1).stderr)
+        (events,) = self.bench("--ignore-failure", *ONCE, *command)
+        self.assertBetween(events[FAULTS]["median"], 1000, 1000 + EXEC_FAULTS)
+        self.assertIn("command-failed", codes(*command))
+        self.assertIn("command-failed", codes("--simulate", "-r", 1, "false"))
+        self.assertIn("statuses-differ", codes("mkdir", "once"))
+        for arguments in ["--shell", "kill -9 $$"], ["--prepare", "false", "true"]:
+            self.tool("bench", "--ignore-failure", *arguments, status=1)
+
+    def test_only_the_end_of_standard_error_is_kept(self):
+        flood = "head -c 50000000 /dev/zero >&2"
+        freed = "until test $(stat -L -c %b /proc/$$/fd/2) -lt 8192; do sleep 0.02; done"
+        line = (
+            f"{flood}; {freed}; sleep 0.05; {flood}; printf '\\nlast %s' words >&2; {freed}; false"
+        )
+        self.assertIn("| last words", self.tool("bench", *ONCE, "--shell", line, status=1).stderr)
+
     def test_a_crash_and_a_missing_command_are_named(self):
         self.assertIn("signal 9", self.tool("bench", "--shell", "kill -9 $$", status=1).stderr)
         self.assertIn("no such command", self.tool("bench", "no-such-thing", status=1).stderr)
@@ -236,6 +302,7 @@ class Failing(BenchTest):
         for options in (
             "-r 0",
             "-x , -j",
+            "--log-fd 1 -o out",
             "-C 0 --no-pin",
             "-e no-such-event",
             "--simulate -e page-faults",

@@ -87,11 +87,6 @@ static void give_up(struct metric *metric, const char *reason)
 	array_free(&metric->runs.values);
 }
 
-static size_t index_of(const struct meter *meter, const struct bench_result *result)
-{
-	return result - meter->request.bench->results.at;
-}
-
 static int collect(const struct meter *meter, struct cacheblame_counters *set,
 		   const struct run *run, int round, bool last_try, struct bench_result *result,
 		   struct cacheblame_error *err)
@@ -121,7 +116,7 @@ static int collect(const struct meter *meter, struct cacheblame_counters *set,
 			continue;
 		} else if (!set->counters[i].leader) {
 			give_up(metric, readings[i].reason);
-		} else if (meter->commands[index_of(meter, result)] == PRIVILEGED) {
+		} else if (meter->commands[meter_index_of(meter, result)] == PRIVILEGED) {
 			give_up(metric, PRIVILEGED_EXEC_REASON "; " PRIVILEGED_EXEC_REMEDY);
 		} else if (readings[i].state != CACHEBLAME_EXACT) {
 			give_up(metric, readings[i].enabled_ns
@@ -135,8 +130,8 @@ static int collect(const struct meter *meter, struct cacheblame_counters *set,
 	return ret ? fail_no_memory(err) : 0;
 }
 
-static int warn_of_uncounted(const struct run *run, bool outlived, const char *command,
-			     struct warnings *warnings)
+static int warn_of_uncounted(const struct run *run, bool outlived, bool by_perf,
+			     const char *command, struct warnings *warnings)
 {
 	const struct exec_watch *watch = &run->watch;
 	struct name_list programs = {};
@@ -147,6 +142,8 @@ static int warn_of_uncounted(const struct run *run, bool outlived, const char *c
 			 "ends and may disturb later runs; make the command wait for it",
 			 command))
 		return -ENOMEM;
+	if (!by_perf)
+		return 0;
 	if (watch->missed_some)
 		return warnings_add(
 			warnings, "children-unwatched",
@@ -168,22 +165,19 @@ static int run_counted(struct meter *meter, char *const *argv, int round, bool l
 {
 	CLEANUP(cacheblame_counters_closep) struct cacheblame_counters *set = NULL;
 	struct cacheblame_counters_opts target = { .inherit = true, .from_exec = true };
-	enum countability *known = &meter->commands[index_of(meter, result)];
 	CLEANUP(run_close) struct run run = {};
 	int ret = run_hold(&run, meter->request.setup, argv, err);
 	bool outlived = false;
 
 	target.pid = run.launch.pid;
 	ret = ret ?: counter_set_open(meter->plan, round, &target, &set, err);
-	/* It slows every fork and exec, and the first run is usually a warm-up. */
-	if (!ret && *known == NOT_RUN_YET && counter_set_works(set))
-		exec_watch_open(&run.watch, target.pid);
+	if (!ret)
+		meter_watch_first_run(meter, result, &run);
 	ret = ret ?: run_finish_adopting(&run, result->command, &outlived, err);
-	if (run.watch.open)
-		*known = run.watch.command_lost && !run.watch.missed_some ? PRIVILEGED : COUNTABLE;
+	ret = ret ?: meter_review_run(meter, result, &run, err);
 	ret = ret ?: collect(meter, set, &run, round, last_try, result, err);
-	if (!ret &&
-	    warn_of_uncounted(&run, outlived, result->command, &meter->request.bench->warnings))
+	if (!ret && warn_of_uncounted(&run, outlived, counter_set_works(set), result->command,
+				      &meter->request.bench->warnings))
 		return fail_no_memory(err);
 	return ret;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * What session/exec_witness.h finds out of one task, for a command and all its descendants. That
- * takes a ring on each CPU, and a reader while the command runs.
+ * takes a ring on each CPU, and a reader while the command runs. It also tells whether the command
+ * could use more than one CPU.
  */
 #pragma once
 
@@ -13,9 +14,13 @@ struct exec_watch {
 	struct side_band band;
 	struct dict unmapped; /* the name of each pid that has mapped nothing since its exec */
 	bool open;
-	bool missed_some;  /* notices, so that what follows may be wrong either way */
-	bool command_lost; /* its events, not only a descendant's */
-	struct dict lost;  /* a set of the names of the programs that lost them */
+	bool blind;		  /* the kernel gives no notices */
+	bool missed_some;	  /* notices, so that what follows may be wrong either way */
+	bool command_lost;	  /* its events, not only a descendant's */
+	struct dict lost;	  /* a set of the names of the programs that lost them */
+	struct dict parents;	  /* of each process that runs: its pid -> its parent's */
+	struct dict busy_parents; /* a set of the pids that have such a child */
+	const char *parallel;	  /* the sign of it, such as "started threads"; or NULL */
 };
 
 /* If that cannot be done, `missed_some` says so. */
@@ -23,4 +28,6 @@ void exec_watch_open(struct exec_watch *watch, int pid);
 void exec_watch_close(struct exec_watch *watch);
 /* Readable when exec_watch_read() is due; -1 if it is closed. */
 int exec_watch_fd(const struct exec_watch *watch);
+/* For poll(): when it is due all the same. */
+int exec_watch_timeout_ms(const struct exec_watch *watch);
 void exec_watch_read(struct exec_watch *watch);

@@ -32,10 +32,21 @@ struct meter {
 	 */
 	int (*run)(struct meter *meter, char *const *argv, int round, bool last_try,
 		   struct bench_result *result, struct cacheblame_error *err);
-	/* For the kernel's counters. */
-	struct event_plan *plan;
+	struct event_plan *plan;		   /* for the kernel's counters */
 	enum countability commands[COMMAND_LIMIT]; /* in the order of the results */
+	int statuses[COMMAND_LIMIT];		   /* of each one's first run */
 };
+
+static inline size_t meter_index_of(const struct meter *meter, const struct bench_result *result)
+{
+	return result - meter->request.bench->results.at;
+}
+
+/* Call it between run_hold() and the run. */
+void meter_watch_first_run(struct meter *meter, const struct bench_result *result, struct run *run);
+/* Notes and warns of what a finished run showed beside its figures. */
+int meter_review_run(struct meter *meter, const struct bench_result *result, const struct run *run,
+		     struct cacheblame_error *err);
 
 /* Close the meter whether or not these fail. */
 int meter_open_counters(struct meter *meter, struct cacheblame_error *err);

@@ -4,29 +4,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "app/messages.h"
 #include "base/clock.h"
 #include "base/sysfile.h"
-#include "base/text.h"
-
-#define TAIL_BYTES 8192
-
-/* Not a pipe: the command would wait for the tool to empty it, and that would be measured. */
-static FILE *open_capture(void)
-{
-	int fd = memfd_create("output", MFD_CLOEXEC);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-
-	if (!file)
-		closep(&fd);
-	return file;
-}
 
 static uint64_t resident_bytes(pid_t pid)
 {
@@ -77,38 +61,18 @@ int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
 		return input;
 	if (!setup->show_output) {
 		nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-		run->errors = nowhere < 0 ? NULL : open_capture();
-		if (!run->errors)
-			return fail_errno(err, -errno, "cannot catch the command's output");
+		ret = nowhere < 0 ? -errno : capture_open(&run->errors);
+		if (ret)
+			return fail_errno(err, ret, "cannot catch the command's output");
 		streams[STDOUT_FILENO] = nowhere;
-		streams[STDERR_FILENO] = fileno(run->errors);
+		streams[STDERR_FILENO] = fileno(run->errors.file);
 	}
+	run->may_fail = setup->ignore_failure;
 	run->only_child = !reap_children(0);
 	ret = launch_hold(&run->launch, argv, &setup->launch, streams, err);
 	if (!ret)
 		run->inherited_bytes = resident_bytes(run->launch.pid);
 	return ret;
-}
-
-void show_tail(FILE *file)
-{
-	CLEANUP(freep) char *line = NULL;
-	bool cut = !fseek(file, -TAIL_BYTES, SEEK_END);
-	size_t size = 0;
-
-	clear_progress();
-	if (cut)
-		fputs("  | ...", stderr);
-	else
-		rewind(file);
-	for (; getline(&line, &size, file) > 0; cut = false) {
-		line[strcspn(line, "\n")] = '\0';
-		for (char *tab = line; (tab = strchr(tab, '\t'));)
-			*tab = ' ';
-		fputs(cut ? "" : "  | ", stderr);
-		text_print(stderr, line, SPELL_PROSE);
-		fputc('\n', stderr);
-	}
 }
 
 static void add_unless_ignored(sigset_t *signals, int signal)
@@ -122,12 +86,14 @@ static void add_unless_ignored(sigset_t *signals, int signal)
 /* Returns 0 if something else ended the wait. */
 static int next_signal(struct run *run, int signals, struct signalfd_siginfo *info)
 {
+	int timeout_ms = exec_watch_timeout_ms(&run->watch);
 	struct pollfd fds[] = {
 		{ .fd = signals, .events = POLLIN },
 		{ .fd = exec_watch_fd(&run->watch), .events = POLLIN },
+		{ .fd = capture_trim(&run->errors, &timeout_ms), .events = POLLIN },
 	};
 
-	if (poll(fds, ARRAY_SIZE(fds), -1) > 0 && fds[1].revents)
+	if (!poll(fds, ARRAY_SIZE(fds), timeout_ms) || fds[1].revents)
 		exec_watch_read(&run->watch);
 	return read(signals, info, sizeof(*info)) == sizeof(*info) ? (int)info->ssi_signo : 0;
 }
@@ -158,7 +124,7 @@ static int await_end(struct run *run, int signals)
 static int describe_end(const struct run *run, const char *name, int status,
 			struct cacheblame_error *err)
 {
-	if (WIFEXITED(status) && !WEXITSTATUS(status))
+	if (WIFEXITED(status) && (!WEXITSTATUS(status) || run->may_fail))
 		return 0;
 	if (WIFEXITED(status))
 		error_set(err, -ECHILD, false, "%.300s failed with status %d", name,
@@ -166,10 +132,13 @@ static int describe_end(const struct run *run, const char *name, int status,
 	else
 		error_set(err, -ECHILD, false, "%.300s was killed by signal %d (%s)", name,
 			  WTERMSIG(status), strsignal(WTERMSIG(status)));
-	if (run->errors) {
-		show_tail(run->errors);
-		error_set_remedy(err, "--show-output shows all that it prints");
-	}
+	if (run->errors.file)
+		show_tail(run->errors.file);
+	error_set_remedy(err, "%s%s",
+			 run->errors.file ? "--show-output shows all that it prints\n" : "",
+			 WIFEXITED(status) && run->watch.open
+				 ? "if that status is right, add --ignore-failure"
+				 : "");
 	return -ECHILD;
 }
 
@@ -221,7 +190,7 @@ void run_close(struct run *run)
 {
 	launch_close(&run->launch);
 	exec_watch_close(&run->watch);
-	fclosep(&run->errors);
+	capture_close(&run->errors);
 	*run = (struct run){};
 }
 
@@ -229,12 +198,13 @@ int first_line_of(char *const *argv, const struct launch_settings *settings, cha
 		  size_t size, struct cacheblame_error *err)
 {
 	CLEANUP(closep) int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-	CLEANUP(fclosep) FILE *output = open_capture();
+	CLEANUP(capture_close) struct capture capture = {};
 	CLEANUP(launch_close) struct launch launch = {};
-	int ret;
+	int ret = nowhere < 0 ? -errno : capture_open(&capture);
+	FILE *output = capture.file;
 
-	if (nowhere < 0 || !output)
-		return fail_errno(err, -errno, "cannot catch the output of %s", argv[0]);
+	if (ret)
+		return fail_errno(err, ret, "cannot catch the output of %s", argv[0]);
 	ret = launch_hold(&launch, argv, settings, (int[]){ nowhere, fileno(output), nowhere },
 			  err);
 	ret = ret ?: launch_release(&launch, err);

@@ -5,30 +5,33 @@
 #include <sys/resource.h>
 
 #include "app/launch.h"
+#include "bench/run/capture.h"
 #include "bench/run/exec_watch.h"
 
 struct run_setup {
 	struct launch_settings launch;
-	const char *input; /* a file for standard input; NULL for none */
-	bool show_output;  /* on the tool's standard error; else only its errors, if it fails */
+	const char *input;   /* a file for standard input; NULL for none */
+	bool show_output;    /* on the tool's standard error; else only its errors, if it fails */
+	bool ignore_failure; /* any exit status will do, though no death by a signal */
 };
 
 /* A zeroed one is closed. */
 struct run {
 	struct launch launch;
 	struct exec_watch watch; /* if it is opened before the run, it is read up to the end */
-	FILE *errors;		 /* what it wrote to standard error; NULL if that was shown */
+	struct capture errors;	 /* its standard error; closed if that is shown */
 	uint64_t wall_ns;
 	struct rusage usage; /* with the descendants that were waited for */
 	/* What was resident before the exec. The kernel counts it in the command's peak. */
 	uint64_t inherited_bytes;
+	bool may_fail;
 	bool only_child; /* so any other child of the tool is an orphan of this run */
 };
 
 int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
 	     struct cacheblame_error *err);
 /*
- * Lets it run to its end. Fails unless its status is 0, after showing its errors. `name` is what
+ * Lets it run to its end. Fails if the command does, after showing its errors. `name` is what
  * the message calls it. A signal that asks the tool to end is passed on, and gives -EINTR.
  */
 int run_finish(struct run *run, const char *name, struct cacheblame_error *err);
@@ -38,8 +41,6 @@ int run_finish_adopting(struct run *run, const char *name, bool *outlived,
 /* Also serves as CLEANUP(run_close). */
 void run_close(struct run *run);
 
-/* Shows the end of what a failed program wrote. */
-void show_tail(FILE *file);
 /* The first line that a helper prints, such as git. Fails if the helper does. */
 int first_line_of(char *const *argv, const struct launch_settings *settings, char *line,
 		  size_t size, struct cacheblame_error *err);

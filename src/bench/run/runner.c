@@ -68,6 +68,7 @@ static int prepare(const struct runner *runner, struct cacheblame_error *err)
 	if (!runner->request->prepare)
 		return 0;
 	setup.input = NULL;
+	setup.ignore_failure = false;
 	return run_hold(&run, &setup, argv, err) ?: run_finish(&run, "--prepare", err);
 }
 
@@ -176,12 +177,12 @@ static bool is_dead(const struct metric *metric)
 /* Of three runs or more, one slow one does not make the median. */
 static int warn_of_watched_run(const struct runner *runner)
 {
-	if (runner->request->warmups || runner->request->runs >= 3 ||
-	    runner->meter.commands[0] == NOT_RUN_YET)
+	if (runner->request->warmups || runner->request->runs >= 3 || runner->request->simulate)
 		return 0;
-	return warnings_add(&runner->bench->warnings, "first-run-watched",
-			    "the first run is watched for set-user-ID programs, which adds to its "
-			    "wall time and kernel-mode counts; use a warm-up, or three runs");
+	return warnings_add(
+		&runner->bench->warnings, "first-run-watched",
+		"the first run is watched for threads and set-user-ID programs, which adds to its "
+		"wall time and kernel-mode counts; use a warm-up, or three runs");
 }
 
 static int warn_of_results(const struct runner *runner)

@@ -240,7 +240,10 @@ static int run_simulated(struct meter *meter, char *const *argv, int round UNUSE
 	if (!words)
 		return ret ?: fail_no_memory(err);
 	ret = run_hold(&run, meter->request.setup, words, err);
+	if (!ret)
+		meter_watch_first_run(meter, result, &run);
 	ret = ret ?: run_finish(&run, result->command, err);
+	ret = ret ?: meter_review_run(meter, result, &run, err);
 	snprintf(pid, sizeof(pid), "%d", run.launch.pid);
 	log = scratch_open(&scratch, LOG_FILE, pid);
 	counts = scratch_open(&scratch, COUNTS_FILE, pid);

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "bench/run/meter.h"
+
+/* It slows every fork and exec, and the first run is usually a warm-up. */
+void meter_watch_first_run(struct meter *meter, const struct bench_result *result, struct run *run)
+{
+	if (meter->commands[meter_index_of(meter, result)] == NOT_RUN_YET)
+		exec_watch_open(&run->watch, run->launch.pid);
+}
+
+static int warn_of_parallelism(const struct meter *meter, const char *command, const char *sign)
+{
+	const struct conditions *conditions = meter->request.conditions;
+	struct warnings *warnings = &meter->request.bench->warnings;
+
+	if (!sign || !conditions->pinned || cpu_list_count(&conditions->cpus) > 1)
+		return 0;
+	return warnings_add(
+		warnings, "threads-pinned",
+		"%.300s %s, but was pinned to one CPU; threads that take turns there share its caches, so time and misses are not those of a parallel run; %s",
+		command, sign,
+		meter->plan
+			? "give it more with -C LIST or --no-pin"
+			: "cachegrind runs one thread at a time anyway, so use --no-pin without --simulate");
+}
+
+static int warn_of_status(const struct meter *meter, const char *command, int first, int status)
+{
+	struct warnings *warnings = &meter->request.bench->warnings;
+
+	if (status != first)
+		return warnings_add(
+			warnings, "statuses-differ",
+			"%.300s exited with status %d and then with %d, so its runs may not have done the same work",
+			command, first, status);
+	if (!status)
+		return 0;
+	return warnings_add(warnings, "command-failed",
+			    "%.300s exited with status %d, and was measured all the same", command,
+			    status);
+}
+
+int meter_review_run(struct meter *meter, const struct bench_result *result, const struct run *run,
+		     struct cacheblame_error *err)
+{
+	const struct exec_watch *watch = &run->watch;
+	size_t index = meter_index_of(meter, result);
+
+	if (watch->open) {
+		meter->commands[index] =
+			watch->command_lost && !watch->missed_some ? PRIVILEGED : COUNTABLE;
+		meter->statuses[index] = run->launch.status;
+	}
+	if (warn_of_parallelism(meter, result->command, watch->parallel) ||
+	    warn_of_status(meter, result->command, meter->statuses[index], run->launch.status))
+		return fail_no_memory(err);
+	return 0;
+}
