@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "collect/rows.h"
 
+#include "collect/scaling.h"
+
 static struct figure scale(const struct event *event, const struct count *count)
 {
 	double coverage;
@@ -14,7 +16,7 @@ static struct figure scale(const struct event *event, const struct count *count)
 
 	coverage = (double)count->covered_ns /
 		   ((double)count->covered_ns + (double)count->uncovered_ns);
-	return (struct figure){ CACHEBLAME_SCALED, whole_number((double)count->raw / coverage),
+	return (struct figure){ CACHEBLAME_SCALED, count->scaled ?: count_scaled_alone(count),
 				coverage };
 }
 
@@ -23,37 +25,42 @@ struct figure usage_figure(const struct snapshot *snapshot, const struct usage *
 	return scale(&snapshot->events[event], &usage->counts[event]);
 }
 
-static void count_add(struct count *into, const struct count *from)
+static uint64_t sum_of_cpus(const struct snapshot *snapshot, size_t event)
 {
-	into->raw += from->raw;
-	into->covered_ns += from->covered_ns;
-	into->uncovered_ns += from->uncovered_ns;
+	uint64_t sum = 0;
+
+	dict_for_each(struct usage, usage, &snapshot->cpus)
+		sum += count_scaled_alone(&usage->counts[event]);
+	return sum;
 }
 
-/* Idle is scaled apart, or its long quiet hours would decide how the tasks' counts are scaled. */
 struct figure snapshot_total(const struct snapshot *snapshot, size_t event, struct count *sum)
 {
 	const struct event *meaning = &snapshot->events[event];
-	struct count busy = {}, idle = {}, all;
-	struct figure total, of_busy;
+	CLEANUP(scaling_free) struct scaling scaling = {};
+	bool has_memory = scaling_prepare(&scaling, snapshot, event) == 0;
+	struct count busy = {}, all = {};
+	struct figure total;
 
 	dict_for_each(struct usage, usage, &snapshot->tasks) {
+		const struct count *count = &usage->counts[event];
 		const struct owner *owner = dict_key(usage);
 
-		count_add(owner->kind == CACHEBLAME_KIND_IDLE ? &idle : &busy,
-			  &usage->counts[event]);
+		if (owner->kind != CACHEBLAME_KIND_IDLE)
+			count_add(&busy, count);
+		count_add(&all, count);
+		all.scaled += has_memory ? scaling_next(&scaling, owner, count) : 0;
 	}
-	all = busy;
-	count_add(&all, &idle);
+	/* CPUs divide the same events another way, which gives a second estimate. */
+	all.scaled = MAX(all.scaled, sum_of_cpus(snapshot, event));
 	if (sum)
 		*sum = all;
+	if (!has_memory)
+		return (struct figure){ .state = CACHEBLAME_NOT_COUNTED };
 
-	of_busy = scale(meaning, &busy);
-	if (!figure_known(of_busy))
-		return of_busy;
-	total = scale(meaning, &all);
-	total.value = of_busy.value + scale(meaning, &idle).value;
-	return total;
+	/* A counter that ran only while the CPUs idled tells nothing. */
+	total = scale(meaning, &busy);
+	return figure_known(total) ? scale(meaning, &all) : total;
 }
 
 size_t snapshot_lead_event(const struct snapshot *snapshot)
@@ -123,23 +130,58 @@ static int compare_rows(const void *first, const void *second, void *context)
 	return owner_compare(&a->owner, &b->owner);
 }
 
-int rows_group(struct rows *rows, const struct snapshot *snapshot, enum cacheblame_by by)
+static int add_to_rows(struct rows *rows, const struct snapshot *snapshot, enum cacheblame_by by,
+		       struct scaling *scalings)
 {
 	const struct dict *source = by == CACHEBLAME_BY_CPU ? &snapshot->cpus : &snapshot->tasks;
 	size_t nr_events = snapshot->nr_events;
+	CLEANUP(freep) struct usage *scaled = malloc(usage_size(nr_events));
 
-	*rows = (struct rows){};
+	if (!scaled)
+		return -ENOMEM;
 	dict_for_each(struct usage, usage, source) {
 		struct owner owner = owner_reduce(dict_key(usage), by);
 		struct usage *own = get_usages(rows, &owner, nr_events);
 
 		if (!own)
 			return -ENOMEM;
-		usage_add(own, usage, nr_events);
+		memcpy(scaled, usage, usage_size(nr_events));
+		for (size_t i = 0; i < nr_events; i++) {
+			struct count *count = &scaled->counts[i];
+
+			count->scaled =
+				by == CACHEBLAME_BY_CPU
+					? count_scaled_alone(count)
+					: scaling_next(&scalings[i], dict_key(usage), count);
+		}
+		usage_add(own, scaled, nr_events);
 		if (by == CACHEBLAME_BY_CGROUP && owner.cgroup &&
-		    add_to_subtrees(rows, snapshot, owner, usage))
+		    add_to_subtrees(rows, snapshot, owner, scaled))
 			return -ENOMEM;
 	}
+	return 0;
+}
+
+static int scale_and_add(struct rows *rows, const struct snapshot *snapshot, enum cacheblame_by by)
+{
+	struct scaling scalings[EVENT_LIMIT] = {};
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < snapshot->nr_events; i++)
+		ret = scaling_prepare(&scalings[i], snapshot, i);
+	ret = ret ?: add_to_rows(rows, snapshot, by, scalings);
+	for (size_t i = 0; i < snapshot->nr_events; i++)
+		scaling_free(&scalings[i]);
+	return ret;
+}
+
+int rows_group(struct rows *rows, const struct snapshot *snapshot, enum cacheblame_by by)
+{
+	size_t nr_events = snapshot->nr_events;
+
+	*rows = (struct rows){};
+	if (scale_and_add(rows, snapshot, by))
+		return -ENOMEM;
 
 	dict_for_each(struct usage, own, &rows->usages) {
 		struct row *row = array_push(&rows->list);

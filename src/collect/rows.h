@@ -35,10 +35,10 @@ struct rows {
 int rows_group(struct rows *rows, const struct snapshot *snapshot, enum cacheblame_by by);
 void rows_free(struct rows *rows);
 
-/* Scales over the sums in `usage`. Work that the counter never covered is not counted. */
+/* Of a row, or of a sum of rows. Work that the counter never covered is not counted. */
 struct figure usage_figure(const struct snapshot *snapshot, const struct usage *usage,
 			   size_t event);
-/* The event over the whole target. `sum` may be NULL. */
+/* The event over the whole target; the rows of no grouping add up to more. `sum` may be NULL. */
 struct figure snapshot_total(const struct snapshot *snapshot, size_t event, struct count *sum);
 /* The event that orders rows: the first that is present. */
 size_t snapshot_lead_event(const struct snapshot *snapshot);

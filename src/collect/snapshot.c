@@ -84,17 +84,22 @@ size_t usage_size(size_t nr_events)
 	return sizeof(struct usage) + nr_events * sizeof(struct count);
 }
 
+void count_add(struct count *into, const struct count *from)
+{
+	into->raw += from->raw;
+	into->covered_ns += from->covered_ns;
+	into->uncovered_ns += from->uncovered_ns;
+	into->scaled += from->scaled;
+}
+
 void usage_add(struct usage *into, const struct usage *from, size_t nr_events)
 {
 	into->on_cpu_ns += from->on_cpu_ns;
 	into->off_cpu_ns += from->off_cpu_ns;
 	into->runqueue_ns += from->runqueue_ns;
 	into->switches += from->switches;
-	for (size_t i = 0; i < nr_events; i++) {
-		into->counts[i].raw += from->counts[i].raw;
-		into->counts[i].covered_ns += from->counts[i].covered_ns;
-		into->counts[i].uncovered_ns += from->counts[i].uncovered_ns;
-	}
+	for (size_t i = 0; i < nr_events; i++)
+		count_add(&into->counts[i], &from->counts[i]);
 }
 
 void curve_add(struct curve *into, const struct curve *from)

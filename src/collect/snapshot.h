@@ -13,6 +13,7 @@ struct count {
 	uint64_t raw;
 	uint64_t covered_ns;   /* on-CPU time during which the counter ran */
 	uint64_t uncovered_ns; /* and during which it did not */
+	uint64_t scaled;       /* only in rows, which sum their tasks' estimates; otherwise 0 */
 };
 
 struct usage {
@@ -156,6 +157,7 @@ struct snapshot *snapshot_rewrite(const struct snapshot *from, owner_filter_fn *
 int snapshot_widen_slots(struct snapshot *snapshot, uint64_t slot_ns);
 
 size_t usage_size(size_t nr_events);
+void count_add(struct count *into, const struct count *from);
 void usage_add(struct usage *into, const struct usage *from, size_t nr_events);
 void curve_add(struct curve *into, const struct curve *from);
 /* The age at which `bucket` begins. */

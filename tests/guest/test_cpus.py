@@ -108,6 +108,15 @@ class Hybrid(GuestTest):
         self.assertEqual((misses["state"], misses["total"]), ("exact", 80 * 101))
         self.assertEqual(misses["sampling"]["samples"], 80)
 
+    def test_a_row_that_spans_both_kinds_stays_within_the_total(self):
+        name = "L1-dcache-load-misses"
+        self.guest.set_pmu(lacking=name, lacking_cpus=0b1100)
+        work = f"inject cpu=0 spin=300000 fork name=mover {name}=100 cpu=3 spin=100000 end"
+        report = self.json("stat", f"-e {name} -- {work}")
+        [mover] = rows_where(report, comm="mover")
+        self.assertGreater(mover["counts"][name], 100)
+        self.assertEqual(mover["counts"][name], event(report, name)["total"])
+
     def test_an_event_that_one_kind_lacks_is_partly_covered_and_says_where(self):
         name = "L1-dcache-load-misses"
         self.guest.set_pmu(lacking=name, lacking_cpus=0b1100)

@@ -104,13 +104,13 @@ static void add_count(struct series_event *sum, const struct count *count)
 {
 	uint64_t unscaled_ns = sum->unscaled_ns + count->uncovered_ns;
 
-	sum->total += count->raw;
+	sum->total += count->covered_ns ? count->scaled : count->raw;
+	if (count->covered_ns)
+		sum->total += whole_number((double)count->raw * (double)sum->unscaled_ns /
+					   (double)count->covered_ns);
 	sum->covered_ns += count->covered_ns;
 	sum->uncovered_ns += count->uncovered_ns;
 	sum->unscaled_ns = count->covered_ns ? 0 : MIN(unscaled_ns, MOST_UNSCALED_NS);
-	if (count->covered_ns)
-		sum->total += whole_number((double)count->raw * (double)unscaled_ns /
-					   (double)count->covered_ns);
 }
 
 static void add_usage(struct series *series, const struct snapshot *snapshot,

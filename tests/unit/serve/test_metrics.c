@@ -48,7 +48,7 @@ static void add(struct model *model, const char *cgroup, struct count count)
 
 static struct count exactly(uint64_t raw)
 {
-	return (struct count){ raw, 1, 0 };
+	return (struct count){ raw, 1, 0, 0 };
 }
 
 /* Every cgroup has been removed. The page lasts until the next call. */
@@ -68,10 +68,10 @@ TEST(each_interval_is_scaled_by_itself_and_then_added)
 	CLEANUP(model_free) struct model model;
 
 	begin(&model, 10);
-	add(&model, "/a", (struct count){ 100, 10, 30 });
+	add(&model, "/a", (struct count){ 100, 10, 30, 0 });
 	assert_contains(scrape(&model), MISSES("/a") "400\n");
 	/* Scaling the sums would now give 101 * 1040 / 1010, which is less than before. */
-	add(&model, "/a", (struct count){ 1, 1000, 0 });
+	add(&model, "/a", (struct count){ 1, 1000, 0, 0 });
 	assert_contains(scrape(&model), MISSES("/a") "401\n");
 }
 
@@ -80,9 +80,9 @@ TEST(work_between_a_counters_turns_is_absent_until_a_rate_is_known)
 	CLEANUP(model_free) struct model model;
 
 	begin(&model, 10);
-	add(&model, "/a", (struct count){ 0, 0, 30 });
+	add(&model, "/a", (struct count){ 0, 0, 30, 0 });
 	assert_null(strstr(scrape(&model), MISSES("/a")));
-	add(&model, "/a", (struct count){ 100, 10, 0 });
+	add(&model, "/a", (struct count){ 100, 10, 0, 0 });
 	assert_contains(scrape(&model), MISSES("/a") "400\n");
 	assert_contains(scrape(&model),
 			"_uncovered_seconds_total{cgroup=\"/a\",event=\"misses\"} 0.000000030\n");
@@ -146,9 +146,9 @@ TEST(counters_have_stopped_after_two_seconds_of_uncovered_work)
 	begin(&model, 10);
 	for (int second = 0; second < 5; second++)
 		add(&model, NULL, exactly(0));
-	add(&model, "/a", (struct count){ 0, 0, 30 });
+	add(&model, "/a", (struct count){ 0, 0, 30, 0 });
 	assert_null(model_stopped_event(&model));
-	add(&model, "/a", (struct count){ 0, 0, 30 });
+	add(&model, "/a", (struct count){ 0, 0, 30, 0 });
 	assert_ptr_equal(model_stopped_event(&model), &model.events[0]);
 	add(&model, "/a", exactly(0));
 	assert_null(model_stopped_event(&model));
