@@ -103,7 +103,8 @@ struct control {
 	bool has_runqueue;
 	bool shares_slices;   /* see sharing.h */
 	bool tasks_may_stray; /* some may have left the target with a wait still open */
-	__u8 padding[5];
+	bool cgroup_too_deep; /* one has more than CGROUP_DEPTH_LIMIT ancestors to look at */
+	__u8 padding[4];
 
 	/* Written from every CPU, so kept off the line that each switch reads. */
 	__u32 tally_keys;
@@ -112,6 +113,8 @@ struct control {
 	bool cgroup_lost; /* a cgroup's notice found no room */
 	bool stacks_backed_up;
 };
+
+#define CGROUP_DEPTH_LIMIT 4096
 
 enum wanted_kind {
 	WANTED_PID,

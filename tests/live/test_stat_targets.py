@@ -76,6 +76,17 @@ class Targets(FaultsTest):
                 self.assertEqual([row["pid"] for row in report["rows"]], [jobs[0].pid])
                 self.assertFaults(report["rows"], 1000)
 
+    def test_a_task_far_below_the_cgroup_is_in_the_target(self):
+        levels = [private_cgroup(self)]
+        for _ in range(200):
+            levels.append(levels[-1].child("d"))
+        depths = 1, 2, 64, 65, 66, 200
+        jobs = [self.paused("touch 1000", preexec_fn=levels[depth].enter) for depth in depths]
+        report = self.measure(jobs, "-G", levels[2].name)
+        self.assertCountEqual([row["pid"] for row in report["rows"]], [job.pid for job in jobs[1:]])
+        for row in report["rows"]:
+            self.assertFaults([row], 1000)
+
     def test_a_cgroup_is_found_by_its_unit_or_its_container_id(self):
         top = private_cgroup(self)
         unit, container = f"{uuid.uuid4().hex}.service", uuid.uuid4().hex * 2

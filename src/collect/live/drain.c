@@ -93,6 +93,12 @@ int drain_notices(struct collector *collector)
 		if (ret)
 			return ret;
 	}
+	if (control->cgroup_too_deep &&
+	    warnings_add(
+		    &collector->pending->warnings, "cgroup-too-deep",
+		    "a task ran in a cgroup that is %d or more levels deep, and is left out even if it is below the target; name a cgroup nearer to it",
+		    CGROUP_DEPTH_LIMIT))
+		return -ENOMEM;
 	ret = ring_buffer__consume(collector->notices);
 	return MIN(ret, 0);
 }
