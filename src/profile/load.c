@@ -3,6 +3,7 @@
 
 #include "collect/rows.h"
 #include "profile/merge.h"
+#include "profile/overlap.h"
 #include "profile/pprof.h"
 
 #define SEVERAL "several"
@@ -14,6 +15,7 @@ struct loader {
 	struct profile *sum;
 	const char *host;	/* of the file that is being added */
 	struct dict recordings; /* what tells one from another -> the path that it came from */
+	struct overlaps overlaps;
 };
 
 static bool admit(struct owner *owner, void *context)
@@ -103,6 +105,7 @@ static int add_part(struct loader *loader, const struct profile *part, const cha
 	blend_recordings(&loader->sum->recording, &part->recording);
 	if (warn_of_repeat(loader, part, path) || warn_of_frequencies(loader->sum, part) ||
 	    warn_of_meanings(loader->sum->snapshot, part->snapshot) ||
+	    overlaps_add(&loader->overlaps, part, path, loader->filter) ||
 	    profile_merge(loader->sum, part, admit, loader))
 		return fail_no_memory(err);
 	return 0;
@@ -171,6 +174,8 @@ static int load_sum(struct loader *loader, const char *const *paths, size_t nr_p
 		if (loader->several)
 			dict_free(&loader->sum->snapshot->pressure);
 	}
+	if (overlaps_warn(&loader->overlaps, &loader->sum->snapshot->warnings))
+		return fail_no_memory(err);
 	loader->sum->nr_merged = loader->several ? nr_paths : 0;
 	return filter_picks_owners(loader->filter) ? finish_filter(loader->sum, err) : 0;
 }
@@ -179,6 +184,7 @@ static void loader_free(struct loader *loader)
 {
 	profile_free(loader->sum);
 	dict_free(&loader->recordings);
+	overlaps_free(&loader->overlaps);
 }
 
 int profiles_load(const char *const *paths, size_t nr_paths, const struct profile_filter *filter,

@@ -9,6 +9,7 @@ import unittest
 from tests.support.faults import unpreempted
 from tests.support.tool import (
     ROOT,
+    TOOL,
     ToolTest,
     count,
     needs_root,
@@ -100,6 +101,13 @@ class Report(ToolTest):
         self.record("--mode", "on-cpu", "--", workload("faults"), "touch", 2000, "nap", 1000)
         self.assertIn("--mode on-cpu", self.tool("report", "--view", "off-cpu").stdout)
         self.assertIn("--mode on-cpu", self.tool("report", "--value", "reload", status=1).stderr)
+
+    def test_a_sum_of_two_recordings_of_one_process_at_one_time_is_warned_of(self):
+        inner = [TOOL, "record", "-e", FAULTS, "-o", "inner", workload("faults"), "touch", 1000]
+        self.record("-o", "outer", "--", *inner)
+        self.assertIn("merged-overlap", warning_codes(self.view("processes", "outer", "inner")))
+        apart = self.view("processes", "outer", "inner", "--comm", TOOL.name[:15])
+        self.assertNotIn("merged-overlap", warning_codes(apart))
 
     def test_filters_pick_one_process_and_a_sum_adds_both_recordings(self):
         script = "fork { name child touch 7000 } reap name parent touch 3000".split()

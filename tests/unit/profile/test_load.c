@@ -86,6 +86,28 @@ TEST(one_recording_given_twice_is_warned_of)
 	assert_true(warnings_have(&sum->snapshot->warnings, "merged-twice"));
 }
 
+static bool warns_of_overlap(struct profile *second, int64_t after_first_ns)
+{
+	CLEANUP(profile_freep) struct profile *sum = NULL;
+	struct profile *first = story_on("a");
+
+	second->snapshot->wall_ns = first->snapshot->wall_ns + after_first_ns;
+	assert_int_equal(load(first, second, (struct profile_filter){}, &sum, NULL), 0);
+	return warnings_have(&sum->snapshot->warnings, "merged-overlap");
+}
+
+TEST(recordings_of_one_process_at_one_time_are_warned_of)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	int64_t length_ns = (int64_t)story->snapshot->duration_ns;
+
+	assert_true(warns_of_overlap(story_on("a"), length_ns - 1));
+	assert_true(warns_of_overlap(story_on("a"), 1 - length_ns));
+	assert_false(warns_of_overlap(story_on("a"), length_ns));
+	assert_false(warns_of_overlap(story_on("a"), -length_ns));
+	assert_false(warns_of_overlap(story_on("b"), 1));
+}
+
 TEST(a_sum_of_two_frequencies_says_that_it_shows_one)
 {
 	for (uint64_t frequency = 99; frequency <= 100; frequency++) {
@@ -248,6 +270,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_same_pid_on_two_hosts_stays_two_processes),
 		cmocka_unit_test(one_recording_given_twice_is_warned_of),
+		cmocka_unit_test(recordings_of_one_process_at_one_time_are_warned_of),
 		cmocka_unit_test(a_sum_of_two_frequencies_says_that_it_shows_one),
 		cmocka_unit_test(profiles_that_measure_different_things_are_not_merged),
 		cmocka_unit_test(a_filter_narrows_counts_samples_and_waits_but_keeps_evictors),
