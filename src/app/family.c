@@ -5,6 +5,7 @@
  */
 #include "app/family.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 
@@ -17,10 +18,55 @@
 #define PATIENCE_NS NS_PER_S
 #define POLL_US 200
 
+/* A pipe whose closing has the kernel send SIGCONT, should the tool be killed. */
+struct guard {
+	int ends[2];
+};
+
 /* Parents come before their children. */
 struct descendants {
 	ARRAY(pid_t) pids;
+	ARRAY(struct guard) guards;
+	bool group_guarded;
 };
+
+/* `owner` is a pid, or a process group's id negated. Either end may be the one to close last. */
+static bool add_guard(struct descendants *found, pid_t owner)
+{
+	struct guard *guard = array_push(&found->guards);
+
+	if (!guard)
+		return false;
+	*guard = (struct guard){ { -1, -1 } };
+	if (pipe2(guard->ends, O_CLOEXEC))
+		return false;
+	for (int i = 0; i < 2; i++) {
+		if (fcntl(guard->ends[i], F_SETOWN, owner) ||
+		    fcntl(guard->ends[i], F_SETSIG, SIGCONT) ||
+		    fcntl(guard->ends[i], F_SETFL, O_ASYNC))
+			return false;
+	}
+	return true;
+}
+
+static void descendants_free(struct descendants *found)
+{
+	array_for_each(guard, &found->guards) {
+		fcntl(guard->ends[0], F_SETFL, 0);
+		fcntl(guard->ends[1], F_SETFL, 0);
+		closep(&guard->ends[0]);
+		closep(&guard->ends[1]);
+	}
+	array_free(&found->guards);
+	array_free(&found->pids);
+}
+
+/* Missing a child that it forks just now is better than leaving it stopped for good. */
+static void stop_if_guarded(pid_t pid, struct descendants *found)
+{
+	if ((found->group_guarded && getpgid(pid) == getpgrp()) || add_guard(found, pid))
+		kill(pid, SIGSTOP);
+}
 
 static void find_thread_files(pid_t pid, const char *name, glob_t *files)
 {
@@ -65,7 +111,7 @@ static void stop_those_listed(const char *path, struct descendants *found)
 		slot = pid > 0 && getpgid(pid) == getpgrp() ? array_push(&found->pids) : NULL;
 		if (slot) {
 			*slot = pid;
-			kill(pid, SIGSTOP);
+			stop_if_guarded(pid, found);
 		}
 	}
 }
@@ -87,7 +133,9 @@ static void stop_family(pid_t head, struct descendants *found)
 {
 	uint64_t deadline_ns = now_ns() + PATIENCE_NS;
 
-	kill(head, SIGSTOP);
+	/* The group has no id if it began outside this PID namespace. */
+	found->group_guarded = getpgrp() && add_guard(found, -getpgrp());
+	stop_if_guarded(head, found);
 	stop_children(head, deadline_ns, found);
 	for (size_t i = 0; i < found->pids.len; i++)
 		stop_children(found->pids.at[i], deadline_ns, found);
@@ -103,7 +151,7 @@ static void signal_upwards(pid_t head, const struct descendants *found, int sign
 
 void family_signal(pid_t head, int signal)
 {
-	CLEANUP(array_free) struct descendants found = {};
+	CLEANUP(descendants_free) struct descendants found = {};
 
 	if (proc_is_ours())
 		stop_family(head, &found);

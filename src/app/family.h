@@ -9,6 +9,7 @@
 
 /*
  * As a terminal would: each process that exists at one instant gets the signal, and none that a
- * handler of it starts. Those that were stopped are continued, so that they can act on it.
+ * handler of it starts. Those that were stopped are continued, so that they can act on it. None is
+ * left stopped if the tool is killed meanwhile.
  */
 void family_signal(pid_t head, int signal);

@@ -7,12 +7,17 @@ import os
 import pwd
 import resource
 import signal
+from pathlib import Path
 
 from tests.support.faults import EVENT, FAULTS, FaultsTest, has_ended, script, state_of
 from tests.support.terminal import run_on_terminal
 from tests.support.tool import NOBODY, TOOL, needs_root, read_line, total, wait_until
 
 SUDO = {"SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
+
+
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
 
 
 @needs_root
@@ -102,6 +107,22 @@ class Launch(FaultsTest):
         stat.terminate()
         self.assertNotIn("still runs", self.finish(stat, 143).stderr)
         self.assertTrue(has_ended(pid))
+
+    def test_a_kill_while_the_command_is_being_ended_leaves_nothing_stopped(self):
+        for calls, wrapper in (2, []), (4, []), (2, ["setsid"]):
+            with self.subTest(calls=calls, wrapper=wrapper):
+                kill = ["strace", "-o", "/dev/null", "-e", f"inject=kill:signal=KILL:when={calls}"]
+                command = [*wrapper, *script("fork { ids pause } ids pause")]
+                stat = [TOOL, "stat", *FAULTS, "-o", "out", "--", *command]
+                shell = self.spawn("sh", "-c", '"$@"; echo $?; read x', "sh", *kill, *stat)
+                pids = {int(read_line(shell.stdout).split()[0]) for _ in range(2)}
+                (tool,) = set(map(parent_of, pids)) - pids
+                os.kill(tool, signal.SIGTERM)
+                self.assertEqual(read_line(shell.stdout), "137")
+                states = [state_of(pid) for pid in pids]
+                for pid in pids:
+                    os.kill(pid, signal.SIGKILL)
+                self.assertNotIn(b"T", states)
 
     def test_a_signal_gives_a_full_report_and_reaches_the_command(self):
         for how in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
