@@ -39,7 +39,7 @@ struct cacheblame_error {
 
 enum cacheblame_state {
 	CACHEBLAME_EXACT,
-	CACHEBLAME_SCALED,	/* counted for part of the time, and scaled up to all of it */
+	CACHEBLAME_SCALED, /* an estimate: scaled up from part of the time, or may lack a child */
 	CACHEBLAME_NOT_COUNTED, /* the event exists here, but no counter measured it */
 	CACHEBLAME_UNSUPPORTED, /* this machine lacks the event */
 };

@@ -247,6 +247,7 @@ int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 	CLEANUP(cacheblame_counters_closep) struct cacheblame_counters *set = NULL;
 	CLEANUP(event_plan_freep) struct event_plan *plan = NULL;
 	CLEANUP(exec_witness_close) struct exec_witness execs = {};
+	CLEANUP(exec_watch_close) struct exec_watch children = {};
 	struct plan_request request = { .root = "", .makes_do = true };
 	struct cacheblame_counters_opts opts;
 	struct cpu_list cpus;
@@ -262,6 +263,8 @@ int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 	request.cpus = opts.pid || opts.one_cpu ? &cpus : NULL;
 	/* Before the counters, so that no exec falls in between. The caller's own ends the set. */
 	unwatched = opts.pid > 0 ? exec_witness_open(&execs, opts.pid) : 0;
+	if (opts.inherit)
+		exec_watch_open(&children, opts.pid);
 	ret = event_plan_make(&request, &plan, err) ?: counter_set_open(plan, 0, &opts, &set, err);
 	if (ret)
 		return ret;
@@ -269,6 +272,9 @@ int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 		return fail_no_memory(err);
 	set->execs = execs;
 	execs = (struct exec_witness){};
+	set->children_unwatched = children.missed_some && counter_set_works(set);
+	set->children = children;
+	children = (struct exec_watch){};
 	*opened = take(set);
 	return 0;
 }
@@ -282,6 +288,7 @@ void cacheblame_counters_close(struct cacheblame_counters *set)
 	closep(&set->clock_fd);
 	closep(&set->witness_fd);
 	exec_witness_close(&set->execs);
+	exec_watch_close(&set->children);
 	warnings_free(&set->warnings);
 	pthread_mutex_destroy(&set->lock);
 	free(set);
@@ -295,5 +302,25 @@ size_t cacheblame_counters_size(const struct cacheblame_counters *set)
 const char *cacheblame_counters_warning(const struct cacheblame_counters *set, size_t index,
 					const char **code)
 {
+	const struct {
+		bool given;
+		const char *code, *message;
+	} late[] = {
+		{ set->children_uncounted, "children-uncounted",
+		  "a child is left out of the counts, since " PRIVILEGED_EXEC_REASON
+		  "; a session counts it" },
+		{ set->children_unwatched, "children-unwatched",
+		  "cannot tell which programs the children ran, and " PRIVILEGED_EXEC_REASON
+		  "; read the set more often, or raise ulimit -l" },
+	};
+	size_t next = set->warnings.list.len;
+
+	for (size_t i = 0; i < ARRAY_SIZE(late); i++) {
+		if (!late[i].given || next++ != index)
+			continue;
+		if (code)
+			*code = late[i].code;
+		return late[i].message;
+	}
 	return warnings_at(&set->warnings, index, code);
 }

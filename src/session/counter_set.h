@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "events/machine.h"
 #include "events/plan.h"
+#include "session/exec_watch.h"
 #include "session/exec_witness.h"
 
 /* As read() gives it. */
@@ -36,7 +37,11 @@ struct cacheblame_counters {
 	/* For all of a CPU. It is never stopped, so its time stands still only once unplugged. */
 	int witness_fd;
 	uint64_t opened_ns;
-	struct exec_witness execs; /* for a task other than the caller */
+	struct exec_witness execs;  /* for a task other than the caller */
+	struct exec_watch children; /* with `inherit` */
+	bool child_lost;	    /* a descendant has lost its events since the last reset */
+	/* Warnings that come while the set is in use, which must not move the others. */
+	_Atomic bool children_uncounted, children_unwatched;
 	bool started;
 	bool counting;
 	const char *lost; /* why the kernel took the events while they were counting, or NULL */

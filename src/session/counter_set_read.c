@@ -69,6 +69,16 @@ static bool cpu_has_left(const struct cacheblame_counters *set)
 	       first.enabled_ns == second.enabled_ns;
 }
 
+static void check_children(struct cacheblame_counters *set)
+{
+	exec_watch_read(&set->children);
+	if (set->children.missed_some)
+		set->children_unwatched = true;
+	if (dict_len(&set->children.lost))
+		set->child_lost = set->children_uncounted = true;
+	dict_free(&set->children.lost);
+}
+
 /* Events that the kernel has taken away, for good, still read without an error. */
 static void check_for_loss(struct cacheblame_counters *set)
 {
@@ -76,6 +86,8 @@ static void check_for_loss(struct cacheblame_counters *set)
 		set->lost = "its CPU went offline, which ends the counting; open a new set";
 	if (set->counting && exec_witness_saw_events_taken(&set->execs))
 		set->lost = PRIVILEGED_EXEC_REASON;
+	if (set->counting)
+		check_children(set);
 }
 
 int cacheblame_counters_start(struct cacheblame_counters *set, struct cacheblame_error *err)
@@ -139,6 +151,8 @@ int cacheblame_counters_reset(struct cacheblame_counters *set, struct cacheblame
 {
 	HOLD(set);
 
+	check_children(set);
+	set->child_lost = false;
 	for (size_t i = 0; i < set->nr_counters; i++) {
 		struct counter *counter = &set->counters[i];
 		struct counter_value total;
@@ -191,6 +205,8 @@ static int take_reading(struct cacheblame_counters *set, const struct counter *c
 		reading->reason = counter->event.reason;
 	else if (set->lost)
 		reading->reason = set->lost;
+	else if (set->child_lost)
+		reading->reason = "a child is missing from it, since " PRIVILEGED_EXEC_REASON;
 	else if (!set->started && !total.enabled_ns && !total.running_ns && !total.count)
 		reading->reason = "the set has not been started";
 	else
@@ -206,6 +222,16 @@ static int check_index(const struct cacheblame_counters *set, size_t event,
 	return fail(err, -ERANGE, "there is no event %zu in a set of %zu", event, set->nr_counters);
 }
 
+/* A count that may lack a child keeps its value, but only as an estimate. */
+static int export_reading(const struct cacheblame_counters *set, struct cacheblame_reading *reading,
+			  struct cacheblame_reading *theirs, struct cacheblame_error *err)
+{
+	if (reading->state == CACHEBLAME_EXACT &&
+	    (set->children_uncounted || set->children_unwatched))
+		reading->state = CACHEBLAME_SCALED;
+	return sized_export(theirs, reading, sizeof(*reading), err);
+}
+
 int cacheblame_counters_read(struct cacheblame_counters *set, size_t event,
 			     struct cacheblame_reading *theirs, struct cacheblame_error *err)
 {
@@ -214,7 +240,7 @@ int cacheblame_counters_read(struct cacheblame_counters *set, size_t event,
 	int ret = check_index(set, event, err);
 
 	ret = ret ?: take_reading(set, &set->counters[event], &reading, err);
-	return ret ?: sized_export(theirs, &reading, sizeof(reading), err);
+	return ret ?: export_reading(set, &reading, theirs, err);
 }
 
 static int take_measured(struct cacheblame_counters *set, const struct counter *counter,
@@ -260,5 +286,5 @@ int cacheblame_counters_hits(struct cacheblame_counters *set, size_t event,
 	hits.event = misses.event;
 	hits.raw -= misses.raw;
 	scale(&hits);
-	return sized_export(theirs, &hits, sizeof(hits), err);
+	return export_reading(set, &hits, theirs, err);
 }

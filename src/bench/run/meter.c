@@ -4,8 +4,10 @@
 /* It slows every fork and exec, and the first run is usually a warm-up. */
 void meter_watch_first_run(struct meter *meter, const struct bench_result *result, struct run *run)
 {
-	if (meter->commands[meter_index_of(meter, result)] == NOT_RUN_YET)
-		exec_watch_open(&run->watch, run->launch.pid);
+	if (meter->commands[meter_index_of(meter, result)] != NOT_RUN_YET)
+		return;
+	exec_watch_open(&run->watch, run->launch.pid);
+	parallelism_watch(&run->parallelism, &run->watch);
 }
 
 static int warn_of_parallelism(const struct meter *meter, const char *command, const char *sign)
@@ -51,7 +53,7 @@ int meter_review_run(struct meter *meter, const struct bench_result *result, con
 			watch->command_lost && !watch->missed_some ? PRIVILEGED : COUNTABLE;
 		meter->statuses[index] = run->launch.status;
 	}
-	if (warn_of_parallelism(meter, result->command, watch->parallel) ||
+	if (warn_of_parallelism(meter, result->command, run->parallelism.sign) ||
 	    warn_of_status(meter, result->command, meter->statuses[index], run->launch.status))
 		return fail_no_memory(err);
 	return 0;

@@ -83,10 +83,16 @@ static void add_unless_ignored(sigset_t *signals, int signal)
 		sigaddset(signals, signal);
 }
 
+static void read_watch(struct run *run)
+{
+	exec_watch_read(&run->watch);
+	parallelism_look(&run->parallelism);
+}
+
 /* Returns 0 if something else ended the wait. */
 static int next_signal(struct run *run, int signals, struct signalfd_siginfo *info)
 {
-	int timeout_ms = exec_watch_timeout_ms(&run->watch);
+	int timeout_ms = parallelism_timeout_ms(&run->parallelism);
 	struct pollfd fds[] = {
 		{ .fd = signals, .events = POLLIN },
 		{ .fd = exec_watch_fd(&run->watch), .events = POLLIN },
@@ -94,7 +100,7 @@ static int next_signal(struct run *run, int signals, struct signalfd_siginfo *in
 	};
 
 	if (!poll(fds, ARRAY_SIZE(fds), timeout_ms) || fds[1].revents)
-		exec_watch_read(&run->watch);
+		read_watch(run);
 	return read(signals, info, sizeof(*info)) == sizeof(*info) ? (int)info->ssi_signo : 0;
 }
 
@@ -163,7 +169,7 @@ int run_finish(struct run *run, const char *name, struct cacheblame_error *err)
 	if (!ret)
 		stopped_by = await_end(run, arrivals);
 	run->wall_ns = now_ns() - began_ns;
-	exec_watch_read(&run->watch);
+	read_watch(run);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (stopped_by)
 		return fail(err, -EINTR, "stopped by SIG%s, with no result",
@@ -190,6 +196,7 @@ void run_close(struct run *run)
 {
 	launch_close(&run->launch);
 	exec_watch_close(&run->watch);
+	parallelism_free(&run->parallelism);
 	capture_close(&run->errors);
 	*run = (struct run){};
 }

@@ -6,7 +6,7 @@
 
 #include "app/launch.h"
 #include "bench/run/capture.h"
-#include "bench/run/exec_watch.h"
+#include "bench/run/parallelism.h"
 
 struct run_setup {
 	struct launch_settings launch;
@@ -19,7 +19,8 @@ struct run_setup {
 struct run {
 	struct launch launch;
 	struct exec_watch watch; /* if it is opened before the run, it is read up to the end */
-	struct capture errors;	 /* its standard error; closed if that is shown */
+	struct parallelism parallelism;
+	struct capture errors; /* its standard error; closed if that is shown */
 	uint64_t wall_ns;
 	struct rusage usage; /* with the descendants that were waited for */
 	/* What was resident before the exec. The kernel counts it in the command's peak. */

@@ -153,6 +153,7 @@ int side_band_open(struct side_band *band, int family, struct cacheblame_error *
 	int ret;
 
 	*band = (struct side_band){ .epoll_fd = epoll_create1(EPOLL_CLOEXEC), .family = family };
+	band->mapped_in = getpid();
 	if (band->epoll_fd < 0)
 		return fail_errno(err, -errno, "cannot create an epoll descriptor");
 	ret = cpu_list_of_system("", "online", &online, err);
@@ -168,8 +169,11 @@ int side_band_open(struct side_band *band, int family, struct cacheblame_error *
 
 void side_band_close(struct side_band *band)
 {
-	array_for_each(ring, &band->rings)
+	array_for_each(ring, &band->rings) {
+		if (band->mapped_in != getpid())
+			ring->control = NULL;
 		ring_close(ring);
+	}
 	array_free(&band->rings);
 	array_free(&band->pending);
 	closep(&band->epoll_fd);

@@ -32,6 +32,7 @@ struct gap {
 struct side_band {
 	int epoll_fd;
 	int family;
+	pid_t mapped_in; /* a fork does not copy the rings */
 	ARRAY(struct ring) rings;
 	ARRAY(struct pending_record) pending;
 	struct gap gap;	    /* for the reader to clear */

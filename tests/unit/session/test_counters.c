@@ -191,14 +191,14 @@ static int copy_of_true(mode_t mode)
 	return open(path_of(copy), O_PATH);
 }
 
-/* Maps more code than a ring has room to tell of, and then runs `program` without privileges. */
-static void run_when_told(int go, int program)
+/* Maps code, of which a ring is told each time, and then runs `program` without privileges. */
+static void run_when_told(int go, int program, int mappings)
 {
 	char byte;
 
 	if (read(go, &byte, 1) != 0 || (!geteuid() && setuid(NOBODY)))
 		_exit(126);
-	for (int i = 0; i < 5000; i++)
+	for (int i = 0; i < mappings; i++)
 		munmap(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
 	execl(path_of(program), "true", NULL);
 	_exit(127);
@@ -221,7 +221,7 @@ static struct cacheblame_counters *count_program(mode_t mode, enum span span)
 	pid = fork();
 	if (!pid) {
 		close(go[1]);
-		run_when_told(go[0], program);
+		run_when_told(go[0], program, 5000);
 	}
 	set = OPEN(.events = FAULTS, .pid = pid, .from_exec = span == FROM_EXEC);
 	if (span != FROM_EXEC)
@@ -250,6 +250,60 @@ TEST(a_count_that_a_privileged_program_cut_short_is_not_measured)
 		cacheblame_counters_close(plain);
 		cacheblame_counters_close(privileged);
 	}
+}
+
+static struct cacheblame_counters *count_child(mode_t mode, int mappings)
+{
+	struct cacheblame_counters *set = OPEN(.events = FAULTS, .inherit = true);
+	CLEANUP(closep) int go = open("/dev/null", O_RDONLY);
+	CLEANUP(closep) int program = copy_of_true(mode);
+	int status;
+	pid_t pid;
+
+	assert_ok(cacheblame_counters_start(set, NULL));
+	pid = fork();
+	if (!pid) {
+		cpu_set_t here = {};
+
+		CPU_SET(sched_getcpu(), &here);
+		sched_setaffinity(0, sizeof(here), &here);
+		signal(SIGSEGV, SIG_DFL);
+		cacheblame_counters_close(set);
+		run_when_told(go, program, mappings);
+	}
+	assert_true(waitpid(pid, &status, 0) == pid && status == 0);
+	assert_ok(cacheblame_counters_stop(set, NULL));
+	return set;
+}
+
+static const char *first_warning(const struct cacheblame_counters *set)
+{
+	const char *code = "";
+
+	cacheblame_counters_warning(set, 0, &code);
+	return code;
+}
+
+TEST(a_count_that_may_lack_a_privileged_child_is_not_exact)
+{
+	struct cacheblame_counters *set = count_child(0555, 0);
+
+	assert_int_equal(read_event(set, 0).state, CACHEBLAME_EXACT);
+	assert_string_equal(first_warning(set), "");
+	cacheblame_counters_close(set);
+
+	set = count_child(0111, 0);
+	assert_int_equal(read_event(set, 0).state, CACHEBLAME_NOT_COUNTED);
+	assert_contains(read_event(set, 0).reason, "set-user-ID");
+	assert_string_equal(first_warning(set), "children-uncounted");
+	assert_ok(cacheblame_counters_reset(set, NULL));
+	assert_int_equal(read_event(set, 0).state, CACHEBLAME_SCALED);
+	cacheblame_counters_close(set);
+
+	set = count_child(0111, 10000);
+	assert_int_equal(read_event(set, 0).state, CACHEBLAME_SCALED);
+	assert_string_equal(first_warning(set), "children-unwatched");
+	cacheblame_counters_close(set);
 }
 
 TEST(a_forked_caller_can_still_read_and_close_a_set)
@@ -372,6 +426,7 @@ int main(void)
 		cmocka_unit_test(
 			another_process_counts_from_its_exec_and_can_be_read_after_its_end),
 		cmocka_unit_test(a_count_that_a_privileged_program_cut_short_is_not_measured),
+		cmocka_unit_test(a_count_that_may_lack_a_privileged_child_is_not_exact),
 		cmocka_unit_test(a_forked_caller_can_still_read_and_close_a_set),
 		cmocka_unit_test(threads_may_share_a_set),
 		cmocka_unit_test(a_wrong_request_is_refused),
