@@ -222,6 +222,20 @@ static uint64_t ring_head(const struct ring *ring)
 }
 
 /*
+ * Linux 6.12 and others pad a KSYMBOL record once more for each listener that had it before us,
+ * so it may end in old bytes of the ring. Nothing depends on its time.
+ */
+static uint64_t record_time(const struct ring *ring, const struct perf_event_header *header)
+{
+	uint64_t time_ns = 0;
+
+	if (header->type != PERF_RECORD_KSYMBOL)
+		ring_copy(ring, ring->read_to + header->size - sizeof(time_ns), &time_ns,
+			  sizeof(time_ns));
+	return time_ns;
+}
+
+/*
  * Records after `horizon_ns` wait for the next turn, since what led to them may have been written
  * to a ring that this turn has already passed.
  */
@@ -233,8 +247,7 @@ static int list_records(struct side_band *band, struct ring *ring, uint64_t hori
 		uint64_t time_ns;
 
 		ring_copy(ring, ring->read_to, &header, sizeof(header));
-		ring_copy(ring, ring->read_to + header.size - sizeof(time_ns), &time_ns,
-			  sizeof(time_ns));
+		time_ns = record_time(ring, &header);
 		if (time_ns > horizon_ns)
 			break;
 		pending = array_push(&band->pending);
