@@ -322,6 +322,7 @@ enum flush_result {
 /* A stack id is 0 for none, a bare instruction address, or tagged as the id of a record. */
 #define STACK_ID_TAG_MASK (3ULL << 62)
 #define STACK_ID_RECORD (1ULL << 62)
+#define STACK_ID_HASHED 1 /* of a record: later samples of its epoch may share it */
 
 enum stack_flags {
 	STACK_HAS_REGISTERS = 1,

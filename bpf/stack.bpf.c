@@ -89,7 +89,8 @@ __noinline int stack_send(__u32 slot, __u64 serial, __u32 epoch)
 		return control.tally_keys < 3 * config.wake_at_keys && send_record(record);
 	}
 
-	record->id = STACK_ID_RECORD | (hash_stack(record, epoch) & ~STACK_ID_TAG_MASK) | 1;
+	record->id = STACK_ID_RECORD | (hash_stack(record, epoch) & ~STACK_ID_TAG_MASK) |
+		     STACK_ID_HASHED;
 	sent = array_at(&sent_stacks, (record->id >> 32) % SENT_STACKS);
 	if (!sent)
 		return false;

@@ -8,7 +8,9 @@
 
 struct known_id {
 	const struct trace *trace;
+	uint64_t taken_ns; /* its first sample */
 	uint64_t used_ns;
+	bool dated;
 };
 
 DEFINE_CLEANUP(struct recorder *, recorder_free)
@@ -161,8 +163,33 @@ static int on_stack(void *context, const struct stack_record *record)
 	known = dict_get(&recorder->ids, &record->id, sizeof(record->id), sizeof(*known));
 	if (!known)
 		return -ENOMEM;
-	*known = (struct known_id){ keep_trace(recorder), recorder->updated_ns };
+	*known = (struct known_id){
+		.trace = keep_trace(recorder),
+		.taken_ns = MIN(known->taken_ns ?: UINT64_MAX, record->time_ns),
+		.used_ns = recorder->updated_ns,
+	};
 	return known->trace ? 0 : -ENOMEM;
+}
+
+/* A hash stands for samples up to the end of its epoch, and a serial number for only one. */
+static const struct trace *date_trace(struct recorder *recorder, const struct known_id *known,
+				      uint64_t id)
+{
+	uint64_t until_ns = id & STACK_ID_HASHED ? recorder->draining_ns : known->taken_ns;
+	size_t depth = (size_t)known->trace->nr_kernel + known->trace->nr_user, first = 0;
+	struct trace *trace = recorder->scratch;
+
+	while (first < depth && !symbolizer_needs_date(known->trace->frames[first]))
+		first++;
+	if (first == depth)
+		return known->trace;
+	memcpy(trace, known->trace, sizeof(*trace) + depth * sizeof(trace->frames[0]));
+	for (size_t i = first; i < depth; i++) {
+		if (symbolizer_date(recorder->symbolizer, &trace->frames[i], known->taken_ns,
+				    until_ns))
+			return NULL;
+	}
+	return keep_trace(recorder);
 }
 
 /* An id that is not a record's is the sampled address, if there is one at all. */
@@ -174,6 +201,9 @@ static const struct trace *trace_of(struct recorder *recorder, const struct stac
 	struct trace *trace;
 
 	if (known) {
+		if (!known->dated)
+			known->trace = date_trace(recorder, known, tally->stack_id);
+		known->dated = true;
 		known->used_ns = recorder->updated_ns;
 		return known->trace;
 	}
@@ -227,6 +257,7 @@ static int on_tally(void *context, const struct stack_tally *tally)
 	const struct trace *trace = NULL;
 	struct sample_sum *sums;
 
+	recorder->draining_ns = recorder->draining_ns ?: now_ns();
 	if (tally->owner.kind != CACHEBLAME_KIND_OVERFLOW) {
 		trace = trace_of(recorder, tally);
 		if (!trace)
@@ -273,6 +304,7 @@ static void on_epoch_done(void *context)
 	symbolizer_forget_before(recorder->symbolizer, horizon_ns);
 	recorder->epoch_began_ns[1] = recorder->epoch_began_ns[0];
 	recorder->epoch_began_ns[0] = now;
+	recorder->draining_ns = 0;
 }
 
 static int on_process_present(void *context, int pid)

@@ -23,7 +23,7 @@ static const struct location *locate(struct builder *builder, struct code_addres
 
 	if (known && !*known) {
 		symbolizer_name(builder->recorder->symbolizer, address, &builder->name);
-		*known = profile_location(builder->profile, &builder->name, address.offset);
+		*known = profile_location(builder->profile, &builder->name, builder->name.offset);
 	}
 	return known ? *known : NULL;
 }
@@ -201,6 +201,7 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 	builder->collector = collector;
 	builder->profile = profile;
 
+	symbolizer_read_jit_maps(recorder->symbolizer);
 	ret = add_samples(builder) ?: add_waits(builder, &recorder->waits);
 	ret = ret ?: add_waits(builder, &recorder->open_waits);
 	ret = ret ?: symbolizer_warnings(recorder->symbolizer, &snapshot->warnings);

@@ -3,7 +3,6 @@
 
 #include "symbols/elf/debug_file.h"
 #include "symbols/elf/symbols.h"
-#include "symbols/jit_map.h"
 #include "symbols/limits.h"
 
 static void settle(size_t *left, size_t *taken, size_t now_taken)
@@ -30,6 +29,7 @@ void code_file_clear(struct code_file *file)
 	rules_free(&file->rules);
 	lines_free(take(file->lines));
 	elf_close(&file->elf);
+	jit_program_release(take(file->jit));
 	root_release(take(file->root));
 	account(file);
 }
@@ -47,36 +47,6 @@ static void need_symbols(struct code_file *file)
 	if (!file->has_symbols)
 		read_symbols(file, &file->elf, &file->symbols);
 	file->has_symbols = true;
-}
-
-/* A runtime may write its map late, and delete it when it exits. */
-static void open_jit_map(struct code_file *file)
-{
-	int fd = file->root ? jit_map_open(file->root, &file->jit_process) : -ENOENT;
-
-	if (fd >= 0) {
-		closep(&file->elf.fd);
-		file->elf.fd = fd;
-	} else if (fd != -ENOENT) {
-		keep_first_failure(&file->trouble, fd);
-	}
-}
-
-static void need_jit_map(struct code_file *file)
-{
-	if (file->has_symbols)
-		return;
-	file->has_symbols = true;
-	/* Once the process has gone, the path may be that of a new one with its pid. */
-	if (file->holders || file->elf.fd < 0)
-		open_jit_map(file);
-	if (file->elf.fd < 0)
-		return;
-	symbol_table_free(&file->symbols);
-	account(file);
-	file->symbols.byte_limit = MIN(JIT_BYTES_LIMIT, file->allowance->tables);
-	keep_first_failure(&file->trouble, jit_map_read(file->elf.fd, &file->symbols));
-	account(file);
 }
 
 static void open_lines(struct code_file *file, struct debug_search *search,
@@ -135,23 +105,18 @@ void code_file_protect(struct code_file *file)
 
 void code_file_note_sample(struct code_file *file)
 {
-	/* JIT code that is sampled may be newer than what was read of its map. */
-	if (file->kind == CODE_JIT)
-		file->has_symbols = false;
 	if (file->sampled)
 		return;
 	file->sampled = true;
 	if (file->kind == CODE_JIT)
-		open_jit_map(file);
+		jit_program_note_sample(file->jit);
 	else if (may_be_overwritten(file))
 		need_symbols(file);
 }
 
 void code_file_save_names(struct code_file *file)
 {
-	if (file->kind == CODE_JIT) {
-		need_jit_map(file);
-	} else if (file->kind == CODE_ELF) {
+	if (file->kind == CODE_ELF) {
 		need_symbols(file);
 		if (!file->has_debug_symbols && !file->has_lines)
 			read_debug_data(file, NULL, false);
@@ -236,10 +201,6 @@ size_t code_file_describe(struct code_file *file, uint64_t offset, struct debugi
 	size_t count;
 
 	lines[0] = (struct source_line){};
-	if (file->kind == CODE_JIT) {
-		need_jit_map(file);
-		lines[0].system_name = symbol_table_find(&file->symbols, offset);
-	}
 	if (file->kind != CODE_ELF || !elf_address_of(&file->elf, offset, &address))
 		return 1;
 	need_symbols(file);

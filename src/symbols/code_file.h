@@ -4,6 +4,7 @@
 
 #include "symbols/elf/debuginfod.h"
 #include "symbols/elf/lines.h"
+#include "symbols/jit_names.h"
 #include "symbols/process/proc.h"
 #include "symbols/process/root.h"
 #include "symbols/unwind/rules.h"
@@ -27,7 +28,7 @@ struct code_file {
 	const char *path; /* as the process saw it */
 	struct allowance *allowance;
 	struct allowance taken;
-	struct root *root; /* held; where its debug files or its JIT map are; may be NULL */
+	struct root *root; /* held; where its debug files are; may be NULL */
 
 	unsigned int holders; /* mappings; with none, and no sample, it is soon freed */
 	uint64_t used_ns;
@@ -35,7 +36,7 @@ struct code_file {
 	int trouble;	   /* the first thing that cost it names or rules, as -errno */
 	int lines_trouble; /* likewise, for lines alone */
 
-	struct elf_file elf; /* for JIT code only `fd` is used, for its map */
+	struct elf_file elf;
 	struct symbol_table symbols;
 	struct symbol_table debug_symbols;
 	struct rules rules;
@@ -47,6 +48,7 @@ struct code_file {
 
 	struct inode_id mapped_as; /* its key among the inodes, while it is open */
 	struct proc_identity jit_process;
+	struct jit_program *jit; /* held; NULL if there is no telling which map is its own */
 };
 
 static inline struct code_file *code_file_hold(struct code_file *file)

@@ -37,6 +37,8 @@ int file_cache_init(struct file_cache *cache)
 		.allowance = { ALL_TABLES_LIMIT, ALL_DWARF_LIMIT, ALL_COPIES_LIMIT },
 		.open_limit = MIN(OPEN_FILES_LIMIT, descriptors.rlim_cur / 4 + 1),
 	};
+	cache->jit_names = (struct jit_names){ .allowance = &cache->allowance.tables,
+					       .open_limit = cache->open_limit / 4 + 1 };
 	return roots_init(&cache->roots, MIN(ROOTS_LIMIT, descriptors.rlim_cur / 16 + 1));
 }
 
@@ -46,6 +48,7 @@ void file_cache_free(struct file_cache *cache)
 		code_file_clear(file);
 	dict_free(&cache->files);
 	dict_free(&cache->by_inode);
+	jit_names_free(&cache->jit_names);
 	roots_free(&cache->roots);
 }
 
@@ -258,26 +261,11 @@ int file_cache_open(struct file_cache *cache, const struct file_search *search)
 	return 0;
 }
 
-struct code_file *file_cache_add_jit(struct file_cache *cache, struct root *root, int tid)
+struct code_file *file_cache_add_jit(struct file_cache *cache)
 {
 	struct file_key key = { .kind = CODE_JIT, .inode = cache->nr_jits++ };
-	struct code_file *file = get_file(cache, &key, "[jit]");
 
-	if (!file)
-		return NULL;
-	/* Without its pid, owner and age, there is no telling which map is the process's own. */
-	if (tid && !proc_read_identity(tid, &file->jit_process))
-		file->root = root_hold(root);
-	make_room(cache);
-	return code_file_hold(file);
-}
-
-static void retire_jit(struct code_file *file)
-{
-	if (file->sampled)
-		code_file_save_names(file);
-	closep(&file->elf.fd);
-	root_release(take(file->root));
+	return code_file_hold(get_file(cache, &key, "[jit]"));
 }
 
 void file_cache_trim(struct file_cache *cache)
@@ -289,8 +277,7 @@ void file_cache_trim(struct file_cache *cache)
 			file->used_ns = now;
 			continue;
 		}
-		if (file->kind == CODE_JIT)
-			retire_jit(file);
+		jit_program_retire(file->jit);
 		if (now - file->used_ns < UNUSED_FILE_NS)
 			continue;
 		if (file->sampled) {

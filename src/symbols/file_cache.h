@@ -12,6 +12,7 @@ struct file_cache {
 	struct allowance allowance;
 	size_t open_limit;
 	size_t opened; /* at least as many as are open */
+	struct jit_names jit_names;
 	uint64_t nr_jits;
 };
 
@@ -26,8 +27,8 @@ struct code_file *file_cache_recall(struct file_cache *cache, const struct mappi
  * always is one, if only to carry the path. Fails only for lack of memory.
  */
 int file_cache_open(struct file_cache *cache, const struct file_search *search);
-/* For the anonymous code of a process; held. `tid` is 0 if /proc cannot help. */
-struct code_file *file_cache_add_jit(struct file_cache *cache, struct root *root, int tid);
+/* For the anonymous code of a process; held. */
+struct code_file *file_cache_add_jit(struct file_cache *cache);
 /* Opens a file again that was closed to save a descriptor, if its path still leads to it. */
 void file_cache_reopen(struct file_cache *cache, struct code_file *file);
 /* Lets go of what no process has mapped for a while. */

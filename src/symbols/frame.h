@@ -38,6 +38,7 @@ struct source_line {
 struct code_name {
 	const char *path;     /* of the file, or "[kernel]", "[vdso]", "[unknown]" and the like */
 	const char *build_id; /* lower-case hex, or "" */
+	uint64_t offset;      /* within that file */
 	bool kernel;
 	bool named;	 /* false if lines[0] is only "file+0xoffset" */
 	size_t nr_lines; /* at least 1 */

@@ -2,13 +2,18 @@
 #include "symbols/jit_map.h"
 
 #include <ctype.h>
-#include <sys/stat.h>
+#include <zlib.h>
 
 #include "base/clock.h"
 #include "symbols/limits.h"
 
 /* File times are coarse, and the wall clock may have been adjusted. */
 #define CLOCK_SLACK_S 2
+/* A file's time is that of the last tick, and ticks can be overdue. */
+#define FILE_TIME_LAG_NS (50 * NS_PER_MS)
+#define BLOCK_SIZE (32 << 10)
+/* A file that is written anew is read anew. */
+#define ALL_READS_LIMIT (4 * JIT_FILE_LIMIT)
 
 static bool is_older_than(const struct stat *status, const struct proc_identity *process)
 {
@@ -87,26 +92,130 @@ static int add_block(struct symbol_table *table, struct line_buffer *line, const
 	return ret;
 }
 
-int jit_map_read(int fd, struct symbol_table *table)
+/* A line that is unfinished now is read again next time. */
+static int add_new_lines(struct jit_map *map, int fd, off_t size)
 {
 	struct line_buffer line = {};
-	char block[32 << 10];
-	struct stat status;
+	char block[BLOCK_SIZE];
 	int ret = 0;
 
-	if (fstat(fd, &status))
-		return -errno;
-	if ((uint64_t)status.st_size > JIT_FILE_LIMIT)
-		return -EFBIG;
-	for (off_t at = 0, got; !ret && at < status.st_size; at += got) {
-		got = TEMP_FAILURE_RETRY(pread(fd, block, sizeof(block), at));
-		if (!got)
-			break;
-		ret = got < 0 ? -errno : add_block(table, &line, block, got);
+	for (off_t at = map->read_to, got; !ret && at < size; at += got) {
+		const char *last_end;
+
+		got = TEMP_FAILURE_RETRY(pread(fd, block, MIN(BLOCK_SIZE, size - at), at));
+		if (got <= 0)
+			return got ? -errno : 0;
+		last_end = memrchr(block, '\n', got);
+		if (last_end)
+			map->read_to = at + (last_end + 1 - block);
+		map->bytes_read += got;
+		ret = add_block(&map->lines, &line, block, got);
 	}
+	return ret;
+}
+
+static uint32_t checksum_before(int fd, off_t end)
+{
+	uint8_t block[BLOCK_SIZE];
+	off_t size = MIN(BLOCK_SIZE, end);
+	ssize_t got = TEMP_FAILURE_RETRY(pread(fd, block, size, end - size));
+
+	return crc32(0, block, MAX(got, 0));
+}
+
+/* The latest time at which the file can have been written. */
+static uint64_t written_by_ns(const struct stat *status)
+{
+	uint64_t age_ns = sub_or_zero(clock_ns(CLOCK_REALTIME),
+				      status->st_ctim.tv_sec * NS_PER_S + status->st_ctim.tv_nsec);
+
+	/* Some file systems keep whole seconds. */
+	if (!status->st_ctim.tv_nsec)
+		return now_ns();
+	return sub_or_zero(now_ns(), sub_or_zero(age_ns, FILE_TIME_LAG_NS));
+}
+
+static int read_changes(struct jit_map *map, int fd, const struct stat *status)
+{
+	struct jit_reading reading = { map->read_ns, written_by_ns(status),
+				       map->lines.index.ranges.len };
+	bool same_size =
+		status->st_ino == map->status.st_ino && status->st_size == map->status.st_size;
+	int ret;
+
+	map->lags |= same_size && map->read_to < status->st_size;
+	if (same_size && reading.present_ns < map->read_ns)
+		return 0;
+	if (checksum_before(fd, map->read_to) != map->checksum) {
+		map->lags = true;
+		map->read_to = 0;
+	}
+	if ((uint64_t)status->st_size > JIT_FILE_LIMIT || map->bytes_read > ALL_READS_LIMIT)
+		return -EFBIG;
+	ret = add_new_lines(map, fd, status->st_size);
+	map->checksum = checksum_before(fd, map->read_to);
+	if (ret || reading.first_line == map->lines.index.ranges.len)
+		return ret;
+	if (!array_push(&map->readings))
+		return -ENOMEM;
+	/* The wall clock was set, or a write was held up after it had stamped the file. */
+	if (reading.present_ns < reading.absent_ns)
+		reading.present_ns = now_ns();
+	map->readings.at[map->readings.len - 1] = reading;
+	map->sealed = false;
+	return 0;
+}
+
+int jit_map_read(struct jit_map *map, int fd)
+{
+	uint64_t began_ns = now_ns();
+	struct stat status = {};
+	int ret = fstat(fd, &status) ? -errno : read_changes(map, fd, &status);
+
+	map->status = status;
+	map->read_ns = began_ns;
 	/* The lines that were not read may give the same addresses other names. */
 	if (ret)
-		symbol_table_free(table);
-	range_index_seal(&table->index);
+		jit_map_free(map);
 	return ret;
+}
+
+static const struct jit_reading *reading_of(const struct jit_map *map, size_t line)
+{
+	size_t low = 0, high = map->readings.len;
+
+	while (high - low > 1) {
+		size_t middle = low + (high - low) / 2;
+
+		if (map->readings.at[middle].first_line <= line)
+			low = middle;
+		else
+			high = middle;
+	}
+	return &map->readings.at[low];
+}
+
+bool jit_map_next(struct jit_map *map, uint64_t address, struct jit_line *line)
+{
+	if (!map->sealed)
+		range_index_seal(&map->lines.index);
+	map->sealed = true;
+	line->range = range_index_next(&map->lines.index, address, line->range);
+	if (!line->range)
+		return false;
+	line->name = symbol_name(&map->lines, line->range);
+	line->reading = reading_of(map, line->range->rank);
+	return true;
+}
+
+size_t jit_map_bytes(const struct jit_map *map)
+{
+	return symbol_table_bytes(&map->lines) + map->readings.len * sizeof(struct jit_reading);
+}
+
+void jit_map_free(struct jit_map *map)
+{
+	symbol_table_free(&map->lines);
+	array_free(&map->readings);
+	*map = (struct jit_map){};
 }

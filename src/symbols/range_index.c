@@ -56,9 +56,10 @@ void range_index_seal(struct range_index *index)
 	}
 }
 
-const struct range *range_index_find(const struct range_index *index, uint64_t address)
+const struct range *range_index_next(const struct range_index *index, uint64_t address,
+				     const struct range *last)
 {
-	const struct range *ranges = index->ranges.at, *best = NULL;
+	const struct range *ranges = index->ranges.at;
 	size_t low = 0, high = index->ranges.len;
 
 	while (low < high) {
@@ -69,11 +70,22 @@ const struct range *range_index_find(const struct range_index *index, uint64_t a
 		else
 			high = middle;
 	}
-	for (size_t i = low; i-- && ranges[i].reach > address && low - i <= OVERLAP_LIMIT;) {
-		if (address < ranges[i].end &&
-		    (!best || ranges[i].rank > best->rank ||
-		     (ranges[i].rank == best->rank && ranges[i].start == best->start)))
-			best = &ranges[i];
+	for (size_t i = last ? (size_t)(last - ranges) : low;
+	     i-- && ranges[i].reach > address && low - i <= OVERLAP_LIMIT;) {
+		if (address < ranges[i].end)
+			return &ranges[i];
+	}
+	return NULL;
+}
+
+const struct range *range_index_find(const struct range_index *index, uint64_t address)
+{
+	const struct range *range = NULL, *best = NULL;
+
+	while ((range = range_index_next(index, address, range))) {
+		if (!best || range->rank > best->rank ||
+		    (range->rank == best->rank && range->start == best->start))
+			best = range;
 	}
 	return best;
 }

@@ -20,6 +20,9 @@ struct range_index {
 
 int range_index_add(struct range_index *index, struct range range);
 void range_index_seal(struct range_index *index);
+/* Each range that covers `address` in turn, from a `last` of NULL until it returns NULL. */
+const struct range *range_index_next(const struct range_index *index, uint64_t address,
+				     const struct range *last);
 const struct range *range_index_find(const struct range_index *index, uint64_t address);
 size_t range_index_bytes(const struct range_index *index);
 void range_index_free(struct range_index *index);

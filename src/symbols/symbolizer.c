@@ -20,6 +20,8 @@ struct symbolizer {
 	struct file_cache files;
 	struct kernel kernel;
 	struct code_file kernel_file;
+	struct code_file dated_file; /* its offsets point to the keys of `dated` */
+	struct dict dated;
 	struct debuginfod *debuginfod;
 	const char *why_no_debuginfod;
 	size_t frame_pointer_depth;
@@ -28,6 +30,12 @@ struct symbolizer {
 	bool lost_to_gap;     /* a sample found no mapping after a gap... */
 	bool lost_to_refusal; /* ...or in a process that we may not look into */
 	char names[INLINE_DEPTH_LIMIT][SYMBOL_NAME_LIMIT];
+};
+
+/* Has no padding. */
+struct dated_address {
+	struct code_address address;
+	struct jit_verdict verdict;
 };
 
 /* The context of a struct code_map. */
@@ -57,6 +65,8 @@ int symbolizer_open(const struct symbolizer_opts *opts, struct symbolizer **symb
 	opened->processes = (struct processes){ .files = &opened->files,
 						.follow_all = opts->follow_all,
 						.has_proc = proc_is_ours() };
+	opened->files.jit_names.watch_all = !opts->follow_all;
+	opened->dated_file.kind = CODE_OPAQUE;
 	kernel_init(&opened->kernel, "");
 	opened->kernel_file.kind = CODE_KERNEL;
 	if (opts->debuginfod)
@@ -75,6 +85,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	side_band_close(&symbolizer->band);
 	processes_free(&symbolizer->processes);
 	file_cache_free(&symbolizer->files);
+	dict_free(&symbolizer->dated);
 	kernel_free(&symbolizer->kernel);
 	debuginfod_close(symbolizer->debuginfod);
 	free(symbolizer);
@@ -99,6 +110,7 @@ int symbolizer_update(struct symbolizer *symbolizer)
 	int ret = side_band_read(&symbolizer->band, apply_notice, symbolizer);
 	struct gap gap = symbolizer->band.gap;
 
+	jit_names_read(&symbolizer->files.jit_names, JIT_READ_DUE);
 	if (ret || !gap.until_ns)
 		return ret;
 	/* Notices from within the gap may be waiting still, and are no more to be trusted. */
@@ -235,6 +247,34 @@ struct code_address symbolizer_kernel_address(struct symbolizer *symbolizer, uin
 	return (struct code_address){ &symbolizer->kernel_file, address - is_caller };
 }
 
+bool symbolizer_needs_date(struct code_address address)
+{
+	return address.file && address.file->jit;
+}
+
+int symbolizer_date(struct symbolizer *symbolizer, struct code_address *address, uint64_t from_ns,
+		    uint64_t until_ns)
+{
+	struct dated_address dated = { .address = *address };
+	const void *kept;
+
+	if (!symbolizer_needs_date(*address))
+		return 0;
+	if (jit_program_judge(address->file->jit, address->offset, from_ns, until_ns,
+			      &dated.verdict))
+		return -ENOMEM;
+	kept = dict_get(&symbolizer->dated, &dated, sizeof(dated), 0);
+	if (!kept)
+		return -ENOMEM;
+	*address = (struct code_address){ &symbolizer->dated_file, (uintptr_t)dict_key(kept) };
+	return 0;
+}
+
+void symbolizer_read_jit_maps(struct symbolizer *symbolizer)
+{
+	jit_names_read(&symbolizer->files.jit_names, JIT_READ_ALL);
+}
+
 static void describe(struct symbolizer *symbolizer, struct code_address address,
 		     struct code_name *name)
 {
@@ -259,9 +299,22 @@ static void describe(struct symbolizer *symbolizer, struct code_address address,
 void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 		     struct code_name *name)
 {
-	*name = (struct code_name){ .path = "[unknown]", .build_id = "", .nr_lines = 1 };
+	const struct dated_address *dated = NULL;
+
+	if (address.file == &symbolizer->dated_file) {
+		dated = (const struct dated_address *)(uintptr_t)address.offset;
+		address = dated->address;
+	}
+	*name = (struct code_name){
+		.path = "[unknown]", .build_id = "", .offset = address.offset, .nr_lines = 1
+	};
 	if (address.file)
 		describe(symbolizer, address, name);
+	if (dated) {
+		name->lines[0].system_name =
+			jit_program_name(address.file->jit, address.offset, &dated->verdict);
+		address.file->trouble = jit_program_trouble(address.file->jit);
+	}
 	name->named = name->lines[0].system_name;
 	for (size_t i = 0; i < name->nr_lines; i++) {
 		struct source_line *line = &name->lines[i];
@@ -325,5 +378,6 @@ int symbolizer_warnings(const struct symbolizer *symbolizer, struct warnings *wa
 {
 	if (warn_about_processes(symbolizer, warnings) || warn_about_sources(symbolizer, warnings))
 		return -ENOMEM;
-	return file_warnings(&symbolizer->files, warnings);
+	return file_warnings(&symbolizer->files, warnings)
+		       ?: jit_names_warnings(&symbolizer->files.jit_names, warnings);
 }

@@ -35,6 +35,14 @@ int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sampl
 struct code_address symbolizer_kernel_address(struct symbolizer *symbolizer, uint64_t address,
 					      bool is_caller);
 
+/* Whether the frame can be named only after symbolizer_date(): JIT code changes without notice. */
+bool symbolizer_needs_date(struct code_address address);
+/* Ties the frame to its samples, which were taken between two times that have passed. */
+int symbolizer_date(struct symbolizer *symbolizer, struct code_address *address, uint64_t from_ns,
+		    uint64_t until_ns);
+/* Call it before a round of naming: a runtime may write its map at the last moment. */
+void symbolizer_read_jit_maps(struct symbolizer *symbolizer);
+
 /* The strings in `name` are valid until the next call. */
 void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 		     struct code_name *name);

@@ -6,18 +6,22 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	CLEANUP(symbol_table_free) struct symbol_table table = { .byte_limit = 2048 };
+	CLEANUP(jit_map_free) struct jit_map map = { .lines.byte_limit = 2048 };
 	CLEANUP(closep) int fd = file_of(data, size);
-	int ret = jit_map_read(fd, &table);
+	int ret = jit_map_read(&map, fd);
+	size_t count = map.lines.index.ranges.len;
+	struct jit_line line = {};
 
-	require(ret == 0 || (ret == -EFBIG && !table.index.ranges.len));
-	require(symbol_table_bytes(&table) <= 2048);
-	array_for_each(range, &table.index.ranges) {
-		const struct range *found = range_index_find(&table.index, range->end - 1);
-		const char *name = symbol_name(&table, range);
-
-		require(found && found->rank >= range->rank && found->end >= range->end);
-		require(!strchr(name, '\n') && memmem(data, size, name, strlen(name)));
+	require(ret == 0 || (ret == -EFBIG && !count));
+	require(symbol_table_bytes(&map.lines) <= 2048);
+	require(ret || (jit_map_read(&map, fd) == 0 && map.lines.index.ranges.len == count));
+	/* The first search puts the lines in order. */
+	jit_map_next(&map, 0, &line);
+	array_for_each(range, &map.lines.index.ranges) {
+		for (line = (struct jit_line){}; line.range != range;)
+			require(jit_map_next(&map, range->end - 1, &line));
+		require(!strchr(line.name, '\n') &&
+			memmem(data, size, line.name, strlen(line.name)));
 	}
 	return 0;
 }

@@ -32,6 +32,13 @@ static struct process *find_latest(const struct processes *processes, int pid)
 	return latest ? *latest : NULL;
 }
 
+static void end_process(struct process *process, uint64_t time_ns)
+{
+	process->until_ns = MIN(process->until_ns, time_ns);
+	if (process->jit)
+		jit_program_end(process->jit->jit, time_ns);
+}
+
 /* Ends whatever had this pid. */
 static struct process *start_process(struct processes *processes, int pid, uint64_t time_ns)
 {
@@ -51,7 +58,7 @@ static struct process *start_process(struct processes *processes, int pid, uint6
 		.earlier = *latest,
 	};
 	if (*latest)
-		(*latest)->until_ns = MIN((*latest)->until_ns, time_ns);
+		end_process(*latest, time_ns);
 	*latest = take(process);
 	return *latest;
 }
@@ -103,14 +110,48 @@ static void refresh_root(struct processes *processes, struct process *process)
 	}
 }
 
-static int open_jit(struct processes *processes, struct process *process)
+/* Without its pid, owner and age, there is no telling which map is the process's own. */
+static bool identify(struct processes *processes, struct process *process)
 {
+	int tid = thread_in_proc(processes, process);
+	struct proc_identity *identity = &process->identity, now = {};
+
+	if (tid && !proc_read_identity(tid, &now)) {
+		*identity = now;
+	} else if (!identity->inner_pid && process->since_ns && processes->has_proc &&
+		   process->root == processes->files->roots.own) {
+		/* It has gone. Under any other pid or owner than we take it for, no map is read. */
+		identity->inner_pid = process->pid;
+		identity->started_ns = clock_ns(CLOCK_BOOTTIME) - (now_ns() - process->since_ns);
+	}
+	return identity->inner_pid && process->root;
+}
+
+static int open_jit(struct processes *processes, struct process *process,
+		    struct jit_program *parent)
+{
+	struct code_file *file;
+
 	if (process->jit)
 		return 0;
 	refresh_root(processes, process);
-	process->jit = file_cache_add_jit(processes->files, process->root,
-					  thread_in_proc(processes, process));
-	return process->jit ? 0 : -ENOMEM;
+	file = process->jit = file_cache_add_jit(processes->files);
+	if (!file || !identify(processes, process))
+		return file ? 0 : -ENOMEM;
+	file->jit_process = process->identity;
+	file->jit = jit_program_new(&processes->files->jit_names, process->root, &process->identity,
+				    process->since_ns, parent);
+	jit_program_end(file->jit, process->until_ns);
+	return file->jit ? 0 : -ENOMEM;
+}
+
+static int open_anonymous(struct processes *processes, struct process *process,
+			  const struct mapping_span *span)
+{
+	if (open_jit(processes, process, NULL))
+		return -ENOMEM;
+	jit_program_note_mapping(process->jit->jit, span->start, span->end, span->since_ns);
+	return 0;
 }
 
 static int open_backing(struct processes *processes, struct process *process,
@@ -119,15 +160,17 @@ static int open_backing(struct processes *processes, struct process *process,
 	struct backing *backing = span->backing;
 
 	if (backing->kind == BACKING_ANONYMOUS)
-		return open_jit(processes, process);
+		return open_anonymous(processes, process, span);
 	if (!backing->file)
 		backing->file = file_cache_recall(processes->files, span);
 	if (backing->file && (effort == EFFORT_QUICK || !code_file_is_closed(backing->file)))
 		return 0;
 	refresh_root(processes, process);
-	return file_cache_open(processes->files,
-			       &(struct file_search){ span, process->root,
-						      thread_in_proc(processes, process), effort });
+	if (file_cache_open(processes->files,
+			    &(struct file_search){ span, process->root,
+						   thread_in_proc(processes, process), effort }))
+		return -ENOMEM;
+	return backing->kind == BACKING_ANONYMOUS ? open_anonymous(processes, process, span) : 0;
 }
 
 static int apply_map(struct processes *processes, const struct notice *notice)
@@ -157,6 +200,7 @@ static int apply_exec(struct processes *processes, const struct notice *notice)
 	if (process->earlier) {
 		process->followed = process->earlier->followed;
 		process->root = root_enter(process->earlier->root);
+		process->identity = process->earlier->identity;
 	}
 	if (process->followed)
 		refresh_root(processes, process);
@@ -175,13 +219,20 @@ static int apply_fork(struct processes *processes, const struct notice *notice)
 		return 0;
 	child->followed = parent->followed;
 	child->root = root_enter(parent->root);
+	child->identity.uid = parent->identity.uid;
+	if (parent->jit && open_jit(processes, child, parent->jit->jit))
+		return -ENOMEM;
 	return address_space_copy(&child->space, &parent->space);
 }
 
 int processes_apply(struct processes *processes, const struct notice *notice)
 {
-	struct process *process;
+	struct process *process =
+		find_latest(processes, notice->kind == NOTICE_FORK ? notice->parent : notice->pid);
 
+	/* What a JIT map holds now tells the lines of one program from those of the next. */
+	if (notice->kind != NOTICE_MAP && process && process->jit)
+		jit_program_read_soon(process->jit->jit);
 	switch (notice->kind) {
 	case NOTICE_MAP:
 		return apply_map(processes, notice);
@@ -191,7 +242,6 @@ int processes_apply(struct processes *processes, const struct notice *notice)
 		return apply_fork(processes, notice);
 	default:
 		/* Other threads may live on, and the one that exits can still be sampled. */
-		process = find_latest(processes, notice->pid);
 		if (process)
 			process->may_have_exited = true;
 		return 0;
@@ -221,7 +271,7 @@ void processes_forget_before(struct processes *processes, uint64_t time_ns)
 
 		if (process->may_have_exited && process->until_ns == FOREVER &&
 		    kill(process->pid, 0) && errno == ESRCH)
-			process->until_ns = now_ns();
+			end_process(process, now_ns());
 		for (; *link && (*link)->until_ns > time_ns; link = &(*link)->earlier)
 			address_space_forget_before(&(*link)->space, time_ns);
 		free_with_earlier(take(*link));
@@ -274,7 +324,11 @@ int process_complete(struct processes *processes, struct process *process,
 	}
 	array_for_each(span, &process->space.current.spans) {
 		/* Of the many processes on a machine, most are never sampled. */
-		if ((!processes->follow_all || span->backing->deleted) &&
+		bool wanted = !processes->follow_all || span->backing->deleted ||
+			      span->backing->kind == BACKING_ANONYMOUS;
+
+		/* Every process has the kernel's [vsyscall] page, which is no JIT code. */
+		if (wanted && (int64_t)span->start >= 0 &&
 		    open_backing(processes, process, span, EFFORT_QUICK))
 			return -ENOMEM;
 	}
@@ -302,7 +356,7 @@ int process_find_code(struct processes *processes, struct process *process, uint
 	if (backing->kind != BACKING_ANONYMOUS)
 		*found = (struct code_address){ backing->file,
 						address - span->start + span->offset };
-	else if (!open_jit(processes, process))
+	else if (!open_jit(processes, process, NULL))
 		*found = (struct code_address){ process->jit, address };
 	else
 		return -ENOMEM;

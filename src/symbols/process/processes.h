@@ -21,8 +21,9 @@ struct process {
 	bool incomplete;	     /* only /proc knows what it mapped before... */
 	uint64_t unchanged_since_ns; /* ...this time, from which on the side band has seen all */
 	struct address_space space;
-	struct root *root;     /* resided in; NULL if it is not known */
-	struct code_file *jit; /* held; NULL until it has anonymous code */
+	struct root *root;	       /* resided in; NULL if it is not known */
+	struct code_file *jit;	       /* held; NULL until it has anonymous code */
+	struct proc_identity identity; /* as far as its JIT map has needed it */
 	struct process *earlier;
 };
 
