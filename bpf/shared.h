@@ -319,7 +319,7 @@ enum flush_result {
 /* perf marks the parts of a precise event's call chain with small negative numbers. */
 #define FIRST_CONTEXT_MARKER ((__u64)-4095)
 
-/* A stack id is 0 for none, a bare instruction address, or tagged as the id of a record. */
+/* A stack id is 0 for none, a bare kernel address, or tagged as the id of a record. */
 #define STACK_ID_TAG_MASK (3ULL << 62)
 #define STACK_ID_RECORD (1ULL << 62)
 #define STACK_ID_HASHED 1 /* of a record: later samples of its epoch may share it */
@@ -329,7 +329,8 @@ enum stack_flags {
 	STACK_FROM_BRANCHES = 2,
 	STACK_CUT = 4,
 	STACK_KERNEL_THREAD = 8,
-	STACK_IN_GUEST = 16, /* the sample interrupted a virtual machine, and has no frames */
+	STACK_IN_GUEST = 16,  /* the sample interrupted a virtual machine, and has no frames */
+	STACK_BARE_LEAF = 64, /* there was no room for more than `ip` */
 };
 
 /* Followed by the kernel's frames, then the user's frames or registers, then stack bytes. */

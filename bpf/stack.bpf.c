@@ -39,7 +39,32 @@ __noinline int stack_copy_page(__u32 slot, __u64 end, int top_is_known)
 	return at + size < end;
 }
 
-/* The same addresses mean other code in another process, or after exec, so those go in too. */
+/*
+ * A number that differs whenever code that has run may have been replaced by another mapping. The
+ * kernel counts writes to the mappings, or unmappings, or at least flushes of the TLB. Failing all
+ * of those, no two samples share a stack.
+ */
+INLINE __u64 mappings_version(const struct stack_record *record, void *mm)
+{
+	struct mm_struct___since_6_13 *with_seqcount = mm;
+	struct mm_struct___since_6_4 *with_vma_locks = mm;
+	struct mm_struct___before_6_1 *with_vmacache = mm;
+	struct mm_struct___x86 *x86 = mm;
+
+	if (record->flags & STACK_KERNEL_THREAD)
+		return 0;
+	if (bpf_core_field_exists(with_seqcount->mm_lock_seq.sequence))
+		return BPF_CORE_READ(with_seqcount, mm_lock_seq.sequence);
+	if (bpf_core_field_exists(with_vma_locks->mm_lock_seq))
+		return BPF_CORE_READ(with_vma_locks, mm_lock_seq);
+	if (bpf_core_field_exists(with_vmacache->vmacache_seqnum))
+		return BPF_CORE_READ(with_vmacache, vmacache_seqnum);
+	if (bpf_core_field_exists(x86->context.tlb_gen.counter))
+		return BPF_CORE_READ(x86, context.tlb_gen.counter);
+	return record->time_ns;
+}
+
+/* The same addresses mean other code in another process, after exec, or after dlclose(). */
 INLINE __u64 hash_stack(const struct stack_record *record, __u32 epoch)
 {
 	struct task_struct *task = current_task();
@@ -48,10 +73,19 @@ INLINE __u64 hash_stack(const struct stack_record *record, __u32 epoch)
 
 	hash = hash_mix(hash, peek(peek(task, group_leader), start_time));
 	hash = hash_mix(hash, peek(task, self_exec_id) << 32 | (__u32)record->pid);
+	hash = hash_mix(hash, mappings_version(record, peek(task, mm)));
 	hash = hash_mix(hash, record->ip);
 	for (__u64 i = 0; i < 2ULL * MAX_FRAMES && i < count; i++)
 		hash = hash_mix(hash, record->words[i]);
 	return hash;
+}
+
+/* The last eighth of the ring is kept for bare leaves, which need their time too. */
+INLINE bool has_room(const struct stack_record *record, __u64 size)
+{
+	return record->flags & STACK_BARE_LEAF ||
+	       bpf_ringbuf_query(&stacks, BPF_RB_AVAIL_DATA) + size <=
+		       bpf_ringbuf_query(&stacks, BPF_RB_RING_SIZE) / 8 * 7;
 }
 
 INLINE bool send_record(struct stack_record *record)
@@ -63,6 +97,8 @@ INLINE bool send_record(struct stack_record *record)
 		control.stacks_backed_up = true;
 		wake_loader();
 	}
+	if (!has_room(record, size))
+		return false;
 	barrier_var(size);
 	if (size > STACK_RECORD_SIZE(config.stack_bytes))
 		return false;

@@ -120,7 +120,21 @@ INLINE __u64 take_user_side(void *ctx, struct stack_record *record, __u64 *words
 /* Gives the finished record its id and sends it if need be. Returns whether the loader has it. */
 int stack_send(__u32 slot, __u64 serial, __u32 epoch);
 
-/* The stack's id. If the loader is too far behind to be told the frames, that is just `ip`. */
+/* A kernel address needs no time to be named, so it serves as its own id. */
+INLINE __u64 send_bare_leaf(struct stack_record *record, __u32 slot, __u32 epoch)
+{
+	if (record->flags & STACK_IN_GUEST)
+		return 0;
+	if ((__s64)record->ip <= 0)
+		return record->ip;
+	*record = (struct stack_record){ .time_ns = record->time_ns,
+					 .ip = record->ip,
+					 .pid = record->pid,
+					 .flags = STACK_BARE_LEAF };
+	return stack_send(slot, 0, epoch) ? record->id : 0;
+}
+
+/* The stack's id. If the loader is too far behind to be told the frames, it is that of the leaf. */
 INLINE __u64 take_stack(void *ctx, struct cpu_state *cpu, enum context context, __s32 pid, __u64 ip)
 {
 	__u32 slot = scratch_slot(context);
@@ -128,7 +142,7 @@ INLINE __u64 take_stack(void *ctx, struct cpu_state *cpu, enum context context, 
 	__u64 nr_kernel;
 
 	if (!record)
-		return ip;
+		return 0;
 	*record = (struct stack_record){ .time_ns = bpf_ktime_get_ns(), .ip = ip, .pid = pid };
 	nr_kernel = take_frames(ctx, record->words, MAX_FRAMES, 0);
 	record->nr_kernel = nr_kernel;
@@ -137,5 +151,5 @@ INLINE __u64 take_stack(void *ctx, struct cpu_state *cpu, enum context context, 
 	if (stack_send(slot, ++cpu->stack_serial[context], cpu->epoch))
 		return record->id;
 	cpu->losses[context].stacks++;
-	return ip;
+	return send_bare_leaf(record, slot, cpu->epoch);
 }

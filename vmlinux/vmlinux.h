@@ -121,6 +121,28 @@ struct mm_struct {
 	unsigned long start_stack;
 };
 
+struct mm_struct___since_6_13 {
+	struct {
+		unsigned int sequence;
+	} mm_lock_seq;
+};
+
+struct mm_struct___since_6_4 {
+	int mm_lock_seq;
+};
+
+struct mm_struct___before_6_1 {
+	__u64 vmacache_seqnum;
+};
+
+struct mm_struct___x86 {
+	struct {
+		struct {
+			__s64 counter;
+		} tlb_gen;
+	} context;
+};
+
 struct signal_struct {
 	int nr_threads;
 };

@@ -184,7 +184,7 @@ int health_warn_of_loss(struct warnings *warnings, enum loss loss)
 		[LOSS_WAITS] = { "waits-overflow",
 				 "there was no room for some waits' stacks, so their time is in the overflow row; raise --max-stacks" },
 		[LOSS_STACKS] = { "stacks-dropped",
-				  "stacks came faster than they could be read, so some samples have only their process and leaf function; try a longer period (-c) or --unwind fp, or raise --max-stacks" },
+				  "stacks came faster than they could be read, so some samples have at most their process and leaf function; try a longer period (-c) or --unwind fp, or raise --max-stacks" },
 		[LOSS_TERMS] = { "terms-overflow",
 				 "there was no room for some terms of reload, blame and pressure, so those may be far off; raise --max-stacks" },
 		[LOSS_SWITCHES] = { "switches-unreported",

@@ -125,6 +125,11 @@ static int unwind(struct recorder *recorder, const struct stack_record *record)
 	struct user_sample sample = { .pid = record->pid, .time_ns = record->time_ns };
 	int ret;
 
+	if (record->flags & STACK_BARE_LEAF) {
+		*trace = (struct trace){ .end = STACK_DROPPED, .nr_user = 1 };
+		return find_user_leaf(recorder, record->pid, record->time_ns, record->ip,
+				      trace->frames);
+	}
 	if (record->flags & STACK_IN_GUEST)
 		trace->end = STACK_OF_GUEST;
 	if (record->flags & (STACK_KERNEL_THREAD | STACK_IN_GUEST))
@@ -192,7 +197,7 @@ static const struct trace *date_trace(struct recorder *recorder, const struct kn
 	return keep_trace(recorder);
 }
 
-/* An id that is not a record's is the sampled address, if there is one at all. */
+/* An id that is not a record's is the sampled address in the kernel, if there is one at all. */
 static const struct trace *trace_of(struct recorder *recorder, const struct stack_tally *tally)
 {
 	struct known_id *known =
@@ -209,12 +214,6 @@ static const struct trace *trace_of(struct recorder *recorder, const struct stac
 	}
 	trace = begin_trace(recorder, &tally->stack_id, tag == STACK_ID_TAG_MASK, true);
 	trace->end = STACK_DROPPED;
-	if (!tag && tally->stack_id) {
-		trace->nr_user = 1;
-		if (find_user_leaf(recorder, tally->owner.pid, recorder->updated_ns,
-				   tally->stack_id, trace->frames))
-			return NULL;
-	}
 	return keep_trace(recorder);
 }
 
