@@ -352,12 +352,13 @@ $(WORKLOADS): $(BUILD)/%: %.c
 
 STACKS := $(BUILD)/tests/workloads/stacks
 STACKS_FLAGS := -O2 -g -fomit-frame-pointer
-STACKS_VARIANTS := $(addprefix $(STACKS)-,fp fixed static clang signed plugin)
+STACKS_VARIANTS := $(addprefix $(STACKS)-,fp bare fixed static clang signed plugin)
 
 workloads: $(filter-out %-signed,$(STACKS_VARIANTS))
 
 $(STACKS): WORKLOAD_FLAGS := $(STACKS_FLAGS)
 $(STACKS)-fp: VARIANT = $(CC) -fno-omit-frame-pointer
+$(STACKS)-bare: VARIANT = $(CC) -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
 $(STACKS)-fixed: VARIANT = $(CC) -fno-pie -no-pie -gdwarf-4 -gz
 $(STACKS)-static: VARIANT = $(CC) -static -DSTATIC
 $(STACKS)-clang: VARIANT = $(CLANG)
@@ -430,7 +431,7 @@ $(BUILD)/fuzz/fuzz_events: $(BUILD)/fuzz/tests/unit/events/fake_machine.o
 .PHONY: accuracy arm64-programs demo-guest
 
 # The workloads that tests run in the arm64 guest.
-ARM64_WORKLOADS := inject stacks stacks-fp stacks-signed stacks-plugin
+ARM64_WORKLOADS := inject stacks stacks-bare stacks-fp stacks-signed stacks-plugin
 
 # Without the libraries, which run-guest downloads, the arm64 tests are skipped by name.
 arm64-programs:

@@ -329,16 +329,25 @@ enum stack_flags {
 	STACK_FROM_BRANCHES = 2,
 	STACK_CUT = 4,
 	STACK_KERNEL_THREAD = 8,
-	STACK_IN_GUEST = 16,  /* the sample interrupted a virtual machine, and has no frames */
-	STACK_BARE_LEAF = 64, /* there was no room for more than `ip` */
+	STACK_IN_GUEST = 16,	   /* the sample interrupted a virtual machine, and has no frames */
+	STACK_LEFT_GOROUTINE = 32, /* the second copy starts a word below that one's saved sp */
+	STACK_BARE_LEAF = 64,	   /* there was no room for more than `ip` */
 };
 
-/* Followed by the kernel's frames, then the user's frames or registers, then stack bytes. */
+/*
+ * Followed by the kernel's frames, then the user's frames. In place of those may come the registers
+ * and the frame records that the frame pointer leads through, then the bytes of one or two stacks.
+ */
 struct stack_record {
 	__u64 id;
 	__u64 time_ns;
 	__u64 ip; /* of the sample, which if precise is earlier than the frames; 0 for a wait */
 	__u64 stack_address;
+	__u64 stack_top;      /* 0 if unknown */
+	__u64 second_address; /* on the stack that the thread switched from, if any */
+	__u64 second_top;
+	__u32 second_size; /* how much of `stack_size` is from there */
+	__u32 padding;
 	__s32 pid;
 	__u32 stack_size;
 	__u16 nr_kernel;
@@ -347,9 +356,10 @@ struct stack_record {
 	__u64 words[];
 };
 
+#define STACK_RECORD_WORDS (3 * MAX_FRAMES + 34) /* arm64 has that many registers */
 /* The most that a record can take, with room to copy one page too many. */
 #define STACK_RECORD_SIZE(stack_bytes) \
-	(sizeof(struct stack_record) + 2 * sizeof(__u64[MAX_FRAMES + 4]) + (stack_bytes) + 4096)
+	(sizeof(struct stack_record) + sizeof(__u64[STACK_RECORD_WORDS]) + (stack_bytes) + 4096)
 
 enum tally_kind {
 	TALLY_SAMPLE,	  /* by stack */
@@ -426,4 +436,4 @@ _Static_assert(sizeof(struct control) == 72, "no hidden padding");
 _Static_assert(sizeof(struct party) == 24, "part of a hash key");
 _Static_assert(sizeof(struct tally_key) == 56, "a hash key");
 _Static_assert(sizeof(struct task_entry) == 152 + sizeof(struct totals), "no hidden padding");
-_Static_assert(sizeof(struct stack_record) == 48, "no hidden padding");
+_Static_assert(sizeof(struct stack_record) == 80, "no hidden padding");

@@ -10,7 +10,7 @@
  * that grows the stack, the page at `sp` is not there yet. Nor is a page that a large frame never
  * touched, which is left as zeroes.
  */
-__noinline int stack_copy_page(__u32 slot, __u64 end, int top_is_known)
+__noinline int stack_copy_page(__u32 slot, __u64 end, int is_second)
 {
 	struct stack_record *record = array_at(&stack_scratch, slot);
 	__u64 at, size, offset;
@@ -18,20 +18,22 @@ __noinline int stack_copy_page(__u32 slot, __u64 end, int top_is_known)
 
 	if (config.unwinder != UNWINDER_DWARF || !record)
 		return false;
-	at = record->stack_address + record->stack_size;
+	at = is_second ? record->second_address + record->second_size
+		       : record->stack_address + record->stack_size;
 	size = min((at | (PAGE_SIZE_MIN - 1)) + 1, end) - at;
-	offset = (record->nr_kernel + USER_REGS) * sizeof(__u64) + record->stack_size;
+	offset = (record->nr_kernel + record->nr_user) * sizeof(__u64) + record->stack_size;
 	barrier_var(size);
 	barrier_var(offset);
 	if (size > PAGE_SIZE_MIN ||
-	    offset > (MAX_FRAMES + USER_REGS) * sizeof(__u64) + config.stack_bytes)
+	    offset > STACK_RECORD_WORDS * sizeof(__u64) + config.stack_bytes)
 		return false;
 
 	absent = bpf_probe_read_user((__u8 *)record->words + offset, size, (void *)at) != 0;
-	if (absent && !record->stack_size) {
+	if (absent && !record->stack_size && !is_second) {
 		record->stack_address += size;
-	} else if (!absent || top_is_known) {
+	} else if (!absent || (is_second ? record->second_top : record->stack_top)) {
 		record->stack_size += size;
+		record->second_size += is_second ? size : 0;
 	} else {
 		record->flags &= ~STACK_CUT;
 		return false;

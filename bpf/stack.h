@@ -60,36 +60,65 @@ INLINE __u64 stack_top(struct task_struct *task, __u64 sp)
 	return top - sp > LARGEST_STACK ? 0 : top;
 }
 
-/* Appends up to a page to the record's copy of the stack. Returns whether there may be more. */
-int stack_copy_page(__u32 slot, __u64 end, int top_is_known);
+/* Appends up to a page to one of the record's copies. Returns whether there may be more. */
+int stack_copy_page(__u32 slot, __u64 end, int is_second);
+/* Sets the record's tops and second address. Returns whether callers may lie outside the copy. */
+int stack_plan_copies(__u32 slot, __u64 sp);
+/* Appends the frame record at `fp` to the user's words. Returns whether it could be read. */
+int stack_follow_frame(__u32 slot, __u64 fp, int is_32_bit);
 
-INLINE void copy_user_stack(struct stack_record *record, __u32 slot, __u64 sp, __u64 top)
+INLINE void copy_user_stack(struct stack_record *record, __u32 slot, bool is_second)
 {
-	__u64 limit = config.stack_bytes, end = sp + limit;
+	__u64 top = is_second ? record->second_top : record->stack_top;
+	__u64 end = (is_second ? record->second_address : record->stack_address) +
+		    config.stack_bytes - record->stack_size;
 
-	record->stack_address = sp;
 	if (top && top <= end)
 		end = top;
 	else
 		record->flags |= STACK_CUT;
-	for (__u64 pages = limit / PAGE_SIZE_MIN + 2; pages; pages--) {
-		if (!stack_copy_page(slot, end, top != 0))
+	for (__u64 pages = config.stack_bytes / PAGE_SIZE_MIN + 2; pages; pages--) {
+		if (!stack_copy_page(slot, end, is_second))
 			break;
 	}
+}
+
+/* These reach whatever --unwind fp would, on any stack and at any distance. */
+INLINE void take_frame_records(__u32 slot, const __u64 *registers)
+{
+	bool is_32_bit = REGS_ARE_32_BIT(registers);
+	__u64 fp = registers[REG_FP];
+
+	for (int i = 0; i < MAX_FRAMES && stack_follow_frame(slot, fp, is_32_bit); i++)
+		fp = registers[USER_REGS + 2 * i];
 }
 
 INLINE __u64 take_registers(struct stack_record *record, __u64 *registers, enum context context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	__u64 sp;
+	__u32 slot = scratch_slot(context);
 
 	if (bpf_probe_read_kernel(registers, USER_REGS * sizeof(__u64),
 				  (void *)bpf_task_pt_regs(task)))
 		return 0;
 	record->flags |= STACK_HAS_REGISTERS;
-	sp = registers[REG_SP];
-	copy_user_stack(record, scratch_slot(context), sp, stack_top(task, sp));
-	return USER_REGS;
+	record->nr_user = USER_REGS;
+	record->stack_address = registers[REG_SP];
+	if (stack_plan_copies(slot, record->stack_address))
+		take_frame_records(slot, registers);
+	copy_user_stack(record, slot, false);
+	if (record->second_address && !(record->flags & STACK_CUT))
+		copy_user_stack(record, slot, true);
+	return record->nr_user;
+}
+
+/* The workers of io_uring and vhost share a process's memory, but never run its code. */
+INLINE bool has_user_side(struct task_struct *task)
+{
+	/* Before that field came, the bit of PF_USER_WORKER had another meaning. */
+	__u32 workers = bpf_core_field_exists(task->worker_private) ? PF_USER_WORKER : 0;
+
+	return !(peek(task, flags) & (PF_KTHREAD | PF_IO_WORKER | workers)) && peek(task, mm);
 }
 
 INLINE __u64 take_user_side(void *ctx, struct stack_record *record, __u64 *words,
@@ -97,7 +126,7 @@ INLINE __u64 take_user_side(void *ctx, struct stack_record *record, __u64 *words
 {
 	struct task_struct *task = current_task();
 
-	if (peek(task, flags) & PF_KTHREAD || !peek(task, mm)) {
+	if (!has_user_side(task)) {
 		record->flags |= STACK_KERNEL_THREAD;
 		return 0;
 	}

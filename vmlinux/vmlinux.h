@@ -42,6 +42,8 @@ enum bpf_map_type {
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
 #define PF_VCPU 0x00000001
+#define PF_IO_WORKER 0x00000010
+#define PF_USER_WORKER 0x00004000
 #define PF_KTHREAD 0x00200000
 
 /* The leading words of struct pt_regs, which are what user space sees of it. */
@@ -49,10 +51,16 @@ enum bpf_map_type {
 #define USER_REGS 21
 #define REG_IP 16
 #define REG_SP 19
+#define REG_FP 4
+#define UCONTEXT_SP_AT 160
+#define REGS_ARE_32_BIT(regs) ((__u16)(regs)[17] == 0x23)
 #elif defined(__TARGET_ARCH_arm64)
 #define USER_REGS 34
 #define REG_IP 32
 #define REG_SP 31
+#define REG_FP 29
+#define UCONTEXT_SP_AT 432
+#define REGS_ARE_32_BIT(regs) ((regs)[33] & 0x10)
 #else
 #error "cacheblame runs on x86-64 and arm64"
 #endif
@@ -188,6 +196,9 @@ struct task_struct {
 	unsigned long nivcsw;
 	__u64 start_time;
 	__u64 self_exec_id;
+	unsigned long sas_ss_sp;
+	unsigned long sas_ss_size;
+	void *worker_private;
 	char comm[16];
 	struct sched_info sched_info;
 	struct sched_entity se;

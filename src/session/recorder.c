@@ -138,7 +138,11 @@ static int unwind(struct recorder *recorder, const struct stack_record *record)
 		sample.registers = user;
 		sample.stack = user + record->nr_user;
 		sample.stack_address = record->stack_address;
-		sample.stack_size = record->stack_size;
+		sample.stack_size = record->stack_size - record->second_size;
+		sample.second_address = record->second_address;
+		sample.second_size = record->second_size;
+		sample.left_goroutine = record->flags & STACK_LEFT_GOROUTINE;
+		sample.nr_register_words = record->nr_user;
 		sample.stack_cut = record->flags & STACK_CUT;
 	} else {
 		sample.addresses = user;

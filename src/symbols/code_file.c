@@ -142,38 +142,24 @@ static struct place_facts *facts_at(struct code_file *file, struct frame_place p
 	return rules_find(&file->rules, &file->elf, place);
 }
 
-int code_file_rule(struct code_file *file, struct frame_place place,
-		   const struct unwind_rule **rule)
-{
-	const struct place_facts *facts;
-
-	*rule = NULL;
-	if (file->kind != CODE_ELF)
-		return 0;
-	facts = facts_at(file, place);
-	if (!facts)
-		return -ENOMEM;
-	*rule = facts->rule;
-	return 0;
-}
-
-int code_file_starts_thread(struct code_file *file, struct frame_place place)
+int code_file_facts(struct code_file *file, struct frame_place place, bool inspect,
+		    struct place_facts *found)
 {
 	struct place_facts *facts;
 
+	*found = (struct place_facts){};
 	if (file->kind != CODE_ELF)
 		return 0;
 	facts = facts_at(file, place);
 	if (!facts)
 		return -ENOMEM;
-	if (facts->rule && facts->rule->outermost == OUTERMOST_ALWAYS)
-		return 1;
-	if (!facts->start_checked) {
+	if (inspect && !facts->inspected) {
 		need_symbols(file);
-		facts->start_checked = true;
-		facts->starts_thread = is_thread_start(&file->elf, &file->symbols, place.offset);
+		if (rules_inspect(&file->rules, &file->elf, &file->symbols, place, facts))
+			return -ENOMEM;
 	}
-	return facts->starts_thread;
+	*found = *facts;
+	return 0;
 }
 
 static size_t find_lines(struct code_file *file, uint64_t address, struct source_line *lines)

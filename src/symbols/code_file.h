@@ -9,6 +9,8 @@
 #include "symbols/process/root.h"
 #include "symbols/unwind/rules.h"
 
+#define VDSO32_PATH "[vdso32]"
+
 enum code_kind {
 	CODE_ELF,
 	CODE_JIT,
@@ -78,11 +80,9 @@ void code_file_drop_rules(struct code_file *file);
 /* Keeps a private copy, if the file is small and may be overwritten in place. */
 void code_file_protect(struct code_file *file);
 
-/* These two fail only for lack of memory. `*rule` may be NULL, and lasts until the next call. */
-int code_file_rule(struct code_file *file, struct frame_place place,
-		   const struct unwind_rule **rule);
-/* Returns 1 if no caller is missing above this frame, else 0. */
-int code_file_starts_thread(struct code_file *file, struct frame_place place);
+/* Fails only for lack of memory. The rules last until the next call. See rules_inspect(). */
+int code_file_facts(struct code_file *file, struct frame_place place, bool inspect,
+		    struct place_facts *found);
 
 /* Fills `lines` as lines_find() does, with at least one; the last may have no `system_name`. */
 size_t code_file_describe(struct code_file *file, uint64_t offset, struct debuginfod *debuginfod,

@@ -101,7 +101,7 @@ static struct code_file *get_vdso(struct file_cache *cache, const struct mapping
 	struct code_file *file;
 
 	if (span->start < FOUR_GIB)
-		return get_opaque(cache, "[vdso32]", 0);
+		return get_opaque(cache, VDSO32_PATH, 0);
 	file = get_file(cache, &key, "[vdso]");
 	if (file && !file->root) {
 		file->root = root_hold(cache->roots.own);

@@ -22,7 +22,14 @@ struct user_sample {
 	const void *stack;
 	uint64_t stack_address; /* of stack[0]; above sp if sp's own page was absent */
 	size_t stack_size;
-	bool stack_cut; /* the copy stopped at its limit */
+	bool stack_cut; /* the last copy stopped at its limit */
+
+	/* Pairs of words may follow the registers: the records that the frame pointer leads to. */
+	size_t nr_register_words;
+	/* A copy of the stack that the thread switched from may follow the first copy. */
+	uint64_t second_address;
+	size_t second_size;
+	bool left_goroutine; /* that one starts a word below a goroutine's saved stack pointer */
 };
 
 struct user_stack {

@@ -16,7 +16,7 @@ class GuestStackTest(GuestTest, StackChecks):
 
 class OnArm64(GuestStackTest):
     machine = ARM64
-    workloads = ("stacks", "stacks-fp", "stacks-signed", "stacks-plugin")
+    workloads = ("stacks", "stacks-fp", "stacks-signed", "stacks-plugin", "stacks-bare")
 
     def test_dwarf_passes_callbacks_signals_stubs_libraries_and_jit_code(self):
         scenes = "callbacks 200 in_signal 50 in_thread 50 in_vdso 50 in_plt 50 plugins 50 jit 50"
@@ -34,6 +34,16 @@ class OnArm64(GuestStackTest):
             self.assertFaults(stacks, "_start", "in_plt", "getppid@plt", count=50)
             self.assertFaults(stacks, "_start", "plugins", "plugin_fault_here", count=50)
         self.assertFaults(stacks, "_start", "jit", "compiled just in time", "fault_here", count=50)
+
+    def test_a_handler_on_its_own_stack_leads_to_the_interrupted_code(self):
+        stacks = self.record(f"{EVERY_FAULT} -- stacks on_signal_stack 50")
+        self.assertFaults(stacks, "_start", "on_signal_stack", "raise", "handler", count=50)
+
+    def test_code_without_cfi_or_frame_pointers_keeps_its_callers(self):
+        stacks = self.record(f"{EVERY_FAULT} -- stacks-bare callbacks 200 in_signal 50")
+        path = ("_start", "main", "callbacks", "through_qsort", "compare", "fault_here")
+        self.assertFaults(stacks, *path, count=120)
+        self.assertFaults(stacks, "main", "in_signal", "raise", "handler", "fault_here", count=50)
 
     def test_frame_pointers_reach_the_start_also_when_they_are_signed(self):
         stacks = self.record(f"{EVERY_FAULT} --unwind fp -- stacks-signed plain 50 in_thread 50")

@@ -96,10 +96,6 @@ class EarlyEnds(StackTest):
     def test_a_stack_larger_than_the_copy_keeps_its_weight_under_a_marker(self):
         self.assertCut(self.record(STACKS, "large", FAULTS), "[cut: stack too large]", "fault_here")
 
-    def test_a_handler_on_its_own_stack_is_not_called_complete(self):
-        stacks = self.record(STACKS, "on_signal_stack", FAULTS)
-        self.assertCut(stacks, "[cut: stack unreadable]", "handler", "fault_here")
-
     def test_frame_pointers_that_give_out_are_not_called_complete(self):
         stacks = self.record(STACKS, "callbacks", FAULTS, options=FP)
         self.assertCut(stacks, "[cut: no frame pointer]", "fault_here")

@@ -161,16 +161,17 @@ static uint32_t read_varint(const struct go_table *go, uint64_t *offset)
 }
 
 /* Each step is a zigzag change of the size, which starts at -1, and the bytes that it holds for. */
-bool go_table_is_frameless(const struct go_table *go, uint64_t address)
+bool go_table_frame(const struct go_table *go, uint64_t address, struct go_frame *frame)
 {
 	uint64_t function, record, offset, end;
-	uint32_t size = UINT32_MAX;
+	uint32_t size = UINT32_MAX, flags;
 
 	if (!find_function(go, address, &function))
 		return false;
 	record = record_of(go, function);
 	offset = number_at(go, record + FRAME_SIZES_AT, 4);
-	if (!offset || number_at(go, record + go->flags_at, 1) & (FLAG_TOP_FRAME | FLAG_WRITES_SP))
+	flags = number_at(go, record + go->flags_at, 1);
+	if (!offset || flags & FLAG_TOP_FRAME)
 		return false;
 	offset += go->steps;
 	end = start_of(go, function);
@@ -181,8 +182,9 @@ bool go_table_is_frameless(const struct go_table *go, uint64_t address)
 			break;
 		size += change & 1 ? ~(change >> 1) : change >> 1;
 		end += read_varint(go, &offset);
+		*frame = (struct go_frame){ size, flags & FLAG_WRITES_SP };
 		if (address < end)
-			return size == 0;
+			return size < INT32_MAX / 2;
 	}
 	return false;
 }

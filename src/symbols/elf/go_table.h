@@ -20,5 +20,11 @@ struct go_table {
 int go_table_load(struct go_table *go, const struct elf_file *elf, size_t byte_limit);
 void go_table_free(struct go_table *go);
 int go_table_add_symbols(const struct go_table *go, struct symbol_table *table);
-/* Whether x86-64 code at `address` has put nothing on the stack since its function was called. */
-bool go_table_is_frameless(const struct go_table *go, uint64_t address);
+
+struct go_frame {
+	uint32_t size; /* what x86-64 code has put on the stack since its function was called */
+	bool switches_stack; /* so `size` holds only on the stack on which it was called */
+};
+
+/* False outside Go's functions, and in those that nothing called. */
+bool go_table_frame(const struct go_table *go, uint64_t address, struct go_frame *frame);

@@ -21,17 +21,35 @@
 
 /* An instruction that no CFI describes. */
 struct bare_code {
+	uint8_t before[CODE_WINDOW];
 	uint8_t bytes[CODE_WINDOW]; /* from the instruction on; zeroes past the file's end */
 	bool interrupted;	    /* and not returned to, so it may be in a prologue */
 	bool in_plt;
-	bool in_init; /* .init or .fini, which crti.o and crtn.o piece together */
 	uint64_t section_offset;
-	bool starts_function;
 };
+
+/* Whether the code is at the start of `sequence`, or was interrupted in it or by its last call. */
+static inline bool bare_code_is_in(const struct bare_code *code, const void *sequence, size_t size)
+{
+	for (size_t done = 0; done <= (code->interrupted ? size : 0); done++) {
+		if (!memcmp(code->before + CODE_WINDOW - done, sequence, done) &&
+		    !memcmp(code->bytes, (const uint8_t *)sequence + done, size - done))
+			return true;
+	}
+	return false;
+}
 
 static inline bool arch_is_native(const struct elf_file *elf)
 {
 	return elf_is_64_bit(elf) && elf->header.e_machine == NATIVE_MACHINE;
+}
+
+/* The size of a return address in the file's code, or 0 if that code cannot be unwound here. */
+static inline size_t arch_word_size(const struct elf_file *elf)
+{
+	if (elf->header.e_machine == NATIVE_MACHINE)
+		return 8;
+	return NATIVE_MACHINE == EM_X86_64 && elf->header.e_machine == EM_386 ? 4 : 0;
 }
 
 /* From the kernel's struct pt_regs. Returns the size of the task's pointers. */
@@ -41,7 +59,7 @@ uint64_t arch_strip_pointer(uint64_t address);
 /* The GOT slot that a PLT stub jumps through, or 0. */
 uint64_t arch_plt_slot(const uint8_t *stub, size_t size, uint64_t address);
 /* Each fills a zeroed `rule` if it knows the code. */
-bool arch_signal_return_rule(const uint8_t code[static CODE_WINDOW], struct unwind_rule *rule);
+bool arch_signal_return_rule(const struct bare_code *code, struct unwind_rule *rule);
 bool arch_guess_rule(const struct bare_code *code, struct unwind_rule *rule);
 /* Whether code loaded at `address` holds a direct call of `target`. */
 bool arch_code_calls(const uint8_t *code, size_t size, uint64_t address, uint64_t target);

@@ -68,8 +68,11 @@ static int load_debug_frame(struct cfi *cfi, const struct elf_file *elf, size_t 
 				     .section = elf_section(elf, ".debug_frame") };
 	int ret;
 
-	/* Go's CFI does not restore the frame pointer, nor follow its switches of stacks. */
-	if (!frames.section || elf_section(elf, ".go.buildinfo"))
+	/*
+	 * Go's CFI does not restore the frame pointer, nor follow its switches of stacks. Unlike
+	 * .eh_frame, this section has whole addresses, which libdw would read as 64 bits long.
+	 */
+	if (!frames.section || elf_section(elf, ".go.buildinfo") || !elf_is_64_bit(elf))
 		return 0;
 	ret = elf_image_build(&cfi->debug_image, elf, &frames, 1, limit);
 	if (ret)
@@ -83,7 +86,8 @@ int cfi_load(struct cfi *cfi, const struct elf_file *elf, size_t byte_limit)
 {
 	int ret;
 
-	if (!arch_is_native(elf))
+	cfi->word_size = arch_word_size(elf);
+	if (!cfi->word_size)
 		return 0;
 	ret = load_eh_frame(cfi, elf, byte_limit);
 	if (!ret)
@@ -101,7 +105,7 @@ void cfi_free(struct cfi *cfi)
 	*cfi = (struct cfi){};
 }
 
-static bool read_cfa(Dwarf_Frame *frame, struct unwind_rule *rule)
+static bool read_cfa(Dwarf_Frame *frame, size_t word_size, struct unwind_rule *rule)
 {
 	Dwarf_Op *ops;
 	size_t nr_ops;
@@ -112,19 +116,21 @@ static bool read_cfa(Dwarf_Frame *frame, struct unwind_rule *rule)
 		rule->cfa = (struct expression){ ops, nr_ops };
 		return true;
 	}
-	rule->cfa_register = ops->number;
+	rule->cfa_register = register_of_dwarf(ops->number, word_size);
 	rule->cfa_offset = (int32_t)ops->number2;
 	return ops->number < NR_REGISTERS && rule->cfa_offset == (int64_t)ops->number2;
 }
 
 /* libdw builds the simple rules in a buffer of ours, so those are turned into plain numbers. */
-static bool read_register(Dwarf_Frame *frame, uint32_t number, struct unwind_rule *rule)
+static bool read_register(Dwarf_Frame *frame, uint32_t column, size_t word_size,
+			  struct unwind_rule *rule)
 {
+	uint32_t number = register_of_dwarf(column, word_size);
 	struct saved_register *saved = &rule->saved[rule->nr_saved];
 	Dwarf_Op buffer[3], *ops;
 	size_t nr_ops;
 
-	if (dwarf_frame_register(frame, (int)number, buffer, &ops, &nr_ops) != 0)
+	if (dwarf_frame_register(frame, (int)column, buffer, &ops, &nr_ops) != 0)
 		return false;
 	if (!nr_ops) {
 		/* One that the CFI leaves out is reported as undefined, yet keeps its value. */
@@ -137,7 +143,7 @@ static bool read_register(Dwarf_Frame *frame, uint32_t number, struct unwind_rul
 		saved->location = (struct expression){ ops, nr_ops };
 	} else if (ops->atom == DW_OP_regx) {
 		saved->how = SAVED_IN_REGISTER;
-		saved->offset = (int32_t)ops->number;
+		saved->offset = (int32_t)register_of_dwarf(ops->number, word_size);
 	} else {
 		saved->how =
 			ops[nr_ops - 1].atom == DW_OP_stack_value ? SAVED_AS_VALUE : SAVED_AT_CFA;
@@ -148,7 +154,8 @@ static bool read_register(Dwarf_Frame *frame, uint32_t number, struct unwind_rul
 	return true;
 }
 
-static bool read_rule(Dwarf_CFI *table, uint64_t address, struct unwind_rule *rule)
+static bool read_rule(Dwarf_CFI *table, size_t word_size, uint64_t address,
+		      struct unwind_rule *rule)
 {
 	CLEANUP(freep) Dwarf_Frame *frame = NULL;
 	int pc_register;
@@ -157,11 +164,11 @@ static bool read_rule(Dwarf_CFI *table, uint64_t address, struct unwind_rule *ru
 		return false;
 	*rule = (struct unwind_rule){};
 	pc_register = dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
-	if (pc_register < 0 || pc_register >= NR_REGISTERS || !read_cfa(frame, rule))
+	rule->pc_register = MIN(register_of_dwarf(pc_register, word_size), NR_REGISTERS);
+	if (rule->pc_register == NR_REGISTERS || !read_cfa(frame, word_size, rule))
 		return false;
-	rule->pc_register = pc_register;
-	for (uint32_t number = 0; number < NR_REGISTERS; number++) {
-		if (!read_register(frame, number, rule))
+	for (uint32_t column = 0; register_of_dwarf(column, word_size) < NR_REGISTERS; column++) {
+		if (!read_register(frame, column, word_size, rule))
 			return false;
 	}
 	return true;
@@ -169,8 +176,8 @@ static bool read_rule(Dwarf_CFI *table, uint64_t address, struct unwind_rule *ru
 
 bool cfi_rule(const struct cfi *cfi, uint64_t address, struct unwind_rule *rule)
 {
-	if (read_rule(cfi->eh_frame, address, rule) ||
-	    read_rule(dwarf_getcfi(cfi->debug), address, rule))
+	if (read_rule(cfi->eh_frame, cfi->word_size, address, rule) ||
+	    read_rule(dwarf_getcfi(cfi->debug), cfi->word_size, address, rule))
 		return true;
 	*rule = (struct unwind_rule){};
 	return false;

@@ -13,6 +13,7 @@ struct cfi {
 	struct elf_image debug_image;
 	Dwarf *debug;
 	struct go_table go;
+	size_t word_size;
 };
 
 /* A file without CFI is no failure. After a failure it holds what could be read. */

@@ -9,7 +9,7 @@
 struct machine {
 	const struct registers *registers;
 	uint64_t cfa;
-	struct stack_copy *memory;
+	struct stack_memory *memory;
 	uint64_t values[OPERATION_LIMIT]; /* no operation pushes more than one */
 	size_t depth;
 	bool is_value;
@@ -25,6 +25,7 @@ static bool push_register(struct machine *machine, uint64_t number, uint64_t off
 {
 	uint64_t value;
 
+	number = register_of_dwarf(number, machine->memory->word_size);
 	return register_get(machine->registers, number, &value) && push(machine, value + offset);
 }
 
@@ -93,7 +94,7 @@ static bool operate_on_top(struct machine *machine, const Dwarf_Op *op)
 		*top = ~*top;
 		return true;
 	case DW_OP_deref:
-		return stack_read(machine->memory, *top, sizeof(*top), top);
+		return stack_read(machine->memory, *top, machine->memory->word_size, top);
 	case DW_OP_deref_size:
 		return op->number <= sizeof(*top) &&
 		       stack_read(machine->memory, *top, op->number, top);
@@ -135,7 +136,7 @@ static bool operate(struct machine *machine, const Dwarf_Op *op)
 }
 
 bool expression_evaluate(struct expression expression, const struct registers *registers,
-			 uint64_t cfa, struct stack_copy *stack, uint64_t *result, bool *is_value)
+			 uint64_t cfa, struct stack_memory *stack, uint64_t *result, bool *is_value)
 {
 	struct machine machine = { .registers = registers, .cfa = cfa, .memory = stack };
 

@@ -4,7 +4,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/util.h"
+#include "symbols/unwind/memory.h"
 
 /* Numbered as in DWARF. */
 #if defined(__x86_64__)
@@ -27,13 +27,6 @@ struct registers {
 	uint64_t values[NR_REGISTERS];
 };
 
-struct stack_copy {
-	const uint8_t *bytes;
-	uint64_t address;
-	size_t size;
-	uint64_t missed; /* the address of the last read that fell outside */
-};
-
 /* A DWARF expression, owned by libdw. */
 struct expression {
 	const Dwarf_Op *ops;
@@ -44,6 +37,7 @@ enum saved_how {
 	SAVED_AT_CFA,	   /* in memory, at the CFA plus the offset */
 	SAVED_AS_VALUE,	   /* it is the CFA plus the offset */
 	SAVED_IN_REGISTER, /* whose number is the offset */
+	SAVED_IF_LINKED,   /* as SAVED_AT_CFA if it points to that very place, and else unchanged */
 };
 
 struct saved_register {
@@ -77,6 +71,37 @@ static inline void rule_save(struct unwind_rule *rule, uint32_t number, int32_t 
 		(struct saved_register){ .number = number, .how = SAVED_AT_CFA, .offset = offset };
 }
 
+/* The rule of x86 code whose return address is `distance` bytes above the stack pointer. */
+static inline void rule_return_above_sp(struct unwind_rule *rule, int32_t distance,
+					size_t word_size)
+{
+	rule->cfa_register = REGISTER_SP;
+	rule->cfa_offset = distance + (int32_t)word_size;
+	rule->pc_register = REGISTER_RA;
+	rule_save(rule, REGISTER_RA, -(int32_t)word_size);
+}
+
+/* For x86-64 code that may have built a frame record below its return address. */
+static inline void rule_follow_frame_record(struct unwind_rule *rule)
+{
+	rule->saved[rule->nr_saved++] = (struct saved_register){ .number = REGISTER_FP,
+								 .how = SAVED_IF_LINKED,
+								 .offset = -16 };
+}
+
+/* 32-bit x86 numbers its registers otherwise. They are kept in those that they are the halves of.
+ */
+static inline uint64_t register_of_dwarf(uint64_t number, size_t word_size)
+{
+	static const uint8_t of_i386[] = {
+		0, 2, 1, 3, REGISTER_SP, REGISTER_FP, 4, 5, REGISTER_RA
+	};
+
+	if (word_size == sizeof(uint64_t))
+		return number;
+	return number < ARRAY_SIZE(of_i386) ? of_i386[number] : NR_REGISTERS;
+}
+
 static inline bool register_get(const struct registers *registers, uint64_t number, uint64_t *value)
 {
 	if (number >= NR_REGISTERS || !(registers->known >> number & 1))
@@ -96,19 +121,7 @@ static inline void register_forget(struct registers *registers, uint32_t number)
 	registers->known &= ~(UINT64_C(1) << number);
 }
 
-/* Reads a number of at most 8 bytes. */
-static inline bool stack_read(struct stack_copy *stack, uint64_t address, size_t size,
-			      uint64_t *value)
-{
-	if (stack->size < size || address - stack->address > stack->size - size) {
-		stack->missed = address;
-		return false;
-	}
-	*value = 0;
-	memcpy(value, stack->bytes + (address - stack->address), size);
-	return true;
-}
-
 /* Sets `is_value` if the result is the register's value rather than where it is stored. */
 bool expression_evaluate(struct expression expression, const struct registers *registers,
-			 uint64_t cfa, struct stack_copy *stack, uint64_t *result, bool *is_value);
+			 uint64_t cfa, struct stack_memory *stack, uint64_t *result,
+			 bool *is_value);

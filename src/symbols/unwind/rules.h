@@ -17,19 +17,39 @@ struct rules {
 	struct cfi cfi;
 	struct dict by_place; /* of struct place_facts */
 	struct dict distinct; /* the keys are struct unwind_rule */
+	bool sought_python;
+	bool has_python;
+};
+
+/* What the function at a place is to the stack that it runs on. */
+enum role {
+	ROLE_NONE,
+	ROLE_STARTS_THREAD,  /* it is the first of its thread, or the one that calls main() */
+	ROLE_GROWS_GO_STACK, /* its goroutine may have gone on elsewhere; then it is the first */
 };
 
 struct place_facts {
 	const struct unwind_rule *rule; /* NULL if there is none */
-	bool start_checked;
-	bool starts_thread;
+	bool switches_stack;		/* `rule` needs the stack pointer from before the switch */
+
+	/* Set by rules_inspect(). */
+	bool inspected;
+	bool follows_call;	  /* a return address could point here */
+	bool keeps_frame_pointer; /* by its language's convention */
+	bool in_python;		  /* the file holds CPython */
+	enum role role;
+	const struct unwind_rule *inferred; /* from the code, if there is no `rule`; may be wrong */
 };
 
 /* Valid until the next call. NULL when out of memory. */
 struct place_facts *rules_find(struct rules *rules, const struct elf_file *elf,
 			       struct frame_place place);
+/* Adds the facts that take symbols or a look at the code. Fails only for lack of memory. */
+int rules_inspect(struct rules *rules, const struct elf_file *elf,
+		  const struct symbol_table *symbols, struct frame_place place,
+		  struct place_facts *facts);
 void rules_free(struct rules *rules);
 
-/* Whether the function at `offset` is the first of its thread, or the one that calls main(). */
-bool is_thread_start(const struct elf_file *elf, const struct symbol_table *symbols,
-		     uint64_t offset);
+enum role role_at(const struct elf_file *elf, const struct symbol_table *symbols, uint64_t offset);
+/* 0 if there is none of that name. */
+uint64_t address_of_symbol(const struct symbol_table *symbols, const char *name);

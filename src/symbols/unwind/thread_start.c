@@ -8,7 +8,15 @@
 #define ENTRY_CODE_SIZE 128
 #define START_FUNCTION_SIZE 1024
 
-static bool has_start_name(const char *name)
+/* Go's assembly functions have a suffix. */
+static bool is_named(const char *name, const char *wanted)
+{
+	const char *rest = after_prefix(name, wanted);
+
+	return rest && (!*rest || streq(rest, ".abi0"));
+}
+
+static enum role role_of_name(const char *name)
 {
 	static const char *const names[] = {
 		"_start",
@@ -26,12 +34,10 @@ static bool has_start_name(const char *name)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		const char *rest = after_prefix(name, names[i]);
-
-		if (rest && (!*rest || streq(rest, ".abi0")))
-			return true;
+		if (is_named(name, names[i]))
+			return ROLE_STARTS_THREAD;
 	}
-	return false;
+	return is_named(name, "runtime.morestack") ? ROLE_GROWS_GO_STACK : ROLE_NONE;
 }
 
 static bool is_dynamic_linker_entry(const struct elf_file *elf, uint64_t address)
@@ -40,7 +46,7 @@ static bool is_dynamic_linker_entry(const struct elf_file *elf, uint64_t address
 	       !elf_segment(elf, PT_INTERP) && address - elf->header.e_entry < ENTRY_CODE_SIZE;
 }
 
-static uint64_t address_of_symbol(const struct symbol_table *symbols, const char *name)
+uint64_t address_of_symbol(const struct symbol_table *symbols, const char *name)
 {
 	array_for_each(range, &symbols->index.ranges) {
 		if (streq(symbol_name(symbols, range), name))
@@ -59,24 +65,25 @@ static bool is_unnamed_glibc_start(const struct elf_file *elf, const struct symb
 	uint8_t code[START_FUNCTION_SIZE];
 	uint64_t setjmp_address;
 
-	if (!arch_is_native(elf) || !elf_section(elf, ".gnu.warning.gets"))
+	if (!arch_word_size(elf) || !elf_section(elf, ".gnu.warning.gets"))
 		return false;
 	setjmp_address = address_of_symbol(symbols, "_setjmp");
 	return setjmp_address && !elf_read(elf, offset - sizeof(code), code, sizeof(code)) &&
 	       arch_code_calls(code, sizeof(code), address - sizeof(code), setjmp_address);
 }
 
-bool is_thread_start(const struct elf_file *elf, const struct symbol_table *symbols,
-		     uint64_t offset)
+enum role role_at(const struct elf_file *elf, const struct symbol_table *symbols, uint64_t offset)
 {
 	const char *name;
 	uint64_t address;
 
 	if (!elf_address_of(elf, offset, &address))
-		return false;
+		return ROLE_NONE;
 	name = symbol_table_find(symbols, address);
 	if (name)
-		return has_start_name(name);
-	return is_dynamic_linker_entry(elf, address) ||
-	       is_unnamed_glibc_start(elf, symbols, offset, address);
+		return role_of_name(name);
+	if (is_dynamic_linker_entry(elf, address) ||
+	    is_unnamed_glibc_start(elf, symbols, offset, address))
+		return ROLE_STARTS_THREAD;
+	return ROLE_NONE;
 }

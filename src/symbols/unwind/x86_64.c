@@ -9,17 +9,20 @@
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define starts_with(code, bytes) (memcmp(code, bytes, sizeof(bytes) - 1) == 0)
+#define is_in(code, bytes) bare_code_is_in(code, bytes, sizeof(bytes) - 1)
 
 size_t arch_load_registers(const uint64_t *pt_regs, struct registers *registers)
 {
 	/* rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip */
 	static const uint8_t slots[NR_REGISTERS] = { 10, 12, 11, 5, 13, 14, 4, 19, 9,
 						     8,	 7,  6,	 3, 2,	1,  0, 16 };
+	bool is_32_bit = (uint16_t)pt_regs[PT_REGS_CS] == USER32_CS;
 
 	for (uint32_t i = 0; i < NR_REGISTERS; i++)
-		register_set(registers, i, pt_regs[slots[i]]);
+		register_set(registers, i,
+			     is_32_bit ? (uint32_t)pt_regs[slots[i]] : pt_regs[slots[i]]);
 	registers->pc = registers->values[REGISTER_RA];
-	return (uint16_t)pt_regs[PT_REGS_CS] == USER32_CS ? 4 : 8;
+	return is_32_bit ? 4 : 8;
 }
 
 uint64_t arch_strip_pointer(uint64_t address)
@@ -48,13 +51,13 @@ uint64_t arch_plt_slot(const uint8_t *stub, size_t size, uint64_t address)
 }
 
 /* mov $__NR_rt_sigreturn, %rax; syscall. The stack pointer is at the ucontext. */
-bool arch_signal_return_rule(const uint8_t code[static CODE_WINDOW], struct unwind_rule *rule)
+bool arch_signal_return_rule(const struct bare_code *code, struct unwind_rule *rule)
 {
 	static const uint8_t order[NR_REGISTERS] = { 8, 9, 10, 11, 12, 13, 14, 15, 5,
 						     4, 6, 3,  1,  0,  2,  7,  16 };
 
-	if (!starts_with(code, "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05") &&
-	    !starts_with(code, "\xb8\x0f\x00\x00\x00\x0f\x05"))
+	if (!is_in(code, "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05") &&
+	    !is_in(code, "\xb8\x0f\x00\x00\x00\x0f\x05"))
 		return false;
 	rule->cfa_register = REGISTER_SP;
 	rule->pc_register = REGISTER_RA;
@@ -66,10 +69,7 @@ bool arch_signal_return_rule(const uint8_t code[static CODE_WINDOW], struct unwi
 
 static bool pushed_words(struct unwind_rule *rule, int count)
 {
-	rule->cfa_register = REGISTER_SP;
-	rule->cfa_offset = 8 + 8 * count;
-	rule->pc_register = REGISTER_RA;
-	rule_save(rule, REGISTER_RA, -8);
+	rule_return_above_sp(rule, 8 * count, 8);
 	return true;
 }
 
@@ -83,38 +83,29 @@ static int words_pushed_in_plt(const struct bare_code *code)
 }
 
 /* glibc ends the CFI of clone() before the system call: syscall; test %rax, %rax; jl; jz; ret */
-static bool guess_clone(const uint8_t *bytes, struct unwind_rule *rule)
+static bool is_in_glibc_clone(const uint8_t *bytes)
 {
 	const uint8_t *test = starts_with(bytes, "\x0f\x05") ? bytes + 2 : bytes;
 
-	if (!starts_with(test, "\x48\x85\xc0\x7c") || !starts_with(test + 5, "\x74\x01\xc3"))
+	return starts_with(test, "\x48\x85\xc0\x7c") && starts_with(test + 5, "\x74\x01\xc3");
+}
+
+static bool guess_clone(const struct bare_code *code, struct unwind_rule *rule)
+{
+	/* Go's: mov $__NR_clone, %eax; syscall; cmp $0, %rax */
+	if (!is_in_glibc_clone(code->bytes) &&
+	    !is_in(code, "\xb8\x38\x00\x00\x00\x0f\x05\x48\x83\xf8\x00"))
 		return false;
 	rule->outermost = OUTERMOST_IN_CHILD;
 	return pushed_words(rule, 0);
 }
 
-/* Without CFI the frame pointer is used, which is wrong wherever the frame is not yet built. */
+/* Code that does not return by itself, so that following it would tell nothing. */
 bool arch_guess_rule(const struct bare_code *code, struct unwind_rule *rule)
 {
-	const uint8_t *bytes = code->bytes;
-
-	if (code->interrupted) {
-		if (guess_clone(bytes, rule))
-			return true;
-		if (code->in_plt)
-			return pushed_words(rule, words_pushed_in_plt(code));
-		if (code->starts_function || bytes[0] == 0xc3 ||
-		    starts_with(bytes, "\x55\x48\x89\xe5") || starts_with(bytes, ENDBR64) ||
-		    (code->in_init && starts_with(bytes, "\x48\x83\xec\x08")))
-			return pushed_words(rule, 0);
-		/* mov %rsp, %rbp */
-		if (starts_with(bytes, "\x48\x89\xe5"))
-			return pushed_words(rule, 1);
-		/* gcc's crtbegin.o tests a flag before it builds its frame: cmpb; jne; push %rbp */
-		if (starts_with(bytes, "\x80\x3d") && bytes[7] == 0x75 && bytes[9] == 0x55)
-			return pushed_words(rule, 0);
-	}
-	return code->in_init && pushed_words(rule, 1);
+	return code->interrupted &&
+	       (guess_clone(code, rule) ||
+		(code->in_plt && pushed_words(rule, words_pushed_in_plt(code))));
 }
 
 bool arch_code_calls(const uint8_t *code, size_t size, uint64_t address, uint64_t target)

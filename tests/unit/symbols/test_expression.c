@@ -17,7 +17,8 @@
 static uint64_t evaluate(uint64_t pc, struct expression expression)
 {
 	const uint64_t words[] = { 11, 22 };
-	struct stack_copy stack = { (const uint8_t *)words, 1000, sizeof(words), 0 };
+	struct stack_memory stack = { .copies = { { (const uint8_t *)words, 1000, sizeof(words) } },
+				      .word_size = sizeof(*words) };
 	struct registers registers = {};
 	uint64_t result;
 	bool is_value;
