@@ -49,18 +49,6 @@ static void need_symbols(struct code_file *file)
 	file->has_symbols = true;
 }
 
-static void open_lines(struct code_file *file, struct debug_search *search,
-		       const struct elf_file *elf)
-{
-	CLEANUP(elf_close) struct elf_file shared = { .fd = -1 };
-	bool has_shared = debug_file_find_shared(search, elf, &shared);
-
-	file->lines_trouble =
-		lines_open(elf, has_shared ? &shared : NULL,
-			   MIN(DWARF_BYTES_LIMIT, file->allowance->dwarf), &file->lines);
-	account(file);
-}
-
 static void read_debug_data(struct code_file *file, struct debuginfod *debuginfod, bool with_lines)
 {
 	struct debug_search search = { .root = file->root, .debuginfod = debuginfod };
@@ -74,8 +62,15 @@ static void read_debug_data(struct code_file *file, struct debuginfod *debuginfo
 			read_symbols(file, &debug, &file->debug_symbols);
 		file->has_debug_symbols = true;
 	}
-	if (with_lines && elf_section(source, ".debug_info"))
-		open_lines(file, &search, source);
+	if (!with_lines)
+		return;
+	if (elf_section(source, ".debug_info"))
+		file->lines_trouble =
+			lines_open(source, &search, file->path,
+				   MIN(DWARF_BYTES_LIMIT, file->allowance->dwarf), &file->lines);
+	else if (search.mismatch)
+		file->lines_trouble = DEBUG_FILE_MISMATCH;
+	account(file);
 }
 
 /* Package managers replace files by renaming; builds and cp write over them. */
@@ -169,7 +164,7 @@ static size_t find_lines(struct code_file *file, uint64_t address, struct source
 	if (count < 0) {
 		file->lines_trouble = count;
 		lines_free(take(file->lines));
-	} else if (count) {
+	} else if (file->lines) {
 		keep_first_failure(&file->lines_trouble, lines_loss(file->lines));
 	}
 	account(file);

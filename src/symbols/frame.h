@@ -31,6 +31,12 @@ struct source_line {
 	const char *system_name; /* as the linker knows it */
 	const char *source;	 /* NULL if unknown */
 	uint32_t line;		 /* 0 if unknown */
+	uint32_t column;	 /* likewise */
+
+	/* What tells the function from others of its name. */
+	const char *home;   /* the file that defines it; NULL if unknown */
+	uint32_t home_line; /* 0 if unknown */
+	uint32_t ordinal;   /* among its file's symbols of that name, by address; 0 if it has none */
 };
 
 #define INLINE_DEPTH_LIMIT 64

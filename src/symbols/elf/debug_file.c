@@ -6,12 +6,12 @@
 
 #include "symbols/limits.h"
 
-#define DEBUG_DIRECTORY "/usr/lib/debug"
 #define CHECKSUM_LIMIT (2 * DWARF_BYTES_LIMIT)
 
 struct wanted {
 	const char *build_id; /* "" to go by the checksum */
 	uint32_t checksum;
+	bool supplementary; /* its id is in .debug_sup */
 	struct elf_file *found;
 };
 
@@ -40,15 +40,65 @@ static bool has_debug_data(const struct elf_file *elf)
 	       elf_section(elf, ".debug_str");
 }
 
-static bool accept_file(const struct wanted *wanted, int fd)
+static bool load_link(const struct elf_file *elf, const char *name, struct section_data *link)
 {
+	const Elf64_Shdr *section = elf_section(elf, name);
+
+	return section && !elf_section_load(elf, section, PATH_MAX, link);
+}
+
+/* Both files of DWARF 5 have this section: a version, a flag, a path, and an id with its size. */
+static const char *read_supplement(const struct elf_file *elf, struct section_data *link,
+				   char id[static BUILD_ID_TEXT_SIZE])
+{
+	const size_t path_at = 3;
+	size_t id_at;
+
+	if (!load_link(elf, ".debug_sup", link) || link->size <= path_at)
+		return NULL;
+	id_at = path_at + strlen(link->bytes + path_at) + 2;
+	if (id_at >= link->size ||
+	    !build_id_format((const uint8_t *)link->bytes + id_at, link->size - id_at, id))
+		return NULL;
+	return link->bytes + path_at;
+}
+
+/* This one holds a path and a build id. */
+static const char *read_alt_link(const struct elf_file *elf, struct section_data *link,
+				 char id[static BUILD_ID_TEXT_SIZE])
+{
+	size_t id_at;
+
+	if (!load_link(elf, ".gnu_debugaltlink", link))
+		return NULL;
+	id_at = strlen(link->bytes) + 1;
+	if (!build_id_format((const uint8_t *)link->bytes + id_at, sub_or_zero(link->size, id_at), id))
+		return NULL;
+	return link->bytes;
+}
+
+static bool is_wanted(const struct wanted *wanted, const struct elf_file *elf)
+{
+	CLEANUP(section_data_free) struct section_data link = {};
+	char id[BUILD_ID_TEXT_SIZE] = "";
+
+	if (wanted->supplementary)
+		return read_supplement(elf, &link, id) && streq(id, wanted->build_id);
+	return wanted->build_id[0] ? streq(elf->build_id, wanted->build_id)
+				   : has_checksum(elf, wanted->checksum);
+}
+
+static bool accept_file(struct debug_search *search, const struct wanted *wanted, int fd)
+{
+	struct elf_file *elf = wanted->found;
+
 	if (fd < 0)
 		return false;
-	if (!elf_open(wanted->found, fd) && has_debug_data(wanted->found) &&
-	    (wanted->build_id[0] ? streq(wanted->found->build_id, wanted->build_id)
-				 : has_checksum(wanted->found, wanted->checksum)))
+	if (elf_open(elf, fd) || elf->damaged || (has_debug_data(elf) && !is_wanted(wanted, elf)))
+		search->mismatch = true;
+	else if (has_debug_data(elf))
 		return true;
-	elf_close(wanted->found);
+	elf_close(elf);
 	return false;
 }
 
@@ -64,7 +114,7 @@ static bool try_path(struct debug_search *search, const struct wanted *wanted, c
 	length = vsnprintf(path, sizeof(path), format, args);
 	va_end(args);
 	if (!search->root || length >= PATH_MAX || streq(path, search->path) ||
-	    !accept_file(wanted, open_regular(root_locate(search->root, path, FOLLOW_LINKS))))
+	    !accept_file(search, wanted, open_regular(root_locate(search->root, path, FOLLOW_LINKS))))
 		return false;
 	memcpy(search->path, path, length + 1);
 	return true;
@@ -77,24 +127,10 @@ static bool try_build_id(struct debug_search *search, const struct wanted *wante
 			wanted->build_id, wanted->build_id + 2);
 }
 
-static bool try_debuginfod(const struct debug_search *search, const struct wanted *wanted)
+static bool try_debuginfod(struct debug_search *search, const struct wanted *wanted)
 {
 	return search->debuginfod && wanted->build_id[0] &&
-	       accept_file(wanted, debuginfod_fetch(search->debuginfod, wanted->build_id));
-}
-
-static int directory_length(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? (int)(slash - path) : 0;
-}
-
-static bool load_link(const struct elf_file *elf, const char *name, struct section_data *link)
-{
-	const Elf64_Shdr *section = elf_section(elf, name);
-
-	return section && !elf_section_load(elf, section, PATH_MAX, link);
+	       accept_file(search, wanted, debuginfod_fetch(search->debuginfod, wanted->build_id));
 }
 
 /* The section holds a file name, padding to four bytes, and a checksum. */
@@ -126,24 +162,25 @@ bool debug_file_find(struct debug_search *search, const struct elf_file *program
 	       try_debuginfod(search, &wanted);
 }
 
-/* The section holds a path and a build id. */
-bool debug_file_find_shared(struct debug_search *search, const struct elf_file *debug,
-			    struct elf_file *shared)
+int debug_file_find_shared(const struct debug_search *search, const struct elf_file *debug,
+			   struct elf_file *shared)
 {
 	CLEANUP(section_data_free) struct section_data link = {};
-	char build_id[BUILD_ID_TEXT_SIZE] = "";
-	struct wanted wanted = { .build_id = build_id, .found = shared };
-	size_t id_at;
+	char id[BUILD_ID_TEXT_SIZE] = "";
+	struct wanted wanted = { .build_id = id,
+				 .supplementary = elf_section(debug, ".debug_sup"),
+				 .found = shared };
+	struct debug_search onward = *search;
+	const char *path;
 
-	if (!load_link(debug, ".gnu_debugaltlink", &link))
-		return false;
-	id_at = strlen(link.bytes) + 1;
-	if (!build_id_format((const uint8_t *)link.bytes + id_at, sub_or_zero(link.size, id_at),
-			     build_id))
-		return false;
-	return try_build_id(search, &wanted) ||
-	       try_path(search, &wanted, "%.*s/%s",
-			link.bytes[0] == '/' ? 0 : directory_length(search->path), search->path,
-			link.bytes) ||
-	       try_debuginfod(search, &wanted);
+	if (!wanted.supplementary && !elf_section(debug, ".gnu_debugaltlink"))
+		return 0;
+	path = wanted.supplementary ? read_supplement(debug, &link, id)
+				    : read_alt_link(debug, &link, id);
+	if (path && (try_build_id(&onward, &wanted) ||
+		     try_path(&onward, &wanted, "%.*s/%s",
+			      path[0] == '/' ? 0 : directory_length(search->path), search->path, path) ||
+		     try_debuginfod(&onward, &wanted)))
+		return 1;
+	return SHARED_FILE_MISSING;
 }

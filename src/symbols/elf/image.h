@@ -27,4 +27,16 @@ struct elf_image {
 
 int elf_image_build(struct elf_image *image, const struct elf_file *from, struct image_part *parts,
 		    size_t nr_parts, size_t limit);
+/* An image of parts, or pieces of parts, of another. It copies nothing, so that must outlast it. */
+int elf_image_view(struct elf_image *view, const struct image_part *parts, size_t nr_parts);
 void elf_image_free(struct elf_image *image);
+
+/* The little-endian number of `size` bytes at `offset`; 0 outside the part. */
+static inline uint64_t image_part_number(const struct image_part *part, uint64_t offset, size_t size)
+{
+	uint64_t number = 0;
+
+	if (size && size <= sub_or_zero(part->size, offset))
+		memcpy(&number, part->bytes + offset, MIN(size, sizeof(number)));
+	return number;
+}

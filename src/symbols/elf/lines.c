@@ -5,33 +5,26 @@
  */
 #include "symbols/elf/lines.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
 #include "base/clock.h"
-#include "base/dict.h"
-#include "symbols/elf/image.h"
-#include "symbols/elf/line_program.h"
+#include "symbols/elf/debug_info.h"
+#include "symbols/elf/line_table.h"
+#include "symbols/elf/split_file.h"
 #include "symbols/range_index.h"
 
 #define NESTING_LIMIT 256
+#define REFERENCE_LIMIT 16
 /* libdw keeps what it allocated for a table that then proves corrupt. */
 #define BAD_LINE_TABLE_LIMIT 3
-#define BYTES_PER_ROW 64
 #define BYTES_PER_UNIT 1024
+#define BYTES_PER_SPLIT_UNIT (32 << 10)
 /* The CPU time that one file may take. A real lookup takes some microseconds. */
 #define FIRST_TIME_NS (10 * NS_PER_S)
 #define TIME_PER_LOOKUP_NS (200 * NS_PER_US)
 
-struct debug_info {
-	struct elf_image image;
-	Dwarf *dwarf;
-	struct image_part line_programs;
-};
-
 struct unit {
 	struct range_index functions; /* values are offsets of DIEs */
-	bool has_lines;
+	struct line_table *table;      /* may be NULL */
+	struct split_unit *split;      /* has the DIEs, if there is one */
 };
 
 struct lines {
@@ -39,46 +32,16 @@ struct lines {
 	struct debug_info shared;
 	struct range_index unit_ranges; /* values are offsets of DIEs */
 	struct dict units;		/* those visited, by that offset */
-	size_t bytes;
+	struct line_tables tables;
+	struct split_files split_files;
+	size_t bytes; /* beside those two */
 	size_t byte_limit;
 	uint64_t time_left_ns;
 	uint64_t deadline_ns; /* on the thread's CPU clock, during a call */
 	unsigned int steps;
-	unsigned int bad_line_tables;
-	int loss;  /* why some unit has no lines */
+	int loss;  /* why some unit has no lines or calls */
 	int error; /* why the whole file has none */
 };
-
-static int debug_info_open(struct debug_info *info, const struct elf_file *elf, size_t limit)
-{
-	struct image_part parts[] = {
-		{ .name = ".debug_line" },	  { .name = ".debug_info" },
-		{ .name = ".debug_abbrev" },	  { .name = ".debug_str" },
-		{ .name = ".debug_line_str" },	  { .name = ".debug_addr" },
-		{ .name = ".debug_ranges" },	  { .name = ".debug_rnglists" },
-		{ .name = ".debug_str_offsets" },
-	};
-	int ret;
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		parts[i].section = elf_section(elf, parts[i].name);
-	ret = elf_image_build(&info->image, elf, parts, ARRAY_SIZE(parts), limit);
-	if (ret)
-		return ret;
-	info->line_programs = parts[0];
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		if (streq(parts[i].name, ".debug_str") || streq(parts[i].name, ".debug_line_str"))
-			cut_long_strings(&parts[i]);
-	}
-	info->dwarf = dwarf_begin_elf(info->image.elf, DWARF_C_READ, NULL);
-	return info->dwarf ? 0 : -ENOEXEC;
-}
-
-static void debug_info_close(struct debug_info *info)
-{
-	dwarf_end(info->dwarf);
-	elf_image_free(&info->image);
-}
 
 static void start_clock(struct lines *lines)
 {
@@ -95,24 +58,40 @@ static void stop_clock(struct lines *lines)
 /* Every loop over the file's entries asks this. */
 static bool may_go_on(struct lines *lines)
 {
-	if (lines->bytes > lines->byte_limit)
+	if (lines_bytes(lines) > lines->byte_limit)
 		lines->error = -EFBIG;
 	if (++lines->steps % 256 == 0)
 		stop_clock(lines);
 	return !lines->error;
 }
 
-static void index_ranges(struct lines *lines, Dwarf_Die *die, struct range_index *index)
+/* Takes what libdw returned for a step: 0 if it was made, 1 at the end, or -1. */
+static bool stepped(struct lines *lines, int status)
 {
-	Dwarf_Addr base, start, end;
-	ptrdiff_t at = 0;
+	if (status < 0)
+		keep_first_failure(&lines->loss, -ENOEXEC);
+	return status == 0;
+}
 
-	while (may_go_on(lines) && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0) {
+static bool next_range(struct lines *lines, const struct split_unit *split, Dwarf_Die *die,
+		       struct range_walk *walk)
+{
+	if (!may_go_on(lines))
+		return false;
+	walk->at = split ? split_unit_next_range(split, die, walk)
+			 : dwarf_ranges(die, walk->at, &walk->base, &walk->start, &walk->end);
+	return stepped(lines, walk->at < 0 ? -1 : !walk->at);
+}
+
+static void index_ranges(struct lines *lines, const struct split_unit *split, Dwarf_Die *die,
+			 struct range_index *index)
+{
+	for (struct range_walk walk = {}; next_range(lines, split, die, &walk);) {
 		/* Linkers move the code that they discard to 0 or 1. */
-		if (start <= 1 || start >= end)
+		if (walk.start <= 1 || walk.start >= walk.end)
 			continue;
-		if (range_index_add(index, (struct range){ .start = start,
-							   .end = end,
+		if (range_index_add(index, (struct range){ .start = walk.start,
+							   .end = walk.end,
 							   .value = dwarf_dieoffset(die) }))
 			lines->error = -ENOMEM;
 		lines->bytes += sizeof(struct range);
@@ -126,77 +105,72 @@ static void index_units(struct lines *lines)
 
 	/* Asking for a unit's second DIE would make libdw open the .dwo file that it names. */
 	while (may_go_on(lines) &&
-	       dwarf_get_units(lines->own.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
+	       stepped(lines, dwarf_get_units(lines->own.dwarf, unit, &unit, NULL, NULL, &die, NULL))) {
 		lines->bytes += BYTES_PER_UNIT;
-		if (die.addr)
-			index_ranges(lines, &die, &lines->unit_ranges);
+		/* A unit of an unknown version has no DIE. */
+		if (stepped(lines, die.addr ? 0 : -1))
+			index_ranges(lines, NULL, &die, &lines->unit_ranges);
 	}
 	range_index_seal(&lines->unit_ranges);
 }
 
-static void index_functions(struct lines *lines, Dwarf_Die *unit_die, struct range_index *index)
+static void index_functions(struct lines *lines, struct unit *unit, Dwarf_Die *unit_die)
 {
 	Dwarf_Die path[NESTING_LIMIT];
-	size_t depth = dwarf_child(unit_die, &path[0]) == 0;
+	size_t depth = stepped(lines, dwarf_child(unit_die, &path[0]));
 
 	while (depth && may_go_on(lines)) {
 		Dwarf_Die *die = &path[depth - 1];
 		int tag = dwarf_tag(die);
 
 		if (tag == DW_TAG_subprogram)
-			index_ranges(lines, die, index);
+			index_ranges(lines, unit->split, die, &unit->functions);
 		if (tag != DW_TAG_inlined_subroutine && depth < NESTING_LIMIT &&
-		    dwarf_child(die, &path[depth]) == 0) {
+		    stepped(lines, dwarf_child(die, &path[depth]))) {
 			depth++;
 			continue;
 		}
-		while (depth && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
+		while (depth && !stepped(lines, dwarf_siblingof(&path[depth - 1], &path[depth - 1])))
 			depth--;
 	}
-	range_index_seal(index);
+	range_index_seal(&unit->functions);
 }
 
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherwise)
+static struct line_table *table_of(struct lines *lines, Dwarf_Die *unit_die)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
+	const struct debug_info *info =
+		dwarf_cu_getdwarf(unit_die->cu) == lines->own.dwarf ? &lines->own : &lines->shared;
+	struct line_table *table;
+	int ret = line_tables_get(&lines->tables, &info->parts[PART_LINE], unit_die, &table);
 
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : otherwise;
+	keep_first_failure(&lines->loss, ret);
+	if (ret && lines->tables.nr_bad > BAD_LINE_TABLE_LIMIT)
+		lines->error = ret;
+	return table;
 }
 
-static bool load_line_table(struct lines *lines, Dwarf_Die *unit_die)
+/* Without its other half a skeleton still has lines, and rustc's also has inlined calls. */
+static void open_split_unit(struct lines *lines, struct unit *unit, Dwarf_Die *unit_die)
 {
-	Dwarf_Word offset = number_of(unit_die, DW_AT_stmt_list, UINT64_MAX);
-	Dwarf_Attribute attribute;
-	const char *directory = dwarf_formstring(dwarf_attr(unit_die, DW_AT_comp_dir, &attribute));
-	size_t nr_rows, nr_files;
-	Dwarf_Lines *rows;
-	Dwarf_Files *files;
-	uint8_t address_size;
-	int ret;
+	const struct image_part *parts = lines->own.parts;
+	struct skeleton skeleton;
 
-	if (offset == UINT64_MAX || !dwarf_diecu(unit_die, &(Dwarf_Die){}, &address_size, NULL))
-		return false;
-	ret = line_program_prepare(&lines->own.line_programs, offset, directory, address_size);
-	if (ret || dwarf_getsrclines(unit_die, &rows, &nr_rows) != 0 ||
-	    dwarf_getsrcfiles(unit_die, &files, &nr_files) != 0) {
-		lines->loss = ret ?: -ENOEXEC;
-		if (++lines->bad_line_tables > BAD_LINE_TABLE_LIMIT)
-			lines->error = lines->loss;
-		return false;
-	}
-	lines->bytes += nr_rows * BYTES_PER_ROW;
-	for (size_t i = 0; i < nr_files; i++)
-		lines->bytes += BYTES_PER_ROW + strlen(dwarf_filesrc(files, i, NULL, NULL) ?: "");
-	return true;
+	if (!skeleton_read(unit_die, &parts[PART_ADDR], &parts[PART_RANGES], &skeleton))
+		return;
+	lines->bytes += BYTES_PER_SPLIT_UNIT;
+	keep_first_failure(&lines->loss,
+			   split_files_open_unit(&lines->split_files, &skeleton,
+						 sub_or_zero(lines->byte_limit, lines_bytes(lines)),
+						 &unit->split));
 }
 
-static struct unit *unit_at(struct lines *lines, uint64_t address, Dwarf_Die *die)
+static struct unit *unit_at(struct lines *lines, uint64_t address)
 {
 	const struct range *range = range_index_find(&lines->unit_ranges, address);
 	struct unit *unit;
+	Dwarf_Die die;
 
-	if (!range || !dwarf_offdie(lines->own.dwarf, range->value, die))
+	if (!range || !dwarf_offdie(lines->own.dwarf, range->value, &die))
 		return NULL;
 	unit = dict_find(&lines->units, &range->value, sizeof(range->value));
 	if (unit)
@@ -206,23 +180,33 @@ static struct unit *unit_at(struct lines *lines, uint64_t address, Dwarf_Die *di
 		lines->error = -ENOMEM;
 		return NULL;
 	}
-	index_functions(lines, die, &unit->functions);
-	unit->has_lines = load_line_table(lines, die);
+	open_split_unit(lines, unit, &die);
+	index_functions(lines, unit, unit->split ? &unit->split->die : &die);
+	unit->table = table_of(lines, &die);
 	return unit;
 }
 
+static bool holds(struct lines *lines, const struct unit *unit, Dwarf_Die *die, uint64_t address)
+{
+	for (struct range_walk walk = {}; next_range(lines, unit->split, die, &walk);) {
+		if (walk.start <= address && address < walk.end)
+			return true;
+	}
+	return false;
+}
+
 /* Moves `scope` to its child block or inlined call that holds `address`. */
-static bool enter_scope(struct lines *lines, Dwarf_Die *scope, uint64_t address)
+static bool enter_scope(struct lines *lines, const struct unit *unit, Dwarf_Die *scope, uint64_t address)
 {
 	Dwarf_Die child;
 
-	for (int end = dwarf_child(scope, &child); !end && may_go_on(lines);
+	for (int end = dwarf_child(scope, &child); stepped(lines, end) && may_go_on(lines);
 	     end = dwarf_siblingof(&child, &child)) {
 		int tag = dwarf_tag(&child);
 
 		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
 		     tag == DW_TAG_try_block || tag == DW_TAG_catch_block) &&
-		    dwarf_haspc(&child, address) > 0) {
+		    holds(lines, unit, &child, address)) {
 			*scope = child;
 			return true;
 		}
@@ -235,20 +219,39 @@ static size_t find_calls(struct lines *lines, const struct unit *unit, uint64_t 
 			 Dwarf_Die calls[static NESTING_LIMIT])
 {
 	const struct range *function = range_index_find(&unit->functions, address);
+	Dwarf *dwarf = unit->split ? unit->split->dwarf : lines->own.dwarf;
 	Dwarf_Die scope;
 	size_t count = 0;
 
-	if (!function || !dwarf_offdie(lines->own.dwarf, function->value, &scope))
+	if (!function || !dwarf_offdie(dwarf, function->value, &scope))
 		return 0;
 	calls[count++] = scope;
-	while (count < NESTING_LIMIT && enter_scope(lines, &scope, address)) {
+	while (count < NESTING_LIMIT && enter_scope(lines, unit, &scope, address)) {
 		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
 			calls[count++] = scope;
 	}
 	return count;
 }
 
-static const char *name_of(Dwarf_Die *die)
+/* As dwarf_attr_integrate(), which seeks the target of DW_FORM_ref_sup4 in the wrong file. */
+static Dwarf_Attribute *inherited(struct lines *lines, Dwarf_Die die, unsigned int name,
+				  Dwarf_Attribute *found)
+{
+	for (int i = 0; i < REFERENCE_LIMIT; i++) {
+		if (dwarf_attr(&die, name, found))
+			return found;
+		if (!dwarf_attr(&die, DW_AT_abstract_origin, found) &&
+		    !dwarf_attr(&die, DW_AT_specification, found))
+			break;
+		if (found->form == DW_FORM_ref_sup4)
+			found->form = DW_FORM_GNU_ref_alt;
+		if (!stepped(lines, dwarf_formref_die(found, &die) ? 0 : -1))
+			break;
+	}
+	return NULL;
+}
+
+static const char *name_of(struct lines *lines, Dwarf_Die *die)
 {
 	static const unsigned int names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
 					      DW_AT_name };
@@ -256,7 +259,7 @@ static const char *name_of(Dwarf_Die *die)
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		const char *name =
-			dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
+			dwarf_formstring(inherited(lines, *die, names[i], &attribute));
 
 		if (name && name[0])
 			return name;
@@ -264,51 +267,45 @@ static const char *name_of(Dwarf_Die *die)
 	return NULL;
 }
 
-static struct source_line place_of_code(Dwarf_Die *unit_die, uint64_t address)
+/* After LTO or dwz the definition is in another unit, which numbers its files in its own way. */
+static void find_home(struct lines *lines, const struct unit *unit, Dwarf_Die *function,
+		      struct source_line *place)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(unit_die, address);
-	int line;
+	struct line_table *table = unit->table;
+	Dwarf_Attribute file, line;
+	Dwarf_Die unit_die;
 
-	if (!row || dwarf_lineno(row, &line) != 0)
-		return (struct source_line){};
-	return (struct source_line){ .source = dwarf_linesrc(row, NULL, NULL),
-				     .line = MAX(line, 0) };
-}
-
-static struct source_line place_of_call(Dwarf_Die *unit_die, Dwarf_Die *call)
-{
-	Dwarf_Files *files;
-	size_t nr_files;
-
-	if (dwarf_getsrcfiles(unit_die, &files, &nr_files) != 0)
-		return (struct source_line){};
-	return (struct source_line){
-		.source = dwarf_filesrc(files, number_of(call, DW_AT_call_file, nr_files), NULL,
-					NULL),
-		.line = number_of(call, DW_AT_call_line, 0),
-	};
+	if (!inherited(lines, *function, DW_AT_decl_file, &file))
+		return;
+	if (unit->split)
+		table = file.cu == function->cu ? table : NULL;
+	else if (dwarf_cu_die(file.cu, &unit_die, NULL, NULL, NULL, NULL, NULL, NULL))
+		table = table_of(lines, &unit_die);
+	place->home = line_table_file(table, &file);
+	if (place->home)
+		place->home_line =
+			attribute_number(inherited(lines, *function, DW_AT_decl_line, &line));
 }
 
 static int describe(struct lines *lines, uint64_t address, struct source_line *found)
 {
-	Dwarf_Die unit_die, calls[NESTING_LIMIT];
-	const struct unit *unit = unit_at(lines, address, &unit_die);
-	struct source_line place = {};
+	const struct unit *unit = unit_at(lines, address);
+	Dwarf_Die calls[NESTING_LIMIT];
+	struct source_line place;
 	int count = 0;
 
 	if (!unit)
 		return 0;
-	if (unit->has_lines)
-		place = place_of_code(&unit_die, address);
+	place = line_table_place_of_code(unit->table, address);
 	for (size_t i = find_calls(lines, unit, address, calls); i--;) {
-		place.system_name = name_of(&calls[i]);
+		place.system_name = name_of(lines, &calls[i]);
+		find_home(lines, unit, &calls[i], &place);
 		if (!i)
 			break;
 		/* The last place is kept for the function itself. */
 		if (place.system_name && count < INLINE_DEPTH_LIMIT - 1)
 			found[count++] = place;
-		if (unit->has_lines)
-			place = place_of_call(&unit_die, &calls[i]);
+		place = line_table_place_of_call(unit->table, &calls[i]);
 	}
 	found[count++] = place;
 	return count;
@@ -328,16 +325,29 @@ int lines_find(struct lines *lines, uint64_t address,
 	return lines->error ? lines->error : count;
 }
 
-static int load(struct lines *lines, const struct elf_file *elf, const struct elf_file *shared)
+/* Without the shared file some inlined functions have no name; the rest still holds. */
+static int open_shared(struct lines *lines, const struct elf_file *elf,
+		       const struct debug_search *search)
+{
+	CLEANUP(elf_close) struct elf_file shared = { .fd = -1 };
+	int ret = debug_file_find_shared(search, elf, &shared);
+
+	if (ret <= 0)
+		return ret;
+	ret = debug_info_open(&lines->shared, &shared,
+			      sub_or_zero(lines->byte_limit, lines->own.image.size));
+	if (!ret)
+		dwarf_setalt(lines->own.dwarf, lines->shared.dwarf);
+	return ret;
+}
+
+static int load(struct lines *lines, const struct elf_file *elf, const struct debug_search *search)
 {
 	int ret = debug_info_open(&lines->own, elf, lines->byte_limit);
 
 	if (ret)
 		return ret;
-	/* Without the shared file some inlined functions have no name; the rest still holds. */
-	if (shared && !debug_info_open(&lines->shared, shared,
-				       sub_or_zero(lines->byte_limit, lines->own.image.size)))
-		dwarf_setalt(lines->own.dwarf, lines->shared.dwarf);
+	lines->loss = open_shared(lines, elf, search);
 	lines->bytes = lines->own.image.size + lines->shared.image.size;
 	start_clock(lines);
 	index_units(lines);
@@ -345,8 +355,8 @@ static int load(struct lines *lines, const struct elf_file *elf, const struct el
 	return lines->error;
 }
 
-int lines_open(const struct elf_file *elf, const struct elf_file *shared, size_t byte_limit,
-	       struct lines **lines)
+int lines_open(const struct elf_file *elf, const struct debug_search *search, const char *program,
+	       size_t byte_limit, struct lines **lines)
 {
 	struct lines *opened = calloc(1, sizeof(*opened));
 	int ret;
@@ -355,7 +365,7 @@ int lines_open(const struct elf_file *elf, const struct elf_file *shared, size_t
 		return -ENOMEM;
 	opened->byte_limit = byte_limit;
 	opened->time_left_ns = FIRST_TIME_NS;
-	ret = load(opened, elf, shared);
+	ret = split_files_init(&opened->split_files, search, program) ?: load(opened, elf, search);
 	if (ret)
 		lines_free(opened);
 	else
@@ -365,7 +375,7 @@ int lines_open(const struct elf_file *elf, const struct elf_file *shared, size_t
 
 size_t lines_bytes(const struct lines *lines)
 {
-	return lines ? lines->bytes : 0;
+	return lines ? lines->bytes + lines->tables.bytes + lines->split_files.bytes : 0;
 }
 
 int lines_loss(const struct lines *lines)
@@ -377,8 +387,12 @@ void lines_free(struct lines *lines)
 {
 	if (!lines)
 		return;
-	dict_for_each(struct unit, unit, &lines->units)
+	dict_for_each(struct unit, unit, &lines->units) {
 		range_index_free(&unit->functions);
+		split_unit_free(unit->split);
+	}
+	split_files_free(&lines->split_files);
+	line_tables_free(&lines->tables);
 	dict_free(&lines->units);
 	range_index_free(&lines->unit_ranges);
 	debug_info_close(&lines->own);

@@ -2,17 +2,17 @@
 /* Source lines and inlined functions, from DWARF. */
 #pragma once
 
-#include "symbols/elf/reader.h"
+#include "symbols/elf/debug_file.h"
 #include "symbols/frame.h"
 
 struct lines;
 
-/* `shared` is the file that dwz moved common entries to, or NULL. Both may be closed after. */
-int lines_open(const struct elf_file *elf, const struct elf_file *shared, size_t byte_limit,
-	       struct lines **lines);
+/* `search` is at `elf`, which has the DWARF of the file at `program`. `elf` may be closed after. */
+int lines_open(const struct elf_file *elf, const struct debug_search *search, const char *program,
+	       size_t byte_limit, struct lines **lines);
 void lines_free(struct lines *lines);
 size_t lines_bytes(const struct lines *lines);
-/* Why some addresses so far were found without their lines, as -errno; or 0. */
+/* Why some addresses so far were found without their lines or inlined calls, as -errno; or 0. */
 int lines_loss(const struct lines *lines);
 
 /*
