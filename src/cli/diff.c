@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/report_filter.h"
 #include "profile/load.h"
+#include "profile/namesakes.h"
 
 struct diff_settings {
 	struct diff_request request;
@@ -110,6 +111,8 @@ static int compare_profiles(const struct diff_settings *settings, char **paths,
 
 	if (ret)
 		return ret;
+	if (namesakes_separate((struct profile *[]){ old, new }, SIDES))
+		return fail_no_memory(err);
 	request.profiles[OLD] = old;
 	request.profiles[NEW] = new;
 	request.paths[OLD] = paths[OLD];

@@ -13,9 +13,6 @@
 /* How the comment opens. pprof prints comments above every report, unless they start with '#'. */
 #define NOTES_OPENING "#{\"cacheblame\":"
 
-/* An address is its mapping's start plus the offset. The start is KERNEL_START, or else 0. */
-#define USER_LIMIT (UINT64_C(1) << 56)
-
 #define LABEL_KIND "kind"
 #define LABEL_PID "pid"
 #define LABEL_START "start_ns"

@@ -3,6 +3,7 @@
 
 #include "collect/rows.h"
 #include "profile/merge.h"
+#include "profile/namesakes.h"
 #include "profile/overlap.h"
 #include "profile/pprof.h"
 
@@ -199,6 +200,8 @@ int profiles_load(const char *const *paths, size_t nr_paths, const struct profil
 	loader.several = nr_paths > 1;
 	loader.first_path = paths[0];
 	ret = load_sum(&loader, paths, nr_paths, err);
+	if (!ret && namesakes_separate(&loader.sum, 1))
+		ret = fail_no_memory(err);
 	if (!ret && loader.filter->function)
 		ret = profile_focus(loader.sum, loader.filter->function, err);
 	if (ret)

@@ -131,14 +131,14 @@ static const struct location *copy_location(struct merge *merge, const struct lo
 
 	if (!copy || *copy)
 		return copy ? *copy : NULL;
-	head.mapping = profile_mapping(merge->into, head.mapping->path, head.mapping->build_id);
+	head.mapping = profile_mapping(merge->into, *head.mapping);
 	if (!head.mapping)
 		return NULL;
 	for (uint32_t i = 0; i < head.nr_lines; i++) {
 		lines[i] = location->lines[i];
 		if (!copy_string(merge, &lines[i].function) ||
 		    !copy_string(merge, &lines[i].system_name) ||
-		    !copy_string(merge, &lines[i].source))
+		    !copy_string(merge, &lines[i].source) || !copy_string(merge, &lines[i].home))
 			return NULL;
 	}
 	*copy = profile_add_location(merge->into, &head, lines);

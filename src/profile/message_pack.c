@@ -1,22 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A profile as a pprof message. */
-#include <pprof.pb-c.h>
-
 #include "collect/cgroup/labels.h"
 #include "profile/format.h"
-
-/* First in the string table, so that a file which was cut short is still known as ours. */
-#define NOTES_STRING 1
-
-struct string_entry {
-	int64_t index;
-	char *escaped;
-};
-
-struct location_entry {
-	Pprof__Location message;
-	Pprof__Line lines[]; /* then a pointer to each */
-};
+#include "profile/message_tables.h"
 
 struct sample_entry {
 	Pprof__Sample message;
@@ -25,143 +11,25 @@ struct sample_entry {
 	int64_t values[]; /* then the location ids */
 };
 
-/* Messages live in dicts, which number them and keep them in place. */
 struct packer {
 	const struct profile *profile;
 	struct measures columns;
 	struct site_reloads reloads[EVENT_LIMIT];
-	struct dict strings;   /* text -> struct string_entry */
-	struct dict types;     /* column -> Pprof__ValueType */
-	struct dict mappings;  /* mapping and side -> Pprof__Mapping */
-	struct dict functions; /* its three names -> Pprof__Function */
-	struct dict locations; /* location, or a marker's text -> struct location_entry */
-	struct dict labels;    /* its four fields -> Pprof__Label */
+	struct message_tables tables;
+	struct dict types;  /* column -> Pprof__ValueType */
+	struct dict labels; /* its four fields -> Pprof__Label */
 	ARRAY(struct sample_entry *) samples;
-	bool failed; /* for lack of memory */
 };
-
-static void *entry(struct packer *packer, struct dict *dict, const void *key, size_t key_size,
-		   size_t size)
-{
-	void *value = dict_get(dict, key, key_size, size);
-
-	packer->failed |= !value;
-	return value;
-}
-
-static int64_t string(struct packer *packer, const char *text)
-{
-	struct string_entry *known;
-
-	if (!text || !*text)
-		return 0;
-	known = entry(packer, &packer->strings, text, strlen(text), sizeof(*known));
-	if (known && !known->index) {
-		known->index = NOTES_STRING + (int64_t)dict_len(&packer->strings);
-		known->escaped = text_escape(text, SPELL_NAME);
-		packer->failed |= !known->escaped;
-	}
-	return known ? known->index : 0;
-}
-
-static Pprof__Mapping *mapping_of(struct packer *packer, const struct location *location)
-{
-	const uintptr_t key[] = { (uintptr_t)location->mapping, location->kernel };
-	Pprof__Mapping *mapping =
-		entry(packer, &packer->mappings, key, sizeof(key), sizeof(*mapping));
-
-	if (!mapping)
-		return NULL;
-	if (!mapping->id) {
-		pprof__mapping__init(mapping);
-		mapping->id = dict_len(&packer->mappings);
-		mapping->memory_start = location->kernel ? KERNEL_START : 0;
-		mapping->memory_limit = location->kernel ? UINT64_MAX : USER_LIMIT;
-		mapping->filename = string(packer, location->mapping->path);
-		mapping->build_id = string(packer, location->mapping->build_id);
-		mapping->has_functions = true;
-	}
-	mapping->has_filenames |= location->lines[0].source != NULL;
-	mapping->has_line_numbers |= location->lines[0].line != 0;
-	mapping->has_inline_frames |= location->nr_lines > 1;
-	return mapping;
-}
-
-/* A function without a system name is one that has no real name. */
-static uint64_t function_id(struct packer *packer, const struct source_line *line, bool named)
-{
-	const char *const key[] = { line->function, named ? line->system_name : NULL,
-				    line->source };
-	Pprof__Function *function =
-		entry(packer, &packer->functions, key, sizeof(key), sizeof(*function));
-
-	if (function && !function->id) {
-		pprof__function__init(function);
-		function->id = dict_len(&packer->functions);
-		function->name = string(packer, key[0]);
-		function->system_name = string(packer, key[1]);
-		function->filename = string(packer, key[2]);
-	}
-	return function ? function->id : 0;
-}
-
-static struct location_entry *location_entry(struct packer *packer, const void *key,
-					     size_t nr_lines)
-{
-	return entry(packer, &packer->locations, &key, sizeof(key),
-		     sizeof(struct location_entry) +
-			     nr_lines * (sizeof(Pprof__Line) + sizeof(Pprof__Line *)));
-}
-
-static void fill_location(struct packer *packer, struct location_entry *known,
-			  const struct source_line *lines, size_t nr_lines, bool named)
-{
-	pprof__location__init(&known->message);
-	known->message.id = dict_len(&packer->locations);
-	known->message.n_line = nr_lines;
-	known->message.line = (Pprof__Line **)&known->lines[nr_lines];
-	for (size_t i = 0; i < nr_lines; i++) {
-		pprof__line__init(&known->lines[i]);
-		known->lines[i].function_id = function_id(packer, &lines[i], named);
-		known->lines[i].line = lines[i].line;
-		known->message.line[i] = &known->lines[i];
-	}
-}
-
-static uint64_t location_id(struct packer *packer, const struct location *location)
-{
-	struct location_entry *known = location_entry(packer, location, location->nr_lines);
-	const Pprof__Mapping *mapping;
-
-	if (!known)
-		return 0;
-	if (known->message.id)
-		return known->message.id;
-	fill_location(packer, known, location->lines, location->nr_lines, location->named);
-	mapping = mapping_of(packer, location);
-	if (mapping) {
-		known->message.mapping_id = mapping->id;
-		known->message.address = mapping->memory_start + location->offset;
-	}
-	return known->message.id;
-}
-
-static uint64_t marker_id(struct packer *packer, const char *marker)
-{
-	struct location_entry *known = location_entry(packer, marker, 1);
-
-	if (known && !known->message.id)
-		fill_location(packer, known, &(struct source_line){ .function = marker }, 1, false);
-	return known ? known->message.id : 0;
-}
 
 /* With `text`, or else a time. */
 static void add_label(struct packer *packer, Pprof__Sample *sample, const char *name,
 		      const char *text, uint64_t time_ns)
 {
-	const int64_t key[] = { string(packer, name), string(packer, text), format_integer(time_ns),
-				text ? 0 : string(packer, "nanoseconds") };
-	Pprof__Label *label = entry(packer, &packer->labels, key, sizeof(key), sizeof(*label));
+	const int64_t key[] = { tables_string(&packer->tables, name),
+				tables_string(&packer->tables, text), format_integer(time_ns),
+				text ? 0 : tables_string(&packer->tables, "nanoseconds") };
+	Pprof__Label *label =
+		tables_entry(&packer->tables, &packer->labels, key, sizeof(key), sizeof(*label));
 
 	if (!label)
 		return;
@@ -217,7 +85,7 @@ static struct sample_entry *add_sample(struct packer *packer, const struct site_
 	if (slot)
 		*slot = calloc(1, sizeof(**slot) + (nr_values + depth + 1) * sizeof(uint64_t));
 	if (!slot || !*slot) {
-		packer->failed = true;
+		packer->tables.failed = true;
 		return NULL;
 	}
 	sample = &(*slot)->message;
@@ -228,9 +96,10 @@ static struct sample_entry *add_sample(struct packer *packer, const struct site_
 	sample->location_id = (uint64_t *)&(*slot)->values[nr_values];
 	for (size_t i = 0; i < depth; i++)
 		sample->location_id[sample->n_location_id++] =
-			location_id(packer, site->stack->frames[i]);
+			tables_location(&packer->tables, site->stack->frames[i]);
 	if (marker)
-		sample->location_id[sample->n_location_id++] = marker_id(packer, marker);
+		sample->location_id[sample->n_location_id++] =
+			tables_marker(&packer->tables, marker);
 	add_site_labels(packer, sample, site);
 	return *slot;
 }
@@ -263,18 +132,19 @@ static void add_type(struct packer *packer, size_t column)
 {
 	const struct snapshot *snapshot = packer->profile->snapshot;
 	struct measure measure = packer->columns.at[column];
-	Pprof__ValueType *type =
-		entry(packer, &packer->types, &column, sizeof(column), sizeof(*type));
+	Pprof__ValueType *type = tables_entry(&packer->tables, &packer->types, &column,
+					      sizeof(column), sizeof(*type));
 	char name[MEASURE_NAME_SIZE];
 
 	if (!type)
 		return;
 	pprof__value_type__init(type);
-	type->type = string(packer, measure_name(snapshot, measure, name));
-	type->unit = string(packer, measure_is_time(snapshot, measure) ? "nanoseconds" : "count");
+	type->type = tables_string(&packer->tables, measure_name(snapshot, measure, name));
+	type->unit = tables_string(&packer->tables,
+				   measure_is_time(snapshot, measure) ? "nanoseconds" : "count");
 	if (measure.kind == MEASURE_RELOAD &&
 	    site_reloads_estimate(&packer->reloads[measure.event], packer->profile, measure.event))
-		packer->failed = true;
+		packer->tables.failed = true;
 }
 
 /* Root first, so that stacks which share their callers lie side by side and compress well. */
@@ -308,50 +178,6 @@ static char *write_notes(const struct packer *packer)
 	return notes_write(packer->profile, waits, nr_waits, checksum);
 }
 
-/* The values of `dict`, for a repeated field. The caller frees the list. */
-static void *list_of(struct packer *packer, const struct dict *dict, size_t *len)
-{
-	void **list = calloc(dict_len(dict) + 1, sizeof(*list));
-
-	packer->failed |= !list;
-	if (!list)
-		return NULL;
-	dict_for_each(char, value, dict)
-		list[(*len)++] = value;
-	return list;
-}
-
-static ProtobufCBinaryData *string_table(const struct packer *packer, char *notes, size_t *len)
-{
-	ProtobufCBinaryData *table;
-
-	*len = NOTES_STRING + 1 + dict_len(&packer->strings);
-	table = calloc(*len, sizeof(*table));
-	if (!table)
-		return NULL;
-	table[0].data = (uint8_t *)"";
-	table[NOTES_STRING] = (ProtobufCBinaryData){ strlen(notes), (uint8_t *)notes };
-	dict_for_each(struct string_entry, known, &packer->strings)
-		table[known->index] =
-			(ProtobufCBinaryData){ strlen(known->escaped), (uint8_t *)known->escaped };
-	return table;
-}
-
-/* pprof takes the first mapping for the main program. */
-static void put_program_first(Pprof__Profile *message)
-{
-	for (size_t i = 0; i < message->n_mapping; i++) {
-		Pprof__Mapping *mapping = message->mapping[i];
-		const char *path = (const char *)message->string_table[mapping->filename].data;
-
-		if (*path == '/' && !mapping->memory_start && !strstr(path, ".so")) {
-			message->mapping[i] = message->mapping[0];
-			message->mapping[0] = mapping;
-			return;
-		}
-	}
-}
-
 static void describe(const struct packer *packer, Pprof__Profile *message)
 {
 	const struct snapshot *snapshot = packer->profile->snapshot;
@@ -383,14 +209,9 @@ static void *serialize(struct packer *packer, size_t *size)
 	message.comment = &comment;
 	message.n_sample = packer->samples.len;
 	message.sample = (Pprof__Sample **)packer->samples.at;
-	message.sample_type = list_of(packer, &packer->types, &message.n_sample_type);
-	message.mapping = list_of(packer, &packer->mappings, &message.n_mapping);
-	message.location = list_of(packer, &packer->locations, &message.n_location);
-	message.function = list_of(packer, &packer->functions, &message.n_function);
-	message.string_table = notes ? string_table(packer, notes, &message.n_string_table) : NULL;
-	if (message.string_table && !packer->failed) {
+	message.sample_type = tables_list(&packer->tables, &packer->types, &message.n_sample_type);
+	if (notes && tables_lend(&packer->tables, notes, &message)) {
 		describe(packer, &message);
-		put_program_first(&message);
 		bytes = malloc(pprof__profile__get_packed_size(&message));
 	}
 	if (bytes)
@@ -409,14 +230,9 @@ static void packer_free(struct packer *packer)
 		site_reloads_free(&packer->reloads[i]);
 	array_for_each(sample, &packer->samples)
 		free(*sample);
-	dict_for_each(struct string_entry, known, &packer->strings)
-		free(known->escaped);
 	array_free(&packer->samples);
-	dict_free(&packer->strings);
+	tables_free(&packer->tables);
 	dict_free(&packer->types);
-	dict_free(&packer->mappings);
-	dict_free(&packer->functions);
-	dict_free(&packer->locations);
 	dict_free(&packer->labels);
 }
 
@@ -427,11 +243,12 @@ int message_pack(const struct profile *profile, void **bytes, size_t *size)
 	measures_of(profile->snapshot, &packer.columns);
 	for (size_t i = 0; i < packer.columns.len; i++)
 		add_type(&packer, i);
+	tables_put_program_first(&packer.tables, profile);
 	dict_for_each(struct sample_sum, sums, &profile->samples)
 		add_on_cpu(&packer, sums);
 	dict_for_each(struct wait_sum, wait, &profile->waits)
 		add_off_cpu(&packer, wait);
-	if (packer.failed)
+	if (packer.tables.failed)
 		return -ENOMEM;
 	array_sort(&packer.samples, compare_samples);
 	*bytes = serialize(&packer, size);

@@ -19,6 +19,7 @@ struct function_entry {
 struct mapping_entry {
 	const struct mapping *mapping;
 	uint64_t start;
+	uint64_t file_offset;
 };
 
 struct unpacker {
@@ -71,10 +72,11 @@ static int name_at(struct unpacker *unpacker, int64_t index, const char **name)
 
 static int read_mapping(struct unpacker *unpacker, const Pprof__Mapping *message)
 {
-	const char *path, *build_id;
+	struct mapping mapping = { .segment = { message->memory_start, message->memory_limit,
+						message->file_offset } };
 	struct mapping_entry *entry;
-	int ret = name_at(unpacker, message->filename, &path)
-			  ?: name_at(unpacker, message->build_id, &build_id);
+	int ret = name_at(unpacker, message->filename, &mapping.path)
+			  ?: name_at(unpacker, message->build_id, &mapping.build_id);
 
 	if (ret)
 		return ret;
@@ -82,7 +84,8 @@ static int read_mapping(struct unpacker *unpacker, const Pprof__Mapping *message
 	if (!entry)
 		return -ENOMEM;
 	entry->start = message->memory_start;
-	entry->mapping = profile_mapping(unpacker->profile, path, build_id);
+	entry->file_offset = message->file_offset;
+	entry->mapping = profile_mapping(unpacker->profile, mapping);
 	return entry->mapping ? 0 : -ENOMEM;
 }
 
@@ -96,9 +99,12 @@ static int read_function(struct unpacker *unpacker, const Pprof__Function *messa
 		return -ENOMEM;
 	ret = string_at(unpacker, message->name, &entry->line.function)
 		      ?: string_at(unpacker, message->system_name, &entry->line.system_name)
-		      ?: string_at(unpacker, message->filename, &entry->line.source);
+		      ?: string_at(unpacker, message->filename, &entry->line.source)
+		      ?: string_at(unpacker, message->start_line ? message->filename : message->home, &entry->line.home);
 	if (ret)
 		return ret;
+	entry->line.home_line = message->start_line ?: message->home_line;
+	entry->line.ordinal = message->ordinal;
 	entry->named = *entry->line.system_name != '\0';
 	return *entry->line.function ? 0 : -EBADMSG;
 }
@@ -125,10 +131,11 @@ static int read_location(struct unpacker *unpacker, const Pprof__Location *messa
 			return -EBADMSG;
 		lines[i] = function->line;
 		lines[i].line = line->line;
+		lines[i].column = line->column;
 		head.named |= function->named;
 	}
 	head.mapping = mapping->mapping;
-	head.offset = message->address - mapping->start;
+	head.offset = message->address - mapping->start + mapping->file_offset;
 	head.kernel = mapping->start == KERNEL_START;
 	head.nr_lines = message->n_line;
 

@@ -80,13 +80,15 @@ static const void *member_of(struct dict *set, const void *bytes, size_t size)
 	return value ? dict_key(value) : NULL;
 }
 
-const struct mapping *profile_mapping(struct profile *profile, const char *path,
-				      const char *build_id)
+const struct mapping *profile_mapping(struct profile *profile, struct mapping mapping)
 {
 	struct dict *pool = &profile->snapshot->strings;
-	const struct mapping mapping = { dict_intern(pool, path ?: UNKNOWN_NAME),
-					 dict_intern(pool, build_id ?: "") };
 
+	mapping.path = dict_intern(pool, mapping.path ?: UNKNOWN_NAME);
+	mapping.build_id = dict_intern(pool, mapping.build_id ?: "");
+	/* A file may claim any address, also one that would pass for the kernel's. */
+	if (mapping.segment.start >= mapping.segment.end || mapping.segment.end >= USER_LIMIT)
+		mapping.segment = (struct code_segment){};
 	if (!mapping.path || !mapping.build_id)
 		return NULL;
 	return member_of(&profile->mappings, &mapping, sizeof(mapping));
@@ -113,10 +115,10 @@ const struct location *profile_add_location(struct profile *profile, const struc
 	for (uint32_t i = 0; i < head->nr_lines; i++) {
 		const char *system_name = head->named ? unless_empty(lines[i].system_name) : NULL;
 
-		location->lines[i].function = lines[i].function;
+		location->lines[i] = lines[i];
 		location->lines[i].system_name = system_name ?: lines[i].function;
 		location->lines[i].source = unless_empty(lines[i].source);
-		location->lines[i].line = lines[i].line;
+		location->lines[i].home = unless_empty(lines[i].home);
 	}
 	return member_of(&profile->locations, location, size);
 }
@@ -127,7 +129,8 @@ const struct location *profile_location(struct profile *profile, const struct co
 	struct dict *pool = &profile->snapshot->strings;
 	struct source_line lines[INLINE_DEPTH_LIMIT];
 	const struct location head = {
-		.mapping = profile_mapping(profile, name->path, name->build_id),
+		.mapping = profile_mapping(
+			profile, (struct mapping){ name->path, name->build_id, name->segment }),
 		.offset = name->kernel ? offset & ~KERNEL_START : offset,
 		.kernel = name->kernel,
 		.named = name->named,
@@ -139,11 +142,13 @@ const struct location *profile_location(struct profile *profile, const struct co
 	for (uint32_t i = 0; i < head.nr_lines; i++) {
 		const struct source_line *line = &name->lines[i];
 
+		lines[i] = *line;
 		lines[i].function = dict_intern(pool, unless_empty(line->function) ?: UNKNOWN_NAME);
 		lines[i].system_name = dict_intern(pool, line->system_name ?: "");
 		lines[i].source = dict_intern(pool, line->source ?: "");
-		lines[i].line = line->line;
-		if (!lines[i].function || !lines[i].system_name || !lines[i].source)
+		lines[i].home = dict_intern(pool, line->home ?: "");
+		if (!lines[i].function || !lines[i].system_name || !lines[i].source ||
+		    !lines[i].home)
 			return NULL;
 	}
 	return profile_add_location(profile, &head, lines);

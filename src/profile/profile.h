@@ -7,15 +7,17 @@
 
 /* Kernel code has no file to be an offset in, so its offsets count from here. */
 #define KERNEL_START UINT64_C(0xffff000000000000)
+#define USER_LIMIT (UINT64_C(1) << 56)
 
 struct mapping {
 	const char *path;
 	const char *build_id;
+	struct code_segment segment; /* which holds all of its locations, if it is known */
 };
 
 /*
  * Every string is interned in the snapshot's pool, so equal names are equal pointers. Of a line's
- * strings only `source` may be NULL, and none is empty.
+ * strings only `source` and `home` may be NULL, and none is empty.
  */
 struct location {
 	const struct mapping *mapping;
@@ -101,8 +103,7 @@ const struct stack *profile_stack(struct profile *profile, const struct location
 struct sample_sum *profile_samples(struct profile *profile, struct site_key key);
 struct wait_sum *profile_wait(struct profile *profile, struct wait_key key);
 
-const struct mapping *profile_mapping(struct profile *profile, const char *path,
-				      const char *build_id);
+const struct mapping *profile_mapping(struct profile *profile, struct mapping mapping);
 /* As profile_location(), for a mapping and strings that are in this profile already. */
 const struct location *profile_add_location(struct profile *profile, const struct location *head,
 					    const struct source_line *lines);

@@ -2,6 +2,8 @@
 /* From a recorder's addresses and ids to a profile's names. */
 #include "session/recorder.h"
 
+#include "profile/namesakes.h"
+
 /* The hook that takes a wait's stack is itself this near the top of it. */
 #define HOOK_DEPTH 8
 /* The most calls that fit between a precise sample and its interrupt. */
@@ -204,6 +206,7 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 	symbolizer_read_jit_maps(recorder->symbolizer);
 	ret = add_samples(builder) ?: add_waits(builder, &recorder->waits);
 	ret = ret ?: add_waits(builder, &recorder->open_waits);
+	ret = ret ?: namesakes_separate(&profile, 1);
 	ret = ret ?: symbolizer_warnings(recorder->symbolizer, &snapshot->warnings);
 	if (!ret && recorder->has_sample_stacks)
 		ret = add_unsampled_weight(profile);

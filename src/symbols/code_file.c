@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "symbols/code_file.h"
 
+#include "symbols/demangle.h"
 #include "symbols/elf/debug_file.h"
+#include "symbols/elf/function_bounds.h"
 #include "symbols/elf/symbols.h"
 #include "symbols/limits.h"
+
+#define SMALLEST_PAGE UINT64_C(4096)
 
 static void settle(size_t *left, size_t *taken, size_t now_taken)
 {
@@ -16,7 +20,7 @@ static void account(struct code_file *file)
 {
 	settle(&file->allowance->tables, &file->taken.tables,
 	       symbol_table_bytes(&file->symbols) + symbol_table_bytes(&file->debug_symbols) +
-		       cfi_bytes(&file->rules.cfi));
+		       range_index_bytes(&file->bounds) + cfi_bytes(&file->rules.cfi));
 	settle(&file->allowance->dwarf, &file->taken.dwarf, lines_bytes(file->lines));
 	settle(&file->allowance->copies, &file->taken.copies,
 	       file->elf.copy ? file->elf.status.st_size : 0);
@@ -26,6 +30,7 @@ void code_file_clear(struct code_file *file)
 {
 	symbol_table_free(&file->symbols);
 	symbol_table_free(&file->debug_symbols);
+	range_index_free(&file->bounds);
 	rules_free(&file->rules);
 	lines_free(take(file->lines));
 	elf_close(&file->elf);
@@ -42,11 +47,26 @@ static void read_symbols(struct code_file *file, const struct elf_file *elf,
 	account(file);
 }
 
+static void need_bounds(struct code_file *file)
+{
+	if (file->has_bounds)
+		return;
+	file->has_bounds = true;
+	keep_first_failure(&file->trouble,
+			   elf_read_function_bounds(&file->elf,
+						    MIN(CFI_BYTES_LIMIT, file->allowance->tables),
+						    &file->bounds));
+	account(file);
+}
+
 static void need_symbols(struct code_file *file)
 {
 	if (!file->has_symbols)
 		read_symbols(file, &file->elf, &file->symbols);
 	file->has_symbols = true;
+	/* A stripped file will need these, and may be out of reach by then. */
+	if (!elf_section(&file->elf, ".symtab"))
+		need_bounds(file);
 }
 
 static void read_debug_data(struct code_file *file, struct debuginfod *debuginfod, bool with_lines)
@@ -177,7 +197,7 @@ static size_t find_lines(struct code_file *file, uint64_t address, struct source
 size_t code_file_describe(struct code_file *file, uint64_t offset, struct debuginfod *debuginfod,
 			  struct source_line lines[static INLINE_DEPTH_LIMIT])
 {
-	const char *symbol;
+	struct source_line *function;
 	uint64_t address;
 	size_t count;
 
@@ -190,10 +210,45 @@ size_t code_file_describe(struct code_file *file, uint64_t offset, struct debugi
 	file->has_lines = true;
 
 	count = find_lines(file, address, lines);
-	symbol = symbol_table_find(&file->debug_symbols, address);
-	if (!symbol)
-		symbol = symbol_table_find(&file->symbols, address);
-	if (symbol)
-		lines[count - 1].system_name = symbol;
+	function = &lines[count - 1];
+	if (!symbol_table_describe(&file->debug_symbols, address, function))
+		symbol_table_describe(&file->symbols, address, function);
+	/* Rust's symbols are unique, and the files in its symbol tables are not source files. */
+	if (function->system_name && !function->home_line &&
+	    is_rust_symbol(function->system_name)) {
+		function->home = NULL;
+		function->ordinal = 0;
+	}
 	return count;
+}
+
+uint64_t code_file_function_start(struct code_file *file, uint64_t offset)
+{
+	const struct range *function;
+	uint64_t address;
+
+	if (file->kind != CODE_ELF || !elf_address_of(&file->elf, offset, &address))
+		return offset;
+	need_bounds(file);
+	function = range_index_find(&file->bounds, address);
+	return function && address - function->start <= offset
+		       ? offset - (address - function->start)
+		       : offset;
+}
+
+/* Rounded out as a loader would, which is what readers of profiles expect of a mapping. */
+struct code_segment code_file_segment(const struct code_file *file, uint64_t offset)
+{
+	const Elf64_Phdr *segment =
+		file->kind == CODE_ELF ? elf_segment_at(&file->elf, offset) : NULL;
+	uint64_t lead;
+
+	if (!segment)
+		return (struct code_segment){};
+	lead = MIN(segment->p_vaddr % MAX(segment->p_align, SMALLEST_PAGE), segment->p_offset);
+	return (struct code_segment){
+		.start = segment->p_vaddr - lead,
+		.end = roundup(segment->p_vaddr + segment->p_filesz, SMALLEST_PAGE),
+		.offset = segment->p_offset - lead,
+	};
 }

@@ -41,10 +41,12 @@ struct code_file {
 	struct elf_file elf;
 	struct symbol_table symbols;
 	struct symbol_table debug_symbols;
+	struct range_index bounds; /* of functions, for those without a symbol */
 	struct rules rules;
 	struct lines *lines;
 	bool has_symbols;
 	bool has_debug_symbols;
+	bool has_bounds;
 	bool has_rules;
 	bool has_lines;
 
@@ -87,3 +89,6 @@ int code_file_facts(struct code_file *file, struct frame_place place, bool inspe
 /* Fills `lines` as lines_find() does, with at least one; the last may have no `system_name`. */
 size_t code_file_describe(struct code_file *file, uint64_t offset, struct debuginfod *debuginfod,
 			  struct source_line lines[static INLINE_DEPTH_LIMIT]);
+/* Where the unwind tables say that the function at `offset` starts; failing that, `offset`. */
+uint64_t code_file_function_start(struct code_file *file, uint64_t offset);
+struct code_segment code_file_segment(const struct code_file *file, uint64_t offset);

@@ -30,12 +30,12 @@ static void append(const char *piece, size_t length, void *context)
 	output->length += length;
 }
 
-static bool run(demangler *decode, const char *symbol, struct output *output)
+static bool run(demangler *decode, const char *symbol, int options, struct output *output)
 {
 	output->length = 0;
 	if (setjmp(output->full))
 		return false;
-	return decode(symbol, DMGL_NO_OPTS, append, output) && output->length;
+	return decode(symbol, options, append, output) && output->length;
 }
 
 /*
@@ -46,7 +46,7 @@ static bool defuse_rust(char *symbol)
 {
 	const char *hash_end = symbol;
 
-	for (char *at = symbol; after_prefix(symbol, "_R") && *at; at++) {
+	for (char *at = symbol; *at; at++) {
 		size_t digits;
 
 		if (after_prefix(at, "Cs"))
@@ -91,7 +91,7 @@ static void visit(struct parse_tree *tree, const struct demangle_component *part
 }
 
 /* To expand a C++ pack, libiberty searches a type with its back-references, printing nothing. */
-static bool is_modest_cxx(const char *symbol)
+static bool is_modest_cxx(const char *symbol, int options)
 {
 	CLEANUP(freep) void *memory = NULL;
 	const struct demangle_component *root;
@@ -101,7 +101,7 @@ static bool is_modest_cxx(const char *symbol)
 		return false;
 	if (!strstr(symbol, "Dp") && !strstr(symbol, "sp") && !strstr(symbol, "sZ"))
 		return true;
-	root = cplus_demangle_v3_components(symbol, DMGL_NO_OPTS, &memory);
+	root = cplus_demangle_v3_components(symbol, options, &memory);
 	if (!root)
 		return false;
 	/* libiberty sets aside two parts for each letter. */
@@ -109,6 +109,22 @@ static bool is_modest_cxx(const char *symbol)
 	tree.size = 2 * strlen(symbol) * sizeof(*root);
 	visit(&tree, root);
 	return tree.visits <= EXPANDED_PARTS_LIMIT;
+}
+
+static bool run_cxx(const char *symbol, int options, struct output *output)
+{
+	return is_modest_cxx(symbol, options) &&
+	       run(cplus_demangle_v3_callback, symbol, options, output);
+}
+
+static bool decode_name(char *symbol, struct output *output)
+{
+	if (after_prefix(symbol, "_R"))
+		return defuse_rust(symbol) &&
+		       run(rust_demangle_callback, symbol, DMGL_NO_OPTS, output);
+	/* Rust's older scheme is valid C++ too, so it goes first. */
+	output->length = demangle_old_rust(symbol, output->text);
+	return output->length || run_cxx(symbol, DMGL_NO_OPTS, output);
 }
 
 const char *demangle(const char *symbol, char text[static SYMBOL_NAME_LIMIT])
@@ -120,11 +136,25 @@ const char *demangle(const char *symbol, char text[static SYMBOL_NAME_LIMIT])
 	if (!after_prefix(symbol, "_Z") && !after_prefix(symbol, "_R"))
 		return symbol;
 	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(symbol, "@"), symbol);
-	/* Rust's older scheme is valid C++ too, so Rust goes first. */
-	if (!(defuse_rust(bare) && run(rust_demangle_callback, bare, &output)) &&
-	    !(is_modest_cxx(bare) && run(cplus_demangle_v3_callback, bare, &output)))
+	if (!decode_name(bare, &output))
 		return symbol;
 	if (stub)
 		snprintf(text + output.length, SYMBOL_NAME_LIMIT - output.length, "%s", stub);
 	return text;
+}
+
+const char *demangle_parameters(const char *symbol, char text[static SYMBOL_NAME_LIMIT])
+{
+	char bare[SYMBOL_NAME_LIMIT], name[SYMBOL_NAME_LIMIT];
+	const char *rest;
+
+	if (!after_prefix(symbol, "_Z") || rust_hash(symbol))
+		return NULL;
+	/* A clone, such as NAME.cold, has those of its function. */
+	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(symbol, ".@"), symbol);
+	if (!run_cxx(bare, DMGL_NO_OPTS, &(struct output){ .text = name }) ||
+	    !run_cxx(bare, DMGL_PARAMS | DMGL_RET_DROP, &(struct output){ .text = text }))
+		return NULL;
+	rest = after_prefix(text, name);
+	return rest && *rest == '(' ? rest : NULL;
 }

@@ -36,10 +36,17 @@ struct source_line {
 	/* What tells the function from others of its name. */
 	const char *home;   /* the file that defines it; NULL if unknown */
 	uint32_t home_line; /* 0 if unknown */
-	uint32_t ordinal;   /* among its file's symbols of that name, by address; 0 if it has none */
+	uint32_t ordinal;   /* how many functions before it in the program have the same symbol */
 };
 
 #define INLINE_DEPTH_LIMIT 64
+
+/* Where the linker put a part of a file. All 0 if that is not known. */
+struct code_segment {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset; /* of `start`, in the file */
+};
 
 struct code_name {
 	const char *path;     /* of the file, or "[kernel]", "[vdso]", "[unknown]" and the like */
@@ -49,4 +56,5 @@ struct code_name {
 	bool named;	 /* false if lines[0] is only "file+0xoffset" */
 	size_t nr_lines; /* at least 1 */
 	struct source_line lines[INLINE_DEPTH_LIMIT]; /* the innermost inlined function first */
+	struct code_segment segment;
 };

@@ -239,6 +239,14 @@ static const char *only_name_at(const struct symbol_table *table, uint64_t addre
 	return name;
 }
 
+static uint32_t ordinal_at(struct kernel *kernel, uint64_t address)
+{
+	struct source_line line = {};
+
+	symbol_table_describe(&kernel->symbols, address, &line);
+	return line.ordinal;
+}
+
 static struct kernel_name module_name(struct kernel *kernel, const struct range *symbol,
 				      uint64_t address)
 {
@@ -247,9 +255,10 @@ static struct kernel_name module_name(struct kernel *kernel, const struct range 
 	const char *of_symbol = symbol_table_find(&kernel->modules, symbol->start);
 
 	if (!module || module != of_symbol || (at_first && !streq(at_first, module)))
-		return (struct kernel_name){ NULL, "[kernel]", kernel->build_id };
+		return (struct kernel_name){ .path = "[kernel]", .build_id = kernel->build_id };
 	snprintf(kernel->path, sizeof(kernel->path), "[%s]", module);
-	return (struct kernel_name){ symbol_name(&kernel->symbols, symbol), kernel->path, "" };
+	return (struct kernel_name){ symbol_name(&kernel->symbols, symbol), kernel->path, "",
+				     ordinal_at(kernel, address) };
 }
 
 struct kernel_name kernel_name(struct kernel *kernel, uint64_t address)
@@ -265,7 +274,7 @@ struct kernel_name kernel_name(struct kernel *kernel, uint64_t address)
 		const char *name = only_name_at(&kernel->generated_names, address);
 
 		return (struct kernel_name){
-			name, name && after_prefix(name, "bpf_") ? "[bpf]" : "[kernel]", ""
+			name, name && after_prefix(name, "bpf_") ? "[bpf]" : "[kernel]", "", 0
 		};
 	}
 	symbol = range_index_find(&kernel->symbols.index, address);
@@ -276,5 +285,6 @@ struct kernel_name kernel_name(struct kernel *kernel, uint64_t address)
 		.function = symbol ? symbol_name(&kernel->symbols, symbol) : NULL,
 		.path = origin == ORIGIN_BPF ? "[bpf]" : "[kernel]",
 		.build_id = origin == ORIGIN_BPF ? "" : kernel->build_id,
+		.ordinal = origin == ORIGIN_BPF ? 0 : ordinal_at(kernel, address),
 	};
 }

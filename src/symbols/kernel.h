@@ -25,6 +25,7 @@ struct kernel_name {
 	const char *function; /* NULL if it is not known */
 	const char *path;     /* "[kernel]", "[bpf]" or "[MODULE]" */
 	const char *build_id;
+	uint32_t ordinal; /* as in struct source_line */
 };
 
 void kernel_init(struct kernel *kernel, const char *root);

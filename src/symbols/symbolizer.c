@@ -286,12 +286,14 @@ static void describe(struct symbolizer *symbolizer, struct code_address address,
 		name->build_id = kernel.build_id;
 		name->kernel = true;
 		name->lines[0].system_name = kernel.function;
+		name->lines[0].ordinal = kernel.ordinal;
 		return;
 	}
 	if (!address.file->has_lines)
 		file_cache_reopen(&symbolizer->files, address.file);
 	name->path = address.file->path;
 	name->build_id = address.file->elf.build_id;
+	name->segment = code_file_segment(address.file, address.offset);
 	name->nr_lines = code_file_describe(address.file, address.offset, symbolizer->debuginfod,
 					    name->lines);
 }
@@ -325,7 +327,7 @@ void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 			continue;
 		}
 		snprintf(text, SYMBOL_NAME_LIMIT, "%s+0x%" PRIx64, basename(name->path),
-			 address.offset);
+			 address.file ? code_file_function_start(address.file, address.offset) : 0);
 		line->function = line->system_name = address.file ? text : name->path;
 	}
 }

@@ -72,7 +72,8 @@ static const char *read_alt_link(const struct elf_file *elf, struct section_data
 	if (!load_link(elf, ".gnu_debugaltlink", link))
 		return NULL;
 	id_at = strlen(link->bytes) + 1;
-	if (!build_id_format((const uint8_t *)link->bytes + id_at, sub_or_zero(link->size, id_at), id))
+	if (!build_id_format((const uint8_t *)link->bytes + id_at, sub_or_zero(link->size, id_at),
+			     id))
 		return NULL;
 	return link->bytes;
 }
@@ -114,7 +115,8 @@ static bool try_path(struct debug_search *search, const struct wanted *wanted, c
 	length = vsnprintf(path, sizeof(path), format, args);
 	va_end(args);
 	if (!search->root || length >= PATH_MAX || streq(path, search->path) ||
-	    !accept_file(search, wanted, open_regular(root_locate(search->root, path, FOLLOW_LINKS))))
+	    !accept_file(search, wanted,
+			 open_regular(root_locate(search->root, path, FOLLOW_LINKS))))
 		return false;
 	memcpy(search->path, path, length + 1);
 	return true;
@@ -177,10 +179,11 @@ int debug_file_find_shared(const struct debug_search *search, const struct elf_f
 		return 0;
 	path = wanted.supplementary ? read_supplement(debug, &link, id)
 				    : read_alt_link(debug, &link, id);
-	if (path && (try_build_id(&onward, &wanted) ||
-		     try_path(&onward, &wanted, "%.*s/%s",
-			      path[0] == '/' ? 0 : directory_length(search->path), search->path, path) ||
-		     try_debuginfod(&onward, &wanted)))
+	if (path &&
+	    (try_build_id(&onward, &wanted) ||
+	     try_path(&onward, &wanted, "%.*s/%s",
+		      path[0] == '/' ? 0 : directory_length(search->path), search->path, path) ||
+	     try_debuginfod(&onward, &wanted)))
 		return 1;
 	return SHARED_FILE_MISSING;
 }

@@ -20,7 +20,8 @@ int debug_info_open(struct debug_info *info, const struct elf_file *elf, size_t 
 	int ret;
 
 	for (size_t i = 0; i < PARTS; i++)
-		info->parts[i] = (struct image_part){ .name = names[i], .section = elf_section(elf, names[i]) };
+		info->parts[i] = (struct image_part){ .name = names[i],
+						      .section = elf_section(elf, names[i]) };
 	ret = elf_image_build(&info->image, elf, info->parts, PARTS, limit);
 	if (ret)
 		return ret;

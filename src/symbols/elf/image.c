@@ -132,7 +132,8 @@ int elf_image_view(struct elf_image *view, const struct image_part *parts, size_
 	start_headers(headers, EM_NONE);
 	for (const struct image_part *part = parts; part < parts + nr_parts; part++) {
 		if (part->size)
-			add_section(headers, &(struct image_part){ .name = part->name, .size = 1 }, 0);
+			add_section(headers, &(struct image_part){ .name = part->name, .size = 1 },
+				    0);
 	}
 	ret = wrap(view, headers, sizeof(*headers));
 	for (const struct image_part *part = parts; !ret && part < parts + nr_parts; part++) {

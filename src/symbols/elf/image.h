@@ -32,7 +32,8 @@ int elf_image_view(struct elf_image *view, const struct image_part *parts, size_
 void elf_image_free(struct elf_image *image);
 
 /* The little-endian number of `size` bytes at `offset`; 0 outside the part. */
-static inline uint64_t image_part_number(const struct image_part *part, uint64_t offset, size_t size)
+static inline uint64_t image_part_number(const struct image_part *part, uint64_t offset,
+					 size_t size)
 {
 	uint64_t number = 0;
 

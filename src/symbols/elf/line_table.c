@@ -57,7 +57,8 @@ int line_tables_get(struct line_tables *tables, const struct image_part *program
 		return -ENOMEM;
 	if (!known->set) {
 		*known = (struct line_table){ .set = tables, .unit_die = *unit_die };
-		known->directory = dwarf_formstring(dwarf_attr(unit_die, DW_AT_comp_dir, &attribute));
+		known->directory =
+			dwarf_formstring(dwarf_attr(unit_die, DW_AT_comp_dir, &attribute));
 		ret = load(known, programs, key[1]);
 		tables->nr_bad += ret != 0;
 	}

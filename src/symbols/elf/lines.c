@@ -23,8 +23,8 @@
 
 struct unit {
 	struct range_index functions; /* values are offsets of DIEs */
-	struct line_table *table;      /* may be NULL */
-	struct split_unit *split;      /* has the DIEs, if there is one */
+	struct line_table *table;     /* may be NULL */
+	struct split_unit *split;     /* has the DIEs, if there is one */
 };
 
 struct lines {
@@ -104,8 +104,8 @@ static void index_units(struct lines *lines)
 	Dwarf_Die die;
 
 	/* Asking for a unit's second DIE would make libdw open the .dwo file that it names. */
-	while (may_go_on(lines) &&
-	       stepped(lines, dwarf_get_units(lines->own.dwarf, unit, &unit, NULL, NULL, &die, NULL))) {
+	while (may_go_on(lines) && stepped(lines, dwarf_get_units(lines->own.dwarf, unit, &unit,
+								  NULL, NULL, &die, NULL))) {
 		lines->bytes += BYTES_PER_UNIT;
 		/* A unit of an unknown version has no DIE. */
 		if (stepped(lines, die.addr ? 0 : -1))
@@ -130,7 +130,8 @@ static void index_functions(struct lines *lines, struct unit *unit, Dwarf_Die *u
 			depth++;
 			continue;
 		}
-		while (depth && !stepped(lines, dwarf_siblingof(&path[depth - 1], &path[depth - 1])))
+		while (depth &&
+		       !stepped(lines, dwarf_siblingof(&path[depth - 1], &path[depth - 1])))
 			depth--;
 	}
 	range_index_seal(&unit->functions);
@@ -196,7 +197,8 @@ static bool holds(struct lines *lines, const struct unit *unit, Dwarf_Die *die, 
 }
 
 /* Moves `scope` to its child block or inlined call that holds `address`. */
-static bool enter_scope(struct lines *lines, const struct unit *unit, Dwarf_Die *scope, uint64_t address)
+static bool enter_scope(struct lines *lines, const struct unit *unit, Dwarf_Die *scope,
+			uint64_t address)
 {
 	Dwarf_Die child;
 
@@ -258,8 +260,7 @@ static const char *name_of(struct lines *lines, Dwarf_Die *die)
 	Dwarf_Attribute attribute;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		const char *name =
-			dwarf_formstring(inherited(lines, *die, names[i], &attribute));
+		const char *name = dwarf_formstring(inherited(lines, *die, names[i], &attribute));
 
 		if (name && name[0])
 			return name;

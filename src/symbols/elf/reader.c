@@ -175,7 +175,8 @@ static int read_segments(struct elf_file *elf)
 						 .p_flags = narrow.p_flags,
 						 .p_offset = narrow.p_offset,
 						 .p_vaddr = narrow.p_vaddr,
-						 .p_filesz = narrow.p_filesz };
+						 .p_filesz = narrow.p_filesz,
+						 .p_align = narrow.p_align };
 	}
 	elf->nr_segments = count;
 	return 0;
@@ -302,15 +303,22 @@ const Elf64_Phdr *elf_segment(const struct elf_file *elf, uint32_t type)
 	return NULL;
 }
 
-bool elf_address_of(const struct elf_file *elf, uint64_t offset, uint64_t *address)
+const Elf64_Phdr *elf_segment_at(const struct elf_file *elf, uint64_t offset)
 {
 	for (size_t i = 0; i < elf->nr_segments; i++) {
 		const Elf64_Phdr *segment = &elf->segments[i];
 
-		if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz) {
-			*address = segment->p_vaddr + (offset - segment->p_offset);
-			return true;
-		}
+		if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz)
+			return segment;
 	}
-	return false;
+	return NULL;
+}
+
+bool elf_address_of(const struct elf_file *elf, uint64_t offset, uint64_t *address)
+{
+	const Elf64_Phdr *segment = elf_segment_at(elf, offset);
+
+	if (segment)
+		*address = segment->p_vaddr + (offset - segment->p_offset);
+	return segment;
 }

@@ -80,6 +80,8 @@ static inline bool elf_is_64_bit(const struct elf_file *elf)
 }
 
 const Elf64_Phdr *elf_segment(const struct elf_file *elf, uint32_t type);
+/* The loaded segment that holds a file offset, or NULL. */
+const Elf64_Phdr *elf_segment_at(const struct elf_file *elf, uint64_t offset);
 /* The link-time address of the code at a file offset. */
 bool elf_address_of(const struct elf_file *elf, uint64_t offset, uint64_t *address);
 

@@ -105,7 +105,8 @@ static int narrow_to_unit(const struct image_part *index, uint64_t id, struct im
 	if (!row)
 		return SPLIT_FILE_MISSING;
 	for (uint64_t at = kinds; at < kinds + row_size; at += 4) {
-		enum split_part part = part_of_column(image_part_number(index, at, 4), header.version);
+		enum split_part part =
+			part_of_column(image_part_number(index, at, 4), header.version);
 		uint64_t start = image_part_number(index, at + row * row_size, 4);
 		uint64_t size = image_part_number(index, at + (row + header.nr_rows) * row_size, 4);
 

@@ -26,8 +26,8 @@ struct cursor {
 
 /*
  * In version 4, libdw takes a skeleton with children, as rustc writes it, for the other half, and
- * refuses to read its lines. Under another name for its id it is an ordinary unit. These three bytes
- * can mean nothing else in a valid table.
+ * refuses to read its lines. Under another name for its id it is an ordinary unit. These three
+ * bytes can mean nothing else in a valid table.
  */
 void skeletons_prepare(const struct image_part *abbreviations)
 {
@@ -36,8 +36,8 @@ void skeletons_prepare(const struct image_part *abbreviations)
 	uint8_t *at = abbreviations->bytes;
 
 	_Static_assert(HIDDEN_ID >> 7 == DW_AT_GNU_dwo_id >> 7, "only the first byte changes");
-	while (at && (at = memmem(at, abbreviations->bytes + abbreviations->size - at, id,
-				  sizeof(id))))
+	while (at &&
+	       (at = memmem(at, abbreviations->bytes + abbreviations->size - at, id, sizeof(id))))
 		*at = 0x80 | (HIDDEN_ID & 0x7f);
 }
 
@@ -84,8 +84,9 @@ bool skeleton_read(Dwarf_Die *unit_die, const struct image_part *addresses,
 		dwarf_cu_info(unit_die->cu, NULL, NULL, NULL, NULL, &skeleton->id, NULL, NULL);
 	if (dwarf_attr(unit_die, DW_AT_low_pc, &found))
 		dwarf_formaddr(&found, &skeleton->base);
-	skeleton->addresses = rest_of(
-		addresses, raw_number(either(unit_die, DW_AT_addr_base, DW_AT_GNU_addr_base, &found)));
+	skeleton->addresses =
+		rest_of(addresses,
+			raw_number(either(unit_die, DW_AT_addr_base, DW_AT_GNU_addr_base, &found)));
 	skeleton->ranges =
 		rest_of(ranges, raw_number(dwarf_attr(unit_die, DW_AT_GNU_ranges_base, &found)));
 	return true;
@@ -260,7 +261,8 @@ ptrdiff_t split_unit_next_range(const struct split_unit *unit, Dwarf_Die *die,
 	bool failed;
 
 	if (walk->at)
-		return walk->at == WALK_DONE ? 0 : next_in_list(unit, walk->at - WALK_IN_LIST, walk);
+		return walk->at == WALK_DONE ? 0
+					     : next_in_list(unit, walk->at - WALK_IN_LIST, walk);
 	walk->base = unit->skeleton.base;
 	if (dwarf_attr(die, DW_AT_ranges, &ranges))
 		return next_in_list(unit, list_offset(unit, &ranges), walk);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A unit of split DWARF. Its entries are in one file and their addresses in another, and libdw joins
- * the two only if it opened both by itself. So it reads the entries, and the addresses are read here.
+ * A unit of split DWARF. Its entries are in one file and their addresses in another, and libdw
+ * joins the two only if it opened both by itself. So it reads the entries, and the addresses are
+ * read here.
  */
 #pragma once
 

@@ -107,8 +107,14 @@ static int add_symbols(const struct elf_file *elf, const char *section_name,
 		const char *version;
 		size_t length;
 
+		/* The local symbols of each source file follow its name, and the others come last.
+		 */
+		if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE)
+			ret = symbol_table_start_source(table, name);
+		else if (ELF64_ST_BIND(symbol.st_info) != STB_LOCAL)
+			ret = symbol_table_start_source(table, "");
 		/* Arm marks code and data with "$x" and "$d". */
-		if (!code || !name[0] || (name[0] == '$' && !symbol.st_size))
+		if (ret || !code || !name[0] || (name[0] == '$' && !symbol.st_size))
 			continue;
 		if (!symbol.st_size) {
 			range.end = MIN(range.start + (lists_all ? UNSIZED_REACH : 1),
@@ -122,7 +128,7 @@ static int add_symbols(const struct elf_file *elf, const char *section_name,
 		range.rank = rank_of(&symbol, name, length);
 		ret = symbol_table_add(table, range, name, length);
 	}
-	return ret;
+	return ret ? ret : symbol_table_start_source(table, "");
 }
 
 static int open_mini_debug_info(const struct section_data *packed, struct elf_file *inner)

@@ -6,9 +6,7 @@
 #include "symbols/unwind/arch.h"
 #include "symbols/unwind/cfi_check.h"
 
-/* For a file without section headers. .eh_frame then runs at most to its segment's end. */
-static bool sections_from_segments(const struct elf_file *elf, Elf64_Shdr *index,
-				   Elf64_Shdr *frames)
+bool cfi_sections_from_segments(const struct elf_file *elf, Elf64_Shdr *index, Elf64_Shdr *frames)
 {
 	const Elf64_Phdr *header = elf_segment(elf, PT_GNU_EH_FRAME);
 	uint8_t start[CFI_INDEX_HEADER_SIZE];
@@ -43,7 +41,7 @@ static int load_eh_frame(struct cfi *cfi, const struct elf_file *elf, size_t lim
 	int ret;
 
 	if (!frames->section) {
-		if (!sections_from_segments(elf, &sections[0], &sections[1]))
+		if (!cfi_sections_from_segments(elf, &sections[0], &sections[1]))
 			return 0;
 		index->section = &sections[0];
 		frames->section = &sections[1];

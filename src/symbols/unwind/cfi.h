@@ -19,6 +19,8 @@ struct cfi {
 /* A file without CFI is no failure. After a failure it holds what could be read. */
 int cfi_load(struct cfi *cfi, const struct elf_file *elf, size_t byte_limit);
 void cfi_free(struct cfi *cfi);
+/* For a file without section headers. .eh_frame then runs at most to its segment's end. */
+bool cfi_sections_from_segments(const struct elf_file *elf, Elf64_Shdr *index, Elf64_Shdr *frames);
 /* Fills a zeroed `rule`, whose expressions last as long as `cfi`. */
 bool cfi_rule(const struct cfi *cfi, uint64_t address, struct unwind_rule *rule);
 

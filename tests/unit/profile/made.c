@@ -252,7 +252,13 @@ static const struct location *random_location(struct profile *profile, uint64_t 
 		line->system_name = made_random(&seed, 2) ? random_name(profile, seed) : NULL;
 		line->source = made_random(&seed, 2) ? random_name(profile, seed) : NULL;
 		line->line = made_random(&seed, 2) ? made_random(&seed, 1ULL << 32) : 0;
+		line->column = made_random(&seed, 3);
+		line->home = made_random(&seed, 2) ? line->source : random_name(profile, seed + 1);
+		line->home_line = made_random(&seed, 3);
+		line->ordinal = made_random(&seed, 3);
 	}
+	if (!kernel && made_random(&seed, 2))
+		name.segment = (struct code_segment){ 0x401000, 0x500000, 0x1000 };
 	return profile_location(profile, &name, seed);
 }
 

@@ -71,9 +71,12 @@ static struct site_key site_in(struct profile *profile, struct site_key key)
 
 	for (size_t i = 0; i < stack_depth(key.stack); i++) {
 		const struct location *from = key.stack->frames[i];
-		struct code_name name = { from->mapping->path, from->mapping->build_id,
-					  from->kernel,	       from->named,
-					  from->nr_lines,      {} };
+		struct code_name name = { .path = from->mapping->path,
+					  .build_id = from->mapping->build_id,
+					  .kernel = from->kernel,
+					  .named = from->named,
+					  .nr_lines = from->nr_lines,
+					  .segment = from->mapping->segment };
 
 		memcpy(name.lines, from->lines, from->nr_lines * sizeof(*from->lines));
 		frames[i] = profile_location(profile, &name, from->offset);

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/message_tables.h"
+
+#include "base/text.h"
+
+struct string_entry {
+	int64_t index;
+	char *escaped;
+};
+
+struct location_entry {
+	Pprof__Location message;
+	Pprof__Line lines[]; /* then a pointer to each */
+};
+
+void *tables_entry(struct message_tables *tables, struct dict *dict, const void *key,
+		   size_t key_size, size_t size)
+{
+	void *value = dict_get(dict, key, key_size, size);
+
+	tables->failed |= !value;
+	return value;
+}
+
+int64_t tables_string(struct message_tables *tables, const char *text)
+{
+	struct string_entry *known;
+
+	if (!text || !*text)
+		return 0;
+	known = tables_entry(tables, &tables->strings, text, strlen(text), sizeof(*known));
+	if (known && !known->index) {
+		known->index = NOTES_STRING + (int64_t)dict_len(&tables->strings);
+		known->escaped = text_escape(text, SPELL_NAME);
+		tables->failed |= !known->escaped;
+	}
+	return known ? known->index : 0;
+}
+
+/* Addresses are the linker's wherever those are known, since go tool pprof translates none. */
+static struct code_segment segment_of(const struct mapping *mapping, bool kernel)
+{
+	if (kernel)
+		return (struct code_segment){ .start = KERNEL_START, .end = UINT64_MAX };
+	return mapping->segment.end ? mapping->segment : (struct code_segment){ .end = USER_LIMIT };
+}
+
+static Pprof__Mapping *mapping_of(struct message_tables *tables, const struct mapping *mapping,
+				  bool kernel)
+{
+	const uintptr_t key[] = { (uintptr_t)mapping, kernel };
+	Pprof__Mapping *message =
+		tables_entry(tables, &tables->mappings, key, sizeof(key), sizeof(*message));
+	struct code_segment segment = segment_of(mapping, kernel);
+
+	if (message && !message->id) {
+		pprof__mapping__init(message);
+		message->id = dict_len(&tables->mappings);
+		message->memory_start = segment.start;
+		message->memory_limit = segment.end;
+		message->file_offset = segment.offset;
+		message->filename = tables_string(tables, mapping->path);
+		message->build_id = tables_string(tables, mapping->build_id);
+		message->has_functions = true;
+	}
+	return message;
+}
+
+/* A function without a system name is one that has no real name. */
+static uint64_t function_id(struct message_tables *tables, struct source_line key, bool named)
+{
+	Pprof__Function *function;
+
+	key.line = key.column = 0;
+	key.system_name = named ? key.system_name : NULL;
+	function = tables_entry(tables, &tables->functions, &key, sizeof(key), sizeof(*function));
+	if (!function || function->id)
+		return function ? function->id : 0;
+	pprof__function__init(function);
+	function->id = dict_len(&tables->functions);
+	function->name = tables_string(tables, key.function);
+	function->system_name = tables_string(tables, key.system_name);
+	function->filename = tables_string(tables, key.source);
+	function->ordinal = key.ordinal;
+	/* pprof's first line is one of `filename`, and a function's code may come from other files.
+	 */
+	if (key.home_line && key.home == key.source) {
+		function->start_line = key.home_line;
+	} else {
+		function->home = tables_string(tables, key.home);
+		function->home_line = key.home_line;
+	}
+	return function->id;
+}
+
+static struct location_entry *location_entry(struct message_tables *tables, const void *key,
+					     size_t nr_lines)
+{
+	return tables_entry(tables, &tables->locations, &key, sizeof(key),
+			    sizeof(struct location_entry) +
+				    nr_lines * (sizeof(Pprof__Line) + sizeof(Pprof__Line *)));
+}
+
+static void fill_location(struct message_tables *tables, struct location_entry *known,
+			  const struct source_line *lines, size_t nr_lines, bool named)
+{
+	pprof__location__init(&known->message);
+	known->message.id = dict_len(&tables->locations);
+	known->message.n_line = nr_lines;
+	known->message.line = (Pprof__Line **)&known->lines[nr_lines];
+	for (size_t i = 0; i < nr_lines; i++) {
+		pprof__line__init(&known->lines[i]);
+		known->lines[i].function_id = function_id(tables, lines[i], named);
+		known->lines[i].line = lines[i].line;
+		known->lines[i].column = lines[i].column;
+		known->message.line[i] = &known->lines[i];
+	}
+}
+
+uint64_t tables_location(struct message_tables *tables, const struct location *location)
+{
+	struct location_entry *known = location_entry(tables, location, location->nr_lines);
+	Pprof__Mapping *mapping;
+
+	if (!known || known->message.id)
+		return known ? known->message.id : 0;
+	fill_location(tables, known, location->lines, location->nr_lines, location->named);
+	mapping = mapping_of(tables, location->mapping, location->kernel);
+	if (!mapping)
+		return 0;
+	known->message.mapping_id = mapping->id;
+	known->message.address = mapping->memory_start + (location->offset - mapping->file_offset);
+	for (uint32_t i = 0; i < location->nr_lines; i++) {
+		mapping->has_filenames |= location->lines[i].source != NULL;
+		mapping->has_line_numbers |= location->lines[i].line != 0;
+		/* DWARF describes the function, so no inlined call is left out. */
+		mapping->has_inline_frames |= i > 0 || location->lines[i].home_line != 0;
+	}
+	return known->message.id;
+}
+
+uint64_t tables_marker(struct message_tables *tables, const char *marker)
+{
+	struct location_entry *known = location_entry(tables, marker, 1);
+
+	if (known && !known->message.id)
+		fill_location(tables, known, &(struct source_line){ .function = marker }, 1, false);
+	return known ? known->message.id : 0;
+}
+
+static bool is_program(const char *path)
+{
+	const char *suffix = strstr(basename(path), ".so");
+
+	return *path == '/' && (!suffix || (suffix[3] && suffix[3] != '.'));
+}
+
+/* The samples of a stack go to the program nearest its root. */
+static void credit_program(struct message_tables *tables, struct dict *programs,
+			   const struct site_key *site, uint64_t samples)
+{
+	for (size_t i = stack_depth(site->stack); i-- > site->stack->nr_kernel;) {
+		const struct location *frame = site->stack->frames[i];
+		uint64_t *sum;
+
+		if (frame->kernel || !is_program(frame->mapping->path))
+			continue;
+		sum = tables_entry(tables, programs, &frame->mapping, sizeof(void *), sizeof(*sum));
+		if (sum)
+			*sum += samples;
+		return;
+	}
+}
+
+/* A program that is named to pprof replaces that mapping's file, so it must not be a launcher's. */
+void tables_put_program_first(struct message_tables *tables, const struct profile *profile)
+{
+	CLEANUP(dict_free) struct dict programs = {};
+	const uint64_t *most = NULL;
+
+	dict_for_each(struct sample_sum, sums, &profile->samples) {
+		uint64_t samples = 0;
+
+		for (size_t i = 0; i < profile->snapshot->nr_events; i++)
+			samples += sums[i].samples;
+		credit_program(tables, &programs, dict_key(sums), samples);
+	}
+	dict_for_each(struct wait_sum, wait, &profile->waits)
+		credit_program(tables, &programs, dict_key(wait), wait->samples);
+	dict_for_each(uint64_t, sum, &programs)
+		most = most && *most >= *sum ? most : sum;
+	if (most)
+		mapping_of(tables, *(const struct mapping *const *)dict_key(most), false);
+}
+
+void *tables_list(struct message_tables *tables, const struct dict *dict, size_t *len)
+{
+	void **list = calloc(dict_len(dict) + 1, sizeof(*list));
+
+	tables->failed |= !list;
+	if (!list)
+		return NULL;
+	dict_for_each(char, value, dict)
+		list[(*len)++] = value;
+	return list;
+}
+
+bool tables_lend(struct message_tables *tables, char *notes, Pprof__Profile *message)
+{
+	ProtobufCBinaryData *table;
+
+	message->mapping = tables_list(tables, &tables->mappings, &message->n_mapping);
+	message->location = tables_list(tables, &tables->locations, &message->n_location);
+	message->function = tables_list(tables, &tables->functions, &message->n_function);
+	message->n_string_table = NOTES_STRING + 1 + dict_len(&tables->strings);
+	message->string_table = table = calloc(message->n_string_table, sizeof(*table));
+	if (!table || tables->failed)
+		return false;
+	table[0].data = (uint8_t *)"";
+	table[NOTES_STRING] = (ProtobufCBinaryData){ strlen(notes), (uint8_t *)notes };
+	dict_for_each(struct string_entry, known, &tables->strings)
+		table[known->index] =
+			(ProtobufCBinaryData){ strlen(known->escaped), (uint8_t *)known->escaped };
+	return true;
+}
+
+void tables_free(struct message_tables *tables)
+{
+	dict_for_each(struct string_entry, known, &tables->strings)
+		free(known->escaped);
+	dict_free(&tables->strings);
+	dict_free(&tables->mappings);
+	dict_free(&tables->functions);
+	dict_free(&tables->locations);
+}
