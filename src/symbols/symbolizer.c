@@ -8,11 +8,13 @@
 #include "symbols/demangle.h"
 #include "symbols/file_warnings.h"
 #include "symbols/kernel.h"
-#include "symbols/process/processes.h"
+#include "symbols/process/process_code.h"
 #include "symbols/unwind/unwind.h"
 
 /* The kernel's default for perf_event_max_stack. */
 #define FRAME_POINTER_DEPTH 127
+/* In one update. Any others wait for their first sample. */
+#define EARLY_COMPARISONS 16
 
 struct symbolizer {
 	struct side_band band;
@@ -26,8 +28,8 @@ struct symbolizer {
 	const char *why_no_debuginfod;
 	size_t frame_pointer_depth;
 	uint64_t forgotten_ns;
-	bool had_gap;
-	bool lost_to_gap;     /* a sample found no mapping after a gap... */
+	struct gap gaps;      /* from the start of the first to the end of the last */
+	bool lost_to_gap;     /* a sample fell into a gap, or found no mapping after one... */
 	bool lost_to_refusal; /* ...or in a process that we may not look into */
 	char names[INLINE_DEPTH_LIMIT][SYMBOL_NAME_LIMIT];
 };
@@ -40,6 +42,7 @@ struct dated_address {
 
 /* The context of a struct code_map. */
 struct moment {
+	struct symbolizer *symbolizer;
 	struct processes *processes;
 	struct process *process; /* NULL if it is not known */
 	uint64_t time_ns;
@@ -74,6 +77,7 @@ int symbolizer_open(const struct symbolizer_opts *opts, struct symbolizer **symb
 	sysfile_read_long(&depth, "/proc/sys/kernel/perf_event_max_stack");
 	opened->frame_pointer_depth = MIN(depth, FRAME_POINTER_DEPTH);
 	opened->forgotten_ns = now_ns();
+	opened->gaps.from_ns = FOREVER;
 	*symbolizer = take(opened);
 	return 0;
 }
@@ -105,7 +109,7 @@ static int apply_notice(void *context, const struct notice *notice)
 	return processes_apply(&symbolizer->processes, notice);
 }
 
-int symbolizer_update(struct symbolizer *symbolizer)
+static int read_notices(struct symbolizer *symbolizer)
 {
 	int ret = side_band_read(&symbolizer->band, apply_notice, symbolizer);
 	struct gap gap = symbolizer->band.gap;
@@ -117,8 +121,42 @@ int symbolizer_update(struct symbolizer *symbolizer)
 	ret = side_band_read(&symbolizer->band, apply_notice, symbolizer);
 	gap = symbolizer->band.gap;
 	symbolizer->band.gap = (struct gap){};
-	symbolizer->had_gap = true;
+	symbolizer->gaps.from_ns = MIN(symbolizer->gaps.from_ns, gap.from_ns);
+	symbolizer->gaps.until_ns = gap.until_ns;
 	return ret ? ret : processes_note_gap(&symbolizer->processes, gap);
+}
+
+/* Before a sample the copying may still be under way, so only a match is final. */
+static int check_copy(struct symbolizer *symbolizer, struct process *process, uint64_t address,
+		      uint64_t time_ns, enum effort effort)
+{
+	enum likeness likeness =
+		process_compare_text(&symbolizer->processes, process, address, time_ns);
+	int ret;
+
+	if (likeness == LIKENESS_UNCHECKED || (effort == EFFORT_QUICK && likeness != LIKENESS_SAME))
+		return 0;
+	ret = read_notices(symbolizer);
+	process_note_likeness(process, address, time_ns, likeness);
+	return ret;
+}
+
+int symbolizer_update(struct symbolizer *symbolizer)
+{
+	struct processes *processes = &symbolizer->processes;
+	int ret = read_notices(symbolizer);
+
+	for (int i = 0; !ret && i < EARLY_COMPARISONS && processes->new_copies.len; i++) {
+		struct new_copy copy = processes->new_copies.at[--processes->new_copies.len];
+		struct process *process =
+			process_at(processes_get(processes, copy.pid), copy.time_ns);
+
+		if (process)
+			ret = check_copy(symbolizer, process, copy.address, copy.time_ns,
+					 EFFORT_QUICK);
+	}
+	processes->new_copies.len = 0;
+	return ret;
 }
 
 static int complete_from_proc(struct symbolizer *symbolizer, struct process *process)
@@ -204,6 +242,9 @@ static int find_code(void *context, uint64_t address, struct code_address *found
 	*found = (struct code_address){};
 	if (!moment->process)
 		return 0;
+	if (moment->process->space.may_have_copies &&
+	    check_copy(moment->symbolizer, moment->process, address, moment->time_ns, EFFORT_FULL))
+		return -ENOMEM;
 	return process_find_code(moment->processes, moment->process, address, moment->time_ns,
 				 found);
 }
@@ -211,7 +252,9 @@ static int find_code(void *context, uint64_t address, struct code_address *found
 int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sample *sample,
 			  struct user_stack *stack)
 {
-	struct moment moment = { .processes = &symbolizer->processes, .time_ns = sample->time_ns };
+	struct moment moment = { .symbolizer = symbolizer,
+				 .processes = &symbolizer->processes,
+				 .time_ns = sample->time_ns };
 	const struct code_map map = { find_code, &moment };
 	int ret = 0;
 
@@ -234,8 +277,10 @@ int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sampl
 		ret = unwind_stack_copy(&map, sample, stack);
 	else if (!ret)
 		ret = unwind_address_list(&map, sample, symbolizer->frame_pointer_depth, stack);
+	symbolizer->lost_to_gap |= symbolizer->gaps.from_ns <= sample->time_ns &&
+				   sample->time_ns < symbolizer->gaps.until_ns;
 	if (!ret && stack->depth && !stack->frames[0].file) {
-		symbolizer->lost_to_gap |= symbolizer->had_gap;
+		symbolizer->lost_to_gap |= symbolizer->gaps.until_ns != 0;
 		symbolizer->lost_to_refusal |= moment.process && moment.process->refused;
 	}
 	return ret;
@@ -340,16 +385,20 @@ static int warn_about_processes(const struct symbolizer *symbolizer, struct warn
 		ret = warnings_add(
 			warnings, "mappings-lost",
 			"processes started faster than their mappings could be read (at least %" PRIu64
-			" notices lost), so some stacks are [unknown]",
+			" notices lost), so some stacks are [unknown] or have the names of what was mapped before and after",
 			MAX(symbolizer->band.lost, symbolizer->band.overflows));
 	else if (symbolizer->lost_to_gap)
 		ret = warnings_add(
 			warnings, "mappings-lost",
-			"a CPU came online before its mappings could be followed, so some stacks are [unknown]");
+			"a CPU came online before its mappings could be followed, so some stacks are [unknown] or have the names of what was mapped before and after");
 	if (!ret && symbolizer->lost_to_refusal)
 		ret = warnings_add(
 			warnings, "mappings-denied",
 			"some stacks are [unknown]: reading the mappings of a process that was already running takes root or CAP_SYS_PTRACE");
+	if (!ret && symbolizer->processes.sampled_unknown_copy)
+		ret = warnings_add(
+			warnings, "text-copy-unchecked",
+			"anonymous code took the place of a file's text, and could not be compared with it in time; in a program's place it has the program's names, and in a library's it counts as JIT code");
 	if (!ret && !symbolizer->processes.has_proc)
 		ret = warnings_add(
 			warnings, "foreign-proc",

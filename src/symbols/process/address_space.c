@@ -20,7 +20,17 @@ static enum backing_kind kind_of(const char *path)
 	return path[0] == '/' ? BACKING_FILE : BACKING_ANONYMOUS;
 }
 
-static struct backing *backing_new(const struct mapped_range *range, uint64_t seen_ns)
+static bool is_deleted(const char *path)
+{
+	return streq(path + sub_or_zero(strlen(path), strlen(DELETED)), DELETED);
+}
+
+bool mapping_may_be_copy(const struct mapped_range *range)
+{
+	return kind_of(range->path) == BACKING_ANONYMOUS || is_deleted(range->path);
+}
+
+struct backing *backing_new(const struct mapped_range *range, uint64_t seen_ns)
 {
 	size_t length = strlen(range->path), bare = sub_or_zero(length, strlen(DELETED));
 	struct backing *backing = calloc(1, sizeof(*backing) + length + 1);
@@ -31,20 +41,21 @@ static struct backing *backing_new(const struct mapped_range *range, uint64_t se
 	backing->kind = kind_of(range->path);
 	backing->id = range->id;
 	backing->seen_ns = seen_ns;
-	backing->deleted = streq(range->path + bare, DELETED);
+	backing->deleted = is_deleted(range->path);
 	memcpy(backing->path, range->path, backing->deleted ? bare : length);
 	return backing;
 }
 
-static void backing_release(struct backing *backing)
+void backing_release(struct backing *backing)
 {
-	if (--backing->holders)
-		return;
-	code_file_release(backing->file);
-	free(backing);
-}
+	while (backing && !--backing->holders) {
+		struct backing *original = backing->original;
 
-DEFINE_CLEANUP(struct backing *, backing_release)
+		code_file_release(backing->file);
+		free(backing);
+		backing = original;
+	}
+}
 
 static int add_span(struct span_list *list, size_t index, struct mapping_span span)
 {
@@ -81,6 +92,7 @@ void address_space_free(struct address_space *space)
 
 int address_space_copy(struct address_space *space, const struct address_space *parent)
 {
+	space->may_have_copies = parent->may_have_copies;
 	array_for_each(span, &parent->current.spans) {
 		if (add_span(&space->current, space->current.spans.len, *span))
 			return -ENOMEM;
@@ -145,15 +157,70 @@ static int split_at(struct span_list *list, uint64_t address)
 	return 0;
 }
 
-/* Whether `known` covers all of `span` with the same bytes. */
-static bool covers_alike(const struct mapping_span *known, const struct mapping_span *span)
+static bool has_same_bytes(const struct mapping_span *known, const struct mapping_span *span)
 {
-	if (!known || known->end < span->end || known->backing->kind != span->backing->kind)
+	if (known->backing->kind != span->backing->kind)
 		return false;
 	return span->backing->kind == BACKING_ANONYMOUS ||
 	       (known->backing->id.device == span->backing->id.device &&
 		known->backing->id.inode == span->backing->id.inode &&
 		known->start - known->offset == span->start - span->offset);
+}
+
+static bool covers_alike(const struct mapping_span *known, const struct mapping_span *span)
+{
+	return known && known->end >= span->end && has_same_bytes(known, span);
+}
+
+/* The file of which `next` may be a copy where it replaces `span`, or NULL. */
+static struct backing *original_under(const struct mapping_span *span, const struct backing *next)
+{
+	const struct backing *old = span->backing;
+	struct backing *file =
+		old->original && old->likeness != LIKENESS_OTHER ? old->original : span->backing;
+
+	if (file->kind != BACKING_FILE)
+		return NULL;
+	/* A deleted file in a library's place may well be another library, with the same text. */
+	if (next->kind == BACKING_ANONYMOUS ||
+	    (next->deleted && file->is_program && next->id.inode != file->id.inode))
+		return file;
+	return NULL;
+}
+
+/* Puts a part of `span` in the place of `old`, with a backing that remembers the file. */
+static int replace_by_copy(struct address_space *space, struct mapping_span *old,
+			   struct mapping_span span, const struct mapped_range *range)
+{
+	struct backing *original = original_under(old, span.backing);
+
+	if (retire(space, *old, span.since_ns))
+		return -ENOMEM;
+	span.backing = backing_new(range, span.since_ns);
+	if (!span.backing)
+		return -ENOMEM;
+	span.backing->took_over = true;
+	span.backing->original = original;
+	span.backing->original_start =
+		original == old->backing ? old->start - old->offset : old->backing->original_start;
+	original->holders++;
+	space->may_have_copies = true;
+	backing_release(old->backing);
+	*old = clipped(span, old->start, old->end);
+	return 0;
+}
+
+static int fill_holes(struct span_list *list, struct mapping_span span)
+{
+	size_t index = first_above(list, span.start);
+
+	for (uint64_t from = span.start; from < span.end; from = list->spans.at[index++].end) {
+		uint64_t next = index < list->spans.len ? list->spans.at[index].start : span.end;
+
+		if (from < next && add_span(list, index, clipped(span, from, next)))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 int address_space_map(struct address_space *space, const struct mapped_range *range,
@@ -163,23 +230,33 @@ int address_space_map(struct address_space *space, const struct mapped_range *ra
 	struct mapping_span span = { range->start, range->end, range->offset,
 				     time_ns,	   FOREVER,    backing };
 	struct span_list *current = &space->current;
+	const struct mapping_span *first = span_at(current, span.start);
 	size_t index;
 
 	if (!backing)
 		return -ENOMEM;
 	/* A JIT compiler changes the protection of its pages all the time. */
-	if (span.start >= span.end || (backing->kind == BACKING_ANONYMOUS &&
-				       covers_alike(span_at(current, span.start), &span)))
+	if (span.start >= span.end ||
+	    (backing->kind == BACKING_ANONYMOUS && covers_alike(first, &span) &&
+	     !original_under(first, backing)))
 		return 0;
 	if (split_at(current, span.start) || split_at(current, span.end))
 		return -ENOMEM;
 	index = first_above(current, span.start);
 	while (index < current->spans.len && current->spans.at[index].start < span.end) {
-		if (retire(space, current->spans.at[index], time_ns))
+		const struct mapping_span *old = &current->spans.at[index];
+
+		if (original_under(old, backing)) {
+			if (replace_by_copy(space, &current->spans.at[index++], span, range))
+				return -ENOMEM;
+			continue;
+		}
+		backing->took_over |= old->backing->took_over || !has_same_bytes(old, &span);
+		if (retire(space, *old, time_ns))
 			return -ENOMEM;
 		remove_span(current, index);
 	}
-	return add_span(current, index, span);
+	return fill_holes(current, span);
 }
 
 int address_space_fill(struct address_space *space, const struct mapped_range *range,
@@ -189,24 +266,16 @@ int address_space_fill(struct address_space *space, const struct mapped_range *r
 	struct mapping_span span = { range->start, range->end, range->offset,
 				     since_ns,	   FOREVER,    backing };
 	const struct mapping_span *before = span_at(&space->doubted, span.start);
-	struct span_list *current = &space->current;
-	size_t index = first_above(current, span.start);
 
 	if (!backing)
 		return -ENOMEM;
-	/* What is the same on both sides of a gap has been there throughout. */
-	if (covers_alike(before, &span)) {
+	/* What is the same on both sides of a gap has stayed, unless code takes turns there. */
+	backing->took_over = before && (before->backing->took_over || !covers_alike(before, &span));
+	if (before && !backing->took_over) {
 		span.since_ns = before->since_ns;
 		span.backing = before->backing;
 	}
-	for (uint64_t from = span.start; from < span.end; from = current->spans.at[index++].end) {
-		uint64_t next =
-			index < current->spans.len ? current->spans.at[index].start : span.end;
-
-		if (from < next && add_span(current, index, clipped(span, from, next)))
-			return -ENOMEM;
-	}
-	return 0;
+	return fill_holes(&space->current, span);
 }
 
 int address_space_doubt(struct address_space *space, uint64_t time_ns)

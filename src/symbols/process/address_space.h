@@ -13,6 +13,15 @@ enum backing_kind {
 	BACKING_ANONYMOUS,
 };
 
+/* How memory compares with the text of a file that was mapped there before. */
+enum likeness {
+	LIKENESS_UNCHECKED,
+	LIKENESS_SAME,
+	LIKENESS_OTHER,
+	LIKENESS_UNKNOWN, /* it had gone, or we may not read it */
+	LIKENESSES,
+};
+
 /* What one mmap() mapped. Its pieces, and forked children, share it. */
 struct backing {
 	unsigned int holders;
@@ -22,6 +31,12 @@ struct backing {
 	struct code_file *file; /* held; NULL until it is found */
 	bool searched;		/* with full effort, for a sample */
 	bool deleted;
+	bool is_program;
+	bool took_over; /* other code was at its address before */
+
+	struct backing *original; /* held; the file that this may be a copy of, or NULL */
+	uint64_t original_start;  /* the address of that file's offset 0 */
+	enum likeness likeness;
 	char path[];
 };
 
@@ -43,7 +58,15 @@ struct address_space {
 	struct span_list current; /* by address */
 	struct span_list replaced;
 	struct span_list doubted; /* current before a gap in the side band */
+	bool may_have_copies;
 };
+
+/* With one holder. NULL for lack of memory. */
+struct backing *backing_new(const struct mapped_range *range, uint64_t seen_ns);
+void backing_release(struct backing *backing);
+DEFINE_CLEANUP(struct backing *, backing_release)
+/* Whether it is anonymous, or of a deleted file such as a memfd or one on hugetlbfs. */
+bool mapping_may_be_copy(const struct mapped_range *range);
 
 void address_space_free(struct address_space *space);
 /* For a forked child, whose `space` is empty. */

@@ -2,6 +2,7 @@
 #include "symbols/process/proc.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "base/clock.h"
@@ -105,6 +106,14 @@ int proc_live_thread(int pid)
 	return tid;
 }
 
+uint64_t proc_program_inode(int tid)
+{
+	CLEANUP(closep) int fd = proc_open(tid, O_PATH, "exe");
+	struct stat status;
+
+	return fd < 0 || fstat(fd, &status) ? 0 : status.st_ino;
+}
+
 /* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */
 static bool parse_mapping(char *line, struct mapped_range *range)
 {
@@ -115,8 +124,9 @@ static bool parse_mapping(char *line, struct mapped_range *range)
 	if (*at != '-')
 		return false;
 	range->end = strtoull(at + 1, &at, 16);
-	if (strnlen(at, 6) < 6 || at[3] != 'x')
+	if (strnlen(at, 6) < 6)
 		return false;
+	range->is_data = at[3] != 'x';
 	range->offset = strtoull(at + 5, &at, 16);
 	major = strtoul(at, &at, 16);
 	if (*at != ':')
@@ -128,8 +138,8 @@ static bool parse_mapping(char *line, struct mapped_range *range)
 	return true;
 }
 
-int proc_for_each_mapping(int tid, int (*visit)(void *context, const struct mapped_range *range),
-			  void *context)
+static int read_maps(int tid, bool with_data,
+		     int (*visit)(void *context, const struct mapped_range *range), void *context)
 {
 	CLEANUP(fclosep) FILE *maps = open_text(tid, "maps");
 	CLEANUP(freep) char *line = NULL;
@@ -140,8 +150,39 @@ int proc_for_each_mapping(int tid, int (*visit)(void *context, const struct mapp
 	if (!maps)
 		return -errno;
 	while (!ret && getline(&line, &capacity, maps) > 0) {
-		if (parse_mapping(line, &range))
+		if (parse_mapping(line, &range) && (with_data || !range.is_data))
 			ret = visit(context, &range);
 	}
 	return ret;
+}
+
+int proc_for_each_range(int tid, int (*visit)(void *context, const struct mapped_range *range),
+			void *context)
+{
+	return read_maps(tid, true, visit, context);
+}
+
+int proc_for_each_mapping(int tid, int (*visit)(void *context, const struct mapped_range *range),
+			  void *context)
+{
+	return read_maps(tid, false, visit, context);
+}
+
+int proc_reading_add(void *reading, const struct mapped_range *range)
+{
+	struct proc_reading *into = reading;
+	const char *path = dict_intern(&into->paths, range->path);
+	struct mapped_range *kept = path ? array_push(&into->ranges) : NULL;
+
+	if (!kept)
+		return -ENOMEM;
+	*kept = *range;
+	kept->path = path;
+	return 0;
+}
+
+void proc_reading_free(struct proc_reading *reading)
+{
+	array_free(&reading->ranges);
+	dict_free(&reading->paths);
 }

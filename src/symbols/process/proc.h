@@ -2,7 +2,8 @@
 /* What /proc says about a process that is still there. */
 #pragma once
 
-#include "base/util.h"
+#include "base/array.h"
+#include "base/dict.h"
 
 /* In place of a thread id. */
 #define PROC_SELF (-1)
@@ -14,13 +15,21 @@ struct inode_id {
 	uint64_t generation;
 };
 
-/* Executable memory, from /proc or from a side-band record. */
+/* Memory, from /proc or from a side-band record. */
 struct mapped_range {
 	uint64_t start;
 	uint64_t end;
 	uint64_t offset;
 	struct inode_id id;
 	const char *path; /* may end in " (deleted)"; not a path at all for anonymous memory */
+	bool is_data;
+};
+
+/* The mappings that /proc showed at one moment. */
+struct proc_reading {
+	ARRAY(struct mapped_range) ranges;
+	struct dict paths;
+	uint64_t time_ns;
 };
 
 struct proc_identity {
@@ -36,6 +45,14 @@ int proc_open(int tid, int flags, const char *name);
 int proc_read_identity(int tid, struct proc_identity *identity);
 /* A thread of `pid` that still has its memory, which an exited leader has not; or -errno. */
 int proc_live_thread(int pid);
-/* Calls `visit` for each executable mapping, until that returns other than 0. */
+/* The inode of its program, or 0. */
+uint64_t proc_program_inode(int tid);
+/* Calls `visit` for each mapping, until that returns other than 0. */
+int proc_for_each_range(int tid, int (*visit)(void *context, const struct mapped_range *range),
+			void *context);
+/* Likewise for each executable one. */
 int proc_for_each_mapping(int tid, int (*visit)(void *context, const struct mapped_range *range),
 			  void *context);
+/* A `visit` whose context is a struct proc_reading. */
+int proc_reading_add(void *reading, const struct mapped_range *range);
+void proc_reading_free(struct proc_reading *reading);

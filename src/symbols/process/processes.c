@@ -4,6 +4,8 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "symbols/process/process_code.h"
+#include "symbols/process/text_copy.h"
 
 static void free_with_earlier(struct process *process)
 {
@@ -23,6 +25,7 @@ void processes_free(struct processes *processes)
 	dict_for_each(struct process *, latest, &processes->newest)
 		free_with_earlier(*latest);
 	dict_free(&processes->newest);
+	array_free(&processes->new_copies);
 }
 
 static struct process *find_latest(const struct processes *processes, int pid)
@@ -92,85 +95,14 @@ bool process_is_loading(const struct process *process, uint64_t leaf_address, ui
 	       address_space_find(&process->earlier->space, leaf_address, process->since_ns);
 }
 
-/* The thread to ask /proc about, or 0. */
-static int thread_in_proc(const struct processes *processes, const struct process *process)
+/* An exec maps the program before any other file. */
+static void mark_if_program(struct process *process, struct backing *backing)
 {
-	return processes->has_proc && process->until_ns == FOREVER ? process->tid : 0;
-}
-
-/* No notice tells of chroot() or setns(), so look whenever the root matters. */
-static void refresh_root(struct processes *processes, struct process *process)
-{
-	int tid = thread_in_proc(processes, process);
-	struct root *root = tid ? roots_enter(&processes->files->roots, tid) : NULL;
-
-	if (root) {
-		root_leave(process->root);
-		process->root = root;
-	}
-}
-
-/* Without its pid, owner and age, there is no telling which map is the process's own. */
-static bool identify(struct processes *processes, struct process *process)
-{
-	int tid = thread_in_proc(processes, process);
-	struct proc_identity *identity = &process->identity, now = {};
-
-	if (tid && !proc_read_identity(tid, &now)) {
-		*identity = now;
-	} else if (!identity->inner_pid && process->since_ns && processes->has_proc &&
-		   process->root == processes->files->roots.own) {
-		/* It has gone. Under any other pid or owner than we take it for, no map is read. */
-		identity->inner_pid = process->pid;
-		identity->started_ns = clock_ns(CLOCK_BOOTTIME) - (now_ns() - process->since_ns);
-	}
-	return identity->inner_pid && process->root;
-}
-
-static int open_jit(struct processes *processes, struct process *process,
-		    struct jit_program *parent)
-{
-	struct code_file *file;
-
-	if (process->jit)
-		return 0;
-	refresh_root(processes, process);
-	file = process->jit = file_cache_add_jit(processes->files);
-	if (!file || !identify(processes, process))
-		return file ? 0 : -ENOMEM;
-	file->jit_process = process->identity;
-	file->jit = jit_program_new(&processes->files->jit_names, process->root, &process->identity,
-				    process->since_ns, parent);
-	jit_program_end(file->jit, process->until_ns);
-	return file->jit ? 0 : -ENOMEM;
-}
-
-static int open_anonymous(struct processes *processes, struct process *process,
-			  const struct mapping_span *span)
-{
-	if (open_jit(processes, process, NULL))
-		return -ENOMEM;
-	jit_program_note_mapping(process->jit->jit, span->start, span->end, span->since_ns);
-	return 0;
-}
-
-static int open_backing(struct processes *processes, struct process *process,
-			const struct mapping_span *span, enum effort effort)
-{
-	struct backing *backing = span->backing;
-
-	if (backing->kind == BACKING_ANONYMOUS)
-		return open_anonymous(processes, process, span);
-	if (!backing->file)
-		backing->file = file_cache_recall(processes->files, span);
-	if (backing->file && (effort == EFFORT_QUICK || !code_file_is_closed(backing->file)))
-		return 0;
-	refresh_root(processes, process);
-	if (file_cache_open(processes->files,
-			    &(struct file_search){ span, process->root,
-						   thread_in_proc(processes, process), effort }))
-		return -ENOMEM;
-	return backing->kind == BACKING_ANONYMOUS ? open_anonymous(processes, process, span) : 0;
+	if (backing->kind != BACKING_FILE)
+		return;
+	if (process->execed && !process->program_inode)
+		process->program_inode = backing->id.inode;
+	backing->is_program = backing->id.inode == process->program_inode;
 }
 
 static int apply_map(struct processes *processes, const struct notice *notice)
@@ -183,11 +115,20 @@ static int apply_map(struct processes *processes, const struct notice *notice)
 	span = address_space_find(&process->space, notice->range.start, notice->time_ns);
 	if (span && span->backing->kind == BACKING_VDSO && !process->loaded_ns)
 		process->loaded_ns = notice->time_ns;
+	if (span)
+		mark_if_program(process, span->backing);
 	if (!span || !process->followed)
 		return 0;
+	if (span->backing->original) {
+		struct new_copy *copy = array_push(&processes->new_copies);
+
+		if (!copy)
+			return -ENOMEM;
+		*copy = (struct new_copy){ notice->pid, span->start, notice->time_ns };
+	}
 	if (process->may_have_exited)
 		process->tid = notice->tid;
-	return open_backing(processes, process, span, EFFORT_QUICK);
+	return process_open_backing(processes, process, span, EFFORT_QUICK);
 }
 
 static int apply_exec(struct processes *processes, const struct notice *notice)
@@ -203,7 +144,7 @@ static int apply_exec(struct processes *processes, const struct notice *notice)
 		process->identity = process->earlier->identity;
 	}
 	if (process->followed)
-		refresh_root(processes, process);
+		process_refresh_root(processes, process);
 	return 0;
 }
 
@@ -218,9 +159,10 @@ static int apply_fork(struct processes *processes, const struct notice *notice)
 	if (!parent)
 		return 0;
 	child->followed = parent->followed;
+	child->program_inode = parent->program_inode;
 	child->root = root_enter(parent->root);
 	child->identity.uid = parent->identity.uid;
-	if (parent->jit && open_jit(processes, child, parent->jit->jit))
+	if (parent->jit && process_open_jit(processes, child, parent->jit->jit))
 		return -ENOMEM;
 	return address_space_copy(&child->space, &parent->space);
 }
@@ -280,31 +222,38 @@ void processes_forget_before(struct processes *processes, uint64_t time_ns)
 	}
 }
 
-static int keep_range(void *context, const struct mapped_range *range)
+/* The first range for an address is the one that counts, so copies of text go in front. */
+static int read_ranges(struct processes *processes, struct process *process,
+		       struct proc_reading *reading)
 {
-	struct proc_reading *reading = context;
-	const char *path = dict_intern(&reading->paths, range->path);
-	struct mapped_range *kept = path ? array_push(&reading->ranges) : NULL;
+	CLEANUP(proc_reading_free) struct proc_reading code = {};
+	int ret = proc_for_each_mapping(process->tid, proc_reading_add, &code);
+	bool has_suspect = false;
 
-	if (!kept)
-		return -ENOMEM;
-	*kept = *range;
-	kept->path = path;
-	return 0;
+	array_for_each(range, &code.ranges)
+		has_suspect |= (int64_t)range->start >= 0 && mapping_may_be_copy(range);
+	if (!ret && has_suspect)
+		ret = text_copies_find(process->tid, process->root, processes->files->roots.own,
+				       proc_reading_add, reading);
+	for (size_t i = 0; !ret && i < code.ranges.len; i++)
+		ret = proc_reading_add(reading, &code.ranges.at[i]);
+	return ret;
 }
 
 int process_read_proc(struct processes *processes, struct process *process,
 		      struct proc_reading *reading)
 {
-	int ret = thread_in_proc(processes, process) ? proc_live_thread(process->pid) : -ENOENT;
+	int ret = process_thread_in_proc(processes, process) ? proc_live_thread(process->pid)
+							     : -ENOENT;
 
 	/* One try is enough: whatever stops it now will stop it later. */
 	process->incomplete = false;
 	if (ret > 0) {
 		process->tid = ret;
 		reading->time_ns = now_ns();
-		ret = proc_for_each_mapping(process->tid, keep_range, reading);
-		refresh_root(processes, process);
+		process->program_inode = proc_program_inode(process->tid);
+		process_refresh_root(processes, process);
+		ret = read_ranges(processes, process, reading);
 	}
 	process->refused = ret == -EACCES || ret == -EPERM;
 	process->may_have_exited |= ret < 0;
@@ -327,42 +276,11 @@ int process_complete(struct processes *processes, struct process *process,
 		bool wanted = !processes->follow_all || span->backing->deleted ||
 			      span->backing->kind == BACKING_ANONYMOUS;
 
+		mark_if_program(process, span->backing);
 		/* Every process has the kernel's [vsyscall] page, which is no JIT code. */
 		if (wanted && (int64_t)span->start >= 0 &&
-		    open_backing(processes, process, span, EFFORT_QUICK))
+		    process_open_backing(processes, process, span, EFFORT_QUICK))
 			return -ENOMEM;
 	}
-	return 0;
-}
-
-void proc_reading_free(struct proc_reading *reading)
-{
-	array_free(&reading->ranges);
-	dict_free(&reading->paths);
-}
-
-int process_find_code(struct processes *processes, struct process *process, uint64_t address,
-		      uint64_t time_ns, struct code_address *found)
-{
-	const struct mapping_span *span = address_space_find(&process->space, address, time_ns);
-	struct backing *backing = span ? span->backing : NULL;
-
-	*found = (struct code_address){};
-	if (!backing)
-		return 0;
-	if (!backing->searched && open_backing(processes, process, span, EFFORT_FULL))
-		return -ENOMEM;
-	backing->searched = true;
-	if (backing->kind != BACKING_ANONYMOUS)
-		*found = (struct code_address){ backing->file,
-						address - span->start + span->offset };
-	else if (!open_jit(processes, process, NULL))
-		*found = (struct code_address){ process->jit, address };
-	else
-		return -ENOMEM;
-	/* It may have given up its descriptor before all of its tables were needed. */
-	if (!found->file->has_rules || !found->file->has_symbols)
-		file_cache_reopen(processes->files, found->file);
-	code_file_note_sample(found->file);
 	return 0;
 }

@@ -13,6 +13,7 @@ struct process {
 	uint64_t since_ns;
 	uint64_t until_ns;
 	uint64_t loaded_ns; /* when its exec mapped the vDSO, as one of the last steps */
+	uint64_t program_inode;
 	bool execed;
 	bool sampled;
 	bool followed; /* its files are opened as soon as they are mapped */
@@ -27,19 +28,21 @@ struct process {
 	struct process *earlier;
 };
 
+/* A new mapping that may be a copy of text, and is best checked before its process ends. */
+struct new_copy {
+	int pid;
+	uint64_t address;
+	uint64_t time_ns;
+};
+
 struct processes {
 	struct dict newest; /* pid -> struct process *, which leads to the earlier ones */
 	struct file_cache *files;
 	bool follow_all;
 	bool has_proc;
+	ARRAY(struct new_copy) new_copies; /* for the reader to clear */
+	bool sampled_unknown_copy;
 	uint64_t unchanged_since_ns; /* for those of which nothing is known yet */
-};
-
-/* The mappings that /proc showed at one moment. */
-struct proc_reading {
-	ARRAY(struct mapped_range) ranges;
-	struct dict paths;
-	uint64_t time_ns;
 };
 
 void processes_free(struct processes *processes);
@@ -60,8 +63,3 @@ int process_read_proc(struct processes *processes, struct process *process,
 		      struct proc_reading *reading);
 int process_complete(struct processes *processes, struct process *process,
 		     const struct proc_reading *reading);
-void proc_reading_free(struct proc_reading *reading);
-
-/* Fails only for lack of memory. `found->file` is NULL if nothing is known to be mapped there. */
-int process_find_code(struct processes *processes, struct process *process, uint64_t address,
-		      uint64_t time_ns, struct code_address *found);
