@@ -431,7 +431,7 @@ $(BUILD)/fuzz/fuzz_events: $(BUILD)/fuzz/tests/unit/events/fake_machine.o
 .PHONY: accuracy arm64-programs demo-guest
 
 # The workloads that tests run in the arm64 guest.
-ARM64_WORKLOADS := inject stacks stacks-bare stacks-fp stacks-signed stacks-plugin
+ARM64_WORKLOADS := inject changing_code stacks stacks-bare stacks-fp stacks-signed stacks-plugin
 
 # Without the libraries, which run-guest downloads, the arm64 tests are skipped by name.
 arm64-programs:
