@@ -3,9 +3,14 @@
 #include "bpf/enrol.h"
 #include "bpf/slice.h"
 
+INLINE __u32 hierarchy_of(struct cgroup *cgroup)
+{
+	return peek(peek(cgroup, root), hierarchy_id);
+}
+
 INLINE bool is_in_our_hierarchy(struct cgroup *cgroup)
 {
-	return (__u32)peek(peek(cgroup, root), hierarchy_id) == config.hierarchy_id;
+	return hierarchy_of(cgroup) == config.hierarchy_id;
 }
 
 /* A service that restarts gets a new cgroup under the old name, and stays in the target. */
@@ -59,6 +64,8 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	struct cpu_state *cpu = this_cpu();
 	bool is_current = task_is_current(task);
 
+	if (cpu && cpu->running && task_is_selected(task))
+		control.moved_in[hierarchy_of(cgroup) % HIERARCHY_SLOTS] = true;
 	if (!cpu || !is_in_our_hierarchy(cgroup))
 		return 0;
 	if (config.by_cgroup && cgroup_is_selected(cgroup))

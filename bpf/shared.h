@@ -89,6 +89,8 @@ enum census_job {
 };
 
 /* Changed while the programs run. */
+#define HIERARCHY_SLOTS 64
+
 struct control {
 	__u64 start_ns;
 	__u64 stop_ns;
@@ -112,6 +114,8 @@ struct control {
 	bool tasks_moved; /* between cgroups or names, where no program could see to them all */
 	bool cgroup_lost; /* a cgroup's notice found no room */
 	bool stacks_backed_up;
+	bool moved_in[HIERARCHY_SLOTS]; /* by cgroup hierarchy: a task of the target ever moved
+					   there */
 };
 
 #define CGROUP_DEPTH_LIMIT 4096
@@ -432,7 +436,7 @@ hash_cgroup_name(const struct cgroup_notice *notice)
 }
 
 _Static_assert(sizeof(struct config) == 88, "no hidden padding");
-_Static_assert(sizeof(struct control) == 72, "no hidden padding");
+_Static_assert(sizeof(struct control) == 136, "no hidden padding");
 _Static_assert(sizeof(struct party) == 24, "part of a hash key");
 _Static_assert(sizeof(struct tally_key) == 56, "a hash key");
 _Static_assert(sizeof(struct task_entry) == 152 + sizeof(struct totals), "no hidden padding");

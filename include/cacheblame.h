@@ -177,6 +177,13 @@ struct cacheblame_session_opts {
 	bool profile;	 /* take stacks, for cacheblame_session_write_profile() */
 	bool from_exec;	 /* `pids` count from their next exec on */
 	bool debuginfod; /* fetch missing debug files from the servers in DEBUGINFOD_URLS */
+
+	/*
+	 * The cgroups that tasks are accounted by: "v2", "v1", or a controller of v1. NULL for the
+	 * lender's, or the hierarchy that a path in `cgroups` leads into, or else v2 if it is
+	 * mounted.
+	 */
+	const char *cgroup_hierarchy;
 };
 
 /* Loads the BPF programs and opens the events. Free with cacheblame_session_close(). */

@@ -4,6 +4,7 @@
 #include "base/append.h"
 #include "base/clock.h"
 #include "base/cpu_list.h"
+#include "collect/cgroup/choose.h"
 #include "output/counts/columns.h"
 #include "session/session.h"
 
@@ -77,6 +78,11 @@ static const struct option_spec targets[] = {
 	  FIELD(cgroups),
 	  .type = OPTION_LIST,
 	  .completion = COMPLETE_CGROUP },
+	{ .name = "hierarchy",
+	  .argument = "NAME",
+	  .help = "the cgroups to account by: v2 (by default), v1, or a v1 controller such as memory",
+	  FIELD(hierarchy),
+	  .type = OPTION_TEXT },
 	{ .name = "comm",
 	  .argument = "NAME",
 	  .help = "processes of this name, present and future",
@@ -294,6 +300,7 @@ struct cacheblame_session_opts measure_session_opts(const struct measure_setting
 		.nr_tids = settings->tids.list.len,
 		.cgroups = (const char *const *)settings->cgroups.list.at,
 		.nr_cgroups = settings->cgroups.list.len,
+		.cgroup_hierarchy = settings->hierarchy,
 		.comm = settings->comm,
 		.period = settings->period,
 		.frequency = settings->frequency,
@@ -308,6 +315,16 @@ struct cacheblame_session_opts measure_session_opts(const struct measure_setting
 		.profile = settings->profile,
 		.debuginfod = settings->debuginfod,
 	};
+}
+
+const char *measure_hierarchy(const struct measure_settings *settings)
+{
+	struct cacheblame_session_opts opts = measure_session_opts(settings);
+	struct cgroup_mount mount;
+
+	if (cgroup_mount_choose("", &opts, &mount, NULL) == 0 && mount.asked_for)
+		return cgroup_mount_name(&mount);
+	return settings->hierarchy;
 }
 
 static void append_ids(char *text, size_t size, const char *noun, const struct id_list *ids)

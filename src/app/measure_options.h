@@ -9,6 +9,7 @@ struct measure_settings {
 	struct id_list pids;
 	struct id_list tids;
 	struct text_list cgroups;
+	const char *hierarchy;
 	const char *comm;
 	const char *cpus;
 
@@ -38,7 +39,7 @@ struct measure_settings {
 };
 
 /* Each fills a struct measure_settings. */
-extern const struct option_group target_options;   /* -a, -p, -t, -G, --comm, -C */
+extern const struct option_group target_options;   /* -a, -p, -t, -G, --hierarchy, --comm, -C */
 extern const struct option_group event_options;	   /* -e, --max-tasks */
 extern const struct option_group timing_options;   /* -d, --delay */
 extern const struct option_group sampling_options; /* -c, --max-overhead, --blame */
@@ -56,6 +57,8 @@ int measure_check_sort(const struct cacheblame_session *session, enum cacheblame
 		       const char *sort, struct cacheblame_error *err);
 /* Borrows from `settings`. */
 struct cacheblame_session_opts measure_session_opts(const struct measure_settings *settings);
+/* The hierarchy that --hierarchy or a path of -G asks for; NULL if neither does. */
+const char *measure_hierarchy(const struct measure_settings *settings);
 /* For people: "the whole machine", "pid 12 on CPU 0", a command line. Returns `text`. */
 const char *measure_describe(const struct measure_settings *settings, char *const *command,
 			     char *text, size_t size);

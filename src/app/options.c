@@ -91,6 +91,24 @@ static int add_id(void *field, const char *text, struct cacheblame_error *err)
 	return 0;
 }
 
+/* As strsep() at commas, but for one in a directory's name, such as /sys/fs/cgroup/cpu,cpuacct. */
+static const char *next_item(char **rest)
+{
+	char *item = *rest, *end = strchrnul(item, ',');
+
+	for (char *further = end; *item == '/' && *further == ',';) {
+		char path[PATH_MAX];
+
+		further += 1 + strcspn(further + 1, ",/");
+		snprintf(path, sizeof(path), "%.*s", (int)(further - item), item);
+		if (access(path, F_OK) == 0)
+			end = further = strchrnul(further, ',');
+	}
+	*rest = *end ? end + 1 : NULL;
+	*end = '\0';
+	return item;
+}
+
 static int add_each(void *field, const char *text,
 		    int (*add)(void *, const char *, struct cacheblame_error *),
 		    struct cacheblame_error *err)
@@ -99,7 +117,7 @@ static int add_each(void *field, const char *text,
 	int result = copy ? 0 : fail_no_memory(err);
 
 	for (char *rest = copy; rest && !result;) {
-		const char *item = strsep(&rest, ",");
+		const char *item = next_item(&rest);
 
 		result = *item ? add(field, item, err)
 			       : fail_usage(err, "'%s' has an empty item", text);

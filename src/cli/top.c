@@ -83,7 +83,8 @@ static int show(const struct top_settings *settings, char *const *command, int *
 	if (result)
 		return result;
 	if (settings->launcher)
-		launcher_run(&(struct launcher_hints){});
+		launcher_run(
+			&(struct launcher_hints){ .hierarchy = settings->stat.measure.hierarchy });
 	else
 		result = live_run(&request, status, err);
 	terminal_close();

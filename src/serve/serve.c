@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "app/messages.h"
+#include "collect/cgroup/choose.h"
 #include "serve/http/listen.h"
 #include "serve/notify.h"
 #include "serve/privileges.h"
@@ -133,7 +134,7 @@ static int open_session(struct server *server, struct cacheblame_error *err)
 	if (opts->no_off_cpu)
 		session->mode =
 			takes_profiles(opts) ? CACHEBLAME_MODE_ON_CPU : CACHEBLAME_MODE_COUNT;
-	ret = cgroup_mount_find("", &server->mount, err)
+	ret = cgroup_mount_choose("", session, &server->mount, err)
 		      ?: cacheblame_session_open(session, &server->session, err);
 	if (ret)
 		return ret;

@@ -2,7 +2,8 @@
 #include <sys/resource.h>
 
 #include "cli/doctor/checks.h"
-#include "collect/cgroup/mount.h"
+#include "collect/cgroup/choose.h"
+#include "collect/cgroup/survey.h"
 #include "events/diagnose.h"
 #include "events/perf.h"
 
@@ -127,17 +128,39 @@ static void check_descriptors(struct checkup *checkup)
 		  (unsigned long long)limit.rlim_max);
 }
 
+/* Says so if another hierarchy tells more of the running processes apart. */
+static bool check_other_hierarchies(struct checkup *checkup, const struct cgroup_mount *mount)
+{
+	CLEANUP(cgroup_survey_free) struct cgroup_survey survey = {};
+	const struct cgroup_mount *finer;
+	char remedy[64];
+
+	if (cgroup_survey_begin(&survey, "", mount, NULL) || cgroup_survey_add_all(&survey))
+		return false;
+	finer = cgroup_survey_finest(&survey);
+	if (!finer)
+		return false;
+	snprintf(remedy, sizeof(remedy), "try: --hierarchy %s", cgroup_mount_name(finer));
+	check_add(checkup, "cgroups", CHECK_WARN, remedy,
+		  "%s, at %s, lumps together processes that the %s hierarchy at %s tells apart",
+		  cgroup_mount_name(mount), mount->directory, cgroup_mount_name(finer),
+		  finer->directory);
+	return true;
+}
+
 static void check_cgroups(struct checkup *checkup)
 {
 	struct cacheblame_error err;
 	struct cgroup_mount mount;
 
-	if (cgroup_mount_find("", &mount, &err))
+	if (cgroup_mount_choose("", NULL, &mount, &err))
 		check_add_error(checkup, "cgroups", CHECK_FAIL, &err);
 	else if (!mount.directory[0])
 		check_add(checkup, "cgroups", CHECK_WARN,
 			  "try: sudo mount -t cgroup2 cgroup2 /sys/fs/cgroup",
 			  "no hierarchy is mounted, so -G cannot find a cgroup");
+	else if (check_other_hierarchies(checkup, &mount))
+		return;
 	else if (mount.controller)
 		check_add(checkup, "cgroups", CHECK_OK, NULL, "v1, by the %s hierarchy at %s",
 			  mount.controller, mount.directory);

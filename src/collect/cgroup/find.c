@@ -12,14 +12,6 @@ struct search {
 	char second[PATH_MAX];
 };
 
-/* What follows `directory` in `path`, if `path` is that or lies below it. */
-static const char *below(const char *path, const char *directory)
-{
-	const char *rest = after_prefix(path, streq(directory, "/") ? "" : directory);
-
-	return rest && (*rest == '/' || *rest == '\0') ? rest : NULL;
-}
-
 /* `relative` starts at the mount point. */
 static bool look_up(const struct cgroup_mount *mount, const char *relative,
 		    struct cgroup_found *found)
@@ -31,7 +23,7 @@ static bool look_up(const struct cgroup_mount *mount, const char *relative,
 	if (!relative)
 		return false;
 	snprintf(wanted, sizeof(wanted), "%s/%s", mount->directory, relative);
-	inside = realpath(wanted, real) ? below(real, mount->directory) : NULL;
+	inside = realpath(wanted, real) ? path_below(real, mount->directory) : NULL;
 	if (!inside || stat(real, &status) || !S_ISDIR(status.st_mode))
 		return false;
 
@@ -70,7 +62,7 @@ static int consider(uint64_t id UNUSED, const char *path, void *context)
 		return 0;
 	if (!search->first[0])
 		snprintf(search->first, sizeof(search->first), "%s", path);
-	else if (!below(path, search->first))
+	else if (!path_below(path, search->first))
 		snprintf(search->second, sizeof(search->second), "%s", path);
 	return 0;
 }
@@ -79,6 +71,7 @@ int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgrou
 		struct cacheblame_error *err)
 {
 	struct search search = { .spec = spec, .matches = is_unit };
+	char real[PATH_MAX];
 	int ret;
 
 	if (!spec[0])
@@ -90,8 +83,10 @@ int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgrou
 			fail(err, -ENOENT,
 			     "cannot find the cgroup '%s': no cgroup hierarchy is mounted", spec),
 			"mount -t cgroup2 cgroup2 /sys/fs/cgroup");
-	if (look_up(mount, spec[0] == '/' ? below(spec, mount->top) : spec, found) ||
-	    look_up(mount, below(spec, mount->directory), found))
+	if (look_up(mount, spec[0] == '/' ? path_below(spec, mount->top) : spec, found) ||
+	    look_up(mount, path_below(spec, mount->directory), found) ||
+	    (spec[0] == '/' && realpath(spec, real) &&
+	     look_up(mount, path_below(real, mount->directory), found)))
 		return 0;
 
 	ret = cgroup_mount_walk(mount, consider, &search);
@@ -106,7 +101,7 @@ int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgrou
 				   fail(err, -ENOTUNIQ, "'%s' matches both %s and %s", spec,
 					search.first, search.second),
 				   "give the cgroup's path, or more of the container's id");
-	if (search.first[0] && look_up(mount, below(search.first, mount->top), found))
+	if (search.first[0] && look_up(mount, path_below(search.first, mount->top), found))
 		return 0;
 	return with_remedy(err,
 			   fail(err, -ENOENT, "there is no cgroup, unit or container '%s' in %s",

@@ -5,11 +5,13 @@
 #include <fts.h>
 #include <sys/stat.h>
 
-/* The v1 controllers that container runtimes give each container a cgroup in, best first. */
-static const char *const v1_controllers[] = { "perf_event", "cpuacct", "cpu", "memory", "pids" };
+/* Best first. Container runtimes give each container a cgroup in the usual ones. */
+static const char *const v1_controllers[] = {
+	"perf_event", "cpuacct", "cpu",	    "memory",  "pids",	   "cpuset", "freezer",
+	"blkio",      "devices", "hugetlb", "net_cls", "net_prio", "rdma",   "misc",
+};
 
-#define RANK_V2 0
-#define RANK_UNUSABLE (ARRAY_SIZE(v1_controllers) + 1)
+#define USUAL_CONTROLLERS 5
 
 DEFINE_CLEANUP(FTS *, fts_close)
 
@@ -24,15 +26,53 @@ static bool list_has(const char *list, const char *word)
 	return false;
 }
 
-static size_t rank_of(const char *type, const char *options)
+static uint32_t controllers_in(const char *list)
 {
-	if (streq(type, "cgroup2"))
-		return RANK_V2;
-	for (size_t i = 0; streq(type, "cgroup") && i < ARRAY_SIZE(v1_controllers); i++) {
-		if (list_has(options, v1_controllers[i]))
-			return i + 1;
-	}
-	return RANK_UNUSABLE;
+	uint32_t controllers = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(v1_controllers); i++)
+		controllers |= (uint32_t)list_has(list, v1_controllers[i]) << i;
+	return controllers;
+}
+
+/* 0 for v2, and otherwise the place of its best controller, from 1. */
+static int rank_of(const struct cgroup_mount *mount)
+{
+	return ffs((int)mount->controllers);
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+	return COMPARE(rank_of(a), rank_of(b));
+}
+
+const char *cgroup_mount_name(const struct cgroup_mount *mount)
+{
+	return mount->controller ?: "v2";
+}
+
+bool cgroup_mount_is_named(const struct cgroup_mount *mount, const char *name)
+{
+	if (!mount->controller)
+		return streq(name, "v2");
+	return streq(name, "v1") || mount->controllers & controllers_in(name);
+}
+
+bool is_hierarchy_name(const char *name)
+{
+	return streq(name, "v2") || streq(name, "v1") || controllers_in(name);
+}
+
+bool cgroup_mount_is_usual(const struct cgroup_mount *mount)
+{
+	return rank_of(mount) <= USUAL_CONTROLLERS;
+}
+
+const char *path_below(const char *path, const char *directory)
+{
+	const char *rest = after_prefix(path, streq(directory, "/") ? "" : directory);
+
+	return rest && (*rest == '/' || *rest == '\0') ? rest : NULL;
 }
 
 /* mountinfo writes white space and backslashes as three octal digits. */
@@ -50,14 +90,24 @@ static void unescape(char *to, const char *from)
 	*to = '\0';
 }
 
-static void consider_mount(char *line, struct cgroup_mount *best, size_t *best_rank)
+static struct cgroup_mount *mount_of(struct cgroup_mounts *mounts, uint32_t controllers)
+{
+	array_for_each(mount, &mounts->list) {
+		if (mount->controllers == controllers)
+			return mount;
+	}
+	return array_push(&mounts->list);
+}
+
+static int consider_mount(char *line, struct cgroup_mounts *mounts)
 {
 	char *after_dash = strstr(line, " - ");
 	const char *top, *directory, *type, *options;
-	size_t rank;
+	struct cgroup_mount *mount;
+	uint32_t controllers;
 
 	if (!after_dash)
-		return;
+		return 0;
 	after_dash += strlen(" - ");
 	type = strsep(&after_dash, " ");
 	strsep(&after_dash, " ");
@@ -67,19 +117,25 @@ static void consider_mount(char *line, struct cgroup_mount *best, size_t *best_r
 	top = strsep(&line, " ");
 	directory = strsep(&line, " ");
 	if (!options || !directory)
-		return;
+		return 0;
 
 	/* A mount from outside our cgroup namespace starts above the namespace's root. */
 	if (after_prefix(top, "/.."))
 		top = "/";
-	rank = rank_of(type, options);
-	if (rank > *best_rank || rank == RANK_UNUSABLE ||
-	    (rank == *best_rank && strlen(top) > strlen(best->top)))
-		return;
-	*best_rank = rank;
-	unescape(best->directory, directory);
-	unescape(best->top, top);
-	best->controller = rank == RANK_V2 ? NULL : v1_controllers[rank - 1];
+	controllers = streq(type, "cgroup") ? controllers_in(options) : 0;
+	if (!controllers && !streq(type, "cgroup2"))
+		return 0;
+	mount = mount_of(mounts, controllers);
+	if (!mount)
+		return -ENOMEM;
+	/* Of several mounts of one hierarchy, the widest serves. */
+	if (mount->directory[0] && strlen(top) > strlen(mount->top))
+		return 0;
+	unescape(mount->directory, directory);
+	unescape(mount->top, top);
+	mount->controllers = controllers;
+	mount->controller = controllers ? v1_controllers[rank_of(mount) - 1] : NULL;
+	return 0;
 }
 
 static int open_self(const char *root, const char *name, FILE **file, struct cacheblame_error *err)
@@ -117,19 +173,24 @@ static int find_hierarchy_id(const char *root, struct cgroup_mount *mount,
 		    mount->controller);
 }
 
-int cgroup_mount_find(const char *root, struct cgroup_mount *mount, struct cacheblame_error *err)
+int cgroup_mounts_list(const char *root, struct cgroup_mounts *mounts, struct cacheblame_error *err)
 {
 	CLEANUP(fclosep) FILE *file = NULL;
 	CLEANUP(freep) char *line = NULL;
 	int ret = open_self(root, "mountinfo", &file, err);
-	size_t size = 0, rank = RANK_UNUSABLE;
+	size_t size = 0;
 
-	*mount = (struct cgroup_mount){ .top = "/" };
+	*mounts = (struct cgroup_mounts){};
 	if (ret)
 		return ret;
-	while (getline(&line, &size, file) > 0)
-		consider_mount(line, mount, &rank);
-	return mount->controller ? find_hierarchy_id(root, mount, err) : 0;
+	while (getline(&line, &size, file) > 0) {
+		if (consider_mount(line, mounts))
+			return fail_no_memory(err);
+	}
+	array_sort(&mounts->list, compare_ranks);
+	array_for_each(mount, &mounts->list)
+		ret = ret ?: mount->controller ? find_hierarchy_id(root, mount, err) : 0;
+	return ret;
 }
 
 int cgroup_mount_walk(const struct cgroup_mount *mount, cgroup_visit_fn *visit, void *context)

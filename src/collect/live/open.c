@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
+#include "collect/cgroup/choose.h"
 #include "collect/live/dispatch_cost.h"
 #include "collect/live/hotplug.h"
 #include "collect/live/state.h"
@@ -23,6 +24,15 @@
 #define LARGEST_STACK_RING (64 << 20)
 
 DEFINE_CLEANUP(struct collector *, collector_free)
+
+static int choose_hierarchy(struct collector *collector, const struct cacheblame_session_opts *opts,
+			    struct cacheblame_error *err)
+{
+	if (!collector->lender || opts->cgroup_hierarchy)
+		return cgroup_mount_choose("", opts, &collector->mount, err);
+	collector->mount = collector->lender->mount;
+	return 0;
+}
 
 static int get_bank(struct collector *collector, const struct cacheblame_session_opts *opts,
 		    struct cacheblame_error *err)
@@ -99,6 +109,9 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 	collector->samplers = (struct samplers){ .programs = &collector->programs, .bank = bank };
 	collector->max_overhead = opts->max_overhead;
 	collector->slowdown = 1;
+	collector->hierarchies.wanted =
+		!mount->asked_for &&
+		(opts->by == CACHEBLAME_BY_CGROUP || config->whole_machine || config->by_cgroup);
 
 	config->group_leaders = bank_group_leaders(bank);
 	config->nr_counters = bank->nr_counters;
@@ -243,7 +256,7 @@ static int set_up(struct collector *collector, const struct cacheblame_session_o
 	int ret;
 
 	/* First what the user may have got wrong, then what the machine may refuse. */
-	ret = cgroup_mount_find("", &collector->mount, err) ?:
+	ret = choose_hierarchy(collector, opts, err) ?:
 	      target_resolve(target, opts, &collector->mount, &programs->config, &collector->warnings, err) ?:
 	      get_bank(collector, opts, err) ?: diagnose_session_needs(err);
 	if (ret)

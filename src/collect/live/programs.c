@@ -73,7 +73,9 @@ int programs_find_controller(const char *name, uint32_t *index, struct cacheblam
 	ids = type > 0 ? btf__type_by_id(btf, type) : NULL;
 	for (int i = 0; ids && i < btf_vlen(ids); i++) {
 		const struct btf_enum *id = &btf_enum(ids)[i];
-		const char *rest = after_prefix(btf__name_by_offset(btf, id->name_off), name);
+		/* The one controller whose name in v1 is not its name in the kernel. */
+		const char *rest = after_prefix(btf__name_by_offset(btf, id->name_off),
+						streq(name, "blkio") ? "io" : name);
 
 		if (rest && streq(rest, "_cgrp_id")) {
 			*index = id->val;

@@ -197,6 +197,7 @@ static int finish(struct collector *collector, const struct snapshot *nameless, 
 	later = snapshot->warnings;
 	snapshot->warnings = (struct warnings){};
 	if (warnings_merge(&snapshot->warnings, &collector->warnings) ||
+	    hierarchy_review(collector, &snapshot->warnings) ||
 	    warnings_merge(&snapshot->warnings, &later) || health_check(snapshot, slack))
 		return fail_no_memory(err);
 	*finished = take(snapshot);

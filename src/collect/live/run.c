@@ -106,6 +106,9 @@ int collector_start(struct collector *collector, struct cacheblame_error *err)
 			 "the target had ended before measuring began"))
 		return fail_no_memory(err);
 
+	if (hierarchy_survey(collector))
+		return fail_no_memory(err);
+
 	if (programs->config.reload_samplers)
 		collector->steal = steal_read("");
 	set_tick(collector, TICK_NS);

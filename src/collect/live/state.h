@@ -20,6 +20,17 @@ struct cpu_watch {
 	uint64_t waits;	     /* at the last review of the threshold */
 };
 
+struct hierarchy_watch {
+	bool wanted; /* cgroups matter to the session, and the user has not chosen their hierarchy
+		      */
+	uint64_t surveyed_ns;
+	const char *finer; /* by the last survey; NULL for none */
+	struct {
+		const char *name;
+		uint32_t id;
+	} others[16];
+};
+
 struct collector {
 	struct bank *bank;
 	struct programs programs;
@@ -28,6 +39,7 @@ struct collector {
 	struct names names;
 	struct target target;
 	struct cgroup_mount mount;
+	struct hierarchy_watch hierarchies;
 	struct cpu_watch *watches; /* by CPU */
 	struct warnings warnings;  /* that hold for the whole session */
 	struct stack_sink sink;
@@ -84,6 +96,13 @@ int drain_stacks(struct collector *collector);
 /* Takes in the tallies of the epoch that the last flush ended. */
 int drain_tallies(struct collector *collector);
 int drain_open_waits(struct collector *collector);
+
+/* hierarchy.c */
+
+/* Compares the hierarchies, by the processes that are in the target now. */
+int hierarchy_survey(struct collector *collector);
+/* Warns if another hierarchy would tell more tasks apart. */
+int hierarchy_review(struct collector *collector, struct warnings *warnings);
 
 /* meters.c */
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
+#include "collect/cgroup/choose.h"
 #include "collect/cgroup/find.h"
 #include "events/diagnose.h"
 
@@ -49,6 +50,8 @@ static int want_cgroup(struct target *target, const struct cgroup_mount *mount, 
 	int ret = cgroup_find(mount, spec, &found, err);
 	uint64_t *hash;
 
+	if (ret == -ENOENT)
+		cgroup_suggest_hierarchy("", mount, spec, err);
 	if (ret)
 		return ret;
 	name.parent_id = found.parent_id;

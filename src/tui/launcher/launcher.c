@@ -123,12 +123,12 @@ static void save(struct launcher *launcher)
 	launcher->changed = false;
 }
 
-static int record(const struct order *order, struct cacheblame_error *err)
+static int record(const struct order *order, const char *hierarchy, struct cacheblame_error *err)
 {
 	const struct measure_settings *settings = &order->settings->measure;
 	CLEANUP(job_close) struct job job = {};
 	char subject[256];
-	const struct browse_request request = {
+	struct browse_request request = {
 		.opts = measure_session_opts(settings),
 		.watch = { .job = order->command ? &job : NULL,
 			   .of_job = !measure_has_target(settings),
@@ -139,6 +139,8 @@ static int record(const struct order *order, struct cacheblame_error *err)
 	};
 	int result = request.path ? caller_write(request.path, NULL, 0, err) : 0;
 
+	if (!settings->hierarchy)
+		request.opts.cgroup_hierarchy = hierarchy;
 	if (!result && order->command)
 		result = job_hold(&job, order->command, &settings->launch, err);
 	return result ?: browse(&request, err);
@@ -154,7 +156,7 @@ static void start(struct launcher *launcher)
 		return;
 	}
 	save(launcher);
-	if (record(&order, &launcher->failure) == 0)
+	if (record(&order, launcher->hints->hierarchy, &launcher->failure) == 0)
 		launcher->failure = (struct cacheblame_error){};
 }
 
@@ -176,7 +178,7 @@ static void offer(struct launcher *launcher)
 	else if (launcher->at == ASK_PIDS)
 		pick_processes(answer, launcher->hints->frame);
 	else if (launcher->at == ASK_CGROUPS)
-		pick_cgroups(answer, launcher->hints->frame);
+		pick_cgroups(answer, launcher->hints->frame, launcher->hints->hierarchy);
 	else if (launcher->at == ASK_EVENTS)
 		event_menu(answer);
 	else

@@ -2,8 +2,8 @@
 #include "tui/launcher/pickers.h"
 
 #include "base/sysfile.h"
+#include "collect/cgroup/choose.h"
 #include "collect/cgroup/labels.h"
-#include "collect/cgroup/mount.h"
 #include "collect/rows.h"
 #include "session/session.h"
 #include "tui/widgets/menu.h"
@@ -72,7 +72,7 @@ static int add_cgroup(uint64_t id UNUSED, const char *path, void *context)
 	return 0;
 }
 
-void pick_cgroups(struct field *cgroups, const struct snapshot *frame)
+void pick_cgroups(struct field *cgroups, const struct snapshot *frame, const char *hierarchy)
 {
 	CLEANUP(menu_free)
 	struct menu menu = {
@@ -82,13 +82,14 @@ void pick_cgroups(struct field *cgroups, const struct snapshot *frame)
 	};
 	struct cgroup_listing listing = { .menu = &menu };
 	CLEANUP(rows_free) struct rows rows = {};
+	const struct cacheblame_session_opts opts = { .cgroup_hierarchy = hierarchy };
 	struct cgroup_mount mount;
 
 	if (frame && rows_group(&rows, frame, CACHEBLAME_BY_CGROUP) == 0) {
 		array_for_each(row, &rows.list)
 			add_cgroup(0, row->owner.cgroup, &listing);
 	}
-	if (cgroup_mount_find("", &mount, NULL) == 0 && *mount.directory)
+	if (cgroup_mount_choose("", &opts, &mount, NULL) == 0 && *mount.directory)
 		cgroup_mount_walk(&mount, add_cgroup, &listing);
 	dict_free(&listing.seen);
 	menu_fill(&menu, cgroups);

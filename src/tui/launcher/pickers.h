@@ -6,6 +6,6 @@
 #include "tui/launcher/form.h"
 
 void pick_processes(struct field *pids, const struct snapshot *frame);
-void pick_cgroups(struct field *cgroups, const struct snapshot *frame);
+void pick_cgroups(struct field *cgroups, const struct snapshot *frame, const char *hierarchy);
 /* Tries each unwinder on `events`, to say why one is not available. */
 void pick_unwinder(struct field *unwinder, const char *events);

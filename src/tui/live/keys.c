@@ -172,7 +172,8 @@ static void toggle_tag(struct live *live)
 static void open_launcher(struct live *live)
 {
 	live_rest(live);
-	launcher_run(&(struct launcher_hints){ live->recent.frame, &live->table.tags });
+	launcher_run(&(struct launcher_hints){ live->recent.frame, &live->table.tags,
+					       measure_hierarchy(live->request->settings) });
 	live_resume(live, NULL);
 }
 
