@@ -3,9 +3,9 @@
 
 import atexit
 import json
-import unittest
+import os
 
-from tests.support.tool import ToolTest
+from tests.support.tool import FigureTest
 from tools.guest.cache import Unavailable
 from tools.guest.debian import HOST_ARCH
 from tools.guest.guest import Guest
@@ -40,7 +40,14 @@ def running(machine):
     return guests[machine]
 
 
-class GuestTest(unittest.TestCase):
+def is_required(machine):
+    """Whether it is a failure, and no skip, that this guest cannot be had."""
+    if machine.arch == "amd64" and HOST_ARCH != "amd64":
+        return False
+    return machine == LINUX_6_1 or os.environ.get("CI", "").lower() not in ("", "0", "false")
+
+
+class GuestTest(FigureTest):
     """Gives each test `self.guest`, reset, and fails the test if the kernel warns meanwhile."""
 
     machine = LINUX_6_1
@@ -48,9 +55,6 @@ class GuestTest(unittest.TestCase):
     workloads = ("inject",)
     # The first test also waits for the download and the boot.
     time_limit = 600
-
-    assertWithin = ToolTest.assertWithin
-    assertBetween = ToolTest.assertBetween
 
     @property
     def job(self):
@@ -60,7 +64,7 @@ class GuestTest(unittest.TestCase):
         try:
             self.guest = running(self.machine)
         except Unavailable as error:
-            if self.machine == LINUX_6_1 and HOST_ARCH == "amd64":
+            if is_required(self.machine):
                 raise
             self.skipTest(" ".join(str(error).split()))
         self.addCleanup(self.guest.check_kernel_log)

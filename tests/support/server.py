@@ -95,7 +95,7 @@ class Server:
         reply = self.get("/metrics")
         assert reply.status == 200, reply.body
         page = Page(reply.body.decode())
-        self.test.switches_unreported |= page.sum("lost_total", kind="switches") > 0
+        self.test.note_unreported(page.sum("lost_total", kind="switches"))
         return page
 
     def await_line(self, part):

@@ -4,6 +4,7 @@
 import functools
 import json
 import os
+import re
 import select
 import signal
 import subprocess
@@ -20,7 +21,10 @@ TIMEOUT = float(os.environ.get("TEST_TIMEOUT", 120))
 NOBODY = 65534
 # `sudo make test` must not hand files and launched commands to the user who typed it.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("SUDO_")}
-UNREPORTED_SWITCHES = "the kernel did not report some context switches"
+# How many switches the kernel did not report, as JSON and as a table give it.
+UNREPORTED_SWITCHES = re.compile(r'(?:"lost": ?{[^}]*"switches": ?|lost detail: .*switches )(\d+)')
+# What one slice of another task may add to a count.
+EXCESS_PER_SWITCH = 64
 
 needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root, to load BPF programs")
 
@@ -88,15 +92,33 @@ def wait_until(condition, what):
 
 
 class Disturbed(AssertionError):
-    """A count is too high, and the tool has warned that it may hold another task's."""
+    """A count is too high by no more than the switches that the kernel left out explain."""
 
     repeatable = True
 
 
-class ToolTest(unittest.TestCase):
-    """Gives each test `self.dir`, and ends every process that the test started."""
+class FigureTest(unittest.TestCase):
+    # The most that one run of the tool told of.
+    unreported_switches = 0
 
-    switches_unreported = False
+    def note_unreported(self, switches):
+        self.unreported_switches = max(self.unreported_switches, switches)
+
+    def assertWithin(self, value, expected, fraction=0.0, slack=0):
+        """Within `fraction` of `expected`, or within `slack`, whichever is more."""
+        self.assertAlmostEqual(value, expected, delta=max(abs(expected) * fraction, slack))
+
+    def assertBetween(self, value, low, high, what="it"):
+        complaint = f"{what} is {value}, not between {low} and {high}"
+        explained = high < value <= high + EXCESS_PER_SWITCH * self.unreported_switches
+        may_be_doubled = 0 < 2 * low <= value
+        if explained and not may_be_doubled:
+            raise Disturbed(f"{complaint}; unreported switches: {self.unreported_switches}")
+        self.assertTrue(low <= value <= high, complaint)
+
+
+class ToolTest(FigureTest):
+    """Gives each test `self.dir`, and ends every process that the test started."""
 
     def setUp(self):
         directory = tempfile.TemporaryDirectory(prefix="cacheblame-test-")
@@ -120,7 +142,7 @@ class ToolTest(unittest.TestCase):
     def finish(self, process, status=0):
         """Waits for a spawned program, and checks its exit status unless that is None."""
         stdout, stderr = process.communicate(timeout=TIMEOUT)
-        self.switches_unreported |= UNREPORTED_SWITCHES in f"{stdout}{stderr}"
+        self.note_unreported(sum(map(int, UNREPORTED_SWITCHES.findall(f"{stdout}{stderr}"))))
         if status is not None:
             self.assertEqual(process.returncode, status, f"{process.args}\n{stderr}")
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
@@ -144,13 +166,3 @@ class ToolTest(unittest.TestCase):
         """Ends what start() began, and returns its parsed result."""
         process.send_signal(how)
         return json.loads(self.finish(process).stdout)
-
-    def assertWithin(self, value, expected, fraction=0.0, slack=0):
-        """Within `fraction` of `expected`, or within `slack`, whichever is more."""
-        self.assertAlmostEqual(value, expected, delta=max(abs(expected) * fraction, slack))
-
-    def assertBetween(self, value, low, high, what="it"):
-        complaint = f"{what} is {value}, not between {low} and {high}"
-        if value > high and self.switches_unreported:
-            raise Disturbed(f"{complaint}; {UNREPORTED_SWITCHES}")
-        self.assertTrue(low <= value <= high, complaint)

@@ -75,6 +75,7 @@ class RunTests(unittest.TestCase):
         output = self.expect("live", 2, 3, 0)
         self.assertIn("again  live/test_x.T.test_once: too high", output)
         self.assertEqual(output.count("again  "), 4)
+        self.assertEqual(output.splitlines()[-2], "4 repeats")
 
     def test_a_failing_subtest_or_fixture_fails(self):
         self.python_tests(

@@ -27,6 +27,7 @@ class Report:
     def __init__(self, verbose: bool) -> None:
         self.verbose = verbose
         self.outcomes: list[Outcome] = []
+        self.repeats: list[str] = []
         self.began = time.monotonic()
         self.lock = threading.Lock()
 
@@ -40,6 +41,10 @@ class Report:
             self.say(f"FAILED {outcome.test}\n{textwrap.indent(outcome.detail.strip(), '    ')}")
         elif self.verbose:
             self.say(f"{outcome.verdict} {outcome.test} ({outcome.seconds:.1f} s)")
+
+    def repeat(self, test: str, reason: str) -> None:
+        self.repeats.append(test)
+        self.say(f"again  {test}: {reason}")
 
     def job_done(self, name: str, outcomes: list[Outcome]) -> None:
         seconds = sum(outcome.seconds for outcome in outcomes)
@@ -58,5 +63,8 @@ class Report:
         self.section("Slowest", [f"{o.seconds:5.1f} s  {o.test}" for o in slow[:SLOWEST_SHOWN]])
         self.section("Skipped", [f"{o.test}: {o.detail}" for o in skipped])
         self.section("Failed", [o.test for o in failed])
-        self.say(f"\nFinished in {time.monotonic() - self.began:.0f} s.\n{tally(self.outcomes)}")
+        self.section("Repeated", self.repeats)
+        self.say(f"\nFinished in {time.monotonic() - self.began:.0f} s.")
+        self.say(f"{len(self.repeats)} repeat{'' if len(self.repeats) == 1 else 's'}")
+        self.say(tally(self.outcomes))
         return not failed

@@ -80,7 +80,7 @@ class Attempt:
             if "start" in message:
                 self.begin(message["start"], message["limit"])
             elif "again" in message:
-                self.report.say(f"again  {message['again']}: {message['detail']}")
+                self.report.repeat(message["again"], message["detail"])
             else:
                 self.end(**message)
         elif cmocka and cmocka[1] == "RUN":
