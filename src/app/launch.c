@@ -94,7 +94,9 @@ int launch_hold(struct launch *launch, char *const *argv, const struct launch_se
 	closep(&ends[1]);
 	if (pid < 0) {
 		closep(&ends[0]);
-		return fail_errno(err, -errno, "cannot start '%s'", argv[0]);
+		return with_remedy(
+			err, fail_errno(err, -errno, "cannot start '%s'", argv[0]),
+			"a limit on processes may be reached: see ulimit -u, and the cgroup's pids.max");
 	}
 	*launch = (struct launch){ .argv = argv, .pid = pid, .channel = ends[0], .held = true };
 	return receive_report(launch, err);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "base/append.h"
+#include "base/rlimits.h"
 
 static void set_message(struct cacheblame_error *err, int code, const char *format, va_list args)
 {
@@ -11,6 +12,7 @@ static void set_message(struct cacheblame_error *err, int code, const char *form
 	struct cacheblame_error fresh = { .code = code };
 
 	vsnprintf(fresh.message, sizeof(fresh.message), format, args);
+	limit_remedy(code, fresh.remedy, sizeof(fresh.remedy));
 	*err = fresh;
 }
 
@@ -43,6 +45,11 @@ void error_set_errno(struct cacheblame_error *err, int code, const char *format,
 	if (strlen(err->message) > room)
 		memcpy(err->message + room - strlen("..."), "...", sizeof("..."));
 	append(err->message, sizeof(err->message), ": %s", cause);
+}
+
+bool error_is_at_limit(const struct cacheblame_error *err)
+{
+	return err && limit_remedy(err->code, NULL, 0);
 }
 
 void error_set_remedy(struct cacheblame_error *err, const char *format, ...)

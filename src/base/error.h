@@ -32,15 +32,18 @@
 
 #define fail_no_memory(err) (error_set((err), -ENOMEM, false, "out of memory"), -ENOMEM)
 
-#define with_remedy(err, failure, ...)                \
-	({                                            \
-		int failure_ = (failure);             \
-		error_set_remedy((err), __VA_ARGS__); \
-		failure_;                             \
+/* A failure at a resource limit comes with its remedy, which no caller's guess replaces. */
+#define with_remedy(err, failure, ...)                        \
+	({                                                    \
+		int failure_ = (failure);                     \
+		if (!error_is_at_limit(err))                  \
+			error_set_remedy((err), __VA_ARGS__); \
+		failure_;                                     \
 	})
 
 PRINTF_LIKE(4)
 void error_set(struct cacheblame_error *err, int code, bool bad_usage, const char *format, ...);
 PRINTF_LIKE(3)
 void error_set_errno(struct cacheblame_error *err, int code, const char *format, ...);
+bool error_is_at_limit(const struct cacheblame_error *err);
 PRINTF_LIKE(2) void error_set_remedy(struct cacheblame_error *err, const char *format, ...);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 
 #include "app/destination.h"
 #include "app/launch.h"
@@ -50,6 +51,8 @@ int main(int argc, char **argv)
 {
 	fill_standard_streams();
 	launch_remember_origin();
+	/* A write past ulimit -f then fails with a message, and leaves no half of a file. */
+	signal(SIGXFSZ, SIG_IGN);
 	/* For the width of characters. Numbers keep the one spelling that scripts can read. */
 	setlocale(LC_CTYPE, "");
 

@@ -34,7 +34,6 @@ static int catch_signals(struct measurement *measurement, struct cacheblame_erro
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	/* A write that fails is then reported, and the command is not left behind unannounced. */
 	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
 	/* Messages may share the pipe on which the result has stalled. */
 	errors = pipe_stream(stderr);
 	if (errors) {

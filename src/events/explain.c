@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "base/append.h"
+#include "base/rlimits.h"
 
 #define CAPABILITIES "cap_bpf,cap_perfmon,cap_syslog,cap_sys_ptrace"
 
@@ -300,12 +301,17 @@ bool explain_hidden_processes(const struct host *host, struct explanation *why)
 
 void explain_bpf(const struct host *host, int code, struct explanation *why)
 {
+	char remedy[128];
+
 	if (code == -EMFILE || code == -ENFILE) {
 		explain_descriptors(code, why);
 	} else if (code == -ENOSYS) {
 		set_cause(why, "this kernel or sandbox has no BPF");
 		add_remedy(why,
 			   "use a kernel built with CONFIG_BPF_SYSCALL=y and CONFIG_BPF_EVENTS=y");
+	} else if (code == -ENOMEM && limit_remedy(code, remedy, sizeof(remedy))) {
+		set_cause(why, "this process is out of memory");
+		add_remedy(why, "%s", remedy);
 	} else if (code == -ENOMEM) {
 		set_cause(why,
 			  "the kernel has no memory for it; a cgroup's limit includes BPF maps");

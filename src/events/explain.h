@@ -16,9 +16,13 @@ struct explanation {
 };
 
 /* As fail(), with "cannot ACTION: CAUSE" and the remedy. */
-#define fail_explained(err, code, why, action, ...)                                           \
-	with_remedy(err, fail(err, code, "cannot " action ": %s", __VA_ARGS__, (why)->cause), \
-		    "%s", (why)->remedy)
+#define fail_explained(err, code, why, action, ...)                                          \
+	({                                                                                   \
+		int explained_ =                                                             \
+			fail(err, code, "cannot " action ": %s", __VA_ARGS__, (why)->cause); \
+		error_set_remedy(err, "%s", (why)->remedy);                                  \
+		explained_;                                                                  \
+	})
 
 /* `code` is a negative errno. `cpu` is -1 for a task's event. */
 void explain_perf_open(const struct host *host, const struct perf_event_attr *attr, int cpu,

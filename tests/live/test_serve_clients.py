@@ -105,6 +105,15 @@ class Settings(ToolTest):
         path.chmod(0o600)
         self.assertIn("16 to 1024", self.refusal("--pprof-token-file", path, status=1))
 
+    def test_a_byte_order_mark_is_no_part_of_a_token(self):
+        path = self.dir / "token"
+        path.touch(0o600)
+        options = ["--pprof-token-file", path, "--listen", "nowhere"]
+        path.write_text("a" * 20, encoding="utf-16")
+        self.assertIn("UTF-16", self.refusal(*options, status=1))
+        path.write_text("a" * 20 + "\r\n", encoding="utf-8-sig")
+        self.assertIn("is not ADDRESS:PORT", self.refusal(*options, status=2))
+
     def test_profiles_in_turn_need_a_directory(self):
         self.assertIn("--profile-dir", self.refusal("--profile-every", "1m", status=2))
 

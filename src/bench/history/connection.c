@@ -100,10 +100,17 @@ int connection_fail(const struct connection *connection)
 {
 	struct cacheblame_error *err = connection->err;
 	int code = sqlite3_errcode(connection->db);
-	int ret = fail(err, code == SQLITE_NOMEM ? -ENOMEM : -EIO, "cannot %s %s: %s",
-		       connection->writing ? "write to" : "read", connection->path,
-		       sqlite3_errmsg(connection->db));
+	int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN
+			    ? sqlite3_system_errno(connection->db)
+			    : 0;
+	const char *action = connection->writing ? "write to" : "read";
+	int ret;
 
+	/* SQLite's own words for these blame the disk or the file. */
+	if (cause == EMFILE || cause == ENFILE || cause == EFBIG || cause == EDQUOT)
+		return fail_errno(err, -cause, "cannot %s %s", action, connection->path);
+	ret = fail(err, code == SQLITE_NOMEM ? -ENOMEM : -EIO, "cannot %s %s: %s", action,
+		   connection->path, sqlite3_errmsg(connection->db));
 	if (code == SQLITE_BUSY)
 		error_set_remedy(err, "another program has held it for %d s", PATIENCE_MS / 1000);
 	if (code == SQLITE_READONLY || code == SQLITE_CANTOPEN)

@@ -67,10 +67,9 @@ int drain_open(struct collector *collector, struct cacheblame_error *err)
 {
 	const struct programs *programs = &collector->programs;
 
-	collector->notices = ring_buffer__new(programs->maps.notices, on_notice, collector, NULL);
+	collector->notices = ring_open(programs->maps.notices, on_notice, collector);
 	if (collector->notices)
-		collector->stacks =
-			ring_buffer__new(programs->maps.stacks, on_stack, collector, NULL);
+		collector->stacks = ring_open(programs->maps.stacks, on_stack, collector);
 	return collector->stacks ? 0 : diagnose_bpf("map a ring buffer", -errno, err);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
+#include "base/rlimits.h"
 #include "collect/live/skeleton.h"
 #include "events/diagnose.h"
 
@@ -39,6 +40,13 @@ static void restore_libbpf(const libbpf_print_fn_t *former)
 }
 
 #define QUIET_LIBBPF CLEANUP(restore_libbpf) UNUSED libbpf_print_fn_t former_log = silence_libbpf()
+
+struct ring_buffer *ring_open(int map, int (*on_record)(void *, void *, size_t), void *context)
+{
+	QUIET_LIBBPF;
+
+	return ring_buffer__new(map, on_record, context, NULL);
+}
 
 bool programs_can_copy_stacks(void)
 {
@@ -197,7 +205,15 @@ static int load_skeleton(struct programs *programs, const struct program_sizes *
 	ret = cacheblame_bpf__load(programs->skeleton);
 	if (!ret)
 		return 0;
-	if (!log[0])
+	/* libbpf takes a probe that got no descriptor for a feature that the kernel lacks. */
+	if (ret == -EINVAL && !descriptors_are_free(programs->skeleton->skeleton->map_cnt))
+		ret = -EMFILE;
+	/* libbpf's word for failing to read the kernel's BTF, whatever the cause. */
+	if (ret == -ESRCH)
+		return diagnose_bpf("read the kernel's BTF",
+				    limit_remedy(-ENOMEM, NULL, 0) ? -ENOMEM : -ENODATA, err);
+	/* With no descriptor for a program, the log is that of one which passed. */
+	if (!log[0] || ret == -EMFILE || ret == -ENFILE)
 		return diagnose_bpf("load the BPF programs", ret, err);
 	snprintf(action, sizeof(action), "load the BPF programs (%s)", verifier_reason(log));
 	return diagnose_bpf(action, ret, err);

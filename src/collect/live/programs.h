@@ -61,6 +61,9 @@ typedef int open_wait_fn(const struct open_wait *wait, void *context);
 /* Visits the waits that are open at control->stop_ns. */
 int programs_open_waits(struct programs *programs, open_wait_fn *visit, void *context);
 
+/* As ring_buffer__new(), which would print why it failed. */
+struct ring_buffer *ring_open(int map, int (*on_record)(void *, void *, size_t), void *context);
+
 typedef int map_entry_fn(const void *key, const void *value, void *context);
 /* Visits a hash map's entries, many to a system call. Returns the first result that is not 0. */
 int map_for_each(int map, size_t key_size, size_t value_size, map_entry_fn *visit, void *context);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #define SHORTEST_TOKEN 16
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SCHEME "Bearer "
 
 static bool is_token(const char *text, size_t length)
@@ -35,6 +36,15 @@ int token_read(struct token *token, const char *path, struct cacheblame_error *e
 				   "chmod o= %s", path);
 	while (length && isspace((unsigned char)text[length - 1]))
 		length--;
+	if (length >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2)))
+		return with_remedy(err,
+				   fail(err, -EINVAL, "%s is UTF-16, by its byte order mark", path),
+				   "save it as ASCII or UTF-8");
+	/* Some editors begin a file with one, and it cannot be seen. */
+	if (length >= 3 && !memcmp(text, BYTE_ORDER_MARK, 3)) {
+		length -= 3;
+		memmove(text, text + 3, length);
+	}
 	if (!is_token(text, length))
 		return with_remedy(err,
 				   fail(err, -EINVAL,
