@@ -118,6 +118,30 @@ static void say_where(const char *path, size_t size)
 		    command_line_format((char *[]){ (char *)path, NULL }, quoted, sizeof(quoted)));
 }
 
+static int check_sort(const struct measurement *measurement, const struct output *out,
+		      struct cacheblame_error *err)
+{
+	const struct measure_settings *settings = measurement->settings;
+	bool reload = settings->mode & CACHEBLAME_MODE_OFF_CPU && !settings->frequency;
+	size_t nr_events;
+	const struct event *events = session_events(measurement->session, &nr_events);
+
+	return out->sort ? report_check_summary_sort(events, nr_events, reload, out, err) : 0;
+}
+
+/* A column that the recording turned out not to have costs only the order. */
+static int summarise(const struct profile *profile, struct output *out,
+		     struct cacheblame_error *err)
+{
+	int result = report_summary(profile, out, err);
+
+	if (!result || !err->bad_usage || !out->sort)
+		return result;
+	say("warning: this recording has no figures for --sort %s, so the order is the usual one",
+	    take(out->sort));
+	return report_summary(profile, out, err);
+}
+
 static int report(struct measurement *measurement, const struct record_settings *settings,
 		  struct results *results, struct cacheblame_error *err)
 {
@@ -138,7 +162,7 @@ static int report(struct measurement *measurement, const struct record_settings 
 	if (result)
 		return result;
 
-	result = report_summary(profile, &results->summary.out, err);
+	result = summarise(profile, &results->summary.out, err);
 	if (!result)
 		result = destination_commit(&results->summary, err);
 	say_warnings(&profile->snapshot->warnings, &measurement->said);
@@ -161,6 +185,8 @@ static int run_record(void *parsed, char **operands)
 		result = results_open(&results, settings, &err);
 	if (!result)
 		result = measurement_open(&measurement, piped, &err);
+	if (!result)
+		result = check_sort(&measurement, &results.summary.out, &err);
 	if (!result)
 		result = measurement_start(&measurement, &err);
 	if (!result)

@@ -179,6 +179,8 @@ static int set_up(struct server *server, struct cacheblame_error *err)
 	ret = ret ?: privileges_drop(takes_profiles(opts), kept, sizeof(kept), err);
 	if (!ret && opts->profile_path)
 		ret = directory_prepare(opts->profile_path, err);
+	if (!ret && takes_profiles(opts))
+		ret = profiles_check(server, err);
 	ret = ret ?: watch_all(server, err);
 	if (ret)
 		return ret;

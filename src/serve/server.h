@@ -39,3 +39,5 @@ void routes_handle(struct evhttp_request *request, void *context);
 /* Each starts a profile. The first answers the request, at once or when the profile is done. */
 void profiles_for_client(struct server *server, struct evhttp_request *request);
 void profiles_for_directory(struct server *server);
+/* Fails if no profile could be taken with the unwinder that was asked for. */
+int profiles_check(const struct server *server, struct cacheblame_error *err);

@@ -109,6 +109,52 @@ class Machine(Refusals):
     def test_an_unknown_column_is_refused_before_the_command_runs(self):
         self.refused(["stat", *FAULTS, "--sort", "swithces", *MARK], 2, "did you mean 'switches'?")
         self.refused(["stat", *FAULTS, "--sort", "ipc"], 2, "pid, comm, page-faults")
+        for options in ["--sort", "nonsense"], ["--sort", "slept", "--mode", "on-cpu", "-j"]:
+            self.refused(["record", *FAULTS, *options, *MARK], 2, "no column", "pid, comm")
+
+    def test_a_column_that_a_recording_turns_out_to_lack_costs_only_the_order(self):
+        for column, warned in ("slept", True), ("off-cpu", False), ("page-faults", False):
+            result = self.tool("record", *FAULTS, "--sort", column, *script("exit 7"), status=7)
+            self.assertIn("Processes", result.stdout)
+            self.assertEqual(f"--sort {column}" in result.stderr, warned)
+
+    def test_bench_finds_what_would_fail_later_before_its_first_run(self):
+        bench = ["bench", *FAULTS, "--seed", 1]
+        self.refused([*bench, "--db", "/proc/db", *MARK], 1, "cannot write")
+        self.refused([*bench, "--db", "d" * 250, *MARK], 1, "too long")
+        self.refused([*bench, "--input", ".", *MARK], 1, "Is a directory")
+        self.refused([*bench, *MARK, ":::", "no-such-thing"], 1, "no such command")
+
+    def test_serve_refuses_an_unwinder_that_no_profile_could_use(self):
+        serve = ["serve", *FAULTS, "--comm", "none-such", "--listen", "127.0.0.1:0"]
+        self.refused([*serve, "--profile-dir", "kept", "--unwind", "lbr"], 1, "lbr")
+
+    def errors_under(self, option, values, *arguments):
+        """What each failure said, from the lowest limit up to the first that is enough."""
+        errors = []
+        for value in values:
+            through = ["prlimit", f"{option}={value}"]
+            result = self.tool(*arguments, through=through, status=None)
+            if not result.returncode:
+                break
+            # Below that, the tool never starts.
+            if "shared libraries" not in result.stderr:
+                errors.append(result.stderr)
+        self.assertTrue(errors)
+        return errors
+
+    def test_a_resource_limit_is_named_wherever_it_is_reached(self):
+        record = ["record", *FAULTS, "true"]
+        bench = ["bench", *FAULTS, "-r", 1, "--db", "db", "true"]
+        for option, values, arguments, remedy in [
+            ("--nofile", [*range(6, 16), *range(20, 66, 8)], record, "ulimit -n|--nofile"),
+            ("--nofile", range(4, 30), bench, "ulimit -n|--nofile"),
+            ("--as", range(24 << 20, 64 << 20, 6 << 20), record, "ulimit -v"),
+            ("--fsize", [0, 1000], bench, "ulimit -f"),
+        ]:
+            for error in self.errors_under(option, values, *arguments):
+                self.assertRegex(error, remedy)
+                self.assertNotRegex(error, "mount|Func#|No such process|libbpf")
 
     def test_a_target_that_does_not_exist_is_a_failure(self):
         for option, value in ("-p", NO_PID), ("-t", NO_PID), ("-G", "/no/such"):

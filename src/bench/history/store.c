@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include <fcntl.h>
-#include <libgen.h>
 
 #include "bench/history/connection.h"
 #include "bench/history/database.h"
@@ -117,17 +116,29 @@ int database_store(const char *path, const struct output_file_opts *opts, const 
 	return ret ?: connection_execute(&writer, "COMMIT");
 }
 
+/* By trying, since access() knows nothing of a full disk or a name that is too long. */
+static int check_journal(const char *path, struct cacheblame_error *err)
+{
+	CLEANUP(closep) int fd = -1;
+	char trial[PATH_MAX];
+
+	/* As long as the journal's name. */
+	snprintf(trial, sizeof(trial), "%s-.XXXXXX", path);
+	fd = mkostemp(trial, O_CLOEXEC);
+	if (fd < 0 || unlink(trial) || write(fd, "", 1) < 0)
+		return with_remedy(
+			err, fail_errno(err, -errno, "cannot write to %s", path),
+			"choose a file in a directory that you can write to, with room for its journal");
+	return 0;
+}
+
 int database_check(const char *path, struct cacheblame_error *err)
 {
 	CLEANUP(connection_close) struct connection connection = {};
-	CLEANUP(freep) char *copy = strdup(path);
 	bool exists = !faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) || errno != ENOENT;
 	int ret = exists ? connection_begin(&connection, path, false, err) : 0;
 
-	if (ret || !copy)
-		return ret ?: fail_no_memory(err);
-	/* The journal is a file beside it. */
-	if ((exists && access(path, W_OK)) || access(dirname(copy), W_OK | X_OK))
+	if (!ret && exists && access(path, W_OK))
 		return fail_errno(err, -errno, "cannot write to %s", path);
-	return 0;
+	return ret ?: check_journal(path, err);
 }

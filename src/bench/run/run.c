@@ -40,7 +40,11 @@ static int open_input(const char *path, struct cacheblame_error *err)
 	struct stat status;
 	int fd;
 
-	if (!stat(path, &status) && S_ISFIFO(status.st_mode))
+	if (stat(path, &status))
+		return fail_errno(err, -errno, "cannot open '%s'", path);
+	if (S_ISDIR(status.st_mode))
+		return fail_errno(err, -EISDIR, "--input: cannot read '%s'", path);
+	if (S_ISFIFO(status.st_mode))
 		return with_remedy(err,
 				   fail(err, -ESPIPE,
 					"--input: '%s' is a pipe, which the first run would empty",

@@ -223,6 +223,19 @@ static int add_results(struct runner *runner, struct cacheblame_error *err)
 	return 0;
 }
 
+/* Before any of them is run; but --prepare may be what makes them. */
+static int check_commands(const struct runner *runner, struct cacheblame_error *err)
+{
+	int ret = 0;
+
+	for (size_t i = 0; i < runner->nr_commands && !ret && !runner->request->prepare; i++) {
+		CLEANUP(run_close) struct run run = {};
+
+		ret = run_hold(&run, &runner->setup, runner->commands[i].argv, err);
+	}
+	return ret;
+}
+
 static int set_up(struct runner *runner, struct cacheblame_error *err)
 {
 	const struct bench_request *request = runner->request;
@@ -260,7 +273,7 @@ int bench_run(const struct bench_request *request, const struct bench_command *c
 		.bench = bench,
 		.random = { 0x330e, request->seed, request->seed >> 16 },
 	};
-	int ret = set_up(&runner, err) ?: add_results(&runner, err);
+	int ret = set_up(&runner, err) ?: add_results(&runner, err) ?: check_commands(&runner, err);
 
 	if (ret)
 		return ret;

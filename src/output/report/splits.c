@@ -173,3 +173,22 @@ void splits_free(struct splits *splits)
 	for (size_t i = 0; i < ARRAY_SIZE(splits->reloads); i++)
 		reload_report_free(&splits->reloads[i]);
 }
+
+int report_check_summary_sort(const struct event *events, size_t nr_events, bool reload,
+			      const struct output *out, struct cacheblame_error *err)
+{
+	CLEANUP(profile_freep) struct profile *empty = profile_new(snapshot_new(events, nr_events));
+	CLEANUP(splits_free) struct splits splits = { .any_known = true };
+	struct report report = { .profile = empty, .out = out, .err = err };
+	CLEANUP(listing_free) struct listing listing = {};
+	int ret;
+
+	if (!empty)
+		return fail_no_memory(err);
+	report.snapshot = empty->snapshot;
+	for (size_t i = 0; i < nr_events; i++)
+		empty->snapshot->sampling[i].has_reload = reload && events[i].sampled;
+	ret = measure_find(empty, NULL, &report.measure, err)
+		      ?: splits_list(&splits, &report, &listing);
+	return ret == -ENOMEM ? fail_no_memory(err) : ret;
+}

@@ -5,6 +5,7 @@
 #include "collect/cgroup/find.h"
 #include "serve/profiles/directory.h"
 #include "serve/server.h"
+#include "session/session.h"
 
 /* As Go's endpoint of the same name has it. */
 #define DEFAULT_PROFILE_S 30
@@ -15,9 +16,7 @@ struct wish {
 	struct cacheblame_error error;
 };
 
-/* `cgroup` may be NULL. */
-static int start(struct server *server, const char *cgroup, const struct profile_job *job,
-		 struct cacheblame_error *err)
+static struct cacheblame_session_opts profile_opts(const struct server *server)
 {
 	struct cacheblame_session_opts opts = server->session_opts;
 
@@ -25,6 +24,26 @@ static int start(struct server *server, const char *cgroup, const struct profile
 	opts.profile = true;
 	opts.by = CACHEBLAME_BY_PROCESS;
 	opts.mode = server->opts->no_off_cpu ? CACHEBLAME_MODE_ON_CPU : CACHEBLAME_MODE_BOTH;
+	return opts;
+}
+
+int profiles_check(const struct server *server, struct cacheblame_error *err)
+{
+	CLEANUP(cacheblame_session_closep) struct cacheblame_session *trial = NULL;
+	const struct cacheblame_session_opts opts = profile_opts(server);
+
+	/* The others need nothing that the server's own session lacks. */
+	if (opts.unwind != CACHEBLAME_UNWIND_LBR && opts.unwind != CACHEBLAME_UNWIND_DWARF)
+		return 0;
+	return cacheblame_session_open(&opts, &trial, err);
+}
+
+/* `cgroup` may be NULL. */
+static int start(struct server *server, const char *cgroup, const struct profile_job *job,
+		 struct cacheblame_error *err)
+{
+	struct cacheblame_session_opts opts = profile_opts(server);
+
 	if (cgroup) {
 		opts.cgroups = &cgroup;
 		opts.nr_cgroups = 1;
