@@ -10,6 +10,7 @@
 #include "output/report/report.h"
 #include "profile/load.h"
 #include "profile/pprof.h"
+#include "symbols/runtimes.h"
 
 /* Stacks and names tell what other users' programs do. */
 #define PROFILE_MODE 0600
@@ -19,6 +20,7 @@ struct record_settings {
 	struct measure_settings measure;
 	struct output_settings summary;
 	const char *path;
+	bool runtime_flags;
 };
 
 /* A zeroed one is closed. */
@@ -36,6 +38,42 @@ static const struct option_spec paths[] = {
 	  .type = OPTION_TEXT,
 	  .completion = COMPLETE_FILE },
 };
+
+static const struct option_spec runtime_switches[] = {
+	{ .name = "runtime-flags",
+	  .help = "make Java, Node.js, Python and .NET name their functions, by their variables",
+	  .offset = offsetof(struct record_settings, runtime_flags),
+	  .type = OPTION_FLAG },
+};
+
+/* Runs in the launched command. The user's own options come last, so that they win. */
+static int set_runtime_flags(UNUSED const void *context, struct cacheblame_error *err)
+{
+	for (const struct runtime *runtime = runtimes; runtime < runtimes + NR_RUNTIMES;
+	     runtime++) {
+		const char *own = runtime->value_is_options ? getenv(runtime->variable) : NULL;
+		CLEANUP(freep) char *both = NULL;
+
+		if (own && asprintf(&both, "%s %s", runtime->value, own) < 0)
+			return fail_no_memory(err);
+		if (setenv(runtime->variable, both ?: runtime->value, true))
+			return fail_no_memory(err);
+	}
+	return 0;
+}
+
+static int plan_runtime_flags(struct record_settings *settings, char *const *command,
+			      struct cacheblame_error *err)
+{
+	if (!settings->runtime_flags)
+		return 0;
+	settings->measure.launch.prepare = set_runtime_flags;
+	if (command)
+		return 0;
+	return with_remedy(
+		err, fail_usage(err, "--runtime-flags needs a command"),
+		"record a running process without it; a warning names the flags that it lacks");
+}
 
 static int results_open(struct results *results, const struct record_settings *settings,
 			struct cacheblame_error *err)
@@ -173,7 +211,7 @@ static int report(struct measurement *measurement, const struct record_settings 
 
 static int run_record(void *parsed, char **operands)
 {
-	const struct record_settings *settings = parsed;
+	struct record_settings *settings = parsed;
 	bool piped = settings->summary.format != FORMAT_TABLE || is_standard_output(settings->path);
 	CLEANUP(results_close) struct results results = {};
 	struct measurement measurement;
@@ -181,6 +219,8 @@ static int run_record(void *parsed, char **operands)
 	int result = measurement_init(&measurement, &settings->measure, operands, &err);
 
 	measurement.shows_progress = !settings->measure.quiet;
+	if (!result)
+		result = plan_runtime_flags(settings, measurement.command, &err);
 	if (!result)
 		result = results_open(&results, settings, &err);
 	if (!result)
@@ -199,6 +239,8 @@ static int run_record(void *parsed, char **operands)
 }
 
 static const struct option_group path_options = OPTION_GROUP("Output", paths);
+static const struct option_group runtime_options =
+	OPTION_GROUP("Launched command", runtime_switches);
 
 #define USE(group, field)                                         \
 	{                                                         \
@@ -206,17 +248,12 @@ static const struct option_group path_options = OPTION_GROUP("Output", paths);
 	}
 
 static const struct command_options options[] = {
-	USE(target_options, measure),
-	USE(event_options, measure),
-	USE(timing_options, measure),
-	USE(sampling_options, measure),
-	USE(stack_options, measure),
-	{ &path_options, 0 },
-	USE(format_options, summary),
-	USE(table_options, summary),
-	USE(message_options, measure),
-	USE(launch_options, measure.launch),
-	{},
+	USE(target_options, measure),  USE(event_options, measure),
+	USE(timing_options, measure),  USE(sampling_options, measure),
+	USE(stack_options, measure),   { &path_options, 0 },
+	USE(format_options, summary),  USE(table_options, summary),
+	USE(message_options, measure), USE(launch_options, measure.launch),
+	{ &runtime_options, 0 },       {},
 };
 
 static const struct record_settings defaults = {

@@ -2,6 +2,8 @@
 /* From a recorder's addresses and ids to a profile's names. */
 #include "session/recorder.h"
 
+#include "session/runtime_warnings.h"
+
 #include "profile/namesakes.h"
 
 /* The hook that takes a wait's stack is itself this near the top of it. */
@@ -208,6 +210,7 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 	ret = ret ?: add_waits(builder, &recorder->open_waits);
 	ret = ret ?: namesakes_separate(&profile, 1);
 	ret = ret ?: symbolizer_warnings(recorder->symbolizer, &snapshot->warnings);
+	ret = ret ?: runtime_warnings(profile, symbolizer_runtime_uses(recorder->symbolizer));
 	if (!ret && recorder->has_sample_stacks)
 		ret = add_unsampled_weight(profile);
 	dict_free(&builder->locations);

@@ -265,7 +265,7 @@ struct code_file *file_cache_add_jit(struct file_cache *cache)
 {
 	struct file_key key = { .kind = CODE_JIT, .inode = cache->nr_jits++ };
 
-	return code_file_hold(get_file(cache, &key, "[jit]"));
+	return code_file_hold(get_file(cache, &key, JIT_PATH));
 }
 
 void file_cache_trim(struct file_cache *cache)

@@ -40,6 +40,7 @@ struct source_line {
 };
 
 #define INLINE_DEPTH_LIMIT 64
+#define JIT_PATH "[jit]"
 
 /* Where the linker put a part of a file. All 0 if that is not known. */
 struct code_segment {

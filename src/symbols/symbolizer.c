@@ -24,6 +24,7 @@ struct symbolizer {
 	struct code_file kernel_file;
 	struct code_file dated_file; /* its offsets point to the keys of `dated` */
 	struct dict dated;
+	struct dict runtime_uses;
 	struct debuginfod *debuginfod;
 	const char *why_no_debuginfod;
 	size_t frame_pointer_depth;
@@ -90,6 +91,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	processes_free(&symbolizer->processes);
 	file_cache_free(&symbolizer->files);
 	dict_free(&symbolizer->dated);
+	dict_free(&symbolizer->runtime_uses);
 	kernel_free(&symbolizer->kernel);
 	debuginfod_close(symbolizer->debuginfod);
 	free(symbolizer);
@@ -249,6 +251,11 @@ static int find_code(void *context, uint64_t address, struct code_address *found
 				 found);
 }
 
+const struct dict *symbolizer_runtime_uses(const struct symbolizer *symbolizer)
+{
+	return &symbolizer->runtime_uses;
+}
+
 int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sample *sample,
 			  struct user_stack *stack)
 {
@@ -279,6 +286,8 @@ int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sampl
 		ret = unwind_address_list(&map, sample, symbolizer->frame_pointer_depth, stack);
 	symbolizer->lost_to_gap |= symbolizer->gaps.from_ns <= sample->time_ns &&
 				   sample->time_ns < symbolizer->gaps.until_ns;
+	if (!ret && moment.process)
+		ret = runtimes_recognise(&symbolizer->runtime_uses, moment.process, stack);
 	if (!ret && stack->depth && !stack->frames[0].file) {
 		symbolizer->lost_to_gap |= symbolizer->gaps.until_ns != 0;
 		symbolizer->lost_to_refusal |= moment.process && moment.process->refused;

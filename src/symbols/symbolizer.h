@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/warnings.h"
+#include "symbols/runtimes.h"
 #include "symbols/user_stack.h"
 
 struct symbolizer;
@@ -46,5 +47,7 @@ void symbolizer_read_jit_maps(struct symbolizer *symbolizer);
 /* The strings in `name` are valid until the next call. */
 void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 		     struct code_name *name);
+/* As runtimes_recognise() fills it. */
+const struct dict *symbolizer_runtime_uses(const struct symbolizer *symbolizer);
 /* Adds what cost names: hidden kernel addresses, lost side-band records, unreadable files. */
 int symbolizer_warnings(const struct symbolizer *symbolizer, struct warnings *warnings);
