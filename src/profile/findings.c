@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/append.h"
+#include "profile/interrupts.h"
 #include "profile/pressure.h"
 #include "profile/split.h"
 
@@ -12,11 +13,12 @@
 #define LEAST_ERRORS 4
 
 /* Below these shares a thing may be true, but is not the first thing to know. */
-#define LEAST_RELOAD 0.10   /* of the process's misses */
-#define LEAST_PROCESS 0.01  /* of all misses */
-#define LEAST_BLAME 0.30    /* of that reload */
-#define LEAST_PRESSURE 0.50 /* of a cache's misses */
-#define LEAST_FUNCTION 0.20 /* of all samples */
+#define LEAST_RELOAD 0.10     /* of the process's misses */
+#define LEAST_PROCESS 0.01    /* of all misses */
+#define LEAST_BLAME 0.30      /* of that reload */
+#define LEAST_PRESSURE 0.50   /* of a cache's misses */
+#define LEAST_INTERRUPTS 0.05 /* of the process's samples */
+#define LEAST_FUNCTION 0.20   /* of all samples */
 #define RELOAD_FINDINGS 3
 
 #define WHO_SIZE 160
@@ -216,6 +218,38 @@ static int find_pressure(struct warnings *findings, const struct snapshot *snaps
 	return 0;
 }
 
+/* Names the process that was charged the most for them. */
+static int find_interrupts(struct warnings *findings, const struct profile *profile, size_t event)
+{
+	CLEANUP(interrupts_free) struct interrupts interrupts = {};
+	struct interrupt_share most = {};
+	const struct owner *victim = NULL;
+	char name[WHO_SIZE];
+
+	if (profile && interrupts_build(&interrupts, profile))
+		return -ENOMEM;
+	dict_for_each(struct interrupt_sum, sums, &interrupts.owners) {
+		const struct owner *owner = dict_key(sums);
+		struct interrupt_share share = interrupt_share_of(&interrupts, owner, event);
+
+		if (owner->kind != CACHEBLAME_KIND_TASK || share.share < LEAST_INTERRUPTS ||
+		    share.sum.all.samples < LEAST_SAMPLES ||
+		    (double)share.sum.all.weight <
+			    LEAST_PROCESS * (double)interrupts.whole[event].all.weight ||
+		    share.sum.inside.weight <= most.sum.inside.weight)
+			continue;
+		most = share;
+		victim = owner;
+	}
+	if (!victim)
+		return 0;
+	return warnings_add(
+		findings, "interrupts",
+		"%s %d%% of the %s of %s came in interrupts and softirqs, whose work may be for other tasks.",
+		most.state == RELOAD_LOWER_BOUND ? "At least" : "About", percent(most.share),
+		profile->snapshot->events[event].name, who(victim, name));
+}
+
 static int find_function(struct warnings *findings, const struct weighing *weighing,
 			 const struct hotspots *functions)
 {
@@ -240,5 +274,6 @@ int findings_collect(struct warnings *findings, const struct snapshot *snapshot,
 {
 	return find_reload(findings, snapshot, event)
 		       ?: find_pressure(findings, snapshot, event)
+		       ?: find_interrupts(findings, weighing->profile, event)
 		       ?: find_function(findings, weighing, functions);
 }

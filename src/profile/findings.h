@@ -5,8 +5,8 @@
 #include "profile/hotspots.h"
 
 /*
- * Adds to `findings`, whose codes are "reload", "pressure" and "function". Their texts hold raw
- * names. `functions` is of `weighing`, which is of samples; both may be empty.
+ * Adds to `findings`, whose codes are "reload", "pressure", "interrupts" and "function". Their
+ * texts hold raw names. `functions` is of `weighing`, which is of samples; both may be empty.
  */
 int findings_collect(struct warnings *findings, const struct snapshot *snapshot, size_t event,
 		     const struct weighing *weighing, const struct hotspots *functions);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/counts/column_specs.h"
 
+#include "output/interrupts.h"
+
 static struct cell kind(const struct cell_source *source)
 {
 	return cell_text(owner_kind_names[source->row->owner.kind]);
@@ -131,6 +133,18 @@ static struct cell switches(const struct cell_source *source)
 	return cell_count(source->usage->switches);
 }
 
+static struct cell interrupts(const struct cell_source *source)
+{
+	return cell_interrupt_share(source->tally->interrupts, &source->row->owner,
+				    source->column->event);
+}
+
+static struct cell interrupt_state(const struct cell_source *source)
+{
+	return cell_interrupt_state(source->tally->interrupts, &source->row->owner,
+				    source->column->event);
+}
+
 static struct cell reload(const struct cell_source *source)
 {
 	const struct reload *parts = &source->reload->parts;
@@ -243,6 +257,10 @@ const struct column_spec column_specs[] = {
 		"the waiting that was for a free CPU", runqueue, IMPORTANCE_EXTRA, FIT_WHOLE },
 	[COLUMN_SWITCHES] = { "switches", "SWITCHES", NULL,
 		"times that it left a CPU", switches, IMPORTANCE_EXTRA, FIT_WHOLE },
+	[COLUMN_INTERRUPTS] = { INTERRUPTS_KEY, INTERRUPTS_TITLE, "interrupts",
+		"the share that interrupts and softirqs took", interrupts, IMPORTANCE_HIGH, FIT_WHOLE },
+	[COLUMN_INTERRUPT_STATE] = { INTERRUPT_STATE_KEY, NULL, NULL,
+		"estimate, lower-bound or unknown", interrupt_state, IMPORTANCE_EXTRA, FIT_WHOLE },
 	[COLUMN_RELOAD] = { "reload", "RELOAD", NULL,
 		"estimated misses to refill after waits", reload, IMPORTANCE_ESSENTIAL, FIT_WHOLE },
 	[COLUMN_RELOAD_SHARE] = { "reload_share", "RELOAD%", NULL,

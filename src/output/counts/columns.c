@@ -4,6 +4,7 @@
 #include "base/append.h"
 #include "base/text.h"
 #include "output/counts/column_specs.h"
+#include "output/interrupts.h"
 
 struct builder {
 	struct columns *columns;
@@ -230,6 +231,16 @@ static void add_reload(struct builder *builder, int event)
 	}
 }
 
+static void add_interrupts(struct builder *builder)
+{
+	for (int i = 0; i < (int)builder->request->nr_events; i++) {
+		if (!builder->request->interrupts[i])
+			continue;
+		add(builder, COLUMN_INTERRUPTS, i);
+		add(builder, COLUMN_INTERRUPT_STATE, i);
+	}
+}
+
 int columns_make(struct columns *columns, const struct columns_request *request)
 {
 	struct builder builder = { .columns = columns, .request = request };
@@ -244,6 +255,8 @@ int columns_make(struct columns *columns, const struct columns_request *request)
 		add(&builder, COLUMN_RUNQUEUE, -1);
 	}
 	add(&builder, COLUMN_SWITCHES, -1);
+	if (request->table)
+		add_interrupts(&builder);
 	if (request->table && (by == CACHEBLAME_BY_PROCESS || by == CACHEBLAME_BY_THREAD))
 		add(&builder, COLUMN_CGROUP, -1);
 	for (int i = 0; i < (int)request->nr_events; i++) {
@@ -252,6 +265,8 @@ int columns_make(struct columns *columns, const struct columns_request *request)
 	}
 	if (!request->table && columns_get(columns, COLUMN_CGROUP, -1))
 		add_labels(&builder);
+	if (!request->table)
+		add_interrupts(&builder);
 	return builder.failed ? -ENOMEM : 0;
 }
 
@@ -265,8 +280,11 @@ struct columns_request columns_request_for(const struct tally *tally, bool table
 		.table = table,
 	};
 
-	for (size_t i = 0; i < snapshot->nr_events; i++)
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		request.reload[i] = snapshot->sampling[i].has_reload;
+		request.interrupts[i] =
+			tally->interrupts && interrupts_get_column(tally->interrupts, i, table);
+	}
 	array_for_each(row, &tally->rows) {
 		request.hosts |= row->owner.host != NULL;
 		request.titles |= row->names && row->names->title;

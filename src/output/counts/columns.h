@@ -29,6 +29,8 @@ enum column_id {
 	COLUMN_OFF_CPU,
 	COLUMN_RUNQUEUE,
 	COLUMN_SWITCHES,
+	COLUMN_INTERRUPTS,
+	COLUMN_INTERRUPT_STATE,
 	COLUMN_RELOAD,
 	COLUMN_RELOAD_SHARE,
 	COLUMN_AFTER_SLEEP,
@@ -73,9 +75,10 @@ struct columns_request {
 	const struct event *events;
 	size_t nr_events;
 	enum cacheblame_by by;
-	bool reload[EVENT_LIMIT]; /* the events that get columns of reload */
-	bool hosts;		  /* the rows come from several machines */
-	bool titles;		  /* some cgroup has a better name than its path */
+	bool reload[EVENT_LIMIT];     /* the events that get columns of reload */
+	bool interrupts[EVENT_LIMIT]; /* and those that get the share of interrupts */
+	bool hosts;		      /* the rows come from several machines */
+	bool titles;		      /* some cgroup has a better name than its path */
 	/* A table leaves out absent events, and by cgroup its figures are those of subtrees. */
 	bool table;
 	/* Intervals share one header, so a counter that sticks in one must not move a column. */

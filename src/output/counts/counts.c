@@ -76,6 +76,7 @@ int counts_write(const struct output *out, const struct snapshot *snapshot,
 
 	if (tally_make(&tally, snapshot, request->by, RELOAD_OF_COUNTS))
 		return fail_no_memory(err);
+	tally.interrupts = request->interrupts;
 	/* Every format has the table's order. */
 	wanted = columns_request_for(&tally, true);
 	if (columns_make(&columns, &wanted))

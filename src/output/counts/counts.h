@@ -6,8 +6,9 @@
 
 struct counts_request {
 	enum cacheblame_by by;
-	const char *target; /* for people */
-	bool interval;	    /* the snapshot is one of a series */
+	const char *target;		     /* for people */
+	bool interval;			     /* the snapshot is one of a series */
+	const struct interrupts *interrupts; /* NULL but for the processes of a profile */
 };
 
 int counts_write(const struct output *out, const struct snapshot *snapshot,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/counts/counts.h"
-#include "output/json.h"
+#include "output/interrupts.h"
 
 static json_t *evictor_to_json(const struct tally *tally, const struct blame *blame)
 {
@@ -69,6 +69,8 @@ static json_t *row_to_json(const struct tally *tally, const struct tally_row *ro
 	}
 	if (tally_has_reload(tally))
 		put_reload(&object, tally, row);
+	if (tally->interrupts)
+		json_put_interrupts(&object, tally->interrupts, &row->owner);
 	return object;
 }
 

@@ -32,6 +32,7 @@ struct tally {
 	enum cacheblame_by by;
 	ARRAY(struct tally_row) rows; /* heaviest first */
 	struct figure totals[EVENT_LIMIT];
+	const struct interrupts *interrupts; /* may be set for the processes of a profile */
 
 	struct rows grouped;
 	ARRAY(struct reload_report) reports;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/counts/counts.h"
 #include "output/report/view.h"
+#include "profile/interrupts.h"
 
 const char *const view_names[] = {
 	[VIEW_SUMMARY] = "summary", [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "lines",
@@ -21,8 +22,10 @@ static int check_sort(const struct report *report, enum cacheblame_by by)
 	CLEANUP(array_free) struct columns columns = {};
 	const struct column *column;
 
-	for (size_t i = 0; i < snapshot->nr_events; i++)
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		request.reload[i] = snapshot->sampling[i].has_reload;
+		request.interrupts[i] = by == CACHEBLAME_BY_PROCESS && snapshot->events[i].sampled;
+	}
 	return columns_make(&columns, &request)
 		       ?: columns_find(&columns, report->out->sort, &column, report->err);
 }
@@ -32,13 +35,17 @@ static int counts_view(struct report *report)
 {
 	const struct profile *profile = report->profile;
 	char target[sizeof(profile->recording.target) + 32];
+	CLEANUP(interrupts_free) struct interrupts interrupts = {};
 	const struct counts_request request = {
 		.by = report->view == VIEW_CGROUPS ? CACHEBLAME_BY_CGROUP : CACHEBLAME_BY_PROCESS,
 		.target = target,
+		.interrupts = report->view == VIEW_PROCESSES ? &interrupts : NULL,
 	};
 	const char *filtered = profile->filtered ? " (filtered)" : "";
 	int ret = report->out->sort ? check_sort(report, request.by) : 0;
 
+	if (!ret && request.interrupts)
+		ret = interrupts_build(&interrupts, profile);
 	if (profile->nr_merged)
 		snprintf(target, sizeof(target), "%zu profiles%s", profile->nr_merged, filtered);
 	else

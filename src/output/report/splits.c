@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/report/splits.h"
 
+#include "output/interrupts.h"
+
 #define SHOWN_PROCESSES 10
 
 enum {
@@ -8,6 +10,8 @@ enum {
 	COUNT,
 	OFF_CPU,
 	STATE,
+	INTERRUPTS,
+	INTERRUPT_STATE,
 	PART, /* plus the part */
 };
 
@@ -41,6 +45,7 @@ static struct cell row_cell(struct listing *listing, const void *item,
 			    const struct listing_column *column)
 {
 	const struct snapshot *snapshot = listing->report->snapshot;
+	const struct splits *splits = listing->context;
 	const struct row *row = item;
 	size_t event = column->arg;
 
@@ -55,6 +60,10 @@ static struct cell row_cell(struct listing *listing, const void *item,
 							       : cell_time(row->own->off_cpu_ns);
 	case STATE:
 		return cell_text(reload_state_names[split_for(listing, row, event).state]);
+	case INTERRUPTS:
+		return cell_interrupt_share(&splits->interrupts, &row->owner, event);
+	case INTERRUPT_STATE:
+		return cell_interrupt_state(&splits->interrupts, &row->owner, event);
 	default:
 		return part_cell(split_for(listing, row, event), column->id - PART);
 	}
@@ -74,6 +83,7 @@ static json_t *split_to_json(struct split split)
 static json_t *row_to_json(const struct listing *listing, const void *item)
 {
 	const struct snapshot *snapshot = listing->report->snapshot;
+	const struct splits *context = listing->context;
 	size_t main_event = listing->report->measure.event;
 	const struct row *row = item;
 	json_t *object = owner_to_json(&row->owner, CACHEBLAME_BY_PROCESS);
@@ -93,6 +103,7 @@ static json_t *row_to_json(const struct listing *listing, const void *item)
 	json_put(&object, "reload_state",
 		 json_string(reload_state_names[split_for(listing, row, main_event).state]));
 	json_put(&object, "split", splits);
+	json_put_interrupts(&object, &context->interrupts, &row->owner);
 	return object;
 }
 
@@ -138,7 +149,8 @@ int splits_list(struct splits *splits, struct report *report, struct listing *li
 {
 	const struct snapshot *snapshot = report->snapshot;
 	size_t main_event = report->measure.event;
-	int ret = rows_group(&splits->rows, snapshot, CACHEBLAME_BY_PROCESS);
+	int ret = rows_group(&splits->rows, snapshot, CACHEBLAME_BY_PROCESS)
+			  ?: interrupts_build(&splits->interrupts, report->profile);
 
 	for (size_t i = 0; !ret && i < snapshot->nr_events; i++) {
 		if (snapshot->sampling[i].has_reload)
@@ -163,13 +175,24 @@ int splits_list(struct splits *splits, struct report *report, struct listing *li
 	for (size_t i = 0; i < snapshot->nr_events; i++)
 		add_event_columns(listing, i, i == main_event);
 	listing_column(listing, OFF_CPU, 0, "OFF-CPU", "off_cpu_ns", .fit = FIT_DROP, .adds = true);
+	if (interrupts_get_column(&splits->interrupts, main_event, true))
+		listing_column(listing, INTERRUPTS, main_event, INTERRUPTS_TITLE, .fit = FIT_WHOLE);
 	listing_cgroup_column(listing, OWNER, NULL);
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		const char *name = snapshot->events[i].name;
+
+		if (!interrupts_get_column(&splits->interrupts, i, false))
+			continue;
+		listing_column(listing, INTERRUPTS, i, .key = INTERRUPTS_KEY, .of = name);
+		listing_column(listing, INTERRUPT_STATE, i, .key = INTERRUPT_STATE_KEY, .of = name);
+	}
 	return listing_check(listing);
 }
 
 void splits_free(struct splits *splits)
 {
 	rows_free(&splits->rows);
+	interrupts_free(&splits->interrupts);
 	for (size_t i = 0; i < ARRAY_SIZE(splits->reloads); i++)
 		reload_report_free(&splits->reloads[i]);
 }

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "output/report/listing.h"
+#include "profile/interrupts.h"
 #include "profile/split.h"
 
 /* A zeroed one is empty. */
 struct splits {
 	struct rows rows;
 	struct reload_report reloads[EVENT_LIMIT];
+	struct interrupts interrupts;
 	bool any_known; /* for the report's event */
 };
 

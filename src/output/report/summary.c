@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "output/interrupts.h"
 #include "output/report/splits.h"
 #include "profile/findings.h"
 
@@ -111,6 +112,7 @@ static json_t *summary_to_json(const struct summary *summary)
 	json_put(&stacks, "off_cpu", completeness_to_json(&summary->off_cpu_stacks));
 	json_put(&object, "findings", warnings_to_json(&summary->findings));
 	json_put(&object, "stacks", stacks);
+	json_put_interrupts(&object, &summary->splits.interrupts, NULL);
 	return object;
 }
 
@@ -202,6 +204,28 @@ static void print_completeness(const struct report *report, const char *what,
 				OVERFLOW_REASON);
 }
 
+static void print_interrupts(const struct summary *summary)
+{
+	const struct interrupts *interrupts = &summary->splits.interrupts;
+	const struct report *report = summary->report;
+	size_t event = report->measure.event;
+	struct interrupt_share share = interrupt_share_of(interrupts, NULL, event);
+	const char *name = report->snapshot->events[event].name;
+	char text[CELL_TEXT_SIZE];
+
+	if (share.state == RELOAD_UNKNOWN && share.sum.unreadable)
+		print_paragraph(
+			report->out, "  ",
+			"the share of interrupts and softirqs in %s is unknown, for lack of named kernel stacks",
+			name);
+	else if (share.state != RELOAD_UNKNOWN && share.sum.inside.samples)
+		print_paragraph(
+			report->out, "  ",
+			"%s of %s came in interrupts and softirqs (%s), and is charged to the tasks that they interrupted",
+			cell_format(cell_interrupt_share(interrupts, NULL, event), text), name,
+			INTERRUPTS_TITLE);
+}
+
 static int print_quality(const struct summary *summary)
 {
 	const struct report *report = summary->report;
@@ -211,6 +235,7 @@ static int print_quality(const struct summary *summary)
 	ret = print_sampling(report);
 	print_completeness(report, "samples", &summary->on_cpu_stacks);
 	print_completeness(report, "waits", &summary->off_cpu_stacks);
+	print_interrupts(summary);
 	if (report->profile->recording.unwind == CACHEBLAME_UNWIND_NONE)
 		print_paragraph(report->out, "  ", "no stacks were taken (--unwind none)");
 	return ret;
