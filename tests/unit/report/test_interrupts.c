@@ -53,7 +53,8 @@ TEST(handlers_and_softirqs_are_known_on_both_architectures)
 	assert_share("main k:tcp_sendmsg k:do_softirq.part.0 k:net_rx_action", 0.25);
 	assert_share("main k:tcp_sendmsg k:__do_softirq k:net_rx_action", 0.25);
 	assert_share(KSOFTIRQD "k:net_rx_action " TIMER "k:hrtimer_interrupt", 0.25);
-	assert_share("main " TIMER "k:irqentry_exit k:schedule k:asm_common_interrupt k:nvme_irq", 0.25);
+	assert_share("main " TIMER "k:irqentry_exit k:schedule k:asm_common_interrupt k:nvme_irq",
+		     0.25);
 }
 
 TEST(what_a_task_does_for_itself_is_no_interrupt)
@@ -87,7 +88,8 @@ static char *written(const struct profile *profile, enum view view, enum format 
 
 	out.file = open_memstream(&text, &size);
 	assert_int_equal(
-		report_write(profile, &(struct report_request){ .view = view }, &out, NULL, NULL), 0);
+		report_write(profile, &(struct report_request){ .view = view }, &out, NULL, NULL),
+		0);
 	fclose(out.file);
 	return text;
 }
@@ -111,7 +113,8 @@ TEST(the_summary_and_the_processes_show_the_share_in_each_format)
 		assert_json(report, "rows.0.interrupt_share.cache-references", "null");
 		assert_json(report, "rows.0.interrupt_samples.cache-misses", "100");
 		if (views[i] == VIEW_SUMMARY)
-			assert_contains(table, "About 25% of the cache-misses of web (pid 100) came in");
+			assert_contains(table,
+					"About 25% of the cache-misses of web (pid 100) came in");
 	}
 }
 
