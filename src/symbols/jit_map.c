@@ -135,6 +135,41 @@ static uint64_t written_by_ns(const struct stat *status)
 	return sub_or_zero(now_ns(), sub_or_zero(age_ns, FILE_TIME_LAG_NS));
 }
 
+/* The earliest time at which the file can have been written last. */
+static uint64_t written_since_ns(const struct stat *status)
+{
+	uint64_t now = now_ns();
+
+	return sub_or_zero(now, clock_ns(CLOCK_REALTIME) - (status->st_mtim.tv_sec * NS_PER_S +
+							    status->st_mtim.tv_nsec));
+}
+
+static int add_reading(struct jit_map *map, struct jit_reading reading)
+{
+	struct jit_reading *slot = array_push(&map->readings);
+
+	if (!slot)
+		return -ENOMEM;
+	*slot = reading;
+	return 0;
+}
+
+/* The file's own time dates its last line more closely than the others. */
+static int date_new_lines(struct jit_map *map, struct jit_reading all, const struct stat *status)
+{
+	struct jit_reading last;
+
+	/* The wall clock was set, or a write was held up after it had stamped the file. */
+	if (all.present_ns < all.absent_ns)
+		all.present_ns = now_ns();
+	last = (struct jit_reading){ all.absent_ns, all.present_ns,
+				     map->lines.index.ranges.len - 1 };
+	if (map->read_to == status->st_size)
+		last.absent_ns = MAX(last.absent_ns, written_since_ns(status));
+	map->sealed = false;
+	return add_reading(map, all) ?: add_reading(map, last);
+}
+
 static int read_changes(struct jit_map *map, int fd, const struct stat *status)
 {
 	struct jit_reading reading = { map->read_ns, written_by_ns(status),
@@ -156,14 +191,7 @@ static int read_changes(struct jit_map *map, int fd, const struct stat *status)
 	map->checksum = checksum_before(fd, map->read_to);
 	if (ret || reading.first_line == map->lines.index.ranges.len)
 		return ret;
-	if (!array_push(&map->readings))
-		return -ENOMEM;
-	/* The wall clock was set, or a write was held up after it had stamped the file. */
-	if (reading.present_ns < reading.absent_ns)
-		reading.present_ns = now_ns();
-	map->readings.at[map->readings.len - 1] = reading;
-	map->sealed = false;
-	return 0;
+	return date_new_lines(map, reading, status);
 }
 
 int jit_map_read(struct jit_map *map, int fd)

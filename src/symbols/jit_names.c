@@ -295,7 +295,8 @@ static bool search_own_map(const struct jit_program *program, uint64_t address, 
 			continue;
 		if (line.reading->present_ns > from_ns) {
 			add_candidate(found, &line, author);
-			found->late |= line.reading->present_ns > from_ns + PROMPT_NS;
+			found->late |= line.reading->absent_ns > from_ns ||
+				       line.reading->present_ns > from_ns + PROMPT_NS;
 		} else if (!last.range || line.range->rank > last.range->rank) {
 			last = line;
 		}

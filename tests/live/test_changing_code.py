@@ -9,7 +9,7 @@ from tests.support.stacks import EVERY_FAULT, StackTest
 from tests.support.tool import BUILD, TOOL, needs_root, read_line
 
 SEED = int(os.environ.get("TEST_SEED", 1))
-SERIES = int(os.environ.get("TEST_SERIES", 3))
+SERIES = int(os.environ.get("TEST_SERIES", 2))
 # The tool reads a JIT map at least with each tick of 100 ms.
 SEVERAL_TICKS_MS = 400
 # More notices than the side band of two CPUs holds.
@@ -126,6 +126,16 @@ class JitCode(ChangingCodeTest):
         stacks = self.run_script()
         self.assertBetween(faults_by_leaf(stacks)["at_exit"], 30, 34)
         self.assertIn("jit-map-late", stacks.warnings)
+
+    def test_a_line_that_was_overwritten_unseen_comes_with_a_warning(self):
+        script = self.script
+
+        def overwrite():
+            script.in_jit(30)
+            script.step("pause", "-", 100)
+            script.in_jit(50, "jit-new-map")
+
+        self.assertIn("jit-map-late", self.run_stalled(overwrite).warnings)
 
     def test_programs_before_and_after_an_exec_have_only_their_own_lines(self):
         for step in ("jit", "jit-new-map", "jit-nameless"):

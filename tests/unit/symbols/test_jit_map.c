@@ -66,11 +66,12 @@ TEST(a_line_is_dated_between_the_readings_around_it)
 
 	assert_int_equal(append_and_read(&map, fd, "2000 10 old\n"), 0);
 	between_ns = now_ns();
-	assert_int_equal(append_and_read(&map, fd, "1000 10 new\n"), 0);
+	assert_int_equal(append_and_read(&map, fd, "1000 10 new\n3000 10 last\n"), 0);
 	assert_in_range(last_line_at(&map, 0x2000).reading->present_ns, start_ns, between_ns);
 	assert_in_range(last_line_at(&map, 0x1000).reading->absent_ns, start_ns, between_ns);
 	assert_in_range(last_line_at(&map, 0x1000).reading->present_ns, between_ns, now_ns());
-	assert_int_equal(map.lines.index.ranges.len, 2);
+	assert_in_range(last_line_at(&map, 0x3000).reading->absent_ns, start_ns, now_ns());
+	assert_int_equal(map.lines.index.ranges.len, 3);
 	assert_false(map.lags);
 }
 
