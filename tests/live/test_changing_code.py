@@ -101,6 +101,14 @@ class FallingBehind(ChangingCodeTest):
         self.assertIn("mappings-lost", stacks.warnings)
 
 
+class MovedCode(ChangingCodeTest):
+    def test_a_mapping_that_was_moved_without_notice_is_found_again(self):
+        script = self.script
+        script.step("moved", "-", 50, script.in_file(20))
+        self.pause()
+        self.assertNamed(script, self.run_script())
+
+
 class JitCode(ChangingCodeTest):
     def test_each_name_of_an_address_keeps_the_samples_of_its_time(self):
         for count in (30, 50):

@@ -183,6 +183,17 @@ static void over_program(UNUSED const char *text, long count)
 	run(text_page + shift, count);
 }
 
+/* The kernel reports no move. */
+static void in_moved_slot(UNUSED const char *text, long count)
+{
+	char *elsewhere = SLOT + LARGEST_PAGE;
+
+	check(mremap(SLOT, LARGEST_PAGE, LARGEST_PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, elsewhere) ==
+	      elsewhere);
+	slot_is_anonymous = false;
+	run(elsewhere, count);
+}
+
 static void remap(const char *path, long count)
 {
 	while (count--)
@@ -248,6 +259,7 @@ static void run_steps(long count)
 		{ "move-program", move_program },
 		{ "move-library", move_library },
 		{ "over-program", over_program },
+		{ "moved", in_moved_slot },
 		{ "remap", remap },
 		{ "fork", in_child },
 		{ "exec", exec },

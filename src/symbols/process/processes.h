@@ -12,7 +12,8 @@ struct process {
 	int tid; /* a thread that was alive lately, for /proc */
 	uint64_t since_ns;
 	uint64_t until_ns;
-	uint64_t loaded_ns; /* when its exec mapped the vDSO, as one of the last steps */
+	uint64_t loaded_ns;	  /* when its exec mapped the vDSO, as one of the last steps */
+	uint64_t search_after_ns; /* until then, unknown code does not have /proc read again */
 	uint64_t program_inode;
 	bool execed;
 	bool sampled;
