@@ -15,6 +15,9 @@
 static const char *const common_names[] = { COMMON_FORMATS };
 static const char *const chart_names[] = { COMMON_FORMATS, [FORMAT_HTML] = "html" };
 static const char *const report_names[] = {
+	COMMON_FORMATS, [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html", [FORMAT_PPROF] = "pprof"
+};
+static const char *const diff_names[] = {
 	COMMON_FORMATS, [FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html"
 };
 
@@ -28,6 +31,7 @@ static const char *const report_names[] = {
 
 static const struct option_spec formats[] = FORMAT_OPTIONS(common_names);
 static const struct option_spec chart_formats[] = FORMAT_OPTIONS(chart_names);
+static const struct option_spec diff_formats[] = FORMAT_OPTIONS(diff_names);
 static const struct option_spec report_formats[] = FORMAT_OPTIONS(report_names);
 
 static const struct option_spec paths[] = {
@@ -56,6 +60,7 @@ static const struct option_spec tables[] = {
 
 const struct option_group format_options = OPTION_GROUP("Output", formats);
 const struct option_group chart_format_options = OPTION_GROUP("Output", chart_formats);
+const struct option_group diff_format_options = OPTION_GROUP("Output", diff_formats);
 const struct option_group report_format_options = OPTION_GROUP("Output", report_formats);
 const struct option_group output_path_options = OPTION_GROUP("Output", paths);
 const struct option_group table_options = OPTION_GROUP("Output", tables);
@@ -100,6 +105,10 @@ int destination_check(const struct output_settings *settings, const char *const 
 	if (settings->format == FORMAT_HTML && !settings->path && isatty(STDOUT_FILENO))
 		return with_remedy(err, fail_usage(err, "an HTML page is of no use on a terminal"),
 				   "try: -o page.html, and open that in a browser");
+	if (settings->format == FORMAT_PPROF && is_standard_output(settings->path) &&
+	    isatty(STDOUT_FILENO))
+		return with_remedy(err, fail_usage(err, "a pprof file is of no use on a terminal"),
+				   "try: -o portable.pb.gz");
 	/* In `record`, -o names the profile; the same habit here must not destroy it. */
 	if (!settings->path || stat(settings->path, &written) || !S_ISREG(written.st_mode))
 		return 0;

@@ -18,7 +18,8 @@ struct output_settings {
 /* Each fills a struct output_settings. Take one of the first three, and what else applies. */
 extern const struct option_group format_options;	/* --format table|json|csv, -j */
 extern const struct option_group chart_format_options;	/* the same, with html */
-extern const struct option_group report_format_options; /* the same, with folded and html */
+extern const struct option_group diff_format_options;	/* the same, with folded and html */
+extern const struct option_group report_format_options; /* those, and pprof */
 extern const struct option_group output_path_options;	/* -o */
 extern const struct option_group table_options;		/* --sort, --top */
 

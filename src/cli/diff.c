@@ -154,7 +154,7 @@ static const struct command_options options[] = {
 	{ &comparing_options, 0 },
 	{ &filter_options, offsetof(struct diff_settings, filter) },
 	{ &table_options, offsetof(struct diff_settings, output) },
-	{ &report_format_options, offsetof(struct diff_settings, output) },
+	{ &diff_format_options, offsetof(struct diff_settings, output) },
 	{ &output_path_options, offsetof(struct diff_settings, output) },
 	{},
 };

@@ -7,6 +7,7 @@
 #include "cli/report_filter.h"
 #include "output/html/html.h"
 #include "profile/load.h"
+#include "profile/pprof.h"
 
 struct report_settings {
 	struct report_request request;
@@ -80,15 +81,46 @@ static int collect_paths(struct inputs *files, const struct text_list *inputs, c
 	return add_path(files, DEFAULT_PROFILE) ? fail_no_memory(err) : 0;
 }
 
-static int write_report(const struct report_settings *settings, const struct profile *profile,
+/* The file has no place for these two facts, so they go with it as a warning. */
+static int write_pprof(struct profile *profile, FILE *file, struct cacheblame_error *err)
+{
+	struct warnings *warnings = &profile->snapshot->warnings;
+	CLEANUP(freep) void *bytes = NULL;
+	size_t size;
+	int ret;
+
+	if (profile->has_focus)
+		return with_remedy(err,
+				   fail_usage(err, "--function does not apply to a pprof file"),
+				   "try: go tool pprof -focus=REGEX");
+	if ((profile->filtered &&
+	     warnings_add(warnings, "exported-part",
+			  "this profile holds only the processes that passed a filter")) ||
+	    (profile->nr_merged &&
+	     warnings_add(
+		     warnings, "exported-sum",
+		     "this profile is the sum of %zu, so its times and rates are not those of one recording",
+		     profile->nr_merged)))
+		return fail_no_memory(err);
+	ret = pprof_encode_as(profile, NAMES_PORTABLE, &bytes, &size, err);
+	if (!ret)
+		fwrite(bytes, 1, size, file);
+	return ret;
+}
+
+static int write_report(const struct report_settings *settings, struct profile *profile,
 			struct destination *destination, struct cacheblame_error *err)
 {
 	CLEANUP(warnings_free) struct warnings notes = {};
 	const struct output *out = &destination->out;
-	int ret = out->format == FORMAT_HTML
-			  ? html_report(profile, settings->request.value, out->file, err)
-			  : report_write(profile, &settings->request, out, &notes, err);
+	int ret;
 
+	if (out->format == FORMAT_HTML)
+		ret = html_report(profile, settings->request.value, out->file, err);
+	else if (out->format == FORMAT_PPROF)
+		ret = write_pprof(profile, out->file, err);
+	else
+		ret = report_write(profile, &settings->request, out, &notes, err);
 	if (ret)
 		return ret;
 	destination_add_warnings(destination, &profile->snapshot->warnings);
@@ -137,6 +169,8 @@ static const struct example examples[] = {
 	{ "cacheblame report --view evictors --by cgroup", "which neighbour is to blame" },
 	{ "cacheblame report --format folded --value reload -o reload.folded",
 	  "stacks for a flame graph" },
+	{ "cacheblame report --format pprof -o portable.pb.gz",
+	  "a copy whose sample types suit Parca and Pyroscope" },
 	{ "cacheblame report --view lines -G web.service fleet/*.pb.gz",
 	  "one service's lines, over many machines" },
 	{},

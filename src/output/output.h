@@ -13,6 +13,7 @@ enum format {
 	FORMAT_CSV,
 	FORMAT_FOLDED,
 	FORMAT_HTML,
+	FORMAT_PPROF,
 };
 
 /* All but `file` may be zero. */

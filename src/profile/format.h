@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/measure.h"
+#include "profile/pprof.h"
 
 #define FORMAT_VERSION 1
 
@@ -18,6 +19,7 @@
 #define LABEL_START "start_ns"
 #define LABEL_COMM "comm"
 #define LABEL_CGROUP "cgroup"
+#define LABEL_HOST "host"
 #define LABEL_END "stack"
 #define LABEL_CAUSE "cause"
 #define LABEL_MIGRATED "migrated"
@@ -65,7 +67,7 @@ int notes_wait_curve(const struct notes *notes, size_t index, struct curve *curv
 void notes_free(struct notes *notes);
 
 /* Between a profile and the uncompressed message. Messages in `err` do not name the file. */
-int message_pack(const struct profile *profile, void **bytes, size_t *size);
+int message_pack(const struct profile *profile, enum type_names names, void **bytes, size_t *size);
 int message_unpack(const void *bytes, size_t size, struct profile **profile,
 		   struct cacheblame_error *err);
 

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A profile as a pprof message. */
+#include <ctype.h>
+
 #include "collect/cgroup/labels.h"
 #include "profile/format.h"
 #include "profile/message_tables.h"
 
 struct sample_entry {
 	Pprof__Sample message;
-	Pprof__Label *labels[8 + CGROUP_LABELS];
+	Pprof__Label *labels[9 + CGROUP_LABELS];
 	const struct wait_sum *wait;
 	int64_t values[]; /* then the location ids */
 };
 
 struct packer {
 	const struct profile *profile;
+	enum type_names names;
 	struct measures columns;
 	struct site_reloads reloads[EVENT_LIMIT];
 	struct message_tables tables;
@@ -69,6 +72,8 @@ static void add_site_labels(struct packer *packer, Pprof__Sample *sample,
 		add_label(packer, sample, LABEL_START, NULL, owner->start_ns);
 	if (owner->comm)
 		add_label(packer, sample, LABEL_COMM, owner->comm, 0);
+	if (owner->host)
+		add_label(packer, sample, LABEL_HOST, owner->host, 0);
 	if (owner->cgroup)
 		add_cgroup_labels(packer, sample, owner->cgroup);
 	if (site->stack->end != STACK_COMPLETE)
@@ -128,6 +133,33 @@ static void add_off_cpu(struct packer *packer, const struct wait_sum *wait)
 			measure_wait(packer->columns.at[i], wait, packer->reloads).weight);
 }
 
+static bool is_type(const struct packer *packer, int64_t name)
+{
+	dict_for_each(Pprof__ValueType, type, &packer->types) {
+		if (type->type == name)
+			return true;
+	}
+	return false;
+}
+
+/* Events that differ only in their punctuation are numbered from the second on. */
+static int64_t portable_name(struct packer *packer, const char *name)
+{
+	char plain[MEASURE_NAME_SIZE + 16];
+	size_t length = 0;
+	int64_t index;
+
+	for (; *name; name++)
+		plain[length++] = isascii(*name) && isalnum((unsigned char)*name) ? *name : '_';
+	plain[length] = '\0';
+	index = tables_string(&packer->tables, plain);
+	for (int number = 2; index && is_type(packer, index); number++) {
+		snprintf(plain + length, sizeof(plain) - length, "_%d", number);
+		index = tables_string(&packer->tables, plain);
+	}
+	return index;
+}
+
 static void add_type(struct packer *packer, size_t column)
 {
 	const struct snapshot *snapshot = packer->profile->snapshot;
@@ -139,7 +171,9 @@ static void add_type(struct packer *packer, size_t column)
 	if (!type)
 		return;
 	pprof__value_type__init(type);
-	type->type = tables_string(&packer->tables, measure_name(snapshot, measure, name));
+	measure_name(snapshot, measure, name);
+	type->type = packer->names == NAMES_PORTABLE ? portable_name(packer, name)
+						     : tables_string(&packer->tables, name);
 	type->unit = tables_string(&packer->tables,
 				   measure_is_time(snapshot, measure) ? "nanoseconds" : "count");
 	if (measure.kind == MEASURE_RELOAD &&
@@ -236,9 +270,9 @@ static void packer_free(struct packer *packer)
 	dict_free(&packer->labels);
 }
 
-int message_pack(const struct profile *profile, void **bytes, size_t *size)
+int message_pack(const struct profile *profile, enum type_names names, void **bytes, size_t *size)
 {
-	CLEANUP(packer_free) struct packer packer = { .profile = profile };
+	CLEANUP(packer_free) struct packer packer = { .profile = profile, .names = names };
 
 	measures_of(profile->snapshot, &packer.columns);
 	for (size_t i = 0; i < packer.columns.len; i++)

@@ -32,12 +32,12 @@ static const struct lookalike {
 	{ "version https://git-lfs", "a Git LFS pointer", "try: git lfs pull" },
 };
 
-int pprof_encode(const struct profile *profile, void **bytes, size_t *size,
-		 struct cacheblame_error *err)
+int pprof_encode_as(const struct profile *profile, enum type_names names, void **bytes,
+		    size_t *size, struct cacheblame_error *err)
 {
 	CLEANUP(freep) void *message = NULL;
 	size_t message_size = 0;
-	int ret = message_pack(profile, &message, &message_size)
+	int ret = message_pack(profile, names, &message, &message_size)
 			  ?: gzip_compress(message, message_size, bytes, size);
 
 	if (ret == -EFBIG)
@@ -46,6 +46,12 @@ int pprof_encode(const struct profile *profile, void **bytes, size_t *size,
 					(int)(FILE_LIMIT / MIB)),
 				   SMALLER_REMEDY);
 	return ret ? fail_no_memory(err) : 0;
+}
+
+int pprof_encode(const struct profile *profile, void **bytes, size_t *size,
+		 struct cacheblame_error *err)
+{
+	return pprof_encode_as(profile, NAMES_OWN, bytes, size, err);
 }
 
 int pprof_write(const struct profile *profile, const char *path, struct cacheblame_error *err)

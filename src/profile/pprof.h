@@ -5,9 +5,17 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
+/* How sample types are spelled. Some servers refuse a hyphen, and others split at a colon. */
+enum type_names {
+	NAMES_OWN,
+	NAMES_PORTABLE, /* of letters, digits and '_' alone */
+};
+
 /* The bytes of the file. The caller frees them. */
 int pprof_encode(const struct profile *profile, void **bytes, size_t *size,
 		 struct cacheblame_error *err);
+int pprof_encode_as(const struct profile *profile, enum type_names names, void **bytes,
+		    size_t *size, struct cacheblame_error *err);
 /* Writes the file whole or not at all, with mode 0600. */
 int pprof_write(const struct profile *profile, const char *path, struct cacheblame_error *err);
 

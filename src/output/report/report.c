@@ -78,6 +78,10 @@ int report_check(const struct report_request *request, enum format format,
 	if (format == FORMAT_HTML && (request->view || request->by != CACHEBLAME_BY_PROCESS))
 		return with_remedy(err, fail_usage(err, "the HTML page holds every view"),
 				   "try: --format html without --view and --by");
+	if (format == FORMAT_PPROF &&
+	    (request->view || request->value || request->by != CACHEBLAME_BY_PROCESS))
+		return with_remedy(err, fail_usage(err, "a pprof file holds every view and value"),
+				   "try: --format pprof without --view, --value and --by");
 	if (format == FORMAT_FOLDED && !views[request->view].folds)
 		return with_remedy(err, fail_usage(err, "the %s view has no folded form", view),
 				   "try: --format folded with --view stacks or --view off-cpu");

@@ -12,6 +12,7 @@
 
 struct wish {
 	uint64_t duration_ns;
+	enum type_names names;
 	char cgroup[PATH_MAX]; /* empty for the server's own target */
 	struct cacheblame_error error;
 };
@@ -142,10 +143,18 @@ static int read_parameter(const char *name, const char *value, void *context)
 					  LONGEST_PROFILE_S, value);
 		return 0;
 	}
+	if (streq(name, "names")) {
+		wish->names = NAMES_PORTABLE;
+		return streq(value, "portable")
+			       ? 0
+			       : fail_usage(&wish->error, "names can only be portable, not '%.40s'",
+					    value);
+	}
 	/* A mistyped "cgroup" must not bring back everyone's stacks. */
 	if (!streq(name, "cgroup"))
 		return fail_usage(&wish->error,
-				  "the parameters are seconds and cgroup, not '%.40s'", name);
+				  "the parameters are seconds, cgroup and names, not '%.40s'",
+				  name);
 	if (wish->cgroup[0] || !value[0] || strlen(value) >= sizeof(wish->cgroup))
 		return fail_usage(&wish->error, "cgroup takes one path, unit or container id");
 	snprintf(wish->cgroup, sizeof(wish->cgroup), "%s", value);
@@ -217,6 +226,7 @@ void profiles_for_client(struct server *server, struct evhttp_request *request)
 	struct wish wish = { .duration_ns = DEFAULT_PROFILE_S * NS_PER_S };
 	enum http_status status = judge(server, request, &wish);
 	struct profile_job job = { .duration_ns = wish.duration_ns,
+				   .names = wish.names,
 				   .abandoned = client_left,
 				   .done = answer,
 				   .context = server };

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 
-#include "profile/pprof.h"
 #include "serve/loop.h"
 #include "session/session.h"
 
@@ -66,7 +65,8 @@ static void *encode(void *context)
 	if (!ret) {
 		result->cost_counting_ns = profile->snapshot->cost_counting_ns;
 		result->cost_sampling_ns = profile->snapshot->cost_sampling_ns;
-		ret = pprof_encode(profile, &result->bytes, &result->size, &err);
+		ret = pprof_encode_as(profile, profiler->job.names, &result->bytes, &result->size,
+				      &err);
 	}
 	if (!ret && profiler->job.store)
 		ret = profiler->job.store(profiler->job.context, result->bytes, result->size, &err);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "profile/pprof.h"
 
 struct event_base;
 struct profiler;
@@ -20,6 +20,7 @@ struct profile_result {
 
 struct profile_job {
 	uint64_t duration_ns;
+	enum type_names names;
 	/* Asked several times a second. May be NULL. */
 	bool (*abandoned)(void *context);
 	/* Runs on the thread, with a profile that was made. May be NULL. */

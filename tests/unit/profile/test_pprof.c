@@ -33,7 +33,7 @@ static struct bytes message_of(const struct profile *profile)
 {
 	struct bytes message;
 
-	assert_int_equal(message_pack(profile, &message.at, &message.size), 0);
+	assert_int_equal(message_pack(profile, NAMES_OWN, &message.at, &message.size), 0);
 	return message;
 }
 
