@@ -386,7 +386,7 @@ FUZZ_DIRS := base events collect symbols profile output
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(call sources,$(FUZZ_DIRS)) $(PROTO_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SEEDS := $(addprefix $(BUILD)/fuzz/seeds/,elf/gcc elf/clang elf/compressed elf/go \
-	profile/version-1.pb)
+	elf/split-4 elf/split-5 profile/version-1.pb)
 
 .PHONY: fuzzers
 
@@ -413,6 +413,17 @@ $(BUILD)/fuzz/seeds/elf/go: tests/fuzz/go_seed.c
 	$(call step,CC)
 	$(Q)$(CC) -O2 -s -static -nostdlib -fno-asynchronous-unwind-tables \
 		-Wl,-e,leaf,-z,noseparate-code $< -o $@
+
+# The sections of a package join those of the library, so that one input holds both.
+$(BUILD)/fuzz/seeds/elf/split-%: tests/fuzz/elf_seed.c
+	$(call step,CC)
+	$(Q)$(CLANG) -O2 -gdwarf-$* -gsplit-dwarf -fPIC -c $< -o $@.o
+	$(Q)$(CC) -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096 $@.o -o $@
+	$(Q)llvm-dwp $@.dwo -o $@.dwp
+	$(Q)for name in $$(readelf -SW $@.dwp | grep -o '\.debug_[a-z_.]*'); do \
+		llvm-objcopy --dump-section $$name=$@.part $@.dwp && \
+		llvm-objcopy --add-section $$name=$@.part $@ || exit; \
+	done; rm $@.*
 
 $(BUILD)/fuzz/seeds/elf/%: tests/fuzz/elf_seed.c
 	$(call step,CC)

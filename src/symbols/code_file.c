@@ -21,7 +21,8 @@ static void account(struct code_file *file)
 	settle(&file->allowance->tables, &file->taken.tables,
 	       symbol_table_bytes(&file->symbols) + symbol_table_bytes(&file->debug_symbols) +
 		       range_index_bytes(&file->bounds) + cfi_bytes(&file->rules.cfi));
-	settle(&file->allowance->dwarf, &file->taken.dwarf, lines_bytes(file->lines));
+	settle(&file->allowance->dwarf, &file->taken.dwarf,
+	       lines_bytes(file->lines) + file->go_lines.data.size);
 	settle(&file->allowance->copies, &file->taken.copies,
 	       file->elf.copy ? file->elf.status.st_size : 0);
 }
@@ -33,6 +34,7 @@ void code_file_clear(struct code_file *file)
 	range_index_free(&file->bounds);
 	rules_free(&file->rules);
 	lines_free(take(file->lines));
+	go_table_free(&file->go_lines);
 	elf_close(&file->elf);
 	jit_program_release(take(file->jit));
 	root_release(take(file->root));
@@ -73,6 +75,7 @@ static void read_debug_data(struct code_file *file, struct debuginfod *debuginfo
 {
 	struct debug_search search = { .root = file->root, .debuginfod = debuginfod };
 	CLEANUP(elf_close) struct elf_file debug = { .fd = -1 };
+	size_t limit = MIN(DWARF_BYTES_LIMIT, file->allowance->dwarf);
 	const struct elf_file *source = &file->elf;
 
 	snprintf(search.path, sizeof(search.path), "%s", file->path);
@@ -85,11 +88,11 @@ static void read_debug_data(struct code_file *file, struct debuginfod *debuginfo
 	if (!with_lines)
 		return;
 	if (elf_section(source, ".debug_info"))
-		file->lines_trouble =
-			lines_open(source, &search, file->path,
-				   MIN(DWARF_BYTES_LIMIT, file->allowance->dwarf), &file->lines);
-	else if (search.mismatch)
-		file->lines_trouble = DEBUG_FILE_MISMATCH;
+		file->lines_trouble = lines_open(source, &search, file->path, limit, &file->lines);
+	else
+		file->lines_trouble = go_table_load(&file->go_lines, &file->elf, limit)
+					      ?: search.mismatch ? DEBUG_FILE_MISMATCH
+								 : 0;
 	account(file);
 }
 
@@ -190,7 +193,7 @@ static size_t find_lines(struct code_file *file, uint64_t address, struct source
 	account(file);
 	if (count > 0)
 		return count;
-	lines[0] = (struct source_line){};
+	lines[0] = go_table_place(&file->go_lines, address);
 	return 1;
 }
 

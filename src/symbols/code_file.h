@@ -44,6 +44,7 @@ struct code_file {
 	struct range_index bounds; /* of functions, for those without a symbol */
 	struct rules rules;
 	struct lines *lines;
+	struct go_table go_lines; /* for a Go program without DWARF */
 	bool has_symbols;
 	bool has_debug_symbols;
 	bool has_bounds;

@@ -14,5 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	name = demangle(symbol, text);
 	require(name == symbol ||
 		(name == text && text[0] && strnlen(text, sizeof(text)) < sizeof(text)));
+	name = demangle_parameters(symbol, text);
+	require(!name || (name > text && name < text + sizeof(text) && *name == '('));
 	return 0;
 }

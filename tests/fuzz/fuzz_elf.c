@@ -2,6 +2,8 @@
 /* The input is a mapped file: its headers, symbols, CFI and DWARF are all read. */
 #include "tests/fuzz/fuzz.h"
 
+#include <fcntl.h>
+
 #include "symbols/code_file.h"
 #include "symbols/limits.h"
 #include "symbols/unwind/arch.h"
@@ -33,6 +35,30 @@ static void unwind_from(struct code_file *file, uint64_t offset)
 	require(unwind_stack_copy(&map, &sample, &stack) == 0 && stack.depth >= 1);
 }
 
+static char folder[] = "/tmp/cacheblame-fuzz-XXXXXX";
+static struct root root = { .fd = -1, .holders = 1 };
+
+static void remove_root(void)
+{
+	unlinkat(root.fd, "input.dwp", 0);
+	rmdir(folder);
+}
+
+/* A root whose only file is the input again, as its own package of split DWARF. */
+static struct root *root_with_package(const uint8_t *data, size_t size)
+{
+	CLEANUP(closep) int fd = -1;
+
+	if (root.fd < 0) {
+		require(mkdtemp(folder));
+		root.fd = open(folder, O_PATH | O_CLOEXEC);
+		atexit(remove_root);
+	}
+	fd = openat(root.fd, "input.dwp", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	require(fd >= 0 && write(fd, data, size) == (ssize_t)size);
+	return root_hold(&root);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct allowance allowance = { .tables = 64 * MIB, .dwarf = 64 * MIB };
@@ -40,6 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct source_line lines[INLINE_DEPTH_LIMIT];
 	bool opened = elf_open(&file.elf, file_of(data, size)) == 0;
 
+	if (elf_section(&file.elf, ".debug_info.dwo"))
+		file.root = root_with_package(data, size);
 	for (uint64_t offset = 0; opened && offset < CODE_SIZE; offset += 24) {
 		size_t count = code_file_describe(&file, offset, NULL, lines);
 
@@ -49,6 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 						     : i == count - 1);
 			require(!lines[i].source || strlen(lines[i].source) < 64 * MIB);
 		}
+		require(code_file_function_start(&file, offset) <= offset);
 		unwind_from(&file, offset);
 	}
 	code_file_clear(&file);

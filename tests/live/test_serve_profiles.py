@@ -5,6 +5,7 @@ import json
 import socket
 
 from tests.support.faults import EVENT, read_numbers, resume
+from tests.support.pprof import Message
 from tests.support.server import AUTHORIZED, PROFILE, TOKEN, ServerTest, reply_on
 from tests.support.tool import count, needs_root, wait_until
 
@@ -46,6 +47,15 @@ class OverHttp(ServerTest):
         self.run_in(other, "touch 2200")
         self.assertWithin(
             server.scrape().one("samples_total") - page.one("samples_total"), 220, 0.2
+        )
+
+    def test_portable_names_have_no_punctuation(self):
+        server = self.serve(*self.token_options())
+        reply = server.get(f"{PROFILE}?seconds=0.1&names=portable", AUTHORIZED)
+        self.assertEqual(reply.status, 200, reply.body)
+        self.assertEqual(
+            Message(reply.body).sample_types()[:3],
+            ["page_faults", "page_faults_samples", "off_cpu"],
         )
 
     def test_each_request_that_cannot_be_served_is_told_why(self):

@@ -17,11 +17,15 @@ int debug_info_open(struct debug_info *info, const struct elf_file *elf, size_t 
 		[PART_RNGLISTS] = ".debug_rnglists",
 		[PART_STR_OFFSETS] = ".debug_str_offsets",
 	};
+	static const Elf64_Shdr one_byte = { .sh_size = 1 };
 	int ret;
 
 	for (size_t i = 0; i < PARTS; i++)
 		info->parts[i] = (struct image_part){ .name = names[i],
 						      .section = elf_section(elf, names[i]) };
+	/* dwz may share strings alone, and libdw opens no file that has only those. */
+	if (!info->parts[PART_INFO].section && !info->parts[PART_LINE].section)
+		info->parts[PART_LINE].section = &one_byte;
 	ret = elf_image_build(&info->image, elf, info->parts, PARTS, limit);
 	if (ret)
 		return ret;

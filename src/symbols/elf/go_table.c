@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "symbols/elf/go_table.h"
 
+#include <limits.h>
+
 #define MAGIC_GO_1_18 0xfffffff0
 #define MAGIC_GO_1_20 0xfffffff1
 
 /* Offsets within a function's record. Go 1.20 put a line number before the flags. */
 #define NAME_AT 4
 #define FRAME_SIZES_AT 16
+#define FILE_NUMBERS_AT 20
+#define LINES_AT 24
+#define UNIT_AT 32
 #define FLAGS_AT_GO_1_18 37
 #define FLAGS_AT_GO_1_20 41
 
@@ -17,8 +22,9 @@
 /* The offset of the text address within the runtime's description of its module. */
 #define MODULE_TEXT_AT 176
 
-/* Changes of frame size that are followed in one function. */
-#define STEP_LIMIT 1024
+/* Changes of one value that are followed in one function. */
+#define FRAME_STEP_LIMIT 1024
+#define LINE_STEP_LIMIT 65536
 
 struct header {
 	uint32_t magic;
@@ -102,7 +108,10 @@ int go_table_load(struct go_table *go, const struct elf_file *elf, size_t byte_l
 	go->nr_functions = header.nr_functions;
 	go->text = header.text;
 	go->names = header.names;
+	go->units = header.units;
+	go->files = header.files;
 	go->steps = header.steps;
+	go->instruction_size = header.instruction_size;
 	go->functions = header.functions;
 	go->flags_at = header.magic == MAGIC_GO_1_18 ? FLAGS_AT_GO_1_18 : FLAGS_AT_GO_1_20;
 	return 0;
@@ -160,31 +169,58 @@ static uint32_t read_varint(const struct go_table *go, uint64_t *offset)
 	return number;
 }
 
-/* Each step is a zigzag change of the size, which starts at -1, and the bytes that it holds for. */
-bool go_table_frame(const struct go_table *go, uint64_t address, struct go_frame *frame)
+/*
+ * The value at `address` of the series that a field of the function's record leads to. Each step is
+ * a zigzag change of the value, which starts at -1, and the instructions that it holds for.
+ */
+static bool value_at(const struct go_table *go, uint64_t function, size_t field, uint64_t address,
+		     int step_limit, uint32_t *value)
 {
-	uint64_t function, record, offset, end;
-	uint32_t size = UINT32_MAX, flags;
+	uint64_t offset = number_at(go, record_of(go, function) + field, 4);
+	uint64_t end = start_of(go, function);
 
-	if (!find_function(go, address, &function))
-		return false;
-	record = record_of(go, function);
-	offset = number_at(go, record + FRAME_SIZES_AT, 4);
-	flags = number_at(go, record + go->flags_at, 1);
-	if (!offset || flags & FLAG_TOP_FRAME)
+	if (!offset)
 		return false;
 	offset += go->steps;
-	end = start_of(go, function);
-	for (int step = 0; step < STEP_LIMIT; step++) {
+	*value = UINT32_MAX;
+	for (int step = 0; step < step_limit; step++) {
 		uint32_t change = read_varint(go, &offset);
 
 		if (!change)
 			break;
-		size += change & 1 ? ~(change >> 1) : change >> 1;
-		end += read_varint(go, &offset);
-		*frame = (struct go_frame){ size, flags & FLAG_WRITES_SP };
+		*value += change & 1 ? ~(change >> 1) : change >> 1;
+		end += (uint64_t)read_varint(go, &offset) * go->instruction_size;
 		if (address < end)
-			return size < INT32_MAX / 2;
+			return *value < INT32_MAX / 2;
 	}
 	return false;
+}
+
+bool go_table_frame(const struct go_table *go, uint64_t address, struct go_frame *frame)
+{
+	uint64_t function;
+	uint32_t flags;
+
+	if (!find_function(go, address, &function))
+		return false;
+	flags = number_at(go, record_of(go, function) + go->flags_at, 1);
+	frame->switches_stack = flags & FLAG_WRITES_SP;
+	return !(flags & FLAG_TOP_FRAME) &&
+	       value_at(go, function, FRAME_SIZES_AT, address, FRAME_STEP_LIMIT, &frame->size);
+}
+
+struct source_line go_table_place(const struct go_table *go, uint64_t address)
+{
+	uint64_t function, file, path;
+	uint32_t number, line;
+
+	if (!find_function(go, address, &function) ||
+	    !value_at(go, function, FILE_NUMBERS_AT, address, LINE_STEP_LIMIT, &number) ||
+	    !value_at(go, function, LINES_AT, address, LINE_STEP_LIMIT, &line))
+		return (struct source_line){};
+	file = (uint64_t)number_at(go, record_of(go, function) + UNIT_AT, 4) + number;
+	path = go->files + number_at(go, go->units + 4 * file, 4);
+	if (path >= go->data.size || strnlen(go->data.bytes + path, PATH_MAX) == PATH_MAX)
+		return (struct source_line){};
+	return (struct source_line){ .source = go->data.bytes + path, .line = line };
 }

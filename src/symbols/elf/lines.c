@@ -7,12 +7,12 @@
 
 #include "base/clock.h"
 #include "symbols/elf/debug_info.h"
+#include "symbols/elf/definition.h"
 #include "symbols/elf/line_table.h"
 #include "symbols/elf/split_file.h"
 #include "symbols/range_index.h"
 
 #define NESTING_LIMIT 256
-#define REFERENCE_LIMIT 16
 /* libdw keeps what it allocated for a table that then proves corrupt. */
 #define BAD_LINE_TABLE_LIMIT 3
 #define BYTES_PER_UNIT 1024
@@ -189,7 +189,12 @@ static struct unit *unit_at(struct lines *lines, uint64_t address)
 
 static bool holds(struct lines *lines, const struct unit *unit, Dwarf_Die *die, uint64_t address)
 {
-	for (struct range_walk walk = {}; next_range(lines, unit->split, die, &walk);) {
+	struct range_walk walk = {};
+	bool more = next_range(lines, unit->split, die, &walk);
+
+	if (!more && !walk.at && range_walk_skip_false_end(die, &walk))
+		more = next_range(lines, unit->split, die, &walk);
+	for (; more; more = next_range(lines, unit->split, die, &walk)) {
 		if (walk.start <= address && address < walk.end)
 			return true;
 	}
@@ -235,57 +240,25 @@ static size_t find_calls(struct lines *lines, const struct unit *unit, uint64_t 
 	return count;
 }
 
-/* As dwarf_attr_integrate(), which seeks the target of DW_FORM_ref_sup4 in the wrong file. */
-static Dwarf_Attribute *inherited(struct lines *lines, Dwarf_Die die, unsigned int name,
-				  Dwarf_Attribute *found)
+static void name_place(struct lines *lines, const struct unit *unit, Dwarf_Die *function,
+		       struct source_line *place)
 {
-	for (int i = 0; i < REFERENCE_LIMIT; i++) {
-		if (dwarf_attr(&die, name, found))
-			return found;
-		if (!dwarf_attr(&die, DW_AT_abstract_origin, found) &&
-		    !dwarf_attr(&die, DW_AT_specification, found))
-			break;
-		if (found->form == DW_FORM_ref_sup4)
-			found->form = DW_FORM_GNU_ref_alt;
-		if (!stepped(lines, dwarf_formref_die(found, &die) ? 0 : -1))
-			break;
-	}
-	return NULL;
-}
-
-static const char *name_of(struct lines *lines, Dwarf_Die *die)
-{
-	static const unsigned int names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
-					      DW_AT_name };
-	Dwarf_Attribute attribute;
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		const char *name = dwarf_formstring(inherited(lines, *die, names[i], &attribute));
-
-		if (name && name[0])
-			return name;
-	}
-	return NULL;
-}
-
-/* After LTO or dwz the definition is in another unit, which numbers its files in its own way. */
-static void find_home(struct lines *lines, const struct unit *unit, Dwarf_Die *function,
-		      struct source_line *place)
-{
-	struct line_table *table = unit->table;
-	Dwarf_Attribute file, line;
+	struct definition definition = definition_of(function);
+	struct line_table *table = NULL;
 	Dwarf_Die unit_die;
 
-	if (!inherited(lines, *function, DW_AT_decl_file, &file))
-		return;
-	if (unit->split)
-		table = file.cu == function->cu ? table : NULL;
-	else if (dwarf_cu_die(file.cu, &unit_die, NULL, NULL, NULL, NULL, NULL, NULL))
+	place->system_name = definition.name;
+	keep_first_failure(&lines->loss, definition.broken ? -ENOEXEC : 0);
+	/* After LTO or dwz the definition is in another unit, which numbers files in its own way.
+	 */
+	if (definition.file.cu == function->cu)
+		table = unit->table;
+	else if (!unit->split &&
+		 dwarf_cu_die(definition.file.cu, &unit_die, NULL, NULL, NULL, NULL, NULL, NULL))
 		table = table_of(lines, &unit_die);
-	place->home = line_table_file(table, &file);
-	if (place->home)
-		place->home_line =
-			attribute_number(inherited(lines, *function, DW_AT_decl_line, &line));
+	place->home = line_table_file(table, &definition.file);
+	if (place->home && definition.line.cu)
+		place->home_line = attribute_number(&definition.line);
 }
 
 static int describe(struct lines *lines, uint64_t address, struct source_line *found)
@@ -299,8 +272,7 @@ static int describe(struct lines *lines, uint64_t address, struct source_line *f
 		return 0;
 	place = line_table_place_of_code(unit->table, address);
 	for (size_t i = find_calls(lines, unit, address, calls); i--;) {
-		place.system_name = name_of(lines, &calls[i]);
-		find_home(lines, unit, &calls[i], &place);
+		name_place(lines, unit, &calls[i], &place);
 		if (!i)
 			break;
 		/* The last place is kept for the function itself. */

@@ -3,9 +3,8 @@
 
 #include "symbols/elf/debug_file.h"
 
-/* Values of `at`. A place in a range list is kept as its offset plus WALK_IN_LIST. */
+/* As in libdw, any higher `at` is an offset in the range lists. */
 #define WALK_DONE 1
-#define WALK_IN_LIST 2
 /* Linkers leave no such runs of empty entries; a crafted list must not hold up its caller. */
 #define BASE_CHANGE_LIMIT 4096
 
@@ -232,7 +231,7 @@ static ptrdiff_t next_in_list(const struct split_unit *unit, uint64_t offset,
 					  : read_entry(unit, &cursor, walk);
 	if (cursor.failed || entry == ENTRY_BASE)
 		return -1;
-	return entry == ENTRY_END ? 0 : (ptrdiff_t)cursor.at + WALK_IN_LIST;
+	return entry == ENTRY_END ? 0 : (ptrdiff_t)cursor.at;
 }
 
 /* The header of range lists is followed by their offsets, which count from its end. */
@@ -261,8 +260,7 @@ ptrdiff_t split_unit_next_range(const struct split_unit *unit, Dwarf_Die *die,
 	bool failed;
 
 	if (walk->at)
-		return walk->at == WALK_DONE ? 0
-					     : next_in_list(unit, walk->at - WALK_IN_LIST, walk);
+		return walk->at == WALK_DONE ? 0 : next_in_list(unit, walk->at, walk);
 	walk->base = unit->skeleton.base;
 	if (dwarf_attr(die, DW_AT_ranges, &ranges))
 		return next_in_list(unit, list_offset(unit, &ranges), walk);
@@ -273,4 +271,20 @@ ptrdiff_t split_unit_next_range(const struct split_unit *unit, Dwarf_Die *die,
 	walk->end = is_address_index(&high) ? address_at(unit, raw_number(&high), &failed)
 					    : walk->start + raw_number(&high);
 	return failed ? -1 : WALK_DONE;
+}
+
+bool range_walk_skip_false_end(Dwarf_Die *die, struct range_walk *walk)
+{
+	Dwarf_Attribute ranges;
+	Dwarf_Half version;
+	uint8_t address_size;
+
+	/* The base is 0 where gcc writes whole addresses, and then the zeroes mean what they say.
+	 */
+	if (!walk->base || !dwarf_attr(die, DW_AT_ranges, &ranges) ||
+	    dwarf_cu_info(die->cu, &version, NULL, NULL, NULL, NULL, &address_size, NULL) != 0 ||
+	    version >= 5)
+		return false;
+	walk->at = (ptrdiff_t)(raw_number(&ranges) + 2 * (uint64_t)address_size);
+	return walk->at > WALK_DONE;
 }

@@ -65,3 +65,8 @@ struct range_walk {
 /* Returns what dwarf_ranges() would: the next `at`, 0 at the end, or -1. */
 ptrdiff_t split_unit_next_range(const struct split_unit *unit, Dwarf_Die *die,
 				struct range_walk *walk);
+/*
+ * Before version 5, gcc writes an empty range at the very start of a unit as two zeroes, which end
+ * a list. For a walk of any unit that has ended at once, this goes on after them.
+ */
+bool range_walk_skip_false_end(Dwarf_Die *die, struct range_walk *walk);

@@ -198,6 +198,26 @@ TEST(a_kernel_frame_is_stored_at_its_own_address_within_its_mapping)
 	pprof__profile__free_unpacked(message, NULL);
 }
 
+TEST(portable_names_stay_distinct_where_events_differ_in_punctuation_alone)
+{
+	static const char *const expected[] = { "llc_u", "llc_u_samples", "llc_u_2" };
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	CLEANUP(bytes_free) struct bytes bytes = {};
+	Pprof__Profile *message;
+
+	strcpy(profile->snapshot->events[MADE_MISSES].name, "llc:u");
+	strcpy(profile->snapshot->events[MADE_ACCESSES].name, "llc-u");
+	assert_int_equal(message_pack(profile, NAMES_PORTABLE, &bytes.at, &bytes.size), 0);
+	message = pprof__profile__unpack(NULL, bytes.size, bytes.at);
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		ProtobufCBinaryData name = message->string_table[message->sample_type[i]->type];
+
+		assert_int_equal(name.len, strlen(expected[i]));
+		assert_memory_equal(name.data, expected[i], name.len);
+	}
+	pprof__profile__free_unpacked(message, NULL);
+}
+
 TEST(a_file_that_is_cut_short_anywhere_is_refused)
 {
 	CLEANUP(profile_freep) struct profile *story = made_story();
@@ -373,6 +393,8 @@ int main(void)
 		cmocka_unit_test(the_stored_profile_of_version_1_still_opens_whole),
 		cmocka_unit_test(a_file_labels_its_samples_with_their_unit),
 		cmocka_unit_test(a_kernel_frame_is_stored_at_its_own_address_within_its_mapping),
+		cmocka_unit_test(
+			portable_names_stay_distinct_where_events_differ_in_punctuation_alone),
 		cmocka_unit_test(a_file_that_is_cut_short_anywhere_is_refused),
 		cmocka_unit_test(a_flipped_bit_in_a_gzipped_file_is_refused_or_harmless),
 		cmocka_unit_test(other_kinds_of_file_are_named),

@@ -26,6 +26,27 @@ TEST(both_rust_schemes_lose_their_hashes)
 	assert_demangled("_RNvCs1FGabcdef_5cache5evict", "cache::evict");
 }
 
+TEST(rust_escapes_are_decoded_beyond_ascii)
+{
+	assert_demangled("_ZN1r13gr$uf6$$udf$e17h2e44516a20466ad1E", "r::größe");
+	assert_demangled("_ZN1r23_$u6f22$$u10400$$LT$..T17h2e44516a20466ad1E.llvm.42",
+			 "r::漢𐐀<::T");
+	assert_demangled("_ZN1r28_$u7b$$u7b$closure$u7d$$u7d$17h0000000000000000E",
+			 "r::{{closure}}");
+	assert_demangled("_ZN1r14a$u1b$$ud800$$17h2e44516a20466ad1E", "r::a$u1b$$ud800$$");
+}
+
+TEST(parameters_come_without_the_name_and_the_result)
+{
+	char text[SYMBOL_NAME_LIMIT];
+
+	assert_string_equal(demangle_parameters("_ZNK5cache4Line5evictEi.cold", text),
+			    "(int) const");
+	assert_string_equal(demangle_parameters("_ZN5cache4fillIJicEEEvDpT_", text), "(int, char)");
+	assert_null(demangle_parameters("_ZN4core3fmt5write17h0123456789abcdefE", text));
+	assert_null(demangle_parameters("main", text));
+}
+
 TEST(other_names_are_left_alone)
 {
 	assert_demangled("main", "main");
@@ -51,6 +72,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cxx_names_lose_their_parameters),
 		cmocka_unit_test(both_rust_schemes_lose_their_hashes),
+		cmocka_unit_test(rust_escapes_are_decoded_beyond_ascii),
+		cmocka_unit_test(parameters_come_without_the_name_and_the_result),
 		cmocka_unit_test(other_names_are_left_alone),
 		cmocka_unit_test(names_that_would_take_years_stay_mangled),
 	};
