@@ -226,7 +226,9 @@ static int find_interrupts(struct warnings *findings, const struct profile *prof
 	const struct owner *victim = NULL;
 	char name[WHO_SIZE];
 
-	if (profile && interrupts_build(&interrupts, profile))
+	if (!profile)
+		return 0;
+	if (interrupts_build(&interrupts, profile))
 		return -ENOMEM;
 	dict_for_each(struct interrupt_sum, sums, &interrupts.owners) {
 		const struct owner *owner = dict_key(sums);
