@@ -74,8 +74,10 @@ static void check_children(struct cacheblame_counters *set)
 	exec_watch_read(&set->children);
 	if (set->children.missed_some)
 		set->children_unwatched = true;
-	if (dict_len(&set->children.lost))
-		set->child_lost = set->children_uncounted = true;
+	if (dict_len(&set->children.lost)) {
+		set->child_lost = true;
+		set->children_uncounted = true;
+	}
 	dict_free(&set->children.lost);
 }
 

@@ -55,7 +55,7 @@ static void await_write(struct capture *capture)
 
 int capture_open(struct capture *capture)
 {
-	CLEANUP(closep) int fd = memfd_create("output", MFD_CLOEXEC);
+	int fd = memfd_create("output", MFD_CLOEXEC);
 	char path[32];
 
 	*capture = (struct capture){};
@@ -65,13 +65,15 @@ int capture_open(struct capture *capture)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	capture->file = fopen(path, "r+e");
 	if (capture->file) {
+		closep(&fd);
 		await_write(capture);
 		return 0;
 	}
 	capture->file = fdopen(fd, "r");
-	if (!capture->file)
+	if (!capture->file) {
+		closep(&fd);
 		return -errno;
-	fd = -1;
+	}
 	trim_soon(capture);
 	return 0;
 }
