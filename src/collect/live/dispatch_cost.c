@@ -172,7 +172,7 @@ static void join_timer(struct ping_pong *game, pthread_t timer, pthread_t partne
 static int play(struct ping_pong *game)
 {
 	int cpu = sched_getcpu();
-	pthread_t timer = {}, partner = {};
+	pthread_t timer = 0, partner = 0;
 	int ret = cpu < 0 ? -errno : start_thread(&partner, cpu, answer, game);
 
 	if (ret)
