@@ -229,7 +229,7 @@ void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 	};
 	if (address.file)
 		describe(symbolizer, address, name);
-	if (dated) {
+	if (address.file && dated) {
 		name->lines[0].system_name =
 			jit_program_name(address.file->jit, address.offset, &dated->verdict);
 		address.file->trouble = jit_program_trouble(address.file->jit);
