@@ -99,7 +99,7 @@ static int write_pprof(struct profile *profile, FILE *file, struct cacheblame_er
 	    (profile->nr_merged &&
 	     warnings_add(
 		     warnings, "exported-sum",
-		     "this profile is the sum of %zu, so its times and rates are not those of one recording",
+		     "this profile is the sum of %zu, so its times and rates are not those of one recording, and its disassembly may be wrong",
 		     profile->nr_merged)))
 		return fail_no_memory(err);
 	ret = pprof_encode_as(profile, NAMES_PORTABLE, &bytes, &size, err);

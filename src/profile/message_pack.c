@@ -277,7 +277,7 @@ int message_pack(const struct profile *profile, enum type_names names, void **by
 	measures_of(profile->snapshot, &packer.columns);
 	for (size_t i = 0; i < packer.columns.len; i++)
 		add_type(&packer, i);
-	tables_put_program_first(&packer.tables, profile);
+	tables_start(&packer.tables, profile);
 	dict_for_each(struct sample_sum, sums, &profile->samples)
 		add_on_cpu(&packer, sums);
 	dict_for_each(struct wait_sum, wait, &profile->waits)

@@ -37,21 +37,13 @@ int64_t tables_string(struct message_tables *tables, const char *text)
 	return known ? known->index : 0;
 }
 
-/* Addresses are the linker's wherever those are known, since go tool pprof translates none. */
-static struct code_segment segment_of(const struct mapping *mapping, bool kernel)
-{
-	if (kernel)
-		return (struct code_segment){ .start = KERNEL_START, .end = UINT64_MAX };
-	return mapping->segment.end ? mapping->segment : (struct code_segment){ .end = USER_LIMIT };
-}
-
 static Pprof__Mapping *mapping_of(struct message_tables *tables, const struct mapping *mapping,
 				  bool kernel)
 {
 	const uintptr_t key[] = { (uintptr_t)mapping, kernel };
 	Pprof__Mapping *message =
 		tables_entry(tables, &tables->mappings, key, sizeof(key), sizeof(*message));
-	struct code_segment segment = segment_of(mapping, kernel);
+	struct code_segment segment = placement_of(&tables->placement, mapping, kernel);
 
 	if (message && !message->id) {
 		pprof__mapping__init(message);
@@ -148,49 +140,13 @@ uint64_t tables_marker(struct message_tables *tables, const char *marker)
 	return known ? known->message.id : 0;
 }
 
-static bool is_program(const char *path)
+/* A program that is named to pprof replaces the first mapping's file, so no launcher may be there.
+ */
+void tables_start(struct message_tables *tables, const struct profile *profile)
 {
-	const char *suffix = strstr(basename(path), ".so");
-
-	return *path == '/' && (!suffix || (suffix[3] && suffix[3] != '.'));
-}
-
-/* The samples of a stack go to the program nearest its root. */
-static void credit_program(struct message_tables *tables, struct dict *programs,
-			   const struct site_key *site, uint64_t samples)
-{
-	for (size_t i = stack_depth(site->stack); i-- > site->stack->nr_kernel;) {
-		const struct location *frame = site->stack->frames[i];
-		uint64_t *sum;
-
-		if (frame->kernel || !is_program(frame->mapping->path))
-			continue;
-		sum = tables_entry(tables, programs, &frame->mapping, sizeof(void *), sizeof(*sum));
-		if (sum)
-			*sum += samples;
-		return;
-	}
-}
-
-/* A program that is named to pprof replaces that mapping's file, so it must not be a launcher's. */
-void tables_put_program_first(struct message_tables *tables, const struct profile *profile)
-{
-	CLEANUP(dict_free) struct dict programs = {};
-	const uint64_t *most = NULL;
-
-	dict_for_each(struct sample_sum, sums, &profile->samples) {
-		uint64_t samples = 0;
-
-		for (size_t i = 0; i < profile->snapshot->nr_events; i++)
-			samples += sums[i].samples;
-		credit_program(tables, &programs, dict_key(sums), samples);
-	}
-	dict_for_each(struct wait_sum, wait, &profile->waits)
-		credit_program(tables, &programs, dict_key(wait), wait->samples);
-	dict_for_each(uint64_t, sum, &programs)
-		most = most && *most >= *sum ? most : sum;
-	if (most)
-		mapping_of(tables, *(const struct mapping *const *)dict_key(most), false);
+	tables->failed |= placement_make(&tables->placement, profile) != 0;
+	if (tables->placement.program)
+		mapping_of(tables, tables->placement.program, false);
 }
 
 void *tables_list(struct message_tables *tables, const struct dict *dict, size_t *len)
@@ -228,6 +184,7 @@ void tables_free(struct message_tables *tables)
 {
 	dict_for_each(struct string_entry, known, &tables->strings)
 		free(known->escaped);
+	placement_free(&tables->placement);
 	dict_free(&tables->strings);
 	dict_free(&tables->mappings);
 	dict_free(&tables->functions);

@@ -4,7 +4,7 @@
 
 #include <pprof.pb-c.h>
 
-#include "profile/profile.h"
+#include "profile/placement.h"
 
 /* First in the string table, so that a file which was cut short is still known as ours. */
 #define NOTES_STRING 1
@@ -14,6 +14,7 @@
  * counted from 1, as some readers demand. A zeroed one is empty.
  */
 struct message_tables {
+	struct placement placement;
 	struct dict strings;   /* text -> struct string_entry */
 	struct dict mappings;  /* mapping and side -> Pprof__Mapping */
 	struct dict functions; /* struct source_line -> Pprof__Function */
@@ -23,8 +24,8 @@ struct message_tables {
 
 void tables_free(struct message_tables *tables);
 
-/* pprof takes the first mapping for the main program. Call this before adding any location. */
-void tables_put_program_first(struct message_tables *tables, const struct profile *profile);
+/* Call this before adding any location. */
+void tables_start(struct message_tables *tables, const struct profile *profile);
 /* Each finds or adds an entry, and returns its index or id. */
 int64_t tables_string(struct message_tables *tables, const char *text);
 uint64_t tables_location(struct message_tables *tables, const struct location *location);

@@ -109,6 +109,7 @@ const struct location *profile_add_location(struct profile *profile, const struc
 		return NULL;
 	location->mapping = head->mapping;
 	location->offset = head->offset;
+	location->extent = head->extent;
 	location->kernel = head->kernel;
 	location->named = head->named;
 	location->nr_lines = head->nr_lines;
@@ -132,6 +133,7 @@ const struct location *profile_location(struct profile *profile, const struct co
 		.mapping = profile_mapping(
 			profile, (struct mapping){ name->path, name->build_id, name->segment }),
 		.offset = name->kernel ? offset & ~KERNEL_START : offset,
+		.extent = name->extent,
 		.kernel = name->kernel,
 		.named = name->named,
 		.nr_lines = name->nr_lines,

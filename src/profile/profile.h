@@ -22,6 +22,7 @@ struct mapping {
 struct location {
 	const struct mapping *mapping;
 	uint64_t offset;
+	struct code_extent extent; /* no file holds this */
 	bool kernel;
 	bool named;
 	uint32_t nr_lines;

@@ -255,3 +255,17 @@ struct code_segment code_file_segment(const struct code_file *file, uint64_t off
 		.offset = segment->p_offset - lead,
 	};
 }
+
+struct code_extent code_file_extent(const struct code_file *file, uint64_t offset)
+{
+	const struct range *symbol = NULL;
+	uint64_t address;
+
+	if (file->kind == CODE_ELF && elf_address_of(&file->elf, offset, &address))
+		symbol = range_index_find(&file->debug_symbols.index, address)
+				 ?: range_index_find(&file->symbols.index, address);
+	if (!symbol)
+		return (struct code_extent){};
+	return (struct code_extent){ MIN(address - symbol->start, UINT32_MAX),
+				     MIN(symbol->end - address - 1, UINT32_MAX) };
+}

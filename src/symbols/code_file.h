@@ -93,3 +93,5 @@ size_t code_file_describe(struct code_file *file, uint64_t offset, struct debugi
 /* Where the unwind tables say that the function at `offset` starts; failing that, `offset`. */
 uint64_t code_file_function_start(struct code_file *file, uint64_t offset);
 struct code_segment code_file_segment(const struct code_file *file, uint64_t offset);
+/* Call it after code_file_describe(). */
+struct code_extent code_file_extent(const struct code_file *file, uint64_t offset);

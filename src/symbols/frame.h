@@ -49,6 +49,12 @@ struct code_segment {
 	uint64_t offset; /* of `start`, in the file */
 };
 
+/* How many bytes of an address's function lie on each side of it. 0 if that is not known. */
+struct code_extent {
+	uint32_t before;
+	uint32_t after;
+};
+
 struct code_name {
 	const char *path;     /* of the file, or "[kernel]", "[vdso]", "[unknown]" and the like */
 	const char *build_id; /* lower-case hex, or "" */
@@ -58,4 +64,5 @@ struct code_name {
 	size_t nr_lines; /* at least 1 */
 	struct source_line lines[INLINE_DEPTH_LIMIT]; /* the innermost inlined function first */
 	struct code_segment segment;
+	struct code_extent extent;
 };

@@ -213,6 +213,7 @@ static void describe(struct symbolizer *symbolizer, struct code_address address,
 	name->segment = code_file_segment(address.file, address.offset);
 	name->nr_lines = code_file_describe(address.file, address.offset, symbolizer->debuginfod,
 					    name->lines);
+	name->extent = code_file_extent(address.file, address.offset);
 }
 
 void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,

@@ -45,7 +45,25 @@ class Code(BuildTest):
                 self.assertHeaviest(self.pprof("-disasm", "leaf", program), "MOVB")
                 self.assertHeaviest(self.pprof("-list", "poke"), rf"^{POKE_LINE}:INLINE void")
 
-    def test_likewise_for_go_with_and_without_dwarf(self):
+    def test_a_library_at_the_same_addresses_lends_the_program_none_of_its_samples(self):
+        self.write(
+            {
+                "library.c": '#include "touch.h"\nvoid library(void) { asm(".rept 200; nop; .endr"); TOUCH(200); }',
+                # Its padding covers wherever the linker puts the library's one function.
+                "wide.c": '#include "touch.h"\nvoid library(void);\n'
+                f'KEEP void wide(void) {{ asm(".rept 999; nop; .endr"); TOUCH({FAULTS}); }}\n'
+                "int main(void) { wide(); library(); }",
+            }
+        )
+        self.shell(
+            'gcc -O1 -shared -fPIC library.c -o library.so; gcc -O1 wide.c "$PWD/library.so"'
+        )
+        self.record("./a.out")
+        listing = self.pprof("-disasm", "wide")
+        flat = int(re.search(r"(\d+) +\d+ \(flat, cum\)", listing)[1])
+        self.assertBetween(flat, FAULTS, FAULTS + 3)
+
+    def test_disasm_and_list_work_for_go_with_and_without_dwarf(self):
         self.write({"main.go": GO})
         for flags in ("", "-w"):
             with self.subTest(flags):

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "profile/placement.h"
+
+#include "base/array.h"
+
+/* Above the addresses of JIT code, and a multiple of any alignment. */
+#define FIRST_SPARE_ADDRESS (UINT64_C(1) << 48)
+#define SPARE_ALIGNMENT (UINT64_C(1) << 32)
+
+struct placed_file {
+	uint64_t own_samples;
+	uint64_t program_samples;
+	bool moved;
+	uint64_t start; /* if it was moved */
+};
+
+/* A sampled function, at the linker's addresses. */
+struct span {
+	uint64_t start;
+	uint64_t end;
+	struct placed_file *file;
+};
+
+struct spans {
+	ARRAY(struct span) list;
+};
+
+static struct placed_file *file_of(struct placement *placement, const struct mapping *mapping)
+{
+	return dict_get(&placement->files, &mapping, sizeof(void *), sizeof(struct placed_file));
+}
+
+static const struct mapping *mapping_of(const struct placed_file *file)
+{
+	return *(const struct mapping *const *)dict_key(file);
+}
+
+static bool is_program(const struct location *frame)
+{
+	const char *suffix = strstr(basename(frame->mapping->path), ".so");
+
+	return !frame->kernel && *frame->mapping->path == '/' &&
+	       (!suffix || (suffix[3] && suffix[3] != '.'));
+}
+
+/* To the file of the user's leaf, and to the program nearest the root. */
+static int credit(struct placement *placement, const struct site_key *site, uint64_t samples)
+{
+	const struct stack *stack = site->stack;
+	size_t root = stack_depth(stack);
+	struct placed_file *file;
+
+	if (!stack->nr_user)
+		return 0;
+	file = file_of(placement, stack->frames[stack->nr_kernel]->mapping);
+	if (!file)
+		return -ENOMEM;
+	file->own_samples += samples;
+	while (root && !is_program(stack->frames[root - 1]))
+		root--;
+	if (!root)
+		return 0;
+	file = file_of(placement, stack->frames[root - 1]->mapping);
+	if (!file)
+		return -ENOMEM;
+	file->program_samples += samples;
+	return 0;
+}
+
+static int weigh_files(struct placement *placement, const struct profile *profile)
+{
+	uint64_t most = 0;
+	int ret = 0;
+
+	dict_for_each(struct sample_sum, sums, &profile->samples) {
+		uint64_t samples = 0;
+
+		for (size_t i = 0; i < profile->snapshot->nr_events; i++)
+			samples += sums[i].samples;
+		ret = ret ?: credit(placement, dict_key(sums), samples);
+	}
+	dict_for_each(struct wait_sum, wait, &profile->waits)
+		ret = ret ?: credit(placement, dict_key(wait), wait->samples);
+	dict_for_each(struct placed_file, file, &placement->files) {
+		if (file->program_samples > most) {
+			most = file->program_samples;
+			placement->program = mapping_of(file);
+		}
+	}
+	return ret;
+}
+
+static int compare_spans(const void *first, const void *second)
+{
+	return COMPARE(((const struct span *)first)->start, ((const struct span *)second)->start);
+}
+
+static int list_spans(struct placement *placement, const struct profile *profile,
+		      struct spans *spans)
+{
+	dict_for_each(char, member, &profile->locations) {
+		const struct location *location = dict_key(member);
+		const struct code_segment *segment = &location->mapping->segment;
+		uint64_t address = segment->start + (location->offset - segment->offset);
+		struct span *span;
+
+		if (location->kernel || !segment->end)
+			continue;
+		span = array_push(&spans->list);
+		if (!span)
+			return -ENOMEM;
+		*span = (struct span){ sub_or_zero(address, location->extent.before),
+				       address + location->extent.after + 1,
+				       file_of(placement, location->mapping) };
+		if (!span->file)
+			return -ENOMEM;
+	}
+	array_sort(&spans->list, compare_spans);
+	return 0;
+}
+
+static struct placed_file *lesser(const struct placement *placement, struct placed_file *a,
+				  struct placed_file *b)
+{
+	if (mapping_of(a) == placement->program || mapping_of(b) == placement->program)
+		return mapping_of(a) == placement->program ? b : a;
+	return a->own_samples < b->own_samples ? a : b;
+}
+
+/* A span that is moved may have hidden others, so this is repeated until it returns false. */
+static bool move_overlapping(const struct placement *placement, const struct spans *spans)
+{
+	const struct span *furthest = NULL;
+	bool any = false;
+
+	array_for_each(span, &spans->list) {
+		if (span->file->moved)
+			continue;
+		if (furthest && span->start < furthest->end && span->file != furthest->file) {
+			lesser(placement, furthest->file, span->file)->moved = true;
+			any = true;
+		}
+		if (!span->file->moved &&
+		    (!furthest || furthest->file->moved || span->end > furthest->end))
+			furthest = span;
+	}
+	return any;
+}
+
+static void find_room(struct placement *placement)
+{
+	uint64_t next = FIRST_SPARE_ADDRESS;
+
+	dict_for_each(struct placed_file, file, &placement->files)
+		next = MAX(next, mapping_of(file)->segment.end);
+	dict_for_each(struct placed_file, file, &placement->files) {
+		const struct code_segment *segment = &mapping_of(file)->segment;
+
+		file->start = roundup(next, SPARE_ALIGNMENT);
+		file->moved &= file->start + (segment->end - segment->start) < USER_LIMIT;
+		if (file->moved)
+			next = file->start + (segment->end - segment->start);
+	}
+}
+
+int placement_make(struct placement *placement, const struct profile *profile)
+{
+	CLEANUP(array_free) struct spans spans = {};
+	int ret = weigh_files(placement, profile) ?: list_spans(placement, profile, &spans);
+
+	if (ret)
+		return ret;
+	while (move_overlapping(placement, &spans))
+		continue;
+	find_room(placement);
+	return 0;
+}
+
+struct code_segment placement_of(const struct placement *placement, const struct mapping *mapping,
+				 bool kernel)
+{
+	const struct placed_file *file = dict_find(&placement->files, &mapping, sizeof(void *));
+	struct code_segment segment = mapping->segment;
+
+	if (kernel)
+		return (struct code_segment){ .start = KERNEL_START, .end = UINT64_MAX };
+	if (!segment.end)
+		return (struct code_segment){ .end = USER_LIMIT };
+	if (file && file->moved)
+		return (struct code_segment){ file->start,
+					      file->start + (segment.end - segment.start),
+					      segment.offset };
+	return segment;
+}
+
+void placement_free(struct placement *placement)
+{
+	dict_free(&placement->files);
+}
