@@ -55,6 +55,7 @@ static int add_user_side(struct recorder *recorder, const struct user_sample *sa
 	       stack->depth * sizeof(stack->frames[0]));
 	trace->nr_user = stack->depth;
 	trace->end = stack->end;
+	trace->skips_callers = stack->skips_callers;
 	return 0;
 }
 

@@ -10,8 +10,9 @@
 
 /* Interned in recorder.traces. Has no padding, since it is its own key. */
 struct trace {
-	uint16_t end;		 /* enum stack_end */
-	uint16_t has_exact_leaf; /* on top of the frames of the interrupt that followed */
+	uint16_t end; /* enum stack_end */
+	uint8_t skips_callers;
+	uint8_t has_exact_leaf; /* on top of the frames of the interrupt that followed */
 	uint16_t nr_kernel;
 	uint16_t nr_user;
 	struct code_address frames[]; /* leaf first */

@@ -188,6 +188,44 @@ static int add_waits(struct builder *builder, const struct dict *waits)
 	return 0;
 }
 
+struct skipping {
+	uint64_t all;
+	uint64_t skipping;
+};
+
+static void count_skipping(struct skipping *count, const struct trace_key *key, uint64_t samples)
+{
+	count->all += samples;
+	if (key->trace && key->trace->skips_callers)
+		count->skipping += samples;
+}
+
+static int warn_of_skipping(struct skipping count, const char *what, struct warnings *warnings)
+{
+	uint64_t percent = 100 * count.skipping / MAX(count.all, 1);
+
+	if (!percent)
+		return 0;
+	return warnings_add(
+		warnings, "callers-skipped",
+		"%d%% of the stacks of %s count as complete but lack a caller, which frame pointers skip where a function builds no frame; --unwind dwarf finds it",
+		(int)percent, what);
+}
+
+static int warn_of_skipped_callers(const struct recorder *recorder, struct warnings *warnings)
+{
+	struct skipping samples = {}, waits = {};
+
+	dict_for_each(struct sample_sum, sums, &recorder->samples) {
+		for (size_t event = 0; event < recorder->nr_events; event++)
+			count_skipping(&samples, dict_key(sums), sums[event].samples);
+	}
+	dict_for_each(struct trace_waits, sum, &recorder->waits)
+		count_skipping(&waits, dict_key(sum), sum->samples);
+	return warn_of_skipping(samples, "samples", warnings)
+		       ?: warn_of_skipping(waits, "waits", warnings);
+}
+
 int recorder_profile(struct recorder *recorder, struct collector *collector, struct profile **built,
 		     struct cacheblame_error *err)
 {
@@ -210,6 +248,7 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 	ret = ret ?: add_waits(builder, &recorder->open_waits);
 	ret = ret ?: namesakes_separate(&profile, 1);
 	ret = ret ?: symbolizer_warnings(recorder->symbolizer, &snapshot->warnings);
+	ret = ret ?: warn_of_skipped_callers(recorder, &snapshot->warnings);
 	ret = ret ?: runtime_warnings(profile, symbolizer_runtime_uses(recorder->symbolizer));
 	if (!ret && recorder->has_sample_stacks)
 		ret = add_unsampled_weight(profile);

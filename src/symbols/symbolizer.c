@@ -139,6 +139,7 @@ int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sampl
 	uint64_t leaf = unwind_leaf_address(sample);
 	int ret = 0;
 
+	stack->skips_callers = false;
 	if (sample->pid > 0)
 		ret = tracker_find_process(moment.tracker, sample->pid, leaf, sample->time_ns,
 					   &moment.process);

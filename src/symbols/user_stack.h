@@ -34,6 +34,7 @@ struct user_sample {
 
 struct user_stack {
 	enum stack_end end;
+	bool skips_callers; /* it is complete, but its frame pointers passed over some */
 	size_t depth;
 	struct code_address frames[STACK_DEPTH_LIMIT]; /* leaf first */
 };

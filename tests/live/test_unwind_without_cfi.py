@@ -21,6 +21,9 @@ LEAVES = {
     "jumps_on": "movb $1, (%rdi); lea 1f(%rip), %rax; jmp *%rax; 1: ret",
     # The word on top of its stack looks like a return address, and is not its own.
     "has_decoy": "push 8(%rbp); movb $1, (%rdi); pop %rax; ret",
+    # It leaves as the stubs of V8 do, and a return address lies in its frame.
+    "has_odd_exit": "push %rbp; mov %rsp, %rbp; push 8(%rbp); movb $1, (%rdi);"
+    "lea 8(%rbp), %rax; mov (%rbp), %rbp; mov %rax, %rsp; ret",
 }
 # Nothing short of running this one tells where its return address is.
 OPAQUE = (
@@ -63,7 +66,7 @@ class BareC(Compiled):
 @needs_root
 @on_x86
 class Assembly(Compiled):
-    def record_leaf(self, body, *options):
+    def record_leaf(self, body, *options, unwind="dwarf"):
         (self.dir / "caller.c").write_text(CALLER)
         (self.dir / "leaf.s").write_text(
             f".globl leaf; .type leaf, @function; leaf: {body}; .size leaf, . - leaf\n"
@@ -72,16 +75,29 @@ class Assembly(Compiled):
         self.compile("-fno-omit-frame-pointer", f"-DCOUNT={FAULTS}", "caller.c", "leaf.s")
         if options:
             self.run_program("strip", *options, "a.out")
-        return self.record("./a.out")
+        return self.record("./a.out", options=("--unwind", unwind))
 
     def test_leaves_keep_their_callers(self):
         for name, body in LEAVES.items():
             with self.subTest(name):
                 self.assertPath(self.record_leaf(body), "main", "direct_caller", "leaf")
 
-    def test_a_leaf_without_a_symbol_keeps_its_caller(self):
-        stacks = self.record_leaf(LEAVES["pushes"], "--strip-symbol=leaf")
-        self.assertFaults(stacks, "_start", "main", "direct_caller")
+    def test_leaves_without_symbols_keep_their_callers(self):
+        for name in ("pushes", "has_odd_exit"):
+            with self.subTest(name):
+                stacks = self.record_leaf(LEAVES[name], "--strip-symbol=leaf")
+                self.assertFaults(stacks, "_start", "main", "direct_caller")
+
+    def test_frame_pointers_that_skip_a_caller_give_a_warning(self):
+        stacks = self.record_leaf(LEAVES["frameless"], unwind="fp")
+        self.assertPath(stacks, "main", "leaf")
+        self.assertIn("callers-skipped", stacks.warnings)
+
+    def test_frame_pointers_that_skip_none_give_none(self):
+        command = (workload("stacks-fp"), "plain", 5000)
+        stacks = self.record(*command, options=("--unwind", "fp"))
+        self.assertPath(stacks, "main", "plain", "fault_here", count=5000)
+        self.assertNotIn("callers-skipped", stacks.warnings)
 
     def test_a_caller_that_cannot_be_found_is_not_skipped(self):
         stacks = self.record_leaf(OPAQUE)

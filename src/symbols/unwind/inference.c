@@ -61,7 +61,7 @@ struct search {
 	uint8_t block[BLOCK_SIZE + CODE_WINDOW];
 	uint64_t block_offset;
 	enum confidence confidence;
-	struct unwind_rule *rule;
+	struct inference *result;
 };
 
 static const uint32_t tracked_registers[] = { REGISTER_FP, REGISTER_RA };
@@ -163,7 +163,8 @@ static void offer(struct search *search, enum confidence confidence, struct addr
 				  (int32_t)(slots[which].offset - rule.cfa_offset));
 	}
 	search->confidence = confidence;
-	*search->rule = rule;
+	search->result->rule = rule;
+	search->result->has_rule = true;
 }
 
 /* The path is about to leave the function, so the registers are the caller's again. */
@@ -239,6 +240,9 @@ static void follow(struct search *search, struct path path)
 			return;
 		}
 		instruction = decode_at(search, path.offset);
+		if (!search->from_start && path.fp.base == BASE_FP &&
+		    (instruction.addresses_by_fp || instruction.sp == ASSIGN_OTHER))
+			search->result->uses_fp = true;
 		apply(&path, &instruction);
 		if (instruction.flow == FLOW_NEXT)
 			continue;
@@ -273,17 +277,17 @@ static void run(struct search *search, bool from_start)
 	dict_free(&search->seen);
 }
 
-bool infer_rule(const struct code_site *site, struct unwind_rule *rule)
+void infer_rule(const struct code_site *site, struct inference *result)
 {
 	struct search search = { .site = site,
 				 .word_size = (int32_t)arch_word_size(site->elf),
 				 .block_offset = UINT64_MAX,
-				 .rule = rule };
+				 .result = result };
 
+	*result = (struct inference){};
 	run(&search, false);
 	if (site->function_size)
 		run(&search, true);
-	return search.confidence;
 }
 
 bool code_follows_call(const struct code_site *site)

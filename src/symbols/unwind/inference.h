@@ -14,6 +14,12 @@ struct code_site {
 	uint64_t function_size; /* 0 if the function is not known */
 };
 
-/* Fills a zeroed `rule`. A call that never returns can mislead it, so check where it leads. */
-bool infer_rule(const struct code_site *site, struct unwind_rule *rule);
+struct inference {
+	bool has_rule;
+	struct unwind_rule
+		rule; /* a call that never returns can mislead it, so check where it leads */
+	bool uses_fp; /* so that register does not just hold what some caller left in it */
+};
+
+void infer_rule(const struct code_site *site, struct inference *result);
 bool code_follows_call(const struct code_site *site);

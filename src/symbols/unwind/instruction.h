@@ -36,6 +36,7 @@ enum tracked {
 /* The effects come about in the order of the fields. */
 struct instruction {
 	size_t size;
+	bool addresses_by_fp;
 	enum assignment sp;
 	struct transfer {
 		enum transfer_kind kind;

@@ -130,7 +130,7 @@ int rules_inspect(struct rules *rules, const struct elf_file *elf,
 		  struct place_facts *facts)
 {
 	struct code_site site = site_of(elf, symbols, place);
-	struct unwind_rule rule = {};
+	struct inference inference;
 
 	if (!rules->sought_python)
 		rules->has_python = address_of_symbol(symbols, "_PyEval_EvalFrameDefault");
@@ -143,10 +143,13 @@ int rules_inspect(struct rules *rules, const struct elf_file *elf,
 	if (!arch_word_size(elf))
 		return 0;
 	facts->follows_call = code_follows_call(&site);
-	if (facts->rule || facts->role || (facts->keeps_frame_pointer && !place.interrupted) ||
-	    !infer_rule(&site, &rule))
+	if (facts->rule || facts->role || (facts->keeps_frame_pointer && !place.interrupted))
 		return 0;
-	facts->inferred = share(rules, &rule);
+	infer_rule(&site, &inference);
+	facts->keeps_frame_pointer |= inference.uses_fp;
+	if (!inference.has_rule)
+		return 0;
+	facts->inferred = share(rules, &inference.rule);
 	return facts->inferred ? 0 : -ENOMEM;
 }
 

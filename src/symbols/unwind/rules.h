@@ -35,7 +35,7 @@ struct place_facts {
 	/* Set by rules_inspect(). */
 	bool inspected;
 	bool follows_call;	  /* a return address could point here */
-	bool keeps_frame_pointer; /* by its language's convention */
+	bool keeps_frame_pointer; /* by its code, or by its language's convention */
 	bool in_python;		  /* the file holds CPython */
 	enum role role;
 	const struct unwind_rule *inferred; /* from the code, if there is no `rule`; may be wrong */

@@ -150,6 +150,42 @@ static enum stack_end end_of_list(const struct user_sample *sample, size_t depth
 	return depth ? STACK_BROKEN_CHAIN : STACK_UNREADABLE;
 }
 
+static bool has_frame_record(const struct unwind_rule *rule)
+{
+	if (rule->signal_frame)
+		return false;
+	for (size_t i = 0; i < rule->nr_saved; i++) {
+		const struct saved_register *saved = &rule->saved[i];
+
+		if (saved->number != REGISTER_FP)
+			continue;
+		if (saved->how == SAVED_IF_LINKED)
+			return rule->cfa_offset >= -saved->offset;
+		return !FRAME_RECORD_ENDS_FRAME || rule->cfa.ops ||
+		       rule->cfa_register == REGISTER_FP;
+	}
+	return false;
+}
+
+/* The chain of frame pointers has no link for the caller of a function that builds no frame. */
+static int find_skipped_callers(struct user_stack *stack)
+{
+	for (size_t i = 0; i + 1 < stack->depth && !stack->skips_callers; i++) {
+		const struct code_address *code = &stack->frames[i];
+		struct frame_place place = { code->offset, i == 0 };
+		struct place_facts facts = {};
+		const struct unwind_rule *rule;
+
+		if (code->file && code_file_facts(code->file, place, true, &facts))
+			return -ENOMEM;
+		if (facts.role)
+			break;
+		rule = facts.rule ?: facts.inferred;
+		stack->skips_callers = rule && !has_frame_record(rule);
+	}
+	return 0;
+}
+
 int unwind_address_list(const struct code_map *map, const struct user_sample *sample,
 			size_t depth_limit, struct user_stack *stack)
 {
@@ -171,5 +207,8 @@ int unwind_address_list(const struct code_map *map, const struct user_sample *sa
 		stack->depth++;
 	}
 	stack->end = end_of_list(sample, stack->depth, depth_limit);
-	return sample->leaf_only ? 0 : complete_at_start(stack, last);
+	ret = sample->leaf_only ? 0 : complete_at_start(stack, last);
+	if (ret || stack->end != STACK_COMPLETE || sample->from_branches)
+		return ret;
+	return find_skipped_callers(stack);
 }

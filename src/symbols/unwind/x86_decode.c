@@ -286,6 +286,7 @@ struct instruction arch_decode(const uint8_t code[static CODE_WINDOW], size_t wo
 		read_modrm(&fields);
 	fields.immediate = next_number(&fields, immediate_size(&fields, form));
 	instruction = (struct instruction){ .size = fields.size,
+					    .addresses_by_fp = fields.base == REGISTER_FP,
 					    .flow = flow_of(&fields),
 					    .distance = fields.immediate };
 	if (form == 'x' || form == 'p' || fields.size > LONGEST_INSTRUCTION)

@@ -24,17 +24,19 @@ struct score {
 static void try_site(const struct code_site *site, const struct cfi *cfi, uint64_t address,
 		     struct score *score)
 {
-	struct unwind_rule truth = {}, rule = {};
+	struct unwind_rule truth = {};
+	struct inference found;
 
 	if (score->instructions++ % STRIDE || !cfi_rule(cfi, address, &truth) || truth.cfa.ops ||
 	    truth.cfa_register != REGISTER_SP)
 		return;
 	score->tried++;
+	infer_rule(site, &found);
 	/* Where there is a frame, both registers lead to it. */
-	if (!infer_rule(site, &rule) || rule.cfa_register != REGISTER_SP)
+	if (!found.has_rule || found.rule.cfa_register != REGISTER_SP)
 		return;
-	score->right += rule.cfa_offset == truth.cfa_offset;
-	score->wrong += rule.cfa_offset != truth.cfa_offset;
+	score->right += found.rule.cfa_offset == truth.cfa_offset;
+	score->wrong += found.rule.cfa_offset != truth.cfa_offset;
 }
 
 static bool is_padding(const uint8_t *code)
