@@ -60,8 +60,16 @@ func touch(pages []byte) {
     }
 }
 
+//go:noinline
+func moveStack(at int) byte {
+    var large [8000]byte
+    large[at] = 1
+    return large[at/2]
+}
+
 //export calledBack
 func calledBack() {
+    moveStack(1)
     pages, _ := syscall.Mmap(-1, 0, COUNT*syscall.Getpagesize(), syscall.PROT_WRITE,
         syscall.MAP_PRIVATE|syscall.MAP_ANON)
     syscall.Madvise(pages, syscall.MADV_NOHUGEPAGE)
@@ -137,8 +145,8 @@ class Go(StackTest):
         stacks = self.record("./job")
         into_c = ("main.main", "main.callC", "runtime.cgocall", "enter_c", "fault_in_c")
         self.assertFaults(stacks, *into_c)
-        back = ("main.callCForCallback", "enter_c_and_call_back", "main.calledBack", "main.touch")
-        self.assertFaults(stacks, "main.main", *back)
+        back = ("runtime.cgocall", "enter_c_and_call_back", "main.calledBack", "main.touch")
+        self.assertFaults(stacks, "main.main", "main.callCForCallback", *back)
 
     def test_the_work_of_the_runtime_has_whole_stacks(self):
         self.build(GO_RUNTIME_WORK)

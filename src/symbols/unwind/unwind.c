@@ -33,20 +33,29 @@ static bool inspect(struct walk *walk, const struct code_address *code, struct p
 
 /*
  * Go's functions that can move to the system stack stay where they are if they are called on it,
- * and then the frame pointer is still there. morestack saves its caller's sp, the others their own.
+ * and then the frame pointer is still there. Else it may be stale, since a goroutine's stack moves
+ * when it grows. morestack saves its caller's sp, and the others their own.
  */
 static bool step_to_goroutine(struct walk *walk, const struct place_facts *facts)
 {
-	const struct stack_copy *system = walk->memory.copies, *goroutine = system + 1;
-	uint64_t fp = walk->registers.values[REGISTER_FP];
+	const struct stack_copy *system = &walk->memory.copies[!walk->left_goroutine];
+	const struct stack_copy *goroutine = &walk->memory.copies[walk->left_goroutine];
+	uint64_t fp = walk->registers.values[REGISTER_FP], sp = walk->registers.values[REGISTER_SP];
 	struct walk trial = *walk;
 
-	if (!walk->left_goroutine || !facts->switches_stack ||
-	    (stack_copy_holds(system, fp) && !stack_copy_holds(goroutine, fp)))
+	if (!facts->switches_stack)
 		return false;
-	trial.left_goroutine = false;
+	if (stack_copy_holds(system, fp) && !stack_copy_holds(goroutine, fp)) {
+		/* A callback from C runs just below where its goroutine had left off. */
+		if (!walk->goroutine_sp && stack_copy_holds(goroutine, sp))
+			walk->goroutine_sp = sp + facts->rule->cfa_offset;
+		return false;
+	}
+	if (!walk->goroutine_sp)
+		return false;
+	trial.goroutine_sp = 0;
 	register_set(&trial.registers, REGISTER_SP,
-		     goroutine->address + (facts->role == ROLE_GROWS_GO_STACK ? 0 : sizeof(fp)));
+		     walk->goroutine_sp - (facts->role == ROLE_GROWS_GO_STACK ? sizeof(sp) : 0));
 	if (!step_by_rule(&trial, facts->rule))
 		return false;
 	*walk = trial;
@@ -85,6 +94,8 @@ static struct walk begin_walk(const struct code_map *map, const struct user_samp
 		.interrupted = true,
 		.cut = sample->stack_cut,
 		.left_goroutine = sample->left_goroutine,
+		.goroutine_sp =
+			sample->left_goroutine ? sample->second_address + sizeof(uint64_t) : 0,
 	};
 	struct stack_memory *memory = &walk.memory;
 

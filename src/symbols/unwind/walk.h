@@ -11,10 +11,11 @@ struct walk {
 	struct stack_memory memory;
 	bool interrupted; /* `pc` is no return address */
 	bool cut;
-	bool left_goroutine; /* the second copy is a goroutine's, and was not reached yet */
-	int switches;	     /* of stacks, by frame pointer */
-	enum stack_end end;  /* why the last step failed */
-	int failure;	     /* lack of memory, which ends the walk */
+	bool left_goroutine;   /* Go's system stack is the first copy, and else the second */
+	uint64_t goroutine_sp; /* on the system stack: where the goroutine left off, or 0 */
+	int switches;	       /* of stacks, by frame pointer */
+	enum stack_end end;    /* why the last step failed */
+	int failure;	       /* lack of memory, which ends the walk */
 };
 
 static inline bool walk_stop(struct walk *walk, enum stack_end end)
