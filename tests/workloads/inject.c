@@ -3,6 +3,7 @@
  * Causes known events on the test PMU of a guest. The arguments are steps, taken in order:
  *
  *   EVENT=N, EVENT:k=N  N events in user or kernel mode; EVENT is perf's generic name, or rNNN
+ *   EVENT:G=N           N events in a virtual machine that the thread runs
  *   in=NAME             call cause(), where events happen, through alpha(), beta() or delta()
  *   record-calls        give later events their call stack as branch records
  *   load=FIRST-LAST     load these lines through the cache model
@@ -24,6 +25,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unwind.h>
@@ -35,6 +37,8 @@
 
 #define NOINLINE __attribute__((noinline))
 #define MAX_CHILDREN 128
+/* The calls of cause(), of its path and of the step, which each event makes anew. */
+#define FRESH_CALLS 3
 
 struct task;
 
@@ -50,6 +54,7 @@ struct task {
 	const struct step *first, *end;
 	void (*path)(const struct task *task, struct testpmu_add add);
 	bool records_calls;
+	uint64_t switches; /* when it began to record calls */
 	pthread_t threads[MAX_CHILDREN];
 	pid_t processes[MAX_CHILDREN];
 	int nr_threads, nr_processes;
@@ -85,6 +90,8 @@ static NOINLINE void cause(const struct task *task, struct testpmu_add add)
 	if (task->records_calls) {
 		memset(&trace, 0, sizeof(trace));
 		_Unwind_Backtrace(note_call, &trace);
+		for (uint32_t i = 0; i < trace.nr; i++)
+			trace.calls[i].switches = i < FRESH_CALLS ? UINT64_MAX : task->switches;
 		add.calls = (uintptr_t)trace.calls;
 		add.nr_calls = trace.nr;
 	}
@@ -134,6 +141,10 @@ static void step_in(struct task *task, const struct step *step)
 
 static void step_record_calls(struct task *task, UNUSED const struct step *step)
 {
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	task->switches = usage.ru_nvcsw + usage.ru_nivcsw;
 	task->records_calls = true;
 }
 
@@ -311,7 +322,7 @@ static struct step parse_step(char *word)
 		{ "repeat", step_repeat }, { "thread", step_thread },
 		{ "fork", step_fork },	   { "join", step_join },
 	};
-	char *name = strsep(&word, "="), *kernel_mode = strstr(name, ":k");
+	char *name = strsep(&word, "="), *mode = strchr(name, ':');
 	struct step step = { .act = step_event, .text = word ?: "" };
 
 	step.number = strtol(step.text, NULL, 0);
@@ -321,9 +332,9 @@ static struct step parse_step(char *word)
 			return step;
 		}
 	}
-	if (kernel_mode) {
-		*kernel_mode = '\0';
-		step.add.flags = TESTPMU_KERNEL;
+	if (mode) {
+		*mode = '\0';
+		step.add.flags = mode[1] == 'G' ? TESTPMU_GUEST : TESTPMU_KERNEL;
 	}
 	step.add.event = testpmu_event_named(name);
 	step.add.count = step.number;

@@ -14,6 +14,7 @@ from . import pmu
 from .cache import ROOT, GuestError, missing
 from .kernel import Kernel
 from .machine import Machine
+from .poses import POSES
 from .userland import agent, cpio, needed_by, sysroot
 
 # Only a guard against hangs; generous, for an emulator on a loaded host.
@@ -158,10 +159,12 @@ class Guest:
         self.run(pmu.settings_script(settings))
 
     def pose_as(self, name: str) -> None:
-        """Take on the /proc/cpuinfo, counters and generic events of one of pmu.PROCESSORS."""
-        processor = pmu.PROCESSORS[name]
-        self.run(f"umount /proc/cpuinfo 2>/dev/null || true; {processor.cpuinfo_script()}")
-        self.set_pmu(counters=processor.counters, lacking=",".join(processor.lacking) or "none")
+        """Become one of POSES, until the next reset(). A hybrid one must have booted as such."""
+        pose = POSES[name]
+        if bool(pose.efficiency_cpus) != bool(self.machine.efficiency_cpus):
+            raise GuestError(f"{self.machine} has the wrong kinds of CPU to pose as {name}")
+        self.run(pose.script())
+        self.set_pmu(**(pmu.DEFAULTS | pose.settings))
 
     def reset(self) -> None:
         """Undo what a test is likely to have done: processes, files, cgroups, CPUs, the PMU."""

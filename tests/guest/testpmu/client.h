@@ -18,11 +18,14 @@ static inline int testpmu_open(void)
 }
 
 #ifdef __x86_64__
-/* Not through libc, whose ioctl() would be the leaf of every stack and has no frame pointer. */
+/*
+ * Not through libc, whose ioctl() would be the leaf of every stack and has no frame pointer. The
+ * nops keep a short skid in the caller.
+ */
 #define testpmu_syscall(fd, request, argument)                                                  \
 	({                                                                                      \
 		long result_;                                                                   \
-		__asm__ volatile("syscall; nop"                                                 \
+		__asm__ volatile("syscall; .fill 8, 1, 0x90"                                    \
 				 : "=a"(result_)                                                \
 				 : "0"((long)SYS_ioctl), "D"((long)(fd)), "S"((long)(request)), \
 				   "d"(argument)                                                \

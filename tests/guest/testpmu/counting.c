@@ -1,57 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The counters of each CPU, and their overflows. */
+/* The counters of each CPU. */
+#include <linux/delay.h>
 #include <linux/hrtimer.h>
-#include <linux/kprobes.h>
 #include <linux/sched/clock.h>
-#include <linux/sched/task_stack.h>
 
-#include <asm/apic.h>
 #include <asm/irq_regs.h>
-#include <asm/nmi.h>
 
 #include "internal.h"
 
 #define TICK_NS NSEC_PER_MSEC
+#define LAPSE_NS BIT_ULL(26)
 
-struct core {
-	struct perf_event *counters[MAX_COUNTERS];
-	/* Drives the samplers of cycles and instructions. */
-	struct hrtimer tick;
-	/* What the NMI that is on its way must deliver. */
-	struct perf_event *overflowed;
-	const struct injection *cause;
-	struct pt_regs *regs;
-	u64 branch_stack[(sizeof(struct perf_branch_stack) +
-			  TESTPMU_MAX_CALLS * sizeof(struct perf_branch_entry)) /
-			 sizeof(u64)];
-};
+/* Whether the hypervisor had no real counter left when the event was placed. */
+#define is_unbacked(event) ((event)->hw.event_base)
 
-static DEFINE_PER_CPU(struct core, cores);
+DEFINE_PER_CPU(struct perf_event *[MAX_COUNTERS], counters);
+/* Drives the samplers of cycles and instructions. */
+static DEFINE_PER_CPU(struct hrtimer, ticks);
 
-/* Drivers are built in, so the kernel does not export these. */
-static __typeof__(perf_event_overflow) *overflow;
-static __typeof__(perf_callchain) *callchain;
+static bool is_time(struct perf_event *event)
+{
+	return event_id(event) == TESTPMU_HARDWARE(CPU_CYCLES) ||
+	       event_id(event) == TESTPMU_HARDWARE(REF_CPU_CYCLES) ||
+	       event_id(event) == TESTPMU_HARDWARE(INSTRUCTIONS);
+}
 
 static bool follows_clock(struct perf_event *event)
 {
-	return settings.clock && (event_id(event) == TESTPMU_HARDWARE(CPU_CYCLES) ||
-				  event_id(event) == TESTPMU_HARDWARE(REF_CPU_CYCLES) ||
-				  event_id(event) == TESTPMU_HARDWARE(INSTRUCTIONS));
+	return settings.clock && is_time(event);
+}
+
+/* The time up to `now` during which the event had a real counter. */
+static u64 backed_ns(struct perf_event *event, u64 now)
+{
+	if (!is_unbacked(event))
+		return now;
+	return settings.lapsing
+		       ? now / (2 * LAPSE_NS) * LAPSE_NS + min(now % (2 * LAPSE_NS), LAPSE_NS)
+		       : 0;
+}
+
+static bool is_started(struct perf_event *event)
+{
+	return !(event->hw.state & PERF_HES_STOPPED) &&
+	       !event_set_has(&settings.frozen, event_id(event)) &&
+	       (event->attr.precise_ip || !event_set_has(&settings.precise_only, event_id(event)));
 }
 
 static bool is_moving(struct perf_event *event)
 {
-	return !(event->hw.state & PERF_HES_STOPPED) &&
-	       !event_set_has(&settings.frozen, event_id(event));
+	u64 now = local_clock();
+
+	return is_started(event) && backed_ns(event, now + 1) > backed_ns(event, now);
 }
 
-static void reload_period(struct hw_perf_event *hw)
-{
-	local64_set(&hw->period_left, hw->sample_period);
-	hw->last_period = hw->sample_period;
-}
-
-void counter_read(struct perf_event *event)
+static void follow_clock(struct perf_event *event)
 {
 	u64 now, then;
 
@@ -59,13 +62,24 @@ void counter_read(struct perf_event *event)
 		return;
 	now = local_clock();
 	then = local64_xchg(&event->hw.prev_count, now);
-	if (is_moving(event) && now > then)
-		local64_add(now - then, &event->count);
+	if (is_started(event) && now > then)
+		local64_add(backed_ns(event, now) - backed_ns(event, then), &event->count);
+}
+
+/* What the handler's first read returns is from before its misses, as if those came after it. */
+void counter_read(struct perf_event *event)
+{
+	follow_clock(event);
+	if (settings.read_ns)
+		ndelay(settings.read_ns);
+	if (!overflow_count_handler() && settings.read_misses)
+		inject(&(struct injection){ EVERY_MISS, settings.read_misses, MODE_KERNEL,
+					    .masked = true });
 }
 
 void counter_start(struct perf_event *event, int flags)
 {
-	struct hrtimer *tick = this_cpu_ptr(&cores.tick);
+	struct hrtimer *tick = this_cpu_ptr(&ticks);
 
 	if (is_sampling_event(event) && local64_read(&event->hw.period_left) <= 0)
 		reload_period(&event->hw);
@@ -78,30 +92,45 @@ void counter_start(struct perf_event *event, int flags)
 
 void counter_stop(struct perf_event *event, int flags)
 {
-	counter_read(event);
+	follow_clock(event);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+}
+
+static unsigned int count_backed(void)
+{
+	struct perf_event *event;
+	unsigned int count = 0;
+
+	for_each_counter(event)
+		count += !is_unbacked(event);
+	return count;
 }
 
 int counter_add(struct perf_event *event, int flags)
 {
-	struct core *core = this_cpu_ptr(&cores);
+	struct perf_event **placed = *this_cpu_ptr(&counters);
+	unsigned int slot = 0;
 
 	if (event->attr.config == NUDGE_CONFIG)
 		return 0;
-	if (event_set_has(&settings.failing, event_id(event)))
+	while (slot < MAX_COUNTERS && placed[slot])
+		slot++;
+	if (slot == MAX_COUNTERS || event_set_has(&settings.failing, event_id(event)))
 		return -EAGAIN;
-	for (unsigned int i = 0; i + settings.held < settings.counters; i++) {
-		if (core->counters[i])
-			continue;
-		event->hw.idx = i;
-		event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-		core->counters[i] = event;
-		if (flags & PERF_EF_START)
-			counter_start(event, PERF_EF_RELOAD);
-		perf_event_update_userpage(event);
-		return 0;
+	is_unbacked(event) = count_backed() >= settings.backed;
+	pending_overflows(event) = 0;
+	event->hw.idx = slot;
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	placed[slot] = event;
+	if (!events_fit(placed, MAX_COUNTERS, smp_processor_id(), true)) {
+		placed[slot] = NULL;
+		return -EAGAIN;
 	}
-	return -EAGAIN;
+	if (flags & PERF_EF_START)
+		counter_start(event, PERF_EF_RELOAD);
+	perf_event_update_userpage(event);
+	chases_watch(current);
+	return 0;
 }
 
 void counter_del(struct perf_event *event, int flags)
@@ -109,152 +138,78 @@ void counter_del(struct perf_event *event, int flags)
 	if (event->attr.config == NUDGE_CONFIG)
 		return;
 	counter_stop(event, PERF_EF_UPDATE);
-	this_cpu_ptr(&cores)->counters[event->hw.idx] = NULL;
+	this_cpu_write(counters[event->hw.idx], NULL);
 	perf_event_update_userpage(event);
 }
 
-static void add_branch_stack(struct core *core, struct perf_sample_data *data)
+/* Intel's driver turns precise samplers off while a guest runs. */
+static bool counts_in(struct perf_event *event, enum mode mode)
 {
-	struct perf_branch_stack *stack = (void *)core->branch_stack;
-
-	stack->nr = min(core->cause->nr_calls, settings.branches);
-	stack->hw_idx = -1ULL;
-	for (u64 i = 0; i < stack->nr; i++) {
-		stack->entries[i] = (struct perf_branch_entry){
-			.from = core->cause->calls[i].from,
-			.to = core->cause->calls[i].to,
-			.predicted = 1,
-		};
-	}
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 8, 0)
-	perf_sample_save_brstack(data, core->overflowed, stack, NULL);
-#elif LINUX_VERSION_CODE >= KERNEL_VERSION(6, 1, 0)
-	data->br_stack = stack;
-	data->sample_flags |= PERF_SAMPLE_BRANCH_STACK;
-#else
-	data->br_stack = stack;
-#endif
+	if (mode == MODE_GUEST)
+		return !event->attr.exclude_guest && !is_pebs(event);
+	return !event->attr.exclude_host &&
+	       !(mode == MODE_KERNEL ? event->attr.exclude_kernel : event->attr.exclude_user);
 }
 
-static int handle_nmi(unsigned int type, struct pt_regs *nmi_regs)
-{
-	struct core *core = this_cpu_ptr(&cores);
-	struct perf_event *event = READ_ONCE(core->overflowed);
-	struct pt_regs *regs = core->regs ?: nmi_regs;
-	struct perf_sample_data data;
-
-	if (!event)
-		return NMI_DONE;
-	perf_sample_data_init(&data, 0, event->hw.last_period);
-	reload_period(&event->hw);
-	if (has_branch_stack(event))
-		add_branch_stack(core, &data);
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-	data.callchain = NULL;
-	if (event->attr.sample_type & __PERF_SAMPLE_CALLCHAIN_EARLY)
-		data.callchain = callchain(event, regs);
-#endif
-	/* The kernel throttles an event that overflows too often. */
-	if (overflow(event, &data, regs))
-		counter_stop(event, 0);
-	WRITE_ONCE(core->overflowed, NULL);
-	return NMI_HANDLED;
-}
-
-static void raise_overflow(struct perf_event *event, const struct injection *cause,
-			   struct pt_regs *regs)
-{
-	struct core *core = this_cpu_ptr(&cores);
-
-	core->cause = cause;
-	core->regs = regs;
-	smp_store_release(&core->overflowed, event);
-	apic->send_IPI_mask(cpumask_of(smp_processor_id()), NMI_VECTOR);
-	while (READ_ONCE(core->overflowed))
-		cpu_relax();
-}
-
-/* Without `regs`, samples land in this module. */
-static void advance(struct perf_event *event, const struct injection *cause, struct pt_regs *regs)
+static void advance(struct perf_event *event, const struct injection *cause)
 {
 	bool samples =
 		is_sampling_event(event) && !event_set_has(&settings.silent, event_id(event));
 	u64 left = cause->count;
 
-	if (cause->in_kernel ? event->attr.exclude_kernel : event->attr.exclude_user)
-		return;
-	while (left && is_moving(event)) {
-		u64 step = samples ? min_t(u64, left, local64_read(&event->hw.period_left)) : left;
+	while (left && counts_in(event, cause->mode) && is_moving(event)) {
+		s64 until_overflow = local64_read(&event->hw.period_left);
+		/* A counter whose overflow is not yet handled runs on past its period. */
+		bool overflows = samples && until_overflow > 0;
+		u64 step = overflows ? min_t(u64, left, until_overflow) : left;
 
 		local64_add(step, &event->count);
 		left -= step;
-		if (samples && local64_sub_return(step, &event->hw.period_left) <= 0)
-			raise_overflow(event, cause, regs);
+		if (samples && local64_sub_return(step, &event->hw.period_left) <= 0 && overflows)
+			overflow_raise(event, cause);
 	}
 }
 
 void inject(const struct injection *injection)
 {
-	struct pt_regs *regs = injection->in_kernel ? NULL : task_pt_regs(current);
+	struct perf_event *event;
 
-	for (unsigned int i = 0; i < settings.counters; i++) {
-		struct perf_event *event = this_cpu_ptr(&cores)->counters[i];
-
-		if (event && event_id(event) == injection->event)
-			advance(event, injection, regs);
+	for_each_counter(event) {
+		if (injection->event == EVERY_MISS ? !is_time(event)
+						   : event_id(event) == injection->event)
+			advance(event, injection);
 	}
 }
 
 static enum hrtimer_restart handle_tick(struct hrtimer *tick)
 {
 	struct pt_regs *regs = get_irq_regs();
-	struct injection time = { .count = TICK_NS, .in_kernel = !regs || !user_mode(regs) };
+	struct injection time = { .count = TICK_NS,
+				  .mode = regs && user_mode(regs) ? MODE_USER : MODE_KERNEL,
+				  .regs = regs };
+	struct perf_event *event;
 	bool wanted = false;
 
-	for (unsigned int i = 0; i < settings.counters; i++) {
-		struct perf_event *event = this_cpu_ptr(&cores)->counters[i];
-
-		if (event && is_sampling_event(event) && follows_clock(event)) {
-			advance(event, &time, regs);
+	for_each_counter(event) {
+		if (is_sampling_event(event) && follows_clock(event)) {
+			advance(event, &time);
 			wanted = true;
 		}
 	}
-	if (!wanted || tick != this_cpu_ptr(&cores.tick))
+	if (!wanted || tick != this_cpu_ptr(&ticks))
 		return HRTIMER_NORESTART;
 	hrtimer_forward_now(tick, TICK_NS);
 	return HRTIMER_RESTART;
 }
 
-static void *address_of(const char *function)
-{
-	struct kprobe probe = { .symbol_name = function, .flags = KPROBE_FLAG_DISABLED };
-	unsigned long offset;
-	char text[KSYM_SYMBOL_LEN];
-
-	if (register_kprobe(&probe))
-		return NULL;
-	unregister_kprobe(&probe);
-	/* A probe may sit a little past the entry. The text is "name+offset/size". */
-	sprint_symbol(text, (unsigned long)probe.addr);
-	if (sscanf(text + strlen(function), "+%lx", &offset) != 1)
-		return NULL;
-	return (char *)probe.addr - offset;
-}
-
-int counting_init(void)
+void counting_init(void)
 {
 	int cpu;
 
-	overflow = address_of("perf_event_overflow");
-	callchain = address_of("perf_callchain");
-	if (!overflow || !callchain)
-		return -ENOENT;
-	for_each_possible_cpu(cpu)
-	{
-		struct hrtimer *tick = per_cpu_ptr(&cores.tick, cpu);
+	for_each_possible_cpu(cpu) {
+		struct hrtimer *tick = per_cpu_ptr(&ticks, cpu);
 
 		hrtimer_init(tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 		tick->function = handle_tick;
 	}
-	return register_nmi_handler(NMI_LOCAL, handle_nmi, 0, "testpmu");
 }

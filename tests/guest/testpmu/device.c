@@ -1,10 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* /dev/testpmu, and the module's start. */
 #include <linux/fs.h>
+#include <linux/kprobes.h>
 #include <linux/miscdevice.h>
 #include <linux/uaccess.h>
 
 #include "internal.h"
+
+/* Not even the function that looks symbols up is exported, but a kprobe finds that one. */
+void *address_of(const char *symbol)
+{
+	struct kprobe probe = { .symbol_name = "kallsyms_lookup_name",
+				.flags = KPROBE_FLAG_DISABLED };
+	void *(*look_up)(const char *name);
+	char text[KSYM_SYMBOL_LEN];
+	unsigned long offset;
+
+	if (register_kprobe(&probe))
+		return NULL;
+	unregister_kprobe(&probe);
+	/* A probe may sit a little past the entry. The text is "name+offset/size". */
+	sprint_symbol(text, (unsigned long)probe.addr);
+	if (sscanf(text, "kallsyms_lookup_name+%lx", &offset) != 1)
+		return NULL;
+	look_up = (void *)probe.addr - offset;
+	return look_up(symbol);
+}
+
+static enum mode mode_of(u32 flags)
+{
+	if (flags & TESTPMU_GUEST)
+		return MODE_GUEST;
+	return flags & TESTPMU_KERNEL ? MODE_KERNEL : MODE_USER;
+}
 
 static long add(const void __user *argument)
 {
@@ -22,7 +50,7 @@ static long add(const void __user *argument)
 	inject(&(struct injection){
 		.event = request.event,
 		.count = request.count,
-		.in_kernel = request.flags & TESTPMU_KERNEL,
+		.mode = mode_of(request.flags),
 		.nr_calls = request.nr_calls,
 		.calls = calls,
 	});
@@ -47,6 +75,9 @@ static long touch(const void __user *argument)
 
 static long testpmu_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
+	local_irq_disable();
+	overflow_end_skid();
+	local_irq_enable();
 	switch (command) {
 	case TESTPMU_ADD:
 		return add((const void __user *)argument);
@@ -74,7 +105,9 @@ static int __init testpmu_init(void)
 {
 	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR))
 		return -ENODEV;
-	return counting_init() ?: cache_model_init() ?: pmu_register() ?: misc_register(&device);
+	counting_init();
+	chases_init();
+	return overflow_init() ?: scheduler_init() ?: cache_model_init() ?: pmu_register() ?: misc_register(&device);
 }
 module_init(testpmu_init);
 

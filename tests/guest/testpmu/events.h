@@ -18,6 +18,7 @@
 #define TESTPMU_HARDWARE(name) TESTPMU_EVENT(PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name)
 #define TESTPMU_CACHE(cache, op, result) \
 	TESTPMU_EVENT(PERF_TYPE_HW_CACHE, (cache) | (op) << 8 | (result) << 16)
+#define TESTPMU_RAW(code) TESTPMU_EVENT(PERF_TYPE_RAW, code)
 #define TESTPMU_NO_EVENT (~0ULL)
 
 /* Intel's architectural codes are other spellings of the generic events, as on the real thing. */

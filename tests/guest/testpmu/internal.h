@@ -14,9 +14,11 @@
 #include "events.h"
 #include "testpmu.h"
 
+#define MAX_GENERAL_COUNTERS 48
+/* With the fixed ones, and events that take none. */
 #define MAX_COUNTERS 64
 
-/* settings.c */
+/* settings.c, which says what each setting does */
 
 struct event_set {
 	bool all;
@@ -24,49 +26,124 @@ struct event_set {
 	u64 events[64];
 };
 
+enum precision {
+	PRECISION_PEBS,
+	PRECISION_IBS,
+	PRECISION_IGNORED,
+};
+
 struct settings {
 	unsigned long efficiency_cpus;
 	unsigned int counters;
+	unsigned int efficiency_counters;
 	unsigned int held;
+	bool watchdog;
+	struct event_set fixed;
+	struct event_set first_four;
+	struct event_set offcore;
+	unsigned int offcore_registers;
+	unsigned int backed;
+	bool lapsing;
+
 	bool clock;
-	unsigned int max_precise;
-	unsigned int branches;
+	bool chases;
+	bool host_only;
 	struct event_set lacking;
 	unsigned long lacking_cpus;
 	struct event_set frozen;
 	struct event_set silent;
 	struct event_set failing;
+	struct event_set precise_only;
+
+	unsigned int max_precise;
+	unsigned int precision;
+	struct event_set retired;
+	bool pdist;
+	unsigned int skid;
+	unsigned int branches;
+	bool branches_wiped;
+	bool maskable;
+	bool timed;
+	bool next_period;
+
+	unsigned int read_ns;
+	unsigned int overflow_ns;
+	unsigned int switch_misses;
+	unsigned int read_misses;
+	unsigned int handler_misses;
+
 	unsigned int cache_lines;
 	unsigned int cache_shared;
 	unsigned int miss_ns;
 };
 
 extern struct settings settings;
+/* How often the first event was opened, at which Intel's driver builds every CPU's buffers. */
+extern unsigned int reservations;
 
 bool event_set_has(const struct event_set *set, u64 event);
 
+static inline bool in_mask(unsigned long mask, int cpu)
+{
+	return mask >> cpu % BITS_PER_LONG & 1;
+}
+
+/* device.c */
+
+/* Drivers are built in, so the kernel does not export what they call. */
+void *address_of(const char *symbol);
+
 /* pmu.c */
-
-int pmu_register(void);
-/* Has the kernel take every event off the counters and place them anew. */
-void pmu_reschedule(void);
-
-/* counting.c */
 
 /* Which event this is, as in events.h. */
 #define event_id(event) ((event)->hw.config)
 /* An event that needs no counter; see pmu_reschedule(). */
 #define NUDGE_CONFIG 0xfeedfeedULL
 
+int pmu_register(void);
+/* Has the kernel take every event off the counters and place them anew. */
+void pmu_reschedule(void);
+
+/* constraints.c */
+
+bool is_ibs(const struct perf_event *event);
+bool is_pebs(const struct perf_event *event);
+bool is_topdown_metric(const struct perf_event *event);
+bool period_is_allowed(const struct perf_event *event, u64 period);
+/* Whether each can have a counter of `cpu`. NULL entries are skipped. */
+bool events_fit(struct perf_event *const *events, unsigned int nr, int cpu, bool beside_others);
+
+/* counting.c */
+
+DECLARE_PER_CPU(struct perf_event *[MAX_COUNTERS], counters);
+
+#define for_each_counter(event)                                     \
+	for (unsigned int slot_ = 0; slot_ < MAX_COUNTERS; slot_++) \
+		if (((event) = this_cpu_read(counters[slot_])))
+
+enum mode {
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_GUEST,
+};
+
+/* Stands for an access that misses everywhere: it moves each event that the clock does not. */
+#define EVERY_MISS (TESTPMU_NO_EVENT - 1)
+
 struct injection {
 	u64 event;
 	u64 count;
-	bool in_kernel;
+	enum mode mode;
+	/* Of the interrupt, and the instruction that caused the events. By default, the caller's.
+	 */
+	struct pt_regs *regs;
+	unsigned long exact_ip;
+	bool masked; /* the code that caused them ran with interrupts off */
 	unsigned int nr_calls;
 	const struct testpmu_call *calls;
 };
 
-int counting_init(void);
+void counting_init(void);
 int counter_add(struct perf_event *event, int flags);
 void counter_del(struct perf_event *event, int flags);
 void counter_start(struct perf_event *event, int flags);
@@ -74,6 +151,30 @@ void counter_stop(struct perf_event *event, int flags);
 void counter_read(struct perf_event *event);
 /* Counts events on this CPU. Interrupts must be off. */
 void inject(const struct injection *injection);
+
+/* overflow.c */
+
+/* Overflows that have happened and are not yet delivered. */
+#define pending_overflows(event) ((event)->hw.config_base)
+
+int overflow_init(void);
+void reload_period(struct hw_perf_event *hw);
+/* Delivers the event's overflow, now or as late as the settings make it. */
+void overflow_raise(struct perf_event *event, const struct injection *cause);
+/* Delivers what is still skidding, before the thread does anything else in the kernel. */
+void overflow_end_skid(void);
+/* Inside the handler: causes its own misses, once. Returns false anywhere else. */
+bool overflow_count_handler(void);
+
+/* scheduler.c */
+
+int scheduler_init(void);
+
+/* chases.c */
+
+void chases_init(void);
+/* `task` runs here, or is about to. */
+void chases_watch(struct task_struct *task);
 
 /* cache_model.c */
 

@@ -12,15 +12,11 @@ struct core_kind {
 
 /* The second is in use only on a hybrid machine. */
 static struct core_kind kinds[2];
+static atomic_t open_events;
 
 static struct core_kind *kind_of(struct pmu *pmu)
 {
 	return container_of(pmu, struct core_kind, pmu);
-}
-
-static bool in_mask(unsigned long mask, int cpu)
-{
-	return mask >> cpu % BITS_PER_LONG & 1;
 }
 
 static int identify(struct perf_event *event)
@@ -46,22 +42,43 @@ static int identify(struct perf_event *event)
 	return 0;
 }
 
+static int cpu_of(struct perf_event *event)
+{
+	return event->cpu >= 0 ? event->cpu : cpumask_first(&kind_of(event->pmu)->cpus);
+}
+
 static bool exists_here(struct perf_event *event)
 {
-	const struct cpumask *cpus = &kind_of(event->pmu)->cpus;
-	int cpu = event->cpu >= 0 ? event->cpu : cpumask_first(cpus);
+	int cpu = cpu_of(event);
 
-	if (!cpumask_test_cpu(cpu, cpus))
+	if (!cpumask_test_cpu(cpu, &kind_of(event->pmu)->cpus))
 		return false;
 	return !in_mask(settings.lacking_cpus, cpu) ||
 	       !event_set_has(&settings.lacking, event_id(event));
 }
 
-static int check_sampling(struct perf_event *event)
+static int check_precision(struct perf_event *event)
 {
+	if (!event->attr.precise_ip || settings.precision == PRECISION_IGNORED)
+		return 0;
 	if (event->attr.precise_ip > settings.max_precise)
 		return -EOPNOTSUPP;
-	if (event->attr.precise_ip && !is_sampling_event(event))
+	if (is_ibs(event) && event_id(event) != TESTPMU_HARDWARE(CPU_CYCLES))
+		return -ENOENT;
+	if (is_ibs(event) &&
+	    (event->attr.exclude_user || event->attr.exclude_kernel || event->attr.exclude_guest))
+		return -EINVAL;
+	return is_sampling_event(event) ? 0 : -EINVAL;
+}
+
+static int check_period(struct perf_event *event, u64 period)
+{
+	return event->attr.freq || period_is_allowed(event, period) ? 0 : -EINVAL;
+}
+
+static int check_sampling(struct perf_event *event)
+{
+	if (is_sampling_event(event) && check_period(event, event->attr.sample_period))
 		return -EINVAL;
 	if (has_branch_stack(event) &&
 	    !(settings.branches && event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
@@ -78,15 +95,30 @@ static int check_sampling(struct perf_event *event)
 static int check_group(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader, *sibling;
-	unsigned int needed = 1;
+	struct perf_event *members[MAX_COUNTERS] = { event };
+	unsigned int nr = 1;
 
+	if (is_topdown_metric(event) && event_id(leader) != TESTPMU_RAW(0x400))
+		return -EINVAL;
 	if (leader != event) {
-		if (!is_software_event(leader) && leader->pmu != event->pmu)
+		if (!is_software_event(leader) &&
+		    (leader->pmu != event->pmu || is_ibs(leader) != is_ibs(event)))
 			return -EINVAL;
-		needed += leader->pmu == event->pmu;
-		for_each_sibling_event(sibling, leader) needed += sibling->pmu == event->pmu;
+		if (leader->pmu == event->pmu)
+			members[nr++] = leader;
+		for_each_sibling_event(sibling, leader) {
+			if (nr == MAX_COUNTERS)
+				return -EINVAL;
+			if (sibling->pmu == event->pmu)
+				members[nr++] = sibling;
+		}
 	}
-	return needed > settings.counters ? -EINVAL : 0;
+	return events_fit(members, nr, cpu_of(event), false) ? 0 : -EINVAL;
+}
+
+static void event_destroy(struct perf_event *event)
+{
+	atomic_dec(&open_events);
 }
 
 static int event_init(struct perf_event *event)
@@ -97,7 +129,18 @@ static int event_init(struct perf_event *event)
 		return ret;
 	if (!exists_here(event))
 		return -ENOENT;
-	return check_sampling(event) ?: check_group(event);
+	if (settings.host_only && !event->attr.exclude_guest)
+		return -EOPNOTSUPP;
+	if (!settings.offcore_registers && event_set_has(&settings.offcore, event_id(event)))
+		return -ENXIO;
+	if (atomic_inc_return(&open_events) == 1)
+		reservations++;
+	ret = check_precision(event) ?: check_sampling(event) ?: check_group(event);
+	if (ret)
+		event_destroy(event);
+	else
+		event->destroy = event_destroy;
+	return ret;
 }
 
 /* Keeps a task's events off the other kind of core. */
@@ -178,6 +221,7 @@ static int register_kind(struct core_kind *kind, const char *name, int type)
 		.attr_groups = settings.efficiency_cpus ? groups : groups + 1,
 		.event_init = event_init, .add = counter_add, .del = counter_del,
 		.start = counter_start, .stop = counter_stop, .read = counter_read,
+		.check_period = check_period,
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 		.filter_match = filter_match,
 #else
@@ -212,8 +256,7 @@ void pmu_reschedule(void)
 	int cpu;
 
 	cpus_read_lock();
-	for_each_online_cpu(cpu)
-	{
+	for_each_online_cpu(cpu) {
 		struct perf_event *nudge;
 
 		attr.type = kinds[in_mask(settings.efficiency_cpus, cpu)].pmu.type;

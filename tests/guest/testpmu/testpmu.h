@@ -11,10 +11,13 @@
 
 /* The events happen in kernel mode. Otherwise they happen at the caller's system call. */
 #define TESTPMU_KERNEL 1U
+/* They happen in a virtual machine that the caller runs. */
+#define TESTPMU_GUEST 2U
 
 struct testpmu_call {
 	__u64 from;
 	__u64 to;
+	__u64 switches; /* how often the thread had left a CPU when it made the call */
 };
 
 struct testpmu_add {

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Misses for a program that tests the PMU and knows nothing of this one.
+ *
+ * While a thread that has opened an event runs, a timer looks at its code. If the thread is just
+ * past a load such as `mov (%rax), %rax`, the pointers are followed from where that register was
+ * at the last look to where it is now. Each of those loads missed, unless the ring fits the cache.
+ */
+#include <linux/hrtimer.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include <asm/irq_regs.h>
+
+#include "internal.h"
+
+#define LOOK_NS (500 * NSEC_PER_USEC)
+#define LOOP_BYTES 96
+#define LOAD_BYTES 3
+#define MOST_LOADS (1 << 18)
+
+struct watch {
+	struct hrtimer timer;
+	struct task_struct *task;
+	unsigned long pointer; /* at the last look that found a chase */
+};
+
+static DEFINE_PER_CPU(struct watch, watches);
+
+static bool has_event_here(struct task_struct *task)
+{
+	struct perf_event *event;
+
+	for_each_counter(event) {
+		if (READ_ONCE(event->owner) == task)
+			return true;
+	}
+	return false;
+}
+
+/* The address of the nearest such load at or before the instruction pointer, or 0. */
+static unsigned long find_load(const struct pt_regs *regs, unsigned long *pointer)
+{
+	/* In the instruction's own numbering. With 4 and 5 it would be another form of address. */
+	const unsigned long registers[16] = {
+		regs->ax, regs->cx, regs->dx,  regs->bx,  [6] = regs->si,   regs->di,
+		regs->r8, regs->r9, regs->r10, regs->r11, [14] = regs->r14, regs->r15
+	};
+	u8 code[LOOP_BYTES + LOAD_BYTES];
+
+	if (copy_from_user_nofault(code, (void __user *)regs->ip - LOOP_BYTES, sizeof(code)))
+		return 0;
+	for (int at = LOOP_BYTES; at >= 0; at--) {
+		u8 prefix = code[at], operands = code[at + 2];
+
+		if ((prefix == 0x48 || prefix == 0x4d) && code[at + 1] == 0x8b &&
+		    operands >> 3 == (operands & 7)) {
+			*pointer = registers[(prefix & 1) << 3 | (operands & 7)];
+			return regs->ip - LOOP_BYTES + at;
+		}
+	}
+	return 0;
+}
+
+/* How many loads lead from one pointer to the other; 0 if none do. */
+static unsigned long count_loads(unsigned long from, unsigned long to, unsigned long limit)
+{
+	unsigned long at = from;
+
+	for (unsigned long loads = 1; loads <= limit; loads++) {
+		if (copy_from_user_nofault(&at, (void __user *)at, sizeof(at)))
+			break;
+		if (at == to)
+			return loads;
+		if (at == from)
+			break;
+	}
+	return 0;
+}
+
+static void look(struct watch *watch, const struct pt_regs *regs)
+{
+	unsigned long pointer = 0, load = find_load(regs, &pointer), from = watch->pointer;
+	struct pt_regs interrupted = *regs;
+
+	if (!load || count_loads(pointer, pointer, settings.cache_lines))
+		return;
+	watch->pointer = pointer;
+	if (watch->task != current) {
+		watch->task = current;
+		return;
+	}
+	interrupted.ip = load + (settings.skid ? LOAD_BYTES + settings.skid - 1 : 0);
+	inject(&(struct injection){ EVERY_MISS, count_loads(from, pointer, MOST_LOADS), MODE_USER,
+				    &interrupted, load });
+}
+
+static enum hrtimer_restart handle_timer(struct hrtimer *timer)
+{
+	struct pt_regs *regs = get_irq_regs();
+
+	if (timer != this_cpu_ptr(&watches.timer) || !has_event_here(current))
+		return HRTIMER_NORESTART;
+	if (regs && user_mode(regs))
+		look(this_cpu_ptr(&watches), regs);
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), LOOK_NS));
+	return HRTIMER_RESTART;
+}
+
+void chases_watch(struct task_struct *task)
+{
+	struct hrtimer *timer = this_cpu_ptr(&watches.timer);
+
+	if (settings.chases && !hrtimer_active(timer) && has_event_here(task))
+		hrtimer_start(timer, LOOK_NS, HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+void chases_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct hrtimer *timer = per_cpu_ptr(&watches.timer, cpu);
+
+		hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+		timer->function = handle_timer;
+	}
+}
