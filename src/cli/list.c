@@ -222,6 +222,7 @@ static json_t *entry_to_json(const struct catalogue_entry *entry)
 	json_put(&object, "category", name_to_json(event_category_names[entry->category]));
 	json_put(&object, "source", name_to_json(event_source_names[event->source]));
 	json_put(&object, "encoding", name_to_json(or_null(event->encoding)));
+	json_put(&object, "precision", name_to_json(precision_names[event->precision]));
 	json_put(&object, "alias", name_to_json(entry->alias));
 	json_put(&object, "subset_of", name_to_json(entry->subset_of));
 	return object;

@@ -101,6 +101,10 @@ static void merge_events(struct snapshot *into, const struct snapshot *from)
 		/* A sum with a part that was not counted is not a count. */
 		if (from->events[i].presence != EVENT_PRESENT)
 			into->events[i] = from->events[i];
+		/* Lines are exact only if those of every part are. */
+		if (into->events[i].precision == PRECISION_EXACT ||
+		    from->events[i].precision == PRECISION_SKIDDED)
+			into->events[i].precision = from->events[i].precision;
 		sum->samples += sampling->samples;
 		sum->weight += sampling->weight;
 		sum->lost += sampling->lost;

@@ -3,12 +3,19 @@
 #include "events/planner.h"
 
 enum rank {
-	RANK_MISS,
+	RANK_MISS, /* and its sampler, without which there are no functions, reload or blame */
 	RANK_ACCESS,
-	RANK_MISS_SAMPLER,
 	RANK_ACCESS_SAMPLER,
 	RANK_INSTRUCTIONS,
 	RANK_REST,
+};
+
+enum refusal {
+	GRANTED,
+	REFUSED_FOR_LACK,
+	REFUSED_BY_CONSTRAINT,
+	REFUSED_TO_LEAVE_ROOM,
+	NR_REFUSALS,
 };
 
 struct claims {
@@ -16,15 +23,20 @@ struct claims {
 	size_t count;
 };
 
-static enum rank rank_of(struct counter_use use, enum sampling_need need)
+static const char *const reasons[NR_REFUSALS] = {
+	[REFUSED_FOR_LACK] = "no counter is free",
+	[REFUSED_BY_CONSTRAINT] =
+		"the other events have the only counters or registers that it can use",
+	[REFUSED_TO_LEAVE_ROOM] = "the last free counter is left to other programs",
+};
+
+static enum rank rank_of(struct counter_use use)
 {
 	enum event_role role = use.spec->event.role;
-	/* An event that is sampled for want of a miss event takes the place of one. */
-	bool leads = role == ROLE_MISS || (role != ROLE_ACCESS && use.spec->event.sampled);
 
-	/* A profile without samples is worth less than one without a miss ratio. */
-	if (leads)
-		return use.sampler && need != SAMPLE_EVERYTHING ? RANK_MISS_SAMPLER : RANK_MISS;
+	/* An event that is sampled for want of a miss event takes the place of one. */
+	if (role == ROLE_MISS || (role != ROLE_ACCESS && use.spec->event.sampled))
+		return RANK_MISS;
 	if (role == ROLE_ACCESS)
 		return use.sampler ? RANK_ACCESS_SAMPLER : RANK_ACCESS;
 	return role == ROLE_INSTRUCTIONS ? RANK_INSTRUCTIONS : RANK_REST;
@@ -38,8 +50,7 @@ static void list_claims(struct planner *planner, struct claims *claims)
 			for (int sampler = 0; sampler <= spec->event.sampled; sampler++) {
 				struct counter_use use = { spec, sampler };
 
-				if (spec->unit == UNIT_CORE &&
-				    rank_of(use, planner->request->sampling) == rank)
+				if (spec->unit == UNIT_CORE && rank_of(use) == rank)
 					claims->uses[claims->count++] = use;
 			}
 		}
@@ -55,10 +66,12 @@ static bool has_sampler(const struct claims *claims)
 	return false;
 }
 
-static void refuse(struct planner *planner, struct counter_use use, const struct claims *granted)
+static void refuse(struct planner *planner, struct counter_use use, enum refusal refusal,
+		   const struct claims *granted)
 {
-	struct explanation why = { .cause = "no counter is free" };
+	struct explanation why = {};
 
+	snprintf(why.cause, sizeof(why.cause), "%s", reasons[refusal]);
 	if (!granted->count)
 		explain_held_counters(&planner->host, &why);
 	if (!use.sampler)
@@ -70,70 +83,110 @@ static void refuse(struct planner *planner, struct counter_use use, const struct
 		use.spec->event.sampled = false;
 }
 
-static int warn_of_dropped(struct planner *planner, const struct claims *wanted, size_t nr_free)
+static int warn_of_dropped(struct planner *planner, const struct claims *wanted,
+			   const enum refusal *refusals, enum refusal refusal, size_t nr_free)
 {
-	const char *are = nr_free == 1 ? "counter is" : "counters are";
 	struct name_list uncounted = {}, unsampled = {};
+	char cause[128];
 	int ret = 0;
 
 	for (size_t i = 0; i < wanted->count; i++) {
 		const struct event *event = &wanted->uses[i].spec->event;
 
-		if (!wanted->uses[i].sampler && event->presence != EVENT_PRESENT)
+		if (refusals[i] == refusal && !wanted->uses[i].sampler)
 			name_list_add(&uncounted, event->name);
-		if (wanted->uses[i].sampler && event->presence == EVENT_PRESENT && !event->sampled)
+		else if (refusals[i] == refusal && !event->sampled)
 			name_list_add(&unsampled, event->name);
 	}
+	if (refusal == REFUSED_FOR_LACK)
+		snprintf(cause, sizeof(cause), "only %zu %s free%s", nr_free,
+			 nr_free == 1 ? "counter is" : "counters are",
+			 planner->request->sampling ? " for counts and samples" : "");
+	else
+		snprintf(cause, sizeof(cause), "%s",
+			 refusal == REFUSED_BY_CONSTRAINT
+				 ? "some events need the same few counters or registers"
+				 : reasons[refusal]);
 	if (uncounted.count)
-		ret = planner_warn(planner, "events-dropped",
-				   "only %zu %s free%s, so these are not counted: %s; events that "
-				   "are named with -e take turns instead",
-				   nr_free, are,
-				   planner->request->sampling ? " for counts and samples" : "",
-				   name_list_text(&uncounted));
+		ret = planner_warn(
+			planner, "events-dropped",
+			"%s, so these are not counted: %s; events that are named with -e %s", cause,
+			name_list_text(&uncounted),
+			refusal == REFUSED_TO_LEAVE_ROOM ? "are all kept" : "take turns instead");
 	if (unsampled.count && !ret)
-		ret = planner_warn(planner, "not-sampled",
-				   "only %zu %s free, so these are counted but not sampled: %s",
-				   nr_free, are, name_list_text(&unsampled));
+		ret = planner_warn(
+			planner, "not-sampled",
+			"%s, so these are counted but not sampled: %s; events that are named "
+			"with -e take turns with their samplers instead",
+			cause, name_list_text(&unsampled));
 	return ret;
+}
+
+/* Judges the claim that follows the granted ones. Returns an enum refusal, or -errno. */
+static int judge_claim(struct planner *planner, const struct claims *granted)
+{
+	const struct counter_use *uses = granted->uses;
+	size_t count = granted->count;
+	int fits = planner_fits(planner, uses, count + 1, !count || planner->probe.shared);
+
+	if (fits < 0)
+		return fits;
+	if (!fits)
+		return count && planner_leaves_a_counter(planner, uses, count)
+			       ? REFUSED_BY_CONSTRAINT
+			       : REFUSED_FOR_LACK;
+	if (planner->request->leaves_a_counter && count && rank_of(uses[count]) == RANK_REST &&
+	    planner_leaves_a_counter(planner, uses, count) &&
+	    !planner_leaves_a_counter(planner, uses, count + 1))
+		return REFUSED_TO_LEAVE_ROOM;
+	return GRANTED;
 }
 
 /* A claim that fails does not end the search: a later one may fit a fixed counter. */
 static int grant_in_order(struct planner *planner, const struct claims *wanted)
 {
+	enum refusal refusals[COUNTER_USE_LIMIT] = {};
 	struct claims granted = {};
+	int ret;
 
 	for (size_t i = 0; i < wanted->count; i++) {
 		struct counter_use use = wanted->uses[i];
-		int fits;
 
 		if (use.spec->event.presence != EVENT_PRESENT)
 			continue;
 		granted.uses[granted.count] = use;
-		fits = planner_fits(planner, granted.uses, granted.count + 1,
-				    !granted.count || planner->probe.shared);
-		if (fits < 0)
-			return fits;
-		if (fits)
+		ret = judge_claim(planner, &granted);
+		if (ret < 0)
+			return ret;
+		refusals[i] = ret;
+		if (refusals[i] == GRANTED)
 			granted.count++;
 		else
-			refuse(planner, use, &granted);
+			refuse(planner, use, refusals[i], &granted);
 	}
-	return granted.count ? warn_of_dropped(planner, wanted, granted.count) : 0;
+	ret = 0;
+	for (enum refusal refusal = GRANTED + 1; refusal < NR_REFUSALS && granted.count && !ret;
+	     refusal++)
+		ret = warn_of_dropped(planner, wanted, refusals, refusal, granted.count);
+	return ret;
 }
 
 int planner_spend_counters(struct planner *planner)
 {
+	bool may_drop = !planner->list->multiplexes && !planner->request->in_rounds;
 	struct claims wanted = {};
 	int fits;
 
 	list_claims(planner, &wanted);
 	if (!wanted.count)
 		return 0;
-	fits = planner_fits(planner, wanted.uses, wanted.count, false);
+	if (may_drop && planner->request->leaves_a_counter)
+		fits = planner_leaves_a_counter(planner, wanted.uses, wanted.count);
+	else
+		fits = planner_fits(planner, wanted.uses, wanted.count, false);
 	if (fits)
 		return MIN(fits, 0);
-	if (!planner->list->multiplexes && !planner->request->in_rounds)
+	if (may_drop)
 		return grant_in_order(planner, &wanted);
 	planner->multiplexed = true;
 	return 0;

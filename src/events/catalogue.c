@@ -3,6 +3,7 @@
 
 #include "base/append.h"
 #include "events/explain.h"
+#include "events/precision.h"
 #include "events/presets.h"
 #include "events/probe.h"
 #include "events/vendor.h"
@@ -57,7 +58,7 @@ static enum availability try_on_kind(const struct survey *survey, struct event_s
 		return WORKS_NOT;
 	if (!survey->can_try || survey->probe.cpus[kind] < 0)
 		return WORKS_UNTRIED;
-	ret = probe_open(&survey->probe, (struct counter_use){ .spec = spec }, kind, &attr);
+	ret = probe_open_counter(&survey->probe, spec, kind, &attr);
 	if (!ret)
 		return WORKS;
 	explain_perf_open(&survey->host, &attr, probe_cpu(&survey->probe, kind), ret, why);
@@ -76,6 +77,7 @@ static enum availability try_event(const struct survey *survey, struct event_spe
 	struct explanation why = {};
 
 	event_spec_describe(machine, spec);
+	spec->event.precision = precision_at_best(machine, spec);
 	if (spec->unit == UNIT_CORE && !machine->has_pmu) {
 		explain_no_pmu(&survey->host, &why);
 		event_spec_set_absent(spec, EVENT_UNSUPPORTED, "%s", why.cause);
@@ -252,6 +254,7 @@ int catalogue_make(const struct catalogue_request *request, struct catalogue *ca
 		   struct cacheblame_error *err)
 {
 	struct survey survey = { .request = request, .catalogue = catalogue };
+	CLEANUP(closep) UNUSED int reservation = request->root[0] ? -1 : probe_reserve_pmu();
 	int ret;
 
 	*catalogue = (struct catalogue){};

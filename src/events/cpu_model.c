@@ -17,28 +17,29 @@ static const struct intel_design {
 	enum cpu_family family;
 	enum cpu_family efficiency_cores;
 	uint8_t models[8];
+	bool from_ice_lake;
 } intel_designs[] = {
-	{ "Haswell", FAMILY_INTEL_CLIENT, 0, { 0x3c, 0x45, 0x46 } },
-	{ "Haswell server", FAMILY_HASWELL_SERVER, 0, { 0x3f } },
-	{ "Broadwell", FAMILY_INTEL_CLIENT, 0, { 0x3d, 0x47 } },
-	{ "Broadwell server", FAMILY_HASWELL_SERVER, 0, { 0x4f, 0x56 } },
-	{ "Skylake", FAMILY_INTEL_CLIENT, 0, { 0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 } },
-	{ "Skylake server", FAMILY_INTEL_SERVER, 0, { 0x55 } },
-	{ "Ice Lake", FAMILY_INTEL_CLIENT, 0, { 0x7d, 0x7e } },
-	{ "Ice Lake server", FAMILY_INTEL_SERVER, 0, { 0x6a, 0x6c } },
-	{ "Tiger Lake", FAMILY_INTEL_CLIENT, 0, { 0x8c, 0x8d } },
-	{ "Rocket Lake", FAMILY_INTEL_CLIENT, 0, { 0xa7 } },
-	{ "Sapphire Rapids", FAMILY_INTEL_SERVER, 0, { 0x8f } },
-	{ "Emerald Rapids", FAMILY_INTEL_SERVER, 0, { 0xcf } },
-	{ "Granite Rapids", FAMILY_INTEL_SERVER, 0, { 0xad, 0xae } },
-	{ "Alder Lake", FAMILY_INTEL_CLIENT, FAMILY_GRACEMONT, { 0x97, 0x9a } },
-	{ "Raptor Lake", FAMILY_INTEL_CLIENT, FAMILY_GRACEMONT, { 0xb7, 0xba, 0xbf } },
-	{ "Meteor Lake", FAMILY_INTEL_CLIENT, FAMILY_CRESTMONT, { 0xaa, 0xac } },
-	{ "Goldmont", FAMILY_GOLDMONT, 0, { 0x5c, 0x5f, 0x7a } },
-	{ "Tremont", FAMILY_GOLDMONT, 0, { 0x86, 0x96, 0x9c } },
-	{ "Alder Lake N", FAMILY_GRACEMONT, 0, { 0xbe } },
-	{ "Sierra Forest", FAMILY_CRESTMONT_SERVER, 0, { 0xaf } },
-	{ "Grand Ridge", FAMILY_CRESTMONT_SERVER, 0, { 0xb6 } },
+	{ "Haswell", FAMILY_INTEL_CLIENT, 0, { 0x3c, 0x45, 0x46 }, false },
+	{ "Haswell server", FAMILY_HASWELL_SERVER, 0, { 0x3f }, false },
+	{ "Broadwell", FAMILY_INTEL_CLIENT, 0, { 0x3d, 0x47 }, false },
+	{ "Broadwell server", FAMILY_HASWELL_SERVER, 0, { 0x4f, 0x56 }, false },
+	{ "Skylake", FAMILY_INTEL_CLIENT, 0, { 0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 }, false },
+	{ "Skylake server", FAMILY_INTEL_SERVER, 0, { 0x55 }, false },
+	{ "Ice Lake", FAMILY_INTEL_CLIENT, 0, { 0x7d, 0x7e }, true },
+	{ "Ice Lake server", FAMILY_INTEL_SERVER, 0, { 0x6a, 0x6c }, true },
+	{ "Tiger Lake", FAMILY_INTEL_CLIENT, 0, { 0x8c, 0x8d }, true },
+	{ "Rocket Lake", FAMILY_INTEL_CLIENT, 0, { 0xa7 }, true },
+	{ "Sapphire Rapids", FAMILY_INTEL_SERVER, 0, { 0x8f }, true },
+	{ "Emerald Rapids", FAMILY_INTEL_SERVER, 0, { 0xcf }, true },
+	{ "Granite Rapids", FAMILY_INTEL_SERVER, 0, { 0xad, 0xae }, true },
+	{ "Alder Lake", FAMILY_INTEL_CLIENT, FAMILY_GRACEMONT, { 0x97, 0x9a }, true },
+	{ "Raptor Lake", FAMILY_INTEL_CLIENT, FAMILY_GRACEMONT, { 0xb7, 0xba, 0xbf }, true },
+	{ "Meteor Lake", FAMILY_INTEL_CLIENT, FAMILY_CRESTMONT, { 0xaa, 0xac }, true },
+	{ "Goldmont", FAMILY_GOLDMONT, 0, { 0x5c, 0x5f, 0x7a }, false },
+	{ "Tremont", FAMILY_GOLDMONT, 0, { 0x86, 0x96, 0x9c }, false },
+	{ "Alder Lake N", FAMILY_GRACEMONT, 0, { 0xbe }, false },
+	{ "Sierra Forest", FAMILY_CRESTMONT_SERVER, 0, { 0xaf }, false },
+	{ "Grand Ridge", FAMILY_CRESTMONT_SERVER, 0, { 0xb6 }, false },
 };
 
 /* The first row that holds the model applies. */
@@ -129,6 +130,7 @@ static void identify_intel(const struct cpuinfo *info, const char *pmu, struct c
 			continue;
 		model->family = efficiency && design->efficiency_cores ? design->efficiency_cores
 								       : design->family;
+		model->from_ice_lake = design->from_ice_lake;
 		snprintf(model->name, sizeof(model->name), "Intel %s%s", design->name, core);
 	}
 }

@@ -33,8 +33,9 @@ enum cpu_family {
 
 struct cpu_model {
 	enum cpu_family family;
-	char name[64];	 /* "AMD Zen 4" */
-	bool hypervisor; /* the CPU says that it is virtual; only x86 does */
+	char name[64];	    /* "AMD Zen 4" */
+	bool from_ice_lake; /* of Intel's large cores: every count of retirements can be precise */
+	bool hypervisor;    /* the CPU says that it is virtual; only x86 does */
 };
 
 /*

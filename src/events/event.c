@@ -23,3 +23,8 @@ const char *const event_presence_names[] = {
 	[EVENT_NOT_COUNTED] = "not-counted",
 	[EVENT_UNSUPPORTED] = "unsupported",
 };
+
+const char *const precision_names[] = {
+	[PRECISION_EXACT] = "exact",
+	[PRECISION_SKIDDED] = "skidded",
+};

@@ -39,6 +39,13 @@ enum event_presence {
 	EVENT_UNSUPPORTED,
 };
 
+/* Where a sample lands. */
+enum precision {
+	PRECISION_UNKNOWN,
+	PRECISION_EXACT,   /* on the instruction that caused the event */
+	PRECISION_SKIDDED, /* on a later one, which may be in another line or function */
+};
+
 struct event {
 	char name[128];	    /* what the user typed, or the preset's name for it; unique in a list */
 	char encoding[128]; /* what the kernel was asked for */
@@ -48,12 +55,14 @@ struct event {
 	enum cache_level level;
 	enum event_role role;
 	enum event_presence presence;
-	int subset_of; /* index of the access event that allows a miss ratio, or -1 */
+	enum precision precision; /* of its samples */
+	int subset_of;		  /* index of the access event that allows a miss ratio, or -1 */
 	bool sampled;
 	bool nanoseconds; /* counts time, not occurrences */
 };
 
-/* The spellings of JSON and profiles. LEVEL_NONE has NULL. */
+/* The spellings of JSON and profiles. LEVEL_NONE and PRECISION_UNKNOWN have NULL. */
+extern const char *const precision_names[PRECISION_SKIDDED + 1];
 extern const char *const event_source_names[SOURCE_SIMULATED + 1];
 extern const char *const cache_level_names[LEVEL_ITLB + 1];
 extern const char *const event_role_names[ROLE_CYCLES + 1];

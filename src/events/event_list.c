@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "events/event_list.h"
 
+#include "events/precision.h"
 #include "events/presets.h"
 
 #define BLANKS " \t\n"
@@ -92,6 +93,7 @@ static int add_preset(struct parser *parser, const struct preset *preset, int gr
 		event_spec_of_def(&list->machine, events.defs[i], &spec);
 		spec.modifiers = *modifiers;
 		spec.group = group;
+		spec.leads_default = !i && streq(preset->name, "default");
 		needs_counters |= spec.unit == UNIT_CORE;
 		snprintf(name, sizeof(name), "%s%s", events.defs[i]->name, suffix);
 		ret = add_spec(parser, &spec, name);
@@ -225,6 +227,12 @@ static int warn_of_pitfalls(struct event_list *list, const struct event_spec *sp
 				"factor in the event's .scale file in sysfs",
 				name);
 	}
+	if (precision_is_required(&list->machine, spec))
+		return warnings_add(
+			&list->warnings, "precise-only",
+			"%s is defined for precise sampling alone, so its count may stay 0 "
+			"while its samples are right",
+			name);
 	if (spec->def && spec->def->kernel_only && !kernel)
 		return warnings_add(&list->warnings, "modifier-misleads",
 				    "%s is always 0, since the event happens in the kernel alone",

@@ -82,6 +82,15 @@ static bool firmware_is_virtual(const char *root, const char *vendor)
 	return strstr(text, "Virtual") || streq(text, "Google Compute Engine");
 }
 
+static bool has_mediated_pmu(const char *root, const char *module)
+{
+	char value[8];
+
+	sysfile_read(value, sizeof(value), "%s/sys/module/%s/parameters/enable_mediated_pmu", root,
+		     module);
+	return streq(value, "Y");
+}
+
 void host_read(const char *root, struct host *host)
 {
 	struct machine machine;
@@ -93,6 +102,8 @@ void host_read(const char *root, struct host *host)
 		.nmi_watchdog = read_setting(root, "nmi_watchdog"),
 		.max_sample_rate = read_setting(root, "perf_event_max_sample_rate"),
 		.user_namespace = in_user_namespace(root),
+		.mediated_pmu =
+			has_mediated_pmu(root, "kvm_intel") || has_mediated_pmu(root, "kvm_amd"),
 	};
 	read_status(root, host);
 	read_lockdown(root, host);

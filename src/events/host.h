@@ -25,6 +25,7 @@ struct host {
 	bool has_btf;
 	bool has_pmu;
 	bool virtual;
+	bool mediated_pmu; /* KVM may hand the PMU itself to a guest */
 };
 
 /* `root` is where sysfs and procfs are; "" for the running system. */

@@ -24,6 +24,8 @@ struct machine {
 	struct cpu_kind kinds[CPU_KIND_LIMIT];
 	int nr_kinds;
 	bool has_pmu;
+	/* The preset that `default` measures in place of `llc`, once that is found not to work. */
+	const char *default_cache;
 };
 
 /* `root` is where sysfs and procfs are; "" for the running system. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "events/plan.h"
 
+#include "events/liveness.h"
 #include "events/planner.h"
 
 static void planner_free(struct planner *planner)
@@ -10,48 +11,6 @@ static void planner_free(struct planner *planner)
 }
 
 DEFINE_CLEANUP(struct planner *, planner_free)
-
-static size_t count_present(const struct planner *planner)
-{
-	size_t count = 0;
-
-	planner_for_each_present(spec, planner)
-		count++;
-	return count;
-}
-
-static int start_with(struct planner *planner, const char *text)
-{
-	const struct plan_request *request = planner->request;
-	int ret;
-
-	event_list_free(take(planner->list));
-	ret = event_list_parse(request->root, text, &planner->list, planner->err);
-	if (ret)
-		return ret;
-	probe_init(&planner->probe, &planner->list->machine, request->cpus, request->per_task);
-	return planner_find_support(planner);
-}
-
-/* Only the default gives way to the faults: what was asked for by name is never replaced. */
-static int choose_events(struct planner *planner)
-{
-	const char *text = planner->request->list ?: "default";
-	struct explanation why;
-	int ret = start_with(planner, text);
-
-	if (ret || count_present(planner) || !streq(text, "default"))
-		return ret;
-	explain_no_pmu(&planner->host, &why);
-	if (planner->host.has_pmu)
-		snprintf(why.cause, sizeof(why.cause),
-			 "this machine's PMU counts none of the default events");
-	return start_with(planner, "faults")
-		       ?: planner_warn(
-				  planner, "no-pmu",
-				  "%s, so page faults are counted in place of cache misses; %s",
-				  why.cause, why.remedy);
-}
 
 /* The names of the absent events that have the reason of `first`, if no earlier one has it. */
 static void list_absent_like(const struct event_list *list, size_t first, struct name_list *names)
@@ -125,12 +84,24 @@ static int warn_of_absent(struct planner *planner)
 	return ret;
 }
 
+/* Whether as many plain events would fit, so that it is not the number of counters that lacks. */
+static bool is_constrained(struct planner *planner, size_t nr_claims)
+{
+	struct event_spec plain = probe_own_event(&planner->list->machine, "branch-misses");
+	struct counter_use uses[COUNTER_USE_LIMIT];
+
+	for (size_t i = 0; i < nr_claims; i++)
+		uses[i] = (struct counter_use){ .spec = &plain };
+	return probe_together(&planner->probe, uses, nr_claims, false) > 0;
+}
+
 static int warn_of_turns(struct planner *planner)
 {
 	size_t counts = 0, samplers = 0;
+	char need[128];
 
 	planner_for_each_present(spec, planner) {
-		counts += spec->unit == UNIT_CORE;
+		counts += spec->unit == UNIT_CORE && !spec->derived;
 		samplers += spec->unit == UNIT_CORE && spec->event.sampled;
 	}
 	planner->multiplexed &= counts + samplers > 1 && !planner->request->in_rounds;
@@ -143,26 +114,51 @@ static int warn_of_turns(struct planner *planner)
 	}
 	if (!planner->multiplexed)
 		return 0;
+	snprintf(need, sizeof(need), "%zu counters%s and fewer are free", counts + samplers,
+		 samplers ? " with their samplers" : "");
+	return planner_warn(planner, "multiplexed",
+			    "the events need %s, so they take turns: the counts are scaled%s",
+			    is_constrained(planner, counts + samplers)
+				    ? "the same few counters or registers"
+				    : need,
+			    samplers ? ", and the samples cover part of the time" : "");
+}
+
+/* When events take turns, the kernel fills every counter that it knows of. */
+static int warn_of_dead_counters(struct planner *planner)
+{
+	if (!planner->probe.live_counters || !planner->multiplexed)
+		return 0;
 	return planner_warn(
-		planner, "multiplexed",
-		"the events need %zu counters%s and fewer are free, so they take turns: "
-		"the counts are scaled%s",
-		counts + samplers, samplers ? " with their samplers" : "",
-		samplers ? ", and the samples cover part of the time" : "");
+		planner, "dead-counters",
+		"the hypervisor shows more counters than the %d that really count at once, "
+		"so any of these counts may be too low; count fewer events",
+		planner->probe.live_counters);
+}
+
+static void keep_off_dead_counters(struct planner *planner)
+{
+	bool needs_counters = false;
+
+	planner_for_each_present(spec, planner)
+		needs_counters |= spec->unit == UNIT_CORE;
+	if (needs_counters && planner->host.virtual)
+		planner->probe.live_counters = liveness_counter_limit(&planner->list->machine);
 }
 
 static int fit_events(struct planner *planner)
 {
-	int ret = planner_choose_samplers(planner) ?:
-			  planner_spend_counters(planner) ?: planner_form_groups(planner);
+	int ret;
 
+	keep_off_dead_counters(planner);
+	ret = planner_choose_samplers(planner) ?: planner_spend_counters(planner) ?: planner_form_groups(planner);
 	if (ret)
 		return ret;
-	if (!count_present(planner) && !planner->request->makes_do)
+	if (!planner_count_present(planner) && !planner->request->makes_do)
 		return refuse_empty(planner);
 	if (planner->request->sampling == SAMPLE_EVERYTHING)
 		ret = require_sampler(planner);
-	return ret ?: warn_of_absent(planner) ?: warn_of_turns(planner);
+	return ret ?: warn_of_absent(planner) ?: warn_of_turns(planner) ?: warn_of_dead_counters(planner);
 }
 
 static int lay_out(struct planner *planner, struct event_plan *plan)
@@ -204,12 +200,14 @@ int event_plan_make(const struct plan_request *request, struct event_plan **plan
 	CLEANUP(event_plan_freep) struct event_plan *made = calloc(1, sizeof(*made));
 	int ret;
 
+	if (made)
+		made->reservation = probe_reserve_pmu();
 	if (!planner || !made)
 		return fail_no_memory(err);
 	planner->request = request;
 	planner->err = err;
 	host_read(request->root, &planner->host);
-	ret = choose_events(planner) ?: fit_events(planner) ?: lay_out(planner, made);
+	ret = planner_choose_events(planner) ?: fit_events(planner) ?: lay_out(planner, made);
 	if (ret)
 		return ret;
 	if (warnings_merge(&made->warnings, &planner->list->warnings))
@@ -224,6 +222,7 @@ void event_plan_free(struct event_plan *plan)
 {
 	if (!plan)
 		return;
+	closep(&plan->reservation);
 	event_list_free(plan->list);
 	warnings_free(&plan->warnings);
 	free(plan);

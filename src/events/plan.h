@@ -29,6 +29,9 @@ struct plan_request {
 	 * mode, one that is refused is not counted, and the plan may have no present event.
 	 */
 	bool makes_do;
+	/* Go without a preset's least wanted events, where they would take the last free counter.
+	 */
+	bool leaves_a_counter;
 };
 
 struct event_plan {
@@ -43,6 +46,7 @@ struct event_plan {
 	struct warnings warnings;
 	struct event_list *list; /* see event_plan_list() */
 	bool per_task;
+	int reservation; /* see probe_reserve_pmu() */
 };
 
 /*

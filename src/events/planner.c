@@ -5,6 +5,15 @@
 
 #define NAMES_SHOWN 6
 
+size_t planner_count_present(const struct planner *planner)
+{
+	size_t count = 0;
+
+	planner_for_each_present(spec, planner)
+		count++;
+	return count;
+}
+
 void planner_set_absent(struct planner *planner, struct event_spec *spec,
 			enum event_presence presence, const struct explanation *why)
 {
@@ -22,6 +31,15 @@ int planner_fits(struct planner *planner, const struct counter_use *uses, size_t
 		return ret;
 	explain_perf_open(&planner->host, &(struct perf_event_attr){}, -1, ret, &why);
 	return fail_explained(planner->err, ret, &why, "count %s", uses[0].spec->event.name);
+}
+
+bool planner_leaves_a_counter(struct planner *planner, const struct counter_use *uses,
+			      size_t nr_uses)
+{
+	struct probe probe = planner->probe;
+
+	probe.keeps_one_free = true;
+	return probe_together(&probe, uses, nr_uses, false) > 0;
 }
 
 void name_list_add(struct name_list *names, const char *name)

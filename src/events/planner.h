@@ -18,6 +18,8 @@ struct planner {
 	bool multiplexed;
 };
 
+/* Parses the list, with the farthest cache that works here in the default preset. */
+int planner_choose_events(struct planner *planner);
 /* Finds the kinds of CPU on which each event opens. */
 int planner_find_support(struct planner *planner);
 /* Chooses the events to sample, and their precision. */
@@ -39,11 +41,16 @@ int planner_deal_rounds(struct planner *planner, struct event_plan *plan);
 #define planner_warn(planner, ...) \
 	(warnings_add(&(planner)->list->warnings, __VA_ARGS__) ? fail_no_memory((planner)->err) : 0)
 
+size_t planner_count_present(const struct planner *planner);
 void planner_set_absent(struct planner *planner, struct event_spec *spec,
 			enum event_presence presence, const struct explanation *why);
 /* As probe_together(), with a message for a failure. */
 int planner_fits(struct planner *planner, const struct counter_use *uses, size_t nr_uses,
 		 bool patient);
+
+/* Whether they run at once and leave one more general counter free. */
+bool planner_leaves_a_counter(struct planner *planner, const struct counter_use *uses,
+			      size_t nr_uses);
 
 /* Names for a message: "a, b, c and 7 more". A zeroed one is empty. */
 struct name_list {

@@ -5,8 +5,7 @@
 
 /* clang-format off */
 const struct preset presets[] = {
-	{ "default", "last-level misses and accesses, instructions and cycles",
-	  .events = "llc,ipc" },
+	{ "default", .meaning = "last-level misses and accesses, instructions and cycles" },
 	{ "llc", .meaning = "last-level misses and accesses" },
 	{ "l2", .meaning = "L2 misses and accesses" },
 	{ "l1d", "L1 data cache misses and accesses",
@@ -129,6 +128,9 @@ static void add_preset(const struct preset *preset, const struct machine *machin
 		events->caveat = choice->caveat;
 	} else if (preset->events) {
 		add_names(preset->events, machine, events);
+	} else if (streq(preset->name, "default")) {
+		add_names(machine->default_cache ?: "llc", machine, events);
+		add_names("ipc", machine, events);
 	} else if (streq(preset->name, "caches")) {
 		add_category(CATEGORY_CACHE, events);
 	} else {

@@ -21,7 +21,7 @@
 #define IDLE_PERIOD (1 << 30)
 
 struct trial {
-	int fds[COUNTER_USE_LIMIT];
+	int fds[COUNTER_USE_LIMIT + 1]; /* the last for `keeps_one_free` */
 	size_t nr_fds;
 	struct cpu_list affinity;
 	bool moved;
@@ -42,6 +42,26 @@ static void keep_allowed_cpus(struct cpu_list *cpus)
 
 	if (!cpu_list_get_affinity(&allowed))
 		*cpus = allowed;
+}
+
+int probe_reserve_pmu(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
+					.config = PERF_COUNT_HW_CPU_CYCLES,
+					.disabled = true,
+					.exclude_kernel = true,
+					.exclude_guest = true };
+
+	return perf_open(&attr, 0, -1, -1);
+}
+
+struct event_spec probe_own_event(const struct machine *machine, const char *name)
+{
+	struct event_spec spec;
+
+	event_spec_of_def(machine, event_def_find(name), &spec);
+	spec.modifiers = (struct event_modifiers){ .user = true, .host = true };
+	return spec;
 }
 
 void probe_init(struct probe *probe, const struct machine *machine, const struct cpu_list *cpus,
@@ -92,6 +112,58 @@ int probe_open(const struct probe *probe, struct counter_use use, int kind,
 	return MIN(fd, 0);
 }
 
+int probe_open_counter(const struct probe *probe, struct event_spec *spec, int kind,
+		       struct perf_event_attr *attr)
+{
+	struct counter_use use = { .spec = spec };
+	int ret = probe_open(probe, use, kind, attr);
+
+	if (ret != -EOPNOTSUPP || spec->unit != UNIT_CORE || spec->modifiers.host ||
+	    spec->modifiers.guest)
+		return ret;
+	spec->modifiers.host = true;
+	ret = probe_open(probe, use, kind, attr);
+	spec->modifiers.host = spec->lost_guests = !ret;
+	return ret;
+}
+
+bool probe_opens_behind(const struct probe *probe, struct event_spec *leader,
+			struct event_spec *member, int kind)
+{
+	struct perf_event_attr attr;
+	CLEANUP(closep)
+	int first = open_use(probe, (struct counter_use){ .spec = leader }, kind, -1, &attr);
+	CLEANUP(closep) int second = -1;
+
+	if (first >= 0)
+		second =
+			open_use(probe, (struct counter_use){ .spec = member }, kind, first, &attr);
+	return second >= 0;
+}
+
+bool probe_takes_period(const struct probe *probe, struct event_spec *spec, int kind,
+			uint64_t period)
+{
+	CLEANUP(closep) int fd = -1;
+	struct perf_event_attr attr;
+
+	if (event_spec_attr(probe->machine, spec, kind, probe->per_task, &attr))
+		return false;
+	attr.disabled = true;
+	attr.sample_period = period;
+	attr.precise_ip = spec->precise[kind];
+	fd = perf_open(&attr, probe->per_task ? 0 : -1, probe_cpu(probe, kind), -1);
+	return fd >= 0 && !ioctl(fd, PERF_EVENT_IOC_PERIOD, &period);
+}
+
+struct probe_reading probe_read(int fd)
+{
+	struct probe_reading reading;
+
+	return read(fd, &reading, sizeof(reading)) == sizeof(reading) ? reading
+								      : (struct probe_reading){};
+}
+
 static void trial_end(struct trial *trial)
 {
 	/* Members first: closing the leader would set each of them running on its own. */
@@ -117,16 +189,13 @@ static int await_running(int fd, bool per_task, uint64_t patience_ns)
 
 	for (;;) {
 		uint64_t waited = now_ns() - start;
-		struct {
-			uint64_t value, enabled, running;
-		} reading;
+		struct probe_reading reading = probe_read(fd);
 
-		if (read(fd, &reading, sizeof(reading)) != sizeof(reading))
-			return -EIO;
-		if (reading.running)
-			return patience_ns || reading.enabled < reading.running + START_SLACK_NS;
+		if (reading.running_ns)
+			return patience_ns ||
+			       reading.enabled_ns < reading.running_ns + START_SLACK_NS;
 		/* With a coarse clock, neither time may have moved yet. */
-		if (waited >= (reading.enabled ? patience_ns : PATIENCE_NS))
+		if (waited >= (reading.enabled_ns ? patience_ns : PATIENCE_NS))
 			return 0;
 		/* A task's events are rotated only while it runs. */
 		if (!per_task)
@@ -139,28 +208,45 @@ static bool takes_counter(const struct probe *probe, struct counter_use use, int
 {
 	bool on_amd = probe->machine->kinds[kind].model.family & ANY_AMD;
 
-	return use.spec->codes[kind].exists && !(on_amd && use.sampler && use.spec->precise[kind]);
+	return use.spec->codes[kind].exists && !use.spec->derived &&
+	       !(on_amd && use.sampler && use.spec->precise[kind]);
+}
+
+static int trial_add(struct trial *trial, const struct probe *probe, struct counter_use use,
+		     int kind)
+{
+	struct perf_event_attr attr;
+	int fd = open_use(probe, use, kind, trial->nr_fds ? trial->fds[0] : -1, &attr);
+
+	if (fd >= 0)
+		trial->fds[trial->nr_fds++] = fd;
+	return MIN(fd, 0);
 }
 
 /* Returns as probe_together(), or -ENOSPC if the events would not even fit an empty PMU. */
 static int run_group(const struct probe *probe, const struct counter_use *uses, size_t nr_uses,
 		     int kind, uint64_t patience_ns)
 {
+	/* Every general counter can count this, and no fixed one. */
+	struct event_spec filler = probe_own_event(probe->machine, "branch-misses");
 	CLEANUP(trial_end) struct trial trial = {};
+	bool uses_core = false;
+	int ret = 0;
 
-	for (size_t i = 0; i < nr_uses; i++) {
-		struct perf_event_attr attr;
-		int fd;
-
+	for (size_t i = 0; i < nr_uses && !ret; i++) {
 		if (!takes_counter(probe, uses[i], kind))
 			continue;
-		fd = open_use(probe, uses[i], kind, trial.nr_fds ? trial.fds[0] : -1, &attr);
-		if (fd < 0)
-			return probe_error_is_absence(fd) ? -ENOSPC : fd;
-		trial.fds[trial.nr_fds++] = fd;
+		uses_core |= uses[i].spec->unit == UNIT_CORE;
+		ret = trial_add(&trial, probe, uses[i], kind);
 	}
+	if (!ret && uses_core && probe->keeps_one_free)
+		ret = trial_add(&trial, probe, (struct counter_use){ .spec = &filler }, kind);
+	if (ret)
+		return probe_error_is_absence(ret) ? -ENOSPC : ret;
 	if (!trial.nr_fds)
 		return 1;
+	if (uses_core && probe->live_counters && trial.nr_fds > (size_t)probe->live_counters)
+		return -ENOSPC;
 	/* Where the thread may not go, that the group opened is all that can be known. */
 	if (probe->per_task && !move_to_cpu(&trial, probe->cpus[kind]))
 		return 1;
@@ -213,19 +299,32 @@ int probe_together(struct probe *probe, const struct counter_use *uses, size_t n
 	return ret == -ENOSPC ? 0 : ret;
 }
 
-int probe_free_counters(const struct probe *probe, struct event_spec *spec, int kind)
+void probe_copies(const struct machine *machine, int kind, struct event_spec *first,
+		  struct event_spec *rest, probe_work *work, void *context, struct copies *copies)
 {
-	struct counter_use uses[COUNTER_USE_LIMIT];
-	int count = 0;
+	CLEANUP(trial_end) struct trial trial = {};
+	struct probe probe;
 
-	while (spec->codes[kind].exists && count < COUNTER_USE_LIMIT) {
-		int ret;
-
-		uses[count] = (struct counter_use){ .spec = spec };
-		ret = run_group(probe, uses, count + 1, kind, 0);
-		if (ret <= 0)
-			return ret == -ENOSPC || !ret ? count : ret;
-		count++;
+	*copies = (struct copies){};
+	probe_init(&probe, machine, NULL, true);
+	if (probe.cpus[kind] < 0 ||
+	    (machine->nr_kinds > 1 && !move_to_cpu(&trial, probe.cpus[kind])))
+		return;
+	for (struct event_spec *next = first; next && trial.nr_fds < COUNTER_USE_LIMIT;
+	     next = rest) {
+		if (trial_add(&trial, &probe, (struct counter_use){ .spec = next }, kind))
+			break;
 	}
-	return count;
+	/* Each member that leaves makes the group smaller, until it runs. */
+	while (trial.nr_fds && (ioctl(trial.fds[0], PERF_EVENT_IOC_ENABLE, 0) ||
+				!await_running(trial.fds[0], true, 1))) {
+		ioctl(trial.fds[0], PERF_EVENT_IOC_DISABLE, 0);
+		close(trial.fds[--trial.nr_fds]);
+	}
+	if (trial.nr_fds && work)
+		work(trial.fds[0], context);
+	if (trial.nr_fds)
+		ioctl(trial.fds[0], PERF_EVENT_IOC_DISABLE, 0);
+	for (; (size_t)copies->count < trial.nr_fds; copies->count++)
+		copies->values[copies->count] = probe_read(trial.fds[copies->count]).value;
 }

@@ -25,6 +25,12 @@ struct event_modifiers {
 	uint8_t precise;
 };
 
+/* The periods that a sampler's driver takes. A zeroed one allows any. */
+struct period_rule {
+	uint32_t least;
+	uint32_t step;
+};
+
 struct event_spec {
 	struct event event; /* unsupported, with the reason, if no kind of CPU has it */
 	struct event_code codes[CPU_KIND_LIMIT];
@@ -33,11 +39,15 @@ struct event_spec {
 	enum event_unit unit;
 	char pmu[PMU_NAME_SIZE];	 /* for UNIT_OTHER */
 	uint8_t precise[CPU_KIND_LIMIT]; /* in a plan: the precise_ip that its sampler gets */
+	struct period_rule period_rule;	 /* likewise */
 	int group; /* in a list: the same number above 0 for events between one pair of braces */
-	bool by_number; /* one code for every kind of CPU, as opposed to one name */
-	bool named;	/* in a list: typed, as opposed to brought in by a preset */
-	bool narrowed;	/* in a plan: to user mode, for want of privileges */
-	int position;	/* in a list: its index as typed, which a plan's order may not keep */
+	bool by_number;	    /* one code for every kind of CPU, as opposed to one name */
+	bool named;	    /* in a list: typed, as opposed to brought in by a preset */
+	bool narrowed;	    /* in a plan: to user mode, for want of privileges */
+	bool leads_default; /* in a list: the miss event of the default preset */
+	bool lost_guests;   /* in a plan: narrowed to the host, since the kernel refused guests */
+	bool derived;	    /* in a plan: from its group's leader, so that it takes no counter */
+	int position;	    /* in a list: its index as typed, which a plan's order may not keep */
 };
 
 /* Consumes letters such as "upp". */

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Which events of a list this machine can count, and which of those it can sample. */
+/* Which events of a list this machine can count. */
 #include "base/append.h"
 #include "events/planner.h"
-
-#define MOST_PRECISE 3
 
 static int warn_of_partial_coverage(struct planner *planner, const struct event_spec *spec)
 {
@@ -42,21 +40,31 @@ static bool can_narrow(const struct event_spec *spec)
 static int open_counter(const struct planner *planner, struct event_spec *spec, int kind,
 			struct perf_event_attr *attr)
 {
-	struct counter_use use = { .spec = spec };
-	int ret = probe_open(&planner->probe, use, kind, attr);
+	int ret = probe_open_counter(&planner->probe, spec, kind, attr);
 
 	if (ret != -EACCES || !planner->request->makes_do || !can_narrow(spec))
 		return ret;
 	spec->modifiers.user = true;
-	ret = probe_open(&planner->probe, use, kind, attr);
+	ret = probe_open_counter(&planner->probe, spec, kind, attr);
 	/* A PMU such as msr has no user mode: its event is there, and it is privileges that lack.
 	 */
 	if (spec->unit == UNIT_OTHER && probe_error_is_absence(ret)) {
 		spec->modifiers.user = false;
-		return probe_open(&planner->probe, use, kind, attr);
+		return probe_open_counter(&planner->probe, spec, kind, attr);
 	}
 	spec->narrowed = !spec->event.nanoseconds; /* a clock counts every mode all the same */
 	return ret;
+}
+
+/* Intel's top-down events open only behind the event that they are derived from. */
+static bool opens_behind_leader(const struct planner *planner, struct event_spec *spec, int kind)
+{
+	planner_for_each_present(leader, planner) {
+		if (spec->group && leader->group == spec->group && leader < spec)
+			return spec->derived =
+				       probe_opens_behind(&planner->probe, leader, spec, kind);
+	}
+	return false;
 }
 
 /* A kind that is wholly offline cannot be tried, but its CPUs may arrive during the run. */
@@ -81,6 +89,8 @@ static int find_support(struct planner *planner, struct event_spec *spec)
 		if (probe->cpus[kind] < 0 || !spec->codes[kind].exists)
 			continue;
 		ret = open_counter(planner, spec, kind, &attr);
+		if (ret == -EINVAL && opens_behind_leader(planner, spec, kind))
+			ret = 0;
 		opened |= !ret;
 		if (!ret)
 			continue;
@@ -118,6 +128,30 @@ static void explain_unresolved(struct planner *planner, struct event_spec *spec)
 	planner_set_absent(planner, spec, EVENT_UNSUPPORTED, &why);
 }
 
+static int warn_of_guests(struct planner *planner)
+{
+	struct name_list host_only = {};
+	bool includes_guests = false;
+
+	planner_for_each_present(spec, planner) {
+		if (spec->lost_guests)
+			name_list_add(&host_only, spec->event.name);
+		includes_guests |=
+			spec->unit == UNIT_CORE && (spec->modifiers.guest || !spec->modifiers.host);
+	}
+	if (host_only.count)
+		return planner_warn(planner, "guests-excluded",
+				    "the kernel refuses events that include virtual machines, so "
+				    "these leave them out, as with :H: %s",
+				    name_list_text(&host_only));
+	if (!includes_guests || !planner->host.mediated_pmu)
+		return 0;
+	return planner_warn(planner, "guests-blocked",
+			    "while these events are open, KVM refuses to create a virtual machine "
+			    "with a mediated PMU; add :H to them, as in -e default:H, to count the "
+			    "host alone");
+}
+
 int planner_find_support(struct planner *planner)
 {
 	int ret = 0;
@@ -130,122 +164,5 @@ int planner_find_support(struct planner *planner)
 		else
 			explain_unresolved(planner, spec);
 	}
-	return ret;
-}
-
-static bool wants_samples(const struct event_spec *spec, enum sampling_need need)
-{
-	if (spec->event.role == ROLE_MISS)
-		return true;
-	return need == SAMPLE_EVERYTHING && (spec->named || spec->event.role == ROLE_ACCESS);
-}
-
-/* Of a preset with more misses than can be sampled, its first pair stands for the rest. */
-static void mark_wanted(struct planner *planner)
-{
-	struct event_spec *first = NULL, *first_miss = NULL;
-	size_t wanted = 0;
-
-	planner_for_each_present(spec, planner) {
-		spec->event.sampled = wants_samples(spec, planner->request->sampling);
-		wanted += spec->event.sampled;
-		first = first ?: spec;
-		if (!first_miss && spec->event.role == ROLE_MISS)
-			first_miss = spec;
-	}
-	if (first && !wanted)
-		first->event.sampled = true;
-	if (!first_miss || wanted <= SAMPLED_EVENT_LIMIT)
-		return;
-	planner_for_each_present(spec, planner) {
-		if (!spec->named && spec != first_miss && !event_specs_pair(first_miss, spec))
-			spec->event.sampled = false;
-	}
-}
-
-/* Steps down from the precision asked for until the sampler opens. */
-static int open_sampler(struct planner *planner, struct event_spec *spec, int kind,
-			struct explanation *why)
-{
-	const struct event_modifiers *asked = &spec->modifiers;
-	struct counter_use use = { .spec = spec, .sampler = true };
-	struct perf_event_attr attr;
-	int ret;
-
-	/* A software event has no skid to begin with. */
-	if (spec->unit != UNIT_SOFTWARE)
-		spec->precise[kind] = asked->most_precise ? MOST_PRECISE : asked->precise;
-	while ((ret = probe_open(&planner->probe, use, kind, &attr)) && spec->precise[kind])
-		spec->precise[kind]--;
-	if (ret)
-		explain_perf_open(&planner->host, &attr, probe_cpu(&planner->probe, kind), ret,
-				  why);
-	return ret;
-}
-
-static int warn_of_skid(struct planner *planner, const struct event_spec *spec, int kind)
-{
-	const struct machine *machine = &planner->list->machine;
-	int least = spec->modifiers.most_precise ? 1 : spec->modifiers.precise;
-	const char *where = machine->nr_kinds > 1 ? machine->kinds[kind].pmu : "this CPU";
-
-	if (spec->unit == UNIT_SOFTWARE || spec->precise[kind] >= least)
-		return 0;
-	if (spec->precise[kind])
-		return planner_warn(planner, "less-precise",
-				    "%s samples %s only as precisely as :%.*s", where,
-				    spec->event.name, spec->precise[kind], "ppp");
-	return planner_warn(planner, "less-precise",
-			    "%s cannot sample %s precisely, so a sample may land some instructions "
-			    "after its event",
-			    where, spec->event.name);
-}
-
-static int try_sampler(struct planner *planner, struct event_spec *spec)
-{
-	struct explanation *why = &planner->why[spec - planner->list->specs];
-	int ret = 0;
-
-	for (int kind = 0; kind < CPU_KIND_LIMIT && !ret; kind++) {
-		if (planner->probe.cpus[kind] < 0 || !spec->codes[kind].exists)
-			continue;
-		ret = open_sampler(planner, spec, kind, why);
-		if (ret && !probe_error_is_absence(ret))
-			return fail_explained(planner->err, ret, why, "sample %s",
-					      spec->event.name);
-		if (ret) {
-			spec->event.sampled = false;
-			return planner_warn(planner, "not-sampled", "cannot sample %s: %s",
-					    spec->event.name, why->cause);
-		}
-		ret = warn_of_skid(planner, spec, kind);
-	}
-	return ret;
-}
-
-int planner_choose_samplers(struct planner *planner)
-{
-	struct name_list beyond = {};
-	size_t sampled = 0;
-
-	if (planner->request->sampling == SAMPLE_NOTHING)
-		return 0;
-	mark_wanted(planner);
-	planner_for_each_present(spec, planner) {
-		int ret;
-
-		if (spec->event.sampled && sampled == SAMPLED_EVENT_LIMIT) {
-			spec->event.sampled = false;
-			name_list_add(&beyond, spec->event.name);
-		}
-		ret = spec->event.sampled ? try_sampler(planner, spec) : 0;
-		if (ret)
-			return ret;
-		sampled += spec->event.sampled;
-	}
-	if (!beyond.count)
-		return 0;
-	return planner_warn(planner, "not-sampled",
-			    "at most %d events are sampled at once, so these are only counted: %s",
-			    SAMPLED_EVENT_LIMIT, name_list_text(&beyond));
+	return ret ?: warn_of_guests(planner);
 }

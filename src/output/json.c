@@ -153,7 +153,7 @@ json_t *warnings_to_json(const struct warnings *warnings)
 	return array;
 }
 
-static json_t *sampling_to_json(const struct sampling *sampling)
+static json_t *sampling_to_json(const struct event *event, const struct sampling *sampling)
 {
 	json_t *object = json_object();
 
@@ -162,6 +162,7 @@ static json_t *sampling_to_json(const struct sampling *sampling)
 	json_put(&object, "lost", count_to_json(sampling->lost));
 	json_put(&object, "period",
 		 sampling->period ? count_to_json(sampling->period) : json_null());
+	json_put(&object, "precision", name_to_json(precision_names[event->precision]));
 	return object;
 }
 
@@ -188,7 +189,7 @@ static json_t *event_to_json(const struct snapshot *snapshot, size_t index)
 	if (!figure_known(total))
 		json_put(&object, "reason", name_to_json(absence_reason(event)));
 	if (event->sampled)
-		json_put(&object, "sampling", sampling_to_json(&snapshot->sampling[index]));
+		json_put(&object, "sampling", sampling_to_json(event, &snapshot->sampling[index]));
 	return object;
 }
 

@@ -49,6 +49,7 @@ const struct field event_fields[] = {
 	ENUM(event, level, cache_level_names),
 	ENUM(event, role, event_role_names),
 	ENUM(event, presence, event_presence_names),
+	ENUM(event, precision, precision_names),
 	FIELD(event, subset_of, FIELD_INDEX),
 	FIELD(event, sampled, FIELD_BOOL),
 	FIELD(event, nanoseconds, FIELD_BOOL),

@@ -3,9 +3,10 @@
  * Prints, as JSON, what event_plan_make() decides on the running machine. Loading BPF programs
  * takes seconds under emulation, and the plan's tests need none.
  *
- *   show_plan [-e LIST] [-C CPUS] [-m | -s] [-t] [-r]
+ *   show_plan [-e LIST] [-C CPUS] [-m | -s] [-t] [-r] [-l]
  *
- * -m samples the misses and -s everything; -t plans for a task, and -r in rounds.
+ * -m samples the misses and -s everything; -t plans for a task, -r in rounds, and -l
+ * leaves a counter.
  */
 #include <jansson.h>
 
@@ -37,11 +38,13 @@ static json_t *plan_to_json(const struct event_plan *plan)
 			event->subset_of < 0 ? NULL : plan->events[event->subset_of].name;
 
 		json_array_append_new(
-			events, json_pack("{ss ss ss si si ss? sb so}", "name", event->name,
-					  "presence", event_presence_names[event->presence],
-					  "reason", event->reason, "leader", plan->leader[i],
-					  "round", plan->round[i], "subset_of", whole, "sampled",
-					  event->sampled, "precise", precision_to_json(plan, i)));
+			events,
+			json_pack("{ss ss ss si si ss? sb ss? so}", "name", event->name, "presence",
+				  event_presence_names[event->presence], "reason", event->reason,
+				  "leader", plan->leader[i], "round", plan->round[i], "subset_of",
+				  whole, "sampled", event->sampled, "precision",
+				  precision_names[event->precision], "precise",
+				  precision_to_json(plan, i)));
 	}
 	array_for_each(warning, &plan->warnings.list)
 		json_object_set_new(warnings, warning->code, json_string(warning->message));
@@ -58,7 +61,7 @@ int main(int argc, char **argv)
 	json_t *result;
 	int option;
 
-	while ((option = getopt(argc, argv, "e:C:mstr")) != -1) {
+	while ((option = getopt(argc, argv, "e:C:mstrl")) != -1) {
 		if (option == '?' || (option == 'C' && cpu_list_parse(optarg, &cpus, NULL)))
 			return 2;
 		if (option == 'e')
@@ -68,6 +71,7 @@ int main(int argc, char **argv)
 		if (option == 'm' || option == 's')
 			request.sampling = option == 'm' ? SAMPLE_MISSES : SAMPLE_EVERYTHING;
 		request.per_task |= option == 't';
+		request.leaves_a_counter |= option == 'l';
 		request.in_rounds |= option == 'r';
 	}
 	if (event_plan_make(&request, &plan, &err))

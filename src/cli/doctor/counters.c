@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Whether the PMU is there and alive. A virtual one may open, claim to run, and count nothing. */
 #include "base/append.h"
-#include "cli/doctor/chase.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/own_thread.h"
+#include "events/chase.h"
 #include "events/event_list.h"
 #include "events/plan.h"
 #include "events/probe.h"
@@ -31,12 +31,12 @@ static void check_free_counters(struct checkup *checkup, int kind, struct event_
 {
 	const struct cpu_kind *cpus = &checkup->machine.kinds[kind];
 	struct explanation why;
-	struct probe probe;
+	struct copies copies;
 	char list[64];
 	int count;
 
-	probe_init(&probe, &checkup->machine, NULL, true);
-	count = probe_free_counters(&probe, &spec, kind);
+	probe_copies(&checkup->machine, kind, &spec, &spec, NULL, NULL, &copies);
+	count = copies.count;
 	explain_held_counters(&checkup->host, &why);
 	cpu_list_format(&cpus->cpus, list, sizeof(list));
 	if (count >= COUNTERS_WANTED)
@@ -55,12 +55,12 @@ static int advances(const struct event *event, int cpu, struct chase *chase,
 {
 	bool every_step = event->role == ROLE_INSTRUCTIONS || event->role == ROLE_CYCLES;
 	CLEANUP(closep) int fd = plain_counter_open(event->name, cpu, err);
-	struct plain_reading reading;
+	struct probe_reading reading;
 
 	if (fd < 0)
 		return fd;
 	chase_run(chase, CHASE_STEPS);
-	reading = plain_counter_read(fd);
+	reading = probe_read(fd);
 	every_step &= reading.running_ns == reading.enabled_ns;
 	return reading.value >= (every_step ? CHASE_STEPS : 1);
 }
@@ -122,7 +122,7 @@ bool check_counters(struct checkup *checkup)
 			  "%s, so page faults are counted in place of cache misses", why.cause);
 		return false;
 	}
-	ret = plan_defaults(&plan, &err) ?: chase_make(&chase, CHASE_BYTES, &err);
+	ret = plan_defaults(&plan, &err) ?: chase_make(&chase, CHASE_BYTES, MAP_PRIVATE, &err);
 	if (ret) {
 		check_add_error(checkup, "pmu", ret == -ENODEV ? CHECK_WARN : CHECK_FAIL, &err);
 		return false;

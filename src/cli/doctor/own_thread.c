@@ -43,14 +43,6 @@ int plain_counter_open(const char *event, int cpu, struct cacheblame_error *err)
 	return fd < 0 ? diagnose_perf_open(event, &attr, -1, fd, err) : fd;
 }
 
-struct plain_reading plain_counter_read(int fd)
-{
-	struct plain_reading reading;
-
-	return read(fd, &reading, sizeof(reading)) == sizeof(reading) ? reading
-								      : (struct plain_reading){};
-}
-
 int own_session_start(struct cacheblame_session_opts opts, struct cacheblame_session **session,
 		      struct cacheblame_error *err)
 {

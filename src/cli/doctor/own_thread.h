@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collect/rows.h"
-#include "events/machine.h"
+#include "events/probe.h"
 #include "session/session.h"
 
 /* The CPUs on which the thread was allowed before. A zeroed one is not pinned. */
@@ -18,14 +18,8 @@ bool pin_to_kind(struct pin *pin, const struct cpu_kind *kind);
 /* Also serves as CLEANUP(unpin). */
 void unpin(struct pin *pin);
 
-struct plain_reading {
-	uint64_t value, enabled_ns, running_ns;
-};
-
 /* Returns the descriptor of a running counter for `event`, which counts on `cpu`'s kind. */
 int plain_counter_open(const char *event, int cpu, struct cacheblame_error *err);
-/* All zeroes if the read fails. */
-struct plain_reading plain_counter_read(int fd);
 
 /* Opens and starts a session on the thread. `opts` gives the events and the mode. */
 int own_session_start(struct cacheblame_session_opts opts, struct cacheblame_session **session,

@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/sysfile.h"
-#include "cli/doctor/chase.h"
 #include "cli/doctor/own_thread.h"
+#include "events/chase.h"
 #include "events/diagnose.h"
 #include "events/plan.h"
 #include "output/cell.h"
@@ -78,18 +78,18 @@ static void report_run(struct rig *rig, const struct selftest_run *run, const ch
 static int measure(struct rig *rig, struct selftest_run *run, struct chase *chase,
 		   struct cacheblame_error *err)
 {
-	struct plain_reading before, after;
+	struct probe_reading before, after;
 	struct own_result result;
 	int ret = own_session_read(rig->session, &result, err);
 
 	if (ret)
 		return ret;
-	before = plain_counter_read(rig->fd);
+	before = probe_read(rig->fd);
 	if (chase)
 		chase_run(chase, run->steps);
 	else
 		ret = touch_fresh_pages(run->steps, err);
-	after = plain_counter_read(rig->fd);
+	after = probe_read(rig->fd);
 	ret = ret ?: own_session_read(rig->session, &result, err);
 	if (ret)
 		return ret;
@@ -106,7 +106,8 @@ static int measure(struct rig *rig, struct selftest_run *run, struct chase *chas
 static int run_chase(struct rig *rig, struct selftest_run *run, struct cacheblame_error *err)
 {
 	CLEANUP(chase_free) struct chase chase = {};
-	int ret = chase_make(&chase, run->bytes, err) ?: measure(rig, run, &chase, err);
+	int ret =
+		chase_make(&chase, run->bytes, MAP_PRIVATE, err) ?: measure(rig, run, &chase, err);
 	bool small = run->bytes < MIB;
 	char work[96];
 
@@ -190,7 +191,7 @@ static double time_reads(int fd)
 		uint64_t start = now_ns(), took;
 
 		for (int i = 0; i < READS_PER_BATCH; i++)
-			plain_counter_read(fd);
+			probe_read(fd);
 		took = now_ns() - start;
 		best = MIN(best, took);
 	}

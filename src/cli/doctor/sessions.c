@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "cli/doctor/chase.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/own_thread.h"
+#include "events/chase.h"
 
 #define PAGES 2000
 /* The session's own faults. */
@@ -46,7 +46,8 @@ static const struct trial trials[] = {
 static int work(bool on_cache, struct cacheblame_error *err)
 {
 	CLEANUP(chase_free) struct chase chase = {};
-	int ret = on_cache ? chase_make(&chase, CHASE_BYTES, err) : touch_fresh_pages(PAGES, err);
+	int ret = on_cache ? chase_make(&chase, CHASE_BYTES, MAP_PRIVATE, err)
+			   : touch_fresh_pages(PAGES, err);
 
 	if (!ret && on_cache)
 		chase_run(&chase, CHASE_STEPS);

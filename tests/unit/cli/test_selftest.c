@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/unit/unit.h"
 
-#include "cli/doctor/chase.h"
 #include "cli/doctor/selftest.h"
+#include "events/chase.h"
 
 static enum verdict judge(uint64_t bpf, uint64_t plain, bool exact)
 {
@@ -37,7 +37,7 @@ TEST(a_chase_loads_every_line_before_any_again_and_seldom_a_near_one)
 	CLEANUP(chase_free) struct chase chase = {};
 	size_t steps = 0, near = 0;
 
-	assert_int_equal(chase_make(&chase, lines * CHASE_LINE, NULL), 0);
+	assert_int_equal(chase_make(&chase, lines * CHASE_LINE, MAP_PRIVATE, NULL), 0);
 	do {
 		char *from = (char *)chase.at;
 
