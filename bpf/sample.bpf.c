@@ -2,6 +2,7 @@
 /* Counter overflow. This may be an NMI, in the middle of any of the other programs. */
 #include "bpf/blame.h"
 #include "bpf/entry.h"
+#include "bpf/overflow.h"
 #include "bpf/stack.h"
 #include "bpf/tally.h"
 #include "bpf/target.h"
@@ -86,6 +87,26 @@ INLINE void identify(struct sample *sample, struct task_struct *task)
 	}
 }
 
+INLINE __u64 sample_weight(struct bpf_perf_event_data *ctx, struct sampler_state *state,
+			   __u32 sampler)
+{
+	if (config.at_frequency && has_bit(config.pmu_samplers, sampler))
+		return events_since_last(ctx, state);
+	return ctx->sample_period;
+}
+
+/*
+ * The scheduler's own misses are no task's reload. Between the tracepoint and the switch itself,
+ * the CPU's state is already the next task's. A maskable overflow waits until after the switch.
+ */
+INLINE bool is_in_switch(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
+			 struct task_struct *task)
+{
+	__u64 start = control.unmask_start;
+
+	return cpu->task != (__u64)task || ctx->regs[REG_IP] - start < control.unmask_end - start;
+}
+
 INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, __u32 sampler,
 			__u64 now)
 {
@@ -95,7 +116,7 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 	bool presses = has_bit(config.miss_samplers, sampler) && (selected || config.follow_waits);
 	struct sample sample = {
 		.key = { .epoch = cpu->epoch, .sampler = sampler, .in_target = selected },
-		.value = { .samples = 1, .weight = ctx->sample_period },
+		.value = { .samples = 1, .weight = sample_weight(ctx, state, sampler) },
 		.now = now,
 	};
 
@@ -116,23 +137,29 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 	state->target_weight += sample.value.weight;
 	if (has_bit(config.stack_samplers, sampler))
 		file_stack(ctx, cpu, &sample, sampler);
-	/* Between the tracepoint and the switch itself, the CPU's state is already the next task's.
-	 */
-	if (has_bit(config.reload_samplers, sampler) && cpu->task == (__u64)task && cpu->selected &&
-	    !cpu->idling)
+	if (has_bit(config.reload_samplers, sampler) && !is_in_switch(ctx, cpu, task) &&
+	    cpu->selected && !cpu->idling)
 		file_age(cpu, &sample, sampler);
 }
 
 INLINE int on_overflow(struct bpf_perf_event_data *ctx, __u32 sampler)
 {
 	struct cpu_state *cpu = this_cpu();
-	__u64 now;
+	__u64 now, count_before = 0;
+	struct sampler_state *state;
 
 	if (!cpu || !cpu->running)
 		return 0;
 	context_enter(cpu, CONTEXT_SAMPLER);
 	now = bpf_ktime_get_ns();
+	state = &cpu->samplers[sampler];
+	if (has_bit(config.pmu_samplers, sampler) && state->overflows % PROBED_OVERFLOW_GAP == 0)
+		count_before = exact_count(sampler);
 	take_sample(ctx, cpu, sampler, now);
+	if (count_before)
+		note_handler_events(state, sampler, count_before);
+	if (has_bit(config.capped_samplers, sampler))
+		watch_throttling(ctx, state, sampler);
 	cpu->losses[CONTEXT_SAMPLER].busy_ns += bpf_ktime_get_ns() - now;
 	context_leave(cpu, CONTEXT_SAMPLER);
 	/* Zero keeps perf from writing a record of its own. */

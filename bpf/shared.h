@@ -54,11 +54,15 @@ struct config {
 	__u32 wake_at_keys;   /* a quarter of the room: the loader then drains early */
 	__u32 history_length; /* of each cache's recent misses; a power of two */
 	__u32 stack_bytes;
+	__u8 sampled_counters[MAX_SAMPLERS]; /* the exact counter of each sampler's event */
 	__u8 unwinder;
 	__u8 stack_samplers;  /* a bit for each sampler whose stacks are wanted, */
 	__u8 miss_samplers;   /* that samples misses, */
 	__u8 reload_samplers; /* that measures reload, */
-	__u8 blame_samplers;  /* and that gives blame */
+	__u8 blame_samplers;  /* that gives blame, */
+	__u8 pmu_samplers;    /* that is on a PMU, */
+	__u8 capped_samplers; /* and that the kernel may throttle */
+	bool at_frequency;
 	bool whole_machine;
 	bool all_cpus;
 	bool by_pid;
@@ -72,7 +76,7 @@ struct config {
 	bool per_cpu;
 	bool follow_waits;
 	bool wait_stacks;
-	__u8 padding[2];
+	__u8 padding[7];
 };
 
 enum phase {
@@ -95,6 +99,8 @@ struct control {
 	__u64 start_ns;
 	__u64 stop_ns;
 	__u64 introduced_ns;
+	__u64 unmask_start;  /* the code in which a switch turns interrupts on again, */
+	__u64 unmask_end;    /* where overflows are maskable */
 	__u64 pid_namespace; /* the loader's, and how deeply it is nested */
 	__u32 pid_level;
 	__u32 phase;
@@ -241,8 +247,16 @@ struct sampler_state {
 	__u64 target_weight;
 	__u64 unplaced_samples; /* of the target's, those that found no room */
 	__u64 unplaced_weight;
-	__u32 cache;   /* the lowest CPU that shares this one's */
-	__u32 history; /* which ring holds that cache's recent misses */
+	__u64 throttles;
+	__u64 throttled_period; /* not 0 from a throttle to the next overflow, */
+	__u64 throttled_count;	/* with the exact count by then */
+	__u64 gap_events;	/* the most that passed unsampled in one throttle, */
+	__u64 gap_period;	/* and its period; the loader clears both */
+	__u64 probed_overflows; /* those in which the exact counter was read twice, */
+	__u64 probed_events;	/* and how far it moved */
+	__u64 own_count;	/* of the sampler itself, at its last overflow */
+	__u32 cache;		/* the lowest CPU that shares this one's */
+	__u32 history;		/* which ring holds that cache's recent misses */
 };
 
 /* A sampler may interrupt any other program, so the two kinds never write the same field. */
@@ -435,8 +449,8 @@ hash_cgroup_name(const struct cgroup_notice *notice)
 	return hash;
 }
 
-_Static_assert(sizeof(struct config) == 88, "no hidden padding");
-_Static_assert(sizeof(struct control) == 136, "no hidden padding");
+_Static_assert(sizeof(struct config) == 104, "no hidden padding");
+_Static_assert(sizeof(struct control) == 152, "no hidden padding");
 _Static_assert(sizeof(struct party) == 24, "part of a hash key");
 _Static_assert(sizeof(struct tally_key) == 56, "a hash key");
 _Static_assert(sizeof(struct task_entry) == 152 + sizeof(struct totals), "no hidden padding");

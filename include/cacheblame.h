@@ -184,6 +184,9 @@ struct cacheblame_session_opts {
 	 * mounted.
 	 */
 	const char *cgroup_hierarchy;
+
+	/* For a session that stays on: a preset goes without cycles rather than fill the PMU. */
+	bool leave_a_counter;
 };
 
 /* Loads the BPF programs and opens the events. Free with cacheblame_session_close(). */

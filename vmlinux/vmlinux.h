@@ -38,6 +38,7 @@ enum bpf_map_type {
 #define BPF_RB_RING_SIZE 1
 
 #define MAX_ERRNO 4095
+#define MAX_INTERRUPTS (~0ULL)
 #define PAGE_SIZE_MIN 4096
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
@@ -213,6 +214,18 @@ struct task_struct {
 
 struct task_struct___before_5_14 {
 	long state;
+};
+
+struct hw_perf_event {
+	__u64 interrupts;
+};
+
+struct perf_event {
+	struct hw_perf_event hw;
+};
+
+struct bpf_perf_event_data_kern {
+	struct perf_event *event;
 };
 
 struct bpf_iter_meta {

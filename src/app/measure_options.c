@@ -314,6 +314,7 @@ struct cacheblame_session_opts measure_session_opts(const struct measure_setting
 		.stack_bytes = settings->stack_bytes,
 		.profile = settings->profile,
 		.debuginfod = settings->debuginfod,
+		.leave_a_counter = settings->leave_a_counter,
 	};
 }
 

@@ -16,6 +16,7 @@ struct measure_settings {
 	char *events;
 	uint64_t max_tasks;
 	enum cacheblame_by by;
+	bool leave_a_counter; /* set by the commands that stay on; no option */
 
 	uint64_t duration_ns; /* 0 for no limit */
 	uint64_t delay_ns;

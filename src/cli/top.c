@@ -46,6 +46,7 @@ static int print_batches(struct stat_settings *settings, char **operands)
 {
 	struct measure_settings *measure = &settings->measure;
 
+	measure->leave_a_counter = true;
 	if (grouping_has_reload(measure->by) || measure->period || measure->blame)
 		measure->mode = CACHEBLAME_MODE_OFF_CPU;
 	return stat_command.run(settings, operands);

@@ -72,6 +72,10 @@ const struct event *collector_events(const struct collector *collector, size_t *
 enum cacheblame_unwind collector_unwinder(const struct collector *collector);
 /* Whether the address of some samples is the CPU's own record, and earlier than their frames. */
 bool collector_samples_precisely(const struct collector *collector);
+/* Whether reload depends on knowing the code in which a switch turns interrupts on again. */
+bool collector_needs_unmask_code(const struct collector *collector);
+/* An empty range gives a warning. Returns 0 or -ENOMEM. */
+int collector_set_unmask_code(struct collector *collector, uint64_t start, uint64_t end);
 /* How many calls a full branch recorder gives; 0 if that is not known. */
 size_t collector_branch_depth(const struct collector *collector);
 const struct warnings *collector_warnings(const struct collector *collector);
@@ -82,6 +86,9 @@ struct meters {
 	uint64_t weight[MAX_SAMPLERS];
 	uint64_t unplaced_samples[MAX_SAMPLERS];
 	uint64_t unplaced_weight[MAX_SAMPLERS];
+	uint64_t throttles[MAX_SAMPLERS];
+	uint64_t probed_overflows[MAX_SAMPLERS];
+	uint64_t probed_events[MAX_SAMPLERS];
 	uint64_t waits;
 	uint64_t unplaced_wait_ns;
 	uint64_t lost[LOSS_KINDS];

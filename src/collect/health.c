@@ -10,6 +10,7 @@
 /* Tasks that ran this long have surely moved any working counter of cycles or accesses. */
 #define LONG_ENOUGH_NS (5 * NS_PER_MS)
 #define NAMED_CULPRITS 6
+#define TOLERABLE_OWN_SHARE 0.02
 
 static uint64_t busy_covered_ns(const struct snapshot *snapshot, size_t event)
 {
@@ -85,37 +86,73 @@ static void judge_stillness(struct snapshot *snapshot, size_t index, struct find
 	add_culprit(&findings->stuck, event->name);
 }
 
-static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total, uint64_t slack)
+static const char *cause_of_loss(const struct warnings *warnings,
+				 const struct sampler_health *sampler)
 {
-	struct sampling *sampling = &snapshot->sampling[index];
+	if (warnings_have(warnings, "cpu-hotplug"))
+		return "a CPU that came online was without its sampler for a while";
+	if (sampler->throttled)
+		return "the kernel throttled the sampler (kernel.perf_event_max_sample_rate); try a longer period (-c)";
+	if (warnings_have(warnings, "multiplexed") || warnings_have(warnings, "counters-shared"))
+		return "the sampler took turns on its counter; try fewer events";
+	if (sampler->precise)
+		return "a precise sampler is off while a virtual machine runs, and may drop records; :GH on the event, without :p, samples it the ordinary way";
+	if (sampler->maskable)
+		return "on this CPU, code that runs with interrupts off gets one sample however often it misses; try a longer period (-c)";
+	return "its sampler had to share a counter, or some overflows never arrived (cacheblame doctor --selftest tells)";
+}
+
+static int warn_of_lost_samples(struct snapshot *snapshot, size_t index, uint64_t total,
+				const struct sampler_health *sampler)
+{
+	const struct sampling *sampling = &snapshot->sampling[index];
 	const char *name = snapshot->events[index].name;
-	uint64_t missing = sub_or_zero(total, sampling->weight);
-	double chance = 0;
 
-	/* Tasks outside the target advance the same counter, so who gets a sample is partly luck.
-	 */
-	if (!snapshot->whole_machine)
-		chance = 4 * sqrt((double)total * (double)slack / MAX(snapshot->nr_cpus, 1));
-	if ((double)missing <= (double)slack + chance + (double)total / 100)
-		return 0;
-
-	sampling->lost = missing;
-	if (!sampling->samples)
+	if (!sampling->samples && !sampler->precise)
 		return warnings_add(
 			&snapshot->warnings, "no-samples",
 			"%s rose by %" PRIu64
 			", but no sample arrived: its overflow interrupts do not work here, or its sampler got no counter",
 			name, total);
-	return warnings_add(
-		&snapshot->warnings, "samples-lost", "no sample stands for %.0f%% of %s: %s",
-		100.0 * (double)missing / (double)total, name,
-		warnings_have(&snapshot->warnings, "cpu-hotplug")
-			? "a CPU that came online was without its sampler for a while"
-			: "the kernel throttled the sampler, or it had to share a counter; try a longer period (-c) or fewer events");
+	return warnings_add(&snapshot->warnings, sampling->samples ? "samples-lost" : "no-samples",
+			    "no sample stands for %.0f%% of %s: %s",
+			    100.0 * (double)sampling->lost / (double)total, name,
+			    cause_of_loss(&snapshot->warnings, sampler));
 }
 
-static int check_event(struct snapshot *snapshot, size_t index, uint64_t slack,
-		       struct findings *findings)
+static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total,
+			 const struct sampler_health *sampler)
+{
+	struct sampling *sampling = &snapshot->sampling[index];
+	const struct event *event = &snapshot->events[index];
+	double missing = (double)total - (double)sampling->weight;
+	double own = (double)sampler->handler_events * (double)sampling->samples;
+	double noise = (double)sampler->slack;
+
+	if (own > TOLERABLE_OWN_SHARE * (double)total &&
+	    warnings_add(
+		    &snapshot->warnings, "sampler-counted",
+		    "this CPU counts on while it takes a sample, so at least %.0f%% of %s is the "
+		    "sampler's own; try a longer period (-c), or cacheblame stat",
+		    100 * fmin(own / (double)MAX(total, 1), 1), event->name))
+		return -ENOMEM;
+	/* Tasks outside the target advance the same counter, so who gets a sample is partly luck.
+	 */
+	if (!snapshot->whole_machine)
+		noise += 4 * sqrt((double)total * noise / MAX(snapshot->nr_cpus, 1));
+	if (event->source == SOURCE_HARDWARE && -missing > noise + (double)total / 4)
+		return warnings_add(
+			&snapshot->warnings, "count-short",
+			"the samples of %s stand for far more than its count, so that is probably too low: its counter may have stood still (cacheblame doctor --selftest tells)",
+			event->name);
+	if (missing <= noise + (double)total / 100)
+		return 0;
+	sampling->lost = total - sampling->weight;
+	return warn_of_lost_samples(snapshot, index, total, sampler);
+}
+
+static int check_event(struct snapshot *snapshot, size_t index,
+		       const struct sampler_health *sampler, struct findings *findings)
 {
 	const struct event *event = &snapshot->events[index];
 	struct figure total;
@@ -131,7 +168,7 @@ static int check_event(struct snapshot *snapshot, size_t index, uint64_t slack,
 		judge_stillness(snapshot, index, findings);
 	if (total.state == CACHEBLAME_SCALED)
 		add_culprit(&findings->scaled, event->name);
-	return event->sampled ? check_samples(snapshot, index, total.value, slack) : 0;
+	return event->sampled ? check_samples(snapshot, index, total.value, sampler) : 0;
 }
 
 static bool gap_is_explained(const struct warnings *warnings)
@@ -203,7 +240,7 @@ static int check_losses(struct snapshot *snapshot)
 	return 0;
 }
 
-int health_check(struct snapshot *snapshot, const uint64_t *slack)
+int health_check(struct snapshot *snapshot, const struct sampler_health *samplers)
 {
 	struct findings findings = {};
 
@@ -211,7 +248,7 @@ int health_check(struct snapshot *snapshot, const uint64_t *slack)
 		findings.dead_pmu |=
 			always_moves(&snapshot->events[event]) && stands_still(snapshot, event);
 	for (size_t event = 0; event < snapshot->nr_events; event++) {
-		if (check_event(snapshot, event, slack[event], &findings))
+		if (check_event(snapshot, event, &samplers[event], &findings))
 			return -ENOMEM;
 	}
 	return warn_about(&findings, &snapshot->warnings) ?: check_losses(snapshot);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "collect/pace.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 
 /* A short run takes its first second's samples as fast as they come. */
@@ -16,6 +18,13 @@
 #define FIRST_LULL_NS (200 * NS_PER_MS)
 #define LULL_FACTOR 4
 #define LONGEST_PERIOD 1e11
+/* Ticks differ, and the period changes only in steps. */
+#define CAP_HEADROOM 1.5
+/* Where every sample is throttled, each loses up to a tick, so they come this many ticks apart. */
+#define TICKS_PER_THROTTLED_SAMPLE 64
+/* A load that comes in rare bursts must not meet the cap anew with each. */
+#define THROTTLE_MEMORY_NS (30 * NS_PER_S)
+#define PERIOD_PER_HANDLER_EVENT 100
 
 uint64_t prime_at_least(uint64_t number)
 {
@@ -36,20 +45,48 @@ bool period_is_round(uint64_t period)
 	return period % 2 == 0 || period % 5 == 0;
 }
 
+uint64_t period_allowed(struct period_rule rule, uint64_t period, bool uneven)
+{
+	uint64_t step = MAX(rule.step, 1), steps = howmany(MAX(period, rule.least), step);
+
+	return step * (uneven ? prime_at_least(steps) : steps);
+}
+
+struct sample_cap sample_cap_of(uint64_t max_sample_rate, uint64_t tick_ns)
+{
+	uint64_t ticks_per_s = (NS_PER_S + tick_ns / 2) / tick_ns;
+
+	return (struct sample_cap){ howmany(max_sample_rate, ticks_per_s), (double)ticks_per_s };
+}
+
+static double safe_per_tick(struct sample_cap cap)
+{
+	if (cap.per_tick == 1)
+		return 1.0 / TICKS_PER_THROTTLED_SAMPLE;
+	return (double)(cap.per_tick - 1) / CAP_HEADROOM;
+}
+
+static double rate_under(struct sample_cap cap, double rate)
+{
+	return cap.per_tick ? fmin(rate, safe_per_tick(cap) * cap.ticks_per_s) : rate;
+}
+
 static void set_period(struct pace *pace, double period)
 {
-	pace->period = prime_at_least(MAX((uint64_t)MIN(period, LONGEST_PERIOD), pace->shortest));
+	pace->period = prime_at_least(
+		MAX((uint64_t)MIN(period, LONGEST_PERIOD), MAX(pace->shortest, pace->unthrottled)));
 }
 
 /* A launched command has no past to calibrate from, so each kind of event has a first guess. */
-struct pace pace_begin(const struct event *event, double rate, double events_per_s)
+struct pace pace_begin(const struct event *event, double rate, struct sample_cap cap,
+		       double events_per_s)
 {
 	struct pace pace = { .rate = rate, .allowance = rate * BURST_SECONDS };
 	double guess;
 
 	if (event->nanoseconds) {
 		pace.shortest = (uint64_t)(NS_PER_S / rate);
-		guess = 0;
+		guess = NS_PER_S / rate_under(cap, rate);
 	} else if (event->source == SOURCE_SOFTWARE) {
 		pace.shortest = 7;
 		guess = 17;
@@ -60,17 +97,34 @@ struct pace pace_begin(const struct event *event, double rate, double events_per
 		pace.shortest = 100;
 		guess = event->role == ROLE_MISS ? 2e3 : 2e4;
 	}
-	set_period(&pace, MAX(guess, events_per_s / rate));
+	set_period(&pace, MAX(guess, events_per_s / rate_under(cap, rate)));
 	return pace;
 }
 
-void pace_update(struct pace *pace, double samples, uint64_t elapsed_ns, bool behind,
-		 double slowdown)
+/* A throttled sampler never exceeds the cap, so only the exact counter shows how busy a tick was.
+ */
+static void heed_throttling(struct pace *pace, const struct pace_report *report)
 {
-	double rate = pace->rate / slowdown, due = rate * (double)elapsed_ns / NS_PER_S;
+	double in_tick = (double)report->gap_events;
 
-	if (!elapsed_ns)
+	pace->unthrottled_ns = sub_or_zero(pace->unthrottled_ns, report->elapsed_ns);
+	if (!pace->unthrottled_ns)
+		pace->unthrottled = 0;
+	if (!report->gap_period || !report->cap.per_tick)
 		return;
+	if (report->cap.per_tick > 1)
+		in_tick += (double)report->cap.per_tick * (double)report->gap_period;
+	pace->unthrottled =
+		MAX(pace->unthrottled,
+		    (uint64_t)fmin(in_tick / safe_per_tick(report->cap), LONGEST_PERIOD));
+	pace->unthrottled_ns = THROTTLE_MEMORY_NS;
+}
+
+static void follow_rate(struct pace *pace, const struct pace_report *report, double rate)
+{
+	double samples = report->samples, due = rate * (double)report->elapsed_ns / NS_PER_S;
+	bool behind = report->behind;
+
 	pace->allowance = MIN(pace->allowance + due - samples, rate * BURST_SECONDS);
 	if ((pace->allowance < 0 || behind) && samples > 1.25 * due) {
 		double excess = samples / due;
@@ -87,9 +141,19 @@ void pace_update(struct pace *pace, double samples, uint64_t elapsed_ns, bool be
 		pace->slow_ns = 0;
 		return;
 	}
-	pace->slow_ns += elapsed_ns;
+	pace->slow_ns += report->elapsed_ns;
 	if (pace->slow_ns >= (pace->raised ? LULL_NS : FIRST_LULL_NS)) {
 		set_period(pace, (double)pace->period / (pace->raised ? 2 : LULL_FACTOR));
 		pace->slow_ns = 0;
 	}
+}
+
+void pace_update(struct pace *pace, const struct pace_report *report, double slowdown)
+{
+	if (!report->elapsed_ns)
+		return;
+	follow_rate(pace, report, rate_under(report->cap, pace->rate / slowdown));
+	heed_throttling(pace, report);
+	set_period(pace,
+		   (double)MAX(pace->period, report->handler_events * PERIOD_PER_HANDLER_EVENT));
 }

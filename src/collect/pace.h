@@ -2,27 +2,49 @@
 /* Choosing a sampling period that gives enough samples, costs little, and fits no loop's rhythm. */
 #pragma once
 
-#include "events/event.h"
+#include "events/spec.h"
+
+/* The kernel stops a sampler at its `per_tick`th overflow in a tick, until the next. 0 for never.
+ */
+struct sample_cap {
+	uint64_t per_tick;
+	double ticks_per_s;
+};
+
+struct sample_cap sample_cap_of(uint64_t max_sample_rate, uint64_t tick_ns);
 
 struct pace {
 	uint64_t period; /* always a prime */
 	uint64_t shortest;
-	double rate;	  /* samples per second that the busiest CPU should take */
-	double allowance; /* samples that a burst may still take above that rate */
-	uint64_t slow_ns; /* for how long samples have been far too few */
+	uint64_t unthrottled;	 /* the shortest that the last throttle allows, */
+	uint64_t unthrottled_ns; /* and for how much longer that holds */
+	double rate;		 /* samples per second that the busiest CPU should take */
+	double allowance;	 /* samples that a burst may still take above that rate */
+	uint64_t slow_ns;	 /* for how long samples have been far too few */
 	bool raised;
 };
 
+/* What happened since the last update. */
+struct pace_report {
+	uint64_t elapsed_ns;
+	double samples; /* of the busiest CPU */
+	bool behind;	/* the loader is not keeping up */
+	struct sample_cap cap;
+	uint64_t gap_events;	 /* the most that passed unsampled in one throttle, */
+	uint64_t gap_period;	 /* and its period; 0 if there was none */
+	uint64_t handler_events; /* that a sample itself causes, where those are counted */
+};
+
 /* `events_per_s` is the rate so far on the busiest CPU, from the exact counter. */
-struct pace pace_begin(const struct event *event, double rate, double events_per_s);
+struct pace pace_begin(const struct event *event, double rate, struct sample_cap cap,
+		       double events_per_s);
 
-/*
- * Takes in what the busiest CPU did since the last call, and may change the period. `behind`
- * says that the loader is not keeping up; `slowdown` (1 or more) divides the rate.
- */
-void pace_update(struct pace *pace, double samples, uint64_t elapsed_ns, bool behind,
-		 double slowdown);
+/* May change the period. `slowdown` (1 or more) divides the rate. */
+void pace_update(struct pace *pace, const struct pace_report *report, double slowdown);
 
+/* The nearest period from `period` up that a driver takes; if `uneven`, a prime number of its
+ * steps. */
+uint64_t period_allowed(struct period_rule rule, uint64_t period, bool uneven);
 uint64_t prime_at_least(uint64_t number);
 /* Whether loops are likely to be in step with this period. */
 bool period_is_round(uint64_t period);

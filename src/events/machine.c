@@ -99,6 +99,12 @@ int machine_kind_of_cpu(const struct machine *machine, int cpu)
 	return -1;
 }
 
+/* Arm's is an NMI only with pseudo-NMIs, which few kernels are booted with. */
+bool machine_masks_overflows(const struct machine *machine)
+{
+	return machine->kinds[0].model.family == FAMILY_ARM;
+}
+
 int machine_kind_of_pmu(const struct machine *machine, const char *pmu)
 {
 	for (int i = 0; i < machine->nr_kinds; i++) {

@@ -32,5 +32,7 @@ struct machine {
 int machine_read(const char *root, struct machine *machine, struct cacheblame_error *err);
 /* The kind of `cpu`, also if it came online after machine_read(), or -1. */
 int machine_kind_of_cpu(const struct machine *machine, int cpu);
+/* Whether an overflow may be an ordinary interrupt, which waits while those are off. */
+bool machine_masks_overflows(const struct machine *machine);
 /* The kind that has this PMU, or -1. */
 int machine_kind_of_pmu(const struct machine *machine, const char *pmu);

@@ -130,6 +130,7 @@ static int open_session(struct server *server, struct cacheblame_error *err)
 	*session = opts->session;
 	session->by = opts->limits.max_comms ? CACHEBLAME_BY_PROCESS : CACHEBLAME_BY_CGROUP;
 	session->mode = CACHEBLAME_MODE_OFF_CPU;
+	session->leave_a_counter = true;
 	/* A profile can borrow only the samplers that this session has planned for. */
 	if (opts->no_off_cpu)
 		session->mode =

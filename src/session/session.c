@@ -9,6 +9,7 @@
 #include "session/options.h"
 #include "session/recorder.h"
 #include "session/view.h"
+#include "symbols/kernel.h"
 
 struct cacheblame_session {
 	struct collector *collector;
@@ -20,6 +21,16 @@ struct cacheblame_session {
 const char *cacheblame_version(void)
 {
 	return CACHEBLAME_VERSION;
+}
+
+static int find_unmask_code(struct collector *collector, struct cacheblame_error *err)
+{
+	CLEANUP(kernel_free) struct kernel kernel;
+	struct range code;
+
+	kernel_init(&kernel, "");
+	code = kernel_function_range(&kernel, "finish_task_switch");
+	return collector_set_unmask_code(collector, code.start, code.end) ? fail_no_memory(err) : 0;
 }
 
 int cacheblame_session_open(const struct cacheblame_session_opts *theirs,
@@ -38,6 +49,8 @@ int cacheblame_session_open(const struct cacheblame_session_opts *theirs,
 	session->by = opts.by;
 	ret = collector_open(&opts, opts.lender ? opts.lender->collector : NULL,
 			     &session->collector, err);
+	if (!ret && collector_needs_unmask_code(session->collector))
+		ret = find_unmask_code(session->collector, err);
 	if (!ret && opts.profile) {
 		options_describe(&opts, &session->recording);
 		session->recording.unwind = collector_unwinder(session->collector);

@@ -288,3 +288,19 @@ struct kernel_name kernel_name(struct kernel *kernel, uint64_t address)
 		.ordinal = origin == ORIGIN_BPF ? 0 : ordinal_at(kernel, address),
 	};
 }
+
+struct range kernel_function_range(struct kernel *kernel, const char *function)
+{
+	if (!kernel->loaded)
+		load(kernel);
+	array_for_each(symbol, &kernel->symbols.index.ranges) {
+		const char *rest =
+			symbol->end > symbol->start
+				? after_prefix(symbol_name(&kernel->symbols, symbol), function)
+				: NULL;
+
+		if (rest && (!*rest || (*rest == '.' && !strstr(rest, ".cold"))))
+			return *symbol;
+	}
+	return (struct range){};
+}

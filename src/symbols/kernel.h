@@ -34,3 +34,5 @@ void kernel_free(struct kernel *kernel);
 int kernel_note_code(struct kernel *kernel, const struct mapped_range *range);
 /* The strings are valid until the next call. */
 struct kernel_name kernel_name(struct kernel *kernel, uint64_t address);
+/* Also finds a function that the compiler has specialised. Zeroes if it is not known. */
+struct range kernel_function_range(struct kernel *kernel, const char *function);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "events/diagnose.h"
 #include "events/perf.h"
+#include "events/probe.h"
 
 /* For programs, maps, links and the files that give symbols. */
 #define SPARE_DESCRIPTORS 768
@@ -77,20 +78,24 @@ static int allocate_slots(struct bank *bank, struct cacheblame_error *err)
 	return bank->generations && bank->fds ? 0 : fail_no_memory(err);
 }
 
-int bank_new(const char *events, const char *cpus, enum sampling_need sampling, struct bank **made,
-	     struct cacheblame_error *err)
+int bank_new(const struct cacheblame_session_opts *opts, enum sampling_need sampling,
+	     struct bank **made, struct cacheblame_error *err)
 {
 	CLEANUP(bank_releasep) struct bank *bank = calloc(1, sizeof(*bank));
 	struct cpu_list online;
 	struct plan_request request = {
-		.root = "", .list = events, .cpus = &online, .sampling = sampling
+		.root = "",
+		.list = opts->events,
+		.cpus = &online,
+		.sampling = sampling,
+		.leaves_a_counter = opts->leave_a_counter,
 	};
 	int ret;
 
 	if (!bank)
 		return fail_no_memory(err);
 	bank->users = 1;
-	ret = choose_cpus(bank, cpus, &online, err) ?: event_plan_make(&request, &bank->plan, err) ?: allocate_slots(bank, err);
+	ret = choose_cpus(bank, opts->cpus, &online, err) ?: event_plan_make(&request, &bank->plan, err) ?: allocate_slots(bank, err);
 	if (ret)
 		return ret;
 	make_room_for_descriptors(bank);
@@ -128,6 +133,15 @@ void bank_release(struct bank *bank)
 	free(bank->generations);
 	event_plan_free(bank->plan);
 	free(bank);
+}
+
+size_t bank_counter_of(const struct bank *bank, size_t event)
+{
+	size_t counter = 0;
+
+	while (bank->event_of[counter] != event)
+		counter++;
+	return counter;
 }
 
 uint64_t bank_group_leaders(const struct bank *bank)
@@ -215,22 +229,17 @@ int bank_open_cpu(struct bank *bank, int cpu, struct cacheblame_error *err)
 
 double bank_peak_rate(const struct bank *bank, size_t event)
 {
-	size_t counter = 0;
+	size_t counter = bank_counter_of(bank, event);
 	double peak = 0;
 
-	while (bank->event_of[counter] != event)
-		counter++;
 	cpu_list_for_each(cpu, &bank->cpus) {
-		struct {
-			uint64_t count, enabled_ns, running_ns;
-		} reading;
 		int fd = bank_fd(bank, cpu, counter);
+		struct probe_reading reading = fd < 0 ? (struct probe_reading){} : probe_read(fd);
 
 		/* A shorter while says nothing about the rate. */
-		if (fd >= 0 && read(fd, &reading, sizeof(reading)) == sizeof(reading) &&
-		    reading.running_ns > NS_PER_MS)
+		if (reading.running_ns > NS_PER_MS)
 			peak = MAX(peak,
-				   (double)reading.count * NS_PER_S / (double)reading.running_ns);
+				   (double)reading.value * NS_PER_S / (double)reading.running_ns);
 	}
 	return peak;
 }

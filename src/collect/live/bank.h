@@ -18,11 +18,16 @@ struct bank {
 	int *fds;	       /* by CPU, then by counter; -1 where there is none */
 	uint32_t *generations; /* by CPU: how often its counters were opened */
 	int users;
+
+	/* What an interrupt costs, once measured. A session that borrows has no counter to do it.
+	 */
+	uint64_t pmu_overflow_ns;
+	uint64_t timer_overflow_ns;
 };
 
-/* `cpus` is as for -C, or NULL. Opens no counter yet. */
-int bank_new(const char *events, const char *cpus, enum sampling_need sampling, struct bank **made,
-	     struct cacheblame_error *err);
+/* Takes the events and CPUs of `opts`. Opens no counter yet. */
+int bank_new(const struct cacheblame_session_opts *opts, enum sampling_need sampling,
+	     struct bank **made, struct cacheblame_error *err);
 struct bank *bank_share(struct bank *bank);
 /* Accepts NULL. */
 void bank_release(struct bank *bank);
@@ -40,6 +45,8 @@ static inline uint32_t bank_witness_slot(const struct bank *bank, int cpu)
 	return WITNESS_SLOT(bank->nr_cpus, bank->nr_counters, cpu);
 }
 
+/* `event` is present. */
+size_t bank_counter_of(const struct bank *bank, size_t event);
 /* A bit for each counter that begins a group. */
 uint64_t bank_group_leaders(const struct bank *bank);
 /* Whether the first counter's times pass as the clock's do. */

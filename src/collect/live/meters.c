@@ -2,16 +2,10 @@
 /* What the programs count about themselves: samples, losses and their own cost. */
 #include "collect/live/state.h"
 
-/* A program cannot time the interrupt that runs it. This is a usual figure. */
-#define HARDWARE_OVERFLOW_NS 1000
-
 static void add_samplers(const struct collector *collector, const volatile struct cpu_state *cpu,
 			 struct meters *meters)
 {
 	for (size_t i = 0; i < collector->samplers.len; i++) {
-		const struct event *event =
-			&collector->bank->plan->events[collector->samplers.at[i].event];
-		bool interrupts = event->source == SOURCE_HARDWARE || event->nanoseconds;
 		struct sampler_state state = cpu->samplers[i];
 
 		meters->samples[i] += state.target_samples;
@@ -19,8 +13,10 @@ static void add_samplers(const struct collector *collector, const volatile struc
 		meters->unplaced_samples[i] += state.unplaced_samples;
 		meters->unplaced_weight[i] += state.unplaced_weight;
 		meters->lost[LOSS_SAMPLES] += state.unplaced_samples;
-		meters->cost.sampling_ns += state.overflows * (interrupts ? HARDWARE_OVERFLOW_NS
-									  : collector->dispatch_ns);
+		meters->throttles[i] += state.throttles;
+		meters->probed_overflows[i] += state.probed_overflows;
+		meters->probed_events[i] += state.probed_events;
+		meters->cost.sampling_ns += state.overflows * collector->samplers.at[i].overflow_ns;
 	}
 }
 

@@ -47,7 +47,7 @@ static int get_bank(struct collector *collector, const struct cacheblame_session
 		need = SAMPLE_EVERYTHING;
 	else if (opts->mode != CACHEBLAME_MODE_COUNT)
 		need = SAMPLE_MISSES;
-	return bank_new(opts->events, opts->cpus, need, &collector->bank, err);
+	return bank_new(opts, need, &collector->bank, err);
 }
 
 static int choose_unwinder(struct collector *collector, const struct cacheblame_session_opts *opts)
@@ -100,7 +100,7 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 {
 	struct config *config = &collector->programs.config;
 	const struct cgroup_mount *mount = &collector->mount;
-	const struct bank *bank = collector->bank;
+	struct bank *bank = collector->bank;
 
 	collector->ledger = (struct ledger){ .programs = &collector->programs,
 					     .bank = bank,
@@ -239,13 +239,20 @@ static int measure_dispatch(struct collector *collector, struct cacheblame_error
 	if (dispatch_cost_measure(&collector->dispatch_ns, &cause) == 0)
 		return 0;
 	collector->dispatch_ns = USUAL_DISPATCH_NS;
-	if (collector->max_overhead > 0 &&
-	    warnings_add(
+	if (warnings_add(
 		    &collector->warnings, "cost-assumed",
 		    "the tool's own cost and --max-overhead assume %d ns for each call of a BPF program, which could not be measured (%s)",
 		    USUAL_DISPATCH_NS, cause.message))
 		return fail_no_memory(err);
 	return 0;
+}
+
+static int try_samplers(struct collector *collector, struct cacheblame_error *err)
+{
+	if (samplers_measure_cost(&collector->samplers, collector->dispatch_ns,
+				  &collector->warnings))
+		return fail_no_memory(err);
+	return samplers_try(&collector->samplers, err);
 }
 
 static int set_up(struct collector *collector, const struct cacheblame_session_opts *opts,
@@ -272,7 +279,7 @@ static int set_up(struct collector *collector, const struct cacheblame_session_o
 	programs->control->wait_threshold_ns = SHORTEST_WAIT_THRESHOLD_NS;
 	return programs_attach(programs, err) ?: measure_dispatch(collector, err) ?:
 	       target_mark_present_tasks(programs, err) ?:
-	       name_present_cgroups(collector, err) ?: warn_of_unseen_tasks(collector, err) ?: samplers_try(&collector->samplers, err);
+	       name_present_cgroups(collector, err) ?: warn_of_unseen_tasks(collector, err) ?: try_samplers(collector, err);
 }
 
 int collector_open(const struct cacheblame_session_opts *opts, struct collector *lender,
@@ -351,6 +358,27 @@ bool collector_samples_precisely(const struct collector *collector)
 			return true;
 	}
 	return false;
+}
+
+bool collector_needs_unmask_code(const struct collector *collector)
+{
+	const struct config *config = &collector->programs.config;
+
+	return config->reload_samplers & config->pmu_samplers &&
+	       machine_masks_overflows(&event_plan_list(collector->bank->plan)->machine);
+}
+
+int collector_set_unmask_code(struct collector *collector, uint64_t start, uint64_t end)
+{
+	collector->programs.control->unmask_start = start;
+	collector->programs.control->unmask_end = end;
+	if (start)
+		return 0;
+	return warnings_add(
+		&collector->warnings, "reload-includes-switch",
+		"on this CPU the scheduler's own misses are sampled just after a switch, and "
+		"without the kernel's addresses they pass for reload, which may be too high; "
+		"that takes CAP_SYSLOG, and kernel.kptr_restrict below 2");
 }
 
 size_t collector_branch_depth(const struct collector *collector)

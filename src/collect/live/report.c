@@ -2,6 +2,7 @@
 /* From the collector's running sums to finished snapshots. */
 #include "collect/health.h"
 #include "collect/live/state.h"
+#include "events/event_list.h"
 
 /* Slots of pressure double in length when a snapshot would hold more than this many. */
 #define MOST_SLOTS 512
@@ -161,21 +162,46 @@ static int bring_up_to_date(struct collector *collector, bool open_waits,
 }
 
 /* Each CPU's sampler may be anywhere in its period at the end, and at each change of period. */
-static void find_slack(struct collector *collector, const struct snapshot *snapshot,
-		       bool since_start, uint64_t *slack)
+static uint64_t slack_at_end(const struct snapshot *snapshot, size_t event)
 {
+	const struct sampling *sampling = &snapshot->sampling[event];
+	uint64_t period = sampling->period;
+
+	if (!period)
+		period = sampling->samples ? 4 * sampling->weight / sampling->samples : 1000;
+	return period * snapshot->nr_cpus;
+}
+
+static void describe_samplers(struct collector *collector, const struct snapshot *snapshot,
+			      bool since_start, struct sampler_health *by_event)
+{
+	const struct event_list *list = event_plan_list(collector->bank->plan);
+	const struct meters *meters = &collector->posted;
+
 	for (size_t i = 0; i < collector->samplers.len; i++) {
 		const struct sampler *sampler = &collector->samplers.at[i];
-		const struct sampling *sampling = &snapshot->sampling[sampler->event];
-		uint64_t period = sampling->period;
+		const struct event_spec *spec = &list->specs[sampler->event];
+		struct sampler_health *health = &by_event[sampler->event];
 
-		if (!period)
-			period =
-				sampling->samples ? 4 * sampling->weight / sampling->samples : 1000;
-		slack[sampler->event] = period * snapshot->nr_cpus + sampler->slack -
-					(since_start ? 0 : collector->reported_slack[i]);
-		if (!since_start)
+		*health = (struct sampler_health){
+			.slack = slack_at_end(snapshot, sampler->event) + sampler->slack -
+				 (since_start ? 0 : collector->reported_slack[i]),
+			.handler_events =
+				meters->probed_events[i] / MAX(meters->probed_overflows[i], 1),
+			.throttled = meters->throttles[i] >
+				     (since_start ? 0 : collector->reported_throttles[i]),
+			.precise = event_spec_is_precise(spec),
+			.maskable =
+				spec->unit == UNIT_CORE && machine_masks_overflows(&list->machine),
+		};
+		/* Samples were not taken while another session had their counters, and that is no
+		 * loss. */
+		if (collector->has_rested)
+			health->slack = INT64_MAX;
+		if (!since_start) {
 			collector->reported_slack[i] = sampler->slack;
+			collector->reported_throttles[i] = meters->throttles[i];
+		}
 	}
 }
 
@@ -185,20 +211,17 @@ static int finish(struct collector *collector, const struct snapshot *nameless, 
 	CLEANUP(snapshot_freep)
 	struct snapshot *snapshot = snapshot_rewrite(nameless, names_apply, &collector->names);
 	CLEANUP(warnings_free) struct warnings later = {};
-	uint64_t slack[EVENT_LIMIT] = {};
+	struct sampler_health samplers[EVENT_LIMIT] = {};
 
 	if (!snapshot)
 		return fail_no_memory(err);
-	find_slack(collector, snapshot, since_start, slack);
-	/* Samples were not taken while another session had their counters, and that is no loss. */
-	for (size_t event = 0; collector->has_rested && event < snapshot->nr_events; event++)
-		slack[event] = INT64_MAX;
+	describe_samplers(collector, snapshot, since_start, samplers);
 
 	later = snapshot->warnings;
 	snapshot->warnings = (struct warnings){};
 	if (warnings_merge(&snapshot->warnings, &collector->warnings) ||
 	    hierarchy_review(collector, &snapshot->warnings) ||
-	    warnings_merge(&snapshot->warnings, &later) || health_check(snapshot, slack))
+	    warnings_merge(&snapshot->warnings, &later) || health_check(snapshot, samplers))
 		return fail_no_memory(err);
 	*finished = take(snapshot);
 	return 0;

@@ -4,17 +4,18 @@
 #include <inttypes.h>
 #include <sys/ioctl.h>
 
-#include "base/clock.h"
 #include "collect/caches.h"
+#include "collect/live/overflow_cost.h"
 #include "events/diagnose.h"
+#include "events/event_list.h"
 #include "events/perf.h"
 
 /* Samples per second on the busiest CPU. */
 #define RATE_WITH_FRAMES 4000
 #define RATE_WITH_STACK_COPIES 2500
 #define RATE_WITHOUT_STACKS 2000
-/* An overflow outside the target takes no stack, so this many cost as much as one inside. */
-#define OUTSIDERS_PER_SAMPLE 5
+/* Where an interrupt's cost cannot be measured. */
+#define USUAL_OVERFLOW_NS 1000
 
 /* A cache's history reaches back a quarter of a second at full rate, within these lengths. */
 #define HISTORY_PER_CPU 1024
@@ -85,9 +86,17 @@ static int plan_history(struct samplers *samplers, struct sampler *sampler)
 static int add_sampler(struct samplers *samplers, size_t event)
 {
 	struct sampler *sampler = &samplers->at[samplers->len];
+	const struct event_spec *spec = &event_plan_list(samplers->bank->plan)->specs[event];
+	struct config *config = &samplers->programs->config;
+	bool on_pmu = spec->event.source == SOURCE_HARDWARE;
 	int nr_cpus = samplers->bank->nr_cpus;
 
 	sampler->event = event;
+	sampler->interrupts = on_pmu || spec->event.nanoseconds;
+	sampler->rule = spec->period_rule;
+	config->sampled_counters[samplers->len] = bank_counter_of(samplers->bank, event);
+	config->pmu_samplers |= on_pmu << samplers->len;
+	config->capped_samplers |= sampler->interrupts << samplers->len;
 	sampler->fds = malloc(nr_cpus * sizeof(*sampler->fds));
 	if (!sampler->fds)
 		return -ENOMEM;
@@ -154,6 +163,7 @@ int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opt
 		return 0;
 	samplers->period = opts->period;
 	samplers->frequency = opts->frequency;
+	samplers->programs->config.at_frequency = opts->frequency;
 	samplers->rate = !opts->profile ? RATE_WITHOUT_STACKS
 			 : copies	? RATE_WITH_STACK_COPIES
 					: RATE_WITH_FRAMES;
@@ -161,37 +171,37 @@ int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opt
 		if (plan->events[event].sampled && add_sampler(samplers, event))
 			return fail_no_memory(err);
 	}
-	if (assign_jobs(samplers, opts) || warn_about_settings(samplers, warnings))
+	if (assign_jobs(samplers, opts) || warn_about_settings(samplers, warnings) ||
+	    samplers_warn_of_periods(samplers, warnings))
 		return fail_no_memory(err);
 	return 0;
 }
 
-static uint64_t choose_setting(const struct samplers *samplers, const struct sampler *sampler,
-			       double slowdown)
+int samplers_measure_cost(struct samplers *samplers, uint64_t dispatch_ns,
+			  struct warnings *warnings)
 {
-	if (samplers->frequency)
-		return MAX((uint64_t)((double)samplers->frequency / slowdown), 1);
-	if (!samplers->period)
-		return sampler->pace.period;
-	return slowdown > 1 ? prime_at_least((uint64_t)((double)samplers->period * slowdown))
-			    : samplers->period;
-}
-
-void samplers_calibrate(struct samplers *samplers)
-{
-	const struct bank *bank = samplers->bank;
+	struct bank *bank = samplers->bank;
 
 	for (size_t i = 0; i < samplers->len; i++) {
 		struct sampler *sampler = &samplers->at[i];
-		double events_per_s = bank_peak_rate(bank, sampler->event);
+		bool of_pmu = samplers->programs->config.pmu_samplers >> i & 1;
+		uint64_t *measured_ns = of_pmu ? &bank->pmu_overflow_ns : &bank->timer_overflow_ns;
 
-		if (!samplers->programs->config.whole_machine)
-			events_per_s /= OUTSIDERS_PER_SAMPLE;
-		sampler->pace = pace_begin(&bank->plan->events[sampler->event], samplers->rate,
-					   events_per_s);
-		sampler->setting = choose_setting(samplers, sampler, 1);
+		if (sampler->interrupts && !*measured_ns)
+			*measured_ns = overflow_cost_measure(&event_plan_list(bank->plan)->machine,
+							     of_pmu);
+		sampler->overflow_ns = sampler->interrupts ? *measured_ns : dispatch_ns;
+		if (sampler->overflow_ns || !sampler->interrupts)
+			continue;
+		sampler->overflow_ns = USUAL_OVERFLOW_NS;
+		if (warnings_add(warnings, "cost-assumed",
+				 "the tool's own cost and --max-overhead assume %d ns for each "
+				 "overflow, since none could be caused to measure it; in a virtual "
+				 "machine it may be 30 times that",
+				 USUAL_OVERFLOW_NS))
+			return -ENOMEM;
 	}
-	samplers->paced_ns = now_ns();
+	return 0;
 }
 
 static int open_event(const struct samplers *samplers, size_t index, int cpu, bool enable,
@@ -250,6 +260,7 @@ int samplers_open_cpu(struct samplers *samplers, int cpu, struct cacheblame_erro
 		state->cache = *(const uint32_t *)dict_key(cache);
 		state->history = MIN(cache->ring, samplers->nr_rings);
 		closep(&samplers->at[i].fds[cpu]);
+		state->throttled_period = state->own_count = 0;
 		ret = open_event(samplers, i, cpu, true, err);
 		if (ret)
 			return ret;
@@ -287,53 +298,5 @@ void samplers_free(struct samplers *samplers)
 		free(samplers->at[i].fds);
 		free(samplers->at[i].paced);
 		dict_free(&samplers->at[i].caches);
-	}
-}
-
-static double busiest_load(const struct samplers *samplers, size_t index)
-{
-	double busiest = 0;
-
-	cpu_list_for_each(cpu, &samplers->bank->cpus) {
-		struct sampler_state now = samplers->programs->cpus[cpu].samplers[index];
-		struct sampler_state *before = &samplers->at[index].paced[cpu];
-		uint64_t inside = now.target_samples - before->target_samples;
-		uint64_t outside = sub_or_zero(now.overflows - before->overflows, inside);
-
-		busiest = MAX(busiest, (double)inside + (double)outside / OUTSIDERS_PER_SAMPLE);
-		*before = now;
-	}
-	return busiest;
-}
-
-static void apply_setting(const struct samplers *samplers, struct sampler *sampler,
-			  uint64_t setting)
-{
-	cpu_list_for_each(cpu, &samplers->bank->cpus) {
-		/* Each sample carries its own period, so a CPU that refuses is no less right. */
-		if (sampler->fds[cpu] >= 0 &&
-		    ioctl(sampler->fds[cpu], PERF_EVENT_IOC_PERIOD, &setting) == 0)
-			sampler->slack += samplers->frequency ? 0 : sampler->setting;
-	}
-	sampler->setting = setting;
-}
-
-void samplers_review(struct samplers *samplers, bool behind, double slowdown)
-{
-	uint64_t now = now_ns(), elapsed_ns = now - samplers->paced_ns;
-
-	/* A handful of samples in a moment would pass for an enormous rate. */
-	if (elapsed_ns < NS_PER_MS)
-		return;
-	samplers->paced_ns = now;
-	for (size_t i = 0; i < samplers->len; i++) {
-		struct sampler *sampler = &samplers->at[i];
-		uint64_t setting;
-
-		pace_update(&sampler->pace, busiest_load(samplers, i), elapsed_ns, behind,
-			    slowdown);
-		setting = choose_setting(samplers, sampler, slowdown);
-		if (setting != sampler->setting)
-			apply_setting(samplers, sampler, setting);
 	}
 }

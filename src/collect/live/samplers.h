@@ -9,6 +9,9 @@
 
 struct sampler {
 	size_t event;
+	bool interrupts;      /* as opposed to being called by the kernel's own code */
+	uint64_t overflow_ns; /* what an overflow costs outside its program */
+	struct period_rule rule;
 	struct pace pace;
 	uint64_t setting; /* the period, or in frequency mode the frequency, that it runs at */
 	uint64_t slack;	  /* weight that changes of period may have cut off, so far */
@@ -19,7 +22,7 @@ struct sampler {
 
 struct samplers {
 	struct programs *programs;
-	const struct bank *bank;
+	struct bank *bank;
 	uint64_t period;    /* as the user asked, or 0 */
 	uint64_t frequency; /* likewise */
 	double rate;	    /* to aim at when they asked for neither */
@@ -32,8 +35,9 @@ struct samplers {
 /* Chooses what to sample, and fills in the samplers' part of the programs' config. */
 int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opts *opts,
 		  struct warnings *warnings, struct cacheblame_error *err);
-/* Sets the first periods from what the exact counters have seen since they were opened. */
-void samplers_calibrate(struct samplers *samplers);
+/* Measures what overflows cost. `dispatch_ns` is the cost of calling a program. */
+int samplers_measure_cost(struct samplers *samplers, uint64_t dispatch_ns,
+			  struct warnings *warnings);
 
 /* Opens and closes them on one CPU, so that a refusal comes before anything is measured. */
 int samplers_try(struct samplers *samplers, struct cacheblame_error *err);
@@ -42,8 +46,14 @@ int samplers_open_cpu(struct samplers *samplers, int cpu, struct cacheblame_erro
 void samplers_close_all(struct samplers *samplers);
 void samplers_free(struct samplers *samplers);
 
-/* Retunes the periods. See pace_update(). */
-void samplers_review(struct samplers *samplers, bool behind, double slowdown);
-
 /* The CPUs that share the cache that the programs know by its lowest CPU, such as "0-7". */
 const char *sampler_cache_name(const struct sampler *sampler, uint32_t cache);
+
+/* periods.c */
+
+/* Says where the period that the user asked for is not one that the driver takes. */
+int samplers_warn_of_periods(const struct samplers *samplers, struct warnings *warnings);
+/* Sets the first periods from what the exact counters have seen since they were opened. */
+void samplers_calibrate(struct samplers *samplers);
+/* Retunes the periods. See pace_update(). */
+void samplers_review(struct samplers *samplers, bool behind, double slowdown);

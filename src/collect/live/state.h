@@ -66,6 +66,7 @@ struct collector {
 	uint64_t preemptions;
 	struct meters posted; /* and the meters up to here */
 	uint64_t reported_slack[MAX_SAMPLERS];
+	uint64_t reported_throttles[MAX_SAMPLERS];
 
 	uint64_t epoch_began_ns;
 	uint64_t next_review_ns; /* of moved tasks */

@@ -2,6 +2,7 @@
 /* The summary: findings first, then what they rest on, then how well it was measured. */
 #include <time.h>
 
+#include "base/append.h"
 #include "base/clock.h"
 #include "output/interrupts.h"
 #include "output/report/splits.h"
@@ -226,6 +227,30 @@ static void print_interrupts(const struct summary *summary)
 			INTERRUPTS_TITLE);
 }
 
+static void print_precision(const struct report *report)
+{
+	static const char *const sentences[] = {
+		[PRECISION_UNKNOWN] = "this profile does not say whether its lines are exact",
+		[PRECISION_EXACT] = "lines are exact",
+		[PRECISION_SKIDDED] =
+			"lines are skidded: a sample lands some instructions after its event, at times in the next line or function",
+	};
+
+	for (size_t precision = 0; precision < ARRAY_SIZE(sentences); precision++) {
+		char names[1024] = "";
+
+		for (size_t i = 0; i < report->snapshot->nr_events; i++) {
+			const struct event *event = &report->snapshot->events[i];
+
+			if (event->sampled && event->precision == precision)
+				append(names, sizeof(names), "%s%s", *names ? ", " : "",
+				       event->name);
+		}
+		if (*names)
+			print_paragraph(report->out, "  ", "%s: %s", names, sentences[precision]);
+	}
+}
+
 static int print_quality(const struct summary *summary)
 {
 	const struct report *report = summary->report;
@@ -233,6 +258,7 @@ static int print_quality(const struct summary *summary)
 
 	print_section(report->out, "Sampling");
 	ret = print_sampling(report);
+	print_precision(report);
 	print_completeness(report, "samples", &summary->on_cpu_stacks);
 	print_completeness(report, "waits", &summary->off_cpu_stacks);
 	print_interrupts(summary);

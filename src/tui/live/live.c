@@ -26,6 +26,7 @@ struct cacheblame_session_opts live_session_opts(const struct live *live)
 	opts.events = *live->events.text ? live->events.text : NULL;
 	opts.by = CACHEBLAME_BY_CPU;
 	opts.mode = CACHEBLAME_MODE_OFF_CPU;
+	opts.leave_a_counter = true;
 	return opts;
 }
 

@@ -8,7 +8,7 @@
 
 #define PERIOD 101
 
-static const uint64_t slack[STAGED_EVENTS] = { PERIOD };
+static const struct sampler_health samplers[STAGED_EVENTS] = { { .slack = PERIOD } };
 
 static struct snapshot *with_counts(uint64_t misses, uint64_t accesses, uint64_t cycles)
 {
@@ -23,7 +23,7 @@ static struct snapshot *with_counts(uint64_t misses, uint64_t accesses, uint64_t
 
 static void assert_only_warning(struct snapshot *snapshot, const char *code, const char *part)
 {
-	assert_int_equal(health_check(snapshot, slack), 0);
+	assert_int_equal(health_check(snapshot, samplers), 0);
 	assert_int_equal(snapshot->warnings.list.len, 1);
 	assert_string_equal(snapshot->warnings.list.at[0].code, code);
 	assert_contains(snapshot->warnings.list.at[0].message, part);
@@ -36,7 +36,7 @@ TEST(sound_counts_and_samples_bring_no_warning)
 	snapshot->events[STAGED_MISSES].sampled = true;
 	snapshot->sampling[STAGED_MISSES] =
 		(struct sampling){ .samples = 9, .weight = 9UL * PERIOD };
-	assert_int_equal(health_check(snapshot, slack), 0);
+	assert_int_equal(health_check(snapshot, samplers), 0);
 	assert_int_equal(snapshot->warnings.list.len, 0);
 	assert_int_equal(snapshot->sampling[STAGED_MISSES].lost, 0);
 }
@@ -95,7 +95,7 @@ TEST(every_kind_of_loss_has_a_warning)
 		CLEANUP(snapshot_freep) struct snapshot *snapshot = with_counts(1000, 2000, 3000);
 
 		snapshot->lost[loss] = 1;
-		assert_int_equal(health_check(snapshot, slack), 0);
+		assert_int_equal(health_check(snapshot, samplers), 0);
 		assert_int_equal(snapshot->warnings.list.len, 1);
 		assert_contains(snapshot->warnings.list.at[0].code, loss_names[loss]);
 	}

@@ -6,6 +6,7 @@
 #include "collect/pace.h"
 
 #define RATE 4000
+#define NO_CAP ((struct sample_cap){})
 #define STEP_NS (100 * NS_PER_MS)
 
 static const struct event misses = { .source = SOURCE_HARDWARE, .role = ROLE_MISS };
@@ -14,7 +15,9 @@ static const struct event misses = { .source = SOURCE_HARDWARE, .role = ROLE_MIS
 static double run_for(struct pace *pace, int steps, double events_per_s, double slowdown)
 {
 	while (steps--) {
-		pace_update(pace, events_per_s / 10 / (double)pace->period, STEP_NS, false,
+		pace_update(pace,
+			    &(struct pace_report){ STEP_NS, .samples = events_per_s / 10 /
+								       (double)pace->period },
 			    slowdown);
 		assert_int_equal(prime_at_least(pace->period), pace->period);
 	}
@@ -34,8 +37,8 @@ TEST(primes_are_found_and_round_periods_known)
 TEST(the_period_settles_near_the_rate_from_either_side)
 {
 	for (uint64_t events_per_s = 1000000; events_per_s < 10000000000; events_per_s *= 3) {
-		struct pace fresh = pace_begin(&misses, RATE, 0);
-		struct pace long_period = pace_begin(&misses, RATE, 1e10);
+		struct pace fresh = pace_begin(&misses, RATE, NO_CAP, 0);
+		struct pace long_period = pace_begin(&misses, RATE, NO_CAP, 1e10);
 
 		assert_in_range(run_for(&fresh, 50, (double)events_per_s, 1), RATE / 4,
 				RATE * 5 / 4);
@@ -46,11 +49,13 @@ TEST(the_period_settles_near_the_rate_from_either_side)
 
 TEST(a_run_of_any_length_never_rests_on_a_few_heavy_samples)
 {
-	struct pace pace = pace_begin(&misses, RATE, 0);
+	struct pace pace = pace_begin(&misses, RATE, NO_CAP, 0);
 	const uint64_t first = pace.period, events_per_ms = first * RATE / 1000 * 20;
 
 	for (uint64_t ms = 1; ms < 5000; ms++) {
-		pace_update(&pace, (double)events_per_ms / (double)pace.period, NS_PER_MS, false,
+		pace_update(&pace,
+			    &(struct pace_report){ NS_PER_MS, .samples = (double)events_per_ms /
+									 (double)pace.period },
 			    1);
 		assert_true(pace.period == first || ms * events_per_ms / pace.period > RATE / 4);
 	}
@@ -59,7 +64,7 @@ TEST(a_run_of_any_length_never_rests_on_a_few_heavy_samples)
 
 TEST(a_short_lull_does_not_shorten_the_period)
 {
-	struct pace pace = pace_begin(&misses, RATE, 0);
+	struct pace pace = pace_begin(&misses, RATE, NO_CAP, 0);
 	uint64_t settled;
 
 	run_for(&pace, 10, 1e9, 1);
@@ -71,9 +76,73 @@ TEST(a_short_lull_does_not_shorten_the_period)
 	}
 }
 
+/* A steady load under the kernel's throttling. Returns the share that no sample stood for. */
+static double lost_under(struct pace *pace, struct sample_cap cap, double events_per_s, int ticks)
+{
+	double per_tick = events_per_s / cap.ticks_per_s, counted = 0, lost = 0;
+
+	for (int tick = 0; tick < ticks; tick++) {
+		struct pace_report report = { (uint64_t)(NS_PER_S / cap.ticks_per_s), .cap = cap };
+		uint64_t period = pace->period;
+
+		counted += per_tick;
+		report.samples = (double)MIN((uint64_t)counted / period, cap.per_tick);
+		counted -= report.samples * (double)period;
+		if (report.samples == (double)cap.per_tick) {
+			report.gap_events = (uint64_t)counted;
+			report.gap_period = period;
+			lost += counted;
+			counted = 0;
+		}
+		pace_update(pace, &report, 1);
+	}
+	return lost / (per_tick * ticks);
+}
+
+TEST(a_steady_load_loses_under_two_percent_at_any_cap_and_tick_also_when_the_cap_falls)
+{
+	static const int tick_rates[] = { 100, 250, 300, 1000 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tick_rates); i++) {
+		for (uint64_t rate = 1000; rate < 100000; rate = rate * 3 / 2) {
+			uint64_t tick_ns = NS_PER_S / tick_rates[i];
+			struct sample_cap cap = sample_cap_of(rate, tick_ns);
+			struct sample_cap usual = sample_cap_of(100000, tick_ns);
+			struct pace from_start = pace_begin(&misses, RATE, cap, 0);
+			struct pace falling = pace_begin(&misses, RATE, usual, 0);
+
+			assert_true(lost_under(&from_start, cap, 4e7, 2 * tick_rates[i]) < 0.02);
+			lost_under(&falling, usual, 4e7, tick_rates[i]);
+			assert_true(lost_under(&falling, cap, 4e7, 2 * tick_rates[i]) < 0.02);
+		}
+	}
+}
+
+TEST(a_sampler_that_is_counted_itself_stays_at_a_hundredth_of_its_period)
+{
+	struct pace pace = pace_begin(&misses, RATE, NO_CAP, 0);
+
+	for (int step = 0; step < 50; step++) {
+		pace_update(&pace, &(struct pace_report){ STEP_NS, .handler_events = 500 }, 1);
+		assert_in_range(pace.period, 50000, 50100);
+	}
+}
+
+TEST(periods_follow_the_drivers_rule_and_stay_uneven)
+{
+	const struct period_rule ibs = { .least = 144, .step = 16 }, pdist = { 128, 1 };
+
+	assert_int_equal(period_allowed((struct period_rule){}, 100, false), 100);
+	assert_int_equal(period_allowed(pdist, 101, false), 128);
+	assert_int_equal(period_allowed(pdist, 101, true), 131);
+	assert_int_equal(period_allowed(ibs, 7, false), 144);
+	assert_int_equal(period_allowed(ibs, 1009, false), 1024);
+	assert_int_equal(period_allowed(ibs, 1009, true), 16 * 67);
+}
+
 TEST(a_slowdown_divides_the_rate)
 {
-	struct pace pace = pace_begin(&misses, RATE, 0);
+	struct pace pace = pace_begin(&misses, RATE, NO_CAP, 0);
 
 	assert_in_range(run_for(&pace, 50, 1e9, 10), RATE / 40, RATE / 8);
 }
@@ -112,6 +181,11 @@ int main(void)
 		cmocka_unit_test(the_period_settles_near_the_rate_from_either_side),
 		cmocka_unit_test(a_run_of_any_length_never_rests_on_a_few_heavy_samples),
 		cmocka_unit_test(a_short_lull_does_not_shorten_the_period),
+		cmocka_unit_test(
+			a_steady_load_loses_under_two_percent_at_any_cap_and_tick_also_when_the_cap_falls),
+		cmocka_unit_test(
+			a_sampler_that_is_counted_itself_stays_at_a_hundredth_of_its_period),
+		cmocka_unit_test(periods_follow_the_drivers_rule_and_stay_uneven),
 		cmocka_unit_test(a_slowdown_divides_the_rate),
 		cmocka_unit_test(sampling_slows_until_it_fits_the_budget_and_recovers_later),
 		cmocka_unit_test(what_slowing_cannot_mend_is_told_apart),

@@ -49,6 +49,7 @@ export function eventTable(events, formatOf) {
       weight("Unsampled", (event) => (event.total == null ? null : event.sampling?.lost)),
       { title: "Samples", value: (event) => event.sampling?.samples },
       weight("Mean period", period),
+      text("Lines", (event) => event.sampling?.precision),
       text("State", (event) => [event.state, event.source, event.level].filter(Boolean).join(", ")),
       { ...text("Meaning", (event) => event.reason ?? event.meaning), tone: () => "prose" },
     ],
