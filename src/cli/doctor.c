@@ -8,7 +8,7 @@
 #include "output/json.h"
 #include "output/sheet.h"
 
-#define LEAD_FORMAT "%-5s %-15s"
+#define LEAD_FORMAT "%-5s %-16s"
 
 struct doctor_settings {
 	struct output_settings output;
@@ -26,12 +26,14 @@ static const struct {
 	const char *name;
 	const char *sentence;
 } verdicts[] = {
-	[VERDICT_TRUSTED] = { "trusted", "This machine's cache counters can be trusted." },
+	[VERDICT_TRUSTED] = { "trusted",
+			      "This machine's cache counters and samples can be trusted." },
 	[VERDICT_NO_CACHE_EVENT] = { "no-cache-event",
 				     "This machine has no cache counters to test. Page faults stood in, "
-				     "and their counts can be trusted." },
+				     "and their counts and samples can be trusted." },
 	[VERDICT_INCONCLUSIVE] = { "inconclusive", "This machine's counters could not be tested." },
-	[VERDICT_UNTRUSTED] = { "untrusted", "This machine's counters cannot be trusted." },
+	[VERDICT_UNTRUSTED] = { "untrusted",
+				"This machine's counters cannot be trusted in what failed above." },
 };
 
 static const char *conclusion(const struct checkup *checkup, const struct selftest *selftest)
@@ -102,15 +104,36 @@ static json_t *run_to_json(const struct selftest_run *run)
 	return object;
 }
 
+static json_t *sampling_to_json(const struct selftest_sampling *run)
+{
+	json_t *object = json_object();
+	bool placed = run->samples && run->in_function > 0;
+
+	json_put(&object, "event", name_to_json(run->event));
+	json_put(&object, "cpu", json_integer(run->cpu));
+	json_put(&object, "precision", name_to_json(precision_names[run->precision]));
+	json_put(&object, "samples", count_to_json(run->samples));
+	json_put(&object, "lost", run->had_counters ? json_real(run->lost) : json_null());
+	json_put(&object, "in_function", run->samples ? json_real(run->in_function) : json_null());
+	json_put(&object, "on_load", placed ? json_real(run->on_load) : json_null());
+	json_put(&object, "median_skid", placed ? json_integer(run->median_skid) : json_null());
+	json_put(&object, "high_skid", placed ? json_integer(run->high_skid) : json_null());
+	json_put(&object, "cost_ns", run->samples ? count_to_json(run->cost_ns) : json_null());
+	return object;
+}
+
 static json_t *selftest_to_json(const struct selftest *selftest)
 {
-	json_t *object = json_object(), *runs = json_array();
+	json_t *object = json_object(), *runs = json_array(), *sampling = json_array();
 	bool timed = selftest->read_ns > 0;
 
 	array_for_each(run, &selftest->runs)
 		json_push(&runs, run_to_json(run));
+	array_for_each(run, &selftest->sampling)
+		json_push(&sampling, sampling_to_json(run));
 	json_put(&object, "verdict", name_to_json(verdicts[selftest->verdict].name));
 	json_put(&object, "runs", runs);
+	json_put(&object, "sampling", sampling);
 	json_put(&object, "read_ns", timed ? count_to_json(selftest->read_ns) : json_null());
 	json_put(&object, "software_read_ns",
 		 timed ? count_to_json(selftest->baseline_ns) : json_null());
@@ -184,13 +207,14 @@ static int run_doctor(void *context, char **operands UNUSED)
 	else
 		status = checks_with(&checkup, CHECK_FAIL) ? STATUS_FAILED : STATUS_DONE;
 	array_free(&selftest.runs);
+	array_free(&selftest.sampling);
 	array_free(&checkup.checks);
 	return status;
 }
 
 static const struct option_spec doctor_specs[] = {
 	{ .name = "selftest",
-	  .help = "check the counts against pointer chases whose misses are known",
+	  .help = "check counts and samples against pointer chases whose misses are known",
 	  .offset = offsetof(struct doctor_settings, selftest),
 	  .type = OPTION_FLAG },
 };

@@ -9,6 +9,11 @@
 #define CHASE_LINE 64
 /* The nops behind the load. Where a sample lands among them tells its skid. */
 #define CHASE_NOPS 64
+#ifdef __x86_64__
+#define CHASE_NOP_BYTES 1
+#else
+#define CHASE_NOP_BYTES 4
+#endif
 
 /* A zeroed one is empty. */
 struct chase {

@@ -4,44 +4,55 @@
 #include "base/clock.h"
 #include "events/chase.h"
 
-#define CHASE_BYTES (256 << 10)
-/* A live counter moves in the first. All of them take some milliseconds. */
-#define CHASE_ROUNDS 256
+#define CHASE_LINES 4096UL
+/* A live counter moves in the first lap. All of these take some milliseconds. */
+#define MOST_LOADS (256 * CHASE_LINES)
 /* Above the longest tick, with which a coarse clock moves. */
 #define START_PATIENCE_NS (20 * NS_PER_MS)
 
+struct chase_trial {
+	struct chase chase;
+	uint64_t loads;
+};
+
 static void chase_until_counted(int fd, void *context)
 {
-	struct chase *chase = context;
+	struct chase_trial *trial = context;
 
-	chase_evict(chase);
-	for (int round = 0; round < CHASE_ROUNDS; round++) {
-		chase_run(chase, CHASE_BYTES / CHASE_LINE);
-		if (probe_read(fd).value)
-			break;
-	}
+	chase_evict(&trial->chase);
+	do {
+		chase_run(&trial->chase, CHASE_LINES);
+		trial->loads += CHASE_LINES;
+	} while (!probe_read(fd).value && trial->loads < MOST_LOADS);
 }
 
-bool liveness_of_misses(const struct machine *machine, const struct event_spec *spec)
+struct chased liveness_chase(const struct machine *machine, const struct event_spec *spec, int kind)
 {
-	CLEANUP(chase_free) struct chase chase = {};
 	struct event_spec in_user_mode = *spec;
-	bool was_tried = false;
+	struct chase_trial trial = {};
+	struct copies copies = {};
 
 	if (spec->modifiers.kernel || spec->modifiers.hypervisor)
 		in_user_mode.modifiers.user = true;
 	if (spec->modifiers.guest)
 		in_user_mode.modifiers.host = true;
-	if (chase_make(&chase, CHASE_BYTES, MAP_PRIVATE, NULL))
-		return true;
-	for (int kind = 0; kind < machine->nr_kinds; kind++) {
-		struct copies copies;
-
-		probe_copies(machine, kind, &in_user_mode, NULL, chase_until_counted, &chase,
+	if (!chase_make(&trial.chase, CHASE_LINES * CHASE_LINE, MAP_PRIVATE, NULL))
+		probe_copies(machine, kind, &in_user_mode, NULL, chase_until_counted, &trial,
 			     &copies);
-		if (copies.count && copies.values[0])
+	chase_free(&trial.chase);
+	return (struct chased){ copies.count, trial.loads, copies.values[0] };
+}
+
+bool liveness_of_misses(const struct machine *machine, const struct event_spec *spec)
+{
+	bool was_tried = false;
+
+	for (int kind = 0; kind < machine->nr_kinds; kind++) {
+		struct chased chased = liveness_chase(machine, spec, kind);
+
+		if (chased.count)
 			return true;
-		was_tried |= copies.count;
+		was_tried |= chased.had_counter;
 	}
 	return !was_tried;
 }

@@ -4,6 +4,15 @@
 
 #include "events/probe.h"
 
+struct chased {
+	bool had_counter;
+	uint64_t loads;
+	uint64_t count;
+};
+
+/* Counts the event on one kind of CPU during loads from memory, until it moves or is given up. */
+struct chased liveness_chase(const struct machine *machine, const struct event_spec *spec,
+			     int kind);
 /* False only if the event had a counter, and loads from memory did not move it. */
 bool liveness_of_misses(const struct machine *machine, const struct event_spec *spec);
 

@@ -14,7 +14,7 @@ DEFAULTS: Settings = {
     "first_four": "none",
     "offcore": "none",
     "offcore_registers": 2,
-    "backed": 48,
+    "backed": 64,
     "lapsing": 0,
     "reservations": 0,
     "clock": 1,

@@ -37,7 +37,8 @@ size_t checks_with(const struct checkup *checkup, enum check_status status);
 
 /* The kernel, its settings and this process's privileges. */
 void check_system(struct checkup *checkup);
-/* The PMU and its free counters. Returns whether a cache event counts. */
-bool check_counters(struct checkup *checkup);
-/* Counting, sampling and waits through real sessions; on cache events too if `with_cache`. */
-void check_sessions(struct checkup *checkup, bool with_cache);
+/* The PMU. Returns how many counters are free, if a cache event counts, and otherwise 0. */
+int check_counters(struct checkup *checkup);
+/* Counting, sampling and waits through real sessions; on cache events too, if they have counters.
+ */
+void check_sessions(struct checkup *checkup, int cache_counters);

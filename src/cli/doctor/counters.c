@@ -2,14 +2,10 @@
 /* Whether the PMU is there and alive. A virtual one may open, claim to run, and count nothing. */
 #include "base/append.h"
 #include "cli/doctor/checks.h"
+#include "cli/doctor/holders.h"
 #include "cli/doctor/own_thread.h"
-#include "events/chase.h"
-#include "events/event_list.h"
-#include "events/plan.h"
-#include "events/probe.h"
+#include "events/liveness.h"
 
-#define CHASE_BYTES (32 << 20)
-#define CHASE_STEPS 100000
 /* What `record` takes for the counts and the samplers of misses and accesses. */
 #define COUNTERS_WANTED 4
 
@@ -26,72 +22,72 @@ static int plan_defaults(struct event_plan **plan, struct cacheblame_error *err)
 	return event_plan_make(&request, plan, err);
 }
 
-/* Copies of a miss event fill the general counters and no fixed one. */
-static void check_free_counters(struct checkup *checkup, int kind, struct event_spec spec)
+static const char *describe_holders(const struct checkup *checkup, char *text, size_t size)
+{
+	struct name_list holders = {};
+
+	name_event_holders(&holders);
+	if (checkup->host.nmi_watchdog > 0)
+		name_list_add(&holders, "the NMI watchdog");
+	snprintf(text, size, "%s%s", holders.count ? "; these have events open: " : "",
+		 name_list_text(&holders));
+	return text;
+}
+
+/* Copies of a miss event fill the general counters and no fixed one. Returns their number. */
+static int check_free_counters(struct checkup *checkup, int kind, struct event_spec spec)
 {
 	const struct cpu_kind *cpus = &checkup->machine.kinds[kind];
+	char list[64], holders[384];
 	struct explanation why;
 	struct copies copies;
-	char list[64];
-	int count;
 
 	probe_copies(&checkup->machine, kind, &spec, &spec, NULL, NULL, &copies);
-	count = copies.count;
 	explain_held_counters(&checkup->host, &why);
 	cpu_list_format(&cpus->cpus, list, sizeof(list));
-	if (count >= COUNTERS_WANTED)
+	if (copies.count >= COUNTERS_WANTED)
 		check_add(checkup, "pmu", CHECK_OK, NULL, "CPUs %s: %s, with %d counters free",
-			  list, cpus->model.name, count);
+			  list, cpus->model.name, copies.count);
 	else
 		check_add(
 			checkup, "pmu", CHECK_WARN, why.remedy,
-			"CPUs %s: %s, with only %d of the %d counters free that record's defaults take",
-			list, cpus->model.name, MAX(count, 0), COUNTERS_WANTED);
+			"CPUs %s: %s, with only %d of the %d counters free that record's defaults take%s",
+			list, cpus->model.name, copies.count, COUNTERS_WANTED,
+			describe_holders(checkup, holders, sizeof(holders)));
+	return copies.count;
 }
 
-/* Returns 1 if the event rose as the chase must make it, 0 if not, or -errno. */
-static int advances(const struct event *event, int cpu, struct chase *chase,
-		    struct cacheblame_error *err)
+static bool advanced(const struct event *event, struct chased chased)
 {
-	bool every_step = event->role == ROLE_INSTRUCTIONS || event->role == ROLE_CYCLES;
-	CLEANUP(closep) int fd = plain_counter_open(event->name, cpu, err);
-	struct probe_reading reading;
+	bool every_load = event->role == ROLE_INSTRUCTIONS || event->role == ROLE_CYCLES;
 
-	if (fd < 0)
-		return fd;
-	chase_run(chase, CHASE_STEPS);
-	reading = probe_read(fd);
-	every_step &= reading.running_ns == reading.enabled_ns;
-	return reading.value >= (every_step ? CHASE_STEPS : 1);
+	return chased.count >= (every_load ? chased.loads : 1);
 }
 
-/* Returns whether a miss event counts on this kind of CPU. */
-static bool check_kind(struct checkup *checkup, const struct event_list *list, int kind,
-		       struct chase *chase)
+/* Returns the free counters of this kind of CPU, if a miss event counts there. */
+static int check_kind(struct checkup *checkup, const struct event_list *list, int kind)
 {
 	char moving[256] = "", still[256] = "";
 	CLEANUP(unpin) struct pin pin = {};
-	struct cacheblame_error err;
 	bool misses_move = false;
+	int nr_free = -1;
 
 	if (!pin_to_kind(&pin, &checkup->machine.kinds[kind]))
-		return false;
+		return 0;
 	for (size_t i = 0; i < list->nr_specs; i++) {
 		const struct event *event = &list->specs[i].event;
+		struct chased chased;
 		char *names;
-		int ret;
 
 		if (event->presence != EVENT_PRESENT || !list->specs[i].codes[kind].exists)
 			continue;
-		if (!moving[0] && !still[0])
-			check_free_counters(checkup, kind, list->specs[i]);
-		ret = advances(event, pin.cpu, chase, &err);
-		if (ret < 0) {
-			check_add_error(checkup, "counters", CHECK_FAIL, &err);
-			return false;
-		}
-		misses_move |= ret && event->role == ROLE_MISS;
-		names = ret ? moving : still;
+		if (nr_free < 0)
+			nr_free = check_free_counters(checkup, kind, list->specs[i]);
+		chased = liveness_chase(&checkup->machine, &list->specs[i], kind);
+		if (!chased.had_counter)
+			continue;
+		misses_move |= chased.count && event->role == ROLE_MISS;
+		names = advanced(event, chased) ? moving : still;
 		append(names, sizeof(moving), "%s%.*s", names[0] ? ", " : "",
 		       (int)strcspn(event->name, ":"), event->name);
 	}
@@ -104,32 +100,39 @@ static bool check_kind(struct checkup *checkup, const struct event_list *list, i
 	else if (moving[0])
 		check_add(checkup, "counters", CHECK_OK, NULL, "on CPU %d, these advance: %s",
 			  pin.cpu, moving);
-	return misses_move;
+	return misses_move ? nr_free : 0;
 }
 
-bool check_counters(struct checkup *checkup)
+int check_counters(struct checkup *checkup)
 {
 	CLEANUP(event_plan_freep) struct event_plan *plan = NULL;
-	CLEANUP(chase_free) struct chase chase = {};
 	struct cacheblame_error err;
 	struct explanation why;
-	bool works = false;
-	int ret;
+	char holders[384];
+	int ret, nr_free = 0;
 
 	if (!checkup->machine.has_pmu) {
 		explain_no_pmu(&checkup->host, &why);
 		check_add(checkup, "pmu", CHECK_WARN, why.remedy,
 			  "%s, so page faults are counted in place of cache misses", why.cause);
-		return false;
+		return 0;
 	}
-	ret = plan_defaults(&plan, &err) ?: chase_make(&chase, CHASE_BYTES, MAP_PRIVATE, &err);
+	ret = plan_defaults(&plan, &err);
 	if (ret) {
-		check_add_error(checkup, "pmu", ret == -ENODEV ? CHECK_WARN : CHECK_FAIL, &err);
-		return false;
+		check_add(checkup, "pmu", ret == -ENODEV ? CHECK_WARN : CHECK_FAIL, err.remedy,
+			  "%s%s", err.message,
+			  ret == -EBUSY ? describe_holders(checkup, holders, sizeof(holders)) : "");
+		return 0;
 	}
-	for (int kind = 0; kind < checkup->machine.nr_kinds; kind++)
-		works |= check_kind(checkup, event_plan_list(plan), kind, &chase);
-	array_for_each(warning, &plan->warnings.list)
-		check_add(checkup, "events", CHECK_WARN, LIST_REMEDY, "%s", warning->message);
-	return works;
+	for (int kind = 0; kind < checkup->machine.nr_kinds; kind++) {
+		ret = check_kind(checkup, event_plan_list(plan), kind);
+		nr_free = MAX(nr_free, ret);
+	}
+	array_for_each(warning, &plan->warnings.list) {
+		/* The number of free counters has been given. */
+		if (!streq(warning->code, "group-split"))
+			check_add(checkup, "events", CHECK_WARN, LIST_REMEDY, "%s",
+				  warning->message);
+	}
+	return nr_free;
 }

@@ -11,6 +11,8 @@
 #include "events/plan.h"
 #include "output/cell.h"
 
+/* The miss event that is counted at retirement on most CPUs that have one. */
+#define EXACT_EVENT "dram-loads"
 #define STEPS MIB
 #define FITTING_BYTES 16384
 #define FRESH_PAGES 16384
@@ -19,6 +21,7 @@
 /* A load that misses may bring its neighbour line, and a page walk that misses too. */
 #define MOST_MISSES_PER_STEP 8
 #define FAULT_NOISE 200
+#define COSTLY_READ_NS 1000
 #define READ_BATCHES 20
 #define READS_PER_BATCH 100
 
@@ -213,28 +216,33 @@ static int time_one_read(struct rig *rig, struct cacheblame_error *err)
 			  "one read() of a software counter takes %.0f ns", selftest->read_ns);
 	else
 		check_add(
-			rig->checkup, "read-cost", CHECK_OK, NULL,
+			rig->checkup, "read-cost",
+			selftest->read_ns - selftest->baseline_ns < COSTLY_READ_NS ? CHECK_OK
+										   : CHECK_WARN,
+			NULL,
 			"one read() takes %.0f ns, %.0f ns more than of a software counter; a context "
 			"switch pays about that difference for each event",
 			selftest->read_ns, fmax(selftest->read_ns - selftest->baseline_ns, 0));
 	return 0;
 }
 
-/* User mode alone, so that the kernel's part in measuring is in neither count. */
-static int choose_event(struct rig *rig, struct cacheblame_error *err)
+/* The miss event of the default preset, which may have stepped down, or else page faults. */
+static int choose_event(struct checkup *checkup, struct event *event, struct cacheblame_error *err)
 {
 	CLEANUP(event_plan_freep) struct event_plan *plan = NULL;
-	struct plan_request request = { .root = "", .list = "llc", .per_task = true };
-	int ret = event_plan_make(&request, &plan, err);
+	struct plan_request request = { .root = "", .per_task = true };
+	int ret = diagnose_session_needs(err) ?: event_plan_make(&request, &plan, err);
 
-	if (ret && ret != -ENODEV)
+	if (ret)
 		return ret;
-	rig->on_faults = ret || plan->events[0].presence != EVENT_PRESENT;
-	rig->template.noise = rig->on_faults ? FAULT_NOISE : STEPS / 50;
-	snprintf(rig->template.event, sizeof(rig->template.event), "%s:u",
-		 rig->on_faults ? "page-faults" : plan->events[0].name);
-	if (rig->on_faults)
-		rig->selftest->verdict = MAX(rig->selftest->verdict, VERDICT_NO_CACHE_EVENT);
+	*event = plan->events[0];
+	if (event->presence == EVENT_UNSUPPORTED)
+		*event = (struct event){ .name = "page-faults", .source = SOURCE_SOFTWARE };
+	array_for_each(warning, &plan->warnings.list) {
+		if (streq(warning->code, "preset-fallback") ||
+		    streq(warning->code, "guests-excluded"))
+			check_add(checkup, "events", CHECK_WARN, NULL, "%s", warning->message);
+	}
 	return 0;
 }
 
@@ -244,20 +252,24 @@ static void rig_close(struct rig *rig)
 	closep(&rig->fd);
 }
 
-static int test_cpu(struct checkup *checkup, struct selftest *selftest, int cpu,
-		    struct cacheblame_error *err)
+/* User mode alone, so that the kernel's part in measuring is in neither count. */
+static int test_counts(struct checkup *checkup, struct selftest *selftest,
+		       const struct event *event, int cpu, struct cacheblame_error *err)
 {
 	CLEANUP(rig_close)
-	struct rig rig = {
-		.checkup = checkup, .selftest = selftest, .template.cpu = cpu, .fd = -1
-	};
+	struct rig rig = { .checkup = checkup,
+			   .selftest = selftest,
+			   .template.cpu = cpu,
+			   .fd = -1,
+			   .on_faults = event->source == SOURCE_SOFTWARE };
 	char cpus[16];
 	struct cacheblame_session_opts opts = { .events = rig.template.event, .cpus = cpus };
 	int ret;
 
+	rig.template.noise = rig.on_faults ? FAULT_NOISE : STEPS / 50;
+	snprintf(rig.template.event, sizeof(rig.template.event), "%s:u", event->name);
 	snprintf(cpus, sizeof(cpus), "%d", cpu);
-	ret = diagnose_session_needs(err) ?: choose_event(&rig, err) ?:
-	      own_session_start(opts, &rig.session, err);
+	ret = own_session_start(opts, &rig.session, err);
 	if (ret)
 		return ret;
 	rig.fd = plain_counter_open(rig.template.event, cpu, err);
@@ -267,22 +279,62 @@ static int test_cpu(struct checkup *checkup, struct selftest *selftest, int cpu,
 	return ret ?: time_one_read(&rig, err);
 }
 
+/* Whether profiles of EXACT_EVENT would claim exact lines on this CPU. */
+static bool has_exact_event(int cpu)
+{
+	CLEANUP(event_plan_freep) struct event_plan *plan = NULL;
+	struct cpu_list only = {};
+	struct plan_request request = {
+		.root = "", .list = EXACT_EVENT, .cpus = &only, .sampling = SAMPLE_EVERYTHING
+	};
+
+	cpu_list_add(&only, cpu);
+	return !event_plan_make(&request, &plan, NULL) &&
+	       plan->events[0].precision == PRECISION_EXACT;
+}
+
+static int test_kind(struct checkup *checkup, struct selftest *selftest, const struct event *event,
+		     int kind, int cpu, struct cacheblame_error *err)
+{
+	int ret = test_counts(checkup, selftest, event, cpu, err);
+	enum verdict verdict;
+
+	if (ret || event->source == SOURCE_SOFTWARE)
+		return ret ?: selftest_sample(checkup, selftest, event->name, cpu, err);
+	/* Samples of a count that is wrong would only repeat that. */
+	if (selftest->verdict == VERDICT_UNTRUSTED)
+		return 0;
+	verdict = selftest_compare_counters(checkup, kind, cpu);
+	selftest->verdict = MAX(selftest->verdict, verdict);
+	ret = selftest_count_waits(checkup, event->name, cpu, err)
+		      ?: selftest_sample(checkup, selftest, event->name, cpu, err);
+	return ret || !has_exact_event(cpu)
+		       ? ret
+		       : selftest_sample(checkup, selftest, EXACT_EVENT, cpu, err);
+}
+
 void selftest_perform(struct checkup *checkup, struct selftest *selftest)
 {
 	struct cacheblame_error err;
+	struct event event;
+	int ret;
 
-	for (int kind = 0; kind < checkup->machine.nr_kinds; kind++) {
+	selftest_describe_machine(checkup);
+	ret = choose_event(checkup, &event, &err);
+	if (!ret && event.source == SOURCE_SOFTWARE)
+		selftest->verdict = VERDICT_NO_CACHE_EVENT;
+	for (int kind = 0; !ret && kind < checkup->machine.nr_kinds; kind++) {
 		CLEANUP(unpin) struct pin pin = {};
 
-		if (!pin_to_kind(&pin, &checkup->machine.kinds[kind])) {
+		if (pin_to_kind(&pin, &checkup->machine.kinds[kind]))
+			ret = test_kind(checkup, selftest, &event, kind, pin.cpu, &err);
+		else
 			check_add(checkup, "selftest", CHECK_SKIP, NULL,
 				  "this process may not run on any CPU of %s",
 				  checkup->machine.kinds[kind].pmu);
-		} else if (test_cpu(checkup, selftest, pin.cpu, &err)) {
-			check_add_error(checkup, "selftest", CHECK_FAIL, &err);
-			selftest->verdict = MAX(selftest->verdict, VERDICT_INCONCLUSIVE);
-		}
 	}
-	if (!selftest->runs.len)
-		selftest->verdict = VERDICT_INCONCLUSIVE;
+	if (ret)
+		check_add_error(checkup, "selftest", CHECK_FAIL, &err);
+	if (ret || !selftest->runs.len)
+		selftest->verdict = MAX(selftest->verdict, VERDICT_INCONCLUSIVE);
 }

@@ -12,7 +12,7 @@
 #define PAGE_SLACK 1000
 /* Long enough to be kept, and not sampled, as a wait. */
 #define SLEEP_NS (20 * NS_PER_MS)
-#define CHASE_BYTES (128 << 20)
+#define CHASE_BYTES (32 << 20)
 #define CHASE_STEPS 500000
 
 struct trial {
@@ -21,7 +21,7 @@ struct trial {
 	struct cacheblame_session_opts opts;
 	enum check_status if_refused;
 	bool on_cache;		   /* it samples cache misses, and not page faults */
-	const char *fallback_code; /* of the warning with which a session goes on without it */
+	const char *fallback_code; /* of the warning with which a session goes on with less */
 };
 
 /* clang-format off */
@@ -36,10 +36,10 @@ static const struct trial trials[] = {
 	  .if_refused = CHECK_WARN, .fallback_code = "dwarf-unavailable" },
 	{ "off-cpu", "while waits are followed", SAMPLING("page-faults", 101, BOTH, FP),
 	  .if_refused = CHECK_WARN },
-	{ "pmu-sampling", "from the PMU's interrupt", SAMPLING("llc", 1009, ON_CPU, FP),
+	{ "pmu-sampling", "from the PMU's interrupt", SAMPLING("default", 1009, ON_CPU, FP),
 	  .if_refused = CHECK_FAIL, .on_cache = true },
-	{ "lbr", "with stacks from the branch recorder", SAMPLING("llc", 1009, ON_CPU, LBR),
-	  .if_refused = CHECK_SKIP, .on_cache = true },
+	{ "lbr", "with stacks from the branch recorder", SAMPLING("default", 1009, ON_CPU, LBR),
+	  .if_refused = CHECK_SKIP, .on_cache = true, .fallback_code = "lbr-wiped" },
 };
 /* clang-format on */
 
@@ -49,18 +49,21 @@ static int work(bool on_cache, struct cacheblame_error *err)
 	int ret = on_cache ? chase_make(&chase, CHASE_BYTES, MAP_PRIVATE, err)
 			   : touch_fresh_pages(PAGES, err);
 
-	if (!ret && on_cache)
+	if (!ret && on_cache) {
+		chase_evict(&chase);
 		chase_run(&chase, CHASE_STEPS);
+	}
 	nanosleep(&(struct timespec){ .tv_nsec = SLEEP_NS }, NULL);
 	return ret;
 }
 
+/* With a code that no refusal has. */
 static int refuse_fallback(const struct cacheblame_session *session, const char *code,
 			   struct cacheblame_error *err)
 {
 	array_for_each(warning, &session_warnings(session)->list) {
 		if (code && streq(warning->code, code))
-			return with_remedy(err, fail(err, -EOPNOTSUPP, "%s", warning->message),
+			return with_remedy(err, fail(err, -EPROTONOSUPPORT, "%s", warning->message),
 					   "for this feature, boot a newer kernel");
 	}
 	return 0;
@@ -107,7 +110,9 @@ static void check_sampling(struct checkup *checkup, const struct trial *trial)
 	struct own_result result;
 
 	if (measure(trial, &result, &err))
-		check_add_error(checkup, trial->name, trial->if_refused, &err);
+		check_add_error(checkup, trial->name,
+				err.code == -EPROTONOSUPPORT ? CHECK_WARN : trial->if_refused,
+				&err);
 	else if (!result.sampling.samples)
 		check_add(checkup, trial->name, trial->if_refused,
 			  "count with cacheblame stat, which takes no samples",
@@ -121,7 +126,7 @@ static void check_sampling(struct checkup *checkup, const struct trial *trial)
 			  result.sampling.samples, trial->proves);
 }
 
-void check_sessions(struct checkup *checkup, bool with_cache)
+void check_sessions(struct checkup *checkup, int cache_counters)
 {
 	bool counts = check_counting(checkup);
 
@@ -129,9 +134,12 @@ void check_sessions(struct checkup *checkup, bool with_cache)
 		if (!counts)
 			check_add(checkup, trials[i].name, CHECK_SKIP, NULL,
 				  "needs the BPF programs");
-		else if (trials[i].on_cache && !with_cache)
+		else if (trials[i].on_cache && !cache_counters)
 			check_add(checkup, trials[i].name, CHECK_SKIP, NULL,
 				  "needs a cache event that counts");
+		else if (trials[i].on_cache && cache_counters < 2)
+			check_add(checkup, trials[i].name, CHECK_SKIP, NULL,
+				  "needs two free counters");
 		else
 			check_sampling(checkup, &trials[i]);
 	}

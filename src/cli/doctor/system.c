@@ -10,7 +10,8 @@
 /* The defaults of `record`: four counts, two samplers with links, a witness and side-band. */
 #define DESCRIPTORS_PER_CPU 10
 #define OTHER_DESCRIPTORS 128
-#define LOW_SAMPLE_RATE 1000
+/* Below this, the default rate of samples does not fit with its headroom. */
+#define LOW_SAMPLE_RATE 6000
 
 static void add_explained(struct checkup *checkup, const char *name, enum check_status status,
 			  const struct explanation *why)
@@ -72,7 +73,7 @@ static void check_perf_events(struct checkup *checkup)
 		check_add(
 			checkup, "perf-events", CHECK_WARN,
 			"try: sudo sysctl kernel.perf_event_max_sample_rate=100000",
-			"kernel.perf_event_max_sample_rate is only %ld, so sampling will be throttled",
+			"kernel.perf_event_max_sample_rate is only %ld, so profiles get fewer samples, and a short -c is throttled. The kernel lowers it by itself when samples take long",
 			rate);
 	} else {
 		check_add(checkup, "perf-events", CHECK_OK, NULL,

@@ -239,7 +239,8 @@ static int measure_dispatch(struct collector *collector, struct cacheblame_error
 	if (dispatch_cost_measure(&collector->dispatch_ns, &cause) == 0)
 		return 0;
 	collector->dispatch_ns = USUAL_DISPATCH_NS;
-	if (warnings_add(
+	if (collector->max_overhead > 0 &&
+	    warnings_add(
 		    &collector->warnings, "cost-assumed",
 		    "the tool's own cost and --max-overhead assume %d ns for each call of a BPF program, which could not be measured (%s)",
 		    USUAL_DISPATCH_NS, cause.message))

@@ -41,10 +41,10 @@ static int compare_jumps(const void *a, const void *b)
 static uint64_t median_jump(const struct perf_event_mmap_page *ring)
 {
 	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-	uint64_t jumps[WANTED_JUMPS], start = now_ns(), earlier = start, before = start;
+	uint64_t jumps[WANTED_JUMPS], before = now_ns(), earlier = before, spun_ns = 0;
 	size_t count = 0;
 
-	while (count < WANTED_JUMPS && before - start < (count ? ENOUGH_NS : PATIENCE_NS)) {
+	while (count < WANTED_JUMPS && spun_ns < (count ? ENOUGH_NS : PATIENCE_NS)) {
 		uint64_t next = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
 		uint64_t now = now_ns();
 		size_t samples = count_samples(ring, head, next);
@@ -53,6 +53,8 @@ static uint64_t median_jump(const struct perf_event_mmap_page *ring)
 		 */
 		if (samples)
 			jumps[count++] = (now - earlier) / samples;
+		/* A longer jump is another task's turn, which must not use up the patience. */
+		spun_ns += MIN(now - before, PERIOD);
 		head = next;
 		earlier = samples ? now : before;
 		before = now;

@@ -8,8 +8,9 @@
 
 /* A set of counters has the general ones in its low bits, and the fixed ones above. */
 struct matching {
-	u64 allowed[BITS_PER_TYPE(u64) + 1]; /* by claim */
+	u64 allowed[2 * MAX_COUNTERS]; /* by claim */
 	unsigned int nr_claims;
+	u64 taken;
 	u8 holder[BITS_PER_TYPE(u64)]; /* by counter: a claim, plus one */
 };
 
@@ -56,7 +57,7 @@ static u64 counters_for(u64 event, int cpu)
 		allowed &= 0xf;
 	for (unsigned int i = 0; i < settings.fixed.nr; i++) {
 		if (settings.fixed.events[i] == event)
-			allowed |= BIT_ULL(MAX_GENERAL_COUNTERS + i % 16);
+			allowed |= BIT_ULL(MAX_GENERAL_COUNTERS + i % 8);
 	}
 	return allowed;
 }
@@ -67,11 +68,13 @@ static bool place(struct matching *matching, unsigned int claim, u64 *tried)
 	u64 left;
 
 	while ((left = matching->allowed[claim] & ~*tried)) {
-		unsigned int counter = __ffs64(left), holder = matching->holder[counter];
+		unsigned int counter = __ffs64(left & ~matching->taken ?: left);
+		unsigned int holder = matching->holder[counter];
 
 		*tried |= BIT_ULL(counter);
 		if (!holder || place(matching, holder - 1, tried)) {
 			matching->holder[counter] = claim + 1;
+			matching->taken |= BIT_ULL(counter);
 			return true;
 		}
 	}

@@ -14,7 +14,7 @@
 #include "events.h"
 #include "testpmu.h"
 
-#define MAX_GENERAL_COUNTERS 48
+#define MAX_GENERAL_COUNTERS 56
 /* With the fixed ones, and events that take none. */
 #define MAX_COUNTERS 64
 

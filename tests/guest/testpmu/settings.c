@@ -7,7 +7,7 @@
 struct settings settings = {
 	.counters = 4,
 	.offcore_registers = 2,
-	.backed = MAX_GENERAL_COUNTERS,
+	.backed = MAX_COUNTERS,
 	.clock = true,
 	.chases = true,
 	.retired.all = true,
