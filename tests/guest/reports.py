@@ -5,6 +5,8 @@ from collections import Counter
 
 MISSES = "cache-misses"
 ACCESSES = "cache-references"
+# The tenths of a split workload's misses that each call path takes.
+PATHS = {"alpha": 6, "beta": 3, "delta": 1}
 
 
 def event(report, name):
@@ -32,6 +34,25 @@ def explanations(report):
 def steps(counts):
     """Steps for `inject` that cause these events."""
     return " ".join(f"{name}={count}" for name, count in counts.items())
+
+
+def split_steps(unit, name=MISSES):
+    """Steps for `inject` that cause ten units of the event, shared out over PATHS."""
+    return " ".join(f"in={path} {name}={share * unit}" for path, share in PATHS.items())
+
+
+def weight_by_path(stacks, name=MISSES):
+    """From the stacks view: the weight of `inject`'s events, by the function that called cause()."""
+    weights = Counter()
+    for row in stacks["rows"]:
+        if row["user"][-1:] == ["cause"] and "main" in row["user"]:
+            weights[row["user"][-2]] += row["counts"][name]
+    return dict(weights)
+
+
+def shares_by_path(stacks, name=MISSES):
+    weights = weight_by_path(stacks, name)
+    return {path: weight / sum(weights.values()) for path, weight in weights.items()}
 
 
 def set_online(cpu, online):

@@ -101,6 +101,7 @@ class Hybrid(GuestTest):
     def setUp(self):
         super().setUp()
         self.guest.pose_as("alder-lake")
+        self.guest.set_pmu(timed=0)  # an emulated handler is so slow that -c would be throttled
 
     def test_both_kinds_of_core_are_counted_and_sampled(self):
         work = f"inject cpu=0 repeat=30 {MISSES}=101 end cpu=3 repeat=50 {MISSES}=101 end"

@@ -3,7 +3,7 @@
 
 import json
 
-from tests.guest.harness import LINUX_5_10, GuestTest
+from tests.guest.harness import LINUX_5_10, POSING, GuestTest
 from tools.guest.machine import Machine
 
 CAP_SYSLOG, CAP_PERFMON, CAP_BPF = 34, 38, 39
@@ -42,8 +42,15 @@ class Doctor(DoctorTest):
         self.assertFinds("kernel-symbols", "warn", "kptr_restrict is 2", "kptr_restrict=1")
         self.assertFinds("capabilities", "fail", "lacks CAP_BPF and CAP_PERFMON", "setcap")
 
+    def test_a_low_cap_on_samples_and_who_holds_every_counter_are_named(self):
+        self.sh("echo 2000 >/proc/sys/kernel/perf_event_max_sample_rate")
+        self.sh("inject name=hog pin=4 write=pinned=1 sleep=600000 & inject await=pinned")
+        self.doctor()
+        self.assertFinds("perf-events", "warn", "is only 2000")
+        self.assertFinds("pmu", "fail", "hog (pid ")
+
     def test_counters_that_claim_to_run_and_do_not_move_fail(self):
-        self.guest.set_pmu(held=1)
+        self.guest.set_pmu(held=1, chases=0)
         self.sh("echo 2 >/proc/sys/kernel/perf_event_paranoid")
         self.doctor(before="with_capabilities 0")
         self.assertFinds("pmu", "warn", "only 3 of the 4 counters")
@@ -51,6 +58,7 @@ class Doctor(DoctorTest):
         self.assertRegex(self.checks["counters"]["detail"], ": cache-misses, cache-references$")
 
     def test_the_selftest_does_not_trust_a_pmu_that_a_chase_cannot_move(self):
+        self.guest.set_pmu(chases=0)
         selftest = self.doctor("--selftest")["selftest"]
         spilling = selftest["runs"][1]
         self.assertEqual(selftest["verdict"], "untrusted")
@@ -58,11 +66,51 @@ class Doctor(DoctorTest):
         self.assertFinds("chase-spills", "fail", "must cause")
 
 
+class Selftest(DoctorTest):
+    """What the tool cannot work around, the selftest must catch."""
+
+    machine = POSING
+
+    def assertUntrusted(self, name, cause):
+        self.assertEqual(self.doctor("--selftest")["selftest"]["verdict"], "untrusted")
+        self.assertFinds(name, "fail", cause)
+
+    def test_a_counter_that_dies_now_and_then(self):
+        self.guest.pose_as("kvm")
+        self.guest.set_pmu(lapsing=1)
+        self.assertUntrusted("counters-agree", "may be too low")
+
+    def test_overflows_that_never_arrive(self):
+        self.guest.set_pmu(silent="cache-misses,r3d3", max_precise=0)
+        self.assertUntrusted("sample-loss", "0 samples")
+
+    def test_samples_that_skid_out_of_their_function(self):
+        self.guest.set_pmu(skid=200, max_precise=0)
+        self.assertUntrusted("sample-function", ": 0.0% of the samples")
+
+    def test_an_event_that_skids_although_its_vendor_calls_it_precise(self):
+        self.guest.set_pmu(skid=3, retired="none")
+        self.assertUntrusted("sample-skid", "0% of the samples of dram-loads are on the load")
+
+    def test_costs_dead_counters_and_the_kernels_misses_are_warned_of_without_any_name(self):
+        self.guest.pose_as("kvm")
+        self.guest.set_pmu(switch_misses=150, branches=32)
+        self.addCleanup(self.sh, "hostname '(none)'")
+        self.sh("hostname secret-host; inject name=secret-job sleep=600000 &")
+        self.assertNotIn("secret", json.dumps(self.doctor("--selftest", status=0)))
+        self.assertFinds("counters-agree", "warn", "only 5 of 6")
+        self.assertFinds("read-cost", "warn", "one read()")
+        self.assertFinds("sample-cost", "warn", "a sample of cache-misses takes", "--max-overhead")
+        self.assertFinds("wait-misses", "warn", "only sleeps", ":u")
+        self.assertFinds("lbr", "warn", "wipes")
+
+
 class OldKernel(DoctorTest):
     machine = LINUX_5_10
 
     def test_a_feature_that_the_kernel_is_too_old_for_is_named_and_the_rest_work(self):
-        self.doctor()
+        self.doctor(status=0)
+        self.assertFinds("lbr", "warn", "wipes", "newer kernel")
         self.assertFinds("dwarf", "warn", "5.15", "newer kernel")
         self.assertFinds("cgroups", "ok", "v1")
         self.assertFinds("bpf", "ok", "faults for 2000 fresh pages")

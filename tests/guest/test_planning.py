@@ -4,45 +4,10 @@
 import json
 
 from tests.guest.harness import ARM64, HYBRID_CPUS, GuestTest, on_each_kernel
+from tests.guest.planning import Plan, PlanTest
 from tests.guest.reports import ACCESSES, MISSES
-from tests.support.tool import BUILD
 
 EIGHT = "LLC-loads,branches,cycles,LLC-load-misses,r1,branch-misses,instructions,r2"
-
-
-class Plan:
-    def __init__(self, result):
-        self.error, self.remedy = result.get("error"), result.get("remedy")
-        self.warnings = result.get("warnings")
-        self.multiplexed = result.get("multiplexed")
-        self.events = {event["name"]: event for event in result.get("events", [])}
-        self.counted = [name for name, e in self.events.items() if e["presence"] == "present"]
-        self.sampled = [name for name in self.counted if self.events[name]["sampled"]]
-
-    def by(self, key):
-        """The counted events, in lists that share a value of `key`."""
-        lists = {}
-        for name in self.counted:
-            lists.setdefault(self.events[name][key], []).append(name)
-        return list(lists.values())
-
-
-class PlanTest(GuestTest):
-    workloads = ("inject", "with_capabilities")
-
-    def setUp(self):
-        super().setUp()
-        self.guest.install(BUILD / "tests/guest/show_plan")
-
-    def plan(self, arguments="", before=""):
-        return Plan(json.loads(self.sh(f"{before} show_plan {arguments}").stdout))
-
-    def hold(self, counters):
-        """Starts another program that pins this many counters on every CPU."""
-        self.sh(
-            f"inject pin={counters} write=/tmp/held=1 await=/tmp/never >/dev/null 2>&1 &\n"
-            "until [ -e /tmp/held ]; do sleep 0.05; done"
-        )
 
 
 @on_each_kernel
@@ -65,7 +30,7 @@ class Budget(PlanTest):
         self.assertEqual(plan.events[MISSES]["subset_of"], ACCESSES)
         self.assertEqual(plan.warnings, {})
 
-    def test_counters_go_to_misses_accesses_samplers_instructions_and_cycles_in_that_order(self):
+    def test_counters_go_to_misses_accesses_instructions_and_cycles_each_before_its_sampler(self):
         pair = [MISSES, ACCESSES]
         for counters, option, counted, sampled in [
             (6, "-s", [*pair, "instructions", "cycles"], pair),
@@ -73,7 +38,7 @@ class Budget(PlanTest):
             (4, "-s", pair, pair),
             (4, "-m", [*pair, "instructions"], [MISSES]),
             (3, "-s", pair, [MISSES]),
-            (2, "-m", pair, []),
+            (2, "-m", [MISSES], [MISSES]),
             (1, "", [MISSES], []),
         ]:
             with self.subTest(counters=counters, option=option):
@@ -186,12 +151,12 @@ class Support(PlanTest):
             (2, "pp", 2, None),
             (2, "P", 2, None),
             (2, "ppp", 2, "only as precisely as :pp"),
-            (0, "P", 0, "cannot sample cache-misses:P precisely"),
+            (0, "P", 0, "cannot sample dram-loads:P precisely"),
         ]:
             with self.subTest(most=most, modifier=modifier):
                 self.guest.set_pmu(max_precise=most)
-                plan = self.plan(f"-s -e {MISSES}:{modifier}")
-                self.assertEqual(plan.events[f"{MISSES}:{modifier}"]["precise"], [given] * 4)
+                plan = self.plan(f"-s -e dram-loads:{modifier}")
+                self.assertEqual(plan.events[f"dram-loads:{modifier}"]["precise"], [given] * 4)
                 self.assertRegex(plan.warnings.get("less-precise", ""), warning or "^$")
 
     def test_list_says_what_works_with_and_without_privileges(self):

@@ -1,28 +1,19 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Samples of hardware events, which arrive in an NMI, and the waits beside them."""
 
-from collections import Counter
-
 from tests.guest.harness import STEADY_CLOCK, GuestTest, on_each_kernel
-from tests.guest.reports import MISSES, event, explanations
+from tests.guest.reports import MISSES, PATHS, event, explanations, split_steps, weight_by_path
 from tests.support.tool import rows_where
-
-PATHS = {"alpha": 6, "beta": 3, "delta": 1}
 
 
 def split(rounds, unit, extra=""):
     """A workload whose three call paths take 60, 30 and 10% of its misses."""
-    body = " ".join(f"in={path} {MISSES}={share * unit}" for path, share in PATHS.items())
-    return f"inject name=subject cpu=1 repeat={rounds} {body} {extra} end"
+    return f"inject name=subject cpu=1 repeat={rounds} {split_steps(unit)} {extra} end"
 
 
 class Sampling(GuestTest):
     def weight_by_path(self, name=MISSES):
-        weights = Counter()
-        for row in self.json("report", "--view stacks")["rows"]:
-            if row["user"][-1:] == ["cause"] and "main" in row["user"]:
-                weights[row["user"][-2]] += row["counts"][name]
-        return dict(weights)
+        return weight_by_path(self.json("report", "--view stacks"), name)
 
 
 @on_each_kernel
@@ -95,10 +86,8 @@ class Limits(Sampling):
 @on_each_kernel
 class Precise(Sampling):
     def test_precise_samples_have_clean_stacks(self):
-        name = f"{MISSES}:pp"
-        report = self.json(
-            "record", f"-e {name} -c 101 --mode on-cpu --unwind fp -- {split(10, 101)}"
-        )
+        name, work = "dram-loads:pp", split(10, 101).replace(MISSES, "r3d3")
+        report = self.json("record", f"-e {name} -c 101 --mode on-cpu --unwind fp -- {work}")
         self.assertNotRegex(explanations(report), "precis")
         self.assertEqual(self.weight_by_path(name), {"alpha": 6060, "beta": 3030, "delta": 1010})
         for row in self.json("report", "--view stacks")["rows"]:

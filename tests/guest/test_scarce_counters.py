@@ -35,9 +35,11 @@ class Defaults(GuestTest):
         self.guest.set_pmu(counters=2)
         self.assertFits(self.json("stat", f"-- {WORK}"), {MISSES, ACCESSES})
 
-    def test_top_keeps_the_pair_on_two_counters(self):
+    def test_top_samples_its_misses_on_two_counters(self):
         self.guest.set_pmu(counters=2)
-        self.assertFits(self.json("top", f"-I 100s -- {WORK}"), {MISSES, ACCESSES})
+        report = self.json("top", f"-I 100s --max-overhead 0 -- {WORK}")
+        self.assertFits(report, {MISSES})
+        self.assertSampled(report, MISSES)
 
     def test_stat_off_cpu_leaves_room_for_its_sampler_and_the_watchdog(self):
         self.guest.set_pmu(held=1)
@@ -148,7 +150,7 @@ class Faults(GuestTest):
 
     def test_cache_counters_that_stand_still_beside_moving_cycles_are_named(self):
         self.guest.set_pmu(frozen=f"{MISSES},{ACCESSES}")
-        report = self.json("stat", f"-- {WORK} spin=300000")
+        report = self.json("stat", f"-e llc,ipc -- {WORK} spin=300000")
         self.assertRegex(explanations(report), f"did not move.*{ACCESSES}")
 
     def test_counts_that_rise_while_no_samples_arrive_are_named_and_stay_exact(self):

@@ -56,6 +56,8 @@ class Doctor(ToolTest):
         self.assertWithin(fresh["plain"], fresh["bytes"] // resource.getpagesize(), slack=10)
         self.assertWithin(fresh["bpf"], fresh["plain"], slack=50)
         self.assertGreater(selftest["read_ns"], 0)
+        [sampled] = selftest["sampling"]
+        self.assertEqual((sampled["precision"], sampled["on_load"]), ("exact", 1))
 
     def test_a_selftest_that_cannot_run_trusts_nothing(self):
         result = json.loads(self.without_capabilities("doctor", "--selftest", "-j").stdout)

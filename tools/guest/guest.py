@@ -14,7 +14,7 @@ from . import pmu
 from .cache import ROOT, GuestError, missing
 from .kernel import Kernel
 from .machine import Machine
-from .poses import POSES
+from .poses import POSES, UNPOSE
 from .userland import agent, cpio, needed_by, sysroot
 
 # Only a guard against hangs; generous, for an emulator on a loaded host.
@@ -163,11 +163,11 @@ class Guest:
         pose = POSES[name]
         if bool(pose.efficiency_cpus) != bool(self.machine.efficiency_cpus):
             raise GuestError(f"{self.machine} has the wrong kinds of CPU to pose as {name}")
-        self.run(pose.script())
+        self.run(UNPOSE + pose.script())
         self.set_pmu(**(pmu.DEFAULTS | pose.settings))
 
     def reset(self) -> None:
         """Undo what a test is likely to have done: processes, files, cgroups, CPUs, the PMU."""
-        self.run((ROOT / "tests/guest/reset").read_text())
+        self.run(UNPOSE + (ROOT / "tests/guest/reset").read_text())
         if self.machine.has_test_pmu:
             self.set_pmu(**pmu.DEFAULTS)

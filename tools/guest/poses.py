@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from .pmu import CACHE_EVENTS, Settings
 
 EVENTS = "/sys/bus/event_source/devices/cpu/events"
+UNPOSE = "[ ! -e /run/posed ] || { xargs umount </run/posed; rm /run/posed; }\n"
 
 
 @dataclass(frozen=True)

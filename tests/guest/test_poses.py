@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The main job, with default options, on each machine that a guest can pose as."""
+
+import json
+import sys
+
+from tests.guest.harness import POSING, POSING_HYBRID, GuestTest
+from tests.guest.reports import PATHS, event, shares_by_path, split_steps
+from tests.support.server import Page
+from tools.guest.poses import POSES
+from tools.guest.tmux import guest_window
+
+MACHINES = ("skylake", "sapphire-rapids", "alder-lake", "zen3", "zen4", "arm", "kvm")
+# Misses and accesses in one round of the workload, which takes about a quarter of a millisecond.
+MISSES, ACCESSES = 10_000, 40_000
+SERVE = """
+ip link set lo up
+(umask 077; echo 0123456789abcdef0123456789abcdef >token)
+cacheblame serve --pprof-token-file token >log 2>&1 &
+until grep -q serving log; do kill -0 $! || ! cat log || exit; sleep 0.1; done
+"""
+GET = 'wget -q -O {} --header "Authorization: Bearer $(cat token)" "http://127.0.0.1:9477{}"'
+
+
+class MainJob:
+    def setUp(self):
+        super().setUp()
+        self.guest.pose_as(self.name)
+        self.pose = POSES[self.name]
+        self.misses = "l3-misses" if self.name.startswith("zen") else self.pose.misses
+
+    def work(self, rounds):
+        """Half of the rounds on each CPU, which on a hybrid machine are of two kinds."""
+        body = f"{split_steps(MISSES // 10, self.pose.misses)} {self.pose.accesses}={ACCESSES}"
+        halves = (f"cpu={cpu} repeat={rounds // 2} {body} spin=150 end" for cpu in (0, 1))
+        return f"inject name=subject {' '.join(halves)}"
+
+    def assertCounted(self, count, injected):
+        """Exactly, but for the hundredth that a sampler may add where it is counted itself."""
+        most = injected * 1.01 if self.pose.settings.get("handler_misses") else injected
+        self.assertBetween(count, injected, most)
+
+    def assertSplit(self):
+        shares = shares_by_path(self.json("report", "--view stacks"), self.misses)
+        for path, tenths in PATHS.items():
+            self.assertWithin(shares[path], tenths / 10, slack=0.03)
+
+    def test_stat_and_bench_give_the_injected_counts(self):
+        report = self.json("stat", f"-- {self.work(100)}")
+        misses, accesses = report["events"][:2]
+        self.assertEqual((misses["name"], misses["level"]), (self.misses, "LLC"))
+        self.assertEqual((misses["state"], misses["total"]), ("exact", 100 * MISSES))
+        self.assertEqual((accesses["state"], accesses["total"]), ("exact", 100 * ACCESSES))
+
+        work = f"inject {self.pose.misses}={MISSES}"
+        [result] = self.json("bench", f"--runs 2 -- {work}")["results"]
+        self.assertEqual(event(result, f"{self.misses}:u")["runs"], [MISSES, MISSES])
+
+    def test_record_gives_the_count_and_its_split(self):
+        misses = event(self.json("record", f"-- {self.work(5000)}"), self.misses)
+        self.assertEqual((misses["state"], misses["sampling"]["precision"]), ("exact", "skidded"))
+        self.assertCounted(misses["total"], 5000 * MISSES)
+        self.assertWithin(misses["sampling"]["weight"], 5000 * MISSES, 0.02)
+        self.assertSplit()
+
+    def test_serve_gives_the_count_and_a_profile_with_the_split(self):
+        self.sh(SERVE)
+        self.sh(self.work(100).replace("inject", "inject cgroup=/job"))
+        page = Page(self.sh(GET.format("-", "/metrics")).stdout)
+        self.assertCounted(page.counts(self.misses)["/job"], 100 * MISSES)
+        self.sh(f"{self.work(10**6)} >/dev/null 2>&1 &")
+        self.sh(GET.format("cacheblame.pb.gz", "/debug/pprof/profile?seconds=2"))
+        self.assertSplit()
+
+    def test_enter_in_top_gives_the_split(self):
+        window = guest_window(self.guest)
+        self.sh(f"{self.work(10**6)} >/dev/null 2>&1 &")
+        window.open("HOME=/tmp cacheblame top")
+        self.addCleanup(window.close)
+        window.wait(rf"{self.misses} +\S+/s LLC exact", r"^>.* subject ")
+        window.press("Enter")
+        window.wait(r"\d% .* cause")
+        self.sh("sleep 1")
+        window.press("s", "W", "Enter")
+        self.sh("until [ -s cacheblame.pb.gz ]; do sleep 0.2; done")
+        self.assertSplit()
+
+    def test_the_selftest_trusts_it(self):
+        result = json.loads(self.sh("cacheblame doctor --selftest -j").stdout)
+        self.assertEqual(result["selftest"]["verdict"], "trusted")
+        for run in result["selftest"]["sampling"]:
+            exact = run["event"] == "dram-loads"
+            self.assertEqual(run["precision"], "exact" if exact else "skidded")
+            self.assertEqual(run["median_skid"], 0 if exact else self.pose.settings["skid"])
+            self.assertGreater(run["cost_ns"], self.pose.settings["overflow_ns"])
+
+
+for name in MACHINES:
+    title = name.title().replace("-", "")
+    members = {"name": name, "__module__": __name__}
+    members["machine"] = POSING_HYBRID if POSES[name].efficiency_cpus else POSING
+    setattr(sys.modules[__name__], title, type(title, (MainJob, GuestTest), members))
