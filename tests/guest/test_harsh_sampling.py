@@ -1,11 +1,18 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Sampling on a PMU that throttles, skids, masks, forgets and costs, as real ones do."""
 
-import json
 from collections import Counter
 
-from tests.guest.harness import STEADY_CLOCK, GuestTest, on_each_kernel
-from tests.guest.reports import MISSES, PATHS, event, explanations, shares_by_path, split_steps
+from tests.guest.harness import POSING, GuestTest, on_each_kernel
+from tests.guest.reports import (
+    ACCESSES,
+    MISSES,
+    PATHS,
+    event,
+    explanations,
+    shares_by_path,
+    split_steps,
+)
 from tests.support.stacks import Stacks
 from tests.support.tool import rows_where, warning_codes
 
@@ -16,11 +23,11 @@ DRAM, DRAM_CODE = "dram-loads", "r3d3"
 
 def steady(rounds):
     """Steps for about 40 million misses a second."""
-    return f"repeat={rounds} {split_steps(1000)} spin=150 end"
+    return f"repeat={rounds} {split_steps(1000)} {ACCESSES}=40000 spin=150 end"
 
 
 class HarshTest(GuestTest):
-    machine = STEADY_CLOCK
+    machine = POSING
 
     def record(self, arguments, before=""):
         return self.json("record", f"--mode on-cpu {arguments}", before)
@@ -38,15 +45,15 @@ class Throttling(HarshTest):
         for cap in (1000, 2000, 4000):
             with self.subTest(cap):
                 self.sh(f"echo {cap} >{CAP}")
-                self.assertLosesLittle(self.json("record", f"-- inject cpu=1 {steady(8000)}"))
+                self.assertLosesLittle(self.json("record", f"-- inject {steady(8000)}"))
 
     def test_and_when_the_cap_falls_in_mid_run(self):
-        work = f"inject cpu=1 {steady(4000)} write={CAP}=1000 {steady(4000)}"
+        work = f"inject {steady(4000)} write={CAP}=1000 {steady(4000)}"
         self.assertLosesLittle(self.json("record", f"-- {work}"))
 
     def test_and_when_the_kernel_lowers_it_for_a_slow_handler(self):
         self.guest.set_pmu(timed=1, overflow_ns=100_000)
-        self.assertLosesLittle(self.json("record", f"-- inject cpu=1 {steady(8000)}"))
+        self.assertLosesLittle(self.json("record", f"-- inject {steady(8000)}"))
         self.assertLess(int(self.sh(f"cat {CAP}").stdout), 2500)
 
 
@@ -61,16 +68,15 @@ class Costs(HarshTest):
 
     def test_max_overhead_bounds_the_time_that_interrupts_really_take(self):
         self.guest.set_pmu(overflow_ns=100_000)
-        # 1% of the four CPUs pays for 400 of those in a second. The first seconds are for settling.
-        self.sh(f"inject cpu=1 {steady(10**6)} >/dev/null 2>&1 &")
-        script = f"cacheblame stat -j -e {MISSES} --off-cpu --max-overhead 1 -I 1s -d 4"
-        last = [line for line in self.sh(script).stdout.splitlines() if line][-2]
-        samples = event(json.loads(last), MISSES)["sampling"]["samples"]
-        self.assertBetween(samples, 1, 400)
+        # A tenth of the CPU pays for 1,000 of those in a second, where 4,000 are the default.
+        work = f"inject {steady(10000)}"
+        report = self.record(f"-e {MISSES} --unwind fp --max-overhead 10 -- {work}")
+        interrupts_ns = event(report, MISSES)["sampling"]["samples"] * 100_000
+        self.assertBetween(interrupts_ns / report["duration_ns"], 0.02, 0.1)
 
     def test_a_sampler_that_is_counted_itself_backs_off_or_says_so(self):
         self.guest.set_pmu(handler_misses=300)
-        work = f"-e {MISSES} --unwind fp -- inject cpu=1 {steady(6000)}"
+        work = f"-e {MISSES} --unwind fp -- inject {steady(6000)}"
         report = self.record(work)
         self.assertBetween(event(report, MISSES)["total"], 60e6, 60e6 * 1.02)
         self.assertNotIn("sampler-counted", warning_codes(report))
@@ -82,7 +88,7 @@ class Periods(HarshTest):
     def test_at_a_frequency_a_driver_that_gives_the_next_period_biases_nothing(self):
         self.guest.set_pmu(next_period=1)
         phases = f"in=alpha repeat=50 {MISSES}=9000 spin=100 end sleep=20 in=beta {MISSES}=1000"
-        report = self.record(f"-e {MISSES} -F 1000 -- inject cpu=1 repeat=30 {phases} end")
+        report = self.record(f"-e {MISSES} -F 1000 -- inject repeat=30 {phases} end")
         misses = event(report, MISSES)
         self.assertBetween(misses["sampling"]["weight"], 0.97 * misses["total"], misses["total"])
 
@@ -165,7 +171,7 @@ class VirtualMachines(GuestTest):
 
 class MaskableInterrupt(HarshTest):
     # It misses at one rate all the time, so it has no reload. Each switch misses too.
-    WORK = "inject name=subject cpu=1 repeat=300 repeat=20 {0}=10 spin=20 end sleep=1 end"
+    WORK = "inject name=subject repeat=300 repeat=20 {0}=10 spin=20 end sleep=1 end"
 
     def setUp(self):
         super().setUp()

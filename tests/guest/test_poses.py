@@ -11,12 +11,14 @@ from tools.guest.poses import POSES
 from tools.guest.tmux import guest_window
 
 MACHINES = ("skylake", "sapphire-rapids", "alder-lake", "zen3", "zen4", "arm", "kvm")
+# One of each vendor. test_doctor.py has the KVM guest.
+SELFTESTED = ("sapphire-rapids", "zen3", "arm")
 # Misses and accesses in one round of the workload, which takes about a quarter of a millisecond.
 MISSES, ACCESSES = 10_000, 40_000
 SERVE = """
 ip link set lo up
 (umask 077; echo 0123456789abcdef0123456789abcdef >token)
-cacheblame serve --pprof-token-file token >log 2>&1 &
+taskset 1 cacheblame serve --pprof-token-file token >log 2>&1 &
 until grep -q serving log; do kill -0 $! || ! cat log || exit; sleep 0.1; done
 """
 GET = 'wget -q -O {} --header "Authorization: Bearer $(cat token)" "http://127.0.0.1:9477{}"'
@@ -29,11 +31,15 @@ class MainJob:
         self.pose = POSES[self.name]
         self.misses = "l3-misses" if self.name.startswith("zen") else self.pose.misses
 
-    def work(self, rounds):
-        """Half of the rounds on each CPU, which on a hybrid machine are of two kinds."""
+    def work(self, rounds, cpus=None):
+        """The rounds are shared out over the CPUs, which on a hybrid machine are of two kinds."""
+        cpus = cpus or range(self.machine.cpus)
         body = f"{split_steps(MISSES // 10, self.pose.misses)} {self.pose.accesses}={ACCESSES}"
-        halves = (f"cpu={cpu} repeat={rounds // 2} {body} spin=150 end" for cpu in (0, 1))
-        return f"inject name=subject {' '.join(halves)}"
+        parts = (f"cpu={cpu} repeat={rounds // len(cpus)} {body} spin=150 end" for cpu in cpus)
+        return f"inject name=subject {' '.join(parts)}"
+
+    def work_on(self):
+        self.sh(f"{self.work(10**6, cpus=[self.machine.cpus - 1])} >/dev/null 2>&1 &")
 
     def assertCounted(self, count, injected):
         """Exactly, but for the hundredth that a sampler may add where it is counted itself."""
@@ -57,7 +63,8 @@ class MainJob:
         self.assertEqual(event(result, f"{self.misses}:u")["runs"], [MISSES, MISSES])
 
     def test_record_gives_the_count_and_its_split(self):
-        misses = event(self.json("record", f"-- {self.work(5000)}"), self.misses)
+        report = self.json("record", f"-- {self.work(5000)}", before="taskset 1")
+        misses = event(report, self.misses)
         self.assertEqual((misses["state"], misses["sampling"]["precision"]), ("exact", "skidded"))
         self.assertCounted(misses["total"], 5000 * MISSES)
         self.assertWithin(misses["sampling"]["weight"], 5000 * MISSES, 0.02)
@@ -68,14 +75,14 @@ class MainJob:
         self.sh(self.work(100).replace("inject", "inject cgroup=/job"))
         page = Page(self.sh(GET.format("-", "/metrics")).stdout)
         self.assertCounted(page.counts(self.misses)["/job"], 100 * MISSES)
-        self.sh(f"{self.work(10**6)} >/dev/null 2>&1 &")
+        self.work_on()
         self.sh(GET.format("cacheblame.pb.gz", "/debug/pprof/profile?seconds=2"))
         self.assertSplit()
 
     def test_enter_in_top_gives_the_split(self):
         window = guest_window(self.guest)
-        self.sh(f"{self.work(10**6)} >/dev/null 2>&1 &")
-        window.open("HOME=/tmp cacheblame top")
+        self.work_on()
+        window.open("HOME=/tmp taskset 1 cacheblame top")
         self.addCleanup(window.close)
         window.wait(rf"{self.misses} +\S+/s LLC exact", r"^>.* subject ")
         window.press("Enter")
@@ -85,6 +92,8 @@ class MainJob:
         self.sh("until [ -s cacheblame.pb.gz ]; do sleep 0.2; done")
         self.assertSplit()
 
+
+class Selftest:
     def test_the_selftest_trusts_it(self):
         result = json.loads(self.sh("cacheblame doctor --selftest -j").stdout)
         self.assertEqual(result["selftest"]["verdict"], "trusted")
@@ -99,4 +108,5 @@ for name in MACHINES:
     title = name.title().replace("-", "")
     members = {"name": name, "__module__": __name__}
     members["machine"] = POSING_HYBRID if POSES[name].efficiency_cpus else POSING
-    setattr(sys.modules[__name__], title, type(title, (MainJob, GuestTest), members))
+    parts = (MainJob, Selftest) if name in SELFTESTED else (MainJob,)
+    setattr(sys.modules[__name__], title, type(title, (*parts, GuestTest), members))

@@ -253,6 +253,9 @@ static int try_samplers(struct collector *collector, struct cacheblame_error *er
 	if (samplers_measure_cost(&collector->samplers, collector->dispatch_ns,
 				  &collector->warnings))
 		return fail_no_memory(err);
+	/* The cost is first reviewed after a second, which may be the whole run. */
+	if (collector->max_overhead > 0)
+		samplers_bound_rate(&collector->samplers, tune_allowed_ns(collector, NS_PER_S));
 	return samplers_try(&collector->samplers, err);
 }
 

@@ -12,12 +12,13 @@
 #include "events/probe.h"
 
 /* Cycles or nanoseconds. */
-#define PERIOD 100000
+#define PERIOD 200000
 #define WANTED_JUMPS 15
 /* A throttled event gives a few in each tick, which then have to do. */
 #define ENOUGH_NS (8 * NS_PER_MS)
 #define PATIENCE_NS (40 * NS_PER_MS)
 
+/* None if the thread was switched out, since then the jump is not theirs alone. */
 static size_t count_samples(const struct perf_event_mmap_page *ring, uint64_t from, uint64_t to)
 {
 	size_t count = 0;
@@ -26,6 +27,8 @@ static size_t count_samples(const struct perf_event_mmap_page *ring, uint64_t fr
 		const struct perf_event_header *record =
 			(const void *)((const char *)ring + ring->data_offset + from);
 
+		if (record->type == PERF_RECORD_SWITCH)
+			return 0;
 		count += record->type == PERF_RECORD_SAMPLE;
 		from += record->size;
 	}
@@ -55,8 +58,8 @@ static uint64_t median_jump(const struct perf_event_mmap_page *ring)
 			jumps[count++] = (now - earlier) / samples;
 		/* A longer jump is another task's turn, which must not use up the patience. */
 		spun_ns += MIN(now - before, PERIOD);
+		earlier = next != head ? now : before;
 		head = next;
-		earlier = samples ? now : before;
 		before = now;
 	}
 	qsort(jumps, count, sizeof(*jumps), compare_jumps);
@@ -77,6 +80,7 @@ uint64_t overflow_cost_measure(const struct machine *machine, bool of_pmu)
 		return 0;
 	attr.disabled = true;
 	attr.sample_period = PERIOD;
+	attr.context_switch = true;
 	fd = perf_open(&attr, 0, -1, -1);
 	ring = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring == MAP_FAILED)

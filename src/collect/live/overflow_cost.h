@@ -5,7 +5,7 @@
 #include "events/machine.h"
 
 /*
- * Interrupts the calling thread a few times, with the PMU or else with a timer, for about a
- * millisecond. Returns 0 if no overflow came, as when no counter is free.
+ * Interrupts the calling thread a few times, with the PMU or else with a timer, for a few
+ * milliseconds. Returns 0 if no overflow came, as when no counter is free.
  */
 uint64_t overflow_cost_measure(const struct machine *machine, bool of_pmu);

@@ -62,6 +62,16 @@ int samplers_warn_of_periods(const struct samplers *samplers, struct warnings *w
 	return 0;
 }
 
+void samplers_bound_rate(struct samplers *samplers, double allowed_ns_per_s)
+{
+	double each_ns = 0;
+
+	for (size_t i = 0; i < samplers->len; i++)
+		each_ns += (double)samplers->at[i].overflow_ns;
+	if (each_ns * samplers->rate > allowed_ns_per_s)
+		samplers->rate = MAX(allowed_ns_per_s / each_ns, 1);
+}
+
 void samplers_calibrate(struct samplers *samplers)
 {
 	const struct bank *bank = samplers->bank;

@@ -53,6 +53,8 @@ const char *sampler_cache_name(const struct sampler *sampler, uint32_t cache);
 
 /* Says where the period that the user asked for is not one that the driver takes. */
 int samplers_warn_of_periods(const struct samplers *samplers, struct warnings *warnings);
+/* Lowers the rate to aim at, if the overflows of one busy CPU would alone cost more than this. */
+void samplers_bound_rate(struct samplers *samplers, double allowed_ns_per_s);
 /* Sets the first periods from what the exact counters have seen since they were opened. */
 void samplers_calibrate(struct samplers *samplers);
 /* Retunes the periods. See pace_update(). */

@@ -119,10 +119,6 @@ void chases_init(void)
 {
 	int cpu;
 
-	for_each_possible_cpu(cpu) {
-		struct hrtimer *timer = per_cpu_ptr(&watches.timer, cpu);
-
-		hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-		timer->function = handle_timer;
-	}
+	for_each_possible_cpu(cpu)
+		set_up_timer(per_cpu_ptr(&watches.timer, cpu), handle_timer);
 }

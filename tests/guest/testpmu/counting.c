@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The counters of each CPU. */
-#include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/sched/clock.h>
 
@@ -70,8 +69,7 @@ static void follow_clock(struct perf_event *event)
 void counter_read(struct perf_event *event)
 {
 	follow_clock(event);
-	if (settings.read_ns)
-		ndelay(settings.read_ns);
+	take_time(settings.read_ns);
 	if (!overflow_count_handler() && settings.read_misses)
 		inject(&(struct injection){ EVERY_MISS, settings.read_misses, MODE_KERNEL,
 					    .masked = true });
@@ -206,10 +204,6 @@ void counting_init(void)
 {
 	int cpu;
 
-	for_each_possible_cpu(cpu) {
-		struct hrtimer *tick = per_cpu_ptr(&ticks, cpu);
-
-		hrtimer_init(tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-		tick->function = handle_tick;
-	}
+	for_each_possible_cpu(cpu)
+		set_up_timer(per_cpu_ptr(&ticks, cpu), handle_tick);
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/version.h>
@@ -17,6 +18,21 @@
 #define MAX_GENERAL_COUNTERS 56
 /* With the fixed ones, and events that take none. */
 #define MAX_COUNTERS 64
+
+static inline void set_up_timer(struct hrtimer *timer,
+				enum hrtimer_restart (*handler)(struct hrtimer *))
+{
+	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	timer->function = handler;
+}
+
+/* Not ndelay(), whose pauses would let the emulator run the other CPUs meanwhile. */
+static inline void take_time(unsigned int ns)
+{
+	for (u64 until = ns ? ktime_get_mono_fast_ns() + ns : 0;
+	     ns && ktime_get_mono_fast_ns() < until;)
+		continue;
+}
 
 /* settings.c, which says what each setting does */
 

@@ -3,8 +3,7 @@
  * Delivering overflows. One comes in a real NMI: at once, or after the thread has been stepped
  * through the instructions of its skid. A maskable one comes when interrupts are on again.
  */
-#include <linux/delay.h>
-#include <linux/irq_work.h>
+#include <linux/hrtimer.h>
 #include <linux/kdebug.h>
 #include <linux/random.h>
 #include <linux/sched/clock.h>
@@ -29,7 +28,7 @@ struct delivery {
 	struct injection skidded;
 	struct testpmu_call skidded_calls[TESTPMU_MAX_CALLS];
 
-	struct irq_work unmasked;
+	struct hrtimer unmasked; /* due at once, so it fires when interrupts allow */
 	bool in_handler;
 	unsigned int handler_reads;
 	bool in_guest;
@@ -130,8 +129,7 @@ static void handle(struct perf_event *event, const struct injection *cause, u64 
 	u64 began = sched_clock();
 	struct perf_sample_data data;
 
-	if (settings.overflow_ns)
-		ndelay(settings.overflow_ns);
+	take_time(settings.overflow_ns);
 	perf_sample_data_init(&data, 0, settings.next_period ? event->hw.last_period : period);
 	if (has_branch_stack(event))
 		add_branch_stack(event, cause, &data);
@@ -187,7 +185,7 @@ static bool is_stopped(struct perf_event *event)
 }
 
 /* However far a counter has run on meanwhile, it gets one interrupt. */
-static void handle_unmasked(struct irq_work *work)
+static enum hrtimer_restart handle_unmasked(struct hrtimer *timer)
 {
 	struct perf_event *event;
 
@@ -200,6 +198,7 @@ static void handle_unmasked(struct irq_work *work)
 		reload_period(&event->hw);
 		handle(event, &(struct injection){}, period, get_irq_regs());
 	}
+	return HRTIMER_NORESTART;
 }
 
 void overflow_end_skid(void)
@@ -249,7 +248,7 @@ void overflow_raise(struct perf_event *event, const struct injection *cause)
 	u64 period = event->hw.last_period;
 
 	if (delivery->in_handler || (cause->masked && settings.maskable)) {
-		irq_work_queue(&delivery->unmasked);
+		hrtimer_start(&delivery->unmasked, 0, HRTIMER_MODE_REL_PINNED_HARD);
 		return;
 	}
 	reload_period(&event->hw);
@@ -304,7 +303,7 @@ int overflow_init(void)
 	if (!overflow || !callchain || !report_time)
 		return -ENOENT;
 	for_each_possible_cpu(cpu)
-		init_irq_work(&per_cpu(deliveries, cpu).unmasked, handle_unmasked);
+		set_up_timer(&per_cpu(deliveries, cpu).unmasked, handle_unmasked);
 	perf_register_guest_info_callbacks(&guest_callbacks);
 	return register_die_notifier(&step_notifier)
 		       ?: register_nmi_handler(NMI_LOCAL, handle_nmi, 0, "testpmu");
