@@ -37,7 +37,7 @@ enum saved_how {
 	SAVED_AT_CFA,	   /* in memory, at the CFA plus the offset */
 	SAVED_AS_VALUE,	   /* it is the CFA plus the offset */
 	SAVED_IN_REGISTER, /* whose number is the offset */
-	SAVED_IF_LINKED,   /* as SAVED_AT_CFA if it points to that very place, and else unchanged */
+	SAVED_IF_LINKED,   /* as SAVED_AT_CFA if it points into the frame; else unchanged */
 };
 
 struct saved_register {

@@ -53,6 +53,14 @@ static bool find_cfa(struct walk *walk, const struct unwind_rule *rule, uint64_t
 	return rule->cfa_register == REGISTER_SP && cfa_from_frame_record(walk, rule, cfa);
 }
 
+static bool points_into_frame(const struct walk *walk, uint32_t number, uint64_t highest)
+{
+	uint64_t sp, value;
+
+	return register_get(&walk->registers, REGISTER_SP, &sp) &&
+	       register_get(&walk->registers, number, &value) && value >= sp && value <= highest;
+}
+
 static bool restore(struct walk *walk, const struct saved_register *saved, uint64_t cfa,
 		    uint64_t *value)
 {
@@ -61,8 +69,7 @@ static bool restore(struct walk *walk, const struct saved_register *saved, uint6
 
 	if (saved->how == SAVED_IN_REGISTER)
 		return register_get(&walk->registers, saved->offset, value);
-	if (saved->how == SAVED_IF_LINKED &&
-	    (!register_get(&walk->registers, saved->number, value) || *value != place))
+	if (saved->how == SAVED_IF_LINKED && !points_into_frame(walk, saved->number, place))
 		return register_get(&walk->registers, saved->number, value);
 	if (saved->location.ops && !expression_evaluate(saved->location, &walk->registers, cfa,
 							&walk->memory, &place, &is_value))
