@@ -123,13 +123,13 @@ static void heed_throttling(struct pace *pace, const struct pace_report *report)
 static void follow_rate(struct pace *pace, const struct pace_report *report, double rate)
 {
 	double samples = report->samples, due = rate * (double)report->elapsed_ns / NS_PER_S;
-	bool behind = report->behind;
 
 	pace->allowance = MIN(pace->allowance + due - samples, rate * BURST_SECONDS);
-	if ((pace->allowance < 0 || behind) && samples > 1.25 * due) {
+	if ((pace->allowance < 0 || report->no_bursts) && samples > 1.25 * due) {
 		double excess = samples / due;
-		double step =
-			behind ? excess : MAX(MIN(excess, RISING_STEP), excess / BEARABLE_EXCESS);
+		double step = report->no_bursts
+				      ? excess
+				      : MAX(MIN(excess, RISING_STEP), excess / BEARABLE_EXCESS);
 
 		set_period(pace, (double)pace->period * step);
 		pace->allowance = step < excess ? rate * BURST_SECONDS : 0;

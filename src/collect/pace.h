@@ -28,7 +28,7 @@ struct pace {
 struct pace_report {
 	uint64_t elapsed_ns;
 	double samples; /* of the busiest CPU */
-	bool behind;	/* the loader is not keeping up */
+	bool no_bursts; /* the loader is not keeping up, or the budget is spent */
 	struct sample_cap cap;
 	uint64_t gap_events;	 /* the most that passed unsampled in one throttle, */
 	uint64_t gap_period;	 /* and its period; 0 if there was none */

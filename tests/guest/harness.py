@@ -19,7 +19,7 @@ LINUX_5_10 = Machine(kernel="5.10", cgroups="v1")
 HYBRID_CPUS = Machine(kernel="6.12", efficiency_cpus=0b1100, cgroups="hybrid")
 MANY_CPUS = Machine(cpus=64)
 STEADY_CLOCK = Machine(kernel="6.12", steady_clock=True)
-# With a steady clock the emulator favours the lowest busy CPU, and a loader on another would starve.
+# With a steady clock a busy CPU stalls the others, and a loader there would answer late.
 POSING = Machine(kernel="6.12", cpus=1, steady_clock=True)
 POSING_HYBRID = Machine(kernel="6.12", cpus=2, steady_clock=True, efficiency_cpus=0b01)
 UNTRUSTED_TSC = Machine(trusted_tsc=False)

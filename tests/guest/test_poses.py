@@ -18,7 +18,7 @@ MISSES, ACCESSES = 10_000, 40_000
 SERVE = """
 ip link set lo up
 (umask 077; echo 0123456789abcdef0123456789abcdef >token)
-taskset 1 cacheblame serve --pprof-token-file token >log 2>&1 &
+{} cacheblame serve --pprof-token-file token >log 2>&1 &
 until grep -q serving log; do kill -0 $! || ! cat log || exit; sleep 0.1; done
 """
 GET = 'wget -q -O {} --header "Authorization: Bearer $(cat token)" "http://127.0.0.1:9477{}"'
@@ -28,18 +28,20 @@ class MainJob:
     def setUp(self):
         super().setUp()
         self.guest.pose_as(self.name)
+        # With a steady clock, a busy CPU stalls the others. So the tool shares the workload's.
+        self.last_cpu = self.machine.cpus - 1
+        self.beside = f"taskset {1 << self.last_cpu}"
         self.pose = POSES[self.name]
         self.misses = "l3-misses" if self.name.startswith("zen") else self.pose.misses
 
-    def work(self, rounds, cpus=None):
-        """The rounds are shared out over the CPUs, which on a hybrid machine are of two kinds."""
-        cpus = cpus or range(self.machine.cpus)
+    def work(self, rounds, cpus=(0,)):
+        """The rounds are shared out over `cpus`, which count from the last."""
         body = f"{split_steps(MISSES // 10, self.pose.misses)} {self.pose.accesses}={ACCESSES}"
-        parts = (f"cpu={cpu} repeat={rounds // len(cpus)} {body} spin=150 end" for cpu in cpus)
-        return f"inject name=subject {' '.join(parts)}"
+        each = f"repeat={rounds // len(cpus)} {body} spin=150 end"
+        return "inject name=subject " + " ".join(f"cpu={self.last_cpu - n} {each}" for n in cpus)
 
     def work_on(self):
-        self.sh(f"{self.work(10**6, cpus=[self.machine.cpus - 1])} >/dev/null 2>&1 &")
+        self.sh(f"nice -n 19 {self.work(10**6)} >/dev/null 2>&1 &")
 
     def assertCounted(self, count, injected):
         """Exactly, but for the hundredth that a sampler may add where it is counted itself."""
@@ -52,7 +54,7 @@ class MainJob:
             self.assertWithin(shares[path], tenths / 10, slack=0.03)
 
     def test_stat_and_bench_give_the_injected_counts(self):
-        report = self.json("stat", f"-- {self.work(100)}")
+        report = self.json("stat", f"-- {self.work(100, range(self.machine.cpus))}")
         misses, accesses = report["events"][:2]
         self.assertEqual((misses["name"], misses["level"]), (self.misses, "LLC"))
         self.assertEqual((misses["state"], misses["total"]), ("exact", 100 * MISSES))
@@ -63,7 +65,7 @@ class MainJob:
         self.assertEqual(event(result, f"{self.misses}:u")["runs"], [MISSES, MISSES])
 
     def test_record_gives_the_count_and_its_split(self):
-        report = self.json("record", f"-- {self.work(5000)}", before="taskset 1")
+        report = self.json("record", f"-- {self.work(5000)}", before=self.beside)
         misses = event(report, self.misses)
         self.assertEqual((misses["state"], misses["sampling"]["precision"]), ("exact", "skidded"))
         self.assertCounted(misses["total"], 5000 * MISSES)
@@ -71,7 +73,7 @@ class MainJob:
         self.assertSplit()
 
     def test_serve_gives_the_count_and_a_profile_with_the_split(self):
-        self.sh(SERVE)
+        self.sh(SERVE.format(self.beside))
         self.sh(self.work(100).replace("inject", "inject cgroup=/job"))
         page = Page(self.sh(GET.format("-", "/metrics")).stdout)
         self.assertCounted(page.counts(self.misses)["/job"], 100 * MISSES)
@@ -82,7 +84,7 @@ class MainJob:
     def test_enter_in_top_gives_the_split(self):
         window = guest_window(self.guest)
         self.work_on()
-        window.open("HOME=/tmp taskset 1 cacheblame top")
+        window.open(f"HOME=/tmp {self.beside} cacheblame top")
         self.addCleanup(window.close)
         window.wait(rf"{self.misses} +\S+/s LLC exact", r"^>.* subject ")
         window.press("Enter")

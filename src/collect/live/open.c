@@ -254,8 +254,8 @@ static int try_samplers(struct collector *collector, struct cacheblame_error *er
 				  &collector->warnings))
 		return fail_no_memory(err);
 	/* The cost is first reviewed after a second, which may be the whole run. */
-	if (collector->max_overhead > 0)
-		samplers_bound_rate(&collector->samplers, tune_allowed_ns(collector, NS_PER_S));
+	samplers_fit_budget(&collector->samplers, collector->max_overhead,
+			    sysconf(_SC_NPROCESSORS_ONLN));
 	return samplers_try(&collector->samplers, err);
 }
 

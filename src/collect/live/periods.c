@@ -5,11 +5,14 @@
 
 #include "base/clock.h"
 #include "base/sysfile.h"
+#include "collect/budget.h"
 #include "collect/live/samplers.h"
 
 /* What taking and filing a stack usually costs. An overflow outside the target is spared that. */
 #define STACK_NS 4000
 #define LEAST_OUTSIDER_SHARE 0.2
+/* With fewer samples a second, a few heavy ones would decide a profile of some seconds. */
+#define USEFUL_RATE 100
 
 /* How much an overflow outside the target counts against the rate, where one inside is 1. */
 static double outsider_share(const struct sampler *sampler)
@@ -62,14 +65,21 @@ int samplers_warn_of_periods(const struct samplers *samplers, struct warnings *w
 	return 0;
 }
 
-void samplers_bound_rate(struct samplers *samplers, double allowed_ns_per_s)
+void samplers_fit_budget(struct samplers *samplers, double percent, long nr_cpus)
 {
-	double each_ns = 0;
+	double each_ns = 0, rate_on_all, rate_on_one;
 
 	for (size_t i = 0; i < samplers->len; i++)
-		each_ns += (double)samplers->at[i].overflow_ns;
-	if (each_ns * samplers->rate > allowed_ns_per_s)
-		samplers->rate = MAX(allowed_ns_per_s / each_ns, 1);
+		each_ns += (double)samplers->at[i].overflow_ns + STACK_NS;
+	if (percent <= 0 || !samplers->len)
+		return;
+	rate_on_all = percent / 100 * NS_PER_S / each_ns;
+	rate_on_one = rate_on_all * (double)nr_cpus;
+	samplers->least_rate = samplers->rate / GREATEST_SLOWDOWN;
+	if (samplers->programs->config.stack_samplers)
+		samplers->least_rate = MAX(samplers->least_rate, MIN(USEFUL_RATE, rate_on_all / 2));
+	samplers->rate_is_bounded = rate_on_one < samplers->rate;
+	samplers->rate = MAX(MIN(samplers->rate, rate_on_one), samplers->least_rate);
 }
 
 void samplers_calibrate(struct samplers *samplers)
@@ -148,8 +158,11 @@ void samplers_review(struct samplers *samplers, bool behind, double slowdown)
 		uint64_t setting;
 
 		report.elapsed_ns = elapsed_ns;
-		report.behind = behind;
-		pace_update(&sampler->pace, &report, slowdown);
+		report.no_bursts = behind || samplers->rate_is_bounded;
+		pace_update(&sampler->pace, &report,
+			    samplers->least_rate
+				    ? MIN(slowdown, samplers->rate / samplers->least_rate)
+				    : slowdown);
 		setting = choose_setting(samplers, sampler, slowdown);
 		if (setting != sampler->setting)
 			apply_setting(samplers, sampler, setting);

@@ -23,9 +23,11 @@ struct sampler {
 struct samplers {
 	struct programs *programs;
 	struct bank *bank;
-	uint64_t period;    /* as the user asked, or 0 */
-	uint64_t frequency; /* likewise */
-	double rate;	    /* to aim at when they asked for neither */
+	uint64_t period;      /* as the user asked, or 0 */
+	uint64_t frequency;   /* likewise */
+	double rate;	      /* to aim at when they asked for neither */
+	double least_rate;    /* under a budget */
+	bool rate_is_bounded; /* by the budget, which leaves nothing for bursts */
 	uint64_t paced_ns;
 	uint32_t nr_rings;
 	size_t len;
@@ -53,8 +55,11 @@ const char *sampler_cache_name(const struct sampler *sampler, uint32_t cache);
 
 /* Says where the period that the user asked for is not one that the driver takes. */
 int samplers_warn_of_periods(const struct samplers *samplers, struct warnings *warnings);
-/* Lowers the rate to aim at, if the overflows of one busy CPU would alone cost more than this. */
-void samplers_bound_rate(struct samplers *samplers, double allowed_ns_per_s);
+/*
+ * Lowers the rate to aim at, if one busy CPU's samples would cost over `percent` of the machine.
+ * A profile also gets a rate that no slowdown goes below, if that costs at most half of the budget.
+ */
+void samplers_fit_budget(struct samplers *samplers, double percent, long nr_cpus);
 /* Sets the first periods from what the exact counters have seen since they were opened. */
 void samplers_calibrate(struct samplers *samplers);
 /* Retunes the periods. See pace_update(). */

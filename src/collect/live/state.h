@@ -124,8 +124,6 @@ void run_give_back(struct collector *collector);
 
 /* tune.c */
 
-/* What --max-overhead allows in this much time. */
-double tune_allowed_ns(const struct collector *collector, uint64_t span_ns);
 /* Reviews the periods and the wait threshold; and, once per epoch, the overhead. */
 int tune(struct collector *collector);
 

@@ -42,18 +42,13 @@ static const char *cheaper_mode(const struct config *config)
 	return "count fewer events (-e), or narrow the target (-G, -C)";
 }
 
-double tune_allowed_ns(const struct collector *collector, uint64_t span_ns)
-{
-	return (double)span_ns * (double)sysconf(_SC_NPROCESSORS_ONLN) * collector->max_overhead /
-	       100;
-}
-
 static int review_cost(struct collector *collector, uint64_t now)
 {
 	const struct cost *before = &collector->cost_reviewed;
 	struct warnings *warnings = &collector->pending->warnings;
 	double limit = collector->max_overhead;
-	double allowed_ns = tune_allowed_ns(collector, now - collector->cost_reviewed_ns);
+	double allowed_ns = (double)(now - collector->cost_reviewed_ns) *
+			    (double)sysconf(_SC_NPROCESSORS_ONLN) * limit / 100;
 	struct meters meters;
 	struct cost spent;
 
