@@ -11,13 +11,15 @@
 /* Go gives each thread a signal stack of this size, which spares other programs the search. */
 #define GO_SIGNAL_STACK_SIZE (32 << 10)
 /* Go's thread-local variable is last unless the program's C code has some too. */
-#ifdef __TARGET_ARCH_x86
 #define GO_TLS_WORDS 32
+/* On arm64, C code keeps the frame pointers, and those lead to the goroutine. */
+#ifdef __TARGET_ARCH_x86
+#define COPIES_BOTH_GO_STACKS true
 #else
-#define GO_TLS_WORDS 0 /* C code keeps the frame pointers there, which lead to the goroutine */
+#define COPIES_BOTH_GO_STACKS false
 #endif
 
-/* The starts of the Go runtime's types g and m, which have not moved from Go 1.17 to 1.26. */
+/* The starts of the Go runtime's types g and m, which are the same in Go 1.19 and 1.26. */
 struct go_g {
 	__u64 stack_low;
 	__u64 stack_high;
@@ -181,7 +183,8 @@ __noinline int stack_plan_copies(__u32 slot, __u64 sp)
 		return true;
 	}
 	if (size == GO_SIGNAL_STACK_SIZE) {
-		plan_for_go(record, task, sp);
+		if (COPIES_BOTH_GO_STACKS)
+			plan_for_go(record, task, sp);
 		return true;
 	}
 	return record->stack_top - sp > config.stack_bytes;

@@ -48,7 +48,7 @@ static bool is_padding(const uint8_t *code)
 static void try_function(struct code_site site, const struct cfi *cfi, const struct range *function,
 			 struct score *score)
 {
-	struct instruction instruction = {};
+	struct instruction instruction;
 
 	for (site.offset = function->start; site.offset < function->end;
 	     site.offset += instruction.size) {
