@@ -48,7 +48,8 @@ class Code(BuildTest):
     def test_a_library_at_the_same_addresses_lends_the_program_none_of_its_samples(self):
         self.write(
             {
-                "library.c": '#include "touch.h"\nvoid library(void) { asm(".rept 200; nop; .endr"); TOUCH(200); }',
+                "library.c": '#include "touch.h"\n'
+                'void library(void) { asm(".rept 200; nop; .endr"); TOUCH(200); }',
                 # Its padding covers wherever the linker puts the library's one function.
                 "wide.c": '#include "touch.h"\nvoid library(void);\n'
                 f'KEEP void wide(void) {{ asm(".rept 999; nop; .endr"); TOUCH({FAULTS}); }}\n'
