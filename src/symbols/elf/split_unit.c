@@ -180,7 +180,7 @@ static enum entry read_pair(const struct split_unit *unit, struct cursor *cursor
 	uint64_t first = read_address(unit, cursor, false);
 	uint64_t second = read_address(unit, cursor, false);
 
-	if (first == UINT64_MAX >> (64 - 8 * unit->address_size)) {
+	if (first == (unit->address_size == 4 ? UINT32_MAX : UINT64_MAX)) {
 		walk->base = second;
 		return ENTRY_BASE;
 	}
