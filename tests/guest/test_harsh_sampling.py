@@ -146,7 +146,7 @@ class SkidOfOthers(GuestTest):
 class Branches(GuestTest):
     def test_calls_from_before_a_switch_are_said_to_be_wiped(self):
         self.guest.set_pmu(branches_wiped=1)
-        work = f"inject record-calls sleep=1 in=alpha repeat=30 {MISSES}=101 end"
+        work = f"inject record-calls sleep=100 in=alpha repeat=30 {MISSES}=101 end"
         self.json("record", f"-e {MISSES} -c 101 --mode on-cpu --unwind lbr -- {work}")
         stacks = Stacks(self.json("report", "--view stacks"))
         self.assertIn("lbr-wiped", stacks.warnings)

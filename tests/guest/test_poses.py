@@ -41,7 +41,7 @@ class MainJob:
         return "inject name=subject " + " ".join(f"cpu={self.last_cpu - n} {each}" for n in cpus)
 
     def work_on(self):
-        self.sh(f"nice -n 19 {self.work(10**6)} >/dev/null 2>&1 &")
+        self.sh(f"{self.work(10**6)} >/dev/null 2>&1 & renice -n 19 -p $!")
 
     def assertCounted(self, count, injected):
         """Exactly, but for the hundredth that a sampler may add where it is counted itself."""
