@@ -57,7 +57,8 @@ INLINE __u64 events_since_last(struct bpf_perf_event_data *ctx, struct sampler_s
 	if (bpf_perf_prog_read_value(ctx, &value, sizeof(value)) || value.counter < before)
 		return ctx->sample_period;
 	state->own_count = value.counter;
-	return value.counter - before;
+	/* The sampler was counting before the measurement began. */
+	return before ? value.counter - before : ctx->sample_period;
 }
 
 /* Most drivers stop the counters for an overflow. That of Zen 2 and 3 lets them count this too. */

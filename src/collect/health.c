@@ -129,6 +129,13 @@ static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total
 	double own = (double)sampler->handler_events * (double)sampling->samples;
 	double noise = (double)sampler->slack;
 
+	if (sampler->cap_is_too_low &&
+	    warnings_add(
+		    &snapshot->warnings, "sample-cap-low",
+		    "the kernel allows one sample in each tick and stops the sampler after it, so "
+		    "only a few a second can be taken without bias; try: sudo sysctl "
+		    "kernel.perf_event_max_sample_rate=10000"))
+		return -ENOMEM;
 	if (own > TOLERABLE_OWN_SHARE * (double)total &&
 	    warnings_add(
 		    &snapshot->warnings, "sampler-counted",

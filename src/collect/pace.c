@@ -24,6 +24,7 @@
 #define TICKS_PER_THROTTLED_SAMPLE 64
 /* A load that comes in rare bursts must not meet the cap anew with each. */
 #define THROTTLE_MEMORY_NS (30 * NS_PER_S)
+#define TOLERABLE_LOSS 0.01
 #define PERIOD_PER_HANDLER_EVENT 100
 
 uint64_t prime_at_least(uint64_t number)
@@ -66,7 +67,7 @@ static double safe_per_tick(struct sample_cap cap)
 	return (double)(cap.per_tick - 1) / CAP_HEADROOM;
 }
 
-static double rate_under(struct sample_cap cap, double rate)
+double rate_under(struct sample_cap cap, double rate)
 {
 	return cap.per_tick ? fmin(rate, safe_per_tick(cap) * cap.ticks_per_s) : rate;
 }
@@ -114,6 +115,10 @@ static void heed_throttling(struct pace *pace, const struct pace_report *report)
 		return;
 	if (report->cap.per_tick > 1)
 		in_tick += (double)report->cap.per_tick * (double)report->gap_period;
+	/* A CPU without ticks is throttled however slowly its samples come, but loses little by it.
+	 */
+	if ((double)report->gap_events < in_tick * TOLERABLE_LOSS)
+		return;
 	pace->unthrottled =
 		MAX(pace->unthrottled,
 		    (uint64_t)fmin(in_tick / safe_per_tick(report->cap), LONGEST_PERIOD));

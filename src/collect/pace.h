@@ -12,6 +12,8 @@ struct sample_cap {
 };
 
 struct sample_cap sample_cap_of(uint64_t max_sample_rate, uint64_t tick_ns);
+/* `rate`, or as much of it as the cap leaves unthrottled. */
+double rate_under(struct sample_cap cap, double rate);
 
 struct pace {
 	uint64_t period; /* always a prime */

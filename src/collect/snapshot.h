@@ -120,6 +120,7 @@ struct snapshot {
 	uint64_t cost_counting_ns; /* in BPF at switches; an estimate from timing some of them */
 	uint64_t cost_sampling_ns; /* in BPF for samples and stacks; likewise */
 	uint64_t cost_loader_ns;   /* in the process that holds the session */
+	bool cost_is_assumed;	   /* in part: the way to the programs could not be measured */
 
 	uint64_t lost[LOSS_KINDS];
 	struct warnings warnings;

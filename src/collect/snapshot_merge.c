@@ -131,6 +131,7 @@ static void merge_header(struct snapshot *into, const struct snapshot *from)
 	into->cost_counting_ns += from->cost_counting_ns;
 	into->cost_sampling_ns += from->cost_sampling_ns;
 	into->cost_loader_ns += from->cost_loader_ns;
+	into->cost_is_assumed |= from->cost_is_assumed;
 	for (int loss = 0; loss < LOSS_KINDS; loss++)
 		into->lost[loss] += from->lost[loss];
 }

@@ -2,7 +2,9 @@
 #include "events/catalogue.h"
 
 #include "base/append.h"
+#include "events/event_list.h"
 #include "events/explain.h"
+#include "events/plan.h"
 #include "events/precision.h"
 #include "events/presets.h"
 #include "events/probe.h"
@@ -250,6 +252,16 @@ static int add_entries(struct survey *survey)
 	return ret;
 }
 
+/* Only a plan finds out which cache the default preset measures here. */
+static void find_default_cache(struct machine *machine)
+{
+	CLEANUP(event_plan_freep) struct event_plan *plan = NULL;
+	struct plan_request request = { .root = "", .per_task = true, .makes_do = true };
+
+	if (machine->has_pmu && !event_plan_make(&request, &plan, NULL))
+		machine->default_cache = event_plan_list(plan)->machine.default_cache;
+}
+
 int catalogue_make(const struct catalogue_request *request, struct catalogue *catalogue,
 		   struct cacheblame_error *err)
 {
@@ -262,6 +274,8 @@ int catalogue_make(const struct catalogue_request *request, struct catalogue *ca
 	if (ret)
 		return ret;
 	host_read(request->root, &survey.host);
+	if (!request->root[0] && request->categories & 1U << CATEGORY_PRESET)
+		find_default_cache(&catalogue->machine);
 	if ((!request->root[0] && choose_probe(&survey)) || add_entries(&survey)) {
 		catalogue_free(catalogue);
 		return fail_no_memory(err);

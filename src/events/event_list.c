@@ -230,8 +230,8 @@ static int warn_of_pitfalls(struct event_list *list, const struct event_spec *sp
 	if (precision_is_required(&list->machine, spec))
 		return warnings_add(
 			&list->warnings, "precise-only",
-			"%s is defined for precise sampling alone, so its count may stay 0 "
-			"while its samples are right",
+			"%s is defined for precise sampling alone, so its count may stay 0; newer CPUs also "
+			"need an auxiliary event for its samples, which is not opened",
 			name);
 	if (spec->def && spec->def->kernel_only && !kernel)
 		return warnings_add(&list->warnings, "modifier-misleads",

@@ -6,6 +6,7 @@
 
 static void planner_free(struct planner *planner)
 {
+	closep(&planner->reservation);
 	event_list_free(planner->list);
 	free(planner);
 }
@@ -200,8 +201,10 @@ int event_plan_make(const struct plan_request *request, struct event_plan **plan
 	CLEANUP(event_plan_freep) struct event_plan *made = calloc(1, sizeof(*made));
 	int ret;
 
+	if (planner)
+		planner->reservation = -1;
 	if (made)
-		made->reservation = probe_reserve_pmu();
+		made->reservation = -1;
 	if (!planner || !made)
 		return fail_no_memory(err);
 	planner->request = request;
@@ -213,6 +216,7 @@ int event_plan_make(const struct plan_request *request, struct event_plan **plan
 	if (warnings_merge(&made->warnings, &planner->list->warnings))
 		return fail_no_memory(err);
 	made->list = take(planner->list);
+	made->reservation = take_fd(&planner->reservation);
 	made->per_task = request->per_task;
 	*plan = take(made);
 	return 0;

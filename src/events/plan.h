@@ -46,7 +46,7 @@ struct event_plan {
 	struct warnings warnings;
 	struct event_list *list; /* see event_plan_list() */
 	bool per_task;
-	int reservation; /* see probe_reserve_pmu() */
+	int reservation; /* see probe_reserve_pmu(); close it once the events are open for good */
 };
 
 /*

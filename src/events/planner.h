@@ -14,6 +14,7 @@ struct planner {
 	struct host host;
 	struct explanation why[EVENT_LIMIT]; /* an absent event's reason, with the remedy */
 	struct cacheblame_error *err;
+	int reservation; /* for the plan to take over */
 	int nr_groups;
 	bool multiplexed;
 };

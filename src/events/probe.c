@@ -212,6 +212,17 @@ static bool takes_counter(const struct probe *probe, struct counter_use use, int
 	       !(on_amd && use.sampler && use.spec->precise[kind]);
 }
 
+/* One of the live counters of an Intel guest is its host's fixed one for instructions. */
+static bool leaves_fixed_counter(const struct probe *probe, const struct counter_use *uses,
+				 size_t nr_uses, int kind)
+{
+	for (size_t i = 0; i < nr_uses; i++) {
+		if (uses[i].spec->event.role == ROLE_INSTRUCTIONS)
+			return false;
+	}
+	return probe->machine->kinds[kind].model.family & ANY_INTEL && probe->live_counters > 1;
+}
+
 static int trial_add(struct trial *trial, const struct probe *probe, struct counter_use use,
 		     int kind)
 {
@@ -245,7 +256,9 @@ static int run_group(const struct probe *probe, const struct counter_use *uses, 
 		return probe_error_is_absence(ret) ? -ENOSPC : ret;
 	if (!trial.nr_fds)
 		return 1;
-	if (uses_core && probe->live_counters && trial.nr_fds > (size_t)probe->live_counters)
+	if (uses_core && probe->live_counters &&
+	    trial.nr_fds + leaves_fixed_counter(probe, uses, nr_uses, kind) >
+		    (size_t)probe->live_counters)
 		return -ENOSPC;
 	/* Where the thread may not go, that the group opened is all that can be known. */
 	if (probe->per_task && !move_to_cpu(&trial, probe->cpus[kind]))

@@ -159,6 +159,8 @@ int planner_find_support(struct planner *planner)
 	for (size_t i = 0; i < planner->list->nr_specs && !ret; i++) {
 		struct event_spec *spec = &planner->list->specs[i];
 
+		if (spec->unit == UNIT_CORE && planner->host.has_pmu && planner->reservation < 0)
+			planner->reservation = probe_reserve_pmu();
 		if (spec->event.presence == EVENT_PRESENT)
 			ret = find_support(planner, spec);
 		else

@@ -205,6 +205,7 @@ json_t *snapshot_to_json(const struct snapshot *snapshot)
 	json_put(&cost, "counting_ns", count_to_json(snapshot->cost_counting_ns));
 	json_put(&cost, "sampling_ns", count_to_json(snapshot->cost_sampling_ns));
 	json_put(&cost, "loader_ns", count_to_json(snapshot->cost_loader_ns));
+	json_put(&cost, "assumed", json_boolean(snapshot->cost_is_assumed));
 
 	json_put(&object, "duration_ns", count_to_json(snapshot->duration_ns));
 	json_put(&object, "began_ns", count_to_json(snapshot->began_ns));

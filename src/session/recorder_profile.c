@@ -10,6 +10,7 @@
 #define HOOK_DEPTH 8
 /* The most calls that fit between a precise sample and its interrupt. */
 #define SKID_DEPTH 3
+#define TOLERABLE_RETURNED_SHARE 0.02
 
 struct builder {
 	struct recorder *recorder;
@@ -18,6 +19,8 @@ struct builder {
 	struct dict locations; /* struct code_address -> const struct location * */
 	struct code_name name;
 	const struct location *frames[LONGEST_TRACE];
+	bool leaf_had_returned;		       /* in the trace that was named last */
+	uint64_t returned_weight[EVENT_LIMIT]; /* of all such traces */
 };
 
 static const struct location *locate(struct builder *builder, struct code_address address)
@@ -92,6 +95,8 @@ static const struct stack *name_trace(struct builder *builder, const struct trac
 		skipped = count_hook_frames(builder->frames, MIN(trace->nr_kernel, depth));
 	else if (trace->has_exact_leaf)
 		skipped = join_exact_leaf(builder->frames, depth);
+	builder->leaf_had_returned =
+		trace->has_exact_leaf && !skipped && trace->nr_user > 1 && !trace->nr_kernel;
 	return profile_stack(builder->profile, builder->frames + skipped, depth - skipped,
 			     trace->end);
 }
@@ -119,7 +124,30 @@ static int add_samples(struct builder *builder)
 		for (size_t event = 0; event < builder->recorder->nr_events; event++) {
 			into[event].samples += sums[event].samples;
 			into[event].weight += sums[event].weight;
+			if (builder->leaf_had_returned)
+				builder->returned_weight[event] += sums[event].weight;
 		}
+		builder->leaf_had_returned = false;
+	}
+	return 0;
+}
+
+/* The interrupt then came in the leaf's caller, further out, or in the next function called. */
+static int warn_of_returned_leaves(const struct builder *builder)
+{
+	struct snapshot *snapshot = builder->profile->snapshot;
+
+	for (size_t event = 0; event < snapshot->nr_events; event++) {
+		double share = (double)builder->returned_weight[event] /
+			       (double)MAX(snapshot->sampling[event].weight, 1);
+
+		if (share > TOLERABLE_RETURNED_SHARE &&
+		    warnings_add(
+			    &snapshot->warnings, "callers-skidded",
+			    "for %.0f%% of %s, the function had returned before its stack was "
+			    "taken: its line is exact, but its nearest caller may be wrong or missing",
+			    100 * share, snapshot->events[event].name))
+			return -ENOMEM;
 	}
 	return 0;
 }
@@ -248,6 +276,7 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 	ret = ret ?: add_waits(builder, &recorder->open_waits);
 	ret = ret ?: namesakes_separate(&profile, 1);
 	ret = ret ?: symbolizer_warnings(recorder->symbolizer, &snapshot->warnings);
+	ret = ret ?: warn_of_returned_leaves(builder);
 	ret = ret ?: warn_of_skipped_callers(recorder, &snapshot->warnings);
 	ret = ret ?: runtime_warnings(profile, symbolizer_runtime_uses(recorder->symbolizer));
 	if (!ret && recorder->has_sample_stacks)

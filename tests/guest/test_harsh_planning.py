@@ -28,6 +28,10 @@ class PartialPmus(PlanTest):
                 self.assertEqual(plan.counted, [*counted, *IPC])
                 self.assertRegex(plan.warnings["preset-fallback"], cause)
 
+    def test_list_shows_what_the_default_steps_down_to(self):
+        self.guest.set_pmu(frozen=MISSES)
+        self.assertEqual(self.json("list", "presets")["presets"][0]["events"], [*L2, *IPC])
+
     def test_a_level_that_was_asked_for_is_never_replaced(self):
         self.guest.set_pmu(frozen=MISSES)
         self.assertEqual(self.plan("-e llc").counted, [MISSES, ACCESSES])
@@ -122,6 +126,7 @@ class Hypervisors(PlanTest):
         self.assertEqual(plan.counted, [MISSES, ACCESSES, "instructions"])
         self.assertEqual(plan.sampled, [MISSES, ACCESSES])
         self.assertIn("than the 5 that really count", self.plan("-e all").warnings["dead-counters"])
+        self.assertIn("dead-counters", self.plan("-e llc,l2,cycles").warnings)
 
     def test_where_guests_are_refused_the_host_alone_is_counted(self):
         self.guest.set_pmu(host_only=1)

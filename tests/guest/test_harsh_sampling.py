@@ -47,6 +47,14 @@ class Throttling(HarshTest):
                 self.sh(f"echo {cap} >{CAP}")
                 self.assertLosesLittle(self.json("record", f"-- inject {steady(8000)}"))
 
+    def test_at_one_sample_a_tick_they_are_few_and_the_cap_is_named(self):
+        self.sh(f"echo 250 >{CAP}")  # as 1,000 is on a kernel with that many ticks
+        report = self.record(f"--unwind fp -- inject {steady(10000)}")
+        misses = event(report, MISSES)
+        sampled = misses["sampling"]
+        self.assertGreater(sampled["weight"] + sampled["period"], 0.97 * misses["total"])
+        self.assertIn("sample-cap-low", warning_codes(report))
+
     def test_and_when_the_cap_falls_in_mid_run(self):
         work = f"inject {steady(4000)} write={CAP}=1000 {steady(4000)}"
         self.assertLosesLittle(self.json("record", f"-- {work}"))
@@ -135,6 +143,12 @@ class Skid(GuestTest):
 
 
 class SkidOfOthers(GuestTest):
+    def test_callers_that_were_taken_after_the_leaf_returned_come_with_a_warning(self):
+        for skid, warned in ((4, False), (60, True)):
+            self.guest.set_pmu(skid=skid)
+            report = self.json("record", f"-e {DRAM} -c 101 --mode on-cpu -- {Skid.WORK}")
+            self.assertEqual("callers-skidded" in warning_codes(report), warned)
+
     def test_an_event_that_is_not_counted_at_retirement_is_called_skidded_even_with_pp(self):
         self.guest.set_pmu(skid=40, retired=DRAM_CODE)
         report = self.json("record", f"-e {MISSES}:pp -c 101 --mode on-cpu -- {Skid.WORK}")

@@ -32,7 +32,8 @@ void selftest_describe_machine(struct checkup *checkup)
 			"boot with irqchip.gicv3_pseudo_nmi=1, if the kernel has CONFIG_ARM64_PSEUDO_NMI",
 			"an overflow may be an ordinary interrupt here, so misses of kernel code "
 			"that runs with interrupts off land where they come on again");
-	if (machine->kinds[0].branch_depth && !programs_keep_branches())
+	if (machine->kinds[0].model.family & ANY_INTEL && machine->kinds[0].branch_depth &&
+	    !programs_keep_branches())
 		check_add(checkup, "lbr", CHECK_WARN, "use --unwind dwarf, or Linux 6.15",
 			  "this kernel wipes the branch records at each context switch, so lbr "
 			  "stacks are cut short");

@@ -223,6 +223,7 @@ int bank_open_cpu(struct bank *bank, int cpu, struct cacheblame_error *err)
 		close_cpu(bank, cpu);
 		return ret;
 	}
+	closep(&bank->plan->reservation);
 	bank->generations[cpu]++;
 	return 0;
 }

@@ -88,6 +88,7 @@ int meters_post(struct collector *collector)
 	into->cost_counting_ns += now.cost.counting_ns - before->cost.counting_ns;
 	into->cost_sampling_ns += now.cost.sampling_ns - before->cost.sampling_ns;
 	into->cost_loader_ns += now.cost.loader_ns - before->cost.loader_ns;
+	into->cost_is_assumed = collector->dispatch_is_assumed;
 	collector->posted = now;
 	return ret;
 }

@@ -233,11 +233,13 @@ static int measure_dispatch(struct collector *collector, struct cacheblame_error
 
 	if (collector->lender) {
 		collector->dispatch_ns = collector->lender->dispatch_ns;
+		collector->dispatch_is_assumed = collector->lender->dispatch_is_assumed;
 		return 0;
 	}
 	if (dispatch_cost_measure(&collector->dispatch_ns, &cause) == 0)
 		return 0;
 	collector->dispatch_ns = USUAL_DISPATCH_NS;
+	collector->dispatch_is_assumed = true;
 	if (collector->max_overhead > 0 &&
 	    warnings_add(
 		    &collector->warnings, "cost-assumed",

@@ -138,6 +138,8 @@ static void apply_setting(const struct samplers *samplers, struct sampler *sampl
 		    ioctl(sampler->fds[cpu], PERF_EVENT_IOC_PERIOD, &setting))
 			continue;
 		sampler->slack += samplers->frequency ? 0 : sampler->setting;
+		/* What the old period had counted so far is dropped, and is no throttle's doing. */
+		samplers->programs->cpus[cpu].samplers[sampler - samplers->at].throttled_period = 0;
 		taken = true;
 	}
 	if (taken)
@@ -157,6 +159,8 @@ void samplers_review(struct samplers *samplers, bool behind, double slowdown)
 		struct pace_report report = gather(samplers, i);
 		uint64_t setting;
 
+		sampler->cap_is_too_low = !samplers->period && !samplers->frequency &&
+					  rate_under(report.cap, USEFUL_RATE) < USEFUL_RATE;
 		report.elapsed_ns = elapsed_ns;
 		report.no_bursts = behind || samplers->rate_is_bounded;
 		pace_update(&sampler->pace, &report,

@@ -190,6 +190,7 @@ static void describe_samplers(struct collector *collector, const struct snapshot
 				meters->probed_events[i] / MAX(meters->probed_overflows[i], 1),
 			.throttled = meters->throttles[i] >
 				     (since_start ? 0 : collector->reported_throttles[i]),
+			.cap_is_too_low = sampler->cap_is_too_low,
 			.precise = event_spec_is_precise(spec),
 			.maskable =
 				spec->unit == UNIT_CORE && machine_masks_overflows(&list->machine),

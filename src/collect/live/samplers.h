@@ -10,6 +10,7 @@
 struct sampler {
 	size_t event;
 	bool interrupts;      /* as opposed to being called by the kernel's own code */
+	bool cap_is_too_low;  /* the kernel's, for the default period to give a useful rate */
 	uint64_t overflow_ns; /* what an overflow costs outside its program */
 	struct period_rule rule;
 	struct pace pace;

@@ -72,6 +72,7 @@ struct collector {
 	uint64_t next_review_ns; /* of moved tasks */
 	bool review_put_off;
 	uint64_t threshold_reviewed_ns;
+	bool dispatch_is_assumed;
 	uint64_t dispatch_ns; /* from a tracepoint to its program and back */
 	double max_overhead;
 	double slowdown;

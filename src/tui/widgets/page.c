@@ -120,10 +120,11 @@ void print_conditions(const struct output *out, const void *context)
 	print_losses(out, snapshot);
 	fputc('\n', out->file);
 	print_title(out, "The tool's own CPU time");
-	print_paragraph(out, "  ", "about %s counting, about %s sampling, and %s in this process",
+	print_paragraph(out, "  ", "about %s counting, about %s sampling, and %s in this process%s",
 			duration_text(snapshot->cost_counting_ns),
 			duration_text(snapshot->cost_sampling_ns),
-			duration_text(snapshot->cost_loader_ns));
+			duration_text(snapshot->cost_loader_ns),
+			snapshot->cost_is_assumed ? "; the first two are partly assumed" : "");
 	fputc('\n', out->file);
 	print_title(out, snapshot->warnings.list.len ? "Warnings" : "No warnings");
 	array_for_each(warning, &snapshot->warnings.list)

@@ -118,6 +118,25 @@ TEST(a_steady_load_loses_under_two_percent_at_any_cap_and_tick_also_when_the_cap
 	}
 }
 
+TEST(a_cpu_without_ticks_does_not_drive_the_period_up_for_ever)
+{
+	const double events_per_s = 4e7, per_tick = events_per_s / 1000;
+	struct sample_cap cap = sample_cap_of(100000, NS_PER_MS);
+	struct pace pace = pace_begin(&misses, RATE, cap, events_per_s);
+
+	for (int throttle = 0; throttle < 200; throttle++) {
+		double seconds = (double)(cap.per_tick * pace.period) / events_per_s;
+
+		pace_update(&pace,
+			    &(struct pace_report){ (uint64_t)(seconds * NS_PER_S),
+						   (double)cap.per_tick, .cap = cap,
+						   .gap_events = (uint64_t)per_tick,
+						   .gap_period = pace.period },
+			    1);
+	}
+	assert_in_range(events_per_s / (double)pace.period, 500, 1000);
+}
+
 TEST(a_sampler_that_is_counted_itself_stays_at_a_hundredth_of_its_period)
 {
 	struct pace pace = pace_begin(&misses, RATE, NO_CAP, 0);
@@ -185,6 +204,7 @@ int main(void)
 			a_steady_load_loses_under_two_percent_at_any_cap_and_tick_also_when_the_cap_falls),
 		cmocka_unit_test(
 			a_sampler_that_is_counted_itself_stays_at_a_hundredth_of_its_period),
+		cmocka_unit_test(a_cpu_without_ticks_does_not_drive_the_period_up_for_ever),
 		cmocka_unit_test(periods_follow_the_drivers_rule_and_stay_uneven),
 		cmocka_unit_test(a_slowdown_divides_the_rate),
 		cmocka_unit_test(sampling_slows_until_it_fits_the_budget_and_recovers_later),

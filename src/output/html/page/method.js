@@ -73,11 +73,12 @@ function lossText(lost) {
 }
 
 // The time in BPF is estimated from timing some of it, so 0 means that none was timed.
-function costText({ counting_ns: counting, sampling_ns: sampling, loader_ns: loader }) {
+function costText({ counting_ns: counting, sampling_ns: sampling, loader_ns: loader, assumed }) {
   const parts = [
     counting && `~${timeText(counting)} counting`,
     sampling && `~${timeText(sampling)} sampling`,
     loader && `${timeText(loader)} in its process`,
+    assumed && "partly assumed",
   ];
   return parts.filter(Boolean).join(", ");
 }
