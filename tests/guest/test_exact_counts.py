@@ -70,7 +70,7 @@ class Selection(GuestTest):
         self.assertEqual([entry["total"] for entry in report["events"]], [700, 30, 730, 5])
 
     def test_intervals_add_up_even_past_32_bits_and_for_a_task_that_never_sleeps(self):
-        work = f"inject cpu=1 repeat=20 {MISSES}={2**32 + 1} spin=20000 end"
+        work = f"inject cpu=1 repeat=20 {MISSES}={2**32 + 1} spin=100000 end"
         output = self.sh(f"cacheblame stat --format json -I 100 -e llc -- {work}").stdout
         totals = [event(json.loads(line), MISSES)["total"] or 0 for line in output.splitlines()]
         self.assertEqual(sum(totals), 20 * (2**32 + 1))

@@ -5,8 +5,12 @@
  * While a thread that has opened an event runs, a timer looks at its code. If the thread is just
  * past a load such as `mov (%rax), %rax`, the pointers are followed from where that register was
  * at the last look to where it is now. Each of those loads missed, unless the ring fits the cache.
+ *
+ * A busy host makes the emulator's timers late, so a short chase could go unseen. A thread that
+ * reads a counter of its own and finds it at 0 is therefore stepped for a while, and looked at too.
  */
 #include <linux/hrtimer.h>
+#include <linux/kdebug.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
@@ -18,11 +22,17 @@
 #define LOOP_BYTES 96
 #define LOAD_BYTES 3
 #define MOST_LOADS (1 << 18)
+#define MOST_STEPS 100
+#define MOST_STEPPED_READS 8
+#define SYSCALL_CODE 0x050f
+
+#define stepped_reads(event) ((event)->hw.event_base_rdpmc)
 
 struct watch {
 	struct hrtimer timer;
 	struct task_struct *task;
-	unsigned long pointer; /* at the last look that found a chase */
+	unsigned long pointer;	 /* at the last look that found a chase */
+	unsigned int steps_left; /* of the running thread */
 };
 
 static DEFINE_PER_CPU(struct watch, watches);
@@ -115,10 +125,51 @@ void chases_watch(struct task_struct *task)
 		hrtimer_start(timer, LOOK_NS, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-void chases_init(void)
+void chases_read(struct perf_event *event)
+{
+	if (!settings.chases || event->cpu >= 0 || READ_ONCE(event->owner) != current ||
+	    !in_task() || local64_read(&event->count) || stepped_reads(event) == MOST_STEPPED_READS)
+		return;
+	stepped_reads(event)++;
+	this_cpu_write(watches.steps_left, MOST_STEPS);
+	task_pt_regs(current)->flags |= X86_EFLAGS_TF;
+}
+
+void chases_end_steps(void)
+{
+	if (this_cpu_xchg(watches.steps_left, 0))
+		task_pt_regs(current)->flags &= ~X86_EFLAGS_TF;
+}
+
+/* It stops before a system call, since a child or a new program must not inherit the stepping. */
+static int handle_step(struct notifier_block *block, unsigned long reason, void *arguments)
+{
+	const struct pt_regs *regs = ((struct die_args *)arguments)->regs;
+	struct watch *watch = this_cpu_ptr(&watches);
+	unsigned long pointer;
+	u16 code = SYSCALL_CODE;
+	bool at_load;
+
+	if (reason != DIE_DEBUG || !watch->steps_left)
+		return NOTIFY_DONE;
+	at_load = find_load(regs, &pointer) == regs->ip;
+	copy_from_user_nofault(&code, (void __user *)regs->ip, sizeof(code));
+	if (at_load || code == SYSCALL_CODE || watch->steps_left == 1)
+		chases_end_steps();
+	else
+		watch->steps_left--;
+	if (at_load)
+		look(watch, regs);
+	return NOTIFY_STOP;
+}
+
+static struct notifier_block step_notifier = { .notifier_call = handle_step };
+
+int chases_init(void)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu)
 		set_up_timer(per_cpu_ptr(&watches.timer, cpu), handle_timer);
+	return register_die_notifier(&step_notifier);
 }

@@ -70,6 +70,7 @@ void counter_read(struct perf_event *event)
 {
 	follow_clock(event);
 	take_time(settings.read_ns);
+	chases_read(event);
 	if (!overflow_count_handler() && settings.read_misses)
 		inject(&(struct injection){ EVERY_MISS, settings.read_misses, MODE_KERNEL,
 					    .masked = true });

@@ -106,8 +106,7 @@ static int __init testpmu_init(void)
 	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR))
 		return -ENODEV;
 	counting_init();
-	chases_init();
-	return overflow_init() ?: scheduler_init() ?: cache_model_init() ?: pmu_register() ?: misc_register(&device);
+	return chases_init() ?: overflow_init() ?: scheduler_init() ?: cache_model_init() ?: pmu_register() ?: misc_register(&device);
 }
 module_init(testpmu_init);
 

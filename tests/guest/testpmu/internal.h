@@ -188,7 +188,10 @@ int scheduler_init(void);
 
 /* chases.c */
 
-void chases_init(void);
+int chases_init(void);
+void chases_read(struct perf_event *event);
+/* The running thread leaves the CPU. */
+void chases_end_steps(void);
 /* `task` runs here, or is about to. */
 void chases_watch(struct task_struct *task);
 

@@ -9,6 +9,7 @@ static void before_switch(void *unused, bool preempt, struct task_struct *prev,
 			  struct task_struct *next)
 {
 	overflow_end_skid();
+	chases_end_steps();
 }
 
 static void during_switch(void *unused, bool preempt, struct task_struct *prev,
