@@ -94,7 +94,7 @@ class Selftest(DoctorTest):
 
     def test_costs_dead_counters_and_the_kernels_misses_are_warned_of_without_any_name(self):
         self.guest.pose_as("kvm")
-        self.guest.set_pmu(switch_misses=150, branches=32)
+        self.guest.set_pmu(switch_misses=80, read_misses=40, branches=32)
         self.addCleanup(self.sh, "hostname '(none)'")
         self.sh("hostname secret-host; inject name=secret-job sleep=600000 &")
         self.assertNotIn("secret", json.dumps(self.doctor("--selftest", status=0)))
