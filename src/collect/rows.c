@@ -3,8 +3,9 @@
 
 #include "collect/scaling.h"
 
-static struct figure scale(const struct event *event, const struct count *count)
+static struct figure scale(const struct snapshot *snapshot, size_t index, const struct count *count)
 {
+	const struct event *event = &snapshot->events[index];
 	double coverage;
 
 	if (event->presence == EVENT_UNSUPPORTED)
@@ -12,7 +13,8 @@ static struct figure scale(const struct event *event, const struct count *count)
 	if (event->presence == EVENT_NOT_COUNTED || (count->uncovered_ns && !count->covered_ns))
 		return (struct figure){ .state = CACHEBLAME_NOT_COUNTED };
 	if (!count->uncovered_ns)
-		return (struct figure){ CACHEBLAME_EXACT, count->raw, 1.0 };
+		return (struct figure){ snapshot->overlaps ? CACHEBLAME_SCALED : CACHEBLAME_EXACT,
+					count->raw, 1.0 };
 
 	coverage = (double)count->covered_ns /
 		   ((double)count->covered_ns + (double)count->uncovered_ns);
@@ -22,7 +24,7 @@ static struct figure scale(const struct event *event, const struct count *count)
 
 struct figure usage_figure(const struct snapshot *snapshot, const struct usage *usage, size_t event)
 {
-	return scale(&snapshot->events[event], &usage->counts[event]);
+	return scale(snapshot, event, &usage->counts[event]);
 }
 
 static uint64_t sum_of_cpus(const struct snapshot *snapshot, size_t event)
@@ -36,7 +38,6 @@ static uint64_t sum_of_cpus(const struct snapshot *snapshot, size_t event)
 
 struct figure snapshot_total(const struct snapshot *snapshot, size_t event, struct count *sum)
 {
-	const struct event *meaning = &snapshot->events[event];
 	CLEANUP(scaling_free) struct scaling scaling = {};
 	bool has_memory = scaling_prepare(&scaling, snapshot, event) == 0;
 	struct count busy = {}, all = {};
@@ -59,8 +60,8 @@ struct figure snapshot_total(const struct snapshot *snapshot, size_t event, stru
 		return (struct figure){ .state = CACHEBLAME_NOT_COUNTED };
 
 	/* A counter that ran only while the CPUs idled tells nothing. */
-	total = scale(meaning, &busy);
-	return figure_known(total) ? scale(meaning, &all) : total;
+	total = scale(snapshot, event, &busy);
+	return figure_known(total) ? scale(snapshot, event, &all) : total;
 }
 
 size_t snapshot_lead_event(const struct snapshot *snapshot)

@@ -104,6 +104,7 @@ struct snapshot {
 	bool whole_machine;
 	bool has_runqueue; /* the kernel keeps run-queue time */
 	bool has_waits;	   /* waits were followed; without this, `pressure` holds only the target */
+	bool overlaps; /* it adds up recordings that may hold the same events, so none is exact */
 
 	size_t nr_events;
 	struct event *events;

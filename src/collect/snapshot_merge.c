@@ -125,6 +125,7 @@ static void merge_header(struct snapshot *into, const struct snapshot *from)
 	into->whole_machine = from->whole_machine && (first || into->whole_machine);
 	into->has_runqueue = from->has_runqueue && (first || into->has_runqueue);
 	into->has_waits |= from->has_waits;
+	into->overlaps |= from->overlaps;
 	into->duration_ns += from->duration_ns;
 	into->slot_ns = MAX(into->slot_ns, from->slot_ns);
 	into->nr_cpus = MAX(into->nr_cpus, from->nr_cpus);

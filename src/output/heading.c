@@ -77,11 +77,12 @@ static void add_event(struct sheet *sheet, const struct snapshot *snapshot, size
 	struct figure total = snapshot_total(snapshot, index, NULL);
 	const char *level = cache_level_names[event->level];
 	const char *source = event->source == SOURCE_SIMULATED ? ", simulated" : "";
+	bool doubled = snapshot->overlaps && figure_known(total);
 
 	sheet_add(sheet, cell_text(event->name));
 	sheet_add(sheet, cell_figure(event, total));
 	sheet_add(sheet, level ? cell_text(level) : cell_blank());
-	sheet_addf(sheet, "%s%s", state_names[total.state], source);
+	sheet_addf(sheet, "%s%s", doubled ? "may count twice" : state_names[total.state], source);
 	sheet_add(sheet, cell_text(figure_known(total) ? event->meaning : absence_reason(event)));
 }
 

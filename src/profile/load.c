@@ -181,6 +181,13 @@ static int load_sum(struct loader *loader, const char *const *paths, size_t nr_p
 	return filter_picks_owners(loader->filter) ? finish_filter(loader->sum, err) : 0;
 }
 
+/* By the warnings, since a sum that was written to a file keeps those. */
+static void mark_overlaps(struct snapshot *snapshot)
+{
+	snapshot->overlaps = warnings_have(&snapshot->warnings, "merged-overlap") ||
+			     warnings_have(&snapshot->warnings, "merged-twice");
+}
+
 static void loader_free(struct loader *loader)
 {
 	profile_free(loader->sum);
@@ -206,6 +213,7 @@ int profiles_load(const char *const *paths, size_t nr_paths, const struct profil
 		ret = profile_focus(loader.sum, loader.filter->function, err);
 	if (ret)
 		return ret;
+	mark_overlaps(loader.sum->snapshot);
 	*profile = take(loader.sum);
 	return 0;
 }

@@ -106,8 +106,14 @@ class Report(ToolTest):
         inner = [TOOL, "record", "-e", FAULTS, "-o", "inner", workload("faults"), "touch", 1000]
         self.record("-o", "outer", "--", *inner)
         self.assertIn("merged-overlap", warning_codes(self.view("processes", "outer", "inner")))
+        self.tool("report", "outer", "inner", "--format", "pprof", "-o", "sum")
+        for files in ("outer", "inner"), ("inner", "inner"), ("sum",):
+            self.assertEqual(self.view("processes", *files)["events"][0]["state"], "scaled")
+            table = self.tool("report", *files).stdout
+            self.assertRegex(table, rf"{FAULTS} +~[\d,]+ +may count twice")
         apart = self.view("processes", "outer", "inner", "--comm", TOOL.name[:15])
         self.assertNotIn("merged-overlap", warning_codes(apart))
+        self.assertEqual(apart["events"][0]["state"], "exact")
 
     def test_filters_pick_one_process_and_a_sum_adds_both_recordings(self):
         script = "fork { name child touch 7000 } reap name parent touch 3000".split()

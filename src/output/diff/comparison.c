@@ -60,7 +60,7 @@ static int check_event(struct comparison *comparison, enum side side, struct cac
 	if (!figure_known(total) && !report->snapshot->sampling[report->measure.event].samples)
 		return fail(err, -ENODATA, "%s has no figure for %s: %s", path, event->name,
 			    absence_reason(event));
-	if (total.state == CACHEBLAME_SCALED)
+	if (total.state == CACHEBLAME_SCALED && total.coverage < 1)
 		report_note(
 			report, "scaled",
 			"%s was counted for %.0f%% of the time; the noise leaves out the error of scaling it up",
