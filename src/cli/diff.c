@@ -6,6 +6,7 @@
 #include "bench/diff.h"
 #include "cli/commands.h"
 #include "cli/report_filter.h"
+#include "profile/library_names.h"
 #include "profile/load.h"
 #include "profile/namesakes.h"
 
@@ -111,7 +112,8 @@ static int compare_profiles(const struct diff_settings *settings, char **paths,
 
 	if (ret)
 		return ret;
-	if (namesakes_separate((struct profile *[]){ old, new }, SIDES))
+	if (namesakes_separate((struct profile *[]){ old, new }, SIDES) ||
+	    library_names_add((struct profile *[]){ old, new }, SIDES))
 		return fail_no_memory(err);
 	request.profiles[OLD] = old;
 	request.profiles[NEW] = new;

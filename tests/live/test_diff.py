@@ -3,6 +3,7 @@
 
 import shutil
 
+from tests.support.built import BuildTest
 from tests.support.tool import ROOT, ToolTest, needs_root, rows_where, workload
 
 STORY = ROOT / "tests/unit/profile/version-1.pb.gz"
@@ -45,6 +46,31 @@ class Recordings(ToolTest):
         result = self.tool("diff", "old", "new", status=1)
         self.assertIn("old has minor-faults, and new has page-faults", result.stderr)
         self.assertEqual(result.stdout, "")
+
+
+@needs_root
+class Libraries(BuildTest):
+    def record_build(self, name, version, in_a, in_b):
+        """Each of the three files has a function `work`."""
+        work = '#include "touch.h"\nstatic KEEP void work(void) { TOUCH(N); }\n'
+        main = "void a(void), b(void);\nint main(void) { work(); a(); b(); }"
+        self.write({"library.c": work + "void F(void) { work(); }", "program.c": work + main})
+        self.shell(
+            f"gcc -shared -fPIC -DF=a -DN={in_a} library.c -o liba.so.{version};"
+            f"gcc -shared -fPIC -DF=b -DN={in_b} library.c -o libb.so.{version};"
+            f'gcc -DN=100 program.c "$PWD"/lib[ab].so.{version} -o {name}'
+        )
+        self.record(f"./{name}")
+        (self.dir / "cacheblame.pb.gz").rename(self.dir / f"{name}.pb.gz")
+
+    def test_a_rise_in_one_library_is_not_hidden_by_the_fall_of_a_namesake_in_another(self):
+        self.record_build("old", 1, 50, 250)
+        self.record_build("new", 2, 250, 50)
+        diff = self.json("diff", "old.pb.gz", "new.pb.gz")
+        for name, change in {"work [liba.so]": 200, "work [libb.so]": -200, "work": 0}.items():
+            (row,) = rows_where(diff, function=name)
+            self.assertWithin(row["change"], change, slack=3)
+        self.assertTrue(rows_where(diff, function="a"))
 
 
 class Files(ToolTest):
