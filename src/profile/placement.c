@@ -6,6 +6,8 @@
 /* Above the addresses of JIT code, and a multiple of any alignment. */
 #define FIRST_SPARE_ADDRESS (UINT64_C(1) << 48)
 #define SPARE_ALIGNMENT (UINT64_C(1) << 32)
+/* The main program gives way only to a file with this many times its own samples. */
+#define PROGRAM_FAVOUR 20
 
 struct placed_file {
 	uint64_t own_samples;
@@ -119,12 +121,18 @@ static int list_spans(struct placement *placement, const struct profile *profile
 	return 0;
 }
 
+/* A program gives way to the library that does most of its work, and to no other. */
+static uint64_t claim_of(const struct placement *placement, const struct placed_file *file)
+{
+	if (mapping_of(file) != placement->program)
+		return file->own_samples;
+	return MAX(PROGRAM_FAVOUR * (file->own_samples + 1), file->program_samples / 2);
+}
+
 static struct placed_file *lesser(const struct placement *placement, struct placed_file *a,
 				  struct placed_file *b)
 {
-	if (mapping_of(a) == placement->program || mapping_of(b) == placement->program)
-		return mapping_of(a) == placement->program ? b : a;
-	return a->own_samples < b->own_samples ? a : b;
+	return claim_of(placement, a) < claim_of(placement, b) ? a : b;
 }
 
 /* A span that is moved may have hidden others, so this is repeated until it returns false. */

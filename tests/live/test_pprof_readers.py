@@ -64,6 +64,23 @@ class Code(BuildTest):
         flat = int(re.search(r"(\d+) +\d+ \(flat, cum\)", listing)[1])
         self.assertBetween(flat, FAULTS, FAULTS + 3)
 
+    def test_a_library_that_does_the_work_keeps_its_addresses_from_a_program_that_calls_it(self):
+        self.write(
+            {
+                "library.c": '#include "touch.h"\nvoid library(void) { TOUCH(250); }',
+                # Its padding covers wherever the linker puts the library's one function.
+                "thin.c": "void library(void);\n"
+                'int main(void) { library(); asm(".rept 999; nop; .endr"); }',
+            }
+        )
+        self.shell(
+            'gcc -O1 -shared -fPIC library.c -o library.so; gcc -O1 thin.c "$PWD/library.so"'
+        )
+        self.record("./a.out")
+        listing = self.pprof("-disasm", "library")
+        for figure in re.search(r"(\d+) +(\d+) \(flat, cum\)", listing).groups():
+            self.assertBetween(int(figure), 250, 253)
+
     def test_disasm_and_list_work_for_go_with_and_without_dwarf(self):
         self.write({"main.go": GO})
         for flags in ("", "-w"):
