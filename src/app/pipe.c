@@ -60,19 +60,22 @@ static int close_pipe(void *cookie)
 	return 0;
 }
 
+static bool may_stall(FILE *file)
+{
+	struct stat status;
+
+	/* poll() would never find room in a descriptor that is only for reading. */
+	return !fstat(fileno(file), &status) &&
+	       (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) &&
+	       (fcntl(fileno(file), F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
 FILE *pipe_stream(FILE *file)
 {
 	const cookie_io_functions_t functions = { .write = write_pipe, .close = close_pipe };
-	struct stat status;
-	struct pipe *pipe;
+	struct pipe *pipe = may_stall(file) ? malloc(sizeof(*pipe)) : NULL;
 	FILE *stream;
 
-	/* poll() would never find room in a descriptor that is only for reading. */
-	if (fstat(fileno(file), &status) ||
-	    !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) ||
-	    (fcntl(fileno(file), F_GETFL) & O_ACCMODE) == O_RDONLY)
-		return NULL;
-	pipe = malloc(sizeof(*pipe));
 	if (!pipe)
 		return NULL;
 	*pipe = (struct pipe){ .fd = fileno(file) };
@@ -80,4 +83,17 @@ FILE *pipe_stream(FILE *file)
 	if (!stream)
 		free(pipe);
 	return stream;
+}
+
+void pipe_replace_stderr(void)
+{
+	/* Static, since this stream is never closed. */
+	static struct pipe pipe = { .fd = STDERR_FILENO };
+	const cookie_io_functions_t functions = { .write = write_pipe };
+	FILE *stream = may_stall(stderr) ? fopencookie(&pipe, "w", functions) : NULL;
+
+	if (!stream)
+		return;
+	setvbuf(stream, NULL, _IONBF, 0);
+	stderr = stream;
 }

@@ -10,3 +10,5 @@
  * NULL unless `file` is a pipe or a socket, and when out of memory: `file` then serves.
  */
 FILE *pipe_stream(FILE *file);
+/* Makes `stderr` such a stream for good, without a buffer, if it is a pipe. */
+void pipe_replace_stderr(void);

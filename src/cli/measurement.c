@@ -19,7 +19,6 @@ static int catch_signals(struct measurement *measurement, struct cacheblame_erro
 {
 	struct sigaction hangup;
 	sigset_t set;
-	FILE *errors;
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);
@@ -35,11 +34,7 @@ static int catch_signals(struct measurement *measurement, struct cacheblame_erro
 	/* A write that fails is then reported, and the command is not left behind unannounced. */
 	signal(SIGPIPE, SIG_IGN);
 	/* Messages may share the pipe on which the result has stalled. */
-	errors = pipe_stream(stderr);
-	if (errors) {
-		setvbuf(errors, NULL, _IONBF, 0);
-		stderr = errors;
-	}
+	pipe_replace_stderr();
 	return 0;
 }
 
