@@ -30,6 +30,13 @@ OPAQUE = (
     "mov %rsp, %rdx; sub %rsi, %rsp; lea 1f(%rip), %rax; movb $1, (%rdi); mov %rdx, %rsp;"
     "jmp *%rax; 1: ret"
 )
+# Both build frames, as the builtins of V8 do, and leave them without reading the frame pointer.
+RELAY = """
+.globl leaf; .type leaf, @function; .type inner, @function
+leaf: push %rbp; mov %rsp, %rbp; call inner; pop %rbp; ret; .size leaf, . - leaf
+inner: push %rbp; mov %rsp, %rbp; movb $1, (%rdi); leave; ret; .size inner, . - inner
+.section .note.GNU-stack, ""
+"""
 CALLER = """
 #include "tests/workloads/faults.h"
 void leaf(void *page, long size);
@@ -97,6 +104,14 @@ class Assembly(Compiled):
         command = (workload("stacks-fp"), "plain", 5000)
         stacks = self.record(*command, options=("--unwind", "fp"))
         self.assertPath(stacks, "main", "plain", "fault_here", count=5000)
+        self.assertNotIn("callers-skipped", stacks.warnings)
+
+    def test_a_frame_whose_rule_counts_from_the_stack_pointer_gives_none(self):
+        (self.dir / "caller.c").write_text(CALLER)
+        (self.dir / "leaf.s").write_text(RELAY)
+        self.compile("-fno-omit-frame-pointer", "-DCOUNT=5000", "caller.c", "leaf.s")
+        stacks = self.record("./a.out", options=("--unwind", "fp"))
+        self.assertPath(stacks, "main", "direct_caller", "leaf", "inner", count=5000)
         self.assertNotIn("callers-skipped", stacks.warnings)
 
     def test_a_caller_that_cannot_be_found_is_not_skipped(self):

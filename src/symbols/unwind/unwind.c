@@ -161,7 +161,7 @@ static enum stack_end end_of_list(const struct user_sample *sample, size_t depth
 	return depth ? STACK_BROKEN_CHAIN : STACK_UNREADABLE;
 }
 
-static bool has_frame_record(const struct unwind_rule *rule)
+static bool has_frame_record(const struct unwind_rule *rule, bool interrupted)
 {
 	if (rule->signal_frame)
 		return false;
@@ -172,6 +172,9 @@ static bool has_frame_record(const struct unwind_rule *rule)
 			continue;
 		if (saved->how == SAVED_IF_LINKED)
 			return rule->cfa_offset >= -saved->offset;
+		/* A rule may count from sp though the record is in place, as in V8's builtins. */
+		if (!interrupted && saved->offset == -2 * (int32_t)sizeof(uint64_t))
+			return true;
 		return !FRAME_RECORD_ENDS_FRAME || rule->cfa.ops ||
 		       rule->cfa_register == REGISTER_FP;
 	}
@@ -192,7 +195,7 @@ static int find_skipped_callers(struct user_stack *stack)
 		if (facts.role)
 			break;
 		rule = facts.rule ?: facts.inferred;
-		stack->skips_callers = rule && !has_frame_record(rule);
+		stack->skips_callers = rule && !has_frame_record(rule, place.interrupted);
 	}
 	return 0;
 }
