@@ -43,6 +43,19 @@ void leaf(void *page, long size);
 FRAME void direct_caller(void) { for (int i = 0; i < COUNT; i++) leaf(absent_page(), 64); }
 int main(void) { direct_caller(); return 0; }
 """
+JIT_CALLER = """
+#include "tests/workloads/faults.h"
+extern const char leaf[], leaf_end[];
+static void (*compiled)(void *page);
+FRAME void direct_caller(void) { for (int i = 0; i < COUNT; i++) compiled(absent_page()); }
+int main(void)
+{
+    void *code = mmap(0, 4096, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    compiled = __builtin_memcpy(code, leaf, leaf_end - leaf);
+    direct_caller();
+    return 0;
+}
+"""
 
 
 class Compiled(StackTest):
@@ -118,6 +131,44 @@ class Assembly(Compiled):
         stacks = self.record_leaf(OPAQUE)
         self.assertEqual(stacks.complete("leaf"), 0, stacks)
         self.assertEqual(stacks.through("leaf")["[cut: no unwind rules]", "leaf"], FAULTS, stacks)
+
+
+@needs_root
+@on_x86
+class JitLeaves(Compiled):
+    def record_jit(self, body, frames="-fno-omit-frame-pointer", unwind="dwarf"):
+        """The stacks, and the functions between main() and the JIT code."""
+        (self.dir / "caller.c").write_text(JIT_CALLER)
+        (self.dir / "leaf.s").write_text(
+            f'.globl leaf, leaf_end; leaf: {body}; leaf_end:\n.section .note.GNU-stack, ""\n'
+        )
+        # With dwarf, the ring must hold them all. With fp, they must outweigh those of the loader.
+        count = FAULTS if unwind == "dwarf" else 5000
+        self.compile(frames, f"-DCOUNT={count}", "caller.c", "leaf.s")
+        stacks = self.record("./a.out", options=("--unwind", unwind))
+        [(heaviest, _)] = stacks.through("main").most_common(1)
+        self.assertRegex(heaviest[-1], r"^\[jit\]")
+        return stacks, heaviest[heaviest.index("main") + 1 : -1]
+
+    def test_those_without_a_frame_keep_their_callers(self):
+        for body, frames in (
+            (LEAVES["frameless"], "-fno-omit-frame-pointer"),
+            (LEAVES["frameless"], "-fomit-frame-pointer"),
+            ("push %rbx; movb $1, (%rdi); pop %rbx; ret", "-fno-omit-frame-pointer"),
+        ):
+            with self.subTest(body=body, frames=frames):
+                self.assertEqual(self.record_jit(body, frames)[1], ("direct_caller",))
+
+    def test_a_return_address_within_a_frame_adds_no_caller(self):
+        body = "push %rbp; mov %rsp, %rbp; push 8(%rbp); push $0; movb $1, (%rdi); leave; ret"
+        self.assertEqual(self.record_jit(body)[1], ("direct_caller",))
+
+    def test_frame_pointers_give_a_warning_only_if_they_skip_the_caller(self):
+        for name, between in (("frameless", ()), ("realigns", ("direct_caller",))):
+            with self.subTest(name):
+                stacks, found = self.record_jit(LEAVES[name], unwind="fp")
+                self.assertEqual(found, between)
+                self.assertEqual("callers-skipped" in stacks.warnings, not between)
 
 
 @needs_root

@@ -8,6 +8,7 @@
 #define PATH_LIMIT 128
 #define BLOCK_SIZE 1024
 #define LONGEST_CALL 8
+#define X86_DIRECT_CALL 0xe8
 #define LARGEST_FRAME (64 << 20)
 
 #define HAS_LINK_REGISTER (NATIVE_MACHINE == EM_AARCH64)
@@ -304,4 +305,20 @@ bool code_follows_call(const struct code_site *site)
 			return true;
 	}
 	return false;
+}
+
+uint64_t code_called_before(const struct code_site *site)
+{
+	uint8_t call[1 + sizeof(int32_t)];
+	const Elf64_Phdr *segment;
+	int32_t distance;
+
+	if (HAS_LINK_REGISTER ||
+	    !read_code(site->elf, site->offset - sizeof(call), call, sizeof(call)) ||
+	    call[0] != X86_DIRECT_CALL)
+		return 0;
+	memcpy(&distance, call + 1, sizeof(distance));
+	/* The byte may be the end of another instruction, and then leads nowhere. */
+	segment = elf_segment_at(site->elf, site->offset + distance);
+	return segment && segment->p_flags & PF_X ? site->offset + distance : 0;
 }

@@ -23,3 +23,5 @@ struct inference {
 
 void infer_rule(const struct code_site *site, struct inference *result);
 bool code_follows_call(const struct code_site *site);
+/* The offset that a direct x86 call just before the site leads to, or 0. */
+uint64_t code_called_before(const struct code_site *site);

@@ -157,13 +157,57 @@ static bool frame_pointer_may_skip(struct walk *walk)
 	return false;
 }
 
+/* Only a call through a pointer leads from a file to JIT code. */
+static bool may_have_called_jit(struct walk *walk, uint64_t slot, struct code_address *code)
+{
+	struct place_facts facts;
+	uint64_t address;
+
+	return stack_read(&walk->memory, slot, sizeof(address), &address) &&
+	       inspect_caller(walk, address, code, &facts) && facts.rule && facts.follows_call &&
+	       !facts.called;
+}
+
+/*
+ * A JIT leaf that builds no frame still has the frame pointer of the C code that called it. Frames
+ * hold stale return addresses too, so one counts only on top of the stack, aligned as a call leaves
+ * it, or if it is in the very function that the frame record belongs to.
+ */
+static bool step_from_frameless_jit(struct walk *walk)
+{
+	struct code_address outer = {}, caller;
+	struct place_facts facts = {};
+	struct unwind_rule rule = {};
+	uint64_t sp, fp, address, end;
+
+	if (NATIVE_MACHINE != EM_X86_64 || walk->memory.word_size != sizeof(address) ||
+	    !walk->interrupted || !register_get(&walk->registers, REGISTER_SP, &sp) ||
+	    !register_get(&walk->registers, REGISTER_FP, &fp))
+		return false;
+	if (stack_read(&walk->memory, fp + sizeof(fp), sizeof(address), &address) &&
+	    inspect_caller(walk, address, &outer, &facts) && !facts.rule)
+		return false;
+	end = facts.called ? MIN(fp, sp + GAP_LIMIT) : sp + sizeof(address);
+	for (uint64_t slot = sp | 8; slot < end; slot += 2 * sizeof(address)) {
+		if (!may_have_called_jit(walk, slot, &caller))
+			continue;
+		if (slot == sp ||
+		    (caller.file == outer.file &&
+		     code_file_function_start(caller.file, caller.offset) == facts.called)) {
+			rule_return_above_sp(&rule, (int32_t)(slot - sp), sizeof(address));
+			return step_by_rule(walk, &rule);
+		}
+	}
+	return false;
+}
+
 bool step_without_rule(struct walk *walk, struct code_address *code,
 		       const struct code_address *callee, const struct place_facts *facts)
 {
 	const struct code_file *file = code->file;
 
 	if (file->kind == CODE_JIT)
-		return step_over_python_trampoline(walk, callee) ||
+		return step_over_python_trampoline(walk, callee) || step_from_frameless_jit(walk) ||
 		       step_by_link_register(walk, file) || step_by_frame_pointer(walk);
 	if (NATIVE_MACHINE == EM_X86_64 && walk->memory.word_size == 4 &&
 	    file->kind == CODE_OPAQUE && streq(file->path, VDSO32_PATH))

@@ -143,6 +143,7 @@ int rules_inspect(struct rules *rules, const struct elf_file *elf,
 	if (!arch_word_size(elf))
 		return 0;
 	facts->follows_call = code_follows_call(&site);
+	facts->called = facts->follows_call ? code_called_before(&site) : 0;
 	if (facts->rule || facts->role || (facts->keeps_frame_pointer && !place.interrupted))
 		return 0;
 	infer_rule(&site, &inference);

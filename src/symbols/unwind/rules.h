@@ -38,6 +38,7 @@ struct place_facts {
 	bool keeps_frame_pointer; /* by its code, or by its language's convention */
 	bool in_python;		  /* the file holds CPython */
 	enum role role;
+	uint64_t called; /* the offset that the call leads to, if it is a direct one; else 0 */
 	const struct unwind_rule *inferred; /* from the code, if there is no `rule`; may be wrong */
 };
 

@@ -196,6 +196,9 @@ static int find_skipped_callers(struct user_stack *stack)
 			break;
 		rule = facts.rule ?: facts.inferred;
 		stack->skips_callers = rule && !has_frame_record(rule, place.interrupted);
+		/* No direct call leads from a file to JIT code, so some function lay between. */
+		if (i && code[-1].file && code[-1].file->kind == CODE_JIT && facts.rule)
+			stack->skips_callers |= facts.called != 0;
 	}
 	return 0;
 }
