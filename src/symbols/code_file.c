@@ -194,6 +194,8 @@ static size_t find_lines(struct code_file *file, uint64_t address, struct source
 	if (count > 0)
 		return count;
 	lines[0] = go_table_place(&file->go_lines, address);
+	if (go_table_is_inlined(&file->go_lines, address))
+		keep_first_failure(&file->lines_trouble, GO_DWARF_MISSING);
 	return 1;
 }
 

@@ -41,6 +41,8 @@ static const struct cause causes[] = {
 	  "inlined functions count as their callers in files whose split DWARF was not found, or is of another build (try: put the .dwo files, or PROGRAM.dwp, beside the program)" },
 	{ OF_LINES, SHARED_FILE_MISSING, "lines-missing",
 	  "some inlined functions count as their callers in files whose shared DWARF, which dwz made, was not found" },
+	{ OF_LINES, GO_DWARF_MISSING, "lines-missing",
+	  "inlined functions count as their callers in Go programs without DWARF (try: go build, without -s or -w in -ldflags)" },
 	{ OF_LINES, DEBUG_FILE_MISMATCH, "lines-missing",
 	  "lines and some names are missing for files whose debug file is corrupt, or of another build" },
 	{ OF_LINES, 0, "lines-missing",

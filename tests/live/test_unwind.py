@@ -138,7 +138,10 @@ class WithFramePointers(StackTest):
             with self.subTest(options):
                 self.build_go(*options)
                 path = ("runtime.main", "main.main", "main.caller", "main.leaf")
-                self.assertFaults(self.record("./main"), *path)
+                stacks = self.record("./main")
+                self.assertFaults(stacks, *path)
+                # The runtime faults in inlined code as it starts, which only DWARF names.
+                self.assertEqual("lines-missing" in stacks.warnings, bool(options), stacks)
 
     def test_go_is_unwound_by_its_frame_pointers(self):
         (self.dir / "main.go").write_text(

@@ -12,6 +12,7 @@
 #define DEBUG_FILE_MISMATCH (-EXDEV)
 #define SHARED_FILE_MISSING (-ENOLINK)
 #define SPLIT_FILE_MISSING (-ENODATA)
+#define GO_DWARF_MISSING (-ENOMSG)
 
 struct debug_search {
 	struct root *root;	       /* of the process; NULL if it is not known */

@@ -11,9 +11,14 @@
 #define FRAME_SIZES_AT 16
 #define FILE_NUMBERS_AT 20
 #define LINES_AT 24
+#define NR_SERIES_AT 28
 #define UNIT_AT 32
 #define FLAGS_AT_GO_1_18 37
 #define FLAGS_AT_GO_1_20 41
+
+/* More series are listed after the flags. One of them numbers the inlined calls. */
+#define SERIES_AFTER_FLAGS 3
+#define SERIES_OF_INLINING 2
 
 /* The function starts a stack, or moves to another: its frame sizes do not lead to a caller. */
 #define FLAG_TOP_FRAME 1
@@ -186,7 +191,7 @@ static bool value_at(const struct go_table *go, uint64_t function, size_t field,
 	for (int step = 0; step < step_limit; step++) {
 		uint32_t change = read_varint(go, &offset);
 
-		if (!change)
+		if (!change && step)
 			break;
 		*value += change & 1 ? ~(change >> 1) : change >> 1;
 		end += (uint64_t)read_varint(go, &offset) * go->instruction_size;
@@ -223,4 +228,15 @@ struct source_line go_table_place(const struct go_table *go, uint64_t address)
 	if (path >= go->data.size || strnlen(go->data.bytes + path, PATH_MAX) == PATH_MAX)
 		return (struct source_line){};
 	return (struct source_line){ .source = go->data.bytes + path, .line = line };
+}
+
+bool go_table_is_inlined(const struct go_table *go, uint64_t address)
+{
+	size_t field = go->flags_at + SERIES_AFTER_FLAGS + SERIES_OF_INLINING * sizeof(uint32_t);
+	uint64_t function;
+	uint32_t call;
+
+	return find_function(go, address, &function) &&
+	       number_at(go, record_of(go, function) + NR_SERIES_AT, 4) > SERIES_OF_INLINING &&
+	       value_at(go, function, field, address, LINE_STEP_LIMIT, &call);
 }

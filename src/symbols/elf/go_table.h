@@ -25,6 +25,7 @@ void go_table_free(struct go_table *go);
 int go_table_add_symbols(const struct go_table *go, struct symbol_table *table);
 /* Sets `source` and `line`, where known. In inlined code they are those of the callee. */
 struct source_line go_table_place(const struct go_table *go, uint64_t address);
+bool go_table_is_inlined(const struct go_table *go, uint64_t address);
 
 struct go_frame {
 	uint32_t size; /* what x86-64 code has put on the stack since its function was called */
