@@ -32,6 +32,8 @@ static const struct cause causes[] = {
 	  "names or callers are missing for files that are corrupt, or not ELF" },
 	{ OF_FILE, -EFBIG, "file-too-large",
 	  "names or callers are missing for files whose tables pass the limits on memory" },
+	{ OF_FILE, -EMFILE, "file-unreadable",
+	  "names are missing for files that could not be opened, since the limit of open files was reached (try: a higher ulimit -n)" },
 	{ OF_FILE, 0, "file-unreadable", "names are missing for files that could not be read" },
 	{ OF_LINES, -ENOTSUP, "lines-missing",
 	  "lines are missing for files whose DWARF is compressed with neither zlib nor zstd (try: objcopy --compress-debug-sections=zlib)" },
@@ -51,6 +53,8 @@ static const struct cause causes[] = {
 	  "JIT maps were not read, since they are too large" },
 	{ OF_JIT_MAP, -ESTALE, "jit-map-refused",
 	  "JIT maps were not read, since they are older than their processes" },
+	{ OF_JIT_MAP, -EMFILE, "jit-map-refused",
+	  "JIT maps were not read, since the limit of open files was reached (try: a higher ulimit -n)" },
 	{ OF_JIT_MAP, 0, "jit-map-refused",
 	  "JIT maps were not read, since they are not plain files of their process's user or of root" },
 };

@@ -139,5 +139,5 @@ int mapped_file_open(const struct file_search *search, struct root *own_root, st
 		fd = open_by_path(own_root, search->span->backing);
 		*root = search->root ? search->root : own_root;
 	}
-	return fd >= 0 || by_path != -EACCES ? fd : by_path;
+	return fd < 0 && (by_path == -EACCES || by_path == -EMFILE) ? by_path : fd;
 }

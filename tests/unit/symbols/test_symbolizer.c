@@ -206,6 +206,24 @@ TEST(more_files_than_descriptors_all_keep_their_names)
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
 }
 
+TEST_WITH_SYMBOLIZER(a_file_that_cannot_be_opened_for_the_limit_of_descriptors_says_so)
+{
+	CLEANUP(closep) int fd = copy_self(0);
+	CLEANUP(warnings_free) struct warnings warnings = {};
+	char *code = map_code(fd, NULL);
+	struct code_address address;
+	struct rlimit limit;
+
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max }), 0);
+	address = resolve(symbolizer, code, now_ns());
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
+	assert_contains(name_of(symbolizer, address), "+0x");
+	assert_int_equal(symbolizer_warnings(symbolizer, &warnings), 0);
+	assert_int_equal(warnings.list.len, 1);
+	assert_contains(warnings.list.at[0].message, "ulimit -n");
+}
+
 TEST_WITH_SYMBOLIZER(frame_pointers_that_form_a_loop_end_the_stack)
 {
 	uint64_t code = (uintptr_t)map_code(-1, NULL) & ~UINT64_C(63), registers[NR_PT_REGS];
@@ -247,6 +265,7 @@ int main(void)
 		cmocka_unit_test(a_file_truncated_after_its_first_sample_keeps_its_names),
 		cmocka_unit_test(a_large_file_truncated_before_it_is_read_costs_its_names),
 		cmocka_unit_test(more_files_than_descriptors_all_keep_their_names),
+		cmocka_unit_test(a_file_that_cannot_be_opened_for_the_limit_of_descriptors_says_so),
 		cmocka_unit_test(frame_pointers_that_form_a_loop_end_the_stack),
 		cmocka_unit_test(a_list_ends_at_its_first_unmapped_caller_and_is_not_complete),
 	};
