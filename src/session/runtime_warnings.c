@@ -83,6 +83,7 @@ static int warn_of(const struct runtime *runtime, const struct stack_counts *cou
 		   const struct dict *uses, struct warnings *warnings)
 {
 	struct affected names = {}, callers = {};
+	const struct runtime_use *heaviest;
 	int ret = 0;
 
 	dict_for_each(struct managed_stacks, own, &counts->by_pid) {
@@ -96,7 +97,13 @@ static int warn_of(const struct runtime *runtime, const struct stack_counts *cou
 		if (use && use->lacks_frame_pointers)
 			add_affected(&callers, pid, own->compiled);
 	}
-	if (is_notable(&names, counts))
+	heaviest = dict_find(uses, &names.pid, sizeof(names.pid));
+	if (is_notable(&names, counts) && heaviest && heaviest->asked_for_names)
+		ret = warnings_add(
+			warnings, "runtime-names",
+			"%s functions have no names, as in process %d, though it has the flags for them: %s",
+			runtime->name, names.pid, runtime->remedy_if_asked);
+	else if (is_notable(&names, counts))
 		ret = warnings_add(
 			warnings, "runtime-names",
 			"%s functions have no names, as in process %d: %s; " FOR_A_COMMAND,

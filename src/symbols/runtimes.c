@@ -9,6 +9,7 @@
 #define JVM_MAP_FLAGS "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
 #define JVM_FRAME_POINTER_FLAG "-XX:+PreserveFramePointer"
 #define NODE_FLAGS "--perf-basic-prof --interpreted-frames-native-stack"
+#define CHECK_THE_MAP "see that it can write /tmp/perf-PID.map, and that nothing removes that file"
 
 /* Linux gives a program's arguments and environment 2 MiB by default. */
 #define ARGUMENTS_LIMIT (2 << 20)
@@ -20,6 +21,10 @@ const struct runtime runtimes[NR_RUNTIMES] = {
 	  .names_remedy =
 		  "run 'jcmd PID Compiler.perfmap' just before the recording ends, or start "
 		  "a JVM that exits by then with " JVM_MAP_FLAGS " (JDK 16 or later)",
+	  .names_flags = { "-XX:+DumpPerfMapAtExit" },
+	  .remedy_if_asked =
+		  "only a JVM of JDK 16 or later that exits normally writes its map; for one that "
+		  "keeps running, run 'jcmd PID Compiler.perfmap' just before the recording ends",
 	  .frame_pointer_flag = JVM_FRAME_POINTER_FLAG,
 	  .variable = "JAVA_TOOL_OPTIONS",
 	  /* A JVM that is too old for a flag would refuse to start. */
@@ -29,19 +34,24 @@ const struct runtime runtimes[NR_RUNTIMES] = {
 	  .files = { "node", "nodejs", "libnode.so*" },
 	  .interpreter = "Builtins_InterpreterEntryTrampoline",
 	  .names_remedy = "start node with " NODE_FLAGS,
+	  .names_flags = { "--perf-basic-prof", "--interpreted-frames-native-stack" },
+	  .remedy_if_asked = CHECK_THE_MAP,
 	  .variable = "NODE_OPTIONS",
 	  .value = NODE_FLAGS,
 	  .value_is_options = true },
 	{ .name = ".NET",
 	  .files = { "libcoreclr.so" },
 	  .names_remedy = "start it with DOTNET_PerfMapEnabled=1",
+	  .names_flags = { "DOTNET_PerfMapEnabled=1" },
+	  .remedy_if_asked = CHECK_THE_MAP,
 	  .variable = "DOTNET_PerfMapEnabled",
 	  .value = "1" },
 	{ .name = "Python",
 	  .files = { "python3*", "libpython3*" },
 	  .interpreter = "_PyEval_EvalFrameDefault",
-	  .names_remedy = "start Python 3.12 or later with -X perf or PYTHONPERFSUPPORT=1, and "
-			  "record with --unwind dwarf",
+	  .names_remedy =
+		  "before 3.12 no flag gives them; a later Python needs --unwind dwarf, and "
+		  "-X perf or PYTHONPERFSUPPORT=1",
 	  .variable = "PYTHONPERFSUPPORT",
 	  .value = "1" },
 };
@@ -73,6 +83,15 @@ static bool was_started_with(const struct process *process, const char *flag)
 	       proc_file_has(process->tid, "environ", flag);
 }
 
+static bool was_asked_for_names(const struct process *process, const struct runtime *runtime)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(runtime->names_flags) && runtime->names_flags[i]; i++) {
+		if (!was_started_with(process, runtime->names_flags[i]))
+			return false;
+	}
+	return runtime->remedy_if_asked;
+}
+
 static bool has_jit_code(const struct user_stack *stack)
 {
 	for (size_t i = 0; i < stack->depth; i++) {
@@ -102,6 +121,7 @@ int runtimes_recognise(struct dict *uses, const struct process *process,
 	}
 	use->lacks_frame_pointers = use->runtime && use->runtime->frame_pointer_flag &&
 				    !was_started_with(process, use->runtime->frame_pointer_flag);
+	use->asked_for_names = use->runtime && was_asked_for_names(process, use->runtime);
 	return 0;
 }
 

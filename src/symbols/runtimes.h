@@ -13,6 +13,9 @@ struct runtime {
 	const char
 		*interpreter; /* the function that stands in for code that has no names, or NULL */
 	const char *names_remedy;
+	const char
+		*names_flags[2]; /* a process that has all of these has been asked for names... */
+	const char *remedy_if_asked;	/* ...and gets this advice instead */
 	const char *frame_pointer_flag; /* if its code keeps none without one */
 	/* What a launched command needs in its environment. */
 	const char *variable;
@@ -27,6 +30,7 @@ extern const struct runtime runtimes[NR_RUNTIMES];
 struct runtime_use {
 	const struct runtime *runtime; /* NULL if none was recognised */
 	bool lacks_frame_pointers;
+	bool asked_for_names;
 	uint64_t since_ns; /* of the program that was looked at */
 	size_t nr_mappings;
 };

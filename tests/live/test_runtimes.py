@@ -104,11 +104,14 @@ class Java(RuntimeTest):
         self.assertWhole(summary, self.PATH)
 
     def test_a_running_jvm_is_recognised_and_jcmd_gives_its_names(self):
-        java = self.spawn(*self.JAVA, "-XX:+PreserveFramePointer", "Work", "forever")
+        at_exit = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit")
+        java = self.spawn(*self.JAVA, *at_exit, "-XX:+PreserveFramePointer", "Work", "forever")
+        self.addCleanup(java.kill)
         self.addCleanup(Path(f"/tmp/.java_pid{java.pid}").unlink, missing_ok=True)
         read_line(java.stdout)
         summary = self.record_by_time("-p", java.pid, "-d", 0.5)
         self.assertIn("jcmd PID Compiler.perfmap", self.warning(summary, "runtime-names"))
+        self.assertNotRegex(self.warning(summary, "runtime-names"), "-XX:|--runtime-flags")
         self.assertNotIn("runtime-callers", warning_codes(summary))
         summary = self.record_by_time("-p", java.pid, "--", "jcmd", java.pid, "Compiler.perfmap")
         self.assertWhole(summary, self.PATH)
