@@ -4,11 +4,14 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "symbols/process/moved_code.h"
 
 /* In one update. Any others wait for their first sample. */
 #define EARLY_COMPARISONS 16
 /* Between two looks at /proc for code that no notice has told of. */
 #define SEARCH_GAP_NS NS_PER_S
+/* A look for code that was moved over other code is followed by a pause this much longer. */
+#define MOVE_CHECK_PAUSE 1000
 
 static int apply_notice(void *context, const struct notice *notice)
 {
@@ -151,6 +154,34 @@ static void search_if_unmapped(struct process *process, uint64_t address, uint64
 	process->search_after_ns = now_ns() + SEARCH_GAP_NS;
 }
 
+static int check_for_move(struct tracker *tracker, struct process *process, uint64_t address,
+			  uint64_t time_ns)
+{
+	const struct mapping_span *span;
+	uint64_t began_ns;
+	bool differs;
+	int ret;
+
+	if (time_ns < tracker->check_moves_after_ns || tracker->moved_code_pid ||
+	    !process_thread_in_proc(&tracker->processes, process))
+		return 0;
+	span = address_space_find(&process->space, address, time_ns);
+	if (!span || span->until_ns != FOREVER)
+		return 0;
+	began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	differs = moved_code_is_at(process->tid, span, address);
+	tracker->check_moves_after_ns =
+		now_ns() + MOVE_CHECK_PAUSE * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
+	if (!differs)
+		return 0;
+	/* A notice that is still waiting may explain it. */
+	ret = read_notices(tracker);
+	span = address_space_find(&process->space, address, time_ns);
+	if (span && span->until_ns == FOREVER && process->until_ns == FOREVER)
+		tracker->moved_code_pid = process->pid;
+	return ret;
+}
+
 int tracker_find_process(struct tracker *tracker, int pid, uint64_t leaf_address, uint64_t time_ns,
 			 struct process **found)
 {
@@ -163,6 +194,8 @@ int tracker_find_process(struct tracker *tracker, int pid, uint64_t leaf_address
 	search_if_unmapped(latest, leaf_address, time_ns);
 	ret = complete_from_proc(tracker, latest);
 	*found = process_at(processes_get(&tracker->processes, pid), time_ns);
+	if (!ret && *found)
+		ret = check_for_move(tracker, *found, leaf_address, time_ns);
 	tracker->lost_to_gap |=
 		tracker->gaps.from_ns <= time_ns && time_ns < tracker->gaps.until_ns;
 	return ret;
@@ -205,6 +238,11 @@ int tracker_warnings(const struct tracker *tracker, struct warnings *warnings)
 		ret = warnings_add(
 			warnings, "text-copy-unchecked",
 			"anonymous code took the place of a file's text, and could not be compared with it in time; in a program's place it has the program's names, and in a library's it counts as JIT code");
+	if (!ret && tracker->moved_code_pid)
+		ret = warnings_add(
+			warnings, "code-moved",
+			"process %d moved code to where other code had been, which the kernel does not report; samples there have the names of the earlier code",
+			tracker->moved_code_pid);
 	if (!ret && !tracker->processes.has_proc)
 		ret = warnings_add(
 			warnings, "foreign-proc",

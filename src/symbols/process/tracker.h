@@ -13,6 +13,8 @@ struct tracker {
 	struct gap gaps;      /* from the start of the first to the end of the last */
 	bool lost_to_gap;     /* a sample fell into a gap, or found no mapping after one... */
 	bool lost_to_refusal; /* ...or in a process that we may not look into */
+	uint64_t check_moves_after_ns;
+	int moved_code_pid; /* the first process in which mremap() put code over other code */
 };
 
 /* symbolizer.h describes these three. */

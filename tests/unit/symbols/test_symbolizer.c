@@ -125,6 +125,35 @@ TEST_WITH_SYMBOLIZER(an_address_is_named_by_what_was_mapped_at_its_time)
 	assert_contains(name_of(symbolizer, resolve(symbolizer, code, now_ns())), "[jit]+0x");
 }
 
+static bool warns_of_a_move(int from_fd, int onto_fd, bool same_text)
+{
+	struct symbolizer *symbolizer = open_or_skip();
+	char *from = map_code(from_fd, NULL) - landmark_offset(), *code = map_code(onto_fd, NULL);
+	char *onto = code - landmark_offset();
+	size_t size = landmark_offset() + 1;
+	bool warned;
+
+	if (same_text) {
+		size = roundup(size, (size_t)getpagesize());
+		assert_int_equal(mprotect(from, size, PROT_READ | PROT_WRITE | PROT_EXEC), 0);
+		memcpy(from, onto, size);
+	}
+	assert_ptr_equal(mremap(from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, onto), onto);
+	resolve(symbolizer, code, now_ns());
+	warned = warns(symbolizer, "code-moved");
+	symbolizer_free(symbolizer);
+	return warned;
+}
+
+TEST(code_moved_over_other_code_gives_a_warning_unless_it_is_a_copy)
+{
+	CLEANUP(closep) int fd = open("/proc/self/exe", O_RDONLY);
+
+	assert_true(warns_of_a_move(-1, fd, false));
+	assert_true(warns_of_a_move(fd, -1, false));
+	assert_false(warns_of_a_move(-1, fd, true));
+}
+
 TEST_WITH_SYMBOLIZER(a_lost_notice_costs_a_name_and_never_gives_a_wrong_one)
 {
 	CLEANUP(closep) int fd = open("/proc/self/exe", O_RDONLY);
@@ -261,6 +290,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_address_is_named_by_what_was_mapped_at_its_time),
+		cmocka_unit_test(code_moved_over_other_code_gives_a_warning_unless_it_is_a_copy),
 		cmocka_unit_test(a_lost_notice_costs_a_name_and_never_gives_a_wrong_one),
 		cmocka_unit_test(a_file_truncated_after_its_first_sample_keeps_its_names),
 		cmocka_unit_test(a_large_file_truncated_before_it_is_read_costs_its_names),
