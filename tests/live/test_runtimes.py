@@ -106,7 +106,6 @@ class Java(RuntimeTest):
     def test_a_running_jvm_is_recognised_and_jcmd_gives_its_names(self):
         at_exit = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit")
         java = self.spawn(*self.JAVA, *at_exit, "-XX:+PreserveFramePointer", "Work", "forever")
-        self.addCleanup(java.kill)
         self.addCleanup(Path(f"/tmp/.java_pid{java.pid}").unlink, missing_ok=True)
         read_line(java.stdout)
         summary = self.record_by_time("-p", java.pid, "-d", 0.5)
