@@ -42,7 +42,7 @@ def split_steps(unit, name=MISSES):
 
 
 def weight_by_path(stacks, name=MISSES):
-    """From the stacks view: the weight of `inject`'s events, by the function that called cause()."""
+    """From the stacks view: the weight of `inject`'s events, by the caller of cause()."""
     weights = Counter()
     for row in stacks["rows"]:
         if row["user"][-1:] == ["cause"] and "main" in row["user"]:

@@ -3,7 +3,7 @@
 
 import json
 
-from tests.guest.harness import ARM64
+from tests.guest.harness import ARM64, GuestTest
 from tests.guest.planning import PlanTest
 from tests.guest.reports import ACCESSES, MISSES, event, explanations, states
 from tests.support.tool import warning_codes
@@ -79,7 +79,7 @@ class Precision(PlanTest):
         self.assertLessEqual({"precise-only", "count-short"}, set(warning_codes(report)))
 
 
-class ArmDriver(PlanTest):
+class ArmDriver(GuestTest):
     machine = ARM64
 
     def test_the_real_driver_takes_pp_and_is_not_believed(self):

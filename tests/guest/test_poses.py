@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The main job, with default options, on each machine that a guest can pose as."""
+"""The main job on each machine that a guest can pose as.
+
+The options are the defaults, but for the budget of `top` and `serve`. An emulated loader alone
+costs more than their 1%, which leaves about 100 samples a second: too few for a split of 3 points.
+"""
 
 import json
 import sys
@@ -18,7 +22,7 @@ MISSES, ACCESSES = 10_000, 40_000
 SERVE = """
 ip link set lo up
 (umask 077; echo 0123456789abcdef0123456789abcdef >token)
-{} cacheblame serve --pprof-token-file token >log 2>&1 &
+{} cacheblame serve --max-overhead 0 --pprof-token-file token >log 2>&1 &
 until grep -q serving log; do kill -0 $! || ! cat log || exit; sleep 0.1; done
 """
 GET = 'wget -q -O {} --header "Authorization: Bearer $(cat token)" "http://127.0.0.1:9477{}"'
@@ -84,7 +88,7 @@ class MainJob:
     def test_enter_in_top_gives_the_split(self):
         window = guest_window(self.guest)
         self.work_on()
-        window.open(f"HOME=/tmp {self.beside} cacheblame top")
+        window.open(f"HOME=/tmp {self.beside} cacheblame top --max-overhead 0")
         self.addCleanup(window.close)
         window.wait(rf"{self.misses} +\S+/s LLC exact", r"^>.* subject ")
         window.press("Enter")

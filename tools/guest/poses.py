@@ -25,7 +25,8 @@ class Pose:
 
     def script(self) -> str:
         """Shell that lays this machine's description over the guest's own."""
-        fields = {**self.cpuinfo, "flags": "fpu hypervisor" if self.virtual else "fpu"}
+        fields = dict(self.cpuinfo)
+        fields["flags"] = "fpu hypervisor" if self.virtual else "fpu"
         entry = "".join(rf"\\n{key}\\t: {value}" for key, value in fields.items())
         return f"""
             cover() {{ [ ! -e $2 ] || {{ mount -o bind $1 $2; echo $2 >>/run/posed; }}; }}
@@ -35,7 +36,9 @@ class Pose:
             cover cpuinfo /proc/cpuinfo
             cover watchdog /proc/sys/kernel/nmi_watchdog
             {"" if self.virtual else "cover empty /sys/devices/virtual/dmi/id"}
-            for event in {" ".join(self.listed)}; do echo event=${{event#*=}} >events/${{event%=*}}; done
+            for event in {" ".join(self.listed)}; do
+                echo event=${{event#*=}} >events/${{event%=*}}
+            done
             {f"cover events {EVENTS}" if self.listed else ""}
         """
 
