@@ -107,7 +107,8 @@ static NOINLINE void thrasher(void)
 	struct memory table = allocate(stage.table_lines);
 
 	/* So that the bystander gets more of the CPU. */
-	if (nice(3) < 0)
+	errno = 0;
+	if (nice(3) == -1 && errno)
 		err(1, "nice");
 	while (now_ns() < stage.end_ns)
 		scan_table(&table);

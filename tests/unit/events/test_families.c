@@ -204,7 +204,8 @@ TEST(a_raw_code_for_both_kinds_of_core_is_warned_about)
 
 	assert_contains(caveat(root, "r80d1"), "may mean something else on each");
 	assert_contains(caveat(root, "cpu/event=0xd1,umask=0x80/u"), "may mean something else");
-	assert_string_equal(caveat(root, "cpu_atom/r80d1/,r412e,mem-loads,mem-loads:u"), "");
+	assert_string_equal(caveat(root, "cpu_atom/r80d1/,r412e"), "");
+	assert_contains(caveat(root, "mem-loads,mem-loads:u"), "for precise sampling alone");
 }
 
 TEST(big_little_takes_the_level_that_every_core_has)
