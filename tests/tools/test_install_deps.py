@@ -31,7 +31,8 @@ class InstallDeps(unittest.TestCase):
         apt.write_text('#!/bin/sh\necho "$*" >>apt.log\nexit 100\n')
         apt.chmod(0o755)
         (self.root / "apt.log").touch()
-        (self.root / "Makefile").symlink_to(ROOT / "Makefile")
+        for name in ("Makefile", "tools/make"):
+            (self.root / name).symlink_to(ROOT / name)
 
     def make(self, *arguments):
         """What make said, and the packages that it tried to install."""

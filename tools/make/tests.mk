@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# The linters and the tests, with the programs that the tests run.
+
+.PHONY: lint test test-programs unit-tests workloads soak abi-check abi-baseline
+
+lint: $(GENERATED)
+	$(Q)tools/lint --build=$(BUILD) --c-flags='$(C_FLAGS)' --bpf-flags='$(BPF_FLAGS)' $(FILES)
+
+test-programs: all unit-tests workloads $(if $(filter x86_64,$(shell uname -m)),arm64-programs)
+
+# `make test TESTS="unit hotplug"` picks tiers and names; see tools/run-tests --help.
+test: test-programs
+	$(Q)tools/run-tests --build=$(BUILD) $(TESTS)
+
+soak: all workloads
+	$(Q)BUILD=$(BUILD) SOAK=long python3 -m unittest tests.live.test_soak
+
+ABI_BASELINE := tests/abi/libcacheblame.abi
+
+abi-check: $(SHARED_LIBRARY)
+	$(Q)tools/abi check $< $(ABI_BASELINE)
+
+abi-baseline: $(SHARED_LIBRARY)
+	$(Q)tools/abi dump $< >$(ABI_BASELINE)
+
+# In tests/unit, each test_*.c is a program and every other file is shared by them all.
+
+UNIT_SOURCES := $(wildcard tests/unit/*/test_*.c)
+UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c tests/unit/*/*.c))
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%) $(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%)
+WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
+
+unit-tests: $(UNIT_TESTS)
+workloads: $(WORKLOADS)
+
+$(BUILD)/unit-support.a: $(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o)
+$(BUILD)/sanitized/unit-support.a: $(UNIT_SUPPORT:%.c=$(BUILD)/sanitized/%.o)
+$(BUILD)/unit-support.a $(BUILD)/sanitized/unit-support.a:
+	$(call step,AR)
+	$(Q)rm -f $@ && $(AR) qcsT $@ $^
+
+$(UNIT_SOURCES:%.c=$(BUILD)/%): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/unit-support.a $(BUILD)/internal.a
+	$(call step,LD)
+	$(Q)$(CC) $(LDFLAGS) $^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
+
+$(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%): %: %.o $(BUILD)/sanitized/unit-support.a $(BUILD)/sanitized/internal.a
+	$(call step,LD)
+	$(Q)$(CC) $(SANITIZE) $(LDFLAGS) $^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
+
+# Frame pointers and real calls, so that every unwinder sees the stacks that the source shows.
+WORKLOAD_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls
+
+$(WORKLOADS): $(BUILD)/%: %.c
+	$(call step,CC)
+	$(Q)$(CC) $(C_FLAGS) -MMD -MP $(WORKLOAD_FLAGS) $(LDFLAGS) $< -pthread -o $@
+
+# The stacks workload is built as distributions build, and in other ways under other names.
+
+STACKS := $(BUILD)/tests/workloads/stacks
+STACKS_FLAGS := -O2 -g -fomit-frame-pointer
+STACKS_VARIANTS := $(addprefix $(STACKS)-,fp bare fixed static clang signed plugin)
+
+workloads: $(filter-out %-signed,$(STACKS_VARIANTS))
+
+$(STACKS): WORKLOAD_FLAGS := $(STACKS_FLAGS)
+$(STACKS)-fp: VARIANT = $(CC) -fno-omit-frame-pointer
+$(STACKS)-bare: VARIANT = $(CC) -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
+$(STACKS)-fixed: VARIANT = $(CC) -fno-pie -no-pie -gdwarf-4 -gz
+$(STACKS)-static: VARIANT = $(CC) -static -DSTATIC
+$(STACKS)-clang: VARIANT = $(CLANG)
+$(STACKS)-signed: VARIANT = $(CC) -fno-omit-frame-pointer -mbranch-protection=standard
+$(STACKS)-plugin: VARIANT = $(CC) -fPIC -shared
+
+$(filter-out %-plugin,$(STACKS_VARIANTS)): tests/workloads/stacks.c
+$(STACKS)-plugin: tests/workloads/libraries/plugin.c
+$(STACKS_VARIANTS): tests/workloads/faults.h
+	$(call step,CC)
+	$(Q)$(firstword $(VARIANT)) $(C_FLAGS) $(STACKS_FLAGS) $(wordlist 2,99,$(VARIANT)) \
+		$(filter %.c,$^) -pthread -o $@
