@@ -2,7 +2,7 @@
 /* One typed value of a table, a CSV file or the live view. A zeroed one is absent. */
 #pragma once
 
-#include "collect/reload.h"
+#include "analysis/reload.h"
 #include "collect/rows.h"
 
 enum cell_type {

@@ -2,9 +2,9 @@
 /* The share of samples that interrupts and softirqs took, as every view shows it. */
 #pragma once
 
+#include "analysis/interrupts.h"
 #include "output/cell.h"
 #include "output/json.h"
-#include "profile/interrupts.h"
 
 #define INTERRUPTS_TITLE "IRQ%"
 #define INTERRUPTS_KEY "interrupt_share"

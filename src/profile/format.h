@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "profile/measure.h"
 #include "profile/pprof.h"
+#include "profile/sample_type.h"
 
 #define FORMAT_VERSION 1
 

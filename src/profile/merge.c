@@ -2,7 +2,7 @@
 #include "profile/merge.h"
 
 #include "base/append.h"
-#include "profile/measure.h"
+#include "profile/sample_type.h"
 
 #define APART_REMEDY "try: report on each by itself"
 

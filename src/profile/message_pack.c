@@ -16,7 +16,7 @@ struct sample_entry {
 struct packer {
 	const struct profile *profile;
 	enum type_names names;
-	struct measures columns;
+	struct sample_types columns;
 	struct site_reloads reloads[EVENT_LIMIT];
 	struct message_tables tables;
 	struct dict types;  /* column -> Pprof__ValueType */
@@ -115,7 +115,7 @@ static void add_on_cpu(struct packer *packer, const struct sample_sum *sums)
 
 	for (size_t i = 0; sample && i < packer->columns.len; i++)
 		sample->values[i] =
-			format_integer(measure_samples(packer->columns.at[i], sums).weight);
+			format_integer(sample_type_of_sums(packer->columns.at[i], sums).weight);
 }
 
 static void add_off_cpu(struct packer *packer, const struct wait_sum *wait)
@@ -130,7 +130,7 @@ static void add_off_cpu(struct packer *packer, const struct wait_sum *wait)
 	add_label(packer, &sample->message, LABEL_MIGRATED, key->migrated ? "yes" : "no", 0);
 	for (size_t i = 0; i < packer->columns.len; i++)
 		sample->values[i] = format_integer(
-			measure_wait(packer->columns.at[i], wait, packer->reloads).weight);
+			sample_type_of_wait(packer->columns.at[i], wait, packer->reloads).weight);
 }
 
 static bool is_type(const struct packer *packer, int64_t name)
@@ -145,7 +145,7 @@ static bool is_type(const struct packer *packer, int64_t name)
 /* Events that differ only in their punctuation are numbered from the second on. */
 static int64_t portable_name(struct packer *packer, const char *name)
 {
-	char plain[MEASURE_NAME_SIZE + 16];
+	char plain[SAMPLE_TYPE_NAME_SIZE + 16];
 	size_t length = 0;
 	int64_t index;
 
@@ -163,20 +163,20 @@ static int64_t portable_name(struct packer *packer, const char *name)
 static void add_type(struct packer *packer, size_t column)
 {
 	const struct snapshot *snapshot = packer->profile->snapshot;
-	struct measure measure = packer->columns.at[column];
+	struct sample_type measure = packer->columns.at[column];
 	Pprof__ValueType *type = tables_entry(&packer->tables, &packer->types, &column,
 					      sizeof(column), sizeof(*type));
-	char name[MEASURE_NAME_SIZE];
+	char name[SAMPLE_TYPE_NAME_SIZE];
 
 	if (!type)
 		return;
 	pprof__value_type__init(type);
-	measure_name(snapshot, measure, name);
+	sample_type_name(snapshot, measure, name);
 	type->type = packer->names == NAMES_PORTABLE ? portable_name(packer, name)
 						     : tables_string(&packer->tables, name);
-	type->unit = tables_string(&packer->tables,
-				   measure_is_time(snapshot, measure) ? "nanoseconds" : "count");
-	if (measure.kind == MEASURE_RELOAD &&
+	type->unit = tables_string(
+		&packer->tables, sample_type_is_time(snapshot, measure) ? "nanoseconds" : "count");
+	if (measure.kind == SAMPLE_TYPE_RELOAD &&
 	    site_reloads_estimate(&packer->reloads[measure.event], packer->profile, measure.event))
 		packer->tables.failed = true;
 }
@@ -215,7 +215,7 @@ static char *write_notes(const struct packer *packer)
 static void describe(const struct packer *packer, Pprof__Profile *message)
 {
 	const struct snapshot *snapshot = packer->profile->snapshot;
-	const struct measure *first = &packer->columns.at[0];
+	const struct sample_type *first = &packer->columns.at[0];
 
 	message->time_nanos = format_integer(snapshot->wall_ns);
 	message->duration_nanos = format_integer(snapshot->duration_ns);
@@ -223,10 +223,10 @@ static void describe(const struct packer *packer, Pprof__Profile *message)
 		return;
 	message->default_sample_type = message->sample_type[0]->type;
 	message->period_type = message->sample_type[0];
-	if (first->kind == MEASURE_EVENT)
+	if (first->kind == SAMPLE_TYPE_EVENT)
 		message->period = format_integer(snapshot->sampling[first->event].period);
 	for (size_t i = 0; i < packer->columns.len; i++) {
-		if (packer->columns.at[i].kind == MEASURE_OFF_CPU &&
+		if (packer->columns.at[i].kind == SAMPLE_TYPE_OFF_CPU &&
 		    !(packer->profile->recording.mode & CACHEBLAME_MODE_ON_CPU))
 			message->default_sample_type = message->sample_type[i]->type;
 	}
@@ -274,7 +274,7 @@ int message_pack(const struct profile *profile, enum type_names names, void **by
 {
 	CLEANUP(packer_free) struct packer packer = { .profile = profile, .names = names };
 
-	measures_of(profile->snapshot, &packer.columns);
+	sample_types_of(profile->snapshot, &packer.columns);
 	for (size_t i = 0; i < packer.columns.len; i++)
 		add_type(&packer, i);
 	tables_start(&packer.tables, profile);

@@ -26,7 +26,7 @@ struct unpacker {
 	const Pprof__Profile *message;
 	struct profile *profile;
 	struct notes notes;
-	struct measures columns;
+	struct sample_types columns;
 	const char **strings;  /* the table, each interned on its first use */
 	struct dict mappings;  /* id -> struct mapping_entry */
 	struct dict functions; /* id -> struct function_entry */
@@ -241,11 +241,11 @@ static int read_on_cpu(struct unpacker *unpacker, struct site_key key, const int
 	if (!sums)
 		return -ENOMEM;
 	for (size_t i = 0; i < unpacker->columns.len; i++) {
-		const struct measure *column = &unpacker->columns.at[i];
+		const struct sample_type *column = &unpacker->columns.at[i];
 
-		if (column->kind == MEASURE_EVENT)
+		if (column->kind == SAMPLE_TYPE_EVENT)
 			sums[column->event].weight += values[i];
-		else if (column->kind == MEASURE_SAMPLES)
+		else if (column->kind == SAMPLE_TYPE_SAMPLES)
 			sums[column->event].samples += values[i];
 	}
 	return 0;
@@ -259,13 +259,13 @@ static int read_off_cpu(struct unpacker *unpacker, struct wait_key key, const in
 	if (!wait)
 		return -ENOMEM;
 	for (size_t i = 0; i < unpacker->columns.len; i++) {
-		enum measure_kind kind = unpacker->columns.at[i].kind;
+		enum sample_type_kind kind = unpacker->columns.at[i].kind;
 
-		if (kind == MEASURE_OFF_CPU)
+		if (kind == SAMPLE_TYPE_OFF_CPU)
 			wait->off_cpu_ns += values[i];
-		else if (kind == MEASURE_WAITS)
+		else if (kind == SAMPLE_TYPE_WAITS)
 			wait->waits += values[i];
-		else if (kind == MEASURE_WAIT_SAMPLES)
+		else if (kind == SAMPLE_TYPE_WAIT_SAMPLES)
 			wait->samples += values[i];
 	}
 	for (size_t i = 0; i < nr_curves; i++) {
@@ -407,7 +407,7 @@ static int read_message(const Pprof__Profile *message, struct profile **profile,
 			 err);
 	if (ret)
 		return ret;
-	measures_of(unpacker.profile->snapshot, &unpacker.columns);
+	sample_types_of(unpacker.profile->snapshot, &unpacker.columns);
 	if (!samples_match_notes(&unpacker))
 		return with_remedy(
 			err,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/counts/tally.h"
 
-#include "profile/split.h"
+#include "analysis/split.h"
 
 static struct row_reload *reloads_of(struct tally *tally, const struct owner *owner)
 {

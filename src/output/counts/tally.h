@@ -2,8 +2,8 @@
 /* A snapshot's rows with all that a column may show of them: counts, reload and main evictor. */
 #pragma once
 
+#include "analysis/reload.h"
 #include "collect/cgroup/labels.h"
-#include "collect/reload.h"
 #include "collect/rows.h"
 
 /* Of one row and one event. */

@@ -2,7 +2,7 @@
 /* Whether two weights differ by more than their sampling explains. docs/diff.md has the rule. */
 #pragma once
 
-#include "profile/weighing.h"
+#include "analysis/weighted_stacks.h"
 
 enum side {
 	OLD,

@@ -49,15 +49,15 @@ static int pass_on(struct comparison *comparison, const struct warnings *old,
 static int check_event(struct comparison *comparison, enum side side, struct cacheblame_error *err)
 {
 	struct report *report = &comparison->reports[side];
-	const struct event *event = &report->snapshot->events[report->measure.event];
+	const struct event *event = &report->snapshot->events[report->sample_type.event];
 	const char *path = comparison->request->paths[side];
-	struct figure total = snapshot_total(report->snapshot, report->measure.event, NULL);
+	struct figure total = snapshot_total(report->snapshot, report->sample_type.event, NULL);
 
 	if (report->profile->recording.mode == CACHEBLAME_MODE_OFF_CPU)
 		return with_remedy(err,
 				   fail(err, -ENODATA, "%s has only waits (--mode off-cpu)", path),
 				   "try: --value off-cpu");
-	if (!figure_known(total) && !report->snapshot->sampling[report->measure.event].samples)
+	if (!figure_known(total) && !report->snapshot->sampling[report->sample_type.event].samples)
 		return fail(err, -ENODATA, "%s has no figure for %s: %s", path, event->name,
 			    absence_reason(event));
 	if (total.state == CACHEBLAME_SCALED && total.coverage < 1)
@@ -78,10 +78,10 @@ static int weigh_side(struct comparison *comparison, enum side side, const char 
 	int ret;
 
 	*report = (struct report){ .profile = profile, .snapshot = profile->snapshot, .err = err };
-	if (measure_find(profile, value, &report->measure, &why))
+	if (sample_type_find(profile, value, &report->sample_type, &why))
 		return with_remedy(err, fail(err, -ENODATA, "%s: %s", path, why.message), "%s",
 				   why.remedy);
-	ret = measure_of_waits(report->measure) ? 0 : check_event(comparison, side, err);
+	ret = sample_type_is_wait(report->sample_type) ? 0 : check_event(comparison, side, err);
 	if (ret)
 		return ret;
 	if (report_weigh(report, &comparison->weighings[side]) || report->failed)
@@ -126,7 +126,7 @@ static int warn_of_differences(struct comparison *comparison)
 			      *new = snapshot_of(comparison, NEW);
 	enum cacheblame_unwind before = request->profiles[OLD]->recording.unwind;
 	enum cacheblame_unwind after = request->profiles[NEW]->recording.unwind;
-	size_t event = comparison->reports[NEW].measure.event;
+	size_t event = comparison->reports[NEW].sample_type.event;
 	int ret = 0;
 
 	if (!request->normalise &&
@@ -152,19 +152,19 @@ static bool has_exact_counts(const struct comparison *comparison, enum side side
 {
 	const struct report *report = &comparison->reports[side];
 
-	return report->measure.kind == MEASURE_EVENT && !report->profile->has_focus &&
-	       snapshot_total(report->snapshot, report->measure.event, NULL).state ==
+	return report->sample_type.kind == SAMPLE_TYPE_EVENT && !report->profile->has_focus &&
+	       snapshot_total(report->snapshot, report->sample_type.event, NULL).state ==
 		       CACHEBLAME_EXACT;
 }
 
 /* Waits differ too much for one's length to say anything about another's. */
-static double usual_period(const struct report *report, const struct series *series)
+static double usual_period(const struct report *report, const struct stack_value *series)
 {
-	if (measure_of_waits(report->measure))
+	if (sample_type_is_wait(report->sample_type))
 		return 0;
 	if (series->whole.samples)
 		return (double)series->whole.weight / (double)series->whole.samples;
-	return (double)MAX(report->snapshot->sampling[report->measure.event].period,
+	return (double)MAX(report->snapshot->sampling[report->sample_type.event].period,
 			   series->whole.weight);
 }
 
@@ -190,17 +190,17 @@ static int make_yardsticks(struct comparison *comparison, struct cacheblame_erro
 	struct yardstick *sampled = &comparison->sampled;
 	struct yardstick counted = { .period = { 1, 1 }, .exact = true };
 
-	sampled->reload = comparison->reports[NEW].measure.kind == MEASURE_RELOAD;
+	sampled->reload = comparison->reports[NEW].sample_type.kind == SAMPLE_TYPE_RELOAD;
 	for (enum side side = OLD; side < SIDES; side++) {
-		const struct weighing *weighing = &comparison->weighings[side];
-		const struct series *series = &weighing->series[weighing->lead];
+		const struct weighted_stacks *weighing = &comparison->weighings[side];
+		const struct stack_value *series = &weighing->values[weighing->primary];
 		const struct report *report = &comparison->reports[side];
 
 		sampled->whole[side] = series->whole.weight;
 		sampled->period[side] = usual_period(report, series);
 		counted.exact &= has_exact_counts(comparison, side);
 		counted.whole[side] =
-			snapshot_total(report->snapshot, report->measure.event, NULL).value;
+			snapshot_total(report->snapshot, report->sample_type.event, NULL).value;
 	}
 	comparison->owned = counted.exact ? counted : *sampled;
 	return set_scale(sampled, comparison->request, err)
@@ -210,10 +210,11 @@ static int make_yardsticks(struct comparison *comparison, struct cacheblame_erro
 struct amount path_amount(const struct comparison *comparison, enum side side,
 			  const struct path_sum *sum)
 {
-	const struct weighing *weighing = &comparison->weighings[side];
-	enum reload_state state = weighing_state(weighing, weighing->lead, &sum->path->owner);
+	const struct weighted_stacks *weighing = &comparison->weighings[side];
+	enum reload_state state =
+		weighted_stacks_state(weighing, weighing->primary, &sum->path->owner);
 
-	return (struct amount){ .sum = sum->sums[weighing->lead],
+	return (struct amount){ .sum = sum->sums[weighing->primary],
 				.known = state != RELOAD_UNKNOWN,
 				.partial = state != RELOAD_ESTIMATE };
 }
@@ -278,14 +279,15 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 	const struct diff_request *request = comparison->request;
 	const struct profile *old = request->profiles[OLD], *new = request->profiles[NEW];
 	const char *value = request->value;
-	char name[MEASURE_NAME_SIZE];
-	struct measure usual;
+	char name[SAMPLE_TYPE_NAME_SIZE];
+	struct sample_type usual;
 	int ret = profile_check_events(old, request->paths[OLD], new, request->paths[NEW], err)
-			  ?: measure_find(new, NULL, &usual, err);
+			  ?: sample_type_find(new, NULL, &usual, err);
 
 	if (ret)
 		return ret;
-	ret = weigh_side(comparison, NEW, value ?: measure_name(new->snapshot, usual, name), err);
+	ret = weigh_side(comparison, NEW, value ?: sample_type_name(new->snapshot, usual, name),
+			 err);
 	if (ret)
 		return ret;
 	/* By its full name, since "misses" may be another event in the old profile. */
@@ -306,7 +308,7 @@ void comparison_free(struct comparison *comparison)
 	path_tree_free(&comparison->tree);
 	for (enum side side = OLD; side < SIDES; side++) {
 		paths_free(&comparison->paths[side]);
-		weighing_free(&comparison->weighings[side]);
+		weighted_stacks_free(&comparison->weighings[side]);
 		warnings_free(&comparison->reports[side].notes);
 	}
 }

@@ -2,9 +2,9 @@
 /* Two profiles weighed alike, and their weights side by side in rows. */
 #pragma once
 
+#include "analysis/path_tree.h"
 #include "output/diff/diff.h"
 #include "output/report/view.h"
-#include "profile/path_tree.h"
 
 struct pairing {
 	struct amount amounts[SIDES];
@@ -21,7 +21,7 @@ struct comparison {
 	const struct diff_request *request;
 	struct diff_outcome *outcome;
 	struct report reports[SIDES];
-	struct weighing weighings[SIDES];
+	struct weighted_stacks weighings[SIDES];
 	struct paths paths[SIDES];
 	const char *command; /* the name of every task, if each profile has only one name */
 
@@ -36,9 +36,9 @@ struct comparison {
 int comparison_open(struct comparison *comparison, struct cacheblame_error *err);
 void comparison_free(struct comparison *comparison);
 
-static inline const struct series *compared_series(const struct comparison *comparison)
+static inline const struct stack_value *compared_series(const struct comparison *comparison)
 {
-	return &comparison->weighings[NEW].series[comparison->weighings[NEW].lead];
+	return &comparison->weighings[NEW].values[comparison->weighings[NEW].primary];
 }
 
 /* The weight of one of a side's paths. */

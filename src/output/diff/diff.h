@@ -20,7 +20,7 @@ struct diff_request {
 	const struct profile *profiles[SIDES];
 	const char *paths[SIDES];
 	enum diff_by by;
-	const char *value; /* as for measure_find() */
+	const char *value; /* as for sample_type_find() */
 	bool normalise;
 	double fail_over; /* percent; negative for no limit */
 };

@@ -111,7 +111,7 @@ static json_t *limit_to_json(const struct comparison *comparison)
 
 json_t *diff_to_json(const struct comparison *comparison, const struct diff_rows *rows)
 {
-	const struct series *series = compared_series(comparison);
+	const struct stack_value *series = compared_series(comparison);
 	json_t *object = json_pack("{siss}", "schema", JSON_SCHEMA, "by", diff_by_names[rows->by]);
 
 	json_put(&object, "value", name_to_json(series->name));

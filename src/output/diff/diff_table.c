@@ -242,7 +242,8 @@ static void print_side(const struct comparison *comparison, const struct output 
 	const struct amount *total = &comparison->total.amounts[side];
 	struct cell cell =
 		side_cell(comparison, &comparison->owned, &comparison->total, WEIGHT + (int)side);
-	bool simulated = report->snapshot->events[report->measure.event].source == SOURCE_SIMULATED;
+	bool simulated =
+		report->snapshot->events[report->sample_type.event].source == SOURCE_SIMULATED;
 	bool filtered = report->profile->filtered || report->profile->has_focus;
 	char text[CELL_TEXT_SIZE], basis[CELL_TEXT_SIZE + 16] = "counted";
 

@@ -109,7 +109,7 @@ static int add_owners(struct diff_rows *rows, const struct comparison *compariso
 		return ret;
 	}
 	dict_for_each(struct usage, usage, &report->snapshot->tasks) {
-		uint64_t count = usage->counts[report->measure.event].raw;
+		uint64_t count = usage->counts[report->sample_type.event].raw;
 
 		ret = ret
 			      ?: add_owner(

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "analysis/path_tree.h"
 #include "output/json.h"
-#include "profile/path_tree.h"
 
 void document_begin(FILE *file);
 void document_end(FILE *file);

@@ -23,7 +23,7 @@ static const struct {
 
 /* The stacks of either the samples or the waits. */
 struct stacks {
-	struct weighing weighing;
+	struct weighted_stacks weighing;
 	struct paths paths;
 	struct dict owners; /* struct owner -> its index plus one */
 };
@@ -32,12 +32,12 @@ static void stacks_free(struct stacks *stacks)
 {
 	dict_free(&stacks->owners);
 	paths_free(&stacks->paths);
-	weighing_free(&stacks->weighing);
+	weighted_stacks_free(&stacks->weighing);
 }
 
 /* Functions and lines stay those of the event, unless the profile has only waits. */
 static int write_views(FILE *file, const struct profile *profile, const char *value,
-		       struct measure measure, struct cacheblame_error *err)
+		       struct sample_type measure, struct cacheblame_error *err)
 {
 	const struct event *event = &profile->snapshot->events[measure.event];
 
@@ -56,37 +56,41 @@ static int write_views(FILE *file, const struct profile *profile, const char *va
 }
 
 /* The series that gives this one a miss ratio, or null. */
-static json_t *accesses_to_json(const struct weighing *weighing, size_t series)
+static json_t *accesses_to_json(const struct weighted_stacks *weighing, size_t series)
 {
 	const struct event *events = weighing->profile->snapshot->events;
 
 	if (miss_ratio_obstacle(weighing, series))
 		return json_null();
-	return json_integer(weighing_find(
-		weighing, MEASURE_EVENT, events[weighing->series[series].measure.event].subset_of));
+	return json_integer(
+		weighted_stacks_find(weighing, SAMPLE_TYPE_EVENT,
+				     events[weighing->values[series].sample_type.event].subset_of));
 }
 
-static json_t *series_to_json(const struct weighing *weighing, size_t index)
+static json_t *series_to_json(const struct weighted_stacks *weighing, size_t index)
 {
-	const struct series *series = &weighing->series[index];
+	const struct stack_value *series = &weighing->values[index];
 	json_t *object = json_object();
 
 	json_put(&object, "name", name_to_json(series->name));
 	json_put(&object, "is_time", json_boolean(series->is_time));
-	json_put(&object, "is_reload", json_boolean(series->measure.kind == MEASURE_RELOAD));
+	json_put(&object, "is_reload",
+		 json_boolean(series->sample_type.kind == SAMPLE_TYPE_RELOAD));
 	json_put(&object, "whole", count_to_json(series->whole.weight));
 	json_put(&object, "accesses", accesses_to_json(weighing, index));
 	json_put(&object, "no_ratio", name_to_json(miss_ratio_obstacle(weighing, index)));
 	return object;
 }
 
-static json_t *stack_owner_to_json(const struct weighing *weighing, const struct owner *owner)
+static json_t *stack_owner_to_json(const struct weighted_stacks *weighing,
+				   const struct owner *owner)
 {
 	json_t *object = owner_to_json(owner, CACHEBLAME_BY_PROCESS), *states = json_array();
 
-	for (size_t i = 0; i < weighing->nr_series; i++)
-		json_push(&states,
-			  json_string(reload_state_names[weighing_state(weighing, i, owner)]));
+	for (size_t i = 0; i < weighing->nr_values; i++)
+		json_push(
+			&states,
+			json_string(reload_state_names[weighted_stacks_state(weighing, i, owner)]));
 	json_put(&object, "states", states);
 	return object;
 }
@@ -96,7 +100,7 @@ static json_t *stacks_head(struct stacks *stacks)
 {
 	json_t *series = json_array(), *owners = json_array();
 
-	for (size_t i = 0; i < stacks->weighing.nr_series; i++)
+	for (size_t i = 0; i < stacks->weighing.nr_values; i++)
 		json_push(&series, series_to_json(&stacks->weighing, i));
 	array_for_each(sum, &stacks->paths.list) {
 		const struct owner *owner = &sum->path->owner;
@@ -123,22 +127,22 @@ static json_t *stack_to_json(const struct stacks *stacks, const struct path_sum 
 	if (!owner || path_tree_add(tree, root_name(&path->owner, NULL), path, &leaf))
 		return NULL;
 	row = json_pack("[iiii]", leaf, *owner - 1, path->preempted, path->migrated);
-	for (size_t i = 0; i < stacks->weighing.nr_series; i++) {
+	for (size_t i = 0; i < stacks->weighing.nr_values; i++) {
 		json_push(&row, count_to_json(sum->sums[i].weight));
 		json_push(&row, count_to_json(sum->sums[i].samples));
 	}
 	return row;
 }
 
-static int write_stacks(FILE *file, const struct profile *profile, struct measure measure,
+static int write_stacks(FILE *file, const struct profile *profile, struct sample_type measure,
 			struct path_tree *tree)
 {
 	CLEANUP(fclosep)
-	FILE *block = document_block(file, measure_of_waits(measure) ? "waits" : "samples");
+	FILE *block = document_block(file, sample_type_is_wait(measure) ? "waits" : "samples");
 	CLEANUP(stacks_free) struct stacks stacks = {};
 	struct json_rows rows;
 
-	if (!block || weighing_open(&stacks.weighing, profile, measure) ||
+	if (!block || weighted_stacks_open(&stacks.weighing, profile, measure) ||
 	    paths_build(&stacks.paths, &stacks.weighing))
 		return -ENOMEM;
 	rows = json_rows_begin(block, stacks_head(&stacks), "rows");
@@ -148,12 +152,12 @@ static int write_stacks(FILE *file, const struct profile *profile, struct measur
 }
 
 /* What the script needs to know, and no view says. */
-static json_t *page_to_json(const struct snapshot *snapshot, struct measure measure)
+static json_t *page_to_json(const struct snapshot *snapshot, struct sample_type measure)
 {
 	json_t *object = json_pack("{sssssi}", "kind", "report", "version", CACHEBLAME_VERSION,
 				   "ratio_samples", RATIO_SAMPLES);
 	json_t *times = json_array(), *endings = json_object();
-	char name[MEASURE_NAME_SIZE];
+	char name[SAMPLE_TYPE_NAME_SIZE];
 
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		if (snapshot->events[i].nanoseconds)
@@ -164,7 +168,7 @@ static json_t *page_to_json(const struct snapshot *snapshot, struct measure meas
 			 name_to_json(stack_endings[end].reason));
 	json_put(&endings, OVERFLOW_END, json_string(OVERFLOW_REASON));
 	json_put(&object, "event", name_to_json(snapshot->events[measure.event].name));
-	json_put(&object, "value", name_to_json(measure_name(snapshot, measure, name)));
+	json_put(&object, "value", name_to_json(sample_type_name(snapshot, measure, name)));
 	json_put(&object, "time_events", times);
 	json_put(&object, "endings", endings);
 	return object;
@@ -174,16 +178,16 @@ int html_report(const struct profile *profile, const char *value, FILE *file,
 		struct cacheblame_error *err)
 {
 	CLEANUP(path_tree_free) struct path_tree tree = {};
-	struct measure measure;
-	int ret = measure_find(profile, value, &measure, err);
+	struct sample_type measure;
+	int ret = sample_type_find(profile, value, &measure, err);
 
 	if (ret)
 		return ret;
 	document_begin(file);
 	ret = document_value(file, "page", page_to_json(profile->snapshot, measure))
 		      ?: write_views(file, profile, value, measure, err)
-		      ?: write_stacks(file, profile, (struct measure){ MEASURE_EVENT, measure.event }, &tree)
-		      ?: write_stacks(file, profile, (struct measure){ MEASURE_OFF_CPU, measure.event }, &tree)
+		      ?: write_stacks(file, profile, (struct sample_type){ SAMPLE_TYPE_EVENT, measure.event }, &tree)
+		      ?: write_stacks(file, profile, (struct sample_type){ SAMPLE_TYPE_OFF_CPU, measure.event }, &tree)
 		      ?: document_calls(file, &tree);
 	if (!ret)
 		document_end(file);

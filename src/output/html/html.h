@@ -5,6 +5,6 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-/* `value`, as for measure_find(), chooses the page's event and its first flame graph. */
+/* `value`, as for sample_type_find(), chooses the page's event and its first flame graph. */
 int html_report(const struct profile *profile, const char *value, FILE *file,
 		struct cacheblame_error *err);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The evictors view: whose reload is blamed on whom. */
+#include "analysis/split.h"
 #include "output/report/listing.h"
-#include "profile/split.h"
 
 enum {
 	VICTIM,
@@ -73,7 +73,8 @@ static int collect(struct evictors *evictors, const struct report *report)
 
 		if (!pair)
 			return -ENOMEM;
-		*pair = (struct pair){ dict_key(reload), reload, reload[report->measure.event] };
+		*pair = (struct pair){ dict_key(reload), reload,
+				       reload[report->sample_type.event] };
 	}
 	array_sort(&evictors->pairs, compare_pairs);
 	return 0;
@@ -124,7 +125,7 @@ static json_t *figures_to_json(const struct listing *listing, const struct pair 
 /* Owners have the same keys in every grouping, with null for those that it lacks. */
 static json_t *pair_to_json(const struct listing *listing, const void *item)
 {
-	size_t event = listing->report->measure.event;
+	size_t event = listing->report->sample_type.event;
 	const struct pair *pair = item;
 	json_t *row = json_object();
 
@@ -142,7 +143,7 @@ static void add_columns(struct listing *listing)
 
 	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
 		const char *name = report->snapshot->events[i].name;
-		bool shown = i == report->measure.event;
+		bool shown = i == report->sample_type.event;
 
 		if (!report->snapshot->sampling[i].has_blame && !shown)
 			continue;
@@ -161,7 +162,7 @@ static void add_columns(struct listing *listing)
 
 static void note_absence(struct report *report, const struct evictors *evictors)
 {
-	size_t event = report->measure.event;
+	size_t event = report->sample_type.event;
 	const struct event *meaning = &report->snapshot->events[event];
 	bool any_known = false;
 
@@ -206,7 +207,7 @@ int evictors_view(struct report *report)
 	if (ret)
 		return ret;
 	report_title(report, "Reload of %s by victim and evictor (an estimate)",
-		     report->snapshot->events[report->measure.event].name);
+		     report->snapshot->events[report->sample_type.event].name);
 	ret = listing_print(&listing);
 	if (!ret && evictors.pairs.len)
 		report_legend(

@@ -84,10 +84,10 @@ static uint64_t *line_of(struct folder *folder, const struct site_key *site, con
 
 static int add_column(struct folder *folder, const struct folded_column *column, size_t index)
 {
-	const struct weighing *weighing = column->weighing;
+	const struct weighted_stacks *weighted = column->weighted;
 
-	for (struct site site = {}; weighing_next(weighing, &site);) {
-		uint64_t weight = site.sums[weighing->lead].weight, *weights;
+	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
+		uint64_t weight = site.sums[weighted->primary].weight, *weights;
 
 		if (!weight)
 			continue;
@@ -174,8 +174,8 @@ int folded_write(FILE *file, const struct folded_column *columns, size_t nr_colu
 
 int folded_view(struct report *report)
 {
-	CLEANUP(weighing_free) struct weighing weighing = {};
-	const struct folded_column column = { .weighing = &weighing };
+	CLEANUP(weighted_stacks_free) struct weighted_stacks weighted = {};
+	const struct folded_column column = { .weighted = &weighted };
 
-	return report_weigh(report, &weighing) ?: folded_write(report->out->file, &column, 1);
+	return report_weigh(report, &weighted) ?: folded_write(report->out->file, &column, 1);
 }

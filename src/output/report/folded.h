@@ -2,13 +2,13 @@
 /* Folded stacks, for flame graphs: "command;root;...;leaf_[k] weight". */
 #pragma once
 
-#include "profile/weighing.h"
+#include "analysis/weighted_stacks.h"
 
 #define FOLDED_COLUMNS 2
 
 /* One column of weights. */
 struct folded_column {
-	const struct weighing *weighing;
+	const struct weighted_stacks *weighted;
 	double scale;	     /* 0 leaves the weights as they are */
 	const char *command; /* stands in for the name of every task; may be NULL */
 };

@@ -112,7 +112,7 @@ static bool is_scheduler(const char *name)
 
 void print_path_briefly(const struct output *out, const struct path *path, enum path_side side)
 {
-	const char *lead = side == SIDE_USER ? "user:   " : "kernel: ";
+	const char *primary = side == SIDE_USER ? "user:   " : "kernel: ";
 	struct names names = names_of(path, side);
 	char text[LINE_SIZE] = "";
 	size_t used = 0;
@@ -129,7 +129,8 @@ void print_path_briefly(const struct output *out, const struct path *path, enum 
 		if (streq(name, "main"))
 			break;
 	}
-	fprintf(out->file, "%*s%s", INDENT, "", lead);
-	print_cut(out->file, text, sub_or_zero(out->width ?: BRIEF_WIDTH, INDENT + strlen(lead)));
+	fprintf(out->file, "%*s%s", INDENT, "", primary);
+	print_cut(out->file, text,
+		  sub_or_zero(out->width ?: BRIEF_WIDTH, INDENT + strlen(primary)));
 	fputc('\n', out->file);
 }

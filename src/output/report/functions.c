@@ -26,14 +26,14 @@ enum {
 };
 
 struct code_view {
-	const struct weighing *weighing;
+	const struct weighted_stacks *weighted;
 	enum hotspot_by by;
 };
 
-static struct cell ratio_cell(const struct weighing *weighing, size_t series,
+static struct cell ratio_cell(const struct weighted_stacks *weighted, size_t series,
 			      const struct hotspot *hotspot)
 {
-	return cell_share(miss_ratio(weighing, series, hotspot->self), 1);
+	return cell_share(miss_ratio(weighted, series, hotspot->self), 1);
 }
 
 static struct cell shown_function(struct listing *listing, const struct hotspot *hotspot)
@@ -87,47 +87,48 @@ static struct cell name_cell(struct listing *listing, const struct hotspot *hots
 static struct cell hotspot_cell(struct listing *listing, const void *item,
 				const struct listing_column *column)
 {
-	const struct weighing *weighing = ((const struct code_view *)listing->context)->weighing;
+	const struct weighted_stacks *weighted =
+		((const struct code_view *)listing->context)->weighted;
 	const struct hotspot *hotspot = *(const struct hotspot *const *)item;
 	size_t series = column->arg;
 
 	switch (column->id) {
 	case SELF_SHARE:
-		return cell_weight_share(weighing, series, hotspot->self[series].weight, NULL);
+		return cell_weight_share(weighted, series, hotspot->self[series].weight, NULL);
 	case TOTAL_SHARE:
-		return cell_weight_share(weighing, series, hotspot->total[series].weight, NULL);
+		return cell_weight_share(weighted, series, hotspot->total[series].weight, NULL);
 	case SELF:
-		return cell_weight(weighing, series, hotspot->self[series].weight, NULL);
+		return cell_weight(weighted, series, hotspot->self[series].weight, NULL);
 	case TOTAL:
-		return cell_weight(weighing, series, hotspot->total[series].weight, NULL);
+		return cell_weight(weighted, series, hotspot->total[series].weight, NULL);
 	case SAMPLES:
 		return cell_count(hotspot->self[series].samples);
 	case MISS_RATIO:
-		return ratio_cell(weighing, series, hotspot);
+		return ratio_cell(weighted, series, hotspot);
 	default:
 		return name_cell(listing, hotspot, column->id);
 	}
 }
 
-static bool is_miss(const struct weighing *weighing, size_t series)
+static bool is_miss(const struct weighted_stacks *weighted, size_t series)
 {
-	struct measure measure = weighing->series[series].measure;
+	struct sample_type sample_type = weighted->values[series].sample_type;
 
-	return measure.kind == MEASURE_EVENT &&
-	       weighing->profile->snapshot->events[measure.event].role == ROLE_MISS;
+	return sample_type.kind == SAMPLE_TYPE_EVENT &&
+	       weighted->profile->snapshot->events[sample_type.event].role == ROLE_MISS;
 }
 
 static json_t *hotspot_to_json(const struct listing *listing, const void *item)
 {
 	const struct hotspot *hotspot = *(const struct hotspot *const *)item;
 	const struct code_view *view = listing->context;
-	const struct weighing *weighing = view->weighing;
+	const struct weighted_stacks *weighted = view->weighted;
 	json_t *row = json_object(), *ratios = json_object();
 
-	for (size_t i = 0; i < weighing->nr_series; i++) {
-		if (is_miss(weighing, i))
-			json_put_series(&ratios, &weighing->series[i],
-					cell_to_json(ratio_cell(weighing, i, hotspot)));
+	for (size_t i = 0; i < weighted->nr_values; i++) {
+		if (is_miss(weighted, i))
+			json_put_series(&ratios, &weighted->values[i],
+					cell_to_json(ratio_cell(weighted, i, hotspot)));
 	}
 	json_put(&row, "function", name_to_json(hotspot->key->function));
 	json_put(&row, "file", name_to_json(hotspot->key->file));
@@ -138,37 +139,40 @@ static json_t *hotspot_to_json(const struct listing *listing, const void *item)
 	}
 	json_put(&row, "kernel", json_boolean(hotspot->key->kernel));
 	json_put(&row, "inlined", json_boolean(hotspot->inlined));
-	json_put(&row, "self", weights_to_json(weighing, hotspot->self, NULL));
-	json_put(&row, "total", weights_to_json(weighing, hotspot->total, NULL));
-	json_put(&row, "samples", samples_to_json(weighing, hotspot->self));
-	json_put(&row, "total_samples", samples_to_json(weighing, hotspot->total));
+	json_put(&row, "self", weights_to_json(weighted, hotspot->self, NULL));
+	json_put(&row, "total", weights_to_json(weighted, hotspot->total, NULL));
+	json_put(&row, "samples", samples_to_json(weighted, hotspot->self));
+	json_put(&row, "total_samples", samples_to_json(weighted, hotspot->total));
 	json_put(&row, "miss_ratio", ratios);
 	return row;
 }
 
-static void add_series_columns(struct listing *listing, const struct weighing *weighing, size_t i)
+static void add_series_columns(struct listing *listing, const struct weighted_stacks *weighted,
+			       size_t i)
 {
-	const char *name = weighing->series[i].name;
-	bool lead = i == weighing->lead;
-	bool shown = lead || (!listing->brief && weighing->series[i].whole.weight);
+	const char *name = weighted->values[i].name;
+	bool primary = i == weighted->primary;
+	bool shown = primary || (!listing->brief && weighted->values[i].whole.weight);
 
 	listing_column(listing, SELF, i, shown ? name : NULL, "self", name,
-		       lead ? FIT_WHOLE : FIT_DROP, .adds = true);
+		       primary ? FIT_WHOLE : FIT_DROP, .adds = true);
 	listing_column(listing, TOTAL, i, .key = "total", .of = name);
-	listing_column(listing, SAMPLES, i, lead ? "SAMPLES" : NULL, "samples", name, .adds = true);
-	if (is_miss(weighing, i) && !miss_ratio_obstacle(weighing, i))
-		listing_column(listing, MISS_RATIO, i, lead ? "MISS RATIO" : NULL, "miss_ratio",
+	listing_column(listing, SAMPLES, i, primary ? "SAMPLES" : NULL, "samples", name,
+		       .adds = true);
+	if (is_miss(weighted, i) && !miss_ratio_obstacle(weighted, i))
+		listing_column(listing, MISS_RATIO, i, primary ? "MISS RATIO" : NULL, "miss_ratio",
 			       name);
 }
 
 static void add_columns(struct listing *listing, const struct code_view *view)
 {
-	const struct weighing *weighing = view->weighing;
+	const struct weighted_stacks *weighted = view->weighted;
 
-	listing_column(listing, SELF_SHARE, weighing->lead, "SELF", .adds = true);
-	listing_column(listing, TOTAL_SHARE, weighing->lead, "TOTAL");
-	for (size_t i = 0; i < weighing->nr_series; i++)
-		add_series_columns(listing, weighing, (weighing->lead + i) % weighing->nr_series);
+	listing_column(listing, SELF_SHARE, weighted->primary, "SELF", .adds = true);
+	listing_column(listing, TOTAL_SHARE, weighted->primary, "TOTAL");
+	for (size_t i = 0; i < weighted->nr_values; i++)
+		add_series_columns(listing, weighted,
+				   (weighted->primary + i) % weighted->nr_values);
 	if (view->by == BY_LINE) {
 		listing_column(listing, SOURCE_AND_LINE, 0, "LINE", .fit = FIT_CUT_START);
 		listing_column(listing, SOURCE, .key = "source");
@@ -193,67 +197,67 @@ static struct listing listing_of(struct report *report, const struct code_view *
 }
 
 /* Among the first `nr_rows`. */
-static void note_high_ratios(struct report *report, const struct weighing *weighing,
+static void note_high_ratios(struct report *report, const struct weighted_stacks *weighted,
 			     const struct hotspots *hotspots, size_t nr_rows)
 {
 	for (size_t i = 0; i < nr_rows; i++) {
-		if (miss_ratio(weighing, weighing->lead, hotspots->list.at[i]->self) > 1)
+		if (miss_ratio(weighted, weighted->primary, hotspots->list.at[i]->self) > 1)
 			report_note(
 				report, "ratio-over-one",
 				"a miss ratio over 100%% is sampling error, or the two events' samples land on different instructions");
 	}
 }
 
-int print_brief_functions(struct report *report, const struct weighing *weighing,
+int print_brief_functions(struct report *report, const struct weighted_stacks *weighted,
 			  const struct hotspots *functions)
 {
-	const struct code_view view = { weighing, BY_FUNCTION };
+	const struct code_view view = { weighted, BY_FUNCTION };
 	CLEANUP(listing_free) struct listing listing = listing_of(report, &view, functions);
 
 	listing.brief = true;
 	listing.top = BRIEF_FUNCTIONS;
 	/* Callers without weight of their own would only pad a short list. */
 	while (listing.nr_items &&
-	       !functions->list.at[listing.nr_items - 1]->self[weighing->lead].weight)
+	       !functions->list.at[listing.nr_items - 1]->self[weighted->primary].weight)
 		listing.nr_items--;
-	note_high_ratios(report, weighing, functions, MIN(listing.nr_items, listing.top));
+	note_high_ratios(report, weighted, functions, MIN(listing.nr_items, listing.top));
 	add_columns(&listing, &view);
 	return listing_print(&listing);
 }
 
-static void note_ratios(struct report *report, const struct weighing *weighing,
+static void note_ratios(struct report *report, const struct weighted_stacks *weighted,
 			const struct hotspots *hotspots)
 {
-	const char *obstacle = miss_ratio_obstacle(weighing, weighing->lead);
+	const char *obstacle = miss_ratio_obstacle(weighted, weighted->primary);
 	bool too_few = false;
 
 	if (obstacle) {
 		report_note(report, "no-miss-ratio", "%s has no miss ratio: %s",
-			    weighing->series[weighing->lead].name, obstacle);
+			    weighted->values[weighted->primary].name, obstacle);
 		return;
 	}
 	array_for_each(hotspot, &hotspots->list) {
 		const struct sample_sum *self = (*hotspot)->self;
 
-		too_few |= self[weighing->lead].weight &&
-			   isnan(miss_ratio(weighing, weighing->lead, self));
+		too_few |= self[weighted->primary].weight &&
+			   isnan(miss_ratio(weighted, weighted->primary, self));
 	}
 	if (too_few)
 		report_note(
 			report, "too-few-for-ratio",
 			"a row with under %d samples of misses or of accesses has no miss ratio",
 			RATIO_SAMPLES);
-	note_high_ratios(report, weighing, hotspots, hotspots->list.len);
+	note_high_ratios(report, weighted, hotspots, hotspots->list.len);
 }
 
-static void note_lines(struct report *report, const struct weighing *weighing,
+static void note_lines(struct report *report, const struct weighted_stacks *weighted,
 		       const struct hotspots *hotspots)
 {
-	uint64_t shown = weighing->series[weighing->lead].shown.weight, unplaced = 0;
+	uint64_t shown = weighted->values[weighted->primary].shown.weight, unplaced = 0;
 
 	array_for_each(hotspot, &hotspots->list) {
 		if (!(*hotspot)->key->line)
-			unplaced += (*hotspot)->self[weighing->lead].weight;
+			unplaced += (*hotspot)->self[weighted->primary].weight;
 	}
 	if (unplaced > shown / 10)
 		report_note(
@@ -264,24 +268,24 @@ static void note_lines(struct report *report, const struct weighing *weighing,
 
 static int code_view(struct report *report, enum hotspot_by by)
 {
-	CLEANUP(weighing_free) struct weighing weighing = {};
+	CLEANUP(weighted_stacks_free) struct weighted_stacks weighted = {};
 	CLEANUP(hotspots_free) struct hotspots hotspots = {};
 	CLEANUP(listing_free) struct listing listing = {};
-	const struct code_view view = { &weighing, by };
-	int ret = report_weigh(report, &weighing) ?: hotspots_build(&hotspots, &weighing, by);
+	const struct code_view view = { &weighted, by };
+	int ret = report_weigh(report, &weighted) ?: hotspots_build(&hotspots, &weighted, by);
 
 	if (ret)
 		return ret;
-	if (hotspots.list.len && is_miss(&weighing, weighing.lead))
-		note_ratios(report, &weighing, &hotspots);
+	if (hotspots.list.len && is_miss(&weighted, weighted.primary))
+		note_ratios(report, &weighted, &hotspots);
 	if (by == BY_LINE)
-		note_lines(report, &weighing, &hotspots);
+		note_lines(report, &weighted, &hotspots);
 	listing = listing_of(report, &view, &hotspots);
 	add_columns(&listing, &view);
 	ret = listing_check(&listing);
 	if (ret)
 		return ret;
-	report_weighing_title(report, &weighing, by == BY_LINE ? "line" : "function");
+	report_stacks_title(report, &weighted, by == BY_LINE ? "line" : "function");
 	ret = listing_print(&listing);
 	if (!ret && hotspots.list.len)
 		report_legend(

@@ -22,7 +22,7 @@ static const char *keep(struct listing *listing, struct dict *pool, const char *
 void listing_add(struct listing *listing, struct listing_column column)
 {
 	struct listing_column *slot = array_push(&listing->columns);
-	char key[MEASURE_NAME_SIZE + 32];
+	char key[SAMPLE_TYPE_NAME_SIZE + 32];
 
 	if (column.key && column.of) {
 		snprintf(key, sizeof(key), "%s%s%s", column.of, *column.key ? "_" : "", column.key);

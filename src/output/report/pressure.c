@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* The pressure view. A table has a row for each presser; JSON and CSV, for each of its slots. */
-#include "profile/pressure.h"
+/* The pressure view. A table has a row for each cache_user; JSON and CSV, for each of its slots. */
+#include "analysis/pressure.h"
 #include "output/report/listing.h"
 
 #define TIMELINE_WIDTH 24
@@ -20,7 +20,7 @@ enum {
 };
 
 struct load {
-	const struct presser *presser;
+	const struct cache_user *cache_user;
 	uint64_t at_ns;
 	struct pressure sum;
 };
@@ -45,12 +45,12 @@ static uint64_t slot_index(const struct snapshot *snapshot, uint64_t at_ns)
 
 /* Misses for each slot, since the steps need not hold the same number of slots. */
 static void fill_steps(const struct snapshot *snapshot, const struct timescale *scale,
-		       const struct presser *presser, double steps[TIMELINE_WIDTH])
+		       const struct cache_user *cache_user, double steps[TIMELINE_WIDTH])
 {
 	uint64_t per_step = howmany(scale->nr_slots, scale->width);
 
 	memset(steps, 0, TIMELINE_WIDTH * sizeof(*steps));
-	array_for_each(slot, &presser->slots) {
+	array_for_each(slot, &cache_user->slots) {
 		uint64_t step = MIN(slot_index(snapshot, slot->at_ns) / per_step, scale->width - 1);
 		uint64_t nr_slots = MIN(per_step, scale->nr_slots - step * per_step);
 
@@ -65,28 +65,28 @@ static struct timescale timescale_of(const struct snapshot *snapshot,
 	double steps[TIMELINE_WIDTH];
 
 	scale.nr_slots = MIN(MAX(scale.nr_slots, 1), UINT32_MAX);
-	array_for_each(presser, &pressures->list) {
+	array_for_each(cache_user, &pressures->list) {
 		uint64_t last =
-			slot_index(snapshot, presser->slots.at[presser->slots.len - 1].at_ns);
+			slot_index(snapshot, cache_user->slots.at[cache_user->slots.len - 1].at_ns);
 
 		scale.nr_slots = MAX(scale.nr_slots, MIN(last, UINT32_MAX) + 1);
 	}
 	scale.width = howmany(scale.nr_slots, howmany(scale.nr_slots, TIMELINE_WIDTH));
-	array_for_each(presser, &pressures->list) {
-		fill_steps(snapshot, &scale, presser, steps);
+	array_for_each(cache_user, &pressures->list) {
+		fill_steps(snapshot, &scale, cache_user, steps);
 		for (size_t i = 0; i < scale.width; i++)
 			scale.peak = MAX(scale.peak, steps[i]);
 	}
 	return scale;
 }
 
-static struct cell timeline_cell(struct listing *listing, const struct presser *presser)
+static struct cell timeline_cell(struct listing *listing, const struct cache_user *cache_user)
 {
 	const struct timescale *scale = listing->context;
 	char text[TIMELINE_WIDTH + 3] = "|";
 	double steps[TIMELINE_WIDTH];
 
-	fill_steps(listing->report->snapshot, scale, presser, steps);
+	fill_steps(listing->report->snapshot, scale, cache_user, steps);
 	for (size_t i = 0; i < scale->width; i++) {
 		size_t shade = whole_number(steps[i] / scale->peak * (double)(strlen(SHADES) - 1));
 
@@ -100,13 +100,13 @@ static struct cell load_cell(struct listing *listing, const void *item,
 			     const struct listing_column *column)
 {
 	const struct load *load = item;
-	const struct presser *presser = load->presser;
+	const struct cache_user *cache_user = load->cache_user;
 
 	switch (column->id) {
 	case OWNER:
-		return owner_cell(listing, &presser->owner, column->arg);
+		return owner_cell(listing, &cache_user->owner, column->arg);
 	case CACHE:
-		return cell_text(presser->cache->cpus);
+		return cell_text(cache_user->cache->cpus);
 	case AT:
 		return cell_id((int64_t)load->at_ns);
 	case LENGTH:
@@ -116,28 +116,28 @@ static struct cell load_cell(struct listing *listing, const void *item,
 	case SAMPLES:
 		return cell_count(load->sum.samples);
 	case SHARE:
-		return cell_share((double)load->sum.misses, (double)presser->cache->misses);
+		return cell_share((double)load->sum.misses, (double)cache_user->cache->misses);
 	case ROLE:
-		return cell_text(presser->in_target ? "yes" : "no");
+		return cell_text(cache_user->in_target ? "yes" : "no");
 	case IN_TARGET:
-		return cell_flag(presser->in_target);
+		return cell_flag(cache_user->in_target);
 	default:
-		return timeline_cell(listing, presser);
+		return timeline_cell(listing, cache_user);
 	}
 }
 
 static json_t *load_to_json(const struct listing *listing, const void *item)
 {
 	const struct report *report = listing->report;
-	const struct event *event = &report->snapshot->events[report->measure.event];
+	const struct event *event = &report->snapshot->events[report->sample_type.event];
 	const struct load *load = item;
-	json_t *row = owner_to_json(&load->presser->owner, report->by);
+	json_t *row = owner_to_json(&load->cache_user->owner, report->by);
 	json_t *counts = json_object(), *samples = json_object();
 
 	json_put_event(&counts, event, count_to_json(load->sum.misses));
 	json_put_event(&samples, event, count_to_json(load->sum.samples));
-	json_put(&row, "cache", name_to_json(load->presser->cache->cpus));
-	json_put(&row, "in_target", json_boolean(load->presser->in_target));
+	json_put(&row, "cache", name_to_json(load->cache_user->cache->cpus));
+	json_put(&row, "in_target", json_boolean(load->cache_user->in_target));
 	json_put(&row, "at_ns", count_to_json(load->at_ns));
 	json_put(&row, "slot_ns", count_to_json(report->snapshot->slot_ns));
 	json_put(&row, "counts", counts);
@@ -148,7 +148,7 @@ static json_t *load_to_json(const struct listing *listing, const void *item)
 static void add_columns(struct listing *listing)
 {
 	const struct report *report = listing->report;
-	const char *name = report->snapshot->events[report->measure.event].name;
+	const char *name = report->snapshot->events[report->sample_type.event].name;
 
 	listing_column(listing, CACHE, 0, "CPUs", "cache", .fit = FIT_CUT_END);
 	listing_column(listing, AT, .key = "at_ns");
@@ -167,7 +167,7 @@ static void add_columns(struct listing *listing)
 
 static void note_limits(struct report *report, const struct pressures *pressures)
 {
-	const struct event *event = &report->snapshot->events[report->measure.event];
+	const struct event *event = &report->snapshot->events[report->sample_type.event];
 
 	if (report->profile->nr_merged)
 		report_note(report, "no-pressure",
@@ -194,15 +194,15 @@ static int print_loads(struct report *report, const struct pressures *pressures)
 	bool table = report_is_table(report);
 	int ret;
 
-	array_for_each(presser, &pressures->list) {
-		for (size_t i = 0; i < (table ? 1 : presser->slots.len); i++) {
-			const struct pressure_slot *slot = &presser->slots.at[i];
+	array_for_each(cache_user, &pressures->list) {
+		for (size_t i = 0; i < (table ? 1 : cache_user->slots.len); i++) {
+			const struct pressure_slot *slot = &cache_user->slots.at[i];
 			struct load *load = array_push(&loads);
 
 			if (!load)
 				return -ENOMEM;
-			*load = (struct load){ presser, slot->at_ns,
-					       table ? presser->sum : slot->sum };
+			*load = (struct load){ cache_user, slot->at_ns,
+					       table ? cache_user->sum : slot->sum };
 		}
 	}
 	listing = (struct listing){ .report = report,
@@ -215,14 +215,15 @@ static int print_loads(struct report *report, const struct pressures *pressures)
 	if (ret)
 		return ret;
 	report_title(report, "Pressure: sampled %s on each shared cache, over time",
-		     report->snapshot->events[report->measure.event].name);
+		     report->snapshot->events[report->sample_type.event].name);
 	return listing_print(&listing);
 }
 
 int pressure_view(struct report *report)
 {
 	CLEANUP(pressures_free) struct pressures pressures = {};
-	int ret = pressures_build(&pressures, report->snapshot, report->measure.event, report->by);
+	int ret = pressures_build(&pressures, report->snapshot, report->sample_type.event,
+				  report->by);
 
 	if (ret)
 		return ret;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include "analysis/interrupts.h"
 #include "output/counts/counts.h"
 #include "output/report/view.h"
-#include "profile/interrupts.h"
 
 const char *const view_names[] = {
 	[VIEW_SUMMARY] = "summary", [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "lines",
@@ -91,13 +91,13 @@ int report_check(const struct report_request *request, enum format format,
 	return 0;
 }
 
-static int choose_measure(struct report *report, const char *value)
+static int choose_sample_type(struct report *report, const char *value)
 {
-	int ret = measure_find(report->profile, value, &report->measure, report->err);
+	int ret = sample_type_find(report->profile, value, &report->sample_type, report->err);
 
 	/* An event then says only whose reload to show. */
-	if (!ret && report->view == VIEW_OFF_CPU && !measure_of_waits(report->measure))
-		report->measure.kind = MEASURE_OFF_CPU;
+	if (!ret && report->view == VIEW_OFF_CPU && !sample_type_is_wait(report->sample_type))
+		report->sample_type.kind = SAMPLE_TYPE_OFF_CPU;
 	return ret;
 }
 
@@ -135,7 +135,7 @@ int report_write(const struct profile *profile, const struct report_request *req
 		.err = err,
 	};
 	int ret = report_check(request, out->format, err)
-			  ?: choose_measure(&report, request->value) ?: write_view(&report, aside);
+			  ?: choose_sample_type(&report, request->value) ?: write_view(&report, aside);
 
 	warnings_free(&report.notes);
 	return ret == -ENOMEM ? fail_no_memory(err) : ret;

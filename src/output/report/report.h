@@ -26,7 +26,7 @@ extern const char *const view_names[VIEWS];
 struct report_request {
 	enum view view;
 	enum cacheblame_by by; /* process, comm or cgroup; for evictors and pressure */
-	const char *value;     /* as for measure_find() */
+	const char *value;     /* as for sample_type_find() */
 };
 
 /* Fails as bad usage if no profile could give this view in this format. */

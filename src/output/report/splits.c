@@ -84,7 +84,7 @@ static json_t *row_to_json(const struct listing *listing, const void *item)
 {
 	const struct snapshot *snapshot = listing->report->snapshot;
 	const struct splits *context = listing->context;
-	size_t main_event = listing->report->measure.event;
+	size_t main_event = listing->report->sample_type.event;
 	const struct row *row = item;
 	json_t *object = owner_to_json(&row->owner, CACHEBLAME_BY_PROCESS);
 	json_t *reloads = json_object(), *splits = json_object();
@@ -128,8 +128,8 @@ static int compare_rows(const void *first, const void *second, void *context)
 	const struct report *report = context;
 	const struct row *a = first, *b = second;
 
-	return COMPARE(usage_figure(report->snapshot, b->own, report->measure.event).value,
-		       usage_figure(report->snapshot, a->own, report->measure.event).value)
+	return COMPARE(usage_figure(report->snapshot, b->own, report->sample_type.event).value,
+		       usage_figure(report->snapshot, a->own, report->sample_type.event).value)
 		       ?: owner_compare(&a->owner, &b->owner);
 }
 
@@ -140,7 +140,8 @@ static size_t rows_to_show(const struct splits *splits, const struct report *rep
 	size_t shown = MIN(splits->rows.list.len, SHOWN_PROCESSES);
 
 	while (shown > 1 &&
-	       !usage_figure(report->snapshot, rows[shown - 1].own, report->measure.event).value)
+	       !usage_figure(report->snapshot, rows[shown - 1].own, report->sample_type.event)
+			.value)
 		shown--;
 	return shown;
 }
@@ -148,7 +149,7 @@ static size_t rows_to_show(const struct splits *splits, const struct report *rep
 int splits_list(struct splits *splits, struct report *report, struct listing *listing)
 {
 	const struct snapshot *snapshot = report->snapshot;
-	size_t main_event = report->measure.event;
+	size_t main_event = report->sample_type.event;
 	int ret = rows_group(&splits->rows, snapshot, CACHEBLAME_BY_PROCESS)
 			  ?: interrupts_build(&splits->interrupts, report->profile);
 
@@ -211,7 +212,7 @@ int report_check_summary_sort(const struct event *events, size_t nr_events, bool
 	report.snapshot = empty->snapshot;
 	for (size_t i = 0; i < nr_events; i++)
 		empty->snapshot->sampling[i].has_reload = reload && events[i].sampled;
-	ret = measure_find(empty, NULL, &report.measure, err)
+	ret = sample_type_find(empty, NULL, &report.sample_type, err)
 		      ?: splits_list(&splits, &report, &listing);
 	return ret == -ENOMEM ? fail_no_memory(err) : ret;
 }

@@ -2,9 +2,9 @@
 /* The summary's rows: each process's exact count, split into steady running and reload. */
 #pragma once
 
+#include "analysis/interrupts.h"
+#include "analysis/split.h"
 #include "output/report/listing.h"
-#include "profile/interrupts.h"
-#include "profile/split.h"
 
 /* A zeroed one is empty. */
 struct splits {

@@ -2,16 +2,16 @@
 /* The summary: findings first, then what they rest on, then how well it was measured. */
 #include <time.h>
 
+#include "analysis/findings.h"
 #include "base/append.h"
 #include "base/clock.h"
 #include "output/interrupts.h"
 #include "output/report/splits.h"
-#include "profile/findings.h"
 
 struct summary {
 	struct report *report;
-	struct weighing on_cpu;
-	struct weighing off_cpu;
+	struct weighted_stacks on_cpu;
+	struct weighted_stacks off_cpu;
 	struct completeness on_cpu_stacks;
 	struct completeness off_cpu_stacks;
 	struct hotspots functions;
@@ -26,8 +26,8 @@ static void summary_free(struct summary *summary)
 	splits_free(&summary->splits);
 	warnings_free(&summary->findings);
 	hotspots_free(&summary->functions);
-	weighing_free(&summary->off_cpu);
-	weighing_free(&summary->on_cpu);
+	weighted_stacks_free(&summary->off_cpu);
+	weighted_stacks_free(&summary->on_cpu);
 }
 
 static void note_unwinder(struct report *report, const struct completeness *stacks)
@@ -47,26 +47,26 @@ static void note_unwinder(struct report *report, const struct completeness *stac
 static void choose_wait_order(struct summary *summary)
 {
 	const struct report *report = summary->report;
-	struct weighing *waits = &summary->off_cpu;
-	int reload = weighing_find(waits, MEASURE_RELOAD, report->measure.event);
+	struct weighted_stacks *waits = &summary->off_cpu;
+	int reload = weighted_stacks_find(waits, SAMPLE_TYPE_RELOAD, report->sample_type.event);
 
-	if (reload >= 0 && waits->series[reload].shown.weight &&
+	if (reload >= 0 && waits->values[reload].shown.weight &&
 	    (report->snapshot->whole_machine || warnings_have(&summary->findings, "reload")))
-		waits->lead = reload;
+		waits->primary = reload;
 }
 
 static int gather(struct summary *summary)
 {
 	struct report *report = summary->report;
-	size_t event = report->measure.event;
-	const struct measure waits = { MEASURE_OFF_CPU, event };
+	size_t event = report->sample_type.event;
+	const struct sample_type waits = { SAMPLE_TYPE_OFF_CPU, event };
 	int ret = 0;
 
-	report->measure.kind = MEASURE_EVENT;
+	report->sample_type.kind = SAMPLE_TYPE_EVENT;
 	if (report->profile->recording.mode != CACHEBLAME_MODE_OFF_CPU)
 		ret = report_weigh(report, &summary->on_cpu)
 			      ?: hotspots_build(&summary->functions, &summary->on_cpu, BY_FUNCTION);
-	ret = ret ?: weighing_open(&summary->off_cpu, report->profile, waits)
+	ret = ret ?: weighted_stacks_open(&summary->off_cpu, report->profile, waits)
 		  ?: splits_list(&summary->splits, report, &summary->processes)
 		  ?: findings_collect(&summary->findings, report->snapshot, event, &summary->on_cpu,
 				      &summary->functions);
@@ -74,9 +74,9 @@ static int gather(struct summary *summary)
 		return ret;
 
 	choose_wait_order(summary);
-	if (summary->on_cpu.nr_series)
-		summary->on_cpu_stacks = weighing_completeness(&summary->on_cpu);
-	summary->off_cpu_stacks = weighing_completeness(&summary->off_cpu);
+	if (summary->on_cpu.nr_values)
+		summary->on_cpu_stacks = weighted_stacks_completeness(&summary->on_cpu);
+	summary->off_cpu_stacks = weighted_stacks_completeness(&summary->off_cpu);
 	note_unwinder(report, summary->on_cpu_stacks.samples ? &summary->on_cpu_stacks
 							     : &summary->off_cpu_stacks);
 	if (report->snapshot->has_waits && report_has_reload(report, event) &&
@@ -209,7 +209,7 @@ static void print_interrupts(const struct summary *summary)
 {
 	const struct interrupts *interrupts = &summary->splits.interrupts;
 	const struct report *report = summary->report;
-	size_t event = report->measure.event;
+	size_t event = report->sample_type.event;
 	struct interrupt_share share = interrupt_share_of(interrupts, NULL, event);
 	const char *name = report->snapshot->events[event].name;
 	char text[CELL_TEXT_SIZE];
@@ -296,12 +296,12 @@ static int print_summary(struct summary *summary)
 		fputc('\n', out->file);
 	print_title(out, "Events");
 	ret = print_events(out, report->snapshot) ?: print_processes(summary);
-	if (!ret && summary->on_cpu.series[summary->on_cpu.lead].shown.weight) {
+	if (!ret && summary->on_cpu.values[summary->on_cpu.primary].shown.weight) {
 		print_section(out, "Functions");
 		ret = print_brief_functions(report, &summary->on_cpu, &summary->functions);
 	}
-	if (!ret && summary->off_cpu.series[SERIES_OFF_CPU].shown.weight) {
-		print_section(out, summary->off_cpu.lead == SERIES_OFF_CPU
+	if (!ret && summary->off_cpu.values[VALUE_OFF_CPU].shown.weight) {
+		print_section(out, summary->off_cpu.primary == VALUE_OFF_CPU
 					   ? "Wait sites, by time"
 					   : "Wait sites, by reload");
 		ret = print_brief_waits(report, &summary->off_cpu);

@@ -107,10 +107,10 @@ bool report_has_reload(struct report *report, size_t event)
 	return false;
 }
 
-static void note_samples(struct report *report, const struct series *series)
+static void note_samples(struct report *report, const struct stack_value *series)
 {
-	const struct sampling *sampling = &report->snapshot->sampling[series->measure.event];
-	const char *name = report->snapshot->events[series->measure.event].name;
+	const struct sampling *sampling = &report->snapshot->sampling[series->sample_type.event];
+	const char *name = report->snapshot->events[series->sample_type.event].name;
 	double lost = (double)sampling->lost / ((double)sampling->lost + (double)sampling->weight);
 
 	if (!series->whole.samples)
@@ -128,19 +128,19 @@ static void note_samples(struct report *report, const struct series *series)
 			    name);
 }
 
-static bool has_lower_bound(const struct weighing *weighing)
+static bool has_lower_bound(const struct weighted_stacks *weighted)
 {
-	for (struct site site = {}; weighing_next(weighing, &site);) {
-		if (weighing_state(weighing, weighing->lead, &site.key.site.owner) ==
+	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
+		if (weighted_stacks_state(weighted, weighted->primary, &site.key.site.owner) ==
 		    RELOAD_LOWER_BOUND)
 			return true;
 	}
 	return false;
 }
 
-static void note_waits(struct report *report, const struct weighing *weighing)
+static void note_waits(struct report *report, const struct weighted_stacks *weighted)
 {
-	const struct series *series = &weighing->series[weighing->lead];
+	const struct stack_value *series = &weighted->values[weighted->primary];
 
 	if (!dict_len(&report->profile->waits))
 		report_note(report, "no-waits", "no task of the target waited");
@@ -149,41 +149,41 @@ static void note_waits(struct report *report, const struct weighing *weighing)
 			    "reload is unknown, and left out, for %s: too few samples",
 			    series->state == RELOAD_UNKNOWN ? "every process" : "some processes");
 	/* Folded stacks have no marks, and a function's mark is that of its best process. */
-	if (series->measure.kind == MEASURE_RELOAD && has_lower_bound(weighing))
+	if (series->sample_type.kind == SAMPLE_TYPE_RELOAD && has_lower_bound(weighted))
 		report_note(
 			report, "reload-lower-bound",
 			"reload is only a lower bound for some processes: their slices are shorter than their warm-up");
 }
 
-int report_weigh(struct report *report, struct weighing *weighing)
+int report_weigh(struct report *report, struct weighted_stacks *weighted)
 {
-	int ret = weighing_open(weighing, report->profile, report->measure);
+	int ret = weighted_stacks_open(weighted, report->profile, report->sample_type);
 
 	if (ret)
 		return ret;
-	if (!weighing->nr_series && weighing->of_waits)
+	if (!weighted->nr_values && weighted->of_waits)
 		report_note(report, "no-waits", "waits were not recorded (--mode on-cpu)");
-	else if (!weighing->nr_series)
+	else if (!weighted->nr_values)
 		report_note(report, "no-samples", "no event was sampled");
-	else if (weighing->of_waits)
-		note_waits(report, weighing);
+	else if (weighted->of_waits)
+		note_waits(report, weighted);
 	else
-		note_samples(report, &weighing->series[weighing->lead]);
+		note_samples(report, &weighted->values[weighted->primary]);
 	return 0;
 }
 
-void report_weighing_title(const struct report *report, const struct weighing *weighing,
-			   const char *by)
+void report_stacks_title(const struct report *report, const struct weighted_stacks *weighted,
+			 const char *by)
 {
-	const struct series *series = &weighing->series[weighing->lead];
-	const char *noun = weighing->of_waits ? "sampled wait" : "sample";
+	const struct stack_value *series = &weighted->values[weighted->primary];
+	const char *noun = weighted->of_waits ? "sampled wait" : "sample";
 	const char *plural = series->whole.samples == 1 ? "" : "s";
-	char name[MEASURE_NAME_SIZE];
+	char name[SAMPLE_TYPE_NAME_SIZE];
 
-	if (report->measure.kind == MEASURE_OFF_CPU)
+	if (report->sample_type.kind == SAMPLE_TYPE_OFF_CPU)
 		snprintf(name, sizeof(name), "Off-CPU time");
 	else
-		measure_name(report->snapshot, report->measure, name);
+		sample_type_name(report->snapshot, report->sample_type, name);
 	if (!series->whole.samples)
 		report_title(report, "%s by %s", name, by);
 	else if (report->profile->has_focus)
@@ -195,53 +195,53 @@ void report_weighing_title(const struct report *report, const struct weighing *w
 			     count_text(series->whole.samples), noun, plural);
 }
 
-static struct cell in_state(const struct weighing *weighing, size_t series, struct cell cell,
+static struct cell in_state(const struct weighted_stacks *weighted, size_t series, struct cell cell,
 			    const struct owner *owner)
 {
-	if (weighing->series[series].measure.kind != MEASURE_RELOAD)
+	if (weighted->values[series].sample_type.kind != SAMPLE_TYPE_RELOAD)
 		return cell;
-	return cell_reload(cell, weighing_state(weighing, series, owner));
+	return cell_reload(cell, weighted_stacks_state(weighted, series, owner));
 }
 
-struct cell cell_weight(const struct weighing *weighing, size_t series, uint64_t weight,
+struct cell cell_weight(const struct weighted_stacks *weighted, size_t series, uint64_t weight,
 			const struct owner *owner)
 {
-	return in_state(weighing, series,
-			weighing->series[series].is_time ? cell_time(weight) : cell_count(weight),
+	return in_state(weighted, series,
+			weighted->values[series].is_time ? cell_time(weight) : cell_count(weight),
 			owner);
 }
 
-struct cell cell_weight_share(const struct weighing *weighing, size_t series, uint64_t weight,
-			      const struct owner *owner)
+struct cell cell_weight_share(const struct weighted_stacks *weighted, size_t series,
+			      uint64_t weight, const struct owner *owner)
 {
-	if (weighing_state(weighing, series, owner) == RELOAD_UNKNOWN)
+	if (weighted_stacks_state(weighted, series, owner) == RELOAD_UNKNOWN)
 		return cell_absent();
-	return cell_share((double)weight, (double)weighing->series[series].whole.weight);
+	return cell_share((double)weight, (double)weighted->values[series].whole.weight);
 }
 
-void json_put_series(json_t **object, const struct series *series, json_t *value)
+void json_put_series(json_t **object, const struct stack_value *series, json_t *value)
 {
 	char key[4 * sizeof(series->name)];
 
 	json_put(object, text_escape_to(key, sizeof(key), series->name, SPELL_DATA), value);
 }
 
-json_t *weights_to_json(const struct weighing *weighing, const struct sample_sum *sums,
+json_t *weights_to_json(const struct weighted_stacks *weighted, const struct sample_sum *sums,
 			const struct owner *owner)
 {
 	json_t *object = json_object();
 
-	for (size_t i = 0; i < weighing->nr_series; i++)
-		json_put_series(&object, &weighing->series[i],
-				cell_to_json(cell_weight(weighing, i, sums[i].weight, owner)));
+	for (size_t i = 0; i < weighted->nr_values; i++)
+		json_put_series(&object, &weighted->values[i],
+				cell_to_json(cell_weight(weighted, i, sums[i].weight, owner)));
 	return object;
 }
 
-json_t *samples_to_json(const struct weighing *weighing, const struct sample_sum *sums)
+json_t *samples_to_json(const struct weighted_stacks *weighted, const struct sample_sum *sums)
 {
 	json_t *object = json_object();
 
-	for (size_t i = 0; i < weighing->nr_series; i++)
-		json_put_series(&object, &weighing->series[i], count_to_json(sums[i].samples));
+	for (size_t i = 0; i < weighted->nr_values; i++)
+		json_put_series(&object, &weighted->values[i], count_to_json(sums[i].samples));
 	return object;
 }

@@ -2,11 +2,11 @@
 /* What the views share. */
 #pragma once
 
+#include "analysis/hotspots.h"
+#include "analysis/paths.h"
 #include "output/heading.h"
 #include "output/json.h"
 #include "output/report/report.h"
-#include "profile/hotspots.h"
-#include "profile/paths.h"
 
 struct report {
 	const struct profile *profile;
@@ -14,7 +14,7 @@ struct report {
 	const struct output *out;
 	enum view view;
 	enum cacheblame_by by;
-	struct measure measure;
+	struct sample_type sample_type;
 	struct warnings notes; /* on what is missing from this view, and why */
 	bool failed;	       /* to keep a note */
 	struct cacheblame_error *err;
@@ -31,9 +31,9 @@ int warm_up_view(struct report *report);
 int folded_view(struct report *report);
 
 /* The tables alone, for the summary. */
-int print_brief_functions(struct report *report, const struct weighing *weighing,
+int print_brief_functions(struct report *report, const struct weighted_stacks *weighted,
 			  const struct hotspots *functions);
-int print_brief_waits(struct report *report, const struct weighing *weighing);
+int print_brief_waits(struct report *report, const struct weighted_stacks *weighted);
 
 /* JSON has the notes in its head, so add them before the first row is written. */
 #define report_note(report, code, ...) \
@@ -52,24 +52,24 @@ void report_legend(const struct report *report, const char *text);
 json_t *report_to_json(const struct report *report);
 
 /* Weighs by the report's measure, and notes what a reader of those weights must know. */
-int report_weigh(struct report *report, struct weighing *weighing);
+int report_weigh(struct report *report, struct weighted_stacks *weighted);
 /* "page-faults by function, from 1,234 samples", as the title. */
-void report_weighing_title(const struct report *report, const struct weighing *weighing,
-			   const char *by);
+void report_stacks_title(const struct report *report, const struct weighted_stacks *weighted,
+			 const char *by);
 /* Notes why, unless the event has reload. */
 bool report_has_reload(struct report *report, size_t event);
 
 /* A weight of this series. `owner` is NULL for a sum over processes. */
-struct cell cell_weight(const struct weighing *weighing, size_t series, uint64_t weight,
+struct cell cell_weight(const struct weighted_stacks *weighted, size_t series, uint64_t weight,
 			const struct owner *owner);
 /* That weight's share of the whole profile's. */
-struct cell cell_weight_share(const struct weighing *weighing, size_t series, uint64_t weight,
-			      const struct owner *owner);
+struct cell cell_weight_share(const struct weighted_stacks *weighted, size_t series,
+			      uint64_t weight, const struct owner *owner);
 
 /* Keyed by the name of each series. */
-json_t *weights_to_json(const struct weighing *weighing, const struct sample_sum *sums,
+json_t *weights_to_json(const struct weighted_stacks *weighted, const struct sample_sum *sums,
 			const struct owner *owner);
-json_t *samples_to_json(const struct weighing *weighing, const struct sample_sum *sums);
-void json_put_series(json_t **object, const struct series *series, json_t *value);
+json_t *samples_to_json(const struct weighted_stacks *weighted, const struct sample_sum *sums);
+void json_put_series(json_t **object, const struct stack_value *series, json_t *value);
 
 #define RELOAD_MARKS "~ is an estimate, >= a lower bound, and - unknown for lack of samples."

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The warm-up view: each process's miss rate against the time since it came back on the CPU. */
+#include "analysis/split.h"
 #include "base/clock.h"
 #include "output/report/listing.h"
-#include "profile/split.h"
 
 #define SHOWN_PROCESSES 5
 #define BAR "##############################"
@@ -28,7 +28,7 @@ enum {
 struct warm_up {
 	const struct row *row;
 	const struct curve *curve;
-	struct warmth warmth;
+	struct warm_rate warmth;
 	struct split split;
 	int age;
 };
@@ -54,7 +54,7 @@ static bool has_age(const struct curve *curve, int age)
 /* A process that hardly waits is known to have no reload, with no warm rate behind that. */
 static bool has_warm_rate(const struct warm_up *process)
 {
-	const struct warmth *warmth = &process->warmth;
+	const struct warm_rate *warmth = &process->warmth;
 
 	return warmth->state != RELOAD_UNKNOWN &&
 	       (warmth->from_bucket || warmth->misses_per_ns > 0);
@@ -94,7 +94,7 @@ static struct cell age_cell(const struct warm_up *process, int age, int id)
 
 static struct cell process_cell(const struct report *report, const struct warm_up *process, int id)
 {
-	size_t event = report->measure.event;
+	size_t event = report->sample_type.event;
 
 	switch (id) {
 	case MISSES:
@@ -141,7 +141,7 @@ static json_t *age_to_json(const struct warm_up *process, int age)
 static json_t *warm_up_to_json(const struct listing *listing, const void *item)
 {
 	const struct report *report = listing->report;
-	const struct event *event = &report->snapshot->events[report->measure.event];
+	const struct event *event = &report->snapshot->events[report->sample_type.event];
 	const struct warm_up *process = item;
 	json_t *row = owner_to_json(&process->row->owner, CACHEBLAME_BY_PROCESS);
 	json_t *curve = json_array(), *reload = json_object();
@@ -210,7 +210,8 @@ static int add_process(struct warm_ups *warm_ups, const struct report *report,
 		.row = row,
 		.curve = reload_curve(&warm_ups->reloads, &row->owner),
 		.warmth = reload_warmth(&warm_ups->reloads, &row->owner),
-		.split = split_of(report->snapshot, &warm_ups->reloads, row, report->measure.event),
+		.split = split_of(report->snapshot, &warm_ups->reloads, row,
+				  report->sample_type.event),
 	};
 	bool by_age = report->out->format == FORMAT_CSV;
 
@@ -232,7 +233,7 @@ static int add_process(struct warm_ups *warm_ups, const struct report *report,
 
 static int collect(struct warm_ups *warm_ups, struct report *report)
 {
-	size_t event = report->measure.event;
+	size_t event = report->sample_type.event;
 	int ret;
 
 	if (!report_has_reload(report, event))
@@ -265,7 +266,7 @@ static void add_columns(struct listing *listing, const char *event)
 
 int warm_up_view(struct report *report)
 {
-	const char *event = report->snapshot->events[report->measure.event].name;
+	const char *event = report->snapshot->events[report->sample_type.event].name;
 	CLEANUP(warm_ups_free) struct warm_ups warm_ups = {};
 	CLEANUP(listing_free) struct listing listing = {};
 	int ret = collect(&warm_ups, report);

@@ -2,7 +2,7 @@
 /* A bounded table of running totals, one for each cgroup or command name. No total ever falls. */
 #pragma once
 
-#include "collect/reload.h"
+#include "analysis/reload.h"
 
 enum wait_cause {
 	CAUSE_SLEPT,

@@ -59,7 +59,7 @@ static enum wait_cause cause_of(uint32_t wait_class)
 
 static int post_curve(struct review *review, const struct curve_key *key, const struct curve *curve)
 {
-	struct warmth warmth = reload_warmth(&review->report, &key->owner);
+	struct warm_rate warmth = reload_warmth(&review->report, &key->owner);
 	struct terms terms = { sum_below(curve->misses, warmth.from_bucket),
 			       sum_below(curve->time_ns, warmth.from_bucket) *
 				       warmth.misses_per_ns };

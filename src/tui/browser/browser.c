@@ -115,11 +115,12 @@ static void take_in_fresh(struct browser *browser)
 	study(browser, take(browser->fresh));
 }
 
-static bool suits_tab(struct measure measure, size_t tab)
+static bool suits_tab(struct sample_type sample_type, size_t tab)
 {
-	if (measure.kind == MEASURE_EVENT)
+	if (sample_type.kind == SAMPLE_TYPE_EVENT)
 		return tab != TAB_WAITS;
-	return (measure.kind == MEASURE_OFF_CPU || measure.kind == MEASURE_RELOAD) &&
+	return (sample_type.kind == SAMPLE_TYPE_OFF_CPU ||
+		sample_type.kind == SAMPLE_TYPE_RELOAD) &&
 	       tab >= TAB_WAITS;
 }
 
@@ -127,20 +128,20 @@ static void next_weight(struct browser *browser)
 {
 	bool of_waits =
 		browser->tab == TAB_WAITS || (browser->tab == TAB_STACKS && browser->tree_of_waits);
-	struct measure present = of_waits ? browser->of_waits : browser->of_samples;
-	struct measures all;
+	struct sample_type present = of_waits ? browser->of_waits : browser->of_samples;
+	struct sample_types all;
 	size_t at = 0;
 
-	measures_of(browser->study.profile->snapshot, &all);
+	sample_types_of(browser->study.profile->snapshot, &all);
 	while (at < all.len &&
 	       (all.at[at].kind != present.kind || all.at[at].event != present.event))
 		at++;
 	for (size_t step = 1; step <= all.len; step++) {
-		struct measure next = all.at[(at + step) % all.len];
+		struct sample_type next = all.at[(at + step) % all.len];
 
 		if (!suits_tab(next, browser->tab))
 			continue;
-		browser->tree_of_waits = measure_of_waits(next);
+		browser->tree_of_waits = sample_type_is_wait(next);
 		*(browser->tree_of_waits ? &browser->of_waits : &browser->of_samples) = next;
 		study(browser, take(browser->study.profile));
 		return;
@@ -202,7 +203,7 @@ static void show_detail(const struct browser *browser)
 {
 	const struct detail *detail = &browser->detail;
 
-	if (detail->weighing)
+	if (detail->weighted)
 		page_show(detail->hotspot ? detail->hotspot->function : detail->wait_site->function,
 			  false, detail_print, detail);
 }
@@ -285,7 +286,7 @@ int browse(const struct browse_request *request, struct cacheblame_error *err)
 	struct browser browser = {
 		.request = request,
 		.watch = request->watch,
-		.of_waits.kind = MEASURE_OFF_CPU,
+		.of_waits.kind = SAMPLE_TYPE_OFF_CPU,
 		.tree_of_waits = only_waits,
 		.tab = only_waits ? TAB_WAITS : TAB_FUNCTIONS,
 	};

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/browser/call_tree.h"
 
+#include "analysis/paths.h"
 #include "output/cell.h"
-#include "profile/paths.h"
 #include "tui/identity.h"
 
 /* A call is open at first if a child of it has this share of the whole. */
@@ -80,7 +80,7 @@ static int link_calls(struct call_tree *tree)
 static bool is_open(const struct call_tree *tree, const struct call *call)
 {
 	const bool *fold = dict_find(&tree->folds, &call->id, sizeof(call->id));
-	uint64_t whole = tree->weighing->series[tree->weighing->lead].whole.weight;
+	uint64_t whole = tree->weighted->values[tree->weighted->primary].whole.weight;
 
 	if (fold || !call->first_child)
 		return call->first_child && *fold;
@@ -110,15 +110,15 @@ static int list_rows(struct call_tree *tree)
 	return 0;
 }
 
-int call_tree_build(struct call_tree *tree, const struct weighing *weighing)
+int call_tree_build(struct call_tree *tree, const struct weighted_stacks *weighted)
 {
 	CLEANUP(paths_free) struct paths paths = {};
 
 	dict_free(&tree->calls);
 	tree->first_root = NULL;
 	tree->rows.len = 0;
-	tree->weighing = weighing;
-	if (paths_build(&paths, weighing))
+	tree->weighted = weighted;
+	if (paths_build(&paths, weighted))
 		return -ENOMEM;
 	array_for_each(sum, &paths.list) {
 		if (sum->weight && add_path(tree, sum))

@@ -2,7 +2,7 @@
 /* A weighing's stacks as a tree that folds, with a root for each process. */
 #pragma once
 
-#include "profile/weighing.h"
+#include "analysis/weighted_stacks.h"
 
 /* A dict key without padding. */
 struct call_key {
@@ -27,7 +27,7 @@ struct call {
 /* Borrows from the profile. A zeroed one is empty. */
 struct call_tree {
 	bool inverted; /* leaves first, each above its callers */
-	const struct weighing *weighing;
+	const struct weighted_stacks *weighted;
 	struct dict calls; /* struct call_key -> struct call */
 	struct call *first_root;
 	ARRAY(struct call *) rows; /* those that are not folded away */
@@ -35,7 +35,7 @@ struct call_tree {
 };
 
 /* Keeps `inverted` and the folds. Heavy calls are open at first. */
-int call_tree_build(struct call_tree *tree, const struct weighing *weighing);
+int call_tree_build(struct call_tree *tree, const struct weighted_stacks *weighted);
 int call_tree_fold(struct call_tree *tree, struct call *call, bool open);
 /* The row of the call with this id, or `otherwise`. */
 size_t call_tree_find(const struct call_tree *tree, uint64_t id, size_t otherwise);

@@ -78,11 +78,11 @@ static void add_line(struct evidence *evidence, const struct stack *stack, size_
 
 static void gather(struct evidence *evidence)
 {
-	const struct weighing *weighing = evidence->detail->weighing;
+	const struct weighted_stacks *weighted = evidence->detail->weighted;
 
-	for (struct site site = {}; weighing_next(weighing, &site);) {
+	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
 		const struct stack *stack = site.key.site.stack;
-		uint64_t weight = site.sums[weighing->lead].weight;
+		uint64_t weight = site.sums[weighted->primary].weight;
 		struct weighed_stack *sum;
 		struct place place = {};
 		size_t frame = 0;
@@ -102,7 +102,8 @@ static const char *share_text(const struct detail *detail, uint64_t weight,
 	const struct owner *owner = detail->wait_site ? &detail->wait_site->owner : NULL;
 
 	return cell_format(
-		cell_weight_share(detail->weighing, detail->weighing->lead, weight, owner), text);
+		cell_weight_share(detail->weighted, detail->weighted->primary, weight, owner),
+		text);
 }
 
 /* Returns false at the end. What does not fit is skipped. */
@@ -207,7 +208,7 @@ static void print_stack(const struct output *out, const struct detail *detail,
 	struct place place = {};
 
 	print_title(out, "%s of %s, leaf first", share_text(detail, sum->weight, text),
-		    detail->weighing->series[detail->weighing->lead].name);
+		    detail->weighted->values[detail->weighted->primary].name);
 	for (int i = 0; i < 3; i++)
 		sheet_column(&sheet, "", NULL, i ? FIT_CUT_START : FIT_CUT_END);
 	for (size_t frame = 0; place_next(stack, &frame, &place);) {

@@ -6,7 +6,7 @@
 #include "tui/browser/study.h"
 
 struct detail {
-	const struct weighing *weighing;
+	const struct weighted_stacks *weighted;
 	/* One of these two. A key with no line stands for a whole function. */
 	const struct hotspot_key *hotspot;
 	const struct wait_site_key *wait_site;

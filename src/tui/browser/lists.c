@@ -34,24 +34,24 @@ static struct cell bar_cell(struct cell share, char *scratch)
 	return cell_text(scratch);
 }
 
-static struct cell sum_cell(const struct weighing *weighing, const struct sample_sum *sum,
+static struct cell sum_cell(const struct weighted_stacks *weighted, const struct sample_sum *sum,
 			    const struct owner *owner, const struct grid_column *column,
 			    char *scratch)
 {
-	struct cell share = cell_weight_share(weighing, column->arg, sum->weight, owner);
+	struct cell share = cell_weight_share(weighted, column->arg, sum->weight, owner);
 
 	if (column->id == LIST_WEIGHT)
-		return cell_weight(weighing, column->arg, sum->weight, owner);
+		return cell_weight(weighted, column->arg, sum->weight, owner);
 	if (column->id == LIST_SAMPLES)
 		return cell_count(sum->samples);
 	return column->id == LIST_BAR ? bar_cell(share, scratch) : share;
 }
 
-static void add_share_columns(struct grid *grid, const struct weighing *weighing, const char *title,
-			      int id)
+static void add_share_columns(struct grid *grid, const struct weighted_stacks *weighted,
+			      const char *title, int id)
 {
-	grid_column(grid, title, id, weighing->lead, .width = SHARE_WIDTH, .sorted = true);
-	grid_column(grid, "", LIST_BAR, weighing->lead, .importance = IMPORTANCE_MEDIUM,
+	grid_column(grid, title, id, weighted->primary, .width = SHARE_WIDTH, .sorted = true);
+	grid_column(grid, "", LIST_BAR, weighted->primary, .importance = IMPORTANCE_MEDIUM,
 		    .look = LOOK_GRAPH, .width = BAR_WIDTH, .left = true);
 }
 
@@ -86,10 +86,10 @@ static struct cell hotspot_cell(const void *context, size_t row, const struct gr
 		return key->file ? cell_text(basename(key->file)) : cell_blank();
 	case LIST_RATIO:
 		return cell_reload(
-			cell_share(miss_ratio(list->weighing, column->arg, hotspot->self), 1),
+			cell_share(miss_ratio(list->weighted, column->arg, hotspot->self), 1),
 			RELOAD_ESTIMATE);
 	default:
-		return sum_cell(list->weighing,
+		return sum_cell(list->weighted,
 				column->id == LIST_TOTAL ? &hotspot->total[column->arg]
 							 : &hotspot->self[column->arg],
 				NULL, column, scratch);
@@ -100,10 +100,10 @@ void list_hotspots(struct grid *grid, struct list *list, const struct study *stu
 		   enum hotspot_by by, const char *filter)
 {
 	const struct hotspots *hotspots = by == BY_LINE ? &study->lines : &study->functions;
-	const struct weighing *weighing = &study->samples;
-	size_t lead = weighing->lead;
+	const struct weighted_stacks *weighted = &study->samples;
+	size_t primary = weighted->primary;
 
-	list->weighing = weighing;
+	list->weighted = weighted;
 	array_for_each(hotspot, &hotspots->list) {
 		const struct hotspot_key *key = (*hotspot)->key;
 
@@ -112,15 +112,15 @@ void list_hotspots(struct grid *grid, struct list *list, const struct study *stu
 	}
 	grid->nr_rows = list->rows.len;
 	grid->cell = hotspot_cell;
-	add_share_columns(grid, weighing, "SELF", LIST_SHARE);
-	grid_column(grid, "TOTAL", LIST_TOTAL, lead, .importance = IMPORTANCE_ESSENTIAL,
+	add_share_columns(grid, weighted, "SELF", LIST_SHARE);
+	grid_column(grid, "TOTAL", LIST_TOTAL, primary, .importance = IMPORTANCE_ESSENTIAL,
 		    .width = SHARE_WIDTH);
-	if (weighing->nr_series)
-		grid_column(grid, weighing->series[lead].name, LIST_WEIGHT, lead,
+	if (weighted->nr_values)
+		grid_column(grid, weighted->values[primary].name, LIST_WEIGHT, primary,
 			    .importance = by == BY_LINE ? IMPORTANCE_EXTRA : IMPORTANCE_LOW);
-	grid_column(grid, "SAMPLES", LIST_SAMPLES, lead, .importance = IMPORTANCE_HIGH);
-	if (weighing->nr_series && !miss_ratio_obstacle(weighing, lead))
-		grid_column(grid, "MISS%", LIST_RATIO, lead, .importance = IMPORTANCE_HIGH);
+	grid_column(grid, "SAMPLES", LIST_SAMPLES, primary, .importance = IMPORTANCE_HIGH);
+	if (weighted->nr_values && !miss_ratio_obstacle(weighted, primary))
+		grid_column(grid, "MISS%", LIST_RATIO, primary, .importance = IMPORTANCE_HIGH);
 	if (by == BY_LINE)
 		grid_column(grid, "LINE", LIST_SOURCE, .fit = FIT_CUT_START);
 	grid_column(grid, "FUNCTION", LIST_FUNCTION, .fit = FIT_CUT_END);
@@ -145,7 +145,7 @@ static struct cell wait_site_cell(const void *context, size_t row, const struct 
 	case LIST_CAUSE:
 		return cell_text(key->call ?: key->preempted ? "[preempted]" : "[slept]");
 	default:
-		return sum_cell(list->weighing, &site->sums[column->arg], &key->owner, column,
+		return sum_cell(list->weighted, &site->sums[column->arg], &key->owner, column,
 				scratch);
 	}
 }
@@ -153,11 +153,12 @@ static struct cell wait_site_cell(const void *context, size_t row, const struct 
 void list_wait_sites(struct grid *grid, struct list *list, const struct study *study,
 		     const char *filter)
 {
-	const struct weighing *weighing = &study->waits;
-	int reload = weighing_find(weighing, MEASURE_RELOAD,
-				   study->samples.series[study->samples.lead].measure.event);
+	const struct weighted_stacks *weighted = &study->waits;
+	int reload = weighted_stacks_find(
+		weighted, SAMPLE_TYPE_RELOAD,
+		study->samples.values[study->samples.primary].sample_type.event);
 
-	list->weighing = weighing;
+	list->weighted = weighted;
 	array_for_each(site, &study->wait_sites) {
 		const struct wait_site_key *key = (*site)->key;
 
@@ -166,13 +167,13 @@ void list_wait_sites(struct grid *grid, struct list *list, const struct study *s
 	}
 	grid->nr_rows = list->rows.len;
 	grid->cell = wait_site_cell;
-	add_share_columns(grid, weighing, "SHARE", LIST_SHARE);
+	add_share_columns(grid, weighted, "SHARE", LIST_SHARE);
 	grid->columns[grid->nr_columns - 1].importance = IMPORTANCE_EXTRA;
-	grid_column(grid, "OFF-CPU", LIST_WEIGHT, SERIES_OFF_CPU,
+	grid_column(grid, "OFF-CPU", LIST_WEIGHT, VALUE_OFF_CPU,
 		    .importance = IMPORTANCE_ESSENTIAL);
-	grid_column(grid, "WAITS", LIST_WEIGHT, SERIES_WAITS, .importance = IMPORTANCE_EXTRA);
-	if (weighing->series[weighing->lead].measure.kind == MEASURE_RELOAD)
-		reload = (int)weighing->lead;
+	grid_column(grid, "WAITS", LIST_WEIGHT, VALUE_WAITS, .importance = IMPORTANCE_EXTRA);
+	if (weighted->values[weighted->primary].sample_type.kind == SAMPLE_TYPE_RELOAD)
+		reload = (int)weighted->primary;
 	if (reload >= 0)
 		grid_column(grid, "RELOAD", LIST_WEIGHT, reload,
 			    .importance = IMPORTANCE_ESSENTIAL);
@@ -195,7 +196,7 @@ static struct cell call_cell(const void *context, size_t row, const struct grid_
 	if (column->id == LIST_SHARE && !call->self)
 		return cell_blank();
 	if (column->id != LIST_FUNCTION)
-		return sum_cell(list->weighing,
+		return sum_cell(list->weighted,
 				&(struct sample_sum){ .weight = column->id == LIST_SHARE
 									? call->self
 									: call->total },
@@ -219,9 +220,9 @@ static enum look call_look(const void *context, size_t row)
 
 void list_calls(struct grid *grid, struct list *list, const struct call_tree *tree, size_t cursor)
 {
-	const struct weighing *weighing = tree->weighing;
+	const struct weighted_stacks *weighted = tree->weighted;
 
-	list->weighing = weighing;
+	list->weighted = weighted;
 	array_for_each(call, &tree->rows)
 		add_row(list, *call, "", (const char *[3]){ "" });
 	if (cursor < tree->rows.len)
@@ -229,8 +230,8 @@ void list_calls(struct grid *grid, struct list *list, const struct call_tree *tr
 	grid->nr_rows = list->rows.len;
 	grid->cell = call_cell;
 	grid->row_look = call_look;
-	add_share_columns(grid, weighing, "TOTAL", LIST_TOTAL);
-	grid_column(grid, "SELF", LIST_SHARE, weighing->lead, .width = SHARE_WIDTH);
+	add_share_columns(grid, weighted, "TOTAL", LIST_TOTAL);
+	grid_column(grid, "SELF", LIST_SHARE, weighted->primary, .width = SHARE_WIDTH);
 	grid_column(grid,
 		    tree->inverted ? "FUNCTION, above its callers"
 				   : "FUNCTION, above what it calls",

@@ -8,7 +8,7 @@
 
 /* What a grid borrows. Free `rows` with array_free(). */
 struct list {
-	const struct weighing *weighing;
+	const struct weighted_stacks *weighted;
 	ARRAY(const void *) rows; /* struct hotspot, struct wait_site or struct call */
 	uint32_t hidden_depth;	  /* of a tree's indentation */
 };

@@ -54,22 +54,22 @@ static struct area draw_browser_frame(const struct browser *browser)
 }
 
 static void draw_weight(struct area *area, const struct browser *browser,
-			const struct weighing *weighing)
+			const struct weighted_stacks *weighted)
 {
-	const struct series *series = &weighing->series[weighing->lead];
-	const struct event *event = &weighing->profile->snapshot->events[series->measure.event];
-	const char *level = weighing->of_waits ? NULL : cache_level_names[event->level];
+	const struct stack_value *series = &weighted->values[weighted->primary];
+	const struct event *event = &weighted->profile->snapshot->events[series->sample_type.event];
+	const char *level = weighted->of_waits ? NULL : cache_level_names[event->level];
 	int y = area_take_top(area), x;
 	char text[CELL_TEXT_SIZE];
 
-	if (!weighing->nr_series)
+	if (!weighted->nr_values)
 		return;
 	x = draw_text(y, 1, COLS, LOOK_ACCENT, series->name);
 	if (level)
 		x = draw_format(y, x, LOOK_PLAIN, " (%s)", level);
 	x = draw_format(
 		y, x, LOOK_PLAIN, ": %s from %s samples",
-		cell_format(cell_weight(weighing, weighing->lead, series->whole.weight, NULL),
+		cell_format(cell_weight(weighted, weighted->primary, series->whole.weight, NULL),
 			    text),
 		count_text(series->whole.samples));
 	if (series->whole.samples < FEW_SAMPLES)
@@ -80,19 +80,19 @@ static void draw_weight(struct area *area, const struct browser *browser,
 		draw_format(y, x, LOOK_WARNING, "  filter: %s", browser->filter.text);
 }
 
-static const char *why_empty(const struct browser *browser, const struct weighing *weighing)
+static const char *why_empty(const struct browser *browser, const struct weighted_stacks *weighted)
 {
 	enum cacheblame_mode wanted =
-		weighing->of_waits ? CACHEBLAME_MODE_OFF_CPU : CACHEBLAME_MODE_ON_CPU;
+		weighted->of_waits ? CACHEBLAME_MODE_OFF_CPU : CACHEBLAME_MODE_ON_CPU;
 
-	if (!(weighing->profile->recording.mode & wanted))
-		return weighing->of_waits ? "Waits were not recorded."
+	if (!(weighted->profile->recording.mode & wanted))
+		return weighted->of_waits ? "Waits were not recorded."
 					  : "Only waits were recorded.";
 	if (*browser->filter.text && browser->tab < TAB_STACKS)
 		return "Nothing matches the filter.";
-	if (weighing->series[weighing->lead].measure.kind == MEASURE_RELOAD)
+	if (weighted->values[weighted->primary].sample_type.kind == SAMPLE_TYPE_RELOAD)
 		return "No reload is known.";
-	if (weighing->of_waits)
+	if (weighted->of_waits)
 		return "No wait was seen.";
 	return "There are no samples: the target has caused this event rarely, or not at all. "
 	       "Press 3 to see where it waits.";
@@ -123,8 +123,8 @@ static void draw_list(struct browser *browser, struct area area)
 	else
 		list_hotspots(&grid, list, study, browser->tab == TAB_LINES ? BY_LINE : BY_FUNCTION,
 			      browser->filter.text);
-	grid.if_empty = why_empty(browser, list->weighing);
-	draw_weight(&area, browser, list->weighing);
+	grid.if_empty = why_empty(browser, list->weighted);
+	draw_weight(&area, browser, list->weighted);
 	if (browser->tab != TAB_STACKS && grid.nr_rows && area_height(&area) >= 2 * LIST_ROWS) {
 		preview = (struct area){ area.bottom - area_height(&area) * 2 / 5, area.bottom };
 		area.bottom = preview.top;
@@ -132,7 +132,7 @@ static void draw_list(struct browser *browser, struct area area)
 	grid_draw(&grid, cursor, area);
 	if (browser->tab == TAB_STACKS || !grid.nr_rows)
 		return;
-	browser->detail.weighing = list->weighing;
+	browser->detail.weighted = list->weighted;
 	if (browser->tab == TAB_WAITS)
 		browser->detail.wait_site =
 			((const struct wait_site *)list->rows.at[cursor->at])->key;

@@ -26,8 +26,8 @@ struct browser {
 	bool paused;
 	bool saved;
 
-	struct measure of_samples;
-	struct measure of_waits;
+	struct sample_type of_samples;
+	struct sample_type of_waits;
 	bool tree_of_waits;
 	struct study study;
 	struct call_tree tree;

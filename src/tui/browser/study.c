@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/browser/study.h"
 
-#include "profile/findings.h"
-#include "profile/paths.h"
+#include "analysis/findings.h"
+#include "analysis/paths.h"
 
 bool place_next(const struct stack *stack, size_t *frame, struct place *place)
 {
@@ -74,25 +74,25 @@ static int compare_wait_sites(const void *first, const void *second, void *conte
 {
 	const struct wait_site *a = *(const struct wait_site *const *)first;
 	const struct wait_site *b = *(const struct wait_site *const *)second;
-	size_t lead = ((const struct weighing *)context)->lead;
+	size_t primary = ((const struct weighted_stacks *)context)->primary;
 
-	return COMPARE(b->sums[lead].weight, a->sums[lead].weight)
-		       ?: COMPARE(b->sums[SERIES_OFF_CPU].weight, a->sums[SERIES_OFF_CPU].weight);
+	return COMPARE(b->sums[primary].weight, a->sums[primary].weight)
+		       ?: COMPARE(b->sums[VALUE_OFF_CPU].weight, a->sums[VALUE_OFF_CPU].weight);
 }
 
 static int gather_wait_sites(struct study *study)
 {
-	const struct weighing *waits = &study->waits;
-	size_t size = sizeof(struct wait_site) + waits->nr_series * sizeof(struct sample_sum);
+	const struct weighted_stacks *waits = &study->waits;
+	size_t size = sizeof(struct wait_site) + waits->nr_values * sizeof(struct sample_sum);
 
-	for (struct site site = {}; waits->nr_series && weighing_next(waits, &site);) {
+	for (struct site site = {}; waits->nr_values && weighted_stacks_next(waits, &site);) {
 		struct wait_site_key key = wait_site_of(&site.key);
 		struct wait_site *sum =
 			dict_get(&study->wait_sites_by_key, &key, sizeof(key), size);
 
 		if (!sum)
 			return -ENOMEM;
-		weighing_add(waits, sum->sums, site.sums);
+		weighted_stacks_add(waits, sum->sums, site.sums);
 	}
 	dict_for_each(struct wait_site, site, &study->wait_sites_by_key) {
 		const struct wait_site **slot = array_push(&study->wait_sites);
@@ -108,13 +108,13 @@ static int gather_wait_sites(struct study *study)
 	return 0;
 }
 
-int study_make(struct study *study, struct profile *profile, struct measure of_samples,
-	       struct measure of_waits)
+int study_make(struct study *study, struct profile *profile, struct sample_type of_samples,
+	       struct sample_type of_waits)
 {
 	study_free(study);
 	study->profile = profile;
-	return weighing_open(&study->samples, profile, of_samples) ?:
-	       weighing_open(&study->waits, profile, of_waits) ?:
+	return weighted_stacks_open(&study->samples, profile, of_samples) ?:
+	       weighted_stacks_open(&study->waits, profile, of_waits) ?:
 	       hotspots_build(&study->functions, &study->samples, BY_FUNCTION) ?:
 	       hotspots_build(&study->lines, &study->samples, BY_LINE) ?:
 	       gather_wait_sites(study) ?:
@@ -129,8 +129,8 @@ void study_free(struct study *study)
 	dict_free(&study->wait_sites_by_key);
 	hotspots_free(&study->lines);
 	hotspots_free(&study->functions);
-	weighing_free(&study->waits);
-	weighing_free(&study->samples);
+	weighted_stacks_free(&study->waits);
+	weighted_stacks_free(&study->samples);
 	profile_free(study->profile);
 	memset(study, 0, sizeof(*study));
 }

@@ -2,7 +2,7 @@
 /* A profile with the aggregates that the browser shows of it. */
 #pragma once
 
-#include "profile/hotspots.h"
+#include "analysis/hotspots.h"
 
 /* A function at a source line, of a stack's frame or inlined into it. */
 struct place {
@@ -28,8 +28,8 @@ struct wait_site {
 /* A zeroed one is empty. */
 struct study {
 	struct profile *profile;
-	struct weighing samples;
-	struct weighing waits;
+	struct weighted_stacks samples;
+	struct weighted_stacks waits;
 	struct hotspots functions;
 	struct hotspots lines;
 	ARRAY(const struct wait_site *) wait_sites; /* heaviest first */
@@ -38,8 +38,8 @@ struct study {
 };
 
 /* Takes over `profile`. The two measures lead the two weighings. */
-int study_make(struct study *study, struct profile *profile, struct measure of_samples,
-	       struct measure of_waits);
+int study_make(struct study *study, struct profile *profile, struct sample_type of_samples,
+	       struct sample_type of_waits);
 void study_free(struct study *study);
 
 /* Steps outwards from the leaf. Start with a zeroed place, and `*frame` at 0. */

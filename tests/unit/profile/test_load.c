@@ -3,10 +3,10 @@
 
 #include <sys/stat.h>
 
+#include "analysis/weighted_stacks.h"
 #include "collect/rows.h"
 #include "profile/load.h"
 #include "profile/pprof.h"
-#include "profile/weighing.h"
 #include "tests/unit/profile/made.h"
 
 #define STORY_MISSES UINT64_C(1512030)
@@ -46,14 +46,14 @@ static struct profile *story_on(const char *host)
 	return story;
 }
 
-static struct series series_of(const struct profile *profile, const char *value)
+static struct stack_value series_of(const struct profile *profile, const char *value)
 {
-	CLEANUP(weighing_free) struct weighing weighing = {};
-	struct measure measure;
+	CLEANUP(weighted_stacks_free) struct weighted_stacks weighted = {};
+	struct sample_type sample_type;
 
-	assert_int_equal(measure_find(profile, value, &measure, NULL), 0);
-	assert_int_equal(weighing_open(&weighing, profile, measure), 0);
-	return weighing.series[weighing.lead];
+	assert_int_equal(sample_type_find(profile, value, &sample_type, NULL), 0);
+	assert_int_equal(weighted_stacks_open(&weighted, profile, sample_type), 0);
+	return weighted.values[weighted.primary];
 }
 
 TEST(the_same_pid_on_two_hosts_stays_two_processes)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/unit/unit.h"
 
+#include "analysis/interrupts.h"
 #include "output/report/report.h"
-#include "profile/interrupts.h"
 #include "tests/unit/output/json_path.h"
 #include "tests/unit/profile/made.h"
 

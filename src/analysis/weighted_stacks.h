@@ -5,19 +5,19 @@
  */
 #pragma once
 
-#include "profile/measure.h"
+#include "profile/sample_type.h"
 
-#define SERIES_LIMIT (EVENT_LIMIT + 3)
+#define VALUE_LIMIT (EVENT_LIMIT + 3)
 
 /* The series of a weighing of waits open with these two. */
 enum {
-	SERIES_OFF_CPU,
-	SERIES_WAITS,
+	VALUE_OFF_CPU,
+	VALUE_WAITS,
 };
 
-struct series {
-	struct measure measure;
-	char name[MEASURE_NAME_SIZE];
+struct stack_value {
+	struct sample_type sample_type;
+	char name[SAMPLE_TYPE_NAME_SIZE];
 	bool is_time;
 	struct sample_sum whole; /* of the profile; shares are of this */
 	struct sample_sum shown; /* of the stacks in its focus */
@@ -27,37 +27,40 @@ struct series {
 };
 
 /* Borrows from the profile. A zeroed one is empty. */
-struct weighing {
+struct weighted_stacks {
 	const struct profile *profile;
 	bool of_waits;
-	size_t lead; /* the series of the chosen measure */
-	size_t nr_series;
-	struct series series[SERIES_LIMIT];
+	size_t primary; /* the series of the chosen measure */
+	size_t nr_values;
+	struct stack_value values[VALUE_LIMIT];
 	struct site_reloads reloads[EVENT_LIMIT];
 };
 
-int weighing_open(struct weighing *weighing, const struct profile *profile, struct measure measure);
-void weighing_free(struct weighing *weighing);
+int weighted_stacks_open(struct weighted_stacks *weighted, const struct profile *profile,
+			 struct sample_type sample_type);
+void weighted_stacks_free(struct weighted_stacks *weighted);
 
 /* The series of this kind and event, or -1. */
-int weighing_find(const struct weighing *weighing, enum measure_kind kind, size_t event);
+int weighted_stacks_find(const struct weighted_stacks *weighted, enum sample_type_kind kind,
+			 size_t event);
 /* RELOAD_ESTIMATE for a series that is not reload. With no `owner`, the best state of any. */
-enum reload_state weighing_state(const struct weighing *weighing, size_t series,
-				 const struct owner *owner);
+enum reload_state weighted_stacks_state(const struct weighted_stacks *weighted, size_t series,
+					const struct owner *owner);
 
 struct site {
 	const void *entry;   /* NULL before the first */
 	struct wait_key key; /* for a sample, only its `site` is set */
-	struct sample_sum sums[SERIES_LIMIT];
+	struct sample_sum sums[VALUE_LIMIT];
 };
 
-/* Steps through the sites in focus: `for (struct site site = {}; weighing_next(w, &site);)`. */
-bool weighing_next(const struct weighing *weighing, struct site *site);
+/* Steps through the sites in focus: `for (struct site site = {}; weighted_stacks_next(w, &site);)`.
+ */
+bool weighted_stacks_next(const struct weighted_stacks *weighted, struct site *site);
 
-static inline void weighing_add(const struct weighing *weighing, struct sample_sum *into,
-				const struct sample_sum *from)
+static inline void weighted_stacks_add(const struct weighted_stacks *weighted,
+				       struct sample_sum *into, const struct sample_sum *from)
 {
-	for (size_t i = 0; i < weighing->nr_series; i++)
+	for (size_t i = 0; i < weighted->nr_values; i++)
 		sample_sum_add(&into[i], from[i]);
 }
 
@@ -72,4 +75,4 @@ struct completeness {
 #define OVERFLOW_END "overflow"
 #define OVERFLOW_REASON "a table was full, so no stack was kept"
 
-struct completeness weighing_completeness(const struct weighing *weighing);
+struct completeness weighted_stacks_completeness(const struct weighted_stacks *weighted);

@@ -2,7 +2,7 @@
 /* Weight by function or by source line: its own, and with all that it calls. */
 #pragma once
 
-#include "profile/weighing.h"
+#include "analysis/weighted_stacks.h"
 
 /* With this many samples of each of its two events, a ratio is good to about a quarter. */
 #define RATIO_SAMPLES 30
@@ -36,10 +36,12 @@ struct hotspots {
 	struct dict by_key;		    /* struct hotspot_key -> struct hotspot */
 };
 
-int hotspots_build(struct hotspots *hotspots, const struct weighing *weighing, enum hotspot_by by);
+int hotspots_build(struct hotspots *hotspots, const struct weighted_stacks *weighted,
+		   enum hotspot_by by);
 void hotspots_free(struct hotspots *hotspots);
 
 /* Why no function has a miss ratio in this series, or NULL if those with enough samples do. */
-const char *miss_ratio_obstacle(const struct weighing *weighing, size_t series);
+const char *miss_ratio_obstacle(const struct weighted_stacks *weighted, size_t series);
 /* Misses over accesses in `sums`, never clamped; NAN where the samples do not support it. */
-double miss_ratio(const struct weighing *weighing, size_t series, const struct sample_sum *sums);
+double miss_ratio(const struct weighted_stacks *weighted, size_t series,
+		  const struct sample_sum *sums);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Warm rates, and the misses above them. blame.c shares those out. */
-#include "collect/reload.h"
+#include "analysis/reload.h"
 
 #include <math.h>
 
-#include "collect/reload_process.h"
+#include "analysis/reload_process.h"
 
 /* Samples after waits, below which a process's reload is unknown. */
 #define FEWEST_SAMPLES 50
@@ -80,14 +80,14 @@ static bool is_rare(const struct curve *curve, int age, double all_ns)
 }
 
 /* An error in the warm rate matters only if the misses called warm are many beside the reload. */
-static bool warm_misses_matter(const struct curve *curve, struct warmth warmth)
+static bool warm_misses_matter(const struct curve *curve, struct warm_rate warmth)
 {
 	return warmth.misses_per_ns * stretch_of(curve, 0, AGE_BUCKETS).time_ns >
 	       0.1 * (double)reload_above(curve, warmth);
 }
 
 /* A curve that is falling at its last step, which ends at `to`, may fall further. */
-static bool is_still_falling(const struct curve *curve, struct warmth warmth, int to)
+static bool is_still_falling(const struct curve *curve, struct warm_rate warmth, int to)
 {
 	int step = MIN(warmth.from_bucket + 1, to - 1);
 
@@ -99,7 +99,7 @@ static bool is_still_falling(const struct curve *curve, struct warmth warmth, in
  * A cold task gets less done, and so has fewer of its steady misses than the warm rate takes off.
  * The shortfall can be as large as the warm rate's share of the cold one.
  */
-static bool is_slowed_by_misses(const struct curve *curve, struct warmth warmth,
+static bool is_slowed_by_misses(const struct curve *curve, struct warm_rate warmth,
 				struct stretch warm)
 {
 	for (int to = 1; to <= warmth.from_bucket; to++) {
@@ -110,7 +110,7 @@ static bool is_slowed_by_misses(const struct curve *curve, struct warmth warmth,
 }
 
 /* Slices that end in mid-burst leave a curve that rises, or that is over within microseconds. */
-static bool was_never_seen_warm(const struct curve *curve, struct warmth warmth,
+static bool was_never_seen_warm(const struct curve *curve, struct warm_rate warmth,
 				struct stretch warm)
 {
 	return warmth.from_bucket == 0 ||
@@ -118,14 +118,14 @@ static bool was_never_seen_warm(const struct curve *curve, struct warmth warmth,
 	       (warmth.from_bucket < FIRST_LONG_BUCKET && warm_misses_matter(curve, warmth));
 }
 
-static struct warmth find_warmth(const struct curve *curve)
+static struct warm_rate find_warmth(const struct curve *curve)
 {
 	struct stretch all = stretch_of(curve, 0, AGE_BUCKETS), warm;
-	struct warmth warmth = { .state = RELOAD_ESTIMATE };
+	struct warm_rate warmth = { .state = RELOAD_ESTIMATE };
 	int from, to = AGE_BUCKETS;
 
 	if (all.samples < FEWEST_SAMPLES || all.time_ns <= 0)
-		return (struct warmth){ .state = RELOAD_UNKNOWN };
+		return (struct warm_rate){ .state = RELOAD_UNKNOWN };
 	while (is_rare(curve, to - 1, all.time_ns))
 		to--;
 	from = to - 1;
@@ -149,7 +149,7 @@ static struct warmth find_warmth(const struct curve *curve)
 	return warmth;
 }
 
-uint64_t reload_above(const struct curve *curve, struct warmth warmth)
+uint64_t reload_above(const struct curve *curve, struct warm_rate warmth)
 {
 	struct stretch young = stretch_of(curve, 0, warmth.from_bucket);
 	double excess = young.misses - warmth.misses_per_ns * young.time_ns;
@@ -163,11 +163,11 @@ struct reload_process *reload_find_process(const struct reload_report *report,
 	return dict_find(&report->processes, process, sizeof(*process));
 }
 
-struct warmth reload_warmth(const struct reload_report *report, const struct owner *process)
+struct warm_rate reload_warmth(const struct reload_report *report, const struct owner *process)
 {
 	const struct reload_process *found = reload_find_process(report, process);
 
-	return found ? found->warmth : (struct warmth){ .state = RELOAD_UNKNOWN };
+	return found ? found->warmth : (struct warm_rate){ .state = RELOAD_UNKNOWN };
 }
 
 const struct curve *reload_curve(const struct reload_report *report, const struct owner *process)

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "analysis/reload.h"
 #include "base/clock.h"
-#include "collect/reload.h"
 #include "collect/steal.h"
 #include "tests/unit/collect/staged.h"
 #include "tests/unit/events/fake_machine.h"

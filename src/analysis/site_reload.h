@@ -2,7 +2,7 @@
 /* The reload of each wait site, for one event. */
 #pragma once
 
-#include "collect/reload.h"
+#include "analysis/reload.h"
 #include "profile/profile.h"
 
 /* Borrows from the profile. A zeroed one is empty. */

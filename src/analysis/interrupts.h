@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collect/reload.h"
+#include "analysis/reload.h"
 #include "profile/profile.h"
 
 /* Of one event's samples. */

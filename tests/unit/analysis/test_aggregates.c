@@ -3,30 +3,30 @@
 
 #include <math.h>
 
-#include "profile/findings.h"
-#include "profile/paths.h"
-#include "profile/split.h"
+#include "analysis/findings.h"
+#include "analysis/paths.h"
+#include "analysis/split.h"
 #include "tests/unit/profile/made.h"
 
 struct weighed {
-	struct weighing weighing;
+	struct weighted_stacks weighted;
 	struct hotspots hotspots;
 };
 
 static void weighed_free(struct weighed *weighed)
 {
 	hotspots_free(&weighed->hotspots);
-	weighing_free(&weighed->weighing);
+	weighted_stacks_free(&weighed->weighted);
 }
 
 static void weigh(struct weighed *weighed, const struct profile *profile, const char *value,
 		  enum hotspot_by by)
 {
-	struct measure measure;
+	struct sample_type sample_type;
 
-	assert_int_equal(measure_find(profile, value, &measure, NULL), 0);
-	assert_int_equal(weighing_open(&weighed->weighing, profile, measure), 0);
-	assert_int_equal(hotspots_build(&weighed->hotspots, &weighed->weighing, by), 0);
+	assert_int_equal(sample_type_find(profile, value, &sample_type, NULL), 0);
+	assert_int_equal(weighted_stacks_open(&weighed->weighted, profile, sample_type), 0);
+	assert_int_equal(hotspots_build(&weighed->hotspots, &weighed->weighted, by), 0);
 }
 
 static const struct hotspot *spot(const struct weighed *weighed, const char *function,
@@ -76,21 +76,21 @@ TEST(a_miss_ratio_needs_a_subset_and_samples_of_both_events)
 {
 	CLEANUP(profile_freep) struct profile *story = made_story();
 	CLEANUP(weighed_free) struct weighed weighed = {};
-	const struct weighing *weighing = &weighed.weighing;
+	const struct weighted_stacks *weighted = &weighed.weighted;
 	struct sampling *accesses = &story->snapshot->sampling[MADE_ACCESSES];
 
 	weigh(&weighed, story, NULL, BY_FUNCTION);
-	assert_float_equal(miss_ratio(weighing, 0, spot(&weighed, "lookup", 0)->self), 0.5, 1e-6);
-	assert_float_equal(miss_ratio(weighing, 0, spot(&weighed, "parse", 0)->self), 0.1, 1e-6);
-	assert_true(isnan(miss_ratio(weighing, 0, spot(&weighed, "scan", 0)->self)));
+	assert_float_equal(miss_ratio(weighted, 0, spot(&weighed, "lookup", 0)->self), 0.5, 1e-6);
+	assert_float_equal(miss_ratio(weighted, 0, spot(&weighed, "parse", 0)->self), 0.1, 1e-6);
+	assert_true(isnan(miss_ratio(weighted, 0, spot(&weighed, "scan", 0)->self)));
 	assert_true(
-		isnan(miss_ratio(weighing, 0, (struct sample_sum[]){ { 29, 290 }, { 99, 990 } })));
+		isnan(miss_ratio(weighted, 0, (struct sample_sum[]){ { 29, 290 }, { 99, 990 } })));
 
 	accesses->lost = accesses->weight / 4;
-	assert_contains(miss_ratio_obstacle(weighing, 0), "unsampled");
+	assert_contains(miss_ratio_obstacle(weighted, 0), "unsampled");
 	story->snapshot->events[MADE_MISSES].subset_of = -1;
-	assert_contains(miss_ratio_obstacle(weighing, 0), "no event here");
-	assert_true(isnan(miss_ratio(weighing, 0, spot(&weighed, "lookup", 0)->self)));
+	assert_contains(miss_ratio_obstacle(weighted, 0), "no event here");
+	assert_true(isnan(miss_ratio(weighted, 0, spot(&weighed, "lookup", 0)->self)));
 }
 
 static void assert_conserved(const struct profile *profile, const char *value, uint64_t whole)
@@ -98,16 +98,16 @@ static void assert_conserved(const struct profile *profile, const char *value, u
 	CLEANUP(weighed_free) struct weighed weighed = {};
 	CLEANUP(paths_free) struct paths paths = {};
 	uint64_t of_functions = 0, of_paths = 0;
-	size_t lead;
+	size_t primary;
 
 	weigh(&weighed, profile, value, BY_FUNCTION);
-	lead = weighed.weighing.lead;
+	primary = weighed.weighted.primary;
 	array_for_each(hotspot, &weighed.hotspots.list) {
-		of_functions += (*hotspot)->self[lead].weight;
-		assert_in_range((*hotspot)->total[lead].weight, (*hotspot)->self[lead].weight,
+		of_functions += (*hotspot)->self[primary].weight;
+		assert_in_range((*hotspot)->total[primary].weight, (*hotspot)->self[primary].weight,
 				whole);
 	}
-	assert_int_equal(paths_build(&paths, &weighed.weighing), 0);
+	assert_int_equal(paths_build(&paths, &weighed.weighted), 0);
 	array_for_each(path, &paths.list)
 		of_paths += path->weight;
 	assert_int_equal(of_functions, whole);
@@ -143,7 +143,7 @@ TEST(stacks_that_differ_only_in_addresses_are_one_path)
 	made_samples(profile, owner, made_stack(profile, "a:3 b:4 k:c", STACK_TOO_DEEP),
 		     MADE_MISSES, 2);
 	weigh(&weighed, profile, NULL, BY_FUNCTION);
-	assert_int_equal(paths_build(&paths, &weighed.weighing), 0);
+	assert_int_equal(paths_build(&paths, &weighed.weighted), 0);
 	assert_int_equal(paths.list.len, 1);
 	assert_int_equal(paths.list.at[0].weight, 30);
 	path = paths.list.at[0].path;
@@ -196,7 +196,7 @@ TEST(blame_and_wait_sites_are_scaled_to_the_exact_count)
 	assert_in_range(report.blame.at[0].reload, 57500, 57700);
 	assert_int_equal(report.blame.at[0].reload + report.blame.at[1].reload, 64000);
 	weigh(&weighed, story, "reload", BY_FUNCTION);
-	assert_int_equal(weighed.weighing.series[weighed.weighing.lead].whole.weight, 64000);
+	assert_int_equal(weighed.weighted.values[weighed.weighted.primary].whole.weight, 64000);
 }
 
 TEST(samples_that_overflowed_are_not_complete)
@@ -210,7 +210,7 @@ TEST(samples_that_overflowed_are_not_complete)
 	made_samples(profile, owner_of_kind(CACHEBLAME_KIND_OVERFLOW),
 		     profile_placeholder(profile, "[overflow]"), MADE_MISSES, 70);
 	weigh(&weighed, profile, NULL, BY_FUNCTION);
-	stacks = weighing_completeness(&weighed.weighing);
+	stacks = weighted_stacks_completeness(&weighed.weighted);
 	assert_int_equal(stacks.samples, 100);
 	assert_int_equal(stacks.by_end[STACK_COMPLETE], 30);
 	assert_int_equal(stacks.overflow, 70);
@@ -239,8 +239,9 @@ TEST(noise_in_many_thin_sites_does_not_add_up_to_reload)
 			curve->misses[age] *= i % 2 ? 2 : 0;
 	}
 	weigh(&weighed, profile, "reload", BY_FUNCTION);
-	assert_in_range(weighed.weighing.series[weighed.weighing.lead].whole.weight, 49990, 50000);
-	assert_in_range(spot(&weighed, "costly", 0)->self[weighed.weighing.lead].weight, 45000,
+	assert_in_range(weighed.weighted.values[weighed.weighted.primary].whole.weight, 49990,
+			50000);
+	assert_in_range(spot(&weighed, "costly", 0)->self[weighed.weighted.primary].weight, 45000,
 			50000);
 }
 
@@ -250,7 +251,7 @@ static void find(struct warnings *findings, const struct profile *profile)
 
 	weigh(&weighed, profile, NULL, BY_FUNCTION);
 	assert_int_equal(findings_collect(findings, profile->snapshot, MADE_MISSES,
-					  &weighed.weighing, &weighed.hotspots),
+					  &weighed.weighted, &weighed.hotspots),
 			 0);
 }
 
@@ -307,13 +308,13 @@ TEST(a_value_that_is_not_there_is_refused_with_those_that_are)
 {
 	CLEANUP(profile_freep) struct profile *profile = made_profile();
 	struct cacheblame_error err;
-	struct measure measure;
+	struct sample_type sample_type;
 
-	assert_int_equal(measure_find(profile, "instructions", &measure, &err), -ENODATA);
+	assert_int_equal(sample_type_find(profile, "instructions", &sample_type, &err), -ENODATA);
 	assert_contains(err.message, "not sampled");
 	assert_contains(err.remedy, "cache-misses-reload");
 	profile->snapshot->has_waits = false;
-	assert_int_equal(measure_find(profile, "reload", &measure, &err), -ENODATA);
+	assert_int_equal(sample_type_find(profile, "reload", &sample_type, &err), -ENODATA);
 	assert_contains(err.message, "--mode on-cpu");
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/hotspots.h"
+#include "analysis/hotspots.h"
 
 #include <math.h>
 
@@ -8,7 +8,7 @@
 
 struct builder {
 	struct hotspots *hotspots;
-	const struct weighing *weighing;
+	const struct weighted_stacks *weighted;
 	enum hotspot_by by;
 	struct dict locations; /* const struct location * -> struct hotspot *[nr_lines] */
 };
@@ -16,17 +16,17 @@ struct builder {
 static struct hotspot *get_hotspot(struct builder *builder, const struct hotspot_key *key,
 				   bool inlined)
 {
-	size_t nr_series = builder->weighing->nr_series;
+	size_t nr_values = builder->weighted->nr_values;
 	struct hotspot *hotspot =
 		dict_get(&builder->hotspots->by_key, key, sizeof(*key),
-			 sizeof(*hotspot) + 2 * nr_series * sizeof(struct sample_sum));
+			 sizeof(*hotspot) + 2 * nr_values * sizeof(struct sample_sum));
 
 	if (!hotspot)
 		return NULL;
 	if (!hotspot->key) {
 		hotspot->key = dict_key(hotspot);
 		hotspot->self = (struct sample_sum *)(hotspot + 1);
-		hotspot->total = hotspot->self + nr_series;
+		hotspot->total = hotspot->self + nr_values;
 		hotspot->inlined = true;
 	}
 	hotspot->inlined &= inlined;
@@ -63,9 +63,9 @@ static void charge(const struct builder *builder, struct hotspot *hotspot, const
 		   bool leaf)
 {
 	if (leaf)
-		weighing_add(builder->weighing, hotspot->self, site->sums);
+		weighted_stacks_add(builder->weighted, hotspot->self, site->sums);
 	if (hotspot->last_site != site->entry)
-		weighing_add(builder->weighing, hotspot->total, site->sums);
+		weighted_stacks_add(builder->weighted, hotspot->total, site->sums);
 	hotspot->last_site = site->entry;
 }
 
@@ -96,25 +96,26 @@ static int compare_hotspots(const void *first, const void *second, void *context
 {
 	const struct hotspot *a = *(const struct hotspot *const *)first;
 	const struct hotspot *b = *(const struct hotspot *const *)second;
-	size_t lead = ((const struct weighing *)context)->lead;
+	size_t primary = ((const struct weighted_stacks *)context)->primary;
 
-	return COMPARE(b->self[lead].weight, a->self[lead].weight)
-		       ?: COMPARE(b->total[lead].weight, a->total[lead].weight)
+	return COMPARE(b->self[primary].weight, a->self[primary].weight)
+		       ?: COMPARE(b->total[primary].weight, a->total[primary].weight)
 		       ?: strcmp(a->key->function, b->key->function)
 		       ?: strcmp(a->key->file ?: "", b->key->file ?: "")
 		       ?: strcmp(a->key->source ?: "", b->key->source ?: "")
 		       ?: COMPARE(a->key->line, b->key->line);
 }
 
-int hotspots_build(struct hotspots *hotspots, const struct weighing *weighing, enum hotspot_by by)
+int hotspots_build(struct hotspots *hotspots, const struct weighted_stacks *weighted,
+		   enum hotspot_by by)
 {
-	struct builder builder = { hotspots, weighing, by, {} };
+	struct builder builder = { hotspots, weighted, by, {} };
 	int ret = 0;
 
 	*hotspots = (struct hotspots){};
-	if (!weighing->nr_series)
+	if (!weighted->nr_values)
 		return 0;
-	for (struct site site = {}; !ret && weighing_next(weighing, &site);)
+	for (struct site site = {}; !ret && weighted_stacks_next(weighted, &site);)
 		ret = add_site(&builder, &site);
 	dict_free(&builder.locations);
 	if (ret)
@@ -129,7 +130,7 @@ int hotspots_build(struct hotspots *hotspots, const struct weighing *weighing, e
 	}
 	if (hotspots->list.len)
 		qsort_r(hotspots->list.at, hotspots->list.len, sizeof(void *), compare_hotspots,
-			(void *)weighing);
+			(void *)weighted);
 	return 0;
 }
 
@@ -145,33 +146,35 @@ static bool lost_too_much(const struct sampling *sampling)
 	       RATIO_LOSS_LIMIT * ((double)sampling->lost + (double)sampling->weight);
 }
 
-const char *miss_ratio_obstacle(const struct weighing *weighing, size_t series)
+const char *miss_ratio_obstacle(const struct weighted_stacks *weighted, size_t series)
 {
-	const struct snapshot *snapshot = weighing->profile->snapshot;
-	struct measure measure = weighing->series[series].measure;
-	int accesses = snapshot->events[measure.event].subset_of;
+	const struct snapshot *snapshot = weighted->profile->snapshot;
+	struct sample_type sample_type = weighted->values[series].sample_type;
+	int accesses = snapshot->events[sample_type.event].subset_of;
 
-	if (measure.kind != MEASURE_EVENT)
+	if (sample_type.kind != SAMPLE_TYPE_EVENT)
 		return "it is not an event";
 	if (accesses < 0)
 		return "no event here counts the accesses that it is a part of";
 	if (!snapshot->events[accesses].sampled)
 		return "its accesses were not sampled";
-	if (lost_too_much(&snapshot->sampling[measure.event]) ||
+	if (lost_too_much(&snapshot->sampling[sample_type.event]) ||
 	    lost_too_much(&snapshot->sampling[accesses]))
 		return "over a tenth of its misses or accesses went unsampled";
 	return NULL;
 }
 
-double miss_ratio(const struct weighing *weighing, size_t series, const struct sample_sum *sums)
+double miss_ratio(const struct weighted_stacks *weighted, size_t series,
+		  const struct sample_sum *sums)
 {
-	const struct event *events = weighing->profile->snapshot->events;
+	const struct event *events = weighted->profile->snapshot->events;
 	const struct sample_sum *misses = &sums[series], *accesses;
 
-	if (miss_ratio_obstacle(weighing, series))
+	if (miss_ratio_obstacle(weighted, series))
 		return NAN;
-	accesses = &sums[weighing_find(weighing, MEASURE_EVENT,
-				       events[weighing->series[series].measure.event].subset_of)];
+	accesses = &sums[weighted_stacks_find(
+		weighted, SAMPLE_TYPE_EVENT,
+		events[weighted->values[series].sample_type.event].subset_of)];
 	if (misses->samples < RATIO_SAMPLES || accesses->samples < RATIO_SAMPLES ||
 	    !accesses->weight)
 		return NAN;

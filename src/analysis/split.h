@@ -2,7 +2,7 @@
 /* Each process's exact count of one event, split into steady running and reload. */
 #pragma once
 
-#include "collect/reload.h"
+#include "analysis/reload.h"
 #include "collect/rows.h"
 
 enum split_part {

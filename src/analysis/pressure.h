@@ -16,7 +16,7 @@ struct pressure_slot {
 };
 
 /* One process or cgroup on one cache. */
-struct presser {
+struct cache_user {
 	struct owner owner;
 	struct cache_load *cache;
 	bool in_target;
@@ -26,7 +26,7 @@ struct presser {
 
 /* Borrows from the snapshot. A zeroed one is empty. */
 struct pressures {
-	ARRAY(struct presser) list; /* heaviest first */
+	ARRAY(struct cache_user) list; /* heaviest first */
 	struct dict caches;
 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Sharing each process's reload out among those whom its samples drew as evictors. */
-#include "collect/reload_process.h"
+#include "analysis/reload_process.h"
 
 /* Tasks that have less than this share of the votes do not answer for the rest. */
 #define CREDIBLE_SHARE 0.025

@@ -2,7 +2,7 @@
 /* Weight by stack, as people read stacks: by the names of functions, inlined ones included. */
 #pragma once
 
-#include "profile/weighing.h"
+#include "analysis/weighted_stacks.h"
 
 /* A dict key without padding. Names are interned, so they compare as pointers. */
 struct path {
@@ -28,7 +28,7 @@ struct paths {
 };
 
 /* Stacks of one process that differ only in their addresses become one path. */
-int paths_build(struct paths *paths, const struct weighing *weighing);
+int paths_build(struct paths *paths, const struct weighted_stacks *weighted);
 void paths_free(struct paths *paths);
 
 static inline size_t path_depth(const struct path *path)

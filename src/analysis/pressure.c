@@ -1,28 +1,29 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/pressure.h"
+#include "analysis/pressure.h"
 
-/* `places` holds each presser's index in the list, plus one. */
-static struct presser *get_presser(struct pressures *pressures, struct dict *places,
-				   struct pressure_key key)
+/* `places` holds each cache_user's index in the list, plus one. */
+static struct cache_user *get_cache_user(struct pressures *pressures, struct dict *places,
+					 struct pressure_key key)
 {
 	struct cache_load *cache =
 		dict_get(&pressures->caches, &key.cache, sizeof(key.cache), sizeof(*cache));
 	size_t *place = dict_get(places, &key, sizeof(key), sizeof(*place));
-	struct presser *presser;
+	struct cache_user *cache_user;
 
 	if (!cache || !place)
 		return NULL;
 	if (*place)
 		return &pressures->list.at[*place - 1];
-	presser = array_push(&pressures->list);
-	if (!presser)
+	cache_user = array_push(&pressures->list);
+	if (!cache_user)
 		return NULL;
 	*place = pressures->list.len;
-	*presser =
-		(struct presser){ .owner = key.owner, .cache = cache, .in_target = key.in_target };
+	*cache_user = (struct cache_user){ .owner = key.owner,
+					   .cache = cache,
+					   .in_target = key.in_target };
 	cache->cpus = key.cache;
-	cache->holds_target |= presser->in_target;
-	return presser;
+	cache->holds_target |= cache_user->in_target;
+	return cache_user;
 }
 
 static void pressure_add(struct pressure *into, const struct pressure *from)
@@ -39,24 +40,24 @@ static int compare_slots(const void *first, const void *second)
 }
 
 /* The processes of a cgroup each bring their own slots. */
-static void fuse_slots(struct presser *presser)
+static void fuse_slots(struct cache_user *cache_user)
 {
-	struct pressure_slot *slots = presser->slots.at;
+	struct pressure_slot *slots = cache_user->slots.at;
 	size_t kept = 0;
 
-	array_sort(&presser->slots, compare_slots);
-	for (size_t i = 0; i < presser->slots.len; i++) {
+	array_sort(&cache_user->slots, compare_slots);
+	for (size_t i = 0; i < cache_user->slots.len; i++) {
 		if (kept && slots[kept - 1].at_ns == slots[i].at_ns)
 			pressure_add(&slots[kept - 1].sum, &slots[i].sum);
 		else
 			slots[kept++] = slots[i];
 	}
-	presser->slots.len = kept;
+	cache_user->slots.len = kept;
 }
 
-static int compare_pressers(const void *first, const void *second)
+static int compare_cache_users(const void *first, const void *second)
 {
-	const struct presser *a = first, *b = second;
+	const struct cache_user *a = first, *b = second;
 
 	return COMPARE(b->sum.misses, a->sum.misses) ?: strverscmp(a->cache->cpus, b->cache->cpus)
 		       ?: owner_compare(&a->owner, &b->owner)
@@ -75,28 +76,28 @@ int pressures_build(struct pressures *pressures, const struct snapshot *snapshot
 						    .cache = key->cache,
 						    .in_target = key->in_target };
 		struct pressure_slot *slot;
-		struct presser *presser;
+		struct cache_user *cache_user;
 
 		if (key->event != event)
 			continue;
-		presser = get_presser(pressures, &places, whole);
-		slot = presser ? array_push(&presser->slots) : NULL;
+		cache_user = get_cache_user(pressures, &places, whole);
+		slot = cache_user ? array_push(&cache_user->slots) : NULL;
 		if (!slot)
 			return -ENOMEM;
 		*slot = (struct pressure_slot){ key->at_ns, *pressure };
-		pressure_add(&presser->sum, pressure);
-		presser->cache->misses += pressure->misses;
+		pressure_add(&cache_user->sum, pressure);
+		cache_user->cache->misses += pressure->misses;
 	}
-	array_for_each(presser, &pressures->list)
-		fuse_slots(presser);
-	array_sort(&pressures->list, compare_pressers);
+	array_for_each(cache_user, &pressures->list)
+		fuse_slots(cache_user);
+	array_sort(&pressures->list, compare_cache_users);
 	return 0;
 }
 
 void pressures_free(struct pressures *pressures)
 {
-	array_for_each(presser, &pressures->list)
-		array_free(&presser->slots);
+	array_for_each(cache_user, &pressures->list)
+		array_free(&cache_user->slots);
 	array_free(&pressures->list);
 	dict_free(&pressures->caches);
 }

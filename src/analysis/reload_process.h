@@ -2,12 +2,12 @@
 /* What reload.c works out for each process, and blame.c builds on. */
 #pragma once
 
-#include "collect/reload.h"
+#include "analysis/reload.h"
 
 struct reload_process {
 	const struct curve *classes[WAIT_CLASSES]; /* the snapshot's; NULL where it has none */
 	struct curve after_waits;		   /* their sum, without WAIT_UNSEEN */
-	struct warmth warmth;
+	struct warm_rate warmth;
 
 	/* For blame, by class: all the votes, and those that say that an unsampled task ran. */
 	double votes[WAIT_UNSEEN];

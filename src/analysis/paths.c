@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/paths.h"
+#include "analysis/paths.h"
 
 /* Room for one path at a time. */
 struct scratch {
@@ -54,20 +54,20 @@ static const struct path *path_of(struct scratch *scratch, const struct wait_key
 	return path;
 }
 
-static int add_sites(struct paths *paths, const struct weighing *weighing)
+static int add_sites(struct paths *paths, const struct weighted_stacks *weighted)
 {
 	struct scratch scratch = {};
 	int ret = 0;
 
-	for (struct site site = {}; !ret && weighing_next(weighing, &site);) {
+	for (struct site site = {}; !ret && weighted_stacks_next(weighted, &site);) {
 		const struct path *path = path_of(&scratch, &site.key);
 		struct sample_sum *sums = NULL;
 
 		if (path)
 			sums = dict_get(&paths->sums, path, path_size(path_depth(path)),
-					weighing->nr_series * sizeof(*sums));
+					weighted->nr_values * sizeof(*sums));
 		if (sums)
-			weighing_add(weighing, sums, site.sums);
+			weighted_stacks_add(weighted, sums, site.sums);
 		else
 			ret = -ENOMEM;
 	}
@@ -82,19 +82,19 @@ static int compare_paths(const void *first, const void *second)
 	return COMPARE(b->weight, a->weight) ?: COMPARE(a->order, b->order);
 }
 
-int paths_build(struct paths *paths, const struct weighing *weighing)
+int paths_build(struct paths *paths, const struct weighted_stacks *weighted)
 {
 	*paths = (struct paths){};
-	if (!weighing->nr_series)
+	if (!weighted->nr_values)
 		return 0;
-	if (add_sites(paths, weighing))
+	if (add_sites(paths, weighted))
 		return -ENOMEM;
 	dict_for_each(struct sample_sum, sums, &paths->sums) {
 		struct path_sum *slot = array_push(&paths->list);
 
 		if (!slot)
 			return -ENOMEM;
-		*slot = (struct path_sum){ dict_key(sums), sums, sums[weighing->lead].weight,
+		*slot = (struct path_sum){ dict_key(sums), sums, sums[weighted->primary].weight,
 					   paths->list.len };
 	}
 	array_sort(&paths->list, compare_paths);

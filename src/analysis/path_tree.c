@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/path_tree.h"
+#include "analysis/path_tree.h"
 
 /* Both dicts hold an index plus one, so that 0 marks a new entry. */
 static int find_name(struct path_tree *tree, const char *name, uint32_t *index)

@@ -2,7 +2,7 @@
 /* Paths merged at their roots, as in a flame graph. Those of several profiles may share one. */
 #pragma once
 
-#include "profile/paths.h"
+#include "analysis/paths.h"
 
 #define CALL_ROOT 0
 

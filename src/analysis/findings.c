@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/findings.h"
+#include "analysis/findings.h"
 
 #include <math.h>
 
+#include "analysis/interrupts.h"
+#include "analysis/pressure.h"
+#include "analysis/split.h"
 #include "base/append.h"
-#include "profile/interrupts.h"
-#include "profile/pressure.h"
-#include "profile/split.h"
 
 /* A finding rests on this many samples, and a reload on this many standard errors. */
 #define LEAST_SAMPLES 100
@@ -201,18 +201,18 @@ static int find_pressure(struct warnings *findings, const struct snapshot *snaps
 		return 0;
 	if (pressures_build(&pressures, snapshot, event, CACHEBLAME_BY_PROCESS))
 		return -ENOMEM;
-	array_for_each(presser, &pressures.list) {
-		const struct cache_load *cache = presser->cache;
-		double share = (double)presser->sum.misses / (double)MAX(cache->misses, 1);
+	array_for_each(cache_user, &pressures.list) {
+		const struct cache_load *cache = cache_user->cache;
+		double share = (double)cache_user->sum.misses / (double)MAX(cache->misses, 1);
 
-		if (presser->in_target || presser->owner.kind != CACHEBLAME_KIND_TASK ||
-		    !cache->holds_target || presser->sum.samples < LEAST_SAMPLES ||
+		if (cache_user->in_target || cache_user->owner.kind != CACHEBLAME_KIND_TASK ||
+		    !cache->holds_target || cache_user->sum.samples < LEAST_SAMPLES ||
 		    share < LEAST_PRESSURE)
 			continue;
 		return warnings_add(
 			findings, "pressure",
 			"A neighbour, %s, has %d%% of the %s on the cache of CPUs %.64s. That is pressure, not reload.",
-			who(&presser->owner, name), percent(share), snapshot->events[event].name,
+			who(&cache_user->owner, name), percent(share), snapshot->events[event].name,
 			cache->cpus);
 	}
 	return 0;
@@ -252,17 +252,17 @@ static int find_interrupts(struct warnings *findings, const struct profile *prof
 		profile->snapshot->events[event].name, who(victim, name));
 }
 
-static int find_function(struct warnings *findings, const struct weighing *weighing,
+static int find_function(struct warnings *findings, const struct weighted_stacks *weighted,
 			 const struct hotspots *functions)
 {
-	const struct series *series = &weighing->series[weighing->lead];
+	const struct stack_value *series = &weighted->values[weighted->primary];
 	const struct hotspot *top = functions->list.len ? functions->list.at[0] : NULL;
 	double share;
 
 	if (!top || !top->named || !series->whole.weight ||
-	    top->self[weighing->lead].samples < LEAST_SAMPLES)
+	    top->self[weighted->primary].samples < LEAST_SAMPLES)
 		return 0;
-	share = (double)top->self[weighing->lead].weight / (double)series->whole.weight;
+	share = (double)top->self[weighted->primary].weight / (double)series->whole.weight;
 	if (share < LEAST_FUNCTION)
 		return 0;
 	return warnings_add(findings, "function", "%d%% of %s %s in %s%.200s%s.", percent(share),
@@ -272,10 +272,10 @@ static int find_function(struct warnings *findings, const struct weighing *weigh
 }
 
 int findings_collect(struct warnings *findings, const struct snapshot *snapshot, size_t event,
-		     const struct weighing *weighing, const struct hotspots *functions)
+		     const struct weighted_stacks *weighted, const struct hotspots *functions)
 {
 	return find_reload(findings, snapshot, event)
 		       ?: find_pressure(findings, snapshot, event)
-		       ?: find_interrupts(findings, weighing->profile, event)
-		       ?: find_function(findings, weighing, functions);
+		       ?: find_interrupts(findings, weighted->profile, event)
+		       ?: find_function(findings, weighted, functions);
 }

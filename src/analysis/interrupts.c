@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/interrupts.h"
+#include "analysis/interrupts.h"
 
-#include "profile/measure.h"
+#include "profile/sample_type.h"
 
 /* A share of fewer samples says nothing. */
 #define LEAST_SAMPLES 30

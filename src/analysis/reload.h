@@ -14,7 +14,7 @@ enum reload_state {
 extern const char *const reload_state_names[RELOAD_ESTIMATE + 1];
 
 /* How a process misses once its cache is warm. */
-struct warmth {
+struct warm_rate {
 	enum reload_state state;
 	int from_bucket; /* ages from here on count as warm */
 	double misses_per_ns;
@@ -56,7 +56,7 @@ int reload_estimate(struct reload_report *report, const struct snapshot *snapsho
 void reload_report_free(struct reload_report *report);
 
 /* `process` is an owner reduced by process. Its warm-up curve is NULL if it never ran. */
-struct warmth reload_warmth(const struct reload_report *report, const struct owner *process);
+struct warm_rate reload_warmth(const struct reload_report *report, const struct owner *process);
 const struct curve *reload_curve(const struct reload_report *report, const struct owner *process);
 /* The misses of `curve`, such as one wait site's, above its process's warm rate. */
-uint64_t reload_above(const struct curve *curve, struct warmth warmth);
+uint64_t reload_above(const struct curve *curve, struct warm_rate warmth);

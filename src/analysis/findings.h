@@ -2,11 +2,11 @@
 /* The few things about a profile that can be said in a sentence, and that its data supports. */
 #pragma once
 
-#include "profile/hotspots.h"
+#include "analysis/hotspots.h"
 
 /*
  * Adds to `findings`, whose codes are "reload", "pressure", "interrupts" and "function". Their
  * texts hold raw names. `functions` is of `weighing`, which is of samples; both may be empty.
  */
 int findings_collect(struct warnings *findings, const struct snapshot *snapshot, size_t event,
-		     const struct weighing *weighing, const struct hotspots *functions);
+		     const struct weighted_stacks *weighted, const struct hotspots *functions);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/site_reload.h"
+#include "analysis/site_reload.h"
 
 #include <math.h>
 
-#include "profile/split.h"
+#include "analysis/split.h"
 
 #define BISECTIONS 40
 
@@ -23,7 +23,7 @@ struct claims {
 	ARRAY(struct claim) list;
 };
 
-static double sampling_error(const struct curve *curve, struct warmth warmth)
+static double sampling_error(const struct curve *curve, struct warm_rate warmth)
 {
 	double variance = 0;
 
@@ -91,7 +91,7 @@ static int add_site(struct site_reloads *reloads, struct dict *groups, const str
 	const struct wait_key *key = dict_key(wait);
 	const struct claims_key group = { owner_reduce(&key->site.owner, CACHEBLAME_BY_PROCESS),
 					  key->migrated ? WAIT_MIGRATED : key->preempted };
-	struct warmth warmth = reload_warmth(&reloads->report, &group.owner);
+	struct warm_rate warmth = reload_warmth(&reloads->report, &group.owner);
 	const double *factor = dict_find(factors, &group.owner, sizeof(group.owner));
 	double scale = factor ? *factor : 1;
 	uint64_t *site;

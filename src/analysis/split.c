@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/split.h"
+#include "analysis/split.h"
 
 struct split split_of(const struct snapshot *snapshot, const struct reload_report *report,
 		      const struct row *row, size_t event)
