@@ -19,18 +19,19 @@ INLINE struct recent_miss *history_at(__u32 ring, __u64 position)
 INLINE __u32 miss_check(const struct recent_miss *miss)
 {
 	const __u64 *comm = (const __u64 *)miss->comm;
-	__u64 sum = miss->time_ns + miss->party.start_ns + miss->party.cgroup_id * 31 +
-		    miss->party.pid + comm[0] + comm[1];
+	__u64 sum = miss->time_ns + miss->process.start_ns + miss->process.cgroup_id * 31 +
+		    miss->process.pid + comm[0] + comm[1];
 
 	return sum ^ sum >> 32;
 }
 
 /* Two CPUs may take the same position. That drops one sample, and saves every sample a lock. */
-INLINE void history_append(__u32 ring, const struct party *party, const char *comm, __u64 now)
+INLINE void history_append(__u32 ring, const struct process_key *process, const char *comm,
+			   __u64 now)
 {
 	__u64 *head = array_at(&history_heads, ring);
 	struct recent_miss *miss = head ? history_at(ring, (*head)++) : NULL;
-	struct recent_miss fresh = { .time_ns = now, .party = *party };
+	struct recent_miss fresh = { .time_ns = now, .process = *process };
 
 	if (!miss)
 		return;
@@ -71,7 +72,7 @@ INLINE bool other_cpu_was_busy(__u32 ring, __u64 position, __u64 from_ns)
 
 		if (!miss || miss->time_ns + RECENT_NS < from_ns)
 			break;
-		if (miss->cpu != cpu_id && miss->party.kind == PARTY_TASK)
+		if (miss->cpu != cpu_id && miss->process.kind == PROCESS_TASK)
 			return true;
 	}
 	return false;
@@ -82,18 +83,19 @@ INLINE bool other_cpu_was_busy(__u32 ring, __u64 position, __u64 from_ns)
  * Returns the strength of that vote, up to FULL_VOTE.
  */
 INLINE __u64 draw_evictor(const struct resume *resume, __u32 sampler,
-			  const struct sampler_state *state, struct party *evictor, char *comm)
+			  const struct sampler_state *state, struct process_key *evictor,
+			  char *comm)
 {
 	struct cpu_state *left = array_at(&cpus, resume->from_cpu);
 	__u64 *head = array_at(&history_heads, state->history);
 	struct recent_miss *drawn, copy;
 	__u64 first, end;
 
-	*evictor = (struct party){ .kind = PARTY_UNSAMPLED };
+	*evictor = (struct process_key){ .kind = PROCESS_UNSAMPLED };
 	if (!left || !head)
 		return FULL_VOTE;
 	if (left->samplers[sampler].cache != state->cache) {
-		evictor->kind = PARTY_MIGRATION;
+		evictor->kind = PROCESS_MIGRATION;
 		return FULL_VOTE;
 	}
 
@@ -103,7 +105,7 @@ INLINE __u64 draw_evictor(const struct resume *resume, __u32 sampler,
 	if ((__s64)(end - first) <= 0) {
 		if (!resume->others_ran &&
 		    !other_cpu_was_busy(state->history, first, resume->exposed_ns))
-			evictor->kind = PARTY_IDLE;
+			evictor->kind = PROCESS_IDLE;
 		return FULL_VOTE;
 	}
 
@@ -113,7 +115,7 @@ INLINE __u64 draw_evictor(const struct resume *resume, __u32 sampler,
 	copy = *drawn;
 	if (copy.check != miss_check(&copy) || copy.time_ns >= resume->at_ns)
 		return FULL_VOTE;
-	*evictor = copy.party;
+	*evictor = copy.process;
 	__builtin_memcpy(__builtin_assume_aligned(comm, 8), copy.comm, COMM_SIZE);
 	return min(end - first, FULL_VOTE);
 }

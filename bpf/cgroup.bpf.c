@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Cgroups that come and go between two reports, and tasks that move between them. */
-#include "bpf/enrol.h"
 #include "bpf/slice.h"
+#include "bpf/track.h"
 
 INLINE __u32 hierarchy_of(struct cgroup *cgroup)
 {
@@ -27,7 +27,7 @@ INLINE void follow_restart(const struct cgroup_notice *notice)
 		bpf_map_delete_elem(&wanted, &key);
 }
 
-INLINE void announce(struct cgroup *cgroup, enum notice_kind kind)
+INLINE void send_cgroup_notice(struct cgroup *cgroup, enum notice_kind kind)
 {
 	struct cgroup_notice notice = { .notice_kind = kind };
 
@@ -46,14 +46,14 @@ INLINE void announce(struct cgroup *cgroup, enum notice_kind kind)
 SEC("raw_tp/cgroup_mkdir")
 int BPF_PROG(on_cgroup_made, struct cgroup *cgroup)
 {
-	announce(cgroup, NOTICE_CGROUP_MADE);
+	send_cgroup_notice(cgroup, NOTICE_CGROUP_MADE);
 	return 0;
 }
 
 SEC("raw_tp/cgroup_rmdir")
 int BPF_PROG(on_cgroup_removed, struct cgroup *cgroup)
 {
-	announce(cgroup, NOTICE_CGROUP_REMOVED);
+	send_cgroup_notice(cgroup, NOTICE_CGROUP_REMOVED);
 	return 0;
 }
 
@@ -74,7 +74,7 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 		return 0;
 	context_enter(cpu, CONTEXT_SCHEDULER);
 	if (is_current)
-		slice_settle(task_is_selected(task));
+		slice_split(task_is_selected(task));
 	else
 		entry_review((__u64)task);
 	context_leave(cpu, CONTEXT_SCHEDULER);

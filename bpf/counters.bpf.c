@@ -3,11 +3,12 @@
 
 /*
  * Where the kernel does not trust perf's clock, it holds it still while a tick is overdue. The
- * witness shows that. It is pinned, so it gives an error once its CPU has been unplugged.
+ * clock event shows that. It is pinned, so it gives an error once its CPU has been unplugged.
  */
 INLINE bool all_clocks_stand_still(void)
 {
-	__u32 slot = WITNESS_SLOT(config.nr_cpus, config.nr_counters, bpf_get_smp_processor_id());
+	__u32 slot =
+		CLOCK_EVENT_SLOT(config.nr_cpus, config.nr_counters, bpf_get_smp_processor_id());
 	struct bpf_perf_event_value first, second;
 
 	return !bpf_perf_event_read_value(&counters, slot, &first, sizeof(first)) &&
@@ -29,7 +30,7 @@ __noinline int clock_has_stopped(__u64 slot, __u64 enabled_ns)
 	       again.enabled == enabled_ns;
 }
 
-__noinline int counter_read_apart(__u32 index, __u64 elapsed_ns, int after_read)
+__noinline int counter_read_noinline(__u32 index, __u64 elapsed_ns, int after_read)
 {
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct cpu_state *cpu = array_at(&cpus, cpu_id);
@@ -52,6 +53,6 @@ __noinline int counters_read(void)
 	cpu->read_ns += elapsed_ns;
 	cpu->clock_tick = 0;
 	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++)
-		was_read = counter_read_apart(i, elapsed_ns, was_read);
+		was_read = counter_read_noinline(i, elapsed_ns, was_read);
 	return 0;
 }

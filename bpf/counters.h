@@ -84,7 +84,7 @@ INLINE bool counter_read(struct cpu_state *cpu, __u32 cpu_id, __u64 index, __u64
 	if (after_read && !(config.group_leaders >> index & 1)) {
 		if (read_count(counter, slot))
 			return true;
-	} else if (!cpu->blind && read_with_times(counter, slot)) {
+	} else if (!cpu->counters_detached && read_with_times(counter, slot)) {
 		check_times(cpu, counter, slot, elapsed_ns);
 		return true;
 	}
@@ -118,7 +118,7 @@ INLINE void counters_read_fast(struct cpu_state *cpu, __u32 cpu_id)
 	__u64 slot = (__u64)cpu_id * config.nr_counters, elapsed_ns;
 	bool was_read = true;
 
-	if (unlikely(config.nr_counters > FEW_COUNTERS || cpu->blind ||
+	if (unlikely(config.nr_counters > FEW_COUNTERS || cpu->counters_detached ||
 		     !read_with_times(&cpu->counters[0], slot))) {
 		counters_read();
 		return;

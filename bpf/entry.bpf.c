@@ -16,7 +16,7 @@ __noinline int entry_open(__u64 address, __u64 in_cgroup, __u64 now)
 		return false;
 
 	entry->address = address;
-	entry->party = task_party(task, in_cgroup);
+	entry->process = task_process_key(task, in_cgroup);
 	entry->tid = task_visible_id(task);
 	entry->thread_start_ns = peek(task, start_time);
 	entry->run_delay_ns = shares_slices() ? task_queued_ns(task) : task_run_delay_ns(task);

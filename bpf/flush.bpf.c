@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Never attached: the loader test-runs this on each CPU, to reach tasks that do not switch. */
+/* Never attached: BPF_PROG_TEST_RUN runs this on each CPU, for tasks that do not switch. */
 #include "bpf/slice.h"
 
-INLINE void introduce_loader(struct task_struct *loader)
+INLINE void probe_kernel(struct task_struct *loader)
 {
 	struct pid *pid = peek(loader, thread_pid);
 	__u32 level = peek(pid, level);
 
-	control.introduced_ns = bpf_ktime_get_ns();
+	control.probed_ns = bpf_ktime_get_ns();
 	control.pid_level = level;
 	control.pid_namespace = (__u64)peek(pid_number(pid, level), ns);
 	control.has_runqueue = bpf_core_field_exists(loader->sched_info.run_delay);
-	/* The census does not reach the tasks outside the loader's PID namespace. */
+	/* The task iterator does not reach the tasks outside the loader's PID namespace. */
 	control.shares_slices = config.may_share_slices && !level && can_tell_queued_time(loader);
 }
 
-/* The census took every task to be waiting, which the one that runs here is not. */
+/* The task iterator took every task to be waiting, which the one that runs here is not. */
 INLINE void cancel_wait(struct task_struct *task)
 {
 	struct task_entry *entry = entry_find(task);
@@ -28,9 +28,9 @@ INLINE void take_new_baselines(struct cpu_state *cpu, bool selected)
 {
 	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++)
 		cpu->counters[i].last = (struct counter_total){};
-	cpu->blind = false;
+	cpu->counters_detached = false;
 	cpu->selected = false;
-	slice_settle(selected);
+	slice_split(selected);
 }
 
 SEC("raw_tp")
@@ -41,8 +41,8 @@ int flush(struct bpf_raw_tracepoint_args *ctx)
 	__u64 job = ctx->args[0], epoch = ctx->args[1];
 	bool selected;
 
-	if (job == FLUSH_INTRODUCE) {
-		introduce_loader(task);
+	if (job == FLUSH_PROBE) {
+		probe_kernel(task);
 		return FLUSH_DONE;
 	}
 	if (!cpu || cpu->nesting[CONTEXT_SCHEDULER] || cpu->nesting[CONTEXT_SAMPLER])
@@ -53,13 +53,13 @@ int flush(struct bpf_raw_tracepoint_args *ctx)
 		cpu->running = true;
 	}
 	if (config.wait_stacks && cpu->resume.weight_ns && job == FLUSH_STOP)
-		resume_file_wait(0);
+		resume_record_wait(0);
 	selected = task_is_selected(task);
-	slice_settle(selected);
+	slice_split(selected);
 
-	if (job == FLUSH_BLIND)
-		cpu->blind = true;
-	if (job == FLUSH_UNBLIND)
+	if (job == FLUSH_DETACH)
+		cpu->counters_detached = true;
+	if (job == FLUSH_ATTACH)
 		take_new_baselines(cpu, selected);
 	if (job == FLUSH_STOP)
 		cpu->running = false;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Tasks entering the target: those that were there before, those that fork, those that exec. */
-#include "bpf/enrol.h"
 #include "bpf/slice.h"
+#include "bpf/track.h"
 
 INLINE void mark_if_wanted(struct task_struct *task)
 {
@@ -12,12 +12,12 @@ INLINE void mark_if_wanted(struct task_struct *task)
 	if (is_wanted(WANTED_PID, task_visible_id(task)) ||
 	    is_marked(WANTED_PID, peek(peek(task, real_parent), tgid))) {
 		set_mark(WANTED_PID, peek(task, tgid), true);
-		control.census_found++;
+		control.iter_found++;
 	}
 }
 
 SEC("iter/task")
-int census(struct bpf_iter__task *ctx)
+int iterate_tasks(struct bpf_iter__task *ctx)
 {
 	/* A trip through a map makes the typed pointer the plain number that the rest expects. */
 	static volatile __u64 address;
@@ -27,19 +27,19 @@ int census(struct bpf_iter__task *ctx)
 	task = (struct task_struct *)address;
 	if (!task)
 		return 0;
-	switch (control.census_job) {
-	case CENSUS_MARK:
+	switch (control.iter_job) {
+	case ITER_MARK:
 		mark_if_wanted(task);
 		break;
-	case CENSUS_COUNT:
-		control.census_found += !peek(task, exit_state) && task_is_selected(task);
+	case ITER_COUNT:
+		control.iter_found += !peek(task, exit_state) && task_is_selected(task);
 		break;
-	case CENSUS_REVIEW:
+	case ITER_REVIEW:
 		entry_review((__u64)task);
 		break;
-	case CENSUS_ENROL:
+	case ITER_TRACK:
 		if (!entry_find(task))
-			enrol((__u64)task, 0);
+			track_task((__u64)task, 0);
 		break;
 	}
 	return 0;
@@ -59,7 +59,7 @@ int BPF_PROG(on_new_task, struct task_struct *task)
 	if (!config.whole_machine)
 		set_outsider_stamp(peek(task, pid), 0);
 	if (control.phase == PHASE_MEASURING)
-		enrol((__u64)task, AFTER_PREEMPTION | AFTER_NOTHING);
+		track_task((__u64)task, AFTER_PREEMPTION | AFTER_NOTHING);
 	return 0;
 }
 
@@ -67,7 +67,7 @@ int BPF_PROG(on_new_task, struct task_struct *task)
  * A rename splits the slice only if the task enters or leaves the target by it, or is a thread that
  * has taken over its leader's tid in exec.
  */
-INLINE void split_slice(struct cpu_state *cpu, struct task_struct *task, bool selected)
+INLINE void split_on_rename(struct cpu_state *cpu, struct task_struct *task, bool selected)
 {
 	struct task_entry *entry = entry_find(task);
 	bool has_new_tid = entry && entry->tid != task_visible_id(task);
@@ -76,7 +76,7 @@ INLINE void split_slice(struct cpu_state *cpu, struct task_struct *task, bool se
 	if (!has_new_tid && selected == cpu->selected && cpu->task == (__u64)task)
 		return;
 	context_enter(cpu, CONTEXT_SCHEDULER);
-	slice_settle(selected);
+	slice_split(selected);
 	entry = has_new_tid ? entry_find(task) : NULL;
 	if (entry && entry->tid != task_visible_id(task)) {
 		entry->left_ns = 0;
@@ -119,12 +119,12 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 	if (config.by_tid && is_current && is_leader)
 		move_thread_mark(task);
 
-	selected = judge_task(task, is_leader ? name : NULL);
+	selected = task_matches(task, is_leader ? name : NULL);
 	/* Its process may be entering the target, or in exec it has taken over another's tid. */
 	if (!config.whole_machine && (selected || config.by_tid))
 		forget_outsiders();
 	if (is_current && is_leader && cpu->running) {
-		split_slice(cpu, task, selected);
+		split_on_rename(cpu, task, selected);
 		if (cpu->selected && !entry_find(task))
 			entry_open((__u64)task, cpu->cgroup_id, cpu->since_ns);
 	}

@@ -91,14 +91,14 @@ struct {
 } cgroup_verdicts __weak SEC(".maps");
 
 /* One for each context: on 5.10, an NMI that updates a map in mid-update can deadlock. */
-struct tally_map {
+struct agg_map {
 	__uint(type, BPF_MAP_TYPE_HASH);
-	__type(key, struct tally_key);
-	__type(value, struct tally);
+	__type(key, struct agg_key);
+	__type(value, struct agg_value);
 };
 
-struct tally_map sample_tallies __weak SEC(".maps");
-struct tally_map wait_tallies __weak SEC(".maps");
+struct agg_map sample_aggs __weak SEC(".maps");
+struct agg_map wait_aggs __weak SEC(".maps");
 
 /* Of struct stack_record, by CPU and then by context. */
 struct {
@@ -184,7 +184,7 @@ INLINE void report_moved_tasks(void)
 {
 	control.tasks_moved = true;
 	if (config.by_cgroup || config.by_comm)
-		control.tasks_may_stray = true;
+		control.may_have_left_target = true;
 	wake_loader();
 }
 

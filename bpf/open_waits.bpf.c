@@ -15,7 +15,7 @@ int open_waits(struct bpf_iter__task *ctx)
 
 	if (!entry || !entry->left_ns || entry_waiting_since(entry) >= control.stop_ns)
 		return 0;
-	wait.party = entry->party;
+	wait.process = entry->process;
 	wait.wait_ns = control.stop_ns - entry_waiting_since(entry);
 	wait.wait_class = entry->left_how;
 

@@ -4,10 +4,10 @@
 
 #include "bpf/entry.h"
 
-/* Files the sampled wait under its stack, which the slice that follows is then keyed by too. */
-int resume_file_wait(__u64 stack_id);
-/* Files the running task's time from cpu->since_ns to `now`. */
-int resume_file_slice(__u64 now);
+/* Records the sampled wait under its stack, which then keys the slice that follows too. */
+int resume_record_wait(__u64 stack_id);
+/* Records the running task's time from cpu->since_ns to `now`. */
+int resume_record_slice(__u64 now);
 
 /*
  * The off-CPU time that a wait's stack will stand for, or 0 to take none. Sample points lie along
@@ -37,13 +37,13 @@ INLINE void resume_begin(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	resume->at_ns = now;
 	resume->scale = 0;
 	if (!entry || !entry->left_ns || entry_waiting_since(entry) >= now) {
-		resume->party = task_party(task, cpu->cgroup_id);
+		resume->process = task_process_key(task, cpu->cgroup_id);
 		resume->wait_class = AFTER_NOTHING;
 		return;
 	}
 
-	resume->party = entry->party;
-	resume->party.cgroup_id = cpu->cgroup_id;
+	resume->process = entry->process;
+	resume->process.cgroup_id = cpu->cgroup_id;
 	resume->from_ns = entry_waiting_since(entry);
 	resume->exposed_ns = entry->exposed_ns ?: resume->from_ns;
 	resume->from_cpu = entry->left_cpu;

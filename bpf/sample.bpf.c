@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Counter overflow. This may be an NMI, in the middle of any of the other programs. */
+#include "bpf/aggregate.h"
 #include "bpf/blame.h"
 #include "bpf/entry.h"
 #include "bpf/overflow.h"
 #include "bpf/stack.h"
-#include "bpf/tally.h"
 #include "bpf/target.h"
 
 /* The loader is woken this often, so that it can lengthen a period that is far too short. */
 #define OVERFLOWS_PER_WAKE 512
 
 struct sample {
-	struct tally_key key;
-	struct tally value;
+	struct agg_key key;
+	struct agg_value value;
 	__u64 now;
 };
 
@@ -21,29 +21,29 @@ INLINE bool has_bit(__u8 samplers, __u32 sampler)
 	return samplers >> sampler & 1;
 }
 
-INLINE void add_term(struct cpu_state *cpu, struct sample *sample, enum tally_kind kind)
+INLINE void record_reload_agg(struct cpu_state *cpu, struct sample *sample, enum agg_kind kind)
 {
 	sample->key.kind = kind;
-	if (!tally_add(&sample_tallies, &sample->key, &sample->value))
-		cpu->losses[CONTEXT_SAMPLER].terms++;
-	sample->key.evictor = (struct party){};
+	if (!agg_add(&sample_aggs, &sample->key, &sample->value))
+		cpu->losses[CONTEXT_SAMPLER].reload_aggs++;
+	sample->key.evictor = (struct process_key){};
 }
 
-INLINE void file_pressure(struct cpu_state *cpu, struct sample *sample, __u32 sampler)
+INLINE void record_pressure(struct cpu_state *cpu, struct sample *sample, __u32 sampler)
 {
 	sample->key.cache = cpu->samplers[sampler].cache;
 	sample->key.slot = (sample->now - control.start_ns) / PRESSURE_SLOT_NS;
-	add_term(cpu, sample, TALLY_PRESSURE);
+	record_reload_agg(cpu, sample, AGG_PRESSURE);
 }
 
-INLINE void file_age(struct cpu_state *cpu, struct sample *sample, __u32 sampler)
+INLINE void record_age(struct cpu_state *cpu, struct sample *sample, __u32 sampler)
 {
 	const struct resume *resume = &cpu->resume;
 
-	sample->key.party = resume->party;
+	sample->key.process = resume->process;
 	sample->key.wait_class = resume->wait_class;
 	sample->key.age = age_bucket(sample->now - resume->at_ns);
-	sample->key.evictor.kind = PARTY_NONE;
+	sample->key.evictor.kind = PROCESS_NONE;
 	/* The oldest age is never reload, so it needs nobody to blame. */
 	if (has_bit(config.blame_samplers, sampler) && !(resume->wait_class & AFTER_NOTHING) &&
 	    sample->key.age < NR_AGES - 1)
@@ -51,23 +51,23 @@ INLINE void file_age(struct cpu_state *cpu, struct sample *sample, __u32 sampler
 			sample->value.weight *
 			draw_evictor(resume, sampler, &cpu->samplers[sampler], &sample->key.evictor,
 				     sample->value.evictor_comm);
-	add_term(cpu, sample, TALLY_MISS);
+	record_reload_agg(cpu, sample, AGG_MISS);
 	sample->value.count = 0;
 
 	if (config.wait_stacks && resume->scale) {
 		sample->key.stack_id = resume->stack_id;
 		sample->value.weight *= resume->scale;
-		add_term(cpu, sample, TALLY_SITE_MISS);
+		record_reload_agg(cpu, sample, AGG_SITE_MISS);
 	}
 }
 
-INLINE void file_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
-		       struct sample *sample, __u32 sampler)
+INLINE void record_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
+			 struct sample *sample, __u32 sampler)
 {
-	sample->key.kind = TALLY_SAMPLE;
+	sample->key.kind = AGG_SAMPLE;
 	sample->key.stack_id =
-		take_stack(ctx, cpu, CONTEXT_SAMPLER, sample->key.party.pid, ctx->regs[REG_IP]);
-	if (!tally_add(&sample_tallies, &sample->key, &sample->value)) {
+		take_stack(ctx, cpu, CONTEXT_SAMPLER, sample->key.process.pid, ctx->regs[REG_IP]);
+	if (!agg_add(&sample_aggs, &sample->key, &sample->value)) {
 		cpu->samplers[sampler].unplaced_samples++;
 		cpu->samplers[sampler].unplaced_weight += sample->value.weight;
 	}
@@ -76,14 +76,14 @@ INLINE void file_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
 
 INLINE void identify(struct sample *sample, struct task_struct *task)
 {
-	sample->key.party = task_party(task, cgroup_id(task_cgroup(task)));
+	sample->key.process = task_process_key(task, cgroup_id(task_cgroup(task)));
 	task_comm(peek(task, group_leader), sample->value.comm);
 	/* Reaping takes a task's ids in our namespace away while it still runs. */
-	if (sample->key.party.pid < 0) {
+	if (sample->key.process.pid < 0) {
 		struct task_entry *entry = entry_find(task);
 
 		if (entry)
-			sample->key.party.pid = entry->party.pid;
+			sample->key.process.pid = entry->process.pid;
 	}
 }
 
@@ -112,8 +112,9 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 {
 	struct sampler_state *state = &cpu->samplers[sampler];
 	struct task_struct *task = current_task();
-	bool selected = judge_task(task, NULL);
-	bool presses = has_bit(config.miss_samplers, sampler) && (selected || config.follow_waits);
+	bool selected = task_matches(task, NULL);
+	bool adds_pressure =
+		has_bit(config.miss_samplers, sampler) && (selected || config.follow_waits);
 	struct sample sample = {
 		.key = { .epoch = cpu->epoch, .sampler = sampler, .in_target = selected },
 		.value = { .samples = 1, .weight = sample_weight(ctx, state, sampler) },
@@ -122,24 +123,24 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 
 	if (++state->overflows % OVERFLOWS_PER_WAKE == 0)
 		wake_loader();
-	if (!selected && !presses)
+	if (!selected && !adds_pressure)
 		return;
 
 	identify(&sample, task);
-	if (presses)
-		file_pressure(cpu, &sample, sampler);
+	if (adds_pressure)
+		record_pressure(cpu, &sample, sampler);
 	if (has_bit(config.blame_samplers, sampler))
-		history_append(state->history, &sample.key.party, sample.value.comm, now);
+		history_append(state->history, &sample.key.process, sample.value.comm, now);
 	if (!selected)
 		return;
 
 	state->target_samples++;
 	state->target_weight += sample.value.weight;
 	if (has_bit(config.stack_samplers, sampler))
-		file_stack(ctx, cpu, &sample, sampler);
+		record_stack(ctx, cpu, &sample, sampler);
 	if (has_bit(config.reload_samplers, sampler) && !is_in_switch(ctx, cpu, task) &&
 	    cpu->selected && !cpu->idling)
-		file_age(cpu, &sample, sampler);
+		record_age(cpu, &sample, sampler);
 }
 
 INLINE int on_overflow(struct bpf_perf_event_data *ctx, __u32 sampler)

@@ -16,7 +16,7 @@
 #define CGROUP_NAME_SIZE 256
 #define PID_LIMIT (4 << 20)
 #define CGROUP_VERDICTS 4096
-#define TASKS_PER_FETCH 12 /* the most arguments that a program run by hand can have */
+#define TASKS_PER_FETCH 12 /* the most arguments that BPF_PROG_TEST_RUN can pass */
 
 /* Ages since switch-in: under 2^14 ns, then doubling. */
 #define AGE_SHIFT 14
@@ -24,7 +24,7 @@
 
 /* The fixed-point 1 of the factor by which a sampled wait stands for others. */
 #define SCALE_ONE 256
-/* A wait with fewer samples than this says less about who evicted: a stray one must not get it all.
+/* A wait with fewer samples than this votes weakly, so that a chance sample cannot decide it.
  */
 #define FULL_VOTE 4
 #define PRESSURE_SLOT_NS 100000000
@@ -32,8 +32,8 @@
 /* One switch in this many is timed, to estimate the cost of all. A prime, to dodge rhythms. */
 #define TIMED_SWITCH_GAP 251
 
-/* After all the counters comes a witness for each CPU: an event that only tells perf's time. */
-#define WITNESS_SLOT(nr_cpus, nr_counters, cpu) ((nr_cpus) * (nr_counters) + (cpu))
+/* After all the counters comes a dummy event for each CPU, which only tells perf's time. */
+#define CLOCK_EVENT_SLOT(nr_cpus, nr_counters, cpu) ((nr_cpus) * (nr_counters) + (cpu))
 
 enum unwinder {
 	UNWINDER_LEAF,
@@ -85,11 +85,11 @@ enum phase {
 	PHASE_STOPPED,
 };
 
-enum census_job {
-	CENSUS_MARK,   /* extend the target from the wanted pids to their children */
-	CENSUS_ENROL,  /* give every task of the target an entry */
-	CENSUS_COUNT,  /* just count those tasks */
-	CENSUS_REVIEW, /* catch up with waiting tasks that were moved or renamed */
+enum iter_job {
+	ITER_MARK,   /* extend the target from the wanted pids to their children */
+	ITER_TRACK,  /* give every task of the target an entry */
+	ITER_COUNT,  /* just count those tasks */
+	ITER_REVIEW, /* catch up with waiting tasks that were moved or renamed */
 };
 
 /* Changed while the programs run. */
@@ -98,24 +98,24 @@ enum census_job {
 struct control {
 	__u64 start_ns;
 	__u64 stop_ns;
-	__u64 introduced_ns;
+	__u64 probed_ns;
 	__u64 unmask_start;  /* the code in which a switch turns interrupts on again, */
 	__u64 unmask_end;    /* where overflows are maskable */
 	__u64 pid_namespace; /* the loader's, and how deeply it is nested */
 	__u32 pid_level;
 	__u32 phase;
 	__u32 wait_threshold_ns; /* shorter waits are sampled */
-	__u32 census_job;
-	__u32 census_found;
+	__u32 iter_job;
+	__u32 iter_found;
 	__u32 target_version; /* rises whenever a task may have entered the target */
 	bool has_runqueue;
-	bool shares_slices;   /* see sharing.h */
-	bool tasks_may_stray; /* some may have left the target with a wait still open */
-	bool cgroup_too_deep; /* one has more than CGROUP_DEPTH_LIMIT ancestors to look at */
+	bool shares_slices;	   /* see sharing.h */
+	bool may_have_left_target; /* some may have left the target with a wait still open */
+	bool cgroup_too_deep;	   /* one has more than CGROUP_DEPTH_LIMIT ancestors to look at */
 	__u8 padding[4];
 
 	/* Written from every CPU, so kept off the line that each switch reads. */
-	__u32 tally_keys;
+	__u32 agg_keys;
 	bool loader_woken;
 	bool tasks_moved; /* between cgroups or names, where no program could see to them all */
 	bool cgroup_lost; /* a cgroup's notice found no room */
@@ -152,17 +152,17 @@ struct totals {
 	struct counter_total counters[MAX_COUNTERS];
 };
 
-enum party_kind {
-	PARTY_TASK,
-	PARTY_IDLE,
-	PARTY_OVERFLOW,
-	PARTY_MIGRATION,
-	PARTY_UNSAMPLED, /* as an evictor: others ran, and no sample says who */
-	PARTY_NONE,
+enum process_kind {
+	PROCESS_TASK,
+	PROCESS_IDLE,
+	PROCESS_OVERFLOW,
+	PROCESS_MIGRATION,
+	PROCESS_UNSAMPLED, /* as an evictor: others ran, and no sample says who */
+	PROCESS_NONE,
 };
 
 /* A process in a cgroup. The pid is in the loader's namespace, or -1 outside it. */
-struct party {
+struct process_key {
 	__u64 start_ns;
 	__u64 cgroup_id;
 	__s32 pid;
@@ -196,7 +196,7 @@ struct task_entry {
 	__u64 named_ns; /* when `comm` was read */
 	char comm[COMM_SIZE];
 	char thread_comm[COMM_SIZE];
-	struct party party;
+	struct process_key process;
 
 	__u64 left_ns;	    /* when its open wait began, or 0 if it has none */
 	__u64 exposed_ns;   /* since when others may have been evicting its lines */
@@ -238,7 +238,7 @@ struct resume {
 	__u8 wait_class;
 	bool others_ran;
 	__u8 padding[6];
-	struct party party;
+	struct process_key process;
 };
 
 struct sampler_state {
@@ -262,7 +262,7 @@ struct sampler_state {
 /* A sampler may interrupt any other program, so the two kinds never write the same field. */
 struct cpu_losses {
 	__u64 stacks;
-	__u64 terms;
+	__u64 reload_aggs;
 	__u64 busy_ns;
 };
 
@@ -278,9 +278,9 @@ struct cpu_state {
 	bool watched;  /* -C includes this CPU */
 	bool selected; /* the running task is in the target */
 	bool idling;
-	bool based;   /* the counters were read when it arrived */
-	bool blind;   /* the counters are missing or being replaced */
-	bool stalled; /* a counter's clock stood still */
+	bool has_baseline;	/* the counters were read when it arrived */
+	bool counters_detached; /* the counters are missing or being replaced */
+	bool stalled;		/* a counter's clock stood still */
 	__u8 padding[7];
 	__u8 nesting[2]; /* by enum context: our programs that a flush would be interrupting */
 	__u64 task;	 /* that is running, as far as the programs were told */
@@ -321,11 +321,11 @@ enum context {
 };
 
 enum flush_job {
-	FLUSH_INTRODUCE, /* learn what the loader cannot find out by itself */
+	FLUSH_PROBE, /* learn what the loader cannot find out by itself */
 	FLUSH_START,
-	FLUSH_SETTLE,
-	FLUSH_BLIND,
-	FLUSH_UNBLIND,
+	FLUSH_SPLIT,
+	FLUSH_DETACH,
+	FLUSH_ATTACH,
 	FLUSH_STOP,
 };
 
@@ -379,20 +379,20 @@ struct stack_record {
 #define STACK_RECORD_SIZE(stack_bytes) \
 	(sizeof(struct stack_record) + sizeof(__u64[STACK_RECORD_WORDS]) + (stack_bytes) + 4096)
 
-enum tally_kind {
-	TALLY_SAMPLE,	  /* by stack */
-	TALLY_MISS,	  /* by wait class, age and evictor; `count` is the weight times the vote */
-	TALLY_SITE_MISS,  /* by wait class, age and the wait's stack; scaled */
-	TALLY_PRESSURE,	  /* by cache and slot */
-	TALLY_WAIT,	  /* by wait class and stack; `count` is scaled */
-	TALLY_SLICE,	  /* by wait class and the age at which it ended */
-	TALLY_SITE_SLICE, /* and by the wait's stack; scaled */
+enum agg_kind {
+	AGG_SAMPLE,	/* by stack */
+	AGG_MISS,	/* by wait class, age and evictor; `count` is the weight times the vote */
+	AGG_SITE_MISS,	/* by wait class, age and the wait's stack; scaled */
+	AGG_PRESSURE,	/* by cache and slot */
+	AGG_WAIT,	/* by wait class and stack; `count` is scaled */
+	AGG_SLICE,	/* by wait class and the age at which it ended */
+	AGG_SITE_SLICE, /* and by the wait's stack; scaled */
 };
 
-struct tally_key {
-	struct party party;
+struct agg_key {
+	struct process_key process;
 	union {
-		struct party evictor;
+		struct process_key evictor;
 		__u64 stack_id;
 		struct {
 			__u32 cache;
@@ -408,7 +408,7 @@ struct tally_key {
 	__u8 padding[2];
 };
 
-struct tally {
+struct agg_value {
 	__u64 samples;
 	__u64 count;
 	__u64 weight;
@@ -418,7 +418,7 @@ struct tally {
 
 struct recent_miss {
 	__u64 time_ns;
-	struct party party;
+	struct process_key process;
 	char comm[COMM_SIZE];
 	__u32 cpu;
 	__u32 check; /* several CPUs write a ring without a lock; this exposes a torn entry */
@@ -426,7 +426,7 @@ struct recent_miss {
 
 /* A wait that was still open at the end. */
 struct open_wait {
-	struct party party;
+	struct process_key process;
 	__u64 wait_ns;
 	__u32 wait_class;
 	__u32 nr_frames;
@@ -451,7 +451,7 @@ hash_cgroup_name(const struct cgroup_notice *notice)
 
 _Static_assert(sizeof(struct config) == 104, "no hidden padding");
 _Static_assert(sizeof(struct control) == 152, "no hidden padding");
-_Static_assert(sizeof(struct party) == 24, "part of a hash key");
-_Static_assert(sizeof(struct tally_key) == 56, "a hash key");
+_Static_assert(sizeof(struct process_key) == 24, "part of a hash key");
+_Static_assert(sizeof(struct agg_key) == 56, "a hash key");
 _Static_assert(sizeof(struct task_entry) == 152 + sizeof(struct totals), "no hidden padding");
 _Static_assert(sizeof(struct stack_record) == 80, "no hidden padding");

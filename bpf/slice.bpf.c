@@ -17,13 +17,13 @@ __noinline int slice_adopt(int selected, int just_arrived)
 	if (config.wait_stacks && just_arrived && !cpu->selected) {
 		counters_read();
 		cpu->since_ns = cpu->read_ns;
-		cpu->based = true;
+		cpu->has_baseline = true;
 	} else if (cpu->task && (selected || cpu->selected)) {
 		cpu->unreported_switches++;
 	}
 	cpu->task = (__u64)task;
 	cpu->shared_tick = 0;
-	cpu->selected = selected && cpu->based;
+	cpu->selected = selected && cpu->has_baseline;
 	cpu->idling = task_is_idle(task);
 	cpu->cgroup_id = cgroup_id(task_cgroup(task));
 	if (config.follow_waits && cpu->selected)
@@ -31,7 +31,7 @@ __noinline int slice_adopt(int selected, int just_arrived)
 	return 0;
 }
 
-__noinline int slice_settle(int selected)
+__noinline int slice_split(int selected)
 {
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct cpu_state *cpu = array_at(&cpus, cpu_id);
@@ -53,7 +53,7 @@ __noinline int slice_settle(int selected)
 		entry_suspend(entry);
 
 	cpu->selected = selected != 0;
-	cpu->based = true;
+	cpu->has_baseline = true;
 	cpu->shared_tick = 0;
 	cpu->idling = task_is_idle(task);
 	cpu->since_ns = now;

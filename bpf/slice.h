@@ -10,7 +10,7 @@
  * Closes the slice of the task that is running here, and opens its next. `selected` says whether
  * it is in the target from now on.
  */
-int slice_settle(int selected);
+int slice_split(int selected);
 /* Makes the running task the owner of the open slice, when the kernel did not report its arrival.
  */
 int slice_adopt(int selected, int just_arrived);
@@ -22,7 +22,7 @@ INLINE struct task_entry *slice_entry(struct cpu_state *cpu, struct task_struct 
 
 	if (likely(entry)) {
 		entry_end_wait(entry, task, cpu->since_ns);
-		if (likely(entry->party.cgroup_id == cpu->cgroup_id))
+		if (likely(entry->process.cgroup_id == cpu->cgroup_id))
 			return entry;
 		entry->left_ns = 0;
 		entry_retire(bpf_get_current_task());
@@ -68,7 +68,7 @@ INLINE struct task_entry *slice_charge(struct cpu_state *cpu, __u32 cpu_id,
 		if (config.per_cpu)
 			totals_charge(&cpu->busy, cpu, slice_ns, switches, was_read);
 		if (config.reload_samplers)
-			resume_file_slice(now);
+			resume_record_slice(now);
 	}
 	totals_charge(totals, cpu, slice_ns, switches, was_read);
 	return entry;

@@ -124,7 +124,7 @@ __noinline int stack_send(__u32 slot, __u64 serial, __u32 epoch)
 		record->id = STACK_ID_RECORD | serial << 16 | (__u64)slot << 1;
 		/* Each takes a key of its own. The last quarter is kept for bare leaves, which
 		 * share. */
-		return control.tally_keys < 3 * config.wake_at_keys && send_record(record);
+		return control.agg_keys < 3 * config.wake_at_keys && send_record(record);
 	}
 
 	record->id = STACK_ID_RECORD | (hash_stack(record, epoch) & ~STACK_ID_TAG_MASK) |

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Taking the running task's stack. Tallies hold only an id. The frames behind an id go to the
+ * Taking the running task's stack. Aggregates hold only an id. The frames behind it go to the
  * loader once per epoch, with the time, so that it reads them against the mappings of that moment.
  */
 #pragma once

@@ -5,10 +5,10 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-#define DOZE_NS 65536
+#define SHORT_RUN_NS 65536
 
 /* The last switch is the place for this: the exit tracepoint fires while the task still runs. */
-INLINE void bury(struct cpu_state *cpu, struct task_struct *task)
+INLINE void on_task_dead(struct cpu_state *cpu, struct task_struct *task)
 {
 	struct task_entry *entry = entry_find(task);
 
@@ -24,7 +24,7 @@ INLINE void end_wait_outside(struct task_struct *task)
 {
 	struct task_entry *entry;
 
-	if (config.all_cpus && likely(!control.tasks_may_stray))
+	if (config.all_cpus && likely(!control.may_have_left_target))
 		return;
 	entry = entry_find(task);
 	if (entry && entry->left_ns) {
@@ -39,10 +39,10 @@ INLINE void begin_wait(struct cpu_state *cpu, struct task_entry *entry, struct t
 	entry->left_how = runnable ? AFTER_PREEMPTION : 0;
 	if (config.follow_waits) {
 		/* So short a run reloads little, and leaves the last wait's damage for the next. */
-		bool dozed = entry->left_ns - cpu->resume.at_ns < DOZE_NS &&
-			     !(cpu->resume.wait_class & AFTER_NOTHING);
+		bool short_run = entry->left_ns - cpu->resume.at_ns < SHORT_RUN_NS &&
+				 !(cpu->resume.wait_class & AFTER_NOTHING);
 
-		entry->exposed_ns = dozed ? cpu->resume.from_ns : 0;
+		entry->exposed_ns = short_run ? cpu->resume.from_ns : 0;
 		entry->left_arrivals = cpu->arrivals;
 	}
 	if (config.wait_stacks)
@@ -50,8 +50,8 @@ INLINE void begin_wait(struct cpu_state *cpu, struct task_entry *entry, struct t
 }
 
 /* Closes the slice of `prev`, and opens that of `next`. */
-INLINE void turn_slice(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *prev,
-		       struct task_struct *next, bool runnable, bool selected, __u64 next_cgroup)
+INLINE void switch_slice(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *prev,
+			 struct task_struct *next, bool runnable, bool selected, __u64 next_cgroup)
 {
 	bool idling = task_is_idle(next);
 	/* Within a cgroup, the last task to run can be charged for them all. */
@@ -65,7 +65,7 @@ INLINE void turn_slice(struct cpu_state *cpu, __u32 cpu_id, struct task_struct *
 	now = reads ? cpu->read_ns : read_clock(cpu);
 	/* Not every hook on the way back from a switch sees every kind of switch. */
 	if (config.wait_stacks && unlikely(cpu->resume.weight_ns))
-		resume_file_wait(0);
+		resume_record_wait(0);
 	if (cpu->selected)
 		entry = slice_charge(cpu, cpu_id, prev, now, true, reads);
 	if (entry)
@@ -95,17 +95,17 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	/* First, so that a sample that interrupts this does not take what follows for its own. */
 	cpu->task = (__u64)next;
 	barrier();
-	if (!config.whole_machine && unlikely(cpu->based && !cpu->selected))
+	if (!config.whole_machine && unlikely(cpu->has_baseline && !cpu->selected))
 		note_if_outsider(prev);
 
 	outsider = (!config.all_cpus && !cpu->watched) ||
 		   (!config.whole_machine && task_is_known_outsider(next->pid));
 	if (!outsider)
-		selected = judge_task(next, NULL);
+		selected = task_matches(next, NULL);
 	if (!selected)
 		end_wait_outside(next);
-	cpu->based = !outsider || cpu->selected;
-	if (!cpu->based) {
+	cpu->has_baseline = !outsider || cpu->selected;
+	if (!cpu->has_baseline) {
 		if (config.follow_waits)
 			cpu->arrivals += !task_is_idle(next);
 		return;
@@ -115,11 +115,11 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 	if (selected && !dead && slice_can_pass_to(cpu, next, next_cgroup))
 		cpu->handovers++;
 	else
-		turn_slice(cpu, cpu_id, prev, next, runnable, selected, next_cgroup);
+		switch_slice(cpu, cpu_id, prev, next, runnable, selected, next_cgroup);
 }
 
-/* Between the census and this CPU's start, a task can go from running to sleeping. */
-INLINE void amend_census(__u32 cpu_id, struct task_struct *task, bool runnable)
+/* Between the task iterator and this CPU's start, a task can go from running to sleeping. */
+INLINE void amend_first_wait(__u32 cpu_id, struct task_struct *task, bool runnable)
 {
 	struct task_entry *entry = entry_find(task);
 
@@ -147,9 +147,9 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	if (likely(cpu->running))
 		switch_tasks(cpu, cpu_id, prev, next, runnable, state == TASK_DEAD);
 	else if (control.phase == PHASE_MEASURING)
-		amend_census(cpu_id, prev, runnable);
+		amend_first_wait(cpu_id, prev, runnable);
 	if (unlikely(state == TASK_DEAD))
-		bury(cpu, prev);
+		on_task_dead(cpu, prev);
 
 	if (unlikely(entered_ns)) {
 		cpu->timed_ns += bpf_ktime_get_ns() - entered_ns;

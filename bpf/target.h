@@ -58,7 +58,7 @@ INLINE bool name_is_selected(const __u64 *comm)
 }
 
 /* `new_name` is the name that the process is about to get, or NULL. */
-INLINE bool judge_task(struct task_struct *task, const __u64 *new_name)
+INLINE bool task_matches(struct task_struct *task, const __u64 *new_name)
 {
 	__u64 name[2];
 
@@ -80,12 +80,12 @@ INLINE bool judge_task(struct task_struct *task, const __u64 *new_name)
 	return name_is_selected(name);
 }
 
-int judge_task_apart(__u64 address);
+int task_matches_noinline(__u64 address);
 
-/* Off the common path. Each inlined judge_task() would lengthen loading. */
+/* Off the common path. Each inlined task_matches() would lengthen loading. */
 INLINE bool task_is_selected(struct task_struct *task)
 {
-	return config.whole_machine || judge_task_apart(as_number(task));
+	return config.whole_machine || task_matches_noinline(as_number(task));
 }
 
 INLINE __u64 outsider_stamp(__u32 tid)
@@ -113,14 +113,14 @@ INLINE void set_outsider_stamp(__u32 tid, __u64 value)
 		*stamp = value;
 }
 
-/* The stamp is made first, so that a change while the task is being judged outdates it. */
+/* The stamp is made first, so that a change while the task is being matched outdates it. */
 INLINE void note_if_outsider(struct task_struct *task)
 {
 	__u32 tid = peek(task, pid);
 	__u64 stamp = outsider_stamp(tid);
 
 	/* The tid of a task that has exited may be another's already. */
-	if (!peek(task, exit_state) && !judge_task(task, NULL))
+	if (!peek(task, exit_state) && !task_matches(task, NULL))
 		set_outsider_stamp(tid, stamp);
 }
 

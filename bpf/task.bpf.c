@@ -44,7 +44,7 @@ __noinline int cgroup_has_wanted_ancestor(__u64 address)
 	return address == CLIMB_FOUND;
 }
 
-__noinline int judge_task_apart(__u64 address)
+__noinline int task_matches_noinline(__u64 address)
 {
-	return judge_task((struct task_struct *)address, NULL);
+	return task_matches((struct task_struct *)address, NULL);
 }

@@ -134,16 +134,16 @@ INLINE __s32 task_visible_id(struct task_struct *task)
 }
 
 /* The leader's start time survives exec by any thread, and tells reused pids apart. */
-INLINE struct party task_party(struct task_struct *task, __u64 in_cgroup)
+INLINE struct process_key task_process_key(struct task_struct *task, __u64 in_cgroup)
 {
 	struct task_struct *leader = peek(task, group_leader);
 
 	if (task_is_idle(task))
-		return (struct party){ .kind = PARTY_IDLE };
-	return (struct party){
+		return (struct process_key){ .kind = PROCESS_IDLE };
+	return (struct process_key){
 		.start_ns = peek(leader, start_time),
 		.cgroup_id = in_cgroup,
 		.pid = control.pid_level ? task_visible_id(leader) : peek(task, tgid),
-		.kind = PARTY_TASK,
+		.kind = PROCESS_TASK,
 	};
 }

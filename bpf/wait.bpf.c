@@ -6,14 +6,14 @@
 #include "bpf/slice.h"
 #include "bpf/stack.h"
 
-INLINE void file_wait(void *ctx, struct cpu_state *cpu)
+INLINE void record_wait(void *ctx, struct cpu_state *cpu)
 {
 	__u64 entered_ns = bpf_ktime_get_ns();
-	__u64 stack_id = take_stack(ctx, cpu, CONTEXT_SCHEDULER, cpu->resume.party.pid, 0);
+	__u64 stack_id = take_stack(ctx, cpu, CONTEXT_SCHEDULER, cpu->resume.process.pid, 0);
 
-	/* A hook that can be preempted may find that the switch has filed the wait by now. */
+	/* A hook that can be preempted may find that the switch has recorded the wait by now. */
 	if (cpu->resume.weight_ns)
-		resume_file_wait(stack_id);
+		resume_record_wait(stack_id);
 	cpu->losses[CONTEXT_SCHEDULER].busy_ns += bpf_ktime_get_ns() - entered_ns;
 }
 
@@ -28,7 +28,7 @@ INLINE int on_resume(void *ctx)
 	if (cpu->task != (__u64)task)
 		slice_adopt(task_is_selected(task), true);
 	if (cpu->resume.weight_ns)
-		file_wait(ctx, cpu);
+		record_wait(ctx, cpu);
 	context_leave(cpu, CONTEXT_SCHEDULER);
 	return 0;
 }

@@ -9,9 +9,9 @@
 
 struct collector;
 
-/* A tally that is keyed by a stack. The owner has no names yet; see collector_name(). */
-struct stack_tally {
-	enum tally_kind kind;
+/* An aggregate that is keyed by a stack. The owner has no names yet; see collector_name(). */
+struct aggregate {
+	enum agg_kind kind;
 	struct owner owner;
 	uint64_t stack_id;
 	size_t event;
@@ -22,24 +22,24 @@ struct stack_tally {
 	uint64_t weight;
 };
 
-/* Whoever keeps the stacks. Each returns 0 or -errno. A stack comes before its tallies. */
+/* Whoever keeps the stacks. Each returns 0 or -errno. A stack comes before its aggregates. */
 struct stack_sink {
 	int (*stack)(void *context, const struct stack_record *record);
-	int (*tally)(void *context, const struct stack_tally *tally);
-	/* `tally` is a TALLY_WAIT with no stack id. */
-	int (*open_wait)(void *context, const struct stack_tally *tally, const uint64_t *frames,
+	int (*aggregate)(void *context, const struct aggregate *agg);
+	/* `agg` is an AGG_WAIT with no stack id. */
+	int (*open_wait)(void *context, const struct aggregate *agg, const uint64_t *frames,
 			 size_t nr_frames);
 	/* The open waits that follow replace any that came before. */
 	void (*forget_open_waits)(void *context);
-	/* An epoch's tallies are all in. */
+	/* An epoch's aggregates are all in. */
 	void (*epoch_done)(void *context);
 	int (*process_present)(void *context, int pid);
 	int (*cpu_returned)(void *context, int cpu, struct cacheblame_error *err);
 	void *context;
 };
 
-/* `opts` is complete and checked. `lender` may be NULL, and must outlive this collector. */
-int collector_open(const struct cacheblame_session_opts *opts, struct collector *lender,
+/* `opts` is complete and checked. `counter_owner` is NULL, or outlives this collector. */
+int collector_open(const struct cacheblame_session_opts *opts, struct collector *counter_owner,
 		   struct collector **opened, struct cacheblame_error *err);
 void collector_free(struct collector *collector);
 
@@ -81,7 +81,7 @@ size_t collector_branch_depth(const struct collector *collector);
 const struct warnings *collector_warnings(const struct collector *collector);
 
 /* What the programs count about themselves, summed over the CPUs. Only ever rises. */
-struct meters {
+struct self_stats {
 	uint64_t samples[MAX_SAMPLERS];
 	uint64_t weight[MAX_SAMPLERS];
 	uint64_t unplaced_samples[MAX_SAMPLERS];
@@ -95,4 +95,4 @@ struct meters {
 	struct cost cost;
 };
 
-void collector_read_meters(const struct collector *collector, struct meters *meters);
+void collector_read_stats(const struct collector *collector, struct self_stats *stats);

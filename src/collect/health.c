@@ -94,7 +94,7 @@ static const char *cause_of_loss(const struct warnings *warnings,
 	if (sampler->throttled)
 		return "the kernel throttled the sampler (kernel.perf_event_max_sample_rate); try a longer period (-c)";
 	if (warnings_have(warnings, "multiplexed") || warnings_have(warnings, "counters-shared"))
-		return "the sampler took turns on its counter; try fewer events";
+		return "the sampler was multiplexed; try fewer events";
 	if (sampler->precise)
 		return "a precise sampler is off while a virtual machine runs, and may drop records; :GH on the event, without :p, samples it the ordinary way";
 	if (sampler->maskable)
@@ -229,8 +229,8 @@ int health_warn_of_loss(struct warnings *warnings, enum loss loss)
 				 "there was no room for some waits' stacks, so their time is in the overflow row; raise --max-stacks" },
 		[LOSS_STACKS] = { "stacks-dropped",
 				  "stacks came faster than they could be read, so some samples have at most their process and leaf function; try a longer period (-c) or --unwind fp, or raise --max-stacks" },
-		[LOSS_TERMS] = { "terms-overflow",
-				 "there was no room for some terms of reload, blame and pressure, so those may be far off; raise --max-stacks" },
+		[LOSS_RELOAD] = { "terms-overflow",
+				  "there was no room for some samples of reload, blame and pressure, so those may be far off; raise --max-stacks" },
 		[LOSS_SWITCHES] = { "switches-unreported",
 				    "the kernel did not report some context switches; at each, the counts and time of the task that left went to the task that came" },
 	};

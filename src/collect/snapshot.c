@@ -5,7 +5,7 @@
 
 const char *const loss_names[] = {
 	[LOSS_TASKS] = "tasks",	  [LOSS_SAMPLES] = "samples", [LOSS_WAITS] = "waits",
-	[LOSS_STACKS] = "stacks", [LOSS_TERMS] = "terms",     [LOSS_SWITCHES] = "switches",
+	[LOSS_STACKS] = "stacks", [LOSS_RELOAD] = "terms",    [LOSS_SWITCHES] = "switches",
 };
 
 struct snapshot *snapshot_new(const struct event *events, size_t nr_events)

@@ -37,7 +37,7 @@ enum wait_class {
 	WAIT_CLASSES,
 };
 
-/* Sampled misses and on-CPU time, by age since switch-in: the unsubtracted terms of reload. */
+/* Sampled misses and on-CPU time, by age since switch-in: what reload is estimated from. */
 struct curve {
 	uint64_t time_ns[AGE_BUCKETS];
 	uint64_t misses[AGE_BUCKETS];
@@ -81,7 +81,7 @@ enum loss {
 	LOSS_SAMPLES,  /* samples that went to the overflow row */
 	LOSS_WAITS,    /* waits that did */
 	LOSS_STACKS,   /* stacks cut down to their leaf, because the loader fell behind */
-	LOSS_TERMS,    /* terms of reload, blame and pressure that found no room */
+	LOSS_RELOAD,   /* samples for reload, blame and pressure that found no room */
 	LOSS_SWITCHES, /* switches in the target that the kernel did not report */
 	LOSS_KINDS,
 };

@@ -67,7 +67,7 @@ static int merge_votes(const struct merge *merge, const struct dict *from)
 	return 0;
 }
 
-/* A process that the filter drops stays here as a neighbour: it still pressed on the cache. */
+/* A process that the filter drops stays here as a neighbour: it still used the cache. */
 static int merge_pressure(const struct merge *merge, const struct dict *from)
 {
 	dict_for_each(struct pressure, pressure, from) {

@@ -203,82 +203,80 @@ static const struct trace *date_trace(struct recorder *recorder, const struct kn
 }
 
 /* An id that is not a record's is the sampled address in the kernel, if there is one at all. */
-static const struct trace *trace_of(struct recorder *recorder, const struct stack_tally *tally)
+static const struct trace *trace_of(struct recorder *recorder, const struct aggregate *agg)
 {
-	struct known_id *known =
-		dict_find(&recorder->ids, &tally->stack_id, sizeof(tally->stack_id));
-	uint64_t tag = tally->stack_id & STACK_ID_TAG_MASK;
+	struct known_id *known = dict_find(&recorder->ids, &agg->stack_id, sizeof(agg->stack_id));
+	uint64_t tag = agg->stack_id & STACK_ID_TAG_MASK;
 	struct trace *trace;
 
 	if (known) {
 		if (!known->dated)
-			known->trace = date_trace(recorder, known, tally->stack_id);
+			known->trace = date_trace(recorder, known, agg->stack_id);
 		known->dated = true;
 		known->used_ns = recorder->updated_ns;
 		return known->trace;
 	}
-	trace = begin_trace(recorder, &tally->stack_id, tag == STACK_ID_TAG_MASK, true);
+	trace = begin_trace(recorder, &agg->stack_id, tag == STACK_ID_TAG_MASK, true);
 	trace->end = STACK_DROPPED;
 	return keep_trace(recorder);
 }
 
-static void *get_sum(struct recorder *recorder, struct dict *sums, const struct stack_tally *tally,
+static void *get_sum(struct recorder *recorder, struct dict *sums, const struct aggregate *agg,
 		     const struct trace *trace, size_t size)
 {
-	struct trace_key key = { tally->owner, trace,
-				 tally->wait_class & (WAIT_PREEMPTED | WAIT_MIGRATED) };
+	struct trace_key key = { agg->owner, trace,
+				 agg->wait_class & (WAIT_PREEMPTED | WAIT_MIGRATED) };
 
 	if (owner_intern(&key.owner, &recorder->strings))
 		return NULL;
 	return dict_get(sums, &key, sizeof(key), size);
 }
 
-static int add_to_waits(struct recorder *recorder, struct dict *sums,
-			const struct stack_tally *tally, const struct trace *trace)
+static int add_to_waits(struct recorder *recorder, struct dict *sums, const struct aggregate *agg,
+			const struct trace *trace)
 {
 	size_t size = sizeof(struct trace_waits) + recorder->nr_curves * sizeof(struct age_misses);
-	struct trace_waits *sum = get_sum(recorder, sums, tally, trace, size);
+	struct trace_waits *sum = get_sum(recorder, sums, agg, trace, size);
 
 	if (!sum)
 		return -ENOMEM;
-	if (tally->kind == TALLY_WAIT) {
-		sum->samples += tally->samples;
-		sum->waits += tally->count;
-		sum->off_cpu_ns += tally->weight;
-	} else if (tally->kind == TALLY_SITE_SLICE) {
-		add_slices(sum->time_ns, tally->age, tally->count, tally->weight);
+	if (agg->kind == AGG_WAIT) {
+		sum->samples += agg->samples;
+		sum->waits += agg->count;
+		sum->off_cpu_ns += agg->weight;
+	} else if (agg->kind == AGG_SITE_SLICE) {
+		add_slices(sum->time_ns, agg->age, agg->count, agg->weight);
 	} else {
-		sum->by_event[recorder->curve_of[tally->event]].misses[tally->age] += tally->weight;
-		sum->by_event[recorder->curve_of[tally->event]].samples[tally->age] +=
-			tally->samples;
+		sum->by_event[recorder->curve_of[agg->event]].misses[agg->age] += agg->weight;
+		sum->by_event[recorder->curve_of[agg->event]].samples[agg->age] += agg->samples;
 	}
 	return 0;
 }
 
-static int on_tally(void *context, const struct stack_tally *tally)
+static int on_aggregate(void *context, const struct aggregate *agg)
 {
 	struct recorder *recorder = context;
 	const struct trace *trace = NULL;
 	struct sample_sum *sums;
 
 	recorder->draining_ns = recorder->draining_ns ?: now_ns();
-	if (tally->owner.kind != CACHEBLAME_KIND_OVERFLOW) {
-		trace = trace_of(recorder, tally);
+	if (agg->owner.kind != CACHEBLAME_KIND_OVERFLOW) {
+		trace = trace_of(recorder, agg);
 		if (!trace)
 			return -ENOMEM;
 	}
-	if (tally->kind != TALLY_SAMPLE)
-		return add_to_waits(recorder, &recorder->waits, tally, trace);
-	sums = get_sum(recorder, &recorder->samples, tally, trace,
+	if (agg->kind != AGG_SAMPLE)
+		return add_to_waits(recorder, &recorder->waits, agg, trace);
+	sums = get_sum(recorder, &recorder->samples, agg, trace,
 		       recorder->nr_events * sizeof(*sums));
 	if (!sums)
 		return -ENOMEM;
-	sums[tally->event].samples += tally->samples;
-	sums[tally->event].weight += tally->weight;
+	sums[agg->event].samples += agg->samples;
+	sums[agg->event].weight += agg->weight;
 	return 0;
 }
 
-static int on_open_wait(void *context, const struct stack_tally *tally, const uint64_t *frames,
+static int on_open_wait(void *context, const struct aggregate *agg, const uint64_t *frames,
 			size_t nr_frames)
 {
 	struct recorder *recorder = context;
@@ -286,7 +284,7 @@ static int on_open_wait(void *context, const struct stack_tally *tally, const ui
 
 	begin_trace(recorder, frames, nr_frames, false)->end = STACK_STILL_WAITING;
 	trace = keep_trace(recorder);
-	return trace ? add_to_waits(recorder, &recorder->open_waits, tally, trace) : -ENOMEM;
+	return trace ? add_to_waits(recorder, &recorder->open_waits, agg, trace) : -ENOMEM;
 }
 
 static void on_forget_open_waits(void *context)
@@ -294,7 +292,7 @@ static void on_forget_open_waits(void *context)
 	dict_free(&((struct recorder *)context)->open_waits);
 }
 
-/* What the epoch before the one that just ended did not use, no tally can mention again. */
+/* What the epoch before the one that just ended did not use, no aggregate can mention again. */
 static void on_epoch_done(void *context)
 {
 	struct recorder *recorder = context;
@@ -330,7 +328,7 @@ static int open_symbolizer(struct recorder *recorder, const struct cacheblame_se
 	};
 	int ret = symbolizer_open(&wanted, &recorder->symbolizer, err);
 
-	/* A process that is yet to call exec is not in the target, so no census will name it. */
+	/* A process that is yet to call exec is not in the target, so no iterator finds it. */
 	for (size_t i = 0; !ret && i < opts->nr_pids; i++) {
 		if (symbolizer_follow(recorder->symbolizer, opts->pids[i]))
 			return fail_no_memory(err);
@@ -344,7 +342,7 @@ int recorder_open(struct collector *collector, const struct cacheblame_session_o
 	CLEANUP(recorder_freep) struct recorder *recorder = calloc(1, sizeof(*recorder));
 	const struct stack_sink sink = {
 		.stack = on_stack,
-		.tally = on_tally,
+		.aggregate = on_aggregate,
 		.open_wait = on_open_wait,
 		.forget_open_waits = on_forget_open_waits,
 		.epoch_done = on_epoch_done,

@@ -48,7 +48,7 @@ struct recorder {
 	bool has_precise_samples;
 	bool has_sample_stacks;	    /* otherwise samples serve reload alone */
 	uint64_t updated_ns;	    /* the symbolizer knows the mappings up to here */
-	uint64_t draining_ns;	    /* when the first tally of the last epoch came, or 0 */
+	uint64_t draining_ns;	    /* when the last epoch's first aggregate came, or 0 */
 	uint64_t epoch_began_ns[2]; /* this one's, and the one's before */
 
 	struct dict strings;

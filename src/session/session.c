@@ -160,13 +160,13 @@ bool session_target_gone(struct cacheblame_session *session)
 struct session_progress session_progress(const struct cacheblame_session *session)
 {
 	struct session_progress progress = {};
-	struct meters meters;
+	struct self_stats stats;
 
-	collector_read_meters(session->collector, &meters);
-	for (size_t i = 0; i < ARRAY_SIZE(meters.samples); i++)
-		progress.samples += meters.samples[i];
-	for (size_t i = 0; i < ARRAY_SIZE(meters.lost); i++)
-		progress.lost += meters.lost[i];
-	progress.waits = meters.waits;
+	collector_read_stats(session->collector, &stats);
+	for (size_t i = 0; i < ARRAY_SIZE(stats.samples); i++)
+		progress.samples += stats.samples[i];
+	for (size_t i = 0; i < ARRAY_SIZE(stats.lost); i++)
+		progress.lost += stats.lost[i];
+	progress.waits = stats.waits;
 	return progress;
 }

@@ -14,13 +14,12 @@ struct choice {
 	struct bpf_program *program;
 };
 
-static struct collector *start_session(struct cacheblame_session_opts opts,
-				       struct collector *lender)
+static struct collector *start_session(struct cacheblame_session_opts opts, struct collector *owner)
 {
 	struct cacheblame_error error;
 	struct collector *collector;
 
-	if (collector_open(&opts, lender, &collector, &error) || collector_start(collector, &error))
+	if (collector_open(&opts, owner, &collector, &error) || collector_start(collector, &error))
 		errx(1, "%s", error.message);
 	bpf_link__destroy(take(collector->programs.skeleton->links.on_switch));
 	return collector;
@@ -35,7 +34,7 @@ static struct bpf_object *load_floor(const char *path, const struct collector *o
 {
 	struct bpf_object *object = bpf_object__open(path);
 
-	if (owner->bank->nr_counters != 2)
+	if (owner->counters->nr_counters != 2)
 		errx(1, "the floor needs two events that work here");
 	if (!object ||
 	    bpf_map__reuse_fd(bpf_object__find_map_by_name(object, "counters"),

@@ -7,7 +7,7 @@
 #include "events/diagnose.h"
 #include "events/perf.h"
 
-/* The defaults of `record`: four counts, two samplers with links, a witness and side-band. */
+/* The defaults of `record`: four counts, two samplers with links, a dummy and side-band. */
 #define DESCRIPTORS_PER_CPU 10
 #define OTHER_DESCRIPTORS 128
 /* Below this, the default rate of samples does not fit with its headroom. */

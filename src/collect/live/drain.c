@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Taking in what the programs hand over: notices, stacks and tallies. */
+/* Reading what the programs hand over: notices, stacks and aggregates. */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
@@ -14,9 +14,9 @@ _Static_assert((int)AFTER_PREEMPTION == WAIT_PREEMPTED && (int)AFTER_MIGRATION =
 		       (int)AFTER_NOTHING == WAIT_UNSEEN,
 	       "and so are the classes of waits");
 
-struct draining {
+struct map_drain {
 	struct collector *collector;
-	ARRAY(struct tally_key) done;
+	ARRAY(struct agg_key) done;
 };
 
 static int on_cgroup_made(struct collector *collector, const struct cgroup_notice *made)
@@ -43,7 +43,7 @@ static int on_notice(void *context, void *notice, size_t size UNUSED)
 
 	switch (*(const uint32_t *)notice) {
 	case NOTICE_RETIRED:
-		return ledger_post_retired(&collector->ledger, notice, collector->pending);
+		return delta_reader_add_retired(&collector->deltas, notice, collector->pending);
 	case NOTICE_CGROUP_MADE:
 		return on_cgroup_made(collector, cgroup);
 	case NOTICE_CGROUP_REMOVED:
@@ -113,13 +113,13 @@ int drain_stacks(struct collector *collector)
 	return ret == ENOUGH_FOR_NOW ? 0 : MIN(ret, 0);
 }
 
-static struct curve_key curve_key_of(const struct stack_tally *tally, size_t event)
+static struct curve_key curve_key_of(const struct aggregate *agg, size_t event)
 {
-	return (struct curve_key){ tally->owner, event, MIN(tally->wait_class, WAIT_UNSEEN) };
+	return (struct curve_key){ agg->owner, event, MIN(agg->wait_class, WAIT_UNSEEN) };
 }
 
-/* Time is filed once, and belongs in the curve of every event that has one. */
-static int post_slices(struct collector *collector, const struct stack_tally *tally)
+/* Time is recorded once, and belongs in the curve of every event that has one. */
+static int add_slice_times(struct collector *collector, const struct aggregate *agg)
 {
 	for (size_t i = 0; i < collector->samplers.len; i++) {
 		struct curve *curve;
@@ -127,15 +127,15 @@ static int post_slices(struct collector *collector, const struct stack_tally *ta
 		if (!(collector->programs.config.reload_samplers >> i & 1))
 			continue;
 		curve = snapshot_curve(collector->pending,
-				       curve_key_of(tally, collector->samplers.at[i].event));
+				       curve_key_of(agg, collector->samplers.at[i].event));
 		if (!curve)
 			return -ENOMEM;
-		add_slices(curve->time_ns, tally->age, tally->count, tally->weight);
+		add_slices(curve->time_ns, agg->age, agg->count, agg->weight);
 	}
 	return 0;
 }
 
-static int post_votes(struct snapshot *into, struct votes_key key, int age, uint64_t misses)
+static int add_votes(struct snapshot *into, struct votes_key key, int age, uint64_t misses)
 {
 	struct votes *votes = misses ? snapshot_votes(into, key) : NULL;
 
@@ -144,50 +144,50 @@ static int post_votes(struct snapshot *into, struct votes_key key, int age, uint
 	return votes || !misses ? 0 : -ENOMEM;
 }
 
-static int post_misses(struct collector *collector, const struct stack_tally *tally,
-		       const struct party *evictor, const char *evictor_comm)
+static int add_misses(struct collector *collector, const struct aggregate *agg,
+		      const struct process_key *evictor, const char *evictor_comm)
 {
-	struct votes_key drawn = { .victim = curve_key_of(tally, tally->event) };
+	struct votes_key drawn = { .victim = curve_key_of(agg, agg->event) };
 	struct votes_key unsampled = { drawn.victim, owner_of_kind(CACHEBLAME_KIND_OVERFLOW) };
 	struct curve *curve = snapshot_curve(collector->pending, drawn.victim);
-	uint64_t voted = MIN(tally->count / FULL_VOTE, tally->weight);
+	uint64_t voted = MIN(agg->count / FULL_VOTE, agg->weight);
 
 	if (!curve)
 		return -ENOMEM;
-	curve->misses[tally->age] += tally->weight;
-	curve->samples[tally->age] += tally->samples;
-	if (evictor->kind == PARTY_NONE)
+	curve->misses[agg->age] += agg->weight;
+	curve->samples[agg->age] += agg->samples;
+	if (evictor->kind == PROCESS_NONE)
 		return 0;
 	return names_owner(&collector->names, evictor, &drawn.evictor) ?:
 	       names_learn(&collector->names, &drawn.evictor, evictor_comm, 0) ?:
-	       post_votes(collector->pending, drawn, tally->age, voted) ?:
-	       post_votes(collector->pending, unsampled, tally->age, tally->weight - voted);
+	       add_votes(collector->pending, drawn, agg->age, voted) ?:
+	       add_votes(collector->pending, unsampled, agg->age, agg->weight - voted);
 }
 
-static int post_pressure(struct collector *collector, const struct stack_tally *tally,
-			 const struct tally_key *key)
+static int add_pressure(struct collector *collector, const struct aggregate *agg,
+			const struct agg_key *key)
 {
 	uint64_t at_ns = (uint64_t)key->slot * PRESSURE_SLOT_NS;
 	struct pressure_key slot = {
-		.owner = tally->owner,
+		.owner = agg->owner,
 		.cache = sampler_cache_name(&collector->samplers.at[key->sampler], key->cache),
 		.at_ns = at_ns - at_ns % collector->pending->slot_ns,
-		.event = tally->event,
+		.event = agg->event,
 		.in_target = key->in_target,
 	};
 	struct pressure *pressure = snapshot_pressure(collector->pending, slot);
 
 	if (!pressure)
 		return -ENOMEM;
-	pressure->misses += tally->weight;
-	pressure->samples += tally->samples;
+	pressure->misses += agg->weight;
+	pressure->samples += agg->samples;
 	return 0;
 }
 
-static int post_tally(struct collector *collector, const struct tally_key *key,
-		      const struct tally *value)
+static int add_aggregate(struct collector *collector, const struct agg_key *key,
+			 const struct agg_value *value)
 {
-	struct stack_tally tally = {
+	struct aggregate agg = {
 		.kind = key->kind,
 		.stack_id = key->stack_id,
 		.event = collector->samplers.at[key->sampler].event,
@@ -198,81 +198,80 @@ static int post_tally(struct collector *collector, const struct tally_key *key,
 		.weight = value->weight,
 	};
 
-	if (names_owner(&collector->names, &key->party, &tally.owner))
+	if (names_owner(&collector->names, &key->process, &agg.owner))
 		return -ENOMEM;
 	/* Samples bring the names of neighbours, and of tasks that had no room for an entry. */
-	if (value->comm[0] && names_learn(&collector->names, &tally.owner, value->comm, 0))
+	if (value->comm[0] && names_learn(&collector->names, &agg.owner, value->comm, 0))
 		return -ENOMEM;
 
 	switch (key->kind) {
-	case TALLY_SLICE:
+	case AGG_SLICE:
 		/* Time without its samples would thin out the curves. */
-		return collector->resting ? 0 : post_slices(collector, &tally);
-	case TALLY_MISS:
-		return post_misses(collector, &tally, &key->evictor, value->evictor_comm);
-	case TALLY_PRESSURE:
-		return post_pressure(collector, &tally, key);
+		return collector->sampling_paused ? 0 : add_slice_times(collector, &agg);
+	case AGG_MISS:
+		return add_misses(collector, &agg, &key->evictor, value->evictor_comm);
+	case AGG_PRESSURE:
+		return add_pressure(collector, &agg, key);
 	default:
-		return collector->sink.tally(collector->sink.context, &tally);
+		return collector->sink.aggregate(collector->sink.context, &agg);
 	}
 }
 
-static int on_tally(const void *key_bytes, const void *value, void *context)
+static int on_aggregate(const void *key_bytes, const void *value, void *context)
 {
-	const struct tally_key *key = key_bytes;
-	struct draining *draining = context;
-	struct tally_key *done;
+	const struct agg_key *key = key_bytes;
+	struct map_drain *drain = context;
+	struct agg_key *done;
 
-	if (key->epoch == (uint8_t)draining->collector->programs.epoch)
+	if (key->epoch == (uint8_t)drain->collector->programs.epoch)
 		return 0;
-	done = array_push(&draining->done);
+	done = array_push(&drain->done);
 	if (!done)
 		return -ENOMEM;
 	*done = *key;
-	return post_tally(draining->collector, key, value);
+	return add_aggregate(drain->collector, key, value);
 }
 
 static int drain_map(struct collector *collector, int map)
 {
-	struct draining draining = { .collector = collector };
-	int ret = map_for_each(map, sizeof(struct tally_key), sizeof(struct tally), on_tally,
-			       &draining);
-	uint32_t count = draining.done.len;
+	struct map_drain drain = { .collector = collector };
+	int ret = map_for_each(map, sizeof(struct agg_key), sizeof(struct agg_value), on_aggregate,
+			       &drain);
+	uint32_t count = drain.done.len;
 
 	if (!ret && count)
-		ret = bpf_map_delete_batch(map, draining.done.at, &count, NULL);
+		ret = bpf_map_delete_batch(map, drain.done.at, &count, NULL);
 	if (!ret)
-		__atomic_fetch_sub(&collector->programs.control->tally_keys, count,
-				   __ATOMIC_RELAXED);
-	array_free(&draining.done);
+		__atomic_fetch_sub(&collector->programs.control->agg_keys, count, __ATOMIC_RELAXED);
+	array_free(&drain.done);
 	return ret;
 }
 
-int drain_tallies(struct collector *collector)
+int drain_aggregates(struct collector *collector)
 {
 	const struct programs *programs = &collector->programs;
 	int ret = drain_notices(collector) ?: drain_stacks(collector);
 
 	if (!ret && collector->samplers.len)
-		ret = drain_map(collector, programs->maps.sample_tallies);
+		ret = drain_map(collector, programs->maps.sample_aggs);
 	if (!ret && programs->config.follow_waits)
-		ret = drain_map(collector, programs->maps.wait_tallies);
+		ret = drain_map(collector, programs->maps.wait_aggs);
 	return ret;
 }
 
 static int on_open_wait(const struct open_wait *wait, void *context)
 {
 	struct collector *collector = context;
-	struct stack_tally tally = {
-		.kind = TALLY_WAIT,
+	struct aggregate agg = {
+		.kind = AGG_WAIT,
 		.wait_class = wait->wait_class,
 		.samples = 1,
 		.count = SCALE_ONE,
 		.weight = wait->wait_ns,
 	};
 
-	return names_owner(&collector->names, &wait->party, &tally.owner)
-		       ?: collector->sink.open_wait(collector->sink.context, &tally,
+	return names_owner(&collector->names, &wait->process, &agg.owner)
+		       ?: collector->sink.open_wait(collector->sink.context, &agg,
 						    (const uint64_t *)wait->frames,
 						    wait->nr_frames);
 }

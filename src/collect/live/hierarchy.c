@@ -9,7 +9,7 @@ static int survey_entry(const void *address UNUSED, const void *value, void *sur
 {
 	const struct task_entry *entry = value;
 
-	return entry->party.pid > 0 ? cgroup_survey_add(survey, entry->party.pid) : 0;
+	return entry->process.pid > 0 ? cgroup_survey_add(survey, entry->process.pid) : 0;
 }
 
 int hierarchy_survey(struct collector *collector)

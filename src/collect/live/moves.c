@@ -20,8 +20,8 @@ int moves_review(struct collector *collector, struct cacheblame_error *err)
 	collector->review_put_off = false;
 	/* A process gets its new name only after the programs have heard of it. */
 	__atomic_fetch_add(&programs->control->target_version, 1, __ATOMIC_RELAXED);
-	ret = cpus_flush(collector, FLUSH_SETTLE, err)
-		      ?: programs_census(programs, CENSUS_REVIEW, err);
+	ret = cpus_flush(collector, FLUSH_SPLIT, err)
+		      ?: programs_iterate_tasks(programs, ITER_REVIEW, err);
 	rested_ns = MAX(collector->next_review_ns, sub_or_zero(began_ns, SAVED_REST_NS));
 	collector->next_review_ns =
 		MIN(rested_ns + (now_ns() - began_ns) * REST_FACTOR, began_ns + EPOCH_NS);
@@ -34,7 +34,7 @@ int moves_review(struct collector *collector, struct cacheblame_error *err)
 	return ret;
 }
 
-int moves_tend(struct collector *collector, struct cacheblame_error *err)
+int moves_review_if_due(struct collector *collector, struct cacheblame_error *err)
 {
 	if (now_ns() >= collector->next_review_ns)
 		return moves_review(collector, err);

@@ -14,22 +14,22 @@ struct task_name {
 	char comm[COMM_SIZE];
 };
 
-int names_owner(struct names *names, const struct party *party, struct owner *owner)
+int names_owner(struct names *names, const struct process_key *process, struct owner *owner)
 {
 	static const enum cacheblame_kind kinds[] = {
-		[PARTY_TASK] = CACHEBLAME_KIND_TASK,
-		[PARTY_IDLE] = CACHEBLAME_KIND_IDLE,
-		[PARTY_OVERFLOW] = CACHEBLAME_KIND_OVERFLOW,
-		[PARTY_MIGRATION] = CACHEBLAME_KIND_MIGRATION,
-		[PARTY_UNSAMPLED] = CACHEBLAME_KIND_OVERFLOW,
+		[PROCESS_TASK] = CACHEBLAME_KIND_TASK,
+		[PROCESS_IDLE] = CACHEBLAME_KIND_IDLE,
+		[PROCESS_OVERFLOW] = CACHEBLAME_KIND_OVERFLOW,
+		[PROCESS_MIGRATION] = CACHEBLAME_KIND_MIGRATION,
+		[PROCESS_UNSAMPLED] = CACHEBLAME_KIND_OVERFLOW,
 	};
 
-	*owner = owner_of_kind(kinds[party->kind]);
-	if (party->kind != PARTY_TASK)
+	*owner = owner_of_kind(kinds[process->kind]);
+	if (process->kind != PROCESS_TASK)
 		return 0;
-	owner->pid = party->pid;
-	owner->start_ns = party->start_ns;
-	owner->cgroup = cgroup_names_path(&names->cgroups, party->cgroup_id);
+	owner->pid = process->pid;
+	owner->start_ns = process->start_ns;
+	owner->cgroup = cgroup_names_path(&names->cgroups, process->cgroup_id);
 	return owner->cgroup ? 0 : -ENOMEM;
 }
 

@@ -16,8 +16,8 @@ struct names {
 	uint32_t generation;
 };
 
-/* The nameless owner of a party. Its cgroup is valid until the next call here. */
-int names_owner(struct names *names, const struct party *party, struct owner *owner);
+/* The nameless owner of a process. Its cgroup is valid until the next call here. */
+int names_owner(struct names *names, const struct process_key *process, struct owner *owner);
 
 /*
  * Offers the name that the process, or the thread if `owner` has a tid, had at `time_ns`. The

@@ -11,8 +11,8 @@
 #include "events/diagnose.h"
 
 #define DEFAULT_TASKS 32768
-#define DEFAULT_TALLIES 32768
-#define DEFAULT_TALLIES_WITHOUT_STACKS 16384
+#define DEFAULT_AGG_KEYS 32768
+#define DEFAULT_AGG_KEYS_WITHOUT_STACKS 16384
 #define DEFAULT_STACK_BYTES (32 << 10)
 /* Room for cgroups of the target that are made again, some of whose old ids are never taken out. */
 #define SPARE_WANTED 1024
@@ -27,26 +27,26 @@ DEFINE_CLEANUP(struct collector *, collector_free)
 static int choose_hierarchy(struct collector *collector, const struct cacheblame_session_opts *opts,
 			    struct cacheblame_error *err)
 {
-	if (!collector->lender || opts->cgroup_hierarchy)
+	if (!collector->counter_owner || opts->cgroup_hierarchy)
 		return cgroup_mount_choose("", opts, &collector->mount, err);
-	collector->mount = collector->lender->mount;
+	collector->mount = collector->counter_owner->mount;
 	return 0;
 }
 
-static int get_bank(struct collector *collector, const struct cacheblame_session_opts *opts,
-		    struct cacheblame_error *err)
+static int get_counters(struct collector *collector, const struct cacheblame_session_opts *opts,
+			struct cacheblame_error *err)
 {
 	enum sampling_need need = SAMPLE_NOTHING;
 
-	if (collector->lender) {
-		collector->bank = bank_share(collector->lender->bank);
+	if (collector->counter_owner) {
+		collector->counters = counter_fds_share(collector->counter_owner->counters);
 		return 0;
 	}
 	if (opts->profile && opts->mode & CACHEBLAME_MODE_ON_CPU)
 		need = SAMPLE_EVERYTHING;
 	else if (opts->mode != CACHEBLAME_MODE_COUNT)
 		need = SAMPLE_MISSES;
-	return bank_new(opts, need, &collector->bank, err);
+	return counter_fds_new(opts, need, &collector->counters, err);
 }
 
 static int choose_unwinder(struct collector *collector, const struct cacheblame_session_opts *opts)
@@ -99,35 +99,38 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 {
 	struct config *config = &collector->programs.config;
 	const struct cgroup_mount *mount = &collector->mount;
-	struct bank *bank = collector->bank;
+	struct counter_fds *counters = collector->counters;
 
-	collector->ledger = (struct ledger){ .programs = &collector->programs,
-					     .bank = bank,
-					     .names = &collector->names,
-					     .grain = grain_for(opts) };
-	collector->samplers = (struct samplers){ .programs = &collector->programs, .bank = bank };
+	collector->deltas = (struct delta_reader){ .programs = &collector->programs,
+						   .counters = counters,
+						   .names = &collector->names,
+						   .grain = grain_for(opts) };
+	collector->samplers =
+		(struct samplers){ .programs = &collector->programs, .counters = counters };
 	collector->max_overhead = opts->max_overhead;
 	collector->slowdown = 1;
 	collector->hierarchies.wanted =
 		!mount->asked_for &&
 		(opts->by == CACHEBLAME_BY_CGROUP || config->whole_machine || config->by_cgroup);
 
-	config->group_leaders = bank_group_leaders(bank);
-	config->nr_counters = bank->nr_counters;
-	config->nr_cpus = bank->nr_cpus;
-	config->all_cpus = bank->all_cpus;
+	config->group_leaders = counter_fds_group_leaders(counters);
+	config->nr_counters = counters->nr_counters;
+	config->nr_cpus = counters->nr_cpus;
+	config->all_cpus = counters->all_cpus;
 	config->hierarchy_id = mount->hierarchy_id;
 	config->per_cpu = opts->by == CACHEBLAME_BY_CPU;
-	config->cgroups_only = collector->ledger.grain == CACHEBLAME_BY_CGROUP && !config->per_cpu;
+	config->cgroups_only = collector->deltas.grain == CACHEBLAME_BY_CGROUP && !config->per_cpu;
 	config->follow_waits = opts->mode & CACHEBLAME_MODE_OFF_CPU;
 	config->wait_stacks = config->follow_waits && opts->profile;
 	config->may_share_slices =
 		config->cgroups_only && config->all_cpus && !config->follow_waits;
 	/* A sample's age is told by the clock, so its slice's start has to be too. */
-	config->counter_keeps_time = !config->follow_waits && bank_first_counter_keeps_time(bank);
+	config->counter_keeps_time =
+		!config->follow_waits && counter_fds_first_keeps_time(counters);
 
-	collector->watches = calloc(bank->nr_cpus, sizeof(*collector->watches));
-	if (!collector->watches || warnings_merge(&collector->warnings, &bank->plan->warnings) ||
+	collector->watches = calloc(counters->nr_cpus, sizeof(*collector->watches));
+	if (!collector->watches ||
+	    warnings_merge(&collector->warnings, &counters->plan->warnings) ||
 	    choose_unwinder(collector, opts))
 		return fail_no_memory(err);
 	if (!mount->directory[0] &&
@@ -152,32 +155,33 @@ static int load(struct collector *collector, const struct cacheblame_session_opt
 		config->unwinder == UNWINDER_DWARF ? COPY_BYTES_PER_CPU : FRAME_BYTES_PER_CPU;
 	struct program_sizes sizes = {
 		.tasks = opts->max_tasks ?: DEFAULT_TASKS,
-		.tallies = opts->max_stacks
-				   ?: opts->profile ? DEFAULT_TALLIES
-						    : DEFAULT_TALLIES_WITHOUT_STACKS,
+		.agg_keys = opts->max_stacks
+				    ?: opts->profile ? DEFAULT_AGG_KEYS
+						     : DEFAULT_AGG_KEYS_WITHOUT_STACKS,
 		.wanted = collector->target.wanted.len + SPARE_WANTED,
 		.samplers = collector->samplers.len,
 		.history_rings = collector->samplers.nr_rings,
 	};
 
 	if (opts->profile)
-		sizes.stack_ring_bytes = MIN(ring_per_cpu * cpu_list_count(&collector->bank->cpus),
-					     LARGEST_STACK_RING);
-	config->wake_at_keys = sizes.tallies / 4;
+		sizes.stack_ring_bytes =
+			MIN(ring_per_cpu * cpu_list_count(&collector->counters->cpus),
+			    LARGEST_STACK_RING);
+	config->wake_at_keys = sizes.agg_keys / 4;
 	return programs_load(&collector->programs, &sizes, err);
 }
 
-/* An offline CPU stays blind until it arrives. */
-static int equip_cpus(struct collector *collector, struct cacheblame_error *err)
+/* An offline CPU has no counters until it comes online. */
+static int open_cpus(struct collector *collector, struct cacheblame_error *err)
 {
 	struct cpu_list online;
 	int ret = cpu_list_of_system("", "online", &online, err);
 
-	cpu_list_for_each(cpu, &collector->bank->cpus) {
+	cpu_list_for_each(cpu, &collector->counters->cpus) {
 		collector->programs.cpus[cpu].watched = true;
-		collector->programs.cpus[cpu].blind = true;
+		collector->programs.cpus[cpu].counters_detached = true;
 		if (!ret && cpu_list_has(&online, cpu))
-			ret = cpus_equip(collector, cpu, err);
+			ret = cpus_open_counters(collector, cpu, err);
 		if (ret == -ENODEV)
 			ret = 0;
 	}
@@ -226,14 +230,14 @@ static int warn_of_unseen_tasks(struct collector *collector, struct cacheblame_e
 	return 0;
 }
 
-/* A borrower takes its lender's figure, since the lender would count the switches of a trial. */
+/* With shared counters the owner's figure is used, since it would count the switches of a trial. */
 static int measure_dispatch(struct collector *collector, struct cacheblame_error *err)
 {
 	struct cacheblame_error cause;
 
-	if (collector->lender) {
-		collector->dispatch_ns = collector->lender->dispatch_ns;
-		collector->dispatch_is_assumed = collector->lender->dispatch_is_assumed;
+	if (collector->counter_owner) {
+		collector->dispatch_ns = collector->counter_owner->dispatch_ns;
+		collector->dispatch_is_assumed = collector->counter_owner->dispatch_is_assumed;
 		return 0;
 	}
 	if (dispatch_cost_measure(&collector->dispatch_ns, &cause) == 0)
@@ -270,13 +274,13 @@ static int set_up(struct collector *collector, const struct cacheblame_session_o
 	/* First what the user may have got wrong, then what the machine may refuse. */
 	ret = choose_hierarchy(collector, opts, err) ?:
 	      target_resolve(target, opts, &collector->mount, &programs->config, &collector->warnings, err) ?:
-	      get_bank(collector, opts, err) ?: diagnose_session_needs(err);
+	      get_counters(collector, opts, err) ?: diagnose_session_needs(err);
 	if (ret)
 		return ret;
 
 	ret = configure(collector, opts, err) ?: load(collector, opts, err) ?:
 	      open_descriptors(collector, err) ?: drain_open(collector, err) ?:
-	      target_install(target, programs, err) ?: equip_cpus(collector, err);
+	      target_install(target, programs, err) ?: open_cpus(collector, err);
 	if (ret)
 		return ret;
 
@@ -287,7 +291,7 @@ static int set_up(struct collector *collector, const struct cacheblame_session_o
 	       name_present_cgroups(collector, err) ?: warn_of_unseen_tasks(collector, err) ?: try_samplers(collector, err);
 }
 
-int collector_open(const struct cacheblame_session_opts *opts, struct collector *lender,
+int collector_open(const struct cacheblame_session_opts *opts, struct collector *counter_owner,
 		   struct collector **opened, struct cacheblame_error *err)
 {
 	CLEANUP(collector_freep) struct collector *collector = calloc(1, sizeof(*collector));
@@ -296,7 +300,7 @@ int collector_open(const struct cacheblame_session_opts *opts, struct collector 
 	if (!collector)
 		return fail_no_memory(err);
 	collector->epoll_fd = collector->timer_fd = collector->hotplug_fd = -1;
-	collector->lender = lender;
+	collector->counter_owner = counter_owner;
 	ret = set_up(collector, opts, err);
 	if (ret)
 		return ret;
@@ -320,16 +324,16 @@ void collector_free(struct collector *collector)
 	if (!collector)
 		return;
 	samplers_free(&collector->samplers);
-	run_give_back(collector);
+	run_resume_owner(collector);
 	ring_buffer__free(collector->notices);
 	drain_close_stacks(collector);
 	closep(&collector->epoll_fd);
 	closep(&collector->timer_fd);
 	closep(&collector->hotplug_fd);
 	programs_close(&collector->programs);
-	bank_release(collector->bank);
+	counter_fds_release(collector->counters);
 	target_free(&collector->target);
-	ledger_free(&collector->ledger);
+	delta_reader_free(&collector->deltas);
 	names_free(&collector->names);
 	snapshot_free(collector->pending);
 	snapshot_free(collector->earlier);
@@ -345,8 +349,8 @@ int collector_fd(const struct collector *collector)
 
 const struct event *collector_events(const struct collector *collector, size_t *nr_events)
 {
-	*nr_events = collector->bank->plan->nr_events;
-	return collector->bank->plan->events;
+	*nr_events = collector->counters->plan->nr_events;
+	return collector->counters->plan->events;
 }
 
 enum cacheblame_unwind collector_unwinder(const struct collector *collector)

@@ -8,7 +8,8 @@
 #include "collect/budget.h"
 #include "collect/live/samplers.h"
 
-/* What taking and filing a stack usually costs. An overflow outside the target is spared that. */
+/* What taking and recording a stack usually costs. An overflow outside the target is spared that.
+ */
 #define STACK_NS 4000
 #define LEAST_OUTSIDER_SHARE 0.2
 /* With fewer samples a second, a few heavy ones would decide a profile of some seconds. */
@@ -58,7 +59,7 @@ int samplers_warn_of_periods(const struct samplers *samplers, struct warnings *w
 		    warnings_add(warnings, "period-adjusted",
 				 "this CPU cannot sample %s at a period of %" PRIu64
 				 ", so it is %" PRIu64,
-				 samplers->bank->plan->events[sampler->event].name,
+				 samplers->counters->plan->events[sampler->event].name,
 				 samplers->period, period))
 			return -ENOMEM;
 	}
@@ -84,15 +85,15 @@ void samplers_fit_budget(struct samplers *samplers, double percent, long nr_cpus
 
 void samplers_calibrate(struct samplers *samplers)
 {
-	const struct bank *bank = samplers->bank;
+	const struct counter_fds *counters = samplers->counters;
 
 	for (size_t i = 0; i < samplers->len; i++) {
 		struct sampler *sampler = &samplers->at[i];
-		double events_per_s = bank_peak_rate(bank, sampler->event);
+		double events_per_s = counter_fds_peak_rate(counters, sampler->event);
 
 		if (!samplers->programs->config.whole_machine)
 			events_per_s *= outsider_share(sampler);
-		sampler->pace = pace_begin(&bank->plan->events[sampler->event], samplers->rate,
+		sampler->pace = pace_begin(&counters->plan->events[sampler->event], samplers->rate,
 					   read_cap(sampler), events_per_s);
 		sampler->setting = choose_setting(samplers, sampler, 1);
 	}
@@ -106,7 +107,7 @@ static struct pace_report gather(const struct samplers *samplers, size_t index)
 	struct pace_report report = { .cap = read_cap(sampler) };
 	uint64_t probed_events = 0, probed_overflows = 0;
 
-	cpu_list_for_each(cpu, &samplers->bank->cpus) {
+	cpu_list_for_each(cpu, &samplers->counters->cpus) {
 		volatile struct sampler_state *state =
 			&samplers->programs->cpus[cpu].samplers[index];
 		struct sampler_state now = *state, *before = &sampler->paced[cpu];
@@ -133,7 +134,7 @@ static void apply_setting(const struct samplers *samplers, struct sampler *sampl
 {
 	bool taken = false;
 
-	cpu_list_for_each(cpu, &samplers->bank->cpus) {
+	cpu_list_for_each(cpu, &samplers->counters->cpus) {
 		if (sampler->fds[cpu] < 0 ||
 		    ioctl(sampler->fds[cpu], PERF_EVENT_IOC_PERIOD, &setting))
 			continue;

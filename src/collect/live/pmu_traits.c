@@ -5,7 +5,7 @@
 
 bool collector_samples_precisely(const struct collector *collector)
 {
-	const struct event_list *list = event_plan_list(collector->bank->plan);
+	const struct event_list *list = event_plan_list(collector->counters->plan);
 
 	for (size_t i = 0; i < collector->samplers.len; i++) {
 		if (event_spec_is_precise(&list->specs[collector->samplers.at[i].event]))
@@ -19,7 +19,7 @@ bool collector_needs_unmask_code(const struct collector *collector)
 	const struct config *config = &collector->programs.config;
 
 	return config->reload_samplers & config->pmu_samplers &&
-	       machine_masks_overflows(&event_plan_list(collector->bank->plan)->machine);
+	       machine_masks_overflows(&event_plan_list(collector->counters->plan)->machine);
 }
 
 int collector_set_unmask_code(struct collector *collector, uint64_t start, uint64_t end)
@@ -37,7 +37,7 @@ int collector_set_unmask_code(struct collector *collector, uint64_t start, uint6
 
 size_t collector_branch_depth(const struct collector *collector)
 {
-	const struct machine *machine = &event_plan_list(collector->bank->plan)->machine;
+	const struct machine *machine = &event_plan_list(collector->counters->plan)->machine;
 	long depth = MAX_BRANCHES;
 
 	for (int kind = 0; kind < machine->nr_kinds; kind++)

@@ -155,8 +155,8 @@ static void size_maps(const struct programs *programs, const struct program_size
 						SMALLEST_NOTICE_RING)) },
 		{ maps->wanted, sizes->wanted },
 		{ maps->marks, PID_LIMIT / 64 * (config->by_tid ? 2 : config->by_pid) },
-		{ maps->sample_tallies, sizes->samplers ? sizes->tallies : 0 },
-		{ maps->wait_tallies, config->follow_waits ? sizes->tallies : 0 },
+		{ maps->sample_aggs, sizes->samplers ? sizes->agg_keys : 0 },
+		{ maps->wait_aggs, config->follow_waits ? sizes->agg_keys : 0 },
 		{ maps->stack_scratch, stacks ? config->nr_cpus * NR_CONTEXTS : 0 },
 		{ maps->stacks, ring_bytes(sizes->stack_ring_bytes) },
 		{ maps->history, sizes->history_rings * config->history_length },
@@ -278,14 +278,14 @@ static int load_with_best_hook(struct programs *programs, const struct program_s
 	return ret;
 }
 
-static int introduce_loader(struct programs *programs, struct cacheblame_error *err)
+static int probe_kernel(struct programs *programs, struct cacheblame_error *err)
 {
 	uint64_t before_ns = now_ns();
-	int ret = programs_flush(programs, -1, FLUSH_INTRODUCE);
-	uint64_t kernel_ns = programs->control->introduced_ns;
+	int ret = programs_flush(programs, -1, FLUSH_PROBE);
+	uint64_t kernel_ns = programs->control->probed_ns;
 
 	if (ret)
-		return diagnose_bpf("run a BPF program by hand", ret, err);
+		return diagnose_bpf("run a BPF program with BPF_PROG_TEST_RUN", ret, err);
 	/* The programs and perf's records ignore a time namespace, so every wait would be wrong. */
 	if (kernel_ns + NS_PER_MS < before_ns || kernel_ns > now_ns() + NS_PER_MS)
 		return with_remedy(
@@ -327,10 +327,10 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
 	programs->maps.cgroup_verdicts = bpf_map__fd(maps->cgroup_verdicts);
 	programs->maps.notices = bpf_map__fd(maps->notices);
 	programs->maps.stacks = bpf_map__fd(maps->stacks);
-	programs->maps.sample_tallies = bpf_map__fd(maps->sample_tallies);
-	programs->maps.wait_tallies = bpf_map__fd(maps->wait_tallies);
+	programs->maps.sample_aggs = bpf_map__fd(maps->sample_aggs);
+	programs->maps.wait_aggs = bpf_map__fd(maps->wait_aggs);
 
-	return introduce_loader(programs, err);
+	return probe_kernel(programs, err);
 }
 
 int programs_attach(struct programs *programs, struct cacheblame_error *err)

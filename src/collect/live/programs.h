@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The BPF programs of one session: loading them, attaching them, and running them by hand. */
+/* The BPF programs of one session: loading them, attaching them, and BPF_PROG_TEST_RUN. */
 #pragma once
 
 #include "base/cpu_list.h"
@@ -7,7 +7,7 @@
 
 struct program_sizes {
 	uint32_t tasks;
-	uint32_t tallies;
+	uint32_t agg_keys;
 	uint32_t wanted;
 	uint32_t samplers;
 	uint32_t history_rings;
@@ -27,8 +27,8 @@ struct programs {
 		int cgroup_verdicts;
 		int notices;
 		int stacks;
-		int sample_tallies;
-		int wait_tallies;
+		int sample_aggs;
+		int wait_aggs;
 	} maps;
 	struct cacheblame_bpf *skeleton;
 };
@@ -53,7 +53,8 @@ int programs_sampler_fd(const struct programs *programs, size_t sampler);
 int programs_flush(struct programs *programs, int cpu, enum flush_job job);
 /* How often the kernel has preempted a program in mid-slice, or skipped one that it had. */
 uint64_t programs_preemptions(const struct programs *programs);
-int programs_census(struct programs *programs, enum census_job job, struct cacheblame_error *err);
+int programs_iterate_tasks(struct programs *programs, enum iter_job job,
+			   struct cacheblame_error *err);
 /* Brings every entry's `queued_ns` up to date. */
 int programs_fetch_queued(const struct programs *programs);
 

@@ -33,7 +33,7 @@ int programs_flush(struct programs *programs, int cpu, enum flush_job job)
 uint64_t programs_preemptions(const struct programs *programs)
 {
 	const __typeof__(programs->skeleton->progs) *all = &programs->skeleton->progs;
-	/* The others are not preempted, but for a resume hook, whose wait is then filed with no
+	/* The others are not preempted, but for a resume hook, whose wait is then recorded with no
 	 * stack. */
 	const struct bpf_program *exposed[] = { all->on_rename, all->on_cgroup_made,
 						all->on_cgroup_removed, all->on_cgroup_move };
@@ -68,14 +68,16 @@ static ssize_t read_whole(int fd, void *buffer, size_t size)
 	return (ssize_t)used;
 }
 
-int programs_census(struct programs *programs, enum census_job job, struct cacheblame_error *err)
+int programs_iterate_tasks(struct programs *programs, enum iter_job job,
+			   struct cacheblame_error *err)
 {
-	CLEANUP(closep) int walk = bpf_iter_create(bpf_link__fd(programs->skeleton->links.census));
+	CLEANUP(closep)
+	int walk = bpf_iter_create(bpf_link__fd(programs->skeleton->links.iterate_tasks));
 	char nothing;
 	int ret;
 
-	programs->control->census_job = job;
-	programs->control->census_found = 0;
+	programs->control->iter_job = job;
+	programs->control->iter_found = 0;
 	ret = walk < 0 ? walk : (int)read_whole(walk, &nothing, sizeof(nothing));
 	return ret < 0 ? diagnose_bpf("list the tasks", ret, err) : 0;
 }

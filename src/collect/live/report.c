@@ -10,12 +10,12 @@
 struct snapshot *report_blank(const struct collector *collector)
 {
 	const struct config *config = &collector->programs.config;
-	const struct event_plan *plan = collector->bank->plan;
+	const struct event_plan *plan = collector->counters->plan;
 	struct snapshot *snapshot = snapshot_new(plan->events, plan->nr_events);
 
 	if (!snapshot)
 		return NULL;
-	snapshot->began_ns = collector->posted_ns - collector->programs.control->start_ns;
+	snapshot->began_ns = collector->read_until_ns - collector->programs.control->start_ns;
 	snapshot->wall_ns = collector->wall_start_ns + snapshot->began_ns;
 	snapshot->slot_ns = PRESSURE_SLOT_NS;
 	snapshot->whole_machine = config->whole_machine;
@@ -50,11 +50,11 @@ static int end_epoch(struct collector *collector, enum flush_job job, struct cac
 	return cpus_flush(collector, job, err);
 }
 
-static int take_in_epoch(struct collector *collector)
+static int drain_epoch(struct collector *collector)
 {
 	struct snapshot *pending = collector->pending;
 	uint64_t age_ns = collector->epoch_began_ns - collector->programs.control->start_ns;
-	int ret = bound_slots(pending, age_ns - pending->began_ns) ?: drain_tallies(collector);
+	int ret = bound_slots(pending, age_ns - pending->began_ns) ?: drain_aggregates(collector);
 
 	if (collector->sink.epoch_done)
 		collector->sink.epoch_done(collector->sink.context);
@@ -63,11 +63,11 @@ static int take_in_epoch(struct collector *collector)
 
 int report_end_epoch(struct collector *collector, struct cacheblame_error *err)
 {
-	int ret = end_epoch(collector, FLUSH_SETTLE, err);
+	int ret = end_epoch(collector, FLUSH_SPLIT, err);
 
 	if (ret)
 		return ret;
-	ret = take_in_epoch(collector);
+	ret = drain_epoch(collector);
 	return ret ? fail_errno(err, ret, "cannot read the samples") : 0;
 }
 
@@ -75,8 +75,8 @@ static uint32_t count_measured_cpus(const struct collector *collector)
 {
 	uint32_t count = 0;
 
-	cpu_list_for_each(cpu, &collector->bank->cpus)
-		count += !collector->programs.cpus[cpu].blind;
+	cpu_list_for_each(cpu, &collector->counters->cpus)
+		count += !collector->programs.cpus[cpu].counters_detached;
 	return count;
 }
 
@@ -106,37 +106,37 @@ static int warn_of_preemptions(struct collector *collector)
 		"the kernel preempted the programs that follow execs, renames and cgroups, and skipped them meanwhile: a task may have an earlier name, or have entered or left the target unseen. A kernel booted with preempt=lazy does so less often");
 }
 
-static int post_everything(struct collector *collector, bool open_waits)
+static int read_everything(struct collector *collector, bool open_waits)
 {
 	struct snapshot *pending = collector->pending;
-	struct ledger *ledger = &collector->ledger;
+	struct delta_reader *deltas = &collector->deltas;
 
-	pending->duration_ns += ledger->closed_ns - collector->posted_ns;
+	pending->duration_ns += deltas->closed_ns - collector->read_until_ns;
 	pending->nr_cpus = MAX(pending->nr_cpus, count_measured_cpus(collector));
-	collector->posted_ns = ledger->closed_ns;
+	collector->read_until_ns = deltas->closed_ns;
 
 	/* What changes as tasks run on is read first, and new cgroups' names before their tasks. */
-	return meters_post(collector) ?: programs_fetch_queued(&collector->programs) ?: drain_notices(collector) ?:
+	return self_stats_add_delta(collector) ?: programs_fetch_queued(&collector->programs) ?: drain_notices(collector) ?:
 	       (open_waits ? drain_open_waits(collector) : 0) ?:
-	       ledger_post_live(ledger, pending) ?: drain_notices(collector) ?:
-	       ledger_post_rest(ledger, pending) ?: take_in_epoch(collector) ?:
+	       delta_reader_add_live(deltas, pending) ?: drain_notices(collector) ?:
+	       delta_reader_add_rest(deltas, pending) ?: drain_epoch(collector) ?:
 	       warn_of_steal(collector) ?: warn_of_preemptions(collector);
 }
 
-static int settle(struct collector *collector, enum flush_job job, bool open_waits,
-		  struct cacheblame_error *err)
+static int flush_and_read(struct collector *collector, enum flush_job job, bool open_waits,
+			  struct cacheblame_error *err)
 {
 	int ret;
 
-	collector->ledger.closed_ns = collector->programs.control->stop_ns = now_ns();
+	collector->deltas.closed_ns = collector->programs.control->stop_ns = now_ns();
 	ret = end_epoch(collector, job, err);
 	if (ret)
 		return ret;
-	ret = post_everything(collector, open_waits);
+	ret = read_everything(collector, open_waits);
 	if (ret)
 		return fail_errno(err, ret, "cannot read the counts");
 	/* A counter that this very flush found stopped is reported with the figures it spoilt. */
-	return cpus_tend(collector, err);
+	return cpus_check_hotplug(collector, err);
 }
 
 int report_stop(struct collector *collector, struct cacheblame_error *err)
@@ -144,7 +144,7 @@ int report_stop(struct collector *collector, struct cacheblame_error *err)
 	int ret = moves_review(collector, err);
 
 	collector->programs.control->phase = PHASE_STOPPED;
-	return settle(collector, FLUSH_STOP, true, err) ?: ret;
+	return flush_and_read(collector, FLUSH_STOP, true, err) ?: ret;
 }
 
 static int bring_up_to_date(struct collector *collector, bool open_waits,
@@ -155,7 +155,7 @@ static int bring_up_to_date(struct collector *collector, bool open_waits,
 		return fail_usage(err, "the session has not been started");
 	case PHASE_MEASURING:
 		return moves_review(collector, err)
-			       ?: settle(collector, FLUSH_SETTLE, open_waits, err);
+			       ?: flush_and_read(collector, FLUSH_SPLIT, open_waits, err);
 	default:
 		return 0;
 	}
@@ -175,8 +175,8 @@ static uint64_t slack_at_end(const struct snapshot *snapshot, size_t event)
 static void describe_samplers(struct collector *collector, const struct snapshot *snapshot,
 			      bool since_start, struct sampler_health *by_event)
 {
-	const struct event_list *list = event_plan_list(collector->bank->plan);
-	const struct meters *meters = &collector->posted;
+	const struct event_list *list = event_plan_list(collector->counters->plan);
+	const struct self_stats *stats = &collector->last_stats;
 
 	for (size_t i = 0; i < collector->samplers.len; i++) {
 		const struct sampler *sampler = &collector->samplers.at[i];
@@ -187,8 +187,8 @@ static void describe_samplers(struct collector *collector, const struct snapshot
 			.slack = slack_at_end(snapshot, sampler->event) + sampler->slack -
 				 (since_start ? 0 : collector->reported_slack[i]),
 			.handler_events =
-				meters->probed_events[i] / MAX(meters->probed_overflows[i], 1),
-			.throttled = meters->throttles[i] >
+				stats->probed_events[i] / MAX(stats->probed_overflows[i], 1),
+			.throttled = stats->throttles[i] >
 				     (since_start ? 0 : collector->reported_throttles[i]),
 			.cap_is_too_low = sampler->cap_is_too_low,
 			.precise = event_spec_is_precise(spec),
@@ -197,11 +197,11 @@ static void describe_samplers(struct collector *collector, const struct snapshot
 		};
 		/* Samples were not taken while another session had their counters, and that is no
 		 * loss. */
-		if (collector->has_rested)
+		if (collector->was_paused)
 			health->slack = INT64_MAX;
 		if (!since_start) {
 			collector->reported_slack[i] = sampler->slack;
-			collector->reported_throttles[i] = meters->throttles[i];
+			collector->reported_throttles[i] = stats->throttles[i];
 		}
 	}
 }
@@ -257,12 +257,12 @@ int collector_snapshot(struct collector *collector, struct snapshot **snapshot,
 	next = report_blank(collector);
 	if (!next || (collector->earlier && add_to_total(collector->earlier, collector->pending)))
 		return fail_no_memory(err);
-	ledger_close(&collector->ledger, collector->pending);
+	delta_reader_close(&collector->deltas, collector->pending);
 	ret = finish(collector, collector->pending, false, snapshot, err);
 
 	snapshot_free(collector->pending);
 	collector->pending = take(next);
-	collector->has_rested = collector->resting;
+	collector->was_paused = collector->sampling_paused;
 	names_sweep(&collector->names, collector->earlier);
 	return ret;
 }

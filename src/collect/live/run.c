@@ -19,37 +19,37 @@ static void set_tick(const struct collector *collector, uint64_t tick_ns)
 	timerfd_settime(collector->timer_fd, 0, &ticks, NULL);
 }
 
-/* The lender's epoch ends here, so that its curves hold no time without its samples. */
-static int borrow_counters(struct collector *collector, struct cacheblame_error *err)
+/* The owner's epoch ends here, so that its curves hold no time without its samples. */
+static int pause_owner(struct collector *collector, struct cacheblame_error *err)
 {
-	struct collector *lender = collector->lender;
+	struct collector *counter_owner = collector->counter_owner;
 	int ret = 0;
 
-	if (!lender || !collector->samplers.len)
+	if (!counter_owner || !collector->samplers.len)
 		return 0;
-	if (lender->resting)
+	if (counter_owner->sampling_paused)
 		return fail(err, -EBUSY, "another session is sampling with these counters");
-	if (is_measuring(lender))
-		ret = report_end_epoch(lender, err);
+	if (is_measuring(counter_owner))
+		ret = report_end_epoch(counter_owner, err);
 	if (ret)
 		return ret;
-	samplers_close_all(&lender->samplers);
-	lender->resting = lender->has_rested = collector->borrowing = true;
+	samplers_close_all(&counter_owner->samplers);
+	counter_owner->sampling_paused = counter_owner->was_paused = collector->pauses_owner = true;
 	return 0;
 }
 
-void run_give_back(struct collector *collector)
+void run_resume_owner(struct collector *collector)
 {
-	struct collector *lender = collector->lender;
+	struct collector *counter_owner = collector->counter_owner;
 	struct cacheblame_error cause;
 
-	if (!collector->borrowing)
+	if (!collector->pauses_owner)
 		return;
-	if (is_measuring(lender) &&
-	    (report_end_epoch(lender, &cause) || cpus_open_samplers(lender, &cause)))
-		warnings_add(&lender->warnings, "sampling-stopped", "sampling did not resume: %s",
-			     cause.message);
-	lender->resting = collector->borrowing = false;
+	if (is_measuring(counter_owner) &&
+	    (report_end_epoch(counter_owner, &cause) || cpus_open_samplers(counter_owner, &cause)))
+		warnings_add(&counter_owner->warnings, "sampling-stopped",
+			     "sampling did not resume: %s", cause.message);
+	counter_owner->sampling_paused = collector->pauses_owner = false;
 }
 
 static int announce_process(const void *address UNUSED, const void *value, void *context)
@@ -57,7 +57,8 @@ static int announce_process(const void *address UNUSED, const void *value, void 
 	const struct stack_sink *sink = context;
 	const struct task_entry *entry = value;
 
-	return entry->party.pid > 0 ? sink->process_present(sink->context, entry->party.pid) : 0;
+	return entry->process.pid > 0 ? sink->process_present(sink->context, entry->process.pid)
+				      : 0;
 }
 
 static int announce_processes(struct collector *collector, struct cacheblame_error *err)
@@ -77,11 +78,11 @@ static void start_clocks(struct collector *collector)
 	uint64_t now = now_ns();
 
 	collector->programs.control->start_ns = now;
-	collector->posted_ns = collector->epoch_began_ns = now;
+	collector->read_until_ns = collector->epoch_began_ns = now;
 	collector->threshold_reviewed_ns = collector->cost_reviewed_ns = now;
 	collector->pending->wall_ns = collector->wall_start_ns = clock_ns(CLOCK_REALTIME);
-	collector_read_meters(collector, &collector->posted);
-	collector->cost_reviewed = collector->posted.cost;
+	collector_read_stats(collector, &collector->last_stats);
+	collector->cost_reviewed = collector->last_stats.cost;
 }
 
 int collector_start(struct collector *collector, struct cacheblame_error *err)
@@ -91,12 +92,12 @@ int collector_start(struct collector *collector, struct cacheblame_error *err)
 
 	if (programs->control->phase != PHASE_LOADED)
 		return fail_usage(err, "a session starts only once");
-	ret = borrow_counters(collector, err) ?: cpus_tend(collector, err);
+	ret = pause_owner(collector, err) ?: cpus_check_hotplug(collector, err);
 	if (ret)
 		return ret;
 	programs->control->phase = PHASE_MEASURING;
 	samplers_calibrate(&collector->samplers);
-	ret = programs_census(programs, CENSUS_ENROL, err) ?: announce_processes(collector, err) ?:
+	ret = programs_iterate_tasks(programs, ITER_TRACK, err) ?: announce_processes(collector, err) ?:
 	      cpus_open_samplers(collector, err);
 	if (ret)
 		return ret;
@@ -113,9 +114,9 @@ int collector_start(struct collector *collector, struct cacheblame_error *err)
 		collector->steal = steal_read("");
 	set_tick(collector, TICK_NS);
 	start_clocks(collector);
-	/* A sleeper that the census had no room for is missing from every report. */
-	collector->pending->lost[LOSS_TASKS] = collector->posted.lost[LOSS_TASKS];
-	if (collector->posted.lost[LOSS_TASKS] &&
+	/* A sleeper that the task iterator had no room for is missing from every report. */
+	collector->pending->lost[LOSS_TASKS] = collector->last_stats.lost[LOSS_TASKS];
+	if (collector->last_stats.lost[LOSS_TASKS] &&
 	    health_warn_of_loss(&collector->warnings, LOSS_TASKS))
 		return fail_no_memory(err);
 	return cpus_flush(collector, FLUSH_START, err);
@@ -133,7 +134,7 @@ int collector_stop(struct collector *collector, struct cacheblame_error *err)
 	set_tick(collector, 0);
 	samplers_close_all(&collector->samplers);
 	drain_close_stacks(collector);
-	run_give_back(collector);
+	run_resume_owner(collector);
 	return ret;
 }
 
@@ -147,8 +148,8 @@ bool collector_target_gone(struct collector *collector)
 		return false;
 	/* An entry is proof of life. None is no proof of death: the map may have been full. */
 	return bpf_map_get_next_key(programs->maps.tasks, NULL, &address) == -ENOENT &&
-	       programs_census(programs, CENSUS_COUNT, NULL) == 0 &&
-	       !programs->control->census_found;
+	       programs_iterate_tasks(programs, ITER_COUNT, NULL) == 0 &&
+	       !programs->control->iter_found;
 }
 
 static bool epoch_is_over(const struct collector *collector)
@@ -158,7 +159,7 @@ static bool epoch_is_over(const struct collector *collector)
 	if (!collector->samplers.len && !programs->config.follow_waits)
 		return false;
 	return now_ns() - collector->epoch_began_ns >= EPOCH_NS ||
-	       programs->control->tally_keys > programs->config.wake_at_keys;
+	       programs->control->agg_keys > programs->config.wake_at_keys;
 }
 
 int collector_work(struct collector *collector, struct cacheblame_error *err)
@@ -176,9 +177,9 @@ int collector_work(struct collector *collector, struct cacheblame_error *err)
 	if (ret)
 		return fail_errno(err, ret, "cannot read what the BPF programs sent");
 
-	ret = cpus_tend(collector, err);
+	ret = cpus_check_hotplug(collector, err);
 	if (ret || !is_measuring(collector))
 		return ret;
 	ret = epoch_is_over(collector) ? report_end_epoch(collector, err) : 0;
-	return ret ?: moves_tend(collector, err);
+	return ret ?: moves_review_if_due(collector, err);
 }

@@ -42,12 +42,12 @@ const char *sampler_cache_name(const struct sampler *sampler, uint32_t cache)
 /* Finds the cache that `cpu` uses, or adds it. NULL when out of memory. */
 static struct cache *get_cache(const struct samplers *samplers, struct sampler *sampler, int cpu)
 {
-	const struct bank *bank = samplers->bank;
+	const struct counter_fds *counters = samplers->counters;
 	struct cpu_list sharers;
 	struct cache *cache;
 	uint32_t lowest;
 
-	cache_sharers("", &bank->plan->events[sampler->event], cpu, &bank->cpus, &sharers);
+	cache_sharers("", &counters->plan->events[sampler->event], cpu, &counters->cpus, &sharers);
 	/* A cache keeps its id when its lowest CPU leaves, or a lower one arrives. */
 	cpu_list_for_each(sharer, &sharers) {
 		cache = find_cache(sampler, sharer);
@@ -68,7 +68,7 @@ static int plan_history(struct samplers *samplers, struct sampler *sampler)
 {
 	uint32_t *length = &samplers->programs->config.history_length;
 
-	cpu_list_for_each(cpu, &samplers->bank->cpus) {
+	cpu_list_for_each(cpu, &samplers->counters->cpus) {
 		struct cache *cache = get_cache(samplers, sampler, cpu);
 
 		if (!cache)
@@ -86,15 +86,15 @@ static int plan_history(struct samplers *samplers, struct sampler *sampler)
 static int add_sampler(struct samplers *samplers, size_t event)
 {
 	struct sampler *sampler = &samplers->at[samplers->len];
-	const struct event_spec *spec = &event_plan_list(samplers->bank->plan)->specs[event];
+	const struct event_spec *spec = &event_plan_list(samplers->counters->plan)->specs[event];
 	struct config *config = &samplers->programs->config;
 	bool on_pmu = spec->event.source == SOURCE_HARDWARE;
-	int nr_cpus = samplers->bank->nr_cpus;
+	int nr_cpus = samplers->counters->nr_cpus;
 
 	sampler->event = event;
 	sampler->interrupts = on_pmu || spec->event.nanoseconds;
 	sampler->rule = spec->period_rule;
-	config->sampled_counters[samplers->len] = bank_counter_of(samplers->bank, event);
+	config->sampled_counters[samplers->len] = counter_fds_index_of(samplers->counters, event);
 	config->pmu_samplers |= on_pmu << samplers->len;
 	config->capped_samplers |= sampler->interrupts << samplers->len;
 	sampler->fds = malloc(nr_cpus * sizeof(*sampler->fds));
@@ -108,7 +108,7 @@ static int add_sampler(struct samplers *samplers, size_t event)
 
 static int assign_jobs(struct samplers *samplers, const struct cacheblame_session_opts *opts)
 {
-	const struct event *events = samplers->bank->plan->events;
+	const struct event *events = samplers->counters->plan->events;
 	struct config *config = &samplers->programs->config;
 
 	for (size_t i = 0; i < samplers->len; i++)
@@ -156,7 +156,7 @@ static int warn_about_settings(const struct samplers *samplers, struct warnings 
 int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opts *opts,
 		  struct warnings *warnings, struct cacheblame_error *err)
 {
-	const struct event_plan *plan = samplers->bank->plan;
+	const struct event_plan *plan = samplers->counters->plan;
 	bool copies = samplers->programs->config.unwinder == UNWINDER_DWARF;
 
 	if (opts->mode == CACHEBLAME_MODE_COUNT)
@@ -180,16 +180,17 @@ int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opt
 int samplers_measure_cost(struct samplers *samplers, uint64_t dispatch_ns,
 			  struct warnings *warnings)
 {
-	struct bank *bank = samplers->bank;
+	struct counter_fds *counters = samplers->counters;
 
 	for (size_t i = 0; i < samplers->len; i++) {
 		struct sampler *sampler = &samplers->at[i];
 		bool of_pmu = samplers->programs->config.pmu_samplers >> i & 1;
-		uint64_t *measured_ns = of_pmu ? &bank->pmu_overflow_ns : &bank->timer_overflow_ns;
+		uint64_t *measured_ns =
+			of_pmu ? &counters->pmu_overflow_ns : &counters->timer_overflow_ns;
 
 		if (sampler->interrupts && !*measured_ns)
-			*measured_ns = overflow_cost_measure(&event_plan_list(bank->plan)->machine,
-							     of_pmu);
+			*measured_ns = overflow_cost_measure(
+				&event_plan_list(counters->plan)->machine, of_pmu);
 		sampler->overflow_ns = sampler->interrupts ? *measured_ns : dispatch_ns;
 		if (sampler->overflow_ns || !sampler->interrupts)
 			continue;
@@ -209,13 +210,13 @@ static int open_event(const struct samplers *samplers, size_t index, int cpu, bo
 {
 	const struct config *config = &samplers->programs->config;
 	const struct sampler *sampler = &samplers->at[index];
-	const char *name = samplers->bank->plan->events[sampler->event].name;
+	const char *name = samplers->counters->plan->events[sampler->event].name;
 	bool branches = config->unwinder == UNWINDER_LBR && config->stack_samplers;
 	struct perf_event_attr attr;
 	int fd;
 
 	/* This kind of CPU lacks the event. */
-	if (event_plan_attr(samplers->bank->plan, sampler->event, cpu, true, &attr))
+	if (event_plan_attr(samplers->counters->plan, sampler->event, cpu, true, &attr))
 		return 0;
 	attr.disabled = true;
 	attr.freq = samplers->frequency != 0;
@@ -271,17 +272,17 @@ int samplers_open_cpu(struct samplers *samplers, int cpu, struct cacheblame_erro
 void samplers_close_all(struct samplers *samplers)
 {
 	for (size_t i = 0; i < samplers->len; i++) {
-		for (int cpu = 0; cpu < samplers->bank->nr_cpus; cpu++)
+		for (int cpu = 0; cpu < samplers->counters->nr_cpus; cpu++)
 			closep(&samplers->at[i].fds[cpu]);
 	}
 }
 
 int samplers_try(struct samplers *samplers, struct cacheblame_error *err)
 {
-	int cpu = cpu_list_next(&samplers->bank->cpus, -1), ret = 0;
+	int cpu = cpu_list_next(&samplers->counters->cpus, -1), ret = 0;
 
-	while (cpu >= 0 && samplers->programs->cpus[cpu].blind)
-		cpu = cpu_list_next(&samplers->bank->cpus, cpu);
+	while (cpu >= 0 && samplers->programs->cpus[cpu].counters_detached)
+		cpu = cpu_list_next(&samplers->counters->cpus, cpu);
 	if (cpu < 0 || !samplers->len)
 		return 0;
 	samplers_calibrate(samplers);

@@ -2,7 +2,7 @@
 /* The sampling events: one for each sampled event and CPU, and the periods that they run at. */
 #pragma once
 
-#include "collect/live/bank.h"
+#include "collect/live/counter_fds.h"
 #include "collect/live/programs.h"
 #include "collect/pace.h"
 #include "collect/snapshot.h"
@@ -23,7 +23,7 @@ struct sampler {
 
 struct samplers {
 	struct programs *programs;
-	struct bank *bank;
+	struct counter_fds *counters;
 	uint64_t period;      /* as the user asked, or 0 */
 	uint64_t frequency;   /* likewise */
 	double rate;	      /* to aim at when they asked for neither */

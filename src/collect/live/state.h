@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "collect/collector.h"
-#include "collect/live/ledger.h"
+#include "collect/live/delta_reader.h"
 #include "collect/live/samplers.h"
 #include "collect/live/target.h"
 #include "collect/steal.h"
@@ -15,7 +15,7 @@
 #define SHORTEST_WAIT_THRESHOLD_NS (200 * NS_PER_US)
 
 struct cpu_watch {
-	uint32_t generation; /* of the bank's counters that the programs read; 0 for none */
+	uint32_t generation; /* of the counters that the programs read; 0 for none */
 	uint64_t switches;   /* at the last tick */
 	uint64_t waits;	     /* at the last review of the threshold */
 };
@@ -32,10 +32,10 @@ struct hierarchy_watch {
 };
 
 struct collector {
-	struct bank *bank;
+	struct counter_fds *counters;
 	struct programs programs;
 	struct samplers samplers;
-	struct ledger ledger;
+	struct delta_reader deltas;
 	struct names names;
 	struct target target;
 	struct cgroup_mount mount;
@@ -45,10 +45,10 @@ struct collector {
 	struct stack_sink sink;
 	enum cacheblame_unwind unwinder;
 
-	struct collector *lender;
-	bool borrowing;
-	bool resting;	 /* a borrower is using the samplers' counters */
-	bool has_rested; /* since the last snapshot */
+	struct collector *counter_owner;
+	bool pauses_owner;
+	bool sampling_paused; /* another session is using the samplers' counters */
+	bool was_paused;      /* since the last snapshot */
 
 	int epoll_fd;
 	int timer_fd;
@@ -61,10 +61,10 @@ struct collector {
 	struct snapshot *pending; /* since the last snapshot */
 	struct snapshot *earlier; /* before it; kept only for a profile */
 	uint64_t wall_start_ns;
-	uint64_t posted_ns; /* `pending` covers the time up to here */
+	uint64_t read_until_ns; /* `pending` covers the time up to here */
 	struct steal steal;
 	uint64_t preemptions;
-	struct meters posted; /* and the meters up to here */
+	struct self_stats last_stats; /* as read at that time */
 	uint64_t reported_slack[MAX_SAMPLERS];
 	uint64_t reported_throttles[MAX_SAMPLERS];
 
@@ -83,9 +83,9 @@ struct collector {
 /* cpus.c */
 
 /* Opens what an online CPU lacks, and has the programs read its counters. */
-int cpus_equip(struct collector *collector, int cpu, struct cacheblame_error *err);
+int cpus_open_counters(struct collector *collector, int cpu, struct cacheblame_error *err);
 /* Sees to the CPUs that came, went, or whose counters stopped. */
-int cpus_tend(struct collector *collector, struct cacheblame_error *err);
+int cpus_check_hotplug(struct collector *collector, struct cacheblame_error *err);
 int cpus_flush(struct collector *collector, enum flush_job job, struct cacheblame_error *err);
 int cpus_open_samplers(struct collector *collector, struct cacheblame_error *err);
 
@@ -95,8 +95,8 @@ int drain_open(struct collector *collector, struct cacheblame_error *err);
 void drain_close_stacks(struct collector *collector);
 int drain_notices(struct collector *collector);
 int drain_stacks(struct collector *collector);
-/* Takes in the tallies of the epoch that the last flush ended. */
-int drain_tallies(struct collector *collector);
+/* Reads the aggregates of the epoch that the last flush ended. */
+int drain_aggregates(struct collector *collector);
 int drain_open_waits(struct collector *collector);
 
 /* hierarchy.c */
@@ -106,22 +106,22 @@ int hierarchy_survey(struct collector *collector);
 /* Warns if another hierarchy would tell more tasks apart. */
 int hierarchy_review(struct collector *collector, struct warnings *warnings);
 
-/* meters.c */
+/* self_stats.c */
 
-/* Adds to `pending` what the meters have gained. */
-int meters_post(struct collector *collector);
+/* Adds to `pending` what the programs have counted about themselves since the last call. */
+int self_stats_add_delta(struct collector *collector);
 
 /* moves.c */
 
 /* If any task has moved, flushes every CPU and reviews every waiting task. */
 int moves_review(struct collector *collector, struct cacheblame_error *err);
 /* The same, unless reviews have been taking too much of the time. */
-int moves_tend(struct collector *collector, struct cacheblame_error *err);
+int moves_review_if_due(struct collector *collector, struct cacheblame_error *err);
 
 /* run.c */
 
-/* Lets the lender sample again, if this collector had taken its place. */
-void run_give_back(struct collector *collector);
+/* Lets the counters' owner sample again, if this collector had taken its place. */
+void run_resume_owner(struct collector *collector);
 
 /* tune.c */
 
@@ -132,7 +132,7 @@ int tune(struct collector *collector);
 
 /* An empty snapshot that describes this session, or NULL. */
 struct snapshot *report_blank(const struct collector *collector);
-/* Flushes every CPU, and takes in the tallies so far. */
+/* Flushes every CPU, and reads the aggregates so far. */
 int report_end_epoch(struct collector *collector, struct cacheblame_error *err);
 /* Stops every CPU, and brings `pending` up to date for the last time. */
 int report_stop(struct collector *collector, struct cacheblame_error *err);

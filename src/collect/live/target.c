@@ -10,7 +10,7 @@
 #include "events/diagnose.h"
 
 /* Each pass reaches one more generation at least, and nearly always all of them. */
-#define CENSUS_PASSES 64
+#define MARK_PASSES 64
 
 static int want(struct target *target, enum wanted_kind kind, uint64_t id,
 		struct cacheblame_error *err)
@@ -124,10 +124,10 @@ int target_mark_present_tasks(struct programs *programs, struct cacheblame_error
 
 	if (!config->by_tid && (!config->by_pid || config->from_exec))
 		return 0;
-	for (int pass = 0; pass < CENSUS_PASSES; pass++) {
-		int ret = programs_census(programs, CENSUS_MARK, err);
+	for (int pass = 0; pass < MARK_PASSES; pass++) {
+		int ret = programs_iterate_tasks(programs, ITER_MARK, err);
 
-		if (ret || !programs->control->census_found)
+		if (ret || !programs->control->iter_found)
 			return ret;
 	}
 	return 0;

@@ -19,7 +19,7 @@ static void review_wait_threshold(struct collector *collector, uint64_t now, boo
 	if (now - collector->threshold_reviewed_ns < (behind ? TICK_NS / 10 : TICK_NS / 2))
 		return;
 	collector->threshold_reviewed_ns = now;
-	cpu_list_for_each(cpu, &collector->bank->cpus) {
+	cpu_list_for_each(cpu, &collector->counters->cpus) {
 		uint64_t waits = programs->cpus[cpu].waits;
 
 		busiest = MAX(busiest, waits - collector->watches[cpu].waits);
@@ -49,16 +49,16 @@ static int review_cost(struct collector *collector, uint64_t now)
 	double limit = collector->max_overhead;
 	double allowed_ns = (double)(now - collector->cost_reviewed_ns) *
 			    (double)sysconf(_SC_NPROCESSORS_ONLN) * limit / 100;
-	struct meters meters;
+	struct self_stats stats;
 	struct cost spent;
 
-	collector_read_meters(collector, &meters);
+	collector_read_stats(collector, &stats);
 	spent = (struct cost){
-		.counting_ns = meters.cost.counting_ns - before->counting_ns,
-		.sampling_ns = meters.cost.sampling_ns - before->sampling_ns,
-		.loader_ns = meters.cost.loader_ns - before->loader_ns,
+		.counting_ns = stats.cost.counting_ns - before->counting_ns,
+		.sampling_ns = stats.cost.sampling_ns - before->sampling_ns,
+		.loader_ns = stats.cost.loader_ns - before->loader_ns,
 	};
-	collector->cost_reviewed = meters.cost;
+	collector->cost_reviewed = stats.cost;
 	collector->cost_reviewed_ns = now;
 
 	switch (budget_review(&spent, allowed_ns, &collector->slowdown)) {
@@ -94,7 +94,7 @@ int tune(struct collector *collector)
 	control->stacks_backed_up = false;
 	if (collector->max_overhead > 0 && now - collector->cost_reviewed_ns >= EPOCH_NS)
 		ret = review_cost(collector, now);
-	if (!collector->resting)
+	if (!collector->sampling_paused)
 		samplers_review(&collector->samplers, behind, collector->slowdown);
 	if (collector->programs.config.wait_stacks)
 		review_wait_threshold(collector, now, behind);

@@ -24,14 +24,14 @@ INLINE __u8 age_bucket(__u64 age_ns)
 }
 
 /* Adds `addend`, which also brings the names of a new key. False if there was no room. */
-INLINE bool tally_add(void *map, const struct tally_key *key, const struct tally *addend)
+INLINE bool agg_add(void *map, const struct agg_key *key, const struct agg_value *addend)
 {
-	struct tally *sum = bpf_map_lookup_elem(map, key);
+	struct agg_value *sum = bpf_map_lookup_elem(map, key);
 
 	if (!sum) {
 		if (bpf_map_update_elem(map, key, addend, BPF_NOEXIST) == 0) {
-			__sync_fetch_and_add(&control.tally_keys, 1);
-			if (control.tally_keys > config.wake_at_keys)
+			__sync_fetch_and_add(&control.agg_keys, 1);
+			if (control.agg_keys > config.wake_at_keys)
 				wake_loader();
 			return true;
 		}

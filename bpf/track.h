@@ -5,6 +5,6 @@
 #include "bpf/maps.h"
 
 /* If the task is in the target, gives it an entry with a wait open. `how` adds to left_how. */
-int enrol(__u64 address, __u32 how);
+int track_task(__u64 address, __u32 how);
 /* Makes the task's entry agree with where the task now belongs. */
 int entry_review(__u64 address);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "bpf/enrol.h"
+#include "bpf/track.h"
 
 #include "bpf/entry.h"
 #include "bpf/target.h"
@@ -12,7 +12,7 @@ INLINE bool last_cpu_is_watched(struct task_struct *task)
 }
 
 /* An entry from the start gives a task that never runs its row, and its first wait. */
-__noinline int enrol(__u64 address, __u32 how)
+__noinline int track_task(__u64 address, __u32 how)
 {
 	struct task_struct *task = (struct task_struct *)address;
 	struct cpu_state *cpu = this_cpu();
@@ -44,13 +44,13 @@ __noinline int entry_review(__u64 address)
 
 	if (control.phase != PHASE_MEASURING || peek(task, on_cpu) || peek(task, exit_state))
 		return 0;
-	if (entry && entry->left_ns && selected && entry->party.cgroup_id == in_cgroup)
+	if (entry && entry->left_ns && selected && entry->process.cgroup_id == in_cgroup)
 		return 0;
 	if (entry) {
 		entry_end_wait(entry, task, bpf_ktime_get_ns());
 		entry->left_ns = 0;
 		entry_retire(address);
 	}
-	enrol(address, 0);
+	track_task(address, 0);
 	return 0;
 }
