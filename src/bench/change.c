@@ -10,12 +10,12 @@
 
 const char *const verdict_names[] = { "unknown", "same", "unclear", "higher", "lower" };
 
-static const char *verdict_key(enum verdict verdict)
+static const char *verdict_key(enum change_verdict verdict)
 {
 	return verdict_names[verdict == VERDICT_UNCLEAR ? VERDICT_SAME : verdict];
 }
 
-enum verdict verdict_within_noise(double share)
+enum change_verdict verdict_within_noise(double share)
 {
 	return share > SAME_WITHIN ? VERDICT_UNCLEAR : VERDICT_SAME;
 }
@@ -25,21 +25,14 @@ double metric_resolution(const struct metric *metric)
 	return metric->unit == METRIC_BYTES ? MEMORY_RESOLUTION : 1;
 }
 
-int metric_summarise(const struct metric *metric, struct summary *summary)
+int metric_summarise(const struct metric *metric, struct run_summary *summary)
 {
 	return summarise(metric->runs.values.at, metric->runs.values.len, metric_resolution(metric),
 			 summary);
 }
 
-double relative_change(double before, double after)
-{
-	if (before > 0)
-		return (after - before) / before;
-	return after > 0 ? INFINITY : 0;
-}
-
 /* Two runs agree by chance too often to show their noise, unless they have none at all. */
-static bool too_few(const struct metric *metric, const struct summary *summary)
+static bool too_few(const struct metric *metric, const struct run_summary *summary)
 {
 	return summary->count < 3 && summary->max - summary->min > metric_resolution(metric);
 }
@@ -76,62 +69,6 @@ int metric_change(const struct metric *before, const struct metric *after, size_
 	else
 		change->verdict = verdict_within_noise(relative_change(base, base + reach));
 	return 0;
-}
-
-int gate_judge(struct gate *gate, const char *benchmark, const struct metric *metric,
-	       double relative, enum verdict verdict, struct warnings *warnings)
-{
-	bool noise = verdict == VERDICT_SAME || verdict == VERDICT_UNCLEAR;
-	const char *name = metric->event.name;
-
-	if (gate->percent < 0 || isnan(relative) || !metric_gated(metric, gate->events))
-		return 0;
-	gate->judged++;
-	if (!dict_intern(&gate->names, name) ||
-	    !dict_get(&gate->names, name, strcspn(name, ":"), 0))
-		return -ENOMEM;
-	/* A rise of exactly the limit must not fail by a rounding error. */
-	if (100 * relative <= gate->percent + 1e-9)
-		return 0;
-	gate->over += !noise;
-	if (warnings_add(warnings, noise ? "within-noise" : "over-limit",
-			 "%s rose (%s) by more than the limit of %g%%%s, in %.300s%s", name,
-			 percent_text(relative), gate->percent,
-			 noise ? ", but within its noise" : "", benchmark,
-			 noise ? "; it is unclear whether the limit was kept" : ""))
-		return -ENOMEM;
-	return !noise;
-}
-
-/* The commas between a PMU's slashes are part of the name. */
-static size_t name_length(const char *list)
-{
-	size_t length = 0;
-
-	for (bool inside = false; list[length] && (inside || list[length] != ','); length++)
-		inside ^= list[length] == '/';
-	return length;
-}
-
-int gate_finish(const struct gate *gate, struct warnings *warnings)
-{
-	const char *at = gate->percent >= 0 && gate->judged && gate->events ? gate->events : "";
-
-	for (size_t length; *(at += strspn(at, ", ")); at += length) {
-		length = name_length(at);
-		if (!dict_find(&gate->names, at, length) &&
-		    warnings_add(warnings, "not-checked",
-				 "--fail-over did not look at '%.*s', since no two results have a "
-				 "figure of that name",
-				 (int)MIN(length, 200), at))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-void gate_free(struct gate *gate)
-{
-	dict_free(&gate->names);
 }
 
 const char *percent_format(double share, char text[PERCENT_TEXT_SIZE])
@@ -189,12 +126,12 @@ struct cell signed_cell(double share, enum format format)
 	return cell;
 }
 
-struct cell verdict_cell(enum verdict verdict, enum format format)
+struct cell verdict_cell(enum change_verdict verdict, enum format format)
 {
 	return cell_text(format == FORMAT_CSV ? verdict_key(verdict) : verdict_names[verdict]);
 }
 
-struct cell unclear_cell(enum verdict verdict)
+struct cell unclear_cell(enum change_verdict verdict)
 {
 	return cell_count(verdict == VERDICT_UNCLEAR);
 }
@@ -220,7 +157,7 @@ json_t *real_to_json(double value)
 	return cell_to_json(cell_number(value));
 }
 
-void json_put_verdict(json_t **object, enum verdict verdict)
+void json_put_verdict(json_t **object, enum change_verdict verdict)
 {
 	json_put(object, "verdict", json_string(verdict_key(verdict)));
 	json_put(object, "unclear", json_boolean(verdict == VERDICT_UNCLEAR));

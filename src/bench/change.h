@@ -4,66 +4,30 @@
 
 #include "bench/results.h"
 #include "bench/statistics.h"
+#include "output/diff/verdict.h"
 #include "output/json.h"
 #include "output/sheet.h"
 
-/* The chance of calling anything changed, among all the metrics of a comparison, when none is. */
-#define FALSE_ALARM_RISK 0.01
-
-enum verdict {
-	VERDICT_UNKNOWN, /* too few runs to tell, or upper bounds on both sides */
-	VERDICT_SAME,	 /* within the noise, which is small */
-	VERDICT_UNCLEAR, /* within a noise that could hide a large change */
-	VERDICT_HIGHER,
-	VERDICT_LOWER,
-};
-
 /* For people. JSON and CSV call an unclear change "same", and mark it beside that. */
-extern const char *const verdict_names[VERDICT_LOWER + 1];
+extern const char *const verdict_names[VERDICTS];
 
 struct change {
-	struct summary before, after;
+	struct run_summary before, after;
 	/* Shares of the earlier figure: infinite for a rise from 0, NAN when not known. */
 	double relative, low, high;
-	enum verdict verdict;
+	enum change_verdict verdict;
 };
 
 /* The difference between two values that says nothing, however steady they are. */
 double metric_resolution(const struct metric *metric);
 /* These take metrics that were measured, and return 0 or -ENOMEM. */
-int metric_summarise(const struct metric *metric, struct summary *summary);
+int metric_summarise(const struct metric *metric, struct run_summary *summary);
 /* `family` is the number of changes that the reader is shown together. */
 int metric_change(const struct metric *before, const struct metric *after, size_t family,
 		  struct change *change);
 
-/* `after` relative to `before`. */
-double relative_change(double before, double after);
-static inline bool verdict_changed(enum verdict verdict)
-{
-	return verdict == VERDICT_HIGHER || verdict == VERDICT_LOWER;
-}
-
 /* For a change that cannot be told from noise, and whose size may be up to `share`. */
-enum verdict verdict_within_noise(double share);
-
-/* --fail-over */
-struct gate {
-	double percent;	    /* negative for no limit */
-	const char *events; /* as for metric_gated() */
-	struct dict names;  /* a set, of the events that were judged */
-	size_t judged;
-	size_t over;
-};
-
-/*
- * Returns 1 if the rise is over the limit and not known to be noise, 0 if not, or -ENOMEM. Says
- * either kind of rise over the limit in `warnings`.
- */
-int gate_judge(struct gate *gate, const char *benchmark, const struct metric *metric,
-	       double relative, enum verdict verdict, struct warnings *warnings);
-/* After the last gate_judge(): warns of each of its `events` that was never judged. */
-int gate_finish(const struct gate *gate, struct warnings *warnings);
-void gate_free(struct gate *gate);
+enum change_verdict verdict_within_noise(double share);
 
 #define PERCENT_TEXT_SIZE 24
 /* "+1.25%"; "from 0" if infinite and "-" if not known. Returns `text`. */
@@ -80,9 +44,9 @@ struct cell metric_name_cell(const struct metric *metric, enum format format);
 struct cell share_cell(double share, enum format format);
 struct cell signed_cell(double share, enum format format);
 
-struct cell verdict_cell(enum verdict verdict, enum format format);
+struct cell verdict_cell(enum change_verdict verdict, enum format format);
 /* For the column "unclear", which only CSV has. */
-struct cell unclear_cell(enum verdict verdict);
+struct cell unclear_cell(enum change_verdict verdict);
 
 /* Four columns, and their cells: the change, the ends of its interval and the verdict. */
 void sheet_change_columns(struct sheet *sheet);
@@ -92,5 +56,5 @@ void sheet_add_change(struct sheet *sheet, const struct change *change, enum for
 /* null unless finite. */
 json_t *real_to_json(double value);
 /* Adds "verdict" and "unclear". */
-void json_put_verdict(json_t **object, enum verdict verdict);
+void json_put_verdict(json_t **object, enum change_verdict verdict);
 json_t *change_to_json(const struct change *change);

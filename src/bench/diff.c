@@ -2,6 +2,7 @@
 #include "bench/diff.h"
 
 #include "bench/load.h"
+#include "bench/metric_gate.h"
 #include "bench/page.h"
 #include "bench/report.h"
 #include "output/heading.h"
@@ -13,26 +14,26 @@ struct difference {
 };
 
 /* One benchmark in both files. */
-struct pair {
+struct result_pair {
 	const struct bench_result *before, *after;
 	ARRAY(struct difference) differences;
 };
 
-struct comparison {
+struct bench_comparison {
 	const struct bench_diff_request *request;
 	struct bench before, after;
-	ARRAY(struct pair) pairs;
+	ARRAY(struct result_pair) pairs;
 	size_t nr_differences;
-	struct gate gate;
+	struct metric_gate gate;
 	struct warnings *warnings;
 };
 
-static void comparison_free(struct comparison *comparison)
+static void comparison_free(struct bench_comparison *comparison)
 {
 	array_for_each(pair, &comparison->pairs)
 		array_free(&pair->differences);
 	array_free(&comparison->pairs);
-	gate_free(&comparison->gate);
+	metric_gate_free(&comparison->gate);
 	bench_free(&comparison->before);
 	bench_free(&comparison->after);
 }
@@ -46,7 +47,7 @@ static bool is_simulated(const struct bench *bench)
 	return false;
 }
 
-static int refuse_mixture(const struct comparison *comparison, struct cacheblame_error *err)
+static int refuse_mixture(const struct bench_comparison *comparison, struct cacheblame_error *err)
 {
 	const char *paths[] = { comparison->request->old_path, comparison->request->new_path };
 	bool second = is_simulated(&comparison->after);
@@ -60,7 +61,7 @@ static int refuse_mixture(const struct comparison *comparison, struct cacheblame
 			   "run both with --simulate, or both without");
 }
 
-static int warn_of_circumstances(const struct comparison *comparison)
+static int warn_of_circumstances(const struct bench_comparison *comparison)
 {
 	const struct bench *before = &comparison->before, *after = &comparison->after;
 	int ret = 0;
@@ -83,8 +84,8 @@ static int warn_of_circumstances(const struct comparison *comparison)
 						comparison->warnings);
 }
 
-static const struct bench_result *find_namesake(const struct bench *bench,
-						const struct bench_result *wanted)
+static const struct bench_result *find_by_name(const struct bench *bench,
+					       const struct bench_result *wanted)
 {
 	array_for_each(result, &bench->results) {
 		if (result->occurrence == wanted->occurrence && streq(result->name, wanted->name))
@@ -94,38 +95,41 @@ static const struct bench_result *find_namesake(const struct bench *bench,
 }
 
 /* By name; or by place if no name is in both, as with ./old/program and ./new/program. */
-static const struct bench_result *find_partner(const struct bench *own, const struct bench *other,
-					       size_t place)
+static const struct bench_result *find_match(const struct bench *own, const struct bench *other,
+					     size_t place)
 {
 	bool shares_a_name = false;
 
 	for (size_t i = 0; i < own->results.len && !shares_a_name; i++)
-		shares_a_name = find_namesake(other, &own->results.at[i]);
+		shares_a_name = find_by_name(other, &own->results.at[i]);
 	if (!shares_a_name && own->results.len == other->results.len)
 		return &other->results.at[place];
-	return find_namesake(other, &own->results.at[place]);
+	return find_by_name(other, &own->results.at[place]);
 }
 
-static bool is_wanted(const struct comparison *comparison, const struct metric *metric)
+static bool is_wanted(const struct bench_comparison *comparison, const struct metric *metric)
 {
 	const char *events = comparison->request->events;
 
 	return metric && metric_measured(metric) && (!events || metric_named_in(metric, events));
 }
 
-static int warn_of_loner(const struct comparison *comparison, const char *name, const char *path)
+static int warn_of_unmatched(const struct bench_comparison *comparison, const char *name,
+			     const char *path)
 {
 	return warnings_add(comparison->warnings, "not-compared",
 			    "%.300s was measured only in %s, and is not compared", name, path);
 }
 
-static int pair_metric(struct comparison *comparison, struct pair *pair, const struct metric *after)
+static int pair_metric(struct bench_comparison *comparison, struct result_pair *pair,
+		       const struct metric *after)
 {
 	const struct metric *before = result_find(pair->before, after->event.name);
 	struct difference *difference;
 
 	if (!is_wanted(comparison, before))
-		return warn_of_loner(comparison, after->event.name, comparison->request->new_path);
+		return warn_of_unmatched(comparison, after->event.name,
+					 comparison->request->new_path);
 	if (!streq(before->event.encoding, after->event.encoding) || before->unit != after->unit)
 		return warnings_add(comparison->warnings, "not-compared",
 				    "%s was counted as %s and then as %s, and is not compared",
@@ -139,20 +143,20 @@ static int pair_metric(struct comparison *comparison, struct pair *pair, const s
 	return 0;
 }
 
-static int pair_result(struct comparison *comparison, const struct bench_result *before,
+static int pair_result(struct bench_comparison *comparison, const struct bench_result *before,
 		       const struct bench_result *after)
 {
-	struct pair *pair = array_push(&comparison->pairs);
+	struct result_pair *pair = array_push(&comparison->pairs);
 	int ret = 0;
 
 	if (!pair)
 		return -ENOMEM;
-	*pair = (struct pair){ .before = before, .after = after };
+	*pair = (struct result_pair){ .before = before, .after = after };
 	array_for_each(metric, &before->metrics) {
 		if (!ret && is_wanted(comparison, metric) &&
 		    !is_wanted(comparison, result_find(after, metric->event.name)))
-			ret = warn_of_loner(comparison, metric->event.name,
-					    comparison->request->old_path);
+			ret = warn_of_unmatched(comparison, metric->event.name,
+						comparison->request->old_path);
 	}
 	array_for_each(metric, &after->metrics) {
 		if (!ret && is_wanted(comparison, metric))
@@ -161,27 +165,29 @@ static int pair_result(struct comparison *comparison, const struct bench_result 
 	return ret;
 }
 
-static int pair_results(struct comparison *comparison)
+static int pair_results(struct bench_comparison *comparison)
 {
 	const struct bench *before = &comparison->before, *after = &comparison->after;
 	int ret = 0;
 
 	for (size_t i = 0; i < before->results.len && !ret; i++) {
-		if (!find_partner(before, after, i))
-			ret = warn_of_loner(comparison, result_title_text(&before->results.at[i]),
-					    comparison->request->old_path);
+		if (!find_match(before, after, i))
+			ret = warn_of_unmatched(comparison,
+						result_title_text(&before->results.at[i]),
+						comparison->request->old_path);
 	}
 	for (size_t i = 0; i < after->results.len && !ret; i++) {
-		const struct bench_result *partner = find_partner(after, before, i);
+		const struct bench_result *match = find_match(after, before, i);
 
-		ret = partner ? pair_result(comparison, partner, &after->results.at[i])
-			      : warn_of_loner(comparison, result_title_text(&after->results.at[i]),
-					      comparison->request->new_path);
+		ret = match ? pair_result(comparison, match, &after->results.at[i])
+			    : warn_of_unmatched(comparison,
+						result_title_text(&after->results.at[i]),
+						comparison->request->new_path);
 	}
 	return ret;
 }
 
-static int judge(struct comparison *comparison)
+static int judge(struct bench_comparison *comparison)
 {
 	array_for_each(pair, &comparison->pairs) {
 		array_for_each(each, &pair->differences) {
@@ -189,19 +195,19 @@ static int judge(struct comparison *comparison)
 						comparison->nr_differences, &each->change);
 
 			ret = ret
-				      ?: gate_judge(&comparison->gate,
-						    result_title_text(pair->after), each->after,
-						    each->change.relative, each->change.verdict,
-						    comparison->warnings);
+				      ?: metric_gate_judge(
+						 &comparison->gate, result_title_text(pair->after),
+						 each->after, each->change.relative,
+						 each->change.verdict, comparison->warnings);
 			if (ret < 0)
 				return ret;
-			each->over_limit = ret;
+			each->over_limit = ret == GATE_OVER;
 		}
 	}
-	return gate_finish(&comparison->gate, comparison->warnings);
+	return metric_gate_finish(&comparison->gate, comparison->warnings);
 }
 
-static json_t *side_to_json(const struct metric *metric, const struct summary *summary)
+static json_t *side_to_json(const struct metric *metric, const struct run_summary *summary)
 {
 	json_t *object = json_object();
 
@@ -209,7 +215,7 @@ static json_t *side_to_json(const struct metric *metric, const struct summary *s
 	return object;
 }
 
-static json_t *pair_to_json(const struct pair *pair)
+static json_t *pair_to_json(const struct result_pair *pair)
 {
 	json_t *events = json_array();
 
@@ -227,7 +233,7 @@ static json_t *pair_to_json(const struct pair *pair)
 			 name_to_json(pair->after->command), "events", events);
 }
 
-static int write_json(const struct comparison *comparison, FILE *file)
+static int write_json(const struct bench_comparison *comparison, FILE *file)
 {
 	json_t *results = json_array();
 
@@ -236,11 +242,11 @@ static int write_json(const struct comparison *comparison, FILE *file)
 	return json_print(file, json_pack("{sisosososbso}", "schema", JSON_SCHEMA, "old",
 					  provenance_to_json(&comparison->before), "new",
 					  provenance_to_json(&comparison->after), "results",
-					  results, "over_limit", comparison->gate.over > 0,
+					  results, "over_limit", comparison->gate.limit.over > 0,
 					  "warnings", warnings_to_json(comparison->warnings)));
 }
 
-static int write_pair(const struct pair *pair, const struct output *out)
+static int write_pair(const struct result_pair *pair, const struct output *out)
 {
 	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
 	bool renamed = !streq(pair->before->name, pair->after->name);
@@ -279,7 +285,7 @@ static int write_pair(const struct pair *pair, const struct output *out)
 	return sheet_print(&sheet, out);
 }
 
-static int write_comparison(const struct comparison *comparison, struct output out)
+static int write_comparison(const struct bench_comparison *comparison, struct output out)
 {
 	if (out.format == FORMAT_JSON)
 		return write_json(comparison, out.file);
@@ -298,7 +304,7 @@ static int write_comparison(const struct comparison *comparison, struct output o
 }
 
 /* A check that looked at nothing must not pass. */
-static int refuse_nothing(const struct comparison *comparison, struct cacheblame_error *err)
+static int refuse_nothing(const struct bench_comparison *comparison, struct cacheblame_error *err)
 {
 	const struct bench_diff_request *request = comparison->request;
 
@@ -309,7 +315,7 @@ static int refuse_nothing(const struct comparison *comparison, struct cacheblame
 					comparison->pairs.len ? "measured event" : "benchmark",
 					request->events ? " among " : "", request->events ?: ""),
 				   "run both with the same --name, -e and privileges");
-	if (request->fail_over >= 0 && !comparison->gate.judged)
+	if (request->fail_over >= 0 && !comparison->gate.limit.judged)
 		return with_remedy(
 			err, fail(err, -ENOENT, "--fail-over has no event to look at"),
 			"time and context switches count only when they are named with -e");
@@ -320,9 +326,9 @@ int bench_diff(const struct bench_diff_request *request, const struct output *ou
 	       struct warnings *warnings, struct cacheblame_error *err)
 {
 	CLEANUP(comparison_free)
-	struct comparison comparison = {
+	struct bench_comparison comparison = {
 		.request = request,
-		.gate = { .percent = request->fail_over, .events = request->events },
+		.gate = { .limit.percent = request->fail_over, .events = request->events },
 		.warnings = warnings,
 	};
 	int ret;
@@ -343,5 +349,5 @@ int bench_diff(const struct bench_diff_request *request, const struct output *ou
 		return ret;
 	if (write_comparison(&comparison, *out))
 		return fail_no_memory(err);
-	return comparison.gate.over ? BENCH_DIFF_OVER_LIMIT : BENCH_DIFF_DONE;
+	return comparison.gate.limit.over ? BENCH_DIFF_OVER_LIMIT : BENCH_DIFF_DONE;
 }

@@ -22,7 +22,7 @@ struct bytes {
 /* Several for each event of each command would still be far fewer. */
 #define WARNING_LIMIT 4096
 
-struct loader {
+struct bench_reader {
 	const char *path;
 	struct cacheblame_error *err;
 };
@@ -69,24 +69,24 @@ bool looks_like_json(const char *path)
 		(start[strspn(start, UTF8_MARK " \t\r\n")] == '{' && strchr(start, '"')));
 }
 
-static int read_file(const struct loader *loader, struct bytes *bytes)
+static int read_file(const struct bench_reader *reader, struct bytes *bytes)
 {
-	CLEANUP(fclosep) FILE *file = fopen(loader->path, "re");
+	CLEANUP(fclosep) FILE *file = fopen(reader->path, "re");
 
 	for (size_t room = 1 << 16; file && !feof(file) && !ferror(file); room *= 2) {
 		char *more;
 
 		if (room > FILE_LIMIT)
-			return fail(loader->err, -EFBIG, "%s is larger than %d MiB", loader->path,
+			return fail(reader->err, -EFBIG, "%s is larger than %d MiB", reader->path,
 				    FILE_LIMIT >> 20);
 		more = realloc(bytes->at, room);
 		if (!more)
-			return fail_no_memory(loader->err);
+			return fail_no_memory(reader->err);
 		bytes->at = more;
 		bytes->size += fread(more + bytes->size, 1, room - bytes->size, file);
 	}
 	if (!file || ferror(file))
-		return fail_errno(loader->err, -errno, "cannot read %s", loader->path);
+		return fail_errno(reader->err, -errno, "cannot read %s", reader->path);
 	return 0;
 }
 
@@ -108,11 +108,11 @@ static void convert_utf16(struct bytes *bytes)
 	iconv_close(converter);
 }
 
-static int parse_file(const struct loader *loader, json_t **root)
+static int parse_file(const struct bench_reader *reader, json_t **root)
 {
 	CLEANUP(freep) struct bytes bytes = {};
 	size_t mark = strlen(UTF8_MARK);
-	int ret = read_file(loader, &bytes);
+	int ret = read_file(reader, &bytes);
 	json_error_t error;
 
 	if (ret)
@@ -124,33 +124,34 @@ static int parse_file(const struct loader *loader, json_t **root)
 	*root = json_loadb(bytes.at + mark, bytes.size - mark, JSON_REJECT_DUPLICATES, &error);
 	if (*root)
 		return 0;
-	return with_remedy(loader->err,
-			   fail(loader->err, -EINVAL, "%s is not a result of bench: line %d: %s",
-				loader->path, error.line, error.text),
+	return with_remedy(reader->err,
+			   fail(reader->err, -EINVAL, "%s is not a result of bench: line %d: %s",
+				reader->path, error.line, error.text),
 			   SAVING_REMEDY);
 }
 
-static int refuse_key(const struct loader *loader, const char *key)
+static int refuse_key(const struct bench_reader *reader, const char *key)
 {
-	return with_remedy(loader->err,
-			   fail(loader->err, -EINVAL,
+	return with_remedy(reader->err,
+			   fail(reader->err, -EINVAL,
 				"%s is not a result of bench: \"%s\" is missing or not valid",
-				loader->path, key),
+				reader->path, key),
 			   SAVING_REMEDY);
 }
 
 /* The raw bytes of a string, for the caller to free; NULL if the key is absent or null. */
-static int get_text(const struct loader *loader, const json_t *object, const char *key, char **text)
+static int get_text(const struct bench_reader *reader, const json_t *object, const char *key,
+		    char **text)
 {
 	const json_t *value = json_object_get(object, key);
 
 	if (!value || json_is_null(value))
 		return 0;
 	if (!json_is_string(value))
-		return refuse_key(loader, key);
+		return refuse_key(reader, key);
 	*text = strdup(json_string_value(value));
 	if (!*text)
-		return fail_no_memory(loader->err);
+		return fail_no_memory(reader->err);
 	text_unescape(*text);
 	return 0;
 }
@@ -166,7 +167,8 @@ static bool get_count(const json_t *value, uint64_t *count)
 	return true;
 }
 
-static int load_metric(const struct loader *loader, const json_t *object, struct metric *metric)
+static int load_metric(const struct bench_reader *reader, const json_t *object,
+		       struct metric *metric)
 {
 	const json_t *runs = json_object_get(object, "runs");
 	const json_t *at_most = json_object_get(object, "at_most");
@@ -174,106 +176,106 @@ static int load_metric(const struct loader *loader, const json_t *object, struct
 
 	for (int i = 0; i < METRIC_TEXTS; i++) {
 		CLEANUP(freep) char *text = NULL;
-		int ret = get_text(loader, object, metric_keys[i], &text);
+		int ret = get_text(reader, object, metric_keys[i], &text);
 
 		if (ret || !metric_set_text(metric, i, text))
-			return ret ?: refuse_key(loader, metric_keys[i]);
+			return ret ?: refuse_key(reader, metric_keys[i]);
 	}
 	if (at_most && !json_is_boolean(at_most))
-		return refuse_key(loader, "at_most");
+		return refuse_key(reader, "at_most");
 	metric->at_most = json_is_true(at_most);
 	if (count > RUN_LIMIT || (count > 0) != (metric->event.presence == EVENT_PRESENT))
-		return refuse_key(loader, "runs");
+		return refuse_key(reader, "runs");
 	for (size_t i = 0; i < count; i++) {
 		uint64_t value;
 
 		if (!get_count(json_array_get(runs, i), &value))
-			return refuse_key(loader, "runs");
+			return refuse_key(reader, "runs");
 		if (metric_add_run(metric, value))
-			return fail_no_memory(loader->err);
+			return fail_no_memory(reader->err);
 	}
 	return 0;
 }
 
-static int load_result(const struct loader *loader, const json_t *object, struct bench *bench)
+static int load_result(const struct bench_reader *reader, const json_t *object, struct bench *bench)
 {
 	const json_t *events = json_object_get(object, "events");
 	CLEANUP(freep) char *name = NULL;
 	CLEANUP(freep) char *command = NULL;
 	struct bench_result *result;
-	int ret = get_text(loader, object, "name", &name)
-			  ?: get_text(loader, object, "command", &command);
+	int ret = get_text(reader, object, "name", &name)
+			  ?: get_text(reader, object, "command", &command);
 
 	if (ret || !command)
-		return ret ?: refuse_key(loader, "command");
+		return ret ?: refuse_key(reader, "command");
 	if (!json_array_size(events) || json_array_size(events) > METRIC_LIMIT)
-		return refuse_key(loader, "events");
+		return refuse_key(reader, "events");
 	result = bench_add_result(bench, name ?: command, command);
 	if (!result)
-		return fail_no_memory(loader->err);
+		return fail_no_memory(reader->err);
 	for (size_t i = 0; i < json_array_size(events) && !ret; i++) {
 		struct metric *metric = array_push(&result->metrics);
 
-		ret = metric ? load_metric(loader, json_array_get(events, i), metric)
-			     : fail_no_memory(loader->err);
+		ret = metric ? load_metric(reader, json_array_get(events, i), metric)
+			     : fail_no_memory(reader->err);
 	}
 	return ret;
 }
 
-static int load_warnings(const struct loader *loader, const json_t *list, struct bench *bench)
+static int load_warnings(const struct bench_reader *reader, const json_t *list, struct bench *bench)
 {
 	if (json_array_size(list) > WARNING_LIMIT)
-		return refuse_key(loader, "warnings");
+		return refuse_key(reader, "warnings");
 	for (size_t i = 0; i < json_array_size(list); i++) {
 		CLEANUP(freep) char *code = NULL;
 		CLEANUP(freep) char *message = NULL;
-		int ret = get_text(loader, json_array_get(list, i), "code", &code)
-				  ?: get_text(loader, json_array_get(list, i), "message", &message);
+		int ret = get_text(reader, json_array_get(list, i), "code", &code)
+				  ?: get_text(reader, json_array_get(list, i), "message", &message);
 
 		if (ret || !code || !message)
-			return ret ?: refuse_key(loader, "warnings");
+			return ret ?: refuse_key(reader, "warnings");
 		if (warnings_add(&bench->warnings, code, "%s", message))
-			return fail_no_memory(loader->err);
+			return fail_no_memory(reader->err);
 	}
 	return 0;
 }
 
-static int check_schema(const struct loader *loader, const json_t *root)
+static int check_schema(const struct bench_reader *reader, const json_t *root)
 {
 	uint64_t schema;
 
 	if (!get_count(json_object_get(root, "schema"), &schema) || !schema)
-		return refuse_key(loader, "schema");
+		return refuse_key(reader, "schema");
 	if (schema <= JSON_SCHEMA)
 		return 0;
 	return with_remedy(
-		loader->err,
-		fail(loader->err, -EPROTONOSUPPORT,
+		reader->err,
+		fail(reader->err, -EPROTONOSUPPORT,
 		     "%s has schema %llu, from a newer cacheblame; this one reads up to %d",
-		     loader->path, (unsigned long long)schema, JSON_SCHEMA),
+		     reader->path, (unsigned long long)schema, JSON_SCHEMA),
 		"upgrade cacheblame");
 }
 
 int bench_load(const char *path, struct bench *bench, struct cacheblame_error *err)
 {
-	const struct loader loader = { path, err };
+	const struct bench_reader reader = { path, err };
 	json_auto_t *root = NULL;
 	const json_t *results;
-	int ret = parse_file(&loader, &root) ?: check_schema(&loader, root);
+	int ret = parse_file(&reader, &root) ?: check_schema(&reader, root);
 
 	for (int i = 0; i < BENCH_TEXTS && !ret; i++) {
 		CLEANUP(freep) char *text = NULL;
 
-		ret = get_text(&loader, root, bench_key(i), &text);
+		ret = get_text(&reader, root, bench_key(i), &text);
 		if (!ret && !bench_set_text(bench, i, text))
-			ret = refuse_key(&loader, bench_key(i));
+			ret = refuse_key(&reader, bench_key(i));
 	}
 	if (ret)
 		return ret;
 	results = json_object_get(root, "results");
 	if (!json_array_size(results) || json_array_size(results) > COMMAND_LIMIT)
-		return refuse_key(&loader, "results");
+		return refuse_key(&reader, "results");
 	for (size_t i = 0; i < json_array_size(results) && !ret; i++)
-		ret = load_result(&loader, json_array_get(results, i), bench);
-	return ret ?: load_warnings(&loader, json_object_get(root, "warnings"), bench);
+		ret = load_result(&reader, json_array_get(results, i), bench);
+	return ret ?: load_warnings(&reader, json_object_get(root, "warnings"), bench);
 }

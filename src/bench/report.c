@@ -9,7 +9,7 @@
 #include "output/heading.h"
 
 /* One metric of one result, with what is worked out from it. */
-struct line {
+struct metric_row {
 	const struct bench_result *result;
 	const struct metric *metric;
 	struct change change; /* `after` is the metric's own summary */
@@ -28,11 +28,11 @@ static size_t count_comparisons(const struct bench *bench)
 }
 
 static int line_of(const struct bench *bench, const struct bench_result *result,
-		   const struct metric *metric, struct line *line)
+		   const struct metric *metric, struct metric_row *line)
 {
 	const struct metric *base = result_find(bench->results.at, metric->event.name);
 
-	*line = (struct line){ .result = result, .metric = metric };
+	*line = (struct metric_row){ .result = result, .metric = metric };
 	if (!metric_measured(metric))
 		return 0;
 	line->compared = base && base != metric && metric_measured(base);
@@ -41,7 +41,7 @@ static int line_of(const struct bench *bench, const struct bench_result *result,
 	return metric_summarise(metric, &line->change.after);
 }
 
-static struct cell spread_cell(const struct summary *summary, enum format format)
+static struct cell spread_cell(const struct run_summary *summary, enum format format)
 {
 	double range = summary->q3 - summary->q1;
 
@@ -68,10 +68,10 @@ json_t *metric_head_to_json(const struct metric *metric)
 	return object;
 }
 
-void json_put_runs(json_t **object, const struct metric *metric, const struct summary *summary)
+void json_put_runs(json_t **object, const struct metric *metric, const struct run_summary *summary)
 {
 	static const char *const keys[] = { "median", "min", "max", "q1", "q3", "outliers" };
-	const struct summary *from = summary ?: &(struct summary){};
+	const struct run_summary *from = summary ?: &(struct run_summary){};
 	const double values[] = { from->median, from->min, from->max,
 				  from->q1,	from->q3,  (double)from->outliers };
 	json_t *runs = json_array();
@@ -85,9 +85,10 @@ void json_put_runs(json_t **object, const struct metric *metric, const struct su
 	json_put(object, "at_most", json_boolean(metric->at_most));
 }
 
-static json_t *line_to_json(const struct line *line)
+static json_t *line_to_json(const struct metric_row *line)
 {
-	const struct summary *summary = metric_measured(line->metric) ? &line->change.after : NULL;
+	const struct run_summary *summary =
+		metric_measured(line->metric) ? &line->change.after : NULL;
 	json_t *object = metric_head_to_json(line->metric);
 
 	json_put(&object, "coverage", summary ? json_real(1) : json_null());
@@ -104,7 +105,7 @@ static json_t *result_to_json(const struct bench *bench, const struct bench_resu
 	json_t *events = json_array();
 
 	array_for_each(metric, &result->metrics) {
-		struct line line;
+		struct metric_row line;
 
 		json_push(&events,
 			  line_of(bench, result, metric, &line) ? NULL : line_to_json(&line));
@@ -144,11 +145,11 @@ static void add_columns(struct sheet *sheet, bool compared)
 	sheet_column(sheet, NULL, "unclear", FIT_WHOLE);
 }
 
-static void add_line(struct sheet *sheet, const struct line *line, enum format format,
+static void add_line(struct sheet *sheet, const struct metric_row *line, enum format format,
 		     bool compared)
 {
 	const struct metric *metric = line->metric;
-	const struct summary *summary = &line->change.after;
+	const struct run_summary *summary = &line->change.after;
 	bool known = metric_measured(metric);
 
 	sheet_add(sheet, cell_text(line->result->name));
@@ -171,7 +172,7 @@ static int add_result(struct sheet *sheet, const struct bench *bench,
 		      const struct bench_result *result, enum format format, bool compared)
 {
 	array_for_each(metric, &result->metrics) {
-		struct line line;
+		struct metric_row line;
 
 		if (line_of(bench, result, metric, &line))
 			return -ENOMEM;
@@ -258,7 +259,7 @@ static int print_separated(const struct metric *metric, const char *name, const 
 			   FILE *file)
 {
 	const char *note = metric->at_most ? "at most" : "";
-	struct summary summary = {};
+	struct run_summary summary = {};
 
 	if (metric_measured(metric) && metric_summarise(metric, &summary))
 		return -ENOMEM;

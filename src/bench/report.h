@@ -14,4 +14,4 @@ int bench_write_separated(const struct bench *bench, const char *events, const c
 json_t *provenance_to_json(const struct bench *bench);
 json_t *metric_head_to_json(const struct metric *metric);
 /* Adds "runs", "median", "min" and the rest. `summary` is NULL if the metric was not measured. */
-void json_put_runs(json_t **object, const struct metric *metric, const struct summary *summary);
+void json_put_runs(json_t **object, const struct metric *metric, const struct run_summary *summary);

@@ -43,7 +43,7 @@ static double comoment(const double *a, const double *b, size_t count)
 }
 
 /* The variance of a trimmed mean comes from the values with the trimmed ones pulled in. */
-static void trim(double *sorted, struct summary *summary)
+static void trim(double *sorted, struct run_summary *summary)
 {
 	size_t count = summary->count, cut = count < FEWEST_TRIMMED ? 0 : count / 5;
 	size_t kept = count - 2 * cut;
@@ -58,7 +58,7 @@ static void trim(double *sorted, struct summary *summary)
 		kept < 2 ? NAN : comoment(sorted, sorted, count) / (double)(kept * (kept - 1));
 }
 
-int summarise(const uint64_t *values, size_t count, double resolution, struct summary *summary)
+int summarise(const uint64_t *values, size_t count, double resolution, struct run_summary *summary)
 {
 	CLEANUP(freep) double *sorted = calloc(count, sizeof(*sorted));
 	double reach;
@@ -68,7 +68,7 @@ int summarise(const uint64_t *values, size_t count, double resolution, struct su
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = (double)values[i];
 	qsort(sorted, count, sizeof(*sorted), compare_doubles);
-	*summary = (struct summary){
+	*summary = (struct run_summary){
 		.count = count,
 		.min = sorted[0],
 		.q1 = quantile(sorted, count, 0.25),
@@ -112,7 +112,7 @@ double student_limit(double risk, unsigned int freedom)
 	return sqrt(freedom) * tan(high);
 }
 
-double difference_margin(const struct summary *a, const struct summary *b, double risk)
+double difference_margin(const struct run_summary *a, const struct run_summary *b, double risk)
 {
 	double variance = a->variance + b->variance, freedom;
 

@@ -7,7 +7,7 @@
 /* Both the runs of a benchmark, and those that a file may hold. */
 #define RUN_LIMIT 100000
 
-struct summary {
+struct run_summary {
 	size_t count;
 	size_t outliers; /* beyond 1.5 interquartile ranges from the quartiles */
 	double min, q1, median, q3, max;
@@ -17,7 +17,7 @@ struct summary {
 };
 
 /* Differences up to `resolution` make no outlier. Needs one value or more. Returns 0 or -ENOMEM. */
-int summarise(const uint64_t *values, size_t count, double resolution, struct summary *summary);
+int summarise(const uint64_t *values, size_t count, double resolution, struct run_summary *summary);
 
 /* The t that Student's distribution exceeds, in either direction, with probability `risk`. */
 double student_limit(double risk, unsigned int freedom);
@@ -25,7 +25,7 @@ double student_limit(double risk, unsigned int freedom);
  * Half the width of the confidence interval for the difference of the trimmed means (Yuen's test),
  * or NAN unless each side has two values.
  */
-double difference_margin(const struct summary *a, const struct summary *b, double risk);
+double difference_margin(const struct run_summary *a, const struct run_summary *b, double risk);
 
 /* These take one value or more, which they sort. The fence is Q3 + 3 IQR. */
 double lower_quartile(double *values, size_t count);

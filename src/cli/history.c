@@ -69,8 +69,8 @@ static int load(const char *path, struct benches *benches, struct cacheblame_err
 }
 
 /* A name that is mistyped must not let a check pass. */
-static int require_trends(const struct history_settings *settings, const struct history *history,
-			  struct cacheblame_error *err)
+static int require_trends(const struct history_settings *settings,
+			  const struct bench_history *history, struct cacheblame_error *err)
 {
 	array_for_each(track, &history->tracks) {
 		if (track->trends.len)
@@ -85,7 +85,7 @@ static int require_trends(const struct history_settings *settings, const struct 
 }
 
 static int show(const struct history_settings *settings, const struct benches *benches,
-		struct history *history, struct destination *destination,
+		struct bench_history *history, struct destination *destination,
 		struct cacheblame_error *err)
 {
 	const struct history_request request = {
@@ -114,7 +114,7 @@ static int run_history(void *parsed, char **operands UNUSED)
 	const struct history_settings *settings = parsed;
 	CLEANUP(destination_close) struct destination destination = {};
 	CLEANUP(benches_free) struct benches benches = {};
-	CLEANUP(history_free) struct history history = {};
+	CLEANUP(history_free) struct bench_history history = {};
 	struct cacheblame_error err;
 
 	if (spare_database(settings->database, settings->output.path, &err) ||
@@ -123,7 +123,7 @@ static int run_history(void *parsed, char **operands UNUSED)
 	    destination_open(&destination, &settings->output, &err) ||
 	    show(settings, &benches, &history, &destination, &err))
 		return say_error(&err);
-	return history.gate.over ? STATUS_OVER_LIMIT : STATUS_DONE;
+	return history.gate.limit.over ? STATUS_OVER_LIMIT : STATUS_DONE;
 }
 
 static const struct option_group choosing_options = OPTION_GROUP("Results", choosing);

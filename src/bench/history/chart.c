@@ -16,7 +16,7 @@
 
 struct chart {
 	FILE *file;
-	const struct trend *trend;
+	const struct metric_trend *trend;
 	double low, high;
 };
 
@@ -76,7 +76,7 @@ static void write_end_label(const struct chart *chart, const struct point *point
 
 static void write_axes(const struct chart *chart)
 {
-	const struct trend *trend = chart->trend;
+	const struct metric_trend *trend = chart->trend;
 	struct metric plain = { .unit = trend->metric->unit };
 
 	for (int line = 0; line < GRID_LINES; line++) {
@@ -113,7 +113,7 @@ static void write_point(const struct chart *chart, const struct point *point)
 	fputs("</g>\n", chart->file);
 }
 
-void chart_write(FILE *file, const struct trend *trend)
+void chart_write(FILE *file, const struct metric_trend *trend)
 {
 	struct chart chart = { .file = file, .trend = trend };
 

@@ -33,7 +33,7 @@ static double drift_limit(const struct point *point)
 
 static bool exceeds_runs(const struct change *by_runs, double resolution)
 {
-	const struct summary *before = &by_runs->before, *after = &by_runs->after;
+	const struct run_summary *before = &by_runs->before, *after = &by_runs->after;
 	double spread = before->q3 - before->q1 + after->q3 - after->q1;
 
 	/* The interval of a few runs is too wide to rule out anything. */
@@ -49,7 +49,7 @@ static bool is_known_change(const struct point *point, double quiet)
 }
 
 /* The limit for the last point's change; NAN where the past cannot judge it. */
-static double past_noise(const struct trend *trend)
+static double past_noise(const struct metric_trend *trend)
 {
 	const struct point *window[NOISE_WINDOW], *last = trend_last(trend);
 	double sizes[NOISE_WINDOW], quiet, fence;
@@ -75,7 +75,7 @@ static double past_noise(const struct trend *trend)
 	return fabs(last->change) <= fence && is_known_change(last, quiet) ? NAN : fence;
 }
 
-int trend_judge_last(struct trend *trend)
+int trend_judge_last(struct metric_trend *trend)
 {
 	struct point *point = &trend->points.at[trend->points.len - 1], *before = point - 1;
 	double difference = point->summary.median - before->summary.median;

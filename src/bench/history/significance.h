@@ -4,4 +4,4 @@
 #include "bench/history/trend.h"
 
 /* Judges the last of two points or more against the one before. Returns 0 or -ENOMEM. */
-int trend_judge_last(struct trend *trend);
+int trend_judge_last(struct metric_trend *trend);

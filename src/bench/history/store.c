@@ -16,14 +16,15 @@ static const char *const inserts[NR_TABLES] = {
 };
 
 /* Every row is some numbers, and then some texts. */
-struct row {
+struct db_row {
 	int64_t numbers[3];
 	const char *texts[METRIC_TEXTS];
 	int nr_numbers;
 };
 
 /* `id` may be NULL. */
-static int insert(struct connection *writer, enum table table, const struct row *row, int64_t *id)
+static int insert(struct connection *writer, enum table table, const struct db_row *row,
+		  int64_t *id)
 {
 	sqlite3_stmt *statement = writer->statements[table];
 	int failed = sqlite3_reset(statement);
@@ -45,7 +46,7 @@ static int insert(struct connection *writer, enum table table, const struct row 
 
 static int store_metric(struct connection *writer, int64_t result, const struct metric *metric)
 {
-	struct row row = { .numbers = { result, metric->at_most }, .nr_numbers = 2 };
+	struct db_row row = { .numbers = { result, metric->at_most }, .nr_numbers = 2 };
 	int64_t id = 0;
 	int ret;
 
@@ -53,9 +54,9 @@ static int store_metric(struct connection *writer, int64_t result, const struct 
 		row.texts[text] = metric_text(metric, text);
 	ret = insert(writer, METRICS, &row, &id);
 	for (size_t i = 0; i < metric->runs.values.len && !ret; i++) {
-		row = (struct row){ .numbers = { id, i + 1,
-						 MIN(metric->runs.values.at[i], INT64_MAX) },
-				    .nr_numbers = 3 };
+		row = (struct db_row){ .numbers = { id, i + 1,
+						    MIN(metric->runs.values.at[i], INT64_MAX) },
+				       .nr_numbers = 3 };
 		ret = insert(writer, RUNS, &row, NULL);
 	}
 	return ret;
@@ -63,7 +64,7 @@ static int store_metric(struct connection *writer, int64_t result, const struct 
 
 static int store_result(struct connection *writer, int64_t bench, const struct bench_result *result)
 {
-	const struct row row = { { bench }, { result->name, result->command }, 1 };
+	const struct db_row row = { { bench }, { result->name, result->command }, 1 };
 	int64_t id = 0;
 	int ret = insert(writer, RESULTS, &row, &id);
 
@@ -74,7 +75,7 @@ static int store_result(struct connection *writer, int64_t bench, const struct b
 
 static int store_bench(struct connection *writer, const struct bench *bench)
 {
-	struct row row = {};
+	struct db_row row = {};
 	int64_t id = 0;
 	int ret;
 
@@ -82,7 +83,7 @@ static int store_bench(struct connection *writer, const struct bench *bench)
 		row.texts[text] = bench_text(bench, text);
 	ret = insert(writer, BENCHES, &row, &id);
 	array_for_each(warning, &bench->warnings.list) {
-		row = (struct row){ { id }, { warning->code, warning->message }, 1 };
+		row = (struct db_row){ { id }, { warning->code, warning->message }, 1 };
 		ret = ret ?: insert(writer, WARNINGS, &row, NULL);
 	}
 	array_for_each(result, &bench->results)

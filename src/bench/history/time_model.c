@@ -28,9 +28,9 @@ static int as_misses(const struct event *event)
 	return event->level > LEVEL_LLC ? 2 : 2 + (int)event->level;
 }
 
-static const struct trend *best_trend(const struct track *track, merit *merit_of)
+static const struct metric_trend *best_trend(const struct track *track, merit *merit_of)
 {
-	const struct trend *best = NULL;
+	const struct metric_trend *best = NULL;
 	int most = 0;
 
 	array_for_each(trend, &track->trends) {
@@ -43,7 +43,7 @@ static const struct trend *best_trend(const struct track *track, merit *merit_of
 }
 
 /* True also without a trend, which then takes no part. */
-static bool take_median(const struct trend *trend, size_t entry, double *median)
+static bool take_median(const struct metric_trend *trend, size_t entry, double *median)
 {
 	const struct point *point = trend ? trend_find(trend, entry) : NULL;
 
@@ -54,9 +54,9 @@ static bool take_median(const struct trend *trend, size_t entry, double *median)
 
 int time_model_fit(struct track *track)
 {
-	const struct trend *time = best_trend(track, as_time);
-	const struct trend *work = best_trend(track, as_instructions);
-	const struct trend *misses = best_trend(track, as_misses);
+	const struct metric_trend *time = best_trend(track, as_time);
+	const struct metric_trend *work = best_trend(track, as_instructions);
+	const struct metric_trend *misses = best_trend(track, as_misses);
 	CLEANUP(freep) double *times = NULL;
 	double *works, *missed;
 	size_t count = 0;

@@ -7,7 +7,8 @@
 #include "bench/history/time_model.h"
 
 /* Commands that share a name in one invocation are told apart by their order. */
-static struct series *get_series(struct history *history, const struct bench_result *result)
+static struct benchmark *get_benchmark(struct bench_history *history,
+				       const struct bench_result *result)
 {
 	const struct {
 		const char *name;
@@ -16,41 +17,42 @@ static struct series *get_series(struct history *history, const struct bench_res
 	} key = { dict_intern(&history->names, result->name), result->occurrence,
 		  result_simulated(result) };
 
-	return key.name ? dict_get(&history->series, &key, sizeof(key), sizeof(struct series))
-			: NULL;
+	return key.name
+		       ? dict_get(&history->benchmarks, &key, sizeof(key), sizeof(struct benchmark))
+		       : NULL;
 }
 
 /* A simulated cache is the same on every CPU, and a pool of CI machines is seldom of one model. */
-static struct track *get_track(struct history *history, const struct history_request *request,
-			       struct entry entry)
+static struct track *get_track(struct bench_history *history, const struct history_request *request,
+			       struct track_entry entry)
 {
-	struct series *series = get_series(history, entry.result);
+	struct benchmark *benchmark = get_benchmark(history, entry.result);
 	bool simulated = result_simulated(entry.result);
 	struct track *track;
 	size_t *added;
 
-	if (!series)
+	if (!benchmark)
 		return NULL;
-	series->latest = entry.bench;
-	array_for_each(index, &series->tracks) {
+	benchmark->latest = entry.bench;
+	array_for_each(index, &benchmark->tracks) {
 		track = &history->tracks.at[*index];
 		if (simulated || request->across_cpus || streq(track->cpu, entry.bench->cpu))
 			return track;
 	}
-	added = array_push(&series->tracks);
+	added = array_push(&benchmark->tracks);
 	track = added ? array_push(&history->tracks) : NULL;
 	if (!track)
 		return NULL;
 	*added = history->tracks.len - 1;
 	*track = (struct track){ .name = entry.result->name,
-				 .series = series,
+				 .benchmark = benchmark,
 				 .simulated = simulated };
 	return track;
 }
 
-static struct trend *get_trend(struct track *track, const struct metric *metric)
+static struct metric_trend *get_trend(struct track *track, const struct metric *metric)
 {
-	struct trend *added;
+	struct metric_trend *added;
 
 	array_for_each(trend, &track->trends) {
 		if (streq(trend->metric->event.name, metric->event.name) &&
@@ -63,9 +65,9 @@ static struct trend *get_trend(struct track *track, const struct metric *metric)
 	return added;
 }
 
-static int add_point(struct track *track, struct entry entry, const struct metric *metric)
+static int add_point(struct track *track, struct track_entry entry, const struct metric *metric)
 {
-	struct trend *trend = get_trend(track, metric);
+	struct metric_trend *trend = get_trend(track, metric);
 	struct point *point = trend ? array_push(&trend->points) : NULL;
 
 	if (!point)
@@ -83,11 +85,11 @@ static int add_point(struct track *track, struct entry entry, const struct metri
 	return trend->points.len > 1 ? trend_judge_last(trend) : 0;
 }
 
-static int add_entry(struct history *history, const struct history_request *request,
-		     struct entry entry)
+static int add_entry(struct bench_history *history, const struct history_request *request,
+		     struct track_entry entry)
 {
 	struct track *track = get_track(history, request, entry);
-	struct entry *slot = track ? array_push(&track->entries) : NULL;
+	struct track_entry *slot = track ? array_push(&track->entries) : NULL;
 	int ret = 0;
 
 	if (!slot)
@@ -114,7 +116,7 @@ static void keep_named(struct track *track, const char *events)
 	track->trends.len = kept;
 }
 
-static int warn_of_namesakes(struct history *history, const struct track *track)
+static int warn_of_shared_name(struct bench_history *history, const struct track *track)
 {
 	if (track_last(track)->result->occurrence > 1 &&
 	    warnings_add(&history->warnings, "repeated-name",
@@ -122,7 +124,7 @@ static int warn_of_namesakes(struct history *history, const struct track *track)
 			 "their order; give each a --name of its own",
 			 track->name))
 		return -ENOMEM;
-	if (track->series->tracks.len == 1)
+	if (track->benchmark->tracks.len == 1)
 		return 0;
 	return warnings_add(&history->warnings, "different-cpus",
 			    "%.300s ran on different CPUs, which are shown apart and not "
@@ -131,7 +133,7 @@ static int warn_of_namesakes(struct history *history, const struct track *track)
 }
 
 /* Of the last change of each kind, since that is the one that the latest figures stand on. */
-static int warn_of_breaks(struct history *history, const struct track *track)
+static int warn_of_breaks(struct bench_history *history, const struct track *track)
 {
 	bool cpu_said = false, setup_said = false;
 	int ret = 0;
@@ -160,14 +162,15 @@ static int warn_of_breaks(struct history *history, const struct track *track)
 	return ret;
 }
 
-static int warn_of_encodings(struct history *history, const struct track *track)
+static int warn_of_encodings(struct bench_history *history, const struct track *track)
 {
 	int ret = 0;
 
 	array_for_each(trend, &track->trends) {
 		const struct event *event = &trend->metric->event;
 
-		for (const struct trend *older = track->trends.at; older < trend && !ret; older++) {
+		for (const struct metric_trend *older = track->trends.at; older < trend && !ret;
+		     older++) {
 			if (streq(older->metric->event.name, event->name))
 				ret = warnings_add(
 					&history->warnings, "not-compared",
@@ -183,38 +186,39 @@ static int warn_of_encodings(struct history *history, const struct track *track)
 /* Whether it has its benchmark's latest result: an old rise on another CPU fails no later check. */
 static bool is_current(const struct track *track)
 {
-	return track_last(track)->bench == track->series->latest;
+	return track_last(track)->bench == track->benchmark->latest;
 }
 
-static int check_trend(struct history *history, const struct track *track, struct trend *trend)
+static int check_trend(struct bench_history *history, const struct track *track,
+		       struct metric_trend *trend)
 {
 	struct point *point = &trend->points.at[trend->points.len - 1];
-	const struct entry *latest = track_last(track);
+	const struct track_entry *latest = track_last(track);
 	int ret = 0;
 
 	if (point->result == latest->result)
-		ret = gate_judge(&history->gate, track_title(track), point->metric, point->change,
-				 point->verdict, &history->warnings);
-	else if (history->gate.percent >= 0 && point->result == latest[-1].result)
+		ret = metric_gate_judge(&history->gate, track_title(track), point->metric,
+					point->change, point->verdict, &history->warnings);
+	else if (history->gate.limit.percent >= 0 && point->result == latest[-1].result)
 		ret = warnings_add(&history->warnings, "not-checked",
 				   "--fail-over passes over %s, which the latest result of %.300s "
 				   "lacks",
 				   point->metric->event.name, track_title(track));
-	point->over_limit = ret > 0;
+	point->over_limit = ret == GATE_OVER;
 	return MIN(ret, 0);
 }
 
-static int check_latest(struct history *history, const struct track *track)
+static int check_latest(struct bench_history *history, const struct track *track)
 {
 	const struct bench *latest = track_last(track)->bench;
-	size_t judged = history->gate.judged;
+	size_t judged = history->gate.limit.judged;
 	char where[32];
 
 	array_for_each(trend, &track->trends) {
 		if (check_trend(history, track, trend))
 			return -ENOMEM;
 	}
-	if (history->gate.percent >= 0 && history->gate.judged == judged &&
+	if (history->gate.limit.percent >= 0 && history->gate.limit.judged == judged &&
 	    warnings_add(&history->warnings, "not-checked",
 			 "--fail-over has nothing to hold the latest result of %.300s against",
 			 track_title(track)))
@@ -223,36 +227,38 @@ static int check_latest(struct history *history, const struct track *track)
 	return bench_recall_warnings(latest, where, &history->warnings);
 }
 
-static int finish_track(struct history *history, const struct history_request *request,
+static int finish_track(struct bench_history *history, const struct history_request *request,
 			struct track *track)
 {
 	int ret = time_model_fit(track);
 
 	keep_named(track, request->events);
-	ret = ret ?: warn_of_namesakes(history, track);
+	ret = ret ?: warn_of_shared_name(history, track);
 	ret = ret ?: warn_of_breaks(history, track);
 	ret = ret ?: warn_of_encodings(history, track);
 	return ret || !is_current(track) ? ret : check_latest(history, track);
 }
 
 int history_make(const struct benches *benches, const struct history_request *request,
-		 struct history *history)
+		 struct bench_history *history)
 {
 	int ret = 0;
 
-	history->gate = (struct gate){ .percent = request->fail_over, .events = request->events };
+	history->gate = (struct metric_gate){ .limit.percent = request->fail_over,
+					      .events = request->events };
 	array_for_each(bench, &benches->list) {
 		array_for_each(result, &bench->results) {
 			if (!ret && (!request->name || strstr(result->name, request->name)))
-				ret = add_entry(history, request, (struct entry){ bench, result });
+				ret = add_entry(history, request,
+						(struct track_entry){ bench, result });
 		}
 	}
 	array_for_each(track, &history->tracks)
 		ret = ret ?: finish_track(history, request, track);
-	return ret ?: gate_finish(&history->gate, &history->warnings);
+	return ret ?: metric_gate_finish(&history->gate, &history->warnings);
 }
 
-void history_free(struct history *history)
+void history_free(struct bench_history *history)
 {
 	array_for_each(track, &history->tracks) {
 		array_for_each(trend, &track->trends)
@@ -261,11 +267,11 @@ void history_free(struct history *history)
 		array_free(&track->entries);
 	}
 	array_free(&history->tracks);
-	dict_for_each(struct series, series, &history->series)
-		array_free(&series->tracks);
-	dict_free(&history->series);
+	dict_for_each(struct benchmark, benchmark, &history->benchmarks)
+		array_free(&benchmark->tracks);
+	dict_free(&history->benchmarks);
 	dict_free(&history->names);
-	gate_free(&history->gate);
+	metric_gate_free(&history->gate);
 	warnings_free(&history->warnings);
 }
 
@@ -274,7 +280,7 @@ static int compare_entry(const void *entry, const void *point)
 	return COMPARE(*(const size_t *)entry, ((const struct point *)point)->entry);
 }
 
-const struct point *trend_find(const struct trend *trend, size_t entry)
+const struct point *trend_find(const struct metric_trend *trend, size_t entry)
 {
 	return bsearch(&entry, trend->points.at, trend->points.len, sizeof(struct point),
 		       compare_entry);

@@ -2,8 +2,8 @@
 /* Stored benches, sorted into what may be compared, with each change judged. */
 #pragma once
 
-#include "bench/change.h"
 #include "bench/history/database.h"
+#include "bench/metric_gate.h"
 
 /* Results, for a fit of time. */
 #define FIT_MINIMUM 6
@@ -13,21 +13,21 @@ struct point {
 	const struct bench *bench;
 	const struct bench_result *result;
 	const struct metric *metric;
-	struct summary summary;
+	struct run_summary summary;
 	double change;	  /* of the median from the point before; NAN if there is none */
 	double threshold; /* that `change` was held against; NAN if the runs were used */
-	enum verdict verdict;
+	enum change_verdict verdict;
 	bool exceeds_runs; /* the scatter of the runs does not account for `change` */
 	bool over_limit;
 };
 
 /* One event with one encoding, oldest point first. */
-struct trend {
+struct metric_trend {
 	const struct metric *metric;
 	ARRAY(struct point) points;
 };
 
-struct entry {
+struct track_entry {
 	const struct bench *bench;
 	const struct bench_result *result;
 };
@@ -40,7 +40,7 @@ struct time_model {
 };
 
 /* One benchmark, either simulated or measured, on every model of CPU. */
-struct series {
+struct benchmark {
 	ARRAY(size_t) tracks; /* their indices */
 	const struct bench *latest;
 };
@@ -48,11 +48,11 @@ struct series {
 /* One benchmark, either simulated or measured on one model of CPU. */
 struct track {
 	const char *name;
-	struct series *series;
+	struct benchmark *benchmark;
 	const char *cpu; /* of its last entry */
 	bool simulated;
-	ARRAY(struct entry) entries;
-	ARRAY(struct trend) trends;
+	ARRAY(struct track_entry) entries;
+	ARRAY(struct metric_trend) trends;
 	struct time_model time_model;
 };
 
@@ -64,31 +64,31 @@ struct history_request {
 };
 
 /* A zeroed one is empty. */
-struct history {
+struct bench_history {
 	ARRAY(struct track) tracks;
-	struct dict series; /* of struct series */
-	struct dict names;  /* a pool */
+	struct dict benchmarks; /* of struct benchmark */
+	struct dict names;	/* a pool */
 	struct warnings warnings;
-	struct gate gate;
+	struct metric_gate gate;
 };
 
 /* Borrows from `benches`. Returns 0 or -ENOMEM. */
 int history_make(const struct benches *benches, const struct history_request *request,
-		 struct history *history);
+		 struct bench_history *history);
 /* Also serves as CLEANUP(history_free). */
-void history_free(struct history *history);
+void history_free(struct bench_history *history);
 
-static inline const struct entry *track_last(const struct track *track)
+static inline const struct track_entry *track_last(const struct track *track)
 {
 	return &track->entries.at[track->entries.len - 1];
 }
 
 #define track_title(track) result_title_text(track_last(track)->result)
 
-static inline const struct point *trend_last(const struct trend *trend)
+static inline const struct point *trend_last(const struct metric_trend *trend)
 {
 	return &trend->points.at[trend->points.len - 1];
 }
 
 /* NULL if the event was not measured in that entry of its track. */
-const struct point *trend_find(const struct trend *trend, size_t entry);
+const struct point *trend_find(const struct metric_trend *trend, size_t entry);

@@ -43,11 +43,11 @@ static json_t *track_to_json(const struct track *track)
 			 "time_model", time_model_to_json(&track->time_model));
 }
 
-static int write_json(const struct history *history, FILE *file)
+static int write_json(const struct bench_history *history, FILE *file)
 {
-	json_t *head =
-		json_pack("{sisbso}", "schema", JSON_SCHEMA, "over_limit", history->gate.over > 0,
-			  "warnings", warnings_to_json(&history->warnings));
+	json_t *head = json_pack("{sisbso}", "schema", JSON_SCHEMA, "over_limit",
+				 history->gate.limit.over > 0, "warnings",
+				 warnings_to_json(&history->warnings));
 	struct json_rows rows = json_rows_begin(file, head, "benchmarks");
 
 	array_for_each(track, &history->tracks)
@@ -93,7 +93,7 @@ static void add_point(struct sheet *sheet, const struct point *point, enum forma
 	sheet_add(sheet, verdict_cell(point->verdict, format));
 }
 
-static int write_csv(const struct history *history, const struct output *out)
+static int write_csv(const struct bench_history *history, const struct output *out)
 {
 	static const char *const keys[] = { "name", "cpu", "source", "at_most" };
 	CLEANUP(sheet_free) struct sheet sheet = {};
@@ -148,8 +148,8 @@ static struct cell median_cell(const struct point *point, enum format format)
 }
 
 /* A row for each result, and a column for each of `trends`. */
-static int write_medians(const struct track *track, const struct trend *trends, size_t nr_trends,
-			 size_t first, const struct output *out)
+static int write_medians(const struct track *track, const struct metric_trend *trends,
+			 size_t nr_trends, size_t first, const struct output *out)
 {
 	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
 	bool continued = trends != track->trends.at;
@@ -275,7 +275,7 @@ static int write_track(const struct track *track, const struct output *out)
 	return 0;
 }
 
-int history_write(const struct history *history, const struct output *out)
+int history_write(const struct bench_history *history, const struct output *out)
 {
 	struct output page = { .file = out->file, .format = FORMAT_HTML };
 	int ret = 0;

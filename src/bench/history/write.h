@@ -4,4 +4,4 @@
 #include "bench/history/trend.h"
 
 /* As a table, JSON, CSV or an HTML page. Returns 0 or -ENOMEM. */
-int history_write(const struct history *history, const struct output *out);
+int history_write(const struct bench_history *history, const struct output *out);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/weighted_stacks.h"
+#include "output/diff/verdict.h"
 
 enum side {
 	OLD,
@@ -11,23 +12,16 @@ enum side {
 };
 
 /* One row's weight in one profile. A zeroed one is nothing, and known to be. */
-struct amount {
+struct weight {
 	struct sample_sum sum;
 	bool known;   /* some of it is */
 	bool partial; /* some of it is unknown, or a lower bound */
 };
 
-enum shift_verdict {
-	SHIFT_UNJUDGED, /* an estimate without a measure of its error, or unknown */
-	SHIFT_NOISE,
-	SHIFT_LOWER,
-	SHIFT_HIGHER,
-};
-
-extern const char *const shift_verdict_names[SHIFT_HIGHER + 1];
+extern const char *const delta_verdict_names[VERDICTS];
 
 /* What all rows of one list are judged by. */
-struct yardstick {
+struct noise_model {
 	uint64_t whole[SIDES];
 	double period[SIDES]; /* for a row without samples; 0 to take the other side's */
 	double scale;	      /* of the old weights: 1 unless they are normalised */
@@ -37,13 +31,13 @@ struct yardstick {
 };
 
 /* In the new profile's units. NAN stands for absent. */
-struct shift {
+struct delta {
 	double by;
 	double relative; /* to the old weight */
 	double noise;	 /* the largest change that is put down to sampling */
-	enum shift_verdict verdict;
+	enum change_verdict verdict;
 };
 
-void amount_add(struct amount *into, struct amount from);
-enum reload_state amount_state(const struct amount *amount);
-struct shift shift_of(const struct amount amounts[SIDES], const struct yardstick *yardstick);
+void weight_add(struct weight *into, struct weight from);
+enum reload_state weight_state(const struct weight *weight);
+struct delta delta_of(const struct weight weights[SIDES], const struct noise_model *model);

@@ -68,7 +68,7 @@ static int check_event(struct comparison *comparison, enum side side, struct cac
 	return 0;
 }
 
-static int weigh_side(struct comparison *comparison, enum side side, const char *value,
+static int open_side(struct comparison *comparison, enum side side, const char *value,
 		      struct cacheblame_error *err)
 {
 	const struct profile *profile = comparison->request->profiles[side];
@@ -84,9 +84,9 @@ static int weigh_side(struct comparison *comparison, enum side side, const char 
 	ret = sample_type_is_wait(report->sample_type) ? 0 : check_event(comparison, side, err);
 	if (ret)
 		return ret;
-	if (report_weigh(report, &comparison->weighings[side]) || report->failed)
+	if (report_weigh(report, &comparison->stacks[side]) || report->failed)
 		return -ENOMEM;
-	return paths_build(&comparison->paths[side], &comparison->weighings[side]);
+	return paths_build(&comparison->paths[side], &comparison->stacks[side]);
 }
 
 /* The one name of all of a profile's tasks, or NULL. */
@@ -168,32 +168,32 @@ static double usual_period(const struct report *report, const struct stack_value
 			   series->whole.weight);
 }
 
-static int set_scale(struct yardstick *yardstick, const struct diff_request *request,
+static int set_scale(struct noise_model *model, const struct diff_request *request,
 		     struct cacheblame_error *err)
 {
-	yardstick->scale = 1;
+	model->scale = 1;
 	if (!request->normalise)
 		return 0;
 	for (enum side side = OLD; side < SIDES; side++) {
-		if (!yardstick->whole[side])
+		if (!model->whole[side])
 			return with_remedy(err,
 					   fail(err, -ENODATA, "%s has no weight, and so no shares",
 						request->paths[side]),
 					   "try: without --normalise");
 	}
-	yardstick->scale = (double)yardstick->whole[NEW] / (double)yardstick->whole[OLD];
+	model->scale = (double)model->whole[NEW] / (double)model->whole[OLD];
 	return 0;
 }
 
-static int make_yardsticks(struct comparison *comparison, struct cacheblame_error *err)
+static int make_noise_models(struct comparison *comparison, struct cacheblame_error *err)
 {
-	struct yardstick *sampled = &comparison->sampled;
-	struct yardstick counted = { .period = { 1, 1 }, .exact = true };
+	struct noise_model *sampled = &comparison->sampled;
+	struct noise_model counted = { .period = { 1, 1 }, .exact = true };
 
 	sampled->reload = comparison->reports[NEW].sample_type.kind == SAMPLE_TYPE_RELOAD;
 	for (enum side side = OLD; side < SIDES; side++) {
-		const struct weighted_stacks *weighing = &comparison->weighings[side];
-		const struct stack_value *series = &weighing->values[weighing->primary];
+		const struct weighted_stacks *stacks = &comparison->stacks[side];
+		const struct stack_value *series = &stacks->values[stacks->primary];
 		const struct report *report = &comparison->reports[side];
 
 		sampled->whole[side] = series->whole.weight;
@@ -207,37 +207,37 @@ static int make_yardsticks(struct comparison *comparison, struct cacheblame_erro
 		       ?: set_scale(&comparison->owned, comparison->request, err);
 }
 
-struct amount path_amount(const struct comparison *comparison, enum side side,
+struct weight path_weight(const struct comparison *comparison, enum side side,
 			  const struct path_sum *sum)
 {
-	const struct weighted_stacks *weighing = &comparison->weighings[side];
+	const struct weighted_stacks *stacks = &comparison->stacks[side];
 	enum reload_state state =
-		weighted_stacks_state(weighing, weighing->primary, &sum->path->owner);
+		weighted_stacks_state(stacks, stacks->primary, &sum->path->owner);
 
-	return (struct amount){ .sum = sum->sums[weighing->primary],
+	return (struct weight){ .sum = sum->sums[stacks->primary],
 				.known = state != RELOAD_UNKNOWN,
 				.partial = state != RELOAD_ESTIMATE };
 }
 
 static void add_up_total(struct comparison *comparison)
 {
-	struct amount *amounts = comparison->total.amounts;
+	struct weight *weights = comparison->total.weights;
 
 	for (enum side side = OLD; side < SIDES; side++) {
 		uint64_t count = comparison->owned.whole[side];
 
 		array_for_each(sum, &comparison->paths[side].list)
-			amount_add(&amounts[side], path_amount(comparison, side, sum));
+			weight_add(&weights[side], path_weight(comparison, side, sum));
 		if (comparison->owned.exact)
-			amounts[side].sum = (struct sample_sum){ count, count };
+			weights[side].sum = (struct sample_sum){ count, count };
 	}
-	comparison->total.shift = shift_of(amounts, &comparison->owned);
+	comparison->total.delta = delta_of(weights, &comparison->owned);
 }
 
 struct leaf {
 	uint32_t call;
 	enum side side;
-	struct amount amount;
+	struct weight weight;
 };
 
 static int build_tree(struct comparison *comparison)
@@ -248,25 +248,25 @@ static int build_tree(struct comparison *comparison)
 	for (enum side side = OLD; side < SIDES; side++) {
 		array_for_each(sum, &comparison->paths[side].list) {
 			const char *command = root_name(&sum->path->owner, comparison->command);
-			struct amount amount = path_amount(comparison, side, sum);
+			struct weight weight = path_weight(comparison, side, sum);
 			struct leaf *leaf;
 
-			if (!amount.sum.weight && !amount.partial)
+			if (!weight.sum.weight && !weight.partial)
 				continue;
 			leaf = array_push(&leaves);
 			if (!leaf || path_tree_add(tree, command, sum->path, &leaf->call))
 				return -ENOMEM;
 			leaf->side = side;
-			leaf->amount = amount;
+			leaf->weight = weight;
 		}
 	}
 	comparison->calls = calloc(tree->calls.len + 1, sizeof(*comparison->calls));
 	if (!comparison->calls)
 		return -ENOMEM;
 	array_for_each(leaf, &leaves) {
-		amount_add(&comparison->calls[leaf->call].self[leaf->side], leaf->amount);
+		weight_add(&comparison->calls[leaf->call].self[leaf->side], leaf->weight);
 		for (uint32_t at = leaf->call;; at = tree->calls.at[at].parent) {
-			amount_add(&comparison->calls[at].total[leaf->side], leaf->amount);
+			weight_add(&comparison->calls[at].total[leaf->side], leaf->weight);
 			if (at == CALL_ROOT)
 				break;
 		}
@@ -286,16 +286,16 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 
 	if (ret)
 		return ret;
-	ret = weigh_side(comparison, NEW, value ?: sample_type_name(new->snapshot, usual, name),
+	ret = open_side(comparison, NEW, value ?: sample_type_name(new->snapshot, usual, name),
 			 err);
 	if (ret)
 		return ret;
 	/* By its full name, since "misses" may be another event in the old profile. */
-	ret = weigh_side(comparison, OLD, compared_series(comparison)->name, err)
+	ret = open_side(comparison, OLD, compared_value(comparison)->name, err)
 		      ?: pass_on(comparison, &old->snapshot->warnings, &new->snapshot->warnings)
 		      ?: pass_on(comparison, &comparison->reports[OLD].notes, &comparison->reports[NEW].notes)
 		      ?: match_commands(comparison)
-		      ?: warn_of_differences(comparison) ?: make_yardsticks(comparison, err);
+		      ?: warn_of_differences(comparison) ?: make_noise_models(comparison, err);
 	if (ret)
 		return ret;
 	add_up_total(comparison);
@@ -308,7 +308,7 @@ void comparison_free(struct comparison *comparison)
 	path_tree_free(&comparison->tree);
 	for (enum side side = OLD; side < SIDES; side++) {
 		paths_free(&comparison->paths[side]);
-		weighted_stacks_free(&comparison->weighings[side]);
+		weighted_stacks_free(&comparison->stacks[side]);
 		warnings_free(&comparison->reports[side].notes);
 	}
 }

@@ -6,14 +6,14 @@
 #include "output/diff/diff.h"
 #include "output/report/view.h"
 
-struct pairing {
-	struct amount amounts[SIDES];
-	struct shift shift;
+struct old_new {
+	struct weight weights[SIDES];
+	struct delta delta;
 };
 
 struct call_weights {
-	struct amount self[SIDES];
-	struct amount total[SIDES];
+	struct weight self[SIDES];
+	struct weight total[SIDES];
 };
 
 /* A zeroed one is empty. */
@@ -21,13 +21,13 @@ struct comparison {
 	const struct diff_request *request;
 	struct diff_outcome *outcome;
 	struct report reports[SIDES];
-	struct weighted_stacks weighings[SIDES];
+	struct weighted_stacks stacks[SIDES];
 	struct paths paths[SIDES];
 	const char *command; /* the name of every task, if each profile has only one name */
 
-	struct yardstick sampled; /* for weights of stacks */
-	struct yardstick owned;	  /* for weights of owners: exact counts, where there are any */
-	struct pairing total;
+	struct noise_model sampled; /* for weights of stacks */
+	struct noise_model owned;   /* for weights of owners: exact counts, where there are any */
+	struct old_new total;
 
 	struct path_tree tree;
 	struct call_weights *calls; /* one for each call of the tree */
@@ -36,13 +36,13 @@ struct comparison {
 int comparison_open(struct comparison *comparison, struct cacheblame_error *err);
 void comparison_free(struct comparison *comparison);
 
-static inline const struct stack_value *compared_series(const struct comparison *comparison)
+static inline const struct stack_value *compared_value(const struct comparison *comparison)
 {
-	return &comparison->weighings[NEW].values[comparison->weighings[NEW].primary];
+	return &comparison->stacks[NEW].values[comparison->stacks[NEW].primary];
 }
 
 /* The weight of one of a side's paths. */
-struct amount path_amount(const struct comparison *comparison, enum side side,
+struct weight path_weight(const struct comparison *comparison, enum side side,
 			  const struct path_sum *sum);
 
 struct diff_row {
@@ -50,8 +50,8 @@ struct diff_row {
 	enum cacheblame_kind kind;
 	bool kernel;
 	uint32_t call; /* a stack's leaf */
-	struct pairing self;
-	struct pairing total; /* of a function, with all that it calls */
+	struct old_new self;
+	struct old_new total; /* of a function, with all that it calls */
 	size_t order;	      /* of its first appearance, which settles ties */
 	uint32_t last_call;   /* private */
 };
@@ -59,7 +59,7 @@ struct diff_row {
 /* Borrows from the comparison. A zeroed one is empty. */
 struct diff_rows {
 	enum diff_by by;
-	struct yardstick yardstick;
+	struct noise_model model;
 	ARRAY(struct diff_row *) list; /* those beyond noise first; then the largest change */
 	struct dict by_key;
 	struct dict names;

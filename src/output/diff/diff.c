@@ -16,23 +16,21 @@ const char *const diff_by_names[] = {
 	snprintf((comparison)->outcome->over_limit, sizeof((comparison)->outcome->over_limit), \
 		 __VA_ARGS__)
 
-/* The gate on absolute weights: the growth of the total. Returns whether noise hides one. */
-static bool limit_total(struct comparison *comparison)
+/* The gate on absolute weights: the growth of the total. */
+static void limit_total(struct comparison *comparison, struct gate *gate)
 {
-	const struct shift *shift = &comparison->total.shift;
-	const char *name = compared_series(comparison)->name;
-	double limit = comparison->request->fail_over;
+	const struct delta *delta = &comparison->total.delta;
+	const char *name = compared_value(comparison)->name;
+	double limit = gate->percent;
 
-	if (!(100 * shift->by > limit * (double)comparison->total.amounts[OLD].sum.weight))
-		return false;
-	if (shift->verdict != SHIFT_HIGHER)
-		return true;
-	if (isnan(shift->relative))
+	if (gate_judge(gate, delta->by / (double)comparison->total.weights[OLD].sum.weight,
+		       delta->verdict) != GATE_OVER)
+		return;
+	if (isnan(delta->relative))
 		say_over(comparison, "%s grew from nothing, over the limit of %g%%", name, limit);
 	else
 		say_over(comparison, "%s grew by %.1f%%, over the limit of %g%%", name,
-			 100 * shift->relative, limit);
-	return false;
+			 100 * delta->relative, limit);
 }
 
 static const char *row_name(const struct comparison *comparison, const struct diff_row *row)
@@ -45,38 +43,37 @@ static const char *row_name(const struct comparison *comparison, const struct di
 }
 
 /* The gate on shares, whose total cannot grow: the points that any one row gained. */
-static bool limit_shares(struct comparison *comparison, const struct diff_rows *rows)
+static void limit_shares(struct comparison *comparison, const struct diff_rows *rows,
+			 struct gate *gate)
 {
-	double limit = comparison->request->fail_over, worst = limit;
-	bool hidden = false;
+	double worst = 0;
 
 	array_for_each(row, &rows->list) {
-		const struct shift *shifts[] = { &(*row)->self.shift, &(*row)->total.shift };
+		const struct delta *deltas[] = { &(*row)->self.delta, &(*row)->total.delta };
 
-		for (size_t i = 0; i < ARRAY_SIZE(shifts); i++) {
-			double points = 100 * shifts[i]->by / (double)rows->yardstick.whole[NEW];
+		for (size_t i = 0; i < ARRAY_SIZE(deltas); i++) {
+			double gain = deltas[i]->by / (double)rows->model.whole[NEW];
 
-			hidden |= points > limit && shifts[i]->verdict != SHIFT_HIGHER;
-			if (points <= worst || shifts[i]->verdict != SHIFT_HIGHER)
+			if (gate_judge(gate, gain, deltas[i]->verdict) != GATE_OVER ||
+			    gain <= worst)
 				continue;
-			worst = points;
+			worst = gain;
 			say_over(
 				comparison,
 				"the share of %s%.200s in %s grew by %.1f points, over the limit of %g",
 				rows->by == DIFF_BY_STACK ? "a stack that ends in " : "",
-				row_name(comparison, *row), compared_series(comparison)->name,
-				points, limit);
+				row_name(comparison, *row), compared_value(comparison)->name,
+				100 * gain, gate->percent);
 		}
 	}
-	return hidden;
 }
 
 static int apply_limit(struct comparison *comparison, const struct diff_rows *rows,
 		       struct cacheblame_error *err)
 {
-	bool hidden;
+	struct gate gate = { .percent = comparison->request->fail_over };
 
-	if (comparison->request->fail_over < 0)
+	if (gate.percent < 0)
 		return 0;
 	if (comparison->sampled.reload)
 		return with_remedy(
@@ -84,9 +81,11 @@ static int apply_limit(struct comparison *comparison, const struct diff_rows *ro
 			fail_usage(err,
 				   "--fail-over cannot judge reload, whose error is not known"),
 			"try: --value misses");
-	hidden = comparison->request->normalise ? limit_shares(comparison, rows)
-						: limit_total(comparison);
-	if (!hidden || *comparison->outcome->over_limit)
+	if (comparison->request->normalise)
+		limit_shares(comparison, rows, &gate);
+	else
+		limit_total(comparison, &gate);
+	if (!gate.in_noise || gate.over)
 		return 0;
 	return warnings_add(
 		&comparison->outcome->warnings, "limit-in-noise",
@@ -97,8 +96,8 @@ static int write_folded(const struct comparison *comparison, FILE *file)
 {
 	double scale = comparison->request->normalise ? comparison->sampled.scale : 0;
 	const struct folded_column columns[] = {
-		{ &comparison->weighings[OLD], scale, comparison->command },
-		{ &comparison->weighings[NEW], 0, comparison->command },
+		{ &comparison->stacks[OLD], scale, comparison->command },
+		{ &comparison->stacks[NEW], 0, comparison->command },
 	};
 
 	return folded_write(file, columns, ARRAY_SIZE(columns));
@@ -119,26 +118,26 @@ static int write_rows_block(struct comparison *comparison, FILE *file, enum diff
 static int write_changes_block(const struct comparison *comparison, FILE *file)
 {
 	CLEANUP(fclosep) FILE *block = document_block(file, "changes");
-	struct yardstick yardstick = comparison->sampled;
+	struct noise_model model = comparison->sampled;
 	struct json_rows rows;
 
 	if (!block)
 		return -ENOMEM;
-	yardstick.nr_rows = comparison->tree.calls.len;
+	model.nr_rows = comparison->tree.calls.len;
 	rows = json_rows_begin(block,
-			       json_pack("{sfsosb}", "scale", yardstick.scale, "whole",
-					 count_to_json(yardstick.whole[NEW]), "is_reload",
-					 yardstick.reload),
+			       json_pack("{sfsosb}", "scale", model.scale, "whole",
+					 count_to_json(model.whole[NEW]), "is_reload",
+					 model.reload),
 			       "rows");
 	for (size_t i = 0; i < comparison->tree.calls.len; i++) {
-		const struct amount *total = comparison->calls[i].total;
-		struct shift shift = shift_of(total, &yardstick);
+		const struct weight *total = comparison->calls[i].total;
+		struct delta delta = delta_of(total, &model);
 
 		json_rows_add(&rows,
 			      json_pack("[ooiioi]", count_to_json(total[OLD].sum.weight),
 					count_to_json(total[NEW].sum.weight),
-					amount_state(&total[OLD]), amount_state(&total[NEW]),
-					count_to_json(whole_number(shift.noise)), shift.verdict));
+					weight_state(&total[OLD]), weight_state(&total[NEW]),
+					count_to_json(whole_number(delta.noise)), delta.verdict));
 	}
 	return json_rows_end(&rows);
 }

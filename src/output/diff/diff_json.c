@@ -16,33 +16,32 @@ static json_t *rounded_to_json(double value)
 		       : json_integer((json_int_t)whole_number(fabs(value)) * (value < 0 ? -1 : 1));
 }
 
-static json_t *amount_to_json(const struct amount *amount, const struct yardstick *yardstick,
+static json_t *weight_to_json(const struct weight *weight, const struct noise_model *model,
 			      enum side side)
 {
-	enum reload_state state = amount_state(amount);
-	double weight = state == RELOAD_UNKNOWN ? NAN : (double)amount->sum.weight;
+	enum reload_state state = weight_state(weight);
+	double value = state == RELOAD_UNKNOWN ? NAN : (double)weight->sum.weight;
 	json_t *object = json_object();
 
 	json_put(&object, "weight",
-		 state == RELOAD_UNKNOWN ? json_null() : count_to_json(amount->sum.weight));
-	json_put(&object, "share",
-		 cell_to_json(cell_share(weight, (double)yardstick->whole[side])));
+		 state == RELOAD_UNKNOWN ? json_null() : count_to_json(weight->sum.weight));
+	json_put(&object, "share", cell_to_json(cell_share(value, (double)model->whole[side])));
 	json_put(&object, "samples",
-		 yardstick->exact ? json_null() : count_to_json(amount->sum.samples));
-	if (yardstick->reload)
+		 model->exact ? json_null() : count_to_json(weight->sum.samples));
+	if (model->reload)
 		json_put(&object, "reload_state", json_string(reload_state_names[state]));
 	return object;
 }
 
-static json_t *with_pairing(json_t *object, const struct pairing *pairing,
-			    const struct yardstick *yardstick)
+static json_t *with_old_new(json_t *object, const struct old_new *pair,
+			    const struct noise_model *model)
 {
-	json_put(&object, "old", amount_to_json(&pairing->amounts[OLD], yardstick, OLD));
-	json_put(&object, "new", amount_to_json(&pairing->amounts[NEW], yardstick, NEW));
-	json_put(&object, "change", rounded_to_json(pairing->shift.by));
-	json_put(&object, "relative", real_to_json(pairing->shift.relative));
-	json_put(&object, "noise", rounded_to_json(pairing->shift.noise));
-	json_put(&object, "verdict", json_string(shift_verdict_names[pairing->shift.verdict]));
+	json_put(&object, "old", weight_to_json(&pair->weights[OLD], model, OLD));
+	json_put(&object, "new", weight_to_json(&pair->weights[NEW], model, NEW));
+	json_put(&object, "change", rounded_to_json(pair->delta.by));
+	json_put(&object, "relative", real_to_json(pair->delta.relative));
+	json_put(&object, "noise", rounded_to_json(pair->delta.noise));
+	json_put(&object, "verdict", json_string(delta_verdict_names[pair->delta.verdict]));
 	return object;
 }
 
@@ -80,12 +79,11 @@ static json_t *identity_to_json(const struct comparison *comparison, enum diff_b
 json_t *diff_row_to_json(const struct comparison *comparison, const struct diff_rows *rows,
 			 const struct diff_row *row)
 {
-	json_t *object = with_pairing(identity_to_json(comparison, rows->by, row), &row->self,
-				      &rows->yardstick);
+	json_t *object =
+		with_old_new(identity_to_json(comparison, rows->by, row), &row->self, &rows->model);
 
 	if (rows->by == DIFF_BY_FUNCTION)
-		json_put(&object, "total",
-			 with_pairing(json_object(), &row->total, &rows->yardstick));
+		json_put(&object, "total", with_old_new(json_object(), &row->total, &rows->model));
 	return object;
 }
 
@@ -111,17 +109,17 @@ static json_t *limit_to_json(const struct comparison *comparison)
 
 json_t *diff_to_json(const struct comparison *comparison, const struct diff_rows *rows)
 {
-	const struct stack_value *series = compared_series(comparison);
+	const struct stack_value *series = compared_value(comparison);
 	json_t *object = json_pack("{siss}", "schema", JSON_SCHEMA, "by", diff_by_names[rows->by]);
 
 	json_put(&object, "value", name_to_json(series->name));
 	json_put(&object, "unit", json_string(series->is_time ? "nanoseconds" : "count"));
 	json_put(&object, "normalised", json_boolean(comparison->request->normalise));
-	json_put(&object, "scale", real_to_json(rows->yardstick.scale));
+	json_put(&object, "scale", real_to_json(rows->model.scale));
 	json_put(&object, "old", side_to_json(comparison, OLD));
 	json_put(&object, "new", side_to_json(comparison, NEW));
 	json_put(&object, "total",
-		 with_pairing(json_object(), &comparison->total, &comparison->owned));
+		 with_old_new(json_object(), &comparison->total, &comparison->owned));
 	json_put(&object, "limit", limit_to_json(comparison));
 	json_put(&object, "warnings", warnings_to_json(&comparison->outcome->warnings));
 	return object;

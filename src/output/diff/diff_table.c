@@ -9,7 +9,7 @@
 #define SHOWN_STACKS 10
 
 enum {
-	/* Of a pairing; `arg` is OF_SELF or OF_TOTAL. The first four are followed by the new
+	/* Of a pair; `arg` is OF_SELF or OF_TOTAL. The first four are followed by the new
 	 * side's. */
 	SHOWN_WEIGHT = 0,
 	WEIGHT = SHOWN_WEIGHT + SIDES,
@@ -44,32 +44,32 @@ struct diff_table {
 
 static struct cell weight_cell(const struct comparison *comparison, uint64_t weight)
 {
-	return compared_series(comparison)->is_time ? cell_time(weight) : cell_count(weight);
+	return compared_value(comparison)->is_time ? cell_time(weight) : cell_count(weight);
 }
 
-static struct cell side_cell(const struct comparison *comparison, const struct yardstick *yardstick,
-			     const struct pairing *pairing, int id)
+static struct cell side_cell(const struct comparison *comparison, const struct noise_model *model,
+			     const struct old_new *pair, int id)
 {
 	enum side side = id % SIDES;
-	const struct amount *amount = &pairing->amounts[side];
+	const struct weight *weight = &pair->weights[side];
 	int column = id - (int)side;
-	struct cell cell = weight_cell(comparison, amount->sum.weight);
+	struct cell cell = weight_cell(comparison, weight->sum.weight);
 
 	if (column == SAMPLES)
-		return yardstick->exact ? cell_absent() : cell_count(amount->sum.samples);
+		return model->exact ? cell_absent() : cell_count(weight->sum.samples);
 	if (column == SHARE || (column == SHOWN_WEIGHT && comparison->request->normalise))
-		cell = cell_share((double)amount->sum.weight, (double)yardstick->whole[side]);
-	return yardstick->reload ? cell_reload(cell, amount_state(amount)) : cell;
+		cell = cell_share((double)weight->sum.weight, (double)model->whole[side]);
+	return model->reload ? cell_reload(cell, weight_state(weight)) : cell;
 }
 
 /* The size of a change or of its noise, in the unit that the table shows. */
-static struct cell size_cell(const struct comparison *comparison, const struct yardstick *yardstick,
+static struct cell size_cell(const struct comparison *comparison, const struct noise_model *model,
 			     double size)
 {
 	if (isnan(size))
 		return cell_absent();
 	if (comparison->request->normalise)
-		return cell_share(fabs(size), (double)yardstick->whole[NEW]);
+		return cell_share(fabs(size), (double)model->whole[NEW]);
 	return weight_cell(comparison, whole_number(fabs(size)));
 }
 
@@ -80,36 +80,35 @@ static struct cell with_sign(struct cell cell, double change)
 	return cell;
 }
 
-static struct cell pairing_cell(const struct comparison *comparison,
-				const struct yardstick *yardstick, const struct pairing *pairing,
-				int id)
+static struct cell old_new_cell(const struct comparison *comparison,
+				const struct noise_model *model, const struct old_new *pair, int id)
 {
-	const struct shift *shift = &pairing->shift;
+	const struct delta *delta = &pair->delta;
 
 	switch (id) {
 	case SHOWN_CHANGE:
-		return with_sign(size_cell(comparison, yardstick, shift->by), shift->by);
+		return with_sign(size_cell(comparison, model, delta->by), delta->by);
 	case SHOWN_RELATIVE:
-		if (isnan(shift->relative))
+		if (isnan(delta->relative))
 			return cell_blank();
-		return with_sign(cell_share(fabs(shift->relative), 1), shift->by);
+		return with_sign(cell_share(fabs(delta->relative), 1), delta->by);
 	case SHOWN_NOISE:
-		return shift->noise == 0 ? cell_blank()
-					 : size_cell(comparison, yardstick, shift->noise);
+		return delta->noise == 0 ? cell_blank()
+					 : size_cell(comparison, model, delta->noise);
 	case MARK:
-		return shift->verdict == SHIFT_UNJUDGED || shift->by == 0
+		return delta->verdict == VERDICT_UNKNOWN || delta->by == 0
 			       ? cell_blank()
-			       : cell_text(shift_verdict_names[shift->verdict]);
+			       : cell_text(delta_verdict_names[delta->verdict]);
 	case CHANGE:
-		return cell_number(round(shift->by));
+		return cell_number(round(delta->by));
 	case RELATIVE:
-		return cell_number(shift->relative);
+		return cell_number(delta->relative);
 	case NOISE:
-		return cell_number(round(shift->noise));
+		return cell_number(round(delta->noise));
 	case VERDICT:
-		return cell_text(shift_verdict_names[shift->verdict]);
+		return cell_text(delta_verdict_names[delta->verdict]);
 	default:
-		return side_cell(comparison, yardstick, pairing, id);
+		return side_cell(comparison, model, pair, id);
 	}
 }
 
@@ -146,7 +145,7 @@ static struct cell row_cell(struct listing *listing, const void *item,
 	case FRAMES:
 		return stack_cell(listing, row, column);
 	default:
-		return pairing_cell(table->comparison, &table->rows->yardstick,
+		return old_new_cell(table->comparison, &table->rows->model,
 				    column->arg == OF_TOTAL ? &row->total : &row->self, column->id);
 	}
 }
@@ -228,7 +227,7 @@ static void add_columns(struct listing *listing, const struct diff_rows *rows)
 	listing_column(listing, SHOWN_WEIGHT + NEW, OF_SELF, "NEW", .adds = true);
 	listing_column(listing, SHOWN_CHANGE, OF_SELF, "CHANGE");
 	listing_column(listing, SHOWN_RELATIVE, OF_SELF, "RELATIVE", .fit = FIT_DROP);
-	if (!rows->yardstick.reload)
+	if (!rows->model.reload)
 		listing_column(listing, SHOWN_NOISE, OF_SELF, "NOISE", .fit = FIT_DROP);
 	listing_column(listing, MARK, OF_SELF, "");
 	add_csv_columns(listing, OF_SELF);
@@ -239,7 +238,7 @@ static void print_side(const struct comparison *comparison, const struct output 
 		       enum side side)
 {
 	const struct report *report = &comparison->reports[side];
-	const struct amount *total = &comparison->total.amounts[side];
+	const struct weight *total = &comparison->total.weights[side];
 	struct cell cell =
 		side_cell(comparison, &comparison->owned, &comparison->total, WEIGHT + (int)side);
 	bool simulated =
@@ -259,26 +258,25 @@ static void print_side(const struct comparison *comparison, const struct output 
 static void print_head(const struct comparison *comparison, const struct output *out,
 		       enum diff_by by)
 {
-	const struct yardstick *yardstick = &comparison->owned;
-	const struct pairing *total = &comparison->total;
+	const struct noise_model *model = &comparison->owned;
+	const struct old_new *total = &comparison->total;
 	bool normalised = comparison->request->normalise;
 	char change[CELL_TEXT_SIZE], relative[CELL_TEXT_SIZE];
 
-	print_title(out, "Change in %s by %s%s", compared_series(comparison)->name,
+	print_title(out, "Change in %s by %s%s", compared_value(comparison)->name,
 		    diff_by_names[by], normalised ? ", as shares of each profile" : "");
 	print_side(comparison, out, OLD);
 	print_side(comparison, out, NEW);
-	if (!isnan(total->shift.by) && (!normalised || comparison->reports[NEW].profile->has_focus))
+	if (!isnan(total->delta.by) && (!normalised || comparison->reports[NEW].profile->has_focus))
 		print_paragraph(
 			out, "all: ", "%s (%s)%s",
-			cell_format(pairing_cell(comparison, yardstick, total, SHOWN_CHANGE),
-				    change),
-			isnan(total->shift.relative)
+			cell_format(old_new_cell(comparison, model, total, SHOWN_CHANGE), change),
+			isnan(total->delta.relative)
 				? "from nothing"
-				: cell_format(pairing_cell(comparison, yardstick, total,
-							   SHOWN_RELATIVE),
-					      relative),
-			total->shift.verdict == SHIFT_NOISE ? ", within noise" : "");
+				: cell_format(
+					  old_new_cell(comparison, model, total, SHOWN_RELATIVE),
+					  relative),
+			total->delta.verdict == VERDICT_SAME ? ", within noise" : "");
 	fputc('\n', out->file);
 }
 
@@ -291,7 +289,7 @@ static void print_legend(const struct report *report, const struct diff_rows *ro
 		rows->by == DIFF_BY_FUNCTION
 			? "Figures are of the code itself; total is the change with all that it calls. "
 			: "",
-		rows->yardstick.reload
+		rows->model.reload
 			? "Reload is an estimate, so its changes are not judged; " RELOAD_MARKS
 			: "Noise is the largest change that sampling explains; runs may differ by more.");
 	report_legend(report, text);

@@ -25,23 +25,23 @@ static struct diff_row *row_for(struct diff_rows *rows, struct diff_row model)
 	return *slot = row;
 }
 
-static void add_amounts(struct pairing *pairing, const struct amount amounts[SIDES])
+static void add_weights(struct old_new *pair, const struct weight weights[SIDES])
 {
 	for (enum side side = OLD; side < SIDES; side++)
-		amount_add(&pairing->amounts[side], amounts[side]);
+		weight_add(&pair->weights[side], weights[side]);
 }
 
-static bool is_something(const struct amount amounts[SIDES])
+static bool is_something(const struct weight weights[SIDES])
 {
-	return amounts[OLD].sum.weight || amounts[OLD].partial || amounts[NEW].sum.weight ||
-	       amounts[NEW].partial;
+	return weights[OLD].sum.weight || weights[OLD].partial || weights[NEW].sum.weight ||
+	       weights[NEW].partial;
 }
 
 /* A stack counts once in a function's total, however often it recurses. */
 static int add_functions(struct diff_rows *rows, const struct comparison *comparison, uint32_t leaf)
 {
 	const struct path_tree *tree = &comparison->tree;
-	const struct amount *amounts = comparison->calls[leaf].self;
+	const struct weight *weights = comparison->calls[leaf].self;
 
 	for (const struct call *call = &tree->calls.at[leaf]; call->parent != CALL_ROOT;
 	     call = &tree->calls.at[call->parent]) {
@@ -52,9 +52,9 @@ static int add_functions(struct diff_rows *rows, const struct comparison *compar
 		if (!row)
 			return -ENOMEM;
 		if (call == &tree->calls.at[leaf])
-			add_amounts(&row->self, amounts);
+			add_weights(&row->self, weights);
 		if (row->last_call != leaf)
-			add_amounts(&row->total, amounts);
+			add_weights(&row->total, weights);
 		row->last_call = leaf;
 	}
 	return 0;
@@ -65,7 +65,7 @@ static int add_stack(struct diff_rows *rows, const struct comparison *comparison
 	struct diff_row *row = row_for(rows, (struct diff_row){ .call = leaf });
 
 	if (row)
-		add_amounts(&row->self, comparison->calls[leaf].self);
+		add_weights(&row->self, comparison->calls[leaf].self);
 	return row ? 0 : -ENOMEM;
 }
 
@@ -82,17 +82,17 @@ static int add_code(struct diff_rows *rows, const struct comparison *comparison)
 }
 
 static int add_owner(struct diff_rows *rows, const struct comparison *comparison, enum side side,
-		     const struct owner *owner, struct amount amount)
+		     const struct owner *owner, struct weight weight)
 {
 	const char *name =
 		rows->by == DIFF_BY_CGROUP ? owner->cgroup : root_name(owner, comparison->command);
 	struct diff_row *row;
 
-	if (!amount.sum.weight && !amount.partial)
+	if (!weight.sum.weight && !weight.partial)
 		return 0;
 	row = row_for(rows, (struct diff_row){ .name = name, .kind = owner->kind });
 	if (row)
-		amount_add(&row->self.amounts[side], amount);
+		weight_add(&row->self.weights[side], weight);
 	return row ? 0 : -ENOMEM;
 }
 
@@ -101,11 +101,11 @@ static int add_owners(struct diff_rows *rows, const struct comparison *compariso
 	const struct report *report = &comparison->reports[side];
 	int ret = 0;
 
-	if (!rows->yardstick.exact) {
+	if (!rows->model.exact) {
 		array_for_each(sum, &comparison->paths[side].list)
 			ret = ret
 				      ?: add_owner(rows, comparison, side, &sum->path->owner,
-						   path_amount(comparison, side, sum));
+						   path_weight(comparison, side, sum));
 		return ret;
 	}
 	dict_for_each(struct usage, usage, &report->snapshot->tasks) {
@@ -114,7 +114,7 @@ static int add_owners(struct diff_rows *rows, const struct comparison *compariso
 		ret = ret
 			      ?: add_owner(
 					 rows, comparison, side, dict_key(usage),
-					 (struct amount){ .sum = { count, count }, .known = true });
+					 (struct weight){ .sum = { count, count }, .known = true });
 	}
 	return ret;
 }
@@ -122,22 +122,22 @@ static int add_owners(struct diff_rows *rows, const struct comparison *compariso
 /* Changes of the code itself come first, then those below it, then the rest. */
 static int rank_of(const struct diff_row *row)
 {
-	if (row->self.shift.verdict > SHIFT_NOISE)
+	if (verdict_changed(row->self.delta.verdict))
 		return 0;
-	return row->total.shift.verdict > SHIFT_NOISE ? 1 : 2;
+	return verdict_changed(row->total.delta.verdict) ? 1 : 2;
 }
 
-static double size_of(const struct shift *shift)
+static double size_of(const struct delta *delta)
 {
-	return isnan(shift->by) ? -1 : fabs(shift->by);
+	return isnan(delta->by) ? -1 : fabs(delta->by);
 }
 
 static int compare_rows(const void *first, const void *second)
 {
 	const struct diff_row *a = *(struct diff_row *const *)first;
 	const struct diff_row *b = *(struct diff_row *const *)second;
-	int by_self = COMPARE(size_of(&b->self.shift), size_of(&a->self.shift));
-	int by_total = COMPARE(size_of(&b->total.shift), size_of(&a->total.shift));
+	int by_self = COMPARE(size_of(&b->self.delta), size_of(&a->self.delta));
+	int by_total = COMPARE(size_of(&b->total.delta), size_of(&a->total.delta));
 
 	return COMPARE(rank_of(a), rank_of(b)) ?: (rank_of(a) == 1 ? by_total : by_self) ?: by_total ?: COMPARE(a->order, b->order);
 }
@@ -148,17 +148,16 @@ int diff_rows_build(struct diff_rows *rows, const struct comparison *comparison,
 	int ret;
 
 	*rows = (struct diff_rows){ .by = by,
-				    .yardstick =
-					    of_code ? comparison->sampled : comparison->owned };
+				    .model = of_code ? comparison->sampled : comparison->owned };
 	ret = of_code ? add_code(rows, comparison)
 		      : add_owners(rows, comparison, OLD) ?: add_owners(rows, comparison, NEW);
 	if (ret)
 		return ret;
 	/* A function is judged twice. */
-	rows->yardstick.nr_rows = rows->list.len * (by == DIFF_BY_FUNCTION ? 2 : 1);
+	rows->model.nr_rows = rows->list.len * (by == DIFF_BY_FUNCTION ? 2 : 1);
 	array_for_each(row, &rows->list) {
-		(*row)->self.shift = shift_of((*row)->self.amounts, &rows->yardstick);
-		(*row)->total.shift = shift_of((*row)->total.amounts, &rows->yardstick);
+		(*row)->self.delta = delta_of((*row)->self.weights, &rows->model);
+		(*row)->total.delta = delta_of((*row)->total.weights, &rows->model);
 	}
 	array_sort(&rows->list, compare_rows);
 	return 0;

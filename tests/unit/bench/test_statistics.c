@@ -8,9 +8,9 @@
 #define NR_METRICS 6
 #define assert_near(value, expected, slack) assert_true(fabs((value) - (expected)) <= (slack))
 
-static struct summary summary_of(const uint64_t *values, size_t count)
+static struct run_summary summary_of(const uint64_t *values, size_t count)
 {
-	struct summary summary;
+	struct run_summary summary;
 
 	assert_int_equal(summarise(values, count, 1, &summary), 0);
 	return summary;
@@ -37,7 +37,7 @@ TEST(students_limits_are_those_of_the_printed_tables)
 
 TEST(a_summary_has_interpolated_quartiles_and_counts_outliers)
 {
-	struct summary summary = SUMMARY(40, 10, 30, 1000, 20, 50);
+	struct run_summary summary = SUMMARY(40, 10, 30, 1000, 20, 50);
 
 	assert_true(summary.min == 10 && summary.max == 1000 && summary.median == 35);
 	assert_true(summary.q1 == 22.5 && summary.q3 == 47.5);
@@ -53,7 +53,8 @@ TEST(one_count_off_a_steady_value_is_no_outlier)
 /* Pulled in, each is 2 2 3 4 5 6 6 or so: a variance of 18 / (5 * 4), and 4 degrees of freedom. */
 TEST(the_margin_is_yuens)
 {
-	struct summary a = SUMMARY(1, 2, 3, 4, 5, 6, 900), b = SUMMARY(0, 12, 13, 14, 15, 16, 17);
+	struct run_summary a = SUMMARY(1, 2, 3, 4, 5, 6, 900),
+			   b = SUMMARY(0, 12, 13, 14, 15, 16, 17);
 
 	assert_true(a.trimmed_mean == 4 && b.trimmed_mean == 14);
 	assert_near(difference_margin(&a, &b, 0.05), 2.306 * sqrt(2 * 0.9), 0.001);
@@ -61,7 +62,7 @@ TEST(the_margin_is_yuens)
 
 TEST(a_single_run_has_no_margin)
 {
-	struct summary one = SUMMARY(5), two = SUMMARY(5, 5);
+	struct run_summary one = SUMMARY(5), two = SUMMARY(5, 5);
 
 	assert_true(isnan(difference_margin(&one, &two, 0.05)));
 	assert_true(difference_margin(&two, &two, 0.05) == 0);
@@ -122,7 +123,7 @@ static double draw(int shape, unsigned short *random)
 	}
 }
 
-static enum verdict compare(int shape, double factor, size_t runs, unsigned short *random)
+static enum change_verdict compare(int shape, double factor, size_t runs, unsigned short *random)
 {
 	struct metric before = {}, after = {};
 	struct change change;

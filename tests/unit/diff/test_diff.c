@@ -183,9 +183,9 @@ TEST(normalising_leaves_no_change_in_a_recording_three_times_as_long)
 
 TEST(a_share_that_stays_whole_has_no_change_from_rounding)
 {
-	const struct amount amounts[] = { { .sum = { 49, 49 } }, { .sum = { 1, 1 } } };
+	const struct weight weights[] = { { .sum = { 49, 49 } }, { .sum = { 1, 1 } } };
 
-	assert_true(shift_of(amounts, &(struct yardstick){ .scale = 1.0 / 49 }).by == 0);
+	assert_true(delta_of(weights, &(struct noise_model){ .scale = 1.0 / 49 }).by == 0);
 }
 
 TEST(a_table_and_csv_carry_the_sign_of_a_change)
@@ -234,14 +234,14 @@ TEST(noise_alone_does_not_trip_the_limit_and_that_is_said)
 }
 
 /* Each event is sampled with a chance of 1 in `period`. */
-static struct amount drawn(uint64_t *seed, uint64_t events, uint64_t period)
+static struct weight drawn(uint64_t *seed, uint64_t events, uint64_t period)
 {
-	struct amount amount = { .known = true };
+	struct weight weight = { .known = true };
 
 	for (uint64_t i = 0; i < events; i++)
-		amount.sum.samples += made_random(seed, period) == 0;
-	amount.sum.weight = amount.sum.samples * period;
-	return amount;
+		weight.sum.samples += made_random(seed, period) == 0;
+	weight.sum.weight = weight.sum.samples * period;
+	return weight;
 }
 
 TEST(samples_of_the_same_work_are_noise_at_any_periods_and_a_third_more_is_not)
@@ -253,17 +253,18 @@ TEST(samples_of_the_same_work_are_noise_at_any_periods_and_a_third_more_is_not)
 	for (size_t i = 0; i < 1600; i++) {
 		uint64_t before = periods[i % 4], after = periods[i / 4 % 4];
 		uint64_t events = 1 + made_random(&seed, 3000);
-		const struct yardstick yardstick = { .period = { (double)before, (double)after },
-						     .scale = 1 };
-		const struct amount same[] = { drawn(&seed, events, before),
+		const struct noise_model model = { .period = { (double)before, (double)after },
+						   .scale = 1 };
+		const struct weight same[] = { drawn(&seed, events, before),
 					       drawn(&seed, events, after) };
 
-		alarms += shift_of(same, &yardstick).verdict != SHIFT_NOISE;
+		alarms += delta_of(same, &model).verdict != VERDICT_SAME;
 	}
 	for (int i = 0; i < 100; i++) {
-		const struct amount grown[] = { drawn(&seed, 9000, 10), drawn(&seed, 12000, 10) };
+		const struct weight grown[] = { drawn(&seed, 9000, 10), drawn(&seed, 12000, 10) };
 
-		found += shift_of(grown, &(struct yardstick){ .scale = 1 }).verdict == SHIFT_HIGHER;
+		found += delta_of(grown, &(struct noise_model){ .scale = 1 }).verdict ==
+			 VERDICT_HIGHER;
 	}
 	assert_in_range(alarms, 0, 16);
 	assert_in_range(found, 99, 100);

@@ -11,7 +11,7 @@ import { methodFacts } from "./method.js";
 import { dataTable } from "./table.js";
 
 // In the order of the C enums.
-const VERDICTS = ["unjudged", "noise", "lower", "higher"];
+const VERDICTS = ["unjudged", "noise", "noise", "higher", "lower"];
 const RELOAD_STATES = ["unknown", "lower-bound", "estimate"];
 const VERDICT_TEXTS = { unjudged: "", noise: "within noise", lower: "lower", higher: "higher" };
 

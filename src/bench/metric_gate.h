@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* --fail-over on bench results: which metrics the gate looks at, and what is said of them. */
+#pragma once
+
+#include "bench/change.h"
+
+struct metric_gate {
+	struct gate limit;
+	const char *events; /* as for metric_gated() */
+	struct dict names;  /* a set, of the events that were judged */
+};
+
+/* Returns an enum gate_result, or -ENOMEM. Says either kind of rise over the limit in `warnings`.
+ */
+int metric_gate_judge(struct metric_gate *gate, const char *benchmark, const struct metric *metric,
+		      double relative, enum change_verdict verdict, struct warnings *warnings);
+/* After the last metric: warns of each of the gate's `events` that was never judged. */
+int metric_gate_finish(const struct metric_gate *gate, struct warnings *warnings);
+void metric_gate_free(struct metric_gate *gate);
