@@ -8,17 +8,13 @@
 
 #include "output/cell.h"
 #include "output/output.h"
+#include "output/table/fit.h"
 
 /* Spaces between the columns of a table. */
 #define SHEET_GAP 2
 
-/* How a column gives way when the table is wider than the terminal. */
-enum fit {
-	FIT_WHOLE,
-	FIT_CUT_END,   /* names: "std::vector<in..." */
-	FIT_CUT_START, /* paths: "...slice/web.service" */
-	FIT_DROP,      /* left out, the rightmost first, once the texts cannot be cut further */
-};
+/* Left out, the rightmost first, once the texts cannot be cut further. */
+#define FIT_DROP ((enum fit)(FIT_CUT_START + 1))
 
 struct sheet_column {
 	const char *title; /* in a table; NULL for a column that only CSV has */

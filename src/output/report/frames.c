@@ -40,10 +40,10 @@ json_t *path_to_json(const struct path *path)
 	return row;
 }
 
-struct cell path_cell(struct listing *listing, const struct path *path, enum path_side side)
+static char *joined(const struct path *path, enum path_side side)
 {
 	struct names names = names_of(path, side);
-	CLEANUP(freep) char *text = NULL;
+	char *text;
 	size_t size = 1, used = 0;
 
 	for (size_t i = 0; i < names.len; i++)
@@ -55,6 +55,21 @@ struct cell path_cell(struct listing *listing, const struct path *path, enum pat
 		for (const char *at = names.at[i]; *at; at++)
 			text[used++] = (char)(*at == ';' ? ':' : *at);
 	}
+	return text;
+}
+
+struct cell frames_cell(struct table *table, const struct path *path, enum path_side side)
+{
+	CLEANUP(freep) char *text = joined(path, side);
+
+	table->failed |= !text;
+	return table_text(table, "%s", text ?: "");
+}
+
+struct cell path_cell(struct listing *listing, const struct path *path, enum path_side side)
+{
+	CLEANUP(freep) char *text = joined(path, side);
+
 	return listing_text(listing, text);
 }
 

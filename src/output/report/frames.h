@@ -3,6 +3,7 @@
 #pragma once
 
 #include "output/report/listing.h"
+#include "output/table/table.h"
 
 enum path_side {
 	SIDE_USER,
@@ -12,6 +13,7 @@ enum path_side {
 /* The owner's keys, "user" and "kernel". */
 json_t *path_to_json(const struct path *path);
 /* For CSV: root first, with ';' between the frames. */
+struct cell frames_cell(struct table *table, const struct path *path, enum path_side side);
 struct cell path_cell(struct listing *listing, const struct path *path, enum path_side side);
 /* A line for each frame, leaf first. */
 void print_path(const struct output *out, const struct path *path);

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/table/owner.h"
+
+#include <ctype.h>
+
+#include "collect/cgroup/labels.h"
+
+#define TITLE_SIZE 32
+
+/* What is no task lacks a pid by nature, and not for want of knowing it. */
+static struct cell of_task(const struct owner *owner, struct cell cell)
+{
+	return cell.type == CELL_ABSENT && owner->kind != CACHEBLAME_KIND_TASK ? cell_blank()
+									       : cell;
+}
+
+static struct cell kind(const struct cell_source *source)
+{
+	return cell_text(owner_kind_names[((const struct owner *)source->row)->kind]);
+}
+
+static struct cell host(const struct cell_source *source)
+{
+	return of_task(source->row, cell_text(((const struct owner *)source->row)->host));
+}
+
+static struct cell pid(const struct cell_source *source)
+{
+	return of_task(source->row, cell_id(((const struct owner *)source->row)->pid));
+}
+
+static struct cell start(const struct cell_source *source)
+{
+	return cell_start(((const struct owner *)source->row)->start_ns);
+}
+
+static struct cell comm(const struct cell_source *source)
+{
+	return cell_comm(source->row);
+}
+
+static struct cell path(const struct cell_source *source)
+{
+	return cell_text(((const struct owner *)source->row)->cgroup);
+}
+
+/* A container's path is mostly ids, so it goes by its title. */
+struct cell table_cgroup_cell(struct table *table, const struct owner *owner)
+{
+	char title[CGROUP_TITLE_SIZE];
+	struct cgroup_labels labels;
+
+	if (cgroup_labels_parse(owner->cgroup, &labels) && *labels.at[LABEL_CONTAINER_ID])
+		return table_text(table, "%s", cgroup_title(owner->cgroup, title));
+	return cell_text(owner->cgroup ?: kind_label(owner->kind));
+}
+
+static struct cell cgroup(const struct cell_source *source)
+{
+	return table_cgroup_cell(source->table, source->row);
+}
+
+static void add(struct table *table, const struct owner_columns *columns, struct column column)
+{
+	column.of = columns->role;
+	column.part = columns->owner;
+	column.json = NO_JSON;
+	table_add_column(table, column);
+}
+
+#define ADD(...) add(table, columns, (struct column){ .title = __VA_ARGS__ })
+
+static const char *title_of(const char *role, const char *suffix, char title[TITLE_SIZE])
+{
+	snprintf(title, TITLE_SIZE, "%s%s", role, suffix);
+	for (char *at = title; *at; at++)
+		*at = (char)toupper(*at);
+	return title;
+}
+
+void table_owner_columns(struct table *table, const struct owner_columns *columns)
+{
+	bool by_cgroup = columns->by == CACHEBLAME_BY_CGROUP;
+	char title[TITLE_SIZE];
+
+	title_of(columns->role ?: by_cgroup ? "cgroup" : "comm", "", title);
+	ADD(NULL, "kind", kind);
+	if (by_cgroup) {
+		ADD(NULL, "cgroup", path);
+		ADD(title, NULL, cgroup, .fit = FIT_CUT_START, .label = true);
+		return;
+	}
+	if (columns->by == CACHEBLAME_BY_PROCESS) {
+		if (columns->hosts)
+			ADD("HOST", "host", host, .fit = FIT_CUT_END);
+		ADD("PID", "pid", pid);
+		ADD(NULL, "start_ns", start, .alias = "start");
+	}
+	ADD(title, "comm", comm, .alias = "name", .fit = FIT_CUT_END, .label = true);
+}
+
+void table_cgroup_column(struct table *table, const struct owner_columns *columns)
+{
+	char title[TITLE_SIZE];
+
+	if (columns->by != CACHEBLAME_BY_PROCESS)
+		return;
+	ADD(NULL, "cgroup", path);
+	ADD(columns->role ? title_of(columns->role, " cgroup", title) : "CGROUP", NULL, cgroup,
+	    .importance = IMPORTANCE_LOW);
+}
