@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-/* Beyond this, Student's limits hardly move. */
-#define MOST_FREEDOM 500U
 /* Of fewer values, too few would be kept to show how much they vary. */
 #define FEWEST_TRIMMED 7
 
@@ -84,34 +82,6 @@ int summarise(const uint64_t *values, size_t count, double resolution, struct ru
 	return 0;
 }
 
-/* P(|T| < t), where t = sqrt(freedom) tan(angle). For a whole freedom the sum is finite. */
-static double student_within(double angle, unsigned int freedom)
-{
-	bool odd = freedom % 2;
-	double cosine = cos(angle), term = odd ? cosine : 1, sum = 0;
-
-	for (unsigned int power = odd; power + 2 <= freedom; power += 2) {
-		sum += term;
-		term *= cosine * cosine * (power + 1) / (power + 2);
-	}
-	return odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
-}
-
-double student_limit(double risk, unsigned int freedom)
-{
-	double low = 0, high = M_PI_2;
-
-	for (int step = 0; step < 50; step++) {
-		double middle = (low + high) / 2;
-
-		if (student_within(middle, freedom) < 1 - risk)
-			low = middle;
-		else
-			high = middle;
-	}
-	return sqrt(freedom) * tan(high);
-}
-
 double difference_margin(const struct run_summary *a, const struct run_summary *b, double risk)
 {
 	double variance = a->variance + b->variance, freedom;
@@ -122,8 +92,7 @@ double difference_margin(const struct run_summary *a, const struct run_summary *
 		  (a->variance * a->variance / (double)(a->kept - 1) +
 		   b->variance * b->variance / (double)(b->kept - 1));
 	/* Rounded down, which errs on the wide side; but not for an error in the last bit. */
-	return sqrt(variance) *
-	       student_limit(risk, MIN((unsigned int)(freedom + 1e-9), MOST_FREEDOM));
+	return sqrt(variance) * student_limit(risk, (unsigned int)(freedom + 1e-9));
 }
 
 double lower_quartile(double *values, size_t count)

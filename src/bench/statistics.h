@@ -2,6 +2,7 @@
 /* The arithmetic of repeated measurements. */
 #pragma once
 
+#include "analysis/student.h"
 #include "base/util.h"
 
 /* Both the runs of a benchmark, and those that a file may hold. */
@@ -19,8 +20,6 @@ struct run_summary {
 /* Differences up to `resolution` make no outlier. Needs one value or more. Returns 0 or -ENOMEM. */
 int summarise(const uint64_t *values, size_t count, double resolution, struct run_summary *summary);
 
-/* The t that Student's distribution exceeds, in either direction, with probability `risk`. */
-double student_limit(double risk, unsigned int freedom);
 /*
  * Half the width of the confidence interval for the difference of the trimmed means (Yuen's test),
  * or NAN unless each side has two values.

@@ -9,7 +9,6 @@
  * A thread that refills its lines pushes out more of its own. Those inherit the cause of its latest
  * such miss, since without that neighbour there would have been room.
  */
-#include <linux/delay.h>
 #include <linux/proc_fs.h>
 #include <linux/sched/task.h>
 #include <linux/seq_file.h>
@@ -193,7 +192,7 @@ long cache_model_touch(const struct testpmu_touch *touch)
 	raw_spin_unlock(&lock);
 
 	if (misses && settings.miss_ns)
-		ndelay(misses * settings.miss_ns);
+		stall(misses * settings.miss_ns);
 	count_loads(touch->nr, misses);
 	local_irq_enable();
 	return misses;

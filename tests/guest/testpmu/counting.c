@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The counters of each CPU. */
+#include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/sched/clock.h>
 
@@ -63,6 +64,19 @@ static void follow_clock(struct perf_event *event)
 	then = local64_xchg(&event->hw.prev_count, now);
 	if (is_started(event) && now > then)
 		local64_add(backed_ns(event, now) - backed_ns(event, then), &event->count);
+}
+
+void stall(u64 ns)
+{
+	struct perf_event *event;
+	u64 began = local_clock();
+
+	ndelay(ns);
+	for_each_counter(event) {
+		if (event_id(event) == TESTPMU_HARDWARE(INSTRUCTIONS) && follows_clock(event) &&
+		    !is_sampling_event(event))
+			local64_add(local_clock() - began, &event->hw.prev_count);
+	}
 }
 
 /* What the handler's first read returns is from before its misses, as if those came after it. */
