@@ -205,6 +205,11 @@ CACHEBLAME_API int cacheblame_session_fd(const struct cacheblame_session *sessio
  */
 CACHEBLAME_API int cacheblame_session_poll(struct cacheblame_session *session, int timeout_ms,
 					   struct cacheblame_error *err);
+/*
+ * Whether a running session's `pids` and `tids` have no task left, and so never will again. False
+ * for any other target. It may walk every task, so ask a few times a second at most.
+ */
+CACHEBLAME_API bool cacheblame_session_target_gone(struct cacheblame_session *session);
 CACHEBLAME_API int cacheblame_session_stop(struct cacheblame_session *session,
 					   struct cacheblame_error *err);
 /* What happened since the last snapshot, or the start. Free with cacheblame_snapshot_free(). */

@@ -9,6 +9,9 @@
 #include "app/launch_child.h"
 #include "app/messages.h"
 
+/* How long a command is waited for after SIGTERM. */
+#define GRACE_NS (3 * NS_PER_S)
+
 #define FIELD(name) .offset = offsetof(struct launch_settings, name)
 
 static const struct option_spec options[] = {
@@ -159,6 +162,26 @@ void launch_terminate(struct launch *launch)
 		return;
 	launch_signal(launch, SIGTERM);
 	launch->terminated = true;
+}
+
+void launch_await(struct launch *launch, uint64_t grace_ns, launch_sleep_fn *sleep_fn,
+		  void *context)
+{
+	uint64_t deadline_ns = now_ns() + grace_ns;
+
+	while (launch_runs(launch) && now_ns() < deadline_ns)
+		sleep_fn(context, deadline_ns);
+}
+
+int launch_end(struct launch *launch, launch_sleep_fn *sleep_fn, void *context,
+	       struct cacheblame_error *err)
+{
+	launch_terminate(launch);
+	launch_await(launch, GRACE_NS, sleep_fn, context);
+	if (!launch_runs(launch))
+		return 0;
+	return fail(err, -ETIMEDOUT, "'%s' did not end on SIGTERM, and still runs as process %d",
+		    launch->argv[0], launch->pid);
 }
 
 void launch_close(struct launch *launch)

@@ -8,9 +8,6 @@
 #include "app/options.h"
 #include "base/clock.h"
 
-/* How long a command is waited for after SIGTERM. */
-#define LAUNCH_GRACE_NS (3 * NS_PER_S)
-
 struct launch_settings {
 	const char *user; /* NULL for the user who called sudo, or else the tool's own */
 	const char *directory;
@@ -60,6 +57,15 @@ void launch_signal(const struct launch *launch, int signal);
  * saving its data.
  */
 void launch_terminate(struct launch *launch);
+
+/* Sleeps until `deadline_ns` at the latest, and wakes soon after the command has ended. */
+typedef void launch_sleep_fn(void *context, uint64_t deadline_ns);
+/* Gives a command that runs this long to end. */
+void launch_await(struct launch *launch, uint64_t grace_ns, launch_sleep_fn *sleep_fn,
+		  void *context);
+/* Terminates it, and gives it a few seconds. Fails if it still runs then. */
+int launch_end(struct launch *launch, launch_sleep_fn *sleep_fn, void *context,
+	       struct cacheblame_error *err);
 /* Ends a command that is still held, and leaves a running one alone. Serves as CLEANUP(). */
 void launch_close(struct launch *launch);
 

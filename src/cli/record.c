@@ -5,7 +5,7 @@
 #include "app/messages.h"
 #include "app/pipe.h"
 #include "cli/commands.h"
-#include "cli/measurement.h"
+#include "cli/foreground.h"
 #include "output/cell.h"
 #include "output/report/report.h"
 #include "profile/load.h"
@@ -23,8 +23,9 @@ struct record_settings {
 	bool runtime_flags;
 };
 
-/* A zeroed one is closed. */
+/* Its files are closed while they are zeroed. */
 struct results {
+	const struct record_settings *settings;
 	struct output_file profile;
 	struct destination summary;
 };
@@ -75,9 +76,9 @@ static int plan_runtime_flags(struct record_settings *settings, char *const *com
 		"record a running process without it; a warning names the flags that it lacks");
 }
 
-static int results_open(struct results *results, const struct record_settings *settings,
-			struct cacheblame_error *err)
+static int results_open(struct results *results, struct cacheblame_error *err)
 {
+	const struct record_settings *settings = results->settings;
 	struct output_file_opts opts = callers_file(PROFILE_MODE);
 	struct output_settings summary = settings->summary;
 	bool piped = is_standard_output(settings->path);
@@ -156,13 +157,13 @@ static void say_where(const char *path, size_t size)
 		    command_line_format((char *[]){ (char *)path, NULL }, quoted, sizeof(quoted)));
 }
 
-static int check_sort(const struct measurement *measurement, const struct output *out,
+static int check_sort(const struct foreground *foreground, const struct output *out,
 		      struct cacheblame_error *err)
 {
-	const struct measure_settings *settings = measurement->settings;
+	const struct measure_settings *settings = foreground->settings;
 	bool reload = settings->mode & CACHEBLAME_MODE_OFF_CPU && !settings->frequency;
 	size_t nr_events;
-	const struct event *events = session_events(measurement->session, &nr_events);
+	const struct event *events = session_events(foreground->run.session, &nr_events);
 
 	return out->sort ? report_check_summary_sort(events, nr_events, reload, out, err) : 0;
 }
@@ -180,22 +181,23 @@ static int summarise(const struct profile *profile, struct output *out,
 	return report_summary(profile, out, err);
 }
 
-static int report(struct measurement *measurement, const struct record_settings *settings,
-		  struct results *results, struct cacheblame_error *err)
+static int report(struct foreground *foreground, void *context, struct cacheblame_error *err)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
+	struct results *results = context;
+	const struct record_settings *settings = results->settings;
 	bool announce = !results->profile.in_place && !settings->measure.quiet;
 	size_t size = 0;
 	int result;
 
-	if (measurement->shows_progress)
+	if (foreground->shows_progress)
 		say_progress("naming the functions");
-	result = session_profile(measurement->session, &profile, err);
+	result = session_profile(foreground->run.session, &profile, err);
 	clear_progress();
 	if (result)
 		return result;
 	snprintf(profile->recording.target, sizeof(profile->recording.target), "%s",
-		 measurement->target);
+		 foreground->target);
 	result = save(&results->profile, profile, &size, err);
 	if (result)
 		return result;
@@ -203,7 +205,7 @@ static int report(struct measurement *measurement, const struct record_settings 
 	result = summarise(profile, &results->summary.out, err);
 	if (!result)
 		result = destination_commit(&results->summary, err);
-	say_warnings(&profile->snapshot->warnings, &measurement->said);
+	say_warnings(&profile->snapshot->warnings, &foreground->said);
 	if (announce)
 		say_where(settings->path, size);
 	return result;
@@ -213,29 +215,23 @@ static int run_record(void *parsed, char **operands)
 {
 	struct record_settings *settings = parsed;
 	bool piped = settings->summary.format != FORMAT_TABLE || is_standard_output(settings->path);
-	CLEANUP(results_close) struct results results = {};
-	struct measurement measurement;
+	CLEANUP(results_close) struct results results = { .settings = settings };
+	struct foreground foreground;
 	struct cacheblame_error err;
-	int result = measurement_init(&measurement, &settings->measure, operands, &err);
+	int result = foreground_init(&foreground, &settings->measure, operands, &err);
 
-	measurement.shows_progress = !settings->measure.quiet;
+	foreground.shows_progress = !settings->measure.quiet;
 	if (!result)
-		result = plan_runtime_flags(settings, measurement.command, &err);
+		result = plan_runtime_flags(settings, foreground.command, &err);
 	if (!result)
-		result = results_open(&results, settings, &err);
+		result = results_open(&results, &err);
 	if (!result)
-		result = measurement_open(&measurement, piped, &err);
+		result = foreground_open(&foreground, piped, &err);
 	if (!result)
-		result = check_sort(&measurement, &results.summary.out, &err);
+		result = check_sort(&foreground, &results.summary.out, &err);
 	if (!result)
-		result = measurement_start(&measurement, &err);
-	if (!result)
-		result = measurement_wait(&measurement, UINT64_MAX, &err);
-	if (!result)
-		result = measurement_stop(&measurement, &err);
-	if (!result)
-		result = report(&measurement, settings, &results, &err);
-	return measurement_finish(&measurement, result, &err);
+		result = foreground_measure(&foreground, report, &results, &err);
+	return foreground_finish(&foreground, result, &err);
 }
 
 static const struct option_group path_options = OPTION_GROUP("Output", paths);

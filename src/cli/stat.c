@@ -2,9 +2,8 @@
 #include "cli/stat.h"
 
 #include "app/messages.h"
-#include "base/clock.h"
 #include "cli/commands.h"
-#include "cli/measurement.h"
+#include "cli/foreground.h"
 #include "output/counts/counts.h"
 
 #define FIELD(name) .offset = offsetof(struct stat_settings, name)
@@ -68,18 +67,18 @@ static int check_settings(const struct stat_settings *settings, struct cacheblam
 }
 
 /* Reports what has happened since the last report. */
-static int report(struct measurement *measurement, const struct stat_settings *settings,
-		  struct destination *destination, struct cacheblame_error *err)
+static int report(struct foreground *foreground, void *context, struct cacheblame_error *err)
 {
 	CLEANUP(cacheblame_snapshot_freep) struct cacheblame_snapshot *taken = NULL;
+	struct destination *destination = context;
 	const struct counts_request request = {
-		.by = settings->measure.by,
-		.target = measurement->target,
-		.interval = settings->interval_ns,
+		.by = foreground->settings->by,
+		.target = foreground->target,
+		.interval = foreground->run.interval_ns,
 	};
 	struct output *out = &destination->out;
 	const struct snapshot *snapshot;
-	int result = cacheblame_session_snapshot(measurement->session, &taken, err);
+	int result = cacheblame_session_snapshot(foreground->run.session, &taken, err);
 
 	if (result)
 		return result;
@@ -89,35 +88,8 @@ static int report(struct measurement *measurement, const struct stat_settings *s
 	if (!result)
 		result = destination_flush(destination, err);
 	out->continued = true;
-	say_warnings(&snapshot->warnings, &measurement->said);
+	say_warnings(&snapshot->warnings, &foreground->said);
 	return result;
-}
-
-/* On the grid of the first interval, so that lateness does not add up. */
-static uint64_t next_report_ns(const struct measurement *measurement, uint64_t interval_ns)
-{
-	if (!interval_ns)
-		return UINT64_MAX;
-	return ((now_ns() - measurement->began_ns) / interval_ns + 1) * interval_ns;
-}
-
-static int count(struct measurement *measurement, const struct stat_settings *settings,
-		 struct destination *destination, struct cacheblame_error *err)
-{
-	int result = measurement_start(measurement, err);
-
-	for (uint64_t intervals = 1; !result; intervals++) {
-		result = measurement_wait(measurement,
-					  next_report_ns(measurement, settings->interval_ns), err);
-		if (result || measurement->over || intervals == settings->interval_count)
-			break;
-		result = report(measurement, settings, destination, err);
-	}
-	if (!result)
-		result = measurement_stop(measurement, err);
-	if (!result)
-		result = report(measurement, settings, destination, err);
-	return result ? result : destination_commit(destination, err);
 }
 
 static int run_stat(void *parsed, char **operands)
@@ -126,27 +98,30 @@ static int run_stat(void *parsed, char **operands)
 	const struct output_settings *output = &settings->output;
 	bool piped = output->format != FORMAT_TABLE && is_standard_output(output->path);
 	CLEANUP(destination_close) struct destination destination = {};
-	struct measurement measurement;
+	struct foreground foreground;
 	struct cacheblame_error err;
-	int result = measurement_init(&measurement, &settings->measure, operands, &err);
+	int result = foreground_init(&foreground, &settings->measure, operands, &err);
 
 	if (!result)
 		result = check_settings(settings, &err);
 	if (!result)
 		result = destination_open(&destination, output, &err);
 	if (!result)
-		result = measurement_open(&measurement, piped, &err);
+		result = foreground_open(&foreground, piped, &err);
 	if (!result && output->sort)
-		result = measure_check_sort(measurement.session, settings->measure.by, output->sort,
-					    &err);
+		result = measure_check_sort(foreground.run.session, settings->measure.by,
+					    output->sort, &err);
 	if (result)
-		return measurement_finish(&measurement, result, &err);
+		return foreground_finish(&foreground, result, &err);
 
 	if (settings->measure.mode && !grouping_has_reload(settings->measure.by))
 		say("warning: reload is estimated for processes, so threads and CPUs show none");
-	measurement.shows_progress = !settings->measure.quiet && !measurement.command;
-	result = count(&measurement, settings, &destination, &err);
-	return measurement_finish(&measurement, result, &err);
+	foreground.shows_progress = !settings->measure.quiet && !foreground.command;
+	foreground.run.interval_ns = settings->interval_ns;
+	foreground.run.interval_count = settings->interval_count;
+	result = foreground_measure(&foreground, report, &destination, &err)
+			 ?: destination_commit(&destination, &err);
+	return foreground_finish(&foreground, result, &err);
 }
 
 static const struct option_group measuring_options = OPTION_GROUP("Measurement", measuring);

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "app/poll_source.h"
 #include "base/clock.h"
-#include "base/util.h"
 
 struct event_base;
 struct watch;
@@ -24,5 +24,8 @@ void loop_free(struct event_base *loop);
 struct watch *watch_readable(struct event_base *loop, int fd, watch_fn *call, void *context);
 struct watch *watch_signal(struct event_base *loop, int signal, watch_fn *call, void *context);
 struct watch *watch_every(struct event_base *loop, uint64_t ns, watch_fn *call, void *context);
+/* Dispatches `source` before each call. */
+struct watch *watch_source(struct event_base *loop, struct poll_source *source, watch_fn *call,
+			   void *context);
 /* Accepts NULL. */
 void watch_free(struct watch *watch);

@@ -61,7 +61,7 @@ static bool takes_gzip(struct evhttp_request *request)
 static void refuse_as_stopping(struct server *server, struct evhttp_request *request)
 {
 	http_reply_text(server->http, request, STATUS_UNAVAILABLE, "the server is stopping",
-			server->failure.message);
+			server->run.failure.message);
 }
 
 static void serve_metrics(struct server *server, struct evhttp_request *request)

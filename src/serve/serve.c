@@ -39,7 +39,7 @@ static void say_news(const struct server *server, const struct warnings *warning
 static int add_snapshot(struct server *server, struct cacheblame_error *err)
 {
 	CLEANUP(cacheblame_snapshot_freep) struct cacheblame_snapshot *snapshot = NULL;
-	int ret = cacheblame_session_snapshot(server->session, &snapshot, err);
+	int ret = cacheblame_session_snapshot(server->run.session, &snapshot, err);
 
 	if (ret)
 		return ret;
@@ -51,29 +51,29 @@ static int add_snapshot(struct server *server, struct cacheblame_error *err)
 
 int server_update(struct server *server)
 {
-	if (server->failure.code || add_snapshot(server, &server->failure))
+	if (server->run.failure.code || add_snapshot(server, &server->run.failure))
 		stop(server);
-	return server->failure.code;
+	return server->run.failure.code;
 }
 
-static void on_session(void *context)
+static void stop_if_failed(void *context)
 {
 	struct server *server = context;
 
-	if (!server->failure.code && cacheblame_session_poll(server->session, 0, &server->failure))
+	if (server->run.failure.code)
 		stop(server);
 }
 
-static void on_interval(void *context)
+static int on_interval(void *context, struct cacheblame_error *err)
 {
 	struct server *server = context;
+	int ret = add_snapshot(server, err);
 
-	if (!server_update(server) && terms_review(&server->model.terms, &server->model.cgroups)) {
-		error_set(&server->failure, -ENOMEM, false, "out of memory");
-		stop(server);
-	}
+	if (!ret && terms_review(&server->model.terms, &server->model.cgroups))
+		ret = fail_no_memory(err);
 	/* Or one burst of processes would set the resident size for good. */
 	malloc_trim(0);
+	return ret;
 }
 
 static void on_profile_due(void *server)
@@ -102,10 +102,8 @@ static int watch_all(struct server *server, struct cacheblame_error *err)
 	const struct serve_opts *opts = server->opts;
 	uint64_t watchdog_ns = notify_watchdog_ns();
 	struct event_base *loop = server->loop;
-	int fd = cacheblame_session_fd(server->session);
 
-	if (!keep(server, watch_readable(loop, fd, on_session, server)) ||
-	    !keep(server, watch_every(loop, opts->interval_ns, on_interval, server)) ||
+	if (!keep(server, watch_source(loop, &server->run.source, stop_if_failed, server)) ||
 	    (watchdog_ns && !keep(server, watch_every(loop, watchdog_ns / 3, on_watchdog, NULL))) ||
 	    (opts->profile_path &&
 	     !keep(server, watch_every(loop, opts->profile_every_ns, on_profile_due, server))))
@@ -135,18 +133,22 @@ static int open_session(struct server *server, struct cacheblame_error *err)
 	if (opts->no_off_cpu)
 		session->mode =
 			takes_profiles(opts) ? CACHEBLAME_MODE_ON_CPU : CACHEBLAME_MODE_COUNT;
+	server->run = (struct run){ .outlives_target = true,
+				    .interval_ns = opts->interval_ns,
+				    .on_interval = on_interval,
+				    .context = server };
 	ret = cgroup_mount_choose("", session, &server->mount, err)
-		      ?: cacheblame_session_open(session, &server->session, err);
+		      ?: run_open(&server->run, *session, err);
 	if (ret)
 		return ret;
 
-	events = session_events(server->session, &nr_events);
+	events = session_events(server->run.session, &nr_events);
 	if (model_init(&server->model, events, nr_events, &opts->limits))
 		return fail_no_memory(err);
 	figures->max_overhead = session->max_overhead;
 	figures->profiles_offered[PROFILE_FOR_CLIENT] = opts->token_path;
 	figures->profiles_offered[PROFILE_FOR_DIRECTORY] = opts->profile_path;
-	return cacheblame_session_start(server->session, err) ?: add_snapshot(server, err);
+	return run_start(&server->run, err) ?: add_snapshot(server, err);
 }
 
 static int open_loop(struct server *server, struct listener *listener, struct cacheblame_error *err)
@@ -203,7 +205,7 @@ static void server_close(struct server *server)
 		watch_free(*watch);
 	array_free(&server->watches);
 	loop_free(server->loop);
-	cacheblame_session_close(server->session);
+	run_close(&server->run);
 	model_free(&server->model);
 }
 
@@ -222,6 +224,5 @@ int serve(const struct serve_opts *opts, struct cacheblame_error *err)
 		profiles_for_directory(&server);
 	if (loop_run(server.loop))
 		return fail(err, -EIO, "the event loop failed");
-	*err = server.failure;
-	return err->code;
+	return run_result(&server.run, err);
 }

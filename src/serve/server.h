@@ -2,6 +2,7 @@
 /* What the parts of the daemon share. */
 #pragma once
 
+#include "app/run.h"
 #include "collect/cgroup/mount.h"
 #include "serve/http/http.h"
 #include "serve/http/token.h"
@@ -12,7 +13,7 @@
 struct server {
 	const struct serve_opts *opts;
 	struct cacheblame_session_opts session_opts;
-	struct cacheblame_session *session;
+	struct run run; /* whose failure ends the loop */
 	struct cgroup_mount mount;
 	struct model model;
 	uint64_t updated_ns;
@@ -23,11 +24,10 @@ struct server {
 	struct token token;
 
 	struct profiler *profiler;
-	struct evhttp_request *profile_request; /* that waits for the profile being taken */
-	bool profile_due;			/* for the directory, once the profiler is free */
+	struct evhttp_request *profile_client; /* that waits for the profile being taken */
+	bool profile_due;		       /* for the directory, once the profiler is free */
 
 	bool stopping;
-	struct cacheblame_error failure; /* that ends the loop */
 };
 
 /* Brings the model up to this moment. A failure also ends the server. */

@@ -124,7 +124,7 @@ static int add_clock(const struct opener *opener, struct cacheblame_error *err)
 		set->clock_fd = fd;
 		return 0;
 	}
-	set->witness_fd = fd;
+	set->hotplug_fd = fd;
 	if (ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
 		return fail_errno(err, -errno, "cannot watch CPU %d", opener->cpu);
 	set->opened_ns = now_ns();
@@ -139,7 +139,7 @@ static struct cacheblame_counters *set_new(const struct event_list *list)
 	if (!set)
 		return NULL;
 	pthread_mutex_init(&set->lock, NULL);
-	set->clock_fd = set->witness_fd = -1;
+	set->clock_fd = set->hotplug_fd = -1;
 	set->nr_counters = list->nr_specs;
 	for (size_t i = 0; i < list->nr_specs; i++) {
 		const struct event_spec *spec = &list->specs[i];
@@ -229,7 +229,7 @@ static int gather_warnings(struct cacheblame_counters *set, const struct event_p
 			    set->counters[0].event.reason);
 }
 
-/* `code` is what the witness failed with, or 0. */
+/* `code` is what the ring failed with, or 0. */
 static int warn_if_unwatched(struct cacheblame_counters *set, int code)
 {
 	struct cacheblame_error why;
@@ -246,7 +246,7 @@ int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 {
 	CLEANUP(cacheblame_counters_closep) struct cacheblame_counters *set = NULL;
 	CLEANUP(event_plan_freep) struct event_plan *plan = NULL;
-	CLEANUP(exec_witness_close) struct exec_witness execs = {};
+	CLEANUP(exec_ring_close) struct exec_ring execs = {};
 	CLEANUP(exec_watch_close) struct exec_watch children = {};
 	struct plan_request request = { .root = "", .makes_do = true };
 	struct cacheblame_counters_opts opts;
@@ -262,7 +262,7 @@ int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 	/* A thread that measures itself is not sent to CPUs that it has been kept from. */
 	request.cpus = opts.pid || opts.one_cpu ? &cpus : NULL;
 	/* Before the counters, so that no exec falls in between. The caller's own ends the set. */
-	unwatched = opts.pid > 0 ? exec_witness_open(&execs, opts.pid) : 0;
+	unwatched = opts.pid > 0 ? exec_ring_open(&execs, opts.pid) : 0;
 	if (opts.inherit)
 		exec_watch_open(&children, opts.pid);
 	ret = event_plan_make(&request, &plan, err) ?: counter_set_open(plan, 0, &opts, &set, err);
@@ -271,7 +271,7 @@ int cacheblame_counters_open(const struct cacheblame_counters_opts *theirs,
 	if (gather_warnings(set, plan) || warn_if_unwatched(set, unwatched))
 		return fail_no_memory(err);
 	set->execs = execs;
-	execs = (struct exec_witness){};
+	execs = (struct exec_ring){};
 	set->children_unwatched = children.missed_some && counter_set_works(set);
 	set->children = children;
 	children = (struct exec_watch){};
@@ -286,8 +286,8 @@ void cacheblame_counters_close(struct cacheblame_counters *set)
 	for (size_t i = set->nr_counters; i--;)
 		close_counter(&set->counters[i]);
 	closep(&set->clock_fd);
-	closep(&set->witness_fd);
-	exec_witness_close(&set->execs);
+	closep(&set->hotplug_fd);
+	exec_ring_close(&set->execs);
 	exec_watch_close(&set->children);
 	warnings_free(&set->warnings);
 	pthread_mutex_destroy(&set->lock);

@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "events/machine.h"
 #include "events/plan.h"
+#include "session/exec_ring.h"
 #include "session/exec_watch.h"
-#include "session/exec_witness.h"
 
 /* As read() gives it. */
 struct counter_value {
@@ -35,9 +35,9 @@ struct cacheblame_counters {
 	 */
 	int clock_fd;
 	/* For all of a CPU. It is never stopped, so its time stands still only once unplugged. */
-	int witness_fd;
+	int hotplug_fd;
 	uint64_t opened_ns;
-	struct exec_witness execs;  /* for a task other than the caller */
+	struct exec_ring execs;	    /* for a task other than the caller */
 	struct exec_watch children; /* with `inherit` */
 	bool child_lost;	    /* a descendant has lost its events since the last reset */
 	/* Warnings that come while the set is in use, which must not move the others. */

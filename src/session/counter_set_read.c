@@ -62,10 +62,10 @@ static bool cpu_has_left(const struct cacheblame_counters *set)
 {
 	struct counter_value first, second;
 
-	return set->witness_fd >= 0 &&
-	       read(set->witness_fd, &first, sizeof(first)) == sizeof(first) &&
+	return set->hotplug_fd >= 0 &&
+	       read(set->hotplug_fd, &first, sizeof(first)) == sizeof(first) &&
 	       set->opened_ns + first.enabled_ns + OVERDUE_TICK_NS < now_ns() &&
-	       read(set->witness_fd, &second, sizeof(second)) == sizeof(second) &&
+	       read(set->hotplug_fd, &second, sizeof(second)) == sizeof(second) &&
 	       first.enabled_ns == second.enabled_ns;
 }
 
@@ -86,7 +86,7 @@ static void check_for_loss(struct cacheblame_counters *set)
 {
 	if (set->counting && cpu_has_left(set))
 		set->lost = "its CPU went offline, which ends the counting; open a new set";
-	if (set->counting && exec_witness_saw_events_taken(&set->execs))
+	if (set->counting && exec_ring_saw_events_taken(&set->execs))
 		set->lost = PRIVILEGED_EXEC_REASON;
 	if (set->counting)
 		check_children(set);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * What exec_witness.h finds out of one task, for a task and all its descendants. That
+ * What exec_ring.h finds out of one task, for a task and all its descendants. That
  * takes a ring on each CPU, and a reader before some 700 programs have filled one.
  */
 #pragma once

@@ -152,7 +152,7 @@ const struct event *session_events(const struct cacheblame_session *session, siz
 	return collector_events(session->collector, nr_events);
 }
 
-bool session_target_gone(struct cacheblame_session *session)
+bool cacheblame_session_target_gone(struct cacheblame_session *session)
 {
 	return collector_target_gone(session->collector);
 }

@@ -24,9 +24,6 @@ const struct warnings *session_warnings(const struct cacheblame_session *session
 /* The events as they were planned. A snapshot's may differ, if a counter turned out not to work. */
 const struct event *session_events(const struct cacheblame_session *session, size_t *nr_events);
 
-/* Whether a running session's target of pids and tids has no task left, and never will again. */
-bool session_target_gone(struct cacheblame_session *session);
-
 struct session_progress {
 	uint64_t samples;
 	uint64_t waits;

@@ -48,32 +48,35 @@ int job_hold(struct job *job, char *const *argv, const struct launch_settings *s
 	/* So that a command of another user can open /dev/stdout. */
 	fchmod(ends[1], 0622);
 	fcntl(ends[0], F_SETFL, O_NONBLOCK);
-	job->reader = (struct chore){ ends[0], NEVER, read_output, job, NULL };
-	chore_add(&job->reader);
+	job->reader = (struct poll_source){ ends[0], NEVER, read_output, job };
+	terminal_add_source(&job->reader);
 	result = launch_hold(&job->launch, argv, settings, (int[]){ nothing, ends[1], ends[1] },
 			     err);
 	close(ends[1]);
 	return result;
 }
 
+/* A command that blocks on a full pipe cannot end. */
+static void keep_reading(void *context, uint64_t deadline_ns UNUSED)
+{
+	struct job *job = context;
+
+	poll(&(struct pollfd){ .fd = job->reader.fd, .events = POLLIN }, 1, GRACE_STEP_MS);
+	read_output(job);
+}
+
 void job_close(struct job *job)
 {
-	uint64_t deadline_ns = now_ns() + LAUNCH_GRACE_NS;
+	struct cacheblame_error err;
 
-	if (!job->reader.run)
+	if (!job->reader.dispatch)
 		return;
-	launch_terminate(&job->launch);
-	while (launch_runs(&job->launch) && now_ns() < deadline_ns) {
-		poll(&(struct pollfd){ .fd = job->reader.fd, .events = POLLIN }, 1, GRACE_STEP_MS);
-		read_output(job);
-	}
-	if (launch_runs(&job->launch))
-		notice("'%s' did not end on SIGTERM, and still runs as process %d",
-		       job->launch.argv[0], job->launch.pid);
+	if (launch_end(&job->launch, keep_reading, job, &err))
+		notice_error(&err);
 	launch_close(&job->launch);
-	chore_remove(&job->reader);
+	terminal_remove_source(&job->reader);
 	closep(&job->reader.fd);
-	job->reader.run = NULL;
+	job->reader.dispatch = NULL;
 }
 
 void job_print(const struct output *out, const void *context)

@@ -11,7 +11,7 @@
 /* A zeroed one holds nothing. */
 struct job {
 	struct launch launch;
-	struct chore reader;
+	struct poll_source reader;
 	uint64_t shown_ns;
 	size_t length;
 	char output[JOB_OUTPUT_LIMIT + 1]; /* the end of it */

@@ -16,7 +16,8 @@
 /* Last, since it defines a macro for each capability, such as `lines`. */
 #include <term.h>
 
-#define CHORE_LIMIT 8
+/* Screens nest three deep, and each has at most three. */
+#define SOURCE_LIMIT 9
 /* How long an escape may wait to be the start of a function key. */
 #define ESCAPE_DELAY_MS 50
 
@@ -24,7 +25,7 @@ static struct {
 	SCREEN *screen;
 	int signals;
 	bool quitting;
-	struct chore *chores;
+	struct poll_source *sources[SOURCE_LIMIT]; /* NULL where a place is free */
 	char notification[1100];
 
 	/* For a signal handler, which may not call curses. */
@@ -168,33 +169,33 @@ static void read_signals(void)
 	}
 }
 
-/* Does the chores that are due, after waiting for anything at all if `patient`. */
-static bool do_chores(bool patient)
+/* Dispatches the sources that are due, after waiting for anything at all if `patient`. */
+static bool dispatch_sources(bool patient)
 {
-	struct pollfd fds[2 + CHORE_LIMIT] = {
+	struct pollfd fds[2 + SOURCE_LIMIT] = {
 		{ .fd = STDIN_FILENO, .events = POLLIN },
 		{ .fd = terminal.signals, .events = POLLIN },
 	};
 	uint64_t due_ns = patient ? now_ns() + 60 * NS_PER_S : 0;
-	struct chore *chores[CHORE_LIMIT];
-	size_t count = 0;
 	bool news;
 
-	for (struct chore *chore = terminal.chores; chore && count < CHORE_LIMIT;
-	     chore = chore->next) {
-		due_ns = MIN(due_ns, chore->due_ns);
-		fds[2 + count] = (struct pollfd){ .fd = chore->fd, .events = POLLIN };
-		chores[count++] = chore;
+	for (size_t i = 0; i < SOURCE_LIMIT; i++) {
+		const struct poll_source *source = terminal.sources[i];
+
+		due_ns = MIN(due_ns, source ? source->due_ns : NEVER);
+		fds[2 + i] = (struct pollfd){ .fd = source ? source->fd : -1, .events = POLLIN };
 	}
-	poll(fds, 2 + count, (int)howmany(sub_or_zero(due_ns, now_ns()), NS_PER_MS));
+	poll(fds, ARRAY_SIZE(fds), (int)howmany(sub_or_zero(due_ns, now_ns()), NS_PER_MS));
 	if (fds[0].revents & ~POLLIN)
 		terminal_quit();
 	news = fds[1].revents;
 	if (news)
 		read_signals();
-	for (size_t i = 0; i < count; i++) {
-		if (fds[2 + i].revents || now_ns() >= chores[i]->due_ns)
-			news |= chores[i]->run(chores[i]->context);
+	for (size_t i = 0; i < SOURCE_LIMIT; i++) {
+		const struct poll_source *source = terminal.sources[i];
+
+		if (source && (fds[2 + i].revents || now_ns() >= source->due_ns))
+			news |= source->dispatch(source->context);
 	}
 	return news;
 }
@@ -230,7 +231,7 @@ int terminal_key(void)
 
 		if (key != ERR && key != KEY_RESIZE)
 			terminal.notification[0] = '\0';
-		if (do_chores(key == ERR) && key == ERR)
+		if (dispatch_sources(key == ERR) && key == ERR)
 			return KEY_NEWS;
 		if (key != ERR)
 			return translate(key);
@@ -248,20 +249,24 @@ bool terminal_quitting(void)
 	return terminal.quitting;
 }
 
-void chore_add(struct chore *chore)
+static void replace_source(const struct poll_source *former, struct poll_source *source)
 {
-	chore->next = terminal.chores;
-	terminal.chores = chore;
+	for (size_t i = 0; i < SOURCE_LIMIT; i++) {
+		if (terminal.sources[i] == former) {
+			terminal.sources[i] = source;
+			return;
+		}
+	}
 }
 
-void chore_remove(struct chore *chore)
+void terminal_add_source(struct poll_source *source)
 {
-	struct chore **link = &terminal.chores;
+	replace_source(NULL, source);
+}
 
-	while (*link && *link != chore)
-		link = &(*link)->next;
-	if (*link)
-		*link = chore->next;
+void terminal_remove_source(struct poll_source *source)
+{
+	replace_source(source, NULL);
 }
 
 void notice(const char *format, ...)

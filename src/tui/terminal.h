@@ -1,27 +1,19 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * The terminal, of which a process has one. Each screen is a function that draws itself and asks
- * for a key, in a loop; measuring goes on meanwhile, as chores.
+ * for a key, in a loop; measuring goes on meanwhile, through poll sources.
  */
 #pragma once
 
 #include <curses.h>
 
+#include "app/poll_source.h"
 #include "base/error.h"
 
-#define NEVER UINT64_MAX
 #define CONTROL(letter) ((letter)&0x1f)
 #define KEY_ESCAPE 27
 /* No key was pressed, but there is something new to draw. */
 #define KEY_NEWS (KEY_MAX + 1000)
-
-struct chore {
-	int fd;			    /* it runs when this is readable, unless it is -1 */
-	uint64_t due_ns;	    /* and at this time */
-	bool (*run)(void *context); /* returns whether there is news */
-	void *context;
-	struct chore *next;
-};
 
 /* Whether standard input and output are a terminal that can place its cursor. */
 bool terminal_usable(void);
@@ -35,9 +27,10 @@ int terminal_key(void);
 void terminal_quit(void);
 bool terminal_quitting(void);
 
-void chore_add(struct chore *chore);
+/* terminal_key() dispatches it from now on. */
+void terminal_add_source(struct poll_source *source);
 /* Accepts one that was never added. */
-void chore_remove(struct chore *chore);
+void terminal_remove_source(struct poll_source *source);
 
 /* A line for the user, until the next key. One that is left at the end goes to standard error. */
 PRINTF_LIKE(1) void notice(const char *format, ...);

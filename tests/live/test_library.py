@@ -105,6 +105,7 @@ class Installed(LibraryTest):
 
 class Abi(LibraryTest):
     BASELINE = ROOT / "tests/abi/libcacheblame.abi"
+    RELEASED = ROOT / "tests/abi/libcacheblame-0.1.0.abi"
     # Those that define public functions.
     SOURCES = [
         path
@@ -114,7 +115,13 @@ class Abi(LibraryTest):
 
     def check(self, library, status, cwd):
         return self.output(
-            ROOT / "tools/abi", "check", library, self.BASELINE, status=status, cwd=cwd
+            ROOT / "tools/abi",
+            "check",
+            library,
+            self.RELEASED,
+            self.BASELINE,
+            status=status,
+            cwd=cwd,
         )
 
     def check_edited(self, old, new, status):
@@ -139,8 +146,12 @@ class Abi(LibraryTest):
         self.assertEqual(set(re.findall(r"<function-decl name='(\w+)'", baseline)), PUBLIC)
         self.assertNotRegex(baseline, "='/")
 
-    def test_a_new_comment_passes(self):
-        self.check_edited("/* Never grows.", "/* It never grows.", 0)
+    def test_a_field_past_the_end_of_a_sized_struct_passes(self):
+        self.check_edited("\tint cpu;\n};", "\tint cpu;\n\tuint64_t added;\n};", 0)
+
+    def test_a_field_in_the_padding_of_a_struct_that_has_grown_fails(self):
+        last = "bool leave_a_counter;"
+        self.assertIn("squeezed", self.check_edited(last, f"{last} bool squeezed;", 4))
 
     def test_swapped_fields_fail(self):
         report = self.check_edited("int pid;\n\tint tid;", "int tid;\n\tint pid;", 4)

@@ -15,10 +15,11 @@ test: test-programs
 soak: all workloads
 	$(Q)BUILD=$(BUILD) SOAK=long python3 -m unittest tests.live.test_soak
 
+# Beside it lies that of each release, which never changes.
 ABI_BASELINE := tests/abi/libcacheblame.abi
 
 abi-check: $(SHARED_LIBRARY)
-	$(Q)tools/abi check $< $(ABI_BASELINE)
+	$(Q)tools/abi check $< $(wildcard tests/abi/*.abi)
 
 abi-baseline: $(SHARED_LIBRARY)
 	$(Q)tools/abi dump $< >$(ABI_BASELINE)

@@ -52,7 +52,7 @@ static uint64_t read_stand_in(const struct stand_in *stand_in, const struct rusa
 	       stand_in->switches * (usage->ru_nvcsw + usage->ru_nivcsw);
 }
 
-static int add_accounted(struct metric *metric, const struct run *run)
+static int add_accounted(struct metric *metric, const struct bench_run *run)
 {
 	uint64_t peak = run->usage.ru_maxrss * UINT64_C(1024);
 	const struct stand_in *stand_in = find_stand_in(metric);
@@ -88,8 +88,8 @@ static void give_up(struct metric *metric, const char *reason)
 }
 
 static int collect(const struct meter *meter, struct cacheblame_counters *set,
-		   const struct run *run, int round, bool last_try, struct bench_result *result,
-		   struct cacheblame_error *err)
+		   const struct bench_run *run, int round, bool last_try,
+		   struct bench_result *result, struct cacheblame_error *err)
 {
 	struct cacheblame_reading readings[METRIC_LIMIT] = {};
 	int ret = 0;
@@ -130,7 +130,7 @@ static int collect(const struct meter *meter, struct cacheblame_counters *set,
 	return ret ? fail_no_memory(err) : 0;
 }
 
-static int warn_of_uncounted(const struct run *run, bool outlived, bool by_perf,
+static int warn_of_uncounted(const struct bench_run *run, bool outlived, bool by_perf,
 			     const char *command, struct warnings *warnings)
 {
 	const struct exec_watch *watch = &run->watch;
@@ -165,15 +165,15 @@ static int run_counted(struct meter *meter, char *const *argv, int round, bool l
 {
 	CLEANUP(cacheblame_counters_closep) struct cacheblame_counters *set = NULL;
 	struct cacheblame_counters_opts target = { .inherit = true, .from_exec = true };
-	CLEANUP(run_close) struct run run = {};
-	int ret = run_hold(&run, meter->request.setup, argv, err);
+	CLEANUP(bench_run_close) struct bench_run run = {};
+	int ret = bench_run_hold(&run, meter->request.setup, argv, err);
 	bool outlived = false;
 
 	target.pid = run.launch.pid;
 	ret = ret ?: counter_set_open(meter->plan, round, &target, &set, err);
 	if (!ret)
 		meter_watch_first_run(meter, result, &run);
-	ret = ret ?: run_finish_adopting(&run, result->command, &outlived, err);
+	ret = ret ?: bench_run_finish_adopting(&run, result->command, &outlived, err);
 	ret = ret ?: meter_review_run(meter, result, &run, err);
 	ret = ret ?: collect(meter, set, &run, round, last_try, result, err);
 	if (!ret && warn_of_uncounted(&run, outlived, counter_set_works(set), result->command,

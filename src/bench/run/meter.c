@@ -2,7 +2,8 @@
 #include "bench/run/meter.h"
 
 /* It slows every fork and exec, and the first run is usually a warm-up. */
-void meter_watch_first_run(struct meter *meter, const struct bench_result *result, struct run *run)
+void meter_watch_first_run(struct meter *meter, const struct bench_result *result,
+			   struct bench_run *run)
 {
 	if (meter->commands[meter_index_of(meter, result)] != NOT_RUN_YET)
 		return;
@@ -42,8 +43,8 @@ static int warn_of_status(const struct meter *meter, const char *command, int fi
 			    status);
 }
 
-int meter_review_run(struct meter *meter, const struct bench_result *result, const struct run *run,
-		     struct cacheblame_error *err)
+int meter_review_run(struct meter *meter, const struct bench_result *result,
+		     const struct bench_run *run, struct cacheblame_error *err)
 {
 	const struct exec_watch *watch = &run->watch;
 	size_t index = meter_index_of(meter, result);

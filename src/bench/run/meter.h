@@ -42,11 +42,12 @@ static inline size_t meter_index_of(const struct meter *meter, const struct benc
 	return result - meter->request.bench->results.at;
 }
 
-/* Call it between run_hold() and the run. */
-void meter_watch_first_run(struct meter *meter, const struct bench_result *result, struct run *run);
+/* Call it between bench_run_hold() and the run. */
+void meter_watch_first_run(struct meter *meter, const struct bench_result *result,
+			   struct bench_run *run);
 /* Notes and warns of what a finished run showed beside its figures. */
-int meter_review_run(struct meter *meter, const struct bench_result *result, const struct run *run,
-		     struct cacheblame_error *err);
+int meter_review_run(struct meter *meter, const struct bench_result *result,
+		     const struct bench_run *run, struct cacheblame_error *err);
 
 /* Close the meter whether or not these fail. */
 int meter_open_counters(struct meter *meter, struct cacheblame_error *err);

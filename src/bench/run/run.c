@@ -54,8 +54,8 @@ static int open_input(const char *path, struct cacheblame_error *err)
 	return fd < 0 ? fail_errno(err, -errno, "cannot open '%s'", path) : fd;
 }
 
-int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
-	     struct cacheblame_error *err)
+int bench_run_hold(struct bench_run *run, const struct run_setup *setup, char *const *argv,
+		   struct cacheblame_error *err)
 {
 	CLEANUP(closep) int input = open_input(setup->input ?: "/dev/null", err);
 	CLEANUP(closep) int nowhere = -1;
@@ -87,14 +87,14 @@ static void add_unless_ignored(sigset_t *signals, int signal)
 		sigaddset(signals, signal);
 }
 
-static void read_watch(struct run *run)
+static void read_watch(struct bench_run *run)
 {
 	exec_watch_read(&run->watch);
 	parallelism_look(&run->parallelism);
 }
 
 /* Returns 0 if something else ended the wait. */
-static int next_signal(struct run *run, int signals, struct signalfd_siginfo *info)
+static int next_signal(struct bench_run *run, int signals, struct signalfd_siginfo *info)
 {
 	int timeout_ms = parallelism_timeout_ms(&run->parallelism);
 	struct pollfd fds[] = {
@@ -109,7 +109,7 @@ static int next_signal(struct run *run, int signals, struct signalfd_siginfo *in
 }
 
 /* Returns the signal that cut it short, or 0. At a second one, the command is killed. */
-static int await_end(struct run *run, int signals)
+static int await_end(struct bench_run *run, int signals)
 {
 	struct launch *launch = &run->launch;
 	int stopped_by = 0;
@@ -131,7 +131,7 @@ static int await_end(struct run *run, int signals)
 	return stopped_by;
 }
 
-static int describe_end(const struct run *run, const char *name, int status,
+static int describe_end(const struct bench_run *run, const char *name, int status,
 			struct cacheblame_error *err)
 {
 	if (WIFEXITED(status) && (!WEXITSTATUS(status) || run->may_fail))
@@ -152,7 +152,7 @@ static int describe_end(const struct run *run, const char *name, int status,
 	return -ECHILD;
 }
 
-int run_finish(struct run *run, const char *name, struct cacheblame_error *err)
+int bench_run_finish(struct bench_run *run, const char *name, struct cacheblame_error *err)
 {
 	CLEANUP(closep) int arrivals = -1;
 	int ret, status, stopped_by = 0;
@@ -183,26 +183,26 @@ int run_finish(struct run *run, const char *name, struct cacheblame_error *err)
 	return ret ?: describe_end(run, name, status, err);
 }
 
-int run_finish_adopting(struct run *run, const char *name, bool *outlived,
-			struct cacheblame_error *err)
+int bench_run_finish_adopting(struct bench_run *run, const char *name, bool *outlived,
+			      struct cacheblame_error *err)
 {
 	int ret;
 
 	/* For this run alone: what --prepare leaves running is not the command's. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	ret = run_finish(run, name, err);
+	ret = bench_run_finish(run, name, err);
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	*outlived = !ret && run->only_child && reap_children(0);
 	return ret;
 }
 
-void run_close(struct run *run)
+void bench_run_close(struct bench_run *run)
 {
 	launch_close(&run->launch);
 	exec_watch_close(&run->watch);
 	parallelism_free(&run->parallelism);
 	capture_close(&run->errors);
-	*run = (struct run){};
+	*run = (struct bench_run){};
 }
 
 int first_line_of(char *const *argv, const struct launch_settings *settings, char *line,

@@ -16,7 +16,7 @@ struct run_setup {
 };
 
 /* A zeroed one is closed. */
-struct run {
+struct bench_run {
 	struct launch launch;
 	struct exec_watch watch; /* if it is opened before the run, it is read up to the end */
 	struct parallelism parallelism;
@@ -29,18 +29,18 @@ struct run {
 	bool only_child; /* so any other child of the tool is an orphan of this run */
 };
 
-int run_hold(struct run *run, const struct run_setup *setup, char *const *argv,
-	     struct cacheblame_error *err);
+int bench_run_hold(struct bench_run *run, const struct run_setup *setup, char *const *argv,
+		   struct cacheblame_error *err);
 /*
  * Lets it run to its end. Fails if the command does, after showing its errors. `name` is what
  * the message calls it. A signal that asks the tool to end is passed on, and gives -EINTR.
  */
-int run_finish(struct run *run, const char *name, struct cacheblame_error *err);
+int bench_run_finish(struct bench_run *run, const char *name, struct cacheblame_error *err);
 /* The same, and tells whether a descendant is still running. */
-int run_finish_adopting(struct run *run, const char *name, bool *outlived,
-			struct cacheblame_error *err);
-/* Also serves as CLEANUP(run_close). */
-void run_close(struct run *run);
+int bench_run_finish_adopting(struct bench_run *run, const char *name, bool *outlived,
+			      struct cacheblame_error *err);
+/* Also serves as CLEANUP(bench_run_close). */
+void bench_run_close(struct bench_run *run);
 
 /* The first line that a helper prints, such as git. Fails if the helper does. */
 int first_line_of(char *const *argv, const struct launch_settings *settings, char *line,

@@ -63,13 +63,13 @@ static int prepare(const struct runner *runner, struct cacheblame_error *err)
 {
 	char *argv[] = { "/bin/sh", "-c", (char *)runner->request->prepare, NULL };
 	struct run_setup setup = runner->request->setup;
-	CLEANUP(run_close) struct run run = {};
+	CLEANUP(bench_run_close) struct bench_run run = {};
 
 	if (!runner->request->prepare)
 		return 0;
 	setup.input = NULL;
 	setup.ignore_failure = false;
-	return run_hold(&run, &setup, argv, err) ?: run_finish(&run, "--prepare", err);
+	return bench_run_hold(&run, &setup, argv, err) ?: bench_run_finish(&run, "--prepare", err);
 }
 
 static int run_once(struct runner *runner, size_t command, int round, const char *stage,
@@ -229,9 +229,9 @@ static int check_commands(const struct runner *runner, struct cacheblame_error *
 	int ret = 0;
 
 	for (size_t i = 0; i < runner->nr_commands && !ret && !runner->request->prepare; i++) {
-		CLEANUP(run_close) struct run run = {};
+		CLEANUP(bench_run_close) struct bench_run run = {};
 
-		ret = run_hold(&run, &runner->setup, runner->commands[i].argv, err);
+		ret = bench_run_hold(&run, &runner->setup, runner->commands[i].argv, err);
 	}
 	return ret;
 }

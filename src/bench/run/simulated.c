@@ -229,7 +229,7 @@ static int run_simulated(struct meter *meter, char *const *argv, int round UNUSE
 {
 	CLEANUP(scratch_remove) struct scratch scratch = {};
 	CLEANUP(freep) char **words = NULL;
-	CLEANUP(run_close) struct run run = {};
+	CLEANUP(bench_run_close) struct bench_run run = {};
 	uint64_t sums[ARRAY_SIZE(events)] = {};
 	CLEANUP(fclosep) FILE *counts = NULL;
 	CLEANUP(fclosep) FILE *log = NULL;
@@ -239,10 +239,10 @@ static int run_simulated(struct meter *meter, char *const *argv, int round UNUSE
 	words = ret ? NULL : wrap_command(&scratch, argv);
 	if (!words)
 		return ret ?: fail_no_memory(err);
-	ret = run_hold(&run, meter->request.setup, words, err);
+	ret = bench_run_hold(&run, meter->request.setup, words, err);
 	if (!ret)
 		meter_watch_first_run(meter, result, &run);
-	ret = ret ?: run_finish(&run, result->command, err);
+	ret = ret ?: bench_run_finish(&run, result->command, err);
 	ret = ret ?: meter_review_run(meter, result, &run, err);
 	snprintf(pid, sizeof(pid), "%d", run.launch.pid);
 	log = scratch_open(&scratch, LOG_FILE, pid);

@@ -10,7 +10,7 @@
 /* As Go's endpoint of the same name has it. */
 #define DEFAULT_PROFILE_S 30
 
-struct wish {
+struct profile_request {
 	uint64_t duration_ns;
 	enum type_names names;
 	char cgroup[PATH_MAX]; /* empty for the server's own target */
@@ -21,7 +21,7 @@ static struct cacheblame_session_opts profile_opts(const struct server *server)
 {
 	struct cacheblame_session_opts opts = server->session_opts;
 
-	opts.lender = server->session;
+	opts.lender = server->run.session;
 	opts.profile = true;
 	opts.by = CACHEBLAME_BY_PROCESS;
 	opts.mode = server->opts->no_off_cpu ? CACHEBLAME_MODE_ON_CPU : CACHEBLAME_MODE_BOTH;
@@ -106,13 +106,13 @@ void profiles_for_directory(struct server *server)
 
 static bool client_left(void *server)
 {
-	return http_client_left(((struct server *)server)->profile_request);
+	return http_client_left(((struct server *)server)->profile_client);
 }
 
 static void answer(void *context, struct profile_result *result)
 {
 	struct server *server = context;
-	struct evhttp_request *request = take(server->profile_request);
+	struct evhttp_request *request = take(server->profile_client);
 	const struct cacheblame_error *err = &result->error;
 
 	account_for(server, PROFILE_FOR_CLIENT, result);
@@ -132,32 +132,32 @@ static void answer(void *context, struct profile_result *result)
 
 static int read_parameter(const char *name, const char *value, void *context)
 {
-	struct wish *wish = context;
+	struct profile_request *asked = context;
 
 	if (streq(name, "seconds")) {
-		if (duration_parse(value, NS_PER_S, &wish->duration_ns, NULL) ||
-		    wish->duration_ns < NS_PER_S / 10 ||
-		    wish->duration_ns > LONGEST_PROFILE_S * NS_PER_S)
-			return fail_usage(&wish->error,
+		if (duration_parse(value, NS_PER_S, &asked->duration_ns, NULL) ||
+		    asked->duration_ns < NS_PER_S / 10 ||
+		    asked->duration_ns > LONGEST_PROFILE_S * NS_PER_S)
+			return fail_usage(&asked->error,
 					  "seconds goes from 0.1 to %d, and cannot be '%.40s'",
 					  LONGEST_PROFILE_S, value);
 		return 0;
 	}
 	if (streq(name, "names")) {
-		wish->names = NAMES_PORTABLE;
+		asked->names = NAMES_PORTABLE;
 		return streq(value, "portable")
 			       ? 0
-			       : fail_usage(&wish->error, "names can only be portable, not '%.40s'",
-					    value);
+			       : fail_usage(&asked->error,
+					    "names can only be portable, not '%.40s'", value);
 	}
 	/* A mistyped "cgroup" must not bring back everyone's stacks. */
 	if (!streq(name, "cgroup"))
-		return fail_usage(&wish->error,
+		return fail_usage(&asked->error,
 				  "the parameters are seconds, cgroup and names, not '%.40s'",
 				  name);
-	if (wish->cgroup[0] || !value[0] || strlen(value) >= sizeof(wish->cgroup))
-		return fail_usage(&wish->error, "cgroup takes one path, unit or container id");
-	snprintf(wish->cgroup, sizeof(wish->cgroup), "%s", value);
+	if (asked->cgroup[0] || !value[0] || strlen(value) >= sizeof(asked->cgroup))
+		return fail_usage(&asked->error, "cgroup takes one path, unit or container id");
+	snprintf(asked->cgroup, sizeof(asked->cgroup), "%s", value);
 	return 0;
 }
 
@@ -178,11 +178,11 @@ static bool is_in_target(const struct server *server, const char *path)
 	return !opts->nr_cgroups && !opts->nr_pids && !opts->nr_tids && !opts->comm;
 }
 
-/* Leaves the cgroup's path in the wish, or else the reason for the refusal. */
+/* Leaves the cgroup's path in `asked`, or else the reason for the refusal. */
 static enum http_status judge(const struct server *server, struct evhttp_request *request,
-			      struct wish *wish)
+			      struct profile_request *asked)
 {
-	struct cacheblame_error *err = &wish->error;
+	struct cacheblame_error *err = &asked->error;
 	struct cgroup_found found;
 	int ret;
 
@@ -203,18 +203,18 @@ static enum http_status judge(const struct server *server, struct evhttp_request
 		http_header(request, "Allow", "GET");
 		return STATUS_BAD_METHOD;
 	}
-	ret = http_query(request, read_parameter, wish);
+	ret = http_query(request, read_parameter, asked);
 	if (ret == -EBADMSG)
 		error_set(err, ret, true, "the query is not of the form seconds=N&cgroup=PATH");
 	if (ret)
 		return STATUS_BAD_REQUEST;
-	if (!wish->cgroup[0])
+	if (!asked->cgroup[0])
 		return STATUS_OK;
 
-	ret = cgroup_find(&server->mount, wish->cgroup, &found, err);
+	ret = cgroup_find(&server->mount, asked->cgroup, &found, err);
 	if (ret)
 		return ret == -ENOENT ? STATUS_NO_SUCH_THING : STATUS_BAD_REQUEST;
-	snprintf(wish->cgroup, sizeof(wish->cgroup), "%s", found.path);
+	snprintf(asked->cgroup, sizeof(asked->cgroup), "%s", found.path);
 	if (is_in_target(server, found.path))
 		return STATUS_OK;
 	error_set(err, -EPERM, false, "%s is outside what this server measures", found.path);
@@ -223,10 +223,10 @@ static enum http_status judge(const struct server *server, struct evhttp_request
 
 void profiles_for_client(struct server *server, struct evhttp_request *request)
 {
-	struct wish wish = { .duration_ns = DEFAULT_PROFILE_S * NS_PER_S };
-	enum http_status status = judge(server, request, &wish);
-	struct profile_job job = { .duration_ns = wish.duration_ns,
-				   .names = wish.names,
+	struct profile_request asked = { .duration_ns = DEFAULT_PROFILE_S * NS_PER_S };
+	enum http_status status = judge(server, request, &asked);
+	struct profile_job job = { .duration_ns = asked.duration_ns,
+				   .names = asked.names,
 				   .abandoned = client_left,
 				   .done = answer,
 				   .context = server };
@@ -236,20 +236,20 @@ void profiles_for_client(struct server *server, struct evhttp_request *request)
 	if (status == STATUS_OK && busy_s) {
 		snprintf(seconds, sizeof(seconds), "%u", busy_s);
 		http_header(request, "Retry-After", seconds);
-		error_set(&wish.error, -EBUSY, false,
+		error_set(&asked.error, -EBUSY, false,
 			  "another profile is being taken; ask again in %u s", busy_s);
 		status = STATUS_BUSY;
 	}
 	if (status == STATUS_OK &&
-	    start(server, wish.cgroup[0] ? wish.cgroup : NULL, &job, &wish.error)) {
-		count(server, PROFILE_FOR_CLIENT, &wish.error);
+	    start(server, asked.cgroup[0] ? asked.cgroup : NULL, &job, &asked.error)) {
+		count(server, PROFILE_FOR_CLIENT, &asked.error);
 		status = STATUS_BROKEN;
 	}
 	if (status != STATUS_OK) {
-		http_reply_text(server->http, request, status, wish.error.message,
-				wish.error.remedy);
+		http_reply_text(server->http, request, status, asked.error.message,
+				asked.error.remedy);
 		return;
 	}
-	server->profile_request = request;
+	server->profile_client = request;
 	http_defer(server->http, request);
 }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 
+#include "app/run.h"
 #include "serve/loop.h"
 #include "session/session.h"
 
@@ -14,21 +15,13 @@ struct profiler {
 	struct watch *finished;
 
 	/* While a profile is under way: */
-	struct cacheblame_session *session;
+	struct run run;
 	struct watch *work;
-	struct watch *deadline;
 	struct profile_job job;
-	uint64_t end_ns;
 	bool on_thread; /* which alone touches the session and the result then */
 	pthread_t thread;
 	struct profile_result result;
 };
-
-static void stop_watching(struct profiler *profiler)
-{
-	watch_free(take(profiler->work));
-	watch_free(take(profiler->deadline));
-}
 
 static void finish(struct profiler *profiler)
 {
@@ -39,8 +32,8 @@ static void finish(struct profiler *profiler)
 		pthread_join(profiler->thread, NULL);
 	profiler->on_thread = false;
 	result = profiler->result;
-	stop_watching(profiler);
-	cacheblame_session_close(take(profiler->session));
+	watch_free(take(profiler->work));
+	run_close(&profiler->run);
 	job.done(job.context, &result);
 	free(result.bytes);
 	/* Symbol tables are large, and the next profile may be hours away. */
@@ -60,7 +53,7 @@ static void *encode(void *context)
 	struct profiler *profiler = context;
 	struct profile_result *result = &profiler->result;
 	struct cacheblame_error err;
-	int ret = session_profile(profiler->session, &profile, &err);
+	int ret = session_profile(profiler->run.session, &profile, &err);
 
 	if (!ret) {
 		result->cost_counting_ns = profile->snapshot->cost_counting_ns;
@@ -85,32 +78,26 @@ static void on_finished(void *context)
 		finish(profiler);
 }
 
+/* Once stopped, the session has given the counters back, and shares nothing that changes. */
+static int start_encoding(void *context, struct cacheblame_error *err)
+{
+	struct profiler *profiler = context;
+	int ret = pthread_create(&profiler->thread, NULL, encode, profiler);
+
+	profiler->on_thread = !ret;
+	return ret ? fail_errno(err, -ret, "cannot start a thread") : 0;
+}
+
 static void on_work(void *context)
 {
 	struct profiler *profiler = context;
 
-	if (profiler->job.abandoned && profiler->job.abandoned(profiler->job.context))
+	if (profiler->on_thread)
+		watch_free(take(profiler->work));
+	else if (run_result(&profiler->run, &profiler->result.error))
+		finish(profiler);
+	else if (profiler->job.abandoned && profiler->job.abandoned(profiler->job.context))
 		abandon(profiler);
-	else if (cacheblame_session_poll(profiler->session, 0, &profiler->result.error))
-		finish(profiler);
-}
-
-/* Once stopped, the session has given the counters back, and shares nothing that changes. */
-static void on_deadline(void *context)
-{
-	struct profiler *profiler = context;
-	struct cacheblame_error *err = &profiler->result.error;
-	int ret;
-
-	stop_watching(profiler);
-	if (cacheblame_session_stop(profiler->session, err) == 0) {
-		ret = pthread_create(&profiler->thread, NULL, encode, profiler);
-		profiler->on_thread = !ret;
-		if (ret)
-			error_set_errno(err, -ret, "cannot start a thread");
-	}
-	if (!profiler->on_thread)
-		finish(profiler);
 }
 
 struct profiler *profiler_new(struct event_base *base)
@@ -134,7 +121,7 @@ void profiler_free(struct profiler *profiler)
 {
 	if (!profiler)
 		return;
-	if (profiler->session)
+	if (profiler->run.session)
 		abandon(profiler);
 	watch_free(profiler->finished);
 	closep(&profiler->finished_fd);
@@ -144,27 +131,29 @@ void profiler_free(struct profiler *profiler)
 int profiler_start(struct profiler *profiler, const struct cacheblame_session_opts *opts,
 		   const struct profile_job *job, struct cacheblame_error *err)
 {
-	CLEANUP(cacheblame_session_closep) struct cacheblame_session *session = NULL;
-	int ret = cacheblame_session_open(opts, &session, err)
-			  ?: cacheblame_session_start(session, err);
+	struct run *run = &profiler->run;
+	int ret;
 
-	if (ret)
-		return ret;
-	profiler->work =
-		watch_readable(profiler->base, cacheblame_session_fd(session), on_work, profiler);
-	profiler->deadline = watch_every(profiler->base, job->duration_ns, on_deadline, profiler);
-	if (!profiler->work || !profiler->deadline) {
-		stop_watching(profiler);
-		return fail_no_memory(err);
+	*run = (struct run){ .outlives_target = true,
+			     .duration_ns = job->duration_ns,
+			     .on_interval = start_encoding,
+			     .context = profiler };
+	ret = run_open(run, *opts, err) ?: run_start(run, err);
+	if (!ret)
+		profiler->work = watch_source(profiler->base, &run->source, on_work, profiler);
+	if (!profiler->work) {
+		run_close(run);
+		return ret ?: fail_no_memory(err);
 	}
-	profiler->session = take(session);
 	profiler->job = *job;
-	profiler->end_ns = now_ns() + job->duration_ns;
 	profiler->result = (struct profile_result){};
 	return 0;
 }
 
 unsigned int profiler_busy_s(const struct profiler *profiler)
 {
-	return profiler->session ? sub_or_zero(profiler->end_ns, now_ns()) / NS_PER_S + 1 : 0;
+	const struct run *run = &profiler->run;
+
+	return run->session ? sub_or_zero(run->began_ns + run->duration_ns, now_ns()) / NS_PER_S + 1
+			    : 0;
 }

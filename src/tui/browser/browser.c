@@ -64,13 +64,13 @@ static int narrow(struct profile **profile, const struct id_list *only)
 	return profile_merge(*profile, whole, is_wanted, (void *)only);
 }
 
-static int harvest(void *context, struct cacheblame_error *err)
+static int on_interval(void *context, struct cacheblame_error *err)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct browser *browser = context;
 	const struct browse_request *request = browser->request;
-	int result = session_profile(browser->watch.session, &profile, err);
+	int result = session_profile(browser->run.session, &profile, err);
 
 	if (result)
 		return result;
@@ -81,9 +81,9 @@ static int harvest(void *context, struct cacheblame_error *err)
 	profile_free(browser->fresh);
 	browser->fresh = take(profile);
 	/* The first reads the symbols, which happens only once. */
-	browser->watch.interval_ns = NS_PER_S;
+	browser->run.interval_ns = NS_PER_S;
 	if (browser->study.profile)
-		browser->watch.interval_ns =
+		browser->run.interval_ns =
 			MAX(NS_PER_S, REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns));
 	return 0;
 }
@@ -108,7 +108,7 @@ static void study(struct browser *browser, struct profile *profile)
 
 static void take_in_fresh(struct browser *browser)
 {
-	if (!browser->fresh || (browser->paused && browser->watch.phase != WATCH_OVER))
+	if (!browser->fresh || (browser->paused && browser->run.phase != RUN_OVER))
 		return;
 	if (!browser->study.profile)
 		browser->of_samples.event = profile_main_event(browser->fresh);
@@ -231,7 +231,7 @@ static void act(struct browser *browser, int key)
 		browser->paused = !browser->paused;
 		break;
 	case 's':
-		watch_stop(&browser->watch, "stopped");
+		run_stop(&browser->run, "stopped");
 		break;
 	case 'W':
 		ask_and_write(browser);
@@ -263,7 +263,7 @@ static void handle_key(struct browser *browser, int key)
 
 static void write_if_asked(struct browser *browser)
 {
-	if (browser->watch.phase != WATCH_OVER || !browser->request->path || browser->saved)
+	if (browser->run.phase != RUN_OVER || !browser->request->path || browser->saved)
 		return;
 	browser->saved = true;
 	write_profile(browser, browser->request->path);
@@ -271,7 +271,8 @@ static void write_if_asked(struct browser *browser)
 
 static void browser_free(struct browser *browser)
 {
-	watch_close(&browser->watch);
+	terminal_remove_source(&browser->run.source);
+	run_close(&browser->run);
 	array_free(&browser->list.rows);
 	page_free(&browser->page);
 	call_tree_free(&browser->tree);
@@ -285,20 +286,21 @@ int browse(const struct browse_request *request, struct cacheblame_error *err)
 	CLEANUP(browser_free)
 	struct browser browser = {
 		.request = request,
-		.watch = request->watch,
+		.run = request->run,
 		.of_waits.kind = SAMPLE_TYPE_OFF_CPU,
 		.tree_of_waits = only_waits,
 		.tab = only_waits ? TAB_WAITS : TAB_FUNCTIONS,
 	};
 	int result, key = KEY_NEWS;
 
-	browser.watch.interval_ns = NS_PER_S / 2;
-	browser.watch.harvest = harvest;
-	browser.watch.context = &browser;
+	browser.run.interval_ns = NS_PER_S / 2;
+	browser.run.on_interval = on_interval;
+	browser.run.context = &browser;
 	draw_busy("Starting to sample");
-	result = watch_open(&browser.watch, request->opts, err);
+	result = run_open(&browser.run, request->opts, err) ?: run_start(&browser.run, err);
 	if (result)
 		return result;
+	terminal_add_source(&browser.run.source);
 	for (; key != KEY_ESCAPE; key = terminal_key()) {
 		handle_key(&browser, key);
 		write_if_asked(&browser);
@@ -306,7 +308,7 @@ int browse(const struct browse_request *request, struct cacheblame_error *err)
 		browser_draw(&browser);
 	}
 	if (request->path)
-		watch_stop(&browser.watch, "stopped");
+		run_stop(&browser.run, "stopped");
 	write_if_asked(&browser);
 	return 0;
 }

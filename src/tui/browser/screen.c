@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "output/report/view.h"
 #include "tui/browser/state.h"
+#include "tui/cost.h"
 
 /* Below this, one sample more or less moves a share by points. */
 #define FEW_SAMPLES 100
@@ -15,7 +16,7 @@ static const char *const tab_names[TABS] = { "Functions", "Lines",   "Waits", "S
 
 static bool is_running(const struct browser *browser)
 {
-	return browser->watch.phase != WATCH_OVER;
+	return browser->run.phase != RUN_OVER;
 }
 
 static struct area draw_browser_frame(const struct browser *browser)
@@ -40,12 +41,12 @@ static struct area draw_browser_frame(const struct browser *browser)
 	};
 	char status[128] = "", cost[32];
 
-	if (browser->watch.phase == WATCH_DELAYED)
+	if (browser->run.phase == RUN_DELAYED)
 		append(status, sizeof(status), "waiting");
 	else if (is_running(browser))
 		append(status, sizeof(status), browser->paused ? "PAUSED" : "sampling");
 	else
-		append(status, sizeof(status), "%s", browser->watch.ending);
+		append(status, sizeof(status), "%s", browser->run.ending);
 	if (profile)
 		append(status, sizeof(status), "  %.1f s  %s",
 		       (double)profile->snapshot->duration_ns / NS_PER_S,
@@ -162,8 +163,8 @@ void browser_draw(void *context)
 
 	browser->detail = (struct detail){};
 	browser->list.rows.len = 0;
-	if (browser->watch.failure.code)
-		draw_paragraph(&area, 3, LOOK_ERROR, browser->watch.failure.message);
+	if (browser->run.failure.code)
+		draw_paragraph(&area, 3, LOOK_ERROR, browser->run.failure.message);
 	if (study->profile && study->profile->snapshot->warnings.list.len)
 		draw_warnings(&area, &study->profile->snapshot->warnings);
 	if (study->findings.list.len)
@@ -171,7 +172,7 @@ void browser_draw(void *context)
 	draw_tabs(&area, tab_names, browser_tabs(browser), browser->tab);
 	if (browser->tab == TAB_OUTPUT) {
 		page_free(&browser->page);
-		page_draw(&browser->page, area, job_print, browser->watch.job);
+		page_draw(&browser->page, area, job_print, browser->request->job);
 	} else if (!study->profile) {
 		area_take_top(&area);
 		draw_paragraph(&area, 1, LOOK_PLAIN,

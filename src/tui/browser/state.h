@@ -21,7 +21,7 @@ enum tab {
 
 struct browser {
 	const struct browse_request *request;
-	struct watch watch;
+	struct run run;
 	struct profile *fresh; /* newer than the study's, which must not change under a page */
 	bool paused;
 	bool saved;
@@ -42,7 +42,7 @@ struct browser {
 
 static inline size_t browser_tabs(const struct browser *browser)
 {
-	return browser->watch.job ? TABS : TAB_OUTPUT;
+	return browser->request->job ? TABS : TAB_OUTPUT;
 }
 
 /* `context` is the browser. */

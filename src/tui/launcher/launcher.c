@@ -130,10 +130,11 @@ static int record(const struct order *order, const char *hierarchy, struct cache
 	char subject[256];
 	struct browse_request request = {
 		.opts = measure_session_opts(settings),
-		.watch = { .job = order->command ? &job : NULL,
-			   .of_job = !measure_has_target(settings),
-			   .delay_ns = settings->delay_ns,
-			   .duration_ns = settings->duration_ns },
+		.job = order->command ? &job : NULL,
+		.run = { .command = order->command ? &job.launch : NULL,
+			 .targets_command = !measure_has_target(settings),
+			 .delay_ns = settings->delay_ns,
+			 .duration_ns = settings->duration_ns },
 		.subject = measure_describe(settings, order->command, subject, sizeof(subject)),
 		.path = order->settings->path,
 	};

@@ -13,7 +13,7 @@ static void change_events(struct live *live, const struct field *events)
 	struct field old = live->events;
 	struct cacheblame_error err;
 
-	if (live->watch.phase == WATCH_OVER) {
+	if (live->run.phase == RUN_OVER) {
 		notice("measuring has ended");
 		return;
 	}
@@ -41,9 +41,8 @@ static void step_interval(struct live *live, bool longer)
 	for (size_t i = 0; i < ARRAY_SIZE(steps_ms); i++) {
 		uint64_t step_ns = steps_ms[longer ? i : ARRAY_SIZE(steps_ms) - 1 - i] * NS_PER_MS;
 
-		if (longer ? step_ns > live->watch.interval_ns
-			   : step_ns < live->watch.interval_ns) {
-			live->watch.interval_ns = step_ns;
+		if (longer ? step_ns > live->run.interval_ns : step_ns < live->run.interval_ns) {
+			live->run.interval_ns = step_ns;
 			return;
 		}
 	}
@@ -62,7 +61,7 @@ static void ask_for_interval(struct live *live)
 	else if (interval_ns < LIVE_SHORTEST_INTERVAL_NS)
 		notice("the shortest interval is %s", duration_text(LIVE_SHORTEST_INTERVAL_NS));
 	else
-		live->watch.interval_ns = interval_ns;
+		live->run.interval_ns = interval_ns;
 }
 
 static void go_to_top(struct live *live)
@@ -281,7 +280,7 @@ static void act(struct live *live, int key)
 		page_show("how it is measured", false, print_live_conditions, live);
 		break;
 	case 'o':
-		if (live->watch.job)
+		if (live->run.command)
 			page_show("the command's output", true, job_print, &live->job);
 		break;
 	default:

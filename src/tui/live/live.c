@@ -2,11 +2,11 @@
 /* The live view's session, from its start to its end. */
 #include "tui/live/state.h"
 
-static int harvest(void *context, struct cacheblame_error *err)
+static int on_interval(void *context, struct cacheblame_error *err)
 {
 	CLEANUP(cacheblame_snapshot_freep) struct cacheblame_snapshot *taken = NULL;
 	struct live *live = context;
-	int result = cacheblame_session_snapshot(live->watch.session, &taken, err);
+	int result = cacheblame_session_snapshot(live->run.session, &taken, err);
 
 	if (result || live->paused)
 		return result;
@@ -35,9 +35,11 @@ static int open_session(struct live *live, struct cacheblame_error *err)
 	int result;
 
 	draw_busy("Starting to count");
-	result = watch_open(&live->watch, live_session_opts(live), err);
-	live->watch.delay_ns = 0;
-	if (!result) {
+	result = run_open(&live->run, live_session_opts(live), err) ?: run_start(&live->run, err);
+	live->run.delay_ns = 0;
+	if (result) {
+		run_close(&live->run);
+	} else {
 		table_clear(&live->table);
 		recent_free(&live->recent);
 	}
@@ -47,8 +49,8 @@ static int open_session(struct live *live, struct cacheblame_error *err)
 void live_rest(struct live *live)
 {
 	/* One that is over holds no samplers, and its last figures are to stay. */
-	if (live->watch.phase != WATCH_OVER)
-		watch_close(&live->watch);
+	if (live->run.phase != RUN_OVER)
+		run_close(&live->run);
 }
 
 int live_resume(struct live *live, struct cacheblame_error *err)
@@ -56,10 +58,10 @@ int live_resume(struct live *live, struct cacheblame_error *err)
 	int result = 0;
 
 	live->paused = false;
-	if (live->watch.phase == WATCH_CLOSED && !terminal_quitting())
-		result = open_session(live, &live->watch.failure);
-	if (result && err)
-		*err = live->watch.failure;
+	if (live->run.phase == RUN_CLOSED && !terminal_quitting())
+		result = open_session(live, &live->run.failure);
+	if (result)
+		run_result(&live->run, err);
 	return result;
 }
 
@@ -82,24 +84,29 @@ static int set_up(struct live *live, struct cacheblame_error *err)
 	if (!field_set(&live->events, settings->events ?: ""))
 		return fail_usage(err, "the list of events is longer than %d bytes",
 				  FIELD_SIZE - 1);
-	live->watch = (struct watch){
-		.job = request->command ? &live->job : NULL,
-		.of_job = request->command && !measure_has_target(settings),
+	live->run = (struct run){
+		.command = request->command ? &live->job.launch : NULL,
+		.targets_command = request->command && !measure_has_target(settings),
 		.delay_ns = settings->delay_ns,
 		.interval_ns = request->interval_ns,
-		.harvest = harvest,
+		.on_interval = on_interval,
 		.context = live,
 	};
 	if (request->command)
 		result = job_hold(&live->job, request->command, &settings->launch, err);
 	result = result ?: open_session(live, err);
 	if (!result && request->sort)
-		result = measure_check_sort(live->watch.session, settings->by, request->sort, err);
-	live->deadline = (struct chore){ -1, now_ns() + settings->delay_ns + settings->duration_ns,
-					 quit_now, NULL, NULL };
+		result = measure_check_sort(live->run.session, settings->by, request->sort, err);
+	if (result)
+		return result;
+	terminal_add_source(&live->run.source);
+	/* Not the run's own duration, since the view may close its run and open another. */
+	live->deadline =
+		(struct poll_source){ -1, now_ns() + settings->delay_ns + settings->duration_ns,
+				      quit_now, NULL };
 	if (settings->duration_ns)
-		chore_add(&live->deadline);
-	return result;
+		terminal_add_source(&live->deadline);
+	return 0;
 }
 
 int live_run(const struct live_request *request, int *status, struct cacheblame_error *err)
@@ -112,13 +119,11 @@ int live_run(const struct live_request *request, int *status, struct cacheblame_
 		live_key(&live, key);
 		live_draw(&live);
 	}
-	if (!result && live.watch.failure.code) {
-		*err = live.watch.failure;
-		result = err->code;
-	}
+	result = result ?: run_result(&live.run, err);
 	*status = launch_ended(&live.job.launch) ? live.job.launch.status : 0;
-	chore_remove(&live.deadline);
-	watch_close(&live.watch);
+	terminal_remove_source(&live.deadline);
+	terminal_remove_source(&live.run.source);
+	run_close(&live.run);
 	job_close(&live.job);
 	table_clear(&live.table);
 	dict_free(&live.table.tags);

@@ -94,7 +94,7 @@ static int sample_tasks(struct live *live, const struct owner *row, struct cache
 	CLEANUP(row_target_free) struct row_target target = {};
 	struct browse_request request = {
 		.opts = { .size = sizeof(request.opts),
-			  .lender = live->watch.session,
+			  .lender = live->run.session,
 			  .profile = true,
 			  .period = settings->period,
 			  .max_overhead = settings->max_overhead,
@@ -130,7 +130,7 @@ static int sample_cpu(struct live *live, int cpu, struct cacheblame_error *err)
 	request.opts.by = CACHEBLAME_BY_PROCESS;
 	request.opts.mode = CACHEBLAME_MODE_BOTH;
 	request.opts.profile = true;
-	if (live->watch.of_job) {
+	if (live->run.targets_command) {
 		request.opts.pids = &live->job.launch.pid;
 		request.opts.nr_pids = 1;
 	}
@@ -146,7 +146,7 @@ void live_sample_row(struct live *live)
 
 	if (!row)
 		return;
-	if (live->watch.phase != WATCH_MEASURING)
+	if (live->run.phase != RUN_MEASURING)
 		notice("measuring has ended, so nothing is left to sample");
 	else if (row->owner.cpu == NO_ID && row->owner.kind != CACHEBLAME_KIND_TASK)
 		notice("that row is no task, and cannot be sampled by itself");

@@ -3,6 +3,7 @@
 #include "base/append.h"
 #include "base/duration.h"
 #include "output/heading.h"
+#include "tui/cost.h"
 #include "tui/live/state.h"
 #include "tui/widgets/page.h"
 
@@ -47,7 +48,7 @@ static struct area draw_live_frame(const struct live *live)
 		{ "Enter", "sample" },
 		{ "q", "quit" },
 		{ "l", "launch" },
-		{ "o", live->watch.job ? "output" : NULL },
+		{ "o", live->run.command ? "output" : NULL },
 		{ "e", "events" },
 		{ ">", "sort" },
 		{ "\\", "filter" },
@@ -59,13 +60,13 @@ static struct area draw_live_frame(const struct live *live)
 	};
 	char status[128] = "", cost[32];
 
-	if (live->watch.phase == WATCH_OVER)
-		append(status, sizeof(status), "%s", live->watch.ending);
+	if (live->run.phase == RUN_OVER)
+		append(status, sizeof(status), "%s", live->run.ending);
 	else if (live->paused)
 		append(status, sizeof(status), "PAUSED");
 	else
 		append(status, sizeof(status), "every %g s",
-		       (double)live->watch.interval_ns / NS_PER_S);
+		       (double)live->run.interval_ns / NS_PER_S);
 	if (frame)
 		append(status, sizeof(status), "  %s", cost_text(frame, cost));
 	return draw_frame("cacheblame", live->target, status, keys);
@@ -199,7 +200,7 @@ void live_draw(void *context)
 {
 	struct live *live = context;
 	const struct snapshot *frame = live->recent.frame;
-	const struct cacheblame_error *failure = &live->watch.failure;
+	const struct cacheblame_error *failure = &live->run.failure;
 	struct area area;
 	int y;
 

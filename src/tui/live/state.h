@@ -2,9 +2,11 @@
 /* What the live view's keys change, and its drawing shows. */
 #pragma once
 
+#include "app/run.h"
+#include "session/session.h"
+#include "tui/job.h"
 #include "tui/live/live.h"
 #include "tui/live/table.h"
-#include "tui/watch.h"
 
 #define VIEW_COUNT (CACHEBLAME_BY_CPU + 1)
 
@@ -13,8 +15,8 @@ struct live {
 	char target[256];    /* for people */
 	struct field events; /* as for -e; empty for the default */
 	struct job job;
-	struct watch watch;
-	struct chore deadline;
+	struct run run;
+	struct poll_source deadline;
 	struct recent recent;
 	bool paused; /* intervals are dropped */
 

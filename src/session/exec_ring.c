@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "session/exec_witness.h"
+#include "session/exec_ring.h"
 
 #include <sys/mman.h>
 
@@ -8,7 +8,7 @@
 /* The control page, and room for a notice with the longest path. */
 #define RING_PAGES 3
 
-int exec_witness_open(struct exec_witness *witness, int pid)
+int exec_ring_open(struct exec_ring *execs, int pid)
 {
 	/* Backward and read-only, so that the ring always holds the newest and needs no reader. */
 	struct perf_event_attr attr = {
@@ -31,15 +31,15 @@ int exec_witness_open(struct exec_witness *witness, int pid)
 	ring = mmap(NULL, RING_PAGES * (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
 	if (ring == MAP_FAILED)
 		return -errno;
-	*witness = (struct exec_witness){ ring, getpid() };
+	*execs = (struct exec_ring){ ring, getpid() };
 	return 0;
 }
 
-void exec_witness_close(struct exec_witness *witness)
+void exec_ring_close(struct exec_ring *execs)
 {
-	if (witness->mapped_in == getpid())
-		munmap((void *)witness->ring, RING_PAGES * (size_t)getpagesize());
-	*witness = (struct exec_witness){};
+	if (execs->mapped_in == getpid())
+		munmap((void *)execs->ring, RING_PAGES * (size_t)getpagesize());
+	*execs = (struct exec_ring){};
 }
 
 static struct perf_event_header header_at(const struct perf_event_mmap_page *ring,
@@ -52,16 +52,16 @@ static struct perf_event_header header_at(const struct perf_event_mmap_page *rin
 	return header;
 }
 
-bool exec_witness_saw_events_taken(const struct exec_witness *witness)
+bool exec_ring_saw_events_taken(const struct exec_ring *execs)
 {
 	struct perf_event_header newest, before;
 	uint64_t head;
 
-	if (!witness->ring || witness->mapped_in != getpid())
+	if (!execs->ring || execs->mapped_in != getpid())
 		return false;
-	head = __atomic_load_n(&witness->ring->data_head, __ATOMIC_ACQUIRE);
-	newest = header_at(witness->ring, head);
-	before = header_at(witness->ring, head + newest.size);
+	head = __atomic_load_n(&execs->ring->data_head, __ATOMIC_ACQUIRE);
+	newest = header_at(execs->ring, head);
+	before = header_at(execs->ring, head + newest.size);
 	return newest.type == PERF_RECORD_EXIT && before.type == PERF_RECORD_COMM &&
 	       before.misc & PERF_RECORD_MISC_COMM_EXEC;
 }

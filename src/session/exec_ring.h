@@ -14,12 +14,12 @@
 #define PRIVILEGED_EXEC_REASON "the kernel does not count a set-user-ID or other privileged program"
 
 /* For one task, without its children. A zeroed one has seen nothing. */
-struct exec_witness {
+struct exec_ring {
 	const struct perf_event_mmap_page *ring;
 	pid_t mapped_in; /* a fork does not copy the ring */
 };
 
 /* Returns 0 or -errno. */
-int exec_witness_open(struct exec_witness *witness, int pid);
-void exec_witness_close(struct exec_witness *witness);
-bool exec_witness_saw_events_taken(const struct exec_witness *witness);
+int exec_ring_open(struct exec_ring *execs, int pid);
+void exec_ring_close(struct exec_ring *execs);
+bool exec_ring_saw_events_taken(const struct exec_ring *execs);
