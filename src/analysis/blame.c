@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Sharing each process's reload out among those whom its samples drew as evictors. */
-#include "analysis/reload_process.h"
+#include "analysis/reload.h"
 
 /* Tasks that have less than this share of the votes do not answer for the rest. */
 #define CREDIBLE_SHARE 0.025
@@ -23,7 +23,7 @@ static struct reload_process *victim_of(const struct reload_report *report,
 
 	if (key->victim.event != event || key->victim.wait_class >= WAIT_UNSEEN)
 		return NULL;
-	process = reload_find_process(report, &key->victim.owner);
+	process = dict_find(&report->processes, &key->victim.owner, sizeof(key->victim.owner));
 	return process && process->classes[key->victim.wait_class] ? process : NULL;
 }
 
@@ -34,8 +34,8 @@ static double weigh(const struct votes *votes, const struct reload_process *vict
 	const struct curve *curve = victim->classes[wait_class];
 	double weight = 0;
 
-	for (int age = 0; age < victim->warmth.from_bucket; age++) {
-		double steady = victim->warmth.misses_per_ns * (double)curve->time_ns[age];
+	for (int age = 0; age < victim->warm_rate.from_bucket; age++) {
+		double steady = victim->warm_rate.misses_per_ns * (double)curve->time_ns[age];
 
 		if ((double)curve->misses[age] > steady)
 			weight += (double)votes->misses[age] *
@@ -85,12 +85,12 @@ static double reload_for(const struct votes *votes, const struct reload_process 
 	}
 	if (weight <= 0)
 		return 0;
-	return (double)reload_above(victim->classes[wait_class], victim->warmth) * weight /
+	return (double)reload_above(victim->classes[wait_class], victim->warm_rate) * weight /
 	       victim->votes[wait_class];
 }
 
 static int share_out(struct dict *shares, const struct reload_report *report,
-		     const struct snapshot *snapshot, size_t event, enum cacheblame_by by)
+		     const struct snapshot *snapshot, size_t event)
 {
 	dict_for_each(struct votes, votes, &snapshot->votes) {
 		const struct votes_key *key = dict_key(votes);
@@ -103,8 +103,8 @@ static int share_out(struct dict *shares, const struct reload_report *report,
 
 		if (reload <= 0)
 			continue;
-		pair.victim = owner_reduce(&key->victim.owner, by);
-		pair.evictor = evictor.kind == CACHEBLAME_KIND_TASK ? owner_reduce(&evictor, by)
+		pair.victim = key->victim.owner;
+		pair.evictor = evictor.kind == CACHEBLAME_KIND_TASK ? evictor
 								    : owner_of_kind(evictor.kind);
 		share = dict_get(shares, &pair, sizeof(pair), sizeof(*share));
 		if (!share)
@@ -116,20 +116,12 @@ static int share_out(struct dict *shares, const struct reload_report *report,
 	return 0;
 }
 
-static int heaviest_first(const void *first, const void *second)
-{
-	const struct blame *a = first, *b = second;
-
-	return COMPARE(b->reload, a->reload) ?: owner_compare(&a->victim, &b->victim) ?: owner_compare(&a->evictor, &b->evictor);
-}
-
-int blame_estimate(struct reload_report *report, const struct snapshot *snapshot, size_t event,
-		   enum cacheblame_by by)
+int blame_estimate(struct reload_report *report, const struct snapshot *snapshot, size_t event)
 {
 	CLEANUP(dict_free) struct dict shares = {};
 
 	count_votes(report, snapshot, event);
-	if (share_out(&shares, report, snapshot, event, by))
+	if (share_out(&shares, report, snapshot, event))
 		return -ENOMEM;
 
 	dict_for_each(struct share, share, &shares) {
@@ -144,6 +136,5 @@ int blame_estimate(struct reload_report *report, const struct snapshot *snapshot
 		*blame = (struct blame){ pair->victim, pair->evictor, whole_number(share->reload),
 					 whole_number(share->after_preemption) };
 	}
-	array_sort(&report->blame, heaviest_first);
 	return 0;
 }

@@ -5,7 +5,7 @@
 
 #include "analysis/interrupts.h"
 #include "analysis/pressure.h"
-#include "analysis/split.h"
+#include "analysis/victims.h"
 #include "base/append.h"
 
 /* A finding rests on this many samples, and a reload on this many standard errors. */
@@ -23,13 +23,6 @@
 
 #define WHO_SIZE 160
 
-struct victim {
-	const struct owner *owner;
-	struct split split;
-	enum split_part cause; /* the largest part of its reload */
-	double share;	       /* of that part in its misses */
-};
-
 /* Rounded, but never up to all of it. */
 static int percent(double share)
 {
@@ -45,75 +38,80 @@ static const char *who(const struct owner *owner, char text[WHO_SIZE])
 	return text;
 }
 
-/* Blame tells preemption from the rest; for another cause, the share is of all reload. */
-static uint64_t blame_part(const struct blame *blame, enum split_part cause)
+/* The kind of wait that the largest part of its reload followed. */
+static enum wait_cause main_cause(const struct victim *victim)
 {
-	return cause == PART_PREEMPTION ? blame->after_preemption : blame->reload;
+	enum wait_cause most = CAUSE_SLEPT;
+
+	for (int cause = 0; cause < WAIT_CAUSES; cause++) {
+		if (victim->after[cause].value > victim->after[most].value)
+			most = cause;
+	}
+	return most;
 }
 
-static void describe_blame(const struct reload_report *report, const struct victim *victim,
-			   char *text, size_t size)
+static double main_cause_share(const struct victim *victim)
 {
-	const struct reload *reload =
-		dict_find(&report->owners, victim->owner, sizeof(struct owner));
-	uint64_t whole =
-		victim->cause == PART_PREEMPTION ? reload->after_preemption : reload_sum(reload);
-	const struct blame *most = NULL;
+	return (double)victim->after[main_cause(victim)].value / (double)victim->misses.value;
+}
+
+/* Blame tells preemption from the rest; for another cause, the share is of all reload. */
+static double blame_share(const struct victim *victim, const struct evictor *evictor)
+{
+	if (main_cause(victim) != CAUSE_PREEMPTED)
+		return evictor->share;
+	return (double)evictor->after_preemption.value /
+	       (double)victim->after[CAUSE_PREEMPTED].value;
+}
+
+static void describe_blame(const struct victim *victim, char *text, size_t size)
+{
+	const struct evictor *most = victim_main_evictor(victim);
 	char name[WHO_SIZE];
-	double share;
 
 	*text = '\0';
-	array_for_each(blame, &report->blame) {
-		if (owner_compare(&blame->victim, victim->owner) == 0 &&
-		    (!most || blame_part(blame, victim->cause) > blame_part(most, victim->cause)))
-			most = blame;
+	array_for_each(evictor, &victim->evictors) {
+		if (blame_share(victim, evictor) > blame_share(victim, most))
+			most = evictor;
 	}
-	if (!most || !whole || most->evictor.kind != CACHEBLAME_KIND_TASK)
-		return;
-	share = (double)blame_part(most, victim->cause) / (double)whole;
-	if (share >= LEAST_BLAME)
-		snprintf(text, size, "; %d%% of %s is blamed on %s", percent(share),
-			 victim->cause == PART_PREEMPTION ? "that" : "its reload",
-			 owner_compare(&most->evictor, victim->owner) ? who(&most->evictor, name)
-								      : "its own other threads");
+	if (most && most->owner.kind == CACHEBLAME_KIND_TASK &&
+	    blame_share(victim, most) >= LEAST_BLAME)
+		snprintf(text, size, "; %d%% of %s is blamed on %s",
+			 percent(blame_share(victim, most)),
+			 main_cause(victim) == CAUSE_PREEMPTED ? "that" : "its reload",
+			 owner_compare(&most->owner, &victim->owner) ? who(&most->owner, name)
+								     : "its own other threads");
 }
 
 static int add_reload(struct warnings *findings, const struct event *event,
-		      const struct reload_report *report, const struct victim *victim)
+		      const struct victim *victim)
 {
 	static const char *const causes[] = {
-		[PART_SLEEP] = "sleep",
-		[PART_PREEMPTION] = "preemption",
-		[PART_MIGRATION] = "migration",
+		[CAUSE_SLEPT] = "sleep",
+		[CAUSE_PREEMPTED] = "preemption",
+		[CAUSE_MIGRATED] = "migration",
 	};
 	char name[WHO_SIZE], blame[WHO_SIZE + 64];
 
-	describe_blame(report, victim, blame, sizeof(blame));
+	describe_blame(victim, blame, sizeof(blame));
 	return warnings_add(findings, "reload", "%s %d%% of the %s of %s are reload after %s%s.",
-			    victim->split.state == RELOAD_LOWER_BOUND ? "At least" : "About",
-			    percent(victim->share), event->name, who(victim->owner, name),
-			    causes[victim->cause], blame);
+			    victim->reload.state == FIGURE_LOWER_BOUND ? "At least" : "About",
+			    percent(main_cause_share(victim)), event->name,
+			    who(&victim->owner, name), causes[main_cause(victim)], blame);
 }
 
 /* A share of n samples, less a warm rate taken from a quarter of them, errs by about 2/sqrt(n). */
-static bool is_victim(struct victim *victim, uint64_t total)
+static bool is_notable(const struct victim *victim, uint64_t total)
 {
-	const struct split *split = &victim->split;
-	double misses = (double)split->reload + (double)split->parts[PART_STEADY];
-	double steady;
+	double misses = (double)victim->misses.value, share, steady;
 
-	if (victim->owner->kind != CACHEBLAME_KIND_TASK || split->state == RELOAD_UNKNOWN ||
-	    split->samples < LEAST_SAMPLES || !split->reload)
+	if (victim->owner.kind != CACHEBLAME_KIND_TASK || victim->samples < LEAST_SAMPLES ||
+	    !victim->reload.value)
 		return false;
-	victim->cause = PART_SLEEP;
-	for (int part = PART_PREEMPTION; part < SPLIT_PARTS; part++) {
-		if (split->parts[part] > split->parts[victim->cause])
-			victim->cause = part;
-	}
-	victim->share = (double)split->parts[victim->cause] / misses;
-	steady = (double)split->parts[PART_STEADY] / misses;
-	return misses >= LEAST_PROCESS * (double)total && victim->share >= LEAST_RELOAD &&
-	       victim->share >= LEAST_ERRORS * 2 * sqrt(steady / (double)split->samples);
+	share = main_cause_share(victim);
+	steady = (double)victim->steady.value / misses;
+	return misses >= LEAST_PROCESS * (double)total && share >= LEAST_RELOAD &&
+	       share >= LEAST_ERRORS * 2 * sqrt(steady / (double)victim->samples);
 }
 
 static double rate_at(const struct curve *curve, int age)
@@ -154,40 +152,21 @@ static bool starts_cold(const struct curve *curve)
 	return excess > LEAST_RELOAD / 2 * misses;
 }
 
-static int compare_victims(const void *first, const void *second)
-{
-	const struct victim *a = first, *b = second;
-
-	return COMPARE(b->split.reload, a->split.reload) ?: owner_compare(a->owner, b->owner);
-}
-
 static int find_reload(struct warnings *findings, const struct snapshot *snapshot, size_t event)
 {
-	CLEANUP(reload_report_free) struct reload_report report = {};
-	uint64_t total = snapshot_total(snapshot, event, NULL).value;
-	CLEANUP(array_free) ARRAY(struct victim) victims = {};
-	CLEANUP(rows_free) struct rows rows = {};
-	int ret;
+	CLEANUP(victims_free) struct victims victims = {};
+	int ret = victims_estimate(&victims, snapshot, event, CACHEBLAME_BY_PROCESS,
+				   RELOAD_OF_COUNTS);
+	int left = RELOAD_FINDINGS;
 
-	if (!snapshot->sampling[event].has_reload)
-		return 0;
-	ret = reload_estimate(&report, snapshot, event, CACHEBLAME_BY_PROCESS)
-		      ?: rows_group(&rows, snapshot, CACHEBLAME_BY_PROCESS);
-	if (ret)
-		return ret;
-	array_for_each(row, &rows.list) {
-		struct victim victim = { .owner = &row->owner,
-					 .split = split_of(snapshot, &report, row, event) };
+	for (size_t i = 0; !ret && left && i < victims.list.len; i++) {
+		const struct victim *victim = victims.list.at[i];
 
-		if (!is_victim(&victim, total) || !starts_cold(reload_curve(&report, &row->owner)))
+		if (!is_notable(victim, victims.total.misses.value) || !starts_cold(victim->curve))
 			continue;
-		if (!array_push(&victims))
-			return -ENOMEM;
-		victims.at[victims.len - 1] = victim;
+		ret = add_reload(findings, &snapshot->events[event], victim);
+		left--;
 	}
-	array_sort(&victims, compare_victims);
-	for (size_t i = 0; !ret && i < MIN(victims.len, RELOAD_FINDINGS); i++)
-		ret = add_reload(findings, &snapshot->events[event], &report, &victims.at[i]);
 	return ret;
 }
 
@@ -248,25 +227,25 @@ static int find_interrupts(struct warnings *findings, const struct profile *prof
 	return warnings_add(
 		findings, "interrupts",
 		"%s %d%% of the %s of %s came in interrupts and softirqs, whose work may be for other tasks.",
-		most.state == RELOAD_LOWER_BOUND ? "At least" : "About", percent(most.share),
+		most.state == FIGURE_LOWER_BOUND ? "At least" : "About", percent(most.share),
 		profile->snapshot->events[event].name, who(victim, name));
 }
 
 static int find_function(struct warnings *findings, const struct weighted_stacks *weighted,
 			 const struct hotspots *functions)
 {
-	const struct stack_value *series = &weighted->values[weighted->primary];
+	const struct stack_value *value = &weighted->values[weighted->primary];
 	const struct hotspot *top = functions->list.len ? functions->list.at[0] : NULL;
 	double share;
 
-	if (!top || !top->named || !series->whole.weight ||
+	if (!top || !top->named || !value->whole.weight ||
 	    top->self[weighted->primary].samples < LEAST_SAMPLES)
 		return 0;
-	share = (double)top->self[weighted->primary].weight / (double)series->whole.weight;
+	share = (double)top->self[weighted->primary].weight / (double)value->whole.weight;
 	if (share < LEAST_FUNCTION)
 		return 0;
 	return warnings_add(findings, "function", "%d%% of %s %s in %s%.200s%s.", percent(share),
-			    series->name, series->is_time ? "is" : "are",
+			    value->name, value->is_time ? "is" : "are",
 			    top->key->kernel ? "the kernel's " : "", top->key->function,
 			    strlen(top->key->function) > 200 ? ".." : "");
 }

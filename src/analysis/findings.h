@@ -6,7 +6,7 @@
 
 /*
  * Adds to `findings`, whose codes are "reload", "pressure", "interrupts" and "function". Their
- * texts hold raw names. `functions` is of `weighing`, which is of samples; both may be empty.
+ * texts hold raw names. `functions` is of `weighted`, which is of samples; both may be empty.
  */
 int findings_collect(struct warnings *findings, const struct snapshot *snapshot, size_t event,
 		     const struct weighted_stacks *weighted, const struct hotspots *functions);

@@ -19,13 +19,13 @@ static struct hotspot *get_hotspot(struct builder *builder, const struct hotspot
 	size_t nr_values = builder->weighted->nr_values;
 	struct hotspot *hotspot =
 		dict_get(&builder->hotspots->by_key, key, sizeof(*key),
-			 sizeof(*hotspot) + 2 * nr_values * sizeof(struct sample_sum));
+			 sizeof(*hotspot) + 2 * nr_values * sizeof(struct stack_sum));
 
 	if (!hotspot)
 		return NULL;
 	if (!hotspot->key) {
 		hotspot->key = dict_key(hotspot);
-		hotspot->self = (struct sample_sum *)(hotspot + 1);
+		hotspot->self = (struct stack_sum *)(hotspot + 1);
 		hotspot->total = hotspot->self + nr_values;
 		hotspot->inlined = true;
 	}
@@ -92,6 +92,15 @@ static int add_site(struct builder *builder, const struct site *site)
 	return 0;
 }
 
+/* A function that only calls others has no weight of its own, as far as its total is known. */
+static void settle_self(struct hotspot *hotspot, size_t nr_values)
+{
+	for (size_t i = 0; i < nr_values; i++) {
+		if (hotspot->self[i].state == FIGURE_NONE)
+			hotspot->self[i].state = MIN(hotspot->total[i].state, FIGURE_ESTIMATE);
+	}
+}
+
 static int compare_hotspots(const void *first, const void *second, void *context)
 {
 	const struct hotspot *a = *(const struct hotspot *const *)first;
@@ -127,6 +136,7 @@ int hotspots_build(struct hotspots *hotspots, const struct weighted_stacks *weig
 		if (!slot)
 			return -ENOMEM;
 		*slot = hotspot;
+		settle_self(hotspot, weighted->nr_values);
 	}
 	if (hotspots->list.len)
 		qsort_r(hotspots->list.at, hotspots->list.len, sizeof(void *), compare_hotspots,
@@ -146,10 +156,10 @@ static bool lost_too_much(const struct sampling *sampling)
 	       RATIO_LOSS_LIMIT * ((double)sampling->lost + (double)sampling->weight);
 }
 
-const char *miss_ratio_obstacle(const struct weighted_stacks *weighted, size_t series)
+const char *miss_ratio_obstacle(const struct weighted_stacks *weighted, size_t value)
 {
 	const struct snapshot *snapshot = weighted->profile->snapshot;
-	struct sample_type sample_type = weighted->values[series].sample_type;
+	struct sample_type sample_type = weighted->values[value].sample_type;
 	int accesses = snapshot->events[sample_type.event].subset_of;
 
 	if (sample_type.kind != SAMPLE_TYPE_EVENT)
@@ -164,19 +174,19 @@ const char *miss_ratio_obstacle(const struct weighted_stacks *weighted, size_t s
 	return NULL;
 }
 
-double miss_ratio(const struct weighted_stacks *weighted, size_t series,
-		  const struct sample_sum *sums)
+double miss_ratio(const struct weighted_stacks *weighted, size_t value,
+		  const struct stack_sum *sums)
 {
 	const struct event *events = weighted->profile->snapshot->events;
-	const struct sample_sum *misses = &sums[series], *accesses;
+	const struct stack_sum *misses = &sums[value], *accesses;
 
-	if (miss_ratio_obstacle(weighted, series))
+	if (miss_ratio_obstacle(weighted, value))
 		return NAN;
 	accesses = &sums[weighted_stacks_find(
 		weighted, SAMPLE_TYPE_EVENT,
-		events[weighted->values[series].sample_type.event].subset_of)];
+		events[weighted->values[value].sample_type.event].subset_of)];
 	if (misses->samples < RATIO_SAMPLES || accesses->samples < RATIO_SAMPLES ||
-	    !accesses->weight)
+	    accesses->counted <= 0)
 		return NAN;
-	return (double)misses->weight / (double)accesses->weight;
+	return misses->counted / accesses->counted;
 }

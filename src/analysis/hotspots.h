@@ -23,16 +23,16 @@ struct hotspot_key {
 
 struct hotspot {
 	const struct hotspot_key *key;
-	bool named;		  /* it is more than "file+0xoffset", a marker or a placeholder */
-	bool inlined;		  /* wherever it was seen */
-	struct sample_sum *self;  /* one for each series; an inlined function has its own */
-	struct sample_sum *total; /* likewise; a stack counts once, however often it recurses */
-	const void *last_site;	  /* private */
+	bool named;		 /* it is more than "file+0xoffset", a marker or a placeholder */
+	bool inlined;		 /* wherever it was seen */
+	struct stack_sum *self;	 /* one for each value; an inlined function has its own */
+	struct stack_sum *total; /* likewise; a stack counts once, however often it recurses */
+	const void *last_site;	 /* private */
 };
 
 /* Borrows from the profile. A zeroed one is empty. */
 struct hotspots {
-	ARRAY(const struct hotspot *) list; /* heaviest first, by the lead's self weight */
+	ARRAY(const struct hotspot *) list; /* heaviest first, by the primary value's self weight */
 	struct dict by_key;		    /* struct hotspot_key -> struct hotspot */
 };
 
@@ -40,8 +40,11 @@ int hotspots_build(struct hotspots *hotspots, const struct weighted_stacks *weig
 		   enum hotspot_by by);
 void hotspots_free(struct hotspots *hotspots);
 
-/* Why no function has a miss ratio in this series, or NULL if those with enough samples do. */
-const char *miss_ratio_obstacle(const struct weighted_stacks *weighted, size_t series);
-/* Misses over accesses in `sums`, never clamped; NAN where the samples do not support it. */
-double miss_ratio(const struct weighted_stacks *weighted, size_t series,
-		  const struct sample_sum *sums);
+/* Why no function has a miss ratio in this value, or NULL if those with enough samples do. */
+const char *miss_ratio_obstacle(const struct weighted_stacks *weighted, size_t value);
+/*
+ * An estimate: misses over accesses in `sums`, each scaled to its process's count, and never
+ * clamped. NAN where the samples do not support it.
+ */
+double miss_ratio(const struct weighted_stacks *weighted, size_t value,
+		  const struct stack_sum *sums);

@@ -174,7 +174,7 @@ struct interrupt_share interrupt_share_of(const struct interrupts *interrupts,
 {
 	const struct interrupt_sum *sums =
 		owner ? dict_find(&interrupts->owners, owner, sizeof(*owner)) : interrupts->whole;
-	struct interrupt_share result = { .state = RELOAD_UNKNOWN };
+	struct interrupt_share result = { .state = FIGURE_UNKNOWN };
 	const struct interrupt_sum *sum = &result.sum;
 
 	if (sums)
@@ -184,7 +184,7 @@ struct interrupt_share interrupt_share_of(const struct interrupts *interrupts,
 		return result;
 	result.share = (double)sum->inside.weight / (double)sum->all.weight;
 	result.state = sum->unreadable || misses_handlers(interrupts->profile, event)
-			       ? RELOAD_LOWER_BOUND
-			       : RELOAD_ESTIMATE;
+			       ? FIGURE_LOWER_BOUND
+			       : FIGURE_ESTIMATE;
 	return result;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/reload.h"
+#include "collect/figure.h"
 #include "profile/profile.h"
 
 /* Of one event's samples. */
@@ -24,7 +24,7 @@ struct interrupts {
 };
 
 struct interrupt_share {
-	enum reload_state state; /* the same three: an estimate, a lower bound, or unknown */
+	enum figure_state state; /*  an estimate, a lower bound, or unknown */
 	double share;		 /* of the sampled weight */
 	struct interrupt_sum sum;
 };

@@ -61,7 +61,7 @@ static int add_sites(struct paths *paths, const struct weighted_stacks *weighted
 
 	for (struct site site = {}; !ret && weighted_stacks_next(weighted, &site);) {
 		const struct path *path = path_of(&scratch, &site.key);
-		struct sample_sum *sums = NULL;
+		struct stack_sum *sums = NULL;
 
 		if (path)
 			sums = dict_get(&paths->sums, path, path_size(path_depth(path)),
@@ -89,7 +89,7 @@ int paths_build(struct paths *paths, const struct weighted_stacks *weighted)
 		return 0;
 	if (add_sites(paths, weighted))
 		return -ENOMEM;
-	dict_for_each(struct sample_sum, sums, &paths->sums) {
+	dict_for_each(struct stack_sum, sums, &paths->sums) {
 		struct path_sum *slot = array_push(&paths->list);
 
 		if (!slot)

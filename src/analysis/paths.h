@@ -16,15 +16,15 @@ struct path {
 
 struct path_sum {
 	const struct path *path;
-	const struct sample_sum *sums; /* one for each series */
-	uint64_t weight;	       /* of the lead */
-	size_t order;		       /* of its first appearance, which settles ties */
+	const struct stack_sum *sums; /* one for each value */
+	uint64_t weight;	      /* of the primary value */
+	size_t order;		      /* of its first appearance, which settles ties */
 };
 
 /* Borrows from the profile. A zeroed one is empty. */
 struct paths {
 	ARRAY(struct path_sum) list; /* heaviest first */
-	struct dict sums;	     /* struct path -> struct sample_sum[nr_series] */
+	struct dict sums;	     /* struct path -> struct stack_sum[nr_values] */
 };
 
 /* Stacks of one process that differ only in their addresses become one path. */

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#include "analysis/reload_process.h"
-
 /* Samples after waits, below which a process's reload is unknown. */
 #define FEWEST_SAMPLES 50
 
@@ -19,12 +17,6 @@
 #define THIN 0.15
 /* From this bucket on (131 us), the quiet microseconds at a slice's end do not matter. */
 #define FIRST_LONG_BUCKET 4
-
-const char *const reload_state_names[] = {
-	[RELOAD_UNKNOWN] = "unknown",
-	[RELOAD_LOWER_BOUND] = "lower-bound",
-	[RELOAD_ESTIMATE] = "estimate",
-};
 
 /* The sums over a run of ages. */
 struct stretch {
@@ -80,52 +72,52 @@ static bool is_rare(const struct curve *curve, int age, double all_ns)
 }
 
 /* An error in the warm rate matters only if the misses called warm are many beside the reload. */
-static bool warm_misses_matter(const struct curve *curve, struct warm_rate warmth)
+static bool warm_misses_matter(const struct curve *curve, struct warm_rate warm_rate)
 {
-	return warmth.misses_per_ns * stretch_of(curve, 0, AGE_BUCKETS).time_ns >
-	       0.1 * (double)reload_above(curve, warmth);
+	return warm_rate.misses_per_ns * stretch_of(curve, 0, AGE_BUCKETS).time_ns >
+	       0.1 * (double)reload_above(curve, warm_rate);
 }
 
 /* A curve that is falling at its last step, which ends at `to`, may fall further. */
-static bool is_still_falling(const struct curve *curve, struct warm_rate warmth, int to)
+static bool is_still_falling(const struct curve *curve, struct warm_rate warm_rate, int to)
 {
-	int step = MIN(warmth.from_bucket + 1, to - 1);
+	int step = MIN(warm_rate.from_bucket + 1, to - 1);
 
 	return is_colder(stretch_of(curve, step - 1, step), stretch_of(curve, step, to), 1.25) &&
-	       warm_misses_matter(curve, warmth);
+	       warm_misses_matter(curve, warm_rate);
 }
 
 /*
  * A cold task gets less done, and so has fewer of its steady misses than the warm rate takes off.
  * The shortfall can be as large as the warm rate's share of the cold one.
  */
-static bool is_slowed_by_misses(const struct curve *curve, struct warm_rate warmth,
+static bool is_slowed_by_misses(const struct curve *curve, struct warm_rate warm_rate,
 				struct stretch warm)
 {
-	for (int to = 1; to <= warmth.from_bucket; to++) {
+	for (int to = 1; to <= warm_rate.from_bucket; to++) {
 		if (is_colder(stretch_of(curve, 0, to), warm, 3))
 			return false;
 	}
-	return is_colder(stretch_of(curve, 0, warmth.from_bucket), warm, 1.05);
+	return is_colder(stretch_of(curve, 0, warm_rate.from_bucket), warm, 1.05);
 }
 
 /* Slices that end in mid-burst leave a curve that rises, or that is over within microseconds. */
-static bool was_never_seen_warm(const struct curve *curve, struct warm_rate warmth,
+static bool was_never_seen_warm(const struct curve *curve, struct warm_rate warm_rate,
 				struct stretch warm)
 {
-	return warmth.from_bucket == 0 ||
-	       is_colder(warm, stretch_of(curve, 0, warmth.from_bucket), 1.25) ||
-	       (warmth.from_bucket < FIRST_LONG_BUCKET && warm_misses_matter(curve, warmth));
+	return warm_rate.from_bucket == 0 ||
+	       is_colder(warm, stretch_of(curve, 0, warm_rate.from_bucket), 1.25) ||
+	       (warm_rate.from_bucket < FIRST_LONG_BUCKET && warm_misses_matter(curve, warm_rate));
 }
 
-static struct warm_rate find_warmth(const struct curve *curve)
+static struct warm_rate find_warm_rate(const struct curve *curve)
 {
 	struct stretch all = stretch_of(curve, 0, AGE_BUCKETS), warm;
-	struct warm_rate warmth = { .state = RELOAD_ESTIMATE };
+	struct warm_rate warm_rate = { .state = FIGURE_ESTIMATE };
 	int from, to = AGE_BUCKETS;
 
 	if (all.samples < FEWEST_SAMPLES || all.time_ns <= 0)
-		return (struct warm_rate){ .state = RELOAD_UNKNOWN };
+		return (struct warm_rate){ .state = FIGURE_UNKNOWN };
 	while (is_rare(curve, to - 1, all.time_ns))
 		to--;
 	from = to - 1;
@@ -140,41 +132,21 @@ static struct warm_rate find_warmth(const struct curve *curve)
 		from++;
 
 	warm = stretch_of(curve, from, to);
-	warmth.from_bucket = from;
-	warmth.misses_per_ns = rate_of(warm);
+	warm_rate.from_bucket = from;
+	warm_rate.misses_per_ns = rate_of(warm);
 
-	if (was_never_seen_warm(curve, warmth, warm) || is_still_falling(curve, warmth, to) ||
-	    is_slowed_by_misses(curve, warmth, warm))
-		warmth.state = RELOAD_LOWER_BOUND;
-	return warmth;
+	if (was_never_seen_warm(curve, warm_rate, warm) || is_still_falling(curve, warm_rate, to) ||
+	    is_slowed_by_misses(curve, warm_rate, warm))
+		warm_rate.state = FIGURE_LOWER_BOUND;
+	return warm_rate;
 }
 
-uint64_t reload_above(const struct curve *curve, struct warm_rate warmth)
+uint64_t reload_above(const struct curve *curve, struct warm_rate warm_rate)
 {
-	struct stretch young = stretch_of(curve, 0, warmth.from_bucket);
-	double excess = young.misses - warmth.misses_per_ns * young.time_ns;
+	struct stretch young = stretch_of(curve, 0, warm_rate.from_bucket);
+	double excess = young.misses - warm_rate.misses_per_ns * young.time_ns;
 
 	return whole_number(excess);
-}
-
-struct reload_process *reload_find_process(const struct reload_report *report,
-					   const struct owner *process)
-{
-	return dict_find(&report->processes, process, sizeof(*process));
-}
-
-struct warm_rate reload_warmth(const struct reload_report *report, const struct owner *process)
-{
-	const struct reload_process *found = reload_find_process(report, process);
-
-	return found ? found->warmth : (struct warm_rate){ .state = RELOAD_UNKNOWN };
-}
-
-const struct curve *reload_curve(const struct reload_report *report, const struct owner *process)
-{
-	const struct reload_process *found = reload_find_process(report, process);
-
-	return found ? &found->after_waits : NULL;
 }
 
 static int gather_curves(struct reload_report *report, const struct snapshot *snapshot,
@@ -199,86 +171,40 @@ static int gather_curves(struct reload_report *report, const struct snapshot *sn
 	return 0;
 }
 
-static uint64_t *part_for(struct reload *reload, int wait_class)
+static void estimate_process(struct reload_process *process)
 {
-	if (wait_class & WAIT_MIGRATED)
-		return &reload->after_migration;
-	return wait_class & WAIT_PREEMPTED ? &reload->after_preemption : &reload->after_sleep;
-}
-
-static struct reload estimate_process(struct reload_process *process)
-{
-	struct reload reload = {};
-
-	process->warmth = find_warmth(&process->after_waits);
+	process->warm_rate = find_warm_rate(&process->after_waits);
 	for (int wait_class = 0; wait_class < WAIT_CLASSES; wait_class++) {
 		const struct curve *curve = process->classes[wait_class];
 
 		for (int age = 0; curve && age < AGE_BUCKETS; age++) {
-			reload.total += curve->misses[age];
-			reload.samples += curve->samples[age];
+			process->misses += curve->misses[age];
+			process->samples += curve->samples[age];
 		}
 		if (curve && wait_class != WAIT_UNSEEN)
-			*part_for(&reload, wait_class) += reload_above(curve, process->warmth);
+			process->after[wait_cause_of(wait_class)] +=
+				reload_above(curve, process->warm_rate);
 	}
-	/* With samples enough, and hardly any of them after a wait, it is known to have no reload.
-	 */
-	if (process->warmth.state == RELOAD_UNKNOWN &&
-	    (double)reload.samples >=
+	/* With samples enough, and hardly any after a wait, it is known to have no reload. */
+	if (process->warm_rate.state == FIGURE_UNKNOWN &&
+	    (double)process->samples >=
 		    MAX(FEWEST_SAMPLES,
 			100 * stretch_of(&process->after_waits, 0, AGE_BUCKETS).samples))
-		process->warmth.state = RELOAD_ESTIMATE;
-
-	reload.state = process->warmth.state;
-	reload.steady = sub_or_zero(reload.total, reload_sum(&reload));
-	return reload;
+		process->warm_rate.state = FIGURE_ESTIMATE;
 }
 
-struct group {
-	struct reload reload; /* first, as the report's users know only this */
-	uint64_t unsure;      /* misses of processes whose reload is unknown or a lower bound */
-};
-
-static void add_to_group(struct group *group, const struct reload *reload)
-{
-	struct reload *sum = &group->reload;
-
-	sum->total += reload->total;
-	sum->samples += reload->samples;
-	sum->steady += reload->steady;
-	sum->after_sleep += reload->after_sleep;
-	sum->after_preemption += reload->after_preemption;
-	sum->after_migration += reload->after_migration;
-	if (reload->state != RELOAD_ESTIMATE)
-		group->unsure += reload->total;
-
-	if (sum->state != RELOAD_UNKNOWN || reload->state != RELOAD_UNKNOWN)
-		sum->state = group->unsure > sum->total / 10 ? RELOAD_LOWER_BOUND : RELOAD_ESTIMATE;
-}
-
-int reload_estimate(struct reload_report *report, const struct snapshot *snapshot, size_t event,
-		    enum cacheblame_by by)
+int reload_estimate(struct reload_report *report, const struct snapshot *snapshot, size_t event)
 {
 	*report = (struct reload_report){};
 	if (gather_curves(report, snapshot, event))
 		return -ENOMEM;
-
-	dict_for_each(struct reload_process, process, &report->processes) {
-		struct owner owner = owner_reduce(dict_key(process), by);
-		struct group *group =
-			dict_get(&report->owners, &owner, sizeof(owner), sizeof(*group));
-		struct reload reload = estimate_process(process);
-
-		if (!group)
-			return -ENOMEM;
-		add_to_group(group, &reload);
-	}
-	return blame_estimate(report, snapshot, event, by);
+	dict_for_each(struct reload_process, process, &report->processes)
+		estimate_process(process);
+	return blame_estimate(report, snapshot, event);
 }
 
 void reload_report_free(struct reload_report *report)
 {
 	dict_free(&report->processes);
-	dict_free(&report->owners);
 	array_free(&report->blame);
 }

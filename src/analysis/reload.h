@@ -1,40 +1,47 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Reload and blame, estimated from a snapshot's curves and votes. docs/off-cpu.md has the method.
+/*
+ * Each process's reload and blame in the units of its samples, from a snapshot's curves and votes.
+ * docs/off-cpu.md has the method. victims.h finishes the result, and is what other folders call.
  */
 #pragma once
 
+#include "collect/figure.h"
 #include "collect/snapshot.h"
 
-enum reload_state {
-	RELOAD_UNKNOWN,	    /* too few samples; there is no figure and no blame */
-	RELOAD_LOWER_BOUND, /* the curve had not flattened */
-	RELOAD_ESTIMATE,
+enum wait_cause {
+	CAUSE_SLEPT,
+	CAUSE_PREEMPTED,
+	CAUSE_MIGRATED,
+	WAIT_CAUSES,
 };
 
-extern const char *const reload_state_names[RELOAD_ESTIMATE + 1];
+static inline enum wait_cause wait_cause_of(uint32_t wait_class)
+{
+	if (wait_class & WAIT_MIGRATED)
+		return CAUSE_MIGRATED;
+	return wait_class & WAIT_PREEMPTED ? CAUSE_PREEMPTED : CAUSE_SLEPT;
+}
 
 /* How a process misses once its cache is warm. */
 struct warm_rate {
-	enum reload_state state;
-	int from_bucket; /* ages from here on count as warm */
+	enum figure_state state; /* of its reload: an estimate, a lower bound or unknown */
+	int from_bucket;	 /* ages from here on count as warm */
 	double misses_per_ns;
 };
 
-/* One owner's sampled misses. The four parts add up to `total`. */
-struct reload {
-	enum reload_state state;
-	uint64_t total;
+struct reload_process {
+	const struct curve *classes[WAIT_CLASSES]; /* the snapshot's; NULL where it has none */
+	struct curve after_waits;		   /* their sum, without WAIT_UNSEEN */
+	struct warm_rate warm_rate;
+	uint64_t misses;
 	uint64_t samples;
-	uint64_t steady; /* includes the misses of processes whose reload is unknown */
-	uint64_t after_sleep;
-	uint64_t after_preemption;
-	uint64_t after_migration;
-};
+	uint64_t after[WAIT_CAUSES]; /* the misses above the warm rate */
 
-static inline uint64_t reload_sum(const struct reload *reload)
-{
-	return reload->after_sleep + reload->after_preemption + reload->after_migration;
-}
+	/* For blame, by class: all the votes, and those that say that an unsampled task ran. */
+	double votes[WAIT_UNSEEN];
+	double votes_for_tasks[WAIT_UNSEEN];
+	double votes_for_unsampled[WAIT_UNSEEN];
+};
 
 struct blame {
 	struct owner victim;
@@ -43,20 +50,16 @@ struct blame {
 	uint64_t after_preemption; /* the part of it that followed a preemption on the same CPU */
 };
 
-/* The estimates for one event. Borrows its strings from the snapshot. A zeroed one is empty. */
+/* Of one event. Borrows from the snapshot. A zeroed one is empty. */
 struct reload_report {
-	struct dict processes;	   /* private; see reload_warmth() and reload_curve() */
-	struct dict owners;	   /* struct owner, as grouped -> struct reload */
-	ARRAY(struct blame) blame; /* heaviest first */
+	struct dict processes; /* struct owner -> struct reload_process */
+	ARRAY(struct blame) blame;
 };
 
-/* `by` is process, comm or cgroup. Warm rates are always worked out for each process. */
-int reload_estimate(struct reload_report *report, const struct snapshot *snapshot, size_t event,
-		    enum cacheblame_by by);
+int reload_estimate(struct reload_report *report, const struct snapshot *snapshot, size_t event);
 void reload_report_free(struct reload_report *report);
+/* The last step of that: fills report->blame. */
+int blame_estimate(struct reload_report *report, const struct snapshot *snapshot, size_t event);
 
-/* `process` is an owner reduced by process. Its warm-up curve is NULL if it never ran. */
-struct warm_rate reload_warmth(const struct reload_report *report, const struct owner *process);
-const struct curve *reload_curve(const struct reload_report *report, const struct owner *process);
 /* The misses of `curve`, such as one wait site's, above its process's warm rate. */
-uint64_t reload_above(const struct curve *curve, struct warm_rate warmth);
+uint64_t reload_above(const struct curve *curve, struct warm_rate warm_rate);

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/split.h"
-
 #define BISECTIONS 40
 
 struct claim {
@@ -15,19 +13,19 @@ struct claim {
 
 /* The sites that share one of a process's three figures. */
 struct claims_key {
-	struct owner owner;
-	uint64_t wait_class; /* slept, preempted or migrated */
+	const struct victim *victim;
+	uint64_t cause;
 };
 
 struct claims {
 	ARRAY(struct claim) list;
 };
 
-static double sampling_error(const struct curve *curve, struct warm_rate warmth)
+static double sampling_error(const struct curve *curve, struct warm_rate warm_rate)
 {
 	double variance = 0;
 
-	for (int age = 0; age < warmth.from_bucket && age < AGE_BUCKETS; age++) {
+	for (int age = 0; age < warm_rate.from_bucket && age < AGE_BUCKETS; age++) {
 		double misses = (double)curve->misses[age];
 
 		variance += misses * misses / (double)MAX(curve->samples[age], 1);
@@ -74,61 +72,56 @@ static void settle(const struct claims *claims, uint64_t available)
 	}
 }
 
-static uint64_t available_to(const struct reload_report *report, const struct claims_key *key)
+static const struct victim *victim_of(const struct site_reloads *reloads, const struct owner *owner)
 {
-	const struct reload *reload = dict_find(&report->owners, &key->owner, sizeof(key->owner));
+	struct owner process = owner_reduce(owner, CACHEBLAME_BY_PROCESS);
 
-	if (!reload)
-		return 0;
-	if (key->wait_class == WAIT_MIGRATED)
-		return reload->after_migration;
-	return key->wait_class == WAIT_PREEMPTED ? reload->after_preemption : reload->after_sleep;
+	return victims_find(&reloads->victims, &process);
 }
 
-static int add_site(struct site_reloads *reloads, struct dict *groups, const struct dict *factors,
-		    const struct wait_sum *wait, int curve)
+static int add_site(struct site_reloads *reloads, struct dict *groups, const struct wait_sum *wait,
+		    int curve)
 {
 	const struct wait_key *key = dict_key(wait);
-	const struct claims_key group = { owner_reduce(&key->site.owner, CACHEBLAME_BY_PROCESS),
-					  key->migrated ? WAIT_MIGRATED : key->preempted };
-	struct warm_rate warmth = reload_warmth(&reloads->report, &group.owner);
-	const double *factor = dict_find(factors, &group.owner, sizeof(group.owner));
-	double scale = factor ? *factor : 1;
+	const struct victim *victim = victim_of(reloads, &key->site.owner);
+	const struct claims_key group = { victim, key->migrated ? CAUSE_MIGRATED
+								: wait_cause_of(key->preempted) };
 	uint64_t *site;
 	struct claims *claims;
 	struct claim *claim;
 
-	if (warmth.state == RELOAD_UNKNOWN)
+	if (!figure_known(victim->reload))
 		return 0;
 	site = dict_get(&reloads->sites, &wait, sizeof(void *), sizeof(*site));
 	claims = dict_get(groups, &group, sizeof(group), sizeof(*claims));
 	claim = claims ? array_push(&claims->list) : NULL;
 	if (!site || !claim)
 		return -ENOMEM;
-	*site = whole_number(scale * (double)reload_above(&wait->curves[curve], warmth));
-	*claim =
-		(struct claim){ site, (double)*site, sampling_error(&wait->curves[curve], warmth) };
+	*site = whole_number(victim->scale *
+			     (double)reload_above(&wait->curves[curve], victim->warm_rate));
+	*claim = (struct claim){ site, (double)*site,
+				 sampling_error(&wait->curves[curve], victim->warm_rate) };
 	return 0;
 }
 
 int site_reloads_estimate(struct site_reloads *reloads, const struct profile *profile, size_t event)
 {
 	CLEANUP(dict_free) struct dict groups = {};
-	CLEANUP(dict_free) struct dict factors = {};
 	int curve = profile_curve_of(profile, event);
 	int ret;
 
 	*reloads = (struct site_reloads){};
 	if (curve < 0)
 		return 0;
-	ret = reload_estimate(&reloads->report, profile->snapshot, event, CACHEBLAME_BY_PROCESS)
-		      ?: split_rescale(&reloads->report, profile->snapshot, event,
-				       CACHEBLAME_BY_PROCESS, &factors);
+	ret = victims_estimate(&reloads->victims, profile->snapshot, event, CACHEBLAME_BY_PROCESS,
+			       RELOAD_OF_COUNTS);
 	dict_for_each(struct wait_sum, wait, &profile->waits)
-		ret = ret ?: add_site(reloads, &groups, &factors, wait, curve);
+		ret = ret ?: add_site(reloads, &groups, wait, curve);
 	dict_for_each(struct claims, claims, &groups) {
+		const struct claims_key *key = dict_key(claims);
+
 		if (!ret)
-			settle(claims, available_to(&reloads->report, dict_key(claims)));
+			settle(claims, key->victim->after[key->cause].value);
 		array_free(&claims->list);
 	}
 	return ret;
@@ -136,20 +129,19 @@ int site_reloads_estimate(struct site_reloads *reloads, const struct profile *pr
 
 void site_reloads_free(struct site_reloads *reloads)
 {
-	reload_report_free(&reloads->report);
+	victims_free(&reloads->victims);
 	dict_free(&reloads->sites);
 }
 
-uint64_t site_reload_of(const struct site_reloads *reloads, const struct wait_sum *wait)
+struct figure site_reload_of(const struct site_reloads *reloads, const struct wait_sum *wait)
 {
 	const uint64_t *site = dict_find(&reloads->sites, &wait, sizeof(void *));
+	const struct wait_key *key = dict_key(wait);
 
-	return site ? *site : 0;
+	return figure_make(site_reload_state(reloads, &key->site.owner), site ? *site : 0);
 }
 
-enum reload_state site_reload_state(const struct site_reloads *reloads, const struct owner *owner)
+enum figure_state site_reload_state(const struct site_reloads *reloads, const struct owner *owner)
 {
-	struct owner process = owner_reduce(owner, CACHEBLAME_BY_PROCESS);
-
-	return reload_warmth(&reloads->report, &process).state;
+	return victim_of(reloads, owner)->reload.state;
 }

@@ -2,13 +2,13 @@
 /* The reload of each wait site, for one event. */
 #pragma once
 
-#include "analysis/reload.h"
+#include "analysis/victims.h"
 #include "profile/profile.h"
 
 /* Borrows from the profile. A zeroed one is empty. */
 struct site_reloads {
-	struct reload_report report; /* by process */
-	struct dict sites;	     /* const struct wait_sum * -> uint64_t */
+	struct victims victims; /* by process */
+	struct dict sites;	/* const struct wait_sum * -> uint64_t */
 };
 
 /*
@@ -20,6 +20,6 @@ int site_reloads_estimate(struct site_reloads *reloads, const struct profile *pr
 			  size_t event);
 void site_reloads_free(struct site_reloads *reloads);
 
-/* Says nothing unless the state of the site's owner is known. */
-uint64_t site_reload_of(const struct site_reloads *reloads, const struct wait_sum *wait);
-enum reload_state site_reload_state(const struct site_reloads *reloads, const struct owner *owner);
+struct figure site_reload_of(const struct site_reloads *reloads, const struct wait_sum *wait);
+/* That of all the owner's sites. */
+enum figure_state site_reload_state(const struct site_reloads *reloads, const struct owner *owner);

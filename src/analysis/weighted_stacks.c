@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "analysis/weighted_stacks.h"
 
+#include "collect/rows.h"
+
 static bool goes_with(struct sample_type other, struct sample_type chosen)
 {
 	if (other.kind == SAMPLE_TYPE_SAMPLES || chosen.kind == SAMPLE_TYPE_SAMPLES)
@@ -10,18 +12,96 @@ static bool goes_with(struct sample_type other, struct sample_type chosen)
 	return sample_type_is_wait(other) == sample_type_is_wait(chosen);
 }
 
-static int add_series(struct weighted_stacks *weighted, struct sample_type sample_type)
+static int add_value(struct weighted_stacks *weighted, struct sample_type sample_type)
 {
 	const struct profile *profile = weighted->profile;
-	struct stack_value *series = &weighted->values[weighted->nr_values++];
+	struct stack_value *value = &weighted->values[weighted->nr_values++];
 
-	series->sample_type = sample_type;
-	series->is_time = sample_type_is_time(profile->snapshot, sample_type);
-	sample_type_name(profile->snapshot, sample_type, series->name);
+	value->sample_type = sample_type;
+	value->is_time = sample_type_is_time(profile->snapshot, sample_type);
+	sample_type_name(profile->snapshot, sample_type, value->name);
 	if (sample_type.kind != SAMPLE_TYPE_RELOAD)
 		return 0;
 	return site_reloads_estimate(&weighted->reloads[sample_type.event], profile,
 				     sample_type.event);
+}
+
+static bool has_accesses(const struct weighted_stacks *weighted)
+{
+	const struct event *events = weighted->profile->snapshot->events;
+
+	for (size_t i = 0; i < weighted->nr_values; i++) {
+		struct sample_type type = weighted->values[i].sample_type;
+		int accesses = events[type.event].subset_of;
+
+		if (type.kind == SAMPLE_TYPE_EVENT && accesses >= 0 && events[accesses].sampled)
+			return true;
+	}
+	return false;
+}
+
+/* Overflow is left as it is: its samples and its counts are those of different tasks. */
+static int find_scales(struct weighted_stacks *weighted)
+{
+	const struct snapshot *snapshot = weighted->profile->snapshot;
+	CLEANUP(dict_free) struct dict sampled = {}; /* struct owner -> uint64_t[nr_events] */
+	CLEANUP(rows_free) struct rows rows = {};
+
+	dict_for_each(struct sample_sum, sums, &weighted->profile->samples) {
+		const struct site_key *key = dict_key(sums);
+		uint64_t *weights = dict_get(&sampled, &key->owner, sizeof(key->owner),
+					     snapshot->nr_events * sizeof(*weights));
+
+		if (!weights)
+			return -ENOMEM;
+		for (size_t i = 0; i < snapshot->nr_events; i++)
+			weights[i] += sums[i].weight;
+	}
+	if (rows_group(&rows, snapshot, CACHEBLAME_BY_PROCESS))
+		return -ENOMEM;
+	array_for_each(row, &rows.list) {
+		const uint64_t *weights = dict_find(&sampled, &row->owner, sizeof(row->owner));
+		double *scales;
+
+		if (!weights || row->owner.kind == CACHEBLAME_KIND_OVERFLOW)
+			continue;
+		scales = dict_get(&weighted->scales, &row->owner, sizeof(row->owner),
+				  weighted->nr_values * sizeof(*scales));
+		if (!scales)
+			return -ENOMEM;
+		for (size_t i = 0; i < weighted->nr_values; i++) {
+			size_t event = weighted->values[i].sample_type.event;
+			struct figure count = usage_figure(snapshot, row->own, event);
+
+			scales[i] = figure_known(count) && weights[event]
+					    ? (double)count.value / (double)weights[event]
+					    : 1;
+		}
+	}
+	return 0;
+}
+
+double weighted_stacks_scale(const struct weighted_stacks *weighted, size_t value,
+			     const struct owner *owner)
+{
+	const double *scales = dict_find(&weighted->scales, owner, sizeof(*owner));
+
+	return scales ? scales[value] : 1;
+}
+
+static struct stack_sum sum_at(const struct weighted_stacks *weighted, const struct site *site,
+			       size_t value)
+{
+	struct sample_type type = weighted->values[value].sample_type;
+	struct sample_sum sum = weighted->of_waits ? sample_type_of_wait(type, site->entry)
+						   : sample_type_of_sums(type, site->entry);
+	struct figure weight = figure_make(FIGURE_SAMPLED, sum.weight);
+	double scale = weighted_stacks_scale(weighted, value, &site->key.site.owner);
+
+	if (type.kind == SAMPLE_TYPE_RELOAD)
+		weight = site_reload_of(&weighted->reloads[type.event], site->entry);
+	return (struct stack_sum){ sum.samples, weight.value, weight.state,
+				   scale * (double)weight.value };
 }
 
 /* The next site, in focus or not. */
@@ -34,13 +114,8 @@ static bool step(const struct weighted_stacks *weighted, struct site *site)
 	if (!site->entry)
 		return false;
 	memcpy(&site->key, dict_key(site->entry), dict_key_size(site->entry));
-	for (size_t i = 0; i < weighted->nr_values; i++) {
-		struct sample_type sample_type = weighted->values[i].sample_type;
-
-		site->sums[i] = weighted->of_waits ? sample_type_of_wait(sample_type, site->entry,
-									 weighted->reloads)
-						   : sample_type_of_sums(sample_type, site->entry);
-	}
+	for (size_t i = 0; i < weighted->nr_values; i++)
+		site->sums[i] = sum_at(weighted, site, i);
 	return true;
 }
 
@@ -64,15 +139,9 @@ static void add_to_totals(struct weighted_stacks *weighted, const struct site *s
 	bool shown = in_focus(weighted->profile, site);
 
 	for (size_t i = 0; i < weighted->nr_values; i++) {
-		struct stack_value *series = &weighted->values[i];
-		enum reload_state state = weighted_stacks_state(weighted, i, &site->key.site.owner);
-
-		sample_sum_add(&series->whole, site->sums[i]);
-		if (!shown)
-			continue;
-		sample_sum_add(&series->shown, site->sums[i]);
-		series->state = MAX(series->state, state);
-		series->nr_unknown += state == RELOAD_UNKNOWN;
+		stack_sum_add(&weighted->values[i].whole, site->sums[i]);
+		if (shown)
+			stack_sum_add(&weighted->values[i].shown, site->sums[i]);
 	}
 }
 
@@ -85,11 +154,13 @@ int weighted_stacks_open(struct weighted_stacks *weighted, const struct profile 
 					      .of_waits = sample_type_is_wait(sample_type) };
 	sample_types_of(profile->snapshot, &all);
 	for (size_t i = 0; i < all.len; i++) {
-		if (goes_with(all.at[i], sample_type) && add_series(weighted, all.at[i]))
+		if (goes_with(all.at[i], sample_type) && add_value(weighted, all.at[i]))
 			return -ENOMEM;
 	}
 	weighted->primary =
 		MAX(weighted_stacks_find(weighted, sample_type.kind, sample_type.event), 0);
+	if (has_accesses(weighted) && find_scales(weighted))
+		return -ENOMEM;
 	for (struct site site = {}; step(weighted, &site);)
 		add_to_totals(weighted, &site);
 	return 0;
@@ -99,6 +170,7 @@ void weighted_stacks_free(struct weighted_stacks *weighted)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(weighted->reloads); i++)
 		site_reloads_free(&weighted->reloads[i]);
+	dict_free(&weighted->scales);
 }
 
 int weighted_stacks_find(const struct weighted_stacks *weighted, enum sample_type_kind kind,
@@ -115,16 +187,25 @@ int weighted_stacks_find(const struct weighted_stacks *weighted, enum sample_typ
 	return -1;
 }
 
-enum reload_state weighted_stacks_state(const struct weighted_stacks *weighted, size_t series,
+enum figure_state weighted_stacks_state(const struct weighted_stacks *weighted, size_t value,
 					const struct owner *owner)
 {
-	struct sample_type sample_type = weighted->values[series].sample_type;
+	struct sample_type sample_type = weighted->values[value].sample_type;
 
 	if (sample_type.kind != SAMPLE_TYPE_RELOAD)
-		return RELOAD_ESTIMATE;
-	if (!owner)
-		return weighted->values[series].state;
+		return FIGURE_SAMPLED;
 	return site_reload_state(&weighted->reloads[sample_type.event], owner);
+}
+
+bool weighted_stacks_have(const struct weighted_stacks *weighted, enum figure_state state)
+{
+	if (weighted->values[weighted->primary].sample_type.kind != SAMPLE_TYPE_RELOAD)
+		return false;
+	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
+		if (site.sums[weighted->primary].state == state)
+			return true;
+	}
+	return false;
 }
 
 struct completeness weighted_stacks_completeness(const struct weighted_stacks *weighted)

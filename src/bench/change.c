@@ -91,8 +91,7 @@ struct cell metric_cell(const struct metric *metric, double value, enum format f
 		cell = cell_time(whole_number(value));
 	if (metric->unit == METRIC_BYTES && format != FORMAT_CSV)
 		cell = cell_count(whole_number(value / 1024));
-	cell.mark = metric->at_most ? "<=" : NULL;
-	return cell;
+	return cell_in_state(cell, metric->at_most ? FIGURE_UPPER_BOUND : FIGURE_EXACT);
 }
 
 struct cell metric_name_cell(const struct metric *metric, enum format format)
@@ -122,7 +121,7 @@ struct cell signed_cell(double share, enum format format)
 	struct cell cell = share_cell(format == FORMAT_CSV ? share : fabs(share), format);
 
 	if (share != 0)
-		cell.mark = share > 0 ? "+" : "-";
+		cell.prefix = share > 0 ? "+" : "-";
 	return cell;
 }
 

@@ -173,7 +173,7 @@ static int check_event(struct snapshot *snapshot, size_t index,
 	}
 	if (stands_still(snapshot, index))
 		judge_stillness(snapshot, index, findings);
-	if (total.state == CACHEBLAME_SCALED)
+	if (total.state == FIGURE_SCALED)
 		add_culprit(&findings->scaled, event->name);
 	return event->sampled ? check_samples(snapshot, index, total.value, sampler) : 0;
 }

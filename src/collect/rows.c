@@ -9,16 +9,16 @@ static struct figure scale(const struct snapshot *snapshot, size_t index, const 
 	double coverage;
 
 	if (event->presence == EVENT_UNSUPPORTED)
-		return (struct figure){ .state = CACHEBLAME_UNSUPPORTED };
+		return (struct figure){ .state = FIGURE_UNSUPPORTED };
 	if (event->presence == EVENT_NOT_COUNTED || (count->uncovered_ns && !count->covered_ns))
-		return (struct figure){ .state = CACHEBLAME_NOT_COUNTED };
+		return (struct figure){ .state = FIGURE_NOT_COUNTED };
 	if (!count->uncovered_ns)
-		return (struct figure){ snapshot->overlaps ? CACHEBLAME_SCALED : CACHEBLAME_EXACT,
+		return (struct figure){ snapshot->overlaps ? FIGURE_SCALED : FIGURE_EXACT,
 					count->raw, 1.0 };
 
 	coverage = (double)count->covered_ns /
 		   ((double)count->covered_ns + (double)count->uncovered_ns);
-	return (struct figure){ CACHEBLAME_SCALED, count->scaled ?: count_scaled_alone(count),
+	return (struct figure){ FIGURE_SCALED, count->scaled ?: count_scaled_alone(count),
 				coverage };
 }
 
@@ -57,7 +57,7 @@ struct figure snapshot_total(const struct snapshot *snapshot, size_t event, stru
 	if (sum)
 		*sum = all;
 	if (!has_memory)
-		return (struct figure){ .state = CACHEBLAME_NOT_COUNTED };
+		return (struct figure){ .state = FIGURE_NOT_COUNTED };
 
 	/* A counter that ran only while the CPUs idled tells nothing. */
 	total = scale(snapshot, event, &busy);

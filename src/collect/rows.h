@@ -2,18 +2,8 @@
 /* A snapshot's counts, grouped and scaled. */
 #pragma once
 
+#include "collect/figure.h"
 #include "collect/snapshot.h"
-
-struct figure {
-	enum cacheblame_state state;
-	uint64_t value; /* means nothing unless the figure is known */
-	double coverage;
-};
-
-static inline bool figure_known(struct figure figure)
-{
-	return figure.state == CACHEBLAME_EXACT || figure.state == CACHEBLAME_SCALED;
-}
 
 struct row {
 	struct owner owner;

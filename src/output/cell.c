@@ -10,7 +10,8 @@
 
 struct cell cell_number(double value)
 {
-	return (struct cell){ .type = isfinite(value) ? CELL_NUMBER : CELL_ABSENT, .real = value };
+	return isfinite(value) ? (struct cell){ .type = CELL_NUMBER, .real = value }
+			       : cell_absent();
 }
 
 struct cell cell_share(double part, double whole)
@@ -22,23 +23,47 @@ struct cell cell_share(double part, double whole)
 
 struct cell cell_figure(const struct event *event, struct figure figure)
 {
-	struct cell cell = event->nanoseconds ? cell_time(figure.value) : cell_count(figure.value);
+	struct cell cell =
+		event && event->nanoseconds ? cell_time(figure.value) : cell_count(figure.value);
 
-	if (!figure_known(figure))
-		return cell_absent();
-	if (figure.state == CACHEBLAME_SCALED) {
-		cell.mark = "~";
-		cell.coverage = figure.coverage;
-	}
+	cell.coverage = figure.coverage;
+	return cell_in_state(cell, figure.state);
+}
+
+struct cell cell_ratio(struct figure part, struct figure whole)
+{
+	return cell_in_state(cell_share((double)part.value, (double)whole.value),
+			     state_of_ratio(part.state, whole.state));
+}
+
+struct cell cell_in_state(struct cell cell, enum figure_state state)
+{
+	if (!state_known(state))
+		return (struct cell){ .type = CELL_ABSENT, .state = state };
+	if (cell.type != CELL_ABSENT)
+		cell.state = state;
 	return cell;
 }
 
-struct cell cell_reload(struct cell cell, enum reload_state state)
+struct cell cell_state_name(enum figure_state state)
 {
-	if (state == RELOAD_UNKNOWN)
-		return cell_absent();
-	cell.mark = state == RELOAD_LOWER_BOUND ? ">=" : "~";
-	return cell;
+	return cell_text(figure_state_names[state]);
+}
+
+void cell_add(struct cell *sum, struct cell part)
+{
+	struct cell total = { .type = sum->type == CELL_ABSENT ? part.type : sum->type };
+
+	if (part.type == CELL_BLANK)
+		return;
+	/* A number that was given no state is exact. */
+	if (part.type != CELL_ABSENT && part.state == FIGURE_NONE)
+		part.state = FIGURE_EXACT;
+	if (total.type == CELL_PERCENT || total.type == CELL_NUMBER)
+		total.real = sum->real + part.real;
+	else
+		total.integer = sum->integer + part.integer;
+	*sum = cell_in_state(total, state_of_sum(sum->state, part.state));
 }
 
 const char *kind_label(enum cacheblame_kind kind)
@@ -87,6 +112,12 @@ static void format_real(double value, int decimals, const char *unit, char text[
 
 const char *cell_format(struct cell cell, char text[CELL_TEXT_SIZE])
 {
+	static const char *const marks[FIGURE_STATES] = {
+		[FIGURE_SCALED] = "~",
+		[FIGURE_ESTIMATE] = "~",
+		[FIGURE_LOWER_BOUND] = ">=",
+		[FIGURE_UPPER_BOUND] = "<=",
+	};
 	char number[NUMBER_SIZE] = "", coverage[16] = "";
 
 	switch (cell.type) {
@@ -116,7 +147,8 @@ const char *cell_format(struct cell cell, char text[CELL_TEXT_SIZE])
 	if (cell.coverage > 0 && cell.coverage < 1)
 		snprintf(coverage, sizeof(coverage), " (%s%d%%)", cell.coverage < 0.01 ? "<" : "",
 			 MAX((int)(100 * cell.coverage), 1));
-	snprintf(text, CELL_TEXT_SIZE, "%s%s%s", cell.mark ? cell.mark : "", number, coverage);
+	snprintf(text, CELL_TEXT_SIZE, "%s%s%s%s", cell.prefix ?: "", marks[cell.state] ?: "",
+		 number, coverage);
 	return text;
 }
 

@@ -2,7 +2,6 @@
 /* One typed value of a table, a CSV file or the live view. A zeroed one is absent. */
 #pragma once
 
-#include "analysis/reload.h"
 #include "collect/rows.h"
 
 enum cell_type {
@@ -24,15 +23,16 @@ struct cell {
 		uint64_t integer;
 		double real;
 	};
-	const char *mark; /* a constant that a table puts before a number: "~", ">=", "+" */
-	double coverage;  /* between 0 and 1 for a scaled figure, which a table marks with it */
+	enum figure_state state; /* a table marks a number with it: "~", ">=" or "<=" */
+	double coverage;    /* between 0 and 1 for a scaled count, which a table shows behind it */
+	const char *prefix; /* a constant that a table puts before all that, such as a sign */
 };
 
 #define CELL_TEXT_SIZE 64
 
 static inline struct cell cell_absent(void)
 {
-	return (struct cell){ .type = CELL_ABSENT };
+	return (struct cell){ .type = CELL_ABSENT, .state = FIGURE_UNKNOWN };
 }
 
 static inline struct cell cell_blank(void)
@@ -78,10 +78,16 @@ static inline struct cell cell_time(uint64_t ns)
 struct cell cell_number(double value);
 /* part / whole as a percentage, never clamped. Absent when `whole` is 0. */
 struct cell cell_share(double part, double whole);
-/* A count, or a time for an event that counts nanoseconds. Absent unless the figure is known. */
+/* A count, or a time for an event that counts nanoseconds. `event` may be NULL. */
 struct cell cell_figure(const struct event *event, struct figure figure);
-/* Absent when the state is unknown; otherwise marked as an estimate or a lower bound. */
-struct cell cell_reload(struct cell cell, enum reload_state state);
+/* part / whole as a percentage, in the state that follows from theirs. */
+struct cell cell_ratio(struct figure part, struct figure whole);
+/* Gives any number a state. Like those two, it is absent if the state has no value. */
+struct cell cell_in_state(struct cell cell, enum figure_state state);
+/* The state's name, as text. */
+struct cell cell_state_name(enum figure_state state);
+/* Adds numbers of one type as figure_add() does. Start from a zeroed cell; blanks add nothing. */
+void cell_add(struct cell *sum, struct cell part);
 /* "[idle]", "[overflow]" or "[migration]"; NULL for a task. */
 const char *kind_label(enum cacheblame_kind kind);
 /* The label of the owner's kind; for a task, the name of its thread or else of its process. */

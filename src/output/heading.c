@@ -10,13 +10,6 @@
 /* Above the longest warning with every byte escaped. */
 #define PARAGRAPH_SIZE 4096
 
-const char *const state_names[] = {
-	[CACHEBLAME_EXACT] = "exact",
-	[CACHEBLAME_SCALED] = "scaled",
-	[CACHEBLAME_NOT_COUNTED] = "not-counted",
-	[CACHEBLAME_UNSUPPORTED] = "unsupported",
-};
-
 const char *absence_reason(const struct event *event)
 {
 	return *event->reason ? event->reason : "its counter did not run while the target did";
@@ -82,7 +75,8 @@ static void add_event(struct sheet *sheet, const struct snapshot *snapshot, size
 	sheet_add(sheet, cell_text(event->name));
 	sheet_add(sheet, cell_figure(event, total));
 	sheet_add(sheet, level ? cell_text(level) : cell_blank());
-	sheet_addf(sheet, "%s%s", doubled ? "may count twice" : state_names[total.state], source);
+	sheet_addf(sheet, "%s%s", doubled ? "may count twice" : figure_state_names[total.state],
+		   source);
 	sheet_add(sheet, cell_text(figure_known(total) ? event->meaning : absence_reason(event)));
 }
 

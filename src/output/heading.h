@@ -5,9 +5,6 @@
 #include "collect/rows.h"
 #include "output/output.h"
 
-/* "exact", "scaled", "not-counted" or "unsupported". */
-extern const char *const state_names[CACHEBLAME_UNSUPPORTED + 1];
-
 /* Why an event has no figure. */
 const char *absence_reason(const struct event *event);
 

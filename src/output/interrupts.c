@@ -12,13 +12,13 @@ struct cell cell_interrupt_share(const struct interrupts *interrupts, const stru
 {
 	struct interrupt_share share = interrupt_share_of(interrupts, owner, event);
 
-	return cell_reload(cell_share(share.share, 1), share.state);
+	return cell_in_state(cell_share(share.share, 1), share.state);
 }
 
 struct cell cell_interrupt_state(const struct interrupts *interrupts, const struct owner *owner,
 				 size_t event)
 {
-	return cell_text(reload_state_names[interrupt_share_of(interrupts, owner, event).state]);
+	return cell_text(figure_state_names[interrupt_share_of(interrupts, owner, event).state]);
 }
 
 void json_put_interrupts(json_t **object, const struct interrupts *interrupts,
@@ -30,14 +30,14 @@ void json_put_interrupts(json_t **object, const struct interrupts *interrupts,
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		struct interrupt_share share = interrupt_share_of(interrupts, owner, i);
 		const struct event *event = &snapshot->events[i];
-		bool known = share.state != RELOAD_UNKNOWN;
+		bool known = share.state != FIGURE_UNKNOWN;
 
 		if (!event->sampled)
 			continue;
 		json_put_event(&shares, event, known ? json_real(share.share) : json_null());
 		json_put_event(&samples, event,
 			       known ? count_to_json(share.sum.inside.samples) : json_null());
-		json_put_event(&states, event, json_string(reload_state_names[share.state]));
+		json_put_event(&states, event, json_string(figure_state_names[share.state]));
 	}
 	json_put(object, INTERRUPTS_KEY, shares);
 	json_put(object, "interrupt_samples", samples);

@@ -107,7 +107,7 @@ json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by)
 
 static json_t *coverage_to_json(struct figure figure)
 {
-	return figure.state == CACHEBLAME_UNSUPPORTED ? json_null() : json_real(figure.coverage);
+	return figure.state == FIGURE_UNSUPPORTED ? json_null() : json_real(figure.coverage);
 }
 
 static json_t *by_event(const struct snapshot *snapshot, const struct usage *usage,
@@ -176,7 +176,7 @@ static json_t *event_to_json(const struct snapshot *snapshot, size_t index)
 	json_put(&object, "name", name_to_json(event->name));
 	json_put(&object, "source", name_to_json(event_source_names[event->source]));
 	json_put(&object, "level", name_to_json(cache_level_names[event->level]));
-	json_put(&object, "state", name_to_json(state_names[total.state]));
+	json_put(&object, "state", name_to_json(figure_state_names[total.state]));
 	json_put(&object, "coverage", coverage_to_json(total));
 	json_put(&object, "total", figure_to_json(total));
 	json_put(&object, "raw", figure_known(total) ? count_to_json(sum.raw) : json_null());

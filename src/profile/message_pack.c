@@ -2,6 +2,7 @@
 /* A profile as a pprof message. */
 #include <ctype.h>
 
+#include "analysis/site_reload.h"
 #include "collect/cgroup/labels.h"
 #include "profile/format.h"
 #include "profile/message_tables.h"
@@ -128,9 +129,14 @@ static void add_off_cpu(struct packer *packer, const struct wait_sum *wait)
 	sample->wait = wait;
 	add_label(packer, &sample->message, LABEL_CAUSE, wait_cause_names[key->preempted], 0);
 	add_label(packer, &sample->message, LABEL_MIGRATED, key->migrated ? "yes" : "no", 0);
-	for (size_t i = 0; i < packer->columns.len; i++)
+	for (size_t i = 0; i < packer->columns.len; i++) {
+		struct sample_type type = packer->columns.at[i];
+
 		sample->values[i] = format_integer(
-			sample_type_of_wait(packer->columns.at[i], wait, packer->reloads).weight);
+			type.kind == SAMPLE_TYPE_RELOAD
+				? site_reload_of(&packer->reloads[type.event], wait).value
+				: sample_type_of_wait(type, wait).weight);
+	}
 }
 
 static bool is_type(const struct packer *packer, int64_t name)

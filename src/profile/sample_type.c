@@ -161,8 +161,7 @@ struct sample_sum sample_type_of_sums(struct sample_type sample_type, const stru
 	return sample_type_is_wait(sample_type) ? (struct sample_sum){} : sum;
 }
 
-struct sample_sum sample_type_of_wait(struct sample_type sample_type, const struct wait_sum *wait,
-				      const struct site_reloads *reloads)
+struct sample_sum sample_type_of_wait(struct sample_type sample_type, const struct wait_sum *wait)
 {
 	switch (sample_type.kind) {
 	case SAMPLE_TYPE_OFF_CPU:
@@ -172,8 +171,7 @@ struct sample_sum sample_type_of_wait(struct sample_type sample_type, const stru
 	case SAMPLE_TYPE_WAIT_SAMPLES:
 		return (struct sample_sum){ wait->samples, wait->samples };
 	case SAMPLE_TYPE_RELOAD:
-		return (struct sample_sum){ wait->samples,
-					    site_reload_of(&reloads[sample_type.event], wait) };
+		return (struct sample_sum){ wait->samples, 0 };
 	default:
 		return (struct sample_sum){};
 	}

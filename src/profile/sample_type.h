@@ -2,8 +2,8 @@
 /* What a stack can be weighed by: the sample types of a file, and the choices of --value. */
 #pragma once
 
-#include "analysis/site_reload.h"
 #include "base/error.h"
+#include "profile/profile.h"
 
 enum sample_type_kind {
 	SAMPLE_TYPE_EVENT,   /* "EVENT": the sum of its samples' periods */
@@ -31,7 +31,7 @@ struct sample_types {
 void sample_types_of(const struct snapshot *snapshot, struct sample_types *types);
 
 /*
- * Finds a measure by its name, or by "misses", "accesses", "samples" or "reload". NULL stands for
+ * Finds a type by its name, or by "misses", "accesses", "samples" or "reload". NULL stands for
  * the profile's main one. The error says what the profile has instead.
  */
 int sample_type_find(const struct profile *profile, const char *name,
@@ -51,13 +51,12 @@ const char *sample_type_name(const struct snapshot *snapshot, struct sample_type
 bool sample_type_is_time(const struct snapshot *snapshot, struct sample_type sample_type);
 
 /*
- * The weight of an entry of `samples` or `waits`, and the samples behind it; zeroes for a measure
- * of the other kind. `reloads` is indexed by event.
+ * The weight of an entry of `samples` or `waits`, and the samples behind it; zeroes for a type
+ * of the other kind. The weight of reload is 0 here, since it takes an estimate: see site_reload.h.
  */
 struct sample_sum sample_type_of_sums(struct sample_type sample_type,
 				      const struct sample_sum *sums);
-struct sample_sum sample_type_of_wait(struct sample_type sample_type, const struct wait_sum *wait,
-				      const struct site_reloads *reloads);
+struct sample_sum sample_type_of_wait(struct sample_type sample_type, const struct wait_sum *wait);
 
 static inline void sample_sum_add(struct sample_sum *into, struct sample_sum from)
 {

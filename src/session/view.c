@@ -79,6 +79,13 @@ int cacheblame_snapshot_row(const struct cacheblame_snapshot *snapshot, size_t i
 	return sized_export(theirs, &row, sizeof(row), NULL);
 }
 
+static enum cacheblame_state public_state(enum figure_state state)
+{
+	if (state_known(state))
+		return state == FIGURE_EXACT ? CACHEBLAME_EXACT : CACHEBLAME_SCALED;
+	return state == FIGURE_UNSUPPORTED ? CACHEBLAME_UNSUPPORTED : CACHEBLAME_NOT_COUNTED;
+}
+
 static int export_reading(struct cacheblame_reading *theirs, const struct event *event,
 			  struct figure figure, const struct count *count)
 {
@@ -88,7 +95,7 @@ static int export_reading(struct cacheblame_reading *theirs, const struct event 
 		.raw = count->raw,
 		.enabled_ns = count->covered_ns + count->uncovered_ns,
 		.running_ns = count->covered_ns,
-		.state = figure.state,
+		.state = public_state(figure.state),
 	};
 
 	if (!figure_known(figure))

@@ -143,7 +143,7 @@ static struct cell median_cell(const struct point *point, enum format format)
 		return cell_absent();
 	cell = metric_cell(point->metric, point->summary.median, format);
 	if (verdict_changed(point->verdict))
-		cell.mark = cell.mark ? "* <=" : "* ";
+		cell.prefix = "* ";
 	return cell;
 }
 

@@ -99,8 +99,7 @@ static int measure(struct rig *rig, struct selftest_run *run, struct chase *chas
 	run->bpf = figure_known(result.figure) ? result.figure.value : 0;
 	run->plain = sub_or_zero(after.value, before.value);
 	/* A session withholds the figure of a counter that never moves, which is a finding here. */
-	run->exact = result.figure.state != CACHEBLAME_SCALED &&
-		     after.running_ns > before.running_ns &&
+	run->exact = result.figure.state != FIGURE_SCALED && after.running_ns > before.running_ns &&
 		     after.running_ns - before.running_ns == after.enabled_ns - before.enabled_ns &&
 		     (figure_known(result.figure) || !run->plain);
 	return 0;

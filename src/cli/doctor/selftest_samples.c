@@ -126,7 +126,7 @@ static void read_profile(const struct profile *profile, const struct chase *chas
 
 	dict_for_each(struct usage, usage, &snapshot->tasks)
 		switches += (double)usage->switches;
-	run->had_counters = total.state == CACHEBLAME_EXACT;
+	run->had_counters = total.state == FIGURE_EXACT;
 	run->precision = snapshot->events[0].precision;
 	run->samples = sampling->samples;
 	run->lost = (double)sub_or_zero(total.value, sampling->weight) / events;

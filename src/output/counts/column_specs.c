@@ -71,38 +71,26 @@ static struct cell coverage(const struct cell_source *source)
 {
 	struct figure figure = figure_of(source, source->column->event);
 
-	return figure.state == CACHEBLAME_UNSUPPORTED ? cell_absent()
-						      : cell_number(figure.coverage);
-}
-
-static struct cell quotient(struct figure part, struct figure whole, double factor,
-			    enum cell_type type)
-{
-	bool scaled = part.state == CACHEBLAME_SCALED || whole.state == CACHEBLAME_SCALED;
-
-	if (!figure_known(part) || !figure_known(whole) || !whole.value)
-		return cell_absent();
-	return (struct cell){
-		.type = type,
-		.real = factor * (double)part.value / (double)whole.value,
-		.mark = scaled ? "~" : NULL,
-	};
+	return figure.state == FIGURE_UNSUPPORTED ? cell_absent() : cell_number(figure.coverage);
 }
 
 static struct cell share(const struct cell_source *source)
 {
 	int event = source->column->event;
 
-	return quotient(figure_of(source, event), source->tally->totals[event], 1, CELL_PERCENT);
+	return cell_ratio(figure_of(source, event), source->tally->totals[event]);
 }
 
 static struct cell ratio(const struct cell_source *source)
 {
 	const struct column *column = source->column;
+	struct cell cell =
+		cell_ratio(figure_of(source, column->event), figure_of(source, column->divisor));
 
-	return quotient(figure_of(source, column->event), figure_of(source, column->divisor),
-			column->id == COLUMN_MPKI ? 1000 : 1,
-			column->id == COLUMN_MISS_RATIO ? CELL_PERCENT : CELL_NUMBER);
+	if (column->id == COLUMN_MISS_RATIO || cell.type == CELL_ABSENT)
+		return cell;
+	return cell_in_state(cell_number(cell.real * (column->id == COLUMN_MPKI ? 1000 : 1)),
+			     cell.state);
 }
 
 static struct cell on_cpu(const struct cell_source *source)
@@ -147,68 +135,56 @@ static struct cell interrupt_state(const struct cell_source *source)
 
 static struct cell reload(const struct cell_source *source)
 {
-	const struct reload *parts = &source->reload->parts;
-
-	return cell_reload(cell_count(reload_sum(parts)), parts->state);
+	return cell_figure(NULL, source->victim->reload);
 }
 
 static struct cell reload_share(const struct cell_source *source)
 {
-	const struct reload *parts = &source->reload->parts;
-
-	return cell_reload(cell_share((double)reload_sum(parts), (double)parts->total),
-			   parts->state);
+	return cell_in_state(cell_share((double)source->victim->reload.value,
+					(double)source->victim->misses.value),
+			     source->victim->reload.state);
 }
 
 static struct cell after_sleep(const struct cell_source *source)
 {
-	return cell_count(source->reload->parts.after_sleep);
+	return cell_figure(NULL, source->victim->after[CAUSE_SLEPT]);
 }
 
 static struct cell after_preemption(const struct cell_source *source)
 {
-	return cell_count(source->reload->parts.after_preemption);
+	return cell_figure(NULL, source->victim->after[CAUSE_PREEMPTED]);
 }
 
 static struct cell after_migration(const struct cell_source *source)
 {
-	return cell_count(source->reload->parts.after_migration);
-}
-
-static const struct reload *parts_of(const struct cell_source *source)
-{
-	static const struct reload none = { .state = RELOAD_UNKNOWN };
-	const struct row_reload *reloads = source->row->reloads;
-
-	return reloads ? &reloads[source->column->event].parts : &none;
+	return cell_figure(NULL, source->victim->after[CAUSE_MIGRATED]);
 }
 
 static struct cell reload_state(const struct cell_source *source)
 {
-	return cell_text(reload_state_names[parts_of(source)->state]);
+	return cell_state_name(source->victim->reload.state);
 }
 
 static struct cell reload_samples(const struct cell_source *source)
 {
-	return cell_count(parts_of(source)->samples);
+	return cell_count(source->victim->samples);
 }
 
 static struct cell evictor(const struct cell_source *source)
 {
-	const struct owner *owner = &source->reload->main_evictor->evictor;
+	const struct owner *owner = &victim_main_evictor(source->victim)->owner;
 
 	return owner->cgroup && !owner->comm ? cell_text(owner->cgroup) : cell_comm(owner);
 }
 
 static struct cell evictor_pid(const struct cell_source *source)
 {
-	return cell_id(source->reload->main_evictor->evictor.pid);
+	return cell_id(victim_main_evictor(source->victim)->owner.pid);
 }
 
 static struct cell evictor_share(const struct cell_source *source)
 {
-	return cell_share((double)source->reload->main_evictor->reload,
-			  (double)reload_sum(&source->reload->parts));
+	return cell_share(victim_main_evictor(source->victim)->share, 1);
 }
 
 /* clang-format off */
@@ -288,17 +264,14 @@ struct cell column_cell(const struct column *column, const struct tally *tally,
 			const struct tally_row *row)
 {
 	struct cell_source source = { column, tally, row, row->own, NULL };
-	bool always_known =
-		column->id == COLUMN_RELOAD_STATE || column->id == COLUMN_RELOAD_SAMPLES;
 
 	if (column->of_subtree)
 		source.usage = row->subtree;
 	if (!source.usage)
 		return cell_blank();
-	if (column_is_reload(column) && !always_known) {
-		source.reload = tally_reload(row, column->event);
-		if (!source.reload ||
-		    (column->id >= COLUMN_EVICTOR && !source.reload->main_evictor))
+	if (column_is_reload(column)) {
+		source.victim = tally_victim(tally, row, column->event);
+		if (column->id >= COLUMN_EVICTOR && !victim_main_evictor(source.victim))
 			return cell_absent();
 	}
 	return column->spec->cell(&source);

@@ -8,8 +8,8 @@ struct cell_source {
 	const struct column *column;
 	const struct tally *tally;
 	const struct tally_row *row;
-	const struct usage *usage;	 /* the row's own, or its subtree's */
-	const struct row_reload *reload; /* for a column that shows an estimate */
+	const struct usage *usage;   /* the row's own, or its subtree's */
+	const struct victim *victim; /* for a column that shows an estimate */
 };
 
 struct column_spec {

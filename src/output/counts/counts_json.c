@@ -2,25 +2,25 @@
 #include "output/counts/counts.h"
 #include "output/interrupts.h"
 
-static json_t *evictor_to_json(const struct tally *tally, const struct blame *blame)
+static json_t *evictor_to_json(const struct tally *tally, const struct evictor *evictor)
 {
 	json_t *object;
 
-	if (!blame)
+	if (!evictor)
 		return json_null();
-	object = owner_to_json(&blame->evictor, tally->by);
-	json_put(&object, "reload", count_to_json(blame->reload));
+	object = owner_to_json(&evictor->owner, tally->by);
+	json_put(&object, "reload", count_to_json(evictor->reload.value));
 	return object;
 }
 
-static json_t *split_to_json(const struct reload *parts)
+static json_t *split_to_json(const struct victim *victim)
 {
 	json_t *object = json_object();
 
-	json_put(&object, "steady", count_to_json(parts->steady));
-	json_put(&object, "after_sleep", count_to_json(parts->after_sleep));
-	json_put(&object, "after_preemption", count_to_json(parts->after_preemption));
-	json_put(&object, "after_migration", count_to_json(parts->after_migration));
+	json_put(&object, "steady", count_to_json(victim->steady.value));
+	json_put(&object, "after_sleep", count_to_json(victim->after[CAUSE_SLEPT].value));
+	json_put(&object, "after_preemption", count_to_json(victim->after[CAUSE_PREEMPTED].value));
+	json_put(&object, "after_migration", count_to_json(victim->after[CAUSE_MIGRATED].value));
 	return object;
 }
 
@@ -32,25 +32,25 @@ static void put_reload(json_t **object, const struct tally *tally, const struct 
 
 	for (size_t i = 0; i < tally->snapshot->nr_events; i++) {
 		const struct event *event = &tally->snapshot->events[i];
-		const struct row_reload *known = tally_reload(row, i);
-		enum reload_state state = known ? known->parts.state : RELOAD_UNKNOWN;
+		const struct victim *victim = tally_victim(tally, row, i);
+		enum figure_state state = victim->reload.state;
+		bool known = state_known(state);
 
 		if (!tally->snapshot->sampling[i].has_reload)
 			continue;
 		if (!first_state)
-			first_state = reload_state_names[state];
+			first_state = figure_state_names[state];
 		json_put_event(&reloads, event,
-			       known ? count_to_json(reload_sum(&known->parts)) : json_null());
-		json_put_event(&states, event, json_string(reload_state_names[state]));
-		json_put_event(&splits, event, known ? split_to_json(&known->parts) : json_null());
-		json_put_event(&samples, event,
-			       count_to_json(row->reloads ? row->reloads[i].parts.samples : 0));
+			       known ? count_to_json(victim->reload.value) : json_null());
+		json_put_event(&states, event, json_string(figure_state_names[state]));
+		json_put_event(&splits, event, known ? split_to_json(victim) : json_null());
+		json_put_event(&samples, event, count_to_json(victim->samples));
 		json_put_event(&evictors, event,
-			       evictor_to_json(tally, known ? known->main_evictor : NULL));
+			       evictor_to_json(tally, victim_main_evictor(victim)));
 	}
 	json_put(object, "reload", reloads);
 	json_put(object, "reload_state",
-		 json_string(first_state ?: reload_state_names[RELOAD_UNKNOWN]));
+		 json_string(first_state ?: figure_state_names[FIGURE_UNKNOWN]));
 	json_put(object, "reload_states", states);
 	json_put(object, "reload_split", splits);
 	json_put(object, "samples", samples);
@@ -67,7 +67,7 @@ static json_t *row_to_json(const struct tally *tally, const struct tally_row *ro
 		json_put(&object, "subtree_coverage",
 			 coverages_to_json(tally->snapshot, row->subtree));
 	}
-	if (tally_has_reload(tally))
+	if (tally->has_reload)
 		put_reload(&object, tally, row);
 	if (tally->interrupts)
 		json_put_interrupts(&object, tally->interrupts, &row->owner);

@@ -2,15 +2,9 @@
 /* A snapshot's rows with all that a column may show of them: counts, reload and main evictor. */
 #pragma once
 
-#include "analysis/reload.h"
+#include "analysis/victims.h"
 #include "collect/cgroup/labels.h"
 #include "collect/rows.h"
-
-/* Of one row and one event. */
-struct row_reload {
-	struct reload parts;
-	const struct blame *main_evictor; /* NULL if nobody is blamed */
-};
 
 /* What operators know a cgroup by. Each is NULL where the path does not tell it. */
 struct cgroup_names {
@@ -22,7 +16,7 @@ struct tally_row {
 	struct owner owner;
 	const struct usage *own;
 	const struct usage *subtree;	  /* by cgroup; otherwise NULL */
-	const struct row_reload *reloads; /* one for each event; NULL if none is known */
+	const struct victim *summed;	  /* only in a sum of rows: one for each event */
 	const struct cgroup_names *names; /* NULL for a row without a cgroup */
 };
 
@@ -35,15 +29,10 @@ struct tally {
 	const struct interrupts *interrupts; /* may be set for the processes of a profile */
 
 	struct rows grouped;
-	ARRAY(struct reload_report) reports;
+	struct victims victims[EVENT_LIMIT];
+	bool has_reload;   /* for any event */
 	struct dict names; /* path -> struct cgroup_names */
 	struct dict strings;
-	struct dict reloads; /* struct owner -> struct row_reload[nr_events] */
-};
-
-enum reload_scale {
-	RELOAD_OF_SAMPLES,
-	RELOAD_OF_COUNTS, /* scaled to the exact counts, which must span the same time */
 };
 
 int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheblame_by by,
@@ -57,17 +46,16 @@ static inline bool grouping_has_reload(enum cacheblame_by by)
 	return by != CACHEBLAME_BY_THREAD && by != CACHEBLAME_BY_CPU;
 }
 
-/* NULL unless the row's reload is known for the event. */
-const struct row_reload *tally_reload(const struct tally_row *row, size_t event);
-/* Whether any event of the tally has reload. */
-bool tally_has_reload(const struct tally *tally);
+/* Never NULL. */
+const struct victim *tally_victim(const struct tally *tally, const struct tally_row *row,
+				  size_t event);
 
 /* One row that sums others. It has no owner, subtree or evictor. */
 struct tally_sum {
 	struct tally_row row;
 	size_t count;
 	struct usage *usage;
-	struct row_reload reloads[EVENT_LIMIT];
+	struct victim victims[EVENT_LIMIT];
 };
 
 /* Starts from a zeroed sum, to be freed by tally_sum_free(). */

@@ -17,11 +17,11 @@ void weight_add(struct weight *into, struct weight from)
 	into->partial |= from.partial;
 }
 
-enum reload_state weight_state(const struct weight *weight)
+enum figure_state weight_state(const struct weight *weight)
 {
 	if (!weight->partial)
-		return RELOAD_ESTIMATE;
-	return weight->known ? RELOAD_LOWER_BOUND : RELOAD_UNKNOWN;
+		return FIGURE_ESTIMATE;
+	return weight->known ? FIGURE_LOWER_BOUND : FIGURE_UNKNOWN;
 }
 
 static double mean_period(struct sample_sum sum)
@@ -57,8 +57,8 @@ struct delta delta_of(const struct weight weights[SIDES], const struct noise_mod
 		period_of(weights, model, OLD) * model->scale + period_of(weights, model, NEW);
 	struct delta delta = { .by = NAN, .relative = NAN, .noise = NAN };
 
-	if (weight_state(&weights[OLD]) == RELOAD_UNKNOWN ||
-	    weight_state(&weights[NEW]) == RELOAD_UNKNOWN)
+	if (weight_state(&weights[OLD]) == FIGURE_UNKNOWN ||
+	    weight_state(&weights[NEW]) == FIGURE_UNKNOWN)
 		return delta;
 	delta.by = after - before;
 	if (before > 0)

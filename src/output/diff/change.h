@@ -39,5 +39,5 @@ struct delta {
 };
 
 void weight_add(struct weight *into, struct weight from);
-enum reload_state weight_state(const struct weight *weight);
+enum figure_state weight_state(const struct weight *weight);
 struct delta delta_of(const struct weight weights[SIDES], const struct noise_model *model);

@@ -60,7 +60,7 @@ static int check_event(struct comparison *comparison, enum side side, struct cac
 	if (!figure_known(total) && !report->snapshot->sampling[report->sample_type.event].samples)
 		return fail(err, -ENODATA, "%s has no figure for %s: %s", path, event->name,
 			    absence_reason(event));
-	if (total.state == CACHEBLAME_SCALED && total.coverage < 1)
+	if (total.state == FIGURE_SCALED && total.coverage < 1)
 		report_note(
 			report, "scaled",
 			"%s was counted for %.0f%% of the time; the noise leaves out the error of scaling it up",
@@ -69,7 +69,7 @@ static int check_event(struct comparison *comparison, enum side side, struct cac
 }
 
 static int open_side(struct comparison *comparison, enum side side, const char *value,
-		      struct cacheblame_error *err)
+		     struct cacheblame_error *err)
 {
 	const struct profile *profile = comparison->request->profiles[side];
 	const char *path = comparison->request->paths[side];
@@ -154,7 +154,7 @@ static bool has_exact_counts(const struct comparison *comparison, enum side side
 
 	return report->sample_type.kind == SAMPLE_TYPE_EVENT && !report->profile->has_focus &&
 	       snapshot_total(report->snapshot, report->sample_type.event, NULL).state ==
-		       CACHEBLAME_EXACT;
+		       FIGURE_EXACT;
 }
 
 /* Waits differ too much for one's length to say anything about another's. */
@@ -211,12 +211,11 @@ struct weight path_weight(const struct comparison *comparison, enum side side,
 			  const struct path_sum *sum)
 {
 	const struct weighted_stacks *stacks = &comparison->stacks[side];
-	enum reload_state state =
-		weighted_stacks_state(stacks, stacks->primary, &sum->path->owner);
+	enum figure_state state = weighted_stacks_state(stacks, stacks->primary, &sum->path->owner);
 
-	return (struct weight){ .sum = sum->sums[stacks->primary],
-				.known = state != RELOAD_UNKNOWN,
-				.partial = state != RELOAD_ESTIMATE };
+	return (struct weight){ .sum = { sum->sums[stacks->primary].samples, sum->weight },
+				.known = state_known(state),
+				.partial = !state_known(state) || state == FIGURE_LOWER_BOUND };
 }
 
 static void add_up_total(struct comparison *comparison)
@@ -287,7 +286,7 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 	if (ret)
 		return ret;
 	ret = open_side(comparison, NEW, value ?: sample_type_name(new->snapshot, usual, name),
-			 err);
+			err);
 	if (ret)
 		return ret;
 	/* By its full name, since "misses" may be another event in the old profile. */

@@ -19,17 +19,17 @@ static json_t *rounded_to_json(double value)
 static json_t *weight_to_json(const struct weight *weight, const struct noise_model *model,
 			      enum side side)
 {
-	enum reload_state state = weight_state(weight);
-	double value = state == RELOAD_UNKNOWN ? NAN : (double)weight->sum.weight;
+	enum figure_state state = weight_state(weight);
+	double value = state == FIGURE_UNKNOWN ? NAN : (double)weight->sum.weight;
 	json_t *object = json_object();
 
 	json_put(&object, "weight",
-		 state == RELOAD_UNKNOWN ? json_null() : count_to_json(weight->sum.weight));
+		 state == FIGURE_UNKNOWN ? json_null() : count_to_json(weight->sum.weight));
 	json_put(&object, "share", cell_to_json(cell_share(value, (double)model->whole[side])));
 	json_put(&object, "samples",
 		 model->exact ? json_null() : count_to_json(weight->sum.samples));
 	if (model->reload)
-		json_put(&object, "reload_state", json_string(reload_state_names[state]));
+		json_put(&object, "reload_state", json_string(figure_state_names[state]));
 	return object;
 }
 

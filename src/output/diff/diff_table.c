@@ -59,7 +59,7 @@ static struct cell side_cell(const struct comparison *comparison, const struct n
 		return model->exact ? cell_absent() : cell_count(weight->sum.samples);
 	if (column == SHARE || (column == SHOWN_WEIGHT && comparison->request->normalise))
 		cell = cell_share((double)weight->sum.weight, (double)model->whole[side]);
-	return model->reload ? cell_reload(cell, weight_state(weight)) : cell;
+	return model->reload ? cell_in_state(cell, weight_state(weight)) : cell;
 }
 
 /* The size of a change or of its noise, in the unit that the table shows. */
@@ -76,7 +76,7 @@ static struct cell size_cell(const struct comparison *comparison, const struct n
 static struct cell with_sign(struct cell cell, double change)
 {
 	if (change != 0)
-		cell.mark = change > 0 ? "+" : "-";
+		cell.prefix = change > 0 ? "+" : "-";
 	return cell;
 }
 

@@ -86,12 +86,16 @@ static json_t *stack_owner_to_json(const struct weighted_stacks *weighing,
 				   const struct owner *owner)
 {
 	json_t *object = owner_to_json(owner, CACHEBLAME_BY_PROCESS), *states = json_array();
+	json_t *scales = json_array();
 
-	for (size_t i = 0; i < weighing->nr_values; i++)
+	for (size_t i = 0; i < weighing->nr_values; i++) {
 		json_push(
 			&states,
-			json_string(reload_state_names[weighted_stacks_state(weighing, i, owner)]));
+			json_string(figure_state_names[weighted_stacks_state(weighing, i, owner)]));
+		json_push(&scales, json_real(weighted_stacks_scale(weighing, i, owner)));
+	}
 	json_put(&object, "states", states);
+	json_put(&object, "scales", scales);
 	return object;
 }
 

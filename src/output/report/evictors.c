@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The evictors view: whose reload is blamed on whom. */
-#include "analysis/split.h"
+#include "analysis/victims.h"
 #include "output/report/listing.h"
 
 enum {
@@ -18,37 +18,40 @@ struct pair_key {
 
 struct pair {
 	const struct pair_key *key;
-	const uint64_t *reload; /* by event */
-	uint64_t weight;	/* of the report's event */
+	const struct evictor *const *by_event; /* NULL where it is not blamed */
+	uint64_t weight;		       /* of the report's event */
 };
 
 struct evictors {
-	struct reload_report reports[EVENT_LIMIT]; /* of the events that have blame */
-	struct dict reloads;			   /* struct pair_key -> uint64_t[nr_events] */
+	struct victims victims[EVENT_LIMIT]; /* of the events that have blame */
+	struct dict by_pair; /* struct pair_key -> const struct evictor *[nr_events] */
 	ARRAY(struct pair) pairs;
 };
 
 static void evictors_free(struct evictors *evictors)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(evictors->reports); i++)
-		reload_report_free(&evictors->reports[i]);
-	dict_free(&evictors->reloads);
+	for (size_t i = 0; i < ARRAY_SIZE(evictors->victims); i++)
+		victims_free(&evictors->victims[i]);
+	dict_free(&evictors->by_pair);
 	array_free(&evictors->pairs);
 }
 
 static int add_event(struct evictors *evictors, const struct report *report, size_t event)
 {
-	if (reload_estimate(&evictors->reports[event], report->snapshot, event, report->by) ||
-	    split_rescale(&evictors->reports[event], report->snapshot, event, report->by, NULL))
+	if (victims_estimate(&evictors->victims[event], report->snapshot, event, report->by,
+			     RELOAD_OF_COUNTS))
 		return -ENOMEM;
-	array_for_each(blame, &evictors->reports[event].blame) {
-		const struct pair_key key = { blame->victim, blame->evictor };
-		uint64_t *reload = dict_get(&evictors->reloads, &key, sizeof(key),
-					    report->snapshot->nr_events * sizeof(*reload));
+	array_for_each(victim, &evictors->victims[event].list) {
+		array_for_each(evictor, &(*victim)->evictors) {
+			const struct pair_key key = { (*victim)->owner, evictor->owner };
+			const struct evictor **by_event =
+				dict_get(&evictors->by_pair, &key, sizeof(key),
+					 report->snapshot->nr_events * sizeof(void *));
 
-		if (!reload)
-			return -ENOMEM;
-		reload[event] += blame->reload;
+			if (!by_event)
+				return -ENOMEM;
+			by_event[event] = evictor;
+		}
 	}
 	return 0;
 }
@@ -68,13 +71,14 @@ static int collect(struct evictors *evictors, const struct report *report)
 		if (report->snapshot->sampling[i].has_blame && add_event(evictors, report, i))
 			return -ENOMEM;
 	}
-	dict_for_each(uint64_t, reload, &evictors->reloads) {
+	dict_for_each(const struct evictor *, by_event, &evictors->by_pair) {
+		const struct evictor *evictor = by_event[report->sample_type.event];
 		struct pair *pair = array_push(&evictors->pairs);
 
 		if (!pair)
 			return -ENOMEM;
-		*pair = (struct pair){ dict_key(reload), reload,
-				       reload[report->sample_type.event] };
+		*pair = (struct pair){ dict_key(by_event), by_event,
+				       evictor ? evictor->reload.value : 0 };
 	}
 	array_sort(&evictors->pairs, compare_pairs);
 	return 0;
@@ -84,17 +88,14 @@ static struct cell figure_cell(const struct listing *listing, const struct pair 
 			       size_t event)
 {
 	const struct evictors *evictors = listing->context;
-	const struct reload *victim = dict_find(&evictors->reports[event].owners,
-						&pair->key->victim, sizeof(struct owner));
-	enum reload_state state = victim ? victim->state : RELOAD_UNKNOWN;
+	struct figure whole = victims_find(&evictors->victims[event], &pair->key->victim)->reload;
+	const struct evictor *evictor = pair->by_event[event];
 
 	if (id == STATE)
-		return cell_text(reload_state_names[state]);
-	if (state == RELOAD_UNKNOWN)
-		return cell_absent();
+		return cell_state_name(whole.state);
 	if (id == SHARE)
-		return cell_share((double)pair->reload[event], (double)reload_sum(victim));
-	return cell_reload(cell_count(pair->reload[event]), state);
+		return whole.value ? cell_share(evictor ? evictor->share : 0, 1) : cell_absent();
+	return cell_figure(NULL, evictor ? evictor->reload : figure_make(whole.state, 0));
 }
 
 static struct cell pair_cell(struct listing *listing, const void *item,
@@ -164,7 +165,7 @@ static void note_absence(struct report *report, const struct evictors *evictors)
 {
 	size_t event = report->sample_type.event;
 	const struct event *meaning = &report->snapshot->events[event];
-	bool any_known = false;
+	const struct victims *victims = &evictors->victims[event];
 
 	if (!report_has_reload(report, event))
 		return;
@@ -176,14 +177,12 @@ static void note_absence(struct report *report, const struct evictors *evictors)
 				: "the recording used --blame never");
 		return;
 	}
-	dict_for_each(struct reload, reload, &evictors->reports[event].owners)
-		any_known |= reload->state != RELOAD_UNKNOWN;
-	if (!any_known)
+	if (!figure_known(victims->total.reload))
 		report_note(
 			report, "reload-unknown",
 			"there is no blame: no process has enough samples of %s for its reload to be known",
 			meaning->name);
-	else if (!evictors->reports[event].blame.len)
+	else if (!evictors->pairs.len || !evictors->pairs.at[0].weight)
 		report_note(report, "nothing-to-blame",
 			    "no reload of %s was found to blame on anyone", meaning->name);
 }

@@ -12,6 +12,8 @@ enum {
 	TOTAL_SHARE,
 	SELF,
 	TOTAL,
+	SELF_STATE,
+	TOTAL_STATE,
 	SAMPLES,
 	MISS_RATIO,
 	FUNCTION,
@@ -29,12 +31,6 @@ struct code_view {
 	const struct weighted_stacks *weighted;
 	enum hotspot_by by;
 };
-
-static struct cell ratio_cell(const struct weighted_stacks *weighted, size_t series,
-			      const struct hotspot *hotspot)
-{
-	return cell_share(miss_ratio(weighted, series, hotspot->self), 1);
-}
 
 static struct cell shown_function(struct listing *listing, const struct hotspot *hotspot)
 {
@@ -94,17 +90,21 @@ static struct cell hotspot_cell(struct listing *listing, const void *item,
 
 	switch (column->id) {
 	case SELF_SHARE:
-		return cell_weight_share(weighted, series, hotspot->self[series].weight, NULL);
+		return cell_weight_share(weighted, series, hotspot->self[series]);
 	case TOTAL_SHARE:
-		return cell_weight_share(weighted, series, hotspot->total[series].weight, NULL);
+		return cell_weight_share(weighted, series, hotspot->total[series]);
 	case SELF:
-		return cell_weight(weighted, series, hotspot->self[series].weight, NULL);
+		return cell_weight(weighted, series, hotspot->self[series]);
 	case TOTAL:
-		return cell_weight(weighted, series, hotspot->total[series].weight, NULL);
+		return cell_weight(weighted, series, hotspot->total[series]);
+	case SELF_STATE:
+		return cell_state_name(hotspot->self[series].state);
+	case TOTAL_STATE:
+		return cell_state_name(hotspot->total[series].state);
 	case SAMPLES:
 		return cell_count(hotspot->self[series].samples);
 	case MISS_RATIO:
-		return ratio_cell(weighted, series, hotspot);
+		return cell_miss_ratio(weighted, series, hotspot->self);
 	default:
 		return name_cell(listing, hotspot, column->id);
 	}
@@ -128,7 +128,7 @@ static json_t *hotspot_to_json(const struct listing *listing, const void *item)
 	for (size_t i = 0; i < weighted->nr_values; i++) {
 		if (is_miss(weighted, i))
 			json_put_series(&ratios, &weighted->values[i],
-					cell_to_json(ratio_cell(weighted, i, hotspot)));
+					cell_to_json(cell_miss_ratio(weighted, i, hotspot->self)));
 	}
 	json_put(&row, "function", name_to_json(hotspot->key->function));
 	json_put(&row, "file", name_to_json(hotspot->key->file));
@@ -139,8 +139,10 @@ static json_t *hotspot_to_json(const struct listing *listing, const void *item)
 	}
 	json_put(&row, "kernel", json_boolean(hotspot->key->kernel));
 	json_put(&row, "inlined", json_boolean(hotspot->inlined));
-	json_put(&row, "self", weights_to_json(weighted, hotspot->self, NULL));
-	json_put(&row, "total", weights_to_json(weighted, hotspot->total, NULL));
+	json_put(&row, "self", weights_to_json(weighted, hotspot->self));
+	json_put(&row, "total", weights_to_json(weighted, hotspot->total));
+	json_put(&row, "self_states", states_to_json(weighted, hotspot->self));
+	json_put(&row, "total_states", states_to_json(weighted, hotspot->total));
 	json_put(&row, "samples", samples_to_json(weighted, hotspot->self));
 	json_put(&row, "total_samples", samples_to_json(weighted, hotspot->total));
 	json_put(&row, "miss_ratio", ratios);
@@ -184,6 +186,14 @@ static void add_columns(struct listing *listing, const struct code_view *view)
 	listing_column(listing, FILE_PATH, .key = "file");
 	listing_column(listing, KERNEL, .key = "kernel");
 	listing_column(listing, INLINED, .key = "inlined");
+	for (size_t i = 0; i < weighted->nr_values; i++) {
+		if (weighted->values[i].sample_type.kind != SAMPLE_TYPE_RELOAD)
+			continue;
+		listing_column(listing, SELF_STATE, i, .key = "self_state",
+			       .of = weighted->values[i].name);
+		listing_column(listing, TOTAL_STATE, i, .key = "total_state",
+			       .of = weighted->values[i].name);
+	}
 }
 
 static struct listing listing_of(struct report *report, const struct code_view *view,
@@ -237,7 +247,7 @@ static void note_ratios(struct report *report, const struct weighted_stacks *wei
 		return;
 	}
 	array_for_each(hotspot, &hotspots->list) {
-		const struct sample_sum *self = (*hotspot)->self;
+		const struct stack_sum *self = (*hotspot)->self;
 
 		too_few |= self[weighted->primary].weight &&
 			   isnan(miss_ratio(weighted, weighted->primary, self));

@@ -153,36 +153,13 @@ static int print_json(struct listing *listing, const struct place *places)
 	return json_rows_end(&rows);
 }
 
-static bool has_mark(struct cell cell, const char *mark)
-{
-	return cell.mark && streq(cell.mark, mark);
-}
-
-/* A part that is absent makes the sum a lower bound. Bounds of both kinds leave it unknown. */
 static struct cell sum_of(struct listing *listing, const struct listing_column *column,
 			  const struct place *places, size_t nr_rows)
 {
-	struct cell sum = cell_absent();
-	bool at_least = false, at_most = false;
+	struct cell sum = {};
 
-	for (size_t row = 0; row < nr_rows; row++) {
-		struct cell cell = listing->cell(listing, places[row].item, column);
-
-		at_least |= cell.type == CELL_ABSENT || has_mark(cell, ">=");
-		at_most |= has_mark(cell, "<=");
-		if (cell.type == CELL_ABSENT || cell.type == CELL_BLANK)
-			continue;
-		sum.type = cell.type;
-		sum.mark = sum.mark ?: cell.mark;
-		if (cell.type == CELL_PERCENT)
-			sum.real += cell.real;
-		else
-			sum.integer += cell.integer;
-	}
-	if (at_least && at_most)
-		return cell_absent();
-	if (at_least || at_most)
-		sum.mark = at_least ? ">=" : "<=";
+	for (size_t row = 0; row < nr_rows; row++)
+		cell_add(&sum, listing->cell(listing, places[row].item, column));
 	return sum;
 }
 

@@ -15,30 +15,28 @@ enum {
 	PART, /* plus the part */
 };
 
+/* Steady running, and then the reload after each cause. */
 static const struct {
 	const char *title;
 	const char *key;
-} parts[] = {
-	[PART_STEADY] = { "STEADY", "steady" },
-	[PART_SLEEP] = { "SLEPT", "after_sleep" },
-	[PART_PREEMPTION] = { "PREEMPTED", "after_preemption" },
-	[PART_MIGRATION] = { "MIGRATED", "after_migration" },
+} parts[1 + WAIT_CAUSES] = {
+	{ "STEADY", "steady" },
+	{ "SLEPT", "after_sleep" },
+	{ "PREEMPTED", "after_preemption" },
+	{ "MIGRATED", "after_migration" },
 };
 
-static struct split split_for(const struct listing *listing, const struct row *row, size_t event)
+static const struct victim *victim_of(const struct listing *listing, const struct row *row,
+				      size_t event)
 {
 	const struct splits *splits = listing->context;
 
-	return split_of(listing->report->snapshot, &splits->reloads[event], row, event);
+	return victims_find(&splits->victims[event], &row->owner);
 }
 
-static struct cell part_cell(struct split split, enum split_part part)
+static struct cell part_cell(const struct victim *victim, int part)
 {
-	struct cell cell = cell_reload(cell_count(split.parts[part]), split.state);
-
-	if (part == PART_STEADY && split.state == RELOAD_LOWER_BOUND)
-		cell.mark = "<=";
-	return cell;
+	return cell_figure(NULL, part ? victim->after[part - 1] : victim->steady);
 }
 
 static struct cell row_cell(struct listing *listing, const void *item,
@@ -59,24 +57,24 @@ static struct cell row_cell(struct listing *listing, const void *item,
 		return row->owner.kind == CACHEBLAME_KIND_IDLE ? cell_blank()
 							       : cell_time(row->own->off_cpu_ns);
 	case STATE:
-		return cell_text(reload_state_names[split_for(listing, row, event).state]);
+		return cell_state_name(victim_of(listing, row, event)->reload.state);
 	case INTERRUPTS:
 		return cell_interrupt_share(&splits->interrupts, &row->owner, event);
 	case INTERRUPT_STATE:
 		return cell_interrupt_state(&splits->interrupts, &row->owner, event);
 	default:
-		return part_cell(split_for(listing, row, event), column->id - PART);
+		return part_cell(victim_of(listing, row, event), column->id - PART);
 	}
 }
 
-static json_t *split_to_json(struct split split)
+static json_t *split_to_json(const struct victim *victim)
 {
 	json_t *object = json_object();
 
-	for (int part = 0; part < SPLIT_PARTS; part++)
-		json_put(&object, parts[part].key, cell_to_json(part_cell(split, part)));
-	json_put(&object, "state", json_string(reload_state_names[split.state]));
-	json_put(&object, "samples", count_to_json(split.samples));
+	for (int part = 0; part <= WAIT_CAUSES; part++)
+		json_put(&object, parts[part].key, cell_to_json(part_cell(victim, part)));
+	json_put(&object, "state", json_string(figure_state_names[victim->reload.state]));
+	json_put(&object, "samples", count_to_json(victim->samples));
 	return object;
 }
 
@@ -91,17 +89,18 @@ static json_t *row_to_json(const struct listing *listing, const void *item)
 
 	json_put_usage(&object, snapshot, row->own);
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
-		struct split split = split_for(listing, row, i);
+		const struct victim *victim = victim_of(listing, row, i);
 
 		if (!snapshot->sampling[i].has_reload)
 			continue;
 		json_put_event(&reloads, &snapshot->events[i],
-			       cell_to_json(cell_reload(cell_count(split.reload), split.state)));
-		json_put_event(&splits, &snapshot->events[i], split_to_json(split));
+			       cell_to_json(cell_figure(NULL, victim->reload)));
+		json_put_event(&splits, &snapshot->events[i], split_to_json(victim));
 	}
 	json_put(&object, "reload", reloads);
-	json_put(&object, "reload_state",
-		 json_string(reload_state_names[split_for(listing, row, main_event).state]));
+	json_put(
+		&object, "reload_state",
+		json_string(figure_state_names[victim_of(listing, row, main_event)->reload.state]));
 	json_put(&object, "split", splits);
 	json_put_interrupts(&object, &context->interrupts, &row->owner);
 	return object;
@@ -116,7 +115,7 @@ static void add_event_columns(struct listing *listing, size_t event, bool shown)
 	listing_column(listing, COUNT, event, shown ? name : NULL, name, .adds = true);
 	if (!snapshot->sampling[event].has_reload)
 		return;
-	for (int part = 0; part < SPLIT_PARTS; part++)
+	for (int part = 0; part <= WAIT_CAUSES; part++)
 		listing_column(listing, PART + part, event,
 			       shown && splits->any_known ? parts[part].title : NULL,
 			       parts[part].key, name, .adds = true);
@@ -153,18 +152,15 @@ int splits_list(struct splits *splits, struct report *report, struct listing *li
 	int ret = rows_group(&splits->rows, snapshot, CACHEBLAME_BY_PROCESS)
 			  ?: interrupts_build(&splits->interrupts, report->profile);
 
-	for (size_t i = 0; !ret && i < snapshot->nr_events; i++) {
-		if (snapshot->sampling[i].has_reload)
-			ret = reload_estimate(&splits->reloads[i], snapshot, i,
-					      CACHEBLAME_BY_PROCESS);
-	}
+	for (size_t i = 0; !ret && i < snapshot->nr_events; i++)
+		ret = victims_estimate(&splits->victims[i], snapshot, i, CACHEBLAME_BY_PROCESS,
+				       RELOAD_OF_COUNTS);
 	if (ret)
 		return ret;
 	if (splits->rows.list.len)
 		qsort_r(splits->rows.list.at, splits->rows.list.len, sizeof(struct row),
 			compare_rows, report);
-	dict_for_each(struct reload, reload, &splits->reloads[main_event].owners)
-		splits->any_known |= reload->state != RELOAD_UNKNOWN;
+	splits->any_known |= figure_known(splits->victims[main_event].total.reload);
 
 	*listing = (struct listing){ .report = report,
 				     .context = splits,
@@ -194,8 +190,8 @@ void splits_free(struct splits *splits)
 {
 	rows_free(&splits->rows);
 	interrupts_free(&splits->interrupts);
-	for (size_t i = 0; i < ARRAY_SIZE(splits->reloads); i++)
-		reload_report_free(&splits->reloads[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(splits->victims); i++)
+		victims_free(&splits->victims[i]);
 }
 
 int report_check_summary_sort(const struct event *events, size_t nr_events, bool reload,

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "analysis/interrupts.h"
-#include "analysis/split.h"
+#include "analysis/victims.h"
 #include "output/report/listing.h"
 
 /* A zeroed one is empty. */
 struct splits {
 	struct rows rows;
-	struct reload_report reloads[EVENT_LIMIT];
+	struct victims victims[EVENT_LIMIT];
 	struct interrupts interrupts;
 	bool any_known; /* for the report's event */
 };

@@ -19,21 +19,11 @@ enum {
 	FRAMES,
 };
 
-static struct cell per_wait_cell(const struct weighted_stacks *weighted, const struct path_sum *row,
-				 size_t series)
+static struct cell per_wait_cell(const struct path_sum *row, size_t series)
 {
 	double per_wait = (double)row->sums[series].weight / (double)row->sums[VALUE_WAITS].weight;
 
-	return cell_reload(cell_number(per_wait),
-			   weighted_stacks_state(weighted, series, &row->path->owner));
-}
-
-static const char *state_name(const struct weighted_stacks *weighted, const struct path *path,
-			      int series)
-{
-	return reload_state_names[series < 0
-					  ? RELOAD_UNKNOWN
-					  : weighted_stacks_state(weighted, series, &path->owner)];
+	return cell_in_state(cell_number(per_wait), row->sums[series].state);
 }
 
 static struct cell row_cell(struct listing *listing, const void *item,
@@ -49,15 +39,15 @@ static struct cell row_cell(struct listing *listing, const void *item,
 	case OWNER:
 		return owner_cell(listing, &path->owner, column->arg);
 	case SHARE:
-		return cell_weight_share(weighted, series, row->sums[series].weight, &path->owner);
+		return cell_weight_share(weighted, series, row->sums[series]);
 	case WEIGHT:
-		return cell_weight(weighted, series, row->sums[series].weight, &path->owner);
+		return cell_weight(weighted, series, row->sums[series]);
 	case SAMPLES:
 		return cell_count(row->sums[series].samples);
 	case PER_WAIT:
-		return per_wait_cell(weighted, row, series);
+		return per_wait_cell(row, series);
 	case RELOAD_STATE:
-		return cell_text(state_name(weighted, path, (int)series));
+		return cell_state_name(row->sums[series].state);
 	case CAUSE:
 		return cell_text(wait_cause_names[path->preempted]);
 	case MIGRATED:
@@ -76,7 +66,7 @@ static json_t *stack_to_json(const struct listing *listing, const void *item)
 	json_t *row = path_to_json(sum->path);
 
 	json_put(&row, "samples", samples_to_json(listing->context, sum->sums));
-	json_put(&row, "counts", weights_to_json(listing->context, sum->sums, &sum->path->owner));
+	json_put(&row, "counts", weights_to_json(listing->context, sum->sums));
 	return row;
 }
 
@@ -84,7 +74,7 @@ static void json_put_reload(json_t **row, const struct report *report,
 			    const struct weighted_stacks *weighted, const struct path_sum *sum)
 {
 	json_t *reload = json_object(), *per_wait = json_object(), *states = json_object();
-	const struct path *path = sum->path;
+	enum figure_state main_state = FIGURE_UNKNOWN;
 
 	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
 		const struct event *event = &report->snapshot->events[i];
@@ -94,20 +84,18 @@ static void json_put_reload(json_t **row, const struct report *report,
 		if (series < 0 && i != report->sample_type.event)
 			continue;
 		if (series >= 0) {
-			misses = cell_weight(weighted, series, sum->sums[series].weight,
-					     &path->owner);
-			each = per_wait_cell(weighted, sum, series);
+			misses = cell_weight(weighted, series, sum->sums[series]);
+			each = per_wait_cell(sum, series);
 		}
 		json_put_event(&reload, event, cell_to_json(misses));
 		json_put_event(&per_wait, event, cell_to_json(each));
-		json_put_event(&states, event, json_string(state_name(weighted, path, series)));
+		json_put_event(&states, event, cell_to_json(cell_state_name(misses.state)));
+		if (i == report->sample_type.event)
+			main_state = misses.state;
 	}
 	json_put(row, "reload", reload);
 	json_put(row, "reload_per_wait", per_wait);
-	json_put(row, "reload_state",
-		 json_string(state_name(weighted, path,
-					weighted_stacks_find(weighted, SAMPLE_TYPE_RELOAD,
-							     report->sample_type.event))));
+	json_put(row, "reload_state", cell_to_json(cell_state_name(main_state)));
 	json_put(row, "reload_states", states);
 }
 

@@ -105,6 +105,25 @@ static json_t *completeness_to_json(const struct completeness *stacks)
 	return object;
 }
 
+static void json_put_total_reload(json_t **object, const struct summary *summary)
+{
+	const struct snapshot *snapshot = summary->report->snapshot;
+	json_t *reloads = json_object(), *states = json_object();
+
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		struct figure total = summary->splits.victims[i].total.reload;
+
+		if (!snapshot->sampling[i].has_reload)
+			continue;
+		json_put_event(&reloads, &snapshot->events[i],
+			       cell_to_json(cell_figure(NULL, total)));
+		json_put_event(&states, &snapshot->events[i],
+			       cell_to_json(cell_state_name(total.state)));
+	}
+	json_put(object, "reload", reloads);
+	json_put(object, "reload_states", states);
+}
+
 static json_t *summary_to_json(const struct summary *summary)
 {
 	json_t *object = report_to_json(summary->report), *stacks = json_object();
@@ -113,6 +132,7 @@ static json_t *summary_to_json(const struct summary *summary)
 	json_put(&stacks, "off_cpu", completeness_to_json(&summary->off_cpu_stacks));
 	json_put(&object, "findings", warnings_to_json(&summary->findings));
 	json_put(&object, "stacks", stacks);
+	json_put_total_reload(&object, summary);
 	json_put_interrupts(&object, &summary->splits.interrupts, NULL);
 	return object;
 }
@@ -214,12 +234,12 @@ static void print_interrupts(const struct summary *summary)
 	const char *name = report->snapshot->events[event].name;
 	char text[CELL_TEXT_SIZE];
 
-	if (share.state == RELOAD_UNKNOWN && share.sum.unreadable)
+	if (share.state == FIGURE_UNKNOWN && share.sum.unreadable)
 		print_paragraph(
 			report->out, "  ",
 			"the share of interrupts and softirqs in %s is unknown, for lack of named kernel stacks",
 			name);
-	else if (share.state != RELOAD_UNKNOWN && share.sum.inside.samples)
+	else if (share.state != FIGURE_UNKNOWN && share.sum.inside.samples)
 		print_paragraph(
 			report->out, "  ",
 			"%s of %s came in interrupts and softirqs (%s), and is charged to the tasks that they interrupted",

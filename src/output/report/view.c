@@ -128,28 +128,19 @@ static void note_samples(struct report *report, const struct stack_value *series
 			    name);
 }
 
-static bool has_lower_bound(const struct weighted_stacks *weighted)
-{
-	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
-		if (weighted_stacks_state(weighted, weighted->primary, &site.key.site.owner) ==
-		    RELOAD_LOWER_BOUND)
-			return true;
-	}
-	return false;
-}
-
 static void note_waits(struct report *report, const struct weighted_stacks *weighted)
 {
 	const struct stack_value *series = &weighted->values[weighted->primary];
 
 	if (!dict_len(&report->profile->waits))
 		report_note(report, "no-waits", "no task of the target waited");
-	else if (series->nr_unknown)
+	else if (!state_known(series->shown.state) ||
+		 weighted_stacks_have(weighted, FIGURE_UNKNOWN))
 		report_note(report, "reload-unknown",
 			    "reload is unknown, and left out, for %s: too few samples",
-			    series->state == RELOAD_UNKNOWN ? "every process" : "some processes");
-	/* Folded stacks have no marks, and a function's mark is that of its best process. */
-	if (series->sample_type.kind == SAMPLE_TYPE_RELOAD && has_lower_bound(weighted))
+			    state_known(series->shown.state) ? "some processes" : "every process");
+	/* Folded stacks have no marks. */
+	if (weighted_stacks_have(weighted, FIGURE_LOWER_BOUND))
 		report_note(
 			report, "reload-lower-bound",
 			"reload is only a lower bound for some processes: their slices are shorter than their warm-up");
@@ -195,28 +186,25 @@ void report_stacks_title(const struct report *report, const struct weighted_stac
 			     count_text(series->whole.samples), noun, plural);
 }
 
-static struct cell in_state(const struct weighted_stacks *weighted, size_t series, struct cell cell,
-			    const struct owner *owner)
+struct cell cell_weight(const struct weighted_stacks *weighted, size_t value, struct stack_sum sum)
 {
-	if (weighted->values[series].sample_type.kind != SAMPLE_TYPE_RELOAD)
-		return cell;
-	return cell_reload(cell, weighted_stacks_state(weighted, series, owner));
+	return cell_in_state(weighted->values[value].is_time ? cell_time(sum.weight)
+							     : cell_count(sum.weight),
+			     sum.state);
 }
 
-struct cell cell_weight(const struct weighted_stacks *weighted, size_t series, uint64_t weight,
-			const struct owner *owner)
+struct cell cell_weight_share(const struct weighted_stacks *weighted, size_t value,
+			      struct stack_sum sum)
 {
-	return in_state(weighted, series,
-			weighted->values[series].is_time ? cell_time(weight) : cell_count(weight),
-			owner);
+	return cell_in_state(
+		cell_share((double)sum.weight, (double)weighted->values[value].whole.weight),
+		state_known(sum.state) ? FIGURE_SAMPLED : sum.state);
 }
 
-struct cell cell_weight_share(const struct weighted_stacks *weighted, size_t series,
-			      uint64_t weight, const struct owner *owner)
+struct cell cell_miss_ratio(const struct weighted_stacks *weighted, size_t value,
+			    const struct stack_sum *sums)
 {
-	if (weighted_stacks_state(weighted, series, owner) == RELOAD_UNKNOWN)
-		return cell_absent();
-	return cell_share((double)weight, (double)weighted->values[series].whole.weight);
+	return cell_in_state(cell_share(miss_ratio(weighted, value, sums), 1), FIGURE_ESTIMATE);
 }
 
 void json_put_series(json_t **object, const struct stack_value *series, json_t *value)
@@ -226,18 +214,27 @@ void json_put_series(json_t **object, const struct stack_value *series, json_t *
 	json_put(object, text_escape_to(key, sizeof(key), series->name, SPELL_DATA), value);
 }
 
-json_t *weights_to_json(const struct weighted_stacks *weighted, const struct sample_sum *sums,
-			const struct owner *owner)
+json_t *weights_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums)
 {
 	json_t *object = json_object();
 
 	for (size_t i = 0; i < weighted->nr_values; i++)
 		json_put_series(&object, &weighted->values[i],
-				cell_to_json(cell_weight(weighted, i, sums[i].weight, owner)));
+				cell_to_json(cell_weight(weighted, i, sums[i])));
 	return object;
 }
 
-json_t *samples_to_json(const struct weighted_stacks *weighted, const struct sample_sum *sums)
+json_t *states_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < weighted->nr_values; i++)
+		json_put_series(&object, &weighted->values[i],
+				json_string(figure_state_names[sums[i].state]));
+	return object;
+}
+
+json_t *samples_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums)
 {
 	json_t *object = json_object();
 

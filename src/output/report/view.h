@@ -59,17 +59,19 @@ void report_stacks_title(const struct report *report, const struct weighted_stac
 /* Notes why, unless the event has reload. */
 bool report_has_reload(struct report *report, size_t event);
 
-/* A weight of this series. `owner` is NULL for a sum over processes. */
-struct cell cell_weight(const struct weighted_stacks *weighted, size_t series, uint64_t weight,
-			const struct owner *owner);
-/* That weight's share of the whole profile's. */
-struct cell cell_weight_share(const struct weighted_stacks *weighted, size_t series,
-			      uint64_t weight, const struct owner *owner);
+/* `sum` is of this value. */
+struct cell cell_weight(const struct weighted_stacks *weighted, size_t value, struct stack_sum sum);
+/* Its share of the whole profile's weight, as far as that is known. */
+struct cell cell_weight_share(const struct weighted_stacks *weighted, size_t value,
+			      struct stack_sum sum);
+/* `sums` has one for each value. */
+struct cell cell_miss_ratio(const struct weighted_stacks *weighted, size_t value,
+			    const struct stack_sum *sums);
 
-/* Keyed by the name of each series. */
-json_t *weights_to_json(const struct weighted_stacks *weighted, const struct sample_sum *sums,
-			const struct owner *owner);
-json_t *samples_to_json(const struct weighted_stacks *weighted, const struct sample_sum *sums);
+/* Keyed by the name of each value. */
+json_t *weights_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums);
+json_t *states_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums);
+json_t *samples_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums);
 void json_put_series(json_t **object, const struct stack_value *series, json_t *value);
 
 #define RELOAD_MARKS "~ is an estimate, >= a lower bound, and - unknown for lack of samples."

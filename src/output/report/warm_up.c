@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The warm-up view: each process's miss rate against the time since it came back on the CPU. */
-#include "analysis/split.h"
+#include "analysis/victims.h"
 #include "base/clock.h"
 #include "output/report/listing.h"
 
@@ -27,21 +27,19 @@ enum {
 /* A process; for CSV, one age of it. */
 struct warm_up {
 	const struct row *row;
-	const struct curve *curve;
-	struct warm_rate warmth;
-	struct split split;
+	const struct victim *victim;
 	int age;
 };
 
 struct warm_ups {
-	struct reload_report reloads;
+	struct victims victims;
 	struct rows rows;
 	ARRAY(struct warm_up) list;
 };
 
 static void warm_ups_free(struct warm_ups *warm_ups)
 {
-	reload_report_free(&warm_ups->reloads);
+	victims_free(&warm_ups->victims);
 	rows_free(&warm_ups->rows);
 	array_free(&warm_ups->list);
 }
@@ -54,10 +52,10 @@ static bool has_age(const struct curve *curve, int age)
 /* A process that hardly waits is known to have no reload, with no warm rate behind that. */
 static bool has_warm_rate(const struct warm_up *process)
 {
-	const struct warm_rate *warmth = &process->warmth;
+	const struct warm_rate *warm_rate = &process->victim->warm_rate;
 
-	return warmth->state != RELOAD_UNKNOWN &&
-	       (warmth->from_bucket || warmth->misses_per_ns > 0);
+	return state_known(warm_rate->state) &&
+	       (warm_rate->from_bucket || warm_rate->misses_per_ns > 0);
 }
 
 static bool has_samples(const struct curve *curve)
@@ -71,7 +69,7 @@ static bool has_samples(const struct curve *curve)
 
 static struct cell age_cell(const struct warm_up *process, int age, int id)
 {
-	const struct curve *curve = process->curve;
+	const struct curve *curve = process->victim->curve;
 
 	switch (id) {
 	case AGE:
@@ -88,7 +86,7 @@ static struct cell age_cell(const struct warm_up *process, int age, int id)
 	default:
 		if (!has_warm_rate(process))
 			return cell_absent();
-		return cell_flag(age >= process->warmth.from_bucket);
+		return cell_flag(age >= process->victim->warm_rate.from_bucket);
 	}
 }
 
@@ -101,13 +99,13 @@ static struct cell process_cell(const struct report *report, const struct warm_u
 		return cell_figure(&report->snapshot->events[event],
 				   usage_figure(report->snapshot, process->row->own, event));
 	case RELOAD:
-		return cell_reload(cell_count(process->split.reload), process->split.state);
+		return cell_figure(NULL, process->victim->reload);
 	case STATE:
-		return cell_text(reload_state_names[process->split.state]);
+		return cell_state_name(process->victim->reload.state);
 	case WARM_RATE:
 		if (!has_warm_rate(process))
 			return cell_absent();
-		return cell_number(process->warmth.misses_per_ns * NS_PER_MS);
+		return cell_number(process->victim->warm_rate.misses_per_ns * NS_PER_MS);
 	default:
 		return age_cell(process, process->age, id);
 	}
@@ -134,7 +132,7 @@ static json_t *age_to_json(const struct warm_up *process, int age)
 	json_put(&point, "miss_samples", cell_to_json(age_cell(process, age, SAMPLES)));
 	json_put(&point, "misses_per_ms", cell_to_json(age_cell(process, age, RATE)));
 	json_put(&point, "warm",
-		 known ? json_boolean(age >= process->warmth.from_bucket) : json_null());
+		 known ? json_boolean(age >= process->victim->warm_rate.from_bucket) : json_null());
 	return point;
 }
 
@@ -147,7 +145,7 @@ static json_t *warm_up_to_json(const struct listing *listing, const void *item)
 	json_t *curve = json_array(), *reload = json_object();
 
 	for (int age = 0; age < AGE_BUCKETS; age++) {
-		if (has_age(process->curve, age))
+		if (has_age(process->victim->curve, age))
 			json_push(&curve, age_to_json(process, age));
 	}
 	json_put_event(&reload, event, cell_to_json(process_cell(report, process, RELOAD)));
@@ -171,8 +169,8 @@ static double bar_rate(const struct curve *curve, int age)
 
 static void add_age(struct sheet *sheet, const struct warm_up *process, int age, double peak)
 {
-	double rate = bar_rate(process->curve, age);
-	bool warm = has_warm_rate(process) && age >= process->warmth.from_bucket;
+	double rate = bar_rate(process->victim->curve, age);
+	bool warm = has_warm_rate(process) && age >= process->victim->warm_rate.from_bucket;
 	uint64_t length = whole_number(rate / peak * (double)strlen(BAR));
 
 	sheet_add(sheet, age_cell(process, age, AGE));
@@ -194,9 +192,9 @@ static void print_curve(struct listing *listing, const void *item)
 		sheet_column(&sheet, titles[i], NULL, FIT_WHOLE);
 	sheet_column(&sheet, "", NULL, FIT_WHOLE);
 	for (int age = 0; age < AGE_BUCKETS; age++)
-		peak = MAX(peak, bar_rate(process->curve, age));
+		peak = MAX(peak, bar_rate(process->victim->curve, age));
 	for (int age = 0; age < AGE_BUCKETS; age++) {
-		if (has_age(process->curve, age))
+		if (has_age(process->victim->curve, age))
 			add_age(&sheet, process, age, peak);
 	}
 	listing->failed |= sheet_print(&sheet, listing->report->out) != 0;
@@ -208,19 +206,16 @@ static int add_process(struct warm_ups *warm_ups, const struct report *report,
 {
 	const struct warm_up process = {
 		.row = row,
-		.curve = reload_curve(&warm_ups->reloads, &row->owner),
-		.warmth = reload_warmth(&warm_ups->reloads, &row->owner),
-		.split = split_of(report->snapshot, &warm_ups->reloads, row,
-				  report->sample_type.event),
+		.victim = victims_find(&warm_ups->victims, &row->owner),
 	};
 	bool by_age = report->out->format == FORMAT_CSV;
 
-	if (!has_samples(process.curve))
+	if (!has_samples(process.victim->curve))
 		return 0;
 	for (int age = 0; age < (by_age ? AGE_BUCKETS : 1); age++) {
 		struct warm_up *slot;
 
-		if (by_age && !has_age(process.curve, age))
+		if (by_age && !has_age(process.victim->curve, age))
 			continue;
 		slot = array_push(&warm_ups->list);
 		if (!slot)
@@ -238,7 +233,8 @@ static int collect(struct warm_ups *warm_ups, struct report *report)
 
 	if (!report_has_reload(report, event))
 		return 0;
-	ret = reload_estimate(&warm_ups->reloads, report->snapshot, event, CACHEBLAME_BY_PROCESS)
+	ret = victims_estimate(&warm_ups->victims, report->snapshot, event, CACHEBLAME_BY_PROCESS,
+			       RELOAD_OF_COUNTS)
 		      ?: rows_group(&warm_ups->rows, report->snapshot, CACHEBLAME_BY_PROCESS);
 	array_for_each(row, &warm_ups->rows.list)
 		ret = ret ?: add_process(warm_ups, report, row);

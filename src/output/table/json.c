@@ -114,10 +114,9 @@ static json_t *describe_cell(struct cell cell)
 	if (cell.type == CELL_ABSENT || cell.type == CELL_TEXT)
 		return cell_to_json(cell);
 	array = json_pack("[os]", cell_to_json(cell), cell_format(cell, text));
-	if (cell.mark && strchr("~<>", *cell.mark)) /* STATE */
-		json_push(&array, json_string(*cell.mark == '~'	  ? "estimate"
-					      : *cell.mark == '>' ? "lower-bound"
-								  : "upper-bound"));
+	if (cell.state >= FIGURE_SCALED)
+		json_push(&array,
+			  json_string(figure_state_names[MAX(cell.state, FIGURE_ESTIMATE)]));
 	return array;
 }
 

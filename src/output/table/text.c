@@ -66,30 +66,12 @@ static void add_cell(struct text *text, struct slot *slot, struct cell cell)
 	add_field(text, slot, cell.type, cell_format(cell, number));
 }
 
-/* SUM */
 static struct cell sum_of(struct text *text, const struct column *column)
 {
-	struct cell sum = cell_absent();
-	bool at_least = false, at_most = false;
+	struct cell sum = {};
 
-	array_for_each(row, &text->rest) {
-		struct cell cell = table_cell(text->table, *row, column);
-
-		at_least |= cell.type == CELL_ABSENT || (cell.mark && streq(cell.mark, ">="));
-		at_most |= cell.mark && streq(cell.mark, "<=");
-		if (cell.type == CELL_ABSENT || cell.type == CELL_BLANK)
-			continue;
-		sum.type = cell.type;
-		sum.mark = sum.mark ?: cell.mark;
-		if (cell.type == CELL_PERCENT)
-			sum.real += cell.real;
-		else
-			sum.integer += cell.integer;
-	}
-	if (at_least && at_most)
-		return cell_absent();
-	if (at_least || at_most)
-		sum.mark = at_least ? ">=" : "<=";
+	array_for_each(row, &text->rest)
+		cell_add(&sum, table_cell(text->table, *row, column));
 	return sum;
 }
 

@@ -67,14 +67,17 @@ static void write_uncovered(struct family *family, struct labels labels,
 static void write_sampled(struct family *family, struct labels labels,
 			  const struct series_event *sums)
 {
-	if (!sums->sampled[RELOAD_UNKNOWN] && !sums->sampled[RELOAD_LOWER_BOUND] &&
-	    !sums->sampled[RELOAD_ESTIMATE])
+	static const enum figure_state states[] = { FIGURE_UNKNOWN, FIGURE_LOWER_BOUND,
+						    FIGURE_ESTIMATE };
+
+	if (!sums->sampled[FIGURE_UNKNOWN] && !sums->sampled[FIGURE_LOWER_BOUND] &&
+	    !sums->sampled[FIGURE_ESTIMATE])
 		return;
-	for (int state = 0; state <= RELOAD_ESTIMATE; state++) {
+	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
 		char label[32];
 
-		snprintf(label, sizeof(label), "state=\"%s\"", reload_state_names[state]);
-		sample_count(family, with(labels, label), sums->sampled[state]);
+		snprintf(label, sizeof(label), "state=\"%s\"", figure_state_names[states[i]]);
+		sample_count(family, with(labels, label), sums->sampled[states[i]]);
 	}
 }
 
@@ -94,7 +97,7 @@ static void write_suffered(struct family *family, struct labels labels,
 		[CAUSE_MIGRATED] = "cause=\"migrated\"",
 	};
 
-	if (!sums->sampled[RELOAD_LOWER_BOUND] && !sums->sampled[RELOAD_ESTIMATE])
+	if (!sums->sampled[FIGURE_LOWER_BOUND] && !sums->sampled[FIGURE_ESTIMATE])
 		return;
 	for (int cause = 0; cause < WAIT_CAUSES; cause++)
 		write_term(family, with(labels, causes[cause]), sums->suffered[cause]);

@@ -2,14 +2,7 @@
 /* A bounded table of running totals, one for each cgroup or command name. No total ever falls. */
 #pragma once
 
-#include "analysis/reload.h"
-
-enum wait_cause {
-	CAUSE_SLEPT,
-	CAUSE_PREEMPTED,
-	CAUSE_MIGRATED,
-	WAIT_CAUSES,
-};
+#include "analysis/victims.h"
 
 /* Reload is `misses` - `baseline`. That difference can fall, so the two are kept apart. */
 struct terms {
@@ -22,7 +15,7 @@ struct series_event {
 	uint64_t covered_ns;
 	uint64_t uncovered_ns;
 	uint64_t unscaled_ns; /* uncovered time that waits for a rate to be scaled by */
-	uint64_t sampled[RELOAD_ESTIMATE + 1];
+	uint64_t sampled[FIGURE_STATES];
 	struct terms suffered[WAIT_CAUSES];
 	struct terms caused_to_self;
 	struct terms caused_to_others;

@@ -8,13 +8,13 @@ struct review {
 	struct snapshot *carried;
 	struct series_table *cgroups;
 	size_t event;
-	struct reload_report report;
-	struct dict victims; /* struct owner -> struct victim */
+	struct victims victims;
+	struct dict posted; /* struct owner -> struct posted */
 };
 
-struct victim {
+/* What a process added to its cgroup's counters. */
+struct posted {
 	struct terms terms;
-	double blamed; /* the sum of its evictors' shares */
 	double votes;
 };
 
@@ -31,7 +31,7 @@ int terms_add(struct pending_terms *pending, const struct snapshot *snapshot)
 
 static bool can_wait(const struct review *review, const struct owner *process)
 {
-	return reload_warmth(&review->report, process).state == RELOAD_UNKNOWN &&
+	return victims_find(&review->victims, process)->warm_rate.state == FIGURE_UNKNOWN &&
 	       dict_find(review->ran, process, sizeof(*process));
 }
 
@@ -50,33 +50,26 @@ static void add_share(struct terms *sum, struct terms terms, double share)
 	sum->baseline += terms.baseline * share;
 }
 
-static enum wait_cause cause_of(uint32_t wait_class)
-{
-	if (wait_class & WAIT_MIGRATED)
-		return CAUSE_MIGRATED;
-	return wait_class & WAIT_PREEMPTED ? CAUSE_PREEMPTED : CAUSE_SLEPT;
-}
-
 static int post_curve(struct review *review, const struct curve_key *key, const struct curve *curve)
 {
-	struct warm_rate warmth = reload_warmth(&review->report, &key->owner);
-	struct terms terms = { sum_below(curve->misses, warmth.from_bucket),
-			       sum_below(curve->time_ns, warmth.from_bucket) *
-				       warmth.misses_per_ns };
+	struct warm_rate warm_rate = victims_find(&review->victims, &key->owner)->warm_rate;
+	struct terms terms = { sum_below(curve->misses, warm_rate.from_bucket),
+			       sum_below(curve->time_ns, warm_rate.from_bucket) *
+				       warm_rate.misses_per_ns };
 	double sampled = sum_below(curve->misses, AGE_BUCKETS);
 	struct series *series;
-	struct victim *victim;
+	struct posted *victim;
 
 	if (sampled <= 0 && terms.baseline <= 0)
 		return 0;
 	series = series_get(review->cgroups, &key->owner);
-	victim = dict_get(&review->victims, &key->owner, sizeof(key->owner), sizeof(*victim));
+	victim = dict_get(&review->posted, &key->owner, sizeof(key->owner), sizeof(*victim));
 	if (!series || !victim)
 		return -ENOMEM;
-	series->events[review->event].sampled[warmth.state] += whole_number(sampled);
+	series->events[review->event].sampled[warm_rate.state] += whole_number(sampled);
 	if (key->wait_class != WAIT_UNSEEN) {
-		add_share(&series->events[review->event].suffered[cause_of(key->wait_class)], terms,
-			  1);
+		add_share(&series->events[review->event].suffered[wait_cause_of(key->wait_class)],
+			  terms, 1);
 		add_share(&victim->terms, terms, 1);
 	}
 	return 0;
@@ -103,9 +96,9 @@ static int post_curves(struct review *review)
 	return 0;
 }
 
-static struct victim *find_victim(const struct review *review, const struct owner *process)
+static struct posted *find_posted(const struct review *review, const struct owner *process)
 {
-	return dict_find(&review->victims, process, sizeof(*process));
+	return dict_find(&review->posted, process, sizeof(*process));
 }
 
 static int charge(struct review *review, const struct owner *process, const struct owner *evictor,
@@ -121,24 +114,24 @@ static int charge(struct review *review, const struct owner *process, const stru
 	sums = &series->events[review->event];
 	own = series->permanent ? evictor->cgroup == process->cgroup : series == victims;
 	add_share(own ? &sums->caused_to_self : &sums->caused_to_others,
-		  find_victim(review, process)->terms, share);
+		  find_posted(review, process)->terms, share);
 	return 0;
 }
 
+/* The evictors share all of a victim's counters, also any part for which there were no votes. */
 static int post_blame(struct review *review)
 {
-	array_for_each(blame, &review->report.blame) {
-		struct victim *victim = find_victim(review, &blame->victim);
+	dict_for_each(struct posted, posted, &review->posted) {
+		const struct victim *victim = victims_find(&review->victims, dict_key(posted));
+		double blamed = 0;
 
-		if (victim)
-			victim->blamed += (double)blame->reload;
-	}
-	array_for_each(blame, &review->report.blame) {
-		const struct victim *victim = find_victim(review, &blame->victim);
-
-		if (victim && charge(review, &blame->victim, &blame->evictor,
-				     (double)blame->reload / victim->blamed))
-			return -ENOMEM;
+		array_for_each(evictor, &victim->evictors)
+			blamed += evictor->share;
+		array_for_each(evictor, &victim->evictors) {
+			if (charge(review, &victim->owner, &evictor->owner,
+				   evictor->share / blamed))
+				return -ENOMEM;
+		}
 	}
 	return 0;
 }
@@ -147,13 +140,12 @@ static int post_blame(struct review *review)
 static double spare_votes(const struct review *review, const struct votes *votes)
 {
 	const struct votes_key *key = dict_key(votes);
-	const struct victim *victim = find_victim(review, &key->victim.owner);
+	const struct victim *victim = victims_find(&review->victims, &key->victim.owner);
 
 	if (key->victim.event != review->event || key->victim.wait_class == WAIT_UNSEEN ||
-	    !victim || victim->blamed > 0)
+	    !find_posted(review, &key->victim.owner) || victim->evictors.len)
 		return 0;
-	return sum_below(votes->misses,
-			 reload_warmth(&review->report, &key->victim.owner).from_bucket);
+	return sum_below(votes->misses, victim->warm_rate.from_bucket);
 }
 
 /*
@@ -167,7 +159,7 @@ static int post_shortfalls(struct review *review)
 		double weight = spare_votes(review, votes);
 
 		if (weight > 0)
-			find_victim(review, &key->victim.owner)->votes += weight;
+			find_posted(review, &key->victim.owner)->votes += weight;
 	}
 	dict_for_each(struct votes, votes, &review->window->votes) {
 		const struct votes_key *key = dict_key(votes);
@@ -177,7 +169,7 @@ static int post_shortfalls(struct review *review)
 					       : key->evictor;
 
 		if (weight > 0 && charge(review, &key->victim.owner, &evictor,
-					 weight / find_victim(review, &key->victim.owner)->votes))
+					 weight / find_posted(review, &key->victim.owner)->votes))
 			return -ENOMEM;
 	}
 	return 0;
@@ -201,13 +193,13 @@ static int carry_votes(const struct review *review)
 
 static int review_event(struct review review)
 {
-	int ret =
-		reload_estimate(&review.report, review.window, review.event, CACHEBLAME_BY_PROCESS);
+	int ret = victims_estimate(&review.victims, review.window, review.event,
+				   CACHEBLAME_BY_PROCESS, RELOAD_OF_SAMPLES);
 
 	ret = ret ?: post_curves(&review) ?: post_blame(&review);
 	ret = ret ?: post_shortfalls(&review) ?: carry_votes(&review);
-	reload_report_free(&review.report);
-	dict_free(&review.victims);
+	victims_free(&review.victims);
+	dict_free(&review.posted);
 	return ret;
 }
 

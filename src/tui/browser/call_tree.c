@@ -25,7 +25,7 @@ static struct call *add_call(struct call_tree *tree, struct call *parent, const 
 				       .depth = parent ? parent->depth + 1 : 0 };
 	}
 	if (call)
-		call->total += sum->weight;
+		stack_sum_add(&call->total, sum->sums[tree->weighted->primary]);
 	return call;
 }
 
@@ -43,7 +43,7 @@ static int add_path(struct call_tree *tree, const struct path_sum *sum)
 			break;
 		call->kernel = at >= path->nr_user;
 		if (at + 1 == depth)
-			call->self += sum->weight;
+			stack_sum_add(&call->self, sum->sums[tree->weighted->primary]);
 	}
 	return call ? 0 : -ENOMEM;
 }
@@ -52,7 +52,7 @@ static int lightest_first(const void *first, const void *second)
 {
 	const struct call *a = *(struct call *const *)first, *b = *(struct call *const *)second;
 
-	return COMPARE(a->total, b->total) ?: COMPARE(a->id, b->id);
+	return COMPARE(a->total.weight, b->total.weight) ?: COMPARE(a->id, b->id);
 }
 
 static int link_calls(struct call_tree *tree)
@@ -86,7 +86,7 @@ static bool is_open(const struct call_tree *tree, const struct call *call)
 		return call->first_child && *fold;
 	/* The kernel's long chains would push the program's own calls off the screen. */
 	return (tree->inverted || !call->kernel) &&
-	       (double)call->first_child->total >= HEAVY_SHARE * (double)whole;
+	       (double)call->first_child->total.weight >= HEAVY_SHARE * (double)whole;
 }
 
 static int list_rows(struct call_tree *tree)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A weighing's stacks as a tree that folds, with a root for each process. */
+/* Weighted stacks as a tree that folds, with a root for each process. */
 #pragma once
 
 #include "analysis/weighted_stacks.h"
@@ -17,8 +17,8 @@ struct call {
 	struct call *next_sibling;
 	struct owner owner;
 	uint64_t id; /* the same in a later profile */
-	uint64_t total;
-	uint64_t self;
+	struct stack_sum total;
+	struct stack_sum self;
 	uint32_t depth;
 	bool kernel;
 	bool open;

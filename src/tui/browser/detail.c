@@ -99,11 +99,13 @@ static void gather(struct evidence *evidence)
 static const char *share_text(const struct detail *detail, uint64_t weight,
 			      char text[CELL_TEXT_SIZE])
 {
-	const struct owner *owner = detail->wait_site ? &detail->wait_site->owner : NULL;
+	const struct weighted_stacks *weighted = detail->weighted;
+	struct stack_sum sum = { .weight = weight, .state = FIGURE_SAMPLED };
 
-	return cell_format(
-		cell_weight_share(detail->weighted, detail->weighted->primary, weight, owner),
-		text);
+	if (detail->wait_site)
+		sum.state = weighted_stacks_state(weighted, weighted->primary,
+						  &detail->wait_site->owner);
+	return cell_format(cell_weight_share(weighted, weighted->primary, sum), text);
 }
 
 /* Returns false at the end. What does not fit is skipped. */

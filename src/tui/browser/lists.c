@@ -34,14 +34,13 @@ static struct cell bar_cell(struct cell share, char *scratch)
 	return cell_text(scratch);
 }
 
-static struct cell sum_cell(const struct weighted_stacks *weighted, const struct sample_sum *sum,
-			    const struct owner *owner, const struct grid_column *column,
-			    char *scratch)
+static struct cell sum_cell(const struct weighted_stacks *weighted, const struct stack_sum *sum,
+			    const struct grid_column *column, char *scratch)
 {
-	struct cell share = cell_weight_share(weighted, column->arg, sum->weight, owner);
+	struct cell share = cell_weight_share(weighted, column->arg, *sum);
 
 	if (column->id == LIST_WEIGHT)
-		return cell_weight(weighted, column->arg, sum->weight, owner);
+		return cell_weight(weighted, column->arg, *sum);
 	if (column->id == LIST_SAMPLES)
 		return cell_count(sum->samples);
 	return column->id == LIST_BAR ? bar_cell(share, scratch) : share;
@@ -85,14 +84,12 @@ static struct cell hotspot_cell(const void *context, size_t row, const struct gr
 	case LIST_FILE:
 		return key->file ? cell_text(basename(key->file)) : cell_blank();
 	case LIST_RATIO:
-		return cell_reload(
-			cell_share(miss_ratio(list->weighted, column->arg, hotspot->self), 1),
-			RELOAD_ESTIMATE);
+		return cell_miss_ratio(list->weighted, column->arg, hotspot->self);
 	default:
 		return sum_cell(list->weighted,
 				column->id == LIST_TOTAL ? &hotspot->total[column->arg]
 							 : &hotspot->self[column->arg],
-				NULL, column, scratch);
+				column, scratch);
 	}
 }
 
@@ -145,8 +142,7 @@ static struct cell wait_site_cell(const void *context, size_t row, const struct 
 	case LIST_CAUSE:
 		return cell_text(key->call ?: key->preempted ? "[preempted]" : "[slept]");
 	default:
-		return sum_cell(list->weighted, &site->sums[column->arg], &key->owner, column,
-				scratch);
+		return sum_cell(list->weighted, &site->sums[column->arg], column, scratch);
 	}
 }
 
@@ -193,14 +189,12 @@ static struct cell call_cell(const void *context, size_t row, const struct grid_
 	const struct call *call = list->rows.at[row];
 	const char *fold = call->open ? glyph("▾", "-") : glyph("▸", "+");
 
-	if (column->id == LIST_SHARE && !call->self)
+	if (column->id == LIST_SHARE && call->self.state == FIGURE_NONE)
 		return cell_blank();
 	if (column->id != LIST_FUNCTION)
 		return sum_cell(list->weighted,
-				&(struct sample_sum){ .weight = column->id == LIST_SHARE
-									? call->self
-									: call->total },
-				&call->owner, column, scratch);
+				column->id == LIST_SHARE ? &call->self : &call->total, column,
+				scratch);
 	append(scratch, DRAW_TEXT_SIZE, "%*s%s %s",
 	       (int)sub_or_zero(call->depth, list->hidden_depth), "",
 	       call->first_child ? fold : " ", call->key->name);

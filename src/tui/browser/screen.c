@@ -68,14 +68,12 @@ static void draw_weight(struct area *area, const struct browser *browser,
 	x = draw_text(y, 1, COLS, LOOK_ACCENT, series->name);
 	if (level)
 		x = draw_format(y, x, LOOK_PLAIN, " (%s)", level);
-	x = draw_format(
-		y, x, LOOK_PLAIN, ": %s from %s samples",
-		cell_format(cell_weight(weighted, weighted->primary, series->whole.weight, NULL),
-			    text),
-		count_text(series->whole.samples));
+	x = draw_format(y, x, LOOK_PLAIN, ": %s from %s samples",
+			cell_format(cell_weight(weighted, weighted->primary, series->whole), text),
+			count_text(series->whole.samples));
 	if (series->whole.samples < FEW_SAMPLES)
 		x = draw_text(y, x, COLS, LOOK_WARNING, ", so shares are rough");
-	else if (series->nr_unknown)
+	else if (weighted_stacks_have(weighted, FIGURE_UNKNOWN))
 		x = draw_text(y, x, COLS, LOOK_WARNING, ", without processes that have too few");
 	if (*browser->filter.text && browser->tab < TAB_STACKS)
 		draw_format(y, x, LOOK_WARNING, "  filter: %s", browser->filter.text);

@@ -83,7 +83,7 @@ static int compare_wait_sites(const void *first, const void *second, void *conte
 static int gather_wait_sites(struct study *study)
 {
 	const struct weighted_stacks *waits = &study->waits;
-	size_t size = sizeof(struct wait_site) + waits->nr_values * sizeof(struct sample_sum);
+	size_t size = sizeof(struct wait_site) + waits->nr_values * sizeof(struct stack_sum);
 
 	for (struct site site = {}; waits->nr_values && weighted_stacks_next(waits, &site);) {
 		struct wait_site_key key = wait_site_of(&site.key);

@@ -22,7 +22,7 @@ struct wait_site_key {
 
 struct wait_site {
 	const struct wait_site_key *key;
-	struct sample_sum sums[]; /* one for each series */
+	struct stack_sum sums[]; /* one for each series */
 };
 
 /* A zeroed one is empty. */

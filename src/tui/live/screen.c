@@ -78,7 +78,7 @@ static const char *short_rate(struct cell rate, char text[CELL_TEXT_SIZE])
 	const char *prefix = "kMGTPE";
 	double value = (double)rate.integer / 1000;
 
-	rate.mark = NULL;
+	rate.state = FIGURE_EXACT;
 	rate.coverage = 0;
 	if (rate.type != CELL_COUNT || rate.integer < 1000)
 		return cell_format(rate, text);
@@ -97,7 +97,7 @@ static void draw_event(int y, int x, int name_width, const struct snapshot *fram
 	draw_text(y, x, name_width, figure_known(total) ? LOOK_ACCENT : LOOK_FAINT, event->name);
 	x += name_width;
 	if (!figure_known(total)) {
-		draw_format(y, x, LOOK_WARNING, " %s", state_names[total.state]);
+		draw_format(y, x, LOOK_WARNING, " %s", figure_state_names[total.state]);
 		return;
 	}
 	x = draw_format(
@@ -105,7 +105,7 @@ static void draw_event(int y, int x, int name_width, const struct snapshot *fram
 		short_rate(cell_per_second(cell_figure(event, total), frame->duration_ns), text));
 	if (cache_level_names[event->level])
 		x = draw_format(y, x, LOOK_PLAIN, " %s", cache_level_names[event->level]);
-	if (total.state == CACHEBLAME_EXACT)
+	if (total.state == FIGURE_EXACT)
 		draw_text(y, x, COLS, LOOK_FAINT, " exact");
 	else
 		draw_format(y, x, LOOK_WARNING, " ~ %d%%", (int)(100 * total.coverage));
@@ -138,20 +138,20 @@ static void describe_reload(const struct live *live, const struct tally_row *row
 {
 	const struct table *table = &live->table;
 	const struct column *share = columns_get(&table->columns, COLUMN_RELOAD_SHARE, -1);
-	const struct row_reload *reload = share ? tally_reload(row, share->event) : NULL;
-	const struct owner *evictor;
+	const struct victim *victim = share ? tally_victim(&table->tally, row, share->event) : NULL;
+	const struct evictor *evictor;
 	char number[CELL_TEXT_SIZE];
 
-	if (!reload || reload_sum(&reload->parts) * 20 <= reload->parts.total)
+	if (!victim || victim->reload.value * 20 <= victim->misses.value)
 		return;
 	append(text, SENTENCE_SIZE, " %s of its %s are reload after waits",
 	       cell_format(column_cell(share, &table->tally, row), number),
 	       live->recent.frame->events[share->event].name);
-	evictor = reload->main_evictor ? &reload->main_evictor->evictor : NULL;
+	evictor = victim_main_evictor(victim);
 	if (evictor)
 		append(text, SENTENCE_SIZE, "; %s is blamed for %.0f%% of that",
-		       cell_comm(evictor).text ?: evictor->cgroup ?: "?",
-		       100 * (double)reload->main_evictor->reload / (double)reload_sum(&reload->parts));
+		       cell_comm(&evictor->owner).text ?: evictor->owner.cgroup ?: "?",
+		       100 * evictor->share);
 	append(text, SENTENCE_SIZE, ".");
 }
 

@@ -5,7 +5,8 @@
 
 #include "analysis/findings.h"
 #include "analysis/paths.h"
-#include "analysis/split.h"
+#include "analysis/victims.h"
+#include "collect/rows.h"
 #include "tests/unit/profile/made.h"
 
 struct weighed {
@@ -83,8 +84,9 @@ TEST(a_miss_ratio_needs_a_subset_and_samples_of_both_events)
 	assert_float_equal(miss_ratio(weighted, 0, spot(&weighed, "lookup", 0)->self), 0.5, 1e-6);
 	assert_float_equal(miss_ratio(weighted, 0, spot(&weighed, "parse", 0)->self), 0.1, 1e-6);
 	assert_true(isnan(miss_ratio(weighted, 0, spot(&weighed, "scan", 0)->self)));
-	assert_true(
-		isnan(miss_ratio(weighted, 0, (struct sample_sum[]){ { 29, 290 }, { 99, 990 } })));
+	assert_true(isnan(miss_ratio(weighted, 0,
+				     (struct stack_sum[]){ { 29, 290, FIGURE_SAMPLED, 290 },
+							   { 99, 990, FIGURE_SAMPLED, 990 } })));
 
 	accesses->lost = accesses->weight / 4;
 	assert_contains(miss_ratio_obstacle(weighted, 0), "unsampled");
@@ -159,22 +161,25 @@ TEST(the_parts_of_a_split_add_up_to_the_exact_count)
 
 	for (uint64_t seed = 1; seed <= 30; seed++) {
 		CLEANUP(profile_freep) struct profile *profile = made_random_profile(seed, 60);
-		CLEANUP(reload_report_free) struct reload_report report = {};
+		CLEANUP(victims_free) struct victims victims = {};
 		const struct snapshot *snapshot = profile->snapshot;
 		CLEANUP(rows_free) struct rows rows = {};
 
-		assert_int_equal(reload_estimate(&report, snapshot, 0, CACHEBLAME_BY_PROCESS), 0);
+		assert_int_equal(victims_estimate(&victims, snapshot, 0, CACHEBLAME_BY_PROCESS,
+						  RELOAD_OF_COUNTS),
+				 0);
 		assert_int_equal(rows_group(&rows, snapshot, CACHEBLAME_BY_PROCESS), 0);
 		array_for_each(row, &rows.list) {
-			struct split split = split_of(snapshot, &report, row, MADE_MISSES);
-			uint64_t exact = row->own->counts[MADE_MISSES].raw, sum = 0;
+			const struct victim *victim = victims_find(&victims, &row->owner);
+			uint64_t exact = row->own->counts[MADE_MISSES].raw,
+				 sum = victim->steady.value;
 
-			for (int part = 0; part < SPLIT_PARTS; part++) {
-				assert_in_range(split.parts[part], 0, exact);
-				sum += split.parts[part];
+			for (int cause = 0; cause < WAIT_CAUSES; cause++) {
+				assert_in_range(victim->after[cause].value, 0, exact);
+				sum += victim->after[cause].value;
 			}
-			assert_int_equal(sum, split.state == RELOAD_UNKNOWN ? 0 : exact);
-			known += split.state != RELOAD_UNKNOWN;
+			assert_int_equal(sum, figure_known(victim->reload) ? exact : 0);
+			known += figure_known(victim->reload);
 		}
 	}
 	assert_true(known > 100);
@@ -184,17 +189,20 @@ TEST(the_parts_of_a_split_add_up_to_the_exact_count)
 TEST(blame_and_wait_sites_are_scaled_to_the_exact_count)
 {
 	CLEANUP(profile_freep) struct profile *story = made_story();
-	CLEANUP(reload_report_free) struct reload_report report = {};
+	CLEANUP(victims_free) struct victims victims = {};
 	CLEANUP(weighed_free) struct weighed weighed = {};
 	const struct snapshot *snapshot = story->snapshot;
+	const struct evictor *evictors;
 
 	dict_for_each(struct usage, usage, &snapshot->tasks)
 		usage->counts[MADE_MISSES].raw /= 4;
-	assert_int_equal(reload_estimate(&report, snapshot, 0, CACHEBLAME_BY_PROCESS), 0);
-	assert_int_equal(split_rescale(&report, snapshot, 0, CACHEBLAME_BY_PROCESS, NULL), 0);
-	assert_int_equal(report.blame.len, 2);
-	assert_in_range(report.blame.at[0].reload, 57500, 57700);
-	assert_int_equal(report.blame.at[0].reload + report.blame.at[1].reload, 64000);
+	assert_int_equal(
+		victims_estimate(&victims, snapshot, 0, CACHEBLAME_BY_PROCESS, RELOAD_OF_COUNTS),
+		0);
+	assert_int_equal(victims.list.at[0]->evictors.len, 2);
+	evictors = victims.list.at[0]->evictors.at;
+	assert_in_range(evictors[0].reload.value, 57500, 57700);
+	assert_int_equal(evictors[0].reload.value + evictors[1].reload.value, 64000);
 	weigh(&weighed, story, "reload", BY_FUNCTION);
 	assert_int_equal(weighed.weighted.values[weighed.weighted.primary].whole.weight, 64000);
 }

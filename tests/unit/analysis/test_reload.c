@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/reload.h"
+#include "analysis/victims.h"
 #include "base/clock.h"
 #include "collect/steal.h"
 #include "tests/unit/collect/staged.h"
@@ -38,6 +38,7 @@ static void stage(struct snapshot *snapshot, struct slices slices)
 {
 	struct curve *curve = snapshot_curve(snapshot, victim(slices.after));
 
+	snapshot->sampling[STAGED_MISSES].has_reload = true;
 	for (int age = 0; age < AGE_BUCKETS; age++) {
 		double misses = slices.misses_per_us * overlap_us(age, slices.length_us);
 
@@ -61,28 +62,30 @@ static void vote(struct snapshot *snapshot, struct owner evictor, double share)
 		votes->misses[age] = whole_number(share * (double)curve->misses[age]);
 }
 
-static struct reload estimate(const struct snapshot *snapshot)
+static struct victim estimate(const struct snapshot *snapshot)
 {
-	CLEANUP(reload_report_free) struct reload_report report = {};
-	struct reload reload;
+	CLEANUP(victims_free) struct victims victims = {};
 
-	assert_int_equal(reload_estimate(&report, snapshot, STAGED_MISSES, CACHEBLAME_BY_PROCESS),
+	assert_int_equal(victims_estimate(&victims, snapshot, STAGED_MISSES, CACHEBLAME_BY_PROCESS,
+					  RELOAD_OF_SAMPLES),
 			 0);
-	assert_int_equal(dict_len(&report.owners), 1);
-	reload = *(const struct reload *)dict_first(&report.owners);
-	assert_int_equal(reload.steady + reload_sum(&reload), reload.total);
-	return reload;
+	assert_int_equal(victims.list.len, 1);
+	if (figure_known(victims.total.reload))
+		assert_int_equal(victims.total.steady.value + victims.total.reload.value,
+				 victims.total.misses.value);
+	return victims.total;
 }
 
 static uint64_t blame_on(const struct snapshot *snapshot, enum cacheblame_kind kind, int pid)
 {
-	CLEANUP(reload_report_free) struct reload_report report = {};
+	CLEANUP(victims_free) struct victims victims = {};
 
-	assert_int_equal(reload_estimate(&report, snapshot, STAGED_MISSES, CACHEBLAME_BY_PROCESS),
+	assert_int_equal(victims_estimate(&victims, snapshot, STAGED_MISSES, CACHEBLAME_BY_PROCESS,
+					  RELOAD_OF_SAMPLES),
 			 0);
-	array_for_each(blame, &report.blame) {
-		if (blame->evictor.kind == kind && blame->evictor.pid == pid)
-			return blame->reload;
+	array_for_each(evictor, &victims.list.at[0]->evictors) {
+		if (evictor->owner.kind == kind && evictor->owner.pid == pid)
+			return evictor->reload.value;
 	}
 	return 0;
 }
@@ -90,42 +93,42 @@ static uint64_t blame_on(const struct snapshot *snapshot, enum cacheblame_kind k
 TEST(a_burst_above_a_steady_rate_is_reload_after_its_kind_of_wait)
 {
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
-	struct reload reload;
+	struct victim victim;
 
 	stage(snapshot, (struct slices){ 100, 4000, 0.1, 300, 200, WAIT_SLEPT });
 	stage(snapshot, (struct slices){ 100, 4000, 0.1, 50, 100, WAIT_PREEMPTED });
 	stage(snapshot, (struct slices){ 10, 4000, 0.1, 900, 500, WAIT_PREEMPTED | WAIT_MIGRATED });
-	reload = estimate(snapshot);
-	assert_int_equal(reload.state, RELOAD_ESTIMATE);
-	assert_in_range(reload.after_sleep, 29990, 30010);
-	assert_in_range(reload.after_preemption, 4990, 5010);
-	assert_in_range(reload.after_migration, 8990, 9010);
+	victim = estimate(snapshot);
+	assert_int_equal(victim.reload.state, FIGURE_ESTIMATE);
+	assert_in_range(victim.after[CAUSE_SLEPT].value, 29990, 30010);
+	assert_in_range(victim.after[CAUSE_PREEMPTED].value, 4990, 5010);
+	assert_in_range(victim.after[CAUSE_MIGRATED].value, 8990, 9010);
 }
 
 TEST(a_steady_rate_is_no_reload_at_any_length_of_slice)
 {
 	for (int length_us = 30; length_us < 1000000; length_us += length_us / 7) {
 		CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
-		struct reload reload;
+		struct victim victim;
 
 		stage(snapshot, (struct slices){ .count = 1000, length_us, 0.5 });
-		reload = estimate(snapshot);
-		assert_in_range(reload_sum(&reload), 0, reload.total / 1000);
+		victim = estimate(snapshot);
+		assert_in_range(victim.reload.value, 0, victim.misses.value / 1000);
 		if (length_us < 150 || length_us > 200)
-			assert_int_equal(reload.state,
-					 length_us < 150 ? RELOAD_LOWER_BOUND : RELOAD_ESTIMATE);
+			assert_int_equal(victim.reload.state,
+					 length_us < 150 ? FIGURE_LOWER_BOUND : FIGURE_ESTIMATE);
 	}
 }
 
 TEST(a_few_stalled_slices_do_not_make_the_rest_look_cold)
 {
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
-	struct reload reload;
+	struct victim victim;
 
 	stage(snapshot, (struct slices){ .count = 1000, 1000, 0.5 });
 	stage(snapshot, (struct slices){ .count = 20, 15000, .burst = 500, 1000 });
-	reload = estimate(snapshot);
-	assert_in_range(reload_sum(&reload), 0, reload.total / 100);
+	victim = estimate(snapshot);
+	assert_in_range(victim.reload.value, 0, victim.misses.value / 100);
 }
 
 TEST(a_curve_that_has_not_flattened_gives_a_lower_bound)
@@ -134,7 +137,7 @@ TEST(a_curve_that_has_not_flattened_gives_a_lower_bound)
 
 	for (int burst_us = 125; burst_us <= 1000; burst_us *= 2)
 		stage(snapshot, (struct slices){ 100, 1000, 0, 400, burst_us, WAIT_SLEPT });
-	assert_int_equal(estimate(snapshot).state, RELOAD_LOWER_BOUND);
+	assert_int_equal(estimate(snapshot).reload.state, FIGURE_LOWER_BOUND);
 }
 
 TEST(reload_that_hardly_lifts_a_high_rate_is_a_lower_bound)
@@ -142,7 +145,7 @@ TEST(reload_that_hardly_lifts_a_high_rate_is_a_lower_bound)
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
 
 	stage(snapshot, (struct slices){ 100, 4000, 0.5, 300, 1000, WAIT_SLEPT });
-	assert_int_equal(estimate(snapshot).state, RELOAD_LOWER_BOUND);
+	assert_int_equal(estimate(snapshot).reload.state, FIGURE_LOWER_BOUND);
 }
 
 TEST(a_burst_that_fills_its_slice_gives_a_lower_bound)
@@ -151,7 +154,7 @@ TEST(a_burst_that_fills_its_slice_gives_a_lower_bound)
 
 	stage(snapshot, (struct slices){ 100, 1000, 0, 400, 1000, WAIT_SLEPT });
 	stage(snapshot, (struct slices){ .count = 100, 300 });
-	assert_int_equal(estimate(snapshot).state, RELOAD_LOWER_BOUND);
+	assert_int_equal(estimate(snapshot).reload.state, FIGURE_LOWER_BOUND);
 }
 
 TEST(heavy_steal_is_told_from_light)
@@ -176,19 +179,19 @@ TEST(too_few_samples_give_no_reload_and_no_blame)
 
 	stage(snapshot, (struct slices){ 2, 4000, 0, 100, 200, WAIT_SLEPT });
 	vote(snapshot, staged_process(2, "thrasher", "/"), 1);
-	assert_int_equal(estimate(snapshot).state, RELOAD_UNKNOWN);
+	assert_int_equal(estimate(snapshot).reload.state, FIGURE_UNKNOWN);
 	assert_int_equal(blame_on(snapshot, CACHEBLAME_KIND_TASK, 2), 0);
 }
 
 TEST(a_cold_start_is_not_reload)
 {
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
-	struct reload reload;
+	struct victim victim;
 
 	stage(snapshot, (struct slices){ 1, 50000, 0.01, 9000, 200, WAIT_UNSEEN });
-	reload = estimate(snapshot);
-	assert_int_equal(reload.state, RELOAD_ESTIMATE);
-	assert_int_equal(reload_sum(&reload), 0);
+	victim = estimate(snapshot);
+	assert_int_equal(victim.reload.state, FIGURE_ESTIMATE);
+	assert_int_equal(victim.reload.value, 0);
 }
 
 TEST(waits_without_a_sample_are_shared_among_the_tasks_that_were_sampled)

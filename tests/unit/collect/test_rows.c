@@ -46,14 +46,13 @@ TEST(a_row_is_scaled_over_its_sums_and_one_never_covered_is_not_zero)
 	stage_count(snapshot, staged_process(1, "job", "/"), 0, (struct count){ 100, 10, 0, 0 });
 	stage_count(snapshot, staged_process(2, "job", "/"), 0, (struct count){ 0, 0, 30, 0 });
 	assert_int_equal(rows_group(&rows, snapshot, CACHEBLAME_BY_PROCESS), 0);
-	assert_int_equal(usage_figure(snapshot, rows.list.at[0].own, 0).state, CACHEBLAME_EXACT);
-	assert_int_equal(usage_figure(snapshot, rows.list.at[1].own, 0).state,
-			 CACHEBLAME_NOT_COUNTED);
+	assert_int_equal(usage_figure(snapshot, rows.list.at[0].own, 0).state, FIGURE_EXACT);
+	assert_int_equal(usage_figure(snapshot, rows.list.at[1].own, 0).state, FIGURE_NOT_COUNTED);
 
 	rows_free(&rows);
 	assert_int_equal(rows_group(&rows, snapshot, CACHEBLAME_BY_COMM), 0);
 	figure = usage_figure(snapshot, rows.list.at[0].own, 0);
-	assert_int_equal(figure.state, CACHEBLAME_SCALED);
+	assert_int_equal(figure.state, FIGURE_SCALED);
 	assert_int_equal(figure.value, 400);
 	assert_true(figure.coverage == 0.25);
 }

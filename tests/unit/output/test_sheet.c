@@ -22,7 +22,7 @@ TEST(neither_the_absent_nor_the_small_is_shown_as_zero)
 {
 	const struct event event = {};
 
-	assert_shown(cell_figure(&event, (struct figure){ .state = CACHEBLAME_NOT_COUNTED }), "-");
+	assert_shown(cell_figure(&event, (struct figure){ .state = FIGURE_NOT_COUNTED }), "-");
 	assert_shown(cell_share(0, 0), "-");
 	assert_shown(cell_number(NAN), "-");
 	assert_shown(cell_share(1, 1e6), "<0.1%");
@@ -36,10 +36,9 @@ TEST(a_scaled_figure_carries_its_coverage_rounded_down)
 {
 	const struct event event = {};
 
-	assert_shown(cell_figure(&event, (struct figure){ CACHEBLAME_SCALED, 1000, 0.999 }),
+	assert_shown(cell_figure(&event, (struct figure){ FIGURE_SCALED, 1000, 0.999 }),
 		     "~1,000 (99%)");
-	assert_shown(cell_figure(&event, (struct figure){ CACHEBLAME_SCALED, 7, 0.001 }),
-		     "~7 (<1%)");
+	assert_shown(cell_figure(&event, (struct figure){ FIGURE_SCALED, 7, 0.001 }), "~7 (<1%)");
 }
 
 TEST(sorting_puts_big_figures_and_small_ids_first_and_the_absent_last)

@@ -58,7 +58,7 @@ static struct stack_value series_of(const struct profile *profile, const char *v
 
 TEST(the_same_pid_on_two_hosts_stays_two_processes)
 {
-	CLEANUP(reload_report_free) struct reload_report report = {};
+	CLEANUP(victims_free) struct victims victims = {};
 	CLEANUP(profile_freep) struct profile *sum = NULL;
 
 	assert_int_equal(load(story_on("a"), story_on("b"), (struct profile_filter){}, &sum, NULL),
@@ -70,10 +70,16 @@ TEST(the_same_pid_on_two_hosts_stays_two_processes)
 	assert_int_equal(series_of(sum, "reload").whole.weight, 2 * 256000);
 	assert_int_equal(sum->snapshot->warnings.list.len, 0);
 
-	assert_int_equal(reload_estimate(&report, sum->snapshot, 0, CACHEBLAME_BY_PROCESS), 0);
-	assert_int_equal(report.blame.len, 4);
-	array_for_each(blame, &report.blame)
-		assert_string_equal(blame->victim.host, blame->evictor.host);
+	assert_int_equal(victims_estimate(&victims, sum->snapshot, 0, CACHEBLAME_BY_PROCESS,
+					  RELOAD_OF_COUNTS),
+			 0);
+	for (int i = 0; i < 2; i++) {
+		const struct victim *web = victims.list.at[i];
+
+		assert_int_equal(web->evictors.len, 2);
+		array_for_each(evictor, &web->evictors)
+			assert_string_equal(web->owner.host, evictor->owner.host);
+	}
 }
 
 TEST(one_recording_given_twice_is_warned_of)
@@ -157,7 +163,7 @@ TEST(profiles_that_measure_different_things_are_not_merged)
 TEST(a_filter_narrows_counts_samples_and_waits_but_keeps_evictors)
 {
 	const struct profile_filter web = { .pids = (int[]){ 100 }, .nr_pids = 1 };
-	CLEANUP(reload_report_free) struct reload_report report = {};
+	CLEANUP(victims_free) struct victims victims = {};
 	CLEANUP(profile_freep) struct profile *profile = NULL;
 
 	assert_int_equal(load(made_story(), NULL, web, &profile, NULL), 0);
@@ -165,8 +171,10 @@ TEST(a_filter_narrows_counts_samples_and_waits_but_keeps_evictors)
 	assert_int_equal(profile->snapshot->sampling[MADE_MISSES].weight, 512000);
 	assert_int_equal(profile->snapshot->sampling[MADE_MISSES].lost, 0);
 	assert_int_equal(series_of(profile, "waits").whole.weight, 2000);
-	assert_int_equal(reload_estimate(&report, profile->snapshot, 0, CACHEBLAME_BY_PROCESS), 0);
-	assert_string_equal(report.blame.at[0].evictor.comm, "batch");
+	assert_int_equal(victims_estimate(&victims, profile->snapshot, 0, CACHEBLAME_BY_PROCESS,
+					  RELOAD_OF_COUNTS),
+			 0);
+	assert_string_equal(victim_main_evictor(victims.list.at[0])->owner.comm, "batch");
 }
 
 TEST(a_cgroup_is_named_by_path_unit_pattern_or_container)

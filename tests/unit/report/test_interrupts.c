@@ -38,8 +38,8 @@ static void assert_share(const char *frames, double expected)
 	CLEANUP(profile_freep) struct profile *profile = profile_with(frames, STACK_COMPLETE);
 	struct interrupt_share share = share_in(profile);
 
-	if (share.state != RELOAD_ESTIMATE || share.share != expected)
-		fail_msg("%s: %g, %s", frames, share.share, reload_state_names[share.state]);
+	if (share.state != FIGURE_ESTIMATE || share.share != expected)
+		fail_msg("%s: %g, %s", frames, share.share, figure_state_names[share.state]);
 }
 
 TEST(handlers_and_softirqs_are_known_on_both_architectures)
@@ -72,12 +72,12 @@ TEST(a_share_without_stacks_or_samples_is_unknown_and_never_zero)
 	CLEANUP(profile_freep) struct profile *dropped = profile_with("k:memcpy", STACK_DROPPED);
 	CLEANUP(profile_freep) struct profile *thin = made_profile();
 
-	assert_int_equal(share_in(dropped).state, RELOAD_UNKNOWN);
+	assert_int_equal(share_in(dropped).state, FIGURE_UNKNOWN);
 	add(dropped, "main " TIMER "k:memcpy", STACK_COMPLETE, 100);
-	assert_int_equal(share_in(dropped).state, RELOAD_LOWER_BOUND);
+	assert_int_equal(share_in(dropped).state, FIGURE_LOWER_BOUND);
 	assert_true(share_in(dropped).share == 0.2);
 	add(thin, "main", STACK_COMPLETE, 5);
-	assert_int_equal(share_in(thin).state, RELOAD_UNKNOWN);
+	assert_int_equal(share_in(thin).state, FIGURE_UNKNOWN);
 }
 
 static char *written(const struct profile *profile, enum view view, enum format format)
