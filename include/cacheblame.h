@@ -141,7 +141,15 @@ enum cacheblame_blame {
 	CACHEBLAME_BLAME_NEVER,
 };
 
-/* Nothing here needs to outlive cacheblame_session_open(), except `lender`. */
+enum cacheblame_flags {
+	/*
+	 * For a program that does nothing but measure: all of its CPU time counts against
+	 * `max_overhead`, and not only the time inside this session's functions.
+	 */
+	CACHEBLAME_BILL_PROCESS = 1,
+};
+
+/* Nothing here needs to outlive cacheblame_session_open(), except `share_counters_with`. */
 struct cacheblame_session_opts {
 	size_t size;
 	const char *events; /* as for -e; NULL for the default preset */
@@ -162,9 +170,12 @@ struct cacheblame_session_opts {
 
 	/*
 	 * Read the counters of this open session, so that the two do not compete for the PMU. Its
-	 * events and CPUs apply, and its own sampling rests until this session is closed.
+	 * events and CPUs apply, and its own sampling is paused until this session is closed.
 	 */
-	struct cacheblame_session *lender;
+	__extension__ union {
+		struct cacheblame_session *share_counters_with;
+		struct cacheblame_session *lender; /* the same, by its name in 0.1.0 */
+	};
 
 	enum cacheblame_by by; /* the rows of a snapshot */
 	enum cacheblame_mode mode;
@@ -179,17 +190,22 @@ struct cacheblame_session_opts {
 	bool debuginfod; /* fetch missing debug files from the servers in DEBUGINFOD_URLS */
 
 	/*
-	 * The cgroups that tasks are accounted by: "v2", "v1", or a controller of v1. NULL for the
-	 * lender's, or the hierarchy that a path in `cgroups` leads into, or else v2 if it is
-	 * mounted.
+	 * The cgroups that tasks are accounted by: "v2", "v1", or a controller of v1. NULL for that
+	 * of `share_counters_with`, or the hierarchy that a path in `cgroups` leads into, or else
+	 * v2 if it is mounted.
 	 */
 	const char *cgroup_hierarchy;
 
 	/* For a session that stays on: a preset goes without cycles rather than fill the PMU. */
 	bool leave_a_counter;
+
+	uint64_t flags; /* of enum cacheblame_flags */
 };
 
-/* Loads the BPF programs and opens the events. Free with cacheblame_session_close(). */
+/*
+ * Loads the BPF programs and opens the events. Free with cacheblame_session_close(). Each event
+ * takes a descriptor on each CPU. The library never raises RLIMIT_NOFILE, and fails with -EMFILE.
+ */
 CACHEBLAME_API int cacheblame_session_open(const struct cacheblame_session_opts *opts,
 					   struct cacheblame_session **session,
 					   struct cacheblame_error *err);

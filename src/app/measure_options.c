@@ -288,6 +288,23 @@ int measure_check_sort(const struct cacheblame_session *session, enum cacheblame
 	return columns_find(&columns, sort, &column, err);
 }
 
+const struct option_name measure_flags[] = {
+	{ "`cgroup_hierarchy`", "--hierarchy" },
+	{ "`cgroups`", "-G" },
+	{ "`cpus`", "-C" },
+	{ "`events`", "-e" },
+	{ "`frequency`", "-F" },
+	{ "`max_overhead`", "--max-overhead" },
+	{ "`max_stacks`", "--max-stacks" },
+	{ "`max_tasks`", "--max-tasks" },
+	{ "`mode`", "--mode" },
+	{ "`period`", "-c" },
+	{ "`stack_bytes`", "--stack-size" },
+	{ "`tids`", "-t" },
+	{ "`unwind`", "--unwind" },
+	{},
+};
+
 struct cacheblame_session_opts measure_session_opts(const struct measure_settings *settings)
 {
 	return (struct cacheblame_session_opts){

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "app/launch.h"
+#include "base/option_names.h"
 
 struct measure_settings {
 	bool whole_machine;
@@ -47,6 +48,9 @@ extern const struct option_group sampling_options; /* -c, --max-overhead, --blam
 extern const struct option_group stack_options;	   /* -F, --mode, --unwind and their limits */
 extern const struct option_group grouping_options; /* --by */
 extern const struct option_group message_options;  /* -v, -q */
+
+/* The flag for each field of the library's options that its messages name. */
+extern const struct option_name measure_flags[];
 
 /* Whether an option names the target, so that a launched command only sets how long to measure. */
 bool measure_has_target(const struct measure_settings *settings);

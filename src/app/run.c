@@ -168,6 +168,7 @@ int run_open(struct run *run, struct cacheblame_session_opts opts, struct cacheb
 		opts.nr_pids = 1;
 		opts.from_exec = run->command->held && !run->delay_ns;
 	}
+	opts.flags |= CACHEBLAME_BILL_PROCESS;
 	run->source = (struct poll_source){ -1, NEVER, dispatch, run };
 	run->failure = (struct cacheblame_error){};
 	return cacheblame_session_open(&opts, &run->session, err);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "base/append.h"
+#include "base/option_names.h"
 #include "base/rlimits.h"
 
 static void set_message(struct cacheblame_error *err, int code, const char *format, va_list args)
@@ -12,6 +13,7 @@ static void set_message(struct cacheblame_error *err, int code, const char *form
 	struct cacheblame_error fresh = { .code = code };
 
 	vsnprintf(fresh.message, sizeof(fresh.message), format, args);
+	option_names_apply(fresh.message, sizeof(fresh.message));
 	limit_remedy(code, fresh.remedy, sizeof(fresh.remedy));
 	*err = fresh;
 }
@@ -61,4 +63,5 @@ void error_set_remedy(struct cacheblame_error *err, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(err->remedy, sizeof(err->remedy), format, args);
 	va_end(args);
+	option_names_apply(err->remedy, sizeof(err->remedy));
 }

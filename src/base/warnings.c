@@ -3,6 +3,8 @@
 
 #include <stdarg.h>
 
+#include "base/option_names.h"
+
 static int add(struct warnings *warnings, const struct warning *warning)
 {
 	char key[sizeof(*warning)];
@@ -29,6 +31,7 @@ int warnings_add(struct warnings *warnings, const char *code, const char *format
 	va_start(args, format);
 	vsnprintf(warning.message, sizeof(warning.message), format, args);
 	va_end(args);
+	option_names_apply(warning.message, sizeof(warning.message));
 	return add(warnings, &warning);
 }
 

@@ -2,9 +2,10 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "app/destination.h"
-#include "app/launch.h"
+#include "app/measure_options.h"
 #include "app/messages.h"
 #include "cli/help.h"
 
@@ -15,6 +16,15 @@ static void fill_standard_streams(void)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
 			exit(STATUS_FAILED);
 	}
+}
+
+/* Each event takes a descriptor on each CPU. If this fails, the open that runs out says so. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 static int finish_printing(void)
@@ -51,6 +61,8 @@ int main(int argc, char **argv)
 {
 	fill_standard_streams();
 	launch_remember_origin();
+	raise_descriptor_limit();
+	option_names_use(measure_flags);
 	/* A write past ulimit -f then fails with a message, and leaves no half of a file. */
 	signal(SIGXFSZ, SIG_IGN);
 	/* For the width of characters. Numbers keep the one spelling that scripts can read. */

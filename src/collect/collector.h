@@ -96,3 +96,10 @@ struct self_stats {
 };
 
 void collector_read_stats(const struct collector *collector, struct self_stats *stats);
+
+/* The calling thread's CPU time is the session's own cost, from here to the end of the scope. */
+#define BILL_CALL(to) \
+	CLEANUP(collector_leave_call) UNUSED struct collector *billed_ = collector_enter_call(to)
+
+struct collector *collector_enter_call(struct collector *collector);
+void collector_leave_call(struct collector *const *collector);

@@ -92,13 +92,13 @@ static const char *cause_of_loss(const struct warnings *warnings,
 	if (warnings_have(warnings, "cpu-hotplug"))
 		return "a CPU that came online was without its sampler for a while";
 	if (sampler->throttled)
-		return "the kernel throttled the sampler (kernel.perf_event_max_sample_rate); try a longer period (-c)";
+		return "the kernel throttled the sampler (kernel.perf_event_max_sample_rate); try a longer period (`period`)";
 	if (warnings_have(warnings, "multiplexed") || warnings_have(warnings, "counters-shared"))
 		return "the sampler was multiplexed; try fewer events";
 	if (sampler->precise)
 		return "a precise sampler is off while a virtual machine runs, and may drop records; :GH on the event, without :p, samples it the ordinary way";
 	if (sampler->maskable)
-		return "on this CPU, code that runs with interrupts off gets one sample however often it misses; try a longer period (-c)";
+		return "on this CPU, code that runs with interrupts off gets one sample however often it misses; try a longer period (`period`)";
 	return "its sampler had to share a counter, or some overflows never arrived (cacheblame doctor --selftest tells)";
 }
 
@@ -140,7 +140,7 @@ static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total
 	    warnings_add(
 		    &snapshot->warnings, "sampler-counted",
 		    "this CPU counts on while it takes a sample, so at least %.0f%% of %s is the "
-		    "sampler's own; try a longer period (-c), or cacheblame stat",
+		    "sampler's own; try a longer period (`period`), or cacheblame stat",
 		    100 * fmin(own / (double)MAX(total, 1), 1), event->name))
 		return -ENOMEM;
 	/* Tasks outside the target advance the same counter, so who gets a sample is partly luck.
@@ -222,15 +222,15 @@ int health_warn_of_loss(struct warnings *warnings, enum loss loss)
 		const char *message;
 	} losses[LOSS_KINDS] = {
 		[LOSS_TASKS] = { "tasks-overflow",
-				 "there was no room for some tasks, so their counts are in the overflow row and their waits are missing; raise --max-tasks" },
+				 "there was no room for some tasks, so their counts are in the overflow row and their waits are missing; raise `max_tasks`" },
 		[LOSS_SAMPLES] = { "samples-overflow",
-				   "there was no room for some stacks, so their samples are in the overflow row; raise --max-stacks" },
+				   "there was no room for some stacks, so their samples are in the overflow row; raise `max_stacks`" },
 		[LOSS_WAITS] = { "waits-overflow",
-				 "there was no room for some waits' stacks, so their time is in the overflow row; raise --max-stacks" },
+				 "there was no room for some waits' stacks, so their time is in the overflow row; raise `max_stacks`" },
 		[LOSS_STACKS] = { "stacks-dropped",
-				  "stacks came faster than they could be read, so some samples have at most their process and leaf function; try a longer period (-c) or --unwind fp, or raise --max-stacks" },
+				  "stacks came faster than they could be read, so some samples have at most their process and leaf function; try a longer period (`period`) or `unwind` fp, or raise `max_stacks`" },
 		[LOSS_RELOAD] = { "terms-overflow",
-				  "there was no room for some samples of reload, blame and pressure, so those may be far off; raise --max-stacks" },
+				  "there was no room for some samples of reload, blame and pressure, so those may be far off; raise `max_stacks`" },
 		[LOSS_SWITCHES] = { "switches-unreported",
 				    "the kernel did not report some context switches; at each, the counts and time of the task that left went to the task that came" },
 	};

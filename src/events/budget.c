@@ -110,14 +110,14 @@ static int warn_of_dropped(struct planner *planner, const struct claims *wanted,
 	if (uncounted.count)
 		ret = planner_warn(
 			planner, "events-dropped",
-			"%s, so these are not counted: %s; events that are named with -e %s", cause,
-			name_list_text(&uncounted),
+			"%s, so these are not counted: %s; events that are named with `events` %s",
+			cause, name_list_text(&uncounted),
 			refusal == REFUSED_TO_LEAVE_ROOM ? "are all kept" : "take turns instead");
 	if (unsampled.count && !ret)
 		ret = planner_warn(
 			planner, "not-sampled",
 			"%s, so these are counted but not sampled: %s; events that are named "
-			"with -e take turns with their samplers instead",
+			"with `events` take turns with their samplers instead",
 			cause, name_list_text(&unsampled));
 	return ret;
 }

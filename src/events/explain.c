@@ -4,13 +4,16 @@
 #include <sys/resource.h>
 
 #include "base/append.h"
+#include "base/option_names.h"
 #include "base/rlimits.h"
 
 #define CAPABILITIES "cap_bpf,cap_perfmon,cap_syslog,cap_sys_ptrace"
 
 #define set_cause(why, ...) (*(why) = (struct explanation){}, add_cause(why, __VA_ARGS__))
 #define add_cause(why, ...) append((why)->cause, sizeof((why)->cause), __VA_ARGS__)
-#define add_remedy(why, ...) append((why)->remedy, sizeof((why)->remedy), __VA_ARGS__)
+#define add_remedy(why, ...)                                        \
+	(append((why)->remedy, sizeof((why)->remedy), __VA_ARGS__), \
+	 option_names_apply((why)->remedy, sizeof((why)->remedy)))
 
 static void explain_errno(int code, struct explanation *why)
 {
@@ -32,7 +35,7 @@ static void explain_descriptors(int code, struct explanation *why)
 	getrlimit(RLIMIT_NOFILE, &limit);
 	set_cause(why, "the limit of %llu open files is reached; each event takes one on each CPU",
 		  (unsigned long long)limit.rlim_cur);
-	add_remedy(why, "try: sudo prlimit --pid $$ --nofile=%llu   (or fewer events, or -C)",
+	add_remedy(why, "try: sudo prlimit --pid $$ --nofile=%llu   (or fewer events, or `cpus`)",
 		   MAX(65536ULL, 4ULL * limit.rlim_cur));
 }
 
@@ -143,12 +146,14 @@ static bool explain_sampling(const struct host *host, const struct perf_event_at
 	    attr->sample_freq > (uint64_t)host->max_sample_rate) {
 		set_cause(why, "%llu Hz is above kernel.perf_event_max_sample_rate, which is %ld",
 			  attr->sample_freq, host->max_sample_rate);
-		add_remedy(why, "lower -F, or: sudo sysctl kernel.perf_event_max_sample_rate=%llu",
-			   attr->sample_freq);
+		add_remedy(
+			why,
+			"lower `frequency`, or: sudo sysctl kernel.perf_event_max_sample_rate=%llu",
+			attr->sample_freq);
 	} else if (declined && attr->sample_type & PERF_SAMPLE_BRANCH_STACK) {
 		set_cause(why, "this %s records no call stacks (LBR) for the event",
 			  host->virtual ? "virtual machine" : "CPU");
-		add_remedy(why, "use --unwind dwarf or --unwind fp");
+		add_remedy(why, "use `unwind` dwarf or `unwind` fp");
 	} else if (declined && attr->precise_ip) {
 		set_cause(why, "this CPU cannot sample it precisely");
 		add_remedy(why, "leave out :p");
@@ -315,7 +320,7 @@ void explain_bpf(const struct host *host, int code, struct explanation *why)
 	} else if (code == -ENOMEM) {
 		set_cause(why,
 			  "the kernel has no memory for it; a cgroup's limit includes BPF maps");
-		add_remedy(why, "raise the memory limit, or lower --max-tasks and --max-stacks");
+		add_remedy(why, "raise the memory limit, or lower `max_tasks` and `max_stacks`");
 	} else if (explain_missing_privileges(host, why) || explain_old_kernel(host, why) ||
 		   explain_missing_btf(host, why) || explain_lockdown(host, why)) {
 		return;

@@ -214,9 +214,9 @@ static int sift_terms(const struct resolver *resolver, char *terms, char *kept, 
 		term += strspn(term, " ");
 		name = after_prefix(term, "name=");
 		if (after_prefix(term, "period=") || after_prefix(term, "freq="))
-			return with_remedy(err,
-					   fail_usage(err, "'%s' is not supported as a term", term),
-					   "set the period with -c, or the frequency with -F");
+			return with_remedy(
+				err, fail_usage(err, "'%s' is not supported as a term", term),
+				"set the period with `period`, or the frequency with `frequency`");
 		if (!name) {
 			append(kept, size, "%s%s", kept[0] ? "," : "", term);
 			continue;

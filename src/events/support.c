@@ -146,10 +146,11 @@ static int warn_of_guests(struct planner *planner)
 				    name_list_text(&host_only));
 	if (!includes_guests || !planner->host.mediated_pmu)
 		return 0;
-	return planner_warn(planner, "guests-blocked",
-			    "while these events are open, KVM refuses to create a virtual machine "
-			    "with a mediated PMU; add :H to them, as in -e default:H, to count the "
-			    "host alone");
+	return planner_warn(
+		planner, "guests-blocked",
+		"while these events are open, KVM refuses to create a virtual machine "
+		"with a mediated PMU; add :H to them, as in `events` default:H, to count the "
+		"host alone");
 }
 
 int planner_find_support(struct planner *planner)

@@ -85,8 +85,9 @@ static int warn_of_frequencies(struct profile *sum, const struct profile *part)
 {
 	if (!sum->recording.frequency || sum->recording.frequency == part->recording.frequency)
 		return 0;
-	return warnings_add(&sum->snapshot->warnings, "merged-frequencies",
-			    "the frequency (-F) is that of the first profile, and others differ");
+	return warnings_add(
+		&sum->snapshot->warnings, "merged-frequencies",
+		"the frequency (`frequency`) is that of the first profile, and others differ");
 }
 
 static int add_part(struct loader *loader, const struct profile *part, const char *path,

@@ -46,7 +46,7 @@ int profile_check_events(const struct profile *a, const char *name_a, const stru
 				   fail(err, -EINVAL, "the events differ: %s has %s, and %s has %s",
 					name_a, list_events(a->snapshot, list_a, sizeof(list_a)),
 					name_b, list_events(b->snapshot, list_b, sizeof(list_b))),
-				   "try: record both with the same -e");
+				   "try: record both with the same `events`");
 	for (size_t i = 0; i < a->snapshot->nr_events; i++) {
 		const struct event *in_a = &a->snapshot->events[i], *in_b = &b->snapshot->events[i];
 
@@ -83,7 +83,7 @@ int profile_check_mergeable(const struct profile *a, const char *name_a, const s
 	if (ret)
 		return ret;
 	if (a->recording.mode != b->recording.mode)
-		ret = fail(err, -EINVAL, "the modes differ: %s has --mode %s, and %s has --mode %s",
+		ret = fail(err, -EINVAL, "the modes differ: %s has `mode` %s, and %s has `mode` %s",
 			   name_a, recording_mode_names[a->recording.mode], name_b,
 			   recording_mode_names[b->recording.mode]);
 	for (size_t i = 0; !ret && i < a->snapshot->nr_events; i++) {

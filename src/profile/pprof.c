@@ -9,7 +9,7 @@
 #include "profile/format.h"
 #include "profile/gzip.h"
 
-#define SMALLER_REMEDY "try: a shorter recording, or a longer period (-c)"
+#define SMALLER_REMEDY "try: a shorter recording, or a longer period (`period`)"
 
 static const struct lookalike {
 	const char *magic;

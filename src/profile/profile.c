@@ -20,7 +20,7 @@ const char *const wait_cause_names[] = { "slept", "preempted" };
 
 const struct stack_ending stack_endings[] = {
 	[STACK_COMPLETE] = { "complete", NULL, "complete" },
-	[STACK_NOT_WANTED] = { "not-wanted", NULL, "not unwound (--unwind none)" },
+	[STACK_NOT_WANTED] = { "not-wanted", NULL, "not unwound, as the recording asked" },
 	[STACK_BROKEN_CHAIN] = { "broken-chain", "[cut: no frame pointer]",
 				 "the frame pointers gave out" },
 	[STACK_TOO_LARGE] = { "too-large", "[cut: stack too large]",

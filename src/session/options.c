@@ -21,15 +21,15 @@ static int check_ranges(const struct cacheblame_session_opts *opts, struct cache
 			err,
 			"by, mode, unwind or blame has a value that this library does not know");
 	if (opts->max_tasks > MOST_ENTRIES || opts->max_stacks > MOST_ENTRIES)
-		return fail_usage(err, "--max-tasks and --max-stacks go up to %u", MOST_ENTRIES);
+		return fail_usage(err, "`max_tasks` and `max_stacks` go up to %u", MOST_ENTRIES);
 	if (opts->stack_bytes &&
 	    (opts->stack_bytes < FEWEST_STACK_BYTES || opts->stack_bytes > MAX_STACK_BYTES))
-		return fail_usage(err, "--stack-size goes from %d to %d bytes", FEWEST_STACK_BYTES,
+		return fail_usage(err, "`stack_bytes` goes from %d to %d bytes", FEWEST_STACK_BYTES,
 				  MAX_STACK_BYTES);
 	if (opts->period > LONGEST_PERIOD)
 		return fail_usage(err, "a period goes up to 2^40");
 	if (!(opts->max_overhead >= 0 && opts->max_overhead <= 100))
-		return fail_usage(err, "--max-overhead is a percentage, from 0 to 100");
+		return fail_usage(err, "`max_overhead` is a percentage, from 0 to 100");
 	return 0;
 }
 
@@ -40,6 +40,8 @@ int options_import(struct cacheblame_session_opts *ours,
 
 	if (ret)
 		return ret;
+	if (ours->flags & ~(uint64_t)CACHEBLAME_BILL_PROCESS)
+		return fail(err, -E2BIG, "a bit of `flags` is newer than this library");
 	if (ours->period && ours->frequency)
 		return fail_usage(err, "a period and a frequency exclude each other");
 	if ((ours->nr_pids && !ours->pids) || (ours->nr_tids && !ours->tids) ||

@@ -236,7 +236,7 @@ static int warn_of_skipping(struct skipping count, const char *what, struct warn
 		return 0;
 	return warnings_add(
 		warnings, "callers-skipped",
-		"%d%% of the stacks of %s count as complete but lack a caller, which frame pointers skip where a function builds no frame; --unwind dwarf finds it",
+		"%d%% of the stacks of %s count as complete but lack a caller, which frame pointers skip where a function builds no frame; `unwind` dwarf finds it",
 		(int)percent, what);
 }
 

@@ -6,7 +6,7 @@
 /* Even with its flags a runtime leaves a few stubs without names. */
 #define UNNAMED_SHARE 0.25
 
-#define FOR_A_COMMAND "record --runtime-flags does that for a command"
+#define FOR_A_COMMAND "cacheblame record --runtime-flags does that for a command"
 
 /* Of one process, in samples or in waits. */
 struct managed_stacks {

@@ -47,7 +47,8 @@ int cacheblame_session_open(const struct cacheblame_session_opts *theirs,
 	if (!session)
 		return fail_no_memory(err);
 	session->by = opts.by;
-	ret = collector_open(&opts, opts.lender ? opts.lender->collector : NULL,
+	ret = collector_open(&opts,
+			     opts.share_counters_with ? opts.share_counters_with->collector : NULL,
 			     &session->collector, err);
 	if (!ret && collector_needs_unmask_code(session->collector))
 		ret = find_unmask_code(session->collector, err);
@@ -72,6 +73,8 @@ void cacheblame_session_close(struct cacheblame_session *session)
 
 int cacheblame_session_start(struct cacheblame_session *session, struct cacheblame_error *err)
 {
+	BILL_CALL(session->collector);
+
 	return collector_start(session->collector, err);
 }
 
@@ -85,6 +88,8 @@ static int update_mappings(struct cacheblame_session *session, struct cacheblame
 
 int cacheblame_session_stop(struct cacheblame_session *session, struct cacheblame_error *err)
 {
+	BILL_CALL(session->collector);
+
 	return collector_stop(session->collector, err);
 }
 
@@ -96,6 +101,7 @@ int cacheblame_session_fd(const struct cacheblame_session *session)
 int cacheblame_session_poll(struct cacheblame_session *session, int timeout_ms,
 			    struct cacheblame_error *err)
 {
+	BILL_CALL(session->collector);
 	struct pollfd work = { .fd = cacheblame_session_fd(session), .events = POLLIN };
 	uint64_t end_ns = now_ns() + MAX(timeout_ms, 0) * NS_PER_MS;
 
@@ -113,6 +119,7 @@ int cacheblame_session_poll(struct cacheblame_session *session, int timeout_ms,
 int cacheblame_session_snapshot(struct cacheblame_session *session,
 				struct cacheblame_snapshot **snapshot, struct cacheblame_error *err)
 {
+	BILL_CALL(session->collector);
 	struct snapshot *model;
 	int ret = collector_snapshot(session->collector, &model, err);
 
@@ -123,6 +130,7 @@ int cacheblame_session_snapshot(struct cacheblame_session *session,
 int session_profile(struct cacheblame_session *session, struct profile **profile,
 		    struct cacheblame_error *err)
 {
+	BILL_CALL(session->collector);
 	int ret;
 
 	if (!session->recorder)
@@ -137,6 +145,7 @@ int session_profile(struct cacheblame_session *session, struct profile **profile
 int cacheblame_session_write_profile(struct cacheblame_session *session, const char *path,
 				     struct cacheblame_error *err)
 {
+	BILL_CALL(session->collector);
 	CLEANUP(profile_freep) struct profile *profile = NULL;
 
 	return session_profile(session, &profile, err) ?: pprof_write(profile, path, err);
@@ -154,6 +163,8 @@ const struct event *session_events(const struct cacheblame_session *session, siz
 
 bool cacheblame_session_target_gone(struct cacheblame_session *session)
 {
+	BILL_CALL(session->collector);
+
 	return collector_target_gone(session->collector);
 }
 

@@ -50,7 +50,7 @@ const struct runtime runtimes[NR_RUNTIMES] = {
 	  .files = { "python3*", "libpython3*" },
 	  .interpreter = "_PyEval_EvalFrameDefault",
 	  .names_remedy =
-		  "before 3.12 no flag gives them; a later Python needs --unwind dwarf, and "
+		  "before 3.12 no flag gives them; a later Python needs `unwind` dwarf, and "
 		  "-X perf or PYTHONPERFSUPPORT=1",
 	  .variable = "PYTHONPERFSUPPORT",
 	  .value = "1" },

@@ -103,6 +103,47 @@ class Installed(LibraryTest):
         self.assertBetween(totals[-1], 5000, 5200)
 
 
+class Messages(LibraryTest):
+    # A whole command line is advice that anyone can follow.
+    COMMAND_LINE = re.compile(
+        r"\b(cacheblame \w+|mount|ps|prlimit|command|docker run|ulimit|go build) [^;(]*"
+    )
+
+    def flags_in(self, text, flags):
+        return flags & set(
+            re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", self.COMMAND_LINE.sub("", text))
+        )
+
+    def texts(self, file):
+        return [
+            line for line in self.output("strings", "-d", BUILD / file).split("\n") if " " in line
+        ]
+
+    def test_the_library_names_no_flag_of_the_program(self):
+        helps = [
+            self.output(BUILD / "cacheblame", name, "-h") for name in ("record", "stat", "report")
+        ]
+        flags = set(re.findall(r"(?m)(?:^ +|, )(--?[A-Za-z][\w-]*)", "".join(helps)))
+        self.assertEqual(
+            self.flags_in("mount -t proc; try -c or --unwind fp", flags), {"-c", "--unwind"}
+        )
+        named = [text for text in self.texts("libcacheblame.so") if self.flags_in(text, flags)]
+        self.assertEqual(named, [], "write the field in backquotes; see base/option_names.h")
+
+    def test_each_option_that_it_names_is_in_the_header_and_has_a_flag(self):
+        named = set(re.findall(r"`([a-z_]{4,})`", "\n".join(self.texts("libcacheblame.so"))))
+        fields = set(re.findall(r"(\w+);", HEADER))
+        flagged = re.findall(r'\{ "`(\w+)`", "-', (ROOT / "src/app/measure_options.c").read_text())
+        self.assertIn("max_overhead", named)
+        self.assertEqual(named - fields, set())
+        # No user of the program can get these two wrong.
+        self.assertEqual(named - set(flagged), {"flags", "profile"})
+
+    def test_the_programs_users_read_the_flag(self):
+        refused = self.finish(self.spawn(BUILD / "cacheblame", "stat", "-e", "cs/period=1/"), 2)
+        self.assertIn("set the period with -c, or the frequency with -F", refused.stderr)
+
+
 class Abi(LibraryTest):
     BASELINE = ROOT / "tests/abi/libcacheblame.abi"
     RELEASED = ROOT / "tests/abi/libcacheblame-0.1.0.abi"

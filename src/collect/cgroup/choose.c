@@ -17,7 +17,7 @@ static int suggest_mounted(const struct cgroup_mounts *mounts, int failure,
 		append(names, sizeof(names), "%s%s", *names ? ", " : "", cgroup_mount_name(mount));
 	if (!*names)
 		return with_remedy(err, failure, "mount -t cgroup2 cgroup2 /sys/fs/cgroup");
-	return with_remedy(err, failure, "here --hierarchy takes %s", names);
+	return with_remedy(err, failure, "here `cgroup_hierarchy` takes %s", names);
 }
 
 static bool has_children(const struct cgroup_mount *mount)
@@ -91,7 +91,7 @@ static int by_paths(const struct cgroup_mounts *mounts, const struct cacheblame_
 		if (name && !cgroup_mount_is_named(holder, name))
 			return with_remedy(
 				err, fail_usage(err, "%s is not in the hierarchy '%s'", spec, name),
-				"leave out --hierarchy, since the path names one");
+				"leave out `cgroup_hierarchy`, since the path names one");
 		if (first && holder != *chosen)
 			return with_remedy(err,
 					   fail_usage(err, "%s and %s are in different hierarchies",
@@ -136,7 +136,7 @@ void cgroup_suggest_hierarchy(const char *root, const struct cgroup_mount *in_us
 	array_for_each(mount, &mounts.list) {
 		if (!streq(mount->directory, in_use->directory) &&
 		    cgroup_find(mount, spec, &found, NULL) == 0) {
-			error_set_remedy(err, "try: --hierarchy %s   (%s has it)",
+			error_set_remedy(err, "try: `cgroup_hierarchy` %s   (%s has it)",
 					 cgroup_mount_name(mount), mount->directory);
 			return;
 		}

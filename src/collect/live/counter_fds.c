@@ -2,15 +2,11 @@
 #include "collect/live/counter_fds.h"
 
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "events/diagnose.h"
 #include "events/perf.h"
 #include "events/probe.h"
-
-/* For programs, maps, links and the files that give symbols. */
-#define SPARE_DESCRIPTORS 768
 
 DEFINE_CLEANUP(struct counter_fds *, counter_fds_release)
 
@@ -45,22 +41,6 @@ static int choose_cpus(struct counter_fds *counters, const char *text, struct cp
 		return with_remedy(err, fail(err, -ENODEV, "every CPU of '%s' is offline", text),
 				   "the online CPUs are %s", listed);
 	return 0;
-}
-
-/* Where the hard limit is too low as well, the open that fails says so. */
-static void make_room_for_descriptors(const struct counter_fds *counters)
-{
-	/* A CPU may also have samplers for two sessions, a clock event and a side band.
-	 */
-	rlim_t per_cpu =
-		counters->nr_counters + 2 * MIN(counters->nr_counters, SAMPLED_EVENT_LIMIT) + 2;
-	rlim_t needed = cpu_list_count(&counters->cpus) * per_cpu + SPARE_DESCRIPTORS;
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= needed)
-		return;
-	limit.rlim_cur = MIN(limit.rlim_cur + needed, limit.rlim_max);
-	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static int allocate_slots(struct counter_fds *counters, struct cacheblame_error *err)
@@ -99,7 +79,6 @@ int counter_fds_new(const struct cacheblame_session_opts *opts, enum sampling_ne
 	ret = choose_cpus(counters, opts->cpus, &online, err) ?: event_plan_make(&request, &counters->plan, err) ?: allocate_slots(counters, err);
 	if (ret)
 		return ret;
-	make_room_for_descriptors(counters);
 	*made = take(counters);
 	return 0;
 }

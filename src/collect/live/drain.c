@@ -88,7 +88,7 @@ int drain_notices(struct collector *collector)
 		ret = cgroup_names_scan(&collector->names.cgroups, &collector->mount)
 			      ?: warnings_add(
 					 &collector->pending->warnings, "cgroups-unnamed",
-					 "cgroups came and went faster than they could be followed, so some may appear by id; raise --max-tasks");
+					 "cgroups came and went faster than they could be followed, so some may appear by id; raise `max_tasks`");
 		if (ret)
 			return ret;
 	}

@@ -64,6 +64,6 @@ int hierarchy_review(struct collector *collector, struct warnings *warnings)
 		return 0;
 	return warnings_add(
 		warnings, "cgroups-elsewhere",
-		"cgroups are those of the %s hierarchy, which lumps together tasks that the %s hierarchy tells apart; try: --hierarchy %s (or --hierarchy %s to keep this one)",
+		"cgroups are those of the %s hierarchy, which lumps together tasks that the %s hierarchy tells apart; try: `cgroup_hierarchy` %s (or `cgroup_hierarchy` %s to keep this one)",
 		in_use, finer, finer, in_use);
 }

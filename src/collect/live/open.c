@@ -68,12 +68,12 @@ static int choose_unwinder(struct collector *collector, const struct cacheblame_
 		unwind = CACHEBLAME_UNWIND_FP;
 		ret = warnings_add(
 			&collector->warnings, "dwarf-unavailable",
-			"dwarf stacks need bpf_task_pt_regs, which came with Linux 5.15; using frame pointers (--unwind fp)");
+			"dwarf stacks need bpf_task_pt_regs, which came with Linux 5.15; using frame pointers (`unwind` fp)");
 	}
 	if (unwind == CACHEBLAME_UNWIND_LBR && !programs_keep_branches())
 		ret = warnings_add(
 			&collector->warnings, "lbr-wiped",
-			"this kernel wipes the branch records at each context switch, so lbr stacks hold only the calls made since the thread last waited, and the reported cost leaves that wiping out; use --unwind dwarf, or Linux 6.15");
+			"this kernel wipes the branch records at each context switch, so lbr stacks hold only the calls made since the thread last waited, and the reported cost leaves that wiping out; use `unwind` dwarf, or Linux 6.15");
 	if (unwind == CACHEBLAME_UNWIND_DWARF)
 		config->stack_bytes =
 			opts->stack_bytes ? roundup(opts->stack_bytes, 8) : DEFAULT_STACK_BYTES;
@@ -108,6 +108,7 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 	collector->samplers =
 		(struct samplers){ .programs = &collector->programs, .counters = counters };
 	collector->max_overhead = opts->max_overhead;
+	collector->billed.whole_process = opts->flags & CACHEBLAME_BILL_PROCESS;
 	collector->slowdown = 1;
 	collector->hierarchies.wanted =
 		!mount->asked_for &&
@@ -247,7 +248,7 @@ static int measure_dispatch(struct collector *collector, struct cacheblame_error
 	if (collector->max_overhead > 0 &&
 	    warnings_add(
 		    &collector->warnings, "cost-assumed",
-		    "the tool's own cost and --max-overhead assume %d ns for each call of a BPF program, which could not be measured (%s)",
+		    "the tool's own cost and `max_overhead` assume %d ns for each call of a BPF program, which could not be measured (%s)",
 		    USUAL_DISPATCH_NS, cause.message))
 		return fail_no_memory(err);
 	return 0;

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/rlimits.h"
+#include "collect/live/libbpf_log.h"
 #include "collect/live/skeleton.h"
 #include "events/diagnose.h"
 
@@ -23,23 +24,6 @@ enum resume_hook {
 	HOOK_SCHEDULE_RETURN,
 	NR_HOOKS,
 };
-
-/* libbpf has one log for the process. It is silenced while we call, unless someone is debugging. */
-static libbpf_print_fn_t silence_libbpf(void)
-{
-	libbpf_print_fn_t former = libbpf_set_print(NULL);
-
-	if (secure_getenv("CACHEBLAME_BPF_LOG"))
-		libbpf_set_print(former);
-	return former;
-}
-
-static void restore_libbpf(const libbpf_print_fn_t *former)
-{
-	libbpf_set_print(*former);
-}
-
-#define QUIET_LIBBPF CLEANUP(restore_libbpf) UNUSED libbpf_print_fn_t former_log = silence_libbpf()
 
 struct ring_buffer *ring_open(int map, int (*on_record)(void *, void *, size_t), void *context)
 {
@@ -248,7 +232,7 @@ static int attach_resume_hook(struct cacheblame_bpf *skeleton, enum resume_hook 
 		fail_errno(
 			err, -errno,
 			"cannot take off-CPU stacks: the kernel has no sched_exit_tp, and neither a kprobe nor fexit attaches"),
-		"try: --mode on-cpu");
+		"try: `mode` on-cpu");
 }
 
 static bool has_sched_exit_tracepoint(void)

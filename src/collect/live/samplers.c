@@ -139,16 +139,16 @@ static int warn_about_settings(const struct samplers *samplers, struct warnings 
 	if (samplers->frequency && samplers->programs->config.follow_waits)
 		return warnings_add(
 			warnings, "frequency-mode",
-			"-F shortens the period after every lull, which skews bursts and leaves reload and blame unknown; leave it out, or use -c");
+			"`frequency` shortens the period after every lull, which skews bursts and leaves reload and blame unknown; leave it out, or use `period`");
 	if (samplers->frequency)
 		return warnings_add(
 			warnings, "frequency-mode",
-			"-F shortens the period after every lull, which skews bursts; leave it out, or use -c");
+			"`frequency` shortens the period after every lull, which skews bursts; leave it out, or use `period`");
 	if (samplers->period && period_is_round(samplers->period))
 		return warnings_add(
 			warnings, "round-period",
 			"a period of %" PRIu64
-			" can fall in step with a loop and give one call path all its samples; try -c %" PRIu64,
+			" can fall in step with a loop and give one call path all its samples; try `period` %" PRIu64,
 			samplers->period, prime_at_least(MAX(samplers->period + 1, 7)));
 	return 0;
 }
@@ -196,7 +196,7 @@ int samplers_measure_cost(struct samplers *samplers, uint64_t dispatch_ns,
 			continue;
 		sampler->overflow_ns = USUAL_OVERFLOW_NS;
 		if (warnings_add(warnings, "cost-assumed",
-				 "the tool's own cost and --max-overhead assume %d ns for each "
+				 "the tool's own cost and `max_overhead` assume %d ns for each "
 				 "overflow, since none could be caused to measure it; in a virtual "
 				 "machine it may be 30 times that",
 				 USUAL_OVERFLOW_NS))
@@ -239,7 +239,7 @@ static int open_event(const struct samplers *samplers, size_t index, int cpu, bo
 			     attr.type == PERF_TYPE_SOFTWARE
 				     ? "a software event has no branch records"
 				     : "this PMU has no call-stack mode for branch records; only Intel's do, and few hypervisors pass it on"),
-			"try: --unwind dwarf");
+			"try: `unwind` dwarf");
 	if (fd < 0)
 		return diagnose_perf_open(name, &attr, cpu, fd, err);
 	sampler->fds[cpu] = fd;

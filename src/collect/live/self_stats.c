@@ -20,6 +20,32 @@ static void add_samplers(const struct collector *collector, const volatile struc
 	}
 }
 
+struct collector *collector_enter_call(struct collector *collector)
+{
+	struct billed_time *billed = &collector->billed;
+
+	if (!billed->depth++ && !billed->whole_process)
+		billed->entered_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	return collector;
+}
+
+static uint64_t billed_ns(const struct billed_time *billed)
+{
+	if (billed->whole_process)
+		return clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	return billed->earlier_calls_ns +
+	       (billed->depth ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - billed->entered_ns : 0);
+}
+
+void collector_leave_call(struct collector *const *collector)
+{
+	struct billed_time *billed = &(*collector)->billed;
+
+	if (billed->depth == 1 && !billed->whole_process)
+		billed->earlier_calls_ns = billed_ns(billed);
+	billed->depth--;
+}
+
 void collector_read_stats(const struct collector *collector, struct self_stats *stats)
 {
 	uint64_t tracepoints = collector->programs.config.wait_stacks ? 2 : 1;
@@ -42,7 +68,7 @@ void collector_read_stats(const struct collector *collector, struct self_stats *
 		stats->cost.counting_ns += cpu->timed_ns * TIMED_SWITCH_GAP +
 					   cpu->switches * tracepoints * collector->dispatch_ns;
 	}
-	stats->cost.loader_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	stats->cost.loader_ns = billed_ns(&collector->billed);
 }
 
 /* Weight that found no room in a map still reaches the profile, under the overflow owner. */

@@ -31,6 +31,14 @@ struct hierarchy_watch {
 	} others[16];
 };
 
+/* The CPU time that the session costs in user space. It has no threads while it measures. */
+struct billed_time {
+	bool whole_process;  /* otherwise that of the calls into the library */
+	unsigned int depth;  /* of the calls that are under way */
+	uint64_t entered_ns; /* by the CPU clock of the thread that made the outermost */
+	uint64_t earlier_calls_ns;
+};
+
 struct collector {
 	struct counter_fds *counters;
 	struct programs programs;
@@ -74,6 +82,7 @@ struct collector {
 	uint64_t threshold_reviewed_ns;
 	bool dispatch_is_assumed;
 	uint64_t dispatch_ns; /* from a tracepoint to its program and back */
+	struct billed_time billed;
 	double max_overhead;
 	double slowdown;
 	uint64_t cost_reviewed_ns;

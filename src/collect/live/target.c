@@ -38,7 +38,7 @@ static int want_task(struct target *target, enum wanted_kind kind, int id,
 				   kind == WANTED_PID ? "" : "L");
 	if (kind == WANTED_PID && syscall(SYS_tgkill, id, id, 0) && errno == ESRCH)
 		return with_remedy(err, fail(err, -ESRCH, "%d is a thread, not a process", id),
-				   "try: -t %d", id);
+				   "try: `tids` %d", id);
 	return want(target, kind, id, err);
 }
 

@@ -39,7 +39,7 @@ static const char *cheaper_mode(const struct config *config)
 		return "leave off-CPU analysis off";
 	if (!config->cgroups_only)
 		return "count by cgroup alone, which skips the switches within one";
-	return "count fewer events (-e), or narrow the target (-G, -C)";
+	return "count fewer events (`events`), or narrow the target (`cgroups`, `cpus`)";
 }
 
 static int review_cost(struct collector *collector, uint64_t now)
@@ -65,19 +65,19 @@ static int review_cost(struct collector *collector, uint64_t now)
 	case BUDGET_PASSED_BY_COUNTING:
 		return warnings_add(
 			warnings, "over-budget",
-			"the machine switches tasks so often that exact counting alone costs more than %g%% of it (--max-overhead); the counts stay exact. To pay less, %s",
+			"the machine switches tasks so often that exact counting alone costs more than %g%% of it (`max_overhead`); the counts stay exact. To pay less, %s",
 			limit, cheaper_mode(&collector->programs.config));
 	case BUDGET_PASSED:
 		return warnings_add(
 			warnings, "over-budget",
-			"counting and reporting cost more than %g%% of the machine (--max-overhead), with sampling as slow as it goes; the counts stay exact. To pay less, report less often or %s",
+			"counting and reporting cost more than %g%% of the machine (`max_overhead`), with sampling as slow as it goes; the counts stay exact. To pay less, report less often or %s",
 			limit, cheaper_mode(&collector->programs.config));
 	case BUDGET_KEPT_BY_SLOWING:
 		if (!collector->samplers.len)
 			return 0;
 		return warnings_add(
 			warnings, "sampling-slowed",
-			"sampling was slowed to stay within %g%% of the machine (--max-overhead); weights are unbiased, but rest on fewer samples",
+			"sampling was slowed to stay within %g%% of the machine (`max_overhead`); weights are unbiased, but rest on fewer samples",
 			limit);
 	default:
 		return 0;

@@ -21,7 +21,7 @@ static struct cacheblame_session_opts profile_opts(const struct server *server)
 {
 	struct cacheblame_session_opts opts = server->session_opts;
 
-	opts.lender = server->run.session;
+	opts.share_counters_with = server->run.session;
 	opts.profile = true;
 	opts.by = CACHEBLAME_BY_PROCESS;
 	opts.mode = server->opts->no_off_cpu ? CACHEBLAME_MODE_ON_CPU : CACHEBLAME_MODE_BOTH;

@@ -94,7 +94,7 @@ static int sample_tasks(struct live *live, const struct owner *row, struct cache
 	CLEANUP(row_target_free) struct row_target target = {};
 	struct browse_request request = {
 		.opts = { .size = sizeof(request.opts),
-			  .lender = live->run.session,
+			  .share_counters_with = live->run.session,
 			  .profile = true,
 			  .period = settings->period,
 			  .max_overhead = settings->max_overhead,

@@ -323,7 +323,7 @@ TEST(a_value_that_is_not_there_is_refused_with_those_that_are)
 	assert_contains(err.remedy, "cache-misses-reload");
 	profile->snapshot->has_waits = false;
 	assert_int_equal(sample_type_find(profile, "reload", &sample_type, &err), -ENODATA);
-	assert_contains(err.message, "--mode on-cpu");
+	assert_contains(err.message, "`mode` on-cpu");
 }
 
 int main(void)

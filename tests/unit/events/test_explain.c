@@ -163,7 +163,7 @@ TEST(a_refused_sampler_is_put_down_to_how_it_samples)
 	attr.sample_freq = 99;
 	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
 	explain_perf_open(host, &attr, 0, -EOPNOTSUPP, &why);
-	assert_contains(why.remedy, "--unwind dwarf");
+	assert_contains(why.remedy, "`unwind` dwarf");
 }
 
 TEST(kernel_addresses_are_hidden_as_the_kernel_hides_them)

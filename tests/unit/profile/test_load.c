@@ -154,7 +154,7 @@ TEST(profiles_that_measure_different_things_are_not_merged)
 	assert_not_merged(other, "simulated");
 	other = made_profile();
 	other->recording.mode = CACHEBLAME_MODE_ON_CPU;
-	assert_not_merged(other, "--mode on-cpu");
+	assert_not_merged(other, "`mode` on-cpu");
 	other = made_profile();
 	other->snapshot->sampling[0].has_blame = false;
 	assert_not_merged(other, "has blame");

@@ -144,11 +144,16 @@ TEST(a_signal_ends_a_poll_and_the_session_goes_on)
 	cacheblame_session_close(session);
 }
 
+_Static_assert(offsetof(struct cacheblame_session_opts, lender) ==
+		       offsetof(struct cacheblame_session_opts, share_counters_with),
+	       "the released name is an alias");
+
 TEST(two_sessions_count_side_by_side_and_close_in_either_order)
 {
-	for (int lends = 0; lends <= 1; lends++) {
+	for (int shares = 0; shares <= 1; shares++) {
 		struct cacheblame_session *first = OPEN();
-		struct cacheblame_session *second = OPEN(.lender = lends ? first : NULL);
+		struct cacheblame_session *second =
+			OPEN(.share_counters_with = shares ? first : NULL);
 
 		assert_ok(cacheblame_session_start(first, NULL));
 		fault(2000);
@@ -156,11 +161,11 @@ TEST(two_sessions_count_side_by_side_and_close_in_either_order)
 		fault(3000);
 		assert_faults(faults_since(first), 5000);
 		assert_faults(faults_since(second), 3000);
-		cacheblame_session_close(lends ? second : first);
-		faults_since(lends ? first : second);
+		cacheblame_session_close(shares ? second : first);
+		faults_since(shares ? first : second);
 		fault(1000);
-		assert_faults(faults_since(lends ? first : second), 1000);
-		cacheblame_session_close(lends ? first : second);
+		assert_faults(faults_since(shares ? first : second), 1000);
+		cacheblame_session_close(shares ? first : second);
 	}
 }
 
