@@ -169,7 +169,7 @@ int profile_focus(struct profile *profile, const char *pattern, struct cacheblam
 				   "try: cacheblame report --view functions");
 	if (warnings_add(
 		    &profile->snapshot->warnings, "function-filter",
-		    "--function narrows only stacks, functions, lines and wait sites; exact counts, each process's reload, blame and pressure are not known by function, and stay whole"))
+		    "a filter by function narrows only stacks, functions, lines and wait sites; exact counts, each process's reload, blame and pressure are not known by function, and stay whole"))
 		return fail_no_memory(err);
 	return 0;
 }
