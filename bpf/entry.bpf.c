@@ -36,10 +36,9 @@ __noinline int entry_open(__u64 address, __u64 in_cgroup, __u64 now)
 
 INLINE void totals_add(struct totals *into, const struct totals *from)
 {
-	into->on_cpu_ns += from->on_cpu_ns;
-	into->off_cpu_ns += from->off_cpu_ns;
-	into->runqueue_ns += from->runqueue_ns;
-	into->switches += from->switches;
+#pragma unroll
+	for (int i = 0; i < NR_QUANTITIES; i++)
+		into->quantities[i] += from->quantities[i];
 	for (__u32 i = 0; i < config.nr_counters && i < MAX_COUNTERS; i++)
 		counter_add(&into->counters[i], &from->counters[i]);
 }

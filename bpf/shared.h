@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #endif
 
+#include "bpf/quantities.h"
+
 #define MAX_COUNTERS 64
 #define MAX_SAMPLERS 8
 #define MAX_FRAMES 127 /* the default of kernel.perf_event_max_stack */
@@ -145,10 +147,7 @@ struct counter_total {
 };
 
 struct totals {
-	__u64 on_cpu_ns;
-	__u64 off_cpu_ns;
-	__u64 runqueue_ns;
-	__u64 switches;
+	QUANTITY_FIELDS;
 	struct counter_total counters[MAX_COUNTERS];
 };
 

@@ -71,7 +71,7 @@ static void charge(const struct builder *builder, struct hotspot *hotspot, const
 
 static int add_site(struct builder *builder, const struct site *site)
 {
-	const struct stack *stack = site->key.site.stack;
+	const struct stack *stack = site->key.stack;
 	const struct hotspot_key marker = { .function = stack_marker(stack) };
 	struct hotspot *root;
 

@@ -28,7 +28,7 @@ static int descend(struct path_tree *tree, uint32_t *at, const char *name, bool 
 
 	if (find_name(tree, name, &call.name))
 		return -ENOMEM;
-	known = dict_get(&tree->children, (uint32_t[]){ call.parent, call.name, kernel },
+	known = dict_get(&tree->children, ((uint32_t[]){ call.parent, call.name, kernel }),
 			 3 * sizeof(uint32_t), sizeof(*known));
 	if (!known)
 		return -ENOMEM;

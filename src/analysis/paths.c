@@ -25,9 +25,9 @@ static int reserve(struct scratch *scratch, size_t depth)
 	return 0;
 }
 
-static const struct path *path_of(struct scratch *scratch, const struct wait_key *key)
+static const struct path *path_of(struct scratch *scratch, const struct site_key *key)
 {
-	const struct stack *stack = key->site.stack;
+	const struct stack *stack = key->stack;
 	const char *marker = stack_marker(stack);
 	size_t depth = 1, used = 0;
 	struct path *path;
@@ -37,9 +37,7 @@ static const struct path *path_of(struct scratch *scratch, const struct wait_key
 	if (reserve(scratch, depth))
 		return NULL;
 	path = scratch->path;
-	*path = (struct path){ .owner = key->site.owner,
-			       .preempted = key->preempted,
-			       .migrated = key->migrated };
+	*path = (struct path){ .sample = key->sample };
 	if (marker)
 		path->names[used++] = marker;
 	for (size_t i = stack_depth(stack); i--;) {

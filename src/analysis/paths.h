@@ -6,9 +6,7 @@
 
 /* A dict key without padding. Names are interned, so they compare as pointers. */
 struct path {
-	struct owner owner;
-	uint32_t preempted; /* these two tell wait sites apart, and are 0 for samples */
-	uint32_t migrated;
+	SAMPLE_KEY;
 	uint32_t nr_user; /* a marker counts as the first of them */
 	uint32_t nr_kernel;
 	const char *names[]; /* root first, so the user's come first */

@@ -82,8 +82,8 @@ static const struct victim *victim_of(const struct site_reloads *reloads, const 
 static int add_site(struct site_reloads *reloads, struct dict *groups, const struct wait_sum *wait,
 		    int curve)
 {
-	const struct wait_key *key = dict_key(wait);
-	const struct victim *victim = victim_of(reloads, &key->site.owner);
+	const struct site_key *key = dict_key(wait);
+	const struct victim *victim = victim_of(reloads, &key->owner);
 	const struct claims_key group = { victim, key->migrated ? CAUSE_MIGRATED
 								: wait_cause_of(key->preempted) };
 	uint64_t *site;
@@ -136,9 +136,9 @@ void site_reloads_free(struct site_reloads *reloads)
 struct figure site_reload_of(const struct site_reloads *reloads, const struct wait_sum *wait)
 {
 	const uint64_t *site = dict_find(&reloads->sites, &wait, sizeof(void *));
-	const struct wait_key *key = dict_key(wait);
+	const struct site_key *key = dict_key(wait);
 
-	return figure_make(site_reload_state(reloads, &key->site.owner), site ? *site : 0);
+	return figure_make(site_reload_state(reloads, &key->owner), site ? *site : 0);
 }
 
 enum figure_state site_reload_state(const struct site_reloads *reloads, const struct owner *owner)

@@ -96,7 +96,7 @@ static struct stack_sum sum_at(const struct weighted_stacks *weighted, const str
 	struct sample_sum sum = weighted->of_waits ? sample_type_of_wait(type, site->entry)
 						   : sample_type_of_sums(type, site->entry);
 	struct figure weight = figure_make(FIGURE_SAMPLED, sum.weight);
-	double scale = weighted_stacks_scale(weighted, value, &site->key.site.owner);
+	double scale = weighted_stacks_scale(weighted, value, &site->key.owner);
 
 	if (type.kind == SAMPLE_TYPE_RELOAD)
 		weight = site_reload_of(&weighted->reloads[type.event], site->entry);
@@ -108,12 +108,13 @@ static struct stack_sum sum_at(const struct weighted_stacks *weighted, const str
 static bool step(const struct weighted_stacks *weighted, struct site *site)
 {
 	const struct profile *profile = weighted->profile;
-	const struct dict *entries = weighted->of_waits ? &profile->waits : &profile->samples;
+	const void *first = weighted->of_waits ? (void *)dict_first(&profile->waits)
+					       : dict_first(&profile->samples);
 
-	site->entry = site->entry ? dict_next(site->entry) : dict_first(entries);
+	site->entry = site->entry ? dict_next(site->entry) : first;
 	if (!site->entry)
 		return false;
-	memcpy(&site->key, dict_key(site->entry), dict_key_size(site->entry));
+	site->key = *(const struct site_key *)dict_key(site->entry);
 	for (size_t i = 0; i < weighted->nr_values; i++)
 		site->sums[i] = sum_at(weighted, site, i);
 	return true;
@@ -121,8 +122,7 @@ static bool step(const struct weighted_stacks *weighted, struct site *site)
 
 static bool in_focus(const struct profile *profile, const struct site *site)
 {
-	return !profile->has_focus ||
-	       dict_find(&profile->focus, &site->key.site.stack, sizeof(void *));
+	return !profile->has_focus || dict_find(&profile->focus, &site->key.stack, sizeof(void *));
 }
 
 bool weighted_stacks_next(const struct weighted_stacks *weighted, struct site *site)
@@ -213,11 +213,11 @@ struct completeness weighted_stacks_completeness(const struct weighted_stacks *w
 	struct completeness completeness = {};
 
 	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
-		const struct stack *stack = site.key.site.stack;
+		const struct stack *stack = site.key.stack;
 		uint64_t samples = site.sums[weighted->primary].samples;
 
 		completeness.samples += samples;
-		if (site.key.site.owner.kind == CACHEBLAME_KIND_OVERFLOW) {
+		if (site.key.owner.kind == CACHEBLAME_KIND_OVERFLOW) {
 			completeness.overflow += samples;
 			continue;
 		}

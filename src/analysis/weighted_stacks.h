@@ -69,8 +69,8 @@ double weighted_stacks_scale(const struct weighted_stacks *weighted, size_t valu
 			     const struct owner *owner);
 
 struct site {
-	const void *entry;   /* NULL before the first */
-	struct wait_key key; /* for a sample, only its `site` is set */
+	const void *entry; /* NULL before the first */
+	struct site_key key;
 	struct stack_sum sums[VALUE_LIMIT];
 };
 

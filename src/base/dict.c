@@ -36,28 +36,35 @@ static struct dict_entry *entry_of(const void *value)
 	return (struct dict_entry *)((char *)value - offsetof(struct dict_entry, value));
 }
 
-static void *value_of(struct dict_entry *entry)
+void *dict_value_of(struct dict_entry *entry)
 {
 	return entry ? entry->value : NULL;
 }
 
-void *dict_find(const struct dict *dict, const void *key, size_t key_size)
+static size_t size_of(const void *key, size_t key_size)
+{
+	return key_size == DICT_STRING ? strlen(key) : key_size;
+}
+
+void *dict_look_up(const struct dict_entry *head, const void *key, size_t key_size)
 {
 	struct dict_entry *entry;
 
-	HASH_FIND(hh, dict->head, key, key_size, entry);
-	return value_of(entry);
+	key_size = size_of(key, key_size);
+	HASH_FIND(hh, head, key, key_size, entry);
+	return dict_value_of(entry);
 }
 
-void *dict_get(struct dict *dict, const void *key, size_t key_size, size_t value_size)
+void *dict_insert(struct dict_entry **head, const void *key, size_t key_size, size_t value_size)
 {
 	size_t key_at = roundup(value_size, sizeof(uint64_t));
 	struct dict_entry *entry;
 	unsigned int hash;
 	char *key_copy;
 
+	key_size = size_of(key, key_size);
 	HASH_VALUE(key, key_size, hash);
-	HASH_FIND_BYHASHVALUE(hh, dict->head, key, key_size, hash, entry);
+	HASH_FIND_BYHASHVALUE(hh, *head, key, key_size, hash, entry);
 	if (entry)
 		return entry->value;
 
@@ -65,7 +72,7 @@ void *dict_get(struct dict *dict, const void *key, size_t key_size, size_t value
 	if (!entry)
 		return NULL;
 	key_copy = memcpy((char *)entry->value + key_at, key, key_size);
-	HASH_ADD_KEYPTR_BYHASHVALUE(hh, dict->head, key_copy, key_size, hash, entry);
+	HASH_ADD_KEYPTR_BYHASHVALUE(hh, *head, key_copy, key_size, hash, entry);
 	if (!entry->hh.tbl) {
 		free(entry);
 		return NULL;
@@ -73,17 +80,17 @@ void *dict_get(struct dict *dict, const void *key, size_t key_size, size_t value
 	return entry->value;
 }
 
-void dict_remove(struct dict *dict, void *value)
+void dict_delete(struct dict_entry **head, const void *value)
 {
 	struct dict_entry *entry = entry_of(value);
 
-	HASH_DELETE(hh, dict->head, entry);
+	HASH_DELETE(hh, *head, entry);
 	free(entry);
 }
 
-const void *dict_key(const void *value)
+const void *dict_key_of(const void *value)
 {
-	return entry_of(value)->hh.key;
+	return value ? entry_of(value)->hh.key : NULL;
 }
 
 size_t dict_key_size(const void *value)
@@ -91,16 +98,16 @@ size_t dict_key_size(const void *value)
 	return entry_of(value)->hh.keylen;
 }
 
-size_t dict_len(const struct dict *dict)
+size_t dict_count(const struct dict_entry *head)
 {
-	return HASH_COUNT(dict->head);
+	return HASH_COUNT(head);
 }
 
-void dict_free(struct dict *dict)
+void(dict_free)(void *dict)
 {
-	struct dict_entry *entry = dict->head;
+	struct dict_entry **head = dict, *entry = *head;
 
-	HASH_CLEAR(hh, dict->head);
+	HASH_CLEAR(hh, *head);
 	while (entry) {
 		struct dict_entry *next = entry->hh.next;
 
@@ -109,19 +116,7 @@ void dict_free(struct dict *dict)
 	}
 }
 
-void *dict_first(const struct dict *dict)
+void *dict_value_after(const void *value)
 {
-	return value_of(dict->head);
-}
-
-void *dict_next(const void *value)
-{
-	return value_of(entry_of(value)->hh.next);
-}
-
-const char *dict_intern(struct dict *pool, const char *text)
-{
-	void *value = dict_get(pool, text, strlen(text), 0);
-
-	return value ? dict_key(value) : NULL;
+	return dict_value_of(entry_of(value)->hh.next);
 }

@@ -1,34 +1,118 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A hash table from bytes to values, in insertion order. A zeroed one is empty. Keys are copied
- * and compared as bytes, so a struct that serves as a key has no padding. Values never move.
+ * A hash table in insertion order, whose declaration gives the types of its keys and values. A
+ * zeroed one is empty. Keys are copied and compared as bytes, so a struct that serves as a key has
+ * no padding. A key of type char is a string. Values never move.
  */
 #pragma once
 
 #include "base/util.h"
 
-struct dict {
-	struct dict_entry *head;
+/* The two typed pointers are never used: they carry the types for the macros below. */
+#define DICT_FIELDS(key, value)                  \
+	union {                                  \
+		struct dict_entry *head;         \
+		__typeof__(key) const *key_type; \
+		__typeof__(value) *value_type;   \
+	}
+
+#define DICT(key, value)                 \
+	struct {                         \
+		DICT_FIELDS(key, value); \
+	}
+
+/* Defines `struct tag`, for a dict that functions take. */
+#define DEFINE_DICT(tag, key, value)     \
+	struct tag {                     \
+		DICT_FIELDS(key, value); \
+	}
+
+/* The value in a set, which takes no room. */
+struct set_member {
 };
 
-void *dict_find(const struct dict *dict, const void *key, size_t key_size);
-/* The value for `key`, added as `value_size` zeroes if it is new. NULL when out of memory. */
-void *dict_get(struct dict *dict, const void *key, size_t key_size, size_t value_size);
-void dict_remove(struct dict *dict, void *value);
+#define SET(key) DICT(key, struct set_member)
+#define DEFINE_SET(tag, key) DEFINE_DICT(tag, key, struct set_member)
+
+DEFINE_DICT(dict, void, void);
+
+/* dict_find(dict, key), or with a key of varying length, dict_find(dict, key, key_size). */
+#define dict_find(...) DICT_BY_ARITY(__VA_ARGS__, , DICT_FIND_3, DICT_FIND_2, )(__VA_ARGS__)
+
+/*
+ * dict_get(dict, key), or dict_get(dict, key, key_size, value_size). The value is added as zeroes
+ * if it is new. NULL when out of memory.
+ */
+#define dict_get(...) DICT_BY_ARITY(__VA_ARGS__, DICT_GET_4, , DICT_GET_2, )(__VA_ARGS__)
+
+/* For a value that is an array, or ends in one. */
+#define dict_get_sized(dict, key, value_size) DICT_GET_4(dict, key, DICT_KEY_SIZE(dict), value_size)
+
 /* The dict's copy of the key of `value`, followed by a NUL. */
-const void *dict_key(const void *value);
+#define dict_key(...) DICT_BY_ARITY(__VA_ARGS__, , , DICT_KEY_2, dict_key_of, )(__VA_ARGS__)
 size_t dict_key_size(const void *value);
-size_t dict_len(const struct dict *dict);
-/* Leaves the dict empty; also serves as CLEANUP(dict_free). */
-void dict_free(struct dict *dict);
 
-void *dict_first(const struct dict *dict);
-void *dict_next(const void *value);
+#define dict_remove(dict, value) dict_delete(&(dict)->head, DICT_VALUE(dict, value))
+#define dict_len(dict) dict_count((dict)->head)
+#define dict_first(dict) ((__typeof__(*(dict)->value_type) *)dict_value_of((dict)->head))
+#define dict_next(value) ((__typeof__(*(value)) *)dict_value_after(value))
 
-/* Declares `value`, a pointer to each `type` in turn. The body may remove that value. */
-#define dict_for_each(type, value, dict)                                         \
-	for (__typeof__(type) *(value) = dict_first(dict), *next_##value = NULL; \
+/* Takes a pointer to any dict and leaves it empty; also serves as CLEANUP(dict_free). */
+void dict_free(void *dict);
+#define dict_free(dict) dict_free(&(dict)->head)
+
+/* dict_for_each(value, dict) declares `value`, a pointer to each. The body may remove that one. */
+#define dict_for_each(...) DICT_BY_ARITY(__VA_ARGS__, , DICT_EACH_3, DICT_EACH_2, )(__VA_ARGS__)
+
+/* The same, and declares `key` too. */
+#define dict_for_each_entry(key, value, dict)                                             \
+	for (__typeof__(*(dict)->key_type) *(key) = NULL, *once_##key = (const void *)""; \
+	     once_##key; once_##key = NULL)                                               \
+		for (__typeof__(*(dict)->value_type) *(value) = dict_first(dict),         \
+						     *next_##value = NULL;                \
+		     (value) &&                                                           \
+		     ((key) = dict_key_of(value), next_##value = dict_next(value), true); \
+		     (value) = next_##value)
+
+#define dict_for_each_key(key, dict) dict_for_each_entry(key, member_##key, dict)
+
+/* The set's one copy of a key, so that equal keys are equal pointers. NULL when out of memory. */
+#define dict_intern(set, key) dict_intern_sized(set, key, DICT_INTERN_SIZE(set))
+#define dict_intern_sized(set, key, key_size) \
+	((__typeof__(*(set)->key_type) *)dict_key_of(DICT_GET_4(set, key, key_size, 0)))
+
+/* The rest serves the macros above. */
+
+#define DICT_STRING SIZE_MAX
+#define DICT_BY_ARITY(a, b, c, d, chosen, ...) chosen
+#define DICT_KEY(dict, key) ((__typeof__(*(dict)->key_type) *){ key })
+#define DICT_VALUE(dict, value) ((__typeof__(*(dict)->value_type) const *){ value })
+#define DICT_KEY_SIZE(dict) \
+	_Generic((dict)->key_type, const char *: DICT_STRING, const void *: (void)0, default: sizeof(*(dict)->key_type))
+#define DICT_INTERN_SIZE(dict) \
+	_Generic((dict)->key_type, const char *: DICT_STRING, const void *: DICT_STRING, default: sizeof(*(dict)->key_type))
+#define DICT_FIND_2(dict, key) DICT_FIND_3(dict, key, DICT_KEY_SIZE(dict))
+#define DICT_FIND_3(dict, key, key_size)                                                    \
+	((__typeof__(*(dict)->value_type) *)dict_look_up((dict)->head, DICT_KEY(dict, key), \
+							 key_size))
+#define DICT_GET_2(dict, key) dict_get_sized(dict, key, sizeof(__typeof__(*(dict)->value_type)))
+#define DICT_GET_4(dict, key, key_size, value_size)                                         \
+	((__typeof__(*(dict)->value_type) *)dict_insert(&(dict)->head, DICT_KEY(dict, key), \
+							key_size, value_size))
+#define DICT_KEY_2(dict, value) \
+	((__typeof__(*(dict)->key_type) *)dict_key_of(DICT_VALUE(dict, value)))
+#define DICT_EACH_2(value, dict) DICT_EACH_3(*(dict)->value_type, value, dict)
+#define DICT_EACH_3(type, value, dict)                                                      \
+	for (__typeof__(type) *(value) = dict_value_of((dict)->head), *next_##value = NULL; \
 	     (value) && (next_##value = dict_next(value), true); (value) = next_##value)
 
-/* One copy of each string, owned by `pool`, so that equal strings are equal pointers. */
-const char *dict_intern(struct dict *pool, const char *text);
+struct dict_entry;
+
+void *dict_look_up(const struct dict_entry *head, const void *key, size_t key_size);
+void *dict_insert(struct dict_entry **head, const void *key, size_t key_size, size_t value_size);
+void dict_delete(struct dict_entry **head, const void *value);
+size_t dict_count(const struct dict_entry *head);
+/* These two pass NULL on. */
+const void *dict_key_of(const void *value);
+void *dict_value_of(struct dict_entry *entry);
+void *dict_value_after(const void *value);

@@ -12,7 +12,7 @@ struct warning {
 
 struct warnings {
 	ARRAY(struct warning) list;
-	struct dict known; /* a set of each code with its message */
+	DICT(char, bool) known; /* a set of each code with its message */
 };
 
 /* Adds a warning unless the same one is there. Fails only for lack of memory. */

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "bpf/shared.h"
 #include "collect/budget.h"
+#include "collect/sample_key.h"
 #include "collect/snapshot.h"
 
 struct collector;
@@ -12,10 +13,9 @@ struct collector;
 /* An aggregate that is keyed by a stack. The owner has no names yet; see collector_name(). */
 struct aggregate {
 	enum agg_kind kind;
-	struct owner owner;
+	SAMPLE_KEY;
 	uint64_t stack_id;
 	size_t event;
-	uint32_t wait_class;
 	int age;
 	uint64_t samples;
 	uint64_t count;

@@ -16,8 +16,8 @@ static uint64_t busy_covered_ns(const struct snapshot *snapshot, size_t event)
 {
 	uint64_t sum = 0;
 
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
-		if (((const struct owner *)dict_key(usage))->kind != CACHEBLAME_KIND_IDLE)
+	dict_for_each(usage, &snapshot->tasks) {
+		if (dict_key(&snapshot->tasks, usage)->kind != CACHEBLAME_KIND_IDLE)
 			sum += usage->counts[event].covered_ns;
 	}
 	return sum;

@@ -31,7 +31,7 @@ static uint64_t sum_of_cpus(const struct snapshot *snapshot, size_t event)
 {
 	uint64_t sum = 0;
 
-	dict_for_each(struct usage, usage, &snapshot->cpus)
+	dict_for_each(usage, &snapshot->cpus)
 		sum += count_scaled_alone(&usage->counts[event]);
 	return sum;
 }
@@ -43,9 +43,8 @@ struct figure snapshot_total(const struct snapshot *snapshot, size_t event, stru
 	struct count busy = {}, all = {};
 	struct figure total;
 
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
+	dict_for_each_entry(owner, usage, &snapshot->tasks) {
 		const struct count *count = &usage->counts[event];
-		const struct owner *owner = dict_key(usage);
 
 		if (owner->kind != CACHEBLAME_KIND_IDLE)
 			count_add(&busy, count);
@@ -78,7 +77,7 @@ static struct usage *get_usages(struct rows *rows, const struct owner *owner, si
 {
 	size_t usages = owner->cgroup && !owner->comm ? 2 : 1;
 
-	return dict_get(&rows->usages, owner, sizeof(*owner), usages * usage_size(nr_events));
+	return dict_get_sized(&rows->usages, owner, usages * usage_size(nr_events));
 }
 
 static struct usage *subtree_of(struct usage *own, size_t nr_events)
@@ -90,11 +89,10 @@ static struct usage *subtree_of(struct usage *own, size_t nr_events)
 static const char *intern_path(struct rows *rows, const struct snapshot *snapshot, const char *path,
 			       size_t length)
 {
-	void *value = dict_find(&snapshot->strings, path, length);
+	const void *known = dict_find(&snapshot->strings, path, length);
 
-	if (!value)
-		value = dict_get(&rows->ancestors, path, length, 0);
-	return value ? dict_key(value) : NULL;
+	return known ? dict_key(&snapshot->strings, known)
+		     : dict_intern_sized(&rows->ancestors, path, length);
 }
 
 static int add_to_subtrees(struct rows *rows, const struct snapshot *snapshot, struct owner owner,
@@ -134,14 +132,15 @@ static int compare_rows(const void *first, const void *second, void *context)
 static int add_to_rows(struct rows *rows, const struct snapshot *snapshot, enum cacheblame_by by,
 		       struct scaling *scalings)
 {
-	const struct dict *source = by == CACHEBLAME_BY_CPU ? &snapshot->cpus : &snapshot->tasks;
+	const struct usage_dict *source =
+		by == CACHEBLAME_BY_CPU ? &snapshot->cpus : &snapshot->tasks;
 	size_t nr_events = snapshot->nr_events;
 	CLEANUP(freep) struct usage *scaled = malloc(usage_size(nr_events));
 
 	if (!scaled)
 		return -ENOMEM;
-	dict_for_each(struct usage, usage, source) {
-		struct owner owner = owner_reduce(dict_key(usage), by);
+	dict_for_each(usage, source) {
+		struct owner owner = owner_reduce(dict_key(source, usage), by);
 		struct usage *own = get_usages(rows, &owner, nr_events);
 
 		if (!own)
@@ -150,10 +149,10 @@ static int add_to_rows(struct rows *rows, const struct snapshot *snapshot, enum 
 		for (size_t i = 0; i < nr_events; i++) {
 			struct count *count = &scaled->counts[i];
 
-			count->scaled =
-				by == CACHEBLAME_BY_CPU
-					? count_scaled_alone(count)
-					: scaling_next(&scalings[i], dict_key(usage), count);
+			count->scaled = by == CACHEBLAME_BY_CPU
+						? count_scaled_alone(count)
+						: scaling_next(&scalings[i],
+							       dict_key(source, usage), count);
 		}
 		usage_add(own, scaled, nr_events);
 		if (by == CACHEBLAME_BY_CGROUP && owner.cgroup &&
@@ -184,12 +183,12 @@ int rows_group(struct rows *rows, const struct snapshot *snapshot, enum cachebla
 	if (scale_and_add(rows, snapshot, by))
 		return -ENOMEM;
 
-	dict_for_each(struct usage, own, &rows->usages) {
+	dict_for_each(own, &rows->usages) {
 		struct row *row = array_push(&rows->list);
 
 		if (!row)
 			return -ENOMEM;
-		row->owner = *(const struct owner *)dict_key(own);
+		row->owner = *dict_key(&rows->usages, own);
 		row->own = own;
 		if (by == CACHEBLAME_BY_CGROUP)
 			row->subtree = row->owner.cgroup ? subtree_of(own, nr_events) : own;

@@ -14,7 +14,7 @@ struct row {
 /* Borrows its strings from the snapshot, and must not outlive it. A zeroed one is empty. */
 struct rows {
 	ARRAY(struct row) list;
-	struct dict usages;
+	struct usage_dict usages;
 	struct dict ancestors;
 };
 

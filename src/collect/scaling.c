@@ -48,7 +48,7 @@ static struct pool *find_pool(const struct scaling *scaling, const struct owner 
 {
 	struct pool_key key = key_of(owner, likeness);
 
-	return dict_find(&scaling->pools, &key, sizeof(key));
+	return dict_find(&scaling->pools, &key);
 }
 
 static enum likeness closest_for(const struct count *count)
@@ -87,7 +87,7 @@ static int join_pools(struct scaling *scaling, const struct owner *owner, const 
 {
 	for (enum likeness likeness = closest_for(count); likeness < NR_LIKENESSES; likeness++) {
 		struct pool_key key = key_of(owner, likeness);
-		struct pool *pool = dict_get(&scaling->pools, &key, sizeof(key), sizeof(*pool));
+		struct pool *pool = dict_get(&scaling->pools, &key);
 
 		if (!pool)
 			return -ENOMEM;
@@ -99,7 +99,7 @@ static int join_pools(struct scaling *scaling, const struct owner *owner, const 
 
 static bool has_gaps(const struct snapshot *snapshot, size_t event)
 {
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
+	dict_for_each(usage, &snapshot->tasks) {
 		if (usage->counts[event].uncovered_ns)
 			return true;
 	}
@@ -111,17 +111,15 @@ int scaling_prepare(struct scaling *scaling, const struct snapshot *snapshot, si
 	*scaling = (struct scaling){};
 	if (!has_gaps(snapshot, event))
 		return 0;
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
+	dict_for_each_entry(owner, usage, &snapshot->tasks) {
 		const struct count *count = &usage->counts[event];
-		const struct owner *owner = dict_key(usage);
 
 		if (!is_idle(owner) && (count->covered_ns || count->uncovered_ns) &&
 		    join_pools(scaling, owner, count))
 			return -ENOMEM;
 	}
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
+	dict_for_each_entry(owner, usage, &snapshot->tasks) {
 		const struct count *count = &usage->counts[event];
-		const struct owner *owner = dict_key(usage);
 
 		if (!is_idle(owner) && count->uncovered_ns && is_brief(count))
 			find_pool(scaling, owner, LIKE_BRIEF)->claimed +=

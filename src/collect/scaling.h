@@ -10,7 +10,7 @@
 
 /* What one event's estimates draw on. Borrows from the snapshot. A zeroed one is empty. */
 struct scaling {
-	struct dict pools;
+	DICT(struct pool_key, struct pool) pools;
 };
 
 int scaling_prepare(struct scaling *scaling, const struct snapshot *snapshot, size_t event);

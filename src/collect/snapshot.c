@@ -39,11 +39,12 @@ void snapshot_free(struct snapshot *snapshot)
 	free(snapshot);
 }
 
-static struct usage *get_usage(struct snapshot *snapshot, struct dict *dict, struct owner owner)
+static struct usage *get_usage(struct snapshot *snapshot, struct usage_dict *dict,
+			       struct owner owner)
 {
 	if (owner_intern(&owner, &snapshot->strings))
 		return NULL;
-	return dict_get(dict, &owner, sizeof(owner), usage_size(snapshot->nr_events));
+	return dict_get_sized(dict, &owner, usage_size(snapshot->nr_events));
 }
 
 struct usage *snapshot_task(struct snapshot *snapshot, struct owner owner)
@@ -60,7 +61,7 @@ struct curve *snapshot_curve(struct snapshot *snapshot, struct curve_key key)
 {
 	if (owner_intern(&key.owner, &snapshot->strings))
 		return NULL;
-	return dict_get(&snapshot->curves, &key, sizeof(key), sizeof(struct curve));
+	return dict_get(&snapshot->curves, &key);
 }
 
 struct votes *snapshot_votes(struct snapshot *snapshot, struct votes_key key)
@@ -68,7 +69,7 @@ struct votes *snapshot_votes(struct snapshot *snapshot, struct votes_key key)
 	if (owner_intern(&key.victim.owner, &snapshot->strings) ||
 	    owner_intern(&key.evictor, &snapshot->strings))
 		return NULL;
-	return dict_get(&snapshot->votes, &key, sizeof(key), sizeof(struct votes));
+	return dict_get(&snapshot->votes, &key);
 }
 
 struct pressure *snapshot_pressure(struct snapshot *snapshot, struct pressure_key key)
@@ -76,7 +77,7 @@ struct pressure *snapshot_pressure(struct snapshot *snapshot, struct pressure_ke
 	key.cache = dict_intern(&snapshot->strings, key.cache);
 	if (!key.cache || owner_intern(&key.owner, &snapshot->strings))
 		return NULL;
-	return dict_get(&snapshot->pressure, &key, sizeof(key), sizeof(struct pressure));
+	return dict_get(&snapshot->pressure, &key);
 }
 
 size_t usage_size(size_t nr_events)
@@ -94,10 +95,8 @@ void count_add(struct count *into, const struct count *from)
 
 void usage_add(struct usage *into, const struct usage *from, size_t nr_events)
 {
-	into->on_cpu_ns += from->on_cpu_ns;
-	into->off_cpu_ns += from->off_cpu_ns;
-	into->runqueue_ns += from->runqueue_ns;
-	into->switches += from->switches;
+	for (int i = 0; i < NR_QUANTITIES; i++)
+		into->quantities[i] += from->quantities[i];
 	for (size_t i = 0; i < nr_events; i++)
 		count_add(&into->counts[i], &from->counts[i]);
 }

@@ -7,6 +7,7 @@
 
 #include "base/warnings.h"
 #include "collect/owner.h"
+#include "collect/quantity.h"
 #include "events/event.h"
 
 struct count {
@@ -17,12 +18,11 @@ struct count {
 };
 
 struct usage {
-	uint64_t on_cpu_ns;
-	uint64_t off_cpu_ns;
-	uint64_t runqueue_ns;
-	uint64_t switches;
+	QUANTITY_FIELDS;
 	struct count counts[]; /* one for each event */
 };
+
+DEFINE_DICT(usage_dict, struct owner, struct usage);
 
 /* Ages since switch-in: bucket 0 is under 16 us, each next one ends at twice that, the last never.
  */
@@ -75,6 +75,8 @@ struct pressure_key {
 	uint32_t in_target;
 };
 
+DEFINE_DICT(pressure_dict, struct pressure_key, struct pressure);
+
 /* Each way of losing detail. None of them loses weight. */
 enum loss {
 	LOSS_TASKS,    /* slices and exits that went to the overflow row */
@@ -106,16 +108,18 @@ struct snapshot {
 	bool has_waits;	   /* waits were followed; without this, `pressure` holds only the target */
 	bool overlaps; /* it adds up recordings that may hold the same events, so none is exact */
 
+	uint32_t unrecorded; /* a bit for each quantity that is newer than its file */
+
 	size_t nr_events;
 	struct event *events;
 	struct sampling *sampling; /* one for each event */
 
-	struct dict strings;  /* the pool for every owner below */
-	struct dict tasks;    /* struct owner -> struct usage, as fine as the session's grouping */
-	struct dict cpus;     /* the same weight by CPU; only in sessions by CPU */
-	struct dict curves;   /* struct curve_key -> struct curve */
-	struct dict votes;    /* struct votes_key -> struct votes */
-	struct dict pressure; /* struct pressure_key -> struct pressure */
+	struct dict strings;	 /* the pool for every owner below */
+	struct usage_dict tasks; /* as fine as the session's grouping */
+	struct usage_dict cpus;	 /* the same weight by CPU; only in sessions by CPU */
+	DICT(struct curve_key, struct curve) curves;
+	DICT(struct votes_key, struct votes) votes;
+	struct pressure_dict pressure;
 
 	/* The tool's own CPU time. */
 	uint64_t cost_counting_ns; /* in BPF at switches; an estimate from timing some of them */
@@ -126,6 +130,13 @@ struct snapshot {
 	uint64_t lost[LOSS_KINDS];
 	struct warnings warnings;
 };
+
+/* If not, the quantity's sums are absent and mean nothing. */
+static inline bool snapshot_has_quantity(const struct snapshot *snapshot, enum quantity quantity)
+{
+	return !(snapshot->unrecorded >> quantity & 1) &&
+	       (quantity != QUANTITY_RUNQUEUE || snapshot->has_runqueue);
+}
 
 /* The keys of "lost" in JSON. */
 extern const char *const loss_names[LOSS_KINDS];

@@ -14,11 +14,11 @@ static bool admit(const struct merge *merge, struct owner *owner)
 	return !merge->filter || merge->filter(owner, merge->context);
 }
 
-static int merge_usages(const struct merge *merge, const struct dict *from,
+static int merge_usages(const struct merge *merge, const struct usage_dict *from,
 			struct usage *(*get)(struct snapshot *, struct owner))
 {
-	dict_for_each(struct usage, usage, from) {
-		struct owner owner = *(const struct owner *)dict_key(usage);
+	dict_for_each(usage, from) {
+		struct owner owner = *dict_key(from, usage);
 		struct usage *sum;
 
 		if (!admit(merge, &owner))
@@ -31,10 +31,10 @@ static int merge_usages(const struct merge *merge, const struct dict *from,
 	return 0;
 }
 
-static int merge_curves(const struct merge *merge, const struct dict *from)
+static int merge_curves(const struct merge *merge, const struct snapshot *from)
 {
-	dict_for_each(struct curve, curve, from) {
-		struct curve_key key = *(const struct curve_key *)dict_key(curve);
+	dict_for_each(curve, &from->curves) {
+		struct curve_key key = *dict_key(&from->curves, curve);
 		struct curve *sum;
 
 		if (!admit(merge, &key.owner))
@@ -47,10 +47,10 @@ static int merge_curves(const struct merge *merge, const struct dict *from)
 	return 0;
 }
 
-static int merge_votes(const struct merge *merge, const struct dict *from)
+static int merge_votes(const struct merge *merge, const struct snapshot *from)
 {
-	dict_for_each(struct votes, votes, from) {
-		struct votes_key key = *(const struct votes_key *)dict_key(votes);
+	dict_for_each(votes, &from->votes) {
+		struct votes_key key = *dict_key(&from->votes, votes);
 		struct votes *sum;
 
 		if (!admit(merge, &key.victim.owner))
@@ -68,10 +68,10 @@ static int merge_votes(const struct merge *merge, const struct dict *from)
 }
 
 /* A process that the filter drops stays here as a neighbour: it still used the cache. */
-static int merge_pressure(const struct merge *merge, const struct dict *from)
+static int merge_pressure(const struct merge *merge, const struct pressure_dict *from)
 {
-	dict_for_each(struct pressure, pressure, from) {
-		struct pressure_key key = *(const struct pressure_key *)dict_key(pressure);
+	dict_for_each(pressure, from) {
+		struct pressure_key key = *dict_key(from, pressure);
 		struct owner admitted = key.owner;
 		struct pressure *sum;
 
@@ -124,6 +124,7 @@ static void merge_header(struct snapshot *into, const struct snapshot *from)
 	}
 	into->whole_machine = from->whole_machine && (first || into->whole_machine);
 	into->has_runqueue = from->has_runqueue && (first || into->has_runqueue);
+	into->unrecorded |= from->unrecorded;
 	into->has_waits |= from->has_waits;
 	into->overlaps |= from->overlaps;
 	into->duration_ns += from->duration_ns;
@@ -142,8 +143,8 @@ static int merge_all(const struct merge *merge, const struct snapshot *from)
 	merge_header(merge->into, from);
 	merge_events(merge->into, from);
 	if (merge_usages(merge, &from->tasks, snapshot_task) ||
-	    merge_usages(merge, &from->cpus, snapshot_cpu) || merge_curves(merge, &from->curves) ||
-	    merge_votes(merge, &from->votes) || merge_pressure(merge, &from->pressure))
+	    merge_usages(merge, &from->cpus, snapshot_cpu) || merge_curves(merge, from) ||
+	    merge_votes(merge, from) || merge_pressure(merge, &from->pressure))
 		return -ENOMEM;
 	return warnings_merge(&merge->into->warnings, &from->warnings);
 }
@@ -166,9 +167,9 @@ struct snapshot *snapshot_rewrite(const struct snapshot *from, owner_filter_fn *
 
 int snapshot_widen_slots(struct snapshot *snapshot, uint64_t slot_ns)
 {
-	CLEANUP(dict_free) struct dict narrow = snapshot->pressure;
+	CLEANUP(dict_free) struct pressure_dict narrow = snapshot->pressure;
 
-	snapshot->pressure = (struct dict){};
+	snapshot->pressure = (struct pressure_dict){};
 	snapshot->slot_ns = slot_ns;
 	return merge_pressure(&(struct merge){ .into = snapshot }, &narrow);
 }

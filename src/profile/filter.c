@@ -71,37 +71,32 @@ bool filter_admits(const struct profile_filter *filter, const struct owner *owne
 	       any_matches(owner->cgroup, filter->cgroups, filter->nr_cgroups, cgroup_matches);
 }
 
-static int add_pointer(struct dict *set, const void *pointer)
+DEFINE_SET(name_set, const char *);
+
+static int add_name(struct name_set *names, const char *name)
 {
-	return dict_get(set, &pointer, sizeof(pointer), 0) ? 0 : -ENOMEM;
+	return dict_get(names, &name) ? 0 : -ENOMEM;
 }
 
-static const char *name_in(const void *member)
-{
-	return *(const char *const *)dict_key(member);
-}
-
-static int collect_names(const struct profile *profile, struct dict *names)
+static int collect_names(const struct profile *profile, struct name_set *names)
 {
 	int ret = 0;
 
-	dict_for_each(char, member, &profile->locations) {
-		const struct location *location = dict_key(member);
-
+	dict_for_each_key(location, &profile->locations) {
 		for (uint32_t i = 0; i < location->nr_lines; i++)
-			ret = ret ?: add_pointer(names, location->lines[i].function);
+			ret = ret ?: add_name(names, location->lines[i].function);
 	}
 	/* Every marker, used or not, since each is also a pattern that matches nearly anything. */
 	for (int end = 0; end < STACK_ENDS; end++) {
 		const char *marker = stack_marker(&(struct stack){ .end = end });
 
-		ret = ret ?: add_pointer(names, marker);
+		ret = ret ?: add_name(names, marker);
 	}
 	return ret;
 }
 
 /* Removes from `names` those that do not match. */
-static int keep_matching(struct dict *names, const char *pattern, struct cacheblame_error *err)
+static int keep_matching(struct name_set *names, const char *pattern, struct cacheblame_error *err)
 {
 	struct suggestion nearest = { .typed = pattern };
 	bool exact = false;
@@ -109,8 +104,8 @@ static int keep_matching(struct dict *names, const char *pattern, struct cachebl
 	regex_t regex;
 	int status;
 
-	dict_for_each(char, member, names)
-		exact |= streq(name_in(member), pattern);
+	dict_for_each(member, names)
+		exact |= streq(*dict_key(names, member), pattern);
 	status = regcomp(&regex, exact ? "" : pattern, REG_EXTENDED | REG_NOSUB);
 	if (status) {
 		regerror(status, &regex, problem, sizeof(problem));
@@ -118,8 +113,8 @@ static int keep_matching(struct dict *names, const char *pattern, struct cachebl
 				  "'%s' is neither a function here nor a regular expression: %s",
 				  pattern, problem);
 	}
-	dict_for_each(char, member, names) {
-		const char *name = name_in(member);
+	dict_for_each(member, names) {
+		const char *name = *dict_key(names, member);
 
 		if (exact ? streq(name, pattern) : regexec(&regex, name, 0, NULL, 0) == 0)
 			continue;
@@ -133,7 +128,7 @@ static int keep_matching(struct dict *names, const char *pattern, struct cachebl
 	return 0;
 }
 
-static bool holds_any(const struct stack *stack, const struct dict *names)
+static bool holds_any(const struct stack *stack, const struct name_set *names)
 {
 	const char *marker = stack_marker(stack);
 
@@ -141,26 +136,24 @@ static bool holds_any(const struct stack *stack, const struct dict *names)
 		const struct location *location = stack->frames[depth];
 
 		for (uint32_t i = 0; i < location->nr_lines; i++) {
-			if (dict_find(names, &location->lines[i].function, sizeof(char *)))
+			if (dict_find(names, &location->lines[i].function))
 				return true;
 		}
 	}
-	return dict_find(names, &marker, sizeof(marker));
+	return dict_find(names, &marker);
 }
 
 int profile_focus(struct profile *profile, const char *pattern, struct cacheblame_error *err)
 {
-	CLEANUP(dict_free) struct dict names = {};
+	CLEANUP(dict_free) struct name_set names = {};
 	int ret = collect_names(profile, &names) ? fail_no_memory(err)
 						 : keep_matching(&names, pattern, err);
 
 	if (ret)
 		return ret;
 	dict_free(&profile->focus);
-	dict_for_each(char, member, &profile->stacks) {
-		const struct stack *stack = dict_key(member);
-
-		if (holds_any(stack, &names) && add_pointer(&profile->focus, stack))
+	dict_for_each_key(stack, &profile->stacks) {
+		if (holds_any(stack, &names) && !dict_get(&profile->focus, &stack))
 			return fail_no_memory(err);
 	}
 	profile->has_focus = dict_len(&profile->focus) > 0;

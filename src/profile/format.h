@@ -12,17 +12,23 @@
 #define FORMAT_VERSION 1
 
 /* How the comment opens. pprof prints comments above every report, unless they start with '#'. */
-#define NOTES_OPENING "#{\"cacheblame\":"
+#define METADATA_OPENING "#{\"cacheblame\":"
 
-#define LABEL_KIND "kind"
-#define LABEL_PID "pid"
-#define LABEL_START "start_ns"
-#define LABEL_COMM "comm"
-#define LABEL_CGROUP "cgroup"
-#define LABEL_HOST "host"
-#define LABEL_END "stack"
-#define LABEL_CAUSE "cause"
-#define LABEL_MIGRATED "migrated"
+/* A sample has each of these at most once, and likewise those that its cgroup gives. */
+enum sample_label {
+	LABEL_KIND,
+	LABEL_PID,
+	LABEL_START,
+	LABEL_COMM,
+	LABEL_CGROUP,
+	LABEL_HOST,
+	LABEL_END,
+	LABEL_CAUSE,
+	LABEL_MIGRATED,
+	SAMPLE_LABELS,
+};
+
+extern const char *const sample_label_names[SAMPLE_LABELS];
 
 /* The reader's limits. */
 #define FILE_LIMIT (1024 * MIB) /* compressed or not */
@@ -49,22 +55,22 @@ int format_name_index(const char *const *names, size_t nr_names, const char *nam
  * The comment, from its '#' on. `waits` are in the order of their samples. The caller frees it.
  * NULL when out of memory.
  */
-char *notes_write(const struct profile *profile, const struct wait_sum *const *waits,
-		  size_t nr_waits, uint32_t checksum);
+char *metadata_write(const struct profile *profile, const struct wait_sum *const *waits,
+		     size_t nr_waits, uint32_t checksum);
 
 /* What the comment says about the samples. */
-struct notes {
+struct metadata {
 	json_t *document;
 	uint32_t checksum;
 	size_t nr_wait_curves;
 };
 
 /* Starts a profile from the comment. A message in `err` does not name the file. */
-int notes_read(const char *text, size_t length, struct profile **result, struct notes *notes,
-	       struct cacheblame_error *err);
+int metadata_read(const char *text, size_t length, struct profile **result,
+		  struct metadata *metadata, struct cacheblame_error *err);
 /* Adds the curve at `index`, counted over all wait sites, to `curve`. */
-int notes_wait_curve(const struct notes *notes, size_t index, struct curve *curve);
-void notes_free(struct notes *notes);
+int metadata_wait_curve(const struct metadata *metadata, size_t index, struct curve *curve);
+void metadata_free(struct metadata *metadata);
 
 /* Between a profile and the uncompressed message. Messages in `err` do not name the file. */
 int message_pack(const struct profile *profile, enum type_names names, void **bytes, size_t *size);

@@ -37,10 +37,11 @@ static bool has_user_names(const struct location *location)
 	return location->named && !location->kernel;
 }
 
-static int note_uses(struct dict *uses, const struct profile *profile)
+DEFINE_DICT(use_dict, char, struct use);
+
+static int note_uses(struct use_dict *uses, const struct profile *profile)
 {
-	dict_for_each(char, member, &profile->locations) {
-		const struct location *location = dict_key(member);
+	dict_for_each_key(location, &profile->locations) {
 		struct library library = library_of(location->mapping);
 
 		for (uint32_t i = 0; has_user_names(location) && i < location->nr_lines; i++) {
@@ -60,12 +61,13 @@ static int note_uses(struct dict *uses, const struct profile *profile)
 	return 0;
 }
 
-static int extend_names(const struct dict *uses, struct profile *profile)
+static int extend_names(const struct use_dict *uses, struct profile *profile)
 {
 	char label[FUNCTION_LIMIT + NAME_MAX + sizeof(" []")];
 
-	dict_for_each(char, member, &profile->locations) {
-		struct location *location = (struct location *)dict_key(member);
+	dict_for_each(member, &profile->locations) {
+		struct location *location =
+			(struct location *)dict_key(&profile->locations, member);
 		struct library library = library_of(location->mapping);
 
 		for (uint32_t i = 0; has_user_names(location) && i < location->nr_lines; i++) {
@@ -88,7 +90,7 @@ static int extend_names(const struct dict *uses, struct profile *profile)
 
 int library_names_add(struct profile *const *profiles, size_t nr_profiles)
 {
-	CLEANUP(dict_free) struct dict uses = {};
+	CLEANUP(dict_free) struct use_dict uses = {};
 	int ret = 0;
 
 	for (size_t i = 0; i < nr_profiles; i++)

@@ -9,13 +9,18 @@
 
 #define SEVERAL "several"
 
+struct recording_key {
+	uint64_t wall_ns;
+	char host[sizeof(((struct recording *)NULL)->host)];
+};
+
 struct loader {
 	const struct profile_filter *filter;
 	bool several;
 	const char *first_path;
 	struct profile *sum;
-	const char *host;	/* of the file that is being added */
-	struct dict recordings; /* what tells one from another -> the path that it came from */
+	const char *host;				     /* of the file that is being added */
+	DICT(struct recording_key, const char *) recordings; /* the path that each came from */
 	struct overlaps overlaps;
 };
 
@@ -46,14 +51,11 @@ static void blend_recordings(struct recording *into, const struct recording *fro
 
 static int warn_of_repeat(struct loader *loader, const struct profile *part, const char *path)
 {
-	struct {
-		uint64_t wall_ns;
-		char host[sizeof(part->recording.host)];
-	} key = { .wall_ns = part->snapshot->wall_ns };
+	struct recording_key key = { .wall_ns = part->snapshot->wall_ns };
 	const char **earlier;
 
 	strncpy(key.host, part->recording.host, sizeof(key.host));
-	earlier = dict_get(&loader->recordings, &key, sizeof(key), sizeof(*earlier));
+	earlier = dict_get(&loader->recordings, &key);
 	if (!earlier)
 		return -ENOMEM;
 	if (*earlier)
@@ -121,14 +123,14 @@ static void recount(struct profile *profile)
 
 	for (size_t i = 0; i < snapshot->nr_events; i++)
 		sampling[i].samples = sampling[i].weight = 0;
-	dict_for_each(struct sample_sum, sums, &profile->samples) {
+	dict_for_each(sums, &profile->samples) {
 		for (size_t i = 0; i < snapshot->nr_events; i++) {
 			sampling[i].samples += sums[i].samples;
 			sampling[i].weight += sums[i].weight;
 		}
 	}
-	dict_for_each(struct curve, curve, &snapshot->curves) {
-		size_t event = ((const struct curve_key *)dict_key(curve))->event;
+	dict_for_each(curve, &snapshot->curves) {
+		size_t event = dict_key(&snapshot->curves, curve)->event;
 
 		for (int age = 0; !dict_len(&profile->samples) && age < AGE_BUCKETS; age++) {
 			sampling[event].samples += curve->samples[age];

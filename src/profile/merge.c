@@ -10,7 +10,8 @@ struct merge {
 	struct profile *into;
 	owner_filter_fn *filter;
 	void *context;
-	struct dict copies; /* a string, mapping or location of `from` -> its copy in `into` */
+	DICT(const void *, const void *)
+	copies; /* a string, mapping or location of `from` -> its copy in `into` */
 	ARRAY(const struct location *) frames;
 };
 
@@ -108,7 +109,7 @@ struct profile *profile_new_like(const struct profile *model)
 
 static const void **copy_of(struct merge *merge, const void *original)
 {
-	return dict_get(&merge->copies, &original, sizeof(original), sizeof(void *));
+	return dict_get(&merge->copies, &original);
 }
 
 /* By pointer first, so that a long name is hashed once. */
@@ -164,9 +165,8 @@ static bool admit(const struct merge *merge, struct owner *owner)
 	return !merge->filter || merge->filter(owner, merge->context);
 }
 
-static int merge_samples(struct merge *merge, const struct sample_sum *from)
+static int merge_samples(struct merge *merge, struct site_key key, const struct sample_sum *from)
 {
-	struct site_key key = *(const struct site_key *)dict_key(from);
 	struct sample_sum *into;
 
 	if (!admit(merge, &key.owner))
@@ -180,15 +180,14 @@ static int merge_samples(struct merge *merge, const struct sample_sum *from)
 	return 0;
 }
 
-static int merge_wait(struct merge *merge, const struct wait_sum *from)
+static int merge_wait(struct merge *merge, struct site_key key, const struct wait_sum *from)
 {
-	struct wait_key key = *(const struct wait_key *)dict_key(from);
 	struct wait_sum *into;
 
-	if (!admit(merge, &key.site.owner))
+	if (!admit(merge, &key.owner))
 		return 0;
-	key.site.stack = copy_stack(merge, key.site.stack);
-	into = key.site.stack ? profile_wait(merge->into, key) : NULL;
+	key.stack = copy_stack(merge, key.stack);
+	into = key.stack ? profile_wait(merge->into, key) : NULL;
 	if (!into)
 		return -ENOMEM;
 	into->samples += from->samples;
@@ -205,10 +204,10 @@ int profile_merge(struct profile *into, const struct profile *from, owner_filter
 	struct merge merge = { .into = into, .filter = filter, .context = context };
 	int ret = snapshot_merge(into->snapshot, from->snapshot, filter, context);
 
-	dict_for_each(struct sample_sum, sums, &from->samples)
-		ret = ret ?: merge_samples(&merge, sums);
-	dict_for_each(struct wait_sum, wait, &from->waits)
-		ret = ret ?: merge_wait(&merge, wait);
+	dict_for_each_entry(key, sums, &from->samples)
+		ret = ret ?: merge_samples(&merge, *key, sums);
+	dict_for_each_entry(key, wait, &from->waits)
+		ret = ret ?: merge_wait(&merge, *key, wait);
 	dict_free(&merge.copies);
 	array_free(&merge.frames);
 	return ret;

@@ -7,9 +7,11 @@
 #include "profile/format.h"
 #include "profile/message_tables.h"
 
+#define LABEL_LIMIT (SAMPLE_LABELS + CGROUP_LABELS)
+
 struct sample_entry {
 	Pprof__Sample message;
-	Pprof__Label *labels[9 + CGROUP_LABELS];
+	Pprof__Label *labels[LABEL_LIMIT];
 	const struct wait_sum *wait;
 	int64_t values[]; /* then the location ids */
 };
@@ -20,29 +22,36 @@ struct packer {
 	struct sample_types columns;
 	struct site_reloads reloads[EVENT_LIMIT];
 	struct message_tables tables;
-	struct dict types;  /* column -> Pprof__ValueType */
-	struct dict labels; /* its four fields -> Pprof__Label */
+	DICT(size_t, Pprof__ValueType) types;  /* by column */
+	DICT(int64_t[4], Pprof__Label) labels; /* by its four fields */
 	ARRAY(struct sample_entry *) samples;
 };
 
 /* With `text`, or else a time. */
-static void add_label(struct packer *packer, Pprof__Sample *sample, const char *name,
-		      const char *text, uint64_t time_ns)
+static void add_named_label(struct packer *packer, Pprof__Sample *sample, const char *name,
+			    const char *text, uint64_t time_ns)
 {
 	const int64_t key[] = { tables_string(&packer->tables, name),
 				tables_string(&packer->tables, text), format_integer(time_ns),
 				text ? 0 : tables_string(&packer->tables, "nanoseconds") };
-	Pprof__Label *label =
-		tables_entry(&packer->tables, &packer->labels, key, sizeof(key), sizeof(*label));
+	Pprof__Label *label = tables_check(&packer->tables, dict_get(&packer->labels, &key));
 
-	if (!label)
+	if (!label || sample->n_label == LABEL_LIMIT) {
+		packer->tables.failed = true;
 		return;
+	}
 	pprof__label__init(label);
 	label->key = key[0];
 	label->str = key[1];
 	label->num = key[2];
 	label->num_unit = key[3];
 	sample->label[sample->n_label++] = label;
+}
+
+static void add_label(struct packer *packer, Pprof__Sample *sample, enum sample_label label,
+		      const char *text, uint64_t time_ns)
+{
+	add_named_label(packer, sample, sample_label_names[label], text, time_ns);
 }
 
 static void add_cgroup_labels(struct packer *packer, Pprof__Sample *sample, const char *cgroup)
@@ -54,7 +63,7 @@ static void add_cgroup_labels(struct packer *packer, Pprof__Sample *sample, cons
 		return;
 	for (int i = 0; i < CGROUP_LABELS; i++) {
 		if (*labels.at[i])
-			add_label(packer, sample, cgroup_label_names[i], labels.at[i], 0);
+			add_named_label(packer, sample, cgroup_label_names[i], labels.at[i], 0);
 	}
 }
 
@@ -110,19 +119,20 @@ static struct sample_entry *add_sample(struct packer *packer, const struct site_
 	return *slot;
 }
 
-static void add_on_cpu(struct packer *packer, const struct sample_sum *sums)
+static void add_on_cpu(struct packer *packer, const struct site_key *key,
+		       const struct sample_sum *sums)
 {
-	struct sample_entry *sample = add_sample(packer, dict_key(sums));
+	struct sample_entry *sample = add_sample(packer, key);
 
 	for (size_t i = 0; sample && i < packer->columns.len; i++)
 		sample->values[i] =
 			format_integer(sample_type_of_sums(packer->columns.at[i], sums).weight);
 }
 
-static void add_off_cpu(struct packer *packer, const struct wait_sum *wait)
+static void add_off_cpu(struct packer *packer, const struct site_key *key,
+			const struct wait_sum *wait)
 {
-	const struct wait_key *key = dict_key(wait);
-	struct sample_entry *sample = add_sample(packer, &key->site);
+	struct sample_entry *sample = add_sample(packer, key);
 
 	if (!sample)
 		return;
@@ -141,7 +151,7 @@ static void add_off_cpu(struct packer *packer, const struct wait_sum *wait)
 
 static bool is_type(const struct packer *packer, int64_t name)
 {
-	dict_for_each(Pprof__ValueType, type, &packer->types) {
+	dict_for_each(type, &packer->types) {
 		if (type->type == name)
 			return true;
 	}
@@ -170,8 +180,7 @@ static void add_type(struct packer *packer, size_t column)
 {
 	const struct snapshot *snapshot = packer->profile->snapshot;
 	struct sample_type measure = packer->columns.at[column];
-	Pprof__ValueType *type = tables_entry(&packer->tables, &packer->types, &column,
-					      sizeof(column), sizeof(*type));
+	Pprof__ValueType *type = tables_check(&packer->tables, dict_get(&packer->types, &column));
 	char name[SAMPLE_TYPE_NAME_SIZE];
 
 	if (!type)
@@ -201,7 +210,7 @@ static int compare_samples(const void *first, const void *second)
 	return COMPARE(in_a, in_b);
 }
 
-static char *write_notes(const struct packer *packer)
+static char *write_metadata(const struct packer *packer)
 {
 	CLEANUP(freep)
 	const struct wait_sum **waits = calloc(packer->samples.len + 1, sizeof(void *));
@@ -215,7 +224,7 @@ static char *write_notes(const struct packer *packer)
 		if ((*sample)->wait)
 			waits[nr_waits++] = (*sample)->wait;
 	}
-	return notes_write(packer->profile, waits, nr_waits, checksum);
+	return metadata_write(packer->profile, waits, nr_waits, checksum);
 }
 
 static void describe(const struct packer *packer, Pprof__Profile *message)
@@ -240,9 +249,9 @@ static void describe(const struct packer *packer, Pprof__Profile *message)
 
 static void *serialize(struct packer *packer, size_t *size)
 {
-	CLEANUP(freep) char *notes = write_notes(packer);
+	CLEANUP(freep) char *metadata = write_metadata(packer);
 	Pprof__Profile message = PPROF__PROFILE__INIT;
-	int64_t comment = NOTES_STRING;
+	int64_t comment = METADATA_STRING;
 	void *bytes = NULL;
 
 	message.n_comment = 1;
@@ -250,7 +259,7 @@ static void *serialize(struct packer *packer, size_t *size)
 	message.n_sample = packer->samples.len;
 	message.sample = (Pprof__Sample **)packer->samples.at;
 	message.sample_type = tables_list(&packer->tables, &packer->types, &message.n_sample_type);
-	if (notes && tables_lend(&packer->tables, notes, &message)) {
+	if (metadata && tables_lend(&packer->tables, metadata, &message)) {
 		describe(packer, &message);
 		bytes = malloc(pprof__profile__get_packed_size(&message));
 	}
@@ -284,10 +293,10 @@ int message_pack(const struct profile *profile, enum type_names names, void **by
 	for (size_t i = 0; i < packer.columns.len; i++)
 		add_type(&packer, i);
 	tables_start(&packer.tables, profile);
-	dict_for_each(struct sample_sum, sums, &profile->samples)
-		add_on_cpu(&packer, sums);
-	dict_for_each(struct wait_sum, wait, &profile->waits)
-		add_off_cpu(&packer, wait);
+	dict_for_each_entry(key, sums, &profile->samples)
+		add_on_cpu(&packer, key, sums);
+	dict_for_each_entry(key, wait, &profile->waits)
+		add_off_cpu(&packer, key, wait);
 	if (packer.tables.failed)
 		return -ENOMEM;
 	array_sort(&packer.samples, compare_samples);

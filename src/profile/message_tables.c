@@ -13,24 +13,15 @@ struct location_entry {
 	Pprof__Line lines[]; /* then a pointer to each */
 };
 
-void *tables_entry(struct message_tables *tables, struct dict *dict, const void *key,
-		   size_t key_size, size_t size)
-{
-	void *value = dict_get(dict, key, key_size, size);
-
-	tables->failed |= !value;
-	return value;
-}
-
 int64_t tables_string(struct message_tables *tables, const char *text)
 {
 	struct string_entry *known;
 
 	if (!text || !*text)
 		return 0;
-	known = tables_entry(tables, &tables->strings, text, strlen(text), sizeof(*known));
+	known = tables_check(tables, dict_get(&tables->strings, text));
 	if (known && !known->index) {
-		known->index = NOTES_STRING + (int64_t)dict_len(&tables->strings);
+		known->index = METADATA_STRING + (int64_t)dict_len(&tables->strings);
 		known->escaped = text_escape(text, SPELL_NAME);
 		tables->failed |= !known->escaped;
 	}
@@ -41,8 +32,7 @@ static Pprof__Mapping *mapping_of(struct message_tables *tables, const struct ma
 				  bool kernel)
 {
 	const uintptr_t key[] = { (uintptr_t)mapping, kernel };
-	Pprof__Mapping *message =
-		tables_entry(tables, &tables->mappings, key, sizeof(key), sizeof(*message));
+	Pprof__Mapping *message = tables_check(tables, dict_get(&tables->mappings, &key));
 	struct code_segment segment = placement_of(&tables->placement, mapping, kernel);
 
 	if (message && !message->id) {
@@ -65,7 +55,7 @@ static uint64_t function_id(struct message_tables *tables, struct source_line ke
 
 	key.line = key.column = 0;
 	key.system_name = named ? key.system_name : NULL;
-	function = tables_entry(tables, &tables->functions, &key, sizeof(key), sizeof(*function));
+	function = tables_check(tables, dict_get(&tables->functions, &key));
 	if (!function || function->id)
 		return function ? function->id : 0;
 	pprof__function__init(function);
@@ -88,9 +78,10 @@ static uint64_t function_id(struct message_tables *tables, struct source_line ke
 static struct location_entry *location_entry(struct message_tables *tables, const void *key,
 					     size_t nr_lines)
 {
-	return tables_entry(tables, &tables->locations, &key, sizeof(key),
-			    sizeof(struct location_entry) +
-				    nr_lines * (sizeof(Pprof__Line) + sizeof(Pprof__Line *)));
+	return tables_check(tables, dict_get_sized(&tables->locations, &key,
+						   sizeof(struct location_entry) +
+							   nr_lines * (sizeof(Pprof__Line) +
+								       sizeof(Pprof__Line *))));
 }
 
 static void fill_location(struct message_tables *tables, struct location_entry *known,
@@ -149,32 +140,29 @@ void tables_start(struct message_tables *tables, const struct profile *profile)
 		mapping_of(tables, tables->placement.program, false);
 }
 
-void *tables_list(struct message_tables *tables, const struct dict *dict, size_t *len)
+void *tables_list_from(struct message_tables *tables, void *first, size_t count, size_t *len)
 {
-	void **list = calloc(dict_len(dict) + 1, sizeof(*list));
+	void **list = tables_check(tables, calloc(count + 1, sizeof(*list)));
 
-	tables->failed |= !list;
-	if (!list)
-		return NULL;
-	dict_for_each(char, value, dict)
+	for (void *value = first; list && value; value = dict_next(value))
 		list[(*len)++] = value;
 	return list;
 }
 
-bool tables_lend(struct message_tables *tables, char *notes, Pprof__Profile *message)
+bool tables_lend(struct message_tables *tables, char *metadata, Pprof__Profile *message)
 {
 	ProtobufCBinaryData *table;
 
 	message->mapping = tables_list(tables, &tables->mappings, &message->n_mapping);
 	message->location = tables_list(tables, &tables->locations, &message->n_location);
 	message->function = tables_list(tables, &tables->functions, &message->n_function);
-	message->n_string_table = NOTES_STRING + 1 + dict_len(&tables->strings);
+	message->n_string_table = METADATA_STRING + 1 + dict_len(&tables->strings);
 	message->string_table = table = calloc(message->n_string_table, sizeof(*table));
 	if (!table || tables->failed)
 		return false;
 	table[0].data = (uint8_t *)"";
-	table[NOTES_STRING] = (ProtobufCBinaryData){ strlen(notes), (uint8_t *)notes };
-	dict_for_each(struct string_entry, known, &tables->strings)
+	table[METADATA_STRING] = (ProtobufCBinaryData){ strlen(metadata), (uint8_t *)metadata };
+	dict_for_each(known, &tables->strings)
 		table[known->index] =
 			(ProtobufCBinaryData){ strlen(known->escaped), (uint8_t *)known->escaped };
 	return true;
@@ -182,7 +170,7 @@ bool tables_lend(struct message_tables *tables, char *notes, Pprof__Profile *mes
 
 void tables_free(struct message_tables *tables)
 {
-	dict_for_each(struct string_entry, known, &tables->strings)
+	dict_for_each(known, &tables->strings)
 		free(known->escaped);
 	placement_free(&tables->placement);
 	dict_free(&tables->strings);

@@ -7,7 +7,7 @@
 #include "profile/placement.h"
 
 /* First in the string table, so that a file which was cut short is still known as ours. */
-#define NOTES_STRING 1
+#define METADATA_STRING 1
 
 /*
  * Messages live in dicts, which keep them in place and in order. Each one's id is its position,
@@ -15,11 +15,11 @@
  */
 struct message_tables {
 	struct placement placement;
-	struct dict strings;   /* text -> struct string_entry */
-	struct dict mappings;  /* mapping and side -> Pprof__Mapping */
-	struct dict functions; /* struct source_line -> Pprof__Function */
-	struct dict locations; /* location, or a marker's text -> struct location_entry */
-	bool failed;	       /* for lack of memory; the calls below then return 0 or NULL */
+	DICT(char, struct string_entry) strings;
+	DICT(uintptr_t[2], Pprof__Mapping) mappings; /* by mapping and side */
+	DICT(struct source_line, Pprof__Function) functions;
+	DICT(const void *, struct location_entry) locations; /* by location, or a marker's text */
+	bool failed; /* for lack of memory; the calls below then return 0 or NULL */
 };
 
 void tables_free(struct message_tables *tables);
@@ -31,9 +31,13 @@ int64_t tables_string(struct message_tables *tables, const char *text);
 uint64_t tables_location(struct message_tables *tables, const struct location *location);
 uint64_t tables_marker(struct message_tables *tables, const char *marker);
 /* Sets the message's four tables. The caller frees those lists, even if this fails. */
-bool tables_lend(struct message_tables *tables, char *notes, Pprof__Profile *message);
+bool tables_lend(struct message_tables *tables, char *metadata, Pprof__Profile *message);
 
-/* dict_get(), and the values of a dict as a repeated field, which the caller frees. */
-void *tables_entry(struct message_tables *tables, struct dict *dict, const void *key,
-		   size_t key_size, size_t size);
-void *tables_list(struct message_tables *tables, const struct dict *dict, size_t *len);
+/* Passes on a pointer, and notes a failure if it is NULL. */
+#define tables_check(tables, pointer) \
+	((pointer) ?: ((tables)->failed = true, (__typeof__(pointer))NULL))
+
+/* The values of a dict as a repeated field, which the caller frees. */
+#define tables_list(tables, dict, len) \
+	tables_list_from(tables, dict_first(dict), dict_len(dict), len)
+void *tables_list_from(struct message_tables *tables, void *first, size_t count, size_t *len);

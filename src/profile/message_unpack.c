@@ -25,11 +25,11 @@ struct mapping_entry {
 struct unpacker {
 	const Pprof__Profile *message;
 	struct profile *profile;
-	struct notes notes;
+	struct metadata metadata;
 	struct sample_types columns;
-	const char **strings;  /* the table, each interned on its first use */
-	struct dict mappings;  /* id -> struct mapping_entry */
-	struct dict functions; /* id -> struct function_entry */
+	const char **strings; /* the table, each interned on its first use */
+	DICT(uint64_t, struct mapping_entry) mappings;	 /* by id */
+	DICT(uint64_t, struct function_entry) functions; /* by id */
 	/* By id. Writers number them from 1 without gaps, and each frame looks one up. */
 	const struct location **locations;
 	ARRAY(const struct location *) frames;
@@ -38,8 +38,8 @@ struct unpacker {
 };
 
 /* What a sample's labels say. */
-struct labels {
-	struct wait_key key;
+struct sample_labels {
+	struct site_key key;
 	enum stack_end end;
 	bool is_wait;
 };
@@ -80,7 +80,7 @@ static int read_mapping(struct unpacker *unpacker, const Pprof__Mapping *message
 
 	if (ret)
 		return ret;
-	entry = dict_get(&unpacker->mappings, &message->id, sizeof(message->id), sizeof(*entry));
+	entry = dict_get(&unpacker->mappings, &message->id);
 	if (!entry)
 		return -ENOMEM;
 	entry->start = message->memory_start;
@@ -91,8 +91,7 @@ static int read_mapping(struct unpacker *unpacker, const Pprof__Mapping *message
 
 static int read_function(struct unpacker *unpacker, const Pprof__Function *message)
 {
-	struct function_entry *entry =
-		dict_get(&unpacker->functions, &message->id, sizeof(message->id), sizeof(*entry));
+	struct function_entry *entry = dict_get(&unpacker->functions, &message->id);
 	int ret;
 
 	if (!entry)
@@ -112,8 +111,7 @@ static int read_function(struct unpacker *unpacker, const Pprof__Function *messa
 /* A location without a mapping is a marker, and is never a frame. */
 static int read_location(struct unpacker *unpacker, const Pprof__Location *message)
 {
-	const struct mapping_entry *mapping =
-		dict_find(&unpacker->mappings, &message->mapping_id, sizeof(message->mapping_id));
+	const struct mapping_entry *mapping = dict_find(&unpacker->mappings, &message->mapping_id);
 	struct source_line lines[INLINE_DEPTH_LIMIT];
 	struct location head = {};
 
@@ -124,8 +122,8 @@ static int read_location(struct unpacker *unpacker, const Pprof__Location *messa
 		return -EBADMSG;
 	for (size_t i = 0; i < message->n_line; i++) {
 		const Pprof__Line *line = message->line[i];
-		const struct function_entry *function = dict_find(
-			&unpacker->functions, &line->function_id, sizeof(line->function_id));
+		const struct function_entry *function =
+			dict_find(&unpacker->functions, &line->function_id);
 
 		if (!function || (uint64_t)line->line > UINT32_MAX)
 			return -EBADMSG;
@@ -161,40 +159,41 @@ static int parse_end(const char *text)
 }
 
 /* Returns false if the value is not one that the label can have. */
-static bool apply_label(struct labels *labels, const char *name, const char *text, int64_t number)
+static bool apply_label(struct sample_labels *labels, const char *name, const char *text,
+			int64_t number)
 {
-	struct owner *owner = &labels->key.site.owner;
-	int value = 0;
+	struct owner *owner = &labels->key.owner;
+	int label = format_name_index(sample_label_names, SAMPLE_LABELS, name), value = 0;
 
-	if (streq(name, LABEL_KIND)) {
+	if (label == LABEL_KIND) {
 		value = format_name_index(owner_kind_names, ARRAY_SIZE(owner_kind_names), text);
 		owner->kind = MAX(value, 0);
-	} else if (streq(name, LABEL_PID)) {
+	} else if (label == LABEL_PID) {
 		value = parse_pid(text);
 		owner->pid = value;
-	} else if (streq(name, LABEL_START)) {
+	} else if (label == LABEL_START) {
 		owner->start_ns = number;
-	} else if (streq(name, LABEL_COMM)) {
+	} else if (label == LABEL_COMM) {
 		owner->comm = text;
-	} else if (streq(name, LABEL_CGROUP)) {
+	} else if (label == LABEL_CGROUP) {
 		owner->cgroup = text;
-	} else if (streq(name, LABEL_END)) {
+	} else if (label == LABEL_END) {
 		value = parse_end(text);
 		labels->end = MAX(value, 0);
-	} else if (streq(name, LABEL_CAUSE)) {
+	} else if (label == LABEL_CAUSE) {
 		value = format_name_index(wait_cause_names, ARRAY_SIZE(wait_cause_names), text);
 		labels->key.preempted = value > 0;
 		labels->is_wait = true;
-	} else if (streq(name, LABEL_MIGRATED)) {
+	} else if (label == LABEL_MIGRATED) {
 		labels->key.migrated = streq(text, "yes");
 	}
 	return value >= 0 && number >= 0;
 }
 
 static int read_labels(struct unpacker *unpacker, const Pprof__Sample *sample,
-		       struct labels *labels)
+		       struct sample_labels *labels)
 {
-	*labels = (struct labels){ .key.site.owner = owner_of_kind(CACHEBLAME_KIND_TASK) };
+	*labels = (struct sample_labels){ .key.owner = owner_of_kind(CACHEBLAME_KIND_TASK) };
 	for (size_t i = 0; i < sample->n_label; i++) {
 		const Pprof__Label *label = sample->label[i];
 		const char *name, *text;
@@ -251,7 +250,7 @@ static int read_on_cpu(struct unpacker *unpacker, struct site_key key, const int
 	return 0;
 }
 
-static int read_off_cpu(struct unpacker *unpacker, struct wait_key key, const int64_t *values)
+static int read_off_cpu(struct unpacker *unpacker, struct site_key key, const int64_t *values)
 {
 	struct wait_sum *wait = profile_wait(unpacker->profile, key);
 	size_t nr_curves = profile_nr_curves(unpacker->profile);
@@ -269,8 +268,8 @@ static int read_off_cpu(struct unpacker *unpacker, struct wait_key key, const in
 			wait->samples += values[i];
 	}
 	for (size_t i = 0; i < nr_curves; i++) {
-		if (notes_wait_curve(&unpacker->notes, unpacker->nr_wait_curves++,
-				     &wait->curves[i]))
+		if (metadata_wait_curve(&unpacker->metadata, unpacker->nr_wait_curves++,
+					&wait->curves[i]))
 			return -EBADMSG;
 	}
 	return 0;
@@ -278,19 +277,19 @@ static int read_off_cpu(struct unpacker *unpacker, struct wait_key key, const in
 
 static int read_sample(struct unpacker *unpacker, const Pprof__Sample *sample)
 {
-	struct labels labels;
+	struct sample_labels labels;
 	int ret = read_labels(unpacker, sample, &labels)
-			  ?: read_stack(unpacker, sample, labels.end, &labels.key.site.stack);
+			  ?: read_stack(unpacker, sample, labels.end, &labels.key.stack);
 
 	if (ret)
 		return ret;
 	if (labels.is_wait)
 		return read_off_cpu(unpacker, labels.key, sample->value);
-	return read_on_cpu(unpacker, labels.key.site, sample->value);
+	return read_on_cpu(unpacker, labels.key, sample->value);
 }
 
 /* pprof keeps the comment when it filters, scales or adds up samples, which makes it untrue. */
-static bool samples_match_notes(const struct unpacker *unpacker)
+static bool samples_match_metadata(const struct unpacker *unpacker)
 {
 	const Pprof__Profile *message = unpacker->message;
 	int64_t totals[ARRAY_SIZE(unpacker->columns.at)] = {};
@@ -308,7 +307,7 @@ static bool samples_match_notes(const struct unpacker *unpacker)
 		}
 		checksum = format_checksum(checksum, sample->value, sample->n_value);
 	}
-	return checksum == unpacker->notes.checksum;
+	return checksum == unpacker->metadata.checksum;
 }
 
 static int read_tables(struct unpacker *unpacker, struct cacheblame_error *err)
@@ -334,23 +333,23 @@ static int read_tables(struct unpacker *unpacker, struct cacheblame_error *err)
 	if (ret == -EFBIG)
 		return fail(err, ret, "its stacks hold more than the limit of %d frames",
 			    (int)FRAME_LIMIT);
-	if (ret || unpacker->nr_wait_curves != unpacker->notes.nr_wait_curves)
+	if (ret || unpacker->nr_wait_curves != unpacker->metadata.nr_wait_curves)
 		return fail_damaged(err, "its samples refer to names or stacks that it lacks");
 	return 0;
 }
 
-static bool is_notes(const ProtobufCBinaryData *text)
+static bool is_metadata(const ProtobufCBinaryData *text)
 {
-	return text->len > strlen(NOTES_OPENING) &&
-	       memcmp(text->data, NOTES_OPENING, strlen(NOTES_OPENING)) == 0;
+	return text->len > strlen(METADATA_OPENING) &&
+	       memcmp(text->data, METADATA_OPENING, strlen(METADATA_OPENING)) == 0;
 }
 
-static int fail_without_notes(const Pprof__Profile *message, struct cacheblame_error *err)
+static int fail_without_metadata(const Pprof__Profile *message, struct cacheblame_error *err)
 {
 	char types[160] = "";
 
 	for (size_t i = 0; i < message->n_string_table; i++) {
-		if (is_notes(&message->string_table[i]))
+		if (is_metadata(&message->string_table[i]))
 			return fail_damaged(err, "it is cut short");
 	}
 	for (size_t i = 0; i < message->n_sample_type; i++) {
@@ -372,12 +371,12 @@ static int fail_without_notes(const Pprof__Profile *message, struct cacheblame_e
 			   "try: go tool pprof");
 }
 
-static const ProtobufCBinaryData *find_notes(const Pprof__Profile *message)
+static const ProtobufCBinaryData *find_metadata(const Pprof__Profile *message)
 {
 	for (size_t i = 0; i < message->n_comment; i++) {
 		uint64_t index = message->comment[i];
 
-		if (index < message->n_string_table && is_notes(&message->string_table[index]))
+		if (index < message->n_string_table && is_metadata(&message->string_table[index]))
 			return &message->string_table[index];
 	}
 	return NULL;
@@ -386,7 +385,7 @@ static const ProtobufCBinaryData *find_notes(const Pprof__Profile *message)
 static void unpacker_free(struct unpacker *unpacker)
 {
 	profile_free(unpacker->profile);
-	notes_free(&unpacker->notes);
+	metadata_free(&unpacker->metadata);
 	free(unpacker->strings);
 	dict_free(&unpacker->mappings);
 	dict_free(&unpacker->functions);
@@ -398,17 +397,17 @@ static int read_message(const Pprof__Profile *message, struct profile **profile,
 			struct cacheblame_error *err)
 {
 	CLEANUP(unpacker_free) struct unpacker unpacker = { .message = message };
-	const ProtobufCBinaryData *notes = find_notes(message);
+	const ProtobufCBinaryData *metadata = find_metadata(message);
 	int ret;
 
-	if (!notes)
-		return fail_without_notes(message, err);
-	ret = notes_read((const char *)notes->data, notes->len, &unpacker.profile, &unpacker.notes,
-			 err);
+	if (!metadata)
+		return fail_without_metadata(message, err);
+	ret = metadata_read((const char *)metadata->data, metadata->len, &unpacker.profile,
+			    &unpacker.metadata, err);
 	if (ret)
 		return ret;
 	sample_types_of(unpacker.profile->snapshot, &unpacker.columns);
-	if (!samples_match_notes(&unpacker))
+	if (!samples_match_metadata(&unpacker))
 		return with_remedy(
 			err,
 			fail(err, -EBADMSG,

@@ -40,28 +40,21 @@ struct function {
 };
 
 struct separator {
-	struct dict functions; /* struct function_key -> struct function */
-	struct dict names;     /* text -> struct name */
-	struct dict groups;    /* a group and a trait's text -> nothing */
+	DICT(struct function_key, struct function) functions;
+	DICT(char, struct name) names;
+	SET(const void *[2]) groups; /* a group and a trait's text */
 	struct dict texts;
 	size_t label_bytes;
 	bool failed; /* for lack of memory */
 };
 
-static void *entry(struct separator *separator, struct dict *dict, const void *key, size_t key_size,
-		   size_t size)
-{
-	void *value = dict_get(dict, key, key_size, size);
-
-	separator->failed |= !value;
-	return value;
-}
+/* Passes on a pointer, and notes a failure if it is NULL. */
+#define checked(separator, pointer) \
+	((pointer) ?: ((separator)->failed = true, (__typeof__(pointer))NULL))
 
 static const char *intern(struct separator *separator, const char *text, size_t length)
 {
-	void *value = text ? entry(separator, &separator->texts, text, length, 0) : NULL;
-
-	return value ? dict_key(value) : NULL;
+	return text ? checked(separator, dict_intern_sized(&separator->texts, text, length)) : NULL;
 }
 
 /* A crafted profile may use one huge string everywhere. */
@@ -95,12 +88,11 @@ static struct function *function_at(struct separator *separator, const struct lo
 		return NULL;
 	key.line.source = NULL;
 	key.line.line = key.line.column = 0;
-	function = entry(separator, &separator->functions, &key, sizeof(key), sizeof(*function));
+	function = checked(separator, dict_get(&separator->functions, &key));
 	if (!function || function->name)
 		return function;
 	plain = plain_name(&key.line, text);
-	function->name =
-		entry(separator, &separator->names, plain, strlen(plain), sizeof(struct name));
+	function->name = checked(separator, dict_get(&separator->names, plain));
 	if (!function->name)
 		return NULL;
 	function->name->nr_functions++;
@@ -130,7 +122,7 @@ static void read_path(struct separator *separator, const char *path, const char 
 
 static void read_traits(struct separator *separator, struct function *function)
 {
-	const struct function_key *key = dict_key(function);
+	const struct function_key *key = dict_key(&separator->functions, function);
 	const struct source_line *line = &key->line;
 	const char *hash = rust_hash(line->system_name), **traits = function->traits;
 	char text[SYMBOL_NAME_LIMIT];
@@ -156,26 +148,24 @@ static void regroup(struct separator *separator, struct function *function, cons
 {
 	const void *key[] = { group, by };
 
-	function->group = entry(separator, &separator->groups, key, sizeof(key), 0);
+	function->group = checked(separator, dict_get(&separator->groups, &key));
 }
 
 /* A trait is needed if it differs within a group. What is unknown differs from nothing. */
 static void apply_trait(struct separator *separator, enum trait trait)
 {
-	CLEANUP(dict_free) struct dict firsts = {};
+	CLEANUP(dict_free) DICT(const void *, const char *) firsts = {};
 
-	dict_for_each(struct function, function, &separator->functions) {
+	dict_for_each(function, &separator->functions) {
 		const char *text = function->traits[trait], **first;
 
-		first = text ? entry(separator, &firsts, &function->group, sizeof(void *),
-				     sizeof(text))
-			     : NULL;
+		first = text ? checked(separator, dict_get(&firsts, &function->group)) : NULL;
 		if (first && !*first)
 			*first = text;
 		else if (first && *first != text)
 			function->name->needs |= 1U << trait;
 	}
-	dict_for_each(struct function, function, &separator->functions) {
+	dict_for_each(function, &separator->functions) {
 		if (function->name->needs >> trait & 1)
 			regroup(separator, function, function->group, function->traits[trait]);
 	}
@@ -186,7 +176,8 @@ static const char *needed(const struct function *function, enum trait trait)
 	return function->name->needs >> trait & 1 ? function->traits[trait] : NULL;
 }
 
-static const char *write_label(const struct function *function, char label[static LABEL_SIZE])
+static const char *write_label(const struct separator *separator, const struct function *function,
+			       char label[static LABEL_SIZE])
 {
 	const char *instance = needed(function, TRAIT_INSTANCE),
 		   *line = needed(function, TRAIT_LINE);
@@ -203,7 +194,7 @@ static const char *write_label(const struct function *function, char label[stati
 		append(place, sizeof(place), ":%s", line);
 	if (instance)
 		append(place, sizeof(place), "%s%s", *place ? " " : "", instance);
-	snprintf(label, LABEL_SIZE, "%s%s", (const char *)dict_key(function->name),
+	snprintf(label, LABEL_SIZE, "%s%s", dict_key(&separator->names, function->name),
 		 needed(function, TRAIT_PARAMETERS) ?: "");
 	if (*place)
 		append(label, LABEL_SIZE, " [%s]", place);
@@ -215,10 +206,11 @@ static void visit(struct separator *separator, struct profile *profile)
 {
 	char label[LABEL_SIZE];
 
-	dict_for_each(char, member, &profile->locations) {
+	dict_for_each(member, &profile->locations) {
 		/* The set no longer finds a renamed location, which could only cost a second copy.
 		 */
-		struct location *location = (struct location *)dict_key(member);
+		struct location *location =
+			(struct location *)dict_key(&profile->locations, member);
 
 		for (uint32_t i = 0; location->named && i < location->nr_lines; i++) {
 			struct function *function = function_at(separator, location, i);
@@ -226,7 +218,8 @@ static void visit(struct separator *separator, struct profile *profile)
 			if (!function || !function->name->needs)
 				continue;
 			if (!function->label && separator->label_bytes < ALL_LABELS_LIMIT) {
-				separator->label_bytes += strlen(write_label(function, label));
+				separator->label_bytes +=
+					strlen(write_label(separator, function, label));
 				function->label = dict_intern(&profile->snapshot->strings, label);
 			}
 			separator->failed |= !function->label;
@@ -239,9 +232,8 @@ static void visit(struct separator *separator, struct profile *profile)
 /* Only within one build does a difference prove that two functions are not the same one, edited. */
 static void find_needs(struct separator *separator)
 {
-	dict_for_each(struct function, function, &separator->functions) {
-		const struct mapping *mapping =
-			((const struct function_key *)dict_key(function))->mapping;
+	dict_for_each(function, &separator->functions) {
+		const struct mapping *mapping = dict_key(&separator->functions, function)->mapping;
 
 		if (function->name->nr_functions < 2)
 			continue;

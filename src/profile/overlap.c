@@ -36,8 +36,7 @@ static struct process_key key_of(const struct owner *owner, const char *host)
 
 static int add_process(struct overlaps *overlaps, struct process_key key, uint32_t index)
 {
-	struct process_spans *process =
-		dict_get(&overlaps->processes, &key, sizeof(key), sizeof(*process));
+	struct process_spans *process = dict_get(&overlaps->processes, &key);
 	uint32_t *slot;
 
 	if (!process)
@@ -61,9 +60,7 @@ int overlaps_add(struct overlaps *overlaps, const struct profile *part, const ch
 		return -ENOMEM;
 	*span = (struct recorded_span){ path, snapshot->wall_ns,
 					snapshot->wall_ns + snapshot->duration_ns };
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
-		const struct owner *owner = dict_key(usage);
-
+	dict_for_each_key(owner, &snapshot->tasks) {
 		if (owner->kind == CACHEBLAME_KIND_TASK && filter_admits(filter, owner) &&
 		    add_process(overlaps, key_of(owner, part->recording.host),
 				overlaps->spans.len - 1))
@@ -111,7 +108,7 @@ int overlaps_warn(struct overlaps *overlaps, struct warnings *warnings)
 	struct overlap longest = {};
 	size_t count = 0;
 
-	dict_for_each(struct process_spans, process, &overlaps->processes) {
+	dict_for_each(process, &overlaps->processes) {
 		struct overlap overlap = longest_overlap(process, overlaps->spans.at);
 
 		count += overlap.length_ns > 0;
@@ -129,7 +126,7 @@ int overlaps_warn(struct overlaps *overlaps, struct warnings *warnings)
 
 void overlaps_free(struct overlaps *overlaps)
 {
-	dict_for_each(struct process_spans, process, &overlaps->processes)
+	dict_for_each(process, &overlaps->processes)
 		array_free(&process->indices);
 	dict_free(&overlaps->processes);
 	array_free(&overlaps->spans);

@@ -29,12 +29,13 @@ struct spans {
 
 static struct placed_file *file_of(struct placement *placement, const struct mapping *mapping)
 {
-	return dict_get(&placement->files, &mapping, sizeof(void *), sizeof(struct placed_file));
+	return dict_get(&placement->files, &mapping);
 }
 
-static const struct mapping *mapping_of(const struct placed_file *file)
+static const struct mapping *mapping_of(const struct placement *placement,
+					const struct placed_file *file)
 {
-	return *(const struct mapping *const *)dict_key(file);
+	return *dict_key(&placement->files, file);
 }
 
 static bool is_program(const struct location *frame)
@@ -74,19 +75,19 @@ static int weigh_files(struct placement *placement, const struct profile *profil
 	uint64_t most = 0;
 	int ret = 0;
 
-	dict_for_each(struct sample_sum, sums, &profile->samples) {
+	dict_for_each(sums, &profile->samples) {
 		uint64_t samples = 0;
 
 		for (size_t i = 0; i < profile->snapshot->nr_events; i++)
 			samples += sums[i].samples;
-		ret = ret ?: credit(placement, dict_key(sums), samples);
+		ret = ret ?: credit(placement, dict_key(&profile->samples, sums), samples);
 	}
-	dict_for_each(struct wait_sum, wait, &profile->waits)
-		ret = ret ?: credit(placement, dict_key(wait), wait->samples);
-	dict_for_each(struct placed_file, file, &placement->files) {
+	dict_for_each(wait, &profile->waits)
+		ret = ret ?: credit(placement, dict_key(&profile->waits, wait), wait->samples);
+	dict_for_each(file, &placement->files) {
 		if (file->program_samples > most) {
 			most = file->program_samples;
-			placement->program = mapping_of(file);
+			placement->program = mapping_of(placement, file);
 		}
 	}
 	return ret;
@@ -100,8 +101,7 @@ static int compare_spans(const void *first, const void *second)
 static int list_spans(struct placement *placement, const struct profile *profile,
 		      struct spans *spans)
 {
-	dict_for_each(char, member, &profile->locations) {
-		const struct location *location = dict_key(member);
+	dict_for_each_key(location, &profile->locations) {
 		const struct code_segment *segment = &location->mapping->segment;
 		uint64_t address = segment->start + (location->offset - segment->offset);
 		struct span *span;
@@ -124,7 +124,7 @@ static int list_spans(struct placement *placement, const struct profile *profile
 /* A program gives way to the library that does most of its work, and to no other. */
 static uint64_t claim_of(const struct placement *placement, const struct placed_file *file)
 {
-	if (mapping_of(file) != placement->program)
+	if (mapping_of(placement, file) != placement->program)
 		return file->own_samples;
 	return MAX(PROGRAM_FAVOUR * (file->own_samples + 1), file->program_samples / 2);
 }
@@ -159,10 +159,10 @@ static void find_room(struct placement *placement)
 {
 	uint64_t next = FIRST_SPARE_ADDRESS;
 
-	dict_for_each(struct placed_file, file, &placement->files)
-		next = MAX(next, mapping_of(file)->segment.end);
-	dict_for_each(struct placed_file, file, &placement->files) {
-		const struct code_segment *segment = &mapping_of(file)->segment;
+	dict_for_each(file, &placement->files)
+		next = MAX(next, mapping_of(placement, file)->segment.end);
+	dict_for_each(file, &placement->files) {
+		const struct code_segment *segment = &mapping_of(placement, file)->segment;
 
 		file->start = roundup(next, SPARE_ALIGNMENT);
 		file->moved &= file->start + (segment->end - segment->start) < USER_LIMIT;
@@ -187,7 +187,7 @@ int placement_make(struct placement *placement, const struct profile *profile)
 struct code_segment placement_of(const struct placement *placement, const struct mapping *mapping,
 				 bool kernel)
 {
-	const struct placed_file *file = dict_find(&placement->files, &mapping, sizeof(void *));
+	const struct placed_file *file = dict_find(&placement->files, &mapping);
 	struct code_segment segment = mapping->segment;
 
 	if (kernel)

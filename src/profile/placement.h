@@ -10,7 +10,7 @@
 
 /* A zeroed one is empty. */
 struct placement {
-	struct dict files;	       /* const struct mapping * -> struct placed_file */
+	DICT(const struct mapping *, struct placed_file) files;
 	const struct mapping *program; /* the one with most samples below it; may be NULL */
 };
 

@@ -72,14 +72,6 @@ void profile_free(struct profile *profile)
 	free(profile);
 }
 
-/* The one copy of these bytes in `set`. Their padding must be zeroed. */
-static const void *member_of(struct dict *set, const void *bytes, size_t size)
-{
-	void *value = dict_get(set, bytes, size, 0);
-
-	return value ? dict_key(value) : NULL;
-}
-
 const struct mapping *profile_mapping(struct profile *profile, struct mapping mapping)
 {
 	struct dict *pool = &profile->snapshot->strings;
@@ -91,7 +83,7 @@ const struct mapping *profile_mapping(struct profile *profile, struct mapping ma
 		mapping.segment = (struct code_segment){};
 	if (!mapping.path || !mapping.build_id)
 		return NULL;
-	return member_of(&profile->mappings, &mapping, sizeof(mapping));
+	return dict_intern(&profile->mappings, &mapping);
 }
 
 static const char *unless_empty(const char *text)
@@ -121,7 +113,7 @@ const struct location *profile_add_location(struct profile *profile, const struc
 		location->lines[i].source = unless_empty(lines[i].source);
 		location->lines[i].home = unless_empty(lines[i].home);
 	}
-	return member_of(&profile->locations, location, size);
+	return dict_intern_sized(&profile->locations, location, size);
 }
 
 const struct location *profile_location(struct profile *profile, const struct code_name *name,
@@ -170,7 +162,7 @@ const struct stack *profile_stack(struct profile *profile, const struct location
 		stack->nr_kernel++;
 	stack->nr_user = depth - stack->nr_kernel;
 	stack->end = end;
-	return member_of(&profile->stacks, stack, size);
+	return dict_intern_sized(&profile->stacks, stack, size);
 }
 
 const struct stack *profile_placeholder(struct profile *profile, const char *name)
@@ -185,19 +177,20 @@ struct sample_sum *profile_samples(struct profile *profile, struct site_key key)
 {
 	if (owner_intern(&key.owner, &profile->snapshot->strings))
 		return NULL;
-	return dict_get(&profile->samples, &key, sizeof(key),
-			profile->snapshot->nr_events * sizeof(struct sample_sum));
+	key.preempted = key.migrated = false;
+	return dict_get_sized(&profile->samples, &key,
+			      profile->snapshot->nr_events * sizeof(struct sample_sum));
 }
 
-struct wait_sum *profile_wait(struct profile *profile, struct wait_key key)
+struct wait_sum *profile_wait(struct profile *profile, struct site_key key)
 {
-	if (owner_intern(&key.site.owner, &profile->snapshot->strings))
+	if (owner_intern(&key.owner, &profile->snapshot->strings))
 		return NULL;
 	key.preempted = key.preempted != 0;
 	key.migrated = key.migrated != 0;
-	return dict_get(&profile->waits, &key, sizeof(key),
-			sizeof(struct wait_sum) +
-				profile_nr_curves(profile) * sizeof(struct curve));
+	return dict_get_sized(&profile->waits, &key,
+			      sizeof(struct wait_sum) +
+				      profile_nr_curves(profile) * sizeof(struct curve));
 }
 
 static size_t curves_before(const struct snapshot *snapshot, size_t event)

@@ -2,6 +2,7 @@
 /* A recording in memory: a snapshot, plus where its samples and waits happened. */
 #pragma once
 
+#include "collect/sample_key.h"
 #include "collect/snapshot.h"
 #include "symbols/frame.h"
 
@@ -41,19 +42,13 @@ struct stack {
  * names the cause, such as "[overflow]" or "[not sampled]".
  */
 struct site_key {
-	struct owner owner; /* a process in a cgroup */
+	SAMPLE_KEY;
 	const struct stack *stack;
 };
 
 struct sample_sum {
 	uint64_t samples;
 	uint64_t weight; /* the sum of their periods */
-};
-
-struct wait_key {
-	struct site_key site;
-	uint32_t preempted;
-	uint32_t migrated;
 };
 
 /* Short waits are sampled and weighted, so these are estimates unless `samples` equals `waits`. */
@@ -77,17 +72,17 @@ struct recording {
 struct profile {
 	struct snapshot *snapshot; /* owned; its tasks are processes in cgroups */
 	struct recording recording;
-	struct dict mappings;  /* a set, whose keys are struct mapping */
-	struct dict locations; /* likewise of struct location */
-	struct dict stacks;    /* and of struct stack */
-	struct dict samples;   /* struct site_key -> struct sample_sum[nr_events] */
-	struct dict waits;     /* struct wait_key -> struct wait_sum */
+	SET(struct mapping) mappings;
+	SET(struct location) locations;
+	SET(struct stack) stacks;
+	DICT(struct site_key, struct sample_sum) samples; /* one sum for each event */
+	DICT(struct site_key, struct wait_sum) waits;
 
 	/* Of a profile that was loaded for a report; no file holds these. */
-	size_t nr_merged;  /* the number of profiles in it, if there were several */
-	bool filtered;	   /* some of its processes were left out */
-	bool has_focus;	   /* only the stacks in `focus` are to be shown */
-	struct dict focus; /* a set of const struct stack * */
+	size_t nr_merged; /* the number of profiles in it, if there were several */
+	bool filtered;	  /* some of its processes were left out */
+	bool has_focus;	  /* only the stacks in `focus` are to be shown */
+	SET(const struct stack *) focus;
 };
 
 /* Takes over `snapshot`, also when it fails and returns NULL. */
@@ -102,7 +97,7 @@ const struct location *profile_location(struct profile *profile, const struct co
 const struct stack *profile_stack(struct profile *profile, const struct location *const *frames,
 				  size_t depth, enum stack_end end);
 struct sample_sum *profile_samples(struct profile *profile, struct site_key key);
-struct wait_sum *profile_wait(struct profile *profile, struct wait_key key);
+struct wait_sum *profile_wait(struct profile *profile, struct site_key key);
 
 const struct mapping *profile_mapping(struct profile *profile, struct mapping mapping);
 /* As profile_location(), for a mapping and strings that are in this profile already. */
@@ -135,4 +130,4 @@ const char *stack_marker(const struct stack *stack);
 /* The spellings of JSON, files and options. */
 extern const char *const recording_mode_names[CACHEBLAME_MODE_BOTH + 1];
 extern const char *const recording_unwind_names[CACHEBLAME_UNWIND_NONE + 1];
-extern const char *const wait_cause_names[2]; /* by wait_key.preempted */
+extern const char *const wait_cause_names[2]; /* by site_key.preempted */

@@ -80,9 +80,8 @@ static const struct trace *keep_trace(struct recorder *recorder)
 	const struct trace *trace = recorder->scratch;
 	size_t size =
 		sizeof(*trace) + (trace->nr_kernel + trace->nr_user) * sizeof(trace->frames[0]);
-	void *kept = dict_get(&recorder->traces, trace, size, 0);
 
-	return kept ? dict_key(kept) : NULL;
+	return dict_intern_sized(&recorder->traces, trace, size);
 }
 
 /*
@@ -170,7 +169,7 @@ static int on_stack(void *context, const struct stack_record *record)
 		ret = add_exact_leaf(recorder, record);
 	if (ret)
 		return ret;
-	known = dict_get(&recorder->ids, &record->id, sizeof(record->id), sizeof(*known));
+	known = dict_get(&recorder->ids, &(uint64_t){ record->id });
 	if (!known)
 		return -ENOMEM;
 	*known = (struct known_id){
@@ -205,7 +204,7 @@ static const struct trace *date_trace(struct recorder *recorder, const struct kn
 /* An id that is not a record's is the sampled address in the kernel, if there is one at all. */
 static const struct trace *trace_of(struct recorder *recorder, const struct aggregate *agg)
 {
-	struct known_id *known = dict_find(&recorder->ids, &agg->stack_id, sizeof(agg->stack_id));
+	struct known_id *known = dict_find(&recorder->ids, &agg->stack_id);
 	uint64_t tag = agg->stack_id & STACK_ID_TAG_MASK;
 	struct trace *trace;
 
@@ -221,22 +220,20 @@ static const struct trace *trace_of(struct recorder *recorder, const struct aggr
 	return keep_trace(recorder);
 }
 
-static void *get_sum(struct recorder *recorder, struct dict *sums, const struct aggregate *agg,
-		     const struct trace *trace, size_t size)
+static int key_of(struct recorder *recorder, const struct aggregate *agg, const struct trace *trace,
+		  struct trace_key *key)
 {
-	struct trace_key key = { agg->owner, trace,
-				 agg->wait_class & (WAIT_PREEMPTED | WAIT_MIGRATED) };
-
-	if (owner_intern(&key.owner, &recorder->strings))
-		return NULL;
-	return dict_get(sums, &key, sizeof(key), size);
+	*key = (struct trace_key){ .sample = agg->sample, .trace = trace };
+	return owner_intern(&key->owner, &recorder->strings);
 }
 
-static int add_to_waits(struct recorder *recorder, struct dict *sums, const struct aggregate *agg,
-			const struct trace *trace)
+static int add_to_waits(struct recorder *recorder, struct trace_waits_dict *sums,
+			const struct aggregate *agg, const struct trace *trace)
 {
 	size_t size = sizeof(struct trace_waits) + recorder->nr_curves * sizeof(struct age_misses);
-	struct trace_waits *sum = get_sum(recorder, sums, agg, trace, size);
+	struct trace_key key;
+	struct trace_waits *sum =
+		key_of(recorder, agg, trace, &key) ? NULL : dict_get_sized(sums, &key, size);
 
 	if (!sum)
 		return -ENOMEM;
@@ -258,6 +255,7 @@ static int on_aggregate(void *context, const struct aggregate *agg)
 	struct recorder *recorder = context;
 	const struct trace *trace = NULL;
 	struct sample_sum *sums;
+	struct trace_key key;
 
 	recorder->draining_ns = recorder->draining_ns ?: now_ns();
 	if (agg->owner.kind != CACHEBLAME_KIND_OVERFLOW) {
@@ -267,8 +265,9 @@ static int on_aggregate(void *context, const struct aggregate *agg)
 	}
 	if (agg->kind != AGG_SAMPLE)
 		return add_to_waits(recorder, &recorder->waits, agg, trace);
-	sums = get_sum(recorder, &recorder->samples, agg, trace,
-		       recorder->nr_events * sizeof(*sums));
+	if (key_of(recorder, agg, trace, &key))
+		return -ENOMEM;
+	sums = dict_get_sized(&recorder->samples, &key, recorder->nr_events * sizeof(*sums));
 	if (!sums)
 		return -ENOMEM;
 	sums[agg->event].samples += agg->samples;
@@ -299,7 +298,7 @@ static void on_epoch_done(void *context)
 	uint64_t now = now_ns();
 	uint64_t horizon_ns = MIN(recorder->epoch_began_ns[1], now - ID_LIFETIME_NS);
 
-	dict_for_each(struct known_id, known, &recorder->ids) {
+	dict_for_each(known, &recorder->ids) {
 		if (known->used_ns < horizon_ns)
 			dict_remove(&recorder->ids, known);
 	}

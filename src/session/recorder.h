@@ -19,9 +19,8 @@ struct trace {
 };
 
 struct trace_key {
-	struct owner owner;	   /* without names */
+	SAMPLE_KEY;		   /* without names */
 	const struct trace *trace; /* NULL for the overflow owner */
-	uint64_t wait_class;	   /* 0 for samples */
 };
 
 struct age_misses {
@@ -38,6 +37,8 @@ struct trace_waits {
 	struct age_misses by_event[]; /* for each event of recorder.curve_of */
 };
 
+DEFINE_DICT(trace_waits_dict, struct trace_key, struct trace_waits);
+
 struct recorder {
 	struct symbolizer *symbolizer;
 	size_t nr_events;
@@ -52,11 +53,11 @@ struct recorder {
 	uint64_t epoch_began_ns[2]; /* this one's, and the one's before */
 
 	struct dict strings;
-	struct dict traces;
-	struct dict ids;	/* the programs' stack id -> struct known_id */
-	struct dict samples;	/* struct trace_key -> struct sample_sum[nr_events] */
-	struct dict waits;	/* struct trace_key -> struct trace_waits */
-	struct dict open_waits; /* likewise */
+	SET(struct trace) traces;
+	DICT(uint64_t, struct known_id) ids;		   /* by the programs' stack id */
+	DICT(struct trace_key, struct sample_sum) samples; /* one sum for each event */
+	struct trace_waits_dict waits;
+	struct trace_waits_dict open_waits;
 
 	struct user_stack unwound;
 	struct trace *scratch;

@@ -16,7 +16,7 @@ struct builder {
 	struct recorder *recorder;
 	struct collector *collector;
 	struct profile *profile;
-	struct dict locations; /* struct code_address -> const struct location * */
+	DICT(struct code_address, const struct location *) locations;
 	struct code_name name;
 	const struct location *frames[LONGEST_TRACE];
 	bool leaf_had_returned;		       /* in the trace that was named last */
@@ -25,8 +25,7 @@ struct builder {
 
 static const struct location *locate(struct builder *builder, struct code_address address)
 {
-	const struct location **known =
-		dict_get(&builder->locations, &address, sizeof(address), sizeof(void *));
+	const struct location **known = dict_get(&builder->locations, &address);
 
 	if (known && !*known) {
 		symbolizer_name(builder->recorder->symbolizer, address, &builder->name);
@@ -104,7 +103,7 @@ static const struct stack *name_trace(struct builder *builder, const struct trac
 static int find_site(struct builder *builder, const struct trace_key *key, bool is_wait,
 		     struct site_key *site)
 {
-	site->owner = key->owner;
+	site->sample = key->sample;
 	collector_name(builder->collector, &site->owner);
 	site->stack = key->trace ? name_trace(builder, key->trace, is_wait)
 				 : profile_placeholder(builder->profile, "[overflow]");
@@ -113,11 +112,11 @@ static int find_site(struct builder *builder, const struct trace_key *key, bool 
 
 static int add_samples(struct builder *builder)
 {
-	dict_for_each(struct sample_sum, sums, &builder->recorder->samples) {
+	dict_for_each(sums, &builder->recorder->samples) {
 		struct sample_sum *into = NULL;
 		struct site_key site;
 
-		if (!find_site(builder, dict_key(sums), false, &site))
+		if (!find_site(builder, dict_key(&builder->recorder->samples, sums), false, &site))
 			into = profile_samples(builder->profile, site);
 		if (!into)
 			return -ENOMEM;
@@ -157,7 +156,7 @@ static int add_unsampled_weight(struct profile *profile)
 	const struct snapshot *snapshot = profile->snapshot;
 
 	for (size_t event = 0; event < snapshot->nr_events; event++) {
-		struct site_key site = { owner_of_kind(CACHEBLAME_KIND_OVERFLOW), NULL };
+		struct site_key site = { .owner = owner_of_kind(CACHEBLAME_KIND_OVERFLOW) };
 		struct sample_sum *into;
 
 		if (!snapshot->sampling[event].lost)
@@ -194,17 +193,13 @@ static void add_curves(const struct builder *builder, struct wait_sum *into,
 	}
 }
 
-static int add_waits(struct builder *builder, const struct dict *waits)
+static int add_waits(struct builder *builder, const struct trace_waits_dict *waits)
 {
-	dict_for_each(struct trace_waits, from, waits) {
-		const struct trace_key *source = dict_key(from);
-		struct wait_key key = {
-			.preempted = (source->wait_class & WAIT_PREEMPTED) != 0,
-			.migrated = (source->wait_class & WAIT_MIGRATED) != 0,
-		};
+	dict_for_each_entry(source, from, waits) {
+		struct site_key key;
 		struct wait_sum *into = NULL;
 
-		if (!find_site(builder, source, true, &key.site))
+		if (!find_site(builder, source, true, &key))
 			into = profile_wait(builder->profile, key);
 		if (!into)
 			return -ENOMEM;
@@ -244,12 +239,13 @@ static int warn_of_skipped_callers(const struct recorder *recorder, struct warni
 {
 	struct skipping samples = {}, waits = {};
 
-	dict_for_each(struct sample_sum, sums, &recorder->samples) {
+	dict_for_each(sums, &recorder->samples) {
 		for (size_t event = 0; event < recorder->nr_events; event++)
-			count_skipping(&samples, dict_key(sums), sums[event].samples);
+			count_skipping(&samples, dict_key(&recorder->samples, sums),
+				       sums[event].samples);
 	}
-	dict_for_each(struct trace_waits, sum, &recorder->waits)
-		count_skipping(&waits, dict_key(sum), sum->samples);
+	dict_for_each(sum, &recorder->waits)
+		count_skipping(&waits, dict_key(&recorder->waits, sum), sum->samples);
 	return warn_of_skipping(samples, "samples", warnings)
 		       ?: warn_of_skipping(waits, "waits", warnings);
 }

@@ -23,7 +23,7 @@ struct affected {
 };
 
 struct stack_counts {
-	struct dict by_pid; /* of struct managed_stacks */
+	DICT(int, struct managed_stacks) by_pid;
 	uint64_t stacks;
 };
 
@@ -47,7 +47,7 @@ static int count(struct stack_counts *counts, const struct site_key *site, uint6
 	}
 	if (!compiled && !interpreted_by)
 		return 0;
-	own = dict_get(&counts->by_pid, &site->owner.pid, sizeof(site->owner.pid), sizeof(*own));
+	own = dict_get(&counts->by_pid, &site->owner.pid);
 	if (!own)
 		return -ENOMEM;
 	own->interpreted_by = own->interpreted_by ?: interpreted_by;
@@ -80,15 +80,15 @@ static bool is_notable(const struct affected *affected, const struct stack_count
 }
 
 static int warn_of(const struct runtime *runtime, const struct stack_counts *counts,
-		   const struct dict *uses, struct warnings *warnings)
+		   const struct runtime_uses *uses, struct warnings *warnings)
 {
 	struct affected names = {}, callers = {};
 	const struct runtime_use *heaviest;
 	int ret = 0;
 
-	dict_for_each(struct managed_stacks, own, &counts->by_pid) {
-		int pid = *(const int *)dict_key(own);
-		const struct runtime_use *use = dict_find(uses, &pid, sizeof(pid));
+	dict_for_each(own, &counts->by_pid) {
+		int pid = *dict_key(&counts->by_pid, own);
+		const struct runtime_use *use = dict_find(uses, &pid);
 
 		if ((use && use->runtime ? use->runtime : own->interpreted_by) != runtime)
 			continue;
@@ -97,7 +97,7 @@ static int warn_of(const struct runtime *runtime, const struct stack_counts *cou
 		if (use && use->lacks_frame_pointers)
 			add_affected(&callers, pid, own->compiled);
 	}
-	heaviest = dict_find(uses, &names.pid, sizeof(names.pid));
+	heaviest = dict_find(uses, &names.pid);
 	if (is_notable(&names, counts) && heaviest && heaviest->asked_for_names)
 		ret = warnings_add(
 			warnings, "runtime-names",
@@ -116,7 +116,8 @@ static int warn_of(const struct runtime *runtime, const struct stack_counts *cou
 	return ret;
 }
 
-static int warn(struct stack_counts *counts, const struct dict *uses, struct warnings *warnings)
+static int warn(struct stack_counts *counts, const struct runtime_uses *uses,
+		struct warnings *warnings)
 {
 	int ret = 0;
 
@@ -125,20 +126,19 @@ static int warn(struct stack_counts *counts, const struct dict *uses, struct war
 	return ret;
 }
 
-int runtime_warnings(struct profile *profile, const struct dict *uses)
+int runtime_warnings(struct profile *profile, const struct runtime_uses *uses)
 {
 	struct warnings *warnings = &profile->snapshot->warnings;
 	struct stack_counts samples = {}, waits = {};
 	int ret = 0;
 
-	dict_for_each(struct sample_sum, sums, &profile->samples) {
+	dict_for_each(sums, &profile->samples) {
 		for (size_t event = 0; !ret && event < profile->snapshot->nr_events; event++)
-			ret = count(&samples, dict_key(sums), sums[event].samples);
+			ret = count(&samples, dict_key(&profile->samples, sums),
+				    sums[event].samples);
 	}
-	dict_for_each(struct wait_sum, sum, &profile->waits)
-		ret = ret
-			      ?: count(&waits, &((const struct wait_key *)dict_key(sum))->site,
-				       sum->samples);
+	dict_for_each(sum, &profile->waits)
+		ret = ret ?: count(&waits, dict_key(&profile->waits, sum), sum->samples);
 	ret = ret ?: warn(&samples, uses, warnings) ?: warn(&waits, uses, warnings);
 	dict_free(&samples.by_pid);
 	dict_free(&waits.by_pid);

@@ -6,4 +6,4 @@
 #include "symbols/runtimes.h"
 
 /* Adds to the profile's own warnings. Fails only for lack of memory. */
-int runtime_warnings(struct profile *profile, const struct dict *uses);
+int runtime_warnings(struct profile *profile, const struct runtime_uses *uses);

@@ -44,7 +44,7 @@ int file_cache_init(struct file_cache *cache)
 
 void file_cache_free(struct file_cache *cache)
 {
-	dict_for_each(struct code_file, file, &cache->files)
+	dict_for_each(file, &cache->files)
 		code_file_clear(file);
 	dict_free(&cache->files);
 	dict_free(&cache->by_inode);
@@ -63,7 +63,7 @@ static struct code_file *get_file(struct file_cache *cache, struct file_key *key
 		return NULL;
 	if (!file->path)
 		*file = (struct code_file){ .kind = key->kind,
-					    .path = (const char *)dict_key(file) + path_at,
+					    .path = dict_key(&cache->files, file)->path,
 					    .allowance = &cache->allowance,
 					    .elf.fd = -1 };
 	file->used_ns = now_ns();
@@ -117,7 +117,7 @@ struct code_file *file_cache_recall(struct file_cache *cache, const struct mappi
 
 	if (backing->kind == BACKING_VDSO)
 		return code_file_hold(get_vdso(cache, span));
-	known = dict_find(&cache->by_inode, &backing->id, sizeof(backing->id));
+	known = dict_find(&cache->by_inode, &backing->id);
 	/* Our descriptor keeps the inode's number from being given to another file. */
 	if (!known || !streq((*known)->path, backing->path) ||
 	    file_time_is_after((*known)->elf.status.st_mtim, backing->seen_ns) ||
@@ -129,8 +129,7 @@ struct code_file *file_cache_recall(struct file_cache *cache, const struct mappi
 
 static void forget_inode(struct file_cache *cache, struct code_file *file)
 {
-	struct code_file **known =
-		dict_find(&cache->by_inode, &file->mapped_as, sizeof(file->mapped_as));
+	struct code_file **known = dict_find(&cache->by_inode, &file->mapped_as);
 
 	if (known && *known == file)
 		dict_remove(&cache->by_inode, known);
@@ -174,7 +173,7 @@ static void make_room(struct file_cache *cache)
 
 	if (cache->opened++ < cache->open_limit)
 		return;
-	dict_for_each(struct code_file, file, &cache->files) {
+	dict_for_each(file, &cache->files) {
 		void **slot = file->elf.fd >= 0 ? array_push(&open) : NULL;
 
 		if (slot)
@@ -231,7 +230,7 @@ static struct code_file *get_elf(struct file_cache *cache, struct elf_file *elf,
 	file->mapped_as = backing->id;
 	if (inodes_are_ambiguous(file->elf.fd))
 		return file;
-	known = dict_get(&cache->by_inode, &backing->id, sizeof(backing->id), sizeof(void *));
+	known = dict_get(&cache->by_inode, &backing->id);
 	if (known)
 		*known = file;
 	return file;
@@ -272,7 +271,7 @@ void file_cache_trim(struct file_cache *cache)
 {
 	uint64_t now = now_ns();
 
-	dict_for_each(struct code_file, file, &cache->files) {
+	dict_for_each(file, &cache->files) {
 		if (file->holders) {
 			file->used_ns = now;
 			continue;

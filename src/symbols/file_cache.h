@@ -6,8 +6,8 @@
 #include "symbols/process/mapped_file.h"
 
 struct file_cache {
-	struct dict files;    /* by build id, or else by inode; of struct code_file */
-	struct dict by_inode; /* as mappings name them; of struct code_file * */
+	DICT(struct file_key, struct code_file) files;	    /* by build id, or else by inode */
+	DICT(struct inode_id, struct code_file *) by_inode; /* as mappings name them */
 	struct roots roots;
 	struct allowance allowance;
 	size_t open_limit;

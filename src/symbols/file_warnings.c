@@ -94,7 +94,7 @@ int file_warnings(const struct file_cache *cache, struct warnings *warnings)
 		char list[544] = "";
 		size_t count = 0;
 
-		dict_for_each(struct code_file, file, &cache->files) {
+		dict_for_each(file, &cache->files) {
 			if (suffers(file, cause) && count++ < PATHS_SHOWN)
 				append_name(list, sizeof(list), file);
 		}

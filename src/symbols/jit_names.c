@@ -109,7 +109,7 @@ void jit_names_read(struct jit_names *names, enum jit_round round)
 
 	if (!all && !names->any_urgent)
 		return;
-	dict_for_each(struct jit_source *, source, &names->sources) {
+	dict_for_each(source, &names->sources) {
 		if ((*source)->watched && (all || (*source)->urgent))
 			read_source(*source);
 		(*source)->urgent = false;
@@ -122,7 +122,7 @@ void jit_names_read(struct jit_names *names, enum jit_round round)
 static struct jit_source *get_source(struct jit_names *names, struct root *root, int inner_pid)
 {
 	struct source_key key = { root, inner_pid };
-	struct jit_source **known = dict_get(&names->sources, &key, sizeof(key), sizeof(void *));
+	struct jit_source **known = dict_get(&names->sources, &key);
 
 	if (!known || *known)
 		return known ? *known : NULL;
@@ -212,7 +212,7 @@ static void leave_source(struct jit_program *program)
 	program->retired = true;
 	if (--source->running)
 		return;
-	dict_remove(&source->names->sources, dict_find(&source->names->sources, &key, sizeof(key)));
+	dict_remove(&source->names->sources, dict_find(&source->names->sources, &key));
 	root_release(take(source->root));
 	close_source(source);
 }

@@ -83,7 +83,7 @@ int kernel_note_code(struct kernel *kernel, const struct mapped_range *range)
 	kernel->generated_changed = true;
 	if (dict_len(&kernel->generated) >= GENERATED_LIMIT)
 		return 0;
-	return dict_get(&kernel->generated, &code, sizeof(code), 0) ? 0 : -ENOMEM;
+	return dict_get(&kernel->generated, &code) ? 0 : -ENOMEM;
 }
 
 /* Where each loaded BPF function ends. It takes CAP_SYS_ADMIN; without, the reach must do. */
@@ -212,9 +212,7 @@ static void index_generated(struct kernel *kernel)
 {
 	symbol_table_free(&kernel->generated_names);
 	kernel->generated_names.byte_limit = SYMBOL_BYTES_LIMIT;
-	dict_for_each(char, entry, &kernel->generated) {
-		const struct generated_code *code = dict_key(entry);
-
+	dict_for_each_key(code, &kernel->generated) {
 		if (symbol_table_add(&kernel->generated_names,
 				     (struct range){ .start = code->start, .end = code->end },
 				     code->name, sizeof(code->name)))

@@ -8,12 +8,12 @@
 #include "symbols/symbol_table.h"
 
 struct kernel {
-	const char *root;		     /* of procfs and sysfs; "" for the running system */
-	struct symbol_table first_modules;   /* when the recording began */
-	struct symbol_table modules;	     /* when `symbols` was read */
-	struct symbol_table symbols;	     /* read at the first need */
-	struct dict generated;		     /* code that came or went meanwhile */
-	struct symbol_table generated_names; /* made from `generated` */
+	const char *root;		      /* of procfs and sysfs; "" for the running system */
+	struct symbol_table first_modules;    /* when the recording began */
+	struct symbol_table modules;	      /* when `symbols` was read */
+	struct symbol_table symbols;	      /* read at the first need */
+	SET(struct generated_code) generated; /* code that came or went meanwhile */
+	struct symbol_table generated_names;  /* made from `generated` */
 	bool generated_changed;
 	bool loaded;
 	int trouble; /* -EACCES if the addresses are hidden */

@@ -101,7 +101,7 @@ static bool has_jit_code(const struct user_stack *stack)
 	return false;
 }
 
-int runtimes_recognise(struct dict *uses, const struct process *process,
+int runtimes_recognise(struct runtime_uses *uses, const struct process *process,
 		       const struct user_stack *stack)
 {
 	size_t nr_mappings = process->space.current.spans.len;
@@ -109,7 +109,7 @@ int runtimes_recognise(struct dict *uses, const struct process *process,
 
 	if (!has_jit_code(stack))
 		return 0;
-	use = dict_get(uses, &process->pid, sizeof(process->pid), sizeof(*use));
+	use = dict_get(uses, &process->pid);
 	if (!use)
 		return -ENOMEM;
 	if (use->since_ns == process->since_ns && (use->runtime || use->nr_mappings == nr_mappings))

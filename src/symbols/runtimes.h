@@ -35,8 +35,10 @@ struct runtime_use {
 	size_t nr_mappings;
 };
 
-/* `uses` leads from a pid to a struct runtime_use. Fails only for lack of memory. */
-int runtimes_recognise(struct dict *uses, const struct process *process,
+DEFINE_DICT(runtime_uses, int, struct runtime_use); /* by pid */
+
+/* Fails only for lack of memory. */
+int runtimes_recognise(struct runtime_uses *uses, const struct process *process,
 		       const struct user_stack *stack);
 /* The runtime whose interpreter this function is, or NULL. */
 const struct runtime *runtime_of_interpreter(const char *function);

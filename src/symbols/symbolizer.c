@@ -20,8 +20,8 @@ struct symbolizer {
 	struct kernel kernel;
 	struct code_file kernel_file;
 	struct code_file dated_file; /* its offsets point to the keys of `dated` */
-	struct dict dated;
-	struct dict runtime_uses;
+	SET(struct dated_address) dated;
+	struct runtime_uses runtime_uses;
 	struct debuginfod *debuginfod;
 	const char *why_no_debuginfod;
 	size_t frame_pointer_depth;
@@ -126,7 +126,7 @@ static int find_code(void *context, uint64_t address, struct code_address *found
 	return tracker_find_code(moment->tracker, moment->process, address, moment->time_ns, found);
 }
 
-const struct dict *symbolizer_runtime_uses(const struct symbolizer *symbolizer)
+const struct runtime_uses *symbolizer_runtime_uses(const struct symbolizer *symbolizer)
 {
 	return &symbolizer->runtime_uses;
 }
@@ -181,10 +181,10 @@ int symbolizer_date(struct symbolizer *symbolizer, struct code_address *address,
 	if (jit_program_judge(address->file->jit, address->offset, from_ns, until_ns,
 			      &dated.verdict))
 		return -ENOMEM;
-	kept = dict_get(&symbolizer->dated, &dated, sizeof(dated), 0);
+	kept = dict_intern(&symbolizer->dated, &dated);
 	if (!kept)
 		return -ENOMEM;
-	*address = (struct code_address){ &symbolizer->dated_file, (uintptr_t)dict_key(kept) };
+	*address = (struct code_address){ &symbolizer->dated_file, (uintptr_t)kept };
 	return 0;
 }
 

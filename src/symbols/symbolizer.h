@@ -48,6 +48,6 @@ void symbolizer_read_jit_maps(struct symbolizer *symbolizer);
 void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 		     struct code_name *name);
 /* As runtimes_recognise() fills it. */
-const struct dict *symbolizer_runtime_uses(const struct symbolizer *symbolizer);
+const struct runtime_uses *symbolizer_runtime_uses(const struct symbolizer *symbolizer);
 /* Adds what cost names: hidden kernel addresses, lost side-band records, unreadable files. */
 int symbolizer_warnings(const struct symbolizer *symbolizer, struct warnings *warnings);

@@ -15,7 +15,7 @@ struct name {
 /* Takes over `path`, which may be NULL for lack of memory. */
 static struct name *set_path(struct cgroup_names *names, uint64_t id, char *path, bool exists)
 {
-	struct name *name = path ? dict_get(&names->by_id, &id, sizeof(id), sizeof(*name)) : NULL;
+	struct name *name = path ? dict_get(&names->by_id, &id) : NULL;
 
 	if (!name) {
 		free(path);
@@ -33,7 +33,7 @@ static int learn(uint64_t id, const char *path, void *names)
 
 int cgroup_names_scan(struct cgroup_names *names, const struct cgroup_mount *mount)
 {
-	dict_for_each(struct name, name, &names->by_id)
+	dict_for_each(name, &names->by_id)
 		name->exists = false;
 	names->mounted = mount->directory[0];
 	return cgroup_mount_walk(mount, learn, names);
@@ -41,7 +41,7 @@ int cgroup_names_scan(struct cgroup_names *names, const struct cgroup_mount *mou
 
 int cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent_id, const char *name)
 {
-	const struct name *known = dict_find(&names->by_id, &id, sizeof(id));
+	const struct name *known = dict_find(&names->by_id, &id);
 	const char *parent = cgroup_names_path(names, parent_id);
 	char *path;
 
@@ -55,7 +55,7 @@ int cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent_id
 
 void cgroup_names_note_removed(struct cgroup_names *names, uint64_t id)
 {
-	struct name *name = dict_find(&names->by_id, &id, sizeof(id));
+	struct name *name = dict_find(&names->by_id, &id);
 
 	if (name) {
 		name->exists = false;
@@ -65,7 +65,7 @@ void cgroup_names_note_removed(struct cgroup_names *names, uint64_t id)
 
 const char *cgroup_names_path(struct cgroup_names *names, uint64_t id)
 {
-	struct name *name = dict_find(&names->by_id, &id, sizeof(id));
+	struct name *name = dict_find(&names->by_id, &id);
 
 	if (!name) {
 		char unseen[sizeof("[cgroup 18446744073709551615]")];
@@ -83,7 +83,7 @@ const char *cgroup_names_path(struct cgroup_names *names, uint64_t id)
 
 void cgroup_names_sweep(struct cgroup_names *names)
 {
-	dict_for_each(struct name, name, &names->by_id) {
+	dict_for_each(name, &names->by_id) {
 		if (!name->exists && name->used_in != names->generation) {
 			free(name->path);
 			dict_remove(&names->by_id, name);
@@ -94,7 +94,7 @@ void cgroup_names_sweep(struct cgroup_names *names)
 
 void cgroup_names_free(struct cgroup_names *names)
 {
-	dict_for_each(struct name, name, &names->by_id)
+	dict_for_each(name, &names->by_id)
 		free(name->path);
 	dict_free(&names->by_id);
 }

@@ -7,7 +7,7 @@
 
 /* A zeroed one is empty. */
 struct cgroup_names {
-	struct dict by_id;
+	DICT(uint64_t, struct name) by_id;
 	uint32_t generation;
 	bool mounted;
 };

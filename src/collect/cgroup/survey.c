@@ -62,7 +62,7 @@ static int add_pair(struct cgroup_survey *survey, uint32_t hierarchy_id, const c
 
 	snprintf(key, sizeof(key), "%u\n%.*s\n%.*s", hierarchy_id, (int)strcspn(ours, "\n"), ours,
 		 (int)strcspn(theirs, "\n"), theirs);
-	of = dict_get(&survey->pairs, key, strlen(key), sizeof(*of));
+	of = dict_get(&survey->pairs, key);
 	if (!of)
 		return -ENOMEM;
 	*of = hierarchy_id;
@@ -75,11 +75,11 @@ int cgroup_survey_add(struct cgroup_survey *survey, int pid)
 	const char *ours;
 
 	if (!survey->others.list.len || dict_len(&survey->pids) >= MOST_PROCESSES ||
-	    dict_find(&survey->pids, &pid, sizeof(pid)) ||
+	    dict_find(&survey->pids, &pid) ||
 	    sysfile_read(text, sizeof(text), "%s/proc/%d/cgroup", survey->root, pid) ||
 	    !runs_a_program(survey->root, pid) || !(ours = path_in(text, survey->in_use)))
 		return 0;
-	if (!dict_get(&survey->pids, &pid, sizeof(pid), 0) ||
+	if (!dict_get(&survey->pids, &pid) ||
 	    !dict_get(&survey->cgroups, ours, strcspn(ours, "\n"), 0))
 		return -ENOMEM;
 	array_for_each(other, &survey->others.list) {
@@ -117,7 +117,7 @@ const struct cgroup_mount *cgroup_survey_finest(const struct cgroup_survey *surv
 	array_for_each(other, &survey->others.list) {
 		size_t pairs = 0;
 
-		dict_for_each(uint32_t, of, &survey->pairs)
+		dict_for_each(of, &survey->pairs)
 			pairs += *of == other->hierarchy_id;
 		if (pairs > most) {
 			most = pairs;

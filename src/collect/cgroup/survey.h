@@ -10,9 +10,10 @@ struct cgroup_survey {
 	const char *root;
 	uint32_t in_use; /* a hierarchy's id */
 	struct cgroup_mounts others;
-	struct dict pids;
-	struct dict cgroups; /* of the hierarchy in use */
-	struct dict pairs;   /* each of those, with each cgroup of another that shares a process */
+	SET(int) pids;
+	SET(char) cgroups; /* of the hierarchy in use */
+	DICT(char,
+	     uint32_t) pairs; /* each of those, with each cgroup of another that shares a process */
 };
 
 /* `root` is that of procfs, "" for the running system. Free it also after a failure. */

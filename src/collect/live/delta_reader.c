@@ -34,11 +34,9 @@ static size_t nr_words(const struct delta_reader *reader)
 	return HEAD_WORDS + reader->counters->nr_counters * COUNTER_WORDS;
 }
 
-static struct last_seen *get_last_seen(const struct delta_reader *reader, struct dict *seen_entries,
-				       const void *key, size_t key_size)
+static size_t last_seen_size(const struct delta_reader *reader)
 {
-	return dict_get(seen_entries, key, key_size,
-			sizeof(struct last_seen) + nr_words(reader) * sizeof(uint64_t));
+	return sizeof(struct last_seen) + nr_words(reader) * sizeof(uint64_t);
 }
 
 static void copy_totals(const struct delta_reader *reader, union words *to,
@@ -68,10 +66,9 @@ static int add_delta(const struct delta_reader *reader, const struct totals *del
 {
 	if (!usage)
 		return -ENOMEM;
-	usage->on_cpu_ns += delta->on_cpu_ns;
-	usage->off_cpu_ns += delta->off_cpu_ns;
-	usage->runqueue_ns += MIN(delta->runqueue_ns, delta->off_cpu_ns);
-	usage->switches += delta->switches;
+	for (int i = 0; i < NR_QUANTITIES; i++)
+		usage->quantities[i] += delta->quantities[i];
+	usage->runqueue_ns -= sub_or_zero(delta->runqueue_ns, delta->off_cpu_ns);
 	for (size_t i = 0; i < reader->counters->nr_counters; i++) {
 		struct count *count = &usage->counts[reader->counters->event_of[i]];
 
@@ -133,7 +130,7 @@ static int identify(const struct delta_reader *reader, const struct task_entry *
 static int read_entry(const struct delta_reader *reader, const struct task_entry *entry,
 		      uint64_t *seen, struct snapshot *into)
 {
-	struct totals waits;
+	struct totals waits = {};
 	struct owner owner;
 	union words delta;
 	int ret = identify(reader, entry, &owner);
@@ -149,8 +146,10 @@ static int read_entry(const struct delta_reader *reader, const struct task_entry
 		return ret;
 
 	/* A wait happens on no CPU. It is shown under the one that the task last ran on. */
-	waits = (struct totals){ .off_cpu_ns = delta.totals.off_cpu_ns,
-				 .runqueue_ns = delta.totals.runqueue_ns };
+	for (int i = 0; i < NR_QUANTITIES; i++) {
+		if (quantity_specs[i].source == QUANTITY_OF_WAITS)
+			waits.quantities[i] = delta.totals.quantities[i];
+	}
 	return add_delta(reader, &waits,
 			 cpu_usage(into, CACHEBLAME_KIND_TASK, (int)entry->left_cpu));
 }
@@ -159,7 +158,7 @@ int delta_reader_add_retired(struct delta_reader *reader, const struct task_entr
 			     struct snapshot *into)
 {
 	struct entry_id key = { entry->address, entry->opened_ns };
-	struct last_seen *last = dict_find(&reader->seen_entries, &key, sizeof(key));
+	struct last_seen *last = dict_find(&reader->seen_entries, &key);
 	union words nothing = {};
 	int ret = read_entry(reader, entry, last ? last->words : nothing.at, into);
 
@@ -179,7 +178,7 @@ static int read_live_entry(const void *address UNUSED, const void *value, void *
 	/* One that is being retired may have come through the ring already. */
 	if (!entry->opened_ns || entry->notice_kind == NOTICE_RETIRED)
 		return 0;
-	last = get_last_seen(reader, &reader->seen_entries, &key, sizeof(key));
+	last = dict_get_sized(&reader->seen_entries, &key, last_seen_size(reader));
 	if (!last)
 		return -ENOMEM;
 	last->pass = reader->pass;
@@ -191,7 +190,7 @@ static int read_cpu(struct delta_reader *reader, int cpu, enum cacheblame_kind k
 		    const volatile struct totals *totals, struct snapshot *into)
 {
 	const int key[] = { cpu, (int)kind };
-	struct last_seen *last = get_last_seen(reader, &reader->seen_cpus, key, sizeof(key));
+	struct last_seen *last = dict_get_sized(&reader->seen_cpus, &key, last_seen_size(reader));
 	union words delta;
 	int ret = 0;
 
@@ -259,7 +258,7 @@ int delta_reader_add_rest(struct delta_reader *reader, struct snapshot *into)
 	 * totals whole, with the part that earlier snapshots already hold. If nothing was lost, it
 	 * is only held up in the ring, behind a notice that another CPU is still writing.
 	 */
-	dict_for_each(struct last_seen, last, &reader->seen_entries) {
+	dict_for_each(last, &reader->seen_entries) {
 		if (last->pass == reader->pass || last->lost_tasks == lost_tasks)
 			continue;
 		for (size_t i = 0; i < nr_words(reader); i++)
@@ -273,7 +272,7 @@ void delta_reader_close(const struct delta_reader *reader, struct snapshot *snap
 {
 	if (!reader->programs->control->shares_slices)
 		return;
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
+	dict_for_each(usage, &snapshot->tasks) {
 		usage->off_cpu_ns = sub_or_zero(usage->off_cpu_ns, usage->on_cpu_ns);
 		usage->runqueue_ns = MIN(usage->runqueue_ns, usage->off_cpu_ns);
 	}

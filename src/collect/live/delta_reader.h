@@ -15,8 +15,8 @@ struct delta_reader {
 
 	uint64_t closed_ns; /* open waits count up to here */
 	uint32_t pass;
-	struct dict seen_entries; /* what was seen of each live entry */
-	struct dict seen_cpus;
+	DICT(struct entry_id, struct last_seen) seen_entries; /* of the live ones */
+	DICT(int[2], struct last_seen) seen_cpus;	      /* by CPU and kind */
 	struct totals overflow_seen;
 };
 

@@ -113,13 +113,24 @@ int drain_stacks(struct collector *collector)
 	return ret == ENOUGH_FOR_NOW ? 0 : MIN(ret, 0);
 }
 
-static struct curve_key curve_key_of(const struct aggregate *agg, size_t event)
+/* The one place where the programs' ids and flags become a sample's key. */
+static int sample_key_of(struct collector *collector, const struct process_key *process,
+			 uint32_t wait_class, struct sample_key *key)
 {
-	return (struct curve_key){ agg->owner, event, MIN(agg->wait_class, WAIT_UNSEEN) };
+	key->preempted = (wait_class & WAIT_PREEMPTED) != 0;
+	key->migrated = (wait_class & WAIT_MIGRATED) != 0;
+	return names_owner(&collector->names, process, &key->owner);
+}
+
+static struct curve_key curve_key_of(const struct aggregate *agg, const struct agg_key *key,
+				     size_t event)
+{
+	return (struct curve_key){ agg->owner, event, MIN(key->wait_class, WAIT_UNSEEN) };
 }
 
 /* Time is recorded once, and belongs in the curve of every event that has one. */
-static int add_slice_times(struct collector *collector, const struct aggregate *agg)
+static int add_slice_times(struct collector *collector, const struct aggregate *agg,
+			   const struct agg_key *key)
 {
 	for (size_t i = 0; i < collector->samplers.len; i++) {
 		struct curve *curve;
@@ -127,7 +138,7 @@ static int add_slice_times(struct collector *collector, const struct aggregate *
 		if (!(collector->programs.config.reload_samplers >> i & 1))
 			continue;
 		curve = snapshot_curve(collector->pending,
-				       curve_key_of(agg, collector->samplers.at[i].event));
+				       curve_key_of(agg, key, collector->samplers.at[i].event));
 		if (!curve)
 			return -ENOMEM;
 		add_slices(curve->time_ns, agg->age, agg->count, agg->weight);
@@ -145,9 +156,9 @@ static int add_votes(struct snapshot *into, struct votes_key key, int age, uint6
 }
 
 static int add_misses(struct collector *collector, const struct aggregate *agg,
-		      const struct process_key *evictor, const char *evictor_comm)
+		      const struct agg_key *key, const char *evictor_comm)
 {
-	struct votes_key drawn = { .victim = curve_key_of(agg, agg->event) };
+	struct votes_key drawn = { .victim = curve_key_of(agg, key, agg->event) };
 	struct votes_key unsampled = { drawn.victim, owner_of_kind(CACHEBLAME_KIND_OVERFLOW) };
 	struct curve *curve = snapshot_curve(collector->pending, drawn.victim);
 	uint64_t voted = MIN(agg->count / FULL_VOTE, agg->weight);
@@ -156,9 +167,9 @@ static int add_misses(struct collector *collector, const struct aggregate *agg,
 		return -ENOMEM;
 	curve->misses[agg->age] += agg->weight;
 	curve->samples[agg->age] += agg->samples;
-	if (evictor->kind == PROCESS_NONE)
+	if (key->evictor.kind == PROCESS_NONE)
 		return 0;
-	return names_owner(&collector->names, evictor, &drawn.evictor) ?:
+	return names_owner(&collector->names, &key->evictor, &drawn.evictor) ?:
 	       names_learn(&collector->names, &drawn.evictor, evictor_comm, 0) ?:
 	       add_votes(collector->pending, drawn, agg->age, voted) ?:
 	       add_votes(collector->pending, unsampled, agg->age, agg->weight - voted);
@@ -191,14 +202,13 @@ static int add_aggregate(struct collector *collector, const struct agg_key *key,
 		.kind = key->kind,
 		.stack_id = key->stack_id,
 		.event = collector->samplers.at[key->sampler].event,
-		.wait_class = key->wait_class,
 		.age = key->age,
 		.samples = value->samples,
 		.count = value->count,
 		.weight = value->weight,
 	};
 
-	if (names_owner(&collector->names, &key->process, &agg.owner))
+	if (sample_key_of(collector, &key->process, key->wait_class, &agg.sample))
 		return -ENOMEM;
 	/* Samples bring the names of neighbours, and of tasks that had no room for an entry. */
 	if (value->comm[0] && names_learn(&collector->names, &agg.owner, value->comm, 0))
@@ -207,9 +217,9 @@ static int add_aggregate(struct collector *collector, const struct agg_key *key,
 	switch (key->kind) {
 	case AGG_SLICE:
 		/* Time without its samples would thin out the curves. */
-		return collector->sampling_paused ? 0 : add_slice_times(collector, &agg);
+		return collector->sampling_paused ? 0 : add_slice_times(collector, &agg, key);
 	case AGG_MISS:
-		return add_misses(collector, &agg, &key->evictor, value->evictor_comm);
+		return add_misses(collector, &agg, key, value->evictor_comm);
 	case AGG_PRESSURE:
 		return add_pressure(collector, &agg, key);
 	default:
@@ -264,13 +274,12 @@ static int on_open_wait(const struct open_wait *wait, void *context)
 	struct collector *collector = context;
 	struct aggregate agg = {
 		.kind = AGG_WAIT,
-		.wait_class = wait->wait_class,
 		.samples = 1,
 		.count = SCALE_ONE,
 		.weight = wait->wait_ns,
 	};
 
-	return names_owner(&collector->names, &wait->process, &agg.owner)
+	return sample_key_of(collector, &wait->process, wait->wait_class, &agg.sample)
 		       ?: collector->sink.open_wait(collector->sink.context, &agg,
 						    (const uint64_t *)wait->frames,
 						    wait->nr_frames);

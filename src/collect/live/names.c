@@ -46,7 +46,7 @@ int names_learn(struct names *names, const struct owner *owner, const char comm[
 
 	if (owner->kind != CACHEBLAME_KIND_TASK)
 		return 0;
-	name = dict_get(&names->tasks, &key, sizeof(key), sizeof(*name));
+	name = dict_get(&names->tasks, &key);
 	if (!name)
 		return -ENOMEM;
 	name->learnt_in = names->generation;
@@ -60,7 +60,7 @@ int names_learn(struct names *names, const struct owner *owner, const char comm[
 static const char *find_name(const struct names *names, const struct owner *owner)
 {
 	struct task_key key = key_of(owner);
-	const struct task_name *name = dict_find(&names->tasks, &key, sizeof(key));
+	const struct task_name *name = dict_find(&names->tasks, &key);
 
 	return name ? name->comm : NULL;
 }
@@ -82,7 +82,7 @@ void names_sweep(struct names *names, bool keep_tasks)
 	cgroup_names_sweep(&names->cgroups);
 	if (keep_tasks)
 		return;
-	dict_for_each(struct task_name, name, &names->tasks) {
+	dict_for_each(name, &names->tasks) {
 		if (name->learnt_in != names->generation)
 			dict_remove(&names->tasks, name);
 	}

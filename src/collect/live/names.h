@@ -12,7 +12,7 @@
 /* A zeroed one is empty. */
 struct names {
 	struct cgroup_names cgroups;
-	struct dict tasks;
+	DICT(struct task_key, struct task_name) tasks;
 	uint32_t generation;
 };
 

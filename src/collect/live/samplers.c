@@ -29,7 +29,7 @@ struct cache {
 
 static struct cache *find_cache(const struct sampler *sampler, uint32_t lowest_cpu)
 {
-	return dict_find(&sampler->caches, &lowest_cpu, sizeof(lowest_cpu));
+	return dict_find(&sampler->caches, &lowest_cpu);
 }
 
 const char *sampler_cache_name(const struct sampler *sampler, uint32_t cache)
@@ -55,7 +55,7 @@ static struct cache *get_cache(const struct samplers *samplers, struct sampler *
 			return cache;
 	}
 	lowest = cpu_list_next(&sharers, -1);
-	cache = dict_get(&sampler->caches, &lowest, sizeof(lowest), sizeof(*cache));
+	cache = dict_get(&sampler->caches, &lowest);
 	if (cache) {
 		cache->ring = UINT32_MAX;
 		cache->nr_cpus = cpu_list_count(&sharers);
@@ -258,7 +258,7 @@ int samplers_open_cpu(struct samplers *samplers, int cpu, struct cacheblame_erro
 
 		if (!cache)
 			return fail_no_memory(err);
-		state->cache = *(const uint32_t *)dict_key(cache);
+		state->cache = *dict_key(&samplers->at[i].caches, cache);
 		state->history = MIN(cache->ring, samplers->nr_rings);
 		closep(&samplers->at[i].fds[cpu]);
 		state->throttled_period = state->own_count = 0;

@@ -18,7 +18,7 @@ struct sampler {
 	uint64_t slack;	  /* weight that changes of period may have cut off, so far */
 	int *fds;	  /* by CPU */
 	struct sampler_state *paced; /* by CPU: the counts when the pace was last reviewed */
-	struct dict caches;	     /* lowest CPU -> struct cache */
+	DICT(uint32_t, struct cache) caches; /* by lowest CPU */
 };
 
 struct samplers {

@@ -56,7 +56,7 @@ static int want_cgroup(struct target *target, const struct cgroup_mount *mount, 
 		return ret;
 	name.parent_id = found.parent_id;
 	snprintf(name.name, sizeof(name.name), "%s", strrchr(found.path, '/') + 1);
-	hash = dict_get(&target->cgroups, found.path, strlen(found.path), sizeof(*hash));
+	hash = dict_get(&target->cgroups, found.path);
 	if (!hash)
 		return fail_no_memory(err);
 	*hash = hash_cgroup_name(&name);
@@ -136,7 +136,7 @@ int target_mark_present_tasks(struct programs *programs, struct cacheblame_error
 int target_follow_cgroup(struct target *target, struct programs *programs,
 			 const struct cgroup_notice *made, const char *path)
 {
-	uint64_t *hash = dict_find(&target->cgroups, path, strlen(path));
+	uint64_t *hash = dict_find(&target->cgroups, path);
 	const struct wanted id = { made->id, WANTED_CGROUP },
 			    name = { hash_cgroup_name(made), WANTED_CGROUP_NAME };
 	const uint64_t unknown = 0;

@@ -11,7 +11,7 @@
 /* A zeroed one is empty. */
 struct target {
 	ARRAY(struct wanted) wanted;
-	struct dict cgroups; /* path -> the hash of its name under its present parent */
+	DICT(char, uint64_t) cgroups; /* path -> the hash of its name under its present parent */
 };
 
 /* Whether the target is just pids and tids, which nothing unrelated can join. */

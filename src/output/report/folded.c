@@ -91,7 +91,7 @@ static int add_column(struct folder *folder, const struct folded_column *column,
 
 		if (!weight)
 			continue;
-		weights = line_of(folder, &site.key.site, column->command);
+		weights = line_of(folder, &site.key, column->command);
 		if (!weights)
 			return -ENOMEM;
 		weights[index] += weight;

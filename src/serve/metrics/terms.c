@@ -22,7 +22,8 @@ int terms_add(struct pending_terms *pending, const struct snapshot *snapshot)
 {
 	struct snapshot curves = *snapshot;
 
-	curves.tasks = curves.pressure = (struct dict){};
+	curves.tasks = (struct usage_dict){};
+	curves.pressure = (struct pressure_dict){};
 	curves.warnings = (struct warnings){};
 	if (!pending->fresh)
 		pending->fresh = snapshot_new(snapshot->events, snapshot->nr_events);

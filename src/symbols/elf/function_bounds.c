@@ -14,8 +14,9 @@
 struct walk {
 	const struct elf_file *elf;
 	struct section_data frames;
-	uint64_t address;      /* of `frames` */
-	struct dict encodings; /* the offset of a CIE -> how its entries store addresses */
+	uint64_t address; /* of `frames` */
+	DICT(Dwarf_Off,
+	     uint8_t) encodings; /* the offset of a CIE -> how its entries store addresses */
 };
 
 /* 0 for the encodings that no linker uses here. */
@@ -52,8 +53,7 @@ static uint8_t address_encoding(const struct walk *walk, const Dwarf_CIE *cie)
 
 static bool read_bounds(const struct walk *walk, const Dwarf_FDE *fde, struct range *range)
 {
-	const uint8_t *encoding =
-		dict_find(&walk->encodings, &fde->CIE_pointer, sizeof(fde->CIE_pointer));
+	const uint8_t *encoding = dict_find(&walk->encodings, &fde->CIE_pointer);
 	size_t size = encoding ? encoded_size(walk, *encoding) : 0;
 	uint64_t start = 0, length = 0;
 
@@ -72,7 +72,7 @@ static bool read_bounds(const struct walk *walk, const Dwarf_FDE *fde, struct ra
 
 static int note_cie(struct walk *walk, Dwarf_Off offset, const Dwarf_CIE *cie)
 {
-	uint8_t *encoding = dict_get(&walk->encodings, &offset, sizeof(offset), sizeof(*encoding));
+	uint8_t *encoding = dict_get(&walk->encodings, &offset);
 
 	if (encoding)
 		*encoding = address_encoding(walk, cie);

@@ -52,7 +52,7 @@ int line_tables_get(struct line_tables *tables, const struct image_part *program
 		return 0;
 	if (dwarf_formudata(&attribute, &key[1]) != 0)
 		key[1] = UINT64_MAX;
-	known = dict_get(&tables->tables, key, sizeof(key), sizeof(*known));
+	known = dict_get(&tables->tables, &key);
 	if (!known)
 		return -ENOMEM;
 	if (!known->set) {

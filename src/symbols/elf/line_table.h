@@ -10,8 +10,8 @@
 
 /* A zeroed one is empty. */
 struct line_tables {
-	struct dict tables; /* by the place of their program */
-	struct dict paths;  /* those that were joined to a directory */
+	DICT(uint64_t[2], struct line_table) tables; /* by the place of their program */
+	struct dict paths;			     /* those that were joined to a directory */
 	size_t bytes;
 	unsigned int nr_bad;
 };

@@ -30,8 +30,8 @@ struct unit {
 struct lines {
 	struct debug_info own;
 	struct debug_info shared;
-	struct range_index unit_ranges; /* values are offsets of DIEs */
-	struct dict units;		/* those visited, by that offset */
+	struct range_index unit_ranges;	   /* values are offsets of DIEs */
+	DICT(uint32_t, struct unit) units; /* those visited, by that offset */
 	struct line_tables tables;
 	struct split_files split_files;
 	size_t bytes; /* beside those two */
@@ -173,10 +173,10 @@ static struct unit *unit_at(struct lines *lines, uint64_t address)
 
 	if (!range || !dwarf_offdie(lines->own.dwarf, range->value, &die))
 		return NULL;
-	unit = dict_find(&lines->units, &range->value, sizeof(range->value));
+	unit = dict_find(&lines->units, &range->value);
 	if (unit)
 		return unit;
-	unit = dict_get(&lines->units, &range->value, sizeof(range->value), sizeof(*unit));
+	unit = dict_get(&lines->units, &range->value);
 	if (!unit) {
 		lines->error = -ENOMEM;
 		return NULL;
@@ -360,7 +360,7 @@ void lines_free(struct lines *lines)
 {
 	if (!lines)
 		return;
-	dict_for_each(struct unit, unit, &lines->units) {
+	dict_for_each(unit, &lines->units) {
 		range_index_free(&unit->functions);
 		split_unit_free(unit->split);
 	}

@@ -123,7 +123,7 @@ static int narrow_to_unit(const struct image_part *index, uint64_t id, struct im
 static int open_unit_in(struct attempt *attempt, const char *path)
 {
 	struct split_files *files = attempt->files;
-	struct split_file *file = dict_get(&files->files, path, strlen(path), sizeof(*file));
+	struct split_file *file = dict_get(&files->files, path);
 	struct image_part parts[SPLIT_PARTS];
 	int ret;
 
@@ -204,7 +204,7 @@ int split_files_init(struct split_files *files, const struct debug_search *searc
 
 void split_files_free(struct split_files *files)
 {
-	dict_for_each(struct split_file, file, &files->files)
+	dict_for_each(file, &files->files)
 		elf_image_free(&file->image);
 	dict_free(&files->files);
 	root_release(files->root);

@@ -11,8 +11,8 @@
 struct split_files {
 	struct root *root; /* held; may be NULL */
 	char *program;
-	char *debug_file;  /* which holds the skeleton units; may be the program */
-	struct dict files; /* by path, also those that are missing */
+	char *debug_file; /* which holds the skeleton units; may be the program */
+	DICT(char, struct split_file) files; /* by path, also those that are missing */
 	size_t bytes;
 };
 

@@ -22,7 +22,7 @@ static void free_with_earlier(struct process *process)
 
 void processes_free(struct processes *processes)
 {
-	dict_for_each(struct process *, latest, &processes->newest)
+	dict_for_each(latest, &processes->newest)
 		free_with_earlier(*latest);
 	dict_free(&processes->newest);
 	array_free(&processes->new_copies);
@@ -30,7 +30,7 @@ void processes_free(struct processes *processes)
 
 static struct process *find_latest(const struct processes *processes, int pid)
 {
-	struct process **latest = dict_find(&processes->newest, &pid, sizeof(pid));
+	struct process **latest = dict_find(&processes->newest, &pid);
 
 	return latest ? *latest : NULL;
 }
@@ -46,8 +46,7 @@ static void end_process(struct process *process, uint64_t time_ns)
 static struct process *start_process(struct processes *processes, int pid, uint64_t time_ns)
 {
 	CLEANUP(freep) struct process *process = malloc(sizeof(*process));
-	struct process **latest =
-		process ? dict_get(&processes->newest, &pid, sizeof(pid), sizeof(void *)) : NULL;
+	struct process **latest = process ? dict_get(&processes->newest, &pid) : NULL;
 
 	if (!latest)
 		return NULL;
@@ -193,7 +192,7 @@ int processes_apply(struct processes *processes, const struct notice *notice)
 int processes_note_gap(struct processes *processes, struct gap gap)
 {
 	processes->unchanged_since_ns = gap.until_ns;
-	dict_for_each(struct process *, latest, &processes->newest) {
+	dict_for_each(latest, &processes->newest) {
 		for (struct process *process = *latest; process && process->until_ns > gap.from_ns;
 		     process = process->earlier) {
 			if (address_space_doubt(&process->space, gap.from_ns))
@@ -208,7 +207,7 @@ int processes_note_gap(struct processes *processes, struct gap gap)
 
 void processes_forget_before(struct processes *processes, uint64_t time_ns)
 {
-	dict_for_each(struct process *, latest, &processes->newest) {
+	dict_for_each(latest, &processes->newest) {
 		struct process **link = latest, *process = *latest;
 
 		if (process->may_have_exited && process->until_ns == FOREVER &&

@@ -37,7 +37,7 @@ struct new_copy {
 };
 
 struct processes {
-	struct dict newest; /* pid -> struct process *, which leads to the earlier ones */
+	DICT(int, struct process *) newest; /* by pid; each leads to the earlier ones */
 	struct file_cache *files;
 	bool follow_all;
 	bool has_proc;

@@ -27,10 +27,10 @@ static struct root *add_root(struct roots *roots, int fd)
 	    statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &status))
 		return NULL;
 	identity = (struct root_identity){ status.stx_mnt_id, status.stx_ino };
-	root = dict_find(&roots->by_identity, &identity, sizeof(identity));
+	root = dict_find(&roots->by_identity, &identity);
 	if (root || dict_len(&roots->by_identity) >= roots->limit)
 		return root;
-	root = dict_get(&roots->by_identity, &identity, sizeof(identity), sizeof(*root));
+	root = dict_get(&roots->by_identity, &identity);
 	if (root)
 		*root = (struct root){ .fd = take_fd(&owned), .namespace_fd = -1, .set = roots };
 	return root;

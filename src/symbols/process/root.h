@@ -15,7 +15,7 @@ struct root {
 };
 
 struct roots {
-	struct dict by_identity; /* of struct root */
+	DICT(struct root_identity, struct root) by_identity;
 	struct root *own;
 	size_t limit;
 };

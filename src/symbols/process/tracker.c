@@ -111,7 +111,7 @@ static int complete_active_processes(struct tracker *tracker)
 	ARRAY(int) pids = {};
 	int ret = tracker_update(tracker);
 
-	dict_for_each(struct process *, latest, &tracker->processes.newest) {
+	dict_for_each(latest, &tracker->processes.newest) {
 		const struct process *process = *latest;
 		int *pid;
 

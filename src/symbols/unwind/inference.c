@@ -55,7 +55,7 @@ struct search {
 	const struct code_site *site;
 	int32_t word_size;
 	bool from_start; /* it looks for the site, and not from the site for a return */
-	struct dict seen;
+	SET(uint64_t) seen;
 	struct path waiting[PATH_LIMIT]; /* a ring */
 	size_t nr_added;
 	size_t nr_taken;
@@ -226,8 +226,7 @@ static bool visit(struct search *search, uint64_t offset)
 	if (before >= INSTRUCTION_LIMIT ||
 	    (search->from_start && offset - site->function_start > site->function_size))
 		return false;
-	return dict_get(&search->seen, &offset, sizeof(offset), 0) &&
-	       dict_len(&search->seen) > before;
+	return dict_get(&search->seen, &offset) && dict_len(&search->seen) > before;
 }
 
 /* Up to the next call, so that the ways with few calls, which may not return, are tried first. */

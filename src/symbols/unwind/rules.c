@@ -74,16 +74,15 @@ static bool make_rule(const struct rules *rules, const struct elf_file *elf,
 static const struct unwind_rule *share(struct rules *rules, const struct unwind_rule *rule)
 {
 	size_t size = offsetof(struct unwind_rule, saved) + rule->nr_saved * sizeof(*rule->saved);
-	const void *shared = dict_get(&rules->distinct, rule, size, 0);
 
-	return shared ? dict_key(shared) : NULL;
+	return dict_intern_sized(&rules->distinct, rule, size);
 }
 
 struct place_facts *rules_find(struct rules *rules, const struct elf_file *elf,
 			       struct frame_place place)
 {
 	uint64_t key = place.offset << 1 | place.interrupted;
-	struct place_facts *facts = dict_find(&rules->by_place, &key, sizeof(key));
+	struct place_facts *facts = dict_find(&rules->by_place, &key);
 	struct place_facts found = {};
 	struct unwind_rule rule = {};
 
@@ -99,7 +98,7 @@ struct place_facts *rules_find(struct rules *rules, const struct elf_file *elf,
 		if (!found.rule)
 			return NULL;
 	}
-	facts = dict_get(&rules->by_place, &key, sizeof(key), sizeof(*facts));
+	facts = dict_get(&rules->by_place, &key);
 	if (facts)
 		*facts = found;
 	return facts;

@@ -15,8 +15,8 @@ struct frame_place {
 /* A zeroed one is empty. */
 struct rules {
 	struct cfi cfi;
-	struct dict by_place; /* of struct place_facts */
-	struct dict distinct; /* the keys are struct unwind_rule */
+	DICT(uint64_t, struct place_facts) by_place;
+	SET(struct unwind_rule) distinct;
 	bool sought_python;
 	bool has_python;
 };

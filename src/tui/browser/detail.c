@@ -43,7 +43,7 @@ static bool is_at(const struct hotspot_key *key, struct place place)
 static bool belongs(const struct detail *detail, const struct site *site, size_t *frame,
 		    struct place *place)
 {
-	const struct stack *stack = site->key.site.stack;
+	const struct stack *stack = site->key.stack;
 
 	if (detail->wait_site) {
 		struct wait_site_key key = wait_site_of(&site->key);
@@ -81,7 +81,7 @@ static void gather(struct evidence *evidence)
 	const struct weighted_stacks *weighted = evidence->detail->weighted;
 
 	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
-		const struct stack *stack = site.key.site.stack;
+		const struct stack *stack = site.key.stack;
 		uint64_t weight = site.sums[weighted->primary].weight;
 		struct weighed_stack *sum;
 		struct place place = {};

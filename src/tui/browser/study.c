@@ -32,10 +32,10 @@ static bool is_scheduler(const char *function)
 	return strstr(function, "schedule") || after_prefix(function, "finish_task_switch");
 }
 
-struct wait_site_key wait_site_of(const struct wait_key *wait)
+struct wait_site_key wait_site_of(const struct site_key *wait)
 {
-	const struct stack *stack = wait->site.stack;
-	struct wait_site_key key = { .owner = wait->site.owner, .preempted = wait->preempted };
+	const struct stack *stack = wait->stack;
+	struct wait_site_key key = { .owner = wait->owner, .preempted = wait->preempted };
 	const char *in_kernel = NULL, *in_runtime = NULL;
 	struct place place = {};
 

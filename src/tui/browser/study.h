@@ -46,6 +46,6 @@ void study_free(struct study *study);
 bool place_next(const struct stack *stack, size_t *frame, struct place *place);
 /* Whether it is outside the kernel and the C library. */
 bool place_is_own(struct place place);
-struct wait_site_key wait_site_of(const struct wait_key *wait);
+struct wait_site_key wait_site_of(const struct site_key *wait);
 /* "file.c:12" without the directories, in `text`; NULL if `source` is. */
 const char *source_label(const char *source, uint32_t line, char *text, size_t size);

@@ -101,7 +101,8 @@ static int add_to_window(struct recent *recent, const struct snapshot *snapshot)
 		memmove(recent->window.at, recent->window.at + 1,
 			--recent->window.len * sizeof(void *));
 	}
-	terms.tasks = terms.cpus = terms.pressure = (struct dict){};
+	terms.tasks = terms.cpus = (struct usage_dict){};
+	terms.pressure = (struct pressure_dict){};
 	slot = array_push(&recent->window);
 	if (!slot)
 		return -ENOMEM;

@@ -228,19 +228,19 @@ TEST(samples_that_overflowed_are_not_complete)
 TEST(noise_in_many_thin_sites_does_not_add_up_to_reload)
 {
 	CLEANUP(profile_freep) struct profile *profile = made_profile();
-	struct wait_key key = { .site.owner = made_process(1, "steady", "/") };
+	struct site_key key = { .owner = made_process(1, "steady", "/") };
 	CLEANUP(weighed_free) struct weighed weighed = {};
 
-	key.site.stack = made_stack(profile, "main costly", STACK_COMPLETE);
+	key.stack = made_stack(profile, "main costly", STACK_COMPLETE);
 	made_waits(profile, (struct made_waits){ key, 100, 500 });
-	made_samples(profile, key.site.owner, key.site.stack, MADE_MISSES,
+	made_samples(profile, key.owner, key.stack, MADE_MISSES,
 		     (1100 * MADE_STEADY + 100 * 500) / MADE_PERIOD);
 	for (int i = 0; i < 1000; i++) {
 		char frames[32];
 		struct curve *curve;
 
 		snprintf(frames, sizeof(frames), "main free:%d", i + 1);
-		key.site.stack = made_stack(profile, frames, STACK_COMPLETE);
+		key.stack = made_stack(profile, frames, STACK_COMPLETE);
 		made_waits(profile, (struct made_waits){ key, 1, 0 });
 		curve = profile_wait(profile, key)->curves;
 		for (int age = 0; age < 7; age++)
@@ -285,7 +285,7 @@ TEST(a_steady_or_thinly_sampled_process_gets_no_finding)
 		CLEANUP(profile_freep) struct profile *profile = made_profile();
 		CLEANUP(warnings_free) struct warnings findings = {};
 		struct made_waits waits = cases[i];
-		struct site_key *site = &waits.key.site;
+		struct site_key *site = &waits.key;
 
 		site->owner = made_process(1, "one", "/");
 		site->stack = made_stack(profile, "main", STACK_COMPLETE);
@@ -300,11 +300,11 @@ TEST(a_quiet_tail_on_a_steady_curve_is_no_finding)
 {
 	CLEANUP(profile_freep) struct profile *profile = made_profile();
 	CLEANUP(warnings_free) struct warnings findings = {};
-	const struct site_key site = { made_process(1, "stalled", "/"),
-				       made_stack(profile, "main", STACK_COMPLETE) };
+	const struct site_key site = { .owner = made_process(1, "stalled", "/"),
+				       .stack = made_stack(profile, "main", STACK_COMPLETE) };
 	struct curve *curve;
 
-	made_waits(profile, (struct made_waits){ .key.site = site, .waits = 1000 });
+	made_waits(profile, (struct made_waits){ .key = site, .waits = 1000 });
 	made_samples(profile, site.owner, site.stack, MADE_MISSES, 12800);
 	curve = dict_first(&profile->snapshot->curves);
 	curve->time_ns[8] = curve->time_ns[7] / 2;

@@ -8,13 +8,13 @@
 
 TEST(a_dict_agrees_with_a_plain_array_under_random_changes)
 {
-	CLEANUP(dict_free) struct dict dict = {};
+	CLEANUP(dict_free) DICT(int, uint64_t) dict = {};
 	uint64_t plain[200] = {}, expected = 0, found = 0;
 	unsigned int seed = 1;
 
 	for (int step = 0; step < 5000; step++) {
 		int key = rand_r(&seed) % (int)ARRAY_SIZE(plain);
-		uint64_t *value = dict_get(&dict, &key, sizeof(key), sizeof(*value));
+		uint64_t *value = dict_get(&dict, &key);
 
 		assert_int_equal((*value)++, plain[key]++);
 		if (rand_r(&seed) % 4 == 0) {
@@ -24,13 +24,41 @@ TEST(a_dict_agrees_with_a_plain_array_under_random_changes)
 	}
 	for (size_t key = 0; key < ARRAY_SIZE(plain); key++)
 		expected += plain[key];
-	dict_for_each(uint64_t, value, &dict) {
-		assert_int_equal(*value, plain[*(const int *)dict_key(value)]);
+	dict_for_each(value, &dict) {
+		assert_int_equal(*value, plain[*dict_key(&dict, value)]);
 		found += *value;
 		dict_remove(&dict, value);
 	}
 	assert_int_equal(found, expected);
 	assert_int_equal(dict_len(&dict), 0);
+}
+
+TEST(a_string_key_is_the_same_with_and_without_its_length)
+{
+	CLEANUP(dict_free) DICT(char, int) dict = {};
+
+	*dict_get(&dict, "web") = 1;
+	*dict_get(&dict, "webcam", 2, sizeof(int)) = 2;
+	assert_int_equal(*dict_find(&dict, "webcam", 3), 1);
+	assert_int_equal(*dict_find(&dict, "we"), 2);
+	assert_null(dict_find(&dict, "w"));
+}
+
+TEST(entries_come_in_insertion_order_and_break_leaves_the_loop)
+{
+	CLEANUP(dict_free) DICT(int, int) dict = {};
+	int digits = 0;
+
+	for (int key = 9; key > 0; key--)
+		*dict_get(&dict, &key) = key % 2;
+	dict_for_each_entry(key, is_odd, &dict) {
+		if (!*is_odd)
+			continue;
+		if (*key == 3)
+			break;
+		digits = 10 * digits + *key;
+	}
+	assert_int_equal(digits, 975);
 }
 
 TEST(equal_strings_are_interned_as_one_pointer)
@@ -100,6 +128,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_dict_agrees_with_a_plain_array_under_random_changes),
+		cmocka_unit_test(a_string_key_is_the_same_with_and_without_its_length),
+		cmocka_unit_test(entries_come_in_insertion_order_and_break_leaves_the_loop),
 		cmocka_unit_test(equal_strings_are_interned_as_one_pointer),
 		cmocka_unit_test(an_array_keeps_its_elements_as_it_grows),
 		cmocka_unit_test(a_warning_is_given_once),

@@ -103,8 +103,8 @@ const struct stack *made_stack(struct profile *profile, const char *frames, enum
 void made_samples(struct profile *profile, struct owner owner, const struct stack *stack,
 		  size_t event, uint64_t samples)
 {
-	struct sample_sum *sum =
-		&profile_samples(profile, (struct site_key){ owner, stack })[event];
+	struct sample_sum *sum = &profile_samples(
+		profile, (struct site_key){ .owner = owner, .stack = stack })[event];
 	struct count *count = &snapshot_task(profile->snapshot, owner)->counts[event];
 
 	sum->samples += samples;
@@ -115,15 +115,15 @@ void made_samples(struct profile *profile, struct owner owner, const struct stac
 	count->covered_ns = NS_PER_S;
 }
 
-static struct curve_key curve_key_of(const struct wait_key *key)
+static struct curve_key curve_key_of(const struct site_key *key)
 {
-	return (struct curve_key){ key->site.owner, MADE_MISSES,
+	return (struct curve_key){ key->owner, MADE_MISSES,
 				   key->preempted | (key->migrated ? WAIT_MIGRATED : 0) };
 }
 
 void made_waits(struct profile *profile, struct made_waits waits)
 {
-	struct usage *usage = snapshot_task(profile->snapshot, waits.key.site.owner);
+	struct usage *usage = snapshot_task(profile->snapshot, waits.key.owner);
 	struct wait_sum *wait = profile_wait(profile, waits.key);
 	uint64_t slice_ns = age_bucket_start_ns(SLICE_AGES);
 	struct curve curve = {};
@@ -163,14 +163,15 @@ static void add_web(struct profile *profile, struct owner web, struct owner batc
 	const struct stack *lookup =
 		made_stack(profile, "main:5 serve:21 find:40+lookup:12", STACK_COMPLETE);
 	const struct stack *parse = made_stack(profile, "main:5 serve:20 parse:31", STACK_COMPLETE);
-	const struct wait_key preempted = {
-		{ web,
-		  made_stack(profile, "main:5 serve:21 k:irq_exit k:schedule", STACK_COMPLETE) },
+	const struct site_key preempted = {
+		.owner = web,
+		.stack = made_stack(profile, "main:5 serve:21 k:irq_exit k:schedule",
+				    STACK_COMPLETE),
 		.preempted = true
 	};
-	const struct wait_key slept = {
-		.site = { web,
-			  made_stack(profile, "main:4 poll k:do_poll k:schedule", STACK_COMPLETE) }
+	const struct site_key slept = {
+		.owner = web,
+		.stack = made_stack(profile, "main:4 poll k:do_poll k:schedule", STACK_COMPLETE)
 	};
 
 	made_samples(profile, web, lookup, MADE_MISSES, 30720);
@@ -194,9 +195,9 @@ struct profile *made_story(void)
 	const struct owner batch = made_process(200, "batch", "/jobs/batch");
 	const struct owner logger = made_process(300, "logger", "/services/logger.service");
 	struct profile *profile = made_profile();
-	const struct wait_key idling = { .site = { logger,
-						   made_stack(profile, "k:pipe_read k:schedule",
-							      STACK_STILL_WAITING) } };
+	const struct site_key idling = { .owner = logger,
+					 .stack = made_stack(profile, "k:pipe_read k:schedule",
+							     STACK_STILL_WAITING) };
 	struct curve *running = snapshot_curve(
 		profile->snapshot, (struct curve_key){ batch, MADE_MISSES, WAIT_UNSEEN });
 
@@ -286,10 +287,10 @@ struct profile *made_random_profile(uint64_t seed, size_t nr_sites)
 	struct snapshot *snapshot = profile->snapshot;
 
 	for (size_t i = 0; i < nr_sites; i++) {
-		struct wait_key key = { .site = random_site(profile, &seed) };
-		struct owner on_cpu = key.site.owner;
+		struct site_key key = random_site(profile, &seed);
+		struct owner on_cpu = key.owner;
 
-		made_samples(profile, key.site.owner, key.site.stack, made_random(&seed, 2),
+		made_samples(profile, key.owner, key.stack, made_random(&seed, 2),
 			     1 + made_random(&seed, 1000));
 		if (made_random(&seed, 2))
 			continue;
@@ -300,7 +301,7 @@ struct profile *made_random_profile(uint64_t seed, size_t nr_sites)
 		snapshot_votes(snapshot, (struct votes_key){ curve_key_of(&key),
 							     random_site(profile, &seed).owner })
 			->misses[made_random(&seed, 2) * (AGE_BUCKETS - 1)] += 100;
-		add_pressure(profile, key.site.owner, made_random(&seed, 2), 900, 3);
+		add_pressure(profile, key.owner, made_random(&seed, 2), 900, 3);
 		on_cpu.cpu = (int)made_random(&seed, 2);
 		snapshot_cpu(snapshot, on_cpu)->counts[MADE_INSTRUCTIONS].uncovered_ns += 7;
 	}

@@ -31,7 +31,7 @@ void made_samples(struct profile *profile, struct owner owner, const struct stac
  * it, and `reload` more in its first microseconds. Adds curves, but no samples or counts.
  */
 struct made_waits {
-	struct wait_key key;
+	struct site_key key;
 	uint64_t waits;
 	uint64_t reload;
 };

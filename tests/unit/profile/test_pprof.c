@@ -81,9 +81,11 @@ static struct site_key site_in(struct profile *profile, struct site_key key)
 		memcpy(name.lines, from->lines, from->nr_lines * sizeof(*from->lines));
 		frames[i] = profile_location(profile, &name, from->offset);
 	}
-	return (struct site_key){ owner_in(profile, key.owner),
-				  profile_stack(profile, frames, stack_depth(key.stack),
-						key.stack->end) };
+	return (struct site_key){ .owner = owner_in(profile, key.owner),
+				  .preempted = key.preempted,
+				  .migrated = key.migrated,
+				  .stack = profile_stack(profile, frames, stack_depth(key.stack),
+							 key.stack->end) };
 }
 
 /* Looks up each entry of `a` in `b`, by a key that is spelled in `b`'s own pointers. */
@@ -144,9 +146,8 @@ static void assert_same(const struct profile *a, struct profile *b)
 	assert_same_tables(one, b);
 	assert_same_entries(&a->samples, &b->samples, struct site_key,
 			    MADE_EVENTS * sizeof(struct sample_sum), key = site_in(b, key));
-	assert_same_entries(&a->waits, &b->waits, struct wait_key,
-			    sizeof(struct wait_sum) + sizeof(struct curve),
-			    key.site = site_in(b, key.site));
+	assert_same_entries(&a->waits, &b->waits, struct site_key,
+			    sizeof(struct wait_sum) + sizeof(struct curve), key = site_in(b, key));
 }
 
 TEST(any_profile_comes_back_as_it_was_gzipped_or_not)

@@ -77,10 +77,11 @@ TEST(the_summary_is_not_padded_with_idle_threads)
 	CLEANUP(freep) char *table = NULL;
 
 	for (int pid = 400; pid < 410; pid++) {
-		const struct site_key site = { made_process(pid, "idler", "/"),
-					       made_stack(story, "k:park", STACK_STILL_WAITING) };
+		const struct site_key site = { .owner = made_process(pid, "idler", "/"),
+					       .stack = made_stack(story, "k:park",
+								   STACK_STILL_WAITING) };
 
-		profile_wait(story, (struct wait_key){ .site = site })->off_cpu_ns = 5000000000;
+		profile_wait(story, site)->off_cpu_ns = 5000000000;
 		snapshot_task(story->snapshot, site.owner)->off_cpu_ns = 5000000000;
 	}
 	table = table_of(story, VIEW_SUMMARY);
@@ -318,11 +319,11 @@ TEST(names_of_any_bytes_stay_text_in_every_view_and_format)
 /* Adds a process whose miss rate still falls at the end of its slices. */
 static void add_cold_process(struct profile *profile, int pid)
 {
-	const struct wait_key key = { .site = { made_process(pid, "cold", "/"),
-						made_stack(profile, "main", STACK_COMPLETE) } };
+	const struct site_key key = { .owner = made_process(pid, "cold", "/"),
+				      .stack = made_stack(profile, "main", STACK_COMPLETE) };
 
 	made_waits(profile, (struct made_waits){ key, .waits = 1000 });
-	made_samples(profile, key.site.owner, key.site.stack, MADE_MISSES, 1000);
+	made_samples(profile, key.owner, key.stack, MADE_MISSES, 1000);
 	dict_for_each(struct curve, curve, &profile->snapshot->curves) {
 		if (((const struct curve_key *)dict_key(curve))->owner.pid != pid)
 			continue;
@@ -385,8 +386,8 @@ TEST(the_tables_of_stat_sort_by_the_columns_that_only_some_profiles_have)
 TEST(the_sum_of_the_waits_names_only_the_causes_that_there_were)
 {
 	CLEANUP(profile_freep) struct profile *profile = made_profile();
-	struct wait_key key = { .site = { made_process(1, "app", "/"),
-					  made_stack(profile, "main", STACK_COMPLETE) },
+	struct site_key key = { .owner = made_process(1, "app", "/"),
+				.stack = made_stack(profile, "main", STACK_COMPLETE),
 				.preempted = true };
 	CLEANUP(freep) char *table = NULL;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/notes_schema.h"
+#include "profile/metadata_schema.h"
 
 #define FIELD(record, member, kind)                                                       \
 	{                                                                                 \
@@ -20,7 +20,7 @@
 
 /* A member's name is its key in every stored profile. Renaming one needs a new kind of entry. */
 
-const struct field recording_fields[] = {
+const struct metadata_field recording_fields[] = {
 	ENUM(recording, mode, recording_mode_names),
 	ENUM(recording, unwind, recording_unwind_names),
 	FIELD(recording, frequency, FIELD_U64),
@@ -31,7 +31,7 @@ const struct field recording_fields[] = {
 	{},
 };
 
-const struct field snapshot_fields[] = {
+const struct metadata_field snapshot_fields[] = {
 	FIELD(snapshot, began_ns, FIELD_U64),
 	FIELD(snapshot, wall_ns, FIELD_U64),
 	FIELD(snapshot, duration_ns, FIELD_U64),
@@ -47,7 +47,7 @@ const struct field snapshot_fields[] = {
 	{},
 };
 
-const struct field event_fields[] = {
+const struct metadata_field event_fields[] = {
 	TEXT(event, name),
 	TEXT(event, encoding),
 	TEXT(event, meaning),
@@ -63,7 +63,7 @@ const struct field event_fields[] = {
 	{},
 };
 
-const struct field sampling_fields[] = {
+const struct metadata_field sampling_fields[] = {
 	FIELD(sampling, samples, FIELD_U64),
 	FIELD(sampling, weight, FIELD_U64),
 	FIELD(sampling, lost, FIELD_U64),
@@ -73,13 +73,13 @@ const struct field sampling_fields[] = {
 	{},
 };
 
-const struct field warning_fields[] = {
+const struct metadata_field warning_fields[] = {
 	TEXT(warning, code),
 	TEXT(warning, message),
 	{},
 };
 
-const struct field owner_fields[] = {
+const struct metadata_field owner_fields[] = {
 	ENUM(owner, kind, owner_kind_names), FIELD(owner, pid, FIELD_INDEX),
 	FIELD(owner, tid, FIELD_INDEX),	     FIELD(owner, cpu, FIELD_INDEX),
 	FIELD(owner, start_ns, FIELD_U64),   FIELD(owner, thread_start_ns, FIELD_U64),

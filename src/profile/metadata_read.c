@@ -2,18 +2,19 @@
 /* Reading the comment of a profile, which is untrusted. Keys that are not known are passed over. */
 #include <limits.h>
 
-#include "profile/notes_schema.h"
+#include "profile/metadata_schema.h"
 
 /* jansson's memory cannot be capped, so its need is worked out from the text beforehand. */
 #define BYTES_PER_VALUE 48
 #define BYTES_PER_CONTAINER 256
 #define PARSE_LIMIT (4096 * MIB)
 
-struct reader {
+struct metadata_reader {
 	struct snapshot *snapshot;
 	struct dict *pool;
 	ARRAY(struct owner) owners;
 	ARRAY(const char *) caches;
+	ARRAY(struct usage *) usages; /* of each row of "tasks", and then of "cpus" */
 };
 
 static int read_number(const json_t *value, uint64_t limit, uint64_t *number)
@@ -36,7 +37,8 @@ static int read_name(const json_t *value, struct dict *pool, size_t limit, const
 	return strlen(*name) <= limit ? 0 : -EBADMSG;
 }
 
-static int read_field(const json_t *value, struct dict *pool, const struct field *field, void *at)
+static int read_field(const json_t *value, struct dict *pool, const struct metadata_field *field,
+		      void *at)
 {
 	const char *text = "";
 	uint64_t number = 0;
@@ -69,12 +71,12 @@ static int read_field(const json_t *value, struct dict *pool, const struct field
 }
 
 /* `record` is zeroed. */
-static int read_fields(const json_t *object, struct dict *pool, const struct field *fields,
+static int read_fields(const json_t *object, struct dict *pool, const struct metadata_field *fields,
 		       void *record)
 {
 	if (!json_is_object(object))
 		return -EBADMSG;
-	for (const struct field *field = fields; field->key; field++) {
+	for (const struct metadata_field *field = fields; field->key; field++) {
 		const json_t *value = json_object_get(object, field->key);
 		void *at = (char *)record + field->offset;
 		int ret = value ? read_field(value, pool, field, at) : 0;
@@ -100,7 +102,7 @@ static int read_row(const json_t *row, uint64_t *cells, size_t nr_cells)
 	return 0;
 }
 
-static bool owner_at(const struct reader *reader, uint64_t place, struct owner *owner)
+static bool owner_at(const struct metadata_reader *reader, uint64_t place, struct owner *owner)
 {
 	if (place >= reader->owners.len)
 		return false;
@@ -108,7 +110,8 @@ static bool owner_at(const struct reader *reader, uint64_t place, struct owner *
 	return true;
 }
 
-static bool curve_key_at(const struct reader *reader, const uint64_t *cells, struct curve_key *key)
+static bool curve_key_at(const struct metadata_reader *reader, const uint64_t *cells,
+			 struct curve_key *key)
 {
 	key->event = cells[1];
 	key->wait_class = cells[2];
@@ -125,7 +128,7 @@ static void add_to_curve(struct curve *curve, const uint64_t *cells)
 	}
 }
 
-static int read_warning(struct reader *reader, const json_t *object)
+static int read_warning(struct metadata_reader *reader, const json_t *object)
 {
 	struct warnings *warnings = &reader->snapshot->warnings;
 	struct warning warning = {};
@@ -138,38 +141,38 @@ static int read_warning(struct reader *reader, const json_t *object)
 	return warnings_add(warnings, warning.code, "%s", warning.message);
 }
 
-static int read_owner(struct reader *reader, const json_t *object)
+static int read_owner(struct metadata_reader *reader, const json_t *object)
 {
 	struct owner *owner = array_push(&reader->owners);
 
 	return owner ? read_fields(object, reader->pool, owner_fields, owner) : -ENOMEM;
 }
 
-static int read_cache(struct reader *reader, const json_t *name)
+static int read_cache(struct metadata_reader *reader, const json_t *name)
 {
 	const char **cache = array_push(&reader->caches);
 
 	return cache ? read_name(name, reader->pool, NAME_LIMIT, cache) : -ENOMEM;
 }
 
-static int read_usage(struct reader *reader, const json_t *row,
+static int read_usage(struct metadata_reader *reader, const json_t *row,
 		      struct usage *(*get)(struct snapshot *, struct owner))
 {
 	size_t nr_events = reader->snapshot->nr_events;
 	uint64_t cells[ROW_LIMIT], *cell = cells;
-	struct usage *usage;
+	struct usage *usage, **slot;
 	struct owner owner;
 
-	if (read_row(row, cells, 1 + USAGE_TIMES + 3 * nr_events) ||
+	if (read_row(row, cells, 1 + ROW_QUANTITIES + 3 * nr_events) ||
 	    !owner_at(reader, *cell++, &owner))
 		return -EBADMSG;
 	usage = get(reader->snapshot, owner);
-	if (!usage)
+	slot = array_push(&reader->usages);
+	if (!usage || !slot)
 		return -ENOMEM;
-	usage->on_cpu_ns += *cell++;
-	usage->off_cpu_ns += *cell++;
-	usage->runqueue_ns += *cell++;
-	usage->switches += *cell++;
+	*slot = usage;
+	for (int i = 0; i < ROW_QUANTITIES; i++)
+		usage->quantities[i] += *cell++;
 	for (size_t i = 0; i < nr_events; i++) {
 		usage->counts[i].raw += *cell++;
 		usage->counts[i].covered_ns += *cell++;
@@ -178,17 +181,33 @@ static int read_usage(struct reader *reader, const json_t *row,
 	return 0;
 }
 
-static int read_task(struct reader *reader, const json_t *row)
+static int read_task(struct metadata_reader *reader, const json_t *row)
 {
 	return read_usage(reader, row, snapshot_task);
 }
 
-static int read_cpu(struct reader *reader, const json_t *row)
+static int read_cpu(struct metadata_reader *reader, const json_t *row)
 {
 	return read_usage(reader, row, snapshot_cpu);
 }
 
-static int read_curve(struct reader *reader, const json_t *row)
+static int read_later_quantities(struct metadata_reader *reader, const json_t *lists)
+{
+	for (int i = ROW_QUANTITIES; i < NR_QUANTITIES; i++) {
+		const json_t *list = json_object_get(lists, quantity_specs[i].name);
+		uint64_t value;
+
+		reader->snapshot->unrecorded |= (uint32_t)!list << i;
+		for (size_t row = 0; list && row < reader->usages.len; row++) {
+			if (read_number(json_array_get(list, row), INT64_MAX, &value))
+				return -EBADMSG;
+			reader->usages.at[row]->quantities[i] += value;
+		}
+	}
+	return 0;
+}
+
+static int read_curve(struct metadata_reader *reader, const json_t *row)
 {
 	uint64_t cells[3 + CURVE_CELLS];
 	struct curve_key key;
@@ -203,7 +222,7 @@ static int read_curve(struct reader *reader, const json_t *row)
 	return 0;
 }
 
-static int read_votes(struct reader *reader, const json_t *row)
+static int read_votes(struct metadata_reader *reader, const json_t *row)
 {
 	uint64_t cells[4 + AGE_BUCKETS];
 	struct votes_key key;
@@ -220,7 +239,7 @@ static int read_votes(struct reader *reader, const json_t *row)
 	return 0;
 }
 
-static int read_pressure(struct reader *reader, const json_t *row)
+static int read_pressure(struct metadata_reader *reader, const json_t *row)
 {
 	struct pressure *pressure;
 	struct pressure_key key;
@@ -242,9 +261,9 @@ static int read_pressure(struct reader *reader, const json_t *row)
 }
 
 /* In the order in which they refer to each other. */
-static const struct list {
+static const struct metadata_list {
 	const char *key;
-	int (*read_item)(struct reader *reader, const json_t *item);
+	int (*read_item)(struct metadata_reader *reader, const json_t *item);
 } lists[] = {
 	{ "warnings", read_warning }, { "owners", read_owner },	     { "caches", read_cache },
 	{ "tasks", read_task },	      { "cpus", read_cpu },	     { "curves", read_curve },
@@ -261,10 +280,11 @@ static int fail_part(struct cacheblame_error *err, int ret, const char *part)
 static int read_lists(const json_t *document, struct snapshot *snapshot,
 		      struct cacheblame_error *err)
 {
-	struct reader reader = { .snapshot = snapshot, .pool = &snapshot->strings };
+	struct metadata_reader reader = { .snapshot = snapshot, .pool = &snapshot->strings };
 	int ret = 0;
 
-	for (const struct list *list = lists; !ret && list < lists + ARRAY_SIZE(lists); list++) {
+	for (const struct metadata_list *list = lists; !ret && list < lists + ARRAY_SIZE(lists);
+	     list++) {
 		const json_t *items = json_object_get(document, list->key);
 
 		ret = json_is_array(items) ? 0 : -EBADMSG;
@@ -273,6 +293,9 @@ static int read_lists(const json_t *document, struct snapshot *snapshot,
 		if (ret)
 			ret = fail_part(err, ret, list->key);
 	}
+	if (!ret && read_later_quantities(&reader, json_object_get(document, "quantities")))
+		ret = fail_part(err, -EBADMSG, "quantities");
+	array_free(&reader.usages);
 	array_free(&reader.owners);
 	array_free(&reader.caches);
 	return ret;
@@ -317,7 +340,7 @@ static int read_events(const json_t *list, struct snapshot **result)
 	return 0;
 }
 
-static int read_header(const json_t *document, struct profile *profile, struct notes *notes)
+static int read_header(const json_t *document, struct profile *profile, struct metadata *metadata)
 {
 	const json_t *lost = json_object_get(document, "lost");
 	const json_t *curves = json_object_get(document, "wait_curves");
@@ -332,8 +355,8 @@ static int read_header(const json_t *document, struct profile *profile, struct n
 	}
 	if (read_number(json_object_get(document, "checksum"), UINT32_MAX, &checksum))
 		return -EBADMSG;
-	notes->checksum = checksum;
-	notes->nr_wait_curves = json_array_size(curves);
+	metadata->checksum = checksum;
+	metadata->nr_wait_curves = json_array_size(curves);
 	return read_fields(document, &snapshot->strings, recording_fields, &profile->recording)
 		       ?: read_fields(document, &snapshot->strings, snapshot_fields, snapshot);
 }
@@ -341,7 +364,7 @@ static int read_header(const json_t *document, struct profile *profile, struct n
 /* The version stands first, so that it is found whatever a later one puts after it. */
 static int check_version(const char *text, size_t length, struct cacheblame_error *err)
 {
-	size_t at = strlen(NOTES_OPENING);
+	size_t at = strlen(METADATA_OPENING);
 	unsigned long version;
 	char digits[10] = "";
 
@@ -372,8 +395,8 @@ static uint64_t memory_to_parse(const char *text, size_t length)
 	return bytes;
 }
 
-int notes_read(const char *text, size_t length, struct profile **result, struct notes *notes,
-	       struct cacheblame_error *err)
+int metadata_read(const char *text, size_t length, struct profile **result,
+		  struct metadata *metadata, struct cacheblame_error *err)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
 	struct snapshot *snapshot = NULL;
@@ -385,27 +408,28 @@ int notes_read(const char *text, size_t length, struct profile **result, struct 
 		return fail(err, -EFBIG,
 			    "its comment needs more than the limit of %d MiB of memory",
 			    (int)(PARSE_LIMIT / MIB));
-	notes->document = json_loadb(text + 1, length - 1, 0, NULL);
-	if (!notes->document)
+	metadata->document = json_loadb(text + 1, length - 1, 0, NULL);
+	if (!metadata->document)
 		return fail_damaged(err, "its comment is not valid JSON");
 
-	ret = read_events(json_object_get(notes->document, "events"), &snapshot);
+	ret = read_events(json_object_get(metadata->document, "events"), &snapshot);
 	if (ret)
 		return fail_part(err, ret, "events");
 	profile = profile_new(snapshot);
-	ret = profile ? read_header(notes->document, profile, notes) : -ENOMEM;
+	ret = profile ? read_header(metadata->document, profile, metadata) : -ENOMEM;
 	if (ret)
 		return fail_part(err, ret, "settings");
-	ret = read_lists(notes->document, snapshot, err);
+	ret = read_lists(metadata->document, snapshot, err);
 	if (ret)
 		return ret;
 	*result = take(profile);
 	return 0;
 }
 
-int notes_wait_curve(const struct notes *notes, size_t index, struct curve *curve)
+int metadata_wait_curve(const struct metadata *metadata, size_t index, struct curve *curve)
 {
-	const json_t *row = json_array_get(json_object_get(notes->document, "wait_curves"), index);
+	const json_t *row =
+		json_array_get(json_object_get(metadata->document, "wait_curves"), index);
 	uint64_t cells[CURVE_CELLS];
 
 	if (read_row(row, cells, ARRAY_SIZE(cells)))
@@ -414,7 +438,7 @@ int notes_wait_curve(const struct notes *notes, size_t index, struct curve *curv
 	return 0;
 }
 
-void notes_free(struct notes *notes)
+void metadata_free(struct metadata *metadata)
 {
-	json_decref(take(notes->document));
+	json_decref(take(metadata->document));
 }

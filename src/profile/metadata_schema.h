@@ -15,7 +15,7 @@ enum field_type {
 };
 
 /* A list of fields ends with one that has no key. */
-struct field {
+struct metadata_field {
 	const char *key;
 	enum field_type type;
 	size_t offset;
@@ -23,14 +23,15 @@ struct field {
 	const char *const *names;
 };
 
-extern const struct field recording_fields[];
-extern const struct field snapshot_fields[];
-extern const struct field event_fields[];
-extern const struct field sampling_fields[];
-extern const struct field warning_fields[];
-extern const struct field owner_fields[];
+extern const struct metadata_field recording_fields[];
+extern const struct metadata_field snapshot_fields[];
+extern const struct metadata_field event_fields[];
+extern const struct metadata_field sampling_fields[];
+extern const struct metadata_field warning_fields[];
+extern const struct metadata_field owner_fields[];
 
 /* Tables are lists of rows. A row is a list of integers, without the zeroes at its end. */
 #define CURVE_CELLS (3 * AGE_BUCKETS) /* time, misses and samples of each age in turn */
-#define USAGE_TIMES 4		      /* on-CPU, off-CPU and run-queue time, and switches */
-#define ROW_LIMIT (1 + USAGE_TIMES + 3 * EVENT_LIMIT)
+/* A row of "tasks" or "cpus" holds this many. Later ones are in "quantities", by name. */
+#define ROW_QUANTITIES 4
+#define ROW_LIMIT (1 + ROW_QUANTITIES + 3 * EVENT_LIMIT)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The comment of a profile: all that pprof has no field for, as JSON. */
-#include "profile/notes_schema.h"
+#include "profile/metadata_schema.h"
 
 /* jansson's setters fail on a NULL container or value, so one flag catches every allocation. */
-struct writer {
+struct metadata_writer {
 	json_t *document;
-	struct dict owners; /* struct owner -> its place in "owners", plus one */
-	struct dict caches; /* likewise */
+	DICT(struct owner, uint64_t) owners; /* its place in "owners", plus one */
+	DICT(char, uint64_t) caches;	     /* likewise */
 	bool failed;
 };
 
@@ -15,7 +15,7 @@ struct cells {
 	size_t len;
 };
 
-static json_t *put(struct writer *writer, json_t *object, const char *key, json_t *value)
+static json_t *put(struct metadata_writer *writer, json_t *object, const char *key, json_t *value)
 {
 	if (json_object_set_new(object, key, value) == 0)
 		return value;
@@ -23,7 +23,7 @@ static json_t *put(struct writer *writer, json_t *object, const char *key, json_
 	return NULL;
 }
 
-static json_t *append(struct writer *writer, json_t *array, json_t *value)
+static json_t *append(struct metadata_writer *writer, json_t *array, json_t *value)
 {
 	if (json_array_append_new(array, value) == 0)
 		return value;
@@ -39,8 +39,8 @@ static json_t *name_value(const char *raw)
 }
 
 /* What has its default value is left out. */
-static void put_field(struct writer *writer, json_t *object, const struct field *field,
-		      const void *at)
+static void put_field(struct metadata_writer *writer, json_t *object,
+		      const struct metadata_field *field, const void *at)
 {
 	const char *text = NULL;
 	uint64_t number = 0;
@@ -76,55 +76,47 @@ static void put_field(struct writer *writer, json_t *object, const struct field 
 		put(writer, object, field->key, name_value(text));
 }
 
-static void put_fields(struct writer *writer, json_t *object, const struct field *fields,
-		       const void *record)
+static void put_fields(struct metadata_writer *writer, json_t *object,
+		       const struct metadata_field *fields, const void *record)
 {
-	for (const struct field *field = fields; field->key; field++)
+	for (const struct metadata_field *field = fields; field->key; field++)
 		put_field(writer, object, field, (const char *)record + field->offset);
 }
 
-static json_t *put_list(struct writer *writer, const char *key)
+static json_t *put_list(struct metadata_writer *writer, const char *key)
 {
 	return put(writer, writer->document, key, json_array());
 }
 
-/* The place of `key` in a list that is written as it grows. `*added` says that it is due now. */
-static uint64_t place_in(struct writer *writer, struct dict *places, const void *key, size_t size,
-			 bool *added)
+/* Gives a new entry the next place in a list that is written as it grows, and says that it did. */
+static bool take_place(struct metadata_writer *writer, uint64_t *place, size_t nr_places)
 {
-	uint64_t *place = dict_get(places, key, size, sizeof(*place));
-
-	*added = place && !*place;
-	if (!place) {
-		writer->failed = true;
-		return 0;
-	}
-	if (*added)
-		*place = dict_len(places);
-	return *place - 1;
+	writer->failed |= !place;
+	if (!place || *place)
+		return false;
+	*place = nr_places;
+	return true;
 }
 
-static uint64_t owner_place(struct writer *writer, const struct owner *owner)
+static uint64_t owner_place(struct metadata_writer *writer, const struct owner *owner)
 {
-	bool added;
-	uint64_t place = place_in(writer, &writer->owners, owner, sizeof(*owner), &added);
+	uint64_t *place = dict_get(&writer->owners, owner);
 
-	if (added) {
+	if (take_place(writer, place, dict_len(&writer->owners))) {
 		json_t *owners = json_object_get(writer->document, "owners");
 
 		put_fields(writer, append(writer, owners, json_object()), owner_fields, owner);
 	}
-	return place;
+	return place ? *place - 1 : 0;
 }
 
-static uint64_t cache_place(struct writer *writer, const char *cache)
+static uint64_t cache_place(struct metadata_writer *writer, const char *cache)
 {
-	bool added;
-	uint64_t place = place_in(writer, &writer->caches, cache, strlen(cache), &added);
+	uint64_t *place = dict_get(&writer->caches, cache);
 
-	if (added)
+	if (take_place(writer, place, dict_len(&writer->caches)))
 		append(writer, json_object_get(writer->document, "caches"), name_value(cache));
-	return place;
+	return place ? *place - 1 : 0;
 }
 
 static void add_cell(struct cells *cells, uint64_t value)
@@ -132,7 +124,7 @@ static void add_cell(struct cells *cells, uint64_t value)
 	cells->at[cells->len++] = value;
 }
 
-static void add_row(struct writer *writer, json_t *table, const struct cells *cells)
+static void add_row(struct metadata_writer *writer, json_t *table, const struct cells *cells)
 {
 	json_t *row = append(writer, table, json_array());
 	size_t len = cells->len;
@@ -143,7 +135,8 @@ static void add_row(struct writer *writer, json_t *table, const struct cells *ce
 		append(writer, row, json_integer(format_integer(cells->at[i])));
 }
 
-static void add_curve_key(struct writer *writer, struct cells *cells, const struct curve_key *key)
+static void add_curve_key(struct metadata_writer *writer, struct cells *cells,
+			  const struct curve_key *key)
 {
 	add_cell(cells, owner_place(writer, &key->owner));
 	add_cell(cells, key->event);
@@ -159,19 +152,17 @@ static void add_curve(struct cells *cells, const struct curve *curve)
 	}
 }
 
-static void put_usages(struct writer *writer, const char *key, const struct dict *usages,
-		       size_t nr_events)
+static void put_usages(struct metadata_writer *writer, const char *key,
+		       const struct usage_dict *usages, size_t nr_events)
 {
 	json_t *table = put_list(writer, key);
 
-	dict_for_each(struct usage, usage, usages) {
+	dict_for_each(usage, usages) {
 		struct cells cells = {};
 
-		add_cell(&cells, owner_place(writer, dict_key(usage)));
-		add_cell(&cells, usage->on_cpu_ns);
-		add_cell(&cells, usage->off_cpu_ns);
-		add_cell(&cells, usage->runqueue_ns);
-		add_cell(&cells, usage->switches);
+		add_cell(&cells, owner_place(writer, dict_key(usages, usage)));
+		for (int i = 0; i < ROW_QUANTITIES; i++)
+			add_cell(&cells, usage->quantities[i]);
 		for (size_t i = 0; i < nr_events; i++) {
 			add_cell(&cells, usage->counts[i].raw);
 			add_cell(&cells, usage->counts[i].covered_ns);
@@ -181,25 +172,41 @@ static void put_usages(struct writer *writer, const char *key, const struct dict
 	}
 }
 
-static void put_curves(struct writer *writer, const struct snapshot *snapshot)
+static void put_later_quantities(struct metadata_writer *writer, const struct snapshot *snapshot)
+{
+	json_t *lists = put(writer, writer->document, "quantities", json_object());
+
+	for (int i = ROW_QUANTITIES; i < NR_QUANTITIES; i++) {
+		json_t *list;
+
+		if (!snapshot_has_quantity(snapshot, i))
+			continue;
+		list = put(writer, lists, quantity_specs[i].name, json_array());
+		dict_for_each(usage, &snapshot->tasks)
+			append(writer, list, json_integer(format_integer(usage->quantities[i])));
+		dict_for_each(usage, &snapshot->cpus)
+			append(writer, list, json_integer(format_integer(usage->quantities[i])));
+	}
+}
+
+static void put_curves(struct metadata_writer *writer, const struct snapshot *snapshot)
 {
 	json_t *table = put_list(writer, "curves");
 
-	dict_for_each(struct curve, curve, &snapshot->curves) {
+	dict_for_each(curve, &snapshot->curves) {
 		struct cells cells = {};
 
-		add_curve_key(writer, &cells, dict_key(curve));
+		add_curve_key(writer, &cells, dict_key(&snapshot->curves, curve));
 		add_curve(&cells, curve);
 		add_row(writer, table, &cells);
 	}
 }
 
-static void put_votes(struct writer *writer, const struct snapshot *snapshot)
+static void put_votes(struct metadata_writer *writer, const struct snapshot *snapshot)
 {
 	json_t *table = put_list(writer, "votes");
 
-	dict_for_each(struct votes, votes, &snapshot->votes) {
-		const struct votes_key *key = dict_key(votes);
+	dict_for_each_entry(key, votes, &snapshot->votes) {
 		struct cells cells = {};
 
 		add_curve_key(writer, &cells, &key->victim);
@@ -210,12 +217,11 @@ static void put_votes(struct writer *writer, const struct snapshot *snapshot)
 	}
 }
 
-static void put_pressure(struct writer *writer, const struct snapshot *snapshot)
+static void put_pressure(struct metadata_writer *writer, const struct snapshot *snapshot)
 {
 	json_t *table = put_list(writer, "pressure");
 
-	dict_for_each(struct pressure, pressure, &snapshot->pressure) {
-		const struct pressure_key *key = dict_key(pressure);
+	dict_for_each_entry(key, pressure, &snapshot->pressure) {
 		struct cells cells = {};
 
 		add_cell(&cells, owner_place(writer, &key->owner));
@@ -229,7 +235,7 @@ static void put_pressure(struct writer *writer, const struct snapshot *snapshot)
 	}
 }
 
-static void put_wait_curves(struct writer *writer, const struct wait_sum *const *waits,
+static void put_wait_curves(struct metadata_writer *writer, const struct wait_sum *const *waits,
 			    size_t nr_waits, size_t nr_curves)
 {
 	json_t *table = put_list(writer, "wait_curves");
@@ -242,7 +248,7 @@ static void put_wait_curves(struct writer *writer, const struct wait_sum *const 
 	}
 }
 
-static void put_header(struct writer *writer, const struct profile *profile)
+static void put_header(struct metadata_writer *writer, const struct profile *profile)
 {
 	const struct snapshot *snapshot = profile->snapshot;
 	json_t *events, *lost, *warnings;
@@ -269,11 +275,11 @@ static void put_header(struct writer *writer, const struct profile *profile)
 			   warning);
 }
 
-char *notes_write(const struct profile *profile, const struct wait_sum *const *waits,
-		  size_t nr_waits, uint32_t checksum)
+char *metadata_write(const struct profile *profile, const struct wait_sum *const *waits,
+		     size_t nr_waits, uint32_t checksum)
 {
 	const struct snapshot *snapshot = profile->snapshot;
-	struct writer writer = { .document = json_object() };
+	struct metadata_writer writer = { .document = json_object() };
 	CLEANUP(freep) char *json = NULL;
 	char *text;
 
@@ -284,6 +290,7 @@ char *notes_write(const struct profile *profile, const struct wait_sum *const *w
 	put_list(&writer, "caches");
 	put_usages(&writer, "tasks", &snapshot->tasks, snapshot->nr_events);
 	put_usages(&writer, "cpus", &snapshot->cpus, snapshot->nr_events);
+	put_later_quantities(&writer, snapshot);
 	put_curves(&writer, snapshot);
 	put_votes(&writer, snapshot);
 	put_pressure(&writer, snapshot);
