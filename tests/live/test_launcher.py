@@ -20,17 +20,6 @@ class LauncherTest(ScreenTest):
         window.wait("Measure")
         return window
 
-    def answer(self, label, text=""):
-        """Goes down to the question, and types."""
-        rows = [row[2:] for row in self.window.wait("^> ", "More options").splitlines()]
-        here = [row[:1] for row in self.window.text().splitlines()].index(">")
-        there = next(i for i, row in enumerate(rows) if row.startswith(label))
-        if there != here:
-            self.window.press(*["Down" if there > here else "Up"] * abs(there - here))
-        self.window.wait(f"^> {label}")
-        if text:
-            self.window.type(text)
-
     def settings(self):
         return self.config / "cacheblame/launcher.json"
 

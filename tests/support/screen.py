@@ -58,6 +58,17 @@ class ScreenTest(FaultsTest):
         self.assertEqual(flags, ["0", "1", "0"])
         return screen
 
+    def answer(self, label, text=""):
+        """Goes down to the launcher's question, and types."""
+        rows = [row[2:] for row in self.window.wait("^> ", "More options").splitlines()]
+        here = [row[:1] for row in self.window.text().splitlines()].index(">")
+        there = next(i for i, row in enumerate(rows) if row.startswith(label))
+        if there != here:
+            self.window.press(*["Down" if there > here else "Up"] * abs(there - here))
+        self.window.wait(f"^> {label}")
+        if text:
+            self.window.type(text)
+
     def back(self, *patterns):
         """Escape by itself, since with the next key it would spell Alt and that key."""
         self.window.press("Escape")

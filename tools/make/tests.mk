@@ -48,6 +48,16 @@ $(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%): %: %.o $(BUILD)/sanitized/unit-support
 	$(call step,LD)
 	$(Q)$(CC) $(SANITIZE) $(LDFLAGS) $^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
 
+# The tool with a made-up profile in place of what it measures.
+STAGED_TOOL := $(BUILD)/tests/live/staged_tool
+
+test-programs: $(STAGED_TOOL)
+
+$(STAGED_TOOL): $(addprefix $(BUILD)/,obj/tests/live/staged_tool.o obj/src/cli/main.o unit-support.a internal.a)
+	$(call step,LD)
+	$(Q)$(CC) $(LDFLAGS) -Wl,--wrap=main,--wrap=session_profile,--wrap=session_snapshot_model \
+		$^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
+
 # Frame pointers and real calls, so that every unwinder sees the stacks that the source shows.
 WORKLOAD_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls
 
