@@ -10,7 +10,7 @@
 
 const char *const verdict_names[] = { "unknown", "same", "unclear", "higher", "lower" };
 
-static const char *verdict_key(enum change_verdict verdict)
+const char *verdict_key(enum change_verdict verdict)
 {
 	return verdict_names[verdict == VERDICT_UNCLEAR ? VERDICT_SAME : verdict];
 }
@@ -83,91 +83,11 @@ const char *percent_format(double share, char text[PERCENT_TEXT_SIZE])
 	return text;
 }
 
-struct cell metric_cell(const struct metric *metric, double value, enum format format)
-{
-	struct cell cell = cell_count(whole_number(value));
-
-	if (metric->unit == METRIC_NANOSECONDS)
-		cell = cell_time(whole_number(value));
-	if (metric->unit == METRIC_BYTES && format != FORMAT_CSV)
-		cell = cell_count(whole_number(value / 1024));
-	return cell_in_state(cell, metric->at_most ? FIGURE_UPPER_BOUND : FIGURE_EXACT);
-}
-
-struct cell metric_name_cell(const struct metric *metric, enum format format)
-{
-	bool scaled = metric->unit == METRIC_BYTES && format != FORMAT_CSV;
-
-	return cell_text(scaled ? PEAK_MEMORY " (KiB)" : metric->event.name);
-}
-
-const char *metric_format(const struct metric *metric, double value, char text[CELL_TEXT_SIZE])
-{
-	char number[CELL_TEXT_SIZE];
-
-	snprintf(text, CELL_TEXT_SIZE, "%.50s%s",
-		 cell_format(metric_cell(metric, value, FORMAT_TABLE), number),
-		 metric->unit == METRIC_BYTES ? " KiB" : "");
-	return text;
-}
-
-struct cell share_cell(double share, enum format format)
-{
-	return cell_number(format == FORMAT_CSV ? share : 100 * share);
-}
-
-struct cell signed_cell(double share, enum format format)
-{
-	struct cell cell = share_cell(format == FORMAT_CSV ? share : fabs(share), format);
-
-	if (share != 0)
-		cell.prefix = share > 0 ? "+" : "-";
-	return cell;
-}
-
-struct cell verdict_cell(enum change_verdict verdict, enum format format)
-{
-	return cell_text(format == FORMAT_CSV ? verdict_key(verdict) : verdict_names[verdict]);
-}
-
-struct cell unclear_cell(enum change_verdict verdict)
-{
-	return cell_count(verdict == VERDICT_UNCLEAR);
-}
-
-void sheet_change_columns(struct sheet *sheet)
-{
-	sheet_column(sheet, "CHANGE%", "change", FIT_WHOLE);
-	sheet_column(sheet, "LOW%", "change_low", FIT_WHOLE);
-	sheet_column(sheet, "HIGH%", "change_high", FIT_WHOLE);
-	sheet_column(sheet, "VERDICT", "verdict", FIT_WHOLE);
-}
-
-void sheet_add_change(struct sheet *sheet, const struct change *change, enum format format)
-{
-	sheet_add(sheet, change ? signed_cell(change->relative, format) : cell_blank());
-	sheet_add(sheet, change ? signed_cell(change->low, format) : cell_blank());
-	sheet_add(sheet, change ? signed_cell(change->high, format) : cell_blank());
-	sheet_add(sheet, change ? verdict_cell(change->verdict, format) : cell_blank());
-}
-
-json_t *real_to_json(double value)
-{
-	return cell_to_json(cell_number(value));
-}
-
-void json_put_verdict(json_t **object, enum change_verdict verdict)
-{
-	json_put(object, "verdict", json_string(verdict_key(verdict)));
-	json_put(object, "unclear", json_boolean(verdict == VERDICT_UNCLEAR));
-}
-
 json_t *change_to_json(const struct change *change)
 {
-	json_t *object = json_pack("{sososo}", "relative", real_to_json(change->relative), "low",
-				   real_to_json(change->low), "high", real_to_json(change->high));
-
-	json_put_verdict(&object, change->verdict);
-	json_put(&object, "changed", json_boolean(verdict_changed(change->verdict)));
-	return object;
+	return json_pack("{so so so ss sb sb}", "relative", real_to_json(change->relative), "low",
+			 real_to_json(change->low), "high", real_to_json(change->high), "verdict",
+			 verdict_key(change->verdict), "unclear",
+			 change->verdict == VERDICT_UNCLEAR, "changed",
+			 verdict_changed(change->verdict));
 }

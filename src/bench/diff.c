@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "bench/diff.h"
 
+#include "bench/columns.h"
 #include "bench/load.h"
 #include "bench/metric_gate.h"
-#include "bench/page.h"
 #include "bench/report.h"
 #include "output/heading.h"
+#include "output/html/document.h"
 
 struct difference {
-	const struct metric *before, *after;
-	struct change change;
+	struct metric_row row;
 	bool over_limit;
 };
 
@@ -138,7 +138,7 @@ static int pair_metric(struct bench_comparison *comparison, struct result_pair *
 	difference = array_push(&pair->differences);
 	if (!difference)
 		return -ENOMEM;
-	*difference = (struct difference){ .before = before, .after = after };
+	*difference = (struct difference){ .row = { pair->after, after, before } };
 	comparison->nr_differences++;
 	return 0;
 }
@@ -191,14 +191,14 @@ static int judge(struct bench_comparison *comparison)
 {
 	array_for_each(pair, &comparison->pairs) {
 		array_for_each(each, &pair->differences) {
-			int ret = metric_change(each->before, each->after,
-						comparison->nr_differences, &each->change);
+			int ret = metric_change(each->row.before, each->row.metric,
+						comparison->nr_differences, &each->row.change);
 
 			ret = ret
 				      ?: metric_gate_judge(
 						 &comparison->gate, result_title_text(pair->after),
-						 each->after, each->change.relative,
-						 each->change.verdict, comparison->warnings);
+						 each->row.metric, each->row.change.relative,
+						 each->row.change.verdict, comparison->warnings);
 			if (ret < 0)
 				return ret;
 			each->over_limit = ret == GATE_OVER;
@@ -220,11 +220,11 @@ static json_t *pair_to_json(const struct result_pair *pair)
 	json_t *events = json_array();
 
 	array_for_each(each, &pair->differences) {
-		json_t *event = metric_head_to_json(each->after);
+		json_t *event = metric_head_to_json(each->row.metric);
 
-		json_put(&event, "old", side_to_json(each->before, &each->change.before));
-		json_put(&event, "new", side_to_json(each->after, &each->change.after));
-		json_put(&event, "change", change_to_json(&each->change));
+		json_put(&event, "old", side_to_json(each->row.before, &each->row.change.before));
+		json_put(&event, "new", side_to_json(each->row.metric, &each->row.change.after));
+		json_put(&event, "change", change_to_json(&each->row.change));
 		json_put(&event, "over_limit", json_boolean(each->over_limit));
 		json_push(&events, event);
 	}
@@ -246,51 +246,54 @@ static int write_json(const struct bench_comparison *comparison, FILE *file)
 					  "warnings", warnings_to_json(comparison->warnings)));
 }
 
+static struct cell old_median_cell(const struct cell_source *source)
+{
+	const struct metric_row *row = source->row;
+
+	return metric_cell(row->before, row->change.before.median, source->context);
+}
+
+static struct cell old_at_most_cell(const struct cell_source *source)
+{
+	return cell_count(((const struct metric_row *)source->row)->before->at_most);
+}
+
 static int write_pair(const struct result_pair *pair, const struct output *out)
 {
-	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
+	CLEANUP(table_free) struct table table = { .context = out, .indent = 2 };
 	bool renamed = !streq(pair->before->name, pair->after->name);
 	char title[1024];
 
-	sheet_column(&sheet, NULL, "name", FIT_WHOLE);
-	sheet_column(&sheet, "EVENT", "event", FIT_WHOLE);
-	sheet_column(&sheet, NULL, "source", FIT_WHOLE);
-	sheet_column(&sheet, "OLD", "old", FIT_WHOLE);
-	sheet_column(&sheet, "NEW", "new", FIT_WHOLE);
-	sheet_change_columns(&sheet);
-	sheet_column(&sheet, NULL, "old_at_most", FIT_WHOLE);
-	sheet_column(&sheet, NULL, "new_at_most", FIT_WHOLE);
-	sheet_column(&sheet, NULL, "unclear", FIT_WHOLE);
-	array_for_each(each, &pair->differences) {
-		sheet_add(&sheet, cell_text(pair->after->name));
-		sheet_add(&sheet, metric_name_cell(each->after, out->format));
-		sheet_add(&sheet, cell_text(event_source_names[each->after->event.source]));
-		sheet_add(&sheet,
-			  metric_cell(each->before, each->change.before.median, out->format));
-		sheet_add(&sheet, metric_cell(each->after, each->change.after.median, out->format));
-		sheet_add_change(&sheet, &each->change, out->format);
-		sheet_add(&sheet, cell_count(each->before->at_most));
-		sheet_add(&sheet, cell_count(each->after->at_most));
-		sheet_add(&sheet, unclear_cell(each->change.verdict));
-	}
+	table_column(&table, NULL, "name", result_name_cell);
+	table_column(&table, "EVENT", "event", metric_name_cell);
+	table_column(&table, NULL, "source", metric_source_cell);
+	table_column(&table, "OLD", "old", old_median_cell);
+	table_column(&table, "NEW", "new", statistic_cell, OF_CHANGE(after.median));
+	table_change_columns(&table);
+	table_column(&table, NULL, "old_at_most", old_at_most_cell);
+	table_column(&table, NULL, "new_at_most", at_most_cell);
+	table_column(&table, NULL, "unclear", unclear_cell);
+	table_add_rows(&table, &pair->differences);
 	snprintf(title, sizeof(title), "%.400s%s%.400s%s", renamed ? pair->before->name : "",
 		 renamed ? " -> " : "", result_title_text(pair->after),
 		 result_simulated(pair->after) ? " (simulated)" : "");
-	if (out->format == FORMAT_HTML) {
-		page_element(out->file, "h2", "%s", title);
-		return page_sheet(out->file, &sheet);
-	}
+	if (out->format == FORMAT_HTML)
+		return document_part(out->file, "section", name_to_json(title)) ?: document_table(out->file, NULL, &table);
 	if (out->format == FORMAT_TABLE)
 		print_title(out, "%s", title);
-	return sheet_print(&sheet, out);
+	return table_write(&table, out);
 }
 
 static int write_comparison(const struct bench_comparison *comparison, struct output out)
 {
+	const struct bench_diff_request *request = comparison->request;
+	char paths[1024];
+
 	if (out.format == FORMAT_JSON)
 		return write_json(comparison, out.file);
-	if (out.format == FORMAT_HTML)
-		page_begin(out.file, "Benchmark comparison", comparison->warnings);
+	snprintf(paths, sizeof(paths), "%.500s -> %.500s", request->old_path, request->new_path);
+	if (out.format == FORMAT_HTML && document_begin_parts(out.file, "Benchmark comparison", paths, comparison->warnings))
+		return -ENOMEM;
 	array_for_each(pair, &comparison->pairs) {
 		if (out.format == FORMAT_TABLE && out.continued)
 			fputc('\n', out.file);
@@ -299,7 +302,7 @@ static int write_comparison(const struct bench_comparison *comparison, struct ou
 		out.continued = true;
 	}
 	if (out.format == FORMAT_HTML)
-		page_end(out.file);
+		document_end(out.file);
 	return 0;
 }
 

@@ -6,15 +6,8 @@
 #include "base/append.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "bench/columns.h"
 #include "output/heading.h"
-
-/* One metric of one result, with what is worked out from it. */
-struct metric_row {
-	const struct bench_result *result;
-	const struct metric *metric;
-	struct change change; /* `after` is the metric's own summary */
-	bool compared;
-};
 
 static size_t count_comparisons(const struct bench *bench)
 {
@@ -27,27 +20,18 @@ static size_t count_comparisons(const struct bench *bench)
 	return count;
 }
 
-static int line_of(const struct bench *bench, const struct bench_result *result,
-		   const struct metric *metric, struct metric_row *line)
+static int make_row(const struct bench *bench, const struct bench_result *result,
+		   const struct metric *metric, struct metric_row *row)
 {
 	const struct metric *base = result_find(bench->results.at, metric->event.name);
 
-	*line = (struct metric_row){ .result = result, .metric = metric };
+	*row = (struct metric_row){ .result = result, .metric = metric };
 	if (!metric_measured(metric))
 		return 0;
-	line->compared = base && base != metric && metric_measured(base);
-	if (line->compared)
-		return metric_change(base, metric, count_comparisons(bench), &line->change);
-	return metric_summarise(metric, &line->change.after);
-}
-
-static struct cell spread_cell(const struct run_summary *summary, enum format format)
-{
-	double range = summary->q3 - summary->q1;
-
-	if (summary->count < 2)
-		return cell_absent();
-	return share_cell(range > 0 ? range / summary->median : 0, format);
+	if (!base || base == metric || !metric_measured(base))
+		return metric_summarise(metric, &row->change.after);
+	row->before = base;
+	return metric_change(base, metric, count_comparisons(bench), &row->change);
 }
 
 json_t *provenance_to_json(const struct bench *bench)
@@ -85,18 +69,19 @@ void json_put_runs(json_t **object, const struct metric *metric, const struct ru
 	json_put(object, "at_most", json_boolean(metric->at_most));
 }
 
-static json_t *line_to_json(const struct metric_row *line)
+/* This JSON is a stored format, which load.c reads, so it does not follow the columns. */
+static json_t *row_to_json(const struct metric_row *row)
 {
 	const struct run_summary *summary =
-		metric_measured(line->metric) ? &line->change.after : NULL;
-	json_t *object = metric_head_to_json(line->metric);
+		metric_measured(row->metric) ? &row->change.after : NULL;
+	json_t *object = metric_head_to_json(row->metric);
 
 	json_put(&object, "coverage", summary ? json_real(1) : json_null());
 	json_put(&object, "total",
 		 summary ? count_to_json(whole_number(summary->median)) : json_null());
-	json_put_runs(&object, line->metric, summary);
-	if (line->compared)
-		json_put(&object, "change", change_to_json(&line->change));
+	json_put_runs(&object, row->metric, summary);
+	if (row->before)
+		json_put(&object, "change", change_to_json(&row->change));
 	return object;
 }
 
@@ -105,10 +90,10 @@ static json_t *result_to_json(const struct bench *bench, const struct bench_resu
 	json_t *events = json_array();
 
 	array_for_each(metric, &result->metrics) {
-		struct metric_row line;
+		struct metric_row row;
 
 		json_push(&events,
-			  line_of(bench, result, metric, &line) ? NULL : line_to_json(&line));
+			  make_row(bench, result, metric, &row) ? NULL : row_to_json(&row));
 	}
 	return json_pack("{sososo}", "name", name_to_json(result->name), "command",
 			 name_to_json(result->command), "events", events);
@@ -127,77 +112,89 @@ static int write_json(const struct bench *bench, FILE *file)
 	return json_print(file, object);
 }
 
-static void add_columns(struct sheet *sheet, bool compared)
+static struct cell state_cell(const struct cell_source *source)
 {
-	sheet_column(sheet, NULL, "name", FIT_WHOLE);
-	sheet_column(sheet, "EVENT", "event", FIT_WHOLE);
-	sheet_column(sheet, NULL, "source", FIT_WHOLE);
-	sheet_column(sheet, NULL, "state", FIT_WHOLE);
-	sheet_column(sheet, NULL, "runs", FIT_WHOLE);
-	sheet_column(sheet, NULL, "at_most", FIT_WHOLE);
-	sheet_column(sheet, "MEDIAN", "median", FIT_WHOLE);
-	sheet_column(sheet, "MIN", "min", FIT_DROP);
-	sheet_column(sheet, "SPREAD%", "spread", FIT_DROP);
-	sheet_column(sheet, "OUTLIERS", "outliers", FIT_DROP);
-	if (!compared)
-		return;
-	sheet_change_columns(sheet);
-	sheet_column(sheet, NULL, "unclear", FIT_WHOLE);
+	return cell_text(metric_state(((const struct metric_row *)source->row)->metric));
 }
 
-static void add_line(struct sheet *sheet, const struct metric_row *line, enum format format,
-		     bool compared)
+static const struct run_summary *summary_of(const struct cell_source *source)
 {
-	const struct metric *metric = line->metric;
-	const struct run_summary *summary = &line->change.after;
-	bool known = metric_measured(metric);
-
-	sheet_add(sheet, cell_text(line->result->name));
-	sheet_add(sheet, metric_name_cell(metric, format));
-	sheet_add(sheet, cell_text(event_source_names[metric->event.source]));
-	sheet_add(sheet, cell_text(metric_state(metric)));
-	sheet_add(sheet, cell_count(summary->count));
-	sheet_add(sheet, cell_count(metric->at_most));
-	sheet_add(sheet, known ? metric_cell(metric, summary->median, format) : cell_absent());
-	sheet_add(sheet, known ? metric_cell(metric, summary->min, format) : cell_absent());
-	sheet_add(sheet, spread_cell(summary, format));
-	sheet_add(sheet, known ? cell_count(summary->outliers) : cell_absent());
-	if (!compared)
-		return;
-	sheet_add_change(sheet, line->compared ? &line->change : NULL, format);
-	sheet_add(sheet, line->compared ? unclear_cell(line->change.verdict) : cell_blank());
+	return &((const struct metric_row *)source->row)->change.after;
 }
 
-static int add_result(struct sheet *sheet, const struct bench *bench,
-		      const struct bench_result *result, enum format format, bool compared)
+static struct cell runs_cell(const struct cell_source *source)
 {
+	return cell_count(summary_of(source)->count);
+}
+
+static struct cell spread_cell(const struct cell_source *source)
+{
+	const struct run_summary *summary = summary_of(source);
+	double range = summary->q3 - summary->q1;
+
+	if (summary->count < 2)
+		return cell_absent();
+	return percentage_cell(range > 0 ? range / summary->median : 0, source->context);
+}
+
+static struct cell outliers_cell(const struct cell_source *source)
+{
+	return summary_of(source)->count ? cell_count(summary_of(source)->outliers) : cell_absent();
+}
+
+static void add_columns(struct table *table, bool compared)
+{
+	table_column(table, NULL, "name", result_name_cell);
+	table_column(table, "EVENT", "event", metric_name_cell);
+	table_column(table, NULL, "source", metric_source_cell);
+	table_column(table, NULL, "state", state_cell);
+	table_column(table, NULL, "runs", runs_cell);
+	table_column(table, NULL, "at_most", at_most_cell);
+	table_column(table, "MEDIAN", "median", statistic_cell, OF_CHANGE(after.median));
+	table_column(table, "MIN", "min", statistic_cell, OF_CHANGE(after.min), .importance = IMPORTANCE_HIGH);
+	table_column(table, "SPREAD%", "spread", spread_cell, .importance = IMPORTANCE_MEDIUM);
+	table_column(table, "OUTLIERS", "outliers", outliers_cell, .importance = IMPORTANCE_LOW);
+	if (!compared)
+		return;
+	table_change_columns(table);
+	table_column(table, NULL, "unclear", unclear_cell);
+}
+
+/* CSV has the same columns for every result, and rows for what was not measured. */
+static int write_rows(const struct bench *bench, const struct bench_result *result,
+		      const struct output *out)
+{
+	CLEANUP(table_free) struct table table = { .context = out, .indent = 2 };
+	CLEANUP(array_free) ARRAY(struct metric_row) rows = {};
+	bool csv = out->format == FORMAT_CSV;
+
 	array_for_each(metric, &result->metrics) {
-		struct metric_row line;
+		struct metric_row *row;
 
-		if (line_of(bench, result, metric, &line))
+		if (!csv && !metric_measured(metric))
+			continue;
+		row = array_push(&rows);
+		if (!row || make_row(bench, result, metric, row))
 			return -ENOMEM;
-		if (metric_measured(metric) || format == FORMAT_CSV)
-			add_line(sheet, &line, format, compared);
+	}
+	add_columns(&table, csv || result != bench->results.at);
+	table_add_rows(&table, &rows);
+	return table_write(&table, out);
+}
+
+static int write_csv(const struct bench *bench, struct output out)
+{
+	array_for_each(result, &bench->results) {
+		if (write_rows(bench, result, &out))
+			return -ENOMEM;
+		out.continued = true;
 	}
 	return 0;
-}
-
-static int write_csv(const struct bench *bench, const struct output *out)
-{
-	CLEANUP(sheet_free) struct sheet sheet = {};
-	int ret = 0;
-
-	add_columns(&sheet, true);
-	array_for_each(result, &bench->results)
-		ret = ret ?: add_result(&sheet, bench, result, FORMAT_CSV, true);
-	return ret ?: sheet_print(&sheet, out);
 }
 
 static int write_table(const struct bench *bench, const struct bench_result *result,
 		       const struct output *out)
 {
-	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
-	bool compared = result != bench->results.at;
 	char absent[2048] = "";
 	size_t runs = 0;
 
@@ -209,8 +206,7 @@ static int write_table(const struct bench *bench, const struct bench_result *res
 	}
 	print_title(out, "%s: %zu%s run%s", result->name, runs,
 		    result_simulated(result) ? " simulated" : "", runs == 1 ? "" : "s");
-	add_columns(&sheet, compared);
-	if (add_result(&sheet, bench, result, FORMAT_TABLE, compared) || sheet_print(&sheet, out))
+	if (write_rows(bench, result, out))
 		return -ENOMEM;
 	if (*absent)
 		print_paragraph(out, "  not measured: ", "%s", absent);
@@ -223,7 +219,7 @@ int bench_write(const struct bench *bench, const struct output *out)
 	if (out->format == FORMAT_JSON)
 		return write_json(bench, out->file);
 	if (out->format == FORMAT_CSV)
-		return write_csv(bench, out);
+		return write_csv(bench, *out);
 	array_for_each(result, &bench->results) {
 		if (write_table(bench, result, out))
 			return -ENOMEM;

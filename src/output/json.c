@@ -193,9 +193,8 @@ static json_t *event_to_json(const struct snapshot *snapshot, size_t index)
 	return object;
 }
 
-json_t *snapshot_to_json(const struct snapshot *snapshot)
+void json_put_snapshot(json_t **object, const struct snapshot *snapshot)
 {
-	json_t *object = json_pack("{si}", "schema", JSON_SCHEMA);
 	json_t *events = json_array(), *lost = json_object(), *cost = json_object();
 
 	for (size_t i = 0; i < snapshot->nr_events; i++)
@@ -207,14 +206,21 @@ json_t *snapshot_to_json(const struct snapshot *snapshot)
 	json_put(&cost, "loader_ns", count_to_json(snapshot->cost_loader_ns));
 	json_put(&cost, "assumed", json_boolean(snapshot->cost_is_assumed));
 
-	json_put(&object, "duration_ns", count_to_json(snapshot->duration_ns));
-	json_put(&object, "began_ns", count_to_json(snapshot->began_ns));
-	json_put(&object, "wall_ns", count_to_json(snapshot->wall_ns));
-	json_put(&object, "cpus", count_to_json(snapshot->nr_cpus));
-	json_put(&object, "events", events);
-	json_put(&object, "lost", lost);
-	json_put(&object, "cost", cost);
-	json_put(&object, "warnings", warnings_to_json(&snapshot->warnings));
+	json_put(object, "duration_ns", count_to_json(snapshot->duration_ns));
+	json_put(object, "began_ns", count_to_json(snapshot->began_ns));
+	json_put(object, "wall_ns", count_to_json(snapshot->wall_ns));
+	json_put(object, "cpus", count_to_json(snapshot->nr_cpus));
+	json_put(object, "events", events);
+	json_put(object, "lost", lost);
+	json_put(object, "cost", cost);
+	json_put(object, "warnings", warnings_to_json(&snapshot->warnings));
+}
+
+json_t *snapshot_to_json(const struct snapshot *snapshot)
+{
+	json_t *object = json_pack("{si}", "schema", JSON_SCHEMA);
+
+	json_put_snapshot(&object, snapshot);
 	return object;
 }
 

@@ -21,6 +21,7 @@ json_t *name_to_json(const char *raw);
 json_t *count_to_json(uint64_t count);
 /* null for an absent or blank cell; a percentage as a fraction. */
 json_t *cell_to_json(struct cell cell);
+#define real_to_json(value) cell_to_json(cell_number(value))
 /*
  * "kind" and the keys of the grouping, null where unknown: by process, "pid", "start_ns", "comm"
  * and "cgroup". Add a row's other keys to it.
@@ -34,6 +35,8 @@ json_t *coverages_to_json(const struct snapshot *snapshot, const struct usage *u
 json_t *warnings_to_json(const struct warnings *warnings);
 /* The envelope: "schema", "duration_ns", "events", "lost", "warnings" and how it was measured. */
 json_t *snapshot_to_json(const struct snapshot *snapshot);
+/* Adds all of that but "schema". */
+void json_put_snapshot(json_t **object, const struct snapshot *snapshot);
 
 /* Takes over `value`, and writes it as one line of ASCII. Fails only if it is NULL. */
 int json_print(FILE *file, json_t *value);

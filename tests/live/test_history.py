@@ -2,8 +2,9 @@
 """The database of `bench`, and `history`."""
 
 import csv
-import html.parser
+import json
 import os
+import re
 import shutil
 import signal
 import statistics
@@ -128,19 +129,6 @@ class Storing(HistoryTest):
         self.assertEqual((new["commit"], new["verdict"]), ("2222222", "higher"))
         self.tool(*STORE, "true")
         self.assertEqual(len(self.history()["benchmarks"]), 2)
-
-
-class Page(html.parser.HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(text)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes).get("class")))
-
-    def handle_data(self, data):
-        self.text += data
 
 
 class Trends(HistoryTest):
@@ -287,11 +275,11 @@ class Trends(HistoryTest):
         self.assertIn("* 2,000", table)
         medians = [row["median"] for row in csv.DictReader(rows.splitlines())]
         self.assertEqual(medians, ["1000", "1000", "2000"])
-        page = Page(page)
-        self.assertEqual(page.tags.count(("circle", None)), 2)
-        self.assertEqual(page.tags.count(("path", "higher")), 1)
-        self.assertNotIn(("script", None), page.tags)
-        self.assertIn('<script>"x"</script>', page.text)
+        parts = [json.loads(part) for part in re.findall(r'class="part">([^<]*)</script>', page)]
+        self.assertTrue(parts[0]["section"].startswith('<script>"x"</script>'))
+        (chart,) = parts[2]["charts"]
+        self.assertEqual([point[1] for point in chart["points"]], [1000, 1000, 2000])
+        self.assertEqual(chart["points"][2][3], "higher")
 
     def test_a_narrow_terminal_shows_the_trend_of_every_event(self):
         for base in 100, 200:

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The HTML pages in headless Chromium, by keys and clicks. made.h tells STORY's figures."""
 
+import shutil
 import unittest
 
+from tests.support.bench import FAULTS, SAMPLES, database
 from tests.support.browser import Browser, has_browser
 from tests.support.cgroups import private_cgroup
 from tests.support.tool import ROOT, ToolTest, needs_root, workload
@@ -166,7 +168,34 @@ class Page(ToolTest):
         self.assertIn("filtered", self.browser.texts("header p")[0])
         self.assertIn("counts twice", self.browser.texts(".warnings")[0])
         self.open("diff", STORY, STORY, "--value", "reload")
-        self.assertEqual(self.row("processes", "Command", "logger")["Change"], "–")
+        self.assertEqual(self.row("processes", "COMM", "logger")["CHANGE"], "–")
+
+    def test_history_draws_each_result_and_its_names_stay_text(self):
+        shutil.copy(SAMPLES / "history-1.db", self.dir / "bench.db")
+        with database(self.dir / "bench.db") as db:
+            db.execute("UPDATE benches SET label = ?", [HOSTILE])
+        (benchmark,) = self.json("history", "--db", "bench.db")["benchmarks"]
+        old, new = benchmark["events"][0]["points"]
+        self.open("history", "--db", "bench.db")
+        self.assertEqual(
+            [(row["LABEL"], row[FAULTS]) for row in self.rows("part-1")],
+            [(HOSTILE, f"{old['median']:,}"), (HOSTILE, f"* {new['median']:,}")],
+        )
+        self.assertEqual(len(self.browser.texts("figure")), len(benchmark["events"]))
+        script = """
+            const shapes = document.querySelectorAll("figure:first-child :is(circle, .higher)");
+            return [...shapes].map((shape) => [shape.tagName, shape.getBBox().y]);"""
+        (first, first_y), (second, second_y) = self.browser.run(script)
+        self.assertEqual((first, second), ("circle", "path"))
+        self.assertLess(second_y, first_y)
+        self.assertEqual(self.browser.texts("img, main script"), [])
+
+    def test_a_comparison_of_bench_results_has_the_rows_of_the_text(self):
+        files = [SAMPLES / "bench-1.json"] * 2
+        self.open("diff", *files)
+        row = self.row("part-1", "EVENT", FAULTS)
+        self.assertEqual((row["CHANGE%"], row["VERDICT"]), ("0.00", "same"))
+        self.assertRegex(self.tool("diff", *files).stdout, f"{FAULTS} +{row['OLD']} ")
 
     @needs_root
     def test_what_was_not_recorded_is_explained(self):
@@ -188,8 +217,8 @@ class Page(ToolTest):
         self.assertIn("over the limit of 10%", self.browser.texts(".failure")[0])
         self.assertIn("higher", self.frame()[-1])
         self.browser.press("/", "^main$", "Enter")
-        self.browser.click("#functions th button", "Total")
-        self.assertIn(self.rows("functions")[0]["Function"], ("deep", "recurse"))
+        self.browser.click("#functions th button", "TOTAL")
+        self.assertIn(self.rows("functions")[0]["FUNCTION"], ("deep", "recurse"))
 
         below_main = next(level for level in range(3, 12) if self.redness(0.7, level) < -50)
         self.assertGreater(self.redness(0.3, below_main), 50)
@@ -214,7 +243,7 @@ class Page(ToolTest):
             self.open(*command)
             self.assertIn(HOSTILE, self.browser.texts("#functions .link"))
             self.assertIn(cgroup.name, self.browser.texts("#cgroups td"))
-            self.assertIn(HOSTILE_COMM, self.browser.texts("#processes td")[0])
+            self.assertIn(HOSTILE_COMM, " ".join(self.browser.texts("#processes td")))
             self.browser.click("#functions .link", HOSTILE)
             self.browser.press("/", "Enter")
             self.assertEqual(self.frame()[0], HOSTILE)

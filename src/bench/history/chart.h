@@ -3,5 +3,5 @@
 
 #include "bench/history/trend.h"
 
-/* As inline SVG: the medians, the quartiles behind each, and the significant changes. */
-void chart_write(FILE *file, const struct metric_trend *trend);
+/* What page/trend_chart.js draws: the medians, the quartiles and the significant changes. */
+json_t *trend_chart_to_json(const struct metric_trend *trend);

@@ -10,29 +10,15 @@ const char *const delta_verdict_names[] = {
 	[VERDICT_HIGHER] = "higher",
 };
 
-void weight_add(struct weight *into, struct weight from)
-{
-	sample_sum_add(&into->sum, from.sum);
-	into->known |= from.known;
-	into->partial |= from.partial;
-}
-
-enum figure_state weight_state(const struct weight *weight)
-{
-	if (!weight->partial)
-		return FIGURE_ESTIMATE;
-	return weight->known ? FIGURE_LOWER_BOUND : FIGURE_UNKNOWN;
-}
-
-static double mean_period(struct sample_sum sum)
+static double mean_period(struct stack_sum sum)
 {
 	return sum.samples ? (double)sum.weight / (double)sum.samples : 0;
 }
 
-static double period_of(const struct weight weights[SIDES], const struct noise_model *model,
+static double period_of(const struct stack_sum weights[SIDES], const struct noise_model *model,
 			enum side side)
 {
-	struct sample_sum own = weights[side].sum, other = weights[!side].sum;
+	struct stack_sum own = weights[side], other = weights[!side];
 
 	if (own.samples)
 		return mean_period(own);
@@ -49,16 +35,15 @@ static double deviations(size_t nr_rows)
  * Samples arrive as a Poisson process, so a weight's variance is its true value times the period.
  * Taking the larger weight as true for both keeps a few samples from passing for a change.
  */
-struct delta delta_of(const struct weight weights[SIDES], const struct noise_model *model)
+struct delta delta_of(const struct stack_sum weights[SIDES], const struct noise_model *model)
 {
-	double before = round((double)weights[OLD].sum.weight * model->scale);
-	double after = (double)weights[NEW].sum.weight;
+	double before = round((double)weights[OLD].weight * model->scale);
+	double after = (double)weights[NEW].weight;
 	double periods =
 		period_of(weights, model, OLD) * model->scale + period_of(weights, model, NEW);
 	struct delta delta = { .by = NAN, .relative = NAN, .noise = NAN };
 
-	if (weight_state(&weights[OLD]) == FIGURE_UNKNOWN ||
-	    weight_state(&weights[NEW]) == FIGURE_UNKNOWN)
+	if (!state_known(weight_state(&weights[OLD])) || !state_known(weight_state(&weights[NEW])))
 		return delta;
 	delta.by = after - before;
 	if (before > 0)

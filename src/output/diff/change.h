@@ -11,13 +11,6 @@ enum side {
 	SIDES,
 };
 
-/* One row's weight in one profile. A zeroed one is nothing, and known to be. */
-struct weight {
-	struct sample_sum sum;
-	bool known;   /* some of it is */
-	bool partial; /* some of it is unknown, or a lower bound */
-};
-
 extern const char *const delta_verdict_names[VERDICTS];
 
 /* What all rows of one list are judged by. */
@@ -38,6 +31,17 @@ struct delta {
 	enum change_verdict verdict;
 };
 
-void weight_add(struct weight *into, struct weight from);
-enum figure_state weight_state(const struct weight *weight);
-struct delta delta_of(const struct weight weights[SIDES], const struct noise_model *model);
+/* A row that one profile lacks has nothing there, and is known to. */
+static inline enum figure_state weight_state(const struct stack_sum *weight)
+{
+	return weight->state == FIGURE_NONE ? FIGURE_ESTIMATE : weight->state;
+}
+
+/* Whether it earns a row: it has weight, or may have some. */
+static inline bool weight_matters(const struct stack_sum *weight)
+{
+	return weight->weight || weight->state == FIGURE_LOWER_BOUND ||
+	       !state_known(weight_state(weight));
+}
+
+struct delta delta_of(const struct stack_sum weights[SIDES], const struct noise_model *model);

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "base/duration.h"
+#include "output/heading.h"
+#include "output/report/envelope.h"
 #include "output/report/folded.h"
 #include "profile/merge.h"
 
@@ -48,21 +50,21 @@ static int pass_on(struct comparison *comparison, const struct warnings *old,
 /* An event that was not measured must not pass for one that fell to nothing. */
 static int check_event(struct comparison *comparison, enum side side, struct cacheblame_error *err)
 {
-	struct report *report = &comparison->reports[side];
-	const struct event *event = &report->snapshot->events[report->sample_type.event];
+	struct compared_profile *one = &comparison->sides[side];
+	const struct event *event = &one->snapshot->events[one->sample_type.event];
 	const char *path = comparison->request->paths[side];
-	struct figure total = snapshot_total(report->snapshot, report->sample_type.event, NULL);
+	struct figure total = snapshot_total(one->snapshot, one->sample_type.event, NULL);
 
-	if (report->profile->recording.mode == CACHEBLAME_MODE_OFF_CPU)
+	if (one->profile->recording.mode == CACHEBLAME_MODE_OFF_CPU)
 		return with_remedy(err,
 				   fail(err, -ENODATA, "%s has only waits (--mode off-cpu)", path),
 				   "try: --value off-cpu");
-	if (!figure_known(total) && !report->snapshot->sampling[report->sample_type.event].samples)
+	if (!figure_known(total) && !one->snapshot->sampling[one->sample_type.event].samples)
 		return fail(err, -ENODATA, "%s has no figure for %s: %s", path, event->name,
 			    absence_reason(event));
 	if (total.state == FIGURE_SCALED && total.coverage < 1)
-		report_note(
-			report, "scaled",
+		return warnings_add(
+			&one->caveats, "scaled",
 			"%s was counted for %.0f%% of the time; the noise leaves out the error of scaling it up",
 			event->name, floor(100 * total.coverage));
 	return 0;
@@ -73,20 +75,21 @@ static int open_side(struct comparison *comparison, enum side side, const char *
 {
 	const struct profile *profile = comparison->request->profiles[side];
 	const char *path = comparison->request->paths[side];
-	struct report *report = &comparison->reports[side];
+	struct compared_profile *one = &comparison->sides[side];
 	struct cacheblame_error why;
 	int ret;
 
-	*report = (struct report){ .profile = profile, .snapshot = profile->snapshot, .err = err };
-	if (sample_type_find(profile, value, &report->sample_type, &why))
+	*one = (struct compared_profile){ .profile = profile, .snapshot = profile->snapshot };
+	if (sample_type_find(profile, value, &one->sample_type, &why))
 		return with_remedy(err, fail(err, -ENODATA, "%s: %s", path, why.message), "%s",
 				   why.remedy);
-	ret = sample_type_is_wait(report->sample_type) ? 0 : check_event(comparison, side, err);
+	ret = sample_type_is_wait(one->sample_type) ? 0 : check_event(comparison, side, err);
 	if (ret)
 		return ret;
-	if (report_weigh(report, &comparison->stacks[side]) || report->failed)
+	if (weighted_stacks_open(&one->stacks, profile, one->sample_type) ||
+	    add_stack_caveats(&one->caveats, &one->stacks))
 		return -ENOMEM;
-	return paths_build(&comparison->paths[side], &comparison->stacks[side]);
+	return paths_build(&comparison->sides[side].paths, &comparison->sides[side].stacks);
 }
 
 /* The one name of all of a profile's tasks, or NULL. */
@@ -126,7 +129,7 @@ static int warn_of_differences(struct comparison *comparison)
 			      *new = snapshot_of(comparison, NEW);
 	enum cacheblame_unwind before = request->profiles[OLD]->recording.unwind;
 	enum cacheblame_unwind after = request->profiles[NEW]->recording.unwind;
-	size_t event = comparison->reports[NEW].sample_type.event;
+	size_t event = comparison->sides[NEW].sample_type.event;
 	int ret = 0;
 
 	if (!request->normalise &&
@@ -150,22 +153,21 @@ static int warn_of_differences(struct comparison *comparison)
 
 static bool has_exact_counts(const struct comparison *comparison, enum side side)
 {
-	const struct report *report = &comparison->reports[side];
+	const struct compared_profile *one = &comparison->sides[side];
 
-	return report->sample_type.kind == SAMPLE_TYPE_EVENT && !report->profile->has_focus &&
-	       snapshot_total(report->snapshot, report->sample_type.event, NULL).state ==
-		       FIGURE_EXACT;
+	return one->sample_type.kind == SAMPLE_TYPE_EVENT && !one->profile->has_focus &&
+	       snapshot_total(one->snapshot, one->sample_type.event, NULL).state == FIGURE_EXACT;
 }
 
 /* Waits differ too much for one's length to say anything about another's. */
-static double usual_period(const struct report *report, const struct stack_value *series)
+static double usual_period(const struct compared_profile *one, const struct stack_value *value)
 {
-	if (sample_type_is_wait(report->sample_type))
+	if (sample_type_is_wait(one->sample_type))
 		return 0;
-	if (series->whole.samples)
-		return (double)series->whole.weight / (double)series->whole.samples;
-	return (double)MAX(report->snapshot->sampling[report->sample_type.event].period,
-			   series->whole.weight);
+	if (value->whole.samples)
+		return (double)value->whole.weight / (double)value->whole.samples;
+	return (double)MAX(one->snapshot->sampling[one->sample_type.event].period,
+			   value->whole.weight);
 }
 
 static int set_scale(struct noise_model *model, const struct diff_request *request,
@@ -190,45 +192,40 @@ static int make_noise_models(struct comparison *comparison, struct cacheblame_er
 	struct noise_model *sampled = &comparison->sampled;
 	struct noise_model counted = { .period = { 1, 1 }, .exact = true };
 
-	sampled->reload = comparison->reports[NEW].sample_type.kind == SAMPLE_TYPE_RELOAD;
+	sampled->reload = comparison->sides[NEW].sample_type.kind == SAMPLE_TYPE_RELOAD;
 	for (enum side side = OLD; side < SIDES; side++) {
-		const struct weighted_stacks *stacks = &comparison->stacks[side];
-		const struct stack_value *series = &stacks->values[stacks->primary];
-		const struct report *report = &comparison->reports[side];
+		const struct weighted_stacks *stacks = &comparison->sides[side].stacks;
+		const struct stack_value *value = &stacks->values[stacks->primary];
+		const struct compared_profile *one = &comparison->sides[side];
 
-		sampled->whole[side] = series->whole.weight;
-		sampled->period[side] = usual_period(report, series);
+		sampled->whole[side] = value->whole.weight;
+		sampled->period[side] = usual_period(one, value);
 		counted.exact &= has_exact_counts(comparison, side);
 		counted.whole[side] =
-			snapshot_total(report->snapshot, report->sample_type.event, NULL).value;
+			snapshot_total(one->snapshot, one->sample_type.event, NULL).value;
 	}
 	comparison->owned = counted.exact ? counted : *sampled;
 	return set_scale(sampled, comparison->request, err)
 		       ?: set_scale(&comparison->owned, comparison->request, err);
 }
 
-struct weight path_weight(const struct comparison *comparison, enum side side,
-			  const struct path_sum *sum)
+struct stack_sum path_weight(const struct comparison *comparison, enum side side,
+			     const struct path_sum *sum)
 {
-	const struct weighted_stacks *stacks = &comparison->stacks[side];
-	enum figure_state state = weighted_stacks_state(stacks, stacks->primary, &sum->path->owner);
-
-	return (struct weight){ .sum = { sum->sums[stacks->primary].samples, sum->weight },
-				.known = state_known(state),
-				.partial = !state_known(state) || state == FIGURE_LOWER_BOUND };
+	return sum->sums[comparison->sides[side].stacks.primary];
 }
 
 static void add_up_total(struct comparison *comparison)
 {
-	struct weight *weights = comparison->total.weights;
+	struct stack_sum *weights = comparison->total.weights;
 
 	for (enum side side = OLD; side < SIDES; side++) {
 		uint64_t count = comparison->owned.whole[side];
 
-		array_for_each(sum, &comparison->paths[side].list)
-			weight_add(&weights[side], path_weight(comparison, side, sum));
+		array_for_each(sum, &comparison->sides[side].paths.list)
+			stack_sum_add(&weights[side], path_weight(comparison, side, sum));
 		if (comparison->owned.exact)
-			weights[side].sum = (struct sample_sum){ count, count };
+			weights[side] = exact_weight(count);
 	}
 	comparison->total.delta = delta_of(weights, &comparison->owned);
 }
@@ -236,7 +233,7 @@ static void add_up_total(struct comparison *comparison)
 struct leaf {
 	uint32_t call;
 	enum side side;
-	struct weight weight;
+	struct stack_sum weight;
 };
 
 static int build_tree(struct comparison *comparison)
@@ -245,12 +242,12 @@ static int build_tree(struct comparison *comparison)
 	struct path_tree *tree = &comparison->tree;
 
 	for (enum side side = OLD; side < SIDES; side++) {
-		array_for_each(sum, &comparison->paths[side].list) {
+		array_for_each(sum, &comparison->sides[side].paths.list) {
 			const char *command = root_name(&sum->path->owner, comparison->command);
-			struct weight weight = path_weight(comparison, side, sum);
+			struct stack_sum weight = path_weight(comparison, side, sum);
 			struct leaf *leaf;
 
-			if (!weight.sum.weight && !weight.partial)
+			if (!weight_matters(&weight))
 				continue;
 			leaf = array_push(&leaves);
 			if (!leaf || path_tree_add(tree, command, sum->path, &leaf->call))
@@ -263,9 +260,9 @@ static int build_tree(struct comparison *comparison)
 	if (!comparison->calls)
 		return -ENOMEM;
 	array_for_each(leaf, &leaves) {
-		weight_add(&comparison->calls[leaf->call].self[leaf->side], leaf->weight);
+		stack_sum_add(&comparison->calls[leaf->call].self[leaf->side], leaf->weight);
 		for (uint32_t at = leaf->call;; at = tree->calls.at[at].parent) {
-			weight_add(&comparison->calls[at].total[leaf->side], leaf->weight);
+			stack_sum_add(&comparison->calls[at].total[leaf->side], leaf->weight);
 			if (at == CALL_ROOT)
 				break;
 		}
@@ -292,7 +289,7 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 	/* By its full name, since "misses" may be another event in the old profile. */
 	ret = open_side(comparison, OLD, compared_value(comparison)->name, err)
 		      ?: pass_on(comparison, &old->snapshot->warnings, &new->snapshot->warnings)
-		      ?: pass_on(comparison, &comparison->reports[OLD].notes, &comparison->reports[NEW].notes)
+		      ?: pass_on(comparison, &comparison->sides[OLD].caveats, &comparison->sides[NEW].caveats)
 		      ?: match_commands(comparison)
 		      ?: warn_of_differences(comparison) ?: make_noise_models(comparison, err);
 	if (ret)
@@ -306,8 +303,8 @@ void comparison_free(struct comparison *comparison)
 	free(comparison->calls);
 	path_tree_free(&comparison->tree);
 	for (enum side side = OLD; side < SIDES; side++) {
-		paths_free(&comparison->paths[side]);
-		weighted_stacks_free(&comparison->stacks[side]);
-		warnings_free(&comparison->reports[side].notes);
+		paths_free(&comparison->sides[side].paths);
+		weighted_stacks_free(&comparison->sides[side].stacks);
+		warnings_free(&comparison->sides[side].caveats);
 	}
 }

@@ -3,26 +3,34 @@
 #pragma once
 
 #include "analysis/path_tree.h"
+#include "analysis/paths.h"
 #include "output/diff/diff.h"
-#include "output/report/view.h"
+#include "output/json.h"
 
 struct old_new {
-	struct weight weights[SIDES];
+	struct stack_sum weights[SIDES];
 	struct delta delta;
 };
 
 struct call_weights {
-	struct weight self[SIDES];
-	struct weight total[SIDES];
+	struct stack_sum self[SIDES];
+	struct stack_sum total[SIDES];
+};
+
+struct compared_profile {
+	const struct profile *profile;
+	const struct snapshot *snapshot;
+	struct sample_type sample_type;
+	struct warnings caveats;
+	struct weighted_stacks stacks;
+	struct paths paths;
 };
 
 /* A zeroed one is empty. */
 struct comparison {
 	const struct diff_request *request;
 	struct diff_outcome *outcome;
-	struct report reports[SIDES];
-	struct weighted_stacks stacks[SIDES];
-	struct paths paths[SIDES];
+	struct compared_profile sides[SIDES];
 	const char *command; /* the name of every task, if each profile has only one name */
 
 	struct noise_model sampled; /* for weights of stacks */
@@ -38,12 +46,18 @@ void comparison_free(struct comparison *comparison);
 
 static inline const struct stack_value *compared_value(const struct comparison *comparison)
 {
-	return &comparison->stacks[NEW].values[comparison->stacks[NEW].primary];
+	return &comparison->sides[NEW].stacks.values[comparison->sides[NEW].stacks.primary];
+}
+
+/* Each event is its own sample. */
+static inline struct stack_sum exact_weight(uint64_t count)
+{
+	return (struct stack_sum){ .samples = count, .weight = count, .state = FIGURE_EXACT };
 }
 
 /* The weight of one of a side's paths. */
-struct weight path_weight(const struct comparison *comparison, enum side side,
-			  const struct path_sum *sum);
+struct stack_sum path_weight(const struct comparison *comparison, enum side side,
+			     const struct path_sum *sum);
 
 struct diff_row {
 	const char *name; /* NULL for a stack, and for a cgroup that an owner lacks */
@@ -69,11 +83,9 @@ int diff_rows_build(struct diff_rows *rows, const struct comparison *comparison,
 void diff_rows_free(struct diff_rows *rows);
 
 /* As a table, JSON or CSV. */
-int diff_rows_write(struct comparison *comparison, const struct diff_rows *rows,
-		    const struct output *out);
+int diff_rows_write(const struct comparison *comparison, const struct diff_rows *rows,
+		    const struct output *out, struct cacheblame_error *err);
 /* The envelope of the JSON. */
 json_t *diff_to_json(const struct comparison *comparison, const struct diff_rows *rows);
-json_t *diff_row_to_json(const struct comparison *comparison, const struct diff_rows *rows,
-			 const struct diff_row *row);
 /* The path that ends at `leaf`, below its command. The caller frees it. NULL when out of memory. */
 struct path *path_of_call(const struct path_tree *tree, uint32_t leaf);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include <math.h>
 
-#include "output/diff/comparison.h"
+#include "output/diff/diff_table.h"
 #include "output/html/document.h"
 #include "output/report/folded.h"
 
@@ -23,7 +23,7 @@ static void limit_total(struct comparison *comparison, struct gate *gate)
 	const char *name = compared_value(comparison)->name;
 	double limit = gate->percent;
 
-	if (gate_judge(gate, delta->by / (double)comparison->total.weights[OLD].sum.weight,
+	if (gate_judge(gate, delta->by / (double)comparison->total.weights[OLD].weight,
 		       delta->verdict) != GATE_OVER)
 		return;
 	if (isnan(delta->relative))
@@ -96,22 +96,31 @@ static int write_folded(const struct comparison *comparison, FILE *file)
 {
 	double scale = comparison->request->normalise ? comparison->sampled.scale : 0;
 	const struct folded_column columns[] = {
-		{ &comparison->stacks[OLD], scale, comparison->command },
-		{ &comparison->stacks[NEW], 0, comparison->command },
+		{ &comparison->sides[OLD].stacks, scale, comparison->command },
+		{ &comparison->sides[NEW].stacks, 0, comparison->command },
 	};
 
 	return folded_write(file, columns, ARRAY_SIZE(columns));
 }
 
-static int write_rows_block(struct comparison *comparison, FILE *file, enum diff_by by)
+static int write_rows_block(const struct comparison *comparison, FILE *file, enum diff_by by)
 {
-	CLEANUP(fclosep) FILE *block = document_block(file, diff_by_names[by]);
 	CLEANUP(diff_rows_free) struct diff_rows rows = {};
+	CLEANUP(diff_table_free) struct diff_table diff = {};
 
-	if (!block || diff_rows_build(&rows, comparison, by))
+	if (diff_rows_build(&rows, comparison, by))
 		return -ENOMEM;
-	return diff_rows_write(comparison, &rows,
-			       &(struct output){ .file = block, .format = FORMAT_JSON });
+	diff_table_open(&diff, comparison, &rows, FORMAT_HTML);
+	return document_table(file, diff_by_names[by], &diff.table);
+}
+
+static json_t *names_to_json(const char *const *names, size_t count)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_push(&array, name_to_json(names[i]));
+	return array;
 }
 
 /* For each call: the old and the new weight, their states as reload, the noise and the verdict. */
@@ -125,47 +134,46 @@ static int write_changes_block(const struct comparison *comparison, FILE *file)
 		return -ENOMEM;
 	model.nr_rows = comparison->tree.calls.len;
 	rows = json_rows_begin(block,
-			       json_pack("{sfsosb}", "scale", model.scale, "whole",
-					 count_to_json(model.whole[NEW]), "is_reload",
-					 model.reload),
+			       json_pack("{sf so sb so so}", "scale", model.scale, "whole",
+					 count_to_json(model.whole[NEW]), "is_reload", model.reload,
+					 "states", names_to_json(figure_state_names, FIGURE_STATES),
+					 "verdicts", names_to_json(delta_verdict_names, VERDICTS)),
 			       "rows");
 	for (size_t i = 0; i < comparison->tree.calls.len; i++) {
-		const struct weight *total = comparison->calls[i].total;
+		const struct stack_sum *total = comparison->calls[i].total;
 		struct delta delta = delta_of(total, &model);
 
 		json_rows_add(&rows,
-			      json_pack("[ooiioi]", count_to_json(total[OLD].sum.weight),
-					count_to_json(total[NEW].sum.weight),
-					weight_state(&total[OLD]), weight_state(&total[NEW]),
+			      json_pack("[ooiioi]", count_to_json(total[OLD].weight),
+					count_to_json(total[NEW].weight), weight_state(&total[OLD]),
+					weight_state(&total[NEW]),
 					count_to_json(whole_number(delta.noise)), delta.verdict));
 	}
 	return json_rows_end(&rows);
 }
 
-static int write_page(struct comparison *comparison, FILE *file)
+static int write_page(const struct comparison *comparison, const struct diff_rows *rows, FILE *file)
 {
-	int ret;
-
-	document_begin(file);
-	ret = document_value(file, "page", json_pack("{ssss}", "kind", "diff", "version", CACHEBLAME_VERSION))
+	int ret = document_begin(file, "diff", diff_to_json(comparison, rows))
 		      ?: write_rows_block(comparison, file, DIFF_BY_FUNCTION)
 		      ?: write_rows_block(comparison, file, DIFF_BY_PROCESS)
 		      ?: write_rows_block(comparison, file, DIFF_BY_CGROUP)
 		      ?: document_calls(file, &comparison->tree)
 		      ?: write_changes_block(comparison, file);
+
 	if (!ret)
 		document_end(file);
 	return ret;
 }
 
 static int write_result(struct comparison *comparison, const struct diff_rows *rows,
-			const struct output *out)
+			const struct output *out, struct cacheblame_error *err)
 {
 	if (out->format == FORMAT_FOLDED)
 		return write_folded(comparison, out->file);
 	if (out->format == FORMAT_HTML)
-		return write_page(comparison, out->file);
-	return diff_rows_write(comparison, rows, out);
+		return write_page(comparison, rows, out->file);
+	return diff_rows_write(comparison, rows, out, err);
 }
 
 int diff_write(const struct diff_request *request, const struct output *out,
@@ -176,7 +184,7 @@ int diff_write(const struct diff_request *request, const struct output *out,
 	CLEANUP(diff_rows_free) struct diff_rows rows = {};
 	int ret = comparison_open(&comparison, err)
 			  ?: diff_rows_build(&rows, &comparison, request->by)
-			  ?: apply_limit(&comparison, &rows, err) ?: write_result(&comparison, &rows, out);
+			  ?: apply_limit(&comparison, &rows, err) ?: write_result(&comparison, &rows, out, err);
 
 	return ret == -ENOMEM ? fail_no_memory(err) : ret;
 }

@@ -1,338 +1,363 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* The rows of a comparison as a listing. A table shows shares where they are what is compared. */
+#include "output/diff/diff_table.h"
+
 #include <math.h>
 
-#include "base/duration.h"
-#include "output/diff/comparison.h"
 #include "output/report/frames.h"
+#include "output/table/owner.h"
 
-#define SHOWN_STACKS 10
-
-enum {
-	/* Of a pair; `arg` is OF_SELF or OF_TOTAL. The first four are followed by the new
-	 * side's. */
-	SHOWN_WEIGHT = 0,
-	WEIGHT = SHOWN_WEIGHT + SIDES,
-	SHARE = WEIGHT + SIDES,
-	SAMPLES = SHARE + SIDES,
-	SHOWN_CHANGE = SAMPLES + SIDES,
-	SHOWN_RELATIVE,
-	SHOWN_NOISE,
-	MARK,
-	CHANGE,
-	RELATIVE,
-	NOISE,
-	VERDICT,
-	/* Of the row: */
-	NAME,
-	SHOWN_NAME,
-	KIND,
-	KERNEL,
-	COMMAND,
-	FRAMES,
-};
-
-enum {
-	OF_SELF,
-	OF_TOTAL,
-};
-
-struct diff_table {
-	const struct comparison *comparison;
-	const struct diff_rows *rows;
-};
-
-static struct cell weight_cell(const struct comparison *comparison, uint64_t weight)
+static const struct diff_table *diff_of(const struct cell_source *source)
 {
-	return compared_value(comparison)->is_time ? cell_time(weight) : cell_count(weight);
+	return source->context;
 }
 
-static struct cell side_cell(const struct comparison *comparison, const struct noise_model *model,
-			     const struct old_new *pair, int id)
+/* The cells of figures take a struct old_new, and those of one side have it as their argument. */
+static const struct stack_sum *weight_of(const struct cell_source *source)
 {
-	enum side side = id % SIDES;
-	const struct weight *weight = &pair->weights[side];
-	int column = id - (int)side;
-	struct cell cell = weight_cell(comparison, weight->sum.weight);
-
-	if (column == SAMPLES)
-		return model->exact ? cell_absent() : cell_count(weight->sum.samples);
-	if (column == SHARE || (column == SHOWN_WEIGHT && comparison->request->normalise))
-		cell = cell_share((double)weight->sum.weight, (double)model->whole[side]);
-	return model->reload ? cell_in_state(cell, weight_state(weight)) : cell;
+	return &((const struct old_new *)source->row)->weights[source->arg];
 }
 
-/* The size of a change or of its noise, in the unit that the table shows. */
-static struct cell size_cell(const struct comparison *comparison, const struct noise_model *model,
-			     double size)
+static const struct delta *delta_in(const struct cell_source *source)
+{
+	return &((const struct old_new *)source->row)->delta;
+}
+
+static struct cell in_unit(const struct diff_table *diff, uint64_t value)
+{
+	return compared_value(diff->comparison)->is_time ? cell_time(value) : cell_count(value);
+}
+
+static struct cell in_state(const struct diff_table *diff, struct cell cell,
+			    const struct stack_sum *weight)
+{
+	return diff->model->reload ? cell_in_state(cell, weight_state(weight)) : cell;
+}
+
+struct cell diff_weight_cell(const struct diff_table *diff, const struct stack_sum *weight)
+{
+	return in_state(diff, in_unit(diff, weight->weight), weight);
+}
+
+static struct cell weight_cell(const struct cell_source *source)
+{
+	return diff_weight_cell(diff_of(source), weight_of(source));
+}
+
+static struct cell share_cell(const struct cell_source *source)
+{
+	const struct diff_table *diff = diff_of(source);
+	const struct stack_sum *weight = weight_of(source);
+
+	return in_state(diff,
+			cell_share((double)weight->weight, (double)diff->model->whole[source->arg]),
+			weight);
+}
+
+static struct cell samples_cell(const struct cell_source *source)
+{
+	return diff_of(source)->model->exact ? cell_absent()
+					     : cell_count(weight_of(source)->samples);
+}
+
+static struct cell state_cell(const struct cell_source *source)
+{
+	return cell_state_name(weight_state(weight_of(source)));
+}
+
+static struct cell change_cell(const struct cell_source *source)
+{
+	return cell_number(round(delta_in(source)->by));
+}
+
+static struct cell relative_cell(const struct cell_source *source)
+{
+	return cell_number(delta_in(source)->relative);
+}
+
+static struct cell noise_cell(const struct cell_source *source)
+{
+	double noise = delta_in(source)->noise;
+
+	return isnan(noise) ? cell_absent() : cell_count(whole_number(noise));
+}
+
+static struct cell verdict_cell(const struct cell_source *source)
+{
+	return cell_text(delta_verdict_names[delta_in(source)->verdict]);
+}
+
+/* The size of a change or of its noise, in the unit that people see. */
+static struct cell shown_size(const struct diff_table *diff, double size)
 {
 	if (isnan(size))
 		return cell_absent();
-	if (comparison->request->normalise)
-		return cell_share(fabs(size), (double)model->whole[NEW]);
-	return weight_cell(comparison, whole_number(fabs(size)));
+	if (diff->comparison->request->normalise)
+		return cell_share(fabs(size), (double)diff->model->whole[NEW]);
+	return in_unit(diff, whole_number(fabs(size)));
 }
 
-static struct cell with_sign(struct cell cell, double change)
+struct cell diff_change_cell(const struct diff_table *diff, const struct delta *delta)
 {
-	if (change != 0)
-		cell.prefix = change > 0 ? "+" : "-";
-	return cell;
+	return cell_with_sign(shown_size(diff, delta->by), delta->by);
 }
 
-static struct cell old_new_cell(const struct comparison *comparison,
-				const struct noise_model *model, const struct old_new *pair, int id)
+struct cell diff_relative_cell(const struct delta *delta)
 {
-	const struct delta *delta = &pair->delta;
-
-	switch (id) {
-	case SHOWN_CHANGE:
-		return with_sign(size_cell(comparison, model, delta->by), delta->by);
-	case SHOWN_RELATIVE:
-		if (isnan(delta->relative))
-			return cell_blank();
-		return with_sign(cell_share(fabs(delta->relative), 1), delta->by);
-	case SHOWN_NOISE:
-		return delta->noise == 0 ? cell_blank()
-					 : size_cell(comparison, model, delta->noise);
-	case MARK:
-		return delta->verdict == VERDICT_UNKNOWN || delta->by == 0
-			       ? cell_blank()
-			       : cell_text(delta_verdict_names[delta->verdict]);
-	case CHANGE:
-		return cell_number(round(delta->by));
-	case RELATIVE:
-		return cell_number(delta->relative);
-	case NOISE:
-		return cell_number(round(delta->noise));
-	case VERDICT:
-		return cell_text(delta_verdict_names[delta->verdict]);
-	default:
-		return side_cell(comparison, model, pair, id);
-	}
+	if (isnan(delta->relative))
+		return cell_blank();
+	return cell_with_sign(cell_share(fabs(delta->relative), 1), delta->by);
 }
 
-static struct cell stack_cell(struct listing *listing, const struct diff_row *row,
-			      const struct listing_column *column)
+static struct cell shown_change(const struct cell_source *source)
 {
-	const struct diff_table *table = listing->context;
-	CLEANUP(freep) struct path *path = path_of_call(&table->comparison->tree, row->call);
-
-	if (!path)
-		return listing_text(listing, NULL);
-	return column->id == FRAMES ? path_cell(listing, path, column->arg)
-				    : cell_text(path->owner.comm);
+	return diff_change_cell(diff_of(source), delta_in(source));
 }
 
-static struct cell row_cell(struct listing *listing, const void *item,
-			    const struct listing_column *column)
+static struct cell shown_relative(const struct cell_source *source)
 {
-	const struct diff_row *row = *(struct diff_row *const *)item;
-	const struct diff_table *table = listing->context;
-	struct owner owner = owner_of_kind(row->kind);
-
-	switch (column->id) {
-	case NAME:
-		return cell_text(row->name);
-	case SHOWN_NAME:
-		owner.cgroup = row->name;
-		return owner_cell(listing, &owner, OWNER_GROUP);
-	case KIND:
-		return owner_cell(listing, &owner, OWNER_KIND);
-	case KERNEL:
-		return cell_flag(row->kernel);
-	case COMMAND:
-	case FRAMES:
-		return stack_cell(listing, row, column);
-	default:
-		return old_new_cell(table->comparison, &table->rows->model,
-				    column->arg == OF_TOTAL ? &row->total : &row->self, column->id);
-	}
+	return diff_relative_cell(delta_in(source));
 }
 
-static json_t *row_to_json(const struct listing *listing, const void *item)
+static struct cell shown_noise(const struct cell_source *source)
 {
-	const struct diff_table *table = listing->context;
+	double noise = delta_in(source)->noise;
 
-	return diff_row_to_json(table->comparison, table->rows, *(struct diff_row *const *)item);
+	return noise == 0 ? cell_blank() : shown_size(diff_of(source), noise);
 }
 
-static void print_stack(struct listing *listing, const void *item)
+static struct cell shown_verdict(const struct cell_source *source)
 {
-	const struct diff_table *table = listing->context;
-	CLEANUP(freep)
-	struct path *path =
-		path_of_call(&table->comparison->tree, (*(struct diff_row *const *)item)->call);
+	const struct delta *delta = delta_in(source);
 
-	if (path)
-		print_path(listing->report->out, path);
-	listing->failed |= !path;
+	return delta->verdict == VERDICT_UNKNOWN || delta->by == 0 ? cell_blank()
+								   : verdict_cell(source);
 }
 
-static void add_csv_columns(struct listing *listing, size_t of)
+static const void *self_of(const void *row)
 {
-	static const struct {
-		int id;
-		const char *key;
-	} columns[] = {
-		{ WEIGHT + OLD, "old" },
-		{ WEIGHT + NEW, "new" },
-		{ SHARE + OLD, "old_share" },
-		{ SHARE + NEW, "new_share" },
-		{ SAMPLES + OLD, "old_samples" },
-		{ SAMPLES + NEW, "new_samples" },
-		{ CHANGE, "change" },
-		{ RELATIVE, "relative" },
-		{ NOISE, "noise" },
-		{ VERDICT, "verdict" },
+	return &((const struct diff_row *)row)->self;
+}
+
+static const void *total_of(const void *row)
+{
+	return &((const struct diff_row *)row)->total;
+}
+
+/* For CSV and JSON. `of` is "total" or NULL. */
+static void add_data_columns(struct diff_table *diff, const char *of)
+{
+	static const struct column columns[] = {
+		{ NULL, "old", weight_cell, OLD, .json = "*.old.weight" },
+		{ NULL, "new", weight_cell, NEW, .json = "*.new.weight" },
+		{ NULL, "old_share", share_cell, OLD, .json = "*.old.share" },
+		{ NULL, "new_share", share_cell, NEW, .json = "*.new.share" },
+		{ NULL, "old_samples", samples_cell, OLD, .json = "*.old.samples" },
+		{ NULL, "new_samples", samples_cell, NEW, .json = "*.new.samples" },
+		{ NULL, NULL, state_cell, OLD, .json = "*.old.reload_state" },
+		{ NULL, NULL, state_cell, NEW, .json = "*.new.reload_state" },
+		{ NULL, "change", change_cell, .json = "*.change" },
+		{ NULL, "relative", relative_cell, .json = "*.relative" },
+		{ NULL, "noise", noise_cell, .json = "*.noise" },
+		{ NULL, "verdict", verdict_cell, .json = "*.verdict" },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		listing_column(listing, columns[i].id, of, .key = columns[i].key,
-			       .of = of == OF_TOTAL ? "total" : NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
+		struct column column = columns[i];
+
+		column.of = of;
+		column.part = of ? total_of : self_of;
+		column.json += of ? 0 : strlen("*.");
+		if (column.cell != state_cell || diff->model->reload)
+			table_add_column(&diff->table, column);
+	}
 }
 
-static void add_name_columns(struct listing *listing, enum diff_by by)
+static struct owner owner_of_row(const struct diff_table *diff, const struct diff_row *row)
+{
+	struct owner owner = owner_of_kind(row->kind);
+
+	if (diff->by == DIFF_BY_CGROUP)
+		owner.cgroup = row->name;
+	else if (row->kind == CACHEBLAME_KIND_TASK)
+		owner.comm = row->name;
+	return owner;
+}
+
+static struct cell name_cell(const struct cell_source *source)
+{
+	return cell_text(((const struct diff_row *)source->row)->name);
+}
+
+static struct cell kind_cell(const struct cell_source *source)
+{
+	return cell_text(owner_kind_names[((const struct diff_row *)source->row)->kind]);
+}
+
+static struct cell kernel_cell(const struct cell_source *source)
+{
+	return cell_flag(((const struct diff_row *)source->row)->kernel);
+}
+
+static struct cell cgroup_cell(const struct cell_source *source)
+{
+	const struct owner owner = owner_of_row(diff_of(source), source->row);
+
+	return table_cgroup_cell(source->table, &owner);
+}
+
+/* The caller frees it. */
+static struct path *path_of_row(const struct table *table, const struct diff_row *row)
+{
+	return path_of_call(&((const struct diff_table *)table->context)->comparison->tree,
+			    row->call);
+}
+
+/* The command in the column that labels the row, and otherwise the frames of one side. */
+static struct cell stack_cell(const struct cell_source *source)
+{
+	CLEANUP(freep) struct path *path = path_of_row(source->table, source->row);
+
+	source->table->failed |= !path;
+	if (!path)
+		return cell_absent();
+	return source->column->label ? cell_text(path->owner.comm)
+				     : frames_cell(source->table, path, source->arg);
+}
+
+static void print_stack(struct table *table, const struct output *out, const void *row)
+{
+	CLEANUP(freep) struct path *path = path_of_row(table, row);
+
+	if (path)
+		print_path(out, path);
+	table->failed |= !path;
+}
+
+static json_t *identity_to_json(const struct table *table, const void *item)
+{
+	const struct diff_table *diff = table->context;
+	const struct diff_row *row = item;
+	const struct owner owner = owner_of_row(diff, row);
+	CLEANUP(freep) struct path *path = NULL;
+
+	switch (diff->by) {
+	case DIFF_BY_FUNCTION:
+		return json_pack("{sosb}", "function", name_to_json(row->name), "kernel",
+				 row->kernel);
+	case DIFF_BY_STACK:
+		path = path_of_row(table, row);
+		return path ? json_pack("{sososo}", "comm", name_to_json(path->owner.comm), "user",
+					frames_to_json(path, SIDE_USER), "kernel",
+					frames_to_json(path, SIDE_KERNEL))
+			    : NULL;
+	default:
+		return owner_to_json(&owner, diff->by == DIFF_BY_CGROUP ? CACHEBLAME_BY_CGROUP
+									: CACHEBLAME_BY_COMM);
+	}
+}
+
+/* JSON has a change as an integer with a sign, which no cell holds. */
+static json_t *with_change(json_t *object, double by)
+{
+	json_put(&object, "change",
+		 isnan(by) ? json_null()
+			   : json_integer((json_int_t)whole_number(fabs(by)) * (by < 0 ? -1 : 1)));
+	return object;
+}
+
+static json_t *row_to_json(const struct table *table, const void *item)
+{
+	const struct diff_row *row = item;
+	json_t *object = with_change(identity_to_json(table, row), row->self.delta.by);
+
+	if (((const struct diff_table *)table->context)->by == DIFF_BY_FUNCTION)
+		json_put(&object, "total", with_change(json_object(), row->total.delta.by));
+	return object;
+}
+
+static void add_name_columns(struct table *table, enum diff_by by)
 {
 	switch (by) {
 	case DIFF_BY_FUNCTION:
-		listing_column(listing, SHOWN_CHANGE, OF_TOTAL, "TOTAL");
-		listing_column(listing, MARK, OF_TOTAL, "");
-		add_csv_columns(listing, OF_TOTAL);
-		listing_column(listing, NAME, 0, "FUNCTION", "function", .fit = FIT_CUT_END,
-			       .label = true);
-		listing_column(listing, KERNEL, .key = "kernel");
+		table_column(table, "FUNCTION", "function", name_cell, .fit = FIT_CUT_END,
+			     .label = true);
+		table_column(table, NULL, "kernel", kernel_cell);
 		break;
 	case DIFF_BY_STACK:
-		listing_column(listing, COMMAND, 0, "COMM", "comm", .fit = FIT_CUT_END,
-			       .label = true);
-		listing_column(listing, FRAMES, SIDE_USER, .key = "user");
-		listing_column(listing, FRAMES, SIDE_KERNEL, .key = "kernel");
+		table_column(table, "COMM", "comm", stack_cell, .fit = FIT_CUT_END, .label = true);
+		table_column(table, NULL, "user", stack_cell, SIDE_USER);
+		table_column(table, NULL, "kernel", stack_cell, SIDE_KERNEL);
+		table->detail = print_stack;
 		break;
 	case DIFF_BY_PROCESS:
-		listing_column(listing, KIND, .key = "kind");
-		listing_column(listing, NAME, 0, "COMM", "comm", .fit = FIT_CUT_END, .label = true);
+		table_column(table, NULL, "kind", kind_cell);
+		table_column(table, "COMM", "comm", name_cell, .fit = FIT_CUT_END, .label = true);
 		break;
 	default:
-		listing_column(listing, KIND, .key = "kind");
-		listing_column(listing, NAME, .key = "cgroup");
-		listing_column(listing, SHOWN_NAME, 0, "CGROUP", .fit = FIT_CUT_START,
-			       .label = true);
+		table_column(table, NULL, "kind", kind_cell);
+		table_column(table, NULL, "cgroup", name_cell);
+		table_column(table, "CGROUP", NULL, cgroup_cell, .fit = FIT_CUT_START,
+			     .label = true);
 	}
 }
 
-static void add_columns(struct listing *listing, const struct diff_rows *rows)
+void diff_table_open(struct diff_table *diff, const struct comparison *comparison,
+		     const struct diff_rows *rows, enum format format)
 {
-	listing_column(listing, SHOWN_WEIGHT + OLD, OF_SELF, "OLD", .adds = true);
-	listing_column(listing, SHOWN_WEIGHT + NEW, OF_SELF, "NEW", .adds = true);
-	listing_column(listing, SHOWN_CHANGE, OF_SELF, "CHANGE");
-	listing_column(listing, SHOWN_RELATIVE, OF_SELF, "RELATIVE", .fit = FIT_DROP);
-	if (!rows->model.reload)
-		listing_column(listing, SHOWN_NOISE, OF_SELF, "NOISE", .fit = FIT_DROP);
-	listing_column(listing, MARK, OF_SELF, "");
-	add_csv_columns(listing, OF_SELF);
-	add_name_columns(listing, rows->by);
-}
+	struct cell (*side)(const struct cell_source *) =
+		comparison->request->normalise ? share_cell : weight_cell;
+	/* On the page, a column needs a heading to be sorted by. */
+	const char *verdict = format == FORMAT_HTML ? "VERDICT" : "";
+	struct table *table = &diff->table;
 
-static void print_side(const struct comparison *comparison, const struct output *out,
-		       enum side side)
-{
-	const struct report *report = &comparison->reports[side];
-	const struct weight *total = &comparison->total.weights[side];
-	struct cell cell =
-		side_cell(comparison, &comparison->owned, &comparison->total, WEIGHT + (int)side);
-	bool simulated =
-		report->snapshot->events[report->sample_type.event].source == SOURCE_SIMULATED;
-	bool filtered = report->profile->filtered || report->profile->has_focus;
-	char text[CELL_TEXT_SIZE], basis[CELL_TEXT_SIZE + 16] = "counted";
-
-	if (!comparison->owned.exact)
-		snprintf(basis, sizeof(basis), "from %s samples", count_text(total->sum.samples));
-	print_paragraph(out, side == OLD ? "old: " : "new: ", "%s in %s, %s%s%s (%s)",
-			cell.type == CELL_ABSENT ? "unknown" : cell_format(cell, text),
-			duration_text(report->snapshot->duration_ns), basis,
-			simulated ? ", simulated" : "", filtered ? ", filtered" : "",
-			comparison->request->paths[side]);
-}
-
-static void print_head(const struct comparison *comparison, const struct output *out,
-		       enum diff_by by)
-{
-	const struct noise_model *model = &comparison->owned;
-	const struct old_new *total = &comparison->total;
-	bool normalised = comparison->request->normalise;
-	char change[CELL_TEXT_SIZE], relative[CELL_TEXT_SIZE];
-
-	print_title(out, "Change in %s by %s%s", compared_value(comparison)->name,
-		    diff_by_names[by], normalised ? ", as shares of each profile" : "");
-	print_side(comparison, out, OLD);
-	print_side(comparison, out, NEW);
-	if (!isnan(total->delta.by) && (!normalised || comparison->reports[NEW].profile->has_focus))
-		print_paragraph(
-			out, "all: ", "%s (%s)%s",
-			cell_format(old_new_cell(comparison, model, total, SHOWN_CHANGE), change),
-			isnan(total->delta.relative)
-				? "from nothing"
-				: cell_format(
-					  old_new_cell(comparison, model, total, SHOWN_RELATIVE),
-					  relative),
-			total->delta.verdict == VERDICT_SAME ? ", within noise" : "");
-	fputc('\n', out->file);
-}
-
-static void print_legend(const struct report *report, const struct diff_rows *rows)
-{
-	char text[512];
-
-	snprintf(
-		text, sizeof(text), "%s%s",
-		rows->by == DIFF_BY_FUNCTION
-			? "Figures are of the code itself; total is the change with all that it calls. "
-			: "",
-		rows->model.reload
-			? "Reload is an estimate, so its changes are not judged; " RELOAD_MARKS
-			: "Noise is the largest change that sampling explains; runs may differ by more.");
-	report_legend(report, text);
-}
-
-int diff_rows_write(struct comparison *comparison, const struct diff_rows *rows,
-		    const struct output *out)
-{
-	static const enum view views[] = {
-		[DIFF_BY_FUNCTION] = VIEW_FUNCTIONS,
-		[DIFF_BY_STACK] = VIEW_STACKS,
-		[DIFF_BY_PROCESS] = VIEW_PROCESSES,
-		[DIFF_BY_CGROUP] = VIEW_CGROUPS,
+	*diff = (struct diff_table){
+		{ .context = diff, .indent = 2 }, comparison, &rows->model, rows->by
 	};
-	const struct diff_table table = { comparison, rows };
-	struct report report = comparison->reports[NEW];
-	CLEANUP(listing_free)
-	struct listing listing = { .report = &report,
-				   .context = &table,
-				   LISTING_OF(&rows->list),
-				   .cell = row_cell,
-				   .to_json = row_to_json };
-	int ret;
+	table->row_json = format == FORMAT_HTML ? identity_to_json : row_to_json;
+	table_column(table, "OLD", NULL, side, OLD, .part = self_of, .adds = true);
+	table_column(table, "NEW", NULL, side, NEW, .part = self_of, .adds = true);
+	table_column(table, "CHANGE", NULL, shown_change, .part = self_of);
+	table_column(table, "RELATIVE", NULL, shown_relative, .part = self_of,
+		     .importance = IMPORTANCE_HIGH);
+	table_column(table, "NOISE", NULL, shown_noise, .part = self_of,
+		     .importance = IMPORTANCE_MEDIUM, .hidden = rows->model.reload,
+		     .help = "The largest change that sampling explains");
+	table_column(table, verdict, NULL, shown_verdict, .part = self_of,
+		     .hidden = rows->model.reload);
+	add_data_columns(diff, NULL);
+	if (rows->by == DIFF_BY_FUNCTION) {
+		table_column(table, "TOTAL", NULL, shown_change, .part = total_of,
+			     .help = "The change with all that it calls");
+		table_column(table, verdict, NULL, shown_verdict, .part = total_of,
+			     .hidden = rows->model.reload);
+		add_data_columns(diff, "total");
+	}
+	add_name_columns(table, rows->by);
+	array_for_each(row, &rows->list)
+		table_add_row(table, *row);
+}
 
-	report.out = out;
-	report.view = views[rows->by];
-	if (rows->by == DIFF_BY_STACK) {
-		listing.detail = print_stack;
-		listing.top = SHOWN_STACKS;
-	}
-	add_columns(&listing, rows);
-	ret = listing_check(&listing);
-	if (ret)
-		return ret;
-	if (out->format == FORMAT_JSON) {
-		listing.head = diff_to_json(comparison, rows);
-		if (!listing.head)
-			return -ENOMEM;
-	}
-	if (out->format == FORMAT_TABLE)
-		print_head(comparison, out, rows->by);
-	ret = listing_print(&listing);
-	if (!ret && rows->list.len)
-		print_legend(&report, rows);
-	return ret;
+static json_t *total_to_json(const struct table *table UNUSED, const void *row)
+{
+	return with_change(json_object(), ((const struct diff_row *)row)->self.delta.by);
+}
+
+json_t *diff_total_to_json(const struct comparison *comparison)
+{
+	CLEANUP(diff_table_free)
+	struct diff_table diff = { { .context = &diff, .row_json = total_to_json },
+				   comparison,
+				   .model = &comparison->owned };
+	json_t *object;
+
+	add_data_columns(&diff, NULL);
+	object = table_row_to_json(&diff.table, &(struct diff_row){ .self = comparison->total });
+	if (diff.table.failed)
+		json_decref(take(object));
+	return object;
+}
+
+void diff_table_free(struct diff_table *diff)
+{
+	table_free(&diff->table);
 }

@@ -25,23 +25,17 @@ static struct diff_row *row_for(struct diff_rows *rows, struct diff_row model)
 	return *slot = row;
 }
 
-static void add_weights(struct old_new *pair, const struct weight weights[SIDES])
+static void add_weights(struct old_new *pair, const struct stack_sum weights[SIDES])
 {
 	for (enum side side = OLD; side < SIDES; side++)
-		weight_add(&pair->weights[side], weights[side]);
-}
-
-static bool is_something(const struct weight weights[SIDES])
-{
-	return weights[OLD].sum.weight || weights[OLD].partial || weights[NEW].sum.weight ||
-	       weights[NEW].partial;
+		stack_sum_add(&pair->weights[side], weights[side]);
 }
 
 /* A stack counts once in a function's total, however often it recurses. */
 static int add_functions(struct diff_rows *rows, const struct comparison *comparison, uint32_t leaf)
 {
 	const struct path_tree *tree = &comparison->tree;
-	const struct weight *weights = comparison->calls[leaf].self;
+	const struct stack_sum *weights = comparison->calls[leaf].self;
 
 	for (const struct call *call = &tree->calls.at[leaf]; call->parent != CALL_ROOT;
 	     call = &tree->calls.at[call->parent]) {
@@ -74,7 +68,9 @@ static int add_code(struct diff_rows *rows, const struct comparison *comparison)
 	int ret = 0;
 
 	for (uint32_t leaf = 0; !ret && leaf < comparison->tree.calls.len; leaf++) {
-		if (is_something(comparison->calls[leaf].self))
+		const struct stack_sum *self = comparison->calls[leaf].self;
+
+		if (weight_matters(&self[OLD]) || weight_matters(&self[NEW]))
 			ret = rows->by == DIFF_BY_STACK ? add_stack(rows, comparison, leaf)
 							: add_functions(rows, comparison, leaf);
 	}
@@ -82,39 +78,38 @@ static int add_code(struct diff_rows *rows, const struct comparison *comparison)
 }
 
 static int add_owner(struct diff_rows *rows, const struct comparison *comparison, enum side side,
-		     const struct owner *owner, struct weight weight)
+		     const struct owner *owner, struct stack_sum weight)
 {
 	const char *name =
 		rows->by == DIFF_BY_CGROUP ? owner->cgroup : root_name(owner, comparison->command);
 	struct diff_row *row;
 
-	if (!weight.sum.weight && !weight.partial)
+	if (!weight_matters(&weight))
 		return 0;
 	row = row_for(rows, (struct diff_row){ .name = name, .kind = owner->kind });
 	if (row)
-		weight_add(&row->self.weights[side], weight);
+		stack_sum_add(&row->self.weights[side], weight);
 	return row ? 0 : -ENOMEM;
 }
 
 static int add_owners(struct diff_rows *rows, const struct comparison *comparison, enum side side)
 {
-	const struct report *report = &comparison->reports[side];
+	const struct compared_profile *one = &comparison->sides[side];
 	int ret = 0;
 
 	if (!rows->model.exact) {
-		array_for_each(sum, &comparison->paths[side].list)
+		array_for_each(sum, &comparison->sides[side].paths.list)
 			ret = ret
 				      ?: add_owner(rows, comparison, side, &sum->path->owner,
 						   path_weight(comparison, side, sum));
 		return ret;
 	}
-	dict_for_each(struct usage, usage, &report->snapshot->tasks) {
-		uint64_t count = usage->counts[report->sample_type.event].raw;
+	dict_for_each(struct usage, usage, &one->snapshot->tasks) {
+		uint64_t count = usage->counts[one->sample_type.event].raw;
 
 		ret = ret
-			      ?: add_owner(
-					 rows, comparison, side, dict_key(usage),
-					 (struct weight){ .sum = { count, count }, .known = true });
+			      ?: add_owner(rows, comparison, side, dict_key(usage),
+					   exact_weight(count));
 	}
 	return ret;
 }

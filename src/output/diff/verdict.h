@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/util.h"
+#include "output/cell.h"
 
 /* The chance that noise alone marks any of the changes that are shown together. */
 #define FALSE_ALARM_RISK 0.01
@@ -22,6 +22,14 @@ enum change_verdict {
 static inline bool verdict_changed(enum change_verdict verdict)
 {
 	return verdict == VERDICT_HIGHER || verdict == VERDICT_LOWER;
+}
+
+/* Marks the size of a change with its direction. */
+static inline struct cell cell_with_sign(struct cell size, double change)
+{
+	if (change != 0)
+		size.prefix = change > 0 ? "+" : "-";
+	return size;
 }
 
 struct gate {

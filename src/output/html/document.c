@@ -3,7 +3,7 @@
 
 #include <page_assets.h>
 
-void document_begin(FILE *file)
+int document_begin(FILE *file, const char *kind, json_t *page)
 {
 	fprintf(file,
 		"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -16,6 +16,15 @@ void document_begin(FILE *file)
 		"<noscript>This page needs JavaScript. The same figures are in the tables that "
 		"cacheblame prints.</noscript>\n",
 		page_script_hash, page_style_hash, page_style);
+	json_put(&page, "kind", json_string(kind));
+	json_put(&page, "version", json_string(CACHEBLAME_VERSION));
+	return document_value(file, "page", page);
+}
+
+int document_begin_parts(FILE *file, const char *title, const char *subtitle,
+			 const struct warnings *warnings)
+{
+	return document_begin(file, "parts", json_pack("{ss so so}", "title", title, "subtitle", name_to_json(subtitle), "warnings", warnings_to_json(warnings)));
 }
 
 void document_end(FILE *file)
@@ -46,7 +55,10 @@ static int close_block(void *file)
 
 FILE *document_block(FILE *file, const char *id)
 {
-	fprintf(file, "<script type=\"application/json\" id=\"data-%s\">", id);
+	if (id)
+		fprintf(file, "<script type=\"application/json\" id=\"data-%s\">", id);
+	else
+		fputs("<script type=\"application/json\" class=\"part\">", file);
 	return fopencookie(file, "w",
 			   (cookie_io_functions_t){ .write = write_block, .close = close_block });
 }
@@ -59,6 +71,18 @@ int document_value(FILE *file, const char *id, json_t *value)
 		return json_print(block, value);
 	json_decref(value);
 	return -ENOMEM;
+}
+
+int document_part(FILE *file, const char *kind, json_t *value)
+{
+	return document_value(file, NULL, json_pack("{so}", kind, value));
+}
+
+int document_table(FILE *file, const char *id, struct table *table)
+{
+	CLEANUP(fclosep) FILE *block = document_block(file, id);
+
+	return block ? table_write(table, &(struct output){ .file = block, .format = FORMAT_HTML }) : -ENOMEM;
 }
 
 /* Each row is the parent, the name and whether it is the kernel's. */

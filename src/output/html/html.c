@@ -158,8 +158,7 @@ static int write_stacks(FILE *file, const struct profile *profile, struct sample
 /* What the script needs to know, and no view says. */
 static json_t *page_to_json(const struct snapshot *snapshot, struct sample_type measure)
 {
-	json_t *object = json_pack("{sssssi}", "kind", "report", "version", CACHEBLAME_VERSION,
-				   "ratio_samples", RATIO_SAMPLES);
+	json_t *object = json_pack("{si}", "ratio_samples", RATIO_SAMPLES);
 	json_t *times = json_array(), *endings = json_object();
 	char name[SAMPLE_TYPE_NAME_SIZE];
 
@@ -187,8 +186,7 @@ int html_report(const struct profile *profile, const char *value, FILE *file,
 
 	if (ret)
 		return ret;
-	document_begin(file);
-	ret = document_value(file, "page", page_to_json(profile->snapshot, measure))
+	ret = document_begin(file, "report", page_to_json(profile->snapshot, measure))
 		      ?: write_views(file, profile, value, measure, err)
 		      ?: write_stacks(file, profile, (struct sample_type){ SAMPLE_TYPE_EVENT, measure.event }, &tree)
 		      ?: write_stacks(file, profile, (struct sample_type){ SAMPLE_TYPE_OFF_CPU, measure.event }, &tree)

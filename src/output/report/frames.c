@@ -22,8 +22,9 @@ static struct names names_of(const struct path *path, enum path_side side)
 	return (struct names){ path->names + path->nr_user, path->nr_kernel };
 }
 
-static json_t *names_to_json(struct names names)
+json_t *frames_to_json(const struct path *path, enum path_side side)
 {
+	struct names names = names_of(path, side);
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < names.len; i++)
@@ -35,8 +36,8 @@ json_t *path_to_json(const struct path *path)
 {
 	json_t *row = owner_to_json(&path->owner, CACHEBLAME_BY_PROCESS);
 
-	json_put(&row, "user", names_to_json(names_of(path, SIDE_USER)));
-	json_put(&row, "kernel", names_to_json(names_of(path, SIDE_KERNEL)));
+	json_put(&row, "user", frames_to_json(path, SIDE_USER));
+	json_put(&row, "kernel", frames_to_json(path, SIDE_KERNEL));
 	return row;
 }
 

@@ -12,6 +12,7 @@ enum path_side {
 
 /* The owner's keys, "user" and "kernel". */
 json_t *path_to_json(const struct path *path);
+json_t *frames_to_json(const struct path *path, enum path_side side);
 /* For CSV: root first, with ';' between the frames. */
 struct cell frames_cell(struct table *table, const struct path *path, enum path_side side);
 struct cell path_cell(struct listing *listing, const struct path *path, enum path_side side);

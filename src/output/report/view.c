@@ -6,11 +6,6 @@
 #include "base/duration.h"
 #include "base/text.h"
 
-/* Above this share of events without a sample, the stacks may not be typical of the rest. */
-#define NOTABLE_LOSS 0.05
-/* Below this, one sample more or less moves a share by points. */
-#define FEW_SAMPLES 100
-
 static bool is_simulated(const struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
@@ -54,41 +49,12 @@ void report_legend(const struct report *report, const char *text)
 	print_paragraph(report->out, "", "%s", text);
 }
 
-static json_t *known_text_to_json(const char *text)
-{
-	return name_to_json(*text ? text : NULL);
-}
-
-static json_t *recording_to_json(const struct profile *profile)
-{
-	const struct recording *recording = &profile->recording;
-	json_t *object = json_object();
-
-	json_put(&object, "target", known_text_to_json(recording->target));
-	json_put(&object, "mode", json_string(recording_mode_names[recording->mode]));
-	json_put(&object, "unwind", json_string(recording_unwind_names[recording->unwind]));
-	json_put(&object, "frequency",
-		 recording->frequency ? count_to_json(recording->frequency) : json_null());
-	json_put(&object, "host", known_text_to_json(recording->host));
-	json_put(&object, "kernel", known_text_to_json(recording->kernel));
-	json_put(&object, "cpu_model", known_text_to_json(recording->cpu_model));
-	json_put(&object, "profiles", count_to_json(MAX(profile->nr_merged, 1)));
-	json_put(&object, "filtered", json_boolean(profile->filtered || profile->has_focus));
-	return object;
-}
-
 json_t *report_to_json(const struct report *report)
 {
-	CLEANUP(warnings_free) struct warnings warnings = {};
-	json_t *object;
+	json_t *object =
+		json_pack("{siss}", "schema", JSON_SCHEMA, "view", view_names[report->view]);
 
-	if (warnings_merge(&warnings, &report->snapshot->warnings) ||
-	    warnings_merge(&warnings, &report->notes))
-		return NULL;
-	object = snapshot_to_json(report->snapshot);
-	json_put(&object, "warnings", warnings_to_json(&warnings));
-	json_put(&object, "view", json_string(view_names[report->view]));
-	json_put(&object, "recording", recording_to_json(report->profile));
+	json_put_profile(&object, report->profile, &report->notes);
 	return object;
 }
 
@@ -107,60 +73,10 @@ bool report_has_reload(struct report *report, size_t event)
 	return false;
 }
 
-static void note_samples(struct report *report, const struct stack_value *series)
-{
-	const struct sampling *sampling = &report->snapshot->sampling[series->sample_type.event];
-	const char *name = report->snapshot->events[series->sample_type.event].name;
-	double lost = (double)sampling->lost / ((double)sampling->lost + (double)sampling->weight);
-
-	if (!series->whole.samples)
-		report_note(report, "no-samples", "there are no samples of %s%s", name,
-			    report->profile->recording.mode == CACHEBLAME_MODE_OFF_CPU
-				    ? ": only waits were recorded (--mode off-cpu)"
-				    : "; record for longer, or with a shorter period (-c)");
-	else if (series->whole.samples < FEW_SAMPLES)
-		report_note(report, "few-samples",
-			    "%s has only %s sample%s, so its shares are rough", name,
-			    count_text(series->whole.samples),
-			    series->whole.samples == 1 ? "" : "s");
-	else if (lost > NOTABLE_LOSS)
-		report_note(report, "unsampled", "no sample stands for %.0f%% of %s", 100 * lost,
-			    name);
-}
-
-static void note_waits(struct report *report, const struct weighted_stacks *weighted)
-{
-	const struct stack_value *series = &weighted->values[weighted->primary];
-
-	if (!dict_len(&report->profile->waits))
-		report_note(report, "no-waits", "no task of the target waited");
-	else if (!state_known(series->shown.state) ||
-		 weighted_stacks_have(weighted, FIGURE_UNKNOWN))
-		report_note(report, "reload-unknown",
-			    "reload is unknown, and left out, for %s: too few samples",
-			    state_known(series->shown.state) ? "some processes" : "every process");
-	/* Folded stacks have no marks. */
-	if (weighted_stacks_have(weighted, FIGURE_LOWER_BOUND))
-		report_note(
-			report, "reload-lower-bound",
-			"reload is only a lower bound for some processes: their slices are shorter than their warm-up");
-}
-
 int report_weigh(struct report *report, struct weighted_stacks *weighted)
 {
-	int ret = weighted_stacks_open(weighted, report->profile, report->sample_type);
-
-	if (ret)
-		return ret;
-	if (!weighted->nr_values && weighted->of_waits)
-		report_note(report, "no-waits", "waits were not recorded (--mode on-cpu)");
-	else if (!weighted->nr_values)
-		report_note(report, "no-samples", "no event was sampled");
-	else if (weighted->of_waits)
-		note_waits(report, weighted);
-	else
-		note_samples(report, &weighted->values[weighted->primary]);
-	return 0;
+	return weighted_stacks_open(weighted, report->profile, report->sample_type)
+		       ?: add_stack_caveats(&report->notes, weighted);
 }
 
 void report_stacks_title(const struct report *report, const struct weighted_stacks *weighted,

@@ -6,6 +6,7 @@
 #include "analysis/paths.h"
 #include "output/heading.h"
 #include "output/json.h"
+#include "output/report/envelope.h"
 #include "output/report/report.h"
 
 struct report {
@@ -73,5 +74,3 @@ json_t *weights_to_json(const struct weighted_stacks *weighted, const struct sta
 json_t *states_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums);
 json_t *samples_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums);
 void json_put_series(json_t **object, const struct stack_value *series, json_t *value);
-
-#define RELOAD_MARKS "~ is an estimate, >= a lower bound, and - unknown for lack of samples."

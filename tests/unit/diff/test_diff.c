@@ -183,7 +183,8 @@ TEST(normalising_leaves_no_change_in_a_recording_three_times_as_long)
 
 TEST(a_share_that_stays_whole_has_no_change_from_rounding)
 {
-	const struct weight weights[] = { { .sum = { 49, 49 } }, { .sum = { 1, 1 } } };
+	const struct stack_sum weights[] = { { .samples = 49, .weight = 49 },
+					     { .samples = 1, .weight = 1 } };
 
 	assert_true(delta_of(weights, &(struct noise_model){ .scale = 1.0 / 49 }).by == 0);
 }
@@ -234,13 +235,13 @@ TEST(noise_alone_does_not_trip_the_limit_and_that_is_said)
 }
 
 /* Each event is sampled with a chance of 1 in `period`. */
-static struct weight drawn(uint64_t *seed, uint64_t events, uint64_t period)
+static struct stack_sum drawn(uint64_t *seed, uint64_t events, uint64_t period)
 {
-	struct weight weight = { .known = true };
+	struct stack_sum weight = { .state = FIGURE_SAMPLED };
 
 	for (uint64_t i = 0; i < events; i++)
-		weight.sum.samples += made_random(seed, period) == 0;
-	weight.sum.weight = weight.sum.samples * period;
+		weight.samples += made_random(seed, period) == 0;
+	weight.weight = weight.samples * period;
 	return weight;
 }
 
@@ -255,13 +256,14 @@ TEST(samples_of_the_same_work_are_noise_at_any_periods_and_a_third_more_is_not)
 		uint64_t events = 1 + made_random(&seed, 3000);
 		const struct noise_model model = { .period = { (double)before, (double)after },
 						   .scale = 1 };
-		const struct weight same[] = { drawn(&seed, events, before),
-					       drawn(&seed, events, after) };
+		const struct stack_sum same[] = { drawn(&seed, events, before),
+						  drawn(&seed, events, after) };
 
 		alarms += delta_of(same, &model).verdict != VERDICT_SAME;
 	}
 	for (int i = 0; i < 100; i++) {
-		const struct weight grown[] = { drawn(&seed, 9000, 10), drawn(&seed, 12000, 10) };
+		const struct stack_sum grown[] = { drawn(&seed, 9000, 10),
+						   drawn(&seed, 12000, 10) };
 
 		found += delta_of(grown, &(struct noise_model){ .scale = 1 }).verdict ==
 			 VERDICT_HIGHER;

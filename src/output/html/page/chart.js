@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// The frame of a chart in SVG: a rising axis from 0 with its grid, and marks along the bottom.
+// The frame of a chart in SVG: a rising axis with its grid, and marks along the bottom.
 import { svg } from "./dom.js";
 
-const MARGIN = { top: 10, right: 14, bottom: 24, left: 52 };
+const MARGIN = { top: 10, right: 14, bottom: 24 };
 
 // 1, 2 or 5 times a power of ten, so that about `count` steps reach `span`.
 export function roundStep(span, count) {
@@ -10,19 +10,19 @@ export function roundStep(span, count) {
   return power * [1, 2, 5, 10].find((factor) => factor * power * count >= span * 0.999);
 }
 
-// x() takes a share of the width, and y() a value.
-export function chartFrame({ width, height, peak, label, format }) {
-  const step = roundStep(peak || 1, 4);
-  const steps = Math.ceil((peak || 1) / step);
+// The axis spans at least `base` to `peak`. x() takes a share of the width, and y() a value.
+export function chartFrame({ width, height, left = 52, base = 0, peak, label, format }) {
+  const step = roundStep(peak - base || 1, 4);
+  const [lowest, highest] = [Math.floor(base / step), Math.ceil((peak || 1) / step)];
   const floor = height - MARGIN.bottom;
-  const x = (share) => MARGIN.left + share * (width - MARGIN.left - MARGIN.right);
-  const y = (value) => floor - (value / (steps * step)) * (floor - MARGIN.top);
+  const x = (share) => left + share * (width - left - MARGIN.right);
+  const y = (value) => floor - ((value / step - lowest) / (highest - lowest)) * (floor - MARGIN.top);
   const viewBox = `0 0 ${width} ${height}`;
   const element = svg("svg", { viewBox, role: "img", "aria-label": label });
-  const mark = (share, text) =>
-    element.append(svg("text", { x: x(share), y: height - 6, "text-anchor": "middle" }, text));
+  const mark = (share, text, anchor = "middle") =>
+    element.append(svg("text", { x: x(share), y: height - 6, "text-anchor": anchor }, text));
 
-  for (let i = 0; i <= steps; i++) {
+  for (let i = lowest; i <= highest; i++) {
     const at = y(i * step);
     element.append(
       svg("line", { class: "grid", x1: x(0), x2: x(1), y1: at, y2: at }),

@@ -4,15 +4,12 @@ import { CallTree, ROOT } from "./call_tree.js";
 import { chooser, html, note, readBlock, toolbar } from "./dom.js";
 import { neutralColour, tint } from "./flame_colours.js";
 import { FlameGraph, frameFigures } from "./flame_graph.js";
-import { ABSENT, cgroupName, commandName, countText, percentText, plural } from "./format.js";
+import { ABSENT, countText, percentText, plural } from "./format.js";
 import { RELOAD_MARKS, reloadText, signedText, timeText } from "./format.js";
 import { callouts, section, showPage, tiles } from "./layout.js";
 import { methodFacts } from "./method.js";
 import { dataTable } from "./table.js";
 
-// In the order of the C enums.
-const VERDICTS = ["unjudged", "noise", "noise", "higher", "lower"];
-const RELOAD_STATES = ["unknown", "lower-bound", "estimate"];
 const VERDICT_TEXTS = { unjudged: "", noise: "within noise", lower: "lower", higher: "higher" };
 
 // How one side, and a change, are spelled: as weights, or as shares of each profile.
@@ -26,7 +23,6 @@ function diffSpelling(view, whole) {
 
   return {
     weight,
-    value: (side) => (view.normalised ? side.share : side.weight),
     side: view.normalised ? share : weight,
     size: (size) => (size == null ? ABSENT : sizeText(size)),
   };
@@ -36,16 +32,17 @@ function relativeText({ relative, change }) {
   return relative == null && change > 0 ? "new" : signedText(relative, percentText);
 }
 
-// A row of the block "changes", in the form of a row of a table.
+// A row of the block "changes", with the keys of the total.
 function changeOfCall(changes, call) {
   const [before, after, oldState, newState, noise, verdict] = changes.rows[call];
   const scaled = Math.round(before * changes.scale);
   const side = (weight, state, share) => ({
     weight,
     share,
-    reload_state: changes.is_reload && RELOAD_STATES[state],
+    reload_state: changes.is_reload && changes.states[state],
   });
-  const change = oldState && newState ? after - scaled : null;
+  const known = [oldState, newState].every((state) => changes.states[state] !== "unknown");
+  const change = known ? after - scaled : null;
 
   return {
     old: side(before, oldState, scaled / changes.whole),
@@ -53,7 +50,7 @@ function changeOfCall(changes, call) {
     change,
     relative: change != null && scaled ? change / scaled : null,
     noise,
-    verdict: VERDICTS[verdict],
+    verdict: changes.verdicts[verdict],
   };
 }
 
@@ -109,44 +106,6 @@ function diffFlame(view) {
   };
 }
 
-function changeTable(view, nameColumn) {
-  const sized = view.rows.find((row) => row.new.share);
-  const spell = diffSpelling(view, sized && sized.new.weight / sized.new.share);
-  const side = (title, key) => ({
-    title,
-    value: (row) => spell.value(row[key]),
-    text: (row) => spell.side(row[key]),
-  });
-  const change = (title, of, hint) => ({
-    title,
-    hint,
-    value: (row) => of(row).change,
-    text: (row) => signedText(of(row).change, spell.size),
-    tone: (row) => of(row).verdict,
-  });
-  const verdict = (title, of) => ({
-    title,
-    isName: true,
-    value: (row) => (of(row).change ? VERDICT_TEXTS[of(row).verdict] : ""),
-    tone: (row) => `prose ${of(row).verdict}`,
-  });
-  const noiseText = ({ noise }) => (noise ? `±${spell.size(noise)}` : "");
-  const [self, total] = [(row) => row, (row) => row.total];
-  const columns = [
-    { ...nameColumn, isName: true },
-    side("Old", "old"),
-    side("New", "new"),
-    change("Change", self),
-    { ...change("Relative", self), value: (row) => row.relative, text: relativeText },
-    { title: "Noise", value: (row) => row.noise, text: noiseText },
-    verdict("Verdict", self),
-  ];
-
-  if (view.by === "function")
-    columns.push(change("Total", total, "With all that it calls"), verdict("Verdict", total));
-  return dataTable(`changes by ${view.by}`, columns, view.rows);
-}
-
 function diffTiles(view) {
   const { total } = view;
   const spell = diffSpelling(view, total.new.weight / total.new.share);
@@ -167,15 +126,11 @@ function diffTiles(view) {
   return tiles([side("Old", "old"), side("New", "new"), ...(matters ? [change] : [])]);
 }
 
-export function showDiff(page) {
-  const view = readBlock("function");
+export function showDiff(view) {
   const { graph, content } = diffFlame(view);
-  const named = (title, value, more) => ({ title, value, ...more });
-  const functions = named("Function", (row) => row.function, {
-    pick: (row) => graph.reveal(row.function),
-  });
-  const commands = named("Command", commandName);
-  const cgroups = named("Cgroup", (row) => row.cgroup, { text: cgroupName });
+  const linkOf = ({ about }, { label }) =>
+    label && about.function != null && (() => graph.reveal(about.function));
+  const table = (by) => dataTable(`changes by ${by}`, readBlock(by), { linkOf });
   const simulated = view.new.events.some(({ source }) => source === "simulated");
   const method = (side) => html("div", {}, html("h3", {}, side.path), methodFacts(side));
   const noise = view.total.new.reload_state
@@ -189,7 +144,7 @@ export function showDiff(page) {
       simulated && " · simulated events",
       view.new.recording.filtered && " · filtered",
     ],
-    version: page.version,
+    version: view.version,
     top: [
       callouts("failure", view.limit?.over ? [{ message: view.limit.reason }] : []),
       diffTiles(view),
@@ -197,9 +152,9 @@ export function showDiff(page) {
     ],
     sections: [
       section("flame-graph", "Flame graph", content, note(noise)),
-      section("functions", "Functions", changeTable(view, functions)),
-      section("processes", "Processes", changeTable(readBlock("process"), commands)),
-      section("cgroups", "Cgroups", changeTable(readBlock("cgroup"), cgroups)),
+      section("functions", "Functions", table("function")),
+      section("processes", "Processes", table("process")),
+      section("cgroups", "Cgroups", table("cgroup")),
       section(
         "method",
         "How they were measured",

@@ -11,6 +11,11 @@ const COMPACT = new Intl.NumberFormat("en-US", {
   maximumSignificantDigits: 3,
 });
 
+// A figure as C spelled it for a terminal, with the signs that a page can afford.
+export function typeset(text) {
+  return text.replace(">=", "≥").replace("<=", "≤").replace(" us", " µs").replace(/^-/, "−");
+}
+
 export function countText(value) {
   return value == null ? ABSENT : GROUPED.format(value);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// What both pages have around their sections.
+// What every page has around its sections.
 import { fill, html, note } from "./dom.js";
 import { sentence } from "./format.js";
 

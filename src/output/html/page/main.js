@@ -3,9 +3,10 @@
 // line, top-level names differ between modules, and only this one runs anything as it loads.
 import { showDiff } from "./diff_page.js";
 import { readBlock } from "./dom.js";
+import { showParts } from "./parts_page.js";
 import { showReport } from "./report_page.js";
 
+const PAGE_KINDS = { report: showReport, diff: showDiff, parts: showParts };
 const thisPage = readBlock("page");
 
-if (thisPage.kind === "diff") showDiff(thisPage);
-else showReport(thisPage);
+PAGE_KINDS[thisPage.kind](thisPage);

@@ -2,7 +2,7 @@
 // How a profile was measured, from the envelope of its JSON.
 import { html } from "./dom.js";
 import { countText, percentText, plural, scaledText, timeText } from "./format.js";
-import { dataTable } from "./table.js";
+import { dataTableOld } from "./report_table.js";
 
 const LOSS_MEANINGS = {
   tasks: "slices and exits in the overflow row",
@@ -40,7 +40,7 @@ export function eventTable(events, formatOf) {
   const period = ({ sampling }) => (sampling?.samples ? sampling.weight / sampling.samples : null);
   const counted = (event) => scaledText(event.total, event.coverage, formatOf(event.name));
 
-  return dataTable(
+  return dataTableOld(
     "events",
     [
       text("Event", (event) => event.name),

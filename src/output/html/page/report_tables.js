@@ -5,7 +5,7 @@ import { ABSENT, cgroupName, countText, percentText, processName } from "./forma
 import { RELOAD_MARKS, reloadText, scaledText, timeText } from "./format.js";
 import { notesOf } from "./layout.js";
 import { LEAF, MIGRATED, OWNER, PREEMPTED } from "./stacks.js";
-import { dataTable } from "./table.js";
+import { dataTableOld } from "./report_table.js";
 
 // Every wait ends in these, so they tell none from another.
 const SCHEDULER = /^(schedule$|__schedule$|finish_task_switch)/;
@@ -53,7 +53,7 @@ export function codeTable(report, id) {
     const rows = view.rows.filter((row) => row.total[series.name] !== 0);
 
     rows.sort((a, b) => b.self[series.name] - a.self[series.name]);
-    return dataTable(id, codeColumns(report, series, id === "lines", rows), rows);
+    return dataTableOld(id, codeColumns(report, series, id === "lines", rows), rows);
   };
   const first = held.find(({ name }) => name === report.page.event);
 
@@ -112,7 +112,7 @@ export function waitTable(report) {
   ];
   const ordered = reload ? [...rows].sort((a, b) => reload.weight(b) - reload.weight(a)) : rows;
 
-  return [dataTable("wait sites", columns.filter(Boolean), ordered), reload && note(RELOAD_MARKS)];
+  return [dataTableOld("wait sites", columns.filter(Boolean), ordered), reload && note(RELOAD_MARKS)];
 }
 
 function countColumn(report, event, title, counts = "counts", coverage = "coverage") {
@@ -179,7 +179,7 @@ export function processTable(report) {
   ];
 
   return [
-    dataTable("processes", columns.filter(Boolean), rows),
+    dataTableOld("processes", columns.filter(Boolean), rows),
     split.length > 0 &&
       note(
         `The count of ${report.page.event} is split into steady running and reload after each `,
@@ -209,5 +209,5 @@ export function cgroupTable(report) {
     ...timeColumns(),
   ];
 
-  return dataTable("cgroups", columns.filter(Boolean), rows);
+  return dataTableOld("cgroups", columns.filter(Boolean), rows);
 }

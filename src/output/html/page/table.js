@@ -1,61 +1,85 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// A table that sorts and filters all of its rows, and puts only the first ones on the page.
+// Draws a table that describes itself (table_write() in output/table/table.h). It sorts and filters
+// all of its rows, and puts only the first ones on the page.
 import { fill, html, note, toolbar } from "./dom.js";
-import { ABSENT, countText, plural } from "./format.js";
+import { ABSENT, countText, plural, typeset } from "./format.js";
 
 const FIRST_ROWS = 12;
 const MORE_ROWS = 100;
 
-/*
- * A column has a `title`, and `value(row)`, by which it sorts. It may have:
- *   text(row)   what is shown in place of the value     isName  the value is text
- *   bar(row)    a share, drawn behind the cell          hint    a tooltip for the heading
- *   tone(row)   a class for the cell                    pick(row)  makes the name a button
- */
-function cellOf(column, row) {
-  const value = column.value(row);
-  const plain = column.isName ? value : countText(value);
-  const text = (column.text ? column.text(row) : plain) ?? ABSENT;
-  const classes = [column.isName && "name", column.bar && "bar", column.tone?.(row)];
-  const cell = html(
-    "td",
-    { class: classes.filter(Boolean).join(" "), title: column.isName && value },
-    column.pick ? html("button", { class: "link", onclick: () => column.pick(row) }, text) : text
-  );
+// What a cell sorts by; null if it is absent or blank. A change comes as its size and a sign.
+function cellValue(cell) {
+  if (!Array.isArray(cell)) return cell || null;
+  return cell[1].startsWith("-") ? -Math.abs(cell[0]) : cell[0];
+}
 
-  if (column.bar) cell.style.setProperty("--share", Math.min(column.bar(row) || 0, 1));
-  return cell;
+export function cellText(cell) {
+  return Array.isArray(cell) ? typeset(cell[1]) : cell ?? ABSENT;
 }
 
 // What is absent comes last in both directions.
-function sortRows(rows, column, rising) {
+function sortRows(rows, index, rising) {
   const compare = ([a], [b]) =>
     a == null || b == null ? (a == null) - (b == null) : ((a > b) - (a < b)) * (rising ? 1 : -1);
-  const keyed = rows.map((row) => [column.value(row), row]);
+  const keyed = rows.map((row) => [cellValue(row.cells[index]), row]);
   return keyed.sort(compare).map(([, row]) => row);
 }
 
-export function dataTable(label, columns, allRows) {
-  const state = { sorted: allRows, column: null, rising: false, filter: "", shown: FIRST_ROWS };
-  const names = columns.filter((column) => column.isName);
+// A verdict colours itself, and the changes that lead up to it.
+function verdictOf(columns, { cells }, index) {
+  const at = columns.findIndex(({ title }, i) => i >= index && title === "VERDICT");
+  return (at === index || /^[+-]/.test(cells[index]?.[1])) && cells[at];
+}
+
+// A share is drawn as it is, and any other figure against the largest in its column.
+function barScales({ columns, rows }) {
+  const largest = (i) => rows.reduce((most, row) => Math.max(most, cellValue(row.cells[i])), 0);
+  return columns.map(({ bar, type }, i) => bar && (type === "percent" ? 1 : largest(i)));
+}
+
+// `linkOf(row, column)` may give a function, which makes that cell a button.
+function rowMaker(table, linkOf) {
+  const scales = barScales(table);
+
+  return (row) =>
+    table.columns.map((column, i) => {
+      const cell = row.cells[i];
+      const isText = column.type === "text";
+      const onclick = cell && linkOf?.(row, column);
+      const verdict = verdictOf(table.columns, row, i);
+      const classes = [isText && "name", scales[i] && "bar", column.tone, verdict];
+      const element = html(
+        "td",
+        { class: classes.filter(Boolean).join(" "), title: isText && cell },
+        onclick ? html("button", { class: "link", onclick }, cellText(cell)) : cellText(cell)
+      );
+
+      if (scales[i]) element.style.setProperty("--share", Math.min(cellValue(cell) / scales[i], 1));
+      return element;
+    });
+}
+
+export function dataTable(label, table, { linkOf, firstRows = FIRST_ROWS } = {}) {
+  const { columns, rows: allRows } = table;
+  const state = { sorted: allRows, column: null, rising: false, filter: "", shown: firstRows };
+  const cellsOf = rowMaker(table, linkOf);
   const body = html("tbody");
   const count = html("span", { role: "status" });
   const more = html("button", { onclick: showMore }, "Show more");
-  const headings = columns.map((column) =>
+  const headings = columns.map((column, i) =>
     html(
       "th",
-      { class: column.isName && "name", scope: "col" },
-      html("button", { title: column.hint, onclick: () => sortBy(column) }, column.title)
+      { class: column.type === "text" && "name", scope: "col" },
+      html("button", { title: column.help, onclick: () => sortBy(i) }, column.title)
     )
   );
 
   function update() {
-    const matches = (row) =>
-      names.some((column) => column.value(row)?.toLowerCase().includes(state.filter));
-    const rows = state.filter ? state.sorted.filter(matches) : state.sorted;
+    const matches = (cell) => typeof cell === "string" && cell.toLowerCase().includes(state.filter);
+    const rows = state.filter ? state.sorted.filter((row) => row.cells.some(matches)) : state.sorted;
     const shown = rows.slice(0, state.shown);
 
-    fill(body, shown.map((row) => html("tr", {}, columns.map((column) => cellOf(column, row)))));
+    fill(body, shown.map((row) => html("tr", {}, cellsOf(row))));
     fill(count, `${countText(shown.length)} of ${plural(rows.length, "row")}`);
     more.hidden = shown.length === rows.length;
   }
@@ -65,12 +89,12 @@ export function dataTable(label, columns, allRows) {
     update();
   }
 
-  function sortBy(column) {
-    state.rising = column === state.column ? !state.rising : Boolean(column.isName);
-    state.column = column;
-    state.sorted = sortRows(allRows, column, state.rising);
+  function sortBy(index) {
+    state.rising = index === state.column ? !state.rising : columns[index].type === "text";
+    state.column = index;
+    state.sorted = sortRows(allRows, index, state.rising);
     headings.forEach((heading) => heading.removeAttribute("aria-sort"));
-    headings[columns.indexOf(column)].ariaSort = state.rising ? "ascending" : "descending";
+    headings[index].ariaSort = state.rising ? "ascending" : "descending";
     update();
   }
 
@@ -81,14 +105,13 @@ export function dataTable(label, columns, allRows) {
 
   if (!allRows.length) return note("There are no rows.");
   update();
-  const table = html("table", { "aria-label": label }, html("thead", {}, html("tr", {}, headings)));
+  const head = html("thead", {}, html("tr", {}, headings));
   const filter = html("input", { type: "search", placeholder: "Filter", oninput });
-  table.append(body);
   filter.ariaLabel = `Filter ${label}`;
   return html(
     "div",
     { class: "table" },
-    html("div", { class: "scrolls" }, table),
+    html("div", { class: "scrolls" }, html("table", { "aria-label": label }, head, body)),
     allRows.length > FIRST_ROWS && toolbar(filter, count, more)
   );
 }

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/report/envelope.h"
+
+/* Above this share of events without a sample, the stacks may not be typical of the rest. */
+#define NOTABLE_LOSS 0.05
+/* Below this, one sample more or less moves a share by points. */
+#define FEW_SAMPLES 100
+
+static json_t *known_text_to_json(const char *text)
+{
+	return name_to_json(*text ? text : NULL);
+}
+
+static json_t *recording_to_json(const struct profile *profile)
+{
+	const struct recording *recording = &profile->recording;
+	json_t *object = json_object();
+
+	json_put(&object, "target", known_text_to_json(recording->target));
+	json_put(&object, "mode", json_string(recording_mode_names[recording->mode]));
+	json_put(&object, "unwind", json_string(recording_unwind_names[recording->unwind]));
+	json_put(&object, "frequency",
+		 recording->frequency ? count_to_json(recording->frequency) : json_null());
+	json_put(&object, "host", known_text_to_json(recording->host));
+	json_put(&object, "kernel", known_text_to_json(recording->kernel));
+	json_put(&object, "cpu_model", known_text_to_json(recording->cpu_model));
+	json_put(&object, "profiles", count_to_json(MAX(profile->nr_merged, 1)));
+	json_put(&object, "filtered", json_boolean(profile->filtered || profile->has_focus));
+	return object;
+}
+
+void json_put_profile(json_t **object, const struct profile *profile,
+		      const struct warnings *caveats)
+{
+	CLEANUP(warnings_free) struct warnings all = {};
+	bool failed =
+		warnings_merge(&all, &profile->snapshot->warnings) || warnings_merge(&all, caveats);
+
+	json_put_snapshot(object, profile->snapshot);
+	json_put(object, "warnings", failed ? NULL : warnings_to_json(&all));
+	json_put(object, "recording", recording_to_json(profile));
+}
+
+static int add_sample_caveats(struct warnings *caveats, const struct profile *profile,
+			      const struct stack_value *value)
+{
+	const struct sampling *sampling = &profile->snapshot->sampling[value->sample_type.event];
+	const char *name = profile->snapshot->events[value->sample_type.event].name;
+	double lost = (double)sampling->lost / ((double)sampling->lost + (double)sampling->weight);
+
+	if (!value->whole.samples)
+		return warnings_add(caveats, "no-samples", "there are no samples of %s%s", name,
+				    profile->recording.mode == CACHEBLAME_MODE_OFF_CPU
+					    ? ": only waits were recorded (--mode off-cpu)"
+					    : "; record for longer, or with a shorter period (-c)");
+	if (value->whole.samples < FEW_SAMPLES)
+		return warnings_add(caveats, "few-samples",
+				    "%s has only %s sample%s, so its shares are rough", name,
+				    count_text(value->whole.samples),
+				    value->whole.samples == 1 ? "" : "s");
+	if (lost > NOTABLE_LOSS)
+		return warnings_add(caveats, "unsampled", "no sample stands for %.0f%% of %s",
+				    100 * lost, name);
+	return 0;
+}
+
+static int add_wait_caveats(struct warnings *caveats, const struct weighted_stacks *weighted)
+{
+	bool any_known = state_known(weighted->values[weighted->primary].shown.state);
+
+	if (!dict_len(&weighted->profile->waits))
+		return warnings_add(caveats, "no-waits", "no task of the target waited");
+	if ((!any_known || weighted_stacks_have(weighted, FIGURE_UNKNOWN)) &&
+	    warnings_add(caveats, "reload-unknown",
+			 "reload is unknown, and left out, for %s: too few samples",
+			 any_known ? "some processes" : "every process"))
+		return -ENOMEM;
+	/* Folded stacks have no marks. */
+	if (weighted_stacks_have(weighted, FIGURE_LOWER_BOUND))
+		return warnings_add(
+			caveats, "reload-lower-bound",
+			"reload is only a lower bound for some processes: their slices are shorter than their warm-up");
+	return 0;
+}
+
+int add_stack_caveats(struct warnings *caveats, const struct weighted_stacks *weighted)
+{
+	if (!weighted->nr_values && weighted->of_waits)
+		return warnings_add(caveats, "no-waits", "waits were not recorded (--mode on-cpu)");
+	if (!weighted->nr_values)
+		return warnings_add(caveats, "no-samples", "no event was sampled");
+	if (weighted->of_waits)
+		return add_wait_caveats(caveats, weighted);
+	return add_sample_caveats(caveats, weighted->profile, &weighted->values[weighted->primary]);
+}
