@@ -5,7 +5,7 @@
 /* Tasks that have less than this share of the votes do not answer for the rest. */
 #define CREDIBLE_SHARE 0.025
 
-struct pair {
+struct blame_key {
 	struct owner victim;
 	struct owner evictor;
 };
@@ -15,6 +15,8 @@ struct share {
 	double after_preemption;
 };
 
+DEFINE_DICT(share_dict, struct blame_key, struct share);
+
 /* NULL unless these votes are about the event, and about reload that is known. */
 static struct reload_process *victim_of(const struct reload_report *report,
 					const struct votes_key *key, size_t event)
@@ -23,7 +25,7 @@ static struct reload_process *victim_of(const struct reload_report *report,
 
 	if (key->victim.event != event || key->victim.wait_class >= WAIT_UNSEEN)
 		return NULL;
-	process = dict_find(&report->processes, &key->victim.owner, sizeof(key->victim.owner));
+	process = dict_find(&report->processes, &key->victim.owner);
 	return process && process->classes[key->victim.wait_class] ? process : NULL;
 }
 
@@ -47,8 +49,7 @@ static double weigh(const struct votes *votes, const struct reload_process *vict
 static void count_votes(const struct reload_report *report, const struct snapshot *snapshot,
 			size_t event)
 {
-	dict_for_each(struct votes, votes, &snapshot->votes) {
-		const struct votes_key *key = dict_key(votes);
+	dict_for_each_entry(key, votes, &snapshot->votes) {
 		struct reload_process *victim = victim_of(report, key, event);
 		uint32_t wait_class = key->victim.wait_class;
 		double weight;
@@ -89,16 +90,15 @@ static double reload_for(const struct votes *votes, const struct reload_process 
 	       victim->votes[wait_class];
 }
 
-static int share_out(struct dict *shares, const struct reload_report *report,
+static int share_out(struct share_dict *shares, const struct reload_report *report,
 		     const struct snapshot *snapshot, size_t event)
 {
-	dict_for_each(struct votes, votes, &snapshot->votes) {
-		const struct votes_key *key = dict_key(votes);
+	dict_for_each_entry(key, votes, &snapshot->votes) {
 		const struct reload_process *victim = victim_of(report, key, event);
 		struct owner evictor = key->evictor;
 		double reload =
 			victim ? reload_for(votes, victim, key->victim.wait_class, &evictor) : 0;
-		struct pair pair;
+		struct blame_key pair;
 		struct share *share;
 
 		if (reload <= 0)
@@ -106,7 +106,7 @@ static int share_out(struct dict *shares, const struct reload_report *report,
 		pair.victim = key->victim.owner;
 		pair.evictor = evictor.kind == CACHEBLAME_KIND_TASK ? evictor
 								    : owner_of_kind(evictor.kind);
-		share = dict_get(shares, &pair, sizeof(pair), sizeof(*share));
+		share = dict_get(shares, &pair);
 		if (!share)
 			return -ENOMEM;
 		share->reload += reload;
@@ -118,14 +118,13 @@ static int share_out(struct dict *shares, const struct reload_report *report,
 
 int blame_estimate(struct reload_report *report, const struct snapshot *snapshot, size_t event)
 {
-	CLEANUP(dict_free) struct dict shares = {};
+	CLEANUP(dict_free) struct share_dict shares = {};
 
 	count_votes(report, snapshot, event);
 	if (share_out(&shares, report, snapshot, event))
 		return -ENOMEM;
 
-	dict_for_each(struct share, share, &shares) {
-		const struct pair *pair = dict_key(share);
+	dict_for_each_entry(pair, share, &shares) {
 		struct blame *blame;
 
 		if (share->reload < 0.5)

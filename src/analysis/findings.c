@@ -209,8 +209,7 @@ static int find_interrupts(struct warnings *findings, const struct profile *prof
 		return 0;
 	if (interrupts_build(&interrupts, profile))
 		return -ENOMEM;
-	dict_for_each(struct interrupt_sum, sums, &interrupts.owners) {
-		const struct owner *owner = dict_key(sums);
+	dict_for_each_key(owner, &interrupts.owners) {
 		struct interrupt_share share = interrupt_share_of(&interrupts, owner, event);
 
 		if (owner->kind != CACHEBLAME_KIND_TASK || share.share < LEAST_INTERRUPTS ||

@@ -6,25 +6,25 @@
 /* Past this share of events without a sample, the two samplers saw different work. */
 #define RATIO_LOSS_LIMIT 0.1
 
-struct builder {
+struct hotspot_builder {
 	struct hotspots *hotspots;
 	const struct weighted_stacks *weighted;
 	enum hotspot_by by;
-	struct dict locations; /* const struct location * -> struct hotspot *[nr_lines] */
+	DICT(const struct location *, struct hotspot *) locations; /* one for each line */
 };
 
-static struct hotspot *get_hotspot(struct builder *builder, const struct hotspot_key *key,
+static struct hotspot *get_hotspot(struct hotspot_builder *builder, const struct hotspot_key *key,
 				   bool inlined)
 {
 	size_t nr_values = builder->weighted->nr_values;
 	struct hotspot *hotspot =
-		dict_get(&builder->hotspots->by_key, key, sizeof(*key),
-			 sizeof(*hotspot) + 2 * nr_values * sizeof(struct stack_sum));
+		dict_get_sized(&builder->hotspots->by_key, key,
+			       sizeof(*hotspot) + 2 * nr_values * sizeof(struct stack_sum));
 
 	if (!hotspot)
 		return NULL;
 	if (!hotspot->key) {
-		hotspot->key = dict_key(hotspot);
+		hotspot->key = dict_key(&builder->hotspots->by_key, hotspot);
 		hotspot->self = (struct stack_sum *)(hotspot + 1);
 		hotspot->total = hotspot->self + nr_values;
 		hotspot->inlined = true;
@@ -34,10 +34,11 @@ static struct hotspot *get_hotspot(struct builder *builder, const struct hotspot
 }
 
 /* One for each of the location's lines. */
-static struct hotspot **hotspots_at(struct builder *builder, const struct location *location)
+static struct hotspot **hotspots_at(struct hotspot_builder *builder,
+				    const struct location *location)
 {
-	struct hotspot **found = dict_get(&builder->locations, &location, sizeof(void *),
-					  location->nr_lines * sizeof(void *));
+	struct hotspot **found =
+		dict_get_sized(&builder->locations, &location, location->nr_lines * sizeof(void *));
 
 	if (!found || found[0])
 		return found;
@@ -59,8 +60,8 @@ static struct hotspot **hotspots_at(struct builder *builder, const struct locati
 	return found;
 }
 
-static void charge(const struct builder *builder, struct hotspot *hotspot, const struct site *site,
-		   bool leaf)
+static void charge(const struct hotspot_builder *builder, struct hotspot *hotspot,
+		   const struct site *site, bool leaf)
 {
 	if (leaf)
 		weighted_stacks_add(builder->weighted, hotspot->self, site->sums);
@@ -69,7 +70,7 @@ static void charge(const struct builder *builder, struct hotspot *hotspot, const
 	hotspot->last_site = site->entry;
 }
 
-static int add_site(struct builder *builder, const struct site *site)
+static int add_site(struct hotspot_builder *builder, const struct site *site)
 {
 	const struct stack *stack = site->key.stack;
 	const struct hotspot_key marker = { .function = stack_marker(stack) };
@@ -118,7 +119,7 @@ static int compare_hotspots(const void *first, const void *second, void *context
 int hotspots_build(struct hotspots *hotspots, const struct weighted_stacks *weighted,
 		   enum hotspot_by by)
 {
-	struct builder builder = { hotspots, weighted, by, {} };
+	struct hotspot_builder builder = { hotspots, weighted, by, {} };
 	int ret = 0;
 
 	*hotspots = (struct hotspots){};
@@ -130,7 +131,7 @@ int hotspots_build(struct hotspots *hotspots, const struct weighted_stacks *weig
 	if (ret)
 		return ret;
 
-	dict_for_each(struct hotspot, hotspot, &hotspots->by_key) {
+	dict_for_each(hotspot, &hotspots->by_key) {
 		const struct hotspot **slot = array_push(&hotspots->list);
 
 		if (!slot)

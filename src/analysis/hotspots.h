@@ -33,7 +33,7 @@ struct hotspot {
 /* Borrows from the profile. A zeroed one is empty. */
 struct hotspots {
 	ARRAY(const struct hotspot *) list; /* heaviest first, by the primary value's self weight */
-	struct dict by_key;		    /* struct hotspot_key -> struct hotspot */
+	DICT(struct hotspot_key, struct hotspot) by_key;
 };
 
 int hotspots_build(struct hotspots *hotspots, const struct weighted_stacks *weighted,

@@ -65,17 +65,19 @@ static enum frame_role judge_function(const char *function)
 	return FRAME_PLAIN;
 }
 
+DEFINE_DICT(role_dict, const char *, enum frame_role);
+
 /* `known` remembers each interned name's role, as far as memory allows. */
-static enum frame_role role_of(struct dict *known, const char *function)
+static enum frame_role role_of(struct role_dict *known, const char *function)
 {
-	enum frame_role *role = dict_get(known, &function, sizeof(function), sizeof(*role));
+	enum frame_role *role = dict_get(known, &function);
 
 	if (role && *role == FRAME_UNJUDGED)
 		*role = judge_function(function);
 	return role ? *role : judge_function(function);
 }
 
-static bool is_in_interrupt(struct dict *known, const struct stack *stack)
+static bool is_in_interrupt(struct role_dict *known, const struct stack *stack)
 {
 	bool in_softirq = false, returning = false;
 
@@ -111,15 +113,15 @@ static bool is_cut(const struct stack *stack)
 	return stack->nr_kernel && (stack->end == STACK_DROPPED || !stack->frames[0]->named);
 }
 
-static int add_site(struct interrupts *interrupts, struct dict *known, const struct site_key *site,
-		    const struct sample_sum *from)
+static int add_site(struct interrupts *interrupts, struct role_dict *known,
+		    const struct site_key *site, const struct sample_sum *from)
 {
 	size_t nr_events = interrupts->profile->snapshot->nr_events;
 	struct owner owner = owner_reduce(&site->owner, CACHEBLAME_BY_PROCESS);
 	struct interrupt_sum *const targets[] = {
 		interrupts->whole,
-		dict_get(&interrupts->owners, &owner, sizeof(owner),
-			 nr_events * sizeof(struct interrupt_sum)),
+		dict_get_sized(&interrupts->owners, &owner,
+			       nr_events * sizeof(struct interrupt_sum)),
 	};
 	const struct stack *stack = site->stack;
 	bool inside = is_in_interrupt(known, stack), readable = inside || is_readable(stack);
@@ -145,11 +147,11 @@ static int add_site(struct interrupts *interrupts, struct dict *known, const str
 
 int interrupts_build(struct interrupts *interrupts, const struct profile *profile)
 {
-	CLEANUP(dict_free) struct dict known = {};
+	CLEANUP(dict_free) struct role_dict known = {};
 
 	*interrupts = (struct interrupts){ .profile = profile };
-	dict_for_each(struct sample_sum, sums, &profile->samples) {
-		if (add_site(interrupts, &known, dict_key(sums), sums))
+	dict_for_each(sums, &profile->samples) {
+		if (add_site(interrupts, &known, dict_key(&profile->samples, sums), sums))
 			return -ENOMEM;
 	}
 	return 0;
@@ -173,7 +175,7 @@ struct interrupt_share interrupt_share_of(const struct interrupts *interrupts,
 					  const struct owner *owner, size_t event)
 {
 	const struct interrupt_sum *sums =
-		owner ? dict_find(&interrupts->owners, owner, sizeof(*owner)) : interrupts->whole;
+		owner ? dict_find(&interrupts->owners, owner) : interrupts->whole;
 	struct interrupt_share result = { .state = FIGURE_UNKNOWN };
 	const struct interrupt_sum *sum = &result.sum;
 

@@ -20,7 +20,7 @@ struct interrupt_sum {
 struct interrupts {
 	const struct profile *profile;
 	struct interrupt_sum whole[EVENT_LIMIT];
-	struct dict owners; /* struct owner of a process -> struct interrupt_sum[nr_events] */
+	DICT(struct owner, struct interrupt_sum) owners; /* by process; one for each event */
 };
 
 struct interrupt_share {

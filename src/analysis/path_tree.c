@@ -4,7 +4,7 @@
 /* Both dicts hold an index plus one, so that 0 marks a new entry. */
 static int find_name(struct path_tree *tree, const char *name, uint32_t *index)
 {
-	uint32_t *known = dict_get(&tree->name_indexes, name, strlen(name), sizeof(*known));
+	uint32_t *known = dict_get(&tree->name_indexes, name);
 
 	if (!known)
 		return -ENOMEM;
@@ -13,7 +13,7 @@ static int find_name(struct path_tree *tree, const char *name, uint32_t *index)
 
 		if (!slot)
 			return -ENOMEM;
-		*slot = dict_key(known);
+		*slot = dict_key(&tree->name_indexes, known);
 		*known = tree->names.len;
 	}
 	*index = *known - 1;
@@ -28,8 +28,7 @@ static int descend(struct path_tree *tree, uint32_t *at, const char *name, bool 
 
 	if (find_name(tree, name, &call.name))
 		return -ENOMEM;
-	known = dict_get(&tree->children, ((uint32_t[]){ call.parent, call.name, kernel }),
-			 3 * sizeof(uint32_t), sizeof(*known));
+	known = dict_get(&tree->children, (&(uint32_t[3]){ call.parent, call.name, kernel }));
 	if (!known)
 		return -ENOMEM;
 	if (!*known) {

@@ -16,8 +16,8 @@ struct call {
 struct path_tree {
 	ARRAY(struct call) calls; /* CALL_ROOT, and below it one for each command */
 	ARRAY(const char *) names;
-	struct dict name_indexes;
-	struct dict children;
+	DICT(char, uint32_t) name_indexes;
+	DICT(uint32_t[3], uint32_t) children;
 };
 
 /* Gives the index of the path's leaf, below a call named `command`. */

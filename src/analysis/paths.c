@@ -2,7 +2,7 @@
 #include "analysis/paths.h"
 
 /* Room for one path at a time. */
-struct scratch {
+struct path_buffer {
 	struct path *path;
 	size_t capacity; /* in names */
 };
@@ -12,7 +12,7 @@ static size_t path_size(size_t depth)
 	return sizeof(struct path) + depth * sizeof(const char *);
 }
 
-static int reserve(struct scratch *scratch, size_t depth)
+static int reserve(struct path_buffer *scratch, size_t depth)
 {
 	struct path *larger;
 
@@ -21,11 +21,11 @@ static int reserve(struct scratch *scratch, size_t depth)
 	larger = realloc(scratch->path, path_size(2 * depth));
 	if (!larger)
 		return -ENOMEM;
-	*scratch = (struct scratch){ larger, 2 * depth };
+	*scratch = (struct path_buffer){ larger, 2 * depth };
 	return 0;
 }
 
-static const struct path *path_of(struct scratch *scratch, const struct site_key *key)
+static const struct path *path_of(struct path_buffer *scratch, const struct site_key *key)
 {
 	const struct stack *stack = key->stack;
 	const char *marker = stack_marker(stack);
@@ -54,7 +54,7 @@ static const struct path *path_of(struct scratch *scratch, const struct site_key
 
 static int add_sites(struct paths *paths, const struct weighted_stacks *weighted)
 {
-	struct scratch scratch = {};
+	struct path_buffer scratch = {};
 	int ret = 0;
 
 	for (struct site site = {}; !ret && weighted_stacks_next(weighted, &site);) {
@@ -87,13 +87,13 @@ int paths_build(struct paths *paths, const struct weighted_stacks *weighted)
 		return 0;
 	if (add_sites(paths, weighted))
 		return -ENOMEM;
-	dict_for_each(struct stack_sum, sums, &paths->sums) {
+	dict_for_each(sums, &paths->sums) {
 		struct path_sum *slot = array_push(&paths->list);
 
 		if (!slot)
 			return -ENOMEM;
-		*slot = (struct path_sum){ dict_key(sums), sums, sums[weighted->primary].weight,
-					   paths->list.len };
+		*slot = (struct path_sum){ dict_key(&paths->sums, sums), sums,
+					   sums[weighted->primary].weight, paths->list.len };
 	}
 	array_sort(&paths->list, compare_paths);
 	return 0;

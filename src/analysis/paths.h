@@ -21,8 +21,8 @@ struct path_sum {
 
 /* Borrows from the profile. A zeroed one is empty. */
 struct paths {
-	ARRAY(struct path_sum) list; /* heaviest first */
-	struct dict sums;	     /* struct path -> struct stack_sum[nr_values] */
+	ARRAY(struct path_sum) list;		  /* heaviest first */
+	DICT(struct path, struct stack_sum) sums; /* one sum for each value */
 };
 
 /* Stacks of one process that differ only in their addresses become one path. */

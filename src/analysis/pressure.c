@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "analysis/pressure.h"
 
+DEFINE_DICT(place_dict, struct pressure_key, size_t);
+
 /* `places` holds each cache_user's index in the list, plus one. */
-static struct cache_user *get_cache_user(struct pressures *pressures, struct dict *places,
+static struct cache_user *get_cache_user(struct pressures *pressures, struct place_dict *places,
 					 struct pressure_key key)
 {
-	struct cache_load *cache =
-		dict_get(&pressures->caches, &key.cache, sizeof(key.cache), sizeof(*cache));
-	size_t *place = dict_get(places, &key, sizeof(key), sizeof(*place));
+	struct cache_load *cache = dict_get(&pressures->caches, &key.cache);
+	size_t *place = dict_get(places, &key);
 	struct cache_user *cache_user;
 
 	if (!cache || !place)
@@ -67,11 +68,10 @@ static int compare_cache_users(const void *first, const void *second)
 int pressures_build(struct pressures *pressures, const struct snapshot *snapshot, size_t event,
 		    enum cacheblame_by by)
 {
-	CLEANUP(dict_free) struct dict places = {};
+	CLEANUP(dict_free) struct place_dict places = {};
 
 	*pressures = (struct pressures){};
-	dict_for_each(struct pressure, pressure, &snapshot->pressure) {
-		const struct pressure_key *key = dict_key(pressure);
+	dict_for_each_entry(key, pressure, &snapshot->pressure) {
 		const struct pressure_key whole = { .owner = owner_reduce(&key->owner, by),
 						    .cache = key->cache,
 						    .in_target = key->in_target };

@@ -27,7 +27,7 @@ struct cache_user {
 /* Borrows from the snapshot. A zeroed one is empty. */
 struct pressures {
 	ARRAY(struct cache_user) list; /* heaviest first */
-	struct dict caches;
+	DICT(const char *, struct cache_load) caches;
 };
 
 int pressures_build(struct pressures *pressures, const struct snapshot *snapshot, size_t event,

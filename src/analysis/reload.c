@@ -152,14 +152,12 @@ uint64_t reload_above(const struct curve *curve, struct warm_rate warm_rate)
 static int gather_curves(struct reload_report *report, const struct snapshot *snapshot,
 			 size_t event)
 {
-	dict_for_each(struct curve, curve, &snapshot->curves) {
-		const struct curve_key *key = dict_key(curve);
+	dict_for_each_entry(key, curve, &snapshot->curves) {
 		struct reload_process *process;
 
 		if (key->event != event || key->wait_class >= WAIT_CLASSES)
 			continue;
-		process = dict_get(&report->processes, &key->owner, sizeof(key->owner),
-				   sizeof(*process));
+		process = dict_get(&report->processes, &key->owner);
 		if (!process)
 			return -ENOMEM;
 		process->classes[key->wait_class] = curve;
@@ -198,7 +196,7 @@ int reload_estimate(struct reload_report *report, const struct snapshot *snapsho
 	*report = (struct reload_report){};
 	if (gather_curves(report, snapshot, event))
 		return -ENOMEM;
-	dict_for_each(struct reload_process, process, &report->processes)
+	dict_for_each(process, &report->processes)
 		estimate_process(process);
 	return blame_estimate(report, snapshot, event);
 }

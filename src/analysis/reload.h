@@ -52,7 +52,7 @@ struct blame {
 
 /* Of one event. Borrows from the snapshot. A zeroed one is empty. */
 struct reload_report {
-	struct dict processes; /* struct owner -> struct reload_process */
+	DICT(struct owner, struct reload_process) processes;
 	ARRAY(struct blame) blame;
 };
 

@@ -17,9 +17,11 @@ struct claims_key {
 	uint64_t cause;
 };
 
-struct claims {
+struct site_claims {
 	ARRAY(struct claim) list;
 };
+
+DEFINE_DICT(claims_dict, struct claims_key, struct site_claims);
 
 static double sampling_error(const struct curve *curve, struct warm_rate warm_rate)
 {
@@ -38,7 +40,7 @@ static double claim_less(const struct claim *claim, double errors)
 	return MAX(claim->misses - errors * claim->error, 0.0);
 }
 
-static double claims_less(const struct claims *claims, double errors)
+static double claims_less(const struct site_claims *claims, double errors)
 {
 	double sum = 0;
 
@@ -47,7 +49,7 @@ static double claims_less(const struct claims *claims, double errors)
 	return sum;
 }
 
-static void settle(const struct claims *claims, uint64_t available)
+static void settle(const struct site_claims *claims, uint64_t available)
 {
 	double low = 0, high = 0, sum = 0;
 	uint64_t given = 0;
@@ -79,21 +81,20 @@ static const struct victim *victim_of(const struct site_reloads *reloads, const 
 	return victims_find(&reloads->victims, &process);
 }
 
-static int add_site(struct site_reloads *reloads, struct dict *groups, const struct wait_sum *wait,
-		    int curve)
+static int add_site(struct site_reloads *reloads, struct claims_dict *groups,
+		    const struct site_key *key, const struct wait_sum *wait, int curve)
 {
-	const struct site_key *key = dict_key(wait);
 	const struct victim *victim = victim_of(reloads, &key->owner);
 	const struct claims_key group = { victim, key->migrated ? CAUSE_MIGRATED
 								: wait_cause_of(key->preempted) };
 	uint64_t *site;
-	struct claims *claims;
+	struct site_claims *claims;
 	struct claim *claim;
 
 	if (!figure_known(victim->reload))
 		return 0;
-	site = dict_get(&reloads->sites, &wait, sizeof(void *), sizeof(*site));
-	claims = dict_get(groups, &group, sizeof(group), sizeof(*claims));
+	site = dict_get(&reloads->sites, &wait);
+	claims = dict_get(groups, &group);
 	claim = claims ? array_push(&claims->list) : NULL;
 	if (!site || !claim)
 		return -ENOMEM;
@@ -106,7 +107,7 @@ static int add_site(struct site_reloads *reloads, struct dict *groups, const str
 
 int site_reloads_estimate(struct site_reloads *reloads, const struct profile *profile, size_t event)
 {
-	CLEANUP(dict_free) struct dict groups = {};
+	CLEANUP(dict_free) struct claims_dict groups = {};
 	int curve = profile_curve_of(profile, event);
 	int ret;
 
@@ -115,11 +116,9 @@ int site_reloads_estimate(struct site_reloads *reloads, const struct profile *pr
 		return 0;
 	ret = victims_estimate(&reloads->victims, profile->snapshot, event, CACHEBLAME_BY_PROCESS,
 			       RELOAD_OF_COUNTS);
-	dict_for_each(struct wait_sum, wait, &profile->waits)
-		ret = ret ?: add_site(reloads, &groups, wait, curve);
-	dict_for_each(struct claims, claims, &groups) {
-		const struct claims_key *key = dict_key(claims);
-
+	dict_for_each_entry(key, wait, &profile->waits)
+		ret = ret ?: add_site(reloads, &groups, key, wait, curve);
+	dict_for_each_entry(key, claims, &groups) {
 		if (!ret)
 			settle(claims, key->victim->after[key->cause].value);
 		array_free(&claims->list);
@@ -133,12 +132,12 @@ void site_reloads_free(struct site_reloads *reloads)
 	dict_free(&reloads->sites);
 }
 
-struct figure site_reload_of(const struct site_reloads *reloads, const struct wait_sum *wait)
+struct figure site_reload_of(const struct site_reloads *reloads, const struct owner *owner,
+			     const struct wait_sum *wait)
 {
-	const uint64_t *site = dict_find(&reloads->sites, &wait, sizeof(void *));
-	const struct site_key *key = dict_key(wait);
+	const uint64_t *site = dict_find(&reloads->sites, &wait);
 
-	return figure_make(site_reload_state(reloads, &key->owner), site ? *site : 0);
+	return figure_make(site_reload_state(reloads, owner), site ? *site : 0);
 }
 
 enum figure_state site_reload_state(const struct site_reloads *reloads, const struct owner *owner)

@@ -8,7 +8,7 @@
 /* Borrows from the profile. A zeroed one is empty. */
 struct site_reloads {
 	struct victims victims; /* by process */
-	struct dict sites;	/* const struct wait_sum * -> uint64_t */
+	DICT(const struct wait_sum *, uint64_t) sites;
 };
 
 /*
@@ -20,6 +20,7 @@ int site_reloads_estimate(struct site_reloads *reloads, const struct profile *pr
 			  size_t event);
 void site_reloads_free(struct site_reloads *reloads);
 
-struct figure site_reload_of(const struct site_reloads *reloads, const struct wait_sum *wait);
+struct figure site_reload_of(const struct site_reloads *reloads, const struct owner *owner,
+			     const struct wait_sum *wait);
 /* That of all the owner's sites. */
 enum figure_state site_reload_state(const struct site_reloads *reloads, const struct owner *owner);

@@ -11,40 +11,39 @@ struct counted {
 	uint64_t sampled_so_far;
 };
 
-struct builder {
+struct victim_builder {
 	struct victims *victims;
 	const struct snapshot *snapshot;
 	size_t event;
 	enum cacheblame_by by;
-	struct dict counts; /* struct owner -> struct counted */
-	struct dict scales; /* struct owner of a process -> double */
-	struct dict places; /* a victim's and an evictor's owner -> its index, plus one */
+	DICT(struct owner, struct counted) counts;
+	DICT(struct owner, double) scales;    /* by process */
+	DICT(struct owner[2], size_t) places; /* a victim and an evictor -> its index, plus one */
 };
 
-static struct counted *count_of(const struct builder *builder, const struct owner *process)
+static struct counted *count_of(const struct victim_builder *builder, const struct owner *process)
 {
 	struct owner group = owner_reduce(process, builder->by);
 
-	return dict_find(&builder->counts, process, sizeof(*process))
-		       ?: dict_find(&builder->counts, &group, sizeof(group));
+	return dict_find(&builder->counts, process) ?: dict_find(&builder->counts, &group);
 }
 
-static int gather_counts(struct builder *builder)
+static int gather_counts(struct victim_builder *builder)
 {
 	CLEANUP(rows_free) struct rows rows = {};
 
 	if (rows_group(&rows, builder->snapshot, CACHEBLAME_BY_PROCESS))
 		return -ENOMEM;
 	array_for_each(row, &rows.list) {
-		struct counted *counted = dict_get(&builder->counts, &row->owner,
-						   sizeof(row->owner), sizeof(*counted));
+		struct counted *counted = dict_get(&builder->counts, &row->owner);
 
 		if (!counted)
 			return -ENOMEM;
 		counted->count = usage_figure(builder->snapshot, row->own, builder->event);
 	}
-	dict_for_each(struct reload_process, process, &builder->victims->sampled.processes) {
-		struct counted *counted = count_of(builder, dict_key(process));
+	dict_for_each(process, &builder->victims->sampled.processes) {
+		struct counted *counted =
+			count_of(builder, dict_key(&builder->victims->sampled.processes, process));
 
 		if (counted)
 			counted->sampled += process->misses;
@@ -109,12 +108,11 @@ void victim_add(struct victim *sum, const struct victim *part)
 			figure_rest(figure_make(FIGURE_EXACT, sum->misses.value), sum->reload);
 }
 
-static struct victim *add_to_group(struct builder *builder, const struct owner *process,
+static struct victim *add_to_group(struct victim_builder *builder, const struct owner *process,
 				   const struct victim *part)
 {
 	struct owner owner = owner_reduce(process, builder->by);
-	struct victim *victim =
-		dict_get(&builder->victims->by_owner, &owner, sizeof(owner), sizeof(*victim));
+	struct victim *victim = dict_get(&builder->victims->by_owner, &owner);
 
 	if (!victim)
 		return NULL;
@@ -124,11 +122,11 @@ static struct victim *add_to_group(struct builder *builder, const struct owner *
 	return victim;
 }
 
-static int add_process(struct builder *builder, const struct reload_process *process)
+static int add_process(struct victim_builder *builder, const struct reload_process *process)
 {
-	const struct owner *owner = dict_key(process);
+	const struct owner *owner = dict_key(&builder->victims->sampled.processes, process);
 	struct victim part = split_misses(misses_of(count_of(builder, owner), process), process);
-	double *scale = dict_get(&builder->scales, owner, sizeof(*owner), sizeof(*scale));
+	double *scale = dict_get(&builder->scales, owner);
 	struct victim *victim = add_to_group(builder, owner, &part);
 
 	if (!scale || !victim)
@@ -142,37 +140,38 @@ static int add_process(struct builder *builder, const struct reload_process *pro
 	return 0;
 }
 
-static int add_processes(struct builder *builder)
+static int add_processes(struct victim_builder *builder)
 {
 	static const struct reload_process unsampled = { .warm_rate.state = FIGURE_UNKNOWN };
 
-	dict_for_each(struct reload_process, process, &builder->victims->sampled.processes) {
+	dict_for_each(process, &builder->victims->sampled.processes) {
 		if (add_process(builder, process))
 			return -ENOMEM;
 	}
-	dict_for_each(struct counted, counted, &builder->counts) {
+	dict_for_each(counted, &builder->counts) {
 		struct victim part = split_misses(counted->count, &unsampled);
 
-		if (!counted->sampled && !add_to_group(builder, dict_key(counted), &part))
+		if (!counted->sampled &&
+		    !add_to_group(builder, dict_key(&builder->counts, counted), &part))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static int add_blame(struct builder *builder, const struct blame *blame)
+static int add_blame(struct victim_builder *builder, const struct blame *blame)
 {
-	const double *scale = dict_find(&builder->scales, &blame->victim, sizeof(blame->victim));
+	const double *scale = dict_find(&builder->scales, &blame->victim);
 	uint64_t reload = whole_number((double)blame->reload * *scale);
 	const struct owner pair[] = { owner_reduce(&blame->victim, builder->by),
 				      owner_reduce(&blame->evictor, builder->by) };
-	struct victim *victim = dict_find(&builder->victims->by_owner, pair, sizeof(*pair));
+	struct victim *victim = dict_find(&builder->victims->by_owner, pair);
 	enum figure_state state = victim->reload.state;
 	struct evictor *evictor;
 	size_t *place;
 
 	if (!reload)
 		return 0;
-	place = dict_get(&builder->places, pair, sizeof(pair), sizeof(*place));
+	place = dict_get(&builder->places, &pair);
 	if (!place || (!*place && !array_push(&victim->evictors)))
 		return -ENOMEM;
 	*place = *place ?: victim->evictors.len;
@@ -202,7 +201,7 @@ static int compare_victims(const void *first, const void *second)
 
 static int put_in_order(struct victims *victims)
 {
-	dict_for_each(struct victim, victim, &victims->by_owner) {
+	dict_for_each(victim, &victims->by_owner) {
 		const struct victim **slot = array_push(&victims->list);
 
 		if (!slot)
@@ -217,7 +216,7 @@ static int put_in_order(struct victims *victims)
 int victims_estimate(struct victims *victims, const struct snapshot *snapshot, size_t event,
 		     enum cacheblame_by by, enum reload_scale scale)
 {
-	struct builder builder = {
+	struct victim_builder builder = {
 		.victims = victims, .snapshot = snapshot, .event = event, .by = by
 	};
 	int ret;
@@ -239,7 +238,7 @@ int victims_estimate(struct victims *victims, const struct snapshot *snapshot, s
 
 void victims_free(struct victims *victims)
 {
-	dict_for_each(struct victim, victim, &victims->by_owner)
+	dict_for_each(victim, &victims->by_owner)
 		array_free(&victim->evictors);
 	dict_free(&victims->by_owner);
 	array_free(&victims->list);
@@ -249,7 +248,7 @@ void victims_free(struct victims *victims)
 const struct victim *victims_find(const struct victims *victims, const struct owner *owner)
 {
 	static const struct victim nobody;
-	const struct victim *victim = dict_find(&victims->by_owner, owner, sizeof(*owner));
+	const struct victim *victim = dict_find(&victims->by_owner, owner);
 
 	return victim ?: &nobody;
 }

@@ -34,8 +34,8 @@ struct victim {
 struct victims {
 	ARRAY(const struct victim *) list; /* by reload, heaviest first */
 	struct victim total;		   /* has no owner and no evictors */
-	struct dict by_owner;		   /* struct owner -> struct victim */
-	struct reload_report sampled;	   /* private */
+	DICT(struct owner, struct victim) by_owner;
+	struct reload_report sampled; /* private */
 };
 
 enum reload_scale {

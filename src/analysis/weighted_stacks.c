@@ -44,13 +44,13 @@ static bool has_accesses(const struct weighted_stacks *weighted)
 static int find_scales(struct weighted_stacks *weighted)
 {
 	const struct snapshot *snapshot = weighted->profile->snapshot;
-	CLEANUP(dict_free) struct dict sampled = {}; /* struct owner -> uint64_t[nr_events] */
+	CLEANUP(dict_free)
+	DICT(struct owner, uint64_t) sampled = {}; /* struct owner -> uint64_t[nr_events] */
 	CLEANUP(rows_free) struct rows rows = {};
 
-	dict_for_each(struct sample_sum, sums, &weighted->profile->samples) {
-		const struct site_key *key = dict_key(sums);
-		uint64_t *weights = dict_get(&sampled, &key->owner, sizeof(key->owner),
-					     snapshot->nr_events * sizeof(*weights));
+	dict_for_each_entry(key, sums, &weighted->profile->samples) {
+		uint64_t *weights = dict_get_sized(&sampled, &key->owner,
+						   snapshot->nr_events * sizeof(*weights));
 
 		if (!weights)
 			return -ENOMEM;
@@ -60,13 +60,13 @@ static int find_scales(struct weighted_stacks *weighted)
 	if (rows_group(&rows, snapshot, CACHEBLAME_BY_PROCESS))
 		return -ENOMEM;
 	array_for_each(row, &rows.list) {
-		const uint64_t *weights = dict_find(&sampled, &row->owner, sizeof(row->owner));
+		const uint64_t *weights = dict_find(&sampled, &row->owner);
 		double *scales;
 
 		if (!weights || row->owner.kind == CACHEBLAME_KIND_OVERFLOW)
 			continue;
-		scales = dict_get(&weighted->scales, &row->owner, sizeof(row->owner),
-				  weighted->nr_values * sizeof(*scales));
+		scales = dict_get_sized(&weighted->scales, &row->owner,
+					weighted->nr_values * sizeof(*scales));
 		if (!scales)
 			return -ENOMEM;
 		for (size_t i = 0; i < weighted->nr_values; i++) {
@@ -84,7 +84,7 @@ static int find_scales(struct weighted_stacks *weighted)
 double weighted_stacks_scale(const struct weighted_stacks *weighted, size_t value,
 			     const struct owner *owner)
 {
-	const double *scales = dict_find(&weighted->scales, owner, sizeof(*owner));
+	const double *scales = dict_find(&weighted->scales, owner);
 
 	return scales ? scales[value] : 1;
 }
@@ -99,7 +99,8 @@ static struct stack_sum sum_at(const struct weighted_stacks *weighted, const str
 	double scale = weighted_stacks_scale(weighted, value, &site->key.owner);
 
 	if (type.kind == SAMPLE_TYPE_RELOAD)
-		weight = site_reload_of(&weighted->reloads[type.event], site->entry);
+		weight = site_reload_of(&weighted->reloads[type.event], &site->key.owner,
+					site->entry);
 	return (struct stack_sum){ sum.samples, weight.value, weight.state,
 				   scale * (double)weight.value };
 }
@@ -114,7 +115,8 @@ static bool step(const struct weighted_stacks *weighted, struct site *site)
 	site->entry = site->entry ? dict_next(site->entry) : first;
 	if (!site->entry)
 		return false;
-	site->key = *(const struct site_key *)dict_key(site->entry);
+	site->key = weighted->of_waits ? *dict_key(&profile->waits, site->entry)
+				       : *dict_key(&profile->samples, site->entry);
 	for (size_t i = 0; i < weighted->nr_values; i++)
 		site->sums[i] = sum_at(weighted, site, i);
 	return true;
@@ -122,7 +124,7 @@ static bool step(const struct weighted_stacks *weighted, struct site *site)
 
 static bool in_focus(const struct profile *profile, const struct site *site)
 {
-	return !profile->has_focus || dict_find(&profile->focus, &site->key.stack, sizeof(void *));
+	return !profile->has_focus || dict_find(&profile->focus, &site->key.stack);
 }
 
 bool weighted_stacks_next(const struct weighted_stacks *weighted, struct site *site)

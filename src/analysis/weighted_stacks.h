@@ -49,7 +49,7 @@ struct weighted_stacks {
 	size_t nr_values;
 	struct stack_value values[VALUE_LIMIT];
 	struct site_reloads reloads[EVENT_LIMIT];
-	struct dict scales; /* struct owner -> double[nr_values]; empty without a miss ratio */
+	DICT(struct owner, double) scales; /* one for each value; empty without a miss ratio */
 };
 
 int weighted_stacks_open(struct weighted_stacks *weighted, const struct profile *profile,

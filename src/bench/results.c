@@ -133,7 +133,7 @@ bool metric_set_text(struct metric *metric, int text, const char *value)
 
 struct bench_result *bench_add_result(struct bench *bench, const char *name, const char *command)
 {
-	size_t *count = dict_get(&bench->names, name, strlen(name), sizeof(*count));
+	size_t *count = dict_get(&bench->names, name);
 	struct bench_result *result = count ? array_push(&bench->results) : NULL;
 
 	if (!result)

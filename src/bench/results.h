@@ -50,7 +50,7 @@ struct bench {
 	char setup[256]; /* how the noise was taken out */
 	char version[32];
 	ARRAY(struct bench_result) results;
-	struct dict names; /* how many results have each */
+	DICT(char, size_t) names; /* how many results have each */
 	struct warnings warnings;
 };
 

@@ -9,7 +9,7 @@
 
 /* Tasks that ran this long have surely moved any working counter of cycles or accesses. */
 #define LONG_ENOUGH_NS (5 * NS_PER_MS)
-#define NAMED_CULPRITS 6
+#define NAMED_EVENTS 6
 #define TOLERABLE_OWN_SHARE 0.02
 
 static uint64_t busy_covered_ns(const struct snapshot *snapshot, size_t event)
@@ -34,25 +34,25 @@ static bool any_miss_moved(const struct snapshot *snapshot, size_t access)
 }
 
 /* Events for one warning to name together, so that -e all does not bring dozens. */
-struct culprits {
+struct event_names {
 	char names[256];
 	size_t count;
 };
 
-static void add_culprit(struct culprits *culprits, const char *name)
+static void add_event_name(struct event_names *events, const char *name)
 {
-	size_t used = strlen(culprits->names), left = sizeof(culprits->names) - used;
+	size_t used = strlen(events->names), left = sizeof(events->names) - used;
 
-	if (++culprits->count <= NAMED_CULPRITS + 1)
-		snprintf(culprits->names + used, left, "%s%s", used ? ", " : "",
-			 culprits->count <= NAMED_CULPRITS ? name : "and others");
+	if (++events->count <= NAMED_EVENTS + 1)
+		snprintf(events->names + used, left, "%s%s", used ? ", " : "",
+			 events->count <= NAMED_EVENTS ? name : "and others");
 }
 
 struct findings {
-	struct culprits starved;
-	struct culprits stuck; /* cannot be 0 */
-	struct culprits still; /* can, but may not be */
-	struct culprits scaled;
+	struct event_names starved;
+	struct event_names stuck; /* cannot be 0 */
+	struct event_names still; /* can, but may not be */
+	struct event_names scaled;
 	bool dead_pmu; /* cycles or instructions stand still */
 };
 
@@ -77,13 +77,13 @@ static void judge_stillness(struct snapshot *snapshot, size_t index, struct find
 	struct event *event = &snapshot->events[index];
 
 	if (!findings->dead_pmu && !any_miss_moved(snapshot, index)) {
-		add_culprit(&findings->still, event->name);
+		add_event_name(&findings->still, event->name);
 		return;
 	}
 	event->presence = EVENT_NOT_COUNTED;
 	snprintf(event->reason, sizeof(event->reason),
 		 "its counter claims to run but does not move");
-	add_culprit(&findings->stuck, event->name);
+	add_event_name(&findings->stuck, event->name);
 }
 
 static const char *cause_of_loss(const struct warnings *warnings,
@@ -168,13 +168,13 @@ static int check_event(struct snapshot *snapshot, size_t index,
 		return 0;
 	total = snapshot_total(snapshot, index, NULL);
 	if (!figure_known(total)) {
-		add_culprit(&findings->starved, event->name);
+		add_event_name(&findings->starved, event->name);
 		return 0;
 	}
 	if (stands_still(snapshot, index))
 		judge_stillness(snapshot, index, findings);
 	if (total.state == FIGURE_SCALED)
-		add_culprit(&findings->scaled, event->name);
+		add_event_name(&findings->scaled, event->name);
 	return event->sampled ? check_samples(snapshot, index, total.value, sampler) : 0;
 }
 

@@ -11,7 +11,7 @@
 #define SMALLEST_CROWD 10
 
 /* Tasks that are alike, from the closest likeness to the loosest. */
-enum likeness {
+enum pool_level {
 	LIKE_BRIEF, /* brief, and of one name and cgroup */
 	LIKE_NAME,  /* of one name and cgroup */
 	LIKE_CGROUP,
@@ -37,21 +37,21 @@ static bool is_brief(const struct count *count)
 	return count->covered_ns + count->uncovered_ns < BRIEF_NS;
 }
 
-static struct pool_key key_of(const struct owner *owner, enum likeness likeness)
+static struct pool_key key_of(const struct owner *owner, enum pool_level likeness)
 {
 	return (struct pool_key){ likeness, likeness <= LIKE_NAME ? owner->comm : NULL,
 				  likeness <= LIKE_CGROUP ? owner->cgroup : NULL };
 }
 
 static struct pool *find_pool(const struct scaling *scaling, const struct owner *owner,
-			      enum likeness likeness)
+			      enum pool_level likeness)
 {
 	struct pool_key key = key_of(owner, likeness);
 
 	return dict_find(&scaling->pools, &key);
 }
 
-static enum likeness closest_for(const struct count *count)
+static enum pool_level closest_for(const struct count *count)
 {
 	return is_brief(count) ? LIKE_BRIEF : LIKE_NAME;
 }
@@ -68,7 +68,7 @@ static double claim_of(const struct scaling *scaling, const struct owner *owner,
 {
 	if (count->covered_ns)
 		return at_rate_of(count, count->uncovered_ns);
-	for (enum likeness likeness = closest_for(count); likeness < NR_LIKENESSES; likeness++) {
+	for (enum pool_level likeness = closest_for(count); likeness < NR_LIKENESSES; likeness++) {
 		const struct pool *pool = find_pool(scaling, owner, likeness);
 
 		if (pool->sum.covered_ns)
@@ -85,7 +85,7 @@ static bool is_idle(const struct owner *owner)
 
 static int join_pools(struct scaling *scaling, const struct owner *owner, const struct count *count)
 {
-	for (enum likeness likeness = closest_for(count); likeness < NR_LIKENESSES; likeness++) {
+	for (enum pool_level likeness = closest_for(count); likeness < NR_LIKENESSES; likeness++) {
 		struct pool_key key = key_of(owner, likeness);
 		struct pool *pool = dict_get(&scaling->pools, &key);
 

@@ -2,19 +2,19 @@
 /* Adding one snapshot to another. */
 #include "collect/snapshot.h"
 
-struct merge {
+struct snapshot_merge {
 	struct snapshot *into;
 	owner_filter_fn *filter;
 	void *context;
 	bool everyone; /* the filter sees evictors and neighbours too */
 };
 
-static bool admit(const struct merge *merge, struct owner *owner)
+static bool admit(const struct snapshot_merge *merge, struct owner *owner)
 {
 	return !merge->filter || merge->filter(owner, merge->context);
 }
 
-static int merge_usages(const struct merge *merge, const struct usage_dict *from,
+static int merge_usages(const struct snapshot_merge *merge, const struct usage_dict *from,
 			struct usage *(*get)(struct snapshot *, struct owner))
 {
 	dict_for_each(usage, from) {
@@ -31,7 +31,7 @@ static int merge_usages(const struct merge *merge, const struct usage_dict *from
 	return 0;
 }
 
-static int merge_curves(const struct merge *merge, const struct snapshot *from)
+static int merge_curves(const struct snapshot_merge *merge, const struct snapshot *from)
 {
 	dict_for_each(curve, &from->curves) {
 		struct curve_key key = *dict_key(&from->curves, curve);
@@ -47,7 +47,7 @@ static int merge_curves(const struct merge *merge, const struct snapshot *from)
 	return 0;
 }
 
-static int merge_votes(const struct merge *merge, const struct snapshot *from)
+static int merge_votes(const struct snapshot_merge *merge, const struct snapshot *from)
 {
 	dict_for_each(votes, &from->votes) {
 		struct votes_key key = *dict_key(&from->votes, votes);
@@ -68,7 +68,7 @@ static int merge_votes(const struct merge *merge, const struct snapshot *from)
 }
 
 /* A process that the filter drops stays here as a neighbour: it still used the cache. */
-static int merge_pressure(const struct merge *merge, const struct pressure_dict *from)
+static int merge_pressure(const struct snapshot_merge *merge, const struct pressure_dict *from)
 {
 	dict_for_each(pressure, from) {
 		struct pressure_key key = *dict_key(from, pressure);
@@ -138,7 +138,7 @@ static void merge_header(struct snapshot *into, const struct snapshot *from)
 		into->lost[loss] += from->lost[loss];
 }
 
-static int merge_all(const struct merge *merge, const struct snapshot *from)
+static int merge_all(const struct snapshot_merge *merge, const struct snapshot *from)
 {
 	merge_header(merge->into, from);
 	merge_events(merge->into, from);
@@ -152,7 +152,7 @@ static int merge_all(const struct merge *merge, const struct snapshot *from)
 int snapshot_merge(struct snapshot *into, const struct snapshot *from, owner_filter_fn *filter,
 		   void *context)
 {
-	return merge_all(&(struct merge){ into, filter, context, false }, from);
+	return merge_all(&(struct snapshot_merge){ into, filter, context, false }, from);
 }
 
 struct snapshot *snapshot_rewrite(const struct snapshot *from, owner_filter_fn *rewrite,
@@ -160,7 +160,7 @@ struct snapshot *snapshot_rewrite(const struct snapshot *from, owner_filter_fn *
 {
 	CLEANUP(snapshot_freep) struct snapshot *copy = snapshot_new(from->events, from->nr_events);
 
-	if (!copy || merge_all(&(struct merge){ copy, rewrite, context, true }, from))
+	if (!copy || merge_all(&(struct snapshot_merge){ copy, rewrite, context, true }, from))
 		return NULL;
 	return take(copy);
 }
@@ -171,5 +171,5 @@ int snapshot_widen_slots(struct snapshot *snapshot, uint64_t slot_ns)
 
 	snapshot->pressure = (struct pressure_dict){};
 	snapshot->slot_ns = slot_ns;
-	return merge_pressure(&(struct merge){ .into = snapshot }, &narrow);
+	return merge_pressure(&(struct snapshot_merge){ .into = snapshot }, &narrow);
 }

@@ -18,7 +18,7 @@ enum refusal {
 	NR_REFUSALS,
 };
 
-struct claims {
+struct counter_claims {
 	struct counter_use uses[COUNTER_USE_LIMIT];
 	size_t count;
 };
@@ -43,7 +43,7 @@ static enum rank rank_of(struct counter_use use)
 }
 
 /* The most wanted first. An event's count comes before its sampler. */
-static void list_claims(struct planner *planner, struct claims *claims)
+static void list_claims(struct planner *planner, struct counter_claims *claims)
 {
 	for (enum rank rank = RANK_MISS; rank <= RANK_REST; rank++) {
 		planner_for_each_present(spec, planner) {
@@ -57,7 +57,7 @@ static void list_claims(struct planner *planner, struct claims *claims)
 	}
 }
 
-static bool has_sampler(const struct claims *claims)
+static bool has_sampler(const struct counter_claims *claims)
 {
 	for (size_t i = 0; i < claims->count; i++) {
 		if (claims->uses[i].sampler)
@@ -67,7 +67,7 @@ static bool has_sampler(const struct claims *claims)
 }
 
 static void refuse(struct planner *planner, struct counter_use use, enum refusal refusal,
-		   const struct claims *granted)
+		   const struct counter_claims *granted)
 {
 	struct explanation why = {};
 
@@ -83,7 +83,7 @@ static void refuse(struct planner *planner, struct counter_use use, enum refusal
 		use.spec->event.sampled = false;
 }
 
-static int warn_of_dropped(struct planner *planner, const struct claims *wanted,
+static int warn_of_dropped(struct planner *planner, const struct counter_claims *wanted,
 			   const enum refusal *refusals, enum refusal refusal, size_t nr_free)
 {
 	struct name_list uncounted = {}, unsampled = {};
@@ -123,7 +123,7 @@ static int warn_of_dropped(struct planner *planner, const struct claims *wanted,
 }
 
 /* Judges the claim that follows the granted ones. Returns an enum refusal, or -errno. */
-static int judge_claim(struct planner *planner, const struct claims *granted)
+static int judge_claim(struct planner *planner, const struct counter_claims *granted)
 {
 	const struct counter_use *uses = granted->uses;
 	size_t count = granted->count;
@@ -143,10 +143,10 @@ static int judge_claim(struct planner *planner, const struct claims *granted)
 }
 
 /* A claim that fails does not end the search: a later one may fit a fixed counter. */
-static int grant_in_order(struct planner *planner, const struct claims *wanted)
+static int grant_in_order(struct planner *planner, const struct counter_claims *wanted)
 {
 	enum refusal refusals[COUNTER_USE_LIMIT] = {};
-	struct claims granted = {};
+	struct counter_claims granted = {};
 	int ret;
 
 	for (size_t i = 0; i < wanted->count; i++) {
@@ -174,7 +174,7 @@ static int grant_in_order(struct planner *planner, const struct claims *wanted)
 int planner_spend_counters(struct planner *planner)
 {
 	bool may_drop = !planner->list->multiplexes && !planner->request->in_rounds;
-	struct claims wanted = {};
+	struct counter_claims wanted = {};
 	int fits;
 
 	list_claims(planner, &wanted);

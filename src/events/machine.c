@@ -6,7 +6,7 @@
 
 #include "base/sysfile.h"
 
-struct search {
+struct pmu_search {
 	struct machine *machine;
 	struct cpu_list online;
 };
@@ -22,7 +22,7 @@ static int read_pmu_cpus(const char *root, const char *pmu, struct cpu_list *cpu
 /* A core PMU is called "cpu", or else it lists its CPUs. */
 static int add_if_core(const char *pmu, void *context)
 {
-	struct search *search = context;
+	struct pmu_search *search = context;
 	struct machine *machine = search->machine;
 	struct cpu_kind kind = {};
 
@@ -51,7 +51,7 @@ static int compare_kinds(const void *left, const void *right)
 
 int machine_read(const char *root, struct machine *machine, struct cacheblame_error *err)
 {
-	struct search search = { .machine = machine };
+	struct pmu_search search = { .machine = machine };
 	int ret;
 
 	*machine = (struct machine){};

@@ -20,7 +20,7 @@
 /* Never reached while probing, and within the range of every PMU. */
 #define IDLE_PERIOD (1 << 30)
 
-struct trial {
+struct probe_trial {
 	int fds[COUNTER_USE_LIMIT + 1]; /* the last for `keeps_one_free` */
 	size_t nr_fds;
 	struct cpu_list affinity;
@@ -164,7 +164,7 @@ struct probe_reading probe_read(int fd)
 								      : (struct probe_reading){};
 }
 
-static void trial_end(struct trial *trial)
+static void trial_end(struct probe_trial *trial)
 {
 	/* Members first: closing the leader would set each of them running on its own. */
 	while (trial->nr_fds)
@@ -173,7 +173,7 @@ static void trial_end(struct trial *trial)
 		cpu_list_set_affinity(&trial->affinity);
 }
 
-static bool move_to_cpu(struct trial *trial, int cpu)
+static bool move_to_cpu(struct probe_trial *trial, int cpu)
 {
 	struct cpu_list only = {};
 
@@ -223,7 +223,7 @@ static bool leaves_fixed_counter(const struct probe *probe, const struct counter
 	return probe->machine->kinds[kind].model.family & ANY_INTEL && probe->live_counters > 1;
 }
 
-static int trial_add(struct trial *trial, const struct probe *probe, struct counter_use use,
+static int trial_add(struct probe_trial *trial, const struct probe *probe, struct counter_use use,
 		     int kind)
 {
 	struct perf_event_attr attr;
@@ -240,7 +240,7 @@ static int run_group(const struct probe *probe, const struct counter_use *uses, 
 {
 	/* Every general counter can count this, and no fixed one. */
 	struct event_spec filler = probe_own_event(probe->machine, "branch-misses");
-	CLEANUP(trial_end) struct trial trial = {};
+	CLEANUP(trial_end) struct probe_trial trial = {};
 	bool uses_core = false;
 	int ret = 0;
 
@@ -315,7 +315,7 @@ int probe_together(struct probe *probe, const struct counter_use *uses, size_t n
 void probe_copies(const struct machine *machine, int kind, struct event_spec *first,
 		  struct event_spec *rest, probe_work *work, void *context, struct copies *copies)
 {
-	CLEANUP(trial_end) struct trial trial = {};
+	CLEANUP(trial_end) struct probe_trial trial = {};
 	struct probe probe;
 
 	*copies = (struct copies){};

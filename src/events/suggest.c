@@ -6,14 +6,14 @@
 #include "events/spec.h"
 #include "events/vendor.h"
 
-struct search {
+struct event_search {
 	const char *root;
 	struct suggestion nearest;
 };
 
 static int consider(const char *name, void *context)
 {
-	struct search *search = context;
+	struct event_search *search = context;
 
 	suggestion_consider(&search->nearest, name);
 	return 0;
@@ -21,7 +21,7 @@ static int consider(const char *name, void *context)
 
 static int consider_events_of(const char *pmu, void *context)
 {
-	struct search *search = context;
+	struct event_search *search = context;
 
 	return pmu_is_uncore(search->root, pmu)
 		       ? 0
@@ -50,7 +50,7 @@ static int refuse_suffix(const struct machine *machine, const char *name,
 int refuse_unknown_event(const struct machine *machine, const char *name,
 			 struct cacheblame_error *err)
 {
-	struct search search = { .root = machine->root, .nearest.typed = name };
+	struct event_search search = { .root = machine->root, .nearest.typed = name };
 	int ret = refuse_suffix(machine, name, err);
 
 	/* The search takes milliseconds, which are wasted if no one reads its result. */
@@ -77,7 +77,7 @@ int refuse_unknown_event(const struct machine *machine, const char *name,
 int refuse_unknown_pmu(const struct machine *machine, const char *name,
 		       struct cacheblame_error *err)
 {
-	struct search search = { .root = machine->root, .nearest.typed = name };
+	struct event_search search = { .root = machine->root, .nearest.typed = name };
 	int ret;
 
 	if (event_def_find(name))

@@ -135,11 +135,10 @@ void json_put_usage(json_t **row, const struct snapshot *snapshot, const struct 
 {
 	json_put(row, "counts", counts_to_json(snapshot, usage));
 	json_put(row, "coverage", coverages_to_json(snapshot, usage));
-	json_put(row, "on_cpu_ns", count_to_json(usage->on_cpu_ns));
-	json_put(row, "off_cpu_ns", count_to_json(usage->off_cpu_ns));
-	json_put(row, "runqueue_ns",
-		 snapshot->has_runqueue ? count_to_json(usage->runqueue_ns) : json_null());
-	json_put(row, "switches", count_to_json(usage->switches));
+	for (int i = 0; i < NR_QUANTITIES; i++)
+		json_put(row, quantity_specs[i].name,
+			 snapshot_has_quantity(snapshot, i) ? count_to_json(usage->quantities[i])
+							    : json_null());
 }
 
 json_t *warnings_to_json(const struct warnings *warnings)

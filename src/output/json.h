@@ -27,7 +27,7 @@ json_t *cell_to_json(struct cell cell);
  * and "cgroup". Add a row's other keys to it.
  */
 json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by);
-/* Adds "counts", "coverage", "on_cpu_ns", "off_cpu_ns", "runqueue_ns" and "switches". */
+/* Adds "counts", "coverage" and each per-slice quantity. */
 void json_put_usage(json_t **row, const struct snapshot *snapshot, const struct usage *usage);
 /* Each event's figure, or its coverage, keyed by its name. */
 json_t *counts_to_json(const struct snapshot *snapshot, const struct usage *usage);

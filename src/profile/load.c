@@ -14,7 +14,7 @@ struct recording_key {
 	char host[sizeof(((struct recording *)NULL)->host)];
 };
 
-struct loader {
+struct profile_load {
 	const struct profile_filter *filter;
 	bool several;
 	const char *first_path;
@@ -26,11 +26,11 @@ struct loader {
 
 static bool admit(struct owner *owner, void *context)
 {
-	const struct loader *loader = context;
+	const struct profile_load *load = context;
 
-	if (loader->several && owner->kind == CACHEBLAME_KIND_TASK)
-		owner->host = loader->host;
-	return filter_admits(loader->filter, owner);
+	if (load->several && owner->kind == CACHEBLAME_KIND_TASK)
+		owner->host = load->host;
+	return filter_admits(load->filter, owner);
 }
 
 static void blend(char *into, size_t size, const char *from)
@@ -49,17 +49,17 @@ static void blend_recordings(struct recording *into, const struct recording *fro
 	blend(into->cpu_model, sizeof(into->cpu_model), from->cpu_model);
 }
 
-static int warn_of_repeat(struct loader *loader, const struct profile *part, const char *path)
+static int warn_of_repeat(struct profile_load *load, const struct profile *part, const char *path)
 {
 	struct recording_key key = { .wall_ns = part->snapshot->wall_ns };
 	const char **earlier;
 
 	strncpy(key.host, part->recording.host, sizeof(key.host));
-	earlier = dict_get(&loader->recordings, &key);
+	earlier = dict_get(&load->recordings, &key);
 	if (!earlier)
 		return -ENOMEM;
 	if (*earlier)
-		return warnings_add(&loader->sum->snapshot->warnings, "merged-twice",
+		return warnings_add(&load->sum->snapshot->warnings, "merged-twice",
 				    "%s and %s are the same recording, which now counts twice",
 				    *earlier, path);
 	*earlier = path;
@@ -92,25 +92,25 @@ static int warn_of_frequencies(struct profile *sum, const struct profile *part)
 		"the frequency (`frequency`) is that of the first profile, and others differ");
 }
 
-static int add_part(struct loader *loader, const struct profile *part, const char *path,
+static int add_part(struct profile_load *load, const struct profile *part, const char *path,
 		    struct cacheblame_error *err)
 {
 	int ret = 0;
 
-	if (loader->sum)
-		ret = profile_check_mergeable(loader->sum, loader->first_path, part, path, err);
+	if (load->sum)
+		ret = profile_check_mergeable(load->sum, load->first_path, part, path, err);
 	else
-		loader->sum = profile_new_like(part);
+		load->sum = profile_new_like(part);
 	if (ret)
 		return ret;
-	if (!loader->sum)
+	if (!load->sum)
 		return fail_no_memory(err);
-	loader->host = *part->recording.host ? part->recording.host : path;
-	blend_recordings(&loader->sum->recording, &part->recording);
-	if (warn_of_repeat(loader, part, path) || warn_of_frequencies(loader->sum, part) ||
-	    warn_of_meanings(loader->sum->snapshot, part->snapshot) ||
-	    overlaps_add(&loader->overlaps, part, path, loader->filter) ||
-	    profile_merge(loader->sum, part, admit, loader))
+	load->host = *part->recording.host ? part->recording.host : path;
+	blend_recordings(&load->sum->recording, &part->recording);
+	if (warn_of_repeat(load, part, path) || warn_of_frequencies(load->sum, part) ||
+	    warn_of_meanings(load->sum->snapshot, part->snapshot) ||
+	    overlaps_add(&load->overlaps, part, path, load->filter) ||
+	    profile_merge(load->sum, part, admit, load))
 		return fail_no_memory(err);
 	return 0;
 }
@@ -164,24 +164,24 @@ static int read_part(const char *path, struct profile **part, struct cacheblame_
 				: pprof_read(path, part, err);
 }
 
-static int load_sum(struct loader *loader, const char *const *paths, size_t nr_paths,
+static int load_sum(struct profile_load *load, const char *const *paths, size_t nr_paths,
 		    struct cacheblame_error *err)
 {
-	if (!loader->several && !filter_picks_owners(loader->filter))
-		return read_part(paths[0], &loader->sum, err);
+	if (!load->several && !filter_picks_owners(load->filter))
+		return read_part(paths[0], &load->sum, err);
 	for (size_t i = 0; i < nr_paths; i++) {
 		CLEANUP(profile_freep) struct profile *part = NULL;
-		int ret = read_part(paths[i], &part, err) ?: add_part(loader, part, paths[i], err);
+		int ret = read_part(paths[i], &part, err) ?: add_part(load, part, paths[i], err);
 
 		if (ret)
 			return ret;
-		if (loader->several)
-			dict_free(&loader->sum->snapshot->pressure);
+		if (load->several)
+			dict_free(&load->sum->snapshot->pressure);
 	}
-	if (overlaps_warn(&loader->overlaps, &loader->sum->snapshot->warnings))
+	if (overlaps_warn(&load->overlaps, &load->sum->snapshot->warnings))
 		return fail_no_memory(err);
-	loader->sum->nr_merged = loader->several ? nr_paths : 0;
-	return filter_picks_owners(loader->filter) ? finish_filter(loader->sum, err) : 0;
+	load->sum->nr_merged = load->several ? nr_paths : 0;
+	return filter_picks_owners(load->filter) ? finish_filter(load->sum, err) : 0;
 }
 
 /* By the warnings, since a sum that was written to a file keeps those. */
@@ -191,32 +191,32 @@ static void mark_overlaps(struct snapshot *snapshot)
 			     warnings_have(&snapshot->warnings, "merged-twice");
 }
 
-static void loader_free(struct loader *loader)
+static void load_free(struct profile_load *load)
 {
-	profile_free(loader->sum);
-	dict_free(&loader->recordings);
-	overlaps_free(&loader->overlaps);
+	profile_free(load->sum);
+	dict_free(&load->recordings);
+	overlaps_free(&load->overlaps);
 }
 
 int profiles_load(const char *const *paths, size_t nr_paths, const struct profile_filter *filter,
 		  struct profile **profile, struct cacheblame_error *err)
 {
 	static const struct profile_filter everything;
-	CLEANUP(loader_free) struct loader loader = { .filter = filter ?: &everything };
+	CLEANUP(load_free) struct profile_load load = { .filter = filter ?: &everything };
 	int ret;
 
 	if (!nr_paths)
 		return fail_usage(err, "no profile was named");
-	loader.several = nr_paths > 1;
-	loader.first_path = paths[0];
-	ret = load_sum(&loader, paths, nr_paths, err);
-	if (!ret && namesakes_separate(&loader.sum, 1))
+	load.several = nr_paths > 1;
+	load.first_path = paths[0];
+	ret = load_sum(&load, paths, nr_paths, err);
+	if (!ret && namesakes_separate(&load.sum, 1))
 		ret = fail_no_memory(err);
-	if (!ret && loader.filter->function)
-		ret = profile_focus(loader.sum, loader.filter->function, err);
+	if (!ret && load.filter->function)
+		ret = profile_focus(load.sum, load.filter->function, err);
 	if (ret)
 		return ret;
-	mark_overlaps(loader.sum->snapshot);
-	*profile = take(loader.sum);
+	mark_overlaps(load.sum->snapshot);
+	*profile = take(load.sum);
 	return 0;
 }

@@ -6,12 +6,12 @@
 
 #define APART_REMEDY "try: report on each by itself"
 
-struct merge {
+struct profile_merge {
 	struct profile *into;
 	owner_filter_fn *filter;
 	void *context;
-	DICT(const void *, const void *)
-	copies; /* a string, mapping or location of `from` -> its copy in `into` */
+	/* a string, mapping or location of `from` -> its copy in `into` */
+	DICT(const void *, const void *) copies;
 	ARRAY(const struct location *) frames;
 };
 
@@ -107,13 +107,13 @@ struct profile *profile_new_like(const struct profile *model)
 	return profile;
 }
 
-static const void **copy_of(struct merge *merge, const void *original)
+static const void **copy_of(struct profile_merge *merge, const void *original)
 {
 	return dict_get(&merge->copies, &original);
 }
 
 /* By pointer first, so that a long name is hashed once. */
-static bool copy_string(struct merge *merge, const char **text)
+static bool copy_string(struct profile_merge *merge, const char **text)
 {
 	const void **copy = *text ? copy_of(merge, *text) : NULL;
 
@@ -124,7 +124,8 @@ static bool copy_string(struct merge *merge, const char **text)
 	return *text;
 }
 
-static const struct location *copy_location(struct merge *merge, const struct location *location)
+static const struct location *copy_location(struct profile_merge *merge,
+					    const struct location *location)
 {
 	const void **copy = copy_of(merge, location);
 	struct source_line lines[INLINE_DEPTH_LIMIT];
@@ -146,7 +147,7 @@ static const struct location *copy_location(struct merge *merge, const struct lo
 	return *copy;
 }
 
-static const struct stack *copy_stack(struct merge *merge, const struct stack *stack)
+static const struct stack *copy_stack(struct profile_merge *merge, const struct stack *stack)
 {
 	merge->frames.len = 0;
 	for (size_t i = 0; i < stack_depth(stack); i++) {
@@ -160,12 +161,13 @@ static const struct stack *copy_stack(struct merge *merge, const struct stack *s
 	return profile_stack(merge->into, merge->frames.at, merge->frames.len, stack->end);
 }
 
-static bool admit(const struct merge *merge, struct owner *owner)
+static bool admit(const struct profile_merge *merge, struct owner *owner)
 {
 	return !merge->filter || merge->filter(owner, merge->context);
 }
 
-static int merge_samples(struct merge *merge, struct site_key key, const struct sample_sum *from)
+static int merge_samples(struct profile_merge *merge, struct site_key key,
+			 const struct sample_sum *from)
 {
 	struct sample_sum *into;
 
@@ -180,7 +182,7 @@ static int merge_samples(struct merge *merge, struct site_key key, const struct 
 	return 0;
 }
 
-static int merge_wait(struct merge *merge, struct site_key key, const struct wait_sum *from)
+static int merge_wait(struct profile_merge *merge, struct site_key key, const struct wait_sum *from)
 {
 	struct wait_sum *into;
 
@@ -201,7 +203,7 @@ static int merge_wait(struct merge *merge, struct site_key key, const struct wai
 int profile_merge(struct profile *into, const struct profile *from, owner_filter_fn *filter,
 		  void *context)
 {
-	struct merge merge = { .into = into, .filter = filter, .context = context };
+	struct profile_merge merge = { .into = into, .filter = filter, .context = context };
 	int ret = snapshot_merge(into->snapshot, from->snapshot, filter, context);
 
 	dict_for_each_entry(key, sums, &from->samples)

@@ -144,7 +144,8 @@ static void add_off_cpu(struct packer *packer, const struct site_key *key,
 
 		sample->values[i] = format_integer(
 			type.kind == SAMPLE_TYPE_RELOAD
-				? site_reload_of(&packer->reloads[type.event], wait).value
+				? site_reload_of(&packer->reloads[type.event], &key->owner, wait)
+					  .value
 				: sample_type_of_wait(type, wait).weight);
 	}
 }
@@ -179,20 +180,22 @@ static int64_t portable_name(struct packer *packer, const char *name)
 static void add_type(struct packer *packer, size_t column)
 {
 	const struct snapshot *snapshot = packer->profile->snapshot;
-	struct sample_type measure = packer->columns.at[column];
+	struct sample_type sample_type = packer->columns.at[column];
 	Pprof__ValueType *type = tables_check(&packer->tables, dict_get(&packer->types, &column));
 	char name[SAMPLE_TYPE_NAME_SIZE];
 
 	if (!type)
 		return;
 	pprof__value_type__init(type);
-	sample_type_name(snapshot, measure, name);
+	sample_type_name(snapshot, sample_type, name);
 	type->type = packer->names == NAMES_PORTABLE ? portable_name(packer, name)
 						     : tables_string(&packer->tables, name);
-	type->unit = tables_string(
-		&packer->tables, sample_type_is_time(snapshot, measure) ? "nanoseconds" : "count");
-	if (measure.kind == SAMPLE_TYPE_RELOAD &&
-	    site_reloads_estimate(&packer->reloads[measure.event], packer->profile, measure.event))
+	type->unit =
+		tables_string(&packer->tables,
+			      sample_type_is_time(snapshot, sample_type) ? "nanoseconds" : "count");
+	if (sample_type.kind == SAMPLE_TYPE_RELOAD &&
+	    site_reloads_estimate(&packer->reloads[sample_type.event], packer->profile,
+				  sample_type.event))
 		packer->tables.failed = true;
 }
 

@@ -20,7 +20,7 @@ enum trait {
 	TRAITS,
 };
 
-struct name {
+struct function_name {
 	size_t nr_functions;
 	uint32_t needs; /* a bit for each trait */
 };
@@ -33,7 +33,7 @@ struct function_key {
 };
 
 struct function {
-	struct name *name;
+	struct function_name *name;
 	const void *group;	    /* shared by those that nothing has told apart so far */
 	const char *traits[TRAITS]; /* interned; NULL where unknown */
 	const char *label;	    /* in the pool of its profile */
@@ -41,7 +41,7 @@ struct function {
 
 struct separator {
 	DICT(struct function_key, struct function) functions;
-	DICT(char, struct name) names;
+	DICT(char, struct function_name) names;
 	SET(const void *[2]) groups; /* a group and a trait's text */
 	struct dict texts;
 	size_t label_bytes;

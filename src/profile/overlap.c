@@ -12,7 +12,7 @@ struct recorded_span {
 	uint64_t from_ns, until_ns;
 };
 
-struct process_key {
+struct recorded_process {
 	uint64_t start_ns;
 	int64_t pid;
 	char host[sizeof(((struct recording *)0)->host)];
@@ -23,9 +23,9 @@ struct process_spans {
 };
 
 /* A recorder in a container sees another pid and host name, but the same nanosecond of birth. */
-static struct process_key key_of(const struct owner *owner, const char *host)
+static struct recorded_process key_of(const struct owner *owner, const char *host)
 {
-	struct process_key key = { .start_ns = owner->start_ns };
+	struct recorded_process key = { .start_ns = owner->start_ns };
 
 	if (owner->start_ns < BOOT_NS) {
 		key.pid = owner->pid;
@@ -34,7 +34,7 @@ static struct process_key key_of(const struct owner *owner, const char *host)
 	return key;
 }
 
-static int add_process(struct overlaps *overlaps, struct process_key key, uint32_t index)
+static int add_process(struct overlaps *overlaps, struct recorded_process key, uint32_t index)
 {
 	struct process_spans *process = dict_get(&overlaps->processes, &key);
 	uint32_t *slot;

@@ -7,7 +7,7 @@
 /* A zeroed one is empty. */
 struct overlaps {
 	ARRAY(struct recorded_span) spans; /* one for each recording */
-	DICT(struct process_key, struct process_spans) processes;
+	DICT(struct recorded_process, struct process_spans) processes;
 };
 
 /* Borrows `path`. These return 0 or -ENOMEM. */

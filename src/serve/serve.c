@@ -25,7 +25,7 @@ static void stop(void *context)
 }
 
 /* A warning is said when it comes up, and again only after it has been away for a while. */
-static void say_news(const struct server *server, const struct warnings *warnings)
+static void print_new_warnings(const struct server *server, const struct warnings *warnings)
 {
 	array_for_each(warning, &warnings->list) {
 		if (model_warning_stands(&server->model, warning->code))
@@ -44,7 +44,7 @@ static int add_snapshot(struct server *server, struct cacheblame_error *err)
 	if (ret)
 		return ret;
 	server->updated_ns = now_ns();
-	say_news(server, &session_snapshot_model(snapshot)->warnings);
+	print_new_warnings(server, &session_snapshot_model(snapshot)->warnings);
 	return model_add(&server->model, session_snapshot_model(snapshot)) ? fail_no_memory(err)
 									   : 0;
 }
@@ -69,7 +69,7 @@ static int on_interval(void *context, struct cacheblame_error *err)
 	struct server *server = context;
 	int ret = add_snapshot(server, err);
 
-	if (!ret && terms_review(&server->model.terms, &server->model.cgroups))
+	if (!ret && reload_counters_review(&server->model.pending, &server->model.cgroups))
 		ret = fail_no_memory(err);
 	/* Or one burst of processes would set the resident size for good. */
 	malloc_trim(0);

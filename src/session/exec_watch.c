@@ -34,13 +34,12 @@ static int apply(void *context, const struct notice *notice)
 	if (watch->observe && watch->observe(watch->context, notice))
 		return -ENOMEM;
 	if (notice->kind == NOTICE_EXEC) {
-		name = dict_get(&watch->unmapped, &notice->pid, sizeof(notice->pid),
-				PROGRAM_NAME_SIZE);
+		name = dict_get_sized(&watch->unmapped, &notice->pid, PROGRAM_NAME_SIZE);
 		if (name)
 			snprintf(name, PROGRAM_NAME_SIZE, "%s", notice->range.path);
 		return name ? 0 : -ENOMEM;
 	}
-	name = dict_find(&watch->unmapped, &notice->pid, sizeof(notice->pid));
+	name = dict_find(&watch->unmapped, &notice->pid);
 	if (!name)
 		return 0;
 	if (notice->kind == NOTICE_EXIT) {

@@ -11,7 +11,7 @@
 /* A zeroed one is closed. */
 struct exec_watch {
 	struct side_band band;
-	struct dict unmapped; /* the name of each pid that has mapped nothing since its exec */
+	DICT(int, char) unmapped; /* the name of each pid that has mapped nothing since its exec */
 	/* If it is set, this gets each notice too. It returns 0 or -ENOMEM. */
 	int (*observe)(void *context, const struct notice *notice);
 	void *context;
@@ -19,7 +19,7 @@ struct exec_watch {
 	bool blind;	   /* the kernel gives no notices */
 	bool missed_some;  /* notices, so that what follows may be wrong either way */
 	bool command_lost; /* its events, not only a descendant's */
-	struct dict lost;  /* a set of the names of the programs that lost them */
+	SET(char) lost;	   /* the names of the programs that lost them */
 };
 
 /* If that cannot be done, `missed_some` says so. */

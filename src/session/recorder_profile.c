@@ -12,7 +12,7 @@
 #define SKID_DEPTH 3
 #define TOLERABLE_RETURNED_SHARE 0.02
 
-struct builder {
+struct profile_builder {
 	struct recorder *recorder;
 	struct collector *collector;
 	struct profile *profile;
@@ -23,7 +23,7 @@ struct builder {
 	uint64_t returned_weight[EVENT_LIMIT]; /* of all such traces */
 };
 
-static const struct location *locate(struct builder *builder, struct code_address address)
+static const struct location *locate(struct profile_builder *builder, struct code_address address)
 {
 	const struct location **known = dict_get(&builder->locations, &address);
 
@@ -80,7 +80,7 @@ static size_t join_exact_leaf(const struct location **frames, size_t depth)
 	return 0;
 }
 
-static const struct stack *name_trace(struct builder *builder, const struct trace *trace,
+static const struct stack *name_trace(struct profile_builder *builder, const struct trace *trace,
 				      bool is_wait)
 {
 	size_t depth = (size_t)trace->nr_kernel + trace->nr_user, skipped = 0;
@@ -100,7 +100,7 @@ static const struct stack *name_trace(struct builder *builder, const struct trac
 			     trace->end);
 }
 
-static int find_site(struct builder *builder, const struct trace_key *key, bool is_wait,
+static int find_site(struct profile_builder *builder, const struct trace_key *key, bool is_wait,
 		     struct site_key *site)
 {
 	site->sample = key->sample;
@@ -110,7 +110,7 @@ static int find_site(struct builder *builder, const struct trace_key *key, bool 
 	return site->stack ? 0 : -ENOMEM;
 }
 
-static int add_samples(struct builder *builder)
+static int add_samples(struct profile_builder *builder)
 {
 	dict_for_each(sums, &builder->recorder->samples) {
 		struct sample_sum *into = NULL;
@@ -132,7 +132,7 @@ static int add_samples(struct builder *builder)
 }
 
 /* The interrupt then came in the leaf's caller, further out, or in the next function called. */
-static int warn_of_returned_leaves(const struct builder *builder)
+static int warn_of_returned_leaves(const struct profile_builder *builder)
 {
 	struct snapshot *snapshot = builder->profile->snapshot;
 
@@ -175,7 +175,7 @@ static uint64_t unscale(uint64_t scaled)
 	return (scaled + SCALE_ONE / 2) / SCALE_ONE;
 }
 
-static void add_curves(const struct builder *builder, struct wait_sum *into,
+static void add_curves(const struct profile_builder *builder, struct wait_sum *into,
 		       const struct trace_waits *from)
 {
 	for (size_t event = 0; event < builder->recorder->nr_events; event++) {
@@ -193,7 +193,7 @@ static void add_curves(const struct builder *builder, struct wait_sum *into,
 	}
 }
 
-static int add_waits(struct builder *builder, const struct trace_waits_dict *waits)
+static int add_waits(struct profile_builder *builder, const struct trace_waits_dict *waits)
 {
 	dict_for_each_entry(source, from, waits) {
 		struct site_key key;
@@ -254,7 +254,7 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 		     struct cacheblame_error *err)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
-	CLEANUP(freep) struct builder *builder = calloc(1, sizeof(*builder));
+	CLEANUP(freep) struct profile_builder *builder = calloc(1, sizeof(*builder));
 	struct snapshot *snapshot;
 	int ret = builder ? collector_total(collector, &snapshot, err) : fail_no_memory(err);
 

@@ -9,7 +9,7 @@
 /* libiberty's own limit for printing. */
 #define CXX_SYMBOL_LIMIT (DEMANGLE_RECURSION_LIMIT / 2)
 
-struct output {
+struct demangle_buffer {
 	char *text;
 	size_t length;
 	jmp_buf full;
@@ -20,7 +20,7 @@ typedef int demangler(const char *symbol, int options, demangle_callbackref emit
 /* Back-references let a short symbol stand for terabytes, so stop once the buffer is full. */
 static void append(const char *piece, size_t length, void *context)
 {
-	struct output *output = context;
+	struct demangle_buffer *output = context;
 
 	if (!length)
 		return;
@@ -30,7 +30,7 @@ static void append(const char *piece, size_t length, void *context)
 	output->length += length;
 }
 
-static bool run(demangler *decode, const char *symbol, int options, struct output *output)
+static bool run(demangler *decode, const char *symbol, int options, struct demangle_buffer *output)
 {
 	output->length = 0;
 	if (setjmp(output->full))
@@ -111,13 +111,13 @@ static bool is_modest_cxx(const char *symbol, int options)
 	return tree.visits <= EXPANDED_PARTS_LIMIT;
 }
 
-static bool run_cxx(const char *symbol, int options, struct output *output)
+static bool run_cxx(const char *symbol, int options, struct demangle_buffer *output)
 {
 	return is_modest_cxx(symbol, options) &&
 	       run(cplus_demangle_v3_callback, symbol, options, output);
 }
 
-static bool decode_name(char *symbol, struct output *output)
+static bool decode_name(char *symbol, struct demangle_buffer *output)
 {
 	if (after_prefix(symbol, "_R"))
 		return defuse_rust(symbol) &&
@@ -130,7 +130,7 @@ static bool decode_name(char *symbol, struct output *output)
 const char *demangle(const char *symbol, char text[static SYMBOL_NAME_LIMIT])
 {
 	const char *stub = strstr(symbol, "@plt");
-	struct output output = { .text = text };
+	struct demangle_buffer output = { .text = text };
 	char bare[SYMBOL_NAME_LIMIT];
 
 	if (!after_prefix(symbol, "_Z") && !after_prefix(symbol, "_R"))
@@ -152,8 +152,8 @@ const char *demangle_parameters(const char *symbol, char text[static SYMBOL_NAME
 		return NULL;
 	/* A clone, such as NAME.cold, has those of its function. */
 	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(symbol, ".@"), symbol);
-	if (!run_cxx(bare, DMGL_NO_OPTS, &(struct output){ .text = name }) ||
-	    !run_cxx(bare, DMGL_PARAMS | DMGL_RET_DROP, &(struct output){ .text = text }))
+	if (!run_cxx(bare, DMGL_NO_OPTS, &(struct demangle_buffer){ .text = name }) ||
+	    !run_cxx(bare, DMGL_PARAMS | DMGL_RET_DROP, &(struct demangle_buffer){ .text = text }))
 		return NULL;
 	rest = after_prefix(text, name);
 	return rest && *rest == '(' ? rest : NULL;

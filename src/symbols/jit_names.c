@@ -37,7 +37,7 @@ struct jit_source {
 	struct jit_map map;
 };
 
-struct source_key {
+struct jit_source_key {
 	const struct root *root;
 	int64_t inner_pid;
 };
@@ -121,7 +121,7 @@ void jit_names_read(struct jit_names *names, enum jit_round round)
 
 static struct jit_source *get_source(struct jit_names *names, struct root *root, int inner_pid)
 {
-	struct source_key key = { root, inner_pid };
+	struct jit_source_key key = { root, inner_pid };
 	struct jit_source **known = dict_get(&names->sources, &key);
 
 	if (!known || *known)
@@ -205,7 +205,7 @@ void jit_program_end(struct jit_program *program, uint64_t time_ns)
 static void leave_source(struct jit_program *program)
 {
 	struct jit_source *source = program->source;
-	struct source_key key = { source->root, source->identity.inner_pid };
+	struct jit_source_key key = { source->root, source->identity.inner_pid };
 
 	if (program->retired)
 		return;

@@ -26,7 +26,7 @@ struct jit_names {
 	bool watch_all; /* or only the maps of programs that were sampled */
 
 	size_t opened;
-	DICT(struct source_key, struct jit_source *) sources; /* of running programs */
+	DICT(struct jit_source_key, struct jit_source *) sources; /* of running programs */
 	struct dict strings;
 	uint64_t polled_ns;
 	bool any_urgent;

@@ -10,7 +10,7 @@
 
 #define GRACE_STEP_MS 10
 /* A command that prints without pause must not keep the screen busy. */
-#define NEWS_GAP_NS (200 * NS_PER_MS)
+#define REDRAW_GAP_NS (200 * NS_PER_MS)
 
 static bool read_output(void *context)
 {
@@ -29,7 +29,7 @@ static bool read_output(void *context)
 			job->output[job->length++] = strchr("\t\r", bytes[i]) ? ' ' : bytes[i];
 		job->output[job->length] = '\0';
 	}
-	job->reader.due_ns = job->shown_ns + NEWS_GAP_NS;
+	job->reader.due_ns = job->shown_ns + REDRAW_GAP_NS;
 	if (now_ns() < job->reader.due_ns)
 		return false;
 	job->reader.due_ns = NEVER;

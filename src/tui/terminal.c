@@ -177,7 +177,7 @@ static bool dispatch_sources(bool patient)
 		{ .fd = terminal.signals, .events = POLLIN },
 	};
 	uint64_t due_ns = patient ? now_ns() + 60 * NS_PER_S : 0;
-	bool news;
+	bool changed;
 
 	for (size_t i = 0; i < SOURCE_LIMIT; i++) {
 		const struct poll_source *source = terminal.sources[i];
@@ -188,16 +188,16 @@ static bool dispatch_sources(bool patient)
 	poll(fds, ARRAY_SIZE(fds), (int)howmany(sub_or_zero(due_ns, now_ns()), NS_PER_MS));
 	if (fds[0].revents & ~POLLIN)
 		terminal_quit();
-	news = fds[1].revents;
-	if (news)
+	changed = fds[1].revents;
+	if (changed)
 		read_signals();
 	for (size_t i = 0; i < SOURCE_LIMIT; i++) {
 		const struct poll_source *source = terminal.sources[i];
 
 		if (source && (fds[2 + i].revents || now_ns() >= source->due_ns))
-			news |= source->dispatch(source->context);
+			changed |= source->dispatch(source->context);
 	}
-	return news;
+	return changed;
 }
 
 static int translate(int key)
@@ -208,11 +208,11 @@ static int translate(int key)
 		return KEY_ESCAPE;
 	case CONTROL('z'):
 		suspend(0);
-		return KEY_NEWS;
+		return KEY_REDRAW;
 	case CONTROL('l'):
 	case KEY_RESIZE:
 		repaint();
-		return KEY_NEWS;
+		return KEY_REDRAW;
 	case '\r':
 	case '\n':
 		return KEY_ENTER;
@@ -232,7 +232,7 @@ int terminal_key(void)
 		if (key != ERR && key != KEY_RESIZE)
 			terminal.notification[0] = '\0';
 		if (dispatch_sources(key == ERR) && key == ERR)
-			return KEY_NEWS;
+			return KEY_REDRAW;
 		if (key != ERR)
 			return translate(key);
 	}

@@ -13,7 +13,7 @@
 #define CONTROL(letter) ((letter)&0x1f)
 #define KEY_ESCAPE 27
 /* No key was pressed, but there is something new to draw. */
-#define KEY_NEWS (KEY_MAX + 1000)
+#define KEY_REDRAW (KEY_MAX + 1000)
 
 /* Whether standard input and output are a terminal that can place its cursor. */
 bool terminal_usable(void);

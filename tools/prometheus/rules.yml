@@ -42,8 +42,8 @@ groups:
           sum without (cgroup) (cgroup:cacheblame_events:rate5m)
           / (rate(cacheblame_sampled_events_total[5m]) > 0)
 
-      # The terms are subtracted after they are summed, and only the result is kept from going
-      # below zero. A cgroup whose reload is unknown has no terms, and so no result.
+      # The counters are subtracted after they are summed, and only the result is kept from going
+      # below zero. A cgroup whose reload is unknown has no counters, and so no result.
       - record: cgroup:cacheblame_reload_suffered:rate5m
         expr: |
           clamp_min(sum without (cause) (

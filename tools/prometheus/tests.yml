@@ -31,7 +31,7 @@ tests:
         exp_samples: [{labels: '{cgroup="/p/a",event="miss"}', value: 0.25}]
 
   # Of 1,000,000 misses a second, half are sampled. The victim's 400,000 less 100,000 are reload.
-  - name: reload is the difference of the summed terms, scaled to the exact count
+  - name: reload is the difference of the summed counters, scaled to the exact count
     interval: 1m
     input_series:
       - {series: 'cacheblame_event_info{event="miss",level="LLC"}', values: 1x30}

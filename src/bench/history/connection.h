@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-enum table {
+enum history_table {
 	BENCHES,
 	WARNINGS,
 	RESULTS,

@@ -27,7 +27,7 @@ static int refuse_value(const struct connection *reader, sqlite3_stmt *row, int 
 }
 
 /* `parent` is a row whose first column is its id, or NULL for the whole table. */
-static int read_rows(struct connection *reader, enum table table, sqlite3_stmt *parent,
+static int read_rows(struct connection *reader, enum history_table table, sqlite3_stmt *parent,
 		     row_reader *read_row, void *into)
 {
 	sqlite3_stmt *query = reader->statements[table];

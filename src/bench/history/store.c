@@ -23,7 +23,7 @@ struct db_row {
 };
 
 /* `id` may be NULL. */
-static int insert(struct connection *writer, enum table table, const struct db_row *row,
+static int insert(struct connection *writer, enum history_table table, const struct db_row *row,
 		  int64_t *id)
 {
 	sqlite3_stmt *statement = writer->statements[table];

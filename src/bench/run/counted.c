@@ -2,7 +2,7 @@
 /* Figures from the kernel: perf events, and what it accounts for every process anyway. */
 #include "base/append.h"
 #include "bench/change.h"
-#include "bench/run/meter.h"
+#include "bench/run/backend.h"
 #include "events/event_list.h"
 #include "events/planner.h"
 #include "events/presets.h"
@@ -87,7 +87,7 @@ static void give_up(struct metric *metric, const char *reason)
 	array_free(&metric->runs.values);
 }
 
-static int collect(const struct meter *meter, struct cacheblame_counters *set,
+static int collect(const struct backend *backend, struct cacheblame_counters *set,
 		   const struct bench_run *run, int round, bool last_try,
 		   struct bench_result *result, struct cacheblame_error *err)
 {
@@ -95,7 +95,7 @@ static int collect(const struct meter *meter, struct cacheblame_counters *set,
 	int ret = 0;
 
 	for (size_t i = 0; i < set->nr_counters; i++) {
-		if (round_of(meter->plan, i) != round ||
+		if (round_of(backend->plan, i) != round ||
 		    result->metrics.at[i].event.presence != EVENT_PRESENT)
 			continue;
 		readings[i].size = sizeof(readings[i]);
@@ -110,13 +110,13 @@ static int collect(const struct meter *meter, struct cacheblame_counters *set,
 
 		if (metric->event.presence != EVENT_PRESENT)
 			continue;
-		if (round == 0 && round_of(meter->plan, i) < 0) {
+		if (round == 0 && round_of(backend->plan, i) < 0) {
 			ret = add_accounted(metric, run);
 		} else if (!readings[i].size) {
 			continue;
 		} else if (!set->counters[i].leader) {
 			give_up(metric, readings[i].reason);
-		} else if (meter->commands[meter_index_of(meter, result)] == PRIVILEGED) {
+		} else if (backend->commands[backend_index_of(backend, result)] == PRIVILEGED) {
 			give_up(metric, PRIVILEGED_EXEC_REASON "; " PRIVILEGED_EXEC_REMEDY);
 		} else if (readings[i].state != CACHEBLAME_EXACT) {
 			give_up(metric, readings[i].enabled_ns
@@ -150,8 +150,8 @@ static int warn_of_uncounted(const struct bench_run *run, bool outlived, bool by
 			"cannot tell which programs %.300s ran, for lack of locked memory "
 			"(ulimit -l) or of time, and " PRIVILEGED_EXEC_REASON,
 			command);
-	dict_for_each(char, program, &watch->lost)
-		name_list_add(&programs, dict_key(program));
+	dict_for_each(program, &watch->lost)
+		name_list_add(&programs, dict_key(&watch->lost, program));
 	if (watch->command_lost || !programs.count)
 		return 0;
 	return warnings_add(warnings, "children-uncounted",
@@ -160,24 +160,24 @@ static int warn_of_uncounted(const struct bench_run *run, bool outlived, bool by
 			    PRIVILEGED_EXEC_REMEDY);
 }
 
-static int run_counted(struct meter *meter, char *const *argv, int round, bool last_try,
+static int run_counted(struct backend *backend, char *const *argv, int round, bool last_try,
 		       struct bench_result *result, struct cacheblame_error *err)
 {
 	CLEANUP(cacheblame_counters_closep) struct cacheblame_counters *set = NULL;
 	struct cacheblame_counters_opts target = { .inherit = true, .from_exec = true };
 	CLEANUP(bench_run_close) struct bench_run run = {};
-	int ret = bench_run_hold(&run, meter->request.setup, argv, err);
+	int ret = bench_run_hold(&run, backend->request.setup, argv, err);
 	bool outlived = false;
 
 	target.pid = run.launch.pid;
-	ret = ret ?: counter_set_open(meter->plan, round, &target, &set, err);
+	ret = ret ?: counter_set_open(backend->plan, round, &target, &set, err);
 	if (!ret)
-		meter_watch_first_run(meter, result, &run);
+		backend_watch_first_run(backend, result, &run);
 	ret = ret ?: bench_run_finish_adopting(&run, result->command, &outlived, err);
-	ret = ret ?: meter_review_run(meter, result, &run, err);
-	ret = ret ?: collect(meter, set, &run, round, last_try, result, err);
+	ret = ret ?: backend_review_run(backend, result, &run, err);
+	ret = ret ?: collect(backend, set, &run, round, last_try, result, err);
 	if (!ret && warn_of_uncounted(&run, outlived, counter_set_works(set), result->command,
-				      &meter->request.bench->warnings))
+				      &backend->request.bench->warnings))
 		return fail_no_memory(err);
 	return ret;
 }
@@ -195,10 +195,10 @@ static void list_default_events(const struct machine *machine, char *text, size_
 		 "page-faults,context-switches");
 }
 
-static int describe_metric(const struct meter *meter, const struct event_spec *spec,
+static int describe_metric(const struct backend *backend, const struct event_spec *spec,
 			   struct metric *metric)
 {
-	struct warnings *warnings = &meter->request.bench->warnings;
+	struct warnings *warnings = &backend->request.bench->warnings;
 	struct event *event = &metric->event;
 	const struct stand_in *stand_in;
 
@@ -218,7 +218,7 @@ static int describe_metric(const struct meter *meter, const struct event_spec *s
 		return 0;
 	append(event->meaning, sizeof(event->meaning), ", in user mode");
 	/* The default promises no more than user mode. */
-	if (!meter->request.events)
+	if (!backend->request.events)
 		return 0;
 	return warnings_add(warnings, "user-only",
 			    "%s is counted in user mode alone, since it takes CAP_PERFMON to count "
@@ -226,13 +226,13 @@ static int describe_metric(const struct meter *meter, const struct event_spec *s
 			    event->name);
 }
 
-static int describe_metrics(struct meter *meter)
+static int describe_metrics(struct backend *backend)
 {
-	const struct event_list *list = event_plan_list(meter->plan);
+	const struct event_list *list = event_plan_list(backend->plan);
 	int ret = 0;
 
 	for (size_t i = 0; i < list->nr_specs + ARRAY_SIZE(always); i++) {
-		struct metric *metric = array_push(&meter->blank.metrics);
+		struct metric *metric = array_push(&backend->blank.metrics);
 
 		if (!metric)
 			return -ENOMEM;
@@ -240,31 +240,31 @@ static int describe_metrics(struct meter *meter)
 			*metric = always[i - list->nr_specs];
 	}
 	for (size_t i = 0; i < list->nr_specs && !ret; i++)
-		ret = describe_metric(meter, &list->specs[i],
-				      &meter->blank.metrics.at[list->specs[i].position]);
+		ret = describe_metric(backend, &list->specs[i],
+				      &backend->blank.metrics.at[list->specs[i].position]);
 	return ret;
 }
 
 /* Absent events are named after the runs, when it is known which they are; and none is scaled. */
-static int take_warnings(const struct meter *meter)
+static int take_warnings(const struct backend *backend)
 {
-	array_for_each(warning, &meter->plan->warnings.list) {
+	array_for_each(warning, &backend->plan->warnings.list) {
 		if (after_prefix(warning->code, "counters-") ||
 		    streq(warning->code, "events-unsupported"))
 			continue;
-		if (warnings_add(&meter->request.bench->warnings, warning->code, "%s",
+		if (warnings_add(&backend->request.bench->warnings, warning->code, "%s",
 				 warning->message))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static int require_an_event(const struct meter *meter, struct cacheblame_error *err)
+static int require_an_event(const struct backend *backend, struct cacheblame_error *err)
 {
-	const struct event *first = &meter->blank.metrics.at[0].event;
+	const struct event *first = &backend->blank.metrics.at[0].event;
 
-	for (size_t i = 0; i < meter->plan->nr_events; i++) {
-		if (meter->blank.metrics.at[i].event.presence == EVENT_PRESENT)
+	for (size_t i = 0; i < backend->plan->nr_events; i++) {
+		if (backend->blank.metrics.at[i].event.presence == EVENT_PRESENT)
 			return 0;
 	}
 	return with_remedy(err,
@@ -273,26 +273,26 @@ static int require_an_event(const struct meter *meter, struct cacheblame_error *
 			   "or:  cacheblame bench --simulate   (needs no counters)");
 }
 
-int meter_open_counters(struct meter *meter, struct cacheblame_error *err)
+int backend_open_counters(struct backend *backend, struct cacheblame_error *err)
 {
 	char defaults[256];
 	struct plan_request request = {
 		.root = "",
-		.list = meter->request.events ?: defaults,
-		.cpus = &meter->request.conditions->cpus,
+		.list = backend->request.events ?: defaults,
+		.cpus = &backend->request.conditions->cpus,
 		.per_task = true,
 		.in_rounds = true,
 		.makes_do = true,
 	};
 	int ret;
 
-	list_default_events(meter->request.machine, defaults, sizeof(defaults));
-	ret = event_plan_make(&request, &meter->plan, err);
+	list_default_events(backend->request.machine, defaults, sizeof(defaults));
+	ret = event_plan_make(&request, &backend->plan, err);
 	if (ret)
 		return ret;
-	if (describe_metrics(meter) || take_warnings(meter))
+	if (describe_metrics(backend) || take_warnings(backend))
 		return fail_no_memory(err);
-	meter->nr_rounds = MAX(meter->plan->nr_rounds, 1);
-	meter->run = run_counted;
-	return require_an_event(meter, err);
+	backend->nr_rounds = MAX(backend->plan->nr_rounds, 1);
+	backend->run = run_counted;
+	return require_an_event(backend, err);
 }

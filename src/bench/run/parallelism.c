@@ -24,8 +24,7 @@ static bool is_thread_pool(const char *path)
 static int observe(void *context, const struct notice *notice)
 {
 	struct parallelism *parallelism = context;
-	const size_t size = sizeof(notice->pid);
-	int *parent = dict_find(&parallelism->parents, &notice->pid, size);
+	int *parent = dict_find(&parallelism->parents, &notice->pid);
 
 	/* After a gap, an exit may be missing. */
 	if (parallelism->sign || parallelism->watch->band.overflows)
@@ -33,15 +32,15 @@ static int observe(void *context, const struct notice *notice)
 	if (notice->kind == NOTICE_MAP && is_thread_pool(notice->range.path)) {
 		parallelism->sign = "loaded a library that starts a thread for each CPU";
 	} else if (notice->kind == NOTICE_FORK &&
-		   dict_find(&parallelism->busy_parents, &notice->parent, size)) {
+		   dict_find(&parallelism->busy_parents, &notice->parent)) {
 		parallelism->sign = "ran processes side by side";
 	} else if (notice->kind == NOTICE_FORK) {
-		parent = dict_get(&parallelism->parents, &notice->pid, size, size);
-		if (!parent || !dict_get(&parallelism->busy_parents, &notice->parent, size, 0))
+		parent = dict_get(&parallelism->parents, &notice->pid);
+		if (!parent || !dict_get(&parallelism->busy_parents, &notice->parent))
 			return -ENOMEM;
 		*parent = notice->parent;
 	} else if (notice->kind == NOTICE_EXIT && parent) {
-		void *busy = dict_find(&parallelism->busy_parents, parent, size);
+		struct set_member *busy = dict_find(&parallelism->busy_parents, parent);
 
 		if (busy)
 			dict_remove(&parallelism->busy_parents, busy);

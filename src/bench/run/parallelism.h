@@ -7,9 +7,9 @@
 /* A zeroed one watches nothing. */
 struct parallelism {
 	const struct exec_watch *watch;
-	struct dict parents;	  /* of each process that runs: its pid -> its parent's */
-	struct dict busy_parents; /* a set of the pids that have such a child */
-	const char *sign;	  /* such as "started threads"; NULL while there is none */
+	DICT(int, int) parents; /* of each process that runs: its pid -> its parent's */
+	SET(int) busy_parents;	/* the pids that have such a child */
+	const char *sign;	/* such as "started threads"; NULL while there is none */
 };
 
 /* `watch` is open, and neither may move afterwards. */

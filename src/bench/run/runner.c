@@ -3,7 +3,7 @@
 
 #include "app/messages.h"
 #include "base/duration.h"
-#include "bench/run/meter.h"
+#include "bench/run/backend.h"
 #include "bench/run/noise.h"
 #include "bench/run/provenance.h"
 #include "events/planner.h"
@@ -20,7 +20,7 @@ struct runner {
 	struct machine machine;
 	struct conditions conditions;
 	struct run_setup setup;
-	struct meter meter;
+	struct backend backend;
 	struct crowd crowd;
 	size_t warnings_said;
 	unsigned short random[3];
@@ -30,8 +30,8 @@ struct runner {
 
 static void runner_free(struct runner *runner)
 {
-	result_free(&runner->meter.blank);
-	event_plan_free(runner->meter.plan);
+	result_free(&runner->backend.blank);
+	event_plan_free(runner->backend.plan);
 	clear_progress();
 }
 
@@ -83,8 +83,9 @@ static int run_once(struct runner *runner, size_t command, int round, const char
 		ret = prepare(runner, err);
 		crowd_look("", &runner->crowd);
 		ret = ret
-			      ?: runner->meter.run(&runner->meter, runner->commands[command].argv,
-						   round, try == TRIES, result, err);
+			      ?: runner->backend.run(&runner->backend,
+						     runner->commands[command].argv, round,
+						     try == TRIES, result, err);
 	}
 	runner->done++;
 	return ret;
@@ -108,14 +109,14 @@ static int run_each(struct runner *runner, int round, const char *stage,
 	return ret;
 }
 
-/* Takes every result to the meter's metrics, with no runs. */
+/* Takes every result to the backend's metrics, with no runs. */
 static int blank_results(struct runner *runner, struct cacheblame_error *err)
 {
 	array_for_each(result, &runner->bench->results) {
 		array_for_each(metric, &result->metrics)
 			array_free(&metric->runs.values);
 		result->metrics.len = 0;
-		array_for_each(blank, &runner->meter.blank.metrics) {
+		array_for_each(blank, &runner->backend.blank.metrics) {
 			struct metric *metric = array_push(&result->metrics);
 
 			if (!metric)
@@ -131,14 +132,14 @@ static int run_all(struct runner *runner, struct cacheblame_error *err)
 	const struct bench_request *request = runner->request;
 	int ret = blank_results(runner, err);
 
-	runner->planned =
-		runner->nr_commands * (request->warmups + request->runs * runner->meter.nr_rounds);
+	runner->planned = runner->nr_commands *
+			  (request->warmups + request->runs * runner->backend.nr_rounds);
 	runner->began_ns = now_ns();
 	for (uint64_t i = 0; i < request->warmups && !ret; i++)
 		ret = run_each(runner, 0, "warm-up", err);
 	ret = ret ?: blank_results(runner, err);
-	for (uint64_t i = 0; i < request->runs * runner->meter.nr_rounds && !ret; i++)
-		ret = run_each(runner, (int)(i % runner->meter.nr_rounds), "run", err);
+	for (uint64_t i = 0; i < request->runs * runner->backend.nr_rounds && !ret; i++)
+		ret = run_each(runner, (int)(i % runner->backend.nr_rounds), "run", err);
 	return ret;
 }
 
@@ -252,14 +253,14 @@ static int set_up(struct runner *runner, struct cacheblame_error *err)
 	runner->setup = request->setup;
 	runner->setup.launch.prepare = conditions_apply;
 	runner->setup.launch.context = &runner->conditions;
-	runner->meter.request = (struct meter_request){
+	runner->backend.request = (struct backend_request){
 		request->events, &runner->machine, &runner->conditions, &runner->setup, bench,
 	};
 	if (request->simulate)
-		return meter_open_simulator(&runner->meter, err);
+		return backend_open_simulator(&runner->backend, err);
 	if (noise_check_cpus("", &runner->conditions.cpus, &bench->warnings))
 		return fail_no_memory(err);
-	return meter_open_counters(&runner->meter, err);
+	return backend_open_counters(&runner->backend, err);
 }
 
 int bench_run(const struct bench_request *request, const struct bench_command *commands,

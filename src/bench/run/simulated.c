@@ -4,7 +4,7 @@
 
 #include "app/account.h"
 #include "base/append.h"
-#include "bench/run/meter.h"
+#include "bench/run/backend.h"
 
 /* Size, ways and line. Changing these would part every stored result from the later ones. */
 #define FIRST_LEVEL "32768,8,64"
@@ -49,7 +49,7 @@ static const struct event events[] = {
 };
 
 /* Where each process leaves its counts. */
-struct scratch {
+struct scratch_directory {
 	char path[PATH_MAX];
 	DIR *directory;
 	char counts_option[PATH_MAX + 64];
@@ -65,7 +65,7 @@ static void remove_files(DIR *directory)
 		unlinkat(dirfd(directory), entry->d_name, 0);
 }
 
-static void scratch_remove(struct scratch *scratch)
+static void scratch_remove(struct scratch_directory *scratch)
 {
 	/* A process that ends after the command may leave its counts at just this moment. */
 	for (int try = 0; try < REMOVAL_TRIES && scratch->path[0]; try++) {
@@ -77,7 +77,8 @@ static void scratch_remove(struct scratch *scratch)
 	closedirp(&scratch->directory);
 }
 
-static int scratch_make(struct scratch *scratch, const char *user, struct cacheblame_error *err)
+static int scratch_make(struct scratch_directory *scratch, const char *user,
+			struct cacheblame_error *err)
 {
 	const char *parent = getenv("TMPDIR");
 	struct account account;
@@ -104,7 +105,8 @@ static int scratch_make(struct scratch *scratch, const char *user, struct cacheb
 	return 0;
 }
 
-static FILE *scratch_open(const struct scratch *scratch, const char *kind, const char *pid)
+static FILE *scratch_open(const struct scratch_directory *scratch, const char *kind,
+			  const char *pid)
 {
 	char name[NAME_MAX + 16];
 	FILE *file;
@@ -120,7 +122,7 @@ static FILE *scratch_open(const struct scratch *scratch, const char *kind, const
 }
 
 /* The caller frees it. Borrows from `scratch` and `argv`. */
-static char **wrap_command(struct scratch *scratch, char *const *argv)
+static char **wrap_command(struct scratch_directory *scratch, char *const *argv)
 {
 	size_t count = 0;
 	char **words, **next;
@@ -193,10 +195,10 @@ static bool add_process(FILE *file, const struct bench_result *result, uint64_t 
 }
 
 /* A process has a log from its exec on, and counts from its exit on. */
-static int add_processes(const struct meter *meter, const struct scratch *scratch,
+static int add_processes(const struct backend *backend, const struct scratch_directory *scratch,
 			 const struct bench_result *result, uint64_t *sums)
 {
-	struct warnings *warnings = &meter->request.bench->warnings;
+	struct warnings *warnings = &backend->request.bench->warnings;
 	struct dirent *entry;
 	int ret = 0;
 
@@ -223,27 +225,27 @@ static int add_processes(const struct meter *meter, const struct scratch *scratc
 	return ret;
 }
 
-static int run_simulated(struct meter *meter, char *const *argv, int round UNUSED,
+static int run_simulated(struct backend *backend, char *const *argv, int round UNUSED,
 			 bool last_try UNUSED, struct bench_result *result,
 			 struct cacheblame_error *err)
 {
-	CLEANUP(scratch_remove) struct scratch scratch = {};
+	CLEANUP(scratch_remove) struct scratch_directory scratch = {};
 	CLEANUP(freep) char **words = NULL;
 	CLEANUP(bench_run_close) struct bench_run run = {};
 	uint64_t sums[ARRAY_SIZE(events)] = {};
 	CLEANUP(fclosep) FILE *counts = NULL;
 	CLEANUP(fclosep) FILE *log = NULL;
 	char pid[16];
-	int ret = scratch_make(&scratch, meter->request.setup->launch.user, err);
+	int ret = scratch_make(&scratch, backend->request.setup->launch.user, err);
 
 	words = ret ? NULL : wrap_command(&scratch, argv);
 	if (!words)
 		return ret ?: fail_no_memory(err);
-	ret = bench_run_hold(&run, meter->request.setup, words, err);
+	ret = bench_run_hold(&run, backend->request.setup, words, err);
 	if (!ret)
-		meter_watch_first_run(meter, result, &run);
+		backend_watch_first_run(backend, result, &run);
 	ret = ret ?: bench_run_finish(&run, result->command, err);
-	ret = ret ?: meter_review_run(meter, result, &run, err);
+	ret = ret ?: backend_review_run(backend, result, &run, err);
 	snprintf(pid, sizeof(pid), "%d", run.launch.pid);
 	log = scratch_open(&scratch, LOG_FILE, pid);
 	counts = scratch_open(&scratch, COUNTS_FILE, pid);
@@ -254,7 +256,7 @@ static int run_simulated(struct meter *meter, char *const *argv, int round UNUSE
 		show_tail(log);
 	if (ret)
 		return ret;
-	ret = add_processes(meter, &scratch, result, sums);
+	ret = add_processes(backend, &scratch, result, sums);
 	for (size_t i = 0; i < result->metrics.len && !ret; i++) {
 		result->metrics.at[i].running_ns = run.wall_ns;
 		ret = metric_add_run(&result->metrics.at[i], sums[i]);
@@ -272,13 +274,14 @@ static int refuse_event(const char *name, struct cacheblame_error *err)
 			   "it has %s", known);
 }
 
-static int add_metric(struct meter *meter, const struct event *event, struct cacheblame_error *err)
+static int add_metric(struct backend *backend, const struct event *event,
+		      struct cacheblame_error *err)
 {
 	struct metric *metric;
 
-	if (result_find(&meter->blank, event->name))
+	if (result_find(&backend->blank, event->name))
 		return 0;
-	metric = array_push(&meter->blank.metrics);
+	metric = array_push(&backend->blank.metrics);
 	if (!metric)
 		return fail_no_memory(err);
 	metric->event = *event;
@@ -286,53 +289,53 @@ static int add_metric(struct meter *meter, const struct event *event, struct cac
 }
 
 /* All that is simulated is in user mode, so :u changes nothing. */
-static int add_named(struct meter *meter, const char *name, struct cacheblame_error *err)
+static int add_named(struct backend *backend, const char *name, struct cacheblame_error *err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		const char *rest = after_prefix(name, events[i].name);
 
 		if (rest && (!*rest || streq(rest, ":u")))
-			return add_metric(meter, &events[i], err);
+			return add_metric(backend, &events[i], err);
 	}
 	return refuse_event(name, err);
 }
 
-static int choose_metrics(struct meter *meter, struct cacheblame_error *err)
+static int choose_metrics(struct backend *backend, struct cacheblame_error *err)
 {
 	CLEANUP(freep) char *list = NULL;
 	char *rest;
 	int ret = 0;
 
-	if (!meter->request.events) {
+	if (!backend->request.events) {
 		for (size_t i = 0; i < ARRAY_SIZE(events) && !ret; i++)
-			ret = add_metric(meter, &events[i], err);
+			ret = add_metric(backend, &events[i], err);
 		return ret;
 	}
-	rest = list = strdup(meter->request.events);
+	rest = list = strdup(backend->request.events);
 	if (!list)
 		return fail_no_memory(err);
 	while (rest && !ret)
-		ret = add_named(meter, strsep(&rest, ","), err);
+		ret = add_named(backend, strsep(&rest, ","), err);
 	return ret;
 }
 
-int meter_open_simulator(struct meter *meter, struct cacheblame_error *err)
+int backend_open_simulator(struct backend *backend, struct cacheblame_error *err)
 {
-	struct bench *bench = meter->request.bench;
+	struct bench *bench = backend->request.bench;
 	struct cacheblame_error cause;
 	char version[64];
-	int ret = choose_metrics(meter, err);
+	int ret = choose_metrics(backend, err);
 
 	if (ret)
 		return ret;
 	ret = first_line_of((char *[]){ "valgrind", "--version", NULL },
-			    &meter->request.setup->launch, version, sizeof(version), &cause);
+			    &backend->request.setup->launch, version, sizeof(version), &cause);
 	if (ret)
 		return with_remedy(err, fail(err, ret, "--simulate: %.400s", cause.message), "%s",
 				   ret == -ENOENT ? "install valgrind: sudo apt install valgrind"
 						  : cause.remedy);
 	append(bench->setup, sizeof(bench->setup), ", simulated by %s", version);
-	meter->nr_rounds = 1;
-	meter->run = run_simulated;
+	backend->nr_rounds = 1;
+	backend->run = run_simulated;
 	return 0;
 }

@@ -98,8 +98,8 @@ static void place_samples(const struct profile *profile, struct chase_code code,
 	/* By instructions after the load. The last is for the end of the loop. */
 	uint64_t by_skid[CHASE_NOPS + 2] = {}, in_chase = 0;
 
-	dict_for_each(struct sample_sum, sum, &profile->samples) {
-		const struct stack *stack = ((const struct site_key *)dict_key(sum))->stack;
+	dict_for_each(sum, &profile->samples) {
+		const struct stack *stack = dict_key(&profile->samples, sum)->stack;
 		uint64_t offset =
 			stack->nr_user && !stack->nr_kernel ? stack->frames[0]->offset : 0;
 
@@ -124,7 +124,7 @@ static void read_profile(const struct profile *profile, const struct chase *chas
 	struct figure total = snapshot_total(snapshot, 0, NULL);
 	double events = (double)MAX(total.value, 1), switches = 0;
 
-	dict_for_each(struct usage, usage, &snapshot->tasks)
+	dict_for_each(usage, &snapshot->tasks)
 		switches += (double)usage->switches;
 	run->had_counters = total.state == FIGURE_EXACT;
 	run->precision = snapshot->events[0].precision;

@@ -15,7 +15,7 @@
 #define CHASE_BYTES (32 << 20)
 #define CHASE_STEPS 500000
 
-struct trial {
+struct session_trial {
 	const char *name;
 	const char *proves;
 	struct cacheblame_session_opts opts;
@@ -29,7 +29,7 @@ struct trial {
 	.events = (event), .period = (every), .profile = true,			\
 	.mode = CACHEBLAME_MODE_##how, .unwind = CACHEBLAME_UNWIND_##stacks }
 
-static const struct trial trials[] = {
+static const struct session_trial trials[] = {
 	{ "sampling", "with frame-pointer stacks", SAMPLING("page-faults", 101, ON_CPU, FP),
 	  .if_refused = CHECK_FAIL },
 	{ "dwarf", "with stacks for DWARF unwinding", SAMPLING("page-faults", 101, ON_CPU, DWARF),
@@ -69,7 +69,7 @@ static int refuse_fallback(const struct cacheblame_session *session, const char 
 	return 0;
 }
 
-static int measure(const struct trial *trial, struct own_result *result,
+static int measure(const struct session_trial *trial, struct own_result *result,
 		   struct cacheblame_error *err)
 {
 	CLEANUP(cacheblame_session_closep) struct cacheblame_session *session = NULL;
@@ -83,7 +83,7 @@ static int measure(const struct trial *trial, struct own_result *result,
 
 static bool check_counting(struct checkup *checkup)
 {
-	const struct trial trial = { .opts.events = "page-faults" };
+	const struct session_trial trial = { .opts.events = "page-faults" };
 	struct cacheblame_error err;
 	struct own_result result;
 	bool right;
@@ -104,7 +104,7 @@ static bool check_counting(struct checkup *checkup)
 	return right;
 }
 
-static void check_sampling(struct checkup *checkup, const struct trial *trial)
+static void check_sampling(struct checkup *checkup, const struct session_trial *trial)
 {
 	struct cacheblame_error err;
 	struct own_result result;

@@ -5,7 +5,7 @@
 
 #include "collect/cgroup/labels.h"
 
-struct search {
+struct cgroup_search {
 	const char *spec;
 	bool (*matches)(const char *name, const char *spec);
 	char first[PATH_MAX];
@@ -56,7 +56,7 @@ static bool is_container(const char *name, const char *spec)
 
 static int consider(uint64_t id UNUSED, const char *path, void *context)
 {
-	struct search *search = context;
+	struct cgroup_search *search = context;
 
 	if (!search->matches(strrchr(path, '/') + 1, search->spec))
 		return 0;
@@ -70,7 +70,7 @@ static int consider(uint64_t id UNUSED, const char *path, void *context)
 int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgroup_found *found,
 		struct cacheblame_error *err)
 {
-	struct search search = { .spec = spec, .matches = is_unit };
+	struct cgroup_search search = { .spec = spec, .matches = is_unit };
 	char real[PATH_MAX];
 	int ret;
 

@@ -29,13 +29,13 @@ static const struct {
 	{ "", "" },
 };
 
-struct walk {
+struct label_parser {
 	struct cgroup_labels *labels;
 	char parent[NAME_MAX + 1];
 	const char *qos_class; /* NULL until the path has entered the kubelet's tree */
 };
 
-static void set(struct walk *walk, enum cgroup_label label, const char *text, size_t length)
+static void set(struct label_parser *walk, enum cgroup_label label, const char *text, size_t length)
 {
 	snprintf(walk->labels->at[label], sizeof(walk->labels->at[label]), "%.*s", (int)length,
 		 text);
@@ -48,7 +48,7 @@ static bool ends_with(const char *name, const char *suffix)
 	return length > strlen(suffix) && streq(name + length - strlen(suffix), suffix);
 }
 
-static void note_unit(struct walk *walk, const char *name)
+static void note_unit(struct label_parser *walk, const char *name)
 {
 	static const char *const kinds[] = { ".service", ".scope", ".socket", ".mount", ".swap" };
 
@@ -63,7 +63,7 @@ static void note_unit(struct walk *walk, const char *name)
 	}
 }
 
-static void note_pod(struct walk *walk, const char *name)
+static void note_pod(struct label_parser *walk, const char *name)
 {
 	const char *marker = strstr(name, "-pod");
 	const char *uid = marker ? marker + strlen("-pod") : after_prefix(name, "pod");
@@ -98,7 +98,7 @@ static const char *runtime_of_parent(const char *parent)
 	return streq(parent, "k8s.io") || streq(parent, "default") ? "containerd" : "";
 }
 
-static void note_container(struct walk *walk, const char *name)
+static void note_container(struct label_parser *walk, const char *name)
 {
 	/* Told to use systemd's names without systemd, containerd makes SLICE:PREFIX:ID one name.
 	 */
@@ -124,7 +124,7 @@ static void note_container(struct walk *walk, const char *name)
 
 bool cgroup_labels_parse(const char *path, struct cgroup_labels *labels)
 {
-	struct walk walk = { .labels = labels };
+	struct label_parser walk = { .labels = labels };
 
 	for (int label = 0; label < CGROUP_LABELS; label++)
 		labels->at[label][0] = '\0';

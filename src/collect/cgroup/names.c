@@ -6,23 +6,26 @@
 /* Every hierarchy's root has this id. */
 #define ROOT_ID 1
 
-struct name {
+struct cgroup_name {
 	char *path;
 	uint32_t used_in; /* generation */
 	bool exists;
 };
 
 /* Takes over `path`, which may be NULL for lack of memory. */
-static struct name *set_path(struct cgroup_names *names, uint64_t id, char *path, bool exists)
+static struct cgroup_name *set_path(struct cgroup_names *names, uint64_t id, char *path,
+				    bool exists)
 {
-	struct name *name = path ? dict_get(&names->by_id, &id) : NULL;
+	struct cgroup_name *name = path ? dict_get(&names->by_id, &id) : NULL;
 
 	if (!name) {
 		free(path);
 		return NULL;
 	}
 	free(name->path);
-	*name = (struct name){ .path = path, .used_in = names->generation, .exists = exists };
+	*name = (struct cgroup_name){ .path = path,
+				      .used_in = names->generation,
+				      .exists = exists };
 	return name;
 }
 
@@ -41,7 +44,7 @@ int cgroup_names_scan(struct cgroup_names *names, const struct cgroup_mount *mou
 
 int cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent_id, const char *name)
 {
-	const struct name *known = dict_find(&names->by_id, &id);
+	const struct cgroup_name *known = dict_find(&names->by_id, &id);
 	const char *parent = cgroup_names_path(names, parent_id);
 	char *path;
 
@@ -55,7 +58,7 @@ int cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent_id
 
 void cgroup_names_note_removed(struct cgroup_names *names, uint64_t id)
 {
-	struct name *name = dict_find(&names->by_id, &id);
+	struct cgroup_name *name = dict_find(&names->by_id, &id);
 
 	if (name) {
 		name->exists = false;
@@ -65,7 +68,7 @@ void cgroup_names_note_removed(struct cgroup_names *names, uint64_t id)
 
 const char *cgroup_names_path(struct cgroup_names *names, uint64_t id)
 {
-	struct name *name = dict_find(&names->by_id, &id);
+	struct cgroup_name *name = dict_find(&names->by_id, &id);
 
 	if (!name) {
 		char unseen[sizeof("[cgroup 18446744073709551615]")];

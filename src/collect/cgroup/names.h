@@ -7,7 +7,7 @@
 
 /* A zeroed one is empty. */
 struct cgroup_names {
-	DICT(uint64_t, struct name) by_id;
+	DICT(uint64_t, struct cgroup_name) by_id;
 	uint32_t generation;
 	bool mounted;
 };

@@ -12,8 +12,8 @@ struct cgroup_survey {
 	struct cgroup_mounts others;
 	SET(int) pids;
 	SET(char) cgroups; /* of the hierarchy in use */
-	DICT(char,
-	     uint32_t) pairs; /* each of those, with each cgroup of another that shares a process */
+	/* each of those, with each cgroup of another that shares a process */
+	DICT(char, uint32_t) pairs;
 };
 
 /* `root` is that of procfs, "" for the running system. Free it also after a failure. */

@@ -10,7 +10,7 @@
 struct delta_reader {
 	const struct programs *programs;
 	const struct counter_fds *counters;
-	struct names *names;
+	struct owner_names *names;
 	enum cacheblame_by grain; /* thread, process or cgroup */
 
 	uint64_t closed_ns; /* open waits count up to here */

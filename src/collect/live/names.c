@@ -14,7 +14,7 @@ struct task_name {
 	char comm[COMM_SIZE];
 };
 
-int names_owner(struct names *names, const struct process_key *process, struct owner *owner)
+int names_owner(struct owner_names *names, const struct process_key *process, struct owner *owner)
 {
 	static const enum cacheblame_kind kinds[] = {
 		[PROCESS_TASK] = CACHEBLAME_KIND_TASK,
@@ -38,7 +38,7 @@ static struct task_key key_of(const struct owner *owner)
 	return (struct task_key){ owner->start_ns, owner->thread_start_ns, owner->pid, owner->tid };
 }
 
-int names_learn(struct names *names, const struct owner *owner, const char comm[COMM_SIZE],
+int names_learn(struct owner_names *names, const struct owner *owner, const char comm[COMM_SIZE],
 		uint64_t time_ns)
 {
 	struct task_key key = key_of(owner);
@@ -57,7 +57,7 @@ int names_learn(struct names *names, const struct owner *owner, const char comm[
 	return 0;
 }
 
-static const char *find_name(const struct names *names, const struct owner *owner)
+static const char *find_name(const struct owner_names *names, const struct owner *owner)
 {
 	struct task_key key = key_of(owner);
 	const struct task_name *name = dict_find(&names->tasks, &key);
@@ -77,7 +77,7 @@ bool names_apply(struct owner *owner, void *names)
 	return true;
 }
 
-void names_sweep(struct names *names, bool keep_tasks)
+void names_sweep(struct owner_names *names, bool keep_tasks)
 {
 	cgroup_names_sweep(&names->cgroups);
 	if (keep_tasks)
@@ -89,7 +89,7 @@ void names_sweep(struct names *names, bool keep_tasks)
 	names->generation++;
 }
 
-void names_free(struct names *names)
+void names_free(struct owner_names *names)
 {
 	cgroup_names_free(&names->cgroups);
 	dict_free(&names->tasks);

@@ -10,24 +10,24 @@
 #include "collect/owner.h"
 
 /* A zeroed one is empty. */
-struct names {
+struct owner_names {
 	struct cgroup_names cgroups;
 	DICT(struct task_key, struct task_name) tasks;
 	uint32_t generation;
 };
 
 /* The nameless owner of a process. Its cgroup is valid until the next call here. */
-int names_owner(struct names *names, const struct process_key *process, struct owner *owner);
+int names_owner(struct owner_names *names, const struct process_key *process, struct owner *owner);
 
 /*
  * Offers the name that the process, or the thread if `owner` has a tid, had at `time_ns`. The
  * latest one is kept. A name of unknown age has time 0.
  */
-int names_learn(struct names *names, const struct owner *owner, const char comm[COMM_SIZE],
+int names_learn(struct owner_names *names, const struct owner *owner, const char comm[COMM_SIZE],
 		uint64_t time_ns);
 /* Gives `owner` its names, which `names` goes on owning. Serves as an owner_filter_fn. */
 bool names_apply(struct owner *owner, void *names);
 
 /* Forgets what has not been in use since the last call. */
-void names_sweep(struct names *names, bool keep_tasks);
-void names_free(struct names *names);
+void names_sweep(struct owner_names *names, bool keep_tasks);
+void names_free(struct owner_names *names);

@@ -44,7 +44,7 @@ struct collector {
 	struct programs programs;
 	struct samplers samplers;
 	struct delta_reader deltas;
-	struct names names;
+	struct owner_names names;
 	struct target target;
 	struct cgroup_mount mount;
 	struct hierarchy_watch hierarchies;

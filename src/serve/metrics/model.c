@@ -39,7 +39,7 @@ void model_free(struct model *model)
 	free(model->events);
 	series_table_free(&model->cgroups);
 	series_table_free(&model->comms);
-	terms_free(&model->terms);
+	reload_counters_free(&model->pending);
 	dict_free(&model->warnings);
 	*model = (struct model){};
 }
@@ -49,8 +49,8 @@ static struct count sum_of_tasks(const struct snapshot *snapshot, size_t event)
 {
 	struct count sum = {};
 
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
-		if (((const struct owner *)dict_key(usage))->kind == CACHEBLAME_KIND_IDLE)
+	dict_for_each(usage, &snapshot->tasks) {
+		if (dict_key(&snapshot->tasks, usage)->kind == CACHEBLAME_KIND_IDLE)
 			continue;
 		sum.raw += usage->counts[event].raw;
 		sum.covered_ns += usage->counts[event].covered_ns;
@@ -88,8 +88,7 @@ static void add_event(struct model_event *event, const struct snapshot *snapshot
 static int note_warnings(struct model *model, const struct warnings *warnings)
 {
 	array_for_each(warning, &warnings->list) {
-		uint64_t *raised_ns = dict_get(&model->warnings, warning->code,
-					       strlen(warning->code), sizeof(*raised_ns));
+		uint64_t *raised_ns = dict_get(&model->warnings, warning->code);
 
 		if (!raised_ns)
 			return -ENOMEM;
@@ -104,7 +103,8 @@ int model_add(struct model *model, const struct snapshot *snapshot)
 		model->start_wall_ns = snapshot->wall_ns;
 	model->duration_ns += snapshot->duration_ns;
 	model->nr_cpus = snapshot->nr_cpus;
-	model->has_runqueue = snapshot->has_runqueue;
+	for (int i = 0; i < NR_QUANTITIES; i++)
+		model->has_quantity[i] = snapshot_has_quantity(snapshot, i);
 	model->cost_counting_ns += snapshot->cost_counting_ns;
 	model->cost_sampling_ns += snapshot->cost_sampling_ns;
 	model->cost_loader_ns += snapshot->cost_loader_ns;
@@ -115,7 +115,7 @@ int model_add(struct model *model, const struct snapshot *snapshot)
 
 	if (series_table_add(&model->cgroups, snapshot) ||
 	    (model->comms.limit && series_table_add(&model->comms, snapshot)) ||
-	    terms_add(&model->terms, snapshot))
+	    reload_counters_add(&model->pending, snapshot))
 		return -ENOMEM;
 	return note_warnings(model, &snapshot->warnings);
 }
@@ -129,7 +129,7 @@ void model_scrape(struct model *model, series_exists_fn *cgroup_exists, const vo
 
 bool model_warning_stands(const struct model *model, const char *code)
 {
-	const uint64_t *raised_ns = dict_find(&model->warnings, code, strlen(code));
+	const uint64_t *raised_ns = dict_find(&model->warnings, code);
 
 	return raised_ns && model->duration_ns - *raised_ns < WARNING_LIFE_NS;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "serve/metrics/terms.h"
+#include "serve/metrics/reload_counters.h"
 
 /* A warning stands for this long after the last interval that raised it. */
 #define WARNING_LIFE_NS (60 * NS_PER_S)
@@ -48,13 +48,13 @@ struct model {
 	struct model_event *events;
 	struct series_table cgroups;
 	struct series_table comms;
-	struct pending_terms terms;
-	struct dict warnings; /* code -> when it was last raised */
+	struct pending_reload pending;
+	DICT(char, uint64_t) warnings; /* code -> when it was last raised */
 
 	uint64_t start_wall_ns;
 	uint64_t duration_ns;
 	uint32_t nr_cpus;
-	bool has_runqueue;
+	bool has_quantity[NR_QUANTITIES];
 	uint64_t lost[LOSS_KINDS];
 	uint64_t cost_counting_ns;
 	uint64_t cost_sampling_ns;

@@ -85,9 +85,7 @@ static void write_losses(FILE *file, const struct model *model)
 		snprintf(label, sizeof(label), "kind=\"%s\"", loss_names[loss]);
 		sample_count(lost, LABELS(label), model->lost[loss]);
 	}
-	dict_for_each(uint64_t, raised_ns, &model->warnings) {
-		const char *code = dict_key(raised_ns);
-
+	dict_for_each_key(code, &model->warnings) {
 		snprintf(label, sizeof(label), "code=\"%s\"", code);
 		sample_count(warning, LABELS(label), model_warning_stands(model, code));
 	}

@@ -2,42 +2,24 @@
 #include "serve/metrics/exposition.h"
 #include "serve/metrics/page.h"
 
-#define FIELD(name) offsetof(struct series, name)
-
-struct total {
-	const char *name;
-	const char *help;
-	size_t offset;
-};
-
-static const struct total cgroup_totals[] = {
-	{ "on_cpu_seconds_total", "Time that the cgroup's own threads ran.", FIELD(on_cpu_ns) },
-	{ "off_cpu_seconds_total", "Time that they waited, summed over the threads.",
-	  FIELD(off_cpu_ns) },
-	{ "runqueue_seconds_total", "The part of their waits spent runnable.", FIELD(runqueue_ns) },
-	{ "switches_total", "Times that they left a CPU.", FIELD(switches) },
-};
-
-static const struct total comm_totals[] = {
-	{ "comm_on_cpu_seconds_total", "Time that processes of this name ran.", FIELD(on_cpu_ns) },
-	{ "comm_off_cpu_seconds_total", "Time that their threads waited.", FIELD(off_cpu_ns) },
-	{ "comm_switches_total", "Times that their threads left a CPU.", FIELD(switches) },
-};
-
-static void write_total(FILE *file, const struct model *model, const struct series_table *table,
-			const struct total *total)
+static void write_quantity(FILE *file, const struct series_table *table, enum quantity quantity)
 {
-	struct family family = { .file = file, .name = total->name, .help = total->help };
+	const struct quantity_spec *spec = &quantity_specs[quantity];
+	bool is_time = spec->unit == QUANTITY_IN_NS, by_comm = table->by == CACHEBLAME_BY_COMM;
+	char name[96], help[256];
+	struct family family = { .file = file, .name = name, .help = help };
 
-	if (total->offset == FIELD(runqueue_ns) && !model->has_runqueue)
-		return;
-	dict_for_each(struct series, series, &table->series) {
-		uint64_t value = *(const uint64_t *)((const char *)series + total->offset);
-
-		if (series->measured && total->offset == FIELD(switches))
-			sample_count(&family, LABELS(series->labels), value);
+	snprintf(name, sizeof(name), "%s%.*s%s_total", by_comm ? "comm_" : "",
+		 (int)(strlen(spec->name) - (is_time ? strlen("_ns") : 0)), spec->name,
+		 is_time ? "_seconds" : "");
+	snprintf(help, sizeof(help), "Of %s: %s.",
+		 by_comm ? "the processes of this name" : "the cgroup's own threads", spec->help);
+	dict_for_each(series, &table->series) {
+		if (series->measured && is_time)
+			sample_seconds(&family, LABELS(series->labels),
+				       series->quantities[quantity]);
 		else if (series->measured)
-			sample_seconds(&family, LABELS(series->labels), value);
+			sample_count(&family, LABELS(series->labels), series->quantities[quantity]);
 	}
 }
 
@@ -81,11 +63,12 @@ static void write_sampled(struct family *family, struct labels labels,
 	}
 }
 
-static void write_term(struct family *family, struct labels labels, struct terms terms)
+static void write_reload_counter(struct family *family, struct labels labels,
+				 struct reload_counters counters)
 {
-	sample_count(
-		family, labels,
-		whole_number(strstr(family->name, "baseline") ? terms.baseline : terms.misses));
+	sample_count(family, labels,
+		     whole_number(strstr(family->name, "baseline") ? counters.baseline
+								   : counters.misses));
 }
 
 static void write_suffered(struct family *family, struct labels labels,
@@ -100,7 +83,7 @@ static void write_suffered(struct family *family, struct labels labels,
 	if (!sums->sampled[FIGURE_LOWER_BOUND] && !sums->sampled[FIGURE_ESTIMATE])
 		return;
 	for (int cause = 0; cause < WAIT_CAUSES; cause++)
-		write_term(family, with(labels, causes[cause]), sums->suffered[cause]);
+		write_reload_counter(family, with(labels, causes[cause]), sums->suffered[cause]);
 }
 
 static void write_caused(struct family *family, struct labels labels,
@@ -108,8 +91,8 @@ static void write_caused(struct family *family, struct labels labels,
 {
 	if (sums->caused_to_self.misses <= 0 && sums->caused_to_others.misses <= 0)
 		return;
-	write_term(family, with(labels, "victim=\"self\""), sums->caused_to_self);
-	write_term(family, with(labels, "victim=\"others\""), sums->caused_to_others);
+	write_reload_counter(family, with(labels, "victim=\"self\""), sums->caused_to_self);
+	write_reload_counter(family, with(labels, "victim=\"others\""), sums->caused_to_others);
 }
 
 struct event_family {
@@ -145,7 +128,7 @@ static void write_family(FILE *file, const struct model *model, const struct ser
 {
 	struct family family = { .file = file, .name = spec->name, .help = spec->help };
 
-	dict_for_each(struct series, series, &table->series) {
+	dict_for_each(series, &table->series) {
 		if (!series->measured && spec->write == write_count)
 			continue;
 		for (size_t i = 0; i < model->nr_events; i++) {
@@ -166,14 +149,18 @@ void page_write_series(FILE *file, const struct model *model)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cgroup_families); i++)
 		write_family(file, model, &model->cgroups, &cgroup_families[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(cgroup_totals); i++)
-		write_total(file, model, &model->cgroups, &cgroup_totals[i]);
-	dict_for_each(struct series, series, &model->cgroups.series) {
+	for (int i = 0; i < NR_QUANTITIES; i++) {
+		if (model->has_quantity[i])
+			write_quantity(file, &model->cgroups, i);
+	}
+	dict_for_each(series, &model->cgroups.series) {
 		if (series->info)
 			sample_count(&info, LABELS(series->labels, series->info), 1);
 	}
 
 	write_family(file, model, &model->comms, &comm_family);
-	for (size_t i = 0; i < ARRAY_SIZE(comm_totals); i++)
-		write_total(file, model, &model->comms, &comm_totals[i]);
+	for (int i = 0; i < NR_QUANTITIES; i++) {
+		if (model->has_quantity[i] && i != QUANTITY_RUNQUEUE)
+			write_quantity(file, &model->comms, i);
+	}
 }

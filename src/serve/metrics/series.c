@@ -57,7 +57,7 @@ static struct series *get(struct series_table *table, const char *kind, const ch
 		return series;
 	series->permanent = !name;
 	table->nr_named += !series->permanent;
-	name = name ? dict_key(series) : NULL;
+	name = name ? dict_key(&table->series, series) : NULL;
 	series->labels = labels_for(table->by, kind, name);
 	if (series->labels && (table->by == CACHEBLAME_BY_COMM || !describe_cgroup(series, name)))
 		return series;
@@ -117,10 +117,8 @@ static void add_usage(struct series *series, const struct snapshot *snapshot,
 		      const struct usage *usage)
 {
 	series->measured = true;
-	series->on_cpu_ns += usage->on_cpu_ns;
-	series->off_cpu_ns += usage->off_cpu_ns;
-	series->runqueue_ns += usage->runqueue_ns;
-	series->switches += usage->switches;
+	for (int i = 0; i < NR_QUANTITIES; i++)
+		series->quantities[i] += usage->quantities[i];
 	for (size_t event = 0; event < snapshot->nr_events; event++) {
 		if (snapshot->events[event].presence == EVENT_PRESENT)
 			add_count(&series->events[event], &usage->counts[event]);
@@ -164,11 +162,11 @@ void series_table_scrape(struct series_table *table, series_exists_fn *exists, c
 {
 	bool crowded = table->nr_named >= table->limit - table->limit / 10;
 
-	dict_for_each(struct series, series, &table->series) {
+	dict_for_each(series, &table->series) {
 		bool due = crowded || table->now_ns - series->changed_ns >= table->retain_ns;
 
 		if (series->unscraped || series->permanent || !due ||
-		    (exists && exists(dict_key(series), context))) {
+		    (exists && exists(dict_key(&table->series, series), context))) {
 			series->unscraped = false;
 			continue;
 		}
@@ -180,6 +178,6 @@ void series_table_scrape(struct series_table *table, series_exists_fn *exists, c
 
 void series_table_free(struct series_table *table)
 {
-	dict_for_each(struct series, series, &table->series)
+	dict_for_each(series, &table->series)
 		drop(table, series);
 }

@@ -5,7 +5,7 @@
 #include "analysis/victims.h"
 
 /* Reload is `misses` - `baseline`. That difference can fall, so the two are kept apart. */
-struct terms {
+struct reload_counters {
 	double misses;	 /* sampled soon after waits */
 	double baseline; /* what the warm rate gives for the same time */
 };
@@ -16,9 +16,9 @@ struct series_event {
 	uint64_t uncovered_ns;
 	uint64_t unscaled_ns; /* uncovered time that waits for a rate to be scaled by */
 	uint64_t sampled[FIGURE_STATES];
-	struct terms suffered[WAIT_CAUSES];
-	struct terms caused_to_self;
-	struct terms caused_to_others;
+	struct reload_counters suffered[WAIT_CAUSES];
+	struct reload_counters caused_to_self;
+	struct reload_counters caused_to_others;
 };
 
 struct series {
@@ -28,10 +28,7 @@ struct series {
 	bool permanent; /* it stands for no name, and takes none of the table's places */
 	bool unscraped; /* it changed since the last scrape */
 	bool measured;	/* unlike a neighbour outside the target, which is only ever blamed */
-	uint64_t on_cpu_ns;
-	uint64_t off_cpu_ns;
-	uint64_t runqueue_ns;
-	uint64_t switches;
+	QUANTITY_FIELDS;
 	struct series_event events[];
 };
 
@@ -42,7 +39,7 @@ struct series_table {
 	size_t depth; /* of cgroups; deeper ones count as their ancestor */
 	uint64_t retain_ns;
 
-	struct dict series; /* name -> struct series */
+	DICT(char, struct series) series; /* by name */
 	size_t nr_named;
 	uint64_t now_ns; /* since the session's start */
 	uint64_t expired[EVENT_LIMIT];

@@ -8,7 +8,7 @@
 
 #define CHECKSUM_LIMIT (2 * DWARF_BYTES_LIMIT)
 
-struct wanted {
+struct debug_file_query {
 	const char *build_id; /* "" to go by the checksum */
 	uint32_t checksum;
 	bool supplementary; /* its id is in .debug_sup */
@@ -78,7 +78,7 @@ static const char *read_alt_link(const struct elf_file *elf, struct section_data
 	return link->bytes;
 }
 
-static bool is_wanted(const struct wanted *wanted, const struct elf_file *elf)
+static bool is_wanted(const struct debug_file_query *wanted, const struct elf_file *elf)
 {
 	CLEANUP(section_data_free) struct section_data link = {};
 	char id[BUILD_ID_TEXT_SIZE] = "";
@@ -89,7 +89,7 @@ static bool is_wanted(const struct wanted *wanted, const struct elf_file *elf)
 				   : has_checksum(elf, wanted->checksum);
 }
 
-static bool accept_file(struct debug_search *search, const struct wanted *wanted, int fd)
+static bool accept_file(struct debug_search *search, const struct debug_file_query *wanted, int fd)
 {
 	struct elf_file *elf = wanted->found;
 
@@ -104,8 +104,8 @@ static bool accept_file(struct debug_search *search, const struct wanted *wanted
 }
 
 PRINTF_LIKE(3)
-static bool try_path(struct debug_search *search, const struct wanted *wanted, const char *format,
-		     ...)
+static bool try_path(struct debug_search *search, const struct debug_file_query *wanted,
+		     const char *format, ...)
 {
 	char path[PATH_MAX];
 	va_list args;
@@ -122,14 +122,14 @@ static bool try_path(struct debug_search *search, const struct wanted *wanted, c
 	return true;
 }
 
-static bool try_build_id(struct debug_search *search, const struct wanted *wanted)
+static bool try_build_id(struct debug_search *search, const struct debug_file_query *wanted)
 {
 	return wanted->build_id[0] &&
 	       try_path(search, wanted, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug",
 			wanted->build_id, wanted->build_id + 2);
 }
 
-static bool try_debuginfod(struct debug_search *search, const struct wanted *wanted)
+static bool try_debuginfod(struct debug_search *search, const struct debug_file_query *wanted)
 {
 	return search->debuginfod && wanted->build_id[0] &&
 	       accept_file(search, wanted, debuginfod_fetch(search->debuginfod, wanted->build_id));
@@ -137,7 +137,7 @@ static bool try_debuginfod(struct debug_search *search, const struct wanted *wan
 
 /* The section holds a file name, padding to four bytes, and a checksum. */
 static bool try_debuglink(struct debug_search *search, const struct elf_file *program,
-			  struct wanted *wanted)
+			  struct debug_file_query *wanted)
 {
 	CLEANUP(section_data_free) struct section_data link = {};
 	int length = directory_length(search->path);
@@ -158,7 +158,7 @@ static bool try_debuglink(struct debug_search *search, const struct elf_file *pr
 bool debug_file_find(struct debug_search *search, const struct elf_file *program,
 		     struct elf_file *debug)
 {
-	struct wanted wanted = { .build_id = program->build_id, .found = debug };
+	struct debug_file_query wanted = { .build_id = program->build_id, .found = debug };
 
 	return try_build_id(search, &wanted) || try_debuglink(search, program, &wanted) ||
 	       try_debuginfod(search, &wanted);
@@ -169,9 +169,9 @@ int debug_file_find_shared(const struct debug_search *search, const struct elf_f
 {
 	CLEANUP(section_data_free) struct section_data link = {};
 	char id[BUILD_ID_TEXT_SIZE] = "";
-	struct wanted wanted = { .build_id = id,
-				 .supplementary = elf_section(debug, ".debug_sup"),
-				 .found = shared };
+	struct debug_file_query wanted = { .build_id = id,
+					   .supplementary = elf_section(debug, ".debug_sup"),
+					   .found = shared };
 	struct debug_search onward = *search;
 	const char *path;
 

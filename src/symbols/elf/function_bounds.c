@@ -11,16 +11,16 @@
 #define FORMAT_BITS 0x07
 #define RELATIVE_BITS 0x70
 
-struct walk {
+struct fde_walk {
 	const struct elf_file *elf;
 	struct section_data frames;
 	uint64_t address; /* of `frames` */
-	DICT(Dwarf_Off,
-	     uint8_t) encodings; /* the offset of a CIE -> how its entries store addresses */
+	/* the offset of a CIE -> how its entries store addresses */
+	DICT(Dwarf_Off, uint8_t) encodings;
 };
 
 /* 0 for the encodings that no linker uses here. */
-static size_t encoded_size(const struct walk *walk, uint8_t encoding)
+static size_t encoded_size(const struct fde_walk *walk, uint8_t encoding)
 {
 	switch (encoding & FORMAT_BITS) {
 	case DW_EH_PE_absptr:
@@ -34,7 +34,7 @@ static size_t encoded_size(const struct walk *walk, uint8_t encoding)
 	}
 }
 
-static uint8_t address_encoding(const struct walk *walk, const Dwarf_CIE *cie)
+static uint8_t address_encoding(const struct fde_walk *walk, const Dwarf_CIE *cie)
 {
 	size_t at = 0;
 
@@ -51,7 +51,7 @@ static uint8_t address_encoding(const struct walk *walk, const Dwarf_CIE *cie)
 	return DW_EH_PE_omit;
 }
 
-static bool read_bounds(const struct walk *walk, const Dwarf_FDE *fde, struct range *range)
+static bool read_bounds(const struct fde_walk *walk, const Dwarf_FDE *fde, struct range *range)
 {
 	const uint8_t *encoding = dict_find(&walk->encodings, &fde->CIE_pointer);
 	size_t size = encoding ? encoded_size(walk, *encoding) : 0;
@@ -70,7 +70,7 @@ static bool read_bounds(const struct walk *walk, const Dwarf_FDE *fde, struct ra
 	return true;
 }
 
-static int note_cie(struct walk *walk, Dwarf_Off offset, const Dwarf_CIE *cie)
+static int note_cie(struct fde_walk *walk, Dwarf_Off offset, const Dwarf_CIE *cie)
 {
 	uint8_t *encoding = dict_get(&walk->encodings, &offset);
 
@@ -79,7 +79,7 @@ static int note_cie(struct walk *walk, Dwarf_Off offset, const Dwarf_CIE *cie)
 	return encoding ? 0 : -ENOMEM;
 }
 
-static int read_entries(struct walk *walk, size_t byte_limit, struct range_index *bounds)
+static int read_entries(struct fde_walk *walk, size_t byte_limit, struct range_index *bounds)
 {
 	const size_t bytes_per_cie = 128;
 	Elf_Data data = { .d_buf = walk->frames.bytes, .d_size = walk->frames.size };
@@ -109,7 +109,7 @@ int elf_read_function_bounds(const struct elf_file *elf, size_t byte_limit,
 			     struct range_index *bounds)
 {
 	const Elf64_Shdr *section = elf_section(elf, ".eh_frame");
-	struct walk walk = { .elf = elf };
+	struct fde_walk walk = { .elf = elf };
 	Elf64_Shdr index, frames = {};
 	int ret;
 

@@ -17,7 +17,7 @@ const char *const split_part_names[] = {
 	[SPLIT_RNGLISTS] = ".debug_rnglists.dwo",
 };
 
-struct cursor {
+struct unit_cursor {
 	const struct image_part *part;
 	uint64_t at;
 	bool failed;
@@ -134,7 +134,7 @@ void split_unit_free(struct split_unit *unit)
 	free(unit);
 }
 
-static uint64_t read_fixed(struct cursor *cursor, size_t size)
+static uint64_t read_fixed(struct unit_cursor *cursor, size_t size)
 {
 	uint64_t number = image_part_number(cursor->part, cursor->at, size);
 
@@ -143,7 +143,7 @@ static uint64_t read_fixed(struct cursor *cursor, size_t size)
 	return number;
 }
 
-static uint64_t read_uleb(struct cursor *cursor)
+static uint64_t read_uleb(struct unit_cursor *cursor)
 {
 	uint64_t number = 0, byte = 0x80;
 
@@ -162,7 +162,8 @@ static uint64_t address_at(const struct split_unit *unit, uint64_t index, bool *
 	return image_part_number(addresses, index * unit->address_size, unit->address_size);
 }
 
-static uint64_t read_address(const struct split_unit *unit, struct cursor *cursor, bool indexed)
+static uint64_t read_address(const struct split_unit *unit, struct unit_cursor *cursor,
+			     bool indexed)
 {
 	return indexed ? address_at(unit, read_uleb(cursor), &cursor->failed)
 		       : read_fixed(cursor, unit->address_size);
@@ -174,7 +175,7 @@ enum entry {
 	ENTRY_END,
 };
 
-static enum entry read_pair(const struct split_unit *unit, struct cursor *cursor,
+static enum entry read_pair(const struct split_unit *unit, struct unit_cursor *cursor,
 			    struct range_walk *walk)
 {
 	uint64_t first = read_address(unit, cursor, false);
@@ -189,7 +190,7 @@ static enum entry read_pair(const struct split_unit *unit, struct cursor *cursor
 	return first || second ? ENTRY_RANGE : ENTRY_END;
 }
 
-static enum entry read_entry(const struct split_unit *unit, struct cursor *cursor,
+static enum entry read_entry(const struct split_unit *unit, struct unit_cursor *cursor,
 			     struct range_walk *walk)
 {
 	uint64_t kind = read_fixed(cursor, 1);
@@ -222,8 +223,9 @@ static enum entry read_entry(const struct split_unit *unit, struct cursor *curso
 static ptrdiff_t next_in_list(const struct split_unit *unit, uint64_t offset,
 			      struct range_walk *walk)
 {
-	struct cursor cursor = { unit->version < 5 ? &unit->skeleton.ranges : &unit->range_lists,
-				 offset, false };
+	struct unit_cursor cursor = { unit->version < 5 ? &unit->skeleton.ranges
+							: &unit->range_lists,
+				      offset, false };
 	enum entry entry = ENTRY_BASE;
 
 	for (int i = 0; entry == ENTRY_BASE && !cursor.failed && i < BASE_CHANGE_LIMIT; i++)

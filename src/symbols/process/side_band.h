@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "symbols/process/proc.h"
 
-enum notice_kind {
+enum side_band_kind {
 	NOTICE_MAP,
 	NOTICE_EXEC,	    /* the path is the new name of the process */
 	NOTICE_FORK,	    /* of a process; threads are left out */
@@ -15,7 +15,7 @@ enum notice_kind {
 };
 
 struct notice {
-	enum notice_kind kind;
+	enum side_band_kind kind;
 	uint64_t time_ns;
 	int pid;
 	int tid;

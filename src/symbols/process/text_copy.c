@@ -10,7 +10,7 @@
 /* A copy may be in several pieces, with no file right beside each. */
 #define NEIGHBOUR_REACH 8
 
-struct search {
+struct text_search {
 	int tid;
 	struct root *root;
 	struct root *own_root;
@@ -63,7 +63,7 @@ enum likeness text_copy_compare(int tid, const struct mapped_range *range,
 }
 
 /* `bias` is how far the file would be from its link-time addresses. */
-static int try_bias(const struct search *search, const struct mapped_range *suspect,
+static int try_bias(const struct text_search *search, const struct mapped_range *suspect,
 		    const struct mapped_range *neighbour, const struct elf_file *elf, uint64_t bias)
 {
 	int ret = 0;
@@ -83,7 +83,7 @@ static int try_bias(const struct search *search, const struct mapped_range *susp
 }
 
 /* The rest of the file is still mapped beside its text. Two segments may share a page of it. */
-static int try_neighbour(const struct search *search, const struct mapped_range *suspect,
+static int try_neighbour(const struct text_search *search, const struct mapped_range *suspect,
 			 const struct mapped_range *neighbour)
 {
 	CLEANUP(backing_releasep) struct backing *backing = backing_new(neighbour, now_ns());
@@ -124,7 +124,7 @@ static bool is_suspect(const struct mapped_range *range)
 int text_copies_find(int tid, struct root *root, struct root *own_root,
 		     int (*visit)(void *context, const struct mapped_range *range), void *context)
 {
-	const struct search search = { tid, root, own_root, visit, context };
+	const struct text_search search = { tid, root, own_root, visit, context };
 	CLEANUP(proc_reading_free) struct proc_reading all = {};
 	int ret = proc_for_each_range(tid, proc_reading_add, &all);
 	const struct mapped_range *ranges = all.ranges.at;

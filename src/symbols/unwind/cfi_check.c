@@ -9,7 +9,7 @@
 /* Each lookup runs an entry from its start. */
 #define ENTRY_LIMIT (256 << 10)
 
-struct cursor {
+struct cfi_cursor {
 	const uint8_t *at;
 	const uint8_t *end;
 };
@@ -25,13 +25,13 @@ struct checker {
 	bool augmented;
 };
 
-static void skip(struct cursor *cursor, uint64_t size)
+static void skip(struct cfi_cursor *cursor, uint64_t size)
 {
 	cursor->at += MIN(size, (uint64_t)(cursor->end - cursor->at));
 }
 
 /* False if it is too long, since decoders disagree on where such a number ends. */
-static bool read_number(struct cursor *cursor, uint64_t *number)
+static bool read_number(struct cfi_cursor *cursor, uint64_t *number)
 {
 	*number = 0;
 	for (unsigned int shift = 0; shift < 70; shift += 7) {
@@ -82,7 +82,7 @@ static const char *operands_of(uint8_t opcode)
 	return (opcode & 0xc0) == DW_CFA_offset ? "n" : "";
 }
 
-static bool check_operand(const struct checker *checker, struct cursor *cursor, char shape)
+static bool check_operand(const struct checker *checker, struct cfi_cursor *cursor, char shape)
 {
 	uint64_t number;
 
@@ -97,7 +97,7 @@ static bool check_operand(const struct checker *checker, struct cursor *cursor, 
 	return shape == 'n' || number < REGISTER_LIMIT;
 }
 
-static bool check_program(const struct checker *checker, struct cursor cursor)
+static bool check_program(const struct checker *checker, struct cfi_cursor cursor)
 {
 	int remembered = 0;
 
@@ -184,13 +184,13 @@ static bool check_cie(struct checker *checker, Dwarf_Off offset)
 	checker->cie = offset;
 	return !read_entry(checker, offset, &next, &entry) && dwarf_cfi_cie_p(&entry) &&
 	       read_augmentation(checker, &entry.cie) &&
-	       check_program(checker, (struct cursor){ entry.cie.initial_instructions,
-						       entry.cie.initial_instructions_end });
+	       check_program(checker, (struct cfi_cursor){ entry.cie.initial_instructions,
+							   entry.cie.initial_instructions_end });
 }
 
 static bool check_fde(struct checker *checker, const Dwarf_FDE *fde)
 {
-	struct cursor cursor = { fde->start, fde->end };
+	struct cfi_cursor cursor = { fde->start, fde->end };
 
 	if (!check_cie(checker, fde->CIE_pointer))
 		return false;

@@ -6,7 +6,7 @@
 
 #define OPERATION_LIMIT 64
 
-struct machine {
+struct expression_state {
 	const struct registers *registers;
 	uint64_t cfa;
 	struct stack_memory *memory;
@@ -15,13 +15,13 @@ struct machine {
 	bool is_value;
 };
 
-static bool push(struct machine *machine, uint64_t value)
+static bool push(struct expression_state *machine, uint64_t value)
 {
 	machine->values[machine->depth++] = value;
 	return true;
 }
 
-static bool push_register(struct machine *machine, uint64_t number, uint64_t offset)
+static bool push_register(struct expression_state *machine, uint64_t number, uint64_t offset)
 {
 	uint64_t value;
 
@@ -29,7 +29,7 @@ static bool push_register(struct machine *machine, uint64_t number, uint64_t off
 	return register_get(machine->registers, number, &value) && push(machine, value + offset);
 }
 
-static bool push_copy(struct machine *machine, uint64_t below_top)
+static bool push_copy(struct expression_state *machine, uint64_t below_top)
 {
 	return below_top < machine->depth &&
 	       push(machine, machine->values[machine->depth - 1 - below_top]);
@@ -79,7 +79,7 @@ static bool compute(uint8_t atom, uint64_t a, uint64_t b, uint64_t *result)
 	}
 }
 
-static bool operate_on_top(struct machine *machine, const Dwarf_Op *op)
+static bool operate_on_top(struct expression_state *machine, const Dwarf_Op *op)
 {
 	uint64_t *top = &machine->values[machine->depth - 1];
 
@@ -109,7 +109,7 @@ static bool operate_on_top(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
-static bool operate(struct machine *machine, const Dwarf_Op *op)
+static bool operate(struct expression_state *machine, const Dwarf_Op *op)
 {
 	switch (op->atom) {
 	case DW_OP_lit0 ... DW_OP_lit31:
@@ -138,7 +138,7 @@ static bool operate(struct machine *machine, const Dwarf_Op *op)
 bool expression_evaluate(struct expression expression, const struct registers *registers,
 			 uint64_t cfa, struct stack_memory *stack, uint64_t *result, bool *is_value)
 {
-	struct machine machine = { .registers = registers, .cfa = cfa, .memory = stack };
+	struct expression_state machine = { .registers = registers, .cfa = cfa, .memory = stack };
 
 	if (expression.nr_ops > OPERATION_LIMIT)
 		return false;

@@ -14,7 +14,7 @@
 #define HAS_LINK_REGISTER (NATIVE_MACHINE == EM_AARCH64)
 
 /* An address, relative to what a register held where the search began. */
-struct address {
+struct relative_address {
 	enum {
 		BASE_UNKNOWN,
 		BASE_SP,
@@ -30,15 +30,15 @@ struct history {
 		HOLDS_LOADED,
 		HOLDS_UNKNOWN
 	} holds;
-	struct address saved_at;
-	struct address loaded_from;
+	struct relative_address saved_at;
+	struct relative_address loaded_from;
 };
 
-struct path {
+struct code_path {
 	uint64_t offset;
-	struct address sp;
-	struct address fp;
-	struct address sp_at_call; /* the highest */
+	struct relative_address sp;
+	struct relative_address fp;
+	struct relative_address sp_at_call; /* the highest */
 	struct history tracked[NR_TRACKED];
 };
 
@@ -51,12 +51,12 @@ enum confidence {
 	FOUND_PATH,
 };
 
-struct search {
+struct code_search {
 	const struct code_site *site;
 	int32_t word_size;
 	bool from_start; /* it looks for the site, and not from the site for a return */
 	SET(uint64_t) seen;
-	struct path waiting[PATH_LIMIT]; /* a ring */
+	struct code_path waiting[PATH_LIMIT]; /* a ring */
 	size_t nr_added;
 	size_t nr_taken;
 	uint8_t block[BLOCK_SIZE + CODE_WINDOW];
@@ -67,12 +67,12 @@ struct search {
 
 static const uint32_t tracked_registers[] = { REGISTER_FP, REGISTER_RA };
 
-static struct address plus(struct address address, int64_t amount)
+static struct relative_address plus(struct relative_address address, int64_t amount)
 {
-	return (struct address){ address.base, address.offset + amount };
+	return (struct relative_address){ address.base, address.offset + amount };
 }
 
-static bool same_address(struct address a, struct address b)
+static bool same_address(struct relative_address a, struct relative_address b)
 {
 	return a.base && a.base == b.base && a.offset == b.offset;
 }
@@ -85,7 +85,7 @@ static bool read_code(const struct elf_file *elf, uint64_t offset, uint8_t *byte
 	return present && !elf_read(elf, offset, bytes, present);
 }
 
-static struct instruction decode_at(struct search *search, uint64_t offset)
+static struct instruction decode_at(struct code_search *search, uint64_t offset)
 {
 	uint64_t within = offset % BLOCK_SIZE;
 
@@ -99,10 +99,10 @@ static struct instruction decode_at(struct search *search, uint64_t offset)
 	return arch_decode(search->block + within, search->word_size);
 }
 
-static void apply_transfer(struct path *path, enum tracked which, struct transfer transfer)
+static void apply_transfer(struct code_path *path, enum tracked which, struct transfer transfer)
 {
 	struct history *history = &path->tracked[which];
-	struct address slot = plus(path->sp, transfer.offset);
+	struct relative_address slot = plus(path->sp, transfer.offset);
 
 	if (transfer.kind == TRANSFER_SAVE && history->holds == HOLDS_FIRST_VALUE &&
 	    !history->saved_at.base)
@@ -116,21 +116,21 @@ static void apply_transfer(struct path *path, enum tracked which, struct transfe
 		history->loaded_from = slot;
 	}
 	if (which == TRACKED_FP)
-		path->fp =
-			(struct address){ history->holds == HOLDS_LOADED ? BASE_UNKNOWN : BASE_FP,
-					  0 };
+		path->fp = (struct relative_address){ history->holds == HOLDS_LOADED ? BASE_UNKNOWN
+										     : BASE_FP,
+						      0 };
 }
 
-static void apply(struct path *path, const struct instruction *instruction)
+static void apply(struct code_path *path, const struct instruction *instruction)
 {
 	if (instruction->sp)
-		path->sp = instruction->sp == ASSIGN_OTHER ? path->fp : (struct address){};
+		path->sp = instruction->sp == ASSIGN_OTHER ? path->fp : (struct relative_address){};
 	for (int which = 0; which < NR_TRACKED; which++)
 		apply_transfer(path, which, instruction->transfers[which]);
 	path->sp = plus(path->sp, instruction->sp_change);
 	if (instruction->fp) {
 		path->fp = instruction->fp == ASSIGN_OTHER ? plus(path->sp, instruction->fp_change)
-							   : (struct address){};
+							   : (struct relative_address){};
 		path->tracked[TRACKED_FP].holds = HOLDS_UNKNOWN;
 	}
 	if (instruction->flow == FLOW_CALL) {
@@ -142,8 +142,9 @@ static void apply(struct path *path, const struct instruction *instruction)
 }
 
 /* `entry` is the stack pointer as the call left it; `slots` have what is not in its register. */
-static void offer(struct search *search, enum confidence confidence, struct address entry,
-		  const struct address slots[static NR_TRACKED])
+static void offer(struct code_search *search, enum confidence confidence,
+		  struct relative_address entry,
+		  const struct relative_address slots[static NR_TRACKED])
 {
 	int32_t pushed_by_call = HAS_LINK_REGISTER ? 0 : search->word_size;
 	struct unwind_rule rule = { .cfa_register =
@@ -169,9 +170,10 @@ static void offer(struct search *search, enum confidence confidence, struct addr
 }
 
 /* The path is about to leave the function, so the registers are the caller's again. */
-static void offer_exit(struct search *search, const struct path *path, enum confidence confidence)
+static void offer_exit(struct code_search *search, const struct code_path *path,
+		       enum confidence confidence)
 {
-	struct address slots[NR_TRACKED] = {};
+	struct relative_address slots[NR_TRACKED] = {};
 
 	for (int which = 0; which < 1 + HAS_LINK_REGISTER; which++) {
 		const struct history *history = &path->tracked[which];
@@ -187,17 +189,17 @@ static void offer_exit(struct search *search, const struct path *path, enum conf
 	offer(search, confidence, path->sp, slots);
 }
 
-static bool has_frame(const struct path *path)
+static bool has_frame(const struct code_path *path)
 {
 	return same_address(path->fp, path->tracked[TRACKED_FP].saved_at);
 }
 
 /* The path came from the function's start, so its addresses are turned round. */
-static void offer_arrival(struct search *search, const struct path *path,
+static void offer_arrival(struct code_search *search, const struct code_path *path,
 			  enum confidence confidence)
 {
-	struct address now = has_frame(path) ? path->fp : path->sp, slots[NR_TRACKED] = {};
-	struct address entry = { has_frame(path) ? BASE_FP : BASE_SP, -now.offset };
+	struct relative_address now = has_frame(path) ? path->fp : path->sp, slots[NR_TRACKED] = {};
+	struct relative_address entry = { has_frame(path) ? BASE_FP : BASE_SP, -now.offset };
 
 	for (int which = 0; which < NR_TRACKED; which++) {
 		if (path->tracked[which].saved_at.base == BASE_SP)
@@ -207,9 +209,9 @@ static void offer_arrival(struct search *search, const struct path *path,
 		offer(search, confidence, entry, slots);
 }
 
-static void add_path(struct search *search, const struct path *path, uint64_t distance)
+static void add_path(struct code_search *search, const struct code_path *path, uint64_t distance)
 {
-	struct path *added = &search->waiting[search->nr_added % PATH_LIMIT];
+	struct code_path *added = &search->waiting[search->nr_added % PATH_LIMIT];
 
 	if (search->nr_added - search->nr_taken == PATH_LIMIT)
 		return;
@@ -218,7 +220,7 @@ static void add_path(struct search *search, const struct path *path, uint64_t di
 	added->offset += distance;
 }
 
-static bool visit(struct search *search, uint64_t offset)
+static bool visit(struct code_search *search, uint64_t offset)
 {
 	const struct code_site *site = search->site;
 	size_t before = dict_len(&search->seen);
@@ -230,7 +232,7 @@ static bool visit(struct search *search, uint64_t offset)
 }
 
 /* Up to the next call, so that the ways with few calls, which may not return, are tried first. */
-static void follow(struct search *search, struct path path)
+static void follow(struct code_search *search, struct code_path path)
 {
 	while (visit(search, path.offset)) {
 		struct instruction instruction;
@@ -260,12 +262,12 @@ static void follow(struct search *search, struct path path)
 	}
 }
 
-static void run(struct search *search, bool from_start)
+static void run(struct code_search *search, bool from_start)
 {
 	const struct code_site *site = search->site;
-	struct path path = { .offset = from_start ? site->function_start : site->offset,
-			     .sp = { BASE_SP, 0 },
-			     .fp = { BASE_FP, 0 } };
+	struct code_path path = { .offset = from_start ? site->function_start : site->offset,
+				  .sp = { BASE_SP, 0 },
+				  .fp = { BASE_FP, 0 } };
 
 	if (!from_start && !site->interrupted)
 		path.tracked[TRACKED_LINK].holds = HOLDS_UNKNOWN;
@@ -279,10 +281,10 @@ static void run(struct search *search, bool from_start)
 
 void infer_rule(const struct code_site *site, struct inference *result)
 {
-	struct search search = { .site = site,
-				 .word_size = (int32_t)arch_word_size(site->elf),
-				 .block_offset = UINT64_MAX,
-				 .result = result };
+	struct code_search search = { .site = site,
+				      .word_size = (int32_t)arch_word_size(site->elf),
+				      .block_offset = UINT64_MAX,
+				      .result = result };
 
 	*result = (struct inference){};
 	run(&search, false);

@@ -291,7 +291,7 @@ int browse(const struct browse_request *request, struct cacheblame_error *err)
 		.tree_of_waits = only_waits,
 		.tab = only_waits ? TAB_WAITS : TAB_FUNCTIONS,
 	};
-	int result, key = KEY_NEWS;
+	int result, key = KEY_REDRAW;
 
 	browser.run.interval_ns = NS_PER_S / 2;
 	browser.run.on_interval = on_interval;

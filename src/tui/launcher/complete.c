@@ -10,14 +10,14 @@
 
 #define NAMES_SHOWN 20
 
-struct search {
+struct completion_search {
 	const char *start; /* of the name */
 	bool directories;
 	bool programs;
-	struct dict found; /* a set of names; a directory's ends with '/' */
+	SET(char) found; /* names; a directory's ends with '/' */
 };
 
-static void search_in(struct search *search, const char *path)
+static void search_in(struct completion_search *search, const char *path)
 {
 	CLEANUP(closedirp) DIR *directory = opendir(path);
 
@@ -37,7 +37,7 @@ static void search_in(struct search *search, const char *path)
 	}
 }
 
-static void search_commands(struct search *search)
+static void search_commands(struct completion_search *search)
 {
 	CLEANUP(freep) char *copy = strdup(getenv("PATH") ?: "");
 
@@ -45,7 +45,8 @@ static void search_commands(struct search *search)
 		search_in(search, strsep(&rest, ":"));
 }
 
-static void search_beside(struct search *search, const char *typed, const char *directory)
+static void search_beside(struct completion_search *search, const char *typed,
+			  const char *directory)
 {
 	char path[2 * FIELD_SIZE + 2] = "", expanded[FIELD_SIZE];
 
@@ -57,14 +58,14 @@ static void search_beside(struct search *search, const char *typed, const char *
 	search_in(search, *path ? path : "/");
 }
 
-static void use_candidates(struct field *field, const struct search *search)
+static void use_candidates(struct field *field, const struct completion_search *search)
 {
 	char common[NAME_MAX + 2], names[512] = "";
 	size_t count = 0;
 
-	snprintf(common, sizeof(common), "%s", (const char *)dict_key(dict_first(&search->found)));
-	dict_for_each(char, value, &search->found) {
-		const char *name = dict_key(value);
+	snprintf(common, sizeof(common), "%s",
+		 dict_key(&search->found, dict_first(&search->found)));
+	dict_for_each_key(name, &search->found) {
 		size_t same = 0;
 
 		while (common[same] && common[same] == name[same])
@@ -85,7 +86,7 @@ void complete_path(struct field *field, enum completion kind, const char *direct
 {
 	const char *slash = strrchr(field->text, '/');
 	CLEANUP(as_caller_end) struct as_caller as = {};
-	struct search search = {
+	struct completion_search search = {
 		.start = slash ? slash + 1 : field->text,
 		.programs = kind == COMPLETE_COMMAND,
 	};

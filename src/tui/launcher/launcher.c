@@ -252,7 +252,7 @@ void launcher_run(const struct launcher_hints *hints)
 	if (hints->tags && dict_len(hints->tags))
 		take_tags(&launcher.form, hints->tags);
 	diagnose_session_needs(&launcher.lack);
-	for (int key = KEY_NEWS; key != KEY_ESCAPE; key = terminal_key()) {
+	for (int key = KEY_REDRAW; key != KEY_ESCAPE; key = terminal_key()) {
 		handle_key(&launcher, key);
 		draw_launcher(&launcher);
 	}

@@ -56,14 +56,14 @@ struct cgroup_listing {
 
 static int add_cgroup(uint64_t id UNUSED, const char *path, void *context)
 {
-	struct cgroup_listing *listing = context;
+	struct cgroup_listing *picker = context;
 	char title[CGROUP_TITLE_SIZE];
 
-	if (!path || *path != '/' || dict_find(&listing->seen, path, strlen(path)))
+	if (!path || *path != '/' || dict_find(&picker->seen, path, strlen(path)))
 		return 0;
-	dict_intern(&listing->seen, path);
+	dict_intern(&picker->seen, path);
 	menu_add(
-		listing->menu,
+		picker->menu,
 		(struct menu_item){
 			.name = path,
 			.meaning = cgroup_title(path, title),
@@ -80,18 +80,18 @@ void pick_cgroups(struct field *cgroups, const struct snapshot *frame, const cha
 		.headings = { "PATH", NULL, "NAME" },
 		.several = true,
 	};
-	struct cgroup_listing listing = { .menu = &menu };
+	struct cgroup_listing picker = { .menu = &menu };
 	CLEANUP(rows_free) struct rows rows = {};
 	const struct cacheblame_session_opts opts = { .cgroup_hierarchy = hierarchy };
 	struct cgroup_mount mount;
 
 	if (frame && rows_group(&rows, frame, CACHEBLAME_BY_CGROUP) == 0) {
 		array_for_each(row, &rows.list)
-			add_cgroup(0, row->owner.cgroup, &listing);
+			add_cgroup(0, row->owner.cgroup, &picker);
 	}
 	if (cgroup_mount_choose("", &opts, &mount, NULL) == 0 && *mount.directory)
-		cgroup_mount_walk(&mount, add_cgroup, &listing);
-	dict_free(&listing.seen);
+		cgroup_mount_walk(&mount, add_cgroup, &picker);
+	dict_free(&picker.seen);
 	menu_fill(&menu, cgroups);
 }
 

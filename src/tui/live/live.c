@@ -114,7 +114,7 @@ int live_run(const struct live_request *request, int *status, struct cacheblame_
 	struct live live = { .request = request };
 	int result = set_up(&live, err);
 
-	for (int key = KEY_NEWS; !result && !terminal_quitting(); key = terminal_key()) {
+	for (int key = KEY_REDRAW; !result && !terminal_quitting(); key = terminal_key()) {
 		live_update(&live);
 		live_key(&live, key);
 		live_draw(&live);

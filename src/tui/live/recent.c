@@ -93,7 +93,7 @@ static int add_trends(struct recent *recent, const struct snapshot *snapshot)
 
 static int add_to_window(struct recent *recent, const struct snapshot *snapshot)
 {
-	struct snapshot terms = *snapshot, **slot;
+	struct snapshot curves = *snapshot, **slot;
 	uint64_t end_ns = snapshot->began_ns + snapshot->duration_ns;
 
 	while (recent->window.len && recent->window.at[0]->began_ns + RELOAD_WINDOW_NS < end_ns) {
@@ -101,20 +101,20 @@ static int add_to_window(struct recent *recent, const struct snapshot *snapshot)
 		memmove(recent->window.at, recent->window.at + 1,
 			--recent->window.len * sizeof(void *));
 	}
-	terms.tasks = terms.cpus = (struct usage_dict){};
-	terms.pressure = (struct pressure_dict){};
+	curves.tasks = curves.cpus = (struct usage_dict){};
+	curves.pressure = (struct pressure_dict){};
 	slot = array_push(&recent->window);
 	if (!slot)
 		return -ENOMEM;
-	*slot = snapshot_rewrite(&terms, NULL, NULL);
+	*slot = snapshot_rewrite(&curves, NULL, NULL);
 	recent->window.len -= !*slot;
 	return *slot ? 0 : -ENOMEM;
 }
 
-/* An earlier interval lends its terms and warnings, and none of its time or counts. */
+/* An earlier interval lends its curves and warnings, and none of its time or counts. */
 static int lend(struct snapshot *frame, const struct snapshot *earlier)
 {
-	const struct snapshot terms = {
+	const struct snapshot curves = {
 		.whole_machine = frame->whole_machine,
 		.has_runqueue = frame->has_runqueue,
 		.events = frame->events,
@@ -131,7 +131,7 @@ static int lend(struct snapshot *frame, const struct snapshot *earlier)
 			return -ENOMEM;
 	}
 	return warnings_merge(&frame->warnings, &older)
-		       ?: snapshot_merge(frame, &terms, NULL, NULL);
+		       ?: snapshot_merge(frame, &curves, NULL, NULL);
 }
 
 int recent_add(struct recent *recent, const struct snapshot *snapshot)

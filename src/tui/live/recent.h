@@ -16,7 +16,7 @@ struct trend {
 
 /* A zeroed one has seen nothing. */
 struct recent {
-	/* The last interval, with the terms of reload and the warnings of the whole window. */
+	/* The last interval, with the reload curves and the warnings of the whole window. */
 	struct snapshot *frame;
 	uint64_t intervals;
 	ARRAY(struct snapshot *) window; /* the oldest first, without their tasks */

@@ -86,9 +86,9 @@ void page_show(const char *title, bool follows, page_writer_fn *write, const voi
 	do {
 		page_draw(&page, draw_frame("cacheblame", title, "", keys), write, context);
 		key = terminal_key();
-		if (key == KEY_NEWS)
+		if (key == KEY_REDRAW)
 			page_free(&page);
-	} while (key == KEY_NEWS || page_key(&page, key));
+	} while (key == KEY_REDRAW || page_key(&page, key));
 }
 
 void help_or_quit(int key, page_writer_fn *write_help, const void *context)

@@ -304,6 +304,11 @@ struct profile *made_random_profile(uint64_t seed, size_t nr_sites)
 		add_pressure(profile, key.owner, made_random(&seed, 2), 900, 3);
 		on_cpu.cpu = (int)made_random(&seed, 2);
 		snapshot_cpu(snapshot, on_cpu)->counts[MADE_INSTRUCTIONS].uncovered_ns += 7;
+		/* The first two must agree with the samples and the waits. */
+		for (int quantity = QUANTITY_RUNQUEUE; quantity < NR_QUANTITIES; quantity++) {
+			snapshot_task(snapshot, key.owner)->quantities[quantity] += 1 + quantity;
+			snapshot_cpu(snapshot, on_cpu)->quantities[quantity] += 100 + quantity;
+		}
 	}
 	snprintf(profile->recording.target, sizeof(profile->recording.target), "%s",
 		 random_name(profile, seed));

@@ -168,10 +168,10 @@ static void add_curve(struct model *model, uint64_t young, uint64_t old)
 	};
 	snapshot_votes(snapshot, (struct votes_key){ key, in("/noisy") })->misses[1] = young;
 	assert_int_equal(model_add(model, snapshot), 0);
-	assert_int_equal(terms_review(&model->terms, &model->cgroups), 0);
+	assert_int_equal(reload_counters_review(&model->pending, &model->cgroups), 0);
 }
 
-TEST(chance_cancels_out_of_the_terms_of_victim_and_evictor_alike)
+TEST(chance_cancels_out_of_the_counters_of_victim_and_evictor_alike)
 {
 	CLEANUP(model_free) struct model model;
 
@@ -209,17 +209,17 @@ TEST(a_process_with_few_samples_is_judged_once_they_add_up)
 		"caused_baseline_total{cgroup=\"/noisy\",event=\"misses\",victim=\"others\"} 10\n");
 }
 
-TEST(a_process_that_ends_with_few_samples_has_unknown_reload_and_no_terms)
+TEST(a_process_that_ends_with_few_samples_has_unknown_reload_and_no_counters)
 {
 	CLEANUP(model_free) struct model model;
 
 	begin(&model, 10);
 	add_curve(&model, 25, 5);
 	add(&model, NULL, exactly(0));
-	assert_int_equal(terms_review(&model.terms, &model.cgroups), 0);
+	assert_int_equal(reload_counters_review(&model.pending, &model.cgroups), 0);
 	assert_contains(scrape(&model), "state=\"unknown\"} 30\n");
 	assert_null(strstr(scrape(&model), "baseline"));
-	assert_int_equal(dict_len(&model.terms.carried->curves), 0);
+	assert_int_equal(dict_len(&model.pending.carried->curves), 0);
 }
 
 TEST(a_name_that_is_no_path_is_not_cut_to_a_depth)
@@ -243,10 +243,10 @@ int main(void)
 		cmocka_unit_test(final_counts_stay_for_their_time_and_for_a_scrape),
 		cmocka_unit_test(a_removed_cgroup_gives_its_place_up_early_when_places_are_short),
 		cmocka_unit_test(counters_have_stopped_after_two_seconds_of_uncovered_work),
-		cmocka_unit_test(chance_cancels_out_of_the_terms_of_victim_and_evictor_alike),
+		cmocka_unit_test(chance_cancels_out_of_the_counters_of_victim_and_evictor_alike),
 		cmocka_unit_test(a_process_with_few_samples_is_judged_once_they_add_up),
 		cmocka_unit_test(
-			a_process_that_ends_with_few_samples_has_unknown_reload_and_no_terms),
+			a_process_that_ends_with_few_samples_has_unknown_reload_and_no_counters),
 		cmocka_unit_test(a_name_that_is_no_path_is_not_cut_to_a_depth),
 	};
 

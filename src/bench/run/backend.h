@@ -6,7 +6,7 @@
 #include "bench/run/conditions.h"
 #include "bench/run/run.h"
 
-struct meter_request {
+struct backend_request {
 	const char *events; /* NULL for the default */
 	const struct machine *machine;
 	const struct conditions *conditions;
@@ -21,8 +21,8 @@ enum countability {
 	PRIVILEGED,
 };
 
-struct meter {
-	struct meter_request request;
+struct backend {
+	struct backend_request request;
 	struct bench_result blank; /* the metrics, with no runs yet */
 	int nr_rounds;		   /* runs of the command that give one value of every metric */
 	/*
@@ -30,25 +30,26 @@ struct meter {
 	 * of `blank`. Returns -EAGAIN if the run was disturbed and is worth repeating, but never on
 	 * the `last_try`.
 	 */
-	int (*run)(struct meter *meter, char *const *argv, int round, bool last_try,
+	int (*run)(struct backend *backend, char *const *argv, int round, bool last_try,
 		   struct bench_result *result, struct cacheblame_error *err);
 	struct event_plan *plan;		   /* for the kernel's counters */
 	enum countability commands[COMMAND_LIMIT]; /* in the order of the results */
 	int statuses[COMMAND_LIMIT];		   /* of each one's first run */
 };
 
-static inline size_t meter_index_of(const struct meter *meter, const struct bench_result *result)
+static inline size_t backend_index_of(const struct backend *backend,
+				      const struct bench_result *result)
 {
-	return result - meter->request.bench->results.at;
+	return result - backend->request.bench->results.at;
 }
 
 /* Call it between bench_run_hold() and the run. */
-void meter_watch_first_run(struct meter *meter, const struct bench_result *result,
-			   struct bench_run *run);
+void backend_watch_first_run(struct backend *backend, const struct bench_result *result,
+			     struct bench_run *run);
 /* Notes and warns of what a finished run showed beside its figures. */
-int meter_review_run(struct meter *meter, const struct bench_result *result,
-		     const struct bench_run *run, struct cacheblame_error *err);
+int backend_review_run(struct backend *backend, const struct bench_result *result,
+		       const struct bench_run *run, struct cacheblame_error *err);
 
-/* Close the meter whether or not these fail. */
-int meter_open_counters(struct meter *meter, struct cacheblame_error *err);
-int meter_open_simulator(struct meter *meter, struct cacheblame_error *err);
+/* Close the backend whether or not these fail. */
+int backend_open_counters(struct backend *backend, struct cacheblame_error *err);
+int backend_open_simulator(struct backend *backend, struct cacheblame_error *err);

@@ -1,24 +1,26 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "serve/metrics/terms.h"
+#include "serve/metrics/reload_counters.h"
 
 /* One event's part of a review. */
+DEFINE_SET(owner_set, struct owner);
+
 struct review {
 	const struct snapshot *window;
-	const struct dict *ran; /* the processes that did so since the last review */
+	const struct owner_set *ran; /* the processes that did so since the last review */
 	struct snapshot *carried;
 	struct series_table *cgroups;
 	size_t event;
 	struct victims victims;
-	struct dict posted; /* struct owner -> struct posted */
+	DICT(struct owner, struct credited) credited;
 };
 
 /* What a process added to its cgroup's counters. */
-struct posted {
-	struct terms terms;
+struct credited {
+	struct reload_counters counters;
 	double votes;
 };
 
-int terms_add(struct pending_terms *pending, const struct snapshot *snapshot)
+int reload_counters_add(struct pending_reload *pending, const struct snapshot *snapshot)
 {
 	struct snapshot curves = *snapshot;
 
@@ -33,7 +35,7 @@ int terms_add(struct pending_terms *pending, const struct snapshot *snapshot)
 static bool can_wait(const struct review *review, const struct owner *process)
 {
 	return victims_find(&review->victims, process)->warm_rate.state == FIGURE_UNKNOWN &&
-	       dict_find(review->ran, process, sizeof(*process));
+	       dict_find(review->ran, process);
 }
 
 static double sum_below(const uint64_t by_age[AGE_BUCKETS], int end)
@@ -45,47 +47,47 @@ static double sum_below(const uint64_t by_age[AGE_BUCKETS], int end)
 	return sum;
 }
 
-static void add_share(struct terms *sum, struct terms terms, double share)
+static void add_share(struct reload_counters *sum, struct reload_counters counters, double share)
 {
-	sum->misses += terms.misses * share;
-	sum->baseline += terms.baseline * share;
+	sum->misses += counters.misses * share;
+	sum->baseline += counters.baseline * share;
 }
 
-static int post_curve(struct review *review, const struct curve_key *key, const struct curve *curve)
+static int credit_curve(struct review *review, const struct curve_key *key,
+			const struct curve *curve)
 {
 	struct warm_rate warm_rate = victims_find(&review->victims, &key->owner)->warm_rate;
-	struct terms terms = { sum_below(curve->misses, warm_rate.from_bucket),
-			       sum_below(curve->time_ns, warm_rate.from_bucket) *
-				       warm_rate.misses_per_ns };
+	struct reload_counters counters = { sum_below(curve->misses, warm_rate.from_bucket),
+					    sum_below(curve->time_ns, warm_rate.from_bucket) *
+						    warm_rate.misses_per_ns };
 	double sampled = sum_below(curve->misses, AGE_BUCKETS);
 	struct series *series;
-	struct posted *victim;
+	struct credited *victim;
 
-	if (sampled <= 0 && terms.baseline <= 0)
+	if (sampled <= 0 && counters.baseline <= 0)
 		return 0;
 	series = series_get(review->cgroups, &key->owner);
-	victim = dict_get(&review->posted, &key->owner, sizeof(key->owner), sizeof(*victim));
+	victim = dict_get(&review->credited, &key->owner);
 	if (!series || !victim)
 		return -ENOMEM;
 	series->events[review->event].sampled[warm_rate.state] += whole_number(sampled);
 	if (key->wait_class != WAIT_UNSEEN) {
 		add_share(&series->events[review->event].suffered[wait_cause_of(key->wait_class)],
-			  terms, 1);
-		add_share(&victim->terms, terms, 1);
+			  counters, 1);
+		add_share(&victim->counters, counters, 1);
 	}
 	return 0;
 }
 
-static int post_curves(struct review *review)
+static int credit_curves(struct review *review)
 {
-	dict_for_each(struct curve, curve, &review->window->curves) {
-		const struct curve_key *key = dict_key(curve);
+	dict_for_each_entry(key, curve, &review->window->curves) {
 		struct curve *kept;
 
 		if (key->event != review->event)
 			continue;
 		if (!can_wait(review, &key->owner)) {
-			if (post_curve(review, key, curve))
+			if (credit_curve(review, key, curve))
 				return -ENOMEM;
 			continue;
 		}
@@ -97,9 +99,9 @@ static int post_curves(struct review *review)
 	return 0;
 }
 
-static struct posted *find_posted(const struct review *review, const struct owner *process)
+static struct credited *find_credited(const struct review *review, const struct owner *process)
 {
-	return dict_find(&review->posted, process, sizeof(*process));
+	return dict_find(&review->credited, process);
 }
 
 static int charge(struct review *review, const struct owner *process, const struct owner *evictor,
@@ -115,15 +117,16 @@ static int charge(struct review *review, const struct owner *process, const stru
 	sums = &series->events[review->event];
 	own = series->permanent ? evictor->cgroup == process->cgroup : series == victims;
 	add_share(own ? &sums->caused_to_self : &sums->caused_to_others,
-		  find_posted(review, process)->terms, share);
+		  find_credited(review, process)->counters, share);
 	return 0;
 }
 
 /* The evictors share all of a victim's counters, also any part for which there were no votes. */
-static int post_blame(struct review *review)
+static int credit_blame(struct review *review)
 {
-	dict_for_each(struct posted, posted, &review->posted) {
-		const struct victim *victim = victims_find(&review->victims, dict_key(posted));
+	dict_for_each(credited, &review->credited) {
+		const struct victim *victim =
+			victims_find(&review->victims, dict_key(&review->credited, credited));
 		double blamed = 0;
 
 		array_for_each(evictor, &victim->evictors)
@@ -140,11 +143,11 @@ static int post_blame(struct review *review)
 /* The young votes of a victim that nobody was blamed for; otherwise 0. */
 static double spare_votes(const struct review *review, const struct votes *votes)
 {
-	const struct votes_key *key = dict_key(votes);
+	const struct votes_key *key = dict_key(&review->window->votes, votes);
 	const struct victim *victim = victims_find(&review->victims, &key->victim.owner);
 
 	if (key->victim.event != review->event || key->victim.wait_class == WAIT_UNSEEN ||
-	    !find_posted(review, &key->victim.owner) || victim->evictors.len)
+	    !find_credited(review, &key->victim.owner) || victim->evictors.len)
 		return 0;
 	return sum_below(votes->misses, victim->warm_rate.from_bucket);
 }
@@ -153,24 +156,22 @@ static double spare_votes(const struct review *review, const struct votes *votes
  * By chance, a process with no reload is above its baseline in some reviews and below it in others.
  * Its neighbours are blamed for the first, so they are credited with the second.
  */
-static int post_shortfalls(struct review *review)
+static int credit_shortfalls(struct review *review)
 {
-	dict_for_each(struct votes, votes, &review->window->votes) {
-		const struct votes_key *key = dict_key(votes);
+	dict_for_each_entry(key, votes, &review->window->votes) {
 		double weight = spare_votes(review, votes);
 
 		if (weight > 0)
-			find_posted(review, &key->victim.owner)->votes += weight;
+			find_credited(review, &key->victim.owner)->votes += weight;
 	}
-	dict_for_each(struct votes, votes, &review->window->votes) {
-		const struct votes_key *key = dict_key(votes);
+	dict_for_each_entry(key, votes, &review->window->votes) {
 		double weight = spare_votes(review, votes);
 		struct owner evictor = key->evictor.kind == CACHEBLAME_KIND_OVERFLOW
 					       ? owner_of_kind(CACHEBLAME_KIND_IDLE)
 					       : key->evictor;
 
 		if (weight > 0 && charge(review, &key->victim.owner, &evictor,
-					 weight / find_posted(review, &key->victim.owner)->votes))
+					 weight / find_credited(review, &key->victim.owner)->votes))
 			return -ENOMEM;
 	}
 	return 0;
@@ -178,8 +179,7 @@ static int post_shortfalls(struct review *review)
 
 static int carry_votes(const struct review *review)
 {
-	dict_for_each(struct votes, votes, &review->window->votes) {
-		const struct votes_key *key = dict_key(votes);
+	dict_for_each_entry(key, votes, &review->window->votes) {
 		struct votes *kept;
 
 		if (key->victim.event != review->event || !can_wait(review, &key->victim.owner))
@@ -197,24 +197,22 @@ static int review_event(struct review review)
 	int ret = victims_estimate(&review.victims, review.window, review.event,
 				   CACHEBLAME_BY_PROCESS, RELOAD_OF_SAMPLES);
 
-	ret = ret ?: post_curves(&review) ?: post_blame(&review);
-	ret = ret ?: post_shortfalls(&review) ?: carry_votes(&review);
+	ret = ret ?: credit_curves(&review) ?: credit_blame(&review);
+	ret = ret ?: credit_shortfalls(&review) ?: carry_votes(&review);
 	victims_free(&review.victims);
-	dict_free(&review.posted);
+	dict_free(&review.credited);
 	return ret;
 }
 
-int terms_review(struct pending_terms *pending, struct series_table *cgroups)
+int reload_counters_review(struct pending_reload *pending, struct series_table *cgroups)
 {
 	CLEANUP(snapshot_freep) struct snapshot *window = take(pending->fresh);
-	CLEANUP(dict_free) struct dict ran = {};
+	CLEANUP(dict_free) struct owner_set ran = {};
 
 	if (!window)
 		return 0;
-	dict_for_each(struct curve, curve, &window->curves) {
-		const struct curve_key *key = dict_key(curve);
-
-		if (!dict_get(&ran, &key->owner, sizeof(key->owner), 0))
+	dict_for_each_key(key, &window->curves) {
+		if (!dict_get(&ran, &key->owner))
 			return -ENOMEM;
 	}
 	if (pending->carried && snapshot_merge(window, pending->carried, NULL, NULL))
@@ -236,7 +234,7 @@ int terms_review(struct pending_terms *pending, struct series_table *cgroups)
 	return 0;
 }
 
-void terms_free(struct pending_terms *pending)
+void reload_counters_free(struct pending_reload *pending)
 {
 	snapshot_free(take(pending->fresh));
 	snapshot_free(take(pending->carried));

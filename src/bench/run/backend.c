@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "bench/run/meter.h"
+#include "bench/run/backend.h"
 
 /* It slows every fork and exec, and the first run is usually a warm-up. */
-void meter_watch_first_run(struct meter *meter, const struct bench_result *result,
-			   struct bench_run *run)
+void backend_watch_first_run(struct backend *backend, const struct bench_result *result,
+			     struct bench_run *run)
 {
-	if (meter->commands[meter_index_of(meter, result)] != NOT_RUN_YET)
+	if (backend->commands[backend_index_of(backend, result)] != NOT_RUN_YET)
 		return;
 	exec_watch_open(&run->watch, run->launch.pid);
 	parallelism_watch(&run->parallelism, &run->watch);
 }
 
-static int warn_of_parallelism(const struct meter *meter, const char *command, const char *sign)
+static int warn_of_parallelism(const struct backend *backend, const char *command, const char *sign)
 {
-	const struct conditions *conditions = meter->request.conditions;
-	struct warnings *warnings = &meter->request.bench->warnings;
+	const struct conditions *conditions = backend->request.conditions;
+	struct warnings *warnings = &backend->request.bench->warnings;
 
 	if (!sign || !conditions->pinned || cpu_list_count(&conditions->cpus) > 1)
 		return 0;
@@ -22,14 +22,14 @@ static int warn_of_parallelism(const struct meter *meter, const char *command, c
 		warnings, "threads-pinned",
 		"%.300s %s, but was pinned to one CPU; threads that take turns there share its caches, so time and misses are not those of a parallel run; %s",
 		command, sign,
-		meter->plan
+		backend->plan
 			? "give it more with -C LIST or --no-pin"
 			: "cachegrind runs one thread at a time anyway, so use --no-pin without --simulate");
 }
 
-static int warn_of_status(const struct meter *meter, const char *command, int first, int status)
+static int warn_of_status(const struct backend *backend, const char *command, int first, int status)
 {
-	struct warnings *warnings = &meter->request.bench->warnings;
+	struct warnings *warnings = &backend->request.bench->warnings;
 
 	if (status != first)
 		return warnings_add(
@@ -43,19 +43,19 @@ static int warn_of_status(const struct meter *meter, const char *command, int fi
 			    status);
 }
 
-int meter_review_run(struct meter *meter, const struct bench_result *result,
-		     const struct bench_run *run, struct cacheblame_error *err)
+int backend_review_run(struct backend *backend, const struct bench_result *result,
+		       const struct bench_run *run, struct cacheblame_error *err)
 {
 	const struct exec_watch *watch = &run->watch;
-	size_t index = meter_index_of(meter, result);
+	size_t index = backend_index_of(backend, result);
 
 	if (watch->open) {
-		meter->commands[index] =
+		backend->commands[index] =
 			watch->command_lost && !watch->missed_some ? PRIVILEGED : COUNTABLE;
-		meter->statuses[index] = run->launch.status;
+		backend->statuses[index] = run->launch.status;
 	}
-	if (warn_of_parallelism(meter, result->command, run->parallelism.sign) ||
-	    warn_of_status(meter, result->command, meter->statuses[index], run->launch.status))
+	if (warn_of_parallelism(backend, result->command, run->parallelism.sign) ||
+	    warn_of_status(backend, result->command, backend->statuses[index], run->launch.status))
 		return fail_no_memory(err);
 	return 0;
 }
