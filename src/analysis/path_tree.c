@@ -52,8 +52,11 @@ int path_tree_add(struct path_tree *tree, const char *command, const struct path
 		return -ENOMEM;
 	*leaf = CALL_ROOT;
 	ret = descend(tree, leaf, command, false);
-	for (size_t i = 0; !ret && i < path_depth(path); i++)
-		ret = descend(tree, leaf, path->names[i], i >= path->nr_user);
+	for (size_t i = 0; !ret && i < path_depth(path); i++) {
+		size_t at = tree->inverted ? path_depth(path) - 1 - i : i;
+
+		ret = descend(tree, leaf, path->names[at], at >= path->nr_user);
+	}
 	return ret;
 }
 

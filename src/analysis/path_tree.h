@@ -14,13 +14,14 @@ struct call {
 
 /* Keeps its own copy of each name. A zeroed one is empty. */
 struct path_tree {
+	bool inverted; /* each path goes in leaf first, so that a call's children are its callers */
 	ARRAY(struct call) calls; /* CALL_ROOT, and below it one for each command */
 	ARRAY(const char *) names;
 	DICT(char, uint32_t) name_indexes;
 	DICT(uint32_t[3], uint32_t) children;
 };
 
-/* Gives the index of the path's leaf, below a call named `command`. */
+/* Gives the index of the path's last call, below a call named `command`. */
 int path_tree_add(struct path_tree *tree, const char *command, const struct path *path,
 		  uint32_t *leaf);
 void path_tree_free(struct path_tree *tree);

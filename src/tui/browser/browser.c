@@ -153,7 +153,7 @@ static bool tree_key(struct browser *browser, int key)
 	struct cursor *cursor = &browser->cursors[TAB_STACKS];
 	struct call_tree *tree = &browser->tree;
 	bool opening = key == KEY_RIGHT || key == '+', closing = key == KEY_LEFT || key == '-';
-	struct call *call;
+	struct call_row *call;
 
 	if (cursor->at >= tree->rows.len)
 		return false;
@@ -161,8 +161,8 @@ static bool tree_key(struct browser *browser, int key)
 	if (key == 'I') {
 		tree->inverted = !tree->inverted;
 		study(browser, take(browser->study.profile));
-	} else if (closing && !call->open && call->key->parent) {
-		cursor->at = call_tree_find(tree, call->key->parent->id, cursor->at);
+	} else if (closing && !call->open && call->parent) {
+		cursor->at = call_tree_find(tree, call->parent->id, cursor->at);
 	} else if (opening && call->open) {
 		cursor->at++;
 	} else if (opening || closing || key == KEY_ENTER || key == ' ') {
@@ -204,7 +204,8 @@ static void show_detail(const struct browser *browser)
 	const struct detail *detail = &browser->detail;
 
 	if (detail->weighted)
-		page_show(detail->hotspot ? detail->hotspot->function : detail->wait_site->function,
+		page_show(detail->hotspot ? detail->hotspot->function
+					  : detail->wait_caller->function,
 			  false, detail_print, detail);
 }
 

@@ -1,75 +1,74 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/browser/call_tree.h"
 
-#include "analysis/paths.h"
+#include "base/append.h"
 #include "output/cell.h"
 #include "tui/identity.h"
 
 /* A call is open at first if a child of it has this share of the whole. */
 #define HEAVY_SHARE 0.05
 
-static struct call *add_call(struct call_tree *tree, struct call *parent, const char *name,
-			     const struct path_sum *sum)
+static int add_path(struct call_tree *tree, const struct path *path, uint32_t *last)
 {
-	const struct call_key key = { parent, name, sum->path->owner.pid };
-	struct call *call = dict_get(&tree->calls, &key, sizeof(key), sizeof(*call));
+	char process[NAME_MAX + 32];
 
-	if (call && !call->key) {
-		uint64_t id =
-			parent ? parent->id
-			       : identity_add(identity_add(IDENTITY_SEED, tree->inverted), key.pid);
-
-		*call = (struct call){ .key = dict_key(call),
-				       .owner = sum->path->owner,
-				       .id = identity_add_text(id, name),
-				       .depth = parent ? parent->depth + 1 : 0 };
-	}
-	if (call)
-		stack_sum_add(&call->total, sum->sums[tree->weighted->primary]);
-	return call;
+	snprintf(process, sizeof(process), "%.*s", NAME_MAX, cell_comm(&path->owner).text ?: "?");
+	if (path->owner.pid != NO_ID)
+		append(process, sizeof(process), " (pid %d)", path->owner.pid);
+	return path_tree_add(&tree->merged, process, path, last);
 }
 
-static int add_path(struct call_tree *tree, const struct path_sum *sum)
+static void name_calls(struct call_tree *tree)
 {
-	const struct path *path = sum->path;
-	struct call *call = add_call(tree, NULL, cell_comm(&path->owner).text ?: "?", sum);
-	size_t depth = path_depth(path);
+	for (size_t i = CALL_ROOT + 1; i < tree->merged.calls.len; i++) {
+		const struct call *from = &tree->merged.calls.at[i];
+		struct call_row *parent =
+			from->parent == CALL_ROOT ? NULL : &tree->calls[from->parent];
+		uint64_t above = parent ? parent->id : identity_add(IDENTITY_SEED, tree->inverted);
+		const char *name = tree->merged.names.at[from->name];
 
-	for (size_t i = 0; call && i < depth; i++) {
-		size_t at = tree->inverted ? depth - 1 - i : i;
-
-		call = add_call(tree, call, path->names[at], sum);
-		if (!call)
-			break;
-		call->kernel = at >= path->nr_user;
-		if (at + 1 == depth)
-			stack_sum_add(&call->self, sum->sums[tree->weighted->primary]);
+		tree->calls[i] = (struct call_row){
+			.name = name,
+			.parent = parent,
+			.id = identity_add_text(identity_add(above, from->kernel), name),
+			.depth = parent ? parent->depth + 1 : 0,
+			.kernel = from->kernel
+		};
 	}
-	return call ? 0 : -ENOMEM;
+}
+
+static void add_weight(struct call_tree *tree, struct call_row *last, struct stack_sum sum)
+{
+	for (struct call_row *call = last; call; call = call->parent) {
+		stack_sum_add(&call->total, sum);
+		if (call->depth && (tree->inverted ? call->depth == 1 : call == last))
+			stack_sum_add(&call->self, sum);
+	}
 }
 
 static int lightest_first(const void *first, const void *second)
 {
-	const struct call *a = *(struct call *const *)first, *b = *(struct call *const *)second;
+	const struct call_row *a = *(struct call_row *const *)first,
+			      *b = *(struct call_row *const *)second;
 
 	return COMPARE(a->total.weight, b->total.weight) ?: COMPARE(a->id, b->id);
 }
 
 static int link_calls(struct call_tree *tree)
 {
-	CLEANUP(array_free) ARRAY(struct call *) sorted = {};
+	CLEANUP(array_free) ARRAY(struct call_row *) sorted = {};
 
-	dict_for_each(struct call, call, &tree->calls) {
-		struct call **slot = array_push(&sorted);
+	for (size_t i = CALL_ROOT + 1; i < tree->merged.calls.len; i++) {
+		struct call_row **slot = array_push(&sorted);
 
 		if (!slot)
 			return -ENOMEM;
-		*slot = call;
+		*slot = &tree->calls[i];
 	}
 	array_sort(&sorted, lightest_first);
 	array_for_each(slot, &sorted) {
-		struct call *parent = (*slot)->key->parent;
-		struct call **first = parent ? &parent->first_child : &tree->first_root;
+		struct call_row *parent = (*slot)->parent;
+		struct call_row **first = parent ? &parent->first_child : &tree->first_root;
 
 		(*slot)->next_sibling = *first;
 		*first = *slot;
@@ -77,7 +76,7 @@ static int link_calls(struct call_tree *tree)
 	return 0;
 }
 
-static bool is_open(const struct call_tree *tree, const struct call *call)
+static bool is_open(const struct call_tree *tree, const struct call_row *call)
 {
 	const bool *fold = dict_find(&tree->folds, &call->id, sizeof(call->id));
 	uint64_t whole = tree->weighted->values[tree->weighted->primary].whole.weight;
@@ -92,8 +91,8 @@ static bool is_open(const struct call_tree *tree, const struct call *call)
 static int list_rows(struct call_tree *tree)
 {
 	tree->rows.len = 0;
-	for (struct call *call = tree->first_root; call;) {
-		struct call **row = array_push(&tree->rows);
+	for (struct call_row *call = tree->first_root; call;) {
+		struct call_row **row = array_push(&tree->rows);
 
 		if (!row)
 			return -ENOMEM;
@@ -103,31 +102,48 @@ static int list_rows(struct call_tree *tree)
 			call = call->first_child;
 			continue;
 		}
-		while (!call->next_sibling && call->key->parent)
-			call = call->key->parent;
+		while (!call->next_sibling && call->parent)
+			call = call->parent;
 		call = call->next_sibling;
 	}
 	return 0;
 }
 
+static void clear(struct call_tree *tree)
+{
+	path_tree_free(&tree->merged);
+	free(take(tree->calls));
+	tree->first_root = NULL;
+	tree->rows.len = 0;
+}
+
 int call_tree_build(struct call_tree *tree, const struct weighted_stacks *weighted)
 {
 	CLEANUP(paths_free) struct paths paths = {};
+	CLEANUP(freep) uint32_t *lasts = NULL;
+	size_t count = 0;
 
-	dict_free(&tree->calls);
-	tree->first_root = NULL;
-	tree->rows.len = 0;
+	clear(tree);
 	tree->weighted = weighted;
+	tree->merged.inverted = tree->inverted;
 	if (paths_build(&paths, weighted))
 		return -ENOMEM;
-	array_for_each(sum, &paths.list) {
-		if (sum->weight && add_path(tree, sum))
+	lasts = calloc(paths.list.len + 1, sizeof(*lasts));
+	/* Paths come heaviest first, and those without weight are not shown. */
+	for (; count < paths.list.len && paths.list.at[count].weight; count++) {
+		if (!lasts || add_path(tree, paths.list.at[count].path, &lasts[count]))
 			return -ENOMEM;
 	}
+	tree->calls = calloc(tree->merged.calls.len + 1, sizeof(*tree->calls));
+	if (!tree->calls)
+		return -ENOMEM;
+	name_calls(tree);
+	for (size_t i = 0; i < count; i++)
+		add_weight(tree, &tree->calls[lasts[i]], paths.list.at[i].sums[weighted->primary]);
 	return link_calls(tree) ?: list_rows(tree);
 }
 
-int call_tree_fold(struct call_tree *tree, struct call *call, bool open)
+int call_tree_fold(struct call_tree *tree, struct call_row *call, bool open)
 {
 	bool *fold = dict_get(&tree->folds, &call->id, sizeof(call->id), sizeof(*fold));
 
@@ -148,7 +164,7 @@ size_t call_tree_find(const struct call_tree *tree, uint64_t id, size_t otherwis
 
 void call_tree_free(struct call_tree *tree)
 {
-	dict_free(&tree->calls);
+	clear(tree);
 	dict_free(&tree->folds);
 	array_free(&tree->rows);
 }

@@ -45,10 +45,10 @@ static bool belongs(const struct detail *detail, const struct site *site, size_t
 {
 	const struct stack *stack = site->key.stack;
 
-	if (detail->wait_site) {
-		struct wait_site_key key = wait_site_of(&site->key);
+	if (detail->wait_caller) {
+		struct wait_caller_key key = wait_caller_of(&site->key);
 
-		return memcmp(&key, detail->wait_site, sizeof(key)) == 0 &&
+		return memcmp(&key, detail->wait_caller, sizeof(key)) == 0 &&
 		       place_next(stack, frame, place);
 	}
 	while (place_next(stack, frame, place)) {
@@ -102,9 +102,9 @@ static const char *share_text(const struct detail *detail, uint64_t weight,
 	const struct weighted_stacks *weighted = detail->weighted;
 	struct stack_sum sum = { .weight = weight, .state = FIGURE_SAMPLED };
 
-	if (detail->wait_site)
+	if (detail->wait_caller)
 		sum.state = weighted_stacks_state(weighted, weighted->primary,
-						  &detail->wait_site->owner);
+						  &detail->wait_caller->owner);
 	return cell_format(cell_weight_share(weighted, weighted->primary, sum), text);
 }
 
@@ -215,7 +215,7 @@ static void print_stack(const struct output *out, const struct detail *detail,
 		sheet_column(&sheet, "", NULL, i ? FIT_CUT_START : FIT_CUT_END);
 	for (size_t frame = 0; place_next(stack, &frame, &place);) {
 		/* Every wait has much the same kernel frames, and they would fill a few rows. */
-		if (detail->brief_rows && detail->wait_site && place.location->kernel &&
+		if (detail->brief_rows && detail->wait_caller && place.location->kernel &&
 		    stack->nr_user)
 			continue;
 		sheet_add(&sheet, cell_text(place.line->function));

@@ -9,7 +9,7 @@ struct detail {
 	const struct weighted_stacks *weighted;
 	/* One of these two. A key with no line stands for a whole function. */
 	const struct hotspot_key *hotspot;
-	const struct wait_site_key *wait_site;
+	const struct wait_caller_key *wait_caller;
 	size_t brief_rows; /* if not 0, only this many: the source, or else the heaviest stack */
 };
 

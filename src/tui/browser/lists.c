@@ -125,12 +125,12 @@ void list_hotspots(struct grid *grid, struct list *list, const struct study *stu
 		    .look = LOOK_FAINT);
 }
 
-static struct cell wait_site_cell(const void *context, size_t row, const struct grid_column *column,
-				  char *scratch)
+static struct cell wait_caller_cell(const void *context, size_t row,
+				    const struct grid_column *column, char *scratch)
 {
 	const struct list *list = context;
-	const struct wait_site *site = list->rows.at[row];
-	const struct wait_site_key *key = site->key;
+	const struct wait_caller *site = list->rows.at[row];
+	const struct wait_caller_key *key = site->key;
 
 	switch (column->id) {
 	case LIST_FUNCTION:
@@ -146,8 +146,8 @@ static struct cell wait_site_cell(const void *context, size_t row, const struct 
 	}
 }
 
-void list_wait_sites(struct grid *grid, struct list *list, const struct study *study,
-		     const char *filter)
+void list_wait_callers(struct grid *grid, struct list *list, const struct study *study,
+		       const char *filter)
 {
 	const struct weighted_stacks *weighted = &study->waits;
 	int reload = weighted_stacks_find(
@@ -155,14 +155,14 @@ void list_wait_sites(struct grid *grid, struct list *list, const struct study *s
 		study->samples.values[study->samples.primary].sample_type.event);
 
 	list->weighted = weighted;
-	array_for_each(site, &study->wait_sites) {
-		const struct wait_site_key *key = (*site)->key;
+	array_for_each(site, &study->wait_callers) {
+		const struct wait_caller_key *key = (*site)->key;
 
 		add_row(list, *site, filter,
 			(const char *[]){ key->function, key->call, key->owner.comm });
 	}
 	grid->nr_rows = list->rows.len;
-	grid->cell = wait_site_cell;
+	grid->cell = wait_caller_cell;
 	add_share_columns(grid, weighted, "SHARE", LIST_SHARE);
 	grid->columns[grid->nr_columns - 1].importance = IMPORTANCE_EXTRA;
 	grid_column(grid, "OFF-CPU", LIST_WEIGHT, VALUE_OFF_CPU,
@@ -186,7 +186,7 @@ static struct cell call_cell(const void *context, size_t row, const struct grid_
 			     char *scratch)
 {
 	const struct list *list = context;
-	const struct call *call = list->rows.at[row];
+	const struct call_row *call = list->rows.at[row];
 	const char *fold = call->open ? glyph("▾", "-") : glyph("▸", "+");
 
 	if (column->id == LIST_SHARE && call->self.state == FIGURE_NONE)
@@ -197,9 +197,7 @@ static struct cell call_cell(const void *context, size_t row, const struct grid_
 				scratch);
 	append(scratch, DRAW_TEXT_SIZE, "%*s%s %s",
 	       (int)sub_or_zero(call->depth, list->hidden_depth), "",
-	       call->first_child ? fold : " ", call->key->name);
-	if (!call->depth && call->owner.pid != NO_ID)
-		append(scratch, DRAW_TEXT_SIZE, " (pid %d)", call->owner.pid);
+	       call->first_child ? fold : " ", call->name);
 	if (call->kernel)
 		append(scratch, DRAW_TEXT_SIZE, " [kernel]");
 	return cell_text(scratch);
@@ -207,7 +205,7 @@ static struct cell call_cell(const void *context, size_t row, const struct grid_
 
 static enum look call_look(const void *context, size_t row)
 {
-	const struct call *call = ((const struct list *)context)->rows.at[row];
+	const struct call_row *call = ((const struct list *)context)->rows.at[row];
 
 	return call->depth ? LOOK_PLAIN : LOOK_STRONG;
 }

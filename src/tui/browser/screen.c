@@ -118,7 +118,7 @@ static void draw_list(struct browser *browser, struct area area)
 	if (browser->tab == TAB_STACKS)
 		list_calls(&grid, list, &browser->tree, cursor->at);
 	else if (browser->tab == TAB_WAITS)
-		list_wait_sites(&grid, list, study, browser->filter.text);
+		list_wait_callers(&grid, list, study, browser->filter.text);
 	else
 		list_hotspots(&grid, list, study, browser->tab == TAB_LINES ? BY_LINE : BY_FUNCTION,
 			      browser->filter.text);
@@ -133,8 +133,8 @@ static void draw_list(struct browser *browser, struct area area)
 		return;
 	browser->detail.weighted = list->weighted;
 	if (browser->tab == TAB_WAITS)
-		browser->detail.wait_site =
-			((const struct wait_site *)list->rows.at[cursor->at])->key;
+		browser->detail.wait_caller =
+			((const struct wait_caller *)list->rows.at[cursor->at])->key;
 	else
 		browser->detail.hotspot = ((const struct hotspot *)list->rows.at[cursor->at])->key;
 	if (area_height(&preview))

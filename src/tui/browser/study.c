@@ -32,10 +32,10 @@ static bool is_scheduler(const char *function)
 	return strstr(function, "schedule") || after_prefix(function, "finish_task_switch");
 }
 
-struct wait_site_key wait_site_of(const struct site_key *wait)
+struct wait_caller_key wait_caller_of(const struct site_key *wait)
 {
 	const struct stack *stack = wait->stack;
-	struct wait_site_key key = { .owner = wait->owner, .preempted = wait->preempted };
+	struct wait_caller_key key = { .owner = wait->owner, .preempted = wait->preempted };
 	const char *in_kernel = NULL, *in_runtime = NULL;
 	struct place place = {};
 
@@ -70,41 +70,41 @@ const char *source_label(const char *source, uint32_t line, char *text, size_t s
 	return text;
 }
 
-static int compare_wait_sites(const void *first, const void *second, void *context)
+static int compare_wait_callers(const void *first, const void *second, void *context)
 {
-	const struct wait_site *a = *(const struct wait_site *const *)first;
-	const struct wait_site *b = *(const struct wait_site *const *)second;
+	const struct wait_caller *a = *(const struct wait_caller *const *)first;
+	const struct wait_caller *b = *(const struct wait_caller *const *)second;
 	size_t primary = ((const struct weighted_stacks *)context)->primary;
 
 	return COMPARE(b->sums[primary].weight, a->sums[primary].weight)
 		       ?: COMPARE(b->sums[VALUE_OFF_CPU].weight, a->sums[VALUE_OFF_CPU].weight);
 }
 
-static int gather_wait_sites(struct study *study)
+static int gather_wait_callers(struct study *study)
 {
 	const struct weighted_stacks *waits = &study->waits;
-	size_t size = sizeof(struct wait_site) + waits->nr_values * sizeof(struct stack_sum);
+	size_t size = sizeof(struct wait_caller) + waits->nr_values * sizeof(struct stack_sum);
 
 	for (struct site site = {}; waits->nr_values && weighted_stacks_next(waits, &site);) {
-		struct wait_site_key key = wait_site_of(&site.key);
-		struct wait_site *sum =
-			dict_get(&study->wait_sites_by_key, &key, sizeof(key), size);
+		struct wait_caller_key key = wait_caller_of(&site.key);
+		struct wait_caller *sum =
+			dict_get(&study->wait_callers_by_key, &key, sizeof(key), size);
 
 		if (!sum)
 			return -ENOMEM;
 		weighted_stacks_add(waits, sum->sums, site.sums);
 	}
-	dict_for_each(struct wait_site, site, &study->wait_sites_by_key) {
-		const struct wait_site **slot = array_push(&study->wait_sites);
+	dict_for_each(struct wait_caller, site, &study->wait_callers_by_key) {
+		const struct wait_caller **slot = array_push(&study->wait_callers);
 
 		if (!slot)
 			return -ENOMEM;
 		site->key = dict_key(site);
 		*slot = site;
 	}
-	if (study->wait_sites.len)
-		qsort_r(study->wait_sites.at, study->wait_sites.len, sizeof(void *),
-			compare_wait_sites, &study->waits);
+	if (study->wait_callers.len)
+		qsort_r(study->wait_callers.at, study->wait_callers.len, sizeof(void *),
+			compare_wait_callers, &study->waits);
 	return 0;
 }
 
@@ -117,7 +117,7 @@ int study_make(struct study *study, struct profile *profile, struct sample_type 
 	       weighted_stacks_open(&study->waits, profile, of_waits) ?:
 	       hotspots_build(&study->functions, &study->samples, BY_FUNCTION) ?:
 	       hotspots_build(&study->lines, &study->samples, BY_LINE) ?:
-	       gather_wait_sites(study) ?:
+	       gather_wait_callers(study) ?:
 	       findings_collect(&study->findings, profile->snapshot, of_samples.event,
 				&study->samples, &study->functions);
 }
@@ -125,8 +125,8 @@ int study_make(struct study *study, struct profile *profile, struct sample_type 
 void study_free(struct study *study)
 {
 	warnings_free(&study->findings);
-	array_free(&study->wait_sites);
-	dict_free(&study->wait_sites_by_key);
+	array_free(&study->wait_callers);
+	dict_free(&study->wait_callers_by_key);
 	hotspots_free(&study->lines);
 	hotspots_free(&study->functions);
 	weighted_stacks_free(&study->waits);

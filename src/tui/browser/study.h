@@ -10,8 +10,8 @@ struct place {
 	const struct source_line *line;
 };
 
-/* Where a process waits, as its authors would say it. A dict key without padding. */
-struct wait_site_key {
+/* The line of a program that its wait sites are listed under. A dict key without padding. */
+struct wait_caller_key {
 	struct owner owner;
 	const char *function; /* the innermost outside the kernel and the C library */
 	const char *source;
@@ -20,8 +20,8 @@ struct wait_site_key {
 	uint32_t preempted;
 };
 
-struct wait_site {
-	const struct wait_site_key *key;
+struct wait_caller {
+	const struct wait_caller_key *key;
 	struct stack_sum sums[]; /* one for each series */
 };
 
@@ -32,12 +32,12 @@ struct study {
 	struct weighted_stacks waits;
 	struct hotspots functions;
 	struct hotspots lines;
-	ARRAY(const struct wait_site *) wait_sites; /* heaviest first */
-	struct dict wait_sites_by_key;
+	ARRAY(const struct wait_caller *) wait_callers; /* heaviest first */
+	struct dict wait_callers_by_key;
 	struct warnings findings;
 };
 
-/* Takes over `profile`. The two measures lead the two weighings. */
+/* Takes over `profile`. Each sample type is the primary value of its stacks. */
 int study_make(struct study *study, struct profile *profile, struct sample_type of_samples,
 	       struct sample_type of_waits);
 void study_free(struct study *study);
@@ -46,6 +46,6 @@ void study_free(struct study *study);
 bool place_next(const struct stack *stack, size_t *frame, struct place *place);
 /* Whether it is outside the kernel and the C library. */
 bool place_is_own(struct place place);
-struct wait_site_key wait_site_of(const struct site_key *wait);
+struct wait_caller_key wait_caller_of(const struct site_key *wait);
 /* "file.c:12" without the directories, in `text`; NULL if `source` is. */
 const char *source_label(const char *source, uint32_t line, char *text, size_t size);
