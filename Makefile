@@ -25,7 +25,7 @@ step = @mkdir -p $(@D) && test -w $(@D) || { echo "$(NOT_WRITABLE)" >&2; exit 1;
 	$(if $(V),,printf '  %-7s %s\n' $(1) $@)
 
 # The library's folders, then those of the program alone.
-LIB_DIRS := base events collect symbols profile analysis session
+LIB_DIRS := base events collect symbols profile analysis pprof session
 APP_DIRS := output app bench serve tui cli
 
 LIB_PACKAGES := libbpf libelf libdw zlib liblzma libzstd jansson libprotobuf-c
@@ -41,8 +41,8 @@ COMPILE = $(CC) $(C_FLAGS) -fPIC -fvisibility=hidden -MD -MP $(CFLAGS)
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 sources = $(foreach dir,$(1),$(wildcard src/$(dir)/*.c src/$(dir)/*/*.c))
-PROTOS := $(wildcard src/profile/*.proto)
-PROTO_SOURCES := $(PROTOS:src/profile/%.proto=$(BUILD)/gen/%.pb-c.c)
+PROTOS := $(wildcard src/pprof/*.proto)
+PROTO_SOURCES := $(PROTOS:src/pprof/%.proto=$(BUILD)/gen/%.pb-c.c)
 LIB_SOURCES := $(call sources,$(LIB_DIRS)) $(PROTO_SOURCES)
 APP_SOURCES := $(filter-out src/cli/main.c,$(call sources,$(APP_DIRS)))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
@@ -100,7 +100,7 @@ $(BUILD)/gen/cacheblame.skel.h: $(BUILD)/gen/cacheblame.bpf.o
 
 # The program
 
-$(BUILD)/gen/%.pb-c.c: src/profile/%.proto
+$(BUILD)/gen/%.pb-c.c: src/pprof/%.proto
 	$(call step,PROTO)
 	$(Q)protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 

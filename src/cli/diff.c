@@ -6,8 +6,8 @@
 #include "bench/diff.h"
 #include "cli/commands.h"
 #include "cli/report_filter.h"
+#include "pprof/load.h"
 #include "profile/library_names.h"
-#include "profile/load.h"
 #include "profile/namesakes.h"
 
 struct diff_settings {

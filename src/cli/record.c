@@ -8,8 +8,8 @@
 #include "cli/foreground.h"
 #include "output/cell.h"
 #include "output/report/report.h"
-#include "profile/load.h"
-#include "profile/pprof.h"
+#include "pprof/load.h"
+#include "pprof/pprof.h"
 #include "symbols/runtimes.h"
 
 /* Stacks and names tell what other users' programs do. */

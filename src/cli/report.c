@@ -6,8 +6,8 @@
 #include "cli/commands.h"
 #include "cli/report_filter.h"
 #include "output/html/html.h"
-#include "profile/load.h"
-#include "profile/pprof.h"
+#include "pprof/load.h"
+#include "pprof/pprof.h"
 
 struct report_settings {
 	struct report_request request;

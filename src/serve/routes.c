@@ -3,7 +3,7 @@
 
 #include "base/duration.h"
 #include "base/sysfile.h"
-#include "profile/gzip.h"
+#include "pprof/gzip.h"
 #include "serve/metrics/exposition.h"
 #include "serve/metrics/page.h"
 #include "serve/server.h"

@@ -5,7 +5,7 @@
 #include <poll.h>
 
 #include "base/clock.h"
-#include "profile/pprof.h"
+#include "pprof/pprof.h"
 #include "session/options.h"
 #include "session/recorder.h"
 #include "session/view.h"

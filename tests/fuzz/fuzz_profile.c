@@ -4,7 +4,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "output/report/report.h"
-#include "profile/pprof.h"
+#include "pprof/pprof.h"
 
 static void show(const struct profile *profile, size_t variant)
 {

@@ -10,7 +10,7 @@
  *		   misses and as many accesses, although the samples of those weigh 95,000.
  *   cron (201)	   in batch's cgroup, with 50 misses: too few for its reload to be known.
  */
-#include "profile/pprof.h"
+#include "pprof/pprof.h"
 #include "session/session.h"
 #include "tests/unit/profile/made.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "profile/pprof.h"
+#include "pprof/pprof.h"
 
 struct event_base;
 struct profiler;

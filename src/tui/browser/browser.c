@@ -2,9 +2,9 @@
 /* What the browser's keys do. */
 #include "base/clock.h"
 #include "output/heading.h"
-#include "profile/load.h"
+#include "pprof/load.h"
+#include "pprof/pprof.h"
 #include "profile/merge.h"
-#include "profile/pprof.h"
 #include "tui/browser/state.h"
 #include "tui/caller.h"
 

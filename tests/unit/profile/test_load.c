@@ -5,8 +5,8 @@
 
 #include "analysis/weighted_stacks.h"
 #include "collect/rows.h"
-#include "profile/load.h"
-#include "profile/pprof.h"
+#include "pprof/load.h"
+#include "pprof/pprof.h"
 #include "tests/unit/profile/made.h"
 
 #define STORY_MISSES UINT64_C(1512030)

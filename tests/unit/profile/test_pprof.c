@@ -4,9 +4,9 @@
 #include <pprof.pb-c.h>
 #include <zlib.h>
 
-#include "profile/format.h"
-#include "profile/gzip.h"
-#include "profile/pprof.h"
+#include "pprof/format.h"
+#include "pprof/gzip.h"
+#include "pprof/pprof.h"
 #include "tests/unit/profile/made.h"
 
 #define STORED_PROFILE "tests/unit/profile/version-1.pb.gz"

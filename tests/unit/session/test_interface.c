@@ -6,7 +6,7 @@
 #include <sys/time.h>
 
 #include "collect/rows.h"
-#include "profile/load.h"
+#include "pprof/load.h"
 
 #define OPEN(...) open_session((struct cacheblame_session_opts){ __VA_ARGS__ })
 

@@ -2,7 +2,7 @@
 /* The objects in a profile's comment, as tables that drive both its writer and its reader. */
 #pragma once
 
-#include "profile/format.h"
+#include "pprof/format.h"
 
 enum field_type {
 	FIELD_U64,

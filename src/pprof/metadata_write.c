@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The comment of a profile: all that pprof has no field for, as JSON. */
-#include "profile/metadata_schema.h"
+#include "pprof/metadata_schema.h"
 
 /* jansson's setters fail on a NULL container or value, so one flag catches every allocation. */
 struct metadata_writer {

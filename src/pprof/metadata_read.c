@@ -2,7 +2,7 @@
 /* Reading the comment of a profile, which is untrusted. Keys that are not known are passed over. */
 #include <limits.h>
 
-#include "profile/metadata_schema.h"
+#include "pprof/metadata_schema.h"
 
 /* jansson's memory cannot be capped, so its need is worked out from the text beforehand. */
 #define BYTES_PER_VALUE 48

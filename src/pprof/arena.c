@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/arena.h"
+#include "pprof/arena.h"
 
 #define BLOCK_SIZE (1 << 20)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/message_tables.h"
+#include "pprof/message_tables.h"
 
 #include "base/text.h"
 

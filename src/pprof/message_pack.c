@@ -4,8 +4,8 @@
 
 #include "analysis/site_reload.h"
 #include "collect/cgroup/labels.h"
-#include "profile/format.h"
-#include "profile/message_tables.h"
+#include "pprof/format.h"
+#include "pprof/message_tables.h"
 
 #define LABEL_LIMIT (SAMPLE_LABELS + CGROUP_LABELS)
 

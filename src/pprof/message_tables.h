@@ -4,7 +4,7 @@
 
 #include <pprof.pb-c.h>
 
-#include "profile/placement.h"
+#include "pprof/placement.h"
 
 /* First in the string table, so that a file which was cut short is still known as ours. */
 #define METADATA_STRING 1

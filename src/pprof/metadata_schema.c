@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/metadata_schema.h"
+#include "pprof/metadata_schema.h"
 
 #define FIELD(record, member, kind)                                                       \
 	{                                                                                 \

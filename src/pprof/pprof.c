@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Profile files: reading and writing them, and telling what a file is when it is not one. */
-#include "profile/pprof.h"
+#include "pprof/pprof.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/output_file.h"
-#include "profile/format.h"
-#include "profile/gzip.h"
+#include "pprof/format.h"
+#include "pprof/gzip.h"
 
 #define SMALLER_REMEDY "try: a shorter recording, or a longer period (`period`)"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/gzip.h"
+#include "pprof/gzip.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "profile/format.h"
+#include "pprof/format.h"
 
 #define GZIP_WINDOW (MAX_WBITS + 16)
 /* Half the time of the default level, for a file that is a twentieth larger. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/load.h"
+#include "pprof/load.h"
 
 #include "collect/rows.h"
+#include "pprof/pprof.h"
 #include "profile/merge.h"
 #include "profile/namesakes.h"
 #include "profile/overlap.h"
-#include "profile/pprof.h"
 
 #define SEVERAL "several"
 

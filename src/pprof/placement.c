@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/placement.h"
+#include "pprof/placement.h"
 
 #include "base/array.h"
 

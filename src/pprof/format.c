@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "profile/format.h"
+#include "pprof/format.h"
 
 #include <endian.h>
 #include <zlib.h>

@@ -4,8 +4,8 @@
 #include <pprof.pb-c.h>
 
 #include "base/append.h"
-#include "profile/arena.h"
-#include "profile/format.h"
+#include "pprof/arena.h"
+#include "pprof/format.h"
 
 /* Real messages take up to about 12 times their size in memory; crafted ones take 70 times. */
 #define MEMORY_FACTOR 24

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "profile/pprof.h"
+#include "pprof/pprof.h"
 #include "profile/sample_type.h"
 
 #define FORMAT_VERSION 1
