@@ -4,7 +4,8 @@
  *
  * While a thread that has opened an event runs, a timer looks at its code. If the thread is just
  * past a load such as `mov (%rax), %rax`, the pointers are followed from where that register was
- * at the last look to where it is now. Each of those loads missed, unless the ring fits the cache.
+ * at the last look to where it is now. Each of those loads missed, if the ring is one of whole
+ * lines that does not fit the cache.
  *
  * A busy host makes the emulator's timers late, so a short chase could go unseen. A thread that
  * reads a counter of its own and finds it at 0 is therefore stepped for a while, and looked at too.
@@ -21,6 +22,7 @@
 #define LOOK_NS (500 * NSEC_PER_USEC)
 #define LOOP_BYTES 96
 #define LOAD_BYTES 3
+#define LINE_BYTES 64
 #define MOST_LOADS (1 << 18)
 #define MOST_STEPS 100
 #define MOST_STEPPED_READS 8
@@ -73,11 +75,11 @@ static unsigned long find_load(const struct pt_regs *regs, unsigned long *pointe
 }
 
 /* How many loads lead from one pointer to the other; 0 if none do. */
-static unsigned long count_loads(unsigned long from, unsigned long to, unsigned long limit)
+static unsigned long count_loads(unsigned long from, unsigned long to)
 {
 	unsigned long at = from;
 
-	for (unsigned long loads = 1; loads <= limit; loads++) {
+	for (unsigned long loads = 1; loads <= MOST_LOADS; loads++) {
 		if (copy_from_user_nofault(&at, (void __user *)at, sizeof(at)))
 			break;
 		if (at == to)
@@ -88,12 +90,25 @@ static unsigned long count_loads(unsigned long from, unsigned long to, unsigned 
 	return 0;
 }
 
+/* The tool's own lists are walked by the same instruction, and must cause no misses. */
+static bool spills(unsigned long pointer)
+{
+	unsigned long at = pointer;
+
+	for (unsigned int loads = 0; loads < settings.cache_lines; loads++) {
+		if (at % LINE_BYTES || copy_from_user_nofault(&at, (void __user *)at, sizeof(at)) ||
+		    at == pointer)
+			return false;
+	}
+	return true;
+}
+
 static void look(struct watch *watch, const struct pt_regs *regs)
 {
 	unsigned long pointer = 0, load = find_load(regs, &pointer), from = watch->pointer;
 	struct pt_regs interrupted = *regs;
 
-	if (!load || count_loads(pointer, pointer, settings.cache_lines))
+	if (!load || !spills(pointer))
 		return;
 	watch->pointer = pointer;
 	if (watch->task != current) {
@@ -101,8 +116,8 @@ static void look(struct watch *watch, const struct pt_regs *regs)
 		return;
 	}
 	interrupted.ip = load + (settings.skid ? LOAD_BYTES + settings.skid - 1 : 0);
-	inject(&(struct injection){ EVERY_MISS, count_loads(from, pointer, MOST_LOADS), MODE_USER,
-				    &interrupted, load });
+	inject(&(struct injection){ EVERY_MISS, count_loads(from, pointer), MODE_USER, &interrupted,
+				    load });
 }
 
 static enum hrtimer_restart handle_timer(struct hrtimer *timer)
