@@ -3,16 +3,16 @@
 
 import json
 
-from tests.guest.harness import STEADY_CLOCK, GuestTest
+from tests.guest.harness import POSING, GuestTest
 from tests.support.tool import BUILD
 
 TRIPS = 10000
 
 
 class Dispatch(GuestTest):
-    """Time follows instructions on this machine, so the host's load moves neither figure."""
+    """Time follows the instructions of the one CPU, so nothing else moves either figure."""
 
-    machine = STEADY_CLOCK
+    machine = POSING
 
     def test_the_reported_cost_of_a_switch_includes_the_way_to_the_program(self):
         self.guest.install(BUILD / "tools/benchmark/ping_pong")

@@ -16,7 +16,9 @@
 #include "base/clock.h"
 #include "base/util.h"
 
-#define TRIPS_PER_BATCH 6
+/* After the system call that attaches or detaches, the scheduler takes other paths for a while. */
+#define UNTIMED_TRIPS 4
+#define TRIPS_PER_BATCH 4
 #define FEWEST_ROUNDS 7
 #define MOST_ROUNDS 64
 /* Of the thread that times, which does about two thirds of the work. */
@@ -75,10 +77,10 @@ static void *answer(void *context)
 
 static double time_switch(struct ping_pong *game)
 {
-	double switch_ns[TRIPS_PER_BATCH];
+	double switch_ns[UNTIMED_TRIPS + TRIPS_PER_BATCH];
 	uint64_t before = now_ns();
 
-	for (size_t i = 0; i < TRIPS_PER_BATCH; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(switch_ns); i++) {
 		uint64_t after;
 
 		sem_post(&game->ping);
@@ -87,7 +89,7 @@ static double time_switch(struct ping_pong *game)
 		switch_ns[i] = (double)(after - before) / 2;
 		before = after;
 	}
-	return middle_mean(switch_ns, TRIPS_PER_BATCH);
+	return middle_mean(switch_ns + UNTIMED_TRIPS, TRIPS_PER_BATCH);
 }
 
 /* Whether the result is above twice its standard error, or thereabouts. */
