@@ -132,8 +132,8 @@ static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total
 	if (sampler->cap_is_too_low &&
 	    warnings_add(
 		    &snapshot->warnings, "sample-cap-low",
-		    "the kernel allows one sample in each tick and stops the sampler after it, so "
-		    "only a few a second can be taken without bias; try: sudo sysctl "
+		    "the kernel stops the sampler after so few samples in each tick that under 100 "
+		    "a second can be taken without bias; try: sudo sysctl "
 		    "kernel.perf_event_max_sample_rate=10000"))
 		return -ENOMEM;
 	if (own > TOLERABLE_OWN_SHARE * (double)total &&

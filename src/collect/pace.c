@@ -26,6 +26,7 @@
 #define THROTTLE_MEMORY_NS (30 * NS_PER_S)
 #define TOLERABLE_LOSS 0.01
 #define PERIOD_PER_HANDLER_EVENT 100
+#define DETAIL_SAMPLES 2500
 
 uint64_t prime_at_least(uint64_t number)
 {
@@ -70,6 +71,13 @@ static double safe_per_tick(struct sample_cap cap)
 double rate_under(struct sample_cap cap, double rate)
 {
 	return cap.per_tick ? fmin(rate, safe_per_tick(cap) * cap.ticks_per_s) : rate;
+}
+
+double rate_for_detail(const struct pace_report *report, uint64_t age_ns)
+{
+	double share = report->samples ? report->samples / report->all_samples : 1;
+
+	return DETAIL_SAMPLES * share * NS_PER_S / (double)age_ns;
 }
 
 static void set_period(struct pace *pace, double period)

@@ -11,6 +11,8 @@ struct sample_cap {
 	double ticks_per_s;
 };
 
+#define NO_CAP ((struct sample_cap){})
+
 struct sample_cap sample_cap_of(uint64_t max_sample_rate, uint64_t tick_ns);
 /* `rate`, or as much of it as the cap leaves unthrottled. */
 double rate_under(struct sample_cap cap, double rate);
@@ -30,6 +32,7 @@ struct pace {
 struct pace_report {
 	uint64_t elapsed_ns;
 	double samples; /* of the busiest CPU */
+	double all_samples;
 	bool no_bursts; /* the loader is not keeping up, or the budget is spent */
 	struct sample_cap cap;
 	uint64_t gap_events;	 /* the most that passed unsampled in one throttle, */
@@ -40,6 +43,13 @@ struct pace_report {
 /* `events_per_s` is the rate so far on the busiest CPU, from the exact counter. */
 struct pace pace_begin(const struct event *event, double rate, struct sample_cap cap,
 		       double events_per_s);
+
+/*
+ * The rate at which one sample weighs 1/2,500 of all those of a profile that is `age_ns` old. At
+ * any age the profile is then as good as one of 5,000 equal samples, and their number grows ever
+ * slower.
+ */
+double rate_for_detail(const struct pace_report *report, uint64_t age_ns);
 
 /* May change the period. `slowdown` (1 or more) divides the rate. */
 void pace_update(struct pace *pace, const struct pace_report *report, double slowdown);

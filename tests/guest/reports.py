@@ -7,6 +7,7 @@ MISSES = "cache-misses"
 ACCESSES = "cache-references"
 # The tenths of a split workload's misses that each call path takes.
 PATHS = {"alpha": 6, "beta": 3, "delta": 1}
+ROUND_MISSES, ROUND_ACCESSES = 10_000, 40_000
 
 
 def event(report, name):
@@ -39,6 +40,19 @@ def steps(counts):
 def split_steps(unit, name=MISSES):
     """Steps for `inject` that cause ten units of the event, shared out over PATHS."""
     return " ".join(f"in={path} {name}={share * unit}" for path, share in PATHS.items())
+
+
+def steady_split(rounds, lap=None, misses=MISSES, accesses=ACCESSES):
+    """Steps for `rounds` of ROUND_MISSES, about 60 million a second, shared out over PATHS.
+
+    A path keeps running for its tenths of `lap` rounds, so its weight in each lap is off by less
+    than one period. If the paths took turns within a period, some periods would fall in step with
+    them, whatever the number of samples.
+    """
+    lap = lap or rounds
+    each = f"{misses}={ROUND_MISSES} {accesses}={ROUND_ACCESSES} spin=150"
+    paths = (f"in={path} repeat={share * lap // 10} {each} end" for path, share in PATHS.items())
+    return f"repeat={rounds // lap} {' '.join(paths)} end"
 
 
 def weight_by_path(stacks, name=MISSES):

@@ -163,7 +163,7 @@ class BesideServe(PlanTest):
         work = f"inject {MISSES}=100"
         for command in ("serve", "top -b"):
             pid = self.sh(
-                f"cacheblame {command} >log 2>&1 & echo $!\n"
+                f": >log; cacheblame {command} >log 2>&1 & echo $!\n"
                 "until grep -q 'exact\\|serving' log; do kill -0 $!; sleep 0.1; done"
             ).stdout.strip()
             [result] = self.json("bench", f"--runs 2 -- {work}")["results"]

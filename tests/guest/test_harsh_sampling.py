@@ -5,13 +5,12 @@ from collections import Counter
 
 from tests.guest.harness import POSING, GuestTest, on_each_kernel
 from tests.guest.reports import (
-    ACCESSES,
     MISSES,
     PATHS,
     event,
     explanations,
     shares_by_path,
-    split_steps,
+    steady_split,
 )
 from tests.support.stacks import Stacks
 from tests.support.tool import rows_where, warning_codes
@@ -22,8 +21,8 @@ DRAM, DRAM_CODE = "dram-loads", "r3d3"
 
 
 def steady(rounds):
-    """Steps for about 40 million misses a second."""
-    return f"repeat={rounds} {split_steps(1000)} {ACCESSES}=40000 spin=150 end"
+    """At a cap of 1,000 a lap has about 80 samples, so they put the split within 1.3 points."""
+    return steady_split(rounds, min(rounds, 1000))
 
 
 class HarshTest(GuestTest):
@@ -49,7 +48,7 @@ class Throttling(HarshTest):
 
     def test_at_one_sample_a_tick_they_are_few_and_the_cap_is_named(self):
         self.sh(f"echo 250 >{CAP}")  # as 1,000 is on a kernel with that many ticks
-        report = self.record(f"--unwind fp -- inject {steady(10000)}")
+        report = self.record(f"--unwind fp -- inject {steady(40000)}")
         misses = event(report, MISSES)
         sampled = misses["sampling"]
         self.assertGreater(sampled["weight"] + sampled["period"], 0.97 * misses["total"])

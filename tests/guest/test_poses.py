@@ -1,15 +1,18 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The main job on each machine that a guest can pose as.
-
-The options are the defaults, but for the budget of `top` and `serve`. An emulated loader alone
-costs more than their 1%, which leaves about 100 samples a second: too few for a split of 3 points.
-"""
+"""The main job, with default options, on each machine that a guest can pose as."""
 
 import json
 import sys
 
 from tests.guest.harness import POSING, POSING_HYBRID, GuestTest
-from tests.guest.reports import PATHS, event, shares_by_path, split_steps
+from tests.guest.reports import (
+    PATHS,
+    ROUND_ACCESSES,
+    ROUND_MISSES,
+    event,
+    shares_by_path,
+    steady_split,
+)
 from tests.support.server import Page
 from tools.guest.poses import POSES
 from tools.guest.tmux import guest_window
@@ -17,12 +20,10 @@ from tools.guest.tmux import guest_window
 MACHINES = ("skylake", "sapphire-rapids", "alder-lake", "zen3", "zen4", "arm", "kvm")
 # One of each vendor. test_doctor.py has the KVM guest.
 SELFTESTED = ("sapphire-rapids", "zen3", "arm")
-# Misses and accesses in one round of the workload, which takes about a quarter of a millisecond.
-MISSES, ACCESSES = 10_000, 40_000
 SERVE = """
 ip link set lo up
 (umask 077; echo 0123456789abcdef0123456789abcdef >token)
-{} cacheblame serve --max-overhead 0 --pprof-token-file token >log 2>&1 &
+{} cacheblame serve --pprof-token-file token >log 2>&1 &
 until grep -q serving log; do kill -0 $! || ! cat log || exit; sleep 0.1; done
 """
 GET = 'wget -q -O {} --header "Authorization: Bearer $(cat token)" "http://127.0.0.1:9477{}"'
@@ -40,8 +41,8 @@ class MainJob:
 
     def work(self, rounds, cpus=(0,)):
         """The rounds are shared out over `cpus`, which count from the last."""
-        body = f"{split_steps(MISSES // 10, self.pose.misses)} {self.pose.accesses}={ACCESSES}"
-        each = f"repeat={rounds // len(cpus)} {body} spin=150 end"
+        rounds //= len(cpus)
+        each = steady_split(rounds, min(rounds, 200), self.pose.misses, self.pose.accesses)
         return "inject name=subject " + " ".join(f"cpu={self.last_cpu - n} {each}" for n in cpus)
 
     def work_on(self):
@@ -61,26 +62,26 @@ class MainJob:
         report = self.json("stat", f"-- {self.work(100, range(self.machine.cpus))}")
         misses, accesses = report["events"][:2]
         self.assertEqual((misses["name"], misses["level"]), (self.misses, "LLC"))
-        self.assertEqual((misses["state"], misses["total"]), ("exact", 100 * MISSES))
-        self.assertEqual((accesses["state"], accesses["total"]), ("exact", 100 * ACCESSES))
+        self.assertEqual((misses["state"], misses["total"]), ("exact", 100 * ROUND_MISSES))
+        self.assertEqual((accesses["state"], accesses["total"]), ("exact", 100 * ROUND_ACCESSES))
 
-        work = f"inject {self.pose.misses}={MISSES}"
+        work = f"inject {self.pose.misses}={ROUND_MISSES}"
         [result] = self.json("bench", f"--runs 2 -- {work}")["results"]
-        self.assertEqual(event(result, f"{self.misses}:u")["runs"], [MISSES, MISSES])
+        self.assertEqual(event(result, f"{self.misses}:u")["runs"], [ROUND_MISSES, ROUND_MISSES])
 
     def test_record_gives_the_count_and_its_split(self):
         report = self.json("record", f"-- {self.work(5000)}", before=self.beside)
         misses = event(report, self.misses)
         self.assertEqual((misses["state"], misses["sampling"]["precision"]), ("exact", "skidded"))
-        self.assertCounted(misses["total"], 5000 * MISSES)
-        self.assertWithin(misses["sampling"]["weight"], 5000 * MISSES, 0.02)
+        self.assertCounted(misses["total"], 5000 * ROUND_MISSES)
+        self.assertWithin(misses["sampling"]["weight"], 5000 * ROUND_MISSES, 0.02)
         self.assertSplit()
 
     def test_serve_gives_the_count_and_a_profile_with_the_split(self):
         self.sh(SERVE.format(self.beside))
         self.sh(self.work(100).replace("inject", "inject cgroup=/job"))
         page = Page(self.sh(GET.format("-", "/metrics")).stdout)
-        self.assertCounted(page.counts(self.misses)["/job"], 100 * MISSES)
+        self.assertCounted(page.counts(self.misses)["/job"], 100 * ROUND_MISSES)
         self.work_on()
         self.sh(GET.format("cacheblame.pb.gz", "/debug/pprof/profile?seconds=2"))
         self.assertSplit()
@@ -88,7 +89,7 @@ class MainJob:
     def test_enter_in_top_gives_the_split(self):
         window = guest_window(self.guest)
         self.work_on()
-        window.open(f"HOME=/tmp {self.beside} cacheblame top --max-overhead 0")
+        window.open(f"HOME=/tmp {self.beside} cacheblame top")
         self.addCleanup(window.close)
         window.wait(rf"{self.misses} +\S+/s LLC exact", r"^>.* subject ")
         window.press("Enter")

@@ -204,8 +204,9 @@ static void step_sleep(UNUSED struct task *task, const struct step *step)
 
 static void step_spin(UNUSED struct task *task, const struct step *step)
 {
+	/* An emulator is slow to read the clock, and spends next to nothing on these. */
 	for (uint64_t until = now_ns() + step->number * NS_PER_US; now_ns() < until;)
-		continue;
+		__asm__ volatile(".rept 400; nop; .endr");
 }
 
 static void step_pin(UNUSED struct task *task, const struct step *step)

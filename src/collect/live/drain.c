@@ -56,10 +56,11 @@ static int on_notice(void *context, void *notice, size_t size UNUSED)
 
 static int on_stack(void *context, void *data, size_t size UNUSED)
 {
-	const struct collector *collector = context;
+	struct collector *collector = context;
 	const struct stack_record *record = data;
 	int ret = collector->sink.stack(collector->sink.context, record);
 
+	tune_if_throttled(collector);
 	return ret ?: record->time_ns > collector->read_stacks_until_ns ? ENOUGH_FOR_NOW : 0;
 }
 

@@ -14,6 +14,8 @@
 #define LEAST_OUTSIDER_SHARE 0.2
 /* With fewer samples a second, a few heavy ones would decide a profile of some seconds. */
 #define USEFUL_RATE 100
+/* Long enough for a throttle and its report at the longest tick, and for a command to start. */
+#define SETTLING_NS (80 * NS_PER_MS)
 
 /* How much an overflow outside the target counts against the rate, where one inside is 1. */
 static double outsider_share(const struct sampler *sampler)
@@ -24,15 +26,20 @@ static double outsider_share(const struct sampler *sampler)
 }
 
 /* The kernel lowers it by itself when handlers are slow, so it is read again and again. */
-static struct sample_cap read_cap(const struct sampler *sampler)
+static struct sample_cap read_cap(void)
 {
 	struct timespec tick;
 	long rate = 0;
 
-	if (!sampler->interrupts || clock_getres(CLOCK_MONOTONIC_COARSE, &tick))
+	if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick))
 		return (struct sample_cap){};
 	sysfile_read_long(&rate, "/proc/sys/kernel/perf_event_max_sample_rate");
 	return sample_cap_of(MAX(rate, 0), tick.tv_nsec);
+}
+
+static bool is_paced(const struct samplers *samplers)
+{
+	return !samplers->period && !samplers->frequency;
 }
 
 static uint64_t choose_setting(const struct samplers *samplers, const struct sampler *sampler,
@@ -79,32 +86,35 @@ void samplers_fit_budget(struct samplers *samplers, double percent, long nr_cpus
 	samplers->least_rate = samplers->rate / GREATEST_SLOWDOWN;
 	if (samplers->programs->config.stack_samplers)
 		samplers->least_rate = MAX(samplers->least_rate, MIN(USEFUL_RATE, rate_on_all / 2));
-	samplers->rate_is_bounded = rate_on_one < samplers->rate;
-	samplers->rate = MAX(MIN(samplers->rate, rate_on_one), samplers->least_rate);
+	samplers->budget_rate = MAX(MIN(samplers->rate, rate_on_one), samplers->least_rate);
 }
 
 void samplers_calibrate(struct samplers *samplers)
 {
 	const struct counter_fds *counters = samplers->counters;
+	double rate = samplers->keeps_detail ? samplers->rate : samplers->budget_rate;
+	struct sample_cap cap = read_cap();
 
+	samplers->began_ns = samplers->paced_ns = now_ns();
 	for (size_t i = 0; i < samplers->len; i++) {
 		struct sampler *sampler = &samplers->at[i];
 		double events_per_s = counter_fds_peak_rate(counters, sampler->event);
 
 		if (!samplers->programs->config.whole_machine)
 			events_per_s *= outsider_share(sampler);
-		sampler->pace = pace_begin(&counters->plan->events[sampler->event], samplers->rate,
-					   read_cap(sampler), events_per_s);
+		sampler->pace = pace_begin(&counters->plan->events[sampler->event], rate,
+					   sampler->interrupts ? cap : NO_CAP, events_per_s);
 		sampler->setting = choose_setting(samplers, sampler, 1);
+		if (sampler->interrupts && is_paced(samplers))
+			samplers->settled_ns = samplers->began_ns + SETTLING_NS;
 	}
-	samplers->paced_ns = now_ns();
 }
 
 /* What the busiest CPU did since the last review, and the worst that befell any. */
 static struct pace_report gather(const struct samplers *samplers, size_t index)
 {
 	const struct sampler *sampler = &samplers->at[index];
-	struct pace_report report = { .cap = read_cap(sampler) };
+	struct pace_report report = {};
 	uint64_t probed_events = 0, probed_overflows = 0;
 
 	cpu_list_for_each(cpu, &samplers->counters->cpus) {
@@ -113,9 +123,10 @@ static struct pace_report gather(const struct samplers *samplers, size_t index)
 		struct sampler_state now = *state, *before = &sampler->paced[cpu];
 		uint64_t inside = now.target_samples - before->target_samples;
 		uint64_t outside = sub_or_zero(now.overflows - before->overflows, inside);
+		double samples = (double)inside + (double)outside * outsider_share(sampler);
 
-		report.samples = MAX(report.samples,
-				     (double)inside + (double)outside * outsider_share(sampler));
+		report.samples = MAX(report.samples, samples);
+		report.all_samples += samples;
 		report.gap_events = MAX(report.gap_events, now.gap_events);
 		report.gap_period = MAX(report.gap_period, now.gap_period);
 		if (now.gap_period)
@@ -147,28 +158,60 @@ static void apply_setting(const struct samplers *samplers, struct sampler *sampl
 		sampler->setting = setting;
 }
 
+bool samplers_were_throttled(struct samplers *samplers)
+{
+	uint64_t now = now_ns();
+
+	if (!is_paced(samplers) || now - samplers->looked_ns < NS_PER_MS)
+		return false;
+	samplers->looked_ns = now;
+	cpu_list_for_each(cpu, &samplers->counters->cpus) {
+		for (size_t i = 0; i < samplers->len; i++) {
+			if (samplers->programs->cpus[cpu].samplers[i].gap_period)
+				return true;
+		}
+	}
+	return false;
+}
+
+static double choose_rate(struct samplers *samplers, const struct pace_report *report,
+			  double slowdown)
+{
+	double paid = MAX(samplers->budget_rate / slowdown, samplers->least_rate), needed;
+
+	if (!samplers->keeps_detail || !is_paced(samplers))
+		return paid;
+	needed = MIN(rate_for_detail(report, samplers->paced_ns - samplers->began_ns),
+		     samplers->rate);
+	samplers->overspends |= needed > paid;
+	return MAX(needed, paid);
+}
+
 void samplers_review(struct samplers *samplers, bool behind, double slowdown)
 {
 	uint64_t now = now_ns(), elapsed_ns = now - samplers->paced_ns;
+	struct sample_cap cap;
 
 	/* A handful of samples in a moment would pass for an enormous rate. */
-	if (elapsed_ns < NS_PER_MS)
+	if (elapsed_ns < NS_PER_MS || !samplers->len)
 		return;
+	cap = samplers->programs->config.capped_samplers ? read_cap() : NO_CAP;
 	samplers->paced_ns = now;
 	for (size_t i = 0; i < samplers->len; i++) {
 		struct sampler *sampler = &samplers->at[i];
 		struct pace_report report = gather(samplers, i);
 		uint64_t setting;
 
-		sampler->cap_is_too_low = !samplers->period && !samplers->frequency &&
-					  rate_under(report.cap, USEFUL_RATE) < USEFUL_RATE;
+		report.cap = sampler->interrupts ? cap : NO_CAP;
+		sampler->cap_is_too_low =
+			is_paced(samplers) && rate_under(report.cap, USEFUL_RATE) < USEFUL_RATE;
 		report.elapsed_ns = elapsed_ns;
-		report.no_bursts = behind || samplers->rate_is_bounded;
+		report.no_bursts = behind || samplers->budget_rate < samplers->rate;
 		pace_update(&sampler->pace, &report,
-			    samplers->least_rate
-				    ? MIN(slowdown, samplers->rate / samplers->least_rate)
-				    : slowdown);
+			    sampler->pace.rate / choose_rate(samplers, &report, slowdown));
 		setting = choose_setting(samplers, sampler, slowdown);
+		if (report.gap_period && setting > sampler->setting && is_paced(samplers))
+			samplers->settled_ns = now + SETTLING_NS;
 		if (setting != sampler->setting)
 			apply_setting(samplers, sampler, setting);
 	}

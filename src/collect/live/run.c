@@ -165,6 +165,7 @@ static bool epoch_is_over(const struct collector *collector)
 int collector_work(struct collector *collector, struct cacheblame_error *err)
 {
 	volatile struct control *control = collector->programs.control;
+	bool reads_stacks = control->stacks_backed_up;
 	uint64_t ticks;
 	int ret;
 
@@ -173,7 +174,9 @@ int collector_work(struct collector *collector, struct cacheblame_error *err)
 	control->loader_woken = false;
 	/* Tuning comes first: if stacks are piling up, reading them takes a while. */
 	ret = is_measuring(collector) ? tune(collector) : 0;
-	ret = ret ?: drain_notices(collector) ?: drain_stacks(collector);
+	/* A stack's files can take long to read, while a period that is too short loses samples. */
+	reads_stacks |= now_ns() >= collector->samplers.settled_ns;
+	ret = ret ?: drain_notices(collector) ?: (reads_stacks ? drain_stacks(collector) : 0);
 	if (ret)
 		return fail_errno(err, ret, "cannot read what the BPF programs sent");
 

@@ -167,6 +167,8 @@ int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opt
 	samplers->rate = !opts->profile ? RATE_WITHOUT_STACKS
 			 : copies	? RATE_WITH_STACK_COPIES
 					: RATE_WITH_FRAMES;
+	samplers->budget_rate = samplers->rate;
+	samplers->keeps_detail = opts->profile && opts->lender;
 	for (size_t event = 0; event < plan->nr_events && samplers->len < MAX_SAMPLERS; event++) {
 		if (plan->events[event].sampled && add_sampler(samplers, event))
 			return fail_no_memory(err);

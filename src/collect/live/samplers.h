@@ -24,12 +24,17 @@ struct sampler {
 struct samplers {
 	struct programs *programs;
 	struct counter_fds *counters;
-	uint64_t period;      /* as the user asked, or 0 */
-	uint64_t frequency;   /* likewise */
-	double rate;	      /* to aim at when they asked for neither */
-	double least_rate;    /* under a budget */
-	bool rate_is_bounded; /* by the budget, which leaves nothing for bursts */
+	uint64_t period;    /* as the user asked, or 0 */
+	uint64_t frequency; /* likewise */
+	double rate;	    /* to aim at when they asked for neither */
+	double budget_rate; /* as much of that as the budget pays for on one busy CPU */
+	double least_rate;  /* that no slowdown goes below */
+	bool keeps_detail;  /* a profile beside a lasting session, which may pass the budget */
+	bool overspends;    /* for that reason, at some time since the cost was last reviewed */
+	uint64_t began_ns;
 	uint64_t paced_ns;
+	uint64_t looked_ns;  /* for throttles */
+	uint64_t settled_ns; /* until then, a period may prove too short for the kernel's cap */
 	uint32_t nr_rings;
 	size_t len;
 	struct sampler at[MAX_SAMPLERS];
@@ -63,5 +68,7 @@ int samplers_warn_of_periods(const struct samplers *samplers, struct warnings *w
 void samplers_fit_budget(struct samplers *samplers, double percent, long nr_cpus);
 /* Sets the first periods from what the exact counters have seen since they were opened. */
 void samplers_calibrate(struct samplers *samplers);
+/* Whether that has happened since the last review. It looks at most once a millisecond. */
+bool samplers_were_throttled(struct samplers *samplers);
 /* Retunes the periods. See pace_update(). */
 void samplers_review(struct samplers *samplers, bool behind, double slowdown);

@@ -136,6 +136,8 @@ void run_resume_owner(struct collector *collector);
 
 /* Reviews the periods and the wait threshold; and, once per epoch, the overhead. */
 int tune(struct collector *collector);
+/* For long work to call as it goes, since a throttled sampler loses most of each tick. */
+void tune_if_throttled(struct collector *collector);
 
 /* report.c */
 

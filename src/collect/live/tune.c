@@ -50,6 +50,8 @@ static int review_cost(struct collector *collector, uint64_t now)
 	double allowed_ns = (double)(now - collector->cost_reviewed_ns) *
 			    (double)sysconf(_SC_NPROCESSORS_ONLN) * limit / 100;
 	struct self_stats stats;
+	bool for_detail = collector->samplers.overspends;
+	enum budget_verdict verdict;
 	struct cost spent;
 
 	collector_read_stats(collector, &stats);
@@ -60,8 +62,16 @@ static int review_cost(struct collector *collector, uint64_t now)
 	};
 	collector->cost_reviewed = stats.cost;
 	collector->cost_reviewed_ns = now;
+	collector->samplers.overspends = false;
 
-	switch (budget_review(&spent, allowed_ns, &collector->slowdown)) {
+	verdict = budget_review(&spent, allowed_ns, &collector->slowdown);
+	if (for_detail && verdict != BUDGET_PASSED_BY_COUNTING &&
+	    (double)(spent.counting_ns + spent.sampling_ns + spent.loader_ns) > allowed_ns)
+		return warnings_add(
+			warnings, "over-budget",
+			"this profile cost more than %g%% of the machine (--max-overhead), since a short one needs its samples; a longer one is sampled ever more slowly",
+			limit);
+	switch (verdict) {
 	case BUDGET_PASSED_BY_COUNTING:
 		return warnings_add(
 			warnings, "over-budget",
@@ -99,4 +109,14 @@ int tune(struct collector *collector)
 	if (collector->programs.config.wait_stacks)
 		review_wait_threshold(collector, now, behind);
 	return ret;
+}
+
+void tune_if_throttled(struct collector *collector)
+{
+	volatile struct control *control = collector->programs.control;
+
+	if (control->loader_woken && control->phase == PHASE_MEASURING &&
+	    !collector->sampling_paused && samplers_were_throttled(&collector->samplers))
+		samplers_review(&collector->samplers, control->stacks_backed_up,
+				collector->slowdown);
 }

@@ -6,7 +6,6 @@
 #include "collect/pace.h"
 
 #define RATE 4000
-#define NO_CAP ((struct sample_cap){})
 #define STEP_NS (100 * NS_PER_MS)
 
 static const struct event misses = { .source = SOURCE_HARDWARE, .role = ROLE_MISS };
@@ -166,6 +165,24 @@ TEST(a_slowdown_divides_the_rate)
 	assert_in_range(run_for(&pace, 50, 1e9, 10), RATE / 40, RATE / 8);
 }
 
+TEST(a_profile_that_keeps_its_detail_is_worth_5000_samples_at_any_age_and_on_any_number_of_cpus)
+{
+	for (int cpus = 1; cpus <= 64; cpus *= 8) {
+		struct pace_report report = { .samples = 10, .all_samples = 10 * cpus };
+		double samples = 0, squared_weights = 0;
+
+		for (int step = 1; step <= 600; step++) {
+			double taken = cpus * rate_for_detail(&report, step * STEP_NS) / 10;
+
+			samples += taken;
+			squared_weights += 1 / taken;
+			if (step >= 20)
+				assert_in_range(step * step / squared_weights, 4700, 5000);
+		}
+		assert_in_range(samples, 5000, 18000);
+	}
+}
+
 TEST(sampling_slows_until_it_fits_the_budget_and_recovers_later)
 {
 	struct cost spent = { .counting_ns = 400 };
@@ -207,6 +224,8 @@ int main(void)
 		cmocka_unit_test(a_cpu_without_ticks_does_not_drive_the_period_up_for_ever),
 		cmocka_unit_test(periods_follow_the_drivers_rule_and_stay_uneven),
 		cmocka_unit_test(a_slowdown_divides_the_rate),
+		cmocka_unit_test(
+			a_profile_that_keeps_its_detail_is_worth_5000_samples_at_any_age_and_on_any_number_of_cpus),
 		cmocka_unit_test(sampling_slows_until_it_fits_the_budget_and_recovers_later),
 		cmocka_unit_test(what_slowing_cannot_mend_is_told_apart),
 	};
