@@ -90,13 +90,12 @@ double weighted_stacks_scale(const struct weighted_stacks *weighted, size_t valu
 }
 
 static struct stack_sum sum_at(const struct weighted_stacks *weighted, const struct site *site,
-			       size_t value)
+			       size_t value, double scale)
 {
 	struct sample_type type = weighted->values[value].sample_type;
 	struct sample_sum sum = weighted->of_waits ? sample_type_of_wait(type, site->entry)
 						   : sample_type_of_sums(type, site->entry);
 	struct figure weight = figure_make(FIGURE_SAMPLED, sum.weight);
-	double scale = weighted_stacks_scale(weighted, value, &site->key.owner);
 
 	if (type.kind == SAMPLE_TYPE_RELOAD)
 		weight = site_reload_of(&weighted->reloads[type.event], &site->key.owner,
@@ -111,14 +110,16 @@ static bool step(const struct weighted_stacks *weighted, struct site *site)
 	const struct profile *profile = weighted->profile;
 	const void *first = weighted->of_waits ? (void *)dict_first(&profile->waits)
 					       : dict_first(&profile->samples);
+	const double *scales;
 
 	site->entry = site->entry ? dict_next(site->entry) : first;
 	if (!site->entry)
 		return false;
 	site->key = weighted->of_waits ? *dict_key(&profile->waits, site->entry)
 				       : *dict_key(&profile->samples, site->entry);
+	scales = dict_find(&weighted->scales, &site->key.owner);
 	for (size_t i = 0; i < weighted->nr_values; i++)
-		site->sums[i] = sum_at(weighted, site, i);
+		site->sums[i] = sum_at(weighted, site, i, scales ? scales[i] : 1);
 	return true;
 }
 
