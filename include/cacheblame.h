@@ -4,7 +4,8 @@
  *
  * There are two ways in. A counter set counts events for one task or CPU, and needs neither BPF
  * nor root. A session attributes events to every thread, process, cgroup and stack, and needs
- * CAP_BPF and CAP_PERFMON.
+ * CAP_BPF and CAP_PERFMON. Its snapshots hold counts, reload and evictors. Its profile adds the
+ * stacks, and anyone can read one from a file.
  *
  * A function that can fail returns 0 or a negative errno, and describes the failure in `err`,
  * which may be NULL. The library never prints, exits or handles a signal.
@@ -273,11 +274,152 @@ CACHEBLAME_API int cacheblame_snapshot_count(const struct cacheblame_snapshot *s
 					     size_t event, struct cacheblame_reading *reading);
 CACHEBLAME_API int cacheblame_snapshot_total(const struct cacheblame_snapshot *snapshot,
 					     size_t event, struct cacheblame_reading *reading);
+/*
+ * As cacheblame_snapshot_row() and cacheblame_snapshot_count(), with all the cgroups below the
+ * row's own. They fail with -ENODATA unless the rows are cgroups. Every ancestor has a row.
+ */
+CACHEBLAME_API int cacheblame_snapshot_subtree_row(const struct cacheblame_snapshot *snapshot,
+						   size_t index, struct cacheblame_row *row);
+CACHEBLAME_API int cacheblame_snapshot_subtree_count(const struct cacheblame_snapshot *snapshot,
+						     size_t row, size_t event,
+						     struct cacheblame_reading *reading);
 /* What a reader of the figures must know, or NULL past the last one. `code` may be NULL. */
 CACHEBLAME_API const char *cacheblame_snapshot_warning(const struct cacheblame_snapshot *snapshot,
 						       size_t index, const char **code);
 /* Accepts NULL. */
 CACHEBLAME_API void cacheblame_snapshot_free(struct cacheblame_snapshot *snapshot);
+
+/* Reload and blame. Reload is the misses that a task takes to refill its cache after a wait. */
+
+enum cacheblame_figure_state {
+	CACHEBLAME_FIGURE_UNKNOWN, /* there is no value, for example for lack of samples */
+	CACHEBLAME_FIGURE_EXACT,
+	CACHEBLAME_FIGURE_SAMPLED,  /* a sum of the weights of samples */
+	CACHEBLAME_FIGURE_SCALED,   /* a count that was scaled up from part of the time */
+	CACHEBLAME_FIGURE_ESTIMATE, /* worked out from samples */
+	CACHEBLAME_FIGURE_LOWER_BOUND,
+	CACHEBLAME_FIGURE_UPPER_BOUND,
+};
+
+/* A number, and what is known of it. Never grows. */
+struct cacheblame_figure {
+	uint64_t value;
+	enum cacheblame_figure_state state;
+};
+
+/* A row's misses of one event, split up. The three `after_` figures add up to `reload`. */
+struct cacheblame_reload {
+	size_t size;
+	struct cacheblame_figure reload;
+	struct cacheblame_figure steady; /* the rest of its misses */
+	struct cacheblame_figure after_sleep;
+	struct cacheblame_figure after_preemption;
+	struct cacheblame_figure after_migration;
+	uint64_t samples; /* that these rest on */
+	size_t nr_evictors;
+};
+
+/* Grouped as the rows are, and with keys as in struct cacheblame_row. */
+struct cacheblame_evictor {
+	size_t size;
+	const char *comm;
+	const char *cgroup;
+	uint64_t start_ns;
+	enum cacheblame_kind kind; /* overflow stands for tasks that ran, but had no sample */
+	int pid;
+	struct cacheblame_figure reload;	   /* the part of the row's that is blamed on it */
+	struct cacheblame_figure after_preemption; /* of that, after a preemption on the same CPU */
+	double share;				   /* of the row's reload, from 0 to 1 */
+};
+
+/* In place of a row: the sum of them all, which has no evictors. */
+#define CACHEBLAME_ALL_ROWS SIZE_MAX
+
+/*
+ * Fails with -ENODATA if the event's reload was not measured, or the rows are threads or CPUs, and
+ * with -ERANGE past the last row or event. The first call for an event does the estimating.
+ */
+CACHEBLAME_API int cacheblame_snapshot_reload(struct cacheblame_snapshot *snapshot, size_t row,
+					      size_t event, struct cacheblame_reload *reload,
+					      struct cacheblame_error *err);
+/*
+ * Those who are blamed for the row's reload, heaviest first. Fails likewise, and also with -ENODATA
+ * if the event has no blame, and with -ERANGE past the last evictor.
+ */
+CACHEBLAME_API int cacheblame_snapshot_evictor(struct cacheblame_snapshot *snapshot, size_t row,
+					       size_t event, size_t index,
+					       struct cacheblame_evictor *evictor,
+					       struct cacheblame_error *err);
+
+/* Profiles: a whole recording, with the stacks of its samples and its waits. */
+
+struct cacheblame_profile;
+struct cacheblame_stacks;
+
+/* Everything since the start, of a session with `profile`. It stays valid after the session. */
+CACHEBLAME_API int cacheblame_session_profile(struct cacheblame_session *session,
+					      struct cacheblame_profile **profile,
+					      struct cacheblame_error *err);
+/* Reads a file of any release up to this one. The path "-" is standard input. */
+CACHEBLAME_API int cacheblame_profile_read(const char *path, struct cacheblame_profile **profile,
+					   struct cacheblame_error *err);
+/* Frees what either of those gave. Accepts NULL. Snapshots stay valid, and stacks do not. */
+CACHEBLAME_API void cacheblame_profile_free(struct cacheblame_profile *profile);
+/* Its counts, reload, evictors and warnings, by process, comm or cgroup. The caller frees it. */
+CACHEBLAME_API int cacheblame_profile_snapshot(const struct cacheblame_profile *profile,
+					       enum cacheblame_by by,
+					       struct cacheblame_snapshot **snapshot,
+					       struct cacheblame_error *err);
+
+/* One path through the code of one process. The profile owns the strings. */
+struct cacheblame_stack {
+	size_t size;
+	const char *comm;
+	const char *cgroup;
+	uint64_t start_ns;
+	enum cacheblame_kind kind; /* overflow has the weight for which no stack was kept */
+	int pid;
+	struct cacheblame_figure weight; /* in the value that was asked for */
+	uint64_t samples;
+	size_t nr_frames;
+	const char *end; /* "complete", or why callers are missing, such as "too-deep" */
+
+	/* Only for waits. Short ones are sampled, so these are estimates if `waits` > `samples`. */
+	uint64_t waits;
+	uint64_t off_cpu_ns;
+	bool preempted; /* otherwise the task slept */
+	bool migrated;	/* it came back on another CPU */
+};
+
+struct cacheblame_frame {
+	size_t size;
+	const char *function; /* demangled */
+	const char *source;   /* the source file, or NULL if it is not known */
+	const char *binary;   /* a program's or library's path, or such as "[kernel]" */
+	const char *build_id; /* of that, in hex; may be empty */
+	uint64_t offset;      /* of the instruction within it */
+	uint32_t line;	      /* 0 if it is not known */
+	bool kernel;
+	bool inlined; /* into the next frame */
+	bool named;   /* otherwise `function` only stands in for a name */
+};
+
+/*
+ * Lists the stacks, heaviest first. `value` is an event's name or "misses" for the stacks of
+ * samples. It is "off-cpu" (in ns), "waits", "reload" or "EVENT-reload" for those of waits, and
+ * NULL for the profile's main value. If the profile lacks it, the error says what it has.
+ */
+CACHEBLAME_API int cacheblame_profile_stacks(const struct cacheblame_profile *profile,
+					     const char *value, struct cacheblame_stacks **stacks,
+					     struct cacheblame_error *err);
+CACHEBLAME_API size_t cacheblame_stacks_size(const struct cacheblame_stacks *stacks);
+/* These two fail with -ERANGE past the last stack or frame. The leaf is at depth 0. */
+CACHEBLAME_API int cacheblame_stacks_get(const struct cacheblame_stacks *stacks, size_t index,
+					 struct cacheblame_stack *stack);
+CACHEBLAME_API int cacheblame_stacks_frame(const struct cacheblame_stacks *stacks, size_t index,
+					   size_t depth, struct cacheblame_frame *frame);
+/* Accepts NULL. */
+CACHEBLAME_API void cacheblame_stacks_free(struct cacheblame_stacks *stacks);
 
 #ifdef __cplusplus
 }

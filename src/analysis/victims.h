@@ -43,6 +43,12 @@ enum reload_scale {
 	RELOAD_OF_SAMPLES,
 };
 
+/* Reload is worked out for processes, so threads and CPUs have none. */
+static inline bool grouping_has_reload(enum cacheblame_by by)
+{
+	return by != CACHEBLAME_BY_THREAD && by != CACHEBLAME_BY_CPU;
+}
+
 /* `by` is process, comm or cgroup. There are no victims of an event without reload. */
 int victims_estimate(struct victims *victims, const struct snapshot *snapshot, size_t event,
 		     enum cacheblame_by by, enum reload_scale scale);

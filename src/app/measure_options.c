@@ -289,6 +289,7 @@ int measure_check_sort(const struct cacheblame_session *session, enum cacheblame
 }
 
 const struct option_name measure_flags[] = {
+	{ "`blame`", "--blame" },
 	{ "`cgroup_hierarchy`", "--hierarchy" },
 	{ "`cgroups`", "-G" },
 	{ "`cpus`", "-C" },

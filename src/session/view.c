@@ -2,13 +2,7 @@
 #include "session/view.h"
 
 #include "base/sized.h"
-#include "collect/rows.h"
 #include "session/session.h"
-
-struct cacheblame_snapshot {
-	struct snapshot *model;
-	struct rows rows;
-};
 
 struct cacheblame_snapshot *view_new(struct snapshot *model, enum cacheblame_by by)
 {
@@ -20,6 +14,7 @@ struct cacheblame_snapshot *view_new(struct snapshot *model, enum cacheblame_by 
 		return NULL;
 	}
 	view->model = model;
+	view->by = by;
 	return rows_group(&view->rows, model, by) ? NULL : take(view);
 }
 
@@ -27,6 +22,11 @@ void cacheblame_snapshot_free(struct cacheblame_snapshot *snapshot)
 {
 	if (!snapshot)
 		return;
+	for (size_t i = 0; i < ARRAY_SIZE(snapshot->victims); i++) {
+		if (snapshot->victims[i])
+			victims_free(snapshot->victims[i]);
+		free(snapshot->victims[i]);
+	}
 	rows_free(&snapshot->rows);
 	snapshot_free(snapshot->model);
 	free(snapshot);
@@ -52,17 +52,31 @@ size_t cacheblame_snapshot_rows(const struct cacheblame_snapshot *snapshot)
 	return snapshot->rows.list.len;
 }
 
-int cacheblame_snapshot_row(const struct cacheblame_snapshot *snapshot, size_t index,
-			    struct cacheblame_row *theirs)
+static int find_usage(const struct cacheblame_snapshot *snapshot, size_t index, bool subtree,
+		      const struct usage **usage)
+{
+	const struct row *row;
+
+	if (index >= snapshot->rows.list.len)
+		return -ERANGE;
+	if (subtree && snapshot->by != CACHEBLAME_BY_CGROUP)
+		return -ENODATA;
+	row = &snapshot->rows.list.at[index];
+	*usage = subtree && row->subtree ? row->subtree : row->own;
+	return 0;
+}
+
+static int export_row(const struct cacheblame_snapshot *snapshot, size_t index, bool subtree,
+		      struct cacheblame_row *theirs)
 {
 	const struct owner *owner;
 	const struct usage *usage;
 	struct cacheblame_row row;
+	int ret = find_usage(snapshot, index, subtree, &usage);
 
-	if (index >= snapshot->rows.list.len)
-		return -ERANGE;
+	if (ret)
+		return ret;
 	owner = &snapshot->rows.list.at[index].owner;
-	usage = snapshot->rows.list.at[index].own;
 	row = (struct cacheblame_row){
 		.comm = owner->thread_comm ?: owner->comm,
 		.cgroup = owner->cgroup,
@@ -77,6 +91,18 @@ int cacheblame_snapshot_row(const struct cacheblame_snapshot *snapshot, size_t i
 		.cpu = owner->cpu,
 	};
 	return sized_export(theirs, &row, sizeof(row), NULL);
+}
+
+int cacheblame_snapshot_row(const struct cacheblame_snapshot *snapshot, size_t index,
+			    struct cacheblame_row *row)
+{
+	return export_row(snapshot, index, false, row);
+}
+
+int cacheblame_snapshot_subtree_row(const struct cacheblame_snapshot *snapshot, size_t index,
+				    struct cacheblame_row *row)
+{
+	return export_row(snapshot, index, true, row);
 }
 
 static enum cacheblame_state public_state(enum figure_state state)
@@ -104,17 +130,29 @@ static int export_reading(struct cacheblame_reading *theirs, const struct event 
 	return sized_export(theirs, &reading, sizeof(reading), NULL);
 }
 
-int cacheblame_snapshot_count(const struct cacheblame_snapshot *snapshot, size_t row, size_t event,
-			      struct cacheblame_reading *reading)
+static int export_count(const struct cacheblame_snapshot *snapshot, size_t row, bool subtree,
+			size_t event, struct cacheblame_reading *reading)
 {
 	const struct snapshot *model = snapshot->model;
 	const struct usage *usage;
+	int ret = event < model->nr_events ? find_usage(snapshot, row, subtree, &usage) : -ERANGE;
 
-	if (row >= snapshot->rows.list.len || event >= model->nr_events)
-		return -ERANGE;
-	usage = snapshot->rows.list.at[row].own;
+	if (ret)
+		return ret;
 	return export_reading(reading, &model->events[event], usage_figure(model, usage, event),
 			      &usage->counts[event]);
+}
+
+int cacheblame_snapshot_count(const struct cacheblame_snapshot *snapshot, size_t row, size_t event,
+			      struct cacheblame_reading *reading)
+{
+	return export_count(snapshot, row, false, event, reading);
+}
+
+int cacheblame_snapshot_subtree_count(const struct cacheblame_snapshot *snapshot, size_t row,
+				      size_t event, struct cacheblame_reading *reading)
+{
+	return export_count(snapshot, row, true, event, reading);
 }
 
 int cacheblame_snapshot_total(const struct cacheblame_snapshot *snapshot, size_t event,

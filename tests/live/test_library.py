@@ -4,9 +4,11 @@
 import re
 import shlex
 import shutil
+import subprocess
+from collections import Counter
 
 from tests.support.cgroups import private_cgroup
-from tests.support.faults import script
+from tests.support.faults import CPUS, EVENT, FaultsTest, resume, script
 from tests.support.tool import BUILD, ROOT, ToolTest, needs_root, read_line
 
 PREFIX = "/opt/cacheblame"
@@ -26,7 +28,7 @@ class LibraryTest(ToolTest):
         return self.output("make", "-C", ROOT, *fixed, target, *variables, env=environment)
 
 
-class Installed(LibraryTest):
+class InstalledTest(LibraryTest):
     def setUp(self):
         super().setUp()
         self.stage = self.dir / "stage"
@@ -47,6 +49,8 @@ class Installed(LibraryTest):
         self.output("cc", "-std=c99", *STRICT, source, *(flags or self.flags()), "-o", name)
         return self.dir / name
 
+
+class Installed(InstalledTest):
     def assertRegionFaults(self, program):
         """Its 16 MiB are read and then written, in small pages or in huge ones."""
         faults = re.fullmatch(r"page-faults:u: (\d+)\n", self.output(program, "page-faults:u"))
@@ -101,6 +105,95 @@ class Installed(LibraryTest):
         while totals[-1] != totals[-2] or not totals[-1]:
             totals.append(int(read_line(account.stdout).split()[1]))
         self.assertBetween(totals[-1], 5000, 5200)
+
+
+def sum_by(pairs):
+    sums = Counter()
+    for key, weight in pairs:
+        sums[key] += weight or 0
+    return +sums
+
+
+@needs_root
+class Blame(InstalledTest, FaultsTest):
+    # The victim must get to run, and to be sampled, within the example's ten seconds.
+    exclusive = True
+
+    def view(self, name, *options):
+        return self.json("report", "--view", name, *options, "profile")["rows"]
+
+    def watch_a_victim(self):
+        """Returns what the example printed, and the evictor's pid. It leaves a profile."""
+        program, cgroup = self.example("evictors"), private_cgroup(self)
+        thrasher = self.spawn(
+            *script(f"name thrasher cpu {CPUS[0]} loop 1000000 {{ touch 1000 nap 1500 }}"),
+            preexec_fn=cgroup.child("thrasher").enter,
+            stdout=subprocess.DEVNULL,
+        )
+        victim = self.paused(
+            "loop 200 { nap 3000 touch 100 burn 1500 }", before=f"name victim cpu {CPUS[0]}"
+        )
+        watcher = self.spawn(program, victim.pid, EVENT, "profile")
+        self.assertEqual(read_line(watcher.stderr), "watching")
+        resume(victim)
+        return self.finish(watcher).stdout, thrasher.pid
+
+    def stacks(self, program, value):
+        """Each is its weight, and its frames from the leaf on as (function, source:line)."""
+        text = self.output(program, "profile", value)
+        return [
+            (int(weight), [tuple(line.split("\t")[1:]) for line in frames.splitlines()])
+            for weight, frames in re.findall(r"(?m)^[~>=]+(\d+) in victim .*\n((?:\t.*\n)+)", text)
+        ]
+
+    def test_the_examples_name_the_evictors_and_stacks_that_report_does(self):
+        live, thrasher = self.watch_a_victim()
+        with self.subTest("live"):
+            blamed = re.findall(r"(?m)^  (\d+) \(\d+%\) because of .*?(?:\(pid (-?\d+)\))?$", live)
+            found = sum_by((int(pid or -1), int(reload)) for reload, pid in blamed)
+            rows = self.view("evictors")
+            self.assertIn(thrasher, found)
+            self.assertEqual(
+                found,
+                sum_by((row["evictor"].get("pid") or -1, row["reload"][EVENT]) for row in rows),
+            )
+            (process,) = self.view("processes")
+            self.assertIn(f" {process['reload'][EVENT]} misses were reload", live)
+
+        reader = self.example("read_profile")
+        with self.subTest("evictors of a file"):
+            main = self.view("evictors", "--by", "cgroup")[0]
+            because = main["evictor"]["cgroup"] or "no task that is known"
+            self.assertIn(
+                f"{main['reload'][EVENT]} {EVENT} because of {because}\n",
+                self.output(reader, "profile"),
+            )
+        for value, view, weight in (
+            (EVENT, "stacks", lambda row: row["counts"][EVENT]),
+            ("off-cpu", "off-cpu", lambda row: row["off_cpu_ns"]),
+            ("reload", "off-cpu", lambda row: row["reload"][EVENT]),
+        ):
+            with self.subTest(value):
+                ours = sum_by(
+                    (tuple(name for name, _ in reversed(frames)), amount)
+                    for amount, frames in self.stacks(reader, value)
+                )
+                theirs = sum_by(
+                    (frames_of(row), weight(row)) for row in self.view(view) if row["comm"]
+                )
+                self.assertTrue(ours)
+                self.assertEqual(ours, theirs)
+        with self.subTest("lines"):
+            leaves = sum_by((frames[0], amount) for amount, frames in self.stacks(reader, EVENT))
+            line = self.view("lines")[0]
+            place = (line["function"], f"{line['source']}:{line['line']}")
+            self.assertEqual(leaves[place], line["self"][EVENT])
+
+
+def frames_of(row):
+    """A report puts a marker where callers are missing, and the library gives `end` for that."""
+    marked = row["user"] and re.match(r"\[(cut: |still waiting|no stack)", row["user"][0])
+    return (*row["user"][1 if marked else 0 :], *row["kernel"])
 
 
 class Messages(LibraryTest):

@@ -40,12 +40,6 @@ int tally_make(struct tally *tally, const struct snapshot *snapshot, enum cacheb
 /* Also serves as CLEANUP(tally_free). */
 void tally_free(struct tally *tally);
 
-/* Reload is worked out for processes, so threads and CPUs have none. */
-static inline bool grouping_has_reload(enum cacheblame_by by)
-{
-	return by != CACHEBLAME_BY_THREAD && by != CACHEBLAME_BY_CPU;
-}
-
 /* Never NULL. */
 const struct victim *tally_victim(const struct tally *tally, const struct tally_row *row,
 				  size_t event);

@@ -194,6 +194,40 @@ TEST(a_profile_holds_everything_since_the_start_and_nothing_is_left_open)
 	profile_free(profile);
 }
 
+TEST(a_sessions_profile_outlives_it_and_says_why_it_has_no_evictors)
+{
+	struct cacheblame_session *session =
+		OPEN(.profile = true, .period = 7, .by = CACHEBLAME_BY_THREAD);
+	struct cacheblame_evictor evictor = { .size = sizeof(evictor) };
+	struct cacheblame_stack stack = { .size = sizeof(stack) };
+	struct cacheblame_snapshot *snapshot;
+	struct cacheblame_profile *profile;
+	struct cacheblame_stacks *stacks;
+
+	assert_ok(cacheblame_session_start(session, NULL));
+	fault(3000);
+	assert_false(cacheblame_session_target_gone(session));
+	assert_ok(cacheblame_session_stop(session, NULL));
+	assert_ok(cacheblame_session_snapshot(session, &snapshot, NULL));
+	assert_int_equal(cacheblame_snapshot_evictor(snapshot, 0, 0, 0, &evictor, &error),
+			 -ENODATA);
+	assert_contains(error.message, "threads");
+	cacheblame_snapshot_free(snapshot);
+	assert_ok(cacheblame_session_profile(session, &profile, NULL));
+	cacheblame_session_close(session);
+
+	assert_ok(cacheblame_profile_snapshot(profile, CACHEBLAME_BY_PROCESS, &snapshot, NULL));
+	assert_int_equal(cacheblame_snapshot_evictor(snapshot, 0, 0, 0, &evictor, &error),
+			 -ENODATA);
+	assert_contains(error.remedy, "`blame`");
+	assert_ok(cacheblame_profile_stacks(profile, "page-faults", &stacks, NULL));
+	assert_ok(cacheblame_stacks_get(stacks, 0, &stack));
+	assert_true(stack.pid == getpid() && stack.weight.value > 0 && stack.nr_frames > 0);
+	cacheblame_stacks_free(stacks);
+	cacheblame_snapshot_free(snapshot);
+	cacheblame_profile_free(profile);
+}
+
 TEST(a_failed_open_leaves_nothing_open)
 {
 	const struct cacheblame_session_opts opts = {
@@ -219,6 +253,7 @@ int main(void)
 		cmocka_unit_test(two_sessions_count_side_by_side_and_close_in_either_order),
 		cmocka_unit_test(
 			a_profile_holds_everything_since_the_start_and_nothing_is_left_open),
+		cmocka_unit_test(a_sessions_profile_outlives_it_and_says_why_it_has_no_evictors),
 		cmocka_unit_test(a_failed_open_leaves_nothing_open),
 	};
 
