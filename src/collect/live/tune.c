@@ -69,7 +69,7 @@ static int review_cost(struct collector *collector, uint64_t now)
 	    (double)(spent.counting_ns + spent.sampling_ns + spent.loader_ns) > allowed_ns)
 		return warnings_add(
 			warnings, "over-budget",
-			"this profile cost more than %g%% of the machine (--max-overhead), since a short one needs its samples; a longer one is sampled ever more slowly",
+			"this profile cost more than %g%% of the machine (`max_overhead`), since a short one needs its samples; a longer one is sampled ever more slowly",
 			limit);
 	switch (verdict) {
 	case BUDGET_PASSED_BY_COUNTING:
