@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Every view gives a figure the same value and state in every format. staged_tool.c has the data."""
+"""A figure has one value and state in every view and format. staged_tool.c has the data."""
 
 import csv
 import io
@@ -141,15 +141,19 @@ class SameFigures(ScreenTest):
         table, lines, rows = self.view("warm-up")
         for name, figure in PROCESSES.items():
             self.assertEqual(cell(table, "RELOAD", word(name)), shown(figure))
-            self.assertEqual({l["reload_state"] for l in lines if l["comm"] == name}, {figure[1]})
+            self.assertEqual(
+                {line["reload_state"] for line in lines if line["comm"] == name}, {figure[1]}
+            )
             self.assertEqual([from_json(row) for row in rows if row["comm"] == name], [figure])
 
     def test_evictors(self):
         for by, key in (("process", "comm"), ("cgroup", "cgroup")):
             table, lines, rows = self.view("evictors", "--by", by)
             columns = (f"{EVENT}_reload", f"{EVENT}_reload_state")
-            pairs = {(l[f"victim_{key}"], l[f"evictor_{key}"]): l for l in lines}
-            self.assertEqual({pair: from_csv(l, *columns) for pair, l in pairs.items()}, BLAME[by])
+            pairs = {(line[f"victim_{key}"], line[f"evictor_{key}"]): line for line in lines}
+            self.assertEqual(
+                {pair: from_csv(line, *columns) for pair, line in pairs.items()}, BLAME[by]
+            )
             pairs = {(row["victim"][key], row["evictor"][key]): from_json(row) for row in rows}
             self.assertEqual(pairs, BLAME[by])
             for pair, figure in BLAME[by].items():
