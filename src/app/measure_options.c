@@ -276,16 +276,12 @@ int measure_check(const struct measure_settings *settings, char *const *command,
 int measure_check_sort(const struct cacheblame_session *session, enum cacheblame_by by,
 		       const char *sort, struct cacheblame_error *err)
 {
-	struct columns_request request = { .by = by, .titles = true, .table = true };
-	CLEANUP(array_free) struct columns columns = {};
-	const struct column *column;
+	struct columns_request request = { .by = by, .titles = true, .for_people = true };
 
 	request.events = session_events(session, &request.nr_events);
 	for (size_t i = 0; i < request.nr_events; i++)
 		request.reload[i] = request.events[i].sampled;
-	if (columns_make(&columns, &request))
-		return fail_no_memory(err);
-	return columns_find(&columns, sort, &column, err);
+	return columns_check_sort(&request, sort, err);
 }
 
 const struct option_name measure_flags[] = {

@@ -6,7 +6,7 @@
 #include "cli/doctor/selftest.h"
 #include "output/heading.h"
 #include "output/json.h"
-#include "output/sheet.h"
+#include "output/table/table.h"
 
 #define LEAD_FORMAT "%-5s %-16s"
 
@@ -73,19 +73,19 @@ static void print_table(const struct output *out, const struct checkup *checkup,
 
 static int print_csv(const struct output *out, const struct checkup *checkup)
 {
-	CLEANUP(sheet_free) struct sheet sheet = {};
+	CLEANUP(table_free) struct table table = {};
 
-	sheet_column(&sheet, NULL, "name", FIT_WHOLE);
-	sheet_column(&sheet, NULL, "status", FIT_WHOLE);
-	sheet_column(&sheet, NULL, "detail", FIT_WHOLE);
-	sheet_column(&sheet, NULL, "remedy", FIT_WHOLE);
+	table_column(&table, NULL, "name");
+	table_column(&table, NULL, "status");
+	table_column(&table, NULL, "detail");
+	table_column(&table, NULL, "remedy");
 	array_for_each(check, &checkup->checks) {
-		sheet_add(&sheet, cell_text(check->name));
-		sheet_add(&sheet, cell_text(status_names[check->status]));
-		sheet_add(&sheet, cell_text(check->detail));
-		sheet_add(&sheet, cell_text(check->remedy));
+		table_put(&table, cell_text(check->name));
+		table_put(&table, cell_text(status_names[check->status]));
+		table_put(&table, cell_text(check->detail));
+		table_put(&table, cell_text(check->remedy));
 	}
-	return sheet_print(&sheet, out);
+	return table_write(&table, out);
 }
 
 static json_t *run_to_json(const struct selftest_run *run)

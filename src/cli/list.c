@@ -6,7 +6,7 @@
 #include "events/catalogue.h"
 #include "output/heading.h"
 #include "output/json.h"
-#include "output/sheet.h"
+#include "output/table/table.h"
 
 /* A table names a preset's events up to this many. */
 #define MEMBERS_SHOWN 4
@@ -181,25 +181,25 @@ static int print_csv(const struct output *out, const struct catalogue *catalogue
 {
 	static const char *const keys[] = { "name",	 "category", "works",	"level", "encoding",
 					    "subset_of", "alias",    "meaning", "reason" };
-	CLEANUP(sheet_free) struct sheet sheet = {};
+	CLEANUP(table_free) struct table table = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		sheet_column(&sheet, NULL, keys[i], FIT_WHOLE);
+		table_column(&table, NULL, keys[i]);
 	array_for_each(entry, &catalogue->entries) {
 		char encoding[TEXT_SIZE];
 
 		describe(entry, ",", encoding);
-		sheet_add(&sheet, cell_text(entry->event.name));
-		sheet_add(&sheet, cell_text(event_category_names[entry->category]));
-		sheet_add(&sheet, cell_text(availability_names[entry->availability]));
-		sheet_add(&sheet, cell_text(cache_level_names[entry->event.level]));
-		sheet_add(&sheet, cell_text(or_null(encoding)));
-		sheet_add(&sheet, cell_text(entry->subset_of));
-		sheet_add(&sheet, cell_text(entry->alias));
-		sheet_add(&sheet, cell_text(entry->event.meaning));
-		sheet_add(&sheet, cell_text(or_null(entry->event.reason)));
+		table_put(&table, cell_text(entry->event.name));
+		table_put(&table, cell_text(event_category_names[entry->category]));
+		table_put(&table, cell_text(availability_names[entry->availability]));
+		table_put(&table, cell_text(cache_level_names[entry->event.level]));
+		table_put(&table, cell_text(or_null(encoding)));
+		table_put(&table, cell_text(entry->subset_of));
+		table_put(&table, cell_text(entry->alias));
+		table_put(&table, cell_text(entry->event.meaning));
+		table_put(&table, cell_text(or_null(entry->event.reason)));
 	}
-	return sheet_print(&sheet, out);
+	return table_write(&table, out);
 }
 
 static json_t *entry_to_json(const struct catalogue_entry *entry)

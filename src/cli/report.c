@@ -41,7 +41,7 @@ static const struct option_spec viewing[] = {
 	  .type = OPTION_TEXT },
 	{ .name = "by",
 	  .argument = "KEY",
-	  .help = "the rows of the evictors and pressure views",
+	  .help = "the rows of a view that can group them, such as evictors",
 	  FIELD(request.by),
 	  CHOICES(groupings) },
 	{ .name = "input",

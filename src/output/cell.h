@@ -23,6 +23,7 @@ struct cell {
 		uint64_t integer;
 		double real;
 	};
+	bool is_flag;		 /* a text that JSON has as true or false */
 	enum figure_state state; /* a table marks a number with it: "~", ">=" or "<=" */
 	double coverage;    /* between 0 and 1 for a scaled count, which a table shows behind it */
 	const char *prefix; /* a constant that a table puts before all that, such as a sign */
@@ -58,10 +59,9 @@ static inline struct cell cell_start(uint64_t start_ns)
 	return start_ns ? cell_id((int64_t)start_ns) : cell_absent();
 }
 
-/* For CSV. */
 static inline struct cell cell_flag(bool set)
 {
-	return cell_text(set ? "true" : "false");
+	return (struct cell){ .type = CELL_TEXT, .text = set ? "true" : "false", .is_flag = true };
 }
 
 static inline struct cell cell_count(uint64_t count)

@@ -5,7 +5,7 @@
 
 #include "base/append.h"
 #include "base/text.h"
-#include "output/sheet.h"
+#include "output/table/table.h"
 
 /* Above the longest warning with every byte escaped. */
 #define PARAGRAPH_SIZE 4096
@@ -64,7 +64,7 @@ void print_paragraph(const struct output *out, const char *lead, const char *for
 	} while (*rest);
 }
 
-static void add_event(struct sheet *sheet, const struct snapshot *snapshot, size_t index)
+static void add_event(struct table *table, const struct snapshot *snapshot, size_t index)
 {
 	const struct event *event = &snapshot->events[index];
 	struct figure total = snapshot_total(snapshot, index, NULL);
@@ -72,12 +72,12 @@ static void add_event(struct sheet *sheet, const struct snapshot *snapshot, size
 	const char *source = event->source == SOURCE_SIMULATED ? ", simulated" : "";
 	bool doubled = snapshot->overlaps && figure_known(total);
 
-	sheet_add(sheet, cell_text(event->name));
-	sheet_add(sheet, cell_figure(event, total));
-	sheet_add(sheet, level ? cell_text(level) : cell_blank());
-	sheet_addf(sheet, "%s%s", doubled ? "may count twice" : figure_state_names[total.state],
+	table_put(table, cell_text(event->name));
+	table_put(table, cell_figure(event, total));
+	table_put(table, level ? cell_text(level) : cell_blank());
+	table_putf(table, "%s%s", doubled ? "may count twice" : figure_state_names[total.state],
 		   source);
-	sheet_add(sheet, cell_text(figure_known(total) ? event->meaning : absence_reason(event)));
+	table_put(table, cell_text(figure_known(total) ? event->meaning : absence_reason(event)));
 }
 
 /* Events that are absent for one reason share a line, since a preset may have dozens of them. */
@@ -105,19 +105,17 @@ static void print_absent(const struct output *out, const struct snapshot *snapsh
 int print_events(const struct output *out, const struct snapshot *snapshot)
 {
 	static const enum fit fits[] = { FIT_WHOLE, FIT_WHOLE, FIT_WHOLE, FIT_WHOLE, FIT_CUT_END };
-	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
-	struct output table = *out;
+	CLEANUP(table_free) struct table table = { .indent = 2 };
 	bool done[EVENT_LIMIT] = {};
 
-	table.format = FORMAT_TABLE;
 	for (size_t i = 0; i < ARRAY_SIZE(fits); i++)
-		sheet_column(&sheet, "", NULL, fits[i]);
+		table_column(&table, "", .fit = fits[i]);
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		done[i] = snapshot->events[i].presence == EVENT_PRESENT;
 		if (done[i])
-			add_event(&sheet, snapshot, i);
+			add_event(&table, snapshot, i);
 	}
-	if (sheet_print(&sheet, &table))
+	if (table.failed || table_write_text(&table, out))
 		return -ENOMEM;
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		if (!done[i])

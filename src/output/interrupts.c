@@ -39,7 +39,7 @@ void json_put_interrupts(json_t **object, const struct interrupts *interrupts,
 			       known ? count_to_json(share.sum.inside.samples) : json_null());
 		json_put_event(&states, event, json_string(figure_state_names[share.state]));
 	}
-	json_put(object, INTERRUPTS_KEY, shares);
+	json_put(object, "interrupt_share", shares);
 	json_put(object, "interrupt_samples", samples);
 	json_put(object, "interrupt_states", states);
 }

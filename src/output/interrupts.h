@@ -6,10 +6,6 @@
 #include "output/cell.h"
 #include "output/json.h"
 
-#define INTERRUPTS_TITLE "IRQ%"
-#define INTERRUPTS_KEY "interrupt_share"
-#define INTERRUPT_STATE_KEY "interrupt_state"
-
 /* CSV has the column for each sampled event, and a table only where it has something to show. */
 bool interrupts_get_column(const struct interrupts *interrupts, size_t event, bool table);
 

@@ -53,7 +53,8 @@ json_t *cell_to_json(struct cell cell)
 {
 	switch (cell.type) {
 	case CELL_TEXT:
-		return name_to_json(cell.text);
+		return cell.is_flag ? json_boolean(streq(cell.text, "true"))
+				    : name_to_json(cell.text);
 	case CELL_ID:
 	case CELL_COUNT:
 	case CELL_TIME:

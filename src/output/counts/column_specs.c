@@ -2,282 +2,284 @@
 #include "output/counts/column_specs.h"
 
 #include "output/interrupts.h"
+#include "output/table/common.h"
+
+#define TREE_WIDTH 32
+#define DEEPEST_INDENT 64
+
+static const struct tally *tally_of(const struct cell_source *source)
+{
+	return ((const struct count_table *)source->context)->tally;
+}
+
+static const struct tally_row *row_of(const struct cell_source *source)
+{
+	return source->row;
+}
+
+static struct cell began(const struct cell_source *source)
+{
+	return cell_time(tally_of(source)->snapshot->began_ns);
+}
+
+static struct cell duration(const struct cell_source *source)
+{
+	return cell_time(tally_of(source)->snapshot->duration_ns);
+}
 
 static struct cell kind(const struct cell_source *source)
 {
-	return cell_text(owner_kind_names[source->row->owner.kind]);
+	return cell_text(owner_kind_names[row_of(source)->owner.kind]);
 }
 
 static struct cell host(const struct cell_source *source)
 {
-	return cell_text(source->row->owner.host);
+	return cell_text(row_of(source)->owner.host);
 }
 
 static struct cell cpu(const struct cell_source *source)
 {
-	return cell_id(source->row->owner.cpu);
+	return cell_id(row_of(source)->owner.cpu);
 }
 
 static struct cell pid(const struct cell_source *source)
 {
-	return cell_id(source->row->owner.pid);
+	return cell_id(row_of(source)->owner.pid);
 }
 
 static struct cell start(const struct cell_source *source)
 {
-	return cell_start(source->row->owner.start_ns);
+	return cell_start(row_of(source)->owner.start_ns);
 }
 
 static struct cell tid(const struct cell_source *source)
 {
-	return cell_id(source->row->owner.tid);
+	return cell_id(row_of(source)->owner.tid);
 }
 
 static struct cell comm(const struct cell_source *source)
 {
-	return cell_comm(&source->row->owner);
+	return cell_comm(&row_of(source)->owner);
 }
 
 static struct cell cgroup(const struct cell_source *source)
 {
-	return cell_text(source->row->owner.cgroup);
+	return cell_text(row_of(source)->owner.cgroup);
+}
+
+/* The last component, indented by its depth. */
+static struct cell tree(const struct cell_source *source)
+{
+	const char *path = row_of(source)->owner.cgroup, *leaf = path;
+	int depth = 0;
+
+	if (!path)
+		return comm(source);
+	for (const char *at = path; *at; at++) {
+		if (at[0] == '/' && at[1]) {
+			leaf = at + 1;
+			depth++;
+		}
+	}
+	return table_text(source->table, "%*s%s", 2 * MIN(depth, DEEPEST_INDENT), "", leaf);
 }
 
 static struct cell cgroup_name(const struct cell_source *source)
 {
-	const struct cgroup_names *names = source->row->names;
-	const struct column *column = source->column;
-	const char *name = NULL;
+	const struct cgroup_names *names = row_of(source)->names;
 
-	if (names)
-		name = column->id == COLUMN_CGROUP_TITLE ? names->title
-							 : names->labels[column->label];
-	return name ? cell_text(name) : cell_blank();
+	return names && names->title ? cell_text(names->title) : cell_blank();
 }
 
-static struct figure figure_of(const struct cell_source *source, int event)
+static struct cell cgroup_label(const struct cell_source *source)
 {
-	return usage_figure(source->tally->snapshot, source->usage, event);
+	const struct cgroup_names *names = row_of(source)->names;
+
+	return cell_text(names ? names->labels[source->arg] : NULL);
+}
+
+/* NULL where the column is of subtrees, and the row has none. */
+static const struct usage *usage_of(const struct cell_source *source)
+{
+	const struct columns_request *request =
+		&((const struct count_table *)source->context)->request;
+	const struct column_spec *spec = source->column->data;
+
+	return spec->of_subtree && request->for_people && request->by == CACHEBLAME_BY_CGROUP
+		       ? row_of(source)->subtree
+		       : row_of(source)->own;
+}
+
+static struct cell count_in(const struct cell_source *source, const struct usage *usage)
+{
+	const struct snapshot *snapshot = tally_of(source)->snapshot;
+
+	return usage ? cell_figure(&snapshot->events[source->arg],
+				   usage_figure(snapshot, usage, source->arg))
+		     : cell_blank();
 }
 
 static struct cell count(const struct cell_source *source)
 {
-	int event = source->column->event;
+	return count_in(source, usage_of(source));
+}
 
-	return cell_figure(&source->tally->snapshot->events[event], figure_of(source, event));
+static struct cell subtree(const struct cell_source *source)
+{
+	return count_in(source, row_of(source)->subtree);
 }
 
 static struct cell coverage(const struct cell_source *source)
 {
-	struct figure figure = figure_of(source, source->column->event);
+	struct figure figure;
 
+	if (!usage_of(source))
+		return cell_blank();
+	figure = usage_figure(tally_of(source)->snapshot, usage_of(source), source->arg);
 	return figure.state == FIGURE_UNSUPPORTED ? cell_absent() : cell_number(figure.coverage);
 }
 
 static struct cell share(const struct cell_source *source)
 {
-	int event = source->column->event;
+	const struct tally *tally = tally_of(source);
 
-	return cell_ratio(figure_of(source, event), source->tally->totals[event]);
+	if (!usage_of(source))
+		return cell_blank();
+	return cell_ratio(usage_figure(tally->snapshot, usage_of(source), source->arg),
+			  tally->totals[source->arg]);
 }
 
+/* Of the events `arg` and `arg2`. */
 static struct cell ratio(const struct cell_source *source)
 {
-	const struct column *column = source->column;
-	struct cell cell =
-		cell_ratio(figure_of(source, column->event), figure_of(source, column->divisor));
+	const struct snapshot *snapshot = tally_of(source)->snapshot;
 
-	if (column->id == COLUMN_MISS_RATIO || cell.type == CELL_ABSENT)
-		return cell;
-	return cell_in_state(cell_number(cell.real * (column->id == COLUMN_MPKI ? 1000 : 1)),
-			     cell.state);
+	if (!usage_of(source))
+		return cell_blank();
+	return cell_ratio(usage_figure(snapshot, usage_of(source), source->arg),
+			  usage_figure(snapshot, usage_of(source), source->column->arg2));
+}
+
+static struct cell times(struct cell cell, double factor)
+{
+	return cell.type == CELL_PERCENT
+		       ? cell_in_state(cell_number(cell.real * factor), cell.state)
+		       : cell;
+}
+
+static struct cell mpki(const struct cell_source *source)
+{
+	return times(ratio(source), 1000);
+}
+
+static struct cell ipc(const struct cell_source *source)
+{
+	return times(ratio(source), 1);
 }
 
 static struct cell on_cpu(const struct cell_source *source)
 {
-	return cell_time(source->usage->on_cpu_ns);
+	return usage_of(source) ? cell_time(usage_of(source)->on_cpu_ns) : cell_blank();
 }
 
-static bool is_idle(const struct cell_source *source)
+static bool can_wait(const struct cell_source *source)
 {
-	return source->row->owner.kind == CACHEBLAME_KIND_IDLE;
+	return usage_of(source) && row_of(source)->owner.kind != CACHEBLAME_KIND_IDLE;
 }
 
 static struct cell off_cpu(const struct cell_source *source)
 {
-	return is_idle(source) ? cell_blank() : cell_time(source->usage->off_cpu_ns);
+	return can_wait(source) ? cell_time(usage_of(source)->off_cpu_ns) : cell_blank();
 }
 
 static struct cell runqueue(const struct cell_source *source)
 {
-	if (is_idle(source))
+	if (!can_wait(source))
 		return cell_blank();
-	return source->tally->snapshot->has_runqueue ? cell_time(source->usage->runqueue_ns)
-						     : cell_absent();
+	return tally_of(source)->snapshot->has_runqueue ? cell_time(usage_of(source)->runqueue_ns)
+							: cell_absent();
 }
 
 static struct cell switches(const struct cell_source *source)
 {
-	return cell_count(source->usage->switches);
+	return usage_of(source) ? cell_count(usage_of(source)->switches) : cell_blank();
 }
 
 static struct cell interrupts(const struct cell_source *source)
 {
-	return cell_interrupt_share(source->tally->interrupts, &source->row->owner,
-				    source->column->event);
+	return cell_interrupt_share(tally_of(source)->interrupts, &row_of(source)->owner,
+				    source->arg);
 }
 
 static struct cell interrupt_state(const struct cell_source *source)
 {
-	return cell_interrupt_state(source->tally->interrupts, &source->row->owner,
-				    source->column->event);
-}
-
-static struct cell reload(const struct cell_source *source)
-{
-	return cell_figure(NULL, source->victim->reload);
-}
-
-static struct cell reload_share(const struct cell_source *source)
-{
-	return cell_in_state(cell_share((double)source->victim->reload.value,
-					(double)source->victim->misses.value),
-			     source->victim->reload.state);
-}
-
-static struct cell after_sleep(const struct cell_source *source)
-{
-	return cell_figure(NULL, source->victim->after[CAUSE_SLEPT]);
-}
-
-static struct cell after_preemption(const struct cell_source *source)
-{
-	return cell_figure(NULL, source->victim->after[CAUSE_PREEMPTED]);
-}
-
-static struct cell after_migration(const struct cell_source *source)
-{
-	return cell_figure(NULL, source->victim->after[CAUSE_MIGRATED]);
-}
-
-static struct cell reload_state(const struct cell_source *source)
-{
-	return cell_state_name(source->victim->reload.state);
-}
-
-static struct cell reload_samples(const struct cell_source *source)
-{
-	return cell_count(source->victim->samples);
-}
-
-static struct cell evictor(const struct cell_source *source)
-{
-	const struct owner *owner = &victim_main_evictor(source->victim)->owner;
-
-	return owner->cgroup && !owner->comm ? cell_text(owner->cgroup) : cell_comm(owner);
-}
-
-static struct cell evictor_pid(const struct cell_source *source)
-{
-	return cell_id(victim_main_evictor(source->victim)->owner.pid);
-}
-
-static struct cell evictor_share(const struct cell_source *source)
-{
-	return cell_share(victim_main_evictor(source->victim)->share, 1);
+	return cell_interrupt_state(tally_of(source)->interrupts, &row_of(source)->owner,
+				    source->arg);
 }
 
 /* clang-format off */
 const struct column_spec column_specs[] = {
-	[COLUMN_KIND] = { "kind", NULL, NULL,
-		"a task, idle, or the overflow row", kind, IMPORTANCE_KEY, FIT_WHOLE },
-	[COLUMN_HOST] = { "host", "HOST", NULL,
-		"the machine", host, IMPORTANCE_KEY, FIT_CUT_END },
-	[COLUMN_CPU] = { "cpu", "CPU", NULL,
-		"the CPU", cpu, IMPORTANCE_KEY, FIT_WHOLE },
-	[COLUMN_PID] = { "pid", "PID", NULL,
-		"the process id", pid, IMPORTANCE_KEY, FIT_WHOLE },
-	[COLUMN_START] = { "start_ns", NULL, "start",
-		"when the process started, since boot", start, IMPORTANCE_KEY, FIT_WHOLE },
-	[COLUMN_TID] = { "tid", "TID", NULL,
-		"the thread id", tid, IMPORTANCE_KEY, FIT_WHOLE },
-	[COLUMN_COMM] = { "comm", "COMM", "name",
-		"the last name of the process or thread", comm, IMPORTANCE_KEY, FIT_CUT_END },
-	[COLUMN_CGROUP] = { "cgroup", "CGROUP", NULL,
-		"the cgroup", cgroup, IMPORTANCE_LOW, FIT_CUT_START },
-	[COLUMN_CGROUP_TITLE] = { "name", "NAME", NULL,
-		"its container, pod or unit", cgroup_name, IMPORTANCE_HIGH, FIT_CUT_END },
-	[COLUMN_CGROUP_LABEL] = { "", NULL, NULL,
-		"what the cgroup's path tells", cgroup_name, IMPORTANCE_EXTRA, FIT_WHOLE },
-	[COLUMN_COUNT] = { "", "", NULL,
-		"the count; ~ marks one that is scaled up", count, IMPORTANCE_ESSENTIAL, FIT_WHOLE },
-	[COLUMN_COVERAGE] = { "coverage", NULL, NULL,
-		"the share of the time that was counted", coverage, IMPORTANCE_EXTRA, FIT_WHOLE },
-	[COLUMN_SHARE] = { "share", "SHARE", NULL,
-		"the share of the event's total", share, IMPORTANCE_ESSENTIAL, FIT_WHOLE },
-	[COLUMN_OWN] = { "own", "OWN", NULL,
-		"the count without the cgroups below", count, IMPORTANCE_ESSENTIAL, FIT_WHOLE },
-	[COLUMN_SUBTREE] = { "subtree", NULL, NULL,
-		"the count with the cgroups below", count, IMPORTANCE_ESSENTIAL, FIT_WHOLE },
-	[COLUMN_MISS_RATIO] = { "miss_ratio", "MISS%", "ratio",
-		"misses as a share of accesses", ratio, IMPORTANCE_HIGH, FIT_WHOLE },
-	[COLUMN_MPKI] = { "mpki", "MPKI", NULL,
-		"misses per thousand instructions", ratio, IMPORTANCE_HIGH, FIT_WHOLE },
-	[COLUMN_IPC] = { "ipc", "IPC", NULL,
-		"instructions per cycle", ratio, IMPORTANCE_MEDIUM, FIT_WHOLE },
-	[COLUMN_ON_CPU] = { "on_cpu_ns", "ON-CPU", NULL,
-		"time spent running", on_cpu, IMPORTANCE_HIGH, FIT_WHOLE },
-	[COLUMN_OFF_CPU] = { "off_cpu_ns", "OFF-CPU", NULL,
-		"time spent waiting, summed over threads", off_cpu, IMPORTANCE_HIGH, FIT_WHOLE },
-	[COLUMN_RUNQUEUE] = { "runqueue_ns", "RUNQUEUE", NULL,
-		"the waiting that was for a free CPU", runqueue, IMPORTANCE_EXTRA, FIT_WHOLE },
-	[COLUMN_SWITCHES] = { "switches", "SWITCHES", NULL,
-		"times that it left a CPU", switches, IMPORTANCE_EXTRA, FIT_WHOLE },
-	[COLUMN_INTERRUPTS] = { INTERRUPTS_KEY, INTERRUPTS_TITLE, "interrupts",
-		"the share that interrupts and softirqs took", interrupts, IMPORTANCE_HIGH, FIT_WHOLE },
-	[COLUMN_INTERRUPT_STATE] = { INTERRUPT_STATE_KEY, NULL, NULL,
-		"estimate, lower-bound or unknown", interrupt_state, IMPORTANCE_EXTRA, FIT_WHOLE },
-	[COLUMN_RELOAD] = { "reload", "RELOAD", NULL,
-		"estimated misses to refill after waits", reload, IMPORTANCE_ESSENTIAL, FIT_WHOLE },
-	[COLUMN_RELOAD_SHARE] = { "reload_share", "RELOAD%", NULL,
-		"reload as a share of its misses", reload_share, IMPORTANCE_ESSENTIAL, FIT_WHOLE },
-	[COLUMN_AFTER_SLEEP] = { "after_sleep", "SLEPT", NULL,
-		"reload after sleeping", after_sleep, IMPORTANCE_MEDIUM, FIT_WHOLE },
-	[COLUMN_AFTER_PREEMPTION] = { "after_preemption", "PREEMPTED", NULL,
-		"reload after being preempted", after_preemption, IMPORTANCE_MEDIUM, FIT_WHOLE },
-	[COLUMN_AFTER_MIGRATION] = { "after_migration", "MIGRATED", NULL,
-		"reload after moving to another CPU", after_migration, IMPORTANCE_MEDIUM, FIT_WHOLE },
-	[COLUMN_RELOAD_STATE] = { "reload_state", "STATE", NULL,
-		"estimate, lower-bound or unknown", reload_state, IMPORTANCE_LOW, FIT_WHOLE },
-	[COLUMN_RELOAD_SAMPLES] = { "samples", "SAMPLES", NULL,
-		"the samples behind the estimate", reload_samples, IMPORTANCE_LOW, FIT_WHOLE },
-	[COLUMN_EVICTOR] = { "evictor", "MAIN EVICTOR", NULL,
-		"who is blamed for most of the reload", evictor, IMPORTANCE_HIGH, FIT_CUT_START },
-	[COLUMN_EVICTOR_PID] = { "evictor_pid", "ITS PID", NULL,
-		"the main evictor's process id", evictor_pid, IMPORTANCE_LOW, FIT_WHOLE },
-	[COLUMN_EVICTOR_SHARE] = { "evictor_share", "BLAME", NULL,
-		"the main evictor's share of the reload", evictor_share, IMPORTANCE_HIGH, FIT_WHOLE },
+	[COLUMN_BEGAN] = { .column = { .title = NULL, "began_ns", began, .json = NO_JSON } },
+	[COLUMN_DURATION] = { .column = { .title = NULL, "duration_ns", duration, .json = NO_JSON } },
+	[COLUMN_KIND] = { .column = { .title = "KIND", "kind", kind, .label = true,
+		.help = "a task, idle, or the overflow row", .importance = IMPORTANCE_KEY } },
+	[COLUMN_HOST] = { .column = { .title = "HOST", "host", host, .json = NO_JSON, .fit = FIT_CUT_END,
+		.help = "the machine", .importance = IMPORTANCE_KEY } },
+	[COLUMN_CPU] = { .column = { .title = "CPU", "cpu", cpu, .help = "the CPU", .importance = IMPORTANCE_KEY } },
+	[COLUMN_PID] = { .column = { .title = "PID", "pid", pid, .help = "the process id",
+		.importance = IMPORTANCE_KEY }, .live.width = 5 },
+	[COLUMN_START] = { .column = { .title = NULL, "start_ns", start, .alias = "start" } },
+	[COLUMN_TID] = { .column = { .title = "TID", "tid", tid, .help = "the thread id",
+		.importance = IMPORTANCE_KEY } },
+	[COLUMN_COMM] = { .column = { .title = "COMM", "comm", comm, .alias = "name", .label = true, .fit = FIT_CUT_END,
+		.help = "the last name of the process or thread", .importance = IMPORTANCE_KEY },
+		.live.width = 15 },
+	[COLUMN_CGROUP] = { .column = { .title = "CGROUP", "cgroup", cgroup, .fit = FIT_CUT_START, .least = PATH_WIDTH,
+		.help = "the cgroup", .importance = IMPORTANCE_LOW }, .live.form = LIVE_CGROUP },
+	[COLUMN_TREE] = { .column = { .title = "CGROUP", "cgroup", tree, .label = true, .fit = FIT_CUT_END,
+		.least = TREE_WIDTH, .help = "the cgroup", .importance = IMPORTANCE_KEY } },
+	[COLUMN_CGROUP_TITLE] = { .column = { .title = "NAME", "name", cgroup_name, .fit = FIT_CUT_END,
+		.least = PATH_WIDTH, .help = "its container, pod or unit",
+		.importance = IMPORTANCE_HIGH } },
+	[COLUMN_CGROUP_LABEL] = { .column = { .title = NULL, NULL, cgroup_label, .json = NO_JSON } },
+	[COLUMN_COUNT] = { .column = { .title = NULL, "", count, .json = "counts.*", .adds = true,
+		.help = "the count; ~ marks one that is scaled up" },
+		.of_subtree = true, .live.form = LIVE_PER_SECOND },
+	[COLUMN_COVERAGE] = { .column = { .title = NULL, "coverage", coverage }, .of_subtree = true },
+	[COLUMN_SHARE] = { .column = { .title = "SHARE", "share", share, .json = NO_JSON, .adds = true, .bar = true,
+		.help = "the share of the event's total" },
+		.of_subtree = true, .live = { .width = 6, RERANK(IMPORTANCE_MEDIUM) } },
+	[COLUMN_OWN] = { .column = { .title = "OWN", "own", count, .adds = true,
+		.help = "the count without the cgroups below" },
+		.live = { LIVE_PER_SECOND, RERANK(IMPORTANCE_MEDIUM) } },
+	[COLUMN_SUBTREE] = { .column = { .title = NULL, "subtree", subtree, .json = NO_JSON } },
+	[COLUMN_MISS_RATIO] = { .column = { .title = MISS_RATIO_COLUMN, .cell = ratio, .json = NO_JSON, .adds = true,
+		.importance = IMPORTANCE_HIGH }, .of_subtree = true, .live.width = 5 },
+	[COLUMN_MPKI] = { .column = { .title = "MPKI", "mpki", mpki, .json = NO_JSON, .adds = true,
+		.help = "misses per thousand instructions", .importance = IMPORTANCE_HIGH },
+		.of_subtree = true, .live.width = 5 },
+	[COLUMN_IPC] = { .column = { .title = "IPC", "ipc", ipc, .json = NO_JSON, .adds = true,
+		.help = "instructions per cycle", .importance = IMPORTANCE_MEDIUM },
+		.of_subtree = true, .live = { RERANK(IMPORTANCE_HIGH) } },
+};
+
+const struct column_spec usage_columns[] = {
+	{ .column = { .title = ON_CPU_COLUMN, .cell = on_cpu, .importance = IMPORTANCE_HIGH }, .of_subtree = true,
+		.live = { LIVE_SHARE_OF_TIME, 6, RERANK(IMPORTANCE_MEDIUM) } },
+	{ .column = { .title = OFF_CPU_COLUMN, .cell = off_cpu, .importance = IMPORTANCE_HIGH }, .of_subtree = true,
+		.of_waits = true, .live = { LIVE_SHARE_OF_TIME, 6, RERANK(IMPORTANCE_EXTRA) } },
+	{ .column = { .title = "RUNQUEUE", "runqueue_ns", runqueue, .adds = true, .importance = IMPORTANCE_EXTRA,
+		.help = "the waiting that was for a free CPU" }, .of_subtree = true,
+		.of_waits = true, .live = { LIVE_SHARE_OF_TIME, .width = 6 } },
+	{ .column = { .title = "SWITCHES", "switches", switches, .adds = true, .importance = IMPORTANCE_EXTRA,
+		.help = "times that it left a CPU" }, .of_subtree = true,
+		.live.form = LIVE_PER_SECOND },
+	{},
+};
+
+const struct column_spec interrupt_columns[] = {
+	{ .column = { .title = INTERRUPTS_COLUMN, .cell = interrupts, .importance = IMPORTANCE_HIGH } },
+	{ .column = { .title = NULL, "interrupt_state", interrupt_state, .json = "interrupt_states.*" } },
+	{},
 };
 /* clang-format on */
-
-struct cell column_cell(const struct column *column, const struct tally *tally,
-			const struct tally_row *row)
-{
-	struct cell_source source = { column, tally, row, row->own, NULL };
-
-	if (column->of_subtree)
-		source.usage = row->subtree;
-	if (!source.usage)
-		return cell_blank();
-	if (column_is_reload(column)) {
-		source.victim = tally_victim(tally, row, column->event);
-		if (column->id >= COLUMN_EVICTOR && !victim_main_evictor(source.victim))
-			return cell_absent();
-	}
-	return column->spec->cell(&source);
-}
-
-const char *column_help(const struct column *column)
-{
-	return column->spec->help;
-}

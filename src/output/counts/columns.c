@@ -1,86 +1,102 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "output/counts/columns.h"
-
-#include "base/append.h"
-#include "base/text.h"
+/* Which columns a count table has for its events, and in what order. */
 #include "output/counts/column_specs.h"
 #include "output/interrupts.h"
 
+#define NO_EVENT (-1)
+
 struct builder {
-	struct columns *columns;
+	struct table *table;
 	const struct columns_request *request;
+	const struct snapshot *snapshot; /* NULL while only --sort is checked */
 	bool added[EVENT_LIMIT];
-	bool failed;
-	struct column spare; /* what add() returns when out of memory */
 };
+
+static struct column column_of(const struct builder *builder, const struct column_spec *spec,
+			       int event)
+{
+	struct column column = spec->column;
+
+	column.data = spec;
+	if (event != NO_EVENT) {
+		column.arg = event;
+		column.of = builder->request->events[event].name;
+	}
+	return column;
+}
 
 static struct column *add(struct builder *builder, enum column_id id, int event)
 {
-	const struct columns_request *request = builder->request;
-	const struct column_spec *spec = &column_specs[id];
-	struct column *column = array_push(&builder->columns->list);
-	const char *name = event < 0 || id == COLUMN_IPC ? "" : request->events[event].name;
-	bool tree = request->table && request->by == CACHEBLAME_BY_CGROUP;
+	return table_add_column(builder->table, column_of(builder, &column_specs[id], event));
+}
 
-	if (!column) {
-		builder->failed = true;
-		column = &builder->spare;
+static void add_list(struct builder *builder, const struct column_spec *specs, int event,
+		     const char *panel)
+{
+	enum cacheblame_by by = builder->request->by;
+
+	for (const struct column_spec *spec = specs; spec->column.cell; spec++) {
+		struct column column = column_of(builder, spec, event);
+
+		column.panel = panel;
+		column.hidden = spec->of_blame && builder->snapshot &&
+				!builder->snapshot->sampling[event].has_blame;
+		if ((!spec->of_process || by == CACHEBLAME_BY_PROCESS) &&
+		    (!spec->of_waits || by != CACHEBLAME_BY_CPU))
+			table_add_column(builder->table, column);
 	}
-	*column = (struct column){
-		.id = id,
-		.spec = spec,
-		.event = event,
-		.divisor = -1,
-		.beside = event,
-		.of_subtree = id == COLUMN_SUBTREE || (tree && id >= COLUMN_COUNT &&
-						       id < COLUMN_RELOAD && id != COLUMN_OWN),
-		.importance = spec->importance,
-		.fit = spec->fit,
-	};
-	snprintf(column->key, sizeof(column->key), "%s%s%s", name, *name && *spec->key ? "." : "",
-		 spec->key);
-	if (spec->title)
-		snprintf(column->title, sizeof(column->title), "%s",
-			 *spec->title ? spec->title : name);
-	return column;
+}
+
+static bool is_of_tasks(const struct columns_request *request)
+{
+	return request->by == CACHEBLAME_BY_PROCESS || request->by == CACHEBLAME_BY_THREAD;
 }
 
 static void add_keys(struct builder *builder)
 {
-	enum cacheblame_by by = builder->request->by;
-	bool tasks = by == CACHEBLAME_BY_PROCESS || by == CACHEBLAME_BY_THREAD;
+	const struct columns_request *request = builder->request;
+	enum cacheblame_by by = request->by;
 
-	if (by == CACHEBLAME_BY_CPU && builder->request->table) {
-		add(builder, COLUMN_CPU, -1);
-		strcpy(add(builder, COLUMN_KIND, -1)->title, "KIND");
+	if (by == CACHEBLAME_BY_CPU && request->for_people) {
+		add(builder, COLUMN_CPU, NO_EVENT);
+		add(builder, COLUMN_KIND, NO_EVENT);
 		return;
 	}
-	add(builder, COLUMN_KIND, -1);
-	if (builder->request->hosts)
-		add(builder, COLUMN_HOST, -1);
+	if (request->series) {
+		add(builder, COLUMN_BEGAN, NO_EVENT);
+		add(builder, COLUMN_DURATION, NO_EVENT);
+	}
+	add(builder, COLUMN_KIND, NO_EVENT)->title = NULL;
+	if (request->hosts)
+		add(builder, COLUMN_HOST, NO_EVENT);
 	if (by == CACHEBLAME_BY_CPU)
-		add(builder, COLUMN_CPU, -1);
-	if (tasks) {
-		add(builder, COLUMN_PID, -1);
-		add(builder, COLUMN_START, -1);
+		add(builder, COLUMN_CPU, NO_EVENT);
+	if (is_of_tasks(request)) {
+		add(builder, COLUMN_PID, NO_EVENT);
+		add(builder, COLUMN_START, NO_EVENT);
 	}
 	if (by == CACHEBLAME_BY_THREAD)
-		add(builder, COLUMN_TID, -1);
-	if (tasks || by == CACHEBLAME_BY_COMM)
-		add(builder, COLUMN_COMM, -1);
-	if (by == CACHEBLAME_BY_CGROUP || (tasks && !builder->request->table))
-		add(builder, COLUMN_CGROUP, -1)->importance = IMPORTANCE_KEY;
-	if (by == CACHEBLAME_BY_CGROUP && builder->request->table && builder->request->titles)
-		add(builder, COLUMN_CGROUP_TITLE, -1);
+		add(builder, COLUMN_TID, NO_EVENT);
+	if (is_of_tasks(request) || by == CACHEBLAME_BY_COMM)
+		add(builder, COLUMN_COMM, NO_EVENT);
+	if (!request->for_people && (by == CACHEBLAME_BY_CGROUP || is_of_tasks(request)))
+		add(builder, COLUMN_CGROUP, NO_EVENT);
+	if (request->for_people && by == CACHEBLAME_BY_CGROUP) {
+		add(builder, COLUMN_TREE, NO_EVENT);
+		if (request->titles)
+			add(builder, COLUMN_CGROUP_TITLE, NO_EVENT);
+	}
 }
 
 static void add_labels(struct builder *builder)
 {
 	for (enum cgroup_label label = 0; label < CGROUP_LABELS; label++) {
-		struct column *column = add(builder, COLUMN_CGROUP_LABEL, -1);
+		struct column column =
+			column_of(builder, &column_specs[COLUMN_CGROUP_LABEL], NO_EVENT);
 
-		column->label = label;
-		snprintf(column->key, sizeof(column->key), "%s", cgroup_label_names[label]);
+		column.arg = label;
+		column.key = cgroup_label_names[label];
+		table_add_column(builder->table, column);
 	}
 }
 
@@ -100,7 +116,7 @@ static unsigned int scope_of(const char *name)
 
 static bool is_shown(const struct columns_request *request, int event)
 {
-	return !request->table || request->events[event].presence == EVENT_PRESENT;
+	return !request->for_people || request->events[event].presence == EVENT_PRESENT;
 }
 
 /* A ratio of the user's misses to everyone's instructions would mean nothing. */
@@ -114,16 +130,23 @@ static int find_divisor(const struct columns_request *request, int event, enum e
 	return -1;
 }
 
-static void add_count(struct builder *builder, int event, int beside, enum importance importance)
+/* Other events than the first may get a further panel, each with its accesses and ratios. */
+static size_t group_of(int event)
 {
-	struct column *column;
+	return (size_t)event + 1;
+}
+
+static void add_count(struct builder *builder, int event, size_t group, enum importance importance)
+{
+	struct column column = column_of(builder, &column_specs[COLUMN_COUNT], event);
 
 	if (builder->added[event])
 		return;
 	builder->added[event] = true;
-	column = add(builder, COLUMN_COUNT, event);
-	column->beside = beside;
-	column->importance = importance;
+	column.title = column.of;
+	column.group = group;
+	column.importance = importance;
+	table_add_column(builder->table, column);
 	add(builder, COLUMN_COVERAGE, event);
 	if (builder->request->by == CACHEBLAME_BY_CGROUP)
 		add(builder, COLUMN_SUBTREE, event);
@@ -141,7 +164,18 @@ static int accesses_of(const struct columns_request *request, int event)
 	return misses->subset_of;
 }
 
-static void add_ratios(struct builder *builder, int event, bool lead)
+static struct column *add_ratio(struct builder *builder, enum column_id id, int event, int divisor,
+				size_t group)
+{
+	struct column *column = add(builder, id, event);
+
+	column->arg2 = divisor;
+	column->group = group;
+	column->importance = group ? IMPORTANCE_MEDIUM : column->importance;
+	return column;
+}
+
+static void add_ratios(struct builder *builder, int event, size_t group)
 {
 	const struct columns_request *request = builder->request;
 	const struct event *meaning = &request->events[event];
@@ -150,18 +184,13 @@ static void add_ratios(struct builder *builder, int event, bool lead)
 	struct column *column;
 
 	if (accesses >= 0 && is_shown(request, accesses))
-		add_count(builder, accesses, event, IMPORTANCE_MEDIUM);
-	if (meaning->subset_of >= 0 && is_shown(request, accesses)) {
-		column = add(builder, COLUMN_MISS_RATIO, event);
-		column->divisor = accesses;
-		column->importance = lead ? column->importance : IMPORTANCE_MEDIUM;
-	}
+		add_count(builder, accesses, group, IMPORTANCE_MEDIUM);
+	if (meaning->subset_of >= 0 && is_shown(request, accesses))
+		add_ratio(builder, COLUMN_MISS_RATIO, event, accesses, group);
 	if (meaning->role == ROLE_MISS && instructions >= 0) {
-		column = add(builder, COLUMN_MPKI, event);
-		column->divisor = instructions;
-		column->importance = lead ? column->importance : IMPORTANCE_MEDIUM;
+		column = add_ratio(builder, COLUMN_MPKI, event, instructions, group);
 		if (meaning->source == SOURCE_SOFTWARE)
-			strcpy(column->title, "PER-KI");
+			column->title = "PER-KI";
 	}
 }
 
@@ -174,7 +203,7 @@ static void add_ipc(struct builder *builder)
 
 		if (request->events[i].role == ROLE_INSTRUCTIONS && is_shown(request, i) &&
 		    cycles >= 0) {
-			add(builder, COLUMN_IPC, i)->divisor = cycles;
+			add_ratio(builder, COLUMN_IPC, NO_EVENT, cycles, 0)->arg = i;
 			return;
 		}
 	}
@@ -199,91 +228,105 @@ static void add_events(struct builder *builder)
 	const struct columns_request *request = builder->request;
 	int lead = lead_event(request), count = (int)request->nr_events;
 
-	add_count(builder, lead, lead, IMPORTANCE_ESSENTIAL);
+	add_count(builder, lead, 0, IMPORTANCE_ESSENTIAL);
 	add(builder, COLUMN_SHARE, lead);
-	if (request->table && request->by == CACHEBLAME_BY_CGROUP)
+	if (request->for_people && request->by == CACHEBLAME_BY_CGROUP)
 		add(builder, COLUMN_OWN, lead);
-	add_ratios(builder, lead, true);
+	add_ratios(builder, lead, 0);
 	/* Misses first, so that each is followed by its accesses and its ratios. */
 	for (int i = 0; i < count; i++) {
 		if (i != lead && is_shown(request, i) &&
 		    (request->events[i].role == ROLE_MISS || request->events[i].subset_of >= 0)) {
-			add_count(builder, i, i, IMPORTANCE_MEDIUM);
-			add_ratios(builder, i, false);
+			add_count(builder, i, group_of(i), IMPORTANCE_MEDIUM);
+			add_ratios(builder, i, group_of(i));
 		}
 	}
 	add_ipc(builder);
 	for (int i = 0; i < count; i++) {
 		enum event_role role = request->events[i].role;
 		bool in_ipc = (role == ROLE_INSTRUCTIONS || role == ROLE_CYCLES) &&
-			      columns_get(builder->columns, COLUMN_IPC, -1);
+			      columns_get(builder->table, COLUMN_IPC, NO_EVENT);
 
 		if (is_shown(request, i))
-			add_count(builder, i, i, in_ipc ? IMPORTANCE_EXTRA : IMPORTANCE_MEDIUM);
+			add_count(builder, i, in_ipc ? 0 : group_of(i),
+				  in_ipc ? IMPORTANCE_EXTRA : IMPORTANCE_MEDIUM);
 	}
+}
+
+/* "misses" and "accesses" are those of the first miss ratio. */
+static void add_aliases(struct table *table)
+{
+	const struct column *ratio = columns_get(table, COLUMN_MISS_RATIO, NO_EVENT);
+
+	if (table->failed)
+		return;
+	columns_get(table, COLUMN_COUNT, ratio ? (int)ratio->arg : NO_EVENT)->alias =
+		"misses count";
+	if (ratio)
+		columns_get(table, COLUMN_COUNT, (int)ratio->arg2)->alias = "accesses";
 }
 
 static void add_reload(struct builder *builder, int event)
 {
-	for (enum column_id id = COLUMN_RELOAD; id < COLUMN_IDS; id++) {
-		if (id != COLUMN_EVICTOR_PID || builder->request->by == CACHEBLAME_BY_PROCESS)
-			add(builder, id, event);
-	}
+	const struct snapshot *snapshot = builder->snapshot;
+	struct cell heading = table_text(
+		builder->table, "Reload: the %s that follow a wait, estimated from %s samples",
+		builder->request->events[event].name,
+		count_text(snapshot ? snapshot->sampling[event].samples : 0));
+
+	add_list(builder, reload_columns, event, heading.text);
 }
 
 static void add_interrupts(struct builder *builder)
 {
 	for (int i = 0; i < (int)builder->request->nr_events; i++) {
-		if (!builder->request->interrupts[i])
-			continue;
-		add(builder, COLUMN_INTERRUPTS, i);
-		add(builder, COLUMN_INTERRUPT_STATE, i);
+		if (builder->request->interrupts[i])
+			add_list(builder, interrupt_columns, i, NULL);
 	}
 }
 
-int columns_make(struct columns *columns, const struct columns_request *request)
+void count_table_set_columns(struct count_table *counts)
 {
-	struct builder builder = { .columns = columns, .request = request };
-	enum cacheblame_by by = request->by;
+	const struct columns_request *request = &counts->request;
+	struct builder builder = { .table = &counts->table,
+				   .request = request,
+				   .snapshot = counts->tally ? counts->tally->snapshot : NULL };
 
-	*columns = (struct columns){};
+	counts->table.columns.len = 0;
+	counts->table.sorted_by = NULL;
+	counts->table.joiner = '.';
 	add_keys(&builder);
 	add_events(&builder);
-	add(&builder, COLUMN_ON_CPU, -1);
-	if (by != CACHEBLAME_BY_CPU) {
-		add(&builder, COLUMN_OFF_CPU, -1);
-		add(&builder, COLUMN_RUNQUEUE, -1);
-	}
-	add(&builder, COLUMN_SWITCHES, -1);
-	if (request->table)
+	add_list(&builder, usage_columns, NO_EVENT, NULL);
+	if (request->for_people)
 		add_interrupts(&builder);
-	if (request->table && (by == CACHEBLAME_BY_PROCESS || by == CACHEBLAME_BY_THREAD))
-		add(&builder, COLUMN_CGROUP, -1);
+	if (request->for_people && is_of_tasks(request))
+		add(&builder, COLUMN_CGROUP, NO_EVENT);
 	for (int i = 0; i < (int)request->nr_events; i++) {
-		if (request->reload[i] && grouping_has_reload(by))
+		if (request->reload[i] && grouping_has_reload(request->by))
 			add_reload(&builder, i);
 	}
-	if (!request->table && columns_get(columns, COLUMN_CGROUP, -1))
+	if (!request->for_people && columns_get(&counts->table, COLUMN_CGROUP, NO_EVENT))
 		add_labels(&builder);
-	if (!request->table)
+	if (!request->for_people)
 		add_interrupts(&builder);
-	return builder.failed ? -ENOMEM : 0;
+	add_aliases(&counts->table);
 }
 
-struct columns_request columns_request_for(const struct tally *tally, bool table)
+struct columns_request columns_request_for(const struct tally *tally, bool for_people)
 {
 	const struct snapshot *snapshot = tally->snapshot;
 	struct columns_request request = {
 		.events = snapshot->events,
 		.nr_events = snapshot->nr_events,
 		.by = tally->by,
-		.table = table,
+		.for_people = for_people,
 	};
 
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		request.reload[i] = snapshot->sampling[i].has_reload;
-		request.interrupts[i] =
-			tally->interrupts && interrupts_get_column(tally->interrupts, i, table);
+		request.interrupts[i] = tally->interrupts &&
+					interrupts_get_column(tally->interrupts, i, for_people);
 	}
 	array_for_each(row, &tally->rows) {
 		request.hosts |= row->owner.host != NULL;
@@ -292,51 +335,21 @@ struct columns_request columns_request_for(const struct tally *tally, bool table
 	return request;
 }
 
-const struct column *columns_get(const struct columns *columns, enum column_id id, int event)
+struct column *columns_get(const struct table *table, enum column_id id, int event)
 {
-	array_for_each(column, &columns->list) {
-		if (column->id == id && (event < 0 || column->event == event))
+	array_for_each(column, &table->columns) {
+		if (column_is(column, id) && (event == NO_EVENT || column->arg == (size_t)event))
 			return column;
 	}
 	return NULL;
 }
 
-static const struct column *find_by_name(const struct columns *columns, const char *name)
+int columns_check_sort(const struct columns_request *request, const char *sort,
+		       struct cacheblame_error *err)
 {
-	const struct column *ratio = columns_get(columns, COLUMN_MISS_RATIO, -1);
+	CLEANUP(count_table_free) struct count_table counts = { .request = *request };
+	const struct column *column;
 
-	array_for_each(column, &columns->list) {
-		if (sort_name_is(name, column->key) || sort_name_is(name, column->title) ||
-		    sort_name_is(name, column->spec->key) ||
-		    sort_name_is(name, column->spec->alias))
-			return column;
-	}
-	if (sort_name_is(name, "misses") || sort_name_is(name, "count"))
-		return columns_get(columns, COLUMN_COUNT, ratio ? ratio->event : -1);
-	if (sort_name_is(name, "accesses") && ratio)
-		return columns_get(columns, COLUMN_COUNT, ratio->divisor);
-	return NULL;
-}
-
-int columns_find(const struct columns *columns, const char *name, const struct column **column,
-		 struct cacheblame_error *err)
-{
-	char known[sizeof(err->remedy)] = "";
-	struct suggestion nearest = { .typed = name };
-
-	*column = *name ? find_by_name(columns, name) : NULL;
-	if (*column)
-		return 0;
-	array_for_each(each, &columns->list) {
-		const char *word = *each->spec->key ? each->spec->key : each->key;
-
-		if (!*each->title || find_by_name(columns, word) != each)
-			continue;
-		suggestion_consider(&nearest, word);
-		append(known, sizeof(known), "%s%s", *known ? ", " : "", word);
-	}
-	error_set(err, -EINVAL, true, "--sort: this table has no column '%s'", name);
-	if (*nearest.best)
-		return with_remedy(err, -EINVAL, "did you mean '%s'?", nearest.best);
-	return with_remedy(err, -EINVAL, "its columns: %s", known);
+	count_table_set_columns(&counts);
+	return table_find(&counts.table, sort, &column, err);
 }

@@ -2,35 +2,7 @@
 #include "output/counts/counts.h"
 
 #include "base/duration.h"
-#include "output/counts/order.h"
 #include "output/heading.h"
-
-static int write_csv(const struct output *out, const struct tally *tally, bool interval)
-{
-	const struct snapshot *snapshot = tally->snapshot;
-	struct columns_request request = columns_request_for(tally, false);
-	CLEANUP(array_free) struct columns columns = {};
-	CLEANUP(sheet_free) struct sheet sheet = {};
-
-	request.series = interval;
-	if (columns_make(&columns, &request))
-		return -ENOMEM;
-	if (interval) {
-		sheet_column(&sheet, NULL, "began_ns", FIT_WHOLE);
-		sheet_column(&sheet, NULL, "duration_ns", FIT_WHOLE);
-	}
-	array_for_each(column, &columns.list)
-		sheet_column(&sheet, NULL, column->key, FIT_WHOLE);
-	array_for_each(row, &tally->rows) {
-		if (interval) {
-			sheet_add(&sheet, cell_time(snapshot->began_ns));
-			sheet_add(&sheet, cell_time(snapshot->duration_ns));
-		}
-		array_for_each(column, &columns.list)
-			sheet_add(&sheet, column_cell(column, tally, row));
-	}
-	return sheet_print(&sheet, out);
-}
 
 static int write_heading(const struct output *out, const struct snapshot *snapshot,
 			 const struct counts_request *request)
@@ -51,47 +23,44 @@ static int write_heading(const struct output *out, const struct snapshot *snapsh
 	return 0;
 }
 
-static int write_table(const struct output *out, const struct tally *tally,
-		       const struct columns *columns, const struct column *sorted_by,
-		       const struct counts_request *request)
+static int write_text(const struct output *out, struct table *table,
+		      const struct snapshot *snapshot, const struct counts_request *request)
 {
-	if (write_heading(out, tally->snapshot, request))
+	if (write_heading(out, snapshot, request))
 		return -ENOMEM;
-	if (!tally->rows.len)
+	table->limit = output_top(out);
+	if (!table->rows.len)
 		fputs("No task of the target was seen.\n", out->file);
-	else if (counts_write_table(out, tally, columns, sorted_by))
+	else if (table_write(table, out))
 		return -ENOMEM;
-	print_losses(out, tally->snapshot);
+	print_losses(out, snapshot);
 	return 0;
 }
 
 int counts_write(const struct output *out, const struct snapshot *snapshot,
 		 const struct counts_request *request, struct cacheblame_error *err)
 {
-	CLEANUP(array_free) struct columns columns = {};
 	CLEANUP(tally_free) struct tally tally = {};
-	const struct column *sorted_by = NULL;
-	struct columns_request wanted;
-	int result;
+	CLEANUP(count_table_free) struct count_table counts = {};
 
 	if (tally_make(&tally, snapshot, request->by, RELOAD_OF_COUNTS))
 		return fail_no_memory(err);
 	tally.interrupts = request->interrupts;
-	/* Every format has the table's order. */
-	wanted = columns_request_for(&tally, true);
-	if (columns_make(&columns, &wanted))
-		return fail_no_memory(err);
 	/* The caller checked the name; a column that has since gone costs only the order. */
-	if (out->sort)
-		columns_find(&columns, out->sort, &sorted_by, NULL);
-	if (tally_sort(&tally, &columns, sorted_by))
+	if (count_table_open(&counts, &tally, out->sort, false))
 		return fail_no_memory(err);
+	if (out->format == FORMAT_TABLE)
+		return write_text(out, &counts.table, snapshot, request) ? fail_no_memory(err) : 0;
 
-	if (out->format == FORMAT_JSON)
-		result = counts_write_json(out->file, &tally, request);
-	else if (out->format == FORMAT_CSV)
-		result = write_csv(out, &tally, request->interval);
-	else
-		result = write_table(out, &tally, &columns, sorted_by, request);
-	return result ? fail_no_memory(err) : 0;
+	/* Every format has the order that people see. */
+	if (out->format != FORMAT_HTML) {
+		counts.request = columns_request_for(&tally, false);
+		counts.request.series = request->interval;
+		count_table_set_columns(&counts);
+	}
+	if (out->format != FORMAT_CSV) {
+		counts.table.head = snapshot_to_json(snapshot);
+		json_put(&counts.table.head, "target", name_to_json(request->target));
+	}
+	return table_write(&counts.table, out) ? fail_no_memory(err) : 0;
 }

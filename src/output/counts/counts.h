@@ -13,9 +13,3 @@ struct counts_request {
 
 int counts_write(const struct output *out, const struct snapshot *snapshot,
 		 const struct counts_request *request, struct cacheblame_error *err);
-
-/* The parts of counts_write(), for a sorted tally. They fail only for lack of memory. */
-int counts_write_json(FILE *file, const struct tally *tally, const struct counts_request *request);
-/* The rows alone, with no heading. `sorted_by` may be NULL. */
-int counts_write_table(const struct output *out, const struct tally *tally,
-		       const struct columns *columns, const struct column *sorted_by);

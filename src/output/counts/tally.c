@@ -93,7 +93,6 @@ int tally_sum_add(struct tally_sum *sum, const struct tally *tally, const struct
 		.own = sum->usage,
 		.summed = sum->victims,
 	};
-	sum->count++;
 	usage_add(sum->usage, row->own, nr_events);
 	for (size_t i = 0; i < nr_events; i++)
 		victim_add(&sum->victims[i], tally_victim(tally, row, i));

@@ -47,7 +47,6 @@ const struct victim *tally_victim(const struct tally *tally, const struct tally_
 /* One row that sums others. It has no owner, subtree or evictor. */
 struct tally_sum {
 	struct tally_row row;
-	size_t count;
 	struct usage *usage;
 	struct victim victims[EVENT_LIMIT];
 };

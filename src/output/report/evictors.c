@@ -1,15 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The evictors view: whose reload is blamed on whom. */
 #include "analysis/victims.h"
-#include "output/report/listing.h"
-
-enum {
-	VICTIM,
-	EVICTOR,
-	RELOAD,
-	SHARE,
-	STATE,
-};
+#include "output/report/view.h"
 
 struct pair_key {
 	struct owner victim;
@@ -84,81 +76,77 @@ static int collect(struct evictors *evictors, const struct report *report)
 	return 0;
 }
 
-static struct cell figure_cell(const struct listing *listing, const struct pair *pair, int id,
-			       size_t event)
+static const void *victim_of(const void *row)
 {
-	const struct evictors *evictors = listing->context;
-	struct figure whole = victims_find(&evictors->victims[event], &pair->key->victim)->reload;
-	const struct evictor *evictor = pair->by_event[event];
-
-	if (id == STATE)
-		return cell_state_name(whole.state);
-	if (id == SHARE)
-		return whole.value ? cell_share(evictor ? evictor->share : 0, 1) : cell_absent();
-	return cell_figure(NULL, evictor ? evictor->reload : figure_make(whole.state, 0));
+	return &((const struct pair *)row)->key->victim;
 }
 
-static struct cell pair_cell(struct listing *listing, const void *item,
-			     const struct listing_column *column)
+static const void *evictor_of(const void *row)
 {
-	const struct pair *pair = item;
-
-	if (column->id == VICTIM || column->id == EVICTOR)
-		return owner_cell(listing,
-				  column->id == VICTIM ? &pair->key->victim : &pair->key->evictor,
-				  column->arg);
-	return figure_cell(listing, pair, column->id, column->arg);
+	return &((const struct pair *)row)->key->evictor;
 }
 
-static json_t *figures_to_json(const struct listing *listing, const struct pair *pair, int id)
+/* In the event that is the column's `arg`. NULL where the pair has no blame. */
+static const struct evictor *blame_of(const struct cell_source *source)
 {
-	const struct snapshot *snapshot = listing->report->snapshot;
-	json_t *object = json_object();
+	return ((const struct pair *)source->row)->by_event[source->arg];
+}
 
-	for (size_t i = 0; i < snapshot->nr_events; i++) {
-		if (snapshot->sampling[i].has_blame)
-			json_put_event(&object, &snapshot->events[i],
-				       cell_to_json(figure_cell(listing, pair, id, i)));
-	}
-	return object;
+static struct figure whole_reload(const struct cell_source *source)
+{
+	const struct evictors *evictors = source->context;
+
+	return victims_find(&evictors->victims[source->arg], victim_of(source->row))->reload;
+}
+
+static struct cell reload(const struct cell_source *source)
+{
+	return cell_figure(NULL, blame_of(source) ? blame_of(source)->reload
+						  : figure_make(whole_reload(source).state, 0));
+}
+
+static struct cell share(const struct cell_source *source)
+{
+	if (!whole_reload(source).value)
+		return cell_absent();
+	return cell_share(blame_of(source) ? blame_of(source)->share : 0, 1);
+}
+
+static struct cell state(const struct cell_source *source)
+{
+	return cell_state_name(whole_reload(source).state);
 }
 
 /* Owners have the same keys in every grouping, with null for those that it lacks. */
-static json_t *pair_to_json(const struct listing *listing, const void *item)
+static json_t *pair_to_json(const struct table *table UNUSED, const void *row)
 {
-	size_t event = listing->report->sample_type.event;
-	const struct pair *pair = item;
-	json_t *row = json_object();
-
-	json_put(&row, "victim", owner_to_json(&pair->key->victim, CACHEBLAME_BY_PROCESS));
-	json_put(&row, "evictor", owner_to_json(&pair->key->evictor, CACHEBLAME_BY_PROCESS));
-	json_put(&row, "reload", figures_to_json(listing, pair, RELOAD));
-	json_put(&row, "share", figures_to_json(listing, pair, SHARE));
-	json_put(&row, "reload_state", cell_to_json(figure_cell(listing, pair, STATE, event)));
-	return row;
+	return json_pack("{soso}", "victim", owner_to_json(victim_of(row), CACHEBLAME_BY_PROCESS),
+			 "evictor", owner_to_json(evictor_of(row), CACHEBLAME_BY_PROCESS));
 }
 
-static void add_columns(struct listing *listing)
+static void add_columns(struct table *table, const struct report *report)
 {
-	const struct report *report = listing->report;
+	const struct owner_columns victim = report_owner(report, victim_of, "victim");
+	const struct owner_columns evictor = report_owner(report, evictor_of, "evictor");
 
 	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
 		const char *name = report->snapshot->events[i].name;
-		bool shown = i == report->sample_type.event;
+		bool other = i != report->sample_type.event;
 
-		if (!report->snapshot->sampling[i].has_blame && !shown)
+		if (other && !report->snapshot->sampling[i].has_blame)
 			continue;
-		listing_column(listing, RELOAD, i, shown ? "RELOAD" : NULL, "reload", name,
-			       .adds = true);
-		listing_column(listing, SHARE, i, shown ? "SHARE" : NULL, "share", name);
-		listing_column(listing, STATE, i, .key = "reload_state", .of = name);
+		table_column(table, RELOAD_COLUMN, .cell = reload, .arg = i, .of = name,
+			     .hidden = other);
+		table_column(table, "SHARE", "share", share, i, .of = name, .hidden = other,
+			     .bar = true, .help = "the share of that victim's reload");
+		table_column(table, RELOAD_STATE_COLUMN, .cell = state, .arg = i, .of = name,
+			     .hidden = true);
 	}
-	listing_owner_columns(listing, VICTIM, "victim", report->by);
-	listing_owner_columns(listing, EVICTOR, "evictor", report->by);
-	if (report->by == CACHEBLAME_BY_PROCESS) {
-		listing_cgroup_column(listing, VICTIM, "victim");
-		listing_cgroup_column(listing, EVICTOR, "evictor");
-	}
+	table_column(table, NULL, NULL, state, report->sample_type.event, .json = "reload_state");
+	table_owner_columns(table, &victim);
+	table_owner_columns(table, &evictor);
+	table_cgroup_column(table, &victim);
+	table_cgroup_column(table, &evictor);
 }
 
 static void note_absence(struct report *report, const struct evictors *evictors)
@@ -190,27 +178,18 @@ static void note_absence(struct report *report, const struct evictors *evictors)
 int evictors_view(struct report *report)
 {
 	CLEANUP(evictors_free) struct evictors evictors = {};
-	CLEANUP(listing_free) struct listing listing = {};
+	CLEANUP(table_free) struct table table = report_table(report, &evictors);
 	int ret = collect(&evictors, report);
 
 	if (ret)
 		return ret;
 	note_absence(report, &evictors);
-	listing = (struct listing){ .report = report,
-				    .context = &evictors,
-				    LISTING_OF(&evictors.pairs),
-				    .cell = pair_cell,
-				    .to_json = pair_to_json };
-	add_columns(&listing);
-	ret = listing_check(&listing);
-	if (ret)
-		return ret;
+	table.row_json = pair_to_json;
+	add_columns(&table, report);
+	table_add_rows(&table, &evictors.pairs);
 	report_title(report, "Reload of %s by victim and evictor (an estimate)",
 		     report->snapshot->events[report->sample_type.event].name);
-	ret = listing_print(&listing);
-	if (!ret && evictors.pairs.len)
-		report_legend(
-			report,
-			"A victim's reload is shared among those who used its cache while it waited, in proportion to their own misses; share is of that victim's reload. [idle] means that nobody did, and [migration] that it came back to another cache. For neighbours that run at the same time, see --view pressure.");
-	return ret;
+	return report_write_table(
+		report, &table,
+		"A victim's reload is shared among those who used its cache while it waited, in proportion to their own misses; share is of that victim's reload. [idle] means that nobody did, and [migration] that it came back to another cache. For neighbours that run at the same time, see --view pressure.");
 }

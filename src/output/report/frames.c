@@ -67,13 +67,6 @@ struct cell frames_cell(struct table *table, const struct path *path, enum path_
 	return table_text(table, "%s", text ?: "");
 }
 
-struct cell path_cell(struct listing *listing, const struct path *path, enum path_side side)
-{
-	CLEANUP(freep) char *text = joined(path, side);
-
-	return listing_text(listing, text);
-}
-
 /* `text` is escaped. */
 static void print_cut(FILE *file, const char *text, size_t width)
 {

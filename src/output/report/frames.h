@@ -2,7 +2,7 @@
 /* The frames of a path, in each format. */
 #pragma once
 
-#include "output/report/listing.h"
+#include "analysis/paths.h"
 #include "output/table/table.h"
 
 enum path_side {
@@ -15,7 +15,6 @@ json_t *path_to_json(const struct path *path);
 json_t *frames_to_json(const struct path *path, enum path_side side);
 /* For CSV: root first, with ';' between the frames. */
 struct cell frames_cell(struct table *table, const struct path *path, enum path_side side);
-struct cell path_cell(struct listing *listing, const struct path *path, enum path_side side);
 /* A line for each frame, leaf first. */
 void print_path(const struct output *out, const struct path *path);
 /* One line of as many frames as fit, from the scheduler's caller up to main(). */

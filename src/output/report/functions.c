@@ -3,111 +3,83 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "output/report/listing.h"
+#include "output/report/view.h"
 
 #define BRIEF_FUNCTIONS 5
 
-enum {
-	SELF_SHARE,
-	TOTAL_SHARE,
-	SELF,
-	TOTAL,
-	SELF_STATE,
-	TOTAL_STATE,
-	SAMPLES,
-	MISS_RATIO,
-	FUNCTION,
-	SHOWN_FUNCTION,
-	FILE_PATH,
-	FILE_NAME,
-	SOURCE,
-	LINE,
-	SOURCE_AND_LINE,
-	KERNEL,
-	INLINED,
-};
-
-struct code_view {
-	const struct weighted_stacks *weighted;
-	enum hotspot_by by;
-};
-
-static struct cell shown_function(struct listing *listing, const struct hotspot *hotspot)
+static const struct hotspot_key *key_of(const struct cell_source *source)
 {
-	CLEANUP(freep) char *text = NULL;
-
-	if (!hotspot->inlined)
-		return cell_text(hotspot->key->function);
-	if (asprintf(&text, "%s (inlined)", hotspot->key->function) < 0)
-		text = NULL;
-	return listing_text(listing, text);
+	return ((const struct hotspot *)source->row)->key;
 }
 
-static struct cell source_and_line(struct listing *listing, const struct hotspot_key *key)
+static const void *self_sums(const void *row)
 {
-	CLEANUP(freep) char *text = NULL;
-
-	if (!key->source || !key->line)
-		return cell_text(key->source);
-	if (asprintf(&text, "%s:%" PRIu32, key->source, key->line) < 0)
-		text = NULL;
-	return listing_text(listing, text);
+	return ((const struct hotspot *)row)->self;
 }
 
-static struct cell name_cell(struct listing *listing, const struct hotspot *hotspot, int id)
+static const void *total_sums(const void *row)
 {
-	const struct hotspot_key *key = hotspot->key;
-
-	switch (id) {
-	case SHOWN_FUNCTION:
-		return shown_function(listing, hotspot);
-	case FILE_PATH:
-		return cell_text(key->file);
-	case FILE_NAME:
-		return key->file ? cell_text(basename(key->file)) : cell_blank();
-	case SOURCE:
-		return cell_text(key->source);
-	case LINE:
-		return key->line ? cell_id(key->line) : cell_absent();
-	case SOURCE_AND_LINE:
-		return source_and_line(listing, key);
-	case KERNEL:
-		return cell_flag(key->kernel);
-	case INLINED:
-		return cell_flag(hotspot->inlined);
-	default:
-		return cell_text(key->function);
-	}
+	return ((const struct hotspot *)row)->total;
 }
 
-static struct cell hotspot_cell(struct listing *listing, const void *item,
-				const struct listing_column *column)
+static struct cell ratio(const struct cell_source *source)
 {
-	const struct weighted_stacks *weighted =
-		((const struct code_view *)listing->context)->weighted;
-	const struct hotspot *hotspot = *(const struct hotspot *const *)item;
-	size_t series = column->arg;
+	return cell_in_state(
+		cell_share(miss_ratio(source->context, source->arg, self_sums(source->row)), 1),
+		FIGURE_ESTIMATE);
+}
 
-	switch (column->id) {
-	case SELF_SHARE:
-		return cell_weight_share(weighted, series, hotspot->self[series]);
-	case TOTAL_SHARE:
-		return cell_weight_share(weighted, series, hotspot->total[series]);
-	case SELF:
-		return cell_weight(weighted, series, hotspot->self[series]);
-	case TOTAL:
-		return cell_weight(weighted, series, hotspot->total[series]);
-	case SELF_STATE:
-		return cell_state_name(hotspot->self[series].state);
-	case TOTAL_STATE:
-		return cell_state_name(hotspot->total[series].state);
-	case SAMPLES:
-		return cell_count(hotspot->self[series].samples);
-	case MISS_RATIO:
-		return cell_miss_ratio(weighted, series, hotspot->self);
-	default:
-		return name_cell(listing, hotspot, column->id);
-	}
+static struct cell function(const struct cell_source *source)
+{
+	return cell_text(key_of(source)->function);
+}
+
+static struct cell shown_function(const struct cell_source *source)
+{
+	if (!((const struct hotspot *)source->row)->inlined)
+		return function(source);
+	return table_text(source->table, "%s (inlined)", key_of(source)->function);
+}
+
+static struct cell file_path(const struct cell_source *source)
+{
+	return cell_text(key_of(source)->file);
+}
+
+static struct cell file_name(const struct cell_source *source)
+{
+	return key_of(source)->file ? cell_text(basename(key_of(source)->file)) : cell_blank();
+}
+
+static struct cell source_path(const struct cell_source *source)
+{
+	return cell_text(key_of(source)->source);
+}
+
+static struct cell line(const struct cell_source *source)
+{
+	return key_of(source)->line ? cell_id(key_of(source)->line) : cell_absent();
+}
+
+/* Without the folders if `arg` is set. */
+static struct cell source_and_line(const struct cell_source *source)
+{
+	const struct hotspot_key *key = key_of(source);
+	const char *path = key->source && source->arg ? basename(key->source) : key->source;
+
+	if (!path || !key->line)
+		return cell_text(path);
+	return table_text(source->table, "%s:%" PRIu32, path, key->line);
+}
+
+static struct cell kernel(const struct cell_source *source)
+{
+	return cell_flag(key_of(source)->kernel);
+}
+
+static struct cell inlined(const struct cell_source *source)
+{
+	return cell_flag(((const struct hotspot *)source->row)->inlined);
 }
 
 static bool is_miss(const struct weighted_stacks *weighted, size_t series)
@@ -118,92 +90,67 @@ static bool is_miss(const struct weighted_stacks *weighted, size_t series)
 	       weighted->profile->snapshot->events[sample_type.event].role == ROLE_MISS;
 }
 
-static json_t *hotspot_to_json(const struct listing *listing, const void *item)
+static void add_value_columns(struct table *table, size_t i, bool brief)
 {
-	const struct hotspot *hotspot = *(const struct hotspot *const *)item;
-	const struct code_view *view = listing->context;
-	const struct weighted_stacks *weighted = view->weighted;
-	json_t *row = json_object(), *ratios = json_object();
-
-	for (size_t i = 0; i < weighted->nr_values; i++) {
-		if (is_miss(weighted, i))
-			json_put_series(&ratios, &weighted->values[i],
-					cell_to_json(cell_miss_ratio(weighted, i, hotspot->self)));
-	}
-	json_put(&row, "function", name_to_json(hotspot->key->function));
-	json_put(&row, "file", name_to_json(hotspot->key->file));
-	if (view->by == BY_LINE) {
-		json_put(&row, "source", name_to_json(hotspot->key->source));
-		json_put(&row, "line",
-			 hotspot->key->line ? count_to_json(hotspot->key->line) : json_null());
-	}
-	json_put(&row, "kernel", json_boolean(hotspot->key->kernel));
-	json_put(&row, "inlined", json_boolean(hotspot->inlined));
-	json_put(&row, "self", weights_to_json(weighted, hotspot->self));
-	json_put(&row, "total", weights_to_json(weighted, hotspot->total));
-	json_put(&row, "self_states", states_to_json(weighted, hotspot->self));
-	json_put(&row, "total_states", states_to_json(weighted, hotspot->total));
-	json_put(&row, "samples", samples_to_json(weighted, hotspot->self));
-	json_put(&row, "total_samples", samples_to_json(weighted, hotspot->total));
-	json_put(&row, "miss_ratio", ratios);
-	return row;
-}
-
-static void add_series_columns(struct listing *listing, const struct weighted_stacks *weighted,
-			       size_t i)
-{
+	const struct weighted_stacks *weighted = table->context;
 	const char *name = weighted->values[i].name;
-	bool primary = i == weighted->primary;
-	bool shown = primary || (!listing->brief && weighted->values[i].whole.weight);
+	bool other = i != weighted->primary;
 
-	listing_column(listing, SELF, i, shown ? name : NULL, "self", name,
-		       primary ? FIT_WHOLE : FIT_DROP, .adds = true);
-	listing_column(listing, TOTAL, i, .key = "total", .of = name);
-	listing_column(listing, SAMPLES, i, primary ? "SAMPLES" : NULL, "samples", name,
-		       .adds = true);
-	if (is_miss(weighted, i) && !miss_ratio_obstacle(weighted, i))
-		listing_column(listing, MISS_RATIO, i, primary ? "MISS RATIO" : NULL, "miss_ratio",
-			       name);
+	table_column(table, name, "self", weight_cell, i, name, .part = self_sums,
+		     .alias = "misses count", .adds = true,
+		     .hidden = other && (brief || !weighted->values[i].whole.weight),
+		     .importance = other ? IMPORTANCE_LOW : IMPORTANCE_MEDIUM);
+	table_column(table, NULL, "total", weight_cell, i, name, .part = total_sums);
+	table_column(table, SAMPLES_COLUMN, .cell = weight_samples_cell, .arg = i, .of = name,
+		     .part = self_sums, .hidden = other, .importance = IMPORTANCE_HIGH);
+	table_column(table, NULL, NULL, weight_samples_cell, i, name, "total_samples.*",
+		     .part = total_sums);
+	if (is_miss(weighted, i) && miss_ratio_obstacle(weighted, i))
+		table_column(table, NULL, NULL, ratio, i, name, "miss_ratio.*");
+	else if (is_miss(weighted, i))
+		table_column(table, MISS_RATIO_COLUMN, .cell = ratio, .arg = i, .of = name,
+			     .hidden = other, .importance = IMPORTANCE_HIGH);
 }
 
-static void add_columns(struct listing *listing, const struct code_view *view)
+void add_hotspot_columns(struct table *table, enum hotspot_by by, bool brief)
 {
-	const struct weighted_stacks *weighted = view->weighted;
+	const struct weighted_stacks *weighted = table->context;
 
-	listing_column(listing, SELF_SHARE, weighted->primary, "SELF", .adds = true);
-	listing_column(listing, TOTAL_SHARE, weighted->primary, "TOTAL");
+	table_column(table, SELF_COLUMN, .cell = weight_share_cell, .arg = weighted->primary,
+		     .part = self_sums);
+	table_column(table, TOTAL_COLUMN, .cell = weight_share_cell, .arg = weighted->primary,
+		     .part = total_sums);
 	for (size_t i = 0; i < weighted->nr_values; i++)
-		add_series_columns(listing, weighted,
-				   (weighted->primary + i) % weighted->nr_values);
-	if (view->by == BY_LINE) {
-		listing_column(listing, SOURCE_AND_LINE, 0, "LINE", .fit = FIT_CUT_START);
-		listing_column(listing, SOURCE, .key = "source");
-		listing_column(listing, LINE, .key = "line");
+		add_value_columns(table, (weighted->primary + i) % weighted->nr_values, brief);
+	if (by == BY_LINE) {
+		table_column(table, "LINE", NULL, source_and_line, brief, .fit = FIT_CUT_START,
+			     .importance = IMPORTANCE_KEY);
+		table_column(table, NULL, "source", source_path);
+		table_column(table, NULL, "line", line);
 	}
-	listing_column(listing, SHOWN_FUNCTION, 0, "FUNCTION", .fit = FIT_CUT_END, .label = true);
-	listing_column(listing, FUNCTION, .key = "function");
-	listing_column(listing, FILE_NAME, 0, "FILE", .fit = FIT_DROP);
-	listing_column(listing, FILE_PATH, .key = "file");
-	listing_column(listing, KERNEL, .key = "kernel");
-	listing_column(listing, INLINED, .key = "inlined");
+	table_column(table, "FUNCTION", NULL, shown_function, .fit = FIT_CUT_END, .label = true,
+		     .importance = IMPORTANCE_KEY);
+	table_column(table, NULL, "function", function);
+	table_column(table, "FILE", NULL, file_name, .tone = TONE_FAINT,
+		     .importance = IMPORTANCE_LOW);
+	table_column(table, NULL, "file", file_path);
+	table_column(table, NULL, "kernel", kernel);
+	table_column(table, NULL, "inlined", inlined);
 	for (size_t i = 0; i < weighted->nr_values; i++) {
-		if (weighted->values[i].sample_type.kind != SAMPLE_TYPE_RELOAD)
-			continue;
-		listing_column(listing, SELF_STATE, i, .key = "self_state",
-			       .of = weighted->values[i].name);
-		listing_column(listing, TOTAL_STATE, i, .key = "total_state",
-			       .of = weighted->values[i].name);
+		bool in_csv = weighted->values[i].sample_type.kind == SAMPLE_TYPE_RELOAD;
+
+		table_column(table, NULL, in_csv ? "self_state" : NULL, weight_state_cell, i,
+			     weighted->values[i].name, "self_states.*", .part = self_sums);
+		table_column(table, NULL, in_csv ? "total_state" : NULL, weight_state_cell, i,
+			     weighted->values[i].name, "total_states.*", .part = total_sums);
 	}
 }
 
-static struct listing listing_of(struct report *report, const struct code_view *view,
-				 const struct hotspots *hotspots)
+/* "miss_ratio" is there even if no event is of misses. */
+static json_t *hotspot_to_json(const struct table *table UNUSED, const void *row)
 {
-	return (struct listing){ .report = report,
-				 .context = view,
-				 LISTING_OF(&hotspots->list),
-				 .cell = hotspot_cell,
-				 .to_json = hotspot_to_json };
+	return json_pack("{sos{}}", "function",
+			 name_to_json(((const struct hotspot *)row)->key->function), "miss_ratio");
 }
 
 /* Among the first `nr_rows`. */
@@ -221,18 +168,17 @@ static void note_high_ratios(struct report *report, const struct weighted_stacks
 int print_brief_functions(struct report *report, const struct weighted_stacks *weighted,
 			  const struct hotspots *functions)
 {
-	const struct code_view view = { weighted, BY_FUNCTION };
-	CLEANUP(listing_free) struct listing listing = listing_of(report, &view, functions);
+	CLEANUP(table_free) struct table table = report_table(report, weighted);
 
-	listing.brief = true;
-	listing.top = BRIEF_FUNCTIONS;
+	table.limit = BRIEF_FUNCTIONS;
 	/* Callers without weight of their own would only pad a short list. */
-	while (listing.nr_items &&
-	       !functions->list.at[listing.nr_items - 1]->self[weighted->primary].weight)
-		listing.nr_items--;
-	note_high_ratios(report, weighted, functions, MIN(listing.nr_items, listing.top));
-	add_columns(&listing, &view);
-	return listing_print(&listing);
+	array_for_each(hotspot, &functions->list) {
+		if ((*hotspot)->self[weighted->primary].weight)
+			table_add_row(&table, *hotspot);
+	}
+	note_high_ratios(report, weighted, functions, MIN(table.rows.len, table.limit));
+	add_hotspot_columns(&table, BY_FUNCTION, true);
+	return table_write(&table, report->out);
 }
 
 static void note_ratios(struct report *report, const struct weighted_stacks *weighted,
@@ -280,8 +226,7 @@ static int code_view(struct report *report, enum hotspot_by by)
 {
 	CLEANUP(weighted_stacks_free) struct weighted_stacks weighted = {};
 	CLEANUP(hotspots_free) struct hotspots hotspots = {};
-	CLEANUP(listing_free) struct listing listing = {};
-	const struct code_view view = { &weighted, by };
+	CLEANUP(table_free) struct table table = report_table(report, &weighted);
 	int ret = report_weigh(report, &weighted) ?: hotspots_build(&hotspots, &weighted, by);
 
 	if (ret)
@@ -290,18 +235,14 @@ static int code_view(struct report *report, enum hotspot_by by)
 		note_ratios(report, &weighted, &hotspots);
 	if (by == BY_LINE)
 		note_lines(report, &weighted, &hotspots);
-	listing = listing_of(report, &view, &hotspots);
-	add_columns(&listing, &view);
-	ret = listing_check(&listing);
-	if (ret)
-		return ret;
+	table.row_json = hotspot_to_json;
+	add_hotspot_columns(&table, by, false);
+	array_for_each(hotspot, &hotspots.list)
+		table_add_row(&table, *hotspot);
 	report_stacks_title(report, &weighted, by == BY_LINE ? "line" : "function");
-	ret = listing_print(&listing);
-	if (!ret && hotspots.list.len)
-		report_legend(
-			report,
-			"Counts are of the code itself (self); total adds all that it calls.");
-	return ret;
+	return report_write_table(
+		report, &table,
+		"Counts are of the code itself (self); total adds all that it calls.");
 }
 
 int functions_view(struct report *report)

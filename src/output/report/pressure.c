@@ -1,23 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* The pressure view. A table has a row for each cache_user; JSON and CSV, for each of its slots. */
+/* The pressure view. People see a row for each user of a cache; JSON and CSV, one for each slot. */
 #include "analysis/pressure.h"
-#include "output/report/listing.h"
+#include "output/report/view.h"
 
 #define TIMELINE_WIDTH 24
 #define SHADES ".:-=+*#"
-
-enum {
-	OWNER,
-	CACHE,
-	AT,
-	LENGTH,
-	MISSES,
-	SAMPLES,
-	SHARE,
-	ROLE,
-	IN_TARGET,
-	TIMELINE,
-};
 
 struct load {
 	const struct cache_user *cache_user;
@@ -26,6 +13,7 @@ struct load {
 };
 
 struct timescale {
+	const struct report *report;
 	uint64_t nr_slots;
 	size_t width;
 	double peak; /* the most misses in a slot, over the steps of every row */
@@ -58,10 +46,11 @@ static void fill_steps(const struct snapshot *snapshot, const struct timescale *
 	}
 }
 
-static struct timescale timescale_of(const struct snapshot *snapshot,
-				     const struct pressures *pressures)
+static struct timescale timescale_of(const struct report *report, const struct pressures *pressures)
 {
-	struct timescale scale = { .nr_slots = snapshot->duration_ns / slot_length(snapshot) };
+	const struct snapshot *snapshot = report->snapshot;
+	struct timescale scale = { report,
+				   .nr_slots = snapshot->duration_ns / slot_length(snapshot) };
 	double steps[TIMELINE_WIDTH];
 
 	scale.nr_slots = MIN(MAX(scale.nr_slots, 1), UINT32_MAX);
@@ -80,89 +69,99 @@ static struct timescale timescale_of(const struct snapshot *snapshot,
 	return scale;
 }
 
-static struct cell timeline_cell(struct listing *listing, const struct cache_user *cache_user)
+static const struct load *load_of(const struct cell_source *source)
 {
-	const struct timescale *scale = listing->context;
+	return source->row;
+}
+
+static const void *owner_of(const void *row)
+{
+	return &((const struct load *)row)->cache_user->owner;
+}
+
+static struct cell timeline(const struct cell_source *source)
+{
+	const struct timescale *scale = source->context;
 	char text[TIMELINE_WIDTH + 3] = "|";
 	double steps[TIMELINE_WIDTH];
 
-	fill_steps(listing->report->snapshot, scale, cache_user, steps);
+	fill_steps(scale->report->snapshot, scale, load_of(source)->cache_user, steps);
 	for (size_t i = 0; i < scale->width; i++) {
 		size_t shade = whole_number(steps[i] / scale->peak * (double)(strlen(SHADES) - 1));
 
 		text[1 + i] = (char)(steps[i] > 0 ? SHADES[shade] : ' ');
 	}
 	text[1 + scale->width] = '|';
-	return listing_text(listing, text);
+	return table_text(source->table, "%s", text);
 }
 
-static struct cell load_cell(struct listing *listing, const void *item,
-			     const struct listing_column *column)
+static struct cell cache(const struct cell_source *source)
 {
-	const struct load *load = item;
-	const struct cache_user *cache_user = load->cache_user;
-
-	switch (column->id) {
-	case OWNER:
-		return owner_cell(listing, &cache_user->owner, column->arg);
-	case CACHE:
-		return cell_text(cache_user->cache->cpus);
-	case AT:
-		return cell_id((int64_t)load->at_ns);
-	case LENGTH:
-		return cell_time(listing->report->snapshot->slot_ns);
-	case MISSES:
-		return cell_count(load->sum.misses);
-	case SAMPLES:
-		return cell_count(load->sum.samples);
-	case SHARE:
-		return cell_share((double)load->sum.misses, (double)cache_user->cache->misses);
-	case ROLE:
-		return cell_text(cache_user->in_target ? "yes" : "no");
-	case IN_TARGET:
-		return cell_flag(cache_user->in_target);
-	default:
-		return timeline_cell(listing, cache_user);
-	}
+	return cell_text(load_of(source)->cache_user->cache->cpus);
 }
 
-static json_t *load_to_json(const struct listing *listing, const void *item)
+static struct cell at(const struct cell_source *source)
 {
-	const struct report *report = listing->report;
-	const struct event *event = &report->snapshot->events[report->sample_type.event];
-	const struct load *load = item;
-	json_t *row = owner_to_json(&load->cache_user->owner, report->by);
-	json_t *counts = json_object(), *samples = json_object();
-
-	json_put_event(&counts, event, count_to_json(load->sum.misses));
-	json_put_event(&samples, event, count_to_json(load->sum.samples));
-	json_put(&row, "cache", name_to_json(load->cache_user->cache->cpus));
-	json_put(&row, "in_target", json_boolean(load->cache_user->in_target));
-	json_put(&row, "at_ns", count_to_json(load->at_ns));
-	json_put(&row, "slot_ns", count_to_json(report->snapshot->slot_ns));
-	json_put(&row, "counts", counts);
-	json_put(&row, "samples", samples);
-	return row;
+	return cell_id((int64_t)load_of(source)->at_ns);
 }
 
-static void add_columns(struct listing *listing)
+static struct cell slot_ns(const struct cell_source *source)
 {
-	const struct report *report = listing->report;
+	return cell_time(((const struct timescale *)source->context)->report->snapshot->slot_ns);
+}
+
+static struct cell misses(const struct cell_source *source)
+{
+	return cell_count(load_of(source)->sum.misses);
+}
+
+static struct cell samples(const struct cell_source *source)
+{
+	return cell_count(load_of(source)->sum.samples);
+}
+
+static struct cell share(const struct cell_source *source)
+{
+	return cell_share((double)load_of(source)->sum.misses,
+			  (double)load_of(source)->cache_user->cache->misses);
+}
+
+static struct cell in_target(const struct cell_source *source)
+{
+	return cell_flag(load_of(source)->cache_user->in_target);
+}
+
+static struct cell yes_in_target(const struct cell_source *source)
+{
+	return cell_text(load_of(source)->cache_user->in_target ? "yes" : "no");
+}
+
+static json_t *load_to_json(const struct table *table, const void *row)
+{
+	return owner_to_json(owner_of(row), ((const struct timescale *)table->context)->report->by);
+}
+
+static void add_columns(struct table *table, const struct report *report)
+{
 	const char *name = report->snapshot->events[report->sample_type.event].name;
+	const struct owner_columns owner = report_owner(report, owner_of, NULL);
 
-	listing_column(listing, CACHE, 0, "CPUs", "cache", .fit = FIT_CUT_END);
-	listing_column(listing, AT, .key = "at_ns");
-	listing_column(listing, LENGTH, .key = "slot_ns");
-	listing_column(listing, SHARE, 0, "SHARE");
-	listing_column(listing, MISSES, 0, name, name, .adds = true);
-	listing_column(listing, SAMPLES, 0, "SAMPLES", "samples", name, FIT_DROP, .adds = true);
-	listing_column(listing, TIMELINE, 0, "OVER TIME");
-	if (!report->snapshot->whole_machine)
-		listing_column(listing, ROLE, 0, "TARGET");
-	listing_column(listing, IN_TARGET, .key = "in_target");
-	listing_owner_columns(listing, OWNER, NULL, report->by);
-	if (report->by == CACHEBLAME_BY_PROCESS)
-		listing_cgroup_column(listing, OWNER, NULL);
+	table_column(table, "CPUs", "cache", cache, .fit = FIT_CUT_END,
+		     .help = "the CPUs that share the cache");
+	table_column(table, NULL, "at_ns", at);
+	table_column(table, NULL, "slot_ns", slot_ns);
+	table_column(table, "SHARE", NULL, share, .bar = true,
+		     .help = "the share of that cache's misses");
+	table_column(table, name, "", misses, .of = name, .json = "counts.*",
+		     .alias = "misses count", .adds = true);
+	table_column(table, SAMPLES_COLUMN, .cell = samples, .of = name,
+		     .importance = IMPORTANCE_LOW);
+	table_column(table, "OVER TIME", NULL, timeline, .tone = TONE_GRAPH);
+	table_column(table, "TARGET", NULL, yes_in_target,
+		     .hidden = report->snapshot->whole_machine);
+	table_column(table, NULL, "in_target", in_target);
+	table_owner_columns(table, &owner);
+	table_cgroup_column(table, &owner);
 }
 
 static void note_limits(struct report *report, const struct pressures *pressures)
@@ -188,35 +187,31 @@ static void note_limits(struct report *report, const struct pressures *pressures
 
 static int print_loads(struct report *report, const struct pressures *pressures)
 {
-	const struct timescale scale = timescale_of(report->snapshot, pressures);
+	const struct timescale scale = timescale_of(report, pressures);
 	CLEANUP(array_free) ARRAY(struct load) loads = {};
-	CLEANUP(listing_free) struct listing listing = {};
-	bool table = report_is_table(report);
-	int ret;
+	CLEANUP(table_free) struct table table = report_table(report, &scale);
+	bool summed = report_is_table(report) || report->out->format == FORMAT_HTML;
 
 	array_for_each(cache_user, &pressures->list) {
-		for (size_t i = 0; i < (table ? 1 : cache_user->slots.len); i++) {
+		for (size_t i = 0; i < (summed ? 1 : cache_user->slots.len); i++) {
 			const struct pressure_slot *slot = &cache_user->slots.at[i];
 			struct load *load = array_push(&loads);
 
 			if (!load)
 				return -ENOMEM;
 			*load = (struct load){ cache_user, slot->at_ns,
-					       table ? cache_user->sum : slot->sum };
+					       summed ? cache_user->sum : slot->sum };
 		}
 	}
-	listing = (struct listing){ .report = report,
-				    .context = &scale,
-				    LISTING_OF(&loads),
-				    .cell = load_cell,
-				    .to_json = load_to_json };
-	add_columns(&listing);
-	ret = listing_check(&listing);
-	if (ret)
-		return ret;
+	table.row_json = load_to_json;
+	add_columns(&table, report);
+	table_add_rows(&table, &loads);
 	report_title(report, "Pressure: sampled %s on each shared cache, over time",
 		     report->snapshot->events[report->sample_type.event].name);
-	return listing_print(&listing);
+	return report_write_table(
+		report, &table,
+		"This is not reload: a neighbour on another core evicts while its victim runs, and no wait shows it. A cache is named by the CPUs that share it, and share is of that cache. Time runs from left to right, and the rate rises through " SHADES
+		" on one scale for all rows.");
 }
 
 int pressure_view(struct report *report)
@@ -228,11 +223,5 @@ int pressure_view(struct report *report)
 	if (ret)
 		return ret;
 	note_limits(report, &pressures);
-	ret = print_loads(report, &pressures);
-	if (!ret && pressures.list.len)
-		report_legend(
-			report,
-			"This is not reload: a neighbour on another core evicts while its victim runs, and no wait shows it. A cache is named by the CPUs that share it, and share is of that cache. Time runs from left to right, and the rate rises through " SHADES
-			" on one scale for all rows.");
-	return ret;
+	return print_loads(report, &pressures);
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "analysis/interrupts.h"
+#include "base/append.h"
 #include "output/counts/counts.h"
 #include "output/report/view.h"
 
-const char *const view_names[] = {
-	[VIEW_SUMMARY] = "summary", [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "lines",
-	[VIEW_STACKS] = "stacks",   [VIEW_PROCESSES] = "processes", [VIEW_CGROUPS] = "cgroups",
-	[VIEW_OFF_CPU] = "off-cpu", [VIEW_EVICTORS] = "evictors",   [VIEW_PRESSURE] = "pressure",
-	[VIEW_WARM_UP] = "warm-up",
-};
+#define VIEW_NAME(id, name, ...) name,
+#define VIEW_SPEC(id, name, function, ...) { .write = (function), .help = __VA_ARGS__ },
+
+const char *const view_names[] = { FOR_EACH_VIEW(VIEW_NAME) };
+const struct view_spec view_specs[] = { FOR_EACH_VIEW(VIEW_SPEC) };
 
 static int check_sort(const struct report *report, enum cacheblame_by by)
 {
@@ -18,62 +18,56 @@ static int check_sort(const struct report *report, enum cacheblame_by by)
 					   .by = by,
 					   .hosts = report->profile->nr_merged,
 					   .titles = true,
-					   .table = true };
-	CLEANUP(array_free) struct columns columns = {};
-	const struct column *column;
+					   .for_people = true };
 
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		request.reload[i] = snapshot->sampling[i].has_reload;
 		request.interrupts[i] = by == CACHEBLAME_BY_PROCESS && snapshot->events[i].sampled;
 	}
-	return columns_make(&columns, &request)
-		       ?: columns_find(&columns, report->out->sort, &column, report->err);
+	return columns_check_sort(&request, report->out->sort, report->err);
 }
 
 /* The processes and cgroups views are the tables of `stat`. */
-static int counts_view(struct report *report)
+int counts_view(struct report *report)
 {
 	const struct profile *profile = report->profile;
-	char target[sizeof(profile->recording.target) + 32];
+	char target[TARGET_TEXT_SIZE];
 	CLEANUP(interrupts_free) struct interrupts interrupts = {};
 	const struct counts_request request = {
 		.by = report->view == VIEW_CGROUPS ? CACHEBLAME_BY_CGROUP : CACHEBLAME_BY_PROCESS,
-		.target = target,
+		.target = report_target(report, target),
 		.interrupts = report->view == VIEW_PROCESSES ? &interrupts : NULL,
 	};
-	const char *filtered = profile->filtered ? " (filtered)" : "";
 	int ret = report->out->sort ? check_sort(report, request.by) : 0;
 
 	if (!ret && request.interrupts)
 		ret = interrupts_build(&interrupts, profile);
-	if (profile->nr_merged)
-		snprintf(target, sizeof(target), "%zu profiles%s", profile->nr_merged, filtered);
-	else
-		snprintf(target, sizeof(target), "%s%s", profile->recording.target, filtered);
 	return ret ?: counts_write(report->out, report->snapshot, &request, report->err);
 }
 
-static const struct {
-	int (*write)(struct report *report);
-	bool folds;  /* it is made of stacks */
-	bool groups; /* it takes --by */
-} views[] = {
-	[VIEW_SUMMARY] = { .write = summary_view, .folds = true },
-	[VIEW_FUNCTIONS] = { .write = functions_view, .folds = true },
-	[VIEW_LINES] = { .write = lines_view },
-	[VIEW_STACKS] = { .write = stacks_view, .folds = true },
-	[VIEW_PROCESSES] = { .write = counts_view },
-	[VIEW_CGROUPS] = { .write = counts_view },
-	[VIEW_OFF_CPU] = { .write = stacks_view, .folds = true },
-	[VIEW_EVICTORS] = { .write = evictors_view, .groups = true },
-	[VIEW_PRESSURE] = { .write = pressure_view, .groups = true },
-	[VIEW_WARM_UP] = { .write = warm_up_view },
-};
+#define VIEW_LIST_SIZE 256
+
+/* "a, b or c", of the views but the summary; with `grouping`, of those that take --by. */
+static const char *list_views(bool grouping, char text[VIEW_LIST_SIZE])
+{
+	const char *last = "";
+
+	*text = '\0';
+	for (enum view view = 0; view < VIEWS; view++) {
+		if (view == VIEW_SUMMARY || (grouping && !view_specs[view].groups))
+			continue;
+		append(text, VIEW_LIST_SIZE, "%s%s", *text ? ", " : "", last);
+		last = view_names[view];
+	}
+	append(text, VIEW_LIST_SIZE, "%s%s", *text ? " or " : "", last);
+	return text;
+}
 
 int report_check(const struct report_request *request, enum format format,
 		 struct cacheblame_error *err)
 {
 	const char *view = view_names[request->view];
+	char list[VIEW_LIST_SIZE];
 
 	if (format == FORMAT_HTML && (request->view || request->by != CACHEBLAME_BY_PROCESS))
 		return with_remedy(err, fail_usage(err, "the HTML page holds every view"),
@@ -82,12 +76,13 @@ int report_check(const struct report_request *request, enum format format,
 	    (request->view || request->value || request->by != CACHEBLAME_BY_PROCESS))
 		return with_remedy(err, fail_usage(err, "a pprof file holds every view and value"),
 				   "try: --format pprof without --view, --value and --by");
-	if (format == FORMAT_FOLDED && !views[request->view].folds)
+	if (format == FORMAT_FOLDED && !view_specs[request->view].folds)
 		return with_remedy(err, fail_usage(err, "the %s view has no folded form", view),
 				   "try: --format folded with --view stacks or --view off-cpu");
-	if (request->by != CACHEBLAME_BY_PROCESS && !views[request->view].groups)
+	if (request->by != CACHEBLAME_BY_PROCESS && !view_specs[request->view].groups)
 		return with_remedy(err, fail_usage(err, "--by does not apply to the %s view", view),
-				   "try: --view cgroups, or --by with --view evictors or pressure");
+				   "try: --view cgroups, or --by with --view %s",
+				   list_views(true, list));
 	return 0;
 }
 
@@ -104,8 +99,9 @@ static int choose_sample_type(struct report *report, const char *value)
 static int write_view(struct report *report, struct warnings *aside)
 {
 	const struct output *out = report->out;
-	int (*write)(struct report *) = views[report->view].write;
+	int (*write)(struct report *) = view_specs[report->view].write;
 	int ret = out->format == FORMAT_FOLDED ? folded_view(report) : write(report);
+	char list[VIEW_LIST_SIZE];
 
 	if (ret || report->failed)
 		return ret ?: -ENOMEM;
@@ -116,10 +112,11 @@ static int write_view(struct report *report, struct warnings *aside)
 	print_losses(out, report->snapshot);
 	array_for_each(note, &report->notes.list)
 		print_paragraph(out, "note: ", "%s", note->message);
-	if (report->view == VIEW_SUMMARY)
-		report_legend(
-			report,
-			"For more, use report --view functions, lines, stacks, processes, cgroups, off-cpu, evictors, pressure or warm-up.");
+	if (report->view == VIEW_SUMMARY) {
+		fputc('\n', out->file);
+		print_paragraph(out, "", "For more, use report --view %s.",
+				list_views(false, list));
+	}
 	return 0;
 }
 
@@ -134,7 +131,7 @@ int report_write(const struct profile *profile, const struct report_request *req
 		.by = request->by,
 		.err = err,
 	};
-	int ret = report_check(request, out->format, err)
+	int ret = report_check(request, out->format == FORMAT_HTML ? FORMAT_JSON : out->format, err)
 			  ?: choose_sample_type(&report, request->value) ?: write_view(&report, aside);
 
 	warnings_free(&report.notes);

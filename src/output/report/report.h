@@ -4,23 +4,26 @@
 
 #include "base/error.h"
 #include "output/output.h"
+#include "output/report/views.h"
 #include "profile/profile.h"
 
+#define VIEW_CONSTANT(id, ...) VIEW_##id,
 enum view {
-	VIEW_SUMMARY,
-	VIEW_FUNCTIONS,
-	VIEW_LINES,
-	VIEW_STACKS,
-	VIEW_PROCESSES,
-	VIEW_CGROUPS,
-	VIEW_OFF_CPU,
-	VIEW_EVICTORS,
-	VIEW_PRESSURE,
-	VIEW_WARM_UP,
-	VIEWS,
+	FOR_EACH_VIEW(VIEW_CONSTANT) VIEWS
+};
+
+struct report;
+
+struct view_spec {
+	/* -ENOMEM needs no message; any other failure has one in the report's `err`. */
+	int (*write)(struct report *report);
+	const char *help;
+	bool folds;
+	bool groups;
 };
 
 extern const char *const view_names[VIEWS];
+extern const struct view_spec view_specs[VIEWS];
 
 /* A zeroed one asks for the summary. */
 struct report_request {
@@ -36,7 +39,8 @@ int report_check(const struct report_request *request, enum format format,
 /*
  * Writes one view. Where the profile cannot support it, or a part of it, the rows are left out and
  * the reason is given: inside a table or JSON, and otherwise in `aside`, which may be NULL. The
- * profile's own warnings are part of JSON only; the caller says them. For HTML, see html/html.h.
+ * profile's own warnings are part of JSON only; the caller says them. FORMAT_HTML gives the
+ * view's table as table_write() describes it to the page, with "title" and "legend" in its head.
  */
 int report_write(const struct profile *profile, const struct report_request *request,
 		 const struct output *out, struct warnings *aside, struct cacheblame_error *err);

@@ -5,121 +5,159 @@
 
 #define SHOWN_PROCESSES 10
 
-enum {
-	OWNER,
-	COUNT,
-	OFF_CPU,
-	STATE,
-	INTERRUPTS,
-	INTERRUPT_STATE,
-	PART, /* plus the part */
-};
-
-/* Steady running, and then the reload after each cause. */
-static const struct {
-	const char *title;
-	const char *key;
-} parts[1 + WAIT_CAUSES] = {
-	{ "STEADY", "steady" },
-	{ "SLEPT", "after_sleep" },
-	{ "PREEMPTED", "after_preemption" },
-	{ "MIGRATED", "after_migration" },
-};
-
-static const struct victim *victim_of(const struct listing *listing, const struct row *row,
-				      size_t event)
+static const struct splits *splits_of(const struct cell_source *source)
 {
-	const struct splits *splits = listing->context;
-
-	return victims_find(&splits->victims[event], &row->owner);
+	return source->context;
 }
 
-static struct cell part_cell(const struct victim *victim, int part)
+static const void *owner_of(const void *row)
 {
-	return cell_figure(NULL, part ? victim->after[part - 1] : victim->steady);
+	return &((const struct row *)row)->owner;
 }
 
-static struct cell row_cell(struct listing *listing, const void *item,
-			    const struct listing_column *column)
+static const struct victim *victim_of(const struct cell_source *source)
 {
-	const struct snapshot *snapshot = listing->report->snapshot;
-	const struct splits *splits = listing->context;
+	return victims_find(&splits_of(source)->victims[source->arg], owner_of(source->row));
+}
+
+static struct cell count(const struct cell_source *source)
+{
+	const struct snapshot *snapshot = splits_of(source)->report->snapshot;
+	const struct row *row = source->row;
+
+	return cell_figure(&snapshot->events[source->arg],
+			   usage_figure(snapshot, row->own, source->arg));
+}
+
+static struct cell off_cpu(const struct cell_source *source)
+{
+	const struct row *row = source->row;
+
+	return row->owner.kind == CACHEBLAME_KIND_IDLE ? cell_blank()
+						       : cell_time(row->own->off_cpu_ns);
+}
+
+static struct cell reload(const struct cell_source *source)
+{
+	return cell_figure(NULL, victim_of(source)->reload);
+}
+
+static struct cell steady(const struct cell_source *source)
+{
+	return cell_figure(NULL, victim_of(source)->steady);
+}
+
+static struct cell after(const struct cell_source *source)
+{
+	return cell_figure(NULL, victim_of(source)->after[source->column->arg2]);
+}
+
+static struct cell state(const struct cell_source *source)
+{
+	return cell_state_name(victim_of(source)->reload.state);
+}
+
+static struct cell samples(const struct cell_source *source)
+{
+	return cell_count(victim_of(source)->samples);
+}
+
+static struct cell interrupt_share(const struct cell_source *source)
+{
+	return cell_interrupt_share(&splits_of(source)->interrupts, owner_of(source->row),
+				    source->arg);
+}
+
+static struct cell interrupt_state(const struct cell_source *source)
+{
+	return cell_interrupt_state(&splits_of(source)->interrupts, owner_of(source->row),
+				    source->arg);
+}
+
+static json_t *row_to_json(const struct table *table, const void *item)
+{
+	const struct splits *splits = table->context;
+	const struct snapshot *snapshot = splits->report->snapshot;
 	const struct row *row = item;
-	size_t event = column->arg;
-
-	switch (column->id) {
-	case OWNER:
-		return owner_cell(listing, &row->owner, column->arg);
-	case COUNT:
-		return cell_figure(&snapshot->events[event],
-				   usage_figure(snapshot, row->own, event));
-	case OFF_CPU:
-		return row->owner.kind == CACHEBLAME_KIND_IDLE ? cell_blank()
-							       : cell_time(row->own->off_cpu_ns);
-	case STATE:
-		return cell_state_name(victim_of(listing, row, event)->reload.state);
-	case INTERRUPTS:
-		return cell_interrupt_share(&splits->interrupts, &row->owner, event);
-	case INTERRUPT_STATE:
-		return cell_interrupt_state(&splits->interrupts, &row->owner, event);
-	default:
-		return part_cell(victim_of(listing, row, event), column->id - PART);
-	}
-}
-
-static json_t *split_to_json(const struct victim *victim)
-{
-	json_t *object = json_object();
-
-	for (int part = 0; part <= WAIT_CAUSES; part++)
-		json_put(&object, parts[part].key, cell_to_json(part_cell(victim, part)));
-	json_put(&object, "state", json_string(figure_state_names[victim->reload.state]));
-	json_put(&object, "samples", count_to_json(victim->samples));
-	return object;
-}
-
-static json_t *row_to_json(const struct listing *listing, const void *item)
-{
-	const struct snapshot *snapshot = listing->report->snapshot;
-	const struct splits *context = listing->context;
-	size_t main_event = listing->report->sample_type.event;
-	const struct row *row = item;
-	json_t *object = owner_to_json(&row->owner, CACHEBLAME_BY_PROCESS);
-	json_t *reloads = json_object(), *splits = json_object();
+	json_t *object = owner_to_json(&row->owner, CACHEBLAME_BY_PROCESS), *parts = json_object();
 
 	json_put_usage(&object, snapshot, row->own);
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
-		const struct victim *victim = victim_of(listing, row, i);
+		bool known = figure_known(victims_find(&splits->victims[i], &row->owner)->reload);
 
-		if (!snapshot->sampling[i].has_reload)
-			continue;
-		json_put_event(&reloads, &snapshot->events[i],
-			       cell_to_json(cell_figure(NULL, victim->reload)));
-		json_put_event(&splits, &snapshot->events[i], split_to_json(victim));
+		if (snapshot->sampling[i].has_reload)
+			json_put_event(&parts, &snapshot->events[i],
+				       known ? json_object() : json_null());
 	}
-	json_put(&object, "reload", reloads);
-	json_put(
-		&object, "reload_state",
-		json_string(figure_state_names[victim_of(listing, row, main_event)->reload.state]));
-	json_put(&object, "split", splits);
-	json_put_interrupts(&object, &context->interrupts, &row->owner);
+	json_put(&object, "reload", json_object());
+	json_put(&object, "reload_split", parts);
+	json_put(&object, "split", json_object());
+	json_put_interrupts(&object, &splits->interrupts, &row->owner);
 	return object;
 }
 
-static void add_event_columns(struct listing *listing, size_t event, bool shown)
+/* clang-format off */
+static const struct column parts[] = {
+	{ .title = STEADY_COLUMN, .cell = steady },
+	{ .title = SLEPT_COLUMN, .cell = after, .arg2 = CAUSE_SLEPT },
+	{ .title = PREEMPTED_COLUMN, .cell = after, .arg2 = CAUSE_PREEMPTED },
+	{ .title = MIGRATED_COLUMN, .cell = after, .arg2 = CAUSE_MIGRATED },
+	{ .title = RELOAD_STATE_COLUMN, .cell = state, .hidden = true },
+	{ .json = "reload.*", .cell = reload },
+	{ .json = "samples.*", .cell = samples },
+	/* The first release had the same under these names. */
+	{ .json = "split.*.steady", .cell = steady },
+	{ .json = "split.*.after_sleep", .cell = after, .arg2 = CAUSE_SLEPT },
+	{ .json = "split.*.after_preemption", .cell = after, .arg2 = CAUSE_PREEMPTED },
+	{ .json = "split.*.after_migration", .cell = after, .arg2 = CAUSE_MIGRATED },
+	{ .json = "split.*.state", .cell = state },
+	{ .json = "split.*.samples", .cell = samples },
+};
+/* clang-format on */
+
+static void add_event_columns(struct table *table, const struct splits *splits, size_t event)
 {
-	const struct snapshot *snapshot = listing->report->snapshot;
-	const struct splits *splits = listing->context;
+	const struct snapshot *snapshot = splits->report->snapshot;
+	bool other = event != splits->report->sample_type.event;
 	const char *name = snapshot->events[event].name;
 
-	listing_column(listing, COUNT, event, shown ? name : NULL, name, .adds = true);
-	if (!snapshot->sampling[event].has_reload)
-		return;
-	for (int part = 0; part <= WAIT_CAUSES; part++)
-		listing_column(listing, PART + part, event,
-			       shown && splits->any_known ? parts[part].title : NULL,
-			       parts[part].key, name, .adds = true);
-	listing_column(listing, STATE, event, .key = "reload_state", .of = name);
+	table_column(table, name, "", count, event, name, "counts.*", .alias = "misses count",
+		     .hidden = other, .adds = true);
+	for (size_t i = 0; snapshot->sampling[event].has_reload && i < ARRAY_SIZE(parts); i++) {
+		struct column column = parts[i];
+
+		column.arg = event;
+		column.of = name;
+		column.hidden |= other || !splits->any_known;
+		table_add_column(table, column);
+	}
+}
+
+static void add_columns(struct table *table, const struct splits *splits)
+{
+	const struct report *report = splits->report;
+	const struct owner_columns owner = report_owner(report, owner_of, NULL);
+	size_t main_event = report->sample_type.event;
+
+	table_owner_columns(table, &owner);
+	for (size_t i = 0; i < report->snapshot->nr_events; i++)
+		add_event_columns(table, splits, i);
+	table_column(table, NULL, NULL, state, main_event, .json = "reload_state");
+	table_column(table, OFF_CPU_COLUMN, .cell = off_cpu, .importance = IMPORTANCE_LOW);
+	/* CSV has it further to the right, for each event. */
+	if (interrupts_get_column(&splits->interrupts, main_event, true))
+		table_column(table, INTERRUPTS_COLUMN, .cell = interrupt_share, .arg = main_event)
+			->name = NULL;
+	table_cgroup_column(table, &owner);
+	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
+		const char *name = report->snapshot->events[i].name;
+
+		if (!interrupts_get_column(&splits->interrupts, i, false))
+			continue;
+		table_column(table, INTERRUPTS_COLUMN, .cell = interrupt_share, .arg = i,
+			     .of = name, .hidden = true);
+		table_column(table, NULL, "interrupt_state", interrupt_state, i, name, NO_JSON);
+	}
 }
 
 static int compare_rows(const void *first, const void *second, void *context)
@@ -145,7 +183,7 @@ static size_t rows_to_show(const struct splits *splits, const struct report *rep
 	return shown;
 }
 
-int splits_list(struct splits *splits, struct report *report, struct listing *listing)
+int splits_list(struct splits *splits, struct report *report, struct table *table)
 {
 	const struct snapshot *snapshot = report->snapshot;
 	size_t main_event = report->sample_type.event;
@@ -161,29 +199,13 @@ int splits_list(struct splits *splits, struct report *report, struct listing *li
 		qsort_r(splits->rows.list.at, splits->rows.list.len, sizeof(struct row),
 			compare_rows, report);
 	splits->any_known |= figure_known(splits->victims[main_event].total.reload);
-
-	*listing = (struct listing){ .report = report,
-				     .context = splits,
-				     LISTING_OF(&splits->rows.list),
-				     .cell = row_cell,
-				     .to_json = row_to_json,
-				     .top = rows_to_show(splits, report) };
-	listing_owner_columns(listing, OWNER, NULL, CACHEBLAME_BY_PROCESS);
-	for (size_t i = 0; i < snapshot->nr_events; i++)
-		add_event_columns(listing, i, i == main_event);
-	listing_column(listing, OFF_CPU, 0, "OFF-CPU", "off_cpu_ns", .fit = FIT_DROP, .adds = true);
-	if (interrupts_get_column(&splits->interrupts, main_event, true))
-		listing_column(listing, INTERRUPTS, main_event, INTERRUPTS_TITLE, .fit = FIT_WHOLE);
-	listing_cgroup_column(listing, OWNER, NULL);
-	for (size_t i = 0; i < snapshot->nr_events; i++) {
-		const char *name = snapshot->events[i].name;
-
-		if (!interrupts_get_column(&splits->interrupts, i, false))
-			continue;
-		listing_column(listing, INTERRUPTS, i, .key = INTERRUPTS_KEY, .of = name);
-		listing_column(listing, INTERRUPT_STATE, i, .key = INTERRUPT_STATE_KEY, .of = name);
-	}
-	return listing_check(listing);
+	splits->report = report;
+	*table = report_table(report, splits);
+	table->limit = report->out->top ?: rows_to_show(splits, report);
+	table->row_json = row_to_json;
+	add_columns(table, splits);
+	table_add_rows(table, &splits->rows.list);
+	return table_sort_by(table, report->out->sort, report->err);
 }
 
 void splits_free(struct splits *splits)
@@ -200,7 +222,7 @@ int report_check_summary_sort(const struct event *events, size_t nr_events, bool
 	CLEANUP(profile_freep) struct profile *empty = profile_new(snapshot_new(events, nr_events));
 	CLEANUP(splits_free) struct splits splits = { .any_known = true };
 	struct report report = { .profile = empty, .out = out, .err = err };
-	CLEANUP(listing_free) struct listing listing = {};
+	CLEANUP(table_free) struct table table = {};
 	int ret;
 
 	if (!empty)
@@ -209,6 +231,6 @@ int report_check_summary_sort(const struct event *events, size_t nr_events, bool
 	for (size_t i = 0; i < nr_events; i++)
 		empty->snapshot->sampling[i].has_reload = reload && events[i].sampled;
 	ret = sample_type_find(empty, NULL, &report.sample_type, err)
-		      ?: splits_list(&splits, &report, &listing);
+		      ?: splits_list(&splits, &report, &table);
 	return ret == -ENOMEM ? fail_no_memory(err) : ret;
 }

@@ -4,16 +4,17 @@
 
 #include "analysis/interrupts.h"
 #include "analysis/victims.h"
-#include "output/report/listing.h"
+#include "output/report/view.h"
 
 /* A zeroed one is empty. */
 struct splits {
+	const struct report *report;
 	struct rows rows;
 	struct victims victims[EVENT_LIMIT];
 	struct interrupts interrupts;
 	bool any_known; /* for the report's event */
 };
 
-/* Fills both. The listing borrows from `splits`. */
-int splits_list(struct splits *splits, struct report *report, struct listing *listing);
+/* Fills both. The table is sorted, and borrows from `splits`. */
+int splits_list(struct splits *splits, struct report *report, struct table *table);
 void splits_free(struct splits *splits);

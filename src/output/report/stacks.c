@@ -3,193 +3,133 @@
 #include "base/append.h"
 #include "base/duration.h"
 #include "output/report/frames.h"
+#include "output/report/view.h"
 
 #define BRIEF_WAITS 3
 
-enum {
-	OWNER,
-	SHARE,
-	WEIGHT,
-	SAMPLES,
-	PER_WAIT,
-	RELOAD_STATE,
-	CAUSE,
-	MIGRATED,
-	CAUSE_AND_MIGRATION,
-	FRAMES,
-};
-
-static struct cell per_wait_cell(const struct path_sum *row, size_t series)
+static const struct path *path_of(const void *row)
 {
-	double per_wait = (double)row->sums[series].weight / (double)row->sums[VALUE_WAITS].weight;
-
-	return cell_in_state(cell_number(per_wait), row->sums[series].state);
+	return ((const struct path_sum *)row)->path;
 }
 
-static struct cell row_cell(struct listing *listing, const void *item,
-			    const struct listing_column *column)
+static const void *owner_of(const void *row)
 {
-	static const char *const after_migration[] = { "slept, moved", "preempted, moved" };
-	const struct weighted_stacks *weighted = listing->context;
-	const struct path_sum *row = item;
-	const struct path *path = row->path;
-	size_t series = column->arg;
-
-	switch (column->id) {
-	case OWNER:
-		return owner_cell(listing, &path->owner, column->arg);
-	case SHARE:
-		return cell_weight_share(weighted, series, row->sums[series]);
-	case WEIGHT:
-		return cell_weight(weighted, series, row->sums[series]);
-	case SAMPLES:
-		return cell_count(row->sums[series].samples);
-	case PER_WAIT:
-		return per_wait_cell(row, series);
-	case RELOAD_STATE:
-		return cell_state_name(row->sums[series].state);
-	case CAUSE:
-		return cell_text(wait_cause_names[path->preempted]);
-	case MIGRATED:
-		return cell_flag(path->migrated);
-	case CAUSE_AND_MIGRATION:
-		return cell_text(
-			(path->migrated ? after_migration : wait_cause_names)[path->preempted]);
-	default:
-		return path_cell(listing, path, column->arg);
-	}
+	return &path_of(row)->owner;
 }
 
-static json_t *stack_to_json(const struct listing *listing, const void *item)
+static const void *sums_of(const void *row)
 {
-	const struct path_sum *sum = item;
-	json_t *row = path_to_json(sum->path);
-
-	json_put(&row, "samples", samples_to_json(listing->context, sum->sums));
-	json_put(&row, "counts", weights_to_json(listing->context, sum->sums));
-	return row;
+	return ((const struct path_sum *)row)->sums;
 }
 
-static void json_put_reload(json_t **row, const struct report *report,
-			    const struct weighted_stacks *weighted, const struct path_sum *sum)
+static struct cell cause(const struct cell_source *source)
 {
-	json_t *reload = json_object(), *per_wait = json_object(), *states = json_object();
-	enum figure_state main_state = FIGURE_UNKNOWN;
-
-	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
-		const struct event *event = &report->snapshot->events[i];
-		int series = weighted_stacks_find(weighted, SAMPLE_TYPE_RELOAD, i);
-		struct cell misses = cell_absent(), each = cell_absent();
-
-		if (series < 0 && i != report->sample_type.event)
-			continue;
-		if (series >= 0) {
-			misses = cell_weight(weighted, series, sum->sums[series]);
-			each = per_wait_cell(sum, series);
-		}
-		json_put_event(&reload, event, cell_to_json(misses));
-		json_put_event(&per_wait, event, cell_to_json(each));
-		json_put_event(&states, event, cell_to_json(cell_state_name(misses.state)));
-		if (i == report->sample_type.event)
-			main_state = misses.state;
-	}
-	json_put(row, "reload", reload);
-	json_put(row, "reload_per_wait", per_wait);
-	json_put(row, "reload_state", cell_to_json(cell_state_name(main_state)));
-	json_put(row, "reload_states", states);
+	return cell_text(wait_cause_names[path_of(source->row)->preempted]);
 }
 
-static json_t *wait_to_json(const struct listing *listing, const void *item)
+static struct cell migrated(const struct cell_source *source)
 {
-	const struct path_sum *sum = item;
-	json_t *row = path_to_json(sum->path);
-
-	json_put(&row, "cause", json_string(wait_cause_names[sum->path->preempted]));
-	json_put(&row, "migrated", json_boolean(sum->path->migrated));
-	json_put(&row, "waits", count_to_json(sum->sums[VALUE_WAITS].weight));
-	json_put(&row, "sampled_waits", count_to_json(sum->sums[VALUE_WAITS].samples));
-	json_put(&row, "off_cpu_ns", count_to_json(sum->sums[VALUE_OFF_CPU].weight));
-	json_put_reload(&row, listing->report, listing->context, sum);
-	return row;
+	return cell_flag(path_of(source->row)->migrated);
 }
 
-static void print_whole_stack(struct listing *listing, const void *item)
+static struct cell cause_and_migration(const struct cell_source *source)
 {
-	print_path(listing->report->out, ((const struct path_sum *)item)->path);
+	return table_text(source->table, "%s%s", cause(source).text,
+			  path_of(source->row)->migrated ? ", moved" : "");
 }
 
-static void print_wait_site(struct listing *listing, const void *item)
+static struct cell frames(const struct cell_source *source)
 {
-	const struct path *path = ((const struct path_sum *)item)->path;
+	return frames_cell(source->table, path_of(source->row), source->arg);
+}
 
+static struct cell no_reload(const struct cell_source *source UNUSED)
+{
+	return cell_absent();
+}
+
+static struct cell no_state(const struct cell_source *source UNUSED)
+{
+	return cell_state_name(FIGURE_UNKNOWN);
+}
+
+static json_t *stack_to_json(const struct table *table UNUSED, const void *row)
+{
+	return path_to_json(path_of(row));
+}
+
+static void print_whole_stack(struct table *table UNUSED, const struct output *out, const void *row)
+{
+	print_path(out, path_of(row));
+}
+
+static void print_wait_site(struct table *table UNUSED, const struct output *out, const void *row)
+{
+	print_path_briefly(out, path_of(row), SIDE_KERNEL);
+	print_path_briefly(out, path_of(row), SIDE_USER);
+}
+
+static void print_user_side(struct table *table UNUSED, const struct output *out, const void *row)
+{
 	/* A kernel thread has nothing else to show. */
-	if (!listing->brief || path->nr_user <= 1)
-		print_path_briefly(listing->report->out, path, SIDE_KERNEL);
-	print_path_briefly(listing->report->out, path, SIDE_USER);
+	if (path_of(row)->nr_user <= 1)
+		print_path_briefly(out, path_of(row), SIDE_KERNEL);
+	print_path_briefly(out, path_of(row), SIDE_USER);
 }
 
-static void add_sample_columns(struct listing *listing, const struct weighted_stacks *weighted)
+static void add_sample_columns(struct table *table, const struct weighted_stacks *weighted)
 {
+	table_column(table, WEIGHT_SHARE_COLUMN, .cell = weight_share_cell,
+		     .arg = weighted->primary, .part = sums_of, .importance = IMPORTANCE_HIGH);
 	for (size_t i = 0; i < weighted->nr_values; i++) {
-		size_t series = (weighted->primary + i) % weighted->nr_values;
-		const char *name = weighted->values[series].name;
-		bool shown = !i || weighted->values[series].whole.weight;
+		size_t value = (weighted->primary + i) % weighted->nr_values;
+		const char *name = weighted->values[value].name;
 
-		listing_column(listing, WEIGHT, series, shown ? name : NULL, name,
-			       .fit = i ? FIT_DROP : FIT_WHOLE, .adds = true);
-		listing_column(listing, SAMPLES, series, i ? NULL : "SAMPLES", "samples", name,
-			       .adds = true);
+		table_column(table, name, "", weight_cell, value, name, "counts.*", .part = sums_of,
+			     .alias = "misses count", .adds = true,
+			     .hidden = i && !weighted->values[value].whole.weight,
+			     .importance = i ? IMPORTANCE_LOW : IMPORTANCE_ESSENTIAL);
+		table_column(table, SAMPLES_COLUMN, .cell = weight_samples_cell, .arg = value,
+			     .of = name, .part = sums_of, .hidden = i);
 	}
 }
 
-static void add_wait_columns(struct listing *listing, const struct weighted_stacks *weighted)
+static void add_wait_site_columns(struct table *table, const struct report *report)
 {
-	const struct report *report = listing->report;
+	size_t event = report->sample_type.event;
+	const char *name = report->snapshot->events[event].name;
+	int reload = weighted_stacks_find(table->context, SAMPLE_TYPE_RELOAD, event);
 
-	listing_column(listing, WEIGHT, VALUE_OFF_CPU, "OFF-CPU", "off_cpu_ns", .adds = true);
-	listing_column(listing, WEIGHT, VALUE_WAITS, "WAITS", "waits", .adds = true);
-	listing_column(listing, SAMPLES, VALUE_WAITS, .key = "sampled_waits");
-	for (size_t i = 0; i < weighted->nr_values; i++) {
-		struct sample_type sample_type = weighted->values[i].sample_type;
-		const char *event = report->snapshot->events[sample_type.event].name;
-		bool shown = sample_type.event == report->sample_type.event;
-
-		if (sample_type.kind != SAMPLE_TYPE_RELOAD)
-			continue;
-		listing_column(listing, WEIGHT, i, shown ? "RELOAD" : NULL, "reload", event,
-			       .adds = true);
-		listing_column(listing, PER_WAIT, i, shown ? "PER WAIT" : NULL, "reload_per_wait",
-			       event);
-		listing_column(listing, RELOAD_STATE, i, .key = "reload_state", .of = event);
-	}
-	listing_column(listing, CAUSE_AND_MIGRATION, 0, "CAUSE");
-	listing_column(listing, CAUSE, .key = "cause");
-	listing_column(listing, MIGRATED, .key = "migrated");
+	add_wait_columns(table, sums_of, event, IMPORTANCE_ESSENTIAL);
+	table_column(table, "CAUSE", NULL, cause_and_migration);
+	table_column(table, NULL, "cause", cause);
+	table_column(table, NULL, "migrated", migrated);
+	/* JSON names the report's event even if that has no reload. */
+	table_column(table, NULL, NULL, reload < 0 ? no_state : weight_state_cell, reload,
+		     .json = "reload_state", .part = sums_of);
+	if (reload >= 0)
+		return;
+	table_column(table, NULL, NULL, no_reload, .of = name, .json = "reload.*");
+	table_column(table, NULL, NULL, no_reload, .of = name, .json = "reload_per_wait.*");
+	table_column(table, NULL, NULL, no_state, .of = name, .json = "reload_states.*");
 }
 
-static struct listing listing_of(struct report *report, const struct weighted_stacks *weighted,
-				 const struct paths *paths)
+static void fill_table(struct table *table, const struct report *report, const struct paths *paths)
 {
-	struct listing listing = {
-		.report = report,
-		.context = weighted,
-		LISTING_OF(&paths->list),
-		.cell = row_cell,
-		.to_json = weighted->of_waits ? wait_to_json : stack_to_json,
-		.detail = report->view == VIEW_STACKS ? print_whole_stack : print_wait_site,
-	};
+	const struct owner_columns owner = report_owner(report, owner_of, NULL);
+	const struct weighted_stacks *weighted = table->context;
 
-	listing_column(&listing, SHARE, weighted->primary, "SHARE", .fit = FIT_DROP, .adds = true);
 	if (weighted->of_waits)
-		add_wait_columns(&listing, weighted);
+		add_wait_site_columns(table, report);
 	else
-		add_sample_columns(&listing, weighted);
-	listing_owner_columns(&listing, OWNER, NULL, CACHEBLAME_BY_PROCESS);
+		add_sample_columns(table, weighted);
+	table_owner_columns(table, &owner);
 	if (report->view != VIEW_SUMMARY)
-		listing_cgroup_column(&listing, OWNER, NULL);
-	listing_column(&listing, FRAMES, SIDE_USER, .key = "user");
-	listing_column(&listing, FRAMES, SIDE_KERNEL, .key = "kernel");
-	return listing;
+		table_cgroup_column(table, &owner);
+	table_column(table, NULL, "user", frames, SIDE_USER);
+	table_column(table, NULL, "kernel", frames, SIDE_KERNEL);
+	table->row_json = stack_to_json;
+	table_add_rows(table, &paths->list);
 }
 
 /* Preemptions strike anywhere, so their weight hides in many small sites. */
@@ -199,8 +139,6 @@ static void print_causes(const struct report *report, const struct paths *paths)
 	uint64_t off_cpu_ns[2] = {}, waits[2] = {};
 	char text[256] = "";
 
-	if (!report_is_table(report))
-		return;
 	array_for_each(row, &paths->list) {
 		off_cpu_ns[row->path->preempted] += row->sums[VALUE_OFF_CPU].weight;
 		waits[row->path->preempted] += row->sums[VALUE_WAITS].weight;
@@ -217,17 +155,17 @@ static void print_causes(const struct report *report, const struct paths *paths)
 
 int print_brief_waits(struct report *report, const struct weighted_stacks *weighted)
 {
-	CLEANUP(listing_free) struct listing listing = {};
+	CLEANUP(table_free) struct table table = report_table(report, weighted);
 	CLEANUP(paths_free) struct paths paths = {};
 
 	if (paths_build(&paths, weighted))
 		return -ENOMEM;
-	listing = listing_of(report, weighted, &paths);
-	listing.brief = true;
-	listing.top = MIN(BRIEF_WAITS, paths.list.len);
-	while (listing.top > 1 && !paths.list.at[listing.top - 1].weight)
-		listing.top--;
-	if (listing_print(&listing))
+	fill_table(&table, report, &paths);
+	table.detail = print_user_side;
+	table.limit = MIN(BRIEF_WAITS, paths.list.len);
+	while (table.limit > 1 && !paths.list.at[table.limit - 1].weight)
+		table.limit--;
+	if (table_write(&table, report->out))
 		return -ENOMEM;
 	print_causes(report, &paths);
 	return 0;
@@ -235,19 +173,21 @@ int print_brief_waits(struct report *report, const struct weighted_stacks *weigh
 
 static void explain_waits(const struct report *report, bool has_reload)
 {
-	report_legend(
-		report,
+	fputc('\n', report->out->file);
+	print_paragraph(
+		report->out, "",
 		"Stacks read from the leaf outward; \"moved\" means that the task came back on another CPU. Short waits are sampled and weighted.");
-	if (has_reload && report_is_table(report))
+	if (has_reload)
 		print_paragraph(
 			report->out, "", "Reload is the %s above the warm rate after a wait; %s",
 			report->snapshot->events[report->sample_type.event].name, RELOAD_MARKS);
 }
 
+/* With a sample type of waits, this is the off-cpu view too. */
 int stacks_view(struct report *report)
 {
 	CLEANUP(weighted_stacks_free) struct weighted_stacks weighted = {};
-	CLEANUP(listing_free) struct listing listing = {};
+	CLEANUP(table_free) struct table table = report_table(report, &weighted);
 	CLEANUP(paths_free) struct paths paths = {};
 	int ret = report_weigh(report, &weighted) ?: paths_build(&paths, &weighted);
 	bool has_reload;
@@ -256,13 +196,11 @@ int stacks_view(struct report *report)
 		return ret;
 	has_reload = weighted.of_waits && paths.list.len &&
 		     report_has_reload(report, report->sample_type.event);
-	listing = listing_of(report, &weighted, &paths);
-	ret = listing_check(&listing);
-	if (ret)
-		return ret;
+	fill_table(&table, report, &paths);
+	table.detail = report->view == VIEW_STACKS ? print_whole_stack : print_wait_site;
 	report_stacks_title(report, &weighted, weighted.of_waits ? "wait site" : "stack");
-	ret = listing_print(&listing);
-	if (ret || !weighted.of_waits || !paths.list.len)
+	ret = report_write_table(report, &table, NULL);
+	if (ret || !weighted.of_waits || !paths.list.len || !report_is_table(report))
 		return ret;
 	print_causes(report, &paths);
 	explain_waits(report, has_reload);

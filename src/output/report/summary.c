@@ -17,12 +17,12 @@ struct summary {
 	struct hotspots functions;
 	struct warnings findings;
 	struct splits splits;
-	struct listing processes;
+	struct table processes;
 };
 
 static void summary_free(struct summary *summary)
 {
-	listing_free(&summary->processes);
+	table_free(&summary->processes);
 	splits_free(&summary->splits);
 	warnings_free(&summary->findings);
 	hotspots_free(&summary->functions);
@@ -137,7 +137,7 @@ static json_t *summary_to_json(const struct summary *summary)
 	return object;
 }
 
-static void print_heading(const struct report *report)
+static void set_title(struct report *report)
 {
 	const struct recording *recording = &report->profile->recording;
 	time_t seconds = (time_t)(report->snapshot->wall_ns / NS_PER_S);
@@ -160,19 +160,19 @@ static void print_section(const struct output *out, const char *title)
 	print_title(out, "%s", title);
 }
 
-static void add_sampling(struct sheet *sheet, const struct report *report, size_t index)
+static void add_sampling(struct table *table, const struct report *report, size_t index)
 {
 	const struct sampling *sampling = &report->snapshot->sampling[index];
 	const struct event *event = &report->snapshot->events[index];
 	struct figure exact = snapshot_total(report->snapshot, index, NULL);
 	struct cell (*weight)(uint64_t) = event->nanoseconds ? cell_time : cell_count;
 
-	sheet_add(sheet, cell_text(event->name));
-	sheet_add(sheet, cell_figure(event, exact));
-	sheet_add(sheet, weight(sampling->weight));
-	sheet_add(sheet, figure_known(exact) ? weight(sampling->lost) : cell_absent());
-	sheet_add(sheet, cell_count(sampling->samples));
-	sheet_add(sheet, sampling->samples ? weight((sampling->weight + sampling->samples / 2) /
+	table_put(table, cell_text(event->name));
+	table_put(table, cell_figure(event, exact));
+	table_put(table, weight(sampling->weight));
+	table_put(table, figure_known(exact) ? weight(sampling->lost) : cell_absent());
+	table_put(table, cell_count(sampling->samples));
+	table_put(table, sampling->samples ? weight((sampling->weight + sampling->samples / 2) /
 						    sampling->samples)
 					   : cell_absent());
 }
@@ -181,16 +181,17 @@ static int print_sampling(const struct report *report)
 {
 	static const char *const titles[] = { "EVENT",	   "COUNTED", "SAMPLED",
 					      "UNSAMPLED", "SAMPLES", "MEAN PERIOD" };
-	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
+	CLEANUP(table_free) struct table table = { .indent = 2 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		sheet_column(&sheet, titles[i], NULL,
-			     i + 1 < ARRAY_SIZE(titles) ? FIT_WHOLE : FIT_DROP);
+		table_column(&table, titles[i],
+			     .importance = i + 1 < ARRAY_SIZE(titles) ? IMPORTANCE_ESSENTIAL
+								      : IMPORTANCE_LOW);
 	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
 		if (report->snapshot->events[i].sampled)
-			add_sampling(&sheet, report, i);
+			add_sampling(&table, report, i);
 	}
-	return sheet.cells.len || sheet.failed ? sheet_print(&sheet, report->out) : 0;
+	return table_write(&table, report->out);
 }
 
 static const char *share_text(uint64_t part, uint64_t whole, char text[CELL_TEXT_SIZE])
@@ -244,7 +245,7 @@ static void print_interrupts(const struct summary *summary)
 			report->out, "  ",
 			"%s of %s came in interrupts and softirqs (%s), and is charged to the tasks that they interrupted",
 			cell_format(cell_interrupt_share(interrupts, NULL, event), text), name,
-			INTERRUPTS_TITLE);
+			(struct column){ .title = INTERRUPTS_COLUMN }.title);
 }
 
 static void print_precision(const struct report *report)
@@ -292,12 +293,12 @@ static int print_processes(struct summary *summary)
 	const struct output *out = summary->report->out;
 	int ret;
 
-	if (!summary->processes.nr_items)
+	if (!summary->processes.rows.len)
 		return 0;
 	print_section(out, summary->splits.any_known
 				   ? "Processes: steady running, and reload after each kind of wait"
 				   : "Processes");
-	ret = listing_print(&summary->processes);
+	ret = table_write(&summary->processes, out);
 	if (summary->splits.any_known)
 		print_paragraph(out, "  ", "%s", RELOAD_MARKS);
 	return ret;
@@ -309,7 +310,7 @@ static int print_summary(struct summary *summary)
 	const struct output *out = report->out;
 	int ret;
 
-	print_heading(report);
+	report_print_title(report);
 	array_for_each(finding, &summary->findings.list)
 		print_paragraph(out, "* ", "%s", finding->message);
 	if (summary->findings.list.len)
@@ -336,8 +337,10 @@ int summary_view(struct report *report)
 
 	if (ret)
 		return ret;
+	set_title(report);
 	if (report_is_table(report))
 		return print_summary(&summary);
 	summary.processes.head = summary_to_json(&summary);
-	return summary.processes.head ? listing_print(&summary.processes) : -ENOMEM;
+	return summary.processes.head ? report_write_table(report, &summary.processes, NULL)
+				      : -ENOMEM;
 }

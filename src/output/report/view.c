@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/report/view.h"
 
-#include <stdarg.h>
-
 #include "base/duration.h"
-#include "base/text.h"
 
 static bool is_simulated(const struct snapshot *snapshot)
 {
@@ -15,21 +12,14 @@ static bool is_simulated(const struct snapshot *snapshot)
 	return false;
 }
 
-void report_title(const struct report *report, const char *format, ...)
+void report_print_title(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	const char *duration = duration_text(report->snapshot->duration_ns);
 	const char *simulated = is_simulated(report->snapshot) ? "; simulated events" : "";
 	const char *filtered = profile->filtered || profile->has_focus ? "; filtered" : "";
-	char title[512];
-	va_list args;
 
-	if (!report_is_table(report))
-		return;
-	va_start(args, format);
-	vsnprintf(title, sizeof(title), format, args);
-	va_end(args);
-	print_title(report->out, "%s", title);
+	print_title(report->out, "%s", report->title);
 	if (profile->nr_merged)
 		print_paragraph(report->out, "", "%zu profiles, %s in all%s%s", profile->nr_merged,
 				duration, simulated, filtered);
@@ -41,19 +31,59 @@ void report_title(const struct report *report, const char *format, ...)
 	fputc('\n', report->out->file);
 }
 
-void report_legend(const struct report *report, const char *text)
+const char *report_target(const struct report *report, char text[TARGET_TEXT_SIZE])
 {
-	if (!report_is_table(report))
-		return;
-	fputc('\n', report->out->file);
-	print_paragraph(report->out, "", "%s", text);
+	const struct profile *profile = report->profile;
+	const char *filtered = profile->filtered ? " (filtered)" : "";
+
+	if (profile->nr_merged)
+		snprintf(text, TARGET_TEXT_SIZE, "%zu profiles%s", profile->nr_merged, filtered);
+	else
+		snprintf(text, TARGET_TEXT_SIZE, "%s%s", profile->recording.target, filtered);
+	return text;
+}
+
+struct table report_table(const struct report *report, const void *context)
+{
+	return (struct table){ .context = context, .indent = 2, .limit = output_top(report->out) };
+}
+
+struct owner_columns report_owner(const struct report *report,
+				  const void *(*owner)(const void *row), const char *role)
+{
+	return (struct owner_columns){ owner, report->by, role, report->profile->nr_merged };
+}
+
+int report_write_table(struct report *report, struct table *table, const char *legend)
+{
+	const struct output *out = report->out;
+	int ret = table_sort_by(table, out->sort, report->err);
+
+	if (ret)
+		return ret;
+	if (out->format == FORMAT_TABLE)
+		report_print_title(report);
+	else if (out->format != FORMAT_CSV && !table->head)
+		table->head = report_to_json(report);
+	if (out->format == FORMAT_HTML) {
+		json_put(&table->head, "title", name_to_json(report->title));
+		json_put(&table->head, "legend", name_to_json(legend));
+	}
+	ret = table_write(table, out);
+	if (out->format == FORMAT_TABLE && table->rows.len && legend) {
+		fputc('\n', out->file);
+		print_paragraph(out, "", "%s", legend);
+	}
+	return ret;
 }
 
 json_t *report_to_json(const struct report *report)
 {
 	json_t *object =
 		json_pack("{siss}", "schema", JSON_SCHEMA, "view", view_names[report->view]);
+	char target[TARGET_TEXT_SIZE];
 
+	json_put(&object, "target", name_to_json(report_target(report, target)));
 	json_put_profile(&object, report->profile, &report->notes);
 	return object;
 }
@@ -79,7 +109,7 @@ int report_weigh(struct report *report, struct weighted_stacks *weighted)
 		       ?: add_stack_caveats(&report->notes, weighted);
 }
 
-void report_stacks_title(const struct report *report, const struct weighted_stacks *weighted,
+void report_stacks_title(struct report *report, const struct weighted_stacks *weighted,
 			 const char *by)
 {
 	const struct stack_value *series = &weighted->values[weighted->primary];
@@ -100,61 +130,4 @@ void report_stacks_title(const struct report *report, const struct weighted_stac
 	else
 		report_title(report, "%s by %s, from %s %s%s", name, by,
 			     count_text(series->whole.samples), noun, plural);
-}
-
-struct cell cell_weight(const struct weighted_stacks *weighted, size_t value, struct stack_sum sum)
-{
-	return cell_in_state(weighted->values[value].is_time ? cell_time(sum.weight)
-							     : cell_count(sum.weight),
-			     sum.state);
-}
-
-struct cell cell_weight_share(const struct weighted_stacks *weighted, size_t value,
-			      struct stack_sum sum)
-{
-	return cell_in_state(
-		cell_share((double)sum.weight, (double)weighted->values[value].whole.weight),
-		state_known(sum.state) ? FIGURE_SAMPLED : sum.state);
-}
-
-struct cell cell_miss_ratio(const struct weighted_stacks *weighted, size_t value,
-			    const struct stack_sum *sums)
-{
-	return cell_in_state(cell_share(miss_ratio(weighted, value, sums), 1), FIGURE_ESTIMATE);
-}
-
-void json_put_series(json_t **object, const struct stack_value *series, json_t *value)
-{
-	char key[4 * sizeof(series->name)];
-
-	json_put(object, text_escape_to(key, sizeof(key), series->name, SPELL_DATA), value);
-}
-
-json_t *weights_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums)
-{
-	json_t *object = json_object();
-
-	for (size_t i = 0; i < weighted->nr_values; i++)
-		json_put_series(&object, &weighted->values[i],
-				cell_to_json(cell_weight(weighted, i, sums[i])));
-	return object;
-}
-
-json_t *states_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums)
-{
-	json_t *object = json_object();
-
-	for (size_t i = 0; i < weighted->nr_values; i++)
-		json_put_series(&object, &weighted->values[i],
-				json_string(figure_state_names[sums[i].state]));
-	return object;
-}
-
-json_t *samples_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums)
-{
-	json_t *object = json_object();
-
-	for (size_t i = 0; i < weighted->nr_values; i++)
-		json_put_series(&object, &weighted->values[i], count_to_json(sums[i].samples));
-	return object;
 }

@@ -5,9 +5,12 @@
 #include "analysis/hotspots.h"
 #include "analysis/paths.h"
 #include "output/heading.h"
-#include "output/json.h"
 #include "output/report/envelope.h"
 #include "output/report/report.h"
+#include "output/report/weights.h"
+#include "output/table/owner.h"
+
+#define TARGET_TEXT_SIZE (sizeof(((struct recording *)NULL)->target) + 32)
 
 struct report {
 	const struct profile *profile;
@@ -18,17 +21,12 @@ struct report {
 	struct sample_type sample_type;
 	struct warnings notes; /* on what is missing from this view, and why */
 	bool failed;	       /* to keep a note */
+	char title[512];
 	struct cacheblame_error *err;
 };
 
-/* Each writes a whole view. -ENOMEM needs no message; any other failure has one in `err`. */
-int summary_view(struct report *report);
-int functions_view(struct report *report);
-int lines_view(struct report *report);
-int stacks_view(struct report *report); /* with a measure of waits, the off-cpu view too */
-int evictors_view(struct report *report);
-int pressure_view(struct report *report);
-int warm_up_view(struct report *report);
+#define VIEW_FUNCTION(id, name, function, ...) int function(struct report *report);
+FOR_EACH_VIEW(VIEW_FUNCTION)
 int folded_view(struct report *report);
 
 /* The tables alone, for the summary. */
@@ -45,32 +43,27 @@ static inline bool report_is_table(const struct report *report)
 	return report->out->format == FORMAT_TABLE;
 }
 
-/* A table's first lines: what it shows, and of which recording. Nothing in other formats. */
-PRINTF_LIKE(2) void report_title(const struct report *report, const char *format, ...);
-/* Below a table: how to read it. Nothing in other formats. */
-void report_legend(const struct report *report, const char *text);
+/* What the view shows. */
+#define report_title(report, ...) snprintf((report)->title, sizeof((report)->title), __VA_ARGS__)
+/* The first lines of text: the title, and of which recording. */
+void report_print_title(const struct report *report);
+const char *report_target(const struct report *report, char text[TARGET_TEXT_SIZE]);
+
+/* An empty table, of the length that --top asks for. */
+struct table report_table(const struct report *report, const void *context);
+/* For table_owner_columns(), grouped by --by. */
+struct owner_columns report_owner(const struct report *report,
+				  const void *(*owner)(const void *row), const char *role);
+/* Sorts as --sort asks, and writes the title, the table and how to read it. `legend` may be NULL.
+ */
+int report_write_table(struct report *report, struct table *table, const char *legend);
 /* The envelope of a view's JSON. */
 json_t *report_to_json(const struct report *report);
 
 /* Weighs by the report's measure, and notes what a reader of those weights must know. */
 int report_weigh(struct report *report, struct weighted_stacks *weighted);
 /* "page-faults by function, from 1,234 samples", as the title. */
-void report_stacks_title(const struct report *report, const struct weighted_stacks *weighted,
+void report_stacks_title(struct report *report, const struct weighted_stacks *weighted,
 			 const char *by);
 /* Notes why, unless the event has reload. */
 bool report_has_reload(struct report *report, size_t event);
-
-/* `sum` is of this value. */
-struct cell cell_weight(const struct weighted_stacks *weighted, size_t value, struct stack_sum sum);
-/* Its share of the whole profile's weight, as far as that is known. */
-struct cell cell_weight_share(const struct weighted_stacks *weighted, size_t value,
-			      struct stack_sum sum);
-/* `sums` has one for each value. */
-struct cell cell_miss_ratio(const struct weighted_stacks *weighted, size_t value,
-			    const struct stack_sum *sums);
-
-/* Keyed by the name of each value. */
-json_t *weights_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums);
-json_t *states_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums);
-json_t *samples_to_json(const struct weighted_stacks *weighted, const struct stack_sum *sums);
-void json_put_series(json_t **object, const struct stack_value *series, json_t *value);

@@ -2,29 +2,14 @@
 /* The warm-up view: each process's miss rate against the time since it came back on the CPU. */
 #include "analysis/victims.h"
 #include "base/clock.h"
-#include "output/report/listing.h"
+#include "output/report/view.h"
 
 #define SHOWN_PROCESSES 5
 #define BAR "##############################"
 /* A rate from fewer samples would set the scale of the bars by chance. */
 #define SAMPLES_FOR_BAR 5
 
-enum {
-	OWNER,
-	MISSES,
-	RELOAD,
-	STATE,
-	WARM_RATE,
-	/* Of one age: */
-	AGE,
-	TIME,
-	AGE_MISSES,
-	SAMPLES,
-	RATE,
-	WARM,
-};
-
-/* A process; for CSV, one age of it. */
+/* A process, or one age of it. */
 struct warm_up {
 	const struct row *row;
 	const struct victim *victim;
@@ -67,96 +52,55 @@ static bool has_samples(const struct curve *curve)
 	return false;
 }
 
-static struct cell age_cell(const struct warm_up *process, int age, int id)
+static const struct warm_up *process_of(const struct cell_source *source)
 {
-	const struct curve *curve = process->victim->curve;
-
-	switch (id) {
-	case AGE:
-		return cell_time(age_bucket_start_ns(age));
-	case TIME:
-		return cell_time(curve->time_ns[age]);
-	case AGE_MISSES:
-		return cell_count(curve->misses[age]);
-	case SAMPLES:
-		return cell_count(curve->samples[age]);
-	case RATE:
-		return cell_number((double)curve->misses[age] / (double)curve->time_ns[age] *
-				   NS_PER_MS);
-	default:
-		if (!has_warm_rate(process))
-			return cell_absent();
-		return cell_flag(age >= process->victim->warm_rate.from_bucket);
-	}
+	return source->row;
 }
 
-static struct cell process_cell(const struct report *report, const struct warm_up *process, int id)
+static const struct curve *curve_of(const struct cell_source *source)
 {
-	size_t event = report->sample_type.event;
-
-	switch (id) {
-	case MISSES:
-		return cell_figure(&report->snapshot->events[event],
-				   usage_figure(report->snapshot, process->row->own, event));
-	case RELOAD:
-		return cell_figure(NULL, process->victim->reload);
-	case STATE:
-		return cell_state_name(process->victim->reload.state);
-	case WARM_RATE:
-		if (!has_warm_rate(process))
-			return cell_absent();
-		return cell_number(process->victim->warm_rate.misses_per_ns * NS_PER_MS);
-	default:
-		return age_cell(process, process->age, id);
-	}
+	return process_of(source)->victim->curve;
 }
 
-static struct cell warm_up_cell(struct listing *listing, const void *item,
-				const struct listing_column *column)
+static const void *owner_of(const void *row)
 {
-	const struct warm_up *process = item;
-
-	if (column->id == OWNER)
-		return owner_cell(listing, &process->row->owner, column->arg);
-	return process_cell(listing->report, process, column->id);
+	return &((const struct warm_up *)row)->row->owner;
 }
 
-static json_t *age_to_json(const struct warm_up *process, int age)
+static struct cell age_from(const struct cell_source *source)
 {
-	bool known = has_warm_rate(process);
-	json_t *point = json_object();
-
-	json_put(&point, "age_ns", cell_to_json(age_cell(process, age, AGE)));
-	json_put(&point, "on_cpu_ns", cell_to_json(age_cell(process, age, TIME)));
-	json_put(&point, "misses", cell_to_json(age_cell(process, age, AGE_MISSES)));
-	json_put(&point, "miss_samples", cell_to_json(age_cell(process, age, SAMPLES)));
-	json_put(&point, "misses_per_ms", cell_to_json(age_cell(process, age, RATE)));
-	json_put(&point, "warm",
-		 known ? json_boolean(age >= process->victim->warm_rate.from_bucket) : json_null());
-	return point;
+	return cell_time(age_bucket_start_ns(process_of(source)->age));
 }
 
-static json_t *warm_up_to_json(const struct listing *listing, const void *item)
+static struct cell age_time(const struct cell_source *source)
 {
-	const struct report *report = listing->report;
-	const struct event *event = &report->snapshot->events[report->sample_type.event];
-	const struct warm_up *process = item;
-	json_t *row = owner_to_json(&process->row->owner, CACHEBLAME_BY_PROCESS);
-	json_t *curve = json_array(), *reload = json_object();
+	return cell_time(curve_of(source)->time_ns[process_of(source)->age]);
+}
 
-	for (int age = 0; age < AGE_BUCKETS; age++) {
-		if (has_age(process->victim->curve, age))
-			json_push(&curve, age_to_json(process, age));
-	}
-	json_put_event(&reload, event, cell_to_json(process_cell(report, process, RELOAD)));
-	json_put(&row, "event", name_to_json(event->name));
-	json_put(&row, "counts", counts_to_json(report->snapshot, process->row->own));
-	json_put(&row, "reload", reload);
-	json_put(&row, "reload_state", cell_to_json(process_cell(report, process, STATE)));
-	json_put(&row, "warm_misses_per_ms",
-		 cell_to_json(process_cell(report, process, WARM_RATE)));
-	json_put(&row, "curve", curve);
-	return row;
+static struct cell age_misses(const struct cell_source *source)
+{
+	return cell_count(curve_of(source)->misses[process_of(source)->age]);
+}
+
+static struct cell age_samples(const struct cell_source *source)
+{
+	return cell_count(curve_of(source)->samples[process_of(source)->age]);
+}
+
+static struct cell age_rate(const struct cell_source *source)
+{
+	return cell_number((double)age_misses(source).integer / (double)age_time(source).integer *
+			   NS_PER_MS);
+}
+
+static bool is_warm(const struct warm_up *process)
+{
+	return has_warm_rate(process) && process->age >= process->victim->warm_rate.from_bucket;
+}
+
+static struct cell age_warm(const struct cell_source *source)
+{
+	return has_warm_rate(source->row) ? cell_flag(is_warm(source->row)) : cell_absent();
 }
 
 /* Negative where there is no bar. */
@@ -167,38 +111,95 @@ static double bar_rate(const struct curve *curve, int age)
 	return (double)curve->misses[age] / (double)curve->time_ns[age];
 }
 
-static void add_age(struct sheet *sheet, const struct warm_up *process, int age, double peak)
+static struct cell age_bar(const struct cell_source *source)
 {
-	double rate = bar_rate(process->victim->curve, age);
-	bool warm = has_warm_rate(process) && age >= process->victim->warm_rate.from_bucket;
-	uint64_t length = whole_number(rate / peak * (double)strlen(BAR));
+	double rate = bar_rate(curve_of(source), process_of(source)->age), peak = 0;
+	uint64_t length;
 
-	sheet_add(sheet, age_cell(process, age, AGE));
-	sheet_add(sheet, age_cell(process, age, TIME));
-	sheet_add(sheet, age_cell(process, age, SAMPLES));
-	sheet_add(sheet, age_cell(process, age, RATE));
-	sheet_addf(sheet, "%.*s%s", rate > 0 ? (int)MAX(length, 1) : 0, BAR,
-		   warm ? (rate > 0 ? " warm" : "warm") : "");
+	for (int age = 0; age < AGE_BUCKETS; age++)
+		peak = MAX(peak, bar_rate(curve_of(source), age));
+	length = whole_number(rate / peak * (double)strlen(BAR));
+	return table_text(source->table, "%.*s%s", rate > 0 ? (int)MAX(length, 1) : 0, BAR,
+			  is_warm(source->row) ? (rate > 0 ? " warm" : "warm") : "");
 }
 
-static void print_curve(struct listing *listing, const void *item)
+static void add_age_columns(struct table *table, const char *event)
 {
-	static const char *const titles[] = { "AGE FROM", "ON-CPU", "SAMPLES", "PER MS" };
-	CLEANUP(sheet_free) struct sheet sheet = { .indent = 6 };
-	const struct warm_up *process = item;
-	double peak = 0;
+	table_column(table, "AGE FROM", "age_ns", age_from);
+	table_column(table, ON_CPU_COLUMN, .cell = age_time);
+	table_column(table, NULL, "", age_misses, .of = event, .json = "misses");
+	table_column(table, SAMPLES_COLUMN, .cell = age_samples, .of = event,
+		     .json = "miss_samples");
+	table_column(table, "PER MS", "misses_per_ms", age_rate);
+	table_column(table, NULL, "warm", age_warm);
+	table_column(table, "", NULL, age_bar);
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		sheet_column(&sheet, titles[i], NULL, FIT_WHOLE);
-	sheet_column(&sheet, "", NULL, FIT_WHOLE);
-	for (int age = 0; age < AGE_BUCKETS; age++)
-		peak = MAX(peak, bar_rate(process->victim->curve, age));
+/* A process's table of ages, which borrows `ages`. */
+static struct table curve_table(const struct report *report, const struct warm_up *process,
+				struct warm_up ages[AGE_BUCKETS])
+{
+	struct table table = { .indent = 6 };
+
+	add_age_columns(&table, report->snapshot->events[report->sample_type.event].name);
 	for (int age = 0; age < AGE_BUCKETS; age++) {
+		ages[age] = (struct warm_up){ process->row, process->victim, age };
 		if (has_age(process->victim->curve, age))
-			add_age(&sheet, process, age, peak);
+			table_add_row(&table, &ages[age]);
 	}
-	listing->failed |= sheet_print(&sheet, listing->report->out) != 0;
-	fputc('\n', listing->report->out->file);
+	return table;
+}
+
+static void print_curve(struct table *table, const struct output *out, const void *row)
+{
+	struct warm_up ages[AGE_BUCKETS];
+	CLEANUP(table_free) struct table curve = curve_table(table->context, row, ages);
+
+	table->failed |= table_write(&curve, out) != 0;
+	fputc('\n', out->file);
+}
+
+static json_t *process_to_json(const struct table *table, const void *row)
+{
+	const struct report *report = table->context;
+	const struct warm_up *process = row;
+	struct warm_up ages[AGE_BUCKETS];
+	CLEANUP(table_free) struct table curve = curve_table(report, row, ages);
+	json_t *object = owner_to_json(owner_of(row), CACHEBLAME_BY_PROCESS);
+	json_t *points = curve.failed ? NULL : json_array();
+
+	array_for_each(age, &curve.rows)
+		json_push(&points, table_row_to_json(&curve, *age));
+	json_put(&object, "event",
+		 name_to_json(report->snapshot->events[report->sample_type.event].name));
+	json_put(&object, "counts", counts_to_json(report->snapshot, process->row->own));
+	json_put(&object, "curve", points);
+	return object;
+}
+
+static struct cell misses(const struct cell_source *source)
+{
+	const struct snapshot *snapshot = ((const struct report *)source->context)->snapshot;
+
+	return cell_figure(&snapshot->events[source->arg],
+			   usage_figure(snapshot, process_of(source)->row->own, source->arg));
+}
+
+static struct cell reload(const struct cell_source *source)
+{
+	return cell_figure(NULL, process_of(source)->victim->reload);
+}
+
+static struct cell state(const struct cell_source *source)
+{
+	return cell_state_name(process_of(source)->victim->reload.state);
+}
+
+static struct cell warm_misses(const struct cell_source *source)
+{
+	if (!has_warm_rate(source->row))
+		return cell_absent();
+	return cell_number(process_of(source)->victim->warm_rate.misses_per_ns * NS_PER_MS);
 }
 
 static int add_process(struct warm_ups *warm_ups, const struct report *report,
@@ -244,47 +245,46 @@ static int collect(struct warm_ups *warm_ups, struct report *report)
 	return ret;
 }
 
-static void add_columns(struct listing *listing, const char *event)
+static void add_columns(struct table *table, const struct report *report, const char *event)
 {
-	listing_owner_columns(listing, OWNER, NULL, CACHEBLAME_BY_PROCESS);
-	listing_column(listing, MISSES, 0, event, .adds = true);
-	listing_column(listing, RELOAD, 0, "RELOAD", .adds = true);
-	listing_column(listing, WARM_RATE, 0, "WARM PER MS", "warm_misses_per_ms");
-	listing_cgroup_column(listing, OWNER, NULL);
-	listing_column(listing, STATE, .key = "reload_state");
-	listing_column(listing, AGE, .key = "age_ns");
-	listing_column(listing, TIME, .key = "on_cpu_ns");
-	listing_column(listing, AGE_MISSES, .key = event);
-	listing_column(listing, SAMPLES, .key = "samples", .of = event);
-	listing_column(listing, RATE, .key = "misses_per_ms");
-	listing_column(listing, WARM, .key = "warm");
+	const struct owner_columns owner = report_owner(report, owner_of, NULL);
+	size_t first_of_age;
+
+	table_owner_columns(table, &owner);
+	table_column(table, event, NULL, misses, report->sample_type.event, .alias = "misses count",
+		     .adds = true);
+	/* CSV has a row for each age, and reload is of them all. */
+	table_column(table, RELOAD_COLUMN, .cell = reload, .of = event)->name = NULL;
+	table_column(table, "WARM PER MS", "warm_misses_per_ms", warm_misses,
+		     .help = "the misses in a millisecond once the cache is warm");
+	table_cgroup_column(table, &owner);
+	table_column(table, NULL, "reload_state", state);
+	table_column(table, NULL, NULL, state, .of = event, .json = "reload_states.*");
+	first_of_age = table->columns.len;
+	add_age_columns(table, event);
+	for (size_t i = first_of_age; i < table->columns.len; i++) {
+		table->columns.at[i].title = NULL;
+		table->columns.at[i].json = NO_JSON;
+	}
 }
 
 int warm_up_view(struct report *report)
 {
 	const char *event = report->snapshot->events[report->sample_type.event].name;
 	CLEANUP(warm_ups_free) struct warm_ups warm_ups = {};
-	CLEANUP(listing_free) struct listing listing = {};
+	CLEANUP(table_free) struct table table = report_table(report, report);
 	int ret = collect(&warm_ups, report);
 
 	if (ret)
 		return ret;
-	listing = (struct listing){ .report = report,
-				    LISTING_OF(&warm_ups.list),
-				    .cell = warm_up_cell,
-				    .to_json = warm_up_to_json,
-				    .detail = print_curve,
-				    .top = SHOWN_PROCESSES };
-	add_columns(&listing, event);
-	ret = listing_check(&listing);
-	if (ret)
-		return ret;
+	table.row_json = process_to_json;
+	table.detail = print_curve;
+	table.limit = report->out->top ?: SHOWN_PROCESSES;
+	add_columns(&table, report, event);
+	table_add_rows(&table, &warm_ups.list);
 	report_title(report, "Warm-up: the rate of %s by age, the time since a task came back",
 		     event);
-	ret = listing_print(&listing);
-	if (!ret && warm_ups.list.len)
-		report_legend(
-			report,
-			"The ages marked warm give the warm rate. Reload is what the younger ages have above it; " RELOAD_MARKS);
-	return ret;
+	return report_write_table(
+		report, &table,
+		"The ages marked warm give the warm rate. Reload is what the younger ages have above it; " RELOAD_MARKS);
 }

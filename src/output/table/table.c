@@ -56,7 +56,9 @@ void table_put(struct table *table, struct cell cell)
 		return;
 	if (!at)
 		table_add_row(table, row);
-	row[at] = cell.type == CELL_TEXT ? cell_text(keep(table, &table->kept, cell.text)) : cell;
+	if (cell.type == CELL_TEXT)
+		cell.text = keep(table, &table->kept, cell.text);
+	row[at] = cell;
 }
 
 __attribute__((format(printf, 2, 0))) static struct cell formatted(struct table *table,

@@ -19,7 +19,13 @@
 #include "base/error.h"
 #include "output/json.h"
 #include "output/output.h"
-#include "output/table/fit.h"
+
+/* How a column gives way when its table is wider than the terminal. */
+enum fit {
+	FIT_WHOLE,
+	FIT_CUT_END,   /* names: "std::vector<in..." */
+	FIT_CUT_START, /* paths: "...slice/web.service" */
+};
 
 /* When there is no room for every column, those that matter least are left out. */
 enum importance {
@@ -65,7 +71,8 @@ struct column {
 	const char *of;
 	const char *json; /* another place in JSON, where * is `of`: "split.*.steady" */
 	const void *(*part)(const void *row);
-	const void *data; /* for whoever made the column */
+	size_t arg2; /* these two are for `cell`, like `arg` */
+	const void *data;
 
 	const char *alias; /* other words for --sort, with spaces between them */
 	const char *help;  /* one line that says what it holds */

@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* What the browser's keys do. */
 #include "base/clock.h"
-#include "output/heading.h"
+#include "output/report/view.h"
 #include "pprof/load.h"
 #include "pprof/pprof.h"
 #include "profile/merge.h"
 #include "tui/browser/state.h"
 #include "tui/caller.h"
+#include "tui/widgets/menu.h"
 
 /* A large profile is brought up to date less often, so that this takes a twentieth of the time. */
 #define REST_FACTOR 20
 
-static void print_help(const struct output *out, const void *context UNUSED)
+static void print_help(const struct output *out, const void *context)
 {
 	static const struct key_hint keys[] = {
 		{ "1 to 7, Tab",
 		  "functions, lines, waits, stacks, evictors, summary, and a launched command's output" },
+		{ "V", "any view of cacheblame report" },
 		{ "Enter", "the source code of a row, and the stacks that lead to it" },
 		{ "Right, Left", "open and close a call of the stacks; elsewhere, more columns" },
 		{ "I", "turn the stacks over, so that each function stands above its callers" },
@@ -29,18 +31,10 @@ static void print_help(const struct output *out, const void *context UNUSED)
 		{ "q F10", "quit" },
 		{},
 	};
-	static const struct key_hint columns[] = {
-		{ "SELF", "the share of the weight that fell in the function or line itself" },
-		{ "TOTAL", "the same, with all that it calls" },
-		{ "FUNCTION", "of a wait: the innermost outside the kernel and the C library" },
-		{ "WAITS IN", "what that function called, or that it was preempted" },
-		{ "RELOAD",
-		  "the misses that it took to refill the cache after the wait; ~ is an estimate, >= a lower bound, and - unknown for lack of samples" },
-		{},
-	};
 
 	print_keys(out, "Keys", keys);
-	print_keys(out, "Columns", columns);
+	print_columns(out, &((const struct browser *)context)->list);
+	print_paragraph(out, "", "%s", RELOAD_MARKS);
 }
 
 static bool is_wanted(struct owner *owner, void *context)
@@ -209,6 +203,31 @@ static void show_detail(const struct browser *browser)
 			  false, detail_print, detail);
 }
 
+struct chosen_view {
+	const struct browser *browser;
+	enum view view;
+};
+
+static void print_chosen_view(const struct output *out, const void *context)
+{
+	const struct chosen_view *chosen = context;
+
+	browser_print_view(chosen->browser, chosen->view, out);
+}
+
+static void ask_for_view(const struct browser *browser)
+{
+	CLEANUP(menu_free)
+	struct menu menu = { .title = "views", .headings = { "VIEW", NULL, "SHOWS" } };
+
+	for (enum view view = 0; view < VIEWS; view++)
+		menu_add(&menu, (struct menu_item){ .name = view_names[view],
+						    .meaning = view_specs[view].help });
+	if (menu_run(&menu))
+		page_show(view_names[menu.chosen], false, print_chosen_view,
+			  &(struct chosen_view){ browser, menu.chosen });
+}
+
 static void act(struct browser *browser, int key)
 {
 	const struct profile *profile = browser->study.profile;
@@ -220,6 +239,10 @@ static void act(struct browser *browser, int key)
 	case 'v':
 		if (profile && browser->tab <= TAB_STACKS)
 			next_weight(browser);
+		break;
+	case 'V':
+		if (profile)
+			ask_for_view(browser);
 		break;
 	case '\\':
 	case '/':
@@ -243,7 +266,7 @@ static void act(struct browser *browser, int key)
 				  profile->snapshot);
 		break;
 	default:
-		help_or_quit(key, print_help, NULL);
+		help_or_quit(key, print_help, browser);
 	}
 }
 
@@ -274,7 +297,7 @@ static void browser_free(struct browser *browser)
 {
 	terminal_remove_source(&browser->run.source);
 	run_close(&browser->run);
-	array_free(&browser->list.rows);
+	table_free(&browser->list);
 	page_free(&browser->page);
 	call_tree_free(&browser->tree);
 	study_free(&browser->study);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "output/report/view.h"
-#include "output/sheet.h"
+#include "output/table/table.h"
 #include "tui/caller.h"
 
 #define STACKS_SHOWN 5
@@ -205,26 +205,26 @@ static void print_stack(const struct output *out, const struct detail *detail,
 			const struct weighed_stack *sum)
 {
 	const struct stack *stack = sum->stack;
-	CLEANUP(sheet_free) struct sheet sheet = { .indent = 2 };
+	CLEANUP(table_free) struct table table = { .indent = 2 };
 	char text[NAME_MAX + 16];
 	struct place place = {};
 
 	print_title(out, "%s of %s, leaf first", share_text(detail, sum->weight, text),
 		    detail->weighted->values[detail->weighted->primary].name);
 	for (int i = 0; i < 3; i++)
-		sheet_column(&sheet, "", NULL, i ? FIT_CUT_START : FIT_CUT_END);
+		table_column(&table, "", NULL, .fit = i ? FIT_CUT_START : FIT_CUT_END);
 	for (size_t frame = 0; place_next(stack, &frame, &place);) {
 		/* Every wait has much the same kernel frames, and they would fill a few rows. */
 		if (detail->brief_rows && detail->wait_caller && place.location->kernel &&
 		    stack->nr_user)
 			continue;
-		sheet_add(&sheet, cell_text(place.line->function));
-		sheet_add(&sheet, cell_text(source_label(place.line->source, place.line->line, text,
+		table_put(&table, cell_text(place.line->function));
+		table_put(&table, cell_text(source_label(place.line->source, place.line->line, text,
 							 sizeof(text))
 						    ?: ""));
-		sheet_add(&sheet, cell_text(basename(place.location->mapping->path)));
+		table_put(&table, cell_text(basename(place.location->mapping->path)));
 	}
-	sheet_print(&sheet, out);
+	table_write(&table, out);
 	if (stack_marker(stack))
 		print_paragraph(out, "  ", "%s %s", stack_marker(stack),
 				stack_endings[stack->end].reason ?: "");

@@ -4,228 +4,182 @@
 #include <math.h>
 
 #include "base/append.h"
-#include "output/report/view.h"
+#include "output/report/weights.h"
 
 #define BAR_WIDTH 8
 #define SHARE_WIDTH 6
 
-enum {
-	LIST_BAR,
-	LIST_SHARE,
-	LIST_TOTAL,
-	LIST_WEIGHT,
-	LIST_SAMPLES,
-	LIST_RATIO,
-	LIST_FUNCTION,
-	LIST_SOURCE,
-	LIST_FILE,
-	LIST_PROCESS,
-	LIST_CAUSE,
-};
-
-static struct cell bar_cell(struct cell share, char *scratch)
+/* Of the first column. */
+static struct cell bar_cell(const struct cell_source *source)
 {
 	static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
+	struct cell share = table_cell(source->table, source->row, source->table->columns.at);
 	long left = share.type == CELL_PERCENT ? lround(MIN(share.real, 1) * 8 * BAR_WIDTH) : 0;
+	char text[BAR_WIDTH * sizeof("█")] = "";
 
 	for (; left > 0; left -= 8)
-		append(scratch, DRAW_TEXT_SIZE, "%s",
+		append(text, sizeof(text), "%s",
 		       glyph(eighths[MIN(left, 8)], left >= 4 ? "#" : ""));
-	return cell_text(scratch);
+	return table_text(source->table, "%s", text);
 }
 
-static struct cell sum_cell(const struct weighted_stacks *weighted, const struct stack_sum *sum,
-			    const struct grid_column *column, char *scratch)
+/* Each list is in the order of its first column, which is a share. That gets a bar beside it. */
+static void add_bar(struct table *table, enum importance importance)
 {
-	struct cell share = cell_weight_share(weighted, column->arg, *sum);
+	struct column bar = *table_column(table, "", NULL, bar_cell, .tone = TONE_GRAPH,
+					  .width = BAR_WIDTH, .importance = importance);
+	struct column *columns = table->columns.at;
 
-	if (column->id == LIST_WEIGHT)
-		return cell_weight(weighted, column->arg, *sum);
-	if (column->id == LIST_SAMPLES)
-		return cell_count(sum->samples);
-	return column->id == LIST_BAR ? bar_cell(share, scratch) : share;
-}
-
-static void add_share_columns(struct grid *grid, const struct weighted_stacks *weighted,
-			      const char *title, int id)
-{
-	grid_column(grid, title, id, weighted->primary, .width = SHARE_WIDTH, .sorted = true);
-	grid_column(grid, "", LIST_BAR, weighted->primary, .importance = IMPORTANCE_MEDIUM,
-		    .look = LOOK_GRAPH, .width = BAR_WIDTH, .left = true);
+	if (table->failed)
+		return;
+	memmove(columns + 2, columns + 1, (table->columns.len - 2) * sizeof(*columns));
+	columns[1] = bar;
+	columns[0].importance = IMPORTANCE_KEY;
+	table->sorted_by = columns;
+	array_for_each(column, &table->columns)
+		column->width = column->bar ? SHARE_WIDTH : column->width;
 }
 
 /* A row is kept if any of its names holds the filter. */
-static void add_row(struct list *list, const void *item, const char *filter,
+static void add_row(struct table *table, const void *row, const char *filter,
 		    const char *const names[3])
 {
 	for (int i = 0; i < 3; i++) {
-		const void **row =
-			names[i] && strcasestr(names[i], filter) ? array_push(&list->rows) : NULL;
-
-		if (row) {
-			*row = item;
+		if (names[i] && strcasestr(names[i], filter)) {
+			table_add_row(table, row);
 			return;
 		}
 	}
 }
 
-static struct cell hotspot_cell(const void *context, size_t row, const struct grid_column *column,
-				char *scratch)
-{
-	const struct list *list = context;
-	const struct hotspot *hotspot = list->rows.at[row];
-	const struct hotspot_key *key = hotspot->key;
-
-	switch (column->id) {
-	case LIST_FUNCTION:
-		return cell_text(key->function);
-	case LIST_SOURCE:
-		return cell_text(source_label(key->source, key->line, scratch, DRAW_TEXT_SIZE));
-	case LIST_FILE:
-		return key->file ? cell_text(basename(key->file)) : cell_blank();
-	case LIST_RATIO:
-		return cell_miss_ratio(list->weighted, column->arg, hotspot->self);
-	default:
-		return sum_cell(list->weighted,
-				column->id == LIST_TOTAL ? &hotspot->total[column->arg]
-							 : &hotspot->self[column->arg],
-				column, scratch);
-	}
-}
-
-void list_hotspots(struct grid *grid, struct list *list, const struct study *study,
-		   enum hotspot_by by, const char *filter)
+void list_hotspots(struct grid *grid, const struct study *study, enum hotspot_by by,
+		   const char *filter)
 {
 	const struct hotspots *hotspots = by == BY_LINE ? &study->lines : &study->functions;
-	const struct weighted_stacks *weighted = &study->samples;
-	size_t primary = weighted->primary;
 
-	list->weighted = weighted;
+	grid->table->context = &study->samples;
 	array_for_each(hotspot, &hotspots->list) {
 		const struct hotspot_key *key = (*hotspot)->key;
 
-		add_row(list, *hotspot, filter,
+		add_row(grid->table, *hotspot, filter,
 			(const char *[]){ key->function, key->source, key->file });
 	}
-	grid->nr_rows = list->rows.len;
-	grid->cell = hotspot_cell;
-	add_share_columns(grid, weighted, "SELF", LIST_SHARE);
-	grid_column(grid, "TOTAL", LIST_TOTAL, primary, .importance = IMPORTANCE_ESSENTIAL,
-		    .width = SHARE_WIDTH);
-	if (weighted->nr_values)
-		grid_column(grid, weighted->values[primary].name, LIST_WEIGHT, primary,
-			    .importance = by == BY_LINE ? IMPORTANCE_EXTRA : IMPORTANCE_LOW);
-	grid_column(grid, "SAMPLES", LIST_SAMPLES, primary, .importance = IMPORTANCE_HIGH);
-	if (weighted->nr_values && !miss_ratio_obstacle(weighted, primary))
-		grid_column(grid, "MISS%", LIST_RATIO, primary, .importance = IMPORTANCE_HIGH);
-	if (by == BY_LINE)
-		grid_column(grid, "LINE", LIST_SOURCE, .fit = FIT_CUT_START);
-	grid_column(grid, "FUNCTION", LIST_FUNCTION, .fit = FIT_CUT_END);
-	grid_column(grid, "FILE", LIST_FILE, .fit = FIT_CUT_END, .importance = IMPORTANCE_LOW,
-		    .look = LOOK_FAINT);
+	add_hotspot_columns(grid->table, by, true);
+	add_bar(grid->table, IMPORTANCE_MEDIUM);
 }
 
-static struct cell wait_caller_cell(const void *context, size_t row,
-				    const struct grid_column *column, char *scratch)
+static const void *caller_sums(const void *row)
 {
-	const struct list *list = context;
-	const struct wait_caller *site = list->rows.at[row];
-	const struct wait_caller_key *key = site->key;
-
-	switch (column->id) {
-	case LIST_FUNCTION:
-		return cell_text(key->function);
-	case LIST_SOURCE:
-		return cell_text(source_label(key->source, key->line, scratch, DRAW_TEXT_SIZE));
-	case LIST_PROCESS:
-		return cell_comm(&key->owner);
-	case LIST_CAUSE:
-		return cell_text(key->call ?: key->preempted ? "[preempted]" : "[slept]");
-	default:
-		return sum_cell(list->weighted, &site->sums[column->arg], column, scratch);
-	}
+	return ((const struct wait_caller *)row)->sums;
 }
 
-void list_wait_callers(struct grid *grid, struct list *list, const struct study *study,
-		       const char *filter)
+static const struct wait_caller_key *caller_of(const struct cell_source *source)
 {
-	const struct weighted_stacks *weighted = &study->waits;
-	int reload = weighted_stacks_find(
-		weighted, SAMPLE_TYPE_RELOAD,
-		study->samples.values[study->samples.primary].sample_type.event);
+	return ((const struct wait_caller *)source->row)->key;
+}
 
-	list->weighted = weighted;
-	array_for_each(site, &study->wait_callers) {
-		const struct wait_caller_key *key = (*site)->key;
+static struct cell caller_comm(const struct cell_source *source)
+{
+	return cell_comm(&caller_of(source)->owner);
+}
 
-		add_row(list, *site, filter,
+static struct cell caller_function(const struct cell_source *source)
+{
+	return cell_text(caller_of(source)->function);
+}
+
+static struct cell caller_call(const struct cell_source *source)
+{
+	const struct wait_caller_key *key = caller_of(source);
+
+	return cell_text(key->call ?: key->preempted ? "[preempted]" : "[slept]");
+}
+
+static struct cell caller_line(const struct cell_source *source)
+{
+	const struct wait_caller_key *key = caller_of(source);
+	char text[NAME_MAX + 16];
+
+	if (!source_label(key->source, key->line, text, sizeof(text)))
+		return cell_absent();
+	return table_text(source->table, "%s", text);
+}
+
+void list_wait_callers(struct grid *grid, const struct study *study, const char *filter)
+{
+	struct sample_type shown = study->waits.values[study->waits.primary].sample_type;
+	struct table *table = grid->table;
+
+	table->context = &study->waits;
+	array_for_each(caller, &study->wait_callers) {
+		const struct wait_caller_key *key = (*caller)->key;
+
+		add_row(table, *caller, filter,
 			(const char *[]){ key->function, key->call, key->owner.comm });
 	}
-	grid->nr_rows = list->rows.len;
-	grid->cell = wait_caller_cell;
-	add_share_columns(grid, weighted, "SHARE", LIST_SHARE);
-	grid->columns[grid->nr_columns - 1].importance = IMPORTANCE_EXTRA;
-	grid_column(grid, "OFF-CPU", LIST_WEIGHT, VALUE_OFF_CPU,
-		    .importance = IMPORTANCE_ESSENTIAL);
-	grid_column(grid, "WAITS", LIST_WEIGHT, VALUE_WAITS, .importance = IMPORTANCE_EXTRA);
-	if (weighted->values[weighted->primary].sample_type.kind == SAMPLE_TYPE_RELOAD)
-		reload = (int)weighted->primary;
-	if (reload >= 0)
-		grid_column(grid, "RELOAD", LIST_WEIGHT, reload,
-			    .importance = IMPORTANCE_ESSENTIAL);
-	grid_column(grid, "COMM", LIST_PROCESS, .fit = FIT_CUT_END,
-		    .importance = IMPORTANCE_MEDIUM);
-	grid_column(grid, "FUNCTION", LIST_FUNCTION, .fit = FIT_CUT_END);
-	grid_column(grid, "WAITS IN", LIST_CAUSE, .fit = FIT_CUT_END,
-		    .importance = IMPORTANCE_HIGH);
-	grid_column(grid, "LINE", LIST_SOURCE, .fit = FIT_CUT_START, .importance = IMPORTANCE_LOW,
-		    .look = LOOK_FAINT);
+	if (shown.kind != SAMPLE_TYPE_RELOAD)
+		shown = study->samples.values[study->samples.primary].sample_type;
+	add_wait_columns(table, caller_sums, shown.event, IMPORTANCE_EXTRA);
+	table_column(table, "COMM", NULL, caller_comm, .fit = FIT_CUT_END,
+		     .importance = IMPORTANCE_MEDIUM);
+	table_column(table, "FUNCTION", NULL, caller_function, .fit = FIT_CUT_END,
+		     .importance = IMPORTANCE_KEY,
+		     .help = "the innermost outside the kernel and the C library");
+	table_column(table, "WAITS IN", NULL, caller_call, .fit = FIT_CUT_END,
+		     .importance = IMPORTANCE_HIGH,
+		     .help = "what that function called, or that it was preempted");
+	table_column(table, "LINE", NULL, caller_line, .fit = FIT_CUT_START,
+		     .importance = IMPORTANCE_LOW, .tone = TONE_FAINT);
+	add_bar(table, IMPORTANCE_EXTRA);
 }
 
-static struct cell call_cell(const void *context, size_t row, const struct grid_column *column,
-			     char *scratch)
+static struct cell call_total(const struct cell_source *source)
 {
-	const struct list *list = context;
-	const struct call_row *call = list->rows.at[row];
+	const struct call_row *call = source->row;
+
+	return cell_weight_share(source->context, source->arg, call->total);
+}
+
+static struct cell call_self(const struct cell_source *source)
+{
+	const struct call_row *call = source->row;
+
+	if (call->self.state == FIGURE_NONE)
+		return cell_blank();
+	return cell_weight_share(source->context, source->arg, call->self);
+}
+
+/* Its `arg` is the part of the indentation that is left out. */
+static struct cell call_name(const struct cell_source *source)
+{
+	const struct call_row *call = source->row;
 	const char *fold = call->open ? glyph("▾", "-") : glyph("▸", "+");
 
-	if (column->id == LIST_SHARE && call->self.state == FIGURE_NONE)
-		return cell_blank();
-	if (column->id != LIST_FUNCTION)
-		return sum_cell(list->weighted,
-				column->id == LIST_SHARE ? &call->self : &call->total, column,
-				scratch);
-	append(scratch, DRAW_TEXT_SIZE, "%*s%s %s",
-	       (int)sub_or_zero(call->depth, list->hidden_depth), "",
-	       call->first_child ? fold : " ", call->name);
-	if (call->kernel)
-		append(scratch, DRAW_TEXT_SIZE, " [kernel]");
-	return cell_text(scratch);
+	return table_text(source->table, "%*s%s %s%s", (int)sub_or_zero(call->depth, source->arg),
+			  "", call->first_child ? fold : " ", call->name,
+			  call->kernel ? " [kernel]" : "");
 }
 
-static enum look call_look(const void *context, size_t row)
+static enum look call_look(const void *context UNUSED, const void *row)
 {
-	const struct call_row *call = ((const struct list *)context)->rows.at[row];
-
-	return call->depth ? LOOK_PLAIN : LOOK_STRONG;
+	return ((const struct call_row *)row)->depth ? LOOK_PLAIN : LOOK_STRONG;
 }
 
-void list_calls(struct grid *grid, struct list *list, const struct call_tree *tree, size_t cursor)
+void list_calls(struct grid *grid, const struct call_tree *tree, size_t cursor)
 {
-	const struct weighted_stacks *weighted = tree->weighted;
+	size_t depth = cursor < tree->rows.len ? tree->rows.at[cursor]->depth : 0;
+	struct table *table = grid->table;
 
-	list->weighted = weighted;
+	table->context = tree->weighted;
 	array_for_each(call, &tree->rows)
-		add_row(list, *call, "", (const char *[3]){ "" });
-	if (cursor < tree->rows.len)
-		list->hidden_depth = sub_or_zero(tree->rows.at[cursor]->depth, COLS / 4);
-	grid->nr_rows = list->rows.len;
-	grid->cell = call_cell;
+		table_add_row(table, *call);
 	grid->row_look = call_look;
-	add_share_columns(grid, weighted, "TOTAL", LIST_TOTAL);
-	grid_column(grid, "SELF", LIST_SHARE, weighted->primary, .width = SHARE_WIDTH);
-	grid_column(grid,
-		    tree->inverted ? "FUNCTION, above its callers"
-				   : "FUNCTION, above what it calls",
-		    LIST_FUNCTION, .fit = FIT_CUT_END);
+	table_column(table, TOTAL_COLUMN, .cell = call_total, .arg = tree->weighted->primary);
+	table_column(table, SELF_COLUMN, .cell = call_self, .arg = tree->weighted->primary);
+	table_column(table,
+		     tree->inverted ? "FUNCTION, above its callers"
+				    : "FUNCTION, above what it calls",
+		     NULL, call_name, sub_or_zero(depth, COLS / 4), .fit = FIT_CUT_END,
+		     .importance = IMPORTANCE_KEY);
+	add_bar(table, IMPORTANCE_MEDIUM);
 }

@@ -36,7 +36,7 @@ static struct area draw_browser_frame(const struct browser *browser)
 		{ "W", "write" },
 		{ "I", in_tree ? "invert" : NULL },
 		{ "\\", in_list ? "filter" : NULL },
-
+		{ "V", "more views" },
 		{},
 	};
 	char status[128] = "", cost[32];
@@ -111,27 +111,27 @@ static void draw_list(struct browser *browser, struct area area)
 {
 	struct cursor *cursor = &browser->cursors[browser->tab];
 	const struct study *study = &browser->study;
-	struct list *list = &browser->list;
-	struct grid grid = { .context = list };
+	struct table *list = &browser->list;
+	struct grid grid = { .table = list };
 	struct area preview = {};
 
 	if (browser->tab == TAB_STACKS)
-		list_calls(&grid, list, &browser->tree, cursor->at);
+		list_calls(&grid, &browser->tree, cursor->at);
 	else if (browser->tab == TAB_WAITS)
-		list_wait_callers(&grid, list, study, browser->filter.text);
+		list_wait_callers(&grid, study, browser->filter.text);
 	else
-		list_hotspots(&grid, list, study, browser->tab == TAB_LINES ? BY_LINE : BY_FUNCTION,
+		list_hotspots(&grid, study, browser->tab == TAB_LINES ? BY_LINE : BY_FUNCTION,
 			      browser->filter.text);
-	grid.if_empty = why_empty(browser, list->weighted);
-	draw_weight(&area, browser, list->weighted);
-	if (browser->tab != TAB_STACKS && grid.nr_rows && area_height(&area) >= 2 * LIST_ROWS) {
+	grid.if_empty = why_empty(browser, list->context);
+	draw_weight(&area, browser, list->context);
+	if (browser->tab != TAB_STACKS && list->rows.len && area_height(&area) >= 2 * LIST_ROWS) {
 		preview = (struct area){ area.bottom - area_height(&area) * 2 / 5, area.bottom };
 		area.bottom = preview.top;
 	}
 	grid_draw(&grid, cursor, area);
-	if (browser->tab == TAB_STACKS || !grid.nr_rows)
+	if (browser->tab == TAB_STACKS || !list->rows.len)
 		return;
-	browser->detail.weighted = list->weighted;
+	browser->detail.weighted = list->context;
 	if (browser->tab == TAB_WAITS)
 		browser->detail.wait_caller =
 			((const struct wait_caller *)list->rows.at[cursor->at])->key;
@@ -141,16 +141,21 @@ static void draw_list(struct browser *browser, struct area area)
 		draw_preview(browser, preview);
 }
 
-static void print_report(const struct output *out, const void *context)
+void browser_print_view(const struct browser *browser, enum view view, const struct output *out)
 {
-	const struct browser *browser = context;
-	const struct report_request request = {
-		.view = browser->tab == TAB_EVICTORS ? VIEW_EVICTORS : VIEW_SUMMARY,
-	};
+	const struct report_request request = { .view = view };
 	struct cacheblame_error err;
 
 	if (report_write(browser->study.profile, &request, out, NULL, &err))
 		print_paragraph(out, "", "%s", err.message);
+}
+
+static void print_report(const struct output *out, const void *context)
+{
+	const struct browser *browser = context;
+
+	browser_print_view(browser, browser->tab == TAB_EVICTORS ? VIEW_EVICTORS : VIEW_SUMMARY,
+			   out);
 }
 
 void browser_draw(void *context)
@@ -160,7 +165,7 @@ void browser_draw(void *context)
 	struct area area = draw_browser_frame(browser);
 
 	browser->detail = (struct detail){};
-	browser->list.rows.len = 0;
+	table_free(&browser->list);
 	if (browser->run.failure.code)
 		draw_paragraph(&area, 3, LOOK_ERROR, browser->run.failure.message);
 	if (study->profile && study->profile->snapshot->warnings.list.len)

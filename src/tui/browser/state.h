@@ -2,6 +2,7 @@
 /* What the browser's keys change, and its drawing shows. */
 #pragma once
 
+#include "output/report/report.h"
 #include "tui/browser/browser.h"
 #include "tui/browser/detail.h"
 #include "tui/browser/lists.h"
@@ -36,7 +37,7 @@ struct browser {
 	struct cursor cursors[TABS];
 	struct field filter;
 	struct page page;
-	struct list list;     /* as last drawn */
+	struct table list;    /* as last drawn */
 	struct detail detail; /* of the row under the cursor; no weighing if there is none */
 };
 
@@ -45,5 +46,7 @@ static inline size_t browser_tabs(const struct browser *browser)
 	return browser->request->job ? TABS : TAB_OUTPUT;
 }
 
+/* A view of report as a page. */
+void browser_print_view(const struct browser *browser, enum view view, const struct output *out);
 /* `context` is the browser. */
 void browser_draw(void *context);

@@ -80,18 +80,17 @@ static void sort_by(struct live *live, const char *key)
 
 static void ask_for_order(struct live *live)
 {
-	const struct table *table = &live->table;
+	const struct live_table *table = &live->table;
 	CLEANUP(menu_free)
 	struct menu menu = { .title = "sort by", .headings = { "COLUMN", "--sort", "MEANING" } };
-	char title[64];
 
-	array_for_each(column, &table->columns.list) {
-		if (column == table->sorted_by)
+	array_for_each(column, &table->shown.columns) {
+		if (column == table->shown.sorted_by)
 			menu.chosen = menu.items.len;
-		if (table_title(table, column, title))
-			menu_add(&menu, (struct menu_item){ .name = title,
-							    .group = column->key,
-							    .meaning = table_help(column) });
+		if (column->name)
+			menu_add(&menu, (struct menu_item){ .name = column->title,
+							    .group = column->name,
+							    .meaning = column->help });
 	}
 	if (menu_run(&menu))
 		sort_by(live, menu.items.at[menu.chosen].group);
@@ -106,12 +105,12 @@ static void follow_cursor(struct live *live)
 
 static void find_from(struct live *live, size_t first)
 {
-	const struct table *table = &live->table;
+	const struct live_table *table = &live->table;
 
-	for (size_t i = 0; i < table->rows.len; i++) {
-		size_t at = (first + i) % table->rows.len;
+	for (size_t i = 0; i < table->shown.rows.len; i++) {
+		size_t at = (first + i) % table->shown.rows.len;
 
-		if (row_matches(table->rows.at[at], live->search.text)) {
+		if (row_matches(table->shown.rows.at[at], live->search.text)) {
 			live->cursor.at = at;
 			follow_cursor(live);
 			return;
@@ -145,7 +144,7 @@ static void ask_for_filter(struct live *live)
 static void toggle_tag(struct live *live)
 {
 	const struct tally_row *row = live_row(live);
-	struct table *table = &live->table;
+	struct live_table *table = &live->table;
 	char text[PATH_MAX];
 	uint64_t identity;
 	char *tag;
@@ -164,7 +163,7 @@ static void toggle_tag(struct live *live)
 		dict_remove(&table->tags, tag);
 	else if ((tag = dict_get(&table->tags, &identity, sizeof(identity), strlen(text) + 1)))
 		memcpy(tag, text, strlen(text) + 1);
-	cursor_key(&live->cursor, table->rows.len, KEY_DOWN);
+	cursor_key(&live->cursor, table->shown.rows.len, KEY_DOWN);
 	follow_cursor(live);
 }
 
@@ -295,7 +294,7 @@ void live_key(struct live *live, int key)
 	if (tabs_key(&view, VIEW_COUNT, key)) {
 		live->table.by = view;
 		go_to_top(live);
-	} else if (cursor_key(&live->cursor, live->table.rows.len, key)) {
+	} else if (cursor_key(&live->cursor, live->table.shown.rows.len, key)) {
 		follow_cursor(live);
 		if (key == KEY_HOME)
 			go_to_top(live);

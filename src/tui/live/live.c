@@ -10,7 +10,7 @@ static int on_interval(void *context, struct cacheblame_error *err)
 
 	if (result || live->paused)
 		return result;
-	table_clear(&live->table);
+	live_table_clear(&live->table);
 	live->stale = true;
 	if (recent_add(&live->recent, session_snapshot_model(taken)))
 		return fail_no_memory(err);
@@ -40,7 +40,7 @@ static int open_session(struct live *live, struct cacheblame_error *err)
 	if (result) {
 		run_close(&live->run);
 	} else {
-		table_clear(&live->table);
+		live_table_clear(&live->table);
 		recent_free(&live->recent);
 	}
 	return result;
@@ -125,7 +125,7 @@ int live_run(const struct live_request *request, int *status, struct cacheblame_
 	terminal_remove_source(&live.run.source);
 	run_close(&live.run);
 	job_close(&live.job);
-	table_clear(&live.table);
+	live_table_clear(&live.table);
 	dict_free(&live.table.tags);
 	recent_free(&live.recent);
 	return result;

@@ -20,22 +20,26 @@ static const char *const view_names[VIEW_COUNT] = {
 
 const struct tally_row *live_row(const struct live *live)
 {
-	return live->cursor.at < live->table.rows.len ? live->table.rows.at[live->cursor.at] : NULL;
+	return live->cursor.at < live->table.shown.rows.len
+		       ? live->table.shown.rows.at[live->cursor.at]
+		       : NULL;
 }
 
 void live_update(struct live *live)
 {
-	struct table *table = &live->table;
+	struct live_table *table = &live->table;
 
 	if (!live->stale || !live->recent.frame)
 		return;
 	live->stale = false;
-	if (table_build(table, &live->recent)) {
-		table->rows.len = 0;
+	if (live_table_build(table, &live->recent)) {
+		table->shown.rows.len = 0;
 		notice("out of memory");
 	}
-	for (size_t i = 0; live->followed && i < table->rows.len; i++) {
-		if (row_identity(&table->rows.at[i]->owner, table->by) == live->followed)
+	for (size_t i = 0; live->followed && i < table->shown.rows.len; i++) {
+		const struct tally_row *row = table->shown.rows.at[i];
+
+		if (row_identity(&row->owner, table->by) == live->followed)
 			live->cursor.at = i;
 	}
 }
@@ -134,19 +138,21 @@ static void draw_events(struct area *area, const struct snapshot *frame)
 	}
 }
 
-static void describe_reload(const struct live *live, const struct tally_row *row, char *text)
+static void describe_reload(struct live *live, const struct tally_row *row, char *text)
 {
-	const struct table *table = &live->table;
-	const struct column *share = columns_get(&table->columns, COLUMN_RELOAD_SHARE, -1);
-	const struct victim *victim = share ? tally_victim(&table->tally, row, share->event) : NULL;
+	struct table *table = &live->table.counts.table;
+	const struct column *share;
+	const struct victim *victim;
 	const struct evictor *evictor;
 	char number[CELL_TEXT_SIZE];
 
-	if (!victim || victim->reload.value * 20 <= victim->misses.value)
+	if (table_find(table, "reload_share", &share, NULL))
+		return;
+	victim = tally_victim(&live->table.tally, row, share->arg);
+	if (victim->reload.value * 20 <= victim->misses.value)
 		return;
 	append(text, SENTENCE_SIZE, " %s of its %s are reload after waits",
-	       cell_format(column_cell(share, &table->tally, row), number),
-	       live->recent.frame->events[share->event].name);
+	       cell_format(table_cell(table, row, share), number), share->of);
 	evictor = victim_main_evictor(victim);
 	if (evictor)
 		append(text, SENTENCE_SIZE, "; %s is blamed for %.0f%% of that",
@@ -156,7 +162,7 @@ static void describe_reload(const struct live *live, const struct tally_row *row
 }
 
 /* The row under the cursor in words, and what to do next. */
-static void describe_row(const struct live *live, const struct tally_row *row, char *text)
+static void describe_row(struct live *live, const struct tally_row *row, char *text)
 {
 	const struct owner *owner = &row->owner;
 	bool exited = owner_has_exited(owner);
@@ -181,15 +187,12 @@ static void describe_row(const struct live *live, const struct tally_row *row, c
 
 static void draw_table(struct live *live, struct area area)
 {
-	const struct table *table = &live->table;
 	struct area foot = area;
 	char text[SENTENCE_SIZE] = "";
-	struct grid grid;
 
 	if (area_height(&area) > 8)
 		area.bottom -= 2;
-	table_fill_grid(table, &grid);
-	grid_draw(&grid, &live->cursor, area);
+	live_table_draw(&live->table, &live->cursor, area);
 	foot.top = area.bottom;
 	if (live_row(live))
 		describe_row(live, live_row(live), text);
@@ -249,19 +252,10 @@ void live_print_help(const struct output *out, const void *context)
 		{},
 	};
 	struct live *live = (struct live *)context;
-	const struct table *table = &live->table;
-	char title[64], lead[80];
 
 	live_update(live);
 	print_keys(out, "Keys", keys);
-	print_title(out, "Columns");
-	array_for_each(column, &table->columns.list) {
-		if (!table_title(table, column, title))
-			continue;
-		snprintf(lead, sizeof(lead), "  %-19s ", title);
-		print_paragraph(out, lead, "%s", table_help(column));
-	}
-	fputc('\n', out->file);
+	print_columns(out, &live->table.shown);
 	print_paragraph(out, "",
 			"TREND runs from 0 to the row's own peak. X marks a task that has exited. "
 			"Times are shares of the interval. Reload and evictors are estimated over "

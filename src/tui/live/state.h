@@ -20,7 +20,7 @@ struct live {
 	struct recent recent;
 	bool paused; /* intervals are dropped */
 
-	struct table table;
+	struct live_table table;
 	bool stale; /* the table must be built again */
 	struct cursor cursor;
 	uint64_t followed; /* the row that the cursor stays with, once the user has moved it */

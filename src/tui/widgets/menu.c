@@ -3,16 +3,9 @@
 
 #define EXPLANATION_ROWS 3
 
-enum {
-	MENU_NAME,
-	MENU_GROUP,
-	MENU_MEANING,
-	MENU_MARK
-};
-
 struct choosing {
 	struct menu *menu;
-	ARRAY(struct menu_item *) shown;
+	struct table table; /* of the items that pass the filter */
 	struct field filter;
 	struct cursor cursor;
 };
@@ -48,36 +41,52 @@ static void narrow(struct choosing *choosing)
 {
 	const char *part = choosing->filter.text;
 
-	choosing->shown.len = 0;
+	choosing->table.rows.len = 0;
 	array_for_each(item, &choosing->menu->items) {
-		struct menu_item **slot;
-
-		if (!contains(item->name, part) && !contains(item->group, part) &&
-		    !contains(item->meaning, part))
-			continue;
-		slot = array_push(&choosing->shown);
-		if (slot)
-			*slot = item;
+		if (contains(item->name, part) || contains(item->group, part) ||
+		    contains(item->meaning, part))
+			table_add_row(&choosing->table, item);
 	}
 }
 
-static struct cell item_cell(const void *context, size_t row, const struct grid_column *column,
-			     char *scratch)
+static struct cell mark_cell(const struct cell_source *source)
 {
-	const struct menu_item *item = ((const struct choosing *)context)->shown.at[row];
-
-	if (column->id == MENU_MARK)
-		return cell_text(item->marked ? "[x]" : "[ ]");
-	if (column->id != MENU_MEANING)
-		return cell_text(column->id == MENU_NAME ? item->name : item->group);
-	snprintf(scratch, DRAW_TEXT_SIZE, "%s%s", item->obstacle ? "not available: " : "",
-		 item->obstacle ?: item->meaning ?: "");
-	return cell_text(scratch);
+	return cell_text(((const struct menu_item *)source->row)->marked ? "[x]" : "[ ]");
 }
 
-static enum look item_look(const void *context, size_t row)
+static struct cell name_cell(const struct cell_source *source)
 {
-	const struct menu_item *item = ((const struct choosing *)context)->shown.at[row];
+	return cell_text(((const struct menu_item *)source->row)->name);
+}
+
+static struct cell group_cell(const struct cell_source *source)
+{
+	return cell_text(((const struct menu_item *)source->row)->group);
+}
+
+static struct cell meaning_cell(const struct cell_source *source)
+{
+	const struct menu_item *item = source->row;
+
+	return item->obstacle ? table_text(source->table, "not available: %s", item->obstacle)
+			      : cell_text(item->meaning ?: "");
+}
+
+static void add_columns(struct table *table, const struct menu *menu)
+{
+	table_column(table, menu->several ? "" : NULL, NULL, mark_cell,
+		     .importance = IMPORTANCE_KEY);
+	table_column(table, menu->headings[0], NULL, name_cell, .fit = FIT_CUT_END,
+		     .importance = IMPORTANCE_KEY);
+	table_column(table, menu->headings[1], NULL, group_cell, .fit = FIT_CUT_END,
+		     .importance = IMPORTANCE_KEY);
+	table_column(table, menu->headings[2], NULL, meaning_cell, .fit = FIT_CUT_END,
+		     .importance = IMPORTANCE_HIGH);
+}
+
+static enum look item_look(const void *context UNUSED, const void *row)
+{
+	const struct menu_item *item = row;
 
 	if (item->obstacle)
 		return LOOK_FAINT;
@@ -88,7 +97,8 @@ static struct menu_item *current(const struct choosing *choosing)
 {
 	size_t at = choosing->cursor.at;
 
-	return at < choosing->shown.len ? choosing->shown.at[at] : NULL;
+	return at < choosing->table.rows.len ? (struct menu_item *)choosing->table.rows.at[at]
+					     : NULL;
 }
 
 static void draw(struct choosing *choosing)
@@ -102,21 +112,9 @@ static void draw(struct choosing *choosing)
 		{},
 	};
 	struct area area = draw_frame("cacheblame", menu->title, "", keys), foot;
-	struct grid grid = { .nr_rows = choosing->shown.len,
-			     .context = choosing,
-			     .cell = item_cell,
-			     .row_look = item_look,
-			     .if_empty = "Nothing matches." };
+	const struct grid grid = { &choosing->table, item_look, "Nothing matches." };
 	int y = area_take_top(&area);
 
-	if (menu->several)
-		grid_column(&grid, "", MENU_MARK);
-	for (int id = MENU_NAME; id <= MENU_MEANING; id++) {
-		if (menu->headings[id])
-			grid_column(&grid, menu->headings[id], id, .fit = FIT_CUT_END,
-				    .importance =
-					    id == MENU_MEANING ? IMPORTANCE_HIGH : IMPORTANCE_KEY);
-	}
 	foot = area;
 	area.bottom -= EXPLANATION_ROWS;
 	grid_draw(&grid, &choosing->cursor, area);
@@ -159,6 +157,7 @@ bool menu_run(struct menu *menu)
 		notice("out of memory");
 		return false;
 	}
+	add_columns(&choosing.table, menu);
 	for (;;) {
 		struct menu_item *item;
 
@@ -170,11 +169,11 @@ bool menu_run(struct menu *menu)
 			break;
 		if (key == ' ' && menu->several && item)
 			item->marked = !item->marked && !item->obstacle;
-		else if (!cursor_key(&choosing.cursor, choosing.shown.len, key) &&
+		else if (!cursor_key(&choosing.cursor, choosing.table.rows.len, key) &&
 			 field_key(&choosing.filter, key))
 			choosing.cursor.at = 0;
 	}
-	array_free(&choosing.shown);
+	table_free(&choosing.table);
 	return key == KEY_ENTER;
 }
 

@@ -111,7 +111,7 @@ TEST(the_rows_beyond_the_top_are_summed_with_ratios_of_the_sums)
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = sample();
 
 	written(snapshot, CACHEBLAME_BY_PROCESS, (struct output){ .top = 1, .sort = "ratio" });
-	assert_matches(page.text, " 2 +batch .*\n +\\[3 others\\] +7,000 +70.0% +35,000 +20.0% ");
+	assert_matches(page.text, " 2 +batch .*\n +\\(3 more\\) +7,000 +70.0% +35,000 +20.0% ");
 }
 
 TEST(cgroups_form_a_tree_in_which_siblings_are_sorted_by_subtree)
@@ -130,7 +130,7 @@ TEST(cgroups_form_a_tree_in_which_siblings_are_sorted_by_subtree)
 		       "  b-2 +1 ");
 	assert_matches(
 		written(snapshot, CACHEBLAME_BY_CGROUP, (struct output){ .top = 1, .sort = "own" }),
-		"^/ .*\n  a .*\n    web .*\n\\[4 others\\] +7,001$");
+		"^/ .*\n  a .*\n    web .*\n\\(4 more\\) +7,001$");
 }
 
 TEST(a_container_is_shown_under_the_names_that_operators_know)
@@ -233,23 +233,24 @@ TEST(a_column_is_found_by_key_title_or_plain_word)
 		{ "accesses", "cache-references" },
 		{ "MISS%", "cache-misses.miss_ratio" },
 		{ "miss-ratio", "cache-misses.miss_ratio" },
+		{ "cache-misses_miss_ratio", "cache-misses.miss_ratio" },
 		{ "on-cpu", "on_cpu_ns" },
 		{ "off_cpu_ns", "off_cpu_ns" },
 		{ "IPC", "ipc" },
 	};
-	const struct columns_request request = { .events = events,
-						 .nr_events = EVENTS,
-						 .table = true };
-	CLEANUP(array_free) struct columns columns = {};
+	CLEANUP(count_table_free)
+	struct count_table counts = {
+		.request = { .events = events, .nr_events = EVENTS, .for_people = true },
+	};
 	const struct column *column;
 	struct cacheblame_error err;
 
-	assert_int_equal(columns_make(&columns, &request), 0);
+	count_table_set_columns(&counts);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		assert_int_equal(columns_find(&columns, names[i][0], &column, NULL), 0);
-		assert_string_equal(column->key, names[i][1]);
+		assert_int_equal(table_find(&counts.table, names[i][0], &column, NULL), 0);
+		assert_string_equal(column->name, names[i][1]);
 	}
-	assert_int_equal(columns_find(&columns, "mkpi", &column, &err), -EINVAL);
+	assert_int_equal(table_find(&counts.table, "mkpi", &column, &err), -EINVAL);
 	assert_string_equal(err.remedy, "did you mean 'mpki'?");
 }
 

@@ -37,47 +37,44 @@ static void add_interval(struct recent *recent, bool sampled)
 	assert_int_equal(recent_add(recent, snapshot), 0);
 }
 
-static const char *shown(struct table *table, const struct recent *recent, size_t row,
-			 enum column_id id)
+static const char *shown(struct live_table *table, const struct recent *recent, size_t row,
+			 const char *name)
 {
-	static char text[CELL_TEXT_SIZE], scratch[DRAW_TEXT_SIZE];
-	static struct grid grid;
+	static char text[CELL_TEXT_SIZE];
+	const struct column *column;
 
-	assert_int_equal(table_build(table, recent), 0);
-	table_fill_grid(table, &grid);
-	for (size_t i = 0; i < grid.nr_columns; i++) {
-		if (grid.columns[i].id == (int)id)
-			return cell_format(grid.cell(table, row, &grid.columns[i], scratch), text);
-	}
-	return "no such column";
+	assert_int_equal(live_table_build(table, recent), 0);
+	assert_int_equal(table_find(&table->shown, name, &column, NULL), 0);
+	return cell_format(table_cell(&table->shown, table->shown.rows.at[row], column), text);
 }
 
 TEST(rates_are_of_the_last_interval_and_reload_is_of_the_window)
 {
 	CLEANUP(recent_free) struct recent recent = {};
-	CLEANUP(table_clear) struct table table = {};
+	CLEANUP(live_table_clear) struct live_table table = {};
 
 	add_interval(&recent, true);
-	assert_string_equal(shown(&table, &recent, 0, COLUMN_RELOAD_SHARE), "-");
+	assert_string_equal(shown(&table, &recent, 0, "RELOAD%"), "-");
 	add_interval(&recent, true);
 	add_interval(&recent, true);
-	assert_string_equal(shown(&table, &recent, 0, COLUMN_RELOAD_SHARE), "~100.0%");
-	assert_string_equal(shown(&table, &recent, 0, COLUMN_COUNT), "3,000");
+	assert_string_equal(shown(&table, &recent, 0, "RELOAD%"), "~100.0%");
+	assert_string_equal(shown(&table, &recent, 0, "misses/s"), "3,000");
 	for (int i = 0; i < 3; i++)
 		add_interval(&recent, false);
-	assert_string_equal(shown(&table, &recent, 0, COLUMN_RELOAD_SHARE), "-");
+	assert_string_equal(shown(&table, &recent, 0, "RELOAD%"), "-");
 }
 
 TEST(an_inverted_tree_keeps_each_cgroup_below_its_parent)
 {
 	static const char *const expected[] = { "/", "  b", "  a", "    y", "    x" };
-	CLEANUP(table_clear) struct table table = { .by = CACHEBLAME_BY_CGROUP, .inverted = true };
+	CLEANUP(live_table_clear)
+	struct live_table table = { .by = CACHEBLAME_BY_CGROUP, .inverted = true };
 	CLEANUP(recent_free) struct recent recent = {};
 	struct owner parent = process(NO_ID, "/a");
 
 	add_interval(&recent, false);
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
-		assert_string_equal(shown(&table, &recent, i, COLUMN_CGROUP), expected[i]);
+		assert_string_equal(shown(&table, &recent, i, "CGROUP"), expected[i]);
 	assert_float_equal(recent_trend(&recent, row_identity(&parent, CACHEBLAME_BY_CGROUP))
 				   ->rates[TREND_LENGTH - 1],
 			   5000, 0.1);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "output/heading.h"
-#include "output/sheet.h"
+#include "output/table/table.h"
 #include "page.h"
 
 #define assert_shown(cell, expected) \
@@ -12,9 +12,9 @@
 
 static struct page page;
 
-static const char *printed(const struct sheet *sheet, struct output form)
+static const char *printed(struct table *table, struct output form)
 {
-	assert_int_equal(sheet_print(sheet, page_open(&page, form)), 0);
+	assert_int_equal(table_write(table, page_open(&page, form)), 0);
 	return page_close(&page);
 }
 
@@ -48,33 +48,33 @@ TEST(sorting_puts_big_figures_and_small_ids_first_and_the_absent_last)
 	assert_true(cell_compare(cell_count(0), cell_absent()) < 0);
 }
 
-static struct sheet sample(void)
+static struct table sample(void)
 {
-	struct sheet sheet = {};
+	struct table table = {};
 
-	sheet_column(&sheet, "NAME", "name", FIT_CUT_END);
-	sheet_column(&sheet, "COUNT", "count", FIT_WHOLE);
-	sheet_column(&sheet, NULL, "share", FIT_WHOLE);
-	sheet_column(&sheet, "TIME", "time_ns", FIT_DROP);
-	sheet_column(&sheet, "PATH", NULL, FIT_CUT_START);
-	sheet_add(&sheet, cell_text("a_rather_long_function"));
-	sheet_add(&sheet, cell_count(1234567));
-	sheet_add(&sheet, cell_share(1, 4));
-	sheet_add(&sheet, cell_time(1500));
-	sheet_add(&sheet, cell_text("/system.slice/web.service"));
-	sheet_addf(&sheet, "b%c", '\033');
-	sheet_add(&sheet, cell_absent());
+	table_column(&table, "NAME", "name", .fit = FIT_CUT_END);
+	table_column(&table, "COUNT", "count");
+	table_column(&table, NULL, "share");
+	table_column(&table, "TIME", "time_ns", .importance = IMPORTANCE_LOW);
+	table_column(&table, "PATH", NULL, .fit = FIT_CUT_START);
+	table_put(&table, cell_text("a_rather_long_function"));
+	table_put(&table, cell_count(1234567));
+	table_put(&table, cell_share(1, 4));
+	table_put(&table, cell_time(1500));
+	table_put(&table, cell_text("/system.slice/web.service"));
+	table_putf(&table, "b%c", '\033');
+	table_put(&table, cell_absent());
 	for (int i = 0; i < 3; i++)
-		sheet_add(&sheet, cell_blank());
-	return sheet;
+		table_put(&table, cell_blank());
+	return table;
 }
 
 TEST(a_table_aligns_text_left_and_figures_right)
 {
-	CLEANUP(sheet_free) struct sheet sheet = sample();
+	CLEANUP(table_free) struct table table = sample();
 
 	assert_string_equal(
-		printed(&sheet, (struct output){}),
+		printed(&table, (struct output){}),
 		"NAME                        COUNT     TIME  PATH\n"
 		"a_rather_long_function  1,234,567  1.50 us  /system.slice/web.service\n"
 		"b\\x1b                           -\n");
@@ -82,20 +82,20 @@ TEST(a_table_aligns_text_left_and_figures_right)
 
 TEST(a_narrow_table_cuts_texts_then_drops_columns_and_says_so)
 {
-	CLEANUP(sheet_free) struct sheet sheet = sample();
+	CLEANUP(table_free) struct table table = sample();
 
-	assert_contains(printed(&sheet, (struct output){ .width = 56 }),
+	assert_contains(printed(&table, (struct output){ .width = 56 }),
 			"\na_rather_long_...  1,234,567  1.50 us  ...ce/web.service\n");
-	assert_contains(printed(&sheet, (struct output){ .width = 45 }),
+	assert_contains(printed(&table, (struct output){ .width = 45 }),
 			"\na_rather_long...  1,234,567  ...e/web.service\n");
-	assert_contains(page.text, "(1 more column ");
+	assert_contains(page.text, "(no room for TIME; ");
 }
 
 TEST(csv_has_plain_numbers_and_empty_fields_for_the_absent)
 {
-	CLEANUP(sheet_free) struct sheet sheet = sample();
+	CLEANUP(table_free) struct table table = sample();
 
-	assert_string_equal(printed(&sheet, (struct output){ .format = FORMAT_CSV }),
+	assert_string_equal(printed(&table, (struct output){ .format = FORMAT_CSV }),
 			    "name,count,share,time_ns\n"
 			    "a_rather_long_function,1234567,0.25,1500\n"
 			    "b\\x1b,,,\n");
@@ -104,13 +104,13 @@ TEST(csv_has_plain_numbers_and_empty_fields_for_the_absent)
 TEST(a_name_in_csv_is_never_a_formula_or_a_second_field)
 {
 	static const char *const names[] = { "=1", " +1", "-1", "@a", "\t=1", "a,\"b\"", "a;=1" };
-	CLEANUP(sheet_free) struct sheet sheet = {};
+	CLEANUP(table_free) struct table table = {};
 
-	sheet_column(&sheet, NULL, "name", FIT_WHOLE);
+	table_column(&table, NULL, "name");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		sheet_add(&sheet, cell_text(names[i]));
+		table_put(&table, cell_text(names[i]));
 	assert_string_equal(
-		printed(&sheet, (struct output){ .format = FORMAT_CSV, .continued = true }),
+		printed(&table, (struct output){ .format = FORMAT_CSV, .continued = true }),
 		"'=1\n\"' +1\"\n'-1\n'@a\n\\x09=1\n\"a,\"\"b\"\"\"\n\"a;=1\"\n");
 }
 

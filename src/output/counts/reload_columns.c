@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The columns of a count table that show one event's reload, and who is blamed for it. */
+#include "output/counts/column_specs.h"
+#include "output/table/common.h"
+
+static const struct victim *victim_of(const struct cell_source *source)
+{
+	return tally_victim(((const struct count_table *)source->context)->tally, source->row,
+			    source->arg);
+}
+
+static struct cell reload(const struct cell_source *source)
+{
+	return cell_figure(NULL, victim_of(source)->reload);
+}
+
+static struct cell reload_share(const struct cell_source *source)
+{
+	const struct victim *victim = victim_of(source);
+
+	return cell_in_state(cell_share((double)victim->reload.value, (double)victim->misses.value),
+			     victim->reload.state);
+}
+
+static struct cell steady(const struct cell_source *source)
+{
+	return cell_figure(NULL, victim_of(source)->steady);
+}
+
+static struct cell after(const struct cell_source *source)
+{
+	return cell_figure(NULL, victim_of(source)->after[source->column->arg2]);
+}
+
+static struct cell reload_state(const struct cell_source *source)
+{
+	return cell_state_name(victim_of(source)->reload.state);
+}
+
+static struct cell reload_samples(const struct cell_source *source)
+{
+	return cell_count(victim_of(source)->samples);
+}
+
+static struct cell evictor(const struct cell_source *source)
+{
+	const struct evictor *blamed = victim_main_evictor(victim_of(source));
+
+	if (!blamed)
+		return cell_absent();
+	return blamed->owner.cgroup && !blamed->owner.comm ? cell_text(blamed->owner.cgroup)
+							   : cell_comm(&blamed->owner);
+}
+
+static struct cell evictor_pid(const struct cell_source *source)
+{
+	const struct evictor *blamed = victim_main_evictor(victim_of(source));
+
+	return blamed ? cell_id(blamed->owner.pid) : cell_absent();
+}
+
+static struct cell evictor_share(const struct cell_source *source)
+{
+	const struct evictor *blamed = victim_main_evictor(victim_of(source));
+
+	return blamed ? cell_share(blamed->share, 1) : cell_absent();
+}
+
+/* clang-format off */
+const struct column_spec reload_columns[] = {
+	{ .column = { .title = RELOAD_COLUMN, .cell = reload }, .live.form = LIVE_NEVER },
+	{ .column = { .title = "RELOAD%", "reload_share", reload_share, .json = NO_JSON, .adds = true,
+		.help = "reload as a share of its misses" } },
+	{ .column = { .title = NULL, NULL, steady, .json = "reload_split.*.steady" } },
+	{ .column = { .title = SLEPT_COLUMN, .cell = after, .arg2 = CAUSE_SLEPT,
+		.importance = IMPORTANCE_MEDIUM }, .live.form = LIVE_NEVER },
+	{ .column = { .title = PREEMPTED_COLUMN, .cell = after, .arg2 = CAUSE_PREEMPTED,
+		.importance = IMPORTANCE_MEDIUM }, .live.form = LIVE_NEVER },
+	{ .column = { .title = MIGRATED_COLUMN, .cell = after, .arg2 = CAUSE_MIGRATED,
+		.importance = IMPORTANCE_MEDIUM }, .live.form = LIVE_NEVER },
+	{ .column = { .title = RELOAD_STATE_COLUMN, .cell = reload_state, .adds = true, .importance = IMPORTANCE_LOW },
+		.live.form = LIVE_NEVER },
+	{ .column = { .title = SAMPLES_COLUMN, .cell = reload_samples, .importance = IMPORTANCE_LOW },
+		.live.form = LIVE_NEVER },
+	{ .column = { .title = "EVICTOR", "evictor", evictor, .json = NO_JSON, .alias = "main-evictor",
+		.tone = TONE_WARNING, .fit = FIT_CUT_START, .least = PATH_WIDTH,
+		.help = "who is blamed for most of the reload", .importance = IMPORTANCE_HIGH },
+		.of_blame = true, .live = { LIVE_CGROUP, 12, RERANK(IMPORTANCE_ESSENTIAL) } },
+	{ .column = { .title = "ITS PID", "evictor_pid", evictor_pid, .json = NO_JSON, .importance = IMPORTANCE_LOW,
+		.help = "the main evictor's process id" },
+		.of_blame = true, .of_process = true, .live = { RERANK(IMPORTANCE_EXTRA) } },
+	{ .column = { .title = "BLAME", "evictor_share", evictor_share, .json = NO_JSON, .importance = IMPORTANCE_HIGH,
+		.help = "the main evictor's share of the reload" },
+		.of_blame = true, .live = { RERANK(IMPORTANCE_LOW) } },
+	{},
+};
+/* clang-format on */
