@@ -36,6 +36,9 @@ struct set_member {
 
 DEFINE_DICT(dict, void, void);
 
+/* A pool of strings, for dict_intern(). */
+DEFINE_SET(string_set, char);
+
 /* dict_find(dict, key), or with a key of varying length, dict_find(dict, key, key_size). */
 #define dict_find(...) DICT_BY_ARITY(__VA_ARGS__, , DICT_FIND_3, DICT_FIND_2, )(__VA_ARGS__)
 

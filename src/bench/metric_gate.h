@@ -7,7 +7,7 @@
 struct metric_gate {
 	struct gate limit;
 	const char *events; /* as for metric_gated() */
-	struct dict names;  /* a set, of the events that were judged */
+	SET(char) names;    /* of the events that were judged */
 };
 
 /* Returns an enum gate_result, or -ENOMEM. Says either kind of rise over the limit in `warnings`.

@@ -44,7 +44,7 @@ struct owner owner_reduce(const struct owner *owner, enum cacheblame_by by)
 	return reduced;
 }
 
-int owner_intern(struct owner *owner, struct dict *pool)
+int owner_intern(struct owner *owner, struct string_set *pool)
 {
 	const char **strings[] = { &owner->comm, &owner->thread_comm, &owner->cgroup,
 				   &owner->host };

@@ -32,6 +32,6 @@ struct owner owner_of_kind(enum cacheblame_kind kind);
 /* Keeps the keys that the grouping has. A process or thread keeps its cgroup. */
 struct owner owner_reduce(const struct owner *owner, enum cacheblame_by by);
 /* Points the strings of `owner` at copies in `pool`. */
-int owner_intern(struct owner *owner, struct dict *pool);
+int owner_intern(struct owner *owner, struct string_set *pool);
 /* A total order that is the same in every run. */
 int owner_compare(const struct owner *a, const struct owner *b);

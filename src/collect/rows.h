@@ -15,7 +15,7 @@ struct row {
 struct rows {
 	ARRAY(struct row) list;
 	struct usage_dict usages;
-	struct dict ancestors;
+	struct string_set ancestors;
 };
 
 /*

@@ -114,9 +114,9 @@ struct snapshot {
 	struct event *events;
 	struct sampling *sampling; /* one for each event */
 
-	struct dict strings;	 /* the pool for every owner below */
-	struct usage_dict tasks; /* as fine as the session's grouping */
-	struct usage_dict cpus;	 /* the same weight by CPU; only in sessions by CPU */
+	struct string_set strings; /* the pool for every owner below */
+	struct usage_dict tasks;   /* as fine as the session's grouping */
+	struct usage_dict cpus;	   /* the same weight by CPU; only in sessions by CPU */
 	DICT(struct curve_key, struct curve) curves;
 	DICT(struct votes_key, struct votes) votes;
 	struct pressure_dict pressure;

@@ -20,7 +20,7 @@ uint32_t format_checksum(uint32_t checksum, const int64_t *values, size_t nr_val
 	return checksum;
 }
 
-int format_unescape(const void *text, size_t length, struct dict *pool, const char **raw)
+int format_unescape(const void *text, size_t length, struct string_set *pool, const char **raw)
 {
 	CLEANUP(freep) char *copy = strndup(length ? text : "", length);
 

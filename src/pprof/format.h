@@ -40,7 +40,7 @@ extern const char *const sample_label_names[SAMPLE_LABELS];
 uint32_t format_checksum(uint32_t checksum, const int64_t *values, size_t nr_values);
 
 /* Strings are stored as SPELL_NAME spells them. This interns the raw bytes in `pool`. */
-int format_unescape(const void *text, size_t length, struct dict *pool, const char **raw);
+int format_unescape(const void *text, size_t length, struct string_set *pool, const char **raw);
 
 /* pprof and JSON have no larger integers. */
 static inline int64_t format_integer(uint64_t value)

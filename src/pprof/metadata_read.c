@@ -11,7 +11,7 @@
 
 struct metadata_reader {
 	struct snapshot *snapshot;
-	struct dict *pool;
+	struct string_set *pool;
 	ARRAY(struct owner) owners;
 	ARRAY(const char *) caches;
 	ARRAY(struct usage *) usages; /* of each row of "tasks", and then of "cpus" */
@@ -25,7 +25,7 @@ static int read_number(const json_t *value, uint64_t limit, uint64_t *number)
 	return *number <= limit ? 0 : -EBADMSG;
 }
 
-static int read_name(const json_t *value, struct dict *pool, size_t limit, const char **name)
+static int read_name(const json_t *value, struct string_set *pool, size_t limit, const char **name)
 {
 	int ret;
 
@@ -37,8 +37,8 @@ static int read_name(const json_t *value, struct dict *pool, size_t limit, const
 	return strlen(*name) <= limit ? 0 : -EBADMSG;
 }
 
-static int read_field(const json_t *value, struct dict *pool, const struct metadata_field *field,
-		      void *at)
+static int read_field(const json_t *value, struct string_set *pool,
+		      const struct metadata_field *field, void *at)
 {
 	const char *text = "";
 	uint64_t number = 0;
@@ -71,8 +71,8 @@ static int read_field(const json_t *value, struct dict *pool, const struct metad
 }
 
 /* `record` is zeroed. */
-static int read_fields(const json_t *object, struct dict *pool, const struct metadata_field *fields,
-		       void *record)
+static int read_fields(const json_t *object, struct string_set *pool,
+		       const struct metadata_field *fields, void *record)
 {
 	if (!json_is_object(object))
 		return -EBADMSG;
@@ -326,7 +326,7 @@ static int read_events(const json_t *list, struct snapshot **result)
 		return -ENOMEM;
 	for (size_t i = 0; i < nr_events; i++) {
 		const json_t *object = json_array_get(list, i);
-		struct dict *pool = &snapshot->strings;
+		struct string_set *pool = &snapshot->strings;
 		int ret = read_fields(object, pool, event_fields, &snapshot->events[i])
 				  ?: read_fields(object, pool, sampling_fields,
 						 &snapshot->sampling[i]);

@@ -43,7 +43,7 @@ struct separator {
 	DICT(struct function_key, struct function) functions;
 	DICT(char, struct function_name) names;
 	SET(const void *[2]) groups; /* a group and a trait's text */
-	struct dict texts;
+	struct string_set texts;
 	size_t label_bytes;
 	bool failed; /* for lack of memory */
 };

@@ -74,7 +74,7 @@ void profile_free(struct profile *profile)
 
 const struct mapping *profile_mapping(struct profile *profile, struct mapping mapping)
 {
-	struct dict *pool = &profile->snapshot->strings;
+	struct string_set *pool = &profile->snapshot->strings;
 
 	mapping.path = dict_intern(pool, mapping.path ?: UNKNOWN_NAME);
 	mapping.build_id = dict_intern(pool, mapping.build_id ?: "");
@@ -119,7 +119,7 @@ const struct location *profile_add_location(struct profile *profile, const struc
 const struct location *profile_location(struct profile *profile, const struct code_name *name,
 					uint64_t offset)
 {
-	struct dict *pool = &profile->snapshot->strings;
+	struct string_set *pool = &profile->snapshot->strings;
 	struct source_line lines[INLINE_DEPTH_LIMIT];
 	const struct location head = {
 		.mapping = profile_mapping(

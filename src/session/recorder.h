@@ -52,7 +52,7 @@ struct recorder {
 	uint64_t draining_ns;	    /* when the last epoch's first aggregate came, or 0 */
 	uint64_t epoch_began_ns[2]; /* this one's, and the one's before */
 
-	struct dict strings;
+	struct string_set strings;
 	SET(struct trace) traces;
 	DICT(uint64_t, struct known_id) ids;		   /* by the programs' stack id */
 	DICT(struct trace_key, struct sample_sum) samples; /* one sum for each event */

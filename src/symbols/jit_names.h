@@ -27,7 +27,7 @@ struct jit_names {
 
 	size_t opened;
 	DICT(struct jit_source_key, struct jit_source *) sources; /* of running programs */
-	struct dict strings;
+	struct string_set strings;
 	uint64_t polled_ns;
 	bool any_urgent;
 	int doubted_pids[JIT_DOUBTS]; /* the first of each kind */

@@ -7,19 +7,19 @@
 #include "bench/history/time_model.h"
 
 /* Commands that share a name in one invocation are told apart by their order. */
+struct benchmark_key {
+	const char *name;
+	size_t occurrence;
+	size_t simulated;
+};
+
 static struct benchmark *get_benchmark(struct bench_history *history,
 				       const struct bench_result *result)
 {
-	const struct {
-		const char *name;
-		size_t occurrence;
-		size_t simulated;
-	} key = { dict_intern(&history->names, result->name), result->occurrence,
-		  result_simulated(result) };
+	const struct benchmark_key key = { dict_intern(&history->names, result->name),
+					   result->occurrence, result_simulated(result) };
 
-	return key.name
-		       ? dict_get(&history->benchmarks, &key, sizeof(key), sizeof(struct benchmark))
-		       : NULL;
+	return key.name ? dict_get(&history->benchmarks, &key) : NULL;
 }
 
 /* A simulated cache is the same on every CPU, and a pool of CI machines is seldom of one model. */
@@ -267,7 +267,7 @@ void history_free(struct bench_history *history)
 		array_free(&track->entries);
 	}
 	array_free(&history->tracks);
-	dict_for_each(struct benchmark, benchmark, &history->benchmarks)
+	dict_for_each(benchmark, &history->benchmarks)
 		array_free(&benchmark->tracks);
 	dict_free(&history->benchmarks);
 	dict_free(&history->names);

@@ -66,8 +66,8 @@ struct history_request {
 /* A zeroed one is empty. */
 struct bench_history {
 	ARRAY(struct track) tracks;
-	struct dict benchmarks; /* of struct benchmark */
-	struct dict names;	/* a pool */
+	DICT(struct benchmark_key, struct benchmark) benchmarks;
+	struct string_set names;
 	struct warnings warnings;
 	struct metric_gate gate;
 };

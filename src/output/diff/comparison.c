@@ -97,9 +97,7 @@ static const char *only_command(const struct snapshot *snapshot)
 {
 	const char *only = NULL;
 
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
-		const struct owner *owner = dict_key(usage);
-
+	dict_for_each_key(owner, &snapshot->tasks) {
 		if (owner->kind != CACHEBLAME_KIND_TASK)
 			continue;
 		if (!owner->comm || (only && only != owner->comm))

@@ -75,8 +75,8 @@ struct diff_rows {
 	enum diff_by by;
 	struct noise_model model;
 	ARRAY(struct diff_row *) list; /* those beyond noise first; then the largest change */
-	struct dict by_key;
-	struct dict names;
+	DICT(uintptr_t[4], struct diff_row) by_key;
+	struct string_set names;
 };
 
 int diff_rows_build(struct diff_rows *rows, const struct comparison *comparison, enum diff_by by);

@@ -13,7 +13,7 @@ static struct diff_row *row_for(struct diff_rows *rows, struct diff_row model)
 
 	if (model.name && !name)
 		return NULL;
-	row = dict_get(&rows->by_key, key, sizeof(key), sizeof(*row));
+	row = dict_get(&rows->by_key, &key);
 	if (!row || row->order)
 		return row;
 	slot = array_push(&rows->list);
@@ -104,11 +104,12 @@ static int add_owners(struct diff_rows *rows, const struct comparison *compariso
 						   path_weight(comparison, side, sum));
 		return ret;
 	}
-	dict_for_each(struct usage, usage, &one->snapshot->tasks) {
+	dict_for_each(usage, &one->snapshot->tasks) {
 		uint64_t count = usage->counts[one->sample_type.event].raw;
 
 		ret = ret
-			      ?: add_owner(rows, comparison, side, dict_key(usage),
+			      ?: add_owner(rows, comparison, side,
+					   dict_key(&one->snapshot->tasks, usage),
 					   exact_weight(count));
 	}
 	return ret;

@@ -23,23 +23,23 @@ static const struct {
 
 /* The stacks of either the samples or the waits. */
 struct stacks {
-	struct weighted_stacks weighing;
+	struct weighted_stacks weighted;
 	struct paths paths;
-	struct dict owners; /* struct owner -> its index plus one */
+	DICT(struct owner, int) owners; /* its index plus one */
 };
 
 static void stacks_free(struct stacks *stacks)
 {
 	dict_free(&stacks->owners);
 	paths_free(&stacks->paths);
-	weighted_stacks_free(&stacks->weighing);
+	weighted_stacks_free(&stacks->weighted);
 }
 
 /* Functions and lines stay those of the event, unless the profile has only waits. */
 static int write_views(FILE *file, const struct profile *profile, const char *value,
-		       struct sample_type measure, struct cacheblame_error *err)
+		       struct sample_type sample_type, struct cacheblame_error *err)
 {
-	const struct event *event = &profile->snapshot->events[measure.event];
+	const struct event *event = &profile->snapshot->events[sample_type.event];
 
 	if (event->sampled && profile->recording.mode != CACHEBLAME_MODE_OFF_CPU)
 		value = event->name;
@@ -56,20 +56,20 @@ static int write_views(FILE *file, const struct profile *profile, const char *va
 }
 
 /* The series that gives this one a miss ratio, or null. */
-static json_t *accesses_to_json(const struct weighted_stacks *weighing, size_t series)
+static json_t *accesses_to_json(const struct weighted_stacks *weighted, size_t series)
 {
-	const struct event *events = weighing->profile->snapshot->events;
+	const struct event *events = weighted->profile->snapshot->events;
 
-	if (miss_ratio_obstacle(weighing, series))
+	if (miss_ratio_obstacle(weighted, series))
 		return json_null();
 	return json_integer(
-		weighted_stacks_find(weighing, SAMPLE_TYPE_EVENT,
-				     events[weighing->values[series].sample_type.event].subset_of));
+		weighted_stacks_find(weighted, SAMPLE_TYPE_EVENT,
+				     events[weighted->values[series].sample_type.event].subset_of));
 }
 
-static json_t *series_to_json(const struct weighted_stacks *weighing, size_t index)
+static json_t *series_to_json(const struct weighted_stacks *weighted, size_t index)
 {
-	const struct stack_value *series = &weighing->values[index];
+	const struct stack_value *series = &weighted->values[index];
 	json_t *object = json_object();
 
 	json_put(&object, "name", name_to_json(series->name));
@@ -77,22 +77,22 @@ static json_t *series_to_json(const struct weighted_stacks *weighing, size_t ind
 	json_put(&object, "is_reload",
 		 json_boolean(series->sample_type.kind == SAMPLE_TYPE_RELOAD));
 	json_put(&object, "whole", count_to_json(series->whole.weight));
-	json_put(&object, "accesses", accesses_to_json(weighing, index));
-	json_put(&object, "no_ratio", name_to_json(miss_ratio_obstacle(weighing, index)));
+	json_put(&object, "accesses", accesses_to_json(weighted, index));
+	json_put(&object, "no_ratio", name_to_json(miss_ratio_obstacle(weighted, index)));
 	return object;
 }
 
-static json_t *stack_owner_to_json(const struct weighted_stacks *weighing,
+static json_t *stack_owner_to_json(const struct weighted_stacks *weighted,
 				   const struct owner *owner)
 {
 	json_t *object = owner_to_json(owner, CACHEBLAME_BY_PROCESS), *states = json_array();
 	json_t *scales = json_array();
 
-	for (size_t i = 0; i < weighing->nr_values; i++) {
+	for (size_t i = 0; i < weighted->nr_values; i++) {
 		json_push(
 			&states,
-			json_string(figure_state_names[weighted_stacks_state(weighing, i, owner)]));
-		json_push(&scales, json_real(weighted_stacks_scale(weighing, i, owner)));
+			json_string(figure_state_names[weighted_stacks_state(weighted, i, owner)]));
+		json_push(&scales, json_real(weighted_stacks_scale(weighted, i, owner)));
 	}
 	json_put(&object, "states", states);
 	json_put(&object, "scales", scales);
@@ -104,15 +104,15 @@ static json_t *stacks_head(struct stacks *stacks)
 {
 	json_t *series = json_array(), *owners = json_array();
 
-	for (size_t i = 0; i < stacks->weighing.nr_values; i++)
-		json_push(&series, series_to_json(&stacks->weighing, i));
+	for (size_t i = 0; i < stacks->weighted.nr_values; i++)
+		json_push(&series, series_to_json(&stacks->weighted, i));
 	array_for_each(sum, &stacks->paths.list) {
 		const struct owner *owner = &sum->path->owner;
-		int *index = dict_get(&stacks->owners, owner, sizeof(*owner), sizeof(*index));
+		int *index = dict_get(&stacks->owners, owner);
 
 		if (index && *index)
 			continue;
-		json_push(&owners, index ? stack_owner_to_json(&stacks->weighing, owner) : NULL);
+		json_push(&owners, index ? stack_owner_to_json(&stacks->weighted, owner) : NULL);
 		if (index)
 			*index = (int)dict_len(&stacks->owners);
 	}
@@ -124,30 +124,30 @@ static json_t *stack_to_json(const struct stacks *stacks, const struct path_sum 
 			     struct path_tree *tree)
 {
 	const struct path *path = sum->path;
-	const int *owner = dict_find(&stacks->owners, &path->owner, sizeof(path->owner));
+	const int *owner = dict_find(&stacks->owners, &path->owner);
 	uint32_t leaf;
 	json_t *row;
 
 	if (!owner || path_tree_add(tree, root_name(&path->owner, NULL), path, &leaf))
 		return NULL;
 	row = json_pack("[iiii]", leaf, *owner - 1, path->preempted, path->migrated);
-	for (size_t i = 0; i < stacks->weighing.nr_values; i++) {
+	for (size_t i = 0; i < stacks->weighted.nr_values; i++) {
 		json_push(&row, count_to_json(sum->sums[i].weight));
 		json_push(&row, count_to_json(sum->sums[i].samples));
 	}
 	return row;
 }
 
-static int write_stacks(FILE *file, const struct profile *profile, struct sample_type measure,
+static int write_stacks(FILE *file, const struct profile *profile, struct sample_type sample_type,
 			struct path_tree *tree)
 {
 	CLEANUP(fclosep)
-	FILE *block = document_block(file, sample_type_is_wait(measure) ? "waits" : "samples");
+	FILE *block = document_block(file, sample_type_is_wait(sample_type) ? "waits" : "samples");
 	CLEANUP(stacks_free) struct stacks stacks = {};
 	struct json_rows rows;
 
-	if (!block || weighted_stacks_open(&stacks.weighing, profile, measure) ||
-	    paths_build(&stacks.paths, &stacks.weighing))
+	if (!block || weighted_stacks_open(&stacks.weighted, profile, sample_type) ||
+	    paths_build(&stacks.paths, &stacks.weighted))
 		return -ENOMEM;
 	rows = json_rows_begin(block, stacks_head(&stacks), "rows");
 	array_for_each(sum, &stacks.paths.list)
@@ -156,7 +156,7 @@ static int write_stacks(FILE *file, const struct profile *profile, struct sample
 }
 
 /* What the script needs to know, and no view says. */
-static json_t *page_to_json(const struct snapshot *snapshot, struct sample_type measure)
+static json_t *page_to_json(const struct snapshot *snapshot, struct sample_type sample_type)
 {
 	json_t *object = json_pack("{si}", "ratio_samples", RATIO_SAMPLES);
 	json_t *times = json_array(), *endings = json_object();
@@ -170,8 +170,8 @@ static json_t *page_to_json(const struct snapshot *snapshot, struct sample_type 
 		json_put(&endings, stack_endings[end].name,
 			 name_to_json(stack_endings[end].reason));
 	json_put(&endings, OVERFLOW_END, json_string(OVERFLOW_REASON));
-	json_put(&object, "event", name_to_json(snapshot->events[measure.event].name));
-	json_put(&object, "value", name_to_json(sample_type_name(snapshot, measure, name)));
+	json_put(&object, "event", name_to_json(snapshot->events[sample_type.event].name));
+	json_put(&object, "value", name_to_json(sample_type_name(snapshot, sample_type, name)));
 	json_put(&object, "time_events", times);
 	json_put(&object, "endings", endings);
 	return object;
@@ -181,15 +181,15 @@ int html_report(const struct profile *profile, const char *value, FILE *file,
 		struct cacheblame_error *err)
 {
 	CLEANUP(path_tree_free) struct path_tree tree = {};
-	struct sample_type measure;
-	int ret = sample_type_find(profile, value, &measure, err);
+	struct sample_type sample_type;
+	int ret = sample_type_find(profile, value, &sample_type, err);
 
 	if (ret)
 		return ret;
-	ret = document_begin(file, "report", page_to_json(profile->snapshot, measure))
-		      ?: write_views(file, profile, value, measure, err)
-		      ?: write_stacks(file, profile, (struct sample_type){ SAMPLE_TYPE_EVENT, measure.event }, &tree)
-		      ?: write_stacks(file, profile, (struct sample_type){ SAMPLE_TYPE_OFF_CPU, measure.event }, &tree)
+	ret = document_begin(file, "report", page_to_json(profile->snapshot, sample_type))
+		      ?: write_views(file, profile, value, sample_type, err)
+		      ?: write_stacks(file, profile, (struct sample_type){ SAMPLE_TYPE_EVENT, sample_type.event }, &tree)
+		      ?: write_stacks(file, profile, (struct sample_type){ SAMPLE_TYPE_OFF_CPU, sample_type.event }, &tree)
 		      ?: document_calls(file, &tree);
 	if (!ret)
 		document_end(file);

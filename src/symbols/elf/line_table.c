@@ -83,7 +83,7 @@ static bool is_below(const char *path, const char *directory)
 /* libdw puts the unit's directory only before the files that lie directly in it. */
 static const char *whole_path(struct line_table *table, const char *path)
 {
-	struct dict *paths = &table->set->paths;
+	struct string_set *paths = &table->set->paths;
 	size_t known = dict_len(paths);
 	char whole[PATH_MAX];
 

@@ -11,7 +11,7 @@
 /* A zeroed one is empty. */
 struct line_tables {
 	DICT(uint64_t[2], struct line_table) tables; /* by the place of their program */
-	struct dict paths;			     /* those that were joined to a directory */
+	struct string_set paths;		     /* those that were joined to a directory */
 	size_t bytes;
 	unsigned int nr_bad;
 };

@@ -3,7 +3,7 @@
 
 #include "symbols/process/text_copy.h"
 
-struct range_search {
+struct moved_code_search {
 	uint64_t address;
 	const char *known_path;
 	struct mapped_range found; /* without its path, which does not last */
@@ -13,7 +13,7 @@ struct range_search {
 
 static int match_address(void *context, const struct mapped_range *range)
 {
-	struct range_search *search = context;
+	struct moved_code_search *search = context;
 
 	if (range->end <= search->address)
 		return 0;
@@ -27,7 +27,7 @@ static int match_address(void *context, const struct mapped_range *range)
 bool moved_code_is_at(int tid, const struct mapping_span *span, uint64_t address)
 {
 	const struct backing *backing = span->backing;
-	struct range_search search = { .address = address, .known_path = backing->path };
+	struct moved_code_search search = { .address = address, .known_path = backing->path };
 	struct mapped_range *now = &search.found;
 
 	if (backing->kind == BACKING_VDSO ||

@@ -28,7 +28,7 @@ struct mapped_range {
 /* The mappings that /proc showed at one moment. */
 struct proc_reading {
 	ARRAY(struct mapped_range) ranges;
-	struct dict paths;
+	struct string_set paths;
 	uint64_t time_ns;
 };
 

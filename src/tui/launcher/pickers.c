@@ -8,14 +8,14 @@
 #include "session/session.h"
 #include "tui/widgets/menu.h"
 
-static void add_process(struct menu *menu, struct dict *seen, int pid)
+static void add_process(struct menu *menu, struct string_set *seen, int pid)
 {
 	char id[16], comm[64], line[256] = "";
 	CLEANUP(fclosep) FILE *file = NULL;
 	size_t length;
 
 	snprintf(id, sizeof(id), "%d", pid);
-	if (pid <= 0 || pid == getpid() || dict_find(seen, id, strlen(id)) ||
+	if (pid <= 0 || pid == getpid() || dict_find(seen, id) ||
 	    sysfile_read(comm, sizeof(comm), "/proc/%d/comm", pid))
 		return;
 	dict_intern(seen, id);
@@ -38,7 +38,7 @@ void pick_processes(struct field *pids, const struct snapshot *frame)
 	};
 	CLEANUP(closedirp) DIR *proc = opendir("/proc");
 	CLEANUP(rows_free) struct rows rows = {};
-	CLEANUP(dict_free) struct dict seen = {};
+	CLEANUP(dict_free) struct string_set seen = {};
 
 	if (frame && rows_group(&rows, frame, CACHEBLAME_BY_PROCESS) == 0) {
 		array_for_each(row, &rows.list)
@@ -51,7 +51,7 @@ void pick_processes(struct field *pids, const struct snapshot *frame)
 
 struct cgroup_listing {
 	struct menu *menu;
-	struct dict seen;
+	struct string_set seen;
 };
 
 static int add_cgroup(uint64_t id UNUSED, const char *path, void *context)
@@ -59,7 +59,7 @@ static int add_cgroup(uint64_t id UNUSED, const char *path, void *context)
 	struct cgroup_listing *picker = context;
 	char title[CGROUP_TITLE_SIZE];
 
-	if (!path || *path != '/' || dict_find(&picker->seen, path, strlen(path)))
+	if (!path || *path != '/' || dict_find(&picker->seen, path))
 		return 0;
 	dict_intern(&picker->seen, path);
 	menu_add(

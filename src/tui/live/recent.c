@@ -18,12 +18,12 @@ uint64_t row_identity(const struct owner *owner, enum cacheblame_by by)
 
 const struct trend *recent_trend(const struct recent *recent, uint64_t identity)
 {
-	return dict_find(&recent->trends, &identity, sizeof(identity));
+	return dict_find(&recent->trends, &identity);
 }
 
 static void age_trends(struct recent *recent)
 {
-	dict_for_each(struct trend, trend, &recent->trends) {
+	dict_for_each(trend, &recent->trends) {
 		bool alive = false;
 
 		for (int i = 0; i + 1 < TREND_LENGTH; i++) {
@@ -40,7 +40,7 @@ static int add_rate(struct recent *recent, const struct owner *owner, enum cache
 		    float rate)
 {
 	uint64_t id = row_identity(owner, by);
-	struct trend *trend = dict_get(&recent->trends, &id, sizeof(id), sizeof(*trend));
+	struct trend *trend = dict_get(&recent->trends, &id);
 
 	if (!trend)
 		return -ENOMEM;
@@ -74,8 +74,7 @@ static int add_trends(struct recent *recent, const struct snapshot *snapshot)
 	int result = 0;
 
 	age_trends(recent);
-	dict_for_each(struct usage, usage, &snapshot->tasks) {
-		const struct owner *owner = dict_key(usage);
+	dict_for_each_entry(owner, usage, &snapshot->tasks) {
 		float rate = rate_of(snapshot, usage);
 
 		if (rate == 0)
@@ -84,10 +83,10 @@ static int add_trends(struct recent *recent, const struct snapshot *snapshot)
 			result = result ?: add_rate(recent, owner, by, rate);
 		result = result ?: add_to_ancestors(recent, *owner, rate);
 	}
-	dict_for_each(struct usage, usage, &snapshot->cpus)
+	dict_for_each(usage, &snapshot->cpus)
 		result = result
-				 ?: add_rate(recent, dict_key(usage), CACHEBLAME_BY_CPU,
-					     rate_of(snapshot, usage));
+				 ?: add_rate(recent, dict_key(&snapshot->cpus, usage),
+					     CACHEBLAME_BY_CPU, rate_of(snapshot, usage));
 	return result;
 }
 

@@ -19,8 +19,8 @@ struct recent {
 	/* The last interval, with the reload curves and the warnings of the whole window. */
 	struct snapshot *frame;
 	uint64_t intervals;
-	ARRAY(struct snapshot *) window; /* the oldest first, without their tasks */
-	struct dict trends;		 /* row_identity() -> struct trend */
+	ARRAY(struct snapshot *) window;     /* the oldest first, without their tasks */
+	DICT(uint64_t, struct trend) trends; /* by row_identity() */
 };
 
 int recent_add(struct recent *recent, const struct snapshot *snapshot);

@@ -123,7 +123,7 @@ TEST(no_aggregate_loses_or_invents_weight)
 		const struct sampling *sampling = profile->snapshot->sampling;
 		uint64_t off_cpu_ns = 0;
 
-		dict_for_each(struct usage, usage, &profile->snapshot->tasks)
+		dict_for_each(usage, &profile->snapshot->tasks)
 			off_cpu_ns += usage->off_cpu_ns;
 		assert_conserved(profile, "misses", sampling[MADE_MISSES].weight);
 		assert_conserved(profile, "accesses", sampling[MADE_ACCESSES].weight);
@@ -194,7 +194,7 @@ TEST(blame_and_wait_sites_are_scaled_to_the_exact_count)
 	const struct snapshot *snapshot = story->snapshot;
 	const struct evictor *evictors;
 
-	dict_for_each(struct usage, usage, &snapshot->tasks)
+	dict_for_each(usage, &snapshot->tasks)
 		usage->counts[MADE_MISSES].raw /= 4;
 	assert_int_equal(
 		victims_estimate(&victims, snapshot, 0, CACHEBLAME_BY_PROCESS, RELOAD_OF_COUNTS),

@@ -63,7 +63,7 @@ TEST(entries_come_in_insertion_order_and_break_leaves_the_loop)
 
 TEST(equal_strings_are_interned_as_one_pointer)
 {
-	CLEANUP(dict_free) struct dict pool = {};
+	CLEANUP(dict_free) struct string_set pool = {};
 	char text[] = "web";
 
 	assert_ptr_equal(dict_intern(&pool, "web"), dict_intern(&pool, text));

@@ -185,7 +185,7 @@ TEST(wider_slots_keep_all_the_pressure)
 	}
 	assert_int_equal(snapshot_widen_slots(snapshot, 400), 0);
 	assert_int_equal(dict_len(&snapshot->pressure), 2);
-	dict_for_each(struct pressure, pressure, &snapshot->pressure)
+	dict_for_each(pressure, &snapshot->pressure)
 		assert_int_equal(pressure->misses, 12);
 }
 

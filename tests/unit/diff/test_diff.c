@@ -325,7 +325,7 @@ TEST(the_rows_of_any_two_profiles_add_up_to_their_samples_in_every_format)
 
 		for (enum format format = FORMAT_TABLE; format <= FORMAT_HTML; format++)
 			assert_null(strchr(written(&trial, request, format), '\033'));
-		dict_for_each(struct sample_sum, sums, &trial.new->samples)
+		dict_for_each(sums, &trial.new->samples)
 			expected += (json_int_t)sums[MADE_MISSES].samples;
 		compared(&trial, request);
 		json_array_foreach(json_object_get(trial.json, "rows"), i, row)

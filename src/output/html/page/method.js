@@ -9,7 +9,7 @@ const LOSS_MEANINGS = {
   samples: "samples in the overflow row",
   waits: "waits in the overflow row",
   stacks: "stacks cut down to their leaf",
-  terms: "terms of reload, blame and pressure without room",
+  terms: "samples of reload, blame and pressure without room",
   switches: "switches that the kernel did not report",
 };
 
