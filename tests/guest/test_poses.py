@@ -54,7 +54,9 @@ class MainJob:
         self.assertBetween(count, injected, most)
 
     def assertSplit(self):
-        shares = shares_by_path(self.json("report", "--view stacks"), self.misses)
+        report = self.json("report", "--view stacks")
+        self.assertGreater(event(report, self.misses)["sampling"]["samples"], 1500)
+        shares = shares_by_path(report, self.misses)
         for path, tenths in PATHS.items():
             self.assertWithin(shares[path], tenths / 10, slack=0.03)
 

@@ -140,6 +140,14 @@ void chases_watch(struct task_struct *task)
 		hrtimer_start(timer, LOOK_NS, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
+void chases_forget(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		cmpxchg(&per_cpu(watches, cpu).task, current, NULL);
+}
+
 void chases_read(struct perf_event *event)
 {
 	if (!settings.chases || event->cpu >= 0 || READ_ONCE(event->owner) != current ||

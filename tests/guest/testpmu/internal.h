@@ -191,6 +191,9 @@ int scheduler_init(void);
 /* chases.c */
 
 int chases_init(void);
+/* The running thread opens an event, and its next chase may be in a new ring at the same address.
+ */
+void chases_forget(void);
 void chases_read(struct perf_event *event);
 /* The running thread leaves the CPU. */
 void chases_end_steps(void);

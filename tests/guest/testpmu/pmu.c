@@ -133,6 +133,7 @@ static int event_init(struct perf_event *event)
 		return -EOPNOTSUPP;
 	if (!settings.offcore_registers && event_set_has(&settings.offcore, event_id(event)))
 		return -ENXIO;
+	chases_forget();
 	if (atomic_inc_return(&open_events) == 1)
 		reservations++;
 	ret = check_precision(event) ?: check_sampling(event) ?: check_group(event);
