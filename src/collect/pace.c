@@ -13,6 +13,8 @@
  */
 #define RISING_STEP 3
 #define BEARABLE_EXCESS 8
+/* One sample just after a review would pass for an enormous rate. */
+#define TELLING_SAMPLES 8
 /* A period is shortened only after a long lull, or bursts would meet a tiny one. */
 #define LULL_NS NS_PER_S
 #define FIRST_LULL_NS (200 * NS_PER_MS)
@@ -135,8 +137,15 @@ static void heed_throttling(struct pace *pace, const struct pace_report *report)
 
 static void follow_rate(struct pace *pace, const struct pace_report *report, double rate)
 {
-	double samples = report->samples, due = rate * (double)report->elapsed_ns / NS_PER_S;
+	double samples = pace->new_samples += report->samples;
+	uint64_t elapsed_ns = pace->new_ns += report->elapsed_ns;
+	double due = rate * (double)elapsed_ns / NS_PER_S;
 
+	/* A change drops what the period has counted, which is least just after a sample. */
+	if (fmax(samples, due) < TELLING_SAMPLES || (samples > due && !report->samples))
+		return;
+	pace->new_samples = 0;
+	pace->new_ns = 0;
 	pace->allowance = MIN(pace->allowance + due - samples, rate * BURST_SECONDS);
 	if ((pace->allowance < 0 || report->no_bursts) && samples > 1.25 * due) {
 		double excess = samples / due;
@@ -154,7 +163,7 @@ static void follow_rate(struct pace *pace, const struct pace_report *report, dou
 		pace->slow_ns = 0;
 		return;
 	}
-	pace->slow_ns += report->elapsed_ns;
+	pace->slow_ns += elapsed_ns;
 	if (pace->slow_ns >= (pace->raised ? LULL_NS : FIRST_LULL_NS)) {
 		set_period(pace, (double)pace->period / (pace->raised ? 2 : LULL_FACTOR));
 		pace->slow_ns = 0;

@@ -25,6 +25,8 @@ struct pace {
 	double rate;		 /* samples per second that the busiest CPU should take */
 	double allowance;	 /* samples that a burst may still take above that rate */
 	uint64_t slow_ns;	 /* for how long samples have been far too few */
+	double new_samples;	 /* too few yet to tell a rate, */
+	uint64_t new_ns;	 /* and the time that they took */
 	bool raised;
 };
 

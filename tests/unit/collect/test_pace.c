@@ -94,6 +94,10 @@ static double lost_under(struct pace *pace, struct sample_cap cap, double events
 			counted = 0;
 		}
 		pace_update(pace, &report, 1);
+		if (pace->period != period) {
+			lost += counted;
+			counted = 0;
+		}
 	}
 	return lost / (per_tick * ticks);
 }
@@ -114,6 +118,18 @@ TEST(a_steady_load_loses_under_two_percent_at_any_cap_and_tick_also_when_the_cap
 			lost_under(&falling, usual, 4e7, tick_rates[i]);
 			assert_true(lost_under(&falling, cap, 4e7, 2 * tick_rates[i]) < 0.02);
 		}
+	}
+}
+
+TEST(at_one_sample_a_tick_the_period_stays_near_64_ticks)
+{
+	struct sample_cap cap = sample_cap_of(1000, NS_PER_MS);
+
+	for (uint64_t per_tick = 1000; per_tick < 1000000; per_tick = per_tick * 11 / 10) {
+		struct pace pace = pace_begin(&misses, RATE, cap, 0);
+
+		assert_true(lost_under(&pace, cap, 1000.0 * (double)per_tick, 10000) < 0.02);
+		assert_in_range(pace.period, 50 * per_tick, 80 * per_tick);
 	}
 }
 
@@ -221,6 +237,7 @@ int main(void)
 			a_steady_load_loses_under_two_percent_at_any_cap_and_tick_also_when_the_cap_falls),
 		cmocka_unit_test(
 			a_sampler_that_is_counted_itself_stays_at_a_hundredth_of_its_period),
+		cmocka_unit_test(at_one_sample_a_tick_the_period_stays_near_64_ticks),
 		cmocka_unit_test(a_cpu_without_ticks_does_not_drive_the_period_up_for_ever),
 		cmocka_unit_test(periods_follow_the_drivers_rule_and_stay_uneven),
 		cmocka_unit_test(a_slowdown_divides_the_rate),
