@@ -114,6 +114,116 @@ TEST(a_name_in_csv_is_never_a_formula_or_a_second_field)
 		"'=1\n\"' +1\"\n'-1\n'@a\n\\x09=1\n\"a,\"\"b\"\"\"\n\"a;=1\"\n");
 }
 
+struct item {
+	const char *name;
+	struct figure reload[2];
+};
+
+static const struct item items[] = {
+	{ "a", { { FIGURE_ESTIMATE, 1, 0 }, { FIGURE_ESTIMATE, 9, 0 } } },
+	{ "b", { { FIGURE_UNKNOWN, 0, 0 }, { FIGURE_ESTIMATE, 8, 0 } } },
+	{ "c", { { FIGURE_LOWER_BOUND, 3, 0 }, { FIGURE_ESTIMATE, 7, 0 } } },
+};
+
+static struct cell name_cell(const struct cell_source *source)
+{
+	return cell_text(((const struct item *)source->row)->name);
+}
+
+static struct cell reload_cell(const struct cell_source *source)
+{
+	return cell_figure(NULL, ((const struct item *)source->row)->reload[source->arg]);
+}
+
+static struct cell flag_cell(const struct cell_source *source)
+{
+	return cell_flag(source->row == items);
+}
+
+/* People see the second event's reload. */
+static struct table reloads(void)
+{
+	struct table table = {};
+
+	table_column(&table, "NAME", "name", name_cell, .label = true);
+	table_column(&table, NULL, "reload", reload_cell, 1, "l1.miss");
+	table_column(&table, "REFILL", "reload", reload_cell, 0, "llc", .alias = "cost price",
+		     .adds = true);
+	table_column(&table, NULL, NULL, flag_cell, .of = "llc", .json = "more.*.first");
+	for (size_t i = 0; i < ARRAY_SIZE(items); i++)
+		table_add_row(&table, &items[i]);
+	return table;
+}
+
+TEST(one_descriptor_gives_a_column_in_every_format)
+{
+	CLEANUP(table_free) struct table table = reloads();
+
+	table.rows.len = 1;
+	assert_string_equal(printed(&table, (struct output){}), "NAME  REFILL\na         ~1\n");
+	assert_string_equal(printed(&table, (struct output){ .format = FORMAT_CSV }),
+			    "name,l1.miss_reload,llc_reload\na,9,1\n");
+	table.head = json_pack("{si}", "schema", 1);
+	assert_string_equal(
+		printed(&table, (struct output){ .format = FORMAT_JSON }),
+		"{\"schema\": 1, \"rows\": [{\"name\": \"a\", \"reload\": {\"l1.miss\": 9, \"llc\": 1}, "
+		"\"more\": {\"llc\": {\"first\": true}}}]}\n");
+}
+
+TEST(the_page_gets_titles_types_and_states)
+{
+	CLEANUP(table_free) struct table table = reloads();
+
+	printed(&table, (struct output){ .format = FORMAT_HTML });
+	assert_matches(page.text,
+		       "\"title\": \"REFILL\", \"name\": \"llc_reload\"[^}]*\"type\": \"count\"");
+	assert_contains(page.text,
+			"[\"b\", null]}, {\"cells\": [\"c\", [3, \">=3\", \"lower-bound\"]]}");
+}
+
+TEST(sort_takes_a_title_name_key_or_alias_and_prefers_what_is_shown)
+{
+	static const char *const words[] = { "refill", "llc_reload", "LLC.reload", "reload",
+					     "price" };
+	CLEANUP(table_free) struct table table = reloads();
+	const struct column *column;
+	struct cacheblame_error err;
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		assert_int_equal(table_find(&table, words[i], &column, NULL), 0);
+		assert_string_equal(column->name, "llc_reload");
+	}
+	assert_int_equal(table_find(&table, "", &column, NULL), -EINVAL);
+	assert_int_equal(table_find(&table, "cost price", &column, &err), -EINVAL);
+	assert_string_equal(err.remedy, "its columns: name, refill");
+}
+
+TEST(the_rest_is_one_row_whose_sum_is_as_sure_as_its_parts)
+{
+	CLEANUP(table_free) struct table table = reloads();
+
+	table.limit = 1;
+	assert_int_equal(table_sort_by(&table, "refill", NULL), 0);
+	assert_string_equal(printed(&table, (struct output){}),
+			    "NAME      REFILL\nc            >=3\n(2 more)     >=1\n");
+}
+
+TEST(groups_that_do_not_fit_go_whole_to_panels_that_repeat_the_keys)
+{
+	static const char *const titles[] = { "AAA", "BBB", "CCC", "DDD" };
+	CLEANUP(table_free) struct table table = {};
+
+	table_column(&table, "K", .importance = IMPORTANCE_KEY);
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
+		table_column(&table, titles[i], .group = (i + 1) / 2);
+	for (size_t i = 0; i < table.columns.len; i++)
+		table_put(&table, cell_count(i));
+	assert_string_equal(printed(&table, (struct output){ .width = 21 }),
+			    "K  AAA  BBB  CCC  DDD\n0    1    2    3    4\n");
+	assert_string_equal(printed(&table, (struct output){ .width = 12 }),
+			    "K  AAA\n0    1\n\nK  BBB  CCC\n0    2    3\n\nK  DDD\n0    4\n");
+}
+
 TEST(a_paragraph_wraps_between_words_under_its_lead)
 {
 	print_paragraph(page_open(&page, (struct output){ .width = 12 }), "> ", "%s",
@@ -131,6 +241,11 @@ int main(void)
 		cmocka_unit_test(a_narrow_table_cuts_texts_then_drops_columns_and_says_so),
 		cmocka_unit_test(csv_has_plain_numbers_and_empty_fields_for_the_absent),
 		cmocka_unit_test(a_name_in_csv_is_never_a_formula_or_a_second_field),
+		cmocka_unit_test(one_descriptor_gives_a_column_in_every_format),
+		cmocka_unit_test(the_page_gets_titles_types_and_states),
+		cmocka_unit_test(sort_takes_a_title_name_key_or_alias_and_prefers_what_is_shown),
+		cmocka_unit_test(the_rest_is_one_row_whose_sum_is_as_sure_as_its_parts),
+		cmocka_unit_test(groups_that_do_not_fit_go_whole_to_panels_that_repeat_the_keys),
 		cmocka_unit_test(a_paragraph_wraps_between_words_under_its_lead),
 	};
 
