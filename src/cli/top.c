@@ -5,7 +5,7 @@
 #include "cli/stat.h"
 #include "cli/top_sudo.h"
 #include "events/diagnose.h"
-#include "output/counts/tally.h"
+#include "output/counts/count_rows.h"
 #include "tui/launcher/launcher.h"
 #include "tui/live/live.h"
 #include "tui/terminal.h"

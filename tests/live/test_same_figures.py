@@ -177,7 +177,7 @@ class SameFigures(ScreenTest):
             table, lines, rows = self.view(view)
             lines, rows = ({row["function"]: row for row in each} for each in (lines, rows))
             for name, ratio in RATIOS.items():
-                self.assertEqual(cell(table, "MISS RATIO|MISS%", word(name)), percent(ratio))
+                self.assertEqual(cell(table, "MISS%", word(name)), percent(ratio))
                 self.assertEqual(lines[name][f"{EVENT}_miss_ratio"], f"{ratio:g}" if ratio else "")
                 self.assertEqual(rows[name]["miss_ratio"][EVENT], ratio)
 
@@ -225,7 +225,7 @@ class SameFigures(ScreenTest):
         window.press("Enter")
         screen = window.wait("ended with status 0", " refill ")
         for name, ratio in RATIOS.items():
-            self.assertEqual(cell(screen, "MISS RATIO|MISS%", word(name)), percent(ratio))
+            self.assertEqual(cell(screen, "MISS%", word(name)), percent(ratio))
         window.press("3", "v")
         screen = window.wait(
             re.escape(f": {shown(TOTAL)} from"), r" web .*\n.* worker .*\n(.*\n)*.* tick "

@@ -225,7 +225,7 @@ class Formats(FaultsTest):
         text = self.output("--top", 2)
         self.assertRegex(
             text,
-            r"\d+ +three +3,0\d\d +4\d\.\d%.*\n.* two +2,0\d\d .*\n +\[2 others\] +1,[0-2]\d\d ",
+            r"\d+ +three +3,0\d\d +4\d\.\d%.*\n.* two +2,0\d\d .*\n +\(2 more\) +1,[0-2]\d\d ",
         )
 
     def test_an_interval_count_ends_the_series(self):

@@ -7,24 +7,24 @@
 #define TREE_WIDTH 32
 #define DEEPEST_INDENT 64
 
-static const struct tally *tally_of(const struct cell_source *source)
+static const struct count_rows *counted_of(const struct cell_source *source)
 {
-	return ((const struct count_table *)source->context)->tally;
+	return ((const struct count_table *)source->context)->counted;
 }
 
-static const struct tally_row *row_of(const struct cell_source *source)
+static const struct count_row *row_of(const struct cell_source *source)
 {
 	return source->row;
 }
 
 static struct cell began(const struct cell_source *source)
 {
-	return cell_time(tally_of(source)->snapshot->began_ns);
+	return cell_time(counted_of(source)->snapshot->began_ns);
 }
 
 static struct cell duration(const struct cell_source *source)
 {
-	return cell_time(tally_of(source)->snapshot->duration_ns);
+	return cell_time(counted_of(source)->snapshot->duration_ns);
 }
 
 static struct cell kind(const struct cell_source *source)
@@ -86,14 +86,14 @@ static struct cell tree(const struct cell_source *source)
 
 static struct cell cgroup_name(const struct cell_source *source)
 {
-	const struct cgroup_names *names = row_of(source)->names;
+	const struct cgroup_aliases *names = row_of(source)->names;
 
 	return names && names->title ? cell_text(names->title) : cell_blank();
 }
 
 static struct cell cgroup_label(const struct cell_source *source)
 {
-	const struct cgroup_names *names = row_of(source)->names;
+	const struct cgroup_aliases *names = row_of(source)->names;
 
 	return cell_text(names ? names->labels[source->arg] : NULL);
 }
@@ -112,7 +112,7 @@ static const struct usage *usage_of(const struct cell_source *source)
 
 static struct cell count_in(const struct cell_source *source, const struct usage *usage)
 {
-	const struct snapshot *snapshot = tally_of(source)->snapshot;
+	const struct snapshot *snapshot = counted_of(source)->snapshot;
 
 	return usage ? cell_figure(&snapshot->events[source->arg],
 				   usage_figure(snapshot, usage, source->arg))
@@ -135,24 +135,24 @@ static struct cell coverage(const struct cell_source *source)
 
 	if (!usage_of(source))
 		return cell_blank();
-	figure = usage_figure(tally_of(source)->snapshot, usage_of(source), source->arg);
+	figure = usage_figure(counted_of(source)->snapshot, usage_of(source), source->arg);
 	return figure.state == FIGURE_UNSUPPORTED ? cell_absent() : cell_number(figure.coverage);
 }
 
 static struct cell share(const struct cell_source *source)
 {
-	const struct tally *tally = tally_of(source);
+	const struct count_rows *counted = counted_of(source);
 
 	if (!usage_of(source))
 		return cell_blank();
-	return cell_ratio(usage_figure(tally->snapshot, usage_of(source), source->arg),
-			  tally->totals[source->arg]);
+	return cell_ratio(usage_figure(counted->snapshot, usage_of(source), source->arg),
+			  counted->totals[source->arg]);
 }
 
 /* Of the events `arg` and `arg2`. */
 static struct cell ratio(const struct cell_source *source)
 {
-	const struct snapshot *snapshot = tally_of(source)->snapshot;
+	const struct snapshot *snapshot = counted_of(source)->snapshot;
 
 	if (!usage_of(source))
 		return cell_blank();
@@ -196,8 +196,8 @@ static struct cell runqueue(const struct cell_source *source)
 {
 	if (!can_wait(source))
 		return cell_blank();
-	return tally_of(source)->snapshot->has_runqueue ? cell_time(usage_of(source)->runqueue_ns)
-							: cell_absent();
+	return counted_of(source)->snapshot->has_runqueue ? cell_time(usage_of(source)->runqueue_ns)
+							  : cell_absent();
 }
 
 static struct cell switches(const struct cell_source *source)
@@ -207,13 +207,13 @@ static struct cell switches(const struct cell_source *source)
 
 static struct cell interrupts(const struct cell_source *source)
 {
-	return cell_interrupt_share(tally_of(source)->interrupts, &row_of(source)->owner,
+	return cell_interrupt_share(counted_of(source)->interrupts, &row_of(source)->owner,
 				    source->arg);
 }
 
 static struct cell interrupt_state(const struct cell_source *source)
 {
-	return cell_interrupt_state(tally_of(source)->interrupts, &row_of(source)->owner,
+	return cell_interrupt_state(counted_of(source)->interrupts, &row_of(source)->owner,
 				    source->arg);
 }
 

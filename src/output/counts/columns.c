@@ -290,7 +290,7 @@ void count_table_set_columns(struct count_table *counts)
 	const struct columns_request *request = &counts->request;
 	struct builder builder = { .table = &counts->table,
 				   .request = request,
-				   .snapshot = counts->tally ? counts->tally->snapshot : NULL };
+				   .snapshot = counts->counted ? counts->counted->snapshot : NULL };
 
 	counts->table.columns.len = 0;
 	counts->table.sorted_by = NULL;
@@ -313,22 +313,22 @@ void count_table_set_columns(struct count_table *counts)
 	add_aliases(&counts->table);
 }
 
-struct columns_request columns_request_for(const struct tally *tally, bool for_people)
+struct columns_request columns_request_for(const struct count_rows *counted, bool for_people)
 {
-	const struct snapshot *snapshot = tally->snapshot;
+	const struct snapshot *snapshot = counted->snapshot;
 	struct columns_request request = {
 		.events = snapshot->events,
 		.nr_events = snapshot->nr_events,
-		.by = tally->by,
+		.by = counted->by,
 		.for_people = for_people,
 	};
 
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		request.reload[i] = snapshot->sampling[i].has_reload;
-		request.interrupts[i] = tally->interrupts &&
-					interrupts_get_column(tally->interrupts, i, for_people);
+		request.interrupts[i] = counted->interrupts &&
+					interrupts_get_column(counted->interrupts, i, for_people);
 	}
-	array_for_each(row, &tally->rows) {
+	array_for_each(row, &counted->rows) {
 		request.hosts |= row->owner.host != NULL;
 		request.titles |= row->names && row->names->title;
 	}

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A tally as a table: the one behind stat, the views of processes and cgroups, and top. */
+/* Counted rows as a table: the one behind stat, the views of processes and cgroups, and top. */
 #pragma once
 
-#include "output/counts/tally.h"
+#include "output/counts/count_rows.h"
 #include "output/table/table.h"
 
 struct columns_request {
@@ -19,16 +19,16 @@ struct columns_request {
 	bool series;
 };
 
-/* Its rows are struct tally_row, and it is its table's context. A zeroed one is empty. */
+/* Its rows are struct count_row, and it is its table's context. A zeroed one is empty. */
 struct count_table {
 	struct table table;
 	struct columns_request request;
-	const struct tally *tally;
-	struct dict by_path; /* by cgroup: path -> const struct tally_row * */
-	struct tally_sum rest;
+	const struct count_rows *counted;
+	struct dict by_path; /* by cgroup: path -> const struct count_row * */
+	struct count_sum rest;
 };
 
-struct columns_request columns_request_for(const struct tally *tally, bool for_people);
+struct columns_request columns_request_for(const struct count_rows *counted, bool for_people);
 /* Replaces the table's columns with those of its request. */
 void count_table_set_columns(struct count_table *counts);
 /* Fails as bad usage if such a table would have no column for --sort. */
@@ -36,7 +36,7 @@ int columns_check_sort(const struct columns_request *request, const char *sort,
 		       struct cacheblame_error *err);
 
 /* For people. It is sorted by the first count if `sort` is NULL or names no column. */
-int count_table_open(struct count_table *counts, const struct tally *tally, const char *sort,
+int count_table_open(struct count_table *counts, const struct count_rows *counted, const char *sort,
 		     bool reversed);
 /* Also serves as CLEANUP(count_table_free). */
 void count_table_free(struct count_table *counts);

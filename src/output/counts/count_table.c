@@ -6,34 +6,35 @@
 /* Where there is no terminal to ask. */
 #define PAGE_WIDTH 160
 
-static json_t *evictor_to_json(const struct tally *tally, const struct evictor *evictor)
+static json_t *evictor_to_json(const struct count_rows *counted, const struct evictor *evictor)
 {
 	json_t *object;
 
 	if (!evictor)
 		return json_null();
-	object = owner_to_json(&evictor->owner, tally->by);
+	object = owner_to_json(&evictor->owner, counted->by);
 	json_put(&object, "reload", count_to_json(evictor->reload.value));
 	return object;
 }
 
-static void put_reload(json_t **object, const struct tally *tally, const struct tally_row *row)
+static void put_reload(json_t **object, const struct count_rows *counted,
+		       const struct count_row *row)
 {
 	json_t *splits = json_object(), *evictors = json_object();
 	const char *first_state = NULL;
 
-	for (size_t i = 0; i < tally->snapshot->nr_events; i++) {
-		const struct event *event = &tally->snapshot->events[i];
-		const struct victim *victim = tally_victim(tally, row, i);
+	for (size_t i = 0; i < counted->snapshot->nr_events; i++) {
+		const struct event *event = &counted->snapshot->events[i];
+		const struct victim *victim = count_rows_victim(counted, row, i);
 
-		if (!tally->snapshot->sampling[i].has_reload)
+		if (!counted->snapshot->sampling[i].has_reload)
 			continue;
 		if (!first_state)
 			first_state = figure_state_names[victim->reload.state];
 		json_put_event(&splits, event,
 			       figure_known(victim->reload) ? json_object() : json_null());
 		json_put_event(&evictors, event,
-			       evictor_to_json(tally, victim_main_evictor(victim)));
+			       evictor_to_json(counted, victim_main_evictor(victim)));
 	}
 	json_put(object, "reload_state", name_to_json(first_state));
 	json_put(object, "reload_split", splits);
@@ -42,20 +43,20 @@ static void put_reload(json_t **object, const struct tally *tally, const struct 
 
 static json_t *row_to_json(const struct table *table, const void *item)
 {
-	const struct tally *tally = ((const struct count_table *)table->context)->tally;
-	const struct tally_row *row = item;
-	json_t *object = owner_to_json(&row->owner, tally->by);
+	const struct count_rows *counted = ((const struct count_table *)table->context)->counted;
+	const struct count_row *row = item;
+	json_t *object = owner_to_json(&row->owner, counted->by);
 
-	json_put_usage(&object, tally->snapshot, row->own);
+	json_put_usage(&object, counted->snapshot, row->own);
 	if (row->subtree) {
-		json_put(&object, "subtree", counts_to_json(tally->snapshot, row->subtree));
+		json_put(&object, "subtree", counts_to_json(counted->snapshot, row->subtree));
 		json_put(&object, "subtree_coverage",
-			 coverages_to_json(tally->snapshot, row->subtree));
+			 coverages_to_json(counted->snapshot, row->subtree));
 	}
-	if (tally->has_reload)
-		put_reload(&object, tally, row);
-	if (tally->interrupts)
-		json_put_interrupts(&object, tally->interrupts, &row->owner);
+	if (counted->has_reload)
+		put_reload(&object, counted, row);
+	if (counted->interrupts)
+		json_put_interrupts(&object, counted->interrupts, &row->owner);
 	return object;
 }
 
@@ -63,10 +64,10 @@ static const void *sum_of(struct table *table, const void *const *rows, size_t n
 {
 	struct count_table *counts = (struct count_table *)table->context;
 
-	tally_sum_free(&counts->rest);
-	counts->rest = (struct tally_sum){};
+	count_sum_free(&counts->rest);
+	counts->rest = (struct count_sum){};
 	for (size_t i = 0; i < nr_rows; i++) {
-		if (tally_sum_add(&counts->rest, counts->tally, rows[i]))
+		if (count_sum_add(&counts->rest, counts->counted, rows[i]))
 			return NULL;
 	}
 	return &counts->rest.row;
@@ -75,7 +76,7 @@ static const void *sum_of(struct table *table, const void *const *rows, size_t n
 static const void *parent_of(const struct table *table, const void *row)
 {
 	const struct count_table *counts = table->context;
-	const char *path = ((const struct tally_row *)row)->owner.cgroup;
+	const char *path = ((const struct count_row *)row)->owner.cgroup;
 	const char *slash = path ? strrchr(path, '/') : NULL;
 	const void **parent;
 
@@ -87,7 +88,7 @@ static const void *parent_of(const struct table *table, const void *row)
 
 static int index_paths(struct count_table *counts)
 {
-	array_for_each(row, &counts->tally->rows) {
+	array_for_each(row, &counts->counted->rows) {
 		const char *path = row->owner.cgroup;
 		const void **slot;
 
@@ -101,7 +102,7 @@ static int index_paths(struct count_table *counts)
 	return 0;
 }
 
-int count_table_open(struct count_table *counts, const struct tally *tally, const char *sort,
+int count_table_open(struct count_table *counts, const struct count_rows *counted, const char *sort,
 		     bool reversed)
 {
 	struct table *table = &counts->table;
@@ -112,13 +113,13 @@ int count_table_open(struct count_table *counts, const struct tally *tally, cons
 			   .page_width = PAGE_WIDTH,
 			   .reversed = reversed,
 			   .row_json = row_to_json,
-			   .parent = tally->by == CACHEBLAME_BY_CGROUP ? parent_of : NULL,
+			   .parent = counted->by == CACHEBLAME_BY_CGROUP ? parent_of : NULL,
 			   .sum = sum_of },
-		.request = columns_request_for(tally, true),
-		.tally = tally,
+		.request = columns_request_for(counted, true),
+		.counted = counted,
 	};
 	count_table_set_columns(counts);
-	table_add_rows(table, &tally->rows);
+	table_add_rows(table, &counted->rows);
 	if (!sort || table_find(table, sort, &column, NULL))
 		column = columns_get(table, COLUMN_COUNT, -1);
 	return (table->parent ? index_paths(counts) : 0) ?: table_sort(table, column);
@@ -128,5 +129,5 @@ void count_table_free(struct count_table *counts)
 {
 	table_free(&counts->table);
 	dict_free(&counts->by_path);
-	tally_sum_free(&counts->rest);
+	count_sum_free(&counts->rest);
 }

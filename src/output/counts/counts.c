@@ -40,21 +40,21 @@ static int write_text(const struct output *out, struct table *table,
 int counts_write(const struct output *out, const struct snapshot *snapshot,
 		 const struct counts_request *request, struct cacheblame_error *err)
 {
-	CLEANUP(tally_free) struct tally tally = {};
+	CLEANUP(count_rows_free) struct count_rows counted = {};
 	CLEANUP(count_table_free) struct count_table counts = {};
 
-	if (tally_make(&tally, snapshot, request->by, RELOAD_OF_COUNTS))
+	if (count_rows_make(&counted, snapshot, request->by, RELOAD_OF_COUNTS))
 		return fail_no_memory(err);
-	tally.interrupts = request->interrupts;
+	counted.interrupts = request->interrupts;
 	/* The caller checked the name; a column that has since gone costs only the order. */
-	if (count_table_open(&counts, &tally, out->sort, false))
+	if (count_table_open(&counts, &counted, out->sort, false))
 		return fail_no_memory(err);
 	if (out->format == FORMAT_TABLE)
 		return write_text(out, &counts.table, snapshot, request) ? fail_no_memory(err) : 0;
 
 	/* Every format has the order that people see. */
 	if (out->format != FORMAT_HTML) {
-		counts.request = columns_request_for(&tally, false);
+		counts.request = columns_request_for(&counted, false);
 		counts.request.series = request->interval;
 		count_table_set_columns(&counts);
 	}

@@ -5,8 +5,8 @@
 
 static const struct victim *victim_of(const struct cell_source *source)
 {
-	return tally_victim(((const struct count_table *)source->context)->tally, source->row,
-			    source->arg);
+	return count_rows_victim(((const struct count_table *)source->context)->counted,
+				 source->row, source->arg);
 }
 
 static struct cell reload(const struct cell_source *source)

@@ -158,7 +158,7 @@ static void note_absence(struct report *report, const struct evictors *evictors)
 	if (!report_has_reload(report, event))
 		return;
 	if (!report->snapshot->sampling[event].has_blame) {
-		report_note(
+		report_caveat(
 			report, "no-blame", "no blame was recorded for %s: %s", meaning->name,
 			meaning->level == LEVEL_NONE
 				? "it is not a cache or TLB event, so a neighbour does not cause it (record --blame always overrides this)"
@@ -166,13 +166,13 @@ static void note_absence(struct report *report, const struct evictors *evictors)
 		return;
 	}
 	if (!figure_known(victims->total.reload))
-		report_note(
+		report_caveat(
 			report, "reload-unknown",
 			"there is no blame: no process has enough samples of %s for its reload to be known",
 			meaning->name);
 	else if (!evictors->pairs.len || !evictors->pairs.at[0].weight)
-		report_note(report, "nothing-to-blame",
-			    "no reload of %s was found to blame on anyone", meaning->name);
+		report_caveat(report, "nothing-to-blame",
+			      "no reload of %s was found to blame on anyone", meaning->name);
 }
 
 int evictors_view(struct report *report)

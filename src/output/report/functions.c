@@ -159,7 +159,7 @@ static void note_high_ratios(struct report *report, const struct weighted_stacks
 {
 	for (size_t i = 0; i < nr_rows; i++) {
 		if (miss_ratio(weighted, weighted->primary, hotspots->list.at[i]->self) > 1)
-			report_note(
+			report_caveat(
 				report, "ratio-over-one",
 				"a miss ratio over 100%% is sampling error, or the two events' samples land on different instructions");
 	}
@@ -188,8 +188,8 @@ static void note_ratios(struct report *report, const struct weighted_stacks *wei
 	bool too_few = false;
 
 	if (obstacle) {
-		report_note(report, "no-miss-ratio", "%s has no miss ratio: %s",
-			    weighted->values[weighted->primary].name, obstacle);
+		report_caveat(report, "no-miss-ratio", "%s has no miss ratio: %s",
+			      weighted->values[weighted->primary].name, obstacle);
 		return;
 	}
 	array_for_each(hotspot, &hotspots->list) {
@@ -199,7 +199,7 @@ static void note_ratios(struct report *report, const struct weighted_stacks *wei
 			   isnan(miss_ratio(weighted, weighted->primary, self));
 	}
 	if (too_few)
-		report_note(
+		report_caveat(
 			report, "too-few-for-ratio",
 			"a row with under %d samples of misses or of accesses has no miss ratio",
 			RATIO_SAMPLES);
@@ -216,7 +216,7 @@ static void note_lines(struct report *report, const struct weighted_stacks *weig
 			unplaced += (*hotspot)->self[weighted->primary].weight;
 	}
 	if (unplaced > shown / 10)
-		report_note(
+		report_caveat(
 			report, "no-lines",
 			"%.0f%% of the weight has no line, and is listed by function: build with -g, or install the debug files, and record again",
 			100 * (double)unplaced / (double)MAX(shown, 1));

@@ -169,20 +169,21 @@ static void note_limits(struct report *report, const struct pressures *pressures
 	const struct event *event = &report->snapshot->events[report->sample_type.event];
 
 	if (report->profile->nr_merged)
-		report_note(report, "no-pressure",
-			    "merged profiles share no time axis; report on each by itself");
+		report_caveat(report, "no-pressure",
+			      "merged profiles share no time axis; report on each by itself");
 	else if (!pressures->list.len)
-		report_note(
+		report_caveat(
 			report, "no-pressure", "no pressure was recorded for %s: %s", event->name,
 			event->role == ROLE_MISS ? "it has no samples" : "it is not a miss event");
 	else if (!report->snapshot->has_waits && !report->snapshot->whole_machine)
-		report_note(
+		report_caveat(
 			report, "no-neighbours",
 			"only the target is listed: neighbours are not sampled with --mode on-cpu");
 	else if (event->level == LEVEL_NONE)
-		report_note(report, "not-a-cache-event",
-			    "%s is not a cache event, so this shows who was busy, not who evicted",
-			    event->name);
+		report_caveat(
+			report, "not-a-cache-event",
+			"%s is not a cache event, so this shows who was busy, not who evicted",
+			event->name);
 }
 
 static int print_loads(struct report *report, const struct pressures *pressures)

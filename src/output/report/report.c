@@ -106,12 +106,12 @@ static int write_view(struct report *report, struct warnings *aside)
 	if (ret || report->failed)
 		return ret ?: -ENOMEM;
 	if (out->format == FORMAT_CSV || out->format == FORMAT_FOLDED)
-		return aside ? warnings_merge(aside, &report->notes) : 0;
+		return aside ? warnings_merge(aside, &report->caveats) : 0;
 	if (out->format != FORMAT_TABLE || write == counts_view)
 		return 0;
 	print_losses(out, report->snapshot);
-	array_for_each(note, &report->notes.list)
-		print_paragraph(out, "note: ", "%s", note->message);
+	array_for_each(caveat, &report->caveats.list)
+		print_paragraph(out, "note: ", "%s", caveat->message);
 	if (report->view == VIEW_SUMMARY) {
 		fputc('\n', out->file);
 		print_paragraph(out, "", "For more, use report --view %s.",
@@ -134,6 +134,6 @@ int report_write(const struct profile *profile, const struct report_request *req
 	int ret = report_check(request, out->format == FORMAT_HTML ? FORMAT_JSON : out->format, err)
 			  ?: choose_sample_type(&report, request->value) ?: write_view(&report, aside);
 
-	warnings_free(&report.notes);
+	warnings_free(&report.caveats);
 	return ret == -ENOMEM ? fail_no_memory(err) : ret;
 }

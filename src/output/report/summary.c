@@ -34,11 +34,11 @@ static void note_unwinder(struct report *report, const struct completeness *stac
 {
 	if (report->profile->recording.unwind == CACHEBLAME_UNWIND_FP &&
 	    stacks->by_end[STACK_BROKEN_CHAIN] > stacks->in_user_code / 2)
-		report_note(
+		report_caveat(
 			report, "try-dwarf",
 			"most user stacks end early, in code without frame pointers; record with --unwind dwarf for whole ones");
 	if (stacks->by_end[STACK_TOO_LARGE] > stacks->in_user_code / 10)
-		report_note(
+		report_caveat(
 			report, "try-stack-bytes",
 			"many stacks are larger than the copy that was taken; record with a larger --stack-size");
 }
@@ -81,9 +81,9 @@ static int gather(struct summary *summary)
 							     : &summary->off_cpu_stacks);
 	if (report->snapshot->has_waits && report_has_reload(report, event) &&
 	    !summary->splits.any_known)
-		report_note(report, "reload-unknown",
-			    "reload is unknown: no process has enough waits and samples of %s",
-			    report->snapshot->events[event].name);
+		report_caveat(report, "reload-unknown",
+			      "reload is unknown: no process has enough waits and samples of %s",
+			      report->snapshot->events[event].name);
 	return 0;
 }
 

@@ -84,7 +84,7 @@ json_t *report_to_json(const struct report *report)
 	char target[TARGET_TEXT_SIZE];
 
 	json_put(&object, "target", name_to_json(report_target(report, target)));
-	json_put_profile(&object, report->profile, &report->notes);
+	json_put_profile(&object, report->profile, &report->caveats);
 	return object;
 }
 
@@ -98,15 +98,15 @@ bool report_has_reload(struct report *report, size_t event)
 		why = "waits were not recorded (--mode on-cpu)";
 	else if (report->profile->recording.frequency)
 		why = "it needs a period, and the recording used -F";
-	report_note(report, "no-reload", "there is no reload for %s: %s",
-		    report->snapshot->events[event].name, why);
+	report_caveat(report, "no-reload", "there is no reload for %s: %s",
+		      report->snapshot->events[event].name, why);
 	return false;
 }
 
 int report_weigh(struct report *report, struct weighted_stacks *weighted)
 {
 	return weighted_stacks_open(weighted, report->profile, report->sample_type)
-		       ?: add_stack_caveats(&report->notes, weighted);
+		       ?: add_stack_caveats(&report->caveats, weighted);
 }
 
 void report_stacks_title(struct report *report, const struct weighted_stacks *weighted,

@@ -19,8 +19,8 @@ struct report {
 	enum view view;
 	enum cacheblame_by by;
 	struct sample_type sample_type;
-	struct warnings notes; /* on what is missing from this view, and why */
-	bool failed;	       /* to keep a note */
+	struct warnings caveats; /* on what is missing from this view, and why */
+	bool failed;		 /* to keep a caveat */
 	char title[512];
 	struct cacheblame_error *err;
 };
@@ -34,9 +34,9 @@ int print_brief_functions(struct report *report, const struct weighted_stacks *w
 			  const struct hotspots *functions);
 int print_brief_waits(struct report *report, const struct weighted_stacks *weighted);
 
-/* JSON has the notes in its head, so add them before the first row is written. */
-#define report_note(report, code, ...) \
-	((report)->failed |= warnings_add(&(report)->notes, (code), __VA_ARGS__) != 0)
+/* JSON has the caveats in its head, so add them before the first row is written. */
+#define report_caveat(report, code, ...) \
+	((report)->failed |= warnings_add(&(report)->caveats, (code), __VA_ARGS__) != 0)
 
 static inline bool report_is_table(const struct report *report)
 {

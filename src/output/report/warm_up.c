@@ -240,8 +240,8 @@ static int collect(struct warm_ups *warm_ups, struct report *report)
 	array_for_each(row, &warm_ups->rows.list)
 		ret = ret ?: add_process(warm_ups, report, row);
 	if (!ret && !warm_ups->list.len)
-		report_note(report, "no-samples", "there are no samples of %s after a wait",
-			    report->snapshot->events[event].name);
+		report_caveat(report, "no-samples", "there are no samples of %s after a wait",
+			      report->snapshot->events[event].name);
 	return ret;
 }
 

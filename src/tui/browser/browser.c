@@ -76,24 +76,25 @@ static int on_interval(void *context, struct cacheblame_error *err)
 	browser->fresh = take(profile);
 	/* The first reads the symbols, which happens only once. */
 	browser->run.interval_ns = NS_PER_S;
-	if (browser->study.profile)
+	if (browser->indexed.profile)
 		browser->run.interval_ns =
 			MAX(NS_PER_S, REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns));
 	return 0;
 }
 
 /* Takes over `profile`. */
-static void study(struct browser *browser, struct profile *profile)
+static void index_profile(struct browser *browser, struct profile *profile)
 {
 	struct cursor *cursor = &browser->cursors[TAB_STACKS];
 	struct call_tree *tree = &browser->tree;
 	uint64_t selected = cursor->at < tree->rows.len ? tree->rows.at[cursor->at]->id : 0;
 
 	page_free(&browser->page);
-	if (study_make(&browser->study, profile, browser->of_samples, browser->of_waits) ||
-	    call_tree_build(tree, browser->tree_of_waits ? &browser->study.waits
-							 : &browser->study.samples)) {
-		study_free(&browser->study);
+	if (profile_index_make(&browser->indexed, profile, browser->of_samples,
+			       browser->of_waits) ||
+	    call_tree_build(tree, browser->tree_of_waits ? &browser->indexed.waits
+							 : &browser->indexed.samples)) {
+		profile_index_free(&browser->indexed);
 		tree->rows.len = 0;
 		notice("out of memory");
 	}
@@ -104,9 +105,9 @@ static void take_in_fresh(struct browser *browser)
 {
 	if (!browser->fresh || (browser->paused && browser->run.phase != RUN_OVER))
 		return;
-	if (!browser->study.profile)
+	if (!browser->indexed.profile)
 		browser->of_samples.event = profile_main_event(browser->fresh);
-	study(browser, take(browser->fresh));
+	index_profile(browser, take(browser->fresh));
 }
 
 static bool suits_tab(struct sample_type sample_type, size_t tab)
@@ -126,7 +127,7 @@ static void next_weight(struct browser *browser)
 	struct sample_types all;
 	size_t at = 0;
 
-	sample_types_of(browser->study.profile->snapshot, &all);
+	sample_types_of(browser->indexed.profile->snapshot, &all);
 	while (at < all.len &&
 	       (all.at[at].kind != present.kind || all.at[at].event != present.event))
 		at++;
@@ -137,7 +138,7 @@ static void next_weight(struct browser *browser)
 			continue;
 		browser->tree_of_waits = sample_type_is_wait(next);
 		*(browser->tree_of_waits ? &browser->of_waits : &browser->of_samples) = next;
-		study(browser, take(browser->study.profile));
+		index_profile(browser, take(browser->indexed.profile));
 		return;
 	}
 }
@@ -154,7 +155,7 @@ static bool tree_key(struct browser *browser, int key)
 	call = tree->rows.at[cursor->at];
 	if (key == 'I') {
 		tree->inverted = !tree->inverted;
-		study(browser, take(browser->study.profile));
+		index_profile(browser, take(browser->indexed.profile));
 	} else if (closing && !call->open && call->parent) {
 		cursor->at = call_tree_find(tree, call->parent->id, cursor->at);
 	} else if (opening && call->open) {
@@ -169,7 +170,7 @@ static bool tree_key(struct browser *browser, int key)
 
 static void write_profile(struct browser *browser, const char *path)
 {
-	const struct profile *profile = browser->fresh ?: browser->study.profile;
+	const struct profile *profile = browser->fresh ?: browser->indexed.profile;
 	CLEANUP(freep) void *bytes = NULL;
 	struct cacheblame_error err;
 	size_t size;
@@ -230,7 +231,7 @@ static void ask_for_view(const struct browser *browser)
 
 static void act(struct browser *browser, int key)
 {
-	const struct profile *profile = browser->study.profile;
+	const struct profile *profile = browser->indexed.profile;
 
 	switch (key) {
 	case KEY_ENTER:
@@ -300,7 +301,7 @@ static void browser_free(struct browser *browser)
 	table_free(&browser->list);
 	page_free(&browser->page);
 	call_tree_free(&browser->tree);
-	study_free(&browser->study);
+	profile_index_free(&browser->indexed);
 	profile_free(browser->fresh);
 }
 

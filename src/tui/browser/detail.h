@@ -3,7 +3,7 @@
 #pragma once
 
 #include "output/output.h"
-#include "tui/browser/study.h"
+#include "tui/browser/profile_index.h"
 
 struct detail {
 	const struct weighted_stacks *weighted;

@@ -52,12 +52,12 @@ static void add_row(struct table *table, const void *row, const char *filter,
 	}
 }
 
-void list_hotspots(struct grid *grid, const struct study *study, enum hotspot_by by,
+void list_hotspots(struct grid *grid, const struct profile_index *indexed, enum hotspot_by by,
 		   const char *filter)
 {
-	const struct hotspots *hotspots = by == BY_LINE ? &study->lines : &study->functions;
+	const struct hotspots *hotspots = by == BY_LINE ? &indexed->lines : &indexed->functions;
 
-	grid->table->context = &study->samples;
+	grid->table->context = &indexed->samples;
 	array_for_each(hotspot, &hotspots->list) {
 		const struct hotspot_key *key = (*hotspot)->key;
 
@@ -105,20 +105,20 @@ static struct cell caller_line(const struct cell_source *source)
 	return table_text(source->table, "%s", text);
 }
 
-void list_wait_callers(struct grid *grid, const struct study *study, const char *filter)
+void list_wait_callers(struct grid *grid, const struct profile_index *indexed, const char *filter)
 {
-	struct sample_type shown = study->waits.values[study->waits.primary].sample_type;
+	struct sample_type shown = indexed->waits.values[indexed->waits.primary].sample_type;
 	struct table *table = grid->table;
 
-	table->context = &study->waits;
-	array_for_each(caller, &study->wait_callers) {
+	table->context = &indexed->waits;
+	array_for_each(caller, &indexed->wait_callers) {
 		const struct wait_caller_key *key = (*caller)->key;
 
 		add_row(table, *caller, filter,
 			(const char *[]){ key->function, key->call, key->owner.comm });
 	}
 	if (shown.kind != SAMPLE_TYPE_RELOAD)
-		shown = study->samples.values[study->samples.primary].sample_type;
+		shown = indexed->samples.values[indexed->samples.primary].sample_type;
 	add_wait_columns(table, caller_sums, shown.event, IMPORTANCE_EXTRA);
 	table_column(table, "COMM", NULL, caller_comm, .fit = FIT_CUT_END,
 		     .importance = IMPORTANCE_MEDIUM);

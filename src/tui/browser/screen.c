@@ -21,7 +21,7 @@ static bool is_running(const struct browser *browser)
 
 static struct area draw_browser_frame(const struct browser *browser)
 {
-	const struct profile *profile = browser->study.profile;
+	const struct profile *profile = browser->indexed.profile;
 	bool in_tree = browser->tab == TAB_STACKS, in_list = browser->tab < TAB_STACKS;
 	const struct key_hint keys[] = {
 		{ "Esc", "back" },
@@ -110,7 +110,7 @@ static void draw_preview(struct browser *browser, struct area area)
 static void draw_list(struct browser *browser, struct area area)
 {
 	struct cursor *cursor = &browser->cursors[browser->tab];
-	const struct study *study = &browser->study;
+	const struct profile_index *indexed = &browser->indexed;
 	struct table *list = &browser->list;
 	struct grid grid = { .table = list };
 	struct area preview = {};
@@ -118,9 +118,9 @@ static void draw_list(struct browser *browser, struct area area)
 	if (browser->tab == TAB_STACKS)
 		list_calls(&grid, &browser->tree, cursor->at);
 	else if (browser->tab == TAB_WAITS)
-		list_wait_callers(&grid, study, browser->filter.text);
+		list_wait_callers(&grid, indexed, browser->filter.text);
 	else
-		list_hotspots(&grid, study, browser->tab == TAB_LINES ? BY_LINE : BY_FUNCTION,
+		list_hotspots(&grid, indexed, browser->tab == TAB_LINES ? BY_LINE : BY_FUNCTION,
 			      browser->filter.text);
 	grid.if_empty = why_empty(browser, list->context);
 	draw_weight(&area, browser, list->context);
@@ -146,7 +146,7 @@ void browser_print_view(const struct browser *browser, enum view view, const str
 	const struct report_request request = { .view = view };
 	struct cacheblame_error err;
 
-	if (report_write(browser->study.profile, &request, out, NULL, &err))
+	if (report_write(browser->indexed.profile, &request, out, NULL, &err))
 		print_paragraph(out, "", "%s", err.message);
 }
 
@@ -161,22 +161,22 @@ static void print_report(const struct output *out, const void *context)
 void browser_draw(void *context)
 {
 	struct browser *browser = context;
-	const struct study *study = &browser->study;
+	const struct profile_index *indexed = &browser->indexed;
 	struct area area = draw_browser_frame(browser);
 
 	browser->detail = (struct detail){};
 	table_free(&browser->list);
 	if (browser->run.failure.code)
 		draw_paragraph(&area, 3, LOOK_ERROR, browser->run.failure.message);
-	if (study->profile && study->profile->snapshot->warnings.list.len)
-		draw_warnings(&area, &study->profile->snapshot->warnings);
-	if (study->findings.list.len)
-		draw_paragraph(&area, 2, LOOK_STRONG, study->findings.list.at[0].message);
+	if (indexed->profile && indexed->profile->snapshot->warnings.list.len)
+		draw_warnings(&area, &indexed->profile->snapshot->warnings);
+	if (indexed->findings.list.len)
+		draw_paragraph(&area, 2, LOOK_STRONG, indexed->findings.list.at[0].message);
 	draw_tabs(&area, tab_names, browser_tabs(browser), browser->tab);
 	if (browser->tab == TAB_OUTPUT) {
 		page_free(&browser->page);
 		page_draw(&browser->page, area, job_print, browser->request->job);
-	} else if (!study->profile) {
+	} else if (!indexed->profile) {
 		area_take_top(&area);
 		draw_paragraph(&area, 1, LOOK_PLAIN,
 			       is_running(browser) ? "Waiting for the first samples."

@@ -23,14 +23,14 @@ enum tab {
 struct browser {
 	const struct browse_request *request;
 	struct run run;
-	struct profile *fresh; /* newer than the study's, which must not change under a page */
+	struct profile *fresh; /* newer than the indexed one, which must not change under a page */
 	bool paused;
 	bool saved;
 
 	struct sample_type of_samples;
 	struct sample_type of_waits;
 	bool tree_of_waits;
-	struct study study;
+	struct profile_index indexed;
 	struct call_tree tree;
 
 	size_t tab;
@@ -38,7 +38,7 @@ struct browser {
 	struct field filter;
 	struct page page;
 	struct table list;    /* as last drawn */
-	struct detail detail; /* of the row under the cursor; no weighing if there is none */
+	struct detail detail; /* of the row under the cursor; no stacks if there is none */
 };
 
 static inline size_t browser_tabs(const struct browser *browser)

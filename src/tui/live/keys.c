@@ -98,7 +98,7 @@ static void ask_for_order(struct live *live)
 
 static void follow_cursor(struct live *live)
 {
-	const struct tally_row *row = live_row(live);
+	const struct count_row *row = live_row(live);
 
 	live->followed = row ? row_identity(&row->owner, live->table.by) : 0;
 }
@@ -143,7 +143,7 @@ static void ask_for_filter(struct live *live)
 
 static void toggle_tag(struct live *live)
 {
-	const struct tally_row *row = live_row(live);
+	const struct count_row *row = live_row(live);
 	struct live_table *table = &live->table;
 	char text[PATH_MAX];
 	uint64_t identity;

@@ -141,7 +141,7 @@ static int sample_cpu(struct live *live, int cpu, struct cacheblame_error *err)
 
 void live_sample_row(struct live *live)
 {
-	const struct tally_row *row = live_row(live);
+	const struct count_row *row = live_row(live);
 	struct cacheblame_error err;
 
 	if (!row)

@@ -18,7 +18,7 @@ static const char *const view_names[VIEW_COUNT] = {
 	[CACHEBLAME_BY_CPU] = "CPUs",
 };
 
-const struct tally_row *live_row(const struct live *live)
+const struct count_row *live_row(const struct live *live)
 {
 	return live->cursor.at < live->table.shown.rows.len
 		       ? live->table.shown.rows.at[live->cursor.at]
@@ -37,7 +37,7 @@ void live_update(struct live *live)
 		notice("out of memory");
 	}
 	for (size_t i = 0; live->followed && i < table->shown.rows.len; i++) {
-		const struct tally_row *row = table->shown.rows.at[i];
+		const struct count_row *row = table->shown.rows.at[i];
 
 		if (row_identity(&row->owner, table->by) == live->followed)
 			live->cursor.at = i;
@@ -138,7 +138,7 @@ static void draw_events(struct area *area, const struct snapshot *frame)
 	}
 }
 
-static void describe_reload(struct live *live, const struct tally_row *row, char *text)
+static void describe_reload(struct live *live, const struct count_row *row, char *text)
 {
 	struct table *table = &live->table.counts.table;
 	const struct column *share;
@@ -148,7 +148,7 @@ static void describe_reload(struct live *live, const struct tally_row *row, char
 
 	if (table_find(table, "reload_share", &share, NULL))
 		return;
-	victim = tally_victim(&live->table.tally, row, share->arg);
+	victim = count_rows_victim(&live->table.counted, row, share->arg);
 	if (victim->reload.value * 20 <= victim->misses.value)
 		return;
 	append(text, SENTENCE_SIZE, " %s of its %s are reload after waits",
@@ -162,7 +162,7 @@ static void describe_reload(struct live *live, const struct tally_row *row, char
 }
 
 /* The row under the cursor in words, and what to do next. */
-static void describe_row(struct live *live, const struct tally_row *row, char *text)
+static void describe_row(struct live *live, const struct count_row *row, char *text)
 {
 	const struct owner *owner = &row->owner;
 	bool exited = owner_has_exited(owner);

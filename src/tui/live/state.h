@@ -28,7 +28,7 @@ struct live {
 };
 
 /* The row under the cursor, or NULL. */
-const struct tally_row *live_row(const struct live *live);
+const struct count_row *live_row(const struct live *live);
 /* Borrows from `live`. A launched command is not in it. */
 struct cacheblame_session_opts live_session_opts(const struct live *live);
 /* Closes the session, to free the counters, and opens one again with the present events. */

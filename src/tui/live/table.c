@@ -28,7 +28,7 @@ bool owner_has_exited(const struct owner *owner)
 	return poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, 0) > 0;
 }
 
-bool row_matches(const struct tally_row *row, const char *text)
+bool row_matches(const struct count_row *row, const char *text)
 {
 	const struct owner *owner = &row->owner;
 	char ids[48] = "", title[CGROUP_TITLE_SIZE];
@@ -71,7 +71,7 @@ static struct cell trend_cell(const struct cell_source *source)
 	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆" };
 	static const char *const marks[] = { ".", ":", "-", "=", "*", "#" };
 	const struct live_table *table = source->context;
-	const struct tally_row *row = source->row;
+	const struct count_row *row = source->row;
 	const struct trend *trend =
 		recent_trend(table->recent, row_identity(&row->owner, table->by));
 	char text[TREND_LENGTH * sizeof("▁")] = "";
@@ -91,7 +91,7 @@ static struct cell trend_cell(const struct cell_source *source)
 	return table_text(source->table, "%s", text);
 }
 
-static bool is_tagged(const struct live_table *table, const struct tally_row *row)
+static bool is_tagged(const struct live_table *table, const struct count_row *row)
 {
 	uint64_t identity = row_identity(&row->owner, table->by);
 
@@ -100,7 +100,7 @@ static bool is_tagged(const struct live_table *table, const struct tally_row *ro
 
 static struct cell state_cell(const struct cell_source *source)
 {
-	const struct tally_row *row = source->row;
+	const struct count_row *row = source->row;
 
 	if (owner_has_exited(&row->owner))
 		return cell_text("X");
@@ -110,7 +110,7 @@ static struct cell state_cell(const struct cell_source *source)
 /* In place of the tree, of which a filter leaves only parts. */
 static struct cell path_cell(const struct cell_source *source)
 {
-	const struct owner *owner = &((const struct tally_row *)source->row)->owner;
+	const struct owner *owner = &((const struct count_row *)source->row)->owner;
 
 	return cell_text(owner->cgroup ?: kind_label(owner->kind));
 }
@@ -205,8 +205,8 @@ int live_table_build(struct live_table *table, const struct recent *recent)
 	live_table_clear(table);
 	table->recent = recent;
 	*shown = (struct table){ .context = table, .joiner = '.', .reversed = table->inverted };
-	if (tally_make(&table->tally, recent->frame, table->by, RELOAD_OF_SAMPLES) ||
-	    count_table_open(&table->counts, &table->tally, table->sort, table->inverted))
+	if (count_rows_make(&table->counted, recent->frame, table->by, RELOAD_OF_SAMPLES) ||
+	    count_table_open(&table->counts, &table->counted, table->sort, table->inverted))
 		return -ENOMEM;
 	array_for_each(row, &table->counts.table.rows) {
 		if (row_matches(*row, table->filter.text) &&
@@ -221,12 +221,12 @@ void live_table_clear(struct live_table *table)
 {
 	table_free(&table->shown);
 	count_table_free(&table->counts);
-	tally_free(&table->tally);
+	count_rows_free(&table->counted);
 }
 
 static enum look row_look(const void *context, const void *item)
 {
-	const struct tally_row *row = item;
+	const struct count_row *row = item;
 
 	if (is_tagged(context, row))
 		return LOOK_WARNING;

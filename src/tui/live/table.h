@@ -18,7 +18,7 @@ struct live_table {
 
 	/* These borrow from `recent`, until its next interval. */
 	const struct recent *recent;
-	struct tally tally;
+	struct count_rows counted;
 	struct count_table counts;
 	/* Those columns as the live view shows them, each with its original as `data`. */
 	struct table shown;
@@ -31,7 +31,7 @@ void live_table_clear(struct live_table *table);
 void live_table_draw(struct live_table *table, struct cursor *cursor, struct area area);
 
 /* Whether the row's name, id or cgroup holds `text`. */
-bool row_matches(const struct tally_row *row, const char *text);
+bool row_matches(const struct count_row *row, const char *text);
 bool owner_has_exited(const struct owner *owner);
 /* A count, or the time of an event such as task-clock, for each second. */
 struct cell cell_per_second(struct cell cell, uint64_t duration_ns);

@@ -26,7 +26,7 @@ struct wait_caller {
 };
 
 /* A zeroed one is empty. */
-struct study {
+struct profile_index {
 	struct profile *profile;
 	struct weighted_stacks samples;
 	struct weighted_stacks waits;
@@ -38,9 +38,9 @@ struct study {
 };
 
 /* Takes over `profile`. Each sample type is the primary value of its stacks. */
-int study_make(struct study *study, struct profile *profile, struct sample_type of_samples,
-	       struct sample_type of_waits);
-void study_free(struct study *study);
+int profile_index_make(struct profile_index *indexed, struct profile *profile,
+		       struct sample_type of_samples, struct sample_type of_waits);
+void profile_index_free(struct profile_index *indexed);
 
 /* Steps outwards from the leaf. Start with a zeroed place, and `*frame` at 0. */
 bool place_next(const struct stack *stack, size_t *frame, struct place *place);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "tui/browser/study.h"
+#include "tui/browser/profile_index.h"
 
 #include "analysis/findings.h"
 #include "analysis/paths.h"
@@ -80,57 +80,57 @@ static int compare_wait_callers(const void *first, const void *second, void *con
 		       ?: COMPARE(b->sums[VALUE_OFF_CPU].weight, a->sums[VALUE_OFF_CPU].weight);
 }
 
-static int gather_wait_callers(struct study *study)
+static int gather_wait_callers(struct profile_index *indexed)
 {
-	const struct weighted_stacks *waits = &study->waits;
+	const struct weighted_stacks *waits = &indexed->waits;
 	size_t size = sizeof(struct wait_caller) + waits->nr_values * sizeof(struct stack_sum);
 
 	for (struct site site = {}; waits->nr_values && weighted_stacks_next(waits, &site);) {
 		struct wait_caller_key key = wait_caller_of(&site.key);
 		struct wait_caller *sum =
-			dict_get(&study->wait_callers_by_key, &key, sizeof(key), size);
+			dict_get(&indexed->wait_callers_by_key, &key, sizeof(key), size);
 
 		if (!sum)
 			return -ENOMEM;
 		weighted_stacks_add(waits, sum->sums, site.sums);
 	}
-	dict_for_each(struct wait_caller, site, &study->wait_callers_by_key) {
-		const struct wait_caller **slot = array_push(&study->wait_callers);
+	dict_for_each(struct wait_caller, site, &indexed->wait_callers_by_key) {
+		const struct wait_caller **slot = array_push(&indexed->wait_callers);
 
 		if (!slot)
 			return -ENOMEM;
 		site->key = dict_key(site);
 		*slot = site;
 	}
-	if (study->wait_callers.len)
-		qsort_r(study->wait_callers.at, study->wait_callers.len, sizeof(void *),
-			compare_wait_callers, &study->waits);
+	if (indexed->wait_callers.len)
+		qsort_r(indexed->wait_callers.at, indexed->wait_callers.len, sizeof(void *),
+			compare_wait_callers, &indexed->waits);
 	return 0;
 }
 
-int study_make(struct study *study, struct profile *profile, struct sample_type of_samples,
-	       struct sample_type of_waits)
+int profile_index_make(struct profile_index *indexed, struct profile *profile,
+		       struct sample_type of_samples, struct sample_type of_waits)
 {
-	study_free(study);
-	study->profile = profile;
-	return weighted_stacks_open(&study->samples, profile, of_samples) ?:
-	       weighted_stacks_open(&study->waits, profile, of_waits) ?:
-	       hotspots_build(&study->functions, &study->samples, BY_FUNCTION) ?:
-	       hotspots_build(&study->lines, &study->samples, BY_LINE) ?:
-	       gather_wait_callers(study) ?:
-	       findings_collect(&study->findings, profile->snapshot, of_samples.event,
-				&study->samples, &study->functions);
+	profile_index_free(indexed);
+	indexed->profile = profile;
+	return weighted_stacks_open(&indexed->samples, profile, of_samples) ?:
+	       weighted_stacks_open(&indexed->waits, profile, of_waits) ?:
+	       hotspots_build(&indexed->functions, &indexed->samples, BY_FUNCTION) ?:
+	       hotspots_build(&indexed->lines, &indexed->samples, BY_LINE) ?:
+	       gather_wait_callers(indexed) ?:
+	       findings_collect(&indexed->findings, profile->snapshot, of_samples.event,
+				&indexed->samples, &indexed->functions);
 }
 
-void study_free(struct study *study)
+void profile_index_free(struct profile_index *indexed)
 {
-	warnings_free(&study->findings);
-	array_free(&study->wait_callers);
-	dict_free(&study->wait_callers_by_key);
-	hotspots_free(&study->lines);
-	hotspots_free(&study->functions);
-	weighted_stacks_free(&study->waits);
-	weighted_stacks_free(&study->samples);
-	profile_free(study->profile);
-	memset(study, 0, sizeof(*study));
+	warnings_free(&indexed->findings);
+	array_free(&indexed->wait_callers);
+	dict_free(&indexed->wait_callers_by_key);
+	hotspots_free(&indexed->lines);
+	hotspots_free(&indexed->functions);
+	weighted_stacks_free(&indexed->waits);
+	weighted_stacks_free(&indexed->samples);
+	profile_free(indexed->profile);
+	memset(indexed, 0, sizeof(*indexed));
 }
