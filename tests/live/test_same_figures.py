@@ -236,3 +236,10 @@ class SameFigures(ScreenTest):
         screen = window.wait("VICTIM", "logger.service")
         for pair, figure in BLAME["process"].items():
             self.assertEqual(cell(screen, "RELOAD", ".*".join(map(word, pair))), shown(figure))
+        window.press("V")
+        window.wait("Type to narrow")
+        window.press(*"warm", "Enter")
+        screen = window.wait("WARM PER MS", r"\d +web ")
+        self.assertEqual(cell(screen, "RELOAD", r"\d +web "), shown(PROCESSES["web"]))
+        window.press("Escape")
+        window.wait("VICTIM")

@@ -99,10 +99,13 @@ static void add_value_columns(struct table *table, size_t i, bool brief)
 	table_column(table, name, "self", weight_cell, i, name, .part = self_sums,
 		     .alias = "misses count", .adds = true,
 		     .hidden = other && (brief || !weighted->values[i].whole.weight),
-		     .importance = other ? IMPORTANCE_LOW : IMPORTANCE_MEDIUM);
+		     .importance = other   ? IMPORTANCE_LOW
+				   : brief ? IMPORTANCE_MEDIUM
+					   : IMPORTANCE_HIGH);
 	table_column(table, NULL, "total", weight_cell, i, name, .part = total_sums);
 	table_column(table, SAMPLES_COLUMN, .cell = weight_samples_cell, .arg = i, .of = name,
-		     .part = self_sums, .hidden = other, .importance = IMPORTANCE_HIGH);
+		     .part = self_sums, .hidden = other,
+		     .importance = brief ? IMPORTANCE_HIGH : IMPORTANCE_MEDIUM);
 	table_column(table, NULL, NULL, weight_samples_cell, i, name, "total_samples.*",
 		     .part = total_sums);
 	if (is_miss(weighted, i) && miss_ratio_obstacle(weighted, i))
