@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The HTML pages in headless Chromium, by keys and clicks. made.h tells STORY's figures."""
 
+import json
 import shutil
 import unittest
 
@@ -55,15 +56,16 @@ class Page(ToolTest):
         red, _, blue = self.pixel(across, level)
         return red - blue
 
-    def rows(self, section):
+    def rows(self, section, table=0):
         script = """
-            const table = document.querySelector(`#${arguments[0]} table`);
-            return [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent));"""
-        titles, *rows = self.browser.run(script, section)
+            const table = document.querySelectorAll(`#${arguments[0]} table`)[arguments[1]];
+            const rows = table.querySelectorAll("tr:not(.detail)");
+            return [...rows].map((row) => [...row.cells].map((cell) => cell.textContent));"""
+        titles, *rows = self.browser.run(script, section, table)
         return [dict(zip(titles, row)) for row in rows]
 
-    def row(self, section, title, text):
-        (row,) = [row for row in self.rows(section) if row[title] == text]
+    def row(self, section, title, text, table=0):
+        (row,) = [row for row in self.rows(section, table) if row[title] == text]
         return row
 
     def test_the_flame_graph_follows_clicks_and_keys(self):
@@ -97,27 +99,27 @@ class Page(ToolTest):
         self.assertEqual(self.frame()[1], "2.00 s off-cpu")
         self.browser.press("Tab", "Tab", "Enter")
         self.assertEqual(self.frame()[1], "≥256,000 cache-misses-reload")
-        self.browser.click("#processes .link", "web (100)")
+        self.browser.click("#processes .link", "web")
         self.assertEqual(self.frame()[1], "~256,000 cache-misses-reload")
-        self.browser.click("#processes .link", "logger (300)")
+        self.browser.click("#processes .link", "logger")
         self.assertEqual(self.frame(), ["Reload is unknown here: too few samples."])
 
     def test_tables_sort_and_agree_with_the_text_view(self):
         self.open("report", STORY)
         table = self.tool("report", STORY, "--view", "functions").stdout
         for row in self.rows("functions"):
-            shown = [row[title] for title in ("Self", "Total", "cache-misses")]
-            ratio = row["Miss ratio"].replace("–", "-")
+            shown = [row[title] for title in ("SELF", "TOTAL", "cache-misses")]
+            ratio = row["MISS%"].replace("–", "-")
             self.assertRegex(table, " +".join(shown) + f" .* {ratio} ")
-        self.assertEqual(self.rows("functions")[0]["Function"], "scan")
-        self.browser.click("#functions th button", "Total")
-        self.assertEqual(self.rows("functions")[0]["Function"], "main")
+        self.assertEqual(self.rows("functions")[0]["FUNCTION"], "scan")
+        self.browser.click("#functions th button", "TOTAL")
+        self.assertEqual(self.rows("functions")[0]["FUNCTION"], "main")
         self.browser.press("Enter")
-        self.assertEqual(self.rows("functions")[-1]["Function"], "main")
+        self.assertEqual(self.rows("functions")[-1]["FUNCTION"], "main")
         self.browser.click("#functions .link", "lookup (inlined)")
         self.assertEqual(self.browser.texts(".found"), ["20.3% match"])
         self.browser.press("/", "Enter")
-        ratio = self.row("functions", "Function", "lookup (inlined)")["Miss ratio"]
+        ratio = self.row("functions", "FUNCTION", "lookup (inlined)")["MISS%"]
         self.assertEqual(self.frame()[-1], f"miss ratio: {ratio}")
 
     def test_blame_is_an_estimate_and_what_is_unknown_is_not_zero(self):
@@ -127,22 +129,44 @@ class Page(ToolTest):
         (victim,) = self.rows("blame")
         self.assertEqual(victim["batch (200)"], "~230,400" + "90.0%")
         self.assertEqual(victim["logger (300)"], "~25,600" + "10.0%")
-        self.assertEqual(self.row("processes", "Process", "web (100)")["Preempted"], "~256,000")
-        self.assertEqual(self.row("processes", "Process", "logger (300)")["Preempted"], "–")
-        self.assertEqual(self.row("waits", "Process", "logger (300)")["Reload"], "–")
-        self.assertEqual(self.rows("waits")[0]["Per wait"], "~256")
+        self.assertEqual(self.row("processes", "COMM", "web", 1)["PREEMPTED"], "~256,000")
+        self.assertEqual(self.row("processes", "COMM", "logger", 1)["PREEMPTED"], "–")
+        self.assertEqual(self.row("waits", "COMM", "logger")["RELOAD"], "–")
+        self.assertEqual(self.rows("waits")[0]["PER WAIT"], "~256")
+        self.assertIn("Reload≥256,000≥16.9% of cache-misses", self.browser.texts(".tile"))
         self.assertIn("web (100)reload ~256,000", self.browser.texts("figcaption"))
         bars = [bar for bar in self.browser.texts("#over-time rect") if bar.startswith("batch")]
         self.assertEqual(len(bars), 5, "it ran in the first half second")
 
-    def test_a_cgroups_lower_bound_keeps_its_mark(self):
+    def test_a_wait_leads_to_its_frame_and_a_cgroup_has_its_whole_path(self):
         self.open("report", STORY)
-        self.assertEqual(self.row("cgroups", "Cgroup", WEB)["Reload"], "~256,000")
+        self.assertEqual(self.row("cgroups", "CGROUP", WEB, 1)["RELOAD"], "~256,000")
+        self.browser.click("#waits .link", "user:   poll < main")
+        self.browser.press("/", "Enter")
+        self.assertEqual(self.frame()[:2], ["poll", "1.00 s off-cpu"])
+
+    def test_a_view_that_the_script_does_not_know_is_drawn_sorted_and_filtered(self):
+        self.open("report", STORY)
+        columns = [{"title": "LATE", "type": "time"}, {"title": "WHO", "type": "text"}]
+        rows = [{"cells": [[n, f">={n} us", "lower-bound"], f"task-{n}"]} for n in range(1, 31)]
+        table = {
+            "columns": [{**column, "panel": None} for column in columns],
+            "rows": [{"cells": [None, "unknown"]}, *rows],
+            "warnings": [],
+        }
+        view = {"name": "novel", "variants": [{"block": "novel", "by": "process"}]}
+        block = f'<script type="application/json" id="data-novel">{json.dumps(table)}</script>'
         page = self.dir / "page.html"
-        states = '"reload_states": {"cache-misses": '
-        page.write_text(page.read_text().replace(states + '"estimate"', states + '"lower-bound"'))
+        text = page.read_text().replace('"data-views">[', f'"data-views">[{json.dumps(view)},')
+        page.write_text(text.replace("<body>", "<body>" + block))
         self.browser.open(page)
-        self.assertEqual(self.row("cgroups", "Cgroup", WEB)["Reload"], "≥256,000")
+        self.assertIn("Novel", self.browser.texts("nav a"))
+        self.assertEqual(self.rows("novel")[0], {"LATE": "–", "WHO": "unknown"})
+        self.browser.click("#novel th button", "LATE")
+        self.assertEqual(self.rows("novel")[0], {"LATE": "≥30 µs", "WHO": "task-30"})
+        self.browser.click("#novel input")
+        self.browser.press("task-3")
+        self.assertEqual([row["WHO"] for row in self.rows("novel")], ["task-30", "task-3"])
 
     def test_the_theme_follows_the_system_until_it_is_switched(self):
         self.open("report", STORY, theme="dark")

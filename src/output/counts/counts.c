@@ -37,6 +37,14 @@ static int write_text(const struct output *out, struct table *table,
 	return 0;
 }
 
+/* All that the page needs for its links. */
+static json_t *row_owner_to_json(const struct table *table, const void *row)
+{
+	const struct count_table *counts = table->context;
+
+	return owner_to_json(&((const struct count_row *)row)->owner, counts->counted->by);
+}
+
 int counts_write(const struct output *out, const struct snapshot *snapshot,
 		 const struct counts_request *request, struct cacheblame_error *err)
 {
@@ -53,7 +61,9 @@ int counts_write(const struct output *out, const struct snapshot *snapshot,
 		return write_text(out, &counts.table, snapshot, request) ? fail_no_memory(err) : 0;
 
 	/* Every format has the order that people see. */
-	if (out->format != FORMAT_HTML) {
+	if (out->format == FORMAT_HTML) {
+		counts.table.row_json = row_owner_to_json;
+	} else {
 		counts.request = columns_request_for(&counted, false);
 		counts.request.series = request->interval;
 		count_table_set_columns(&counts);

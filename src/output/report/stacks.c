@@ -58,6 +58,12 @@ static json_t *stack_to_json(const struct table *table UNUSED, const void *row)
 	return path_to_json(path_of(row));
 }
 
+/* The page has the frames already, in its call tree. */
+static json_t *stack_owner_to_json(const struct table *table UNUSED, const void *row)
+{
+	return owner_to_json(owner_of(row), CACHEBLAME_BY_PROCESS);
+}
+
 static void print_whole_stack(struct table *table UNUSED, const struct output *out, const void *row)
 {
 	print_path(out, path_of(row));
@@ -128,7 +134,7 @@ static void fill_table(struct table *table, const struct report *report, const s
 		table_cgroup_column(table, &owner);
 	table_column(table, NULL, "user", frames, SIDE_USER);
 	table_column(table, NULL, "kernel", frames, SIDE_KERNEL);
-	table->row_json = stack_to_json;
+	table->row_json = report->out->format == FORMAT_HTML ? stack_owner_to_json : stack_to_json;
 	table_add_rows(table, &paths->list);
 }
 

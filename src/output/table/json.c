@@ -98,13 +98,15 @@ static json_t *describe_column(struct table *table, const struct column *column)
 	};
 	static const char *const cuts[] = { [FIT_CUT_END] = "end", [FIT_CUT_START] = "start" };
 
-	return json_pack("{so so ss? ss? ss? sb sb ss?}", "title", name_to_json(column->title),
-			 "name", name_to_json(column->name), "help", column->help, "type",
-			 type_name(table, column), "tone", tones[column->tone], "bar", column->bar,
-			 "label", column->label, "cut", cuts[column->fit]);
+	return json_pack("{so so ss? ss? ss? sb sb ss? sb so}", "title",
+			 name_to_json(column->title), "name", name_to_json(column->name), "help",
+			 column->help, "type", type_name(table, column), "tone",
+			 tones[column->tone], "bar", column->bar, "label", column->label, "cut",
+			 cuts[column->fit], "key", column->importance == IMPORTANCE_KEY, "panel",
+			 name_to_json(column->panel));
 }
 
-static json_t *describe_cell(struct cell cell)
+json_t *cell_to_page_json(struct cell cell)
 {
 	char text[CELL_TEXT_SIZE];
 	json_t *array;
@@ -139,7 +141,7 @@ static json_t *describe_row(struct table *table, const void *row)
 
 	array_for_each(column, &table->columns) {
 		if (column->title)
-			json_push(&cells, describe_cell(table_cell(table, row, column)));
+			json_push(&cells, cell_to_page_json(table_cell(table, row, column)));
 	}
 	json_put(&object, "cells", cells);
 	if (table->row_json)

@@ -172,7 +172,8 @@ int table_choose(struct table *table, bool *chosen);
  * title is "". JSON is `head` with "rows". For FORMAT_HTML it is the JSON that the page draws:
  *
  *	{ ...head,
- *	  "columns": [{ "title", "name", "help", "type", "tone", "bar", "label", "cut" }],
+ *	  "columns": [{ "title", "name", "help", "type", "tone", "bar", "label", "cut",
+ *			"key", "panel" }],
  *	  "rows": [{ "cells": [CELL], "about": row_json(), "detail": TEXT }] }
  *
  * That has the columns with a title, and every row. "type" is text, id, count, time, percent or
@@ -187,5 +188,6 @@ int table_write_text(struct table *table, const struct output *out);
 int table_write_csv(struct table *table, const struct output *out);
 int table_write_json(struct table *table, FILE *file);
 int table_write_for_page(struct table *table, FILE *file);
+json_t *cell_to_page_json(struct cell cell);
 /* One row of JSON, as a new reference. NULL when out of memory. */
 json_t *table_row_to_json(struct table *table, const void *row);

@@ -3,7 +3,7 @@
 
 export const ABSENT = "–";
 export const RELOAD_MARKS =
-  "~ is an estimate, ≥ a lower bound, and – unknown for lack of samples.";
+  "~ is an estimate, ≥ and ≤ are bounds, and – is unknown or absent.";
 
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const COMPACT = new Intl.NumberFormat("en-US", {
@@ -48,12 +48,6 @@ export function reloadText(value, state, format = countText) {
   return (state === "lower-bound" ? "≥" : "~") + format(value);
 }
 
-// A count that was scaled up from a part of the time says which part, rounded down.
-export function scaledText(value, coverage, format = countText) {
-  if (value == null || coverage == null || coverage >= 1) return format(value);
-  return `~${format(value)} (${coverage < 0.01 ? "<1" : Math.floor(100 * coverage)}%)`;
-}
-
 export function plural(count, noun) {
   return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -62,7 +56,7 @@ export function sentence(text) {
   return /[.?]$/.test(text) ? text : `${text}.`;
 }
 
-export function commandName(owner) {
+function commandName(owner) {
   return owner.kind === "task" ? owner.comm || "[unnamed]" : `[${owner.kind}]`;
 }
 
@@ -80,7 +74,8 @@ export function cgroupName(owner) {
 
 // Equal for the same owner, whichever view it came from.
 export function ownerKey(owner) {
-  return JSON.stringify([owner.kind, owner.host, owner.pid, owner.start_ns, owner.cgroup]);
+  const { kind, host, pid, start_ns: start, comm, cgroup } = owner;
+  return JSON.stringify([kind, host, pid, start, comm, cgroup]);
 }
 
 export function sumOf(items, valueOf) {

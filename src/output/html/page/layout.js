@@ -36,9 +36,10 @@ export function callouts(kind, messages) {
   return items.length > 0 && html("ul", { class: `callouts ${kind}` }, items);
 }
 
-// What a view says beyond the warnings that stand at the top of the page.
-export function notesOf(view, summary) {
-  const said = new Set(summary.warnings.map(({ message }) => message));
+// What a view says beyond the warnings that stand at the top of the page. One without rows says why
+// even so, and leaves out only the recording's own warnings.
+export function notesOf(view, { page, summary }) {
+  const said = new Set((view.rows.length ? summary : page).warnings.map(({ message }) => message));
   const fresh = view.warnings.filter(({ message }) => !said.has(message));
   return fresh.map(({ message }) => note("Note: ", sentence(message)));
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // How a profile was measured, from the envelope of its JSON.
 import { html } from "./dom.js";
-import { countText, percentText, plural, scaledText, timeText } from "./format.js";
-import { dataTableOld } from "./report_table.js";
+import { countText, percentText, plural, timeText } from "./format.js";
 
 const LOSS_MEANINGS = {
   tasks: "slices and exits in the overflow row",
@@ -28,33 +27,6 @@ export function recordingFacts({ recording, wall_ns: wall, duration_ns: duration
   ]
     .filter(Boolean)
     .join(" · ");
-}
-
-export function eventTable(events, formatOf) {
-  const text = (title, value) => ({ title, value, isName: true });
-  const weight = (title, value) => ({
-    title,
-    value,
-    text: (event) => formatOf(event.name)(value(event)),
-  });
-  const period = ({ sampling }) => (sampling?.samples ? sampling.weight / sampling.samples : null);
-  const counted = (event) => scaledText(event.total, event.coverage, formatOf(event.name));
-
-  return dataTableOld(
-    "events",
-    [
-      text("Event", (event) => event.name),
-      { title: "Counted", value: (event) => event.total, text: counted },
-      weight("Sampled", (event) => event.sampling?.weight),
-      weight("Unsampled", (event) => (event.total == null ? null : event.sampling?.lost)),
-      { title: "Samples", value: (event) => event.sampling?.samples },
-      weight("Mean period", period),
-      text("Lines", (event) => event.sampling?.precision),
-      text("State", (event) => [event.state, event.source, event.level].filter(Boolean).join(", ")),
-      { ...text("Meaning", (event) => event.reason ?? event.meaning), tone: () => "prose" },
-    ],
-    events
-  );
 }
 
 function completenessText(stacks, endings) {

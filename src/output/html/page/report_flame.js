@@ -13,7 +13,7 @@ const LISTED_PROCESSES = 200;
 // ratio(call) is NaN where the samples do not support one, as in the table of functions.
 function ratiosOf({ tree, page }, misses, rows) {
   const accesses = misses.stacks.series[misses.accesses];
-  const [missed, accessed] = [misses, accesses].map((series) => tree.totals(rows, series.weight));
+  const [missed, accessed] = [misses, accesses].map((series) => tree.totals(rows, series.counted));
   const samples = [misses, accesses].map((series) => tree.totals(rows, series.samples));
   const enough = (call) => samples.every((counts) => counts[call] >= page.ratio_samples);
   return (call) => (enough(call) ? missed[call] / accessed[call] : NaN);
@@ -58,11 +58,11 @@ function flameView(report, { series, process, byRatio }) {
   const rows = stacks.rows.filter((row) => chosen[row[OWNER]]);
   const weights = tree.totals(rows, series.weight);
   const samples = tree.totals(rows, series.samples);
-  const partial = tree.totals(rows, (row) => series.state(row) !== "estimate");
+  const stateOf = (call) => series.state(call, process && stacks.owners[chosen.indexOf(true)]);
   const ratio = missesFor(series) && ratiosOf(report, missesFor(series), rows);
   const ofWaits = stacks === report.waits;
-  const unknown = rows.length > 0 && rows.every((row) => series.state(row) === "unknown");
-  const ratioText = (share) => (Number.isNaN(share) ? "too few samples" : percentText(share));
+  const unknown = rows.length > 0 && stateOf(ROOT) === "unknown";
+  const ratioText = (share) => (Number.isNaN(share) ? "too few samples" : `~${percentText(share)}`);
 
   return {
     weights,
@@ -71,7 +71,7 @@ function flameView(report, { series, process, byRatio }) {
     ...colouring(report, ofWaits && !series.is_reload ? HUES.waiting : HUES.user, byRatio && ratio),
     describe: (call) =>
       frameFigures(
-        `${series.text(weights[call], partial[call] ? "lower-bound" : "estimate")} ${series.name}`,
+        `${series.text(weights[call], stateOf(call))} ${series.name}`,
         `${percentText(weights[call] / series.whole)} of all`,
         plural(samples[call], ofWaits ? "sampled wait" : "sample"),
         ratio && `miss ratio: ${ratioText(ratio(call))}`
@@ -80,7 +80,7 @@ function flameView(report, { series, process, byRatio }) {
 }
 
 function remarkOn(series, ofWaits) {
-  const unknown = series.stacks.rows.some((row) => series.state(row) === "unknown");
+  const unknown = series.stacks.owners.some((owner) => series.state(ROOT, owner) === "unknown");
 
   if (series.is_reload)
     return [

@@ -2,57 +2,29 @@
 // The page of `report`.
 import { CallTree } from "./call_tree.js";
 import { readBlock } from "./dom.js";
-import { countText, percentText, reloadText, scaledText, sumOf, timeText } from "./format.js";
+import { typeset } from "./format.js";
 import { heatMap } from "./heat_map.js";
 import { callouts, section, showPage, tiles } from "./layout.js";
-import { eventTable, methodFacts, recordingFacts, recordingTitle } from "./method.js";
+import { methodFacts, recordingFacts, recordingTitle } from "./method.js";
 import { reportFlame } from "./report_flame.js";
-import { cgroupTable, codeTable, processTable, waitTable } from "./report_tables.js";
 import { readStacks } from "./stacks.js";
+import { dataTable } from "./table.js";
 import { timeline } from "./timeline.js";
+import { viewTables } from "./view_tables.js";
 import { warmUpCurves } from "./warm_up.js";
 
-const EVENT_TILES = 4;
+// A view that is not here gets a section of its own name, with its table.
+const OWN_SECTIONS = {
+  evictors: ["blame", "Who evicted whom", (report, view) => viewTables(report, view, heatMap)],
+  "off-cpu": ["waits", "Wait sites"],
+  pressure: ["over-time", "Over time", timeline],
+  "warm-up": ["warm-up", "Warm-up", warmUpCurves],
+};
 
-function eventTile(report, event) {
-  const source = event.source === "simulated" && event.source;
-  return {
-    label: event.name,
-    value: scaledText(event.total, event.coverage, report.formatOf(event.name)),
-    detail: [event.level, event.state, source].filter(Boolean).join(", "),
-  };
-}
-
-function ratioTile(misses, events) {
-  const accesses = events.find(({ name }) => name === misses.subset_of);
-  if (misses.total == null || !accesses?.total) return null;
-
-  const mark = misses.state === "exact" && accesses.state === "exact" ? "" : "~";
-  const value = mark + percentText(misses.total / accesses.total);
-  return { label: "Miss ratio", value, detail: `of ${accesses.name}` };
-}
-
-// The sum leaves out what is unknown, and is then a lower bound.
-function reloadTile(event, rows) {
-  const missing = rows.filter((row) => row.counts[event.name] && row.split[event.name]);
-  const states = new Set(missing.map((row) => row.split[event.name].state));
-  if (!states.size) return null;
-  if (!states.has("estimate") && !states.has("lower-bound"))
-    return { label: "Reload", value: "unknown", detail: "too few samples" };
-
-  const state = states.size === 1 && states.has("estimate") ? "estimate" : "lower-bound";
-  const reload = sumOf(missing, (row) => row.reload[event.name] ?? 0);
-  const detail = `${reloadText(reload / event.total, state, percentText)} of ${event.name}`;
-  return { label: "Reload", value: reloadText(reload, state), detail };
-}
-
-function headlineTiles(report) {
-  const { events, rows } = report.summary;
-  const lead = events.find(({ name }) => name === report.page.event);
-  const others = events.filter((event) => event !== lead && event.total != null);
-  const counted = [lead, ...others].slice(0, EVENT_TILES).map((event) => eventTile(report, event));
-
-  return tiles([...counted, ratioTile(lead, events), reloadTile(lead, rows)].filter(Boolean));
+function viewSection(report, view) {
+  const usual = [view.name, view.name[0].toUpperCase() + view.name.slice(1)];
+  const [id, title, render = viewTables] = OWN_SECTIONS[view.name] ?? usual;
+  return section(id, title, render(report, view));
 }
 
 export function showReport(page) {
@@ -63,9 +35,15 @@ export function showReport(page) {
     tree: new CallTree(readBlock("calls")),
     samples: readStacks("samples"),
     waits: readStacks("waits"),
-    formatOf: (event) => (page.time_events.includes(event) ? timeText : countText),
   };
   const flame = reportFlame(report);
+  const isBlame = ({ name }) => name === "evictors";
+  const views = readBlock("views").sort((a, b) => isBlame(b) - isBlame(a));
+  const tile = ({ label, value, detail }) => ({
+    label,
+    value: typeset(value),
+    detail: typeset(detail),
+  });
 
   report.reveal = flame.reveal;
   showPage({
@@ -74,23 +52,16 @@ export function showReport(page) {
     version: page.version,
     top: [
       callouts("findings", summary.findings),
-      headlineTiles(report),
+      tiles(readBlock("tiles").map(tile)),
       callouts("warnings", summary.warnings),
     ],
     sections: [
       section("flame-graph", "Flame graph", flame.content),
-      section("blame", "Who evicted whom", heatMap(report)),
-      section("functions", "Functions", codeTable(report, "functions")),
-      section("lines", "Lines", codeTable(report, "lines")),
-      section("waits", "Wait sites", waitTable(report)),
-      section("processes", "Processes", processTable(report)),
-      section("cgroups", "Cgroups", cgroupTable(report)),
-      section("over-time", "Over time", timeline(report)),
-      section("warm-up", "Warm-up", warmUpCurves(report)),
+      ...views.map((view) => viewSection(report, view)),
       section(
         "method",
         "How it was measured",
-        eventTable(summary.events, report.formatOf),
+        dataTable("events", readBlock("events")),
         methodFacts(summary, page.endings)
       ),
     ],

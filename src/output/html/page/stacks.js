@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// The blocks "samples" and "waits". A row is its leaf, its owner, two flags of a wait, and then
-// the weight and the samples of each series.
+// The blocks "samples" and "waits". A row is its leaf, its owner, and then the weight and the
+// samples of each series.
 import { readBlock } from "./dom.js";
 import { countText, reloadText, timeText } from "./format.js";
 
-export const [LEAF, OWNER, PREEMPTED, MIGRATED, FIRST_SERIES] = [0, 1, 2, 3, 4];
+export const OWNER = 1;
+const FIRST_SERIES = 2;
 
 export function readStacks(id) {
   const stacks = readBlock(id);
@@ -17,7 +18,10 @@ export function readStacks(id) {
       label: series.name,
       weight: (row) => row[FIRST_SERIES + 2 * index],
       samples: (row) => row[FIRST_SERIES + 2 * index + 1],
-      state: (row) => stacks.owners[row[OWNER]].states[index],
+      // The weight, scaled to its process's count.
+      counted: (row) => series.weight(row) * stacks.owners[row[OWNER]].scales[index],
+      // Of a call's total, in one owner's stacks or in all.
+      state: (call, owner) => (owner ? owner.states[index] : series.call_states[call]),
       text: (value, state) => (series.is_reload ? reloadText(value, state, format) : format(value)),
     });
   });

@@ -28,7 +28,8 @@ function sortRows(rows, index, rising) {
 // A verdict colours itself, and the changes that lead up to it.
 function verdictOf(columns, { cells }, index) {
   const at = columns.findIndex(({ title }, i) => i >= index && title === "VERDICT");
-  return (at === index || /^[+-]/.test(cells[index]?.[1])) && cells[at];
+  const isChange = Array.isArray(cells[index]) && /^[+-]/.test(cells[index][1]);
+  return (at === index || isChange) && cells[at];
 }
 
 // A share is drawn as it is, and any other figure against the largest in its column.
@@ -37,32 +38,46 @@ function barScales({ columns, rows }) {
   return columns.map(({ bar, type }, i) => bar && (type === "percent" ? 1 : largest(i)));
 }
 
-// `linkOf(row, column)` may give a function, which makes that cell a button.
-function rowMaker(table, linkOf) {
-  const scales = barScales(table);
-
-  return (row) =>
-    table.columns.map((column, i) => {
-      const cell = row.cells[i];
-      const isText = column.type === "text";
-      const onclick = cell && linkOf?.(row, column);
-      const verdict = verdictOf(table.columns, row, i);
-      const classes = [isText && "name", scales[i] && "bar", column.tone, verdict];
-      const element = html(
-        "td",
-        { class: classes.filter(Boolean).join(" "), title: isText && cell },
-        onclick ? html("button", { class: "link", onclick }, cellText(cell)) : cellText(cell)
-      );
-
-      if (scales[i]) element.style.setProperty("--share", Math.min(cellValue(cell) / scales[i], 1));
-      return element;
-    });
+function linked(onclick, text) {
+  return onclick ? html("button", { class: "link", onclick }, text) : text;
 }
 
-export function dataTable(label, table, { linkOf, firstRows = FIRST_ROWS } = {}) {
+// `linkOf(row, column)` may give a function, which makes that cell a button. For a line of a row's
+// detail, it gets `{ line }` in place of a column.
+function rowMaker(table, linkOf) {
+  const { columns } = table;
+  const scales = barScales(table);
+
+  function cellElement(row, column, i) {
+    const cell = row.cells[i];
+    const isText = column.type === "text";
+    const isProse = isText && !column.label && i === columns.length - 1 && /. .+ ./.test(cell);
+    const kinds = [isText && "name", isProse && "prose", scales[i] && "bar", column.tone];
+    const classes = [...kinds, verdictOf(columns, row, i)].filter(Boolean).join(" ");
+    const content = linked(cell && linkOf?.(row, column), cellText(cell));
+    const element = html("td", { class: classes, title: isText && cell }, content);
+
+    if (scales[i]) element.style.setProperty("--share", Math.min(cellValue(cell) / scales[i], 1));
+    return element;
+  }
+
+  function detailElement(row) {
+    const lines = row.detail.split("\n").map((line) => line.trim()).filter(Boolean);
+    const element = (line) => html("div", { title: line }, linked(linkOf?.(row, { line }), line));
+    const cell = html("td", { colspan: columns.length }, lines.map(element));
+    return html("tr", { class: "detail" }, cell);
+  }
+
+  return (row) => [
+    html("tr", {}, columns.map((column, i) => cellElement(row, column, i))),
+    row.detail ? detailElement(row) : null,
+  ];
+}
+
+function panelTable(label, table, { linkOf, firstRows = FIRST_ROWS }) {
   const { columns, rows: allRows } = table;
   const state = { sorted: allRows, column: null, rising: false, filter: "", shown: firstRows };
-  const cellsOf = rowMaker(table, linkOf);
+  const elementsOf = rowMaker(table, linkOf);
   const body = html("tbody");
   const count = html("span", { role: "status" });
   const more = html("button", { onclick: showMore }, "Show more");
@@ -76,10 +91,11 @@ export function dataTable(label, table, { linkOf, firstRows = FIRST_ROWS } = {})
 
   function update() {
     const matches = (cell) => typeof cell === "string" && cell.toLowerCase().includes(state.filter);
-    const rows = state.filter ? state.sorted.filter((row) => row.cells.some(matches)) : state.sorted;
+    const hasMatch = (row) => row.cells.some(matches) || matches(row.detail);
+    const rows = state.filter ? state.sorted.filter(hasMatch) : state.sorted;
     const shown = rows.slice(0, state.shown);
 
-    fill(body, shown.map((row) => html("tr", {}, cellsOf(row))));
+    fill(body, shown.map(elementsOf));
     fill(count, `${countText(shown.length)} of ${plural(rows.length, "row")}`);
     more.hidden = shown.length === rows.length;
   }
@@ -103,7 +119,6 @@ export function dataTable(label, table, { linkOf, firstRows = FIRST_ROWS } = {})
     update();
   }
 
-  if (!allRows.length) return note("There are no rows.");
   update();
   const head = html("thead", {}, html("tr", {}, headings));
   const filter = html("input", { type: "search", placeholder: "Filter", oninput });
@@ -114,4 +129,19 @@ export function dataTable(label, table, { linkOf, firstRows = FIRST_ROWS } = {})
     html("div", { class: "scrolls" }, html("table", { "aria-label": label }, head, body)),
     allRows.length > FIRST_ROWS && toolbar(filter, count, more)
   );
+}
+
+// As in text, columns with a `panel` stand in a table of their own, which repeats the keys.
+export function dataTable(label, { columns, rows }, options = {}) {
+  const panelOf = (panel) => {
+    const belongs = (_, i) => columns[i].key || columns[i].panel === panel;
+    const part = {
+      columns: columns.filter(belongs),
+      rows: rows.map((row) => ({ ...row, cells: row.cells.filter(belongs) })),
+    };
+    return [panel && html("h3", {}, panel), panelTable(panel ?? label, part, options)];
+  };
+  const panels = new Set(columns.map(({ panel }) => panel));
+
+  return rows.length ? html("div", {}, [...panels].map(panelOf)) : note("There are no rows.");
 }

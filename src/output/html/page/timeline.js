@@ -64,9 +64,10 @@ function timelineChart(event, axis, rows, banding) {
   return [chart.element, legend(bands.map((band) => [band.colour, `${band.name} ${share(band)}`]))];
 }
 
-export function timeline({ page, summary }) {
+export function timeline(report) {
+  const { page } = report;
   const view = readBlock("pressure");
-  if (!view.rows.length) return [note("Nothing to draw."), notesOf(view, summary)];
+  if (!view.rows.length) return [note("Nothing to draw."), notesOf(view, report)];
 
   const axis = timeAxis(view);
   const groups = groupsOf(view.rows, (row) => row.cache, (row) => row.counts[page.event]);
@@ -81,6 +82,6 @@ export function timeline({ page, summary }) {
       `Sampled ${page.event} in each ${timeText(axis.step)}; the last bar may cover less time. `,
       "This is pressure, not reload: a neighbour on another core evicts while its victim runs."
     ),
-    notesOf(view, summary),
+    notesOf(view, report),
   ];
 }

@@ -52,9 +52,10 @@ function warmUpFigure(process) {
   return html("figure", {}, html("figcaption", {}, name, verdict), warmUpChart(process));
 }
 
-export function warmUpCurves({ page, summary }) {
+export function warmUpCurves(report) {
+  const { page } = report;
   const view = readBlock("warm-up");
-  if (!view.rows.length) return [note("Nothing to draw."), notesOf(view, summary)];
+  if (!view.rows.length) return [note("Nothing to draw."), notesOf(view, report)];
 
   const reloadOf = (process) => process.reload[process.event] ?? -1;
   const waiting = view.rows.sort((a, b) => reloadOf(b) - reloadOf(a));
@@ -79,6 +80,6 @@ export function warmUpCurves({ page, summary }) {
       `The rate of ${page.event} per millisecond, by the time since the task came back on a CPU. `,
       "The dashed line is the warm rate, and reload is what the younger ages have above it."
     ),
-    notesOf(view, summary),
+    notesOf(view, report),
   ];
 }

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The grid that page/heat_map.js draws: the heaviest victims and evictors, and the rest as one. */
+#include "analysis/victims.h"
+#include "output/html/blocks.h"
+
+#define VICTIM_LINES 16
+#define EVICTOR_LINES 9
+
+struct axis_owner {
+	const struct owner *owner;
+	uint64_t weight;
+	size_t line;
+};
+
+struct axis {
+	DICT(struct owner, struct axis_owner) owners;
+	ARRAY(struct axis_owner *) order;
+	size_t nr_lines;
+};
+
+static void axis_free(struct axis *axis)
+{
+	dict_free(&axis->owners);
+	array_free(&axis->order);
+}
+
+static int axis_add(struct axis *axis, const struct owner *owner, uint64_t weight)
+{
+	struct axis_owner *entry = dict_get(&axis->owners, owner);
+	struct axis_owner **slot;
+
+	if (!entry)
+		return -ENOMEM;
+	entry->weight += weight;
+	if (entry->owner)
+		return 0;
+	entry->owner = owner;
+	slot = array_push(&axis->order);
+	if (slot)
+		*slot = entry;
+	return slot ? 0 : -ENOMEM;
+}
+
+static int heavier_first(const void *first, const void *second)
+{
+	const struct axis_owner *a = *(struct axis_owner *const *)first;
+	const struct axis_owner *b = *(struct axis_owner *const *)second;
+
+	return COMPARE(b->weight, a->weight) ?: owner_compare(a->owner, b->owner);
+}
+
+/* Gives each owner its line. The result has each line's owner, or the number that share it. */
+static json_t *axis_arrange(struct axis *axis, size_t most_lines)
+{
+	json_t *lines = json_array();
+
+	array_sort(&axis->order, heavier_first);
+	axis->nr_lines = MIN(axis->order.len, most_lines);
+	for (size_t i = 0; i < axis->order.len; i++)
+		axis->order.at[i]->line = MIN(i, most_lines - 1);
+	for (size_t i = 0; i < axis->nr_lines; i++) {
+		bool shared = i == most_lines - 1 && axis->order.len > most_lines;
+
+		json_push(&lines,
+			  shared ? count_to_json(axis->order.len - i)
+				 : owner_to_json(axis->order.at[i]->owner, CACHEBLAME_BY_PROCESS));
+	}
+	return lines;
+}
+
+static size_t line_of(const struct axis *axis, const struct owner *owner)
+{
+	return dict_find(&axis->owners, owner)->line;
+}
+
+/* The last figure of each row is its sum. */
+static json_t *grid_to_json(const struct victims *victims, const struct axis *rows,
+			    const struct axis *columns)
+{
+	struct figure grid[VICTIM_LINES][EVICTOR_LINES + 1] = {};
+	json_t *lines = json_array();
+
+	array_for_each(victim, &victims->list) {
+		array_for_each(evictor, &(*victim)->evictors) {
+			struct figure *row;
+
+			if (!evictor->reload.value)
+				continue;
+			row = grid[line_of(rows, &(*victim)->owner)];
+			figure_add(&row[line_of(columns, &evictor->owner)], evictor->reload);
+			figure_add(&row[columns->nr_lines], evictor->reload);
+		}
+	}
+	for (size_t row = 0; row < rows->nr_lines; row++) {
+		json_t *cells = json_array();
+
+		for (size_t column = 0; column <= columns->nr_lines; column++)
+			json_push(&cells, cell_to_page_json(cell_figure(NULL, grid[row][column])));
+		json_push(&lines, cells);
+	}
+	return lines;
+}
+
+static json_t *heat_map_to_json(const struct snapshot *snapshot, size_t event,
+				enum cacheblame_by by)
+{
+	CLEANUP(victims_free) struct victims victims = {};
+	CLEANUP(axis_free) struct axis rows = {};
+	CLEANUP(axis_free) struct axis columns = {};
+	json_t *object;
+
+	if (victims_estimate(&victims, snapshot, event, by, RELOAD_OF_COUNTS))
+		return NULL;
+	array_for_each(victim, &victims.list) {
+		array_for_each(evictor, &(*victim)->evictors) {
+			uint64_t weight = evictor->reload.value;
+
+			if (weight && (axis_add(&rows, &(*victim)->owner, weight) ||
+				       axis_add(&columns, &evictor->owner, weight)))
+				return NULL;
+		}
+	}
+	object = json_object();
+	json_put(&object, "victims", axis_arrange(&rows, VICTIM_LINES));
+	json_put(&object, "evictors", axis_arrange(&columns, EVICTOR_LINES));
+	json_put(&object, "grid", grid_to_json(&victims, &rows, &columns));
+	return object;
+}
+
+int write_heat_map_block(FILE *file, const struct snapshot *snapshot, size_t event)
+{
+	return document_value(file, "heat-map",
+			      json_pack("{soso}", "process",
+					heat_map_to_json(snapshot, event, CACHEBLAME_BY_PROCESS),
+					"cgroup",
+					heat_map_to_json(snapshot, event, CACHEBLAME_BY_CGROUP)));
+}
