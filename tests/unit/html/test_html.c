@@ -98,7 +98,7 @@ TEST(the_heat_map_sums_the_lightest_victims_and_evictors)
 
 	for (int i = 0; i < 20; i++) {
 		const struct owner victim = made_process(100 + i, "victim", "/victims");
-		const struct votes_key key = { { victim, MADE_MISSES },
+		const struct votes_key key = { { .owner = victim, .event = MADE_MISSES },
 					       made_process(200 + i % 11, "evictor", "/evictors") };
 
 		made_samples(profile, victim, stack, MADE_MISSES,
