@@ -8,7 +8,7 @@
 
 /* X(id, name, unit, what it is charged for, column heading, help) */
 #define FOR_EACH_QUANTITY(X)                                                                    \
-	X(ON_CPU, on_cpu_ns, NS, SLICES, "ON-CPU", "time on a CPU")                             \
+	X(ON_CPU, on_cpu_ns, NS, SLICES, "ON-CPU", "time spent running")                        \
 	X(OFF_CPU, off_cpu_ns, NS, WAITS, "OFF-CPU", "time spent waiting, summed over threads") \
 	X(RUNQUEUE, runqueue_ns, NS, WAITS, "RUNQUEUE", "the waiting that was for a free CPU")  \
 	X(SWITCHES, switches, COUNT, SLICES, "SWITCHES", "times that a thread left a CPU")

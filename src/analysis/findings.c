@@ -83,7 +83,7 @@ static void describe_blame(const struct victim *victim, char *text, size_t size)
 								     : "its own other threads");
 }
 
-static int add_reload(struct warnings *findings, const struct event *event,
+static int add_reload(struct warnings *findings, const struct event_info *event,
 		      const struct victim *victim)
 {
 	static const char *const causes[] = {

@@ -178,7 +178,7 @@ const char *miss_ratio_obstacle(const struct weighted_stacks *weighted, size_t v
 double miss_ratio(const struct weighted_stacks *weighted, size_t value,
 		  const struct stack_sum *sums)
 {
-	const struct event *events = weighted->profile->snapshot->events;
+	const struct event_info *events = weighted->profile->snapshot->events;
 	const struct stack_sum *misses = &sums[value], *accesses;
 
 	if (miss_ratio_obstacle(weighted, value))

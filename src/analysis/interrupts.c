@@ -165,7 +165,7 @@ void interrupts_free(struct interrupts *interrupts)
 /* A timer's samples, and those of Arm's PMU, are interrupts too, and wait for a handler's end. */
 static bool misses_handlers(const struct profile *profile, size_t event)
 {
-	const struct event *meaning = &profile->snapshot->events[event];
+	const struct event_info *meaning = &profile->snapshot->events[event];
 
 	return meaning->nanoseconds || (meaning->source == SOURCE_HARDWARE &&
 					streq(profile->recording.cpu_model, "aarch64"));

@@ -28,7 +28,7 @@ static int add_value(struct weighted_stacks *weighted, struct sample_type sample
 
 static bool has_accesses(const struct weighted_stacks *weighted)
 {
-	const struct event *events = weighted->profile->snapshot->events;
+	const struct event_info *events = weighted->profile->snapshot->events;
 
 	for (size_t i = 0; i < weighted->nr_values; i++) {
 		struct sample_type type = weighted->values[i].sample_type;

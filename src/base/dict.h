@@ -34,8 +34,6 @@ struct set_member {
 #define SET(key) DICT(key, struct set_member)
 #define DEFINE_SET(tag, key) DEFINE_DICT(tag, key, struct set_member)
 
-DEFINE_DICT(dict, void, void);
-
 /* A pool of strings, for dict_intern(). */
 DEFINE_SET(string_set, char);
 
@@ -52,7 +50,8 @@ DEFINE_SET(string_set, char);
 #define dict_get_sized(dict, key, value_size) DICT_GET_4(dict, key, DICT_KEY_SIZE(dict), value_size)
 
 /* The dict's copy of the key of `value`, followed by a NUL. */
-#define dict_key(...) DICT_BY_ARITY(__VA_ARGS__, , , DICT_KEY_2, dict_key_of, )(__VA_ARGS__)
+#define dict_key(dict, value) \
+	((__typeof__(*(dict)->key_type) *)dict_key_of(DICT_VALUE(dict, value)))
 size_t dict_key_size(const void *value);
 
 #define dict_remove(dict, value) dict_delete(&(dict)->head, DICT_VALUE(dict, value))
@@ -64,8 +63,10 @@ size_t dict_key_size(const void *value);
 void dict_free(void *dict);
 #define dict_free(dict) dict_free(&(dict)->head)
 
-/* dict_for_each(value, dict) declares `value`, a pointer to each. The body may remove that one. */
-#define dict_for_each(...) DICT_BY_ARITY(__VA_ARGS__, , DICT_EACH_3, DICT_EACH_2, )(__VA_ARGS__)
+/* Declares `value`, a pointer to each in turn. The body may remove that one. */
+#define dict_for_each(value, dict)                                                              \
+	for (__typeof__(*(dict)->value_type) *(value) = dict_first(dict), *next_##value = NULL; \
+	     (value) && (next_##value = dict_next(value), true); (value) = next_##value)
 
 /* The same, and declares `key` too. */
 #define dict_for_each_entry(key, value, dict)                                             \
@@ -80,7 +81,7 @@ void dict_free(void *dict);
 #define dict_for_each_key(key, dict) dict_for_each_entry(key, member_##key, dict)
 
 /* The set's one copy of a key, so that equal keys are equal pointers. NULL when out of memory. */
-#define dict_intern(set, key) dict_intern_sized(set, key, DICT_INTERN_SIZE(set))
+#define dict_intern(set, key) dict_intern_sized(set, key, DICT_KEY_SIZE(set))
 #define dict_intern_sized(set, key, key_size) \
 	((__typeof__(*(set)->key_type) *)dict_key_of(DICT_GET_4(set, key, key_size, 0)))
 
@@ -91,9 +92,7 @@ void dict_free(void *dict);
 #define DICT_KEY(dict, key) ((__typeof__(*(dict)->key_type) *){ key })
 #define DICT_VALUE(dict, value) ((__typeof__(*(dict)->value_type) const *){ value })
 #define DICT_KEY_SIZE(dict) \
-	_Generic((dict)->key_type, const char *: DICT_STRING, const void *: (void)0, default: sizeof(*(dict)->key_type))
-#define DICT_INTERN_SIZE(dict) \
-	_Generic((dict)->key_type, const char *: DICT_STRING, const void *: DICT_STRING, default: sizeof(*(dict)->key_type))
+	_Generic((dict)->key_type, const char * : DICT_STRING, default : sizeof(*(dict)->key_type))
 #define DICT_FIND_2(dict, key) DICT_FIND_3(dict, key, DICT_KEY_SIZE(dict))
 #define DICT_FIND_3(dict, key, key_size)                                                    \
 	((__typeof__(*(dict)->value_type) *)dict_look_up((dict)->head, DICT_KEY(dict, key), \
@@ -102,12 +101,6 @@ void dict_free(void *dict);
 #define DICT_GET_4(dict, key, key_size, value_size)                                         \
 	((__typeof__(*(dict)->value_type) *)dict_insert(&(dict)->head, DICT_KEY(dict, key), \
 							key_size, value_size))
-#define DICT_KEY_2(dict, value) \
-	((__typeof__(*(dict)->key_type) *)dict_key_of(DICT_VALUE(dict, value)))
-#define DICT_EACH_2(value, dict) DICT_EACH_3(*(dict)->value_type, value, dict)
-#define DICT_EACH_3(type, value, dict)                                                      \
-	for (__typeof__(type) *(value) = dict_value_of((dict)->head), *next_##value = NULL; \
-	     (value) && (next_##value = dict_next(value), true); (value) = next_##value)
 
 struct dict_entry;
 

@@ -67,7 +67,7 @@ bool bench_set_text(struct bench *bench, int text, const char *value)
 
 const char *metric_text(const struct metric *metric, int text)
 {
-	const struct event *event = &metric->event;
+	const struct event_info *event = &metric->event;
 	const char *const texts[] = {
 		[NAME] = event->name,
 		[SOURCE] = event_source_names[event->source],
@@ -107,7 +107,7 @@ static int find_name(const char *const *names, size_t count, const char *value)
 
 bool metric_set_text(struct metric *metric, int text, const char *value)
 {
-	struct event *event = &metric->event;
+	struct event_info *event = &metric->event;
 
 	switch (text) {
 	case NAME:

@@ -24,7 +24,7 @@ struct runs {
 };
 
 struct metric {
-	struct event event;
+	struct event_info event;
 	struct runs runs;    /* empty unless the event is present */
 	uint64_t running_ns; /* of the last run; not stored */
 	enum metric_unit unit;

@@ -90,7 +90,7 @@ static void print_reasons(const struct output *out, const struct catalogue_entry
 static void print_row(const struct output *out, const struct widths *widths,
 		      const char *const cells[4], const char *meaning)
 {
-	char lead[3 * sizeof(struct event)];
+	char lead[3 * sizeof(struct event_info)];
 	int length =
 		snprintf(lead, sizeof(lead), "  %-*s  %-7s  %-5s  %-*s", widths->name, cells[0],
 			 cells[1], cells[2], widths->encoding, widths->encoding ? cells[3] : "");
@@ -109,7 +109,7 @@ static void print_row(const struct output *out, const struct widths *widths,
 static void print_entry(const struct output *out, const struct widths *widths,
 			const struct catalogue_entry *entry)
 {
-	const struct event *event = &entry->event;
+	const struct event_info *event = &entry->event;
 	const char *const cells[] = { event->name, availability_names[entry->availability],
 				      cache_level_names[event->level] ?: "",
 				      or_null(event->encoding) ?: "-" };
@@ -131,7 +131,7 @@ static void print_section(const struct output *out, const struct catalogue_entry
 	struct widths widths = { .name = strlen(titles[0]) };
 
 	for (size_t i = 0; i < count; i++) {
-		const struct event *event = &entries[i].event;
+		const struct event_info *event = &entries[i].event;
 
 		widths.name = MAX(widths.name, (int)strlen(event->name));
 		if (entries[i].category != CATEGORY_PRESET)
@@ -204,7 +204,7 @@ static int print_csv(const struct output *out, const struct catalogue *catalogue
 
 static json_t *entry_to_json(const struct catalogue_entry *entry)
 {
-	const struct event *event = &entry->event;
+	const struct event_info *event = &entry->event;
 	json_t *object = json_object(), *members;
 
 	json_put(&object, "name", name_to_json(event->name));

@@ -163,7 +163,7 @@ static int check_sort(const struct foreground *foreground, const struct output *
 	const struct measure_settings *settings = foreground->settings;
 	bool reload = settings->mode & CACHEBLAME_MODE_OFF_CPU && !settings->frequency;
 	size_t nr_events;
-	const struct event *events = session_events(foreground->run.session, &nr_events);
+	const struct event_info *events = session_events(foreground->run.session, &nr_events);
 
 	return out->sort ? report_check_summary_sort(events, nr_events, reload, out, err) : 0;
 }

@@ -28,8 +28,8 @@ static int find_cache(const char *root, int cpu, long level, const char *unwante
 	return found;
 }
 
-void cache_sharers(const char *root, const struct event *event, int cpu, const struct cpu_list *all,
-		   struct cpu_list *sharers)
+void cache_sharers(const char *root, const struct event_info *event, int cpu,
+		   const struct cpu_list *all, struct cpu_list *sharers)
 {
 	/* A software event stands in for the last level. TLBs and predictors belong to a core. */
 	bool last_level = event->level == LEVEL_LLC || event->source == SOURCE_SOFTWARE;

@@ -68,7 +68,7 @@ int collector_total(struct collector *collector, struct snapshot **snapshot,
 void collector_name(struct collector *collector, struct owner *owner);
 
 bool collector_target_gone(struct collector *collector);
-const struct event *collector_events(const struct collector *collector, size_t *nr_events);
+const struct event_info *collector_events(const struct collector *collector, size_t *nr_events);
 enum cacheblame_unwind collector_unwinder(const struct collector *collector);
 /* Whether the address of some samples is the CPU's own record, and earlier than their frames. */
 bool collector_samples_precisely(const struct collector *collector);

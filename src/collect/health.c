@@ -66,7 +66,7 @@ static bool stands_still(const struct snapshot *snapshot, size_t index)
 }
 
 /* With a modifier, even cycles can rightly be none: a kernel thread has no user side. */
-static bool always_moves(const struct event *event)
+static bool always_moves(const struct event_info *event)
 {
 	return (event->role == ROLE_CYCLES || event->role == ROLE_INSTRUCTIONS) &&
 	       !strchr(event->name, ':');
@@ -74,7 +74,7 @@ static bool always_moves(const struct event *event)
 
 static void judge_stillness(struct snapshot *snapshot, size_t index, struct findings *findings)
 {
-	struct event *event = &snapshot->events[index];
+	struct event_info *event = &snapshot->events[index];
 
 	if (!findings->dead_pmu && !any_miss_moved(snapshot, index)) {
 		add_event_name(&findings->still, event->name);
@@ -124,7 +124,7 @@ static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total
 			 const struct sampler_health *sampler)
 {
 	struct sampling *sampling = &snapshot->sampling[index];
-	const struct event *event = &snapshot->events[index];
+	const struct event_info *event = &snapshot->events[index];
 	double missing = (double)total - (double)sampling->weight;
 	double own = (double)sampler->handler_events * (double)sampling->samples;
 	double noise = (double)sampler->slack;
@@ -161,7 +161,7 @@ static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total
 static int check_event(struct snapshot *snapshot, size_t index,
 		       const struct sampler_health *sampler, struct findings *findings)
 {
-	const struct event *event = &snapshot->events[index];
+	const struct event_info *event = &snapshot->events[index];
 	struct figure total;
 
 	if (event->presence != EVENT_PRESENT)

@@ -89,7 +89,7 @@ static void set_period(struct pace *pace, double period)
 }
 
 /* A launched command has no past to calibrate from, so each kind of event has a first guess. */
-struct pace pace_begin(const struct event *event, double rate, struct sample_cap cap,
+struct pace pace_begin(const struct event_info *event, double rate, struct sample_cap cap,
 		       double events_per_s)
 {
 	struct pace pace = { .rate = rate, .allowance = rate * BURST_SECONDS };

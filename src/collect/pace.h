@@ -43,7 +43,7 @@ struct pace_report {
 };
 
 /* `events_per_s` is the rate so far on the busiest CPU, from the exact counter. */
-struct pace pace_begin(const struct event *event, double rate, struct sample_cap cap,
+struct pace pace_begin(const struct event_info *event, double rate, struct sample_cap cap,
 		       double events_per_s);
 
 /*

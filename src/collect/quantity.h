@@ -4,6 +4,9 @@
 
 #include "bpf/quantities.h"
 
+/* This many have released places in CSV and in a profile's rows. Later ones come after all else. */
+#define FIXED_QUANTITIES 4
+
 enum quantity_unit {
 	QUANTITY_IN_NS,
 	QUANTITY_IN_COUNT,

@@ -5,7 +5,7 @@
 
 static struct figure scale(const struct snapshot *snapshot, size_t index, const struct count *count)
 {
-	const struct event *event = &snapshot->events[index];
+	const struct event_info *event = &snapshot->events[index];
 	double coverage;
 
 	if (event->presence == EVENT_UNSUPPORTED)
@@ -63,7 +63,7 @@ struct figure snapshot_total(const struct snapshot *snapshot, size_t event, stru
 	return figure_known(total) ? scale(snapshot, event, &all) : total;
 }
 
-size_t snapshot_lead_event(const struct snapshot *snapshot)
+size_t snapshot_primary_event(const struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		if (snapshot->events[i].presence == EVENT_PRESENT)
@@ -118,7 +118,7 @@ static int compare_rows(const void *first, const void *second, void *context)
 {
 	const struct snapshot *snapshot = context;
 	const struct row *a = first, *b = second;
-	size_t event = snapshot_lead_event(snapshot);
+	size_t event = snapshot_primary_event(snapshot);
 	uint64_t of_a = usage_figure(snapshot, a->own, event).value;
 	uint64_t of_b = usage_figure(snapshot, b->own, event).value;
 

@@ -31,4 +31,4 @@ struct figure usage_figure(const struct snapshot *snapshot, const struct usage *
 /* The event over the whole target; the rows of no grouping add up to more. `sum` may be NULL. */
 struct figure snapshot_total(const struct snapshot *snapshot, size_t event, struct count *sum);
 /* The event that orders rows: the first that is present. */
-size_t snapshot_lead_event(const struct snapshot *snapshot);
+size_t snapshot_primary_event(const struct snapshot *snapshot);

@@ -8,7 +8,7 @@ const char *const loss_names[] = {
 	[LOSS_STACKS] = "stacks", [LOSS_RELOAD] = "terms",    [LOSS_SWITCHES] = "switches",
 };
 
-struct snapshot *snapshot_new(const struct event *events, size_t nr_events)
+struct snapshot *snapshot_new(const struct event_info *events, size_t nr_events)
 {
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = calloc(1, sizeof(*snapshot));
 

@@ -111,7 +111,7 @@ struct snapshot {
 	uint32_t unrecorded; /* a bit for each quantity that is newer than its file */
 
 	size_t nr_events;
-	struct event *events;
+	struct event_info *events;
 	struct sampling *sampling; /* one for each event */
 
 	struct string_set strings; /* the pool for every owner below */
@@ -142,7 +142,7 @@ static inline bool snapshot_has_quantity(const struct snapshot *snapshot, enum q
 extern const char *const loss_names[LOSS_KINDS];
 
 /* An empty snapshot with a copy of `events`, or NULL. */
-struct snapshot *snapshot_new(const struct event *events, size_t nr_events);
+struct snapshot *snapshot_new(const struct event_info *events, size_t nr_events);
 void snapshot_free(struct snapshot *snapshot);
 DEFINE_CLEANUP(struct snapshot *, snapshot_free)
 

@@ -91,7 +91,7 @@ static int warn_of_dropped(struct planner *planner, const struct counter_claims 
 	int ret = 0;
 
 	for (size_t i = 0; i < wanted->count; i++) {
-		const struct event *event = &wanted->uses[i].spec->event;
+		const struct event_info *event = &wanted->uses[i].spec->event;
 
 		if (refusals[i] == refusal && !wanted->uses[i].sampler)
 			name_list_add(&uncounted, event->name);

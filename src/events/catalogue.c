@@ -160,7 +160,7 @@ static int add_preset(struct survey *survey, const struct preset *preset)
 	const struct machine *machine = &survey->catalogue->machine;
 	struct catalogue_entry *entry = array_push(&survey->catalogue->entries);
 	struct preset_events chosen;
-	struct event *event;
+	struct event_info *event;
 
 	if (!entry)
 		return -ENOMEM;

@@ -17,7 +17,7 @@ enum availability {
 
 struct catalogue_entry {
 	/* `name` is for -e. `reason` says why it does not work, or what to know of a preset. */
-	struct event event;
+	struct event_info event;
 	const char *alias;		      /* or NULL */
 	const char *subset_of;		      /* the event that gives it a miss ratio, or NULL */
 	const char *members[EVENT_LIMIT + 1]; /* a preset's events here; ends with NULL */

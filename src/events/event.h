@@ -46,7 +46,7 @@ enum precision {
 	PRECISION_SKIDDED, /* on a later one, which may be in another line or function */
 };
 
-struct event {
+struct event_info {
 	char name[128];	    /* what the user typed, or the preset's name for it; unique in a list */
 	char encoding[128]; /* what the kernel was asked for */
 	char meaning[160];  /* what it counts on this CPU */

@@ -17,7 +17,7 @@ DEFINE_CLEANUP(struct planner *, planner_free)
 static void list_absent_like(const struct event_list *list, size_t first, struct name_list *names)
 {
 	for (size_t i = 0; i < list->nr_specs; i++) {
-		const struct event *event = &list->specs[i].event;
+		const struct event_info *event = &list->specs[i].event;
 
 		if (event->presence == EVENT_PRESENT ||
 		    !streq(event->reason, list->specs[first].event.reason))
@@ -69,7 +69,7 @@ static int warn_of_absent(struct planner *planner)
 	int ret = 0;
 
 	for (size_t i = 0; i < list->nr_specs && !ret; i++) {
-		const struct event *event = &list->specs[i].event;
+		const struct event_info *event = &list->specs[i].event;
 		bool held = event->presence == EVENT_NOT_COUNTED;
 		struct name_list names = {};
 

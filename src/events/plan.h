@@ -35,7 +35,7 @@ struct plan_request {
 };
 
 struct event_plan {
-	struct event events[EVENT_LIMIT];
+	struct event_info events[EVENT_LIMIT];
 	/* For a present event, the first event of its group. A group's events are consecutive. */
 	int leader[EVENT_LIMIT];
 	size_t nr_events;

@@ -46,7 +46,7 @@ struct event_code event_def_encode(const struct event_def *def, const struct mac
 static void adopt_def(const struct machine *machine, const struct event_def *def,
 		      struct event_spec *spec)
 {
-	struct event *event = &spec->event;
+	struct event_info *event = &spec->event;
 	const char *first = NULL;
 
 	spec->def = def;
@@ -204,7 +204,7 @@ static int resolve_other_terms(const struct resolver *resolver, const char *pmu,
 static int sift_terms(const struct resolver *resolver, char *terms, char *kept, size_t size)
 {
 	struct cacheblame_error *err = resolver->err;
-	struct event *event = &resolver->spec->event;
+	struct event_info *event = &resolver->spec->event;
 
 	kept[0] = '\0';
 	while (terms) {

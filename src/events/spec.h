@@ -32,7 +32,7 @@ struct period_rule {
 };
 
 struct event_spec {
-	struct event event; /* unsupported, with the reason, if no kind of CPU has it */
+	struct event_info event; /* unsupported, with the reason, if no kind of CPU has it */
 	struct event_code codes[CPU_KIND_LIMIT];
 	struct event_modifiers modifiers;
 	const struct event_def *def; /* also for a raw code that the table knows; or NULL */

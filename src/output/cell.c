@@ -21,7 +21,7 @@ struct cell cell_share(double part, double whole)
 	return (struct cell){ .type = CELL_PERCENT, .real = part / whole };
 }
 
-struct cell cell_figure(const struct event *event, struct figure figure)
+struct cell cell_figure(const struct event_info *event, struct figure figure)
 {
 	struct cell cell =
 		event && event->nanoseconds ? cell_time(figure.value) : cell_count(figure.value);

@@ -79,7 +79,7 @@ struct cell cell_number(double value);
 /* part / whole as a percentage, never clamped. Absent when `whole` is 0. */
 struct cell cell_share(double part, double whole);
 /* A count, or a time for an event that counts nanoseconds. `event` may be NULL. */
-struct cell cell_figure(const struct event *event, struct figure figure);
+struct cell cell_figure(const struct event_info *event, struct figure figure);
 /* part / whole as a percentage, in the state that follows from theirs. */
 struct cell cell_ratio(struct figure part, struct figure whole);
 /* Gives any number a state. Like those two, it is absent if the state has no value. */

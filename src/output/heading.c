@@ -10,7 +10,7 @@
 /* Above the longest warning with every byte escaped. */
 #define PARAGRAPH_SIZE 4096
 
-const char *absence_reason(const struct event *event)
+const char *absence_reason(const struct event_info *event)
 {
 	return *event->reason ? event->reason : "its counter did not run while the target did";
 }
@@ -66,7 +66,7 @@ void print_paragraph(const struct output *out, const char *lead, const char *for
 
 static void add_event(struct table *table, const struct snapshot *snapshot, size_t index)
 {
-	const struct event *event = &snapshot->events[index];
+	const struct event_info *event = &snapshot->events[index];
 	struct figure total = snapshot_total(snapshot, index, NULL);
 	const char *level = cache_level_names[event->level];
 	const char *source = event->source == SOURCE_SIMULATED ? ", simulated" : "";
@@ -84,12 +84,12 @@ static void add_event(struct table *table, const struct snapshot *snapshot, size
 static void print_absent(const struct output *out, const struct snapshot *snapshot, size_t first,
 			 bool done[EVENT_LIMIT])
 {
-	const struct event *model = &snapshot->events[first];
+	const struct event_info *model = &snapshot->events[first];
 	char names[PARAGRAPH_SIZE / 2] = "";
 	size_t used = 0;
 
 	for (size_t i = first; i < snapshot->nr_events && used < sizeof(names); i++) {
-		const struct event *event = &snapshot->events[i];
+		const struct event_info *event = &snapshot->events[i];
 
 		if (event->presence != model->presence || !streq(event->reason, model->reason))
 			continue;

@@ -6,7 +6,7 @@
 #include "output/output.h"
 
 /* Why an event has no figure. */
-const char *absence_reason(const struct event *event);
+const char *absence_reason(const struct event_info *event);
 
 /* One line, escaped, and bold where that is allowed. */
 PRINTF_LIKE(2) void print_title(const struct output *out, const char *format, ...);

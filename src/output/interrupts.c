@@ -29,7 +29,7 @@ void json_put_interrupts(json_t **object, const struct interrupts *interrupts,
 
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		struct interrupt_share share = interrupt_share_of(interrupts, owner, i);
-		const struct event *event = &snapshot->events[i];
+		const struct event_info *event = &snapshot->events[i];
 		bool known = share.state != FIGURE_UNKNOWN;
 
 		if (!event->sampled)

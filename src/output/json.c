@@ -20,7 +20,7 @@ void json_push(json_t **array, json_t *value)
 		json_decref(take(*array));
 }
 
-void json_put_event(json_t **object, const struct event *event, json_t *value)
+void json_put_event(json_t **object, const struct event_info *event, json_t *value)
 {
 	char key[4 * sizeof(event->name)];
 
@@ -153,7 +153,7 @@ json_t *warnings_to_json(const struct warnings *warnings)
 	return array;
 }
 
-static json_t *sampling_to_json(const struct event *event, const struct sampling *sampling)
+static json_t *sampling_to_json(const struct event_info *event, const struct sampling *sampling)
 {
 	json_t *object = json_object();
 
@@ -168,7 +168,7 @@ static json_t *sampling_to_json(const struct event *event, const struct sampling
 
 static json_t *event_to_json(const struct snapshot *snapshot, size_t index)
 {
-	const struct event *event = &snapshot->events[index];
+	const struct event_info *event = &snapshot->events[index];
 	struct count sum;
 	struct figure total = snapshot_total(snapshot, index, &sum);
 	json_t *object = json_object();

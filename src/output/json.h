@@ -14,7 +14,7 @@
 /* Each takes over `value`. On any failure it frees the container and leaves NULL in its place. */
 void json_put(json_t **object, const char *key, json_t *value);
 void json_push(json_t **array, json_t *value);
-void json_put_event(json_t **object, const struct event *event, json_t *value);
+void json_put_event(json_t **object, const struct event_info *event, json_t *value);
 
 /* Raw bytes as a string; null for NULL. */
 json_t *name_to_json(const char *raw);

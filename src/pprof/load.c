@@ -69,7 +69,7 @@ static int warn_of_repeat(struct profile_load *load, const struct profile *part,
 static int warn_of_meanings(struct snapshot *sum, const struct snapshot *part)
 {
 	for (size_t i = 0; i < sum->nr_events; i++) {
-		const struct event *a = &sum->events[i], *b = &part->events[i];
+		const struct event_info *a = &sum->events[i], *b = &part->events[i];
 
 		if (a->presence == EVENT_PRESENT && b->presence == EVENT_PRESENT &&
 		    !streq(a->meaning, b->meaning) &&

@@ -163,7 +163,7 @@ static int read_usage(struct metadata_reader *reader, const json_t *row,
 	struct usage *usage, **slot;
 	struct owner owner;
 
-	if (read_row(row, cells, 1 + ROW_QUANTITIES + 3 * nr_events) ||
+	if (read_row(row, cells, 1 + FIXED_QUANTITIES + 3 * nr_events) ||
 	    !owner_at(reader, *cell++, &owner))
 		return -EBADMSG;
 	usage = get(reader->snapshot, owner);
@@ -171,7 +171,7 @@ static int read_usage(struct metadata_reader *reader, const json_t *row,
 	if (!usage || !slot)
 		return -ENOMEM;
 	*slot = usage;
-	for (int i = 0; i < ROW_QUANTITIES; i++)
+	for (int i = 0; i < FIXED_QUANTITIES; i++)
 		usage->quantities[i] += *cell++;
 	for (size_t i = 0; i < nr_events; i++) {
 		usage->counts[i].raw += *cell++;
@@ -193,7 +193,7 @@ static int read_cpu(struct metadata_reader *reader, const json_t *row)
 
 static int read_later_quantities(struct metadata_reader *reader, const json_t *lists)
 {
-	for (int i = ROW_QUANTITIES; i < NR_QUANTITIES; i++) {
+	for (int i = FIXED_QUANTITIES; i < NR_QUANTITIES; i++) {
 		const json_t *list = json_object_get(lists, quantity_specs[i].name);
 		uint64_t value;
 
@@ -301,9 +301,9 @@ static int read_lists(const json_t *document, struct snapshot *snapshot,
 	return ret;
 }
 
-static bool event_is_sound(const struct event *events, size_t nr_events, size_t index)
+static bool event_is_sound(const struct event_info *events, size_t nr_events, size_t index)
 {
-	const struct event *event = &events[index];
+	const struct event_info *event = &events[index];
 
 	for (size_t i = 0; i < index; i++) {
 		if (streq(events[i].name, event->name))
@@ -316,7 +316,7 @@ static int read_events(const json_t *list, struct snapshot **result)
 {
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = NULL;
 	size_t nr_events = json_array_size(list);
-	CLEANUP(freep) struct event *blank = NULL;
+	CLEANUP(freep) struct event_info *blank = NULL;
 
 	if (nr_events == 0 || nr_events > EVENT_LIMIT)
 		return -EBADMSG;

@@ -48,18 +48,18 @@ const struct metadata_field snapshot_fields[] = {
 };
 
 const struct metadata_field event_fields[] = {
-	TEXT(event, name),
-	TEXT(event, encoding),
-	TEXT(event, meaning),
-	TEXT(event, reason),
-	ENUM(event, source, event_source_names),
-	ENUM(event, level, cache_level_names),
-	ENUM(event, role, event_role_names),
-	ENUM(event, presence, event_presence_names),
-	ENUM(event, precision, precision_names),
-	FIELD(event, subset_of, FIELD_INDEX),
-	FIELD(event, sampled, FIELD_BOOL),
-	FIELD(event, nanoseconds, FIELD_BOOL),
+	TEXT(event_info, name),
+	TEXT(event_info, encoding),
+	TEXT(event_info, meaning),
+	TEXT(event_info, reason),
+	ENUM(event_info, source, event_source_names),
+	ENUM(event_info, level, cache_level_names),
+	ENUM(event_info, role, event_role_names),
+	ENUM(event_info, presence, event_presence_names),
+	ENUM(event_info, precision, precision_names),
+	FIELD(event_info, subset_of, FIELD_INDEX),
+	FIELD(event_info, sampled, FIELD_BOOL),
+	FIELD(event_info, nanoseconds, FIELD_BOOL),
 	{},
 };
 

@@ -32,6 +32,4 @@ extern const struct metadata_field owner_fields[];
 
 /* Tables are lists of rows. A row is a list of integers, without the zeroes at its end. */
 #define CURVE_CELLS (3 * AGE_BUCKETS) /* time, misses and samples of each age in turn */
-/* A row of "tasks" or "cpus" holds this many. Later ones are in "quantities", by name. */
-#define ROW_QUANTITIES 4
-#define ROW_LIMIT (1 + ROW_QUANTITIES + 3 * EVENT_LIMIT)
+#define ROW_LIMIT (1 + FIXED_QUANTITIES + 3 * EVENT_LIMIT)

@@ -161,7 +161,7 @@ static void put_usages(struct metadata_writer *writer, const char *key,
 		struct cells cells = {};
 
 		add_cell(&cells, owner_place(writer, dict_key(usages, usage)));
-		for (int i = 0; i < ROW_QUANTITIES; i++)
+		for (int i = 0; i < FIXED_QUANTITIES; i++)
 			add_cell(&cells, usage->quantities[i]);
 		for (size_t i = 0; i < nr_events; i++) {
 			add_cell(&cells, usage->counts[i].raw);
@@ -176,7 +176,7 @@ static void put_later_quantities(struct metadata_writer *writer, const struct sn
 {
 	json_t *lists = put(writer, writer->document, "quantities", json_object());
 
-	for (int i = ROW_QUANTITIES; i < NR_QUANTITIES; i++) {
+	for (int i = FIXED_QUANTITIES; i < NR_QUANTITIES; i++) {
 		json_t *list;
 
 		if (!snapshot_has_quantity(snapshot, i))

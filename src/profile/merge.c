@@ -32,7 +32,7 @@ static bool same_names(const struct snapshot *a, const struct snapshot *b)
 	return a->nr_events == b->nr_events;
 }
 
-static const char *level_name(const struct event *event)
+static const char *level_name(const struct event_info *event)
 {
 	return cache_level_names[event->level] ?: "no cache";
 }
@@ -49,7 +49,8 @@ int profile_check_events(const struct profile *a, const char *name_a, const stru
 					name_b, list_events(b->snapshot, list_b, sizeof(list_b))),
 				   "try: record both with the same `events`");
 	for (size_t i = 0; i < a->snapshot->nr_events; i++) {
-		const struct event *in_a = &a->snapshot->events[i], *in_b = &b->snapshot->events[i];
+		const struct event_info *in_a = &a->snapshot->events[i],
+					*in_b = &b->snapshot->events[i];
 
 		if (in_a->presence != EVENT_PRESENT || in_b->presence != EVENT_PRESENT)
 			continue;

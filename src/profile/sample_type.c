@@ -44,10 +44,11 @@ void sample_types_of(const struct snapshot *snapshot, struct sample_types *types
 size_t profile_main_event(const struct profile *profile)
 {
 	const struct snapshot *snapshot = profile->snapshot;
-	size_t found = snapshot_lead_event(snapshot);
+	size_t found = snapshot_primary_event(snapshot);
 
 	for (size_t i = snapshot->nr_events; i--;) {
-		const struct event *event = &snapshot->events[i], *best = &snapshot->events[found];
+		const struct event_info *event = &snapshot->events[i],
+					*best = &snapshot->events[found];
 
 		if (event->sampled &&
 		    (!best->sampled || event->role == ROLE_MISS || best->role != ROLE_MISS))

@@ -20,7 +20,7 @@ struct sample_type {
 };
 
 #define SAMPLE_TYPE_LIMIT (3 * EVENT_LIMIT + 3)
-#define SAMPLE_TYPE_NAME_SIZE (sizeof(((struct event *)NULL)->name) + 16)
+#define SAMPLE_TYPE_NAME_SIZE (sizeof(((struct event_info *)NULL)->name) + 16)
 
 struct sample_types {
 	size_t len;

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/*
- * libevent's loop. Its `struct event` and ours share a name, so only loop.c and http/http.c
- * see libevent's headers.
+/* libevent's loop, with callbacks that take only their context, and that can follow a poll_source.
  */
 #pragma once
 

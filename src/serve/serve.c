@@ -121,7 +121,7 @@ static int open_session(struct server *server, struct cacheblame_error *err)
 	struct cacheblame_session_opts *session = &server->session_opts;
 	const struct serve_opts *opts = server->opts;
 	struct server_figures *figures = &server->model.server;
-	const struct event *events;
+	const struct event_info *events;
 	size_t nr_events;
 	int ret;
 

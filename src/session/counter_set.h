@@ -18,7 +18,7 @@ struct counter_value {
 };
 
 struct counter {
-	struct event event;	   /* `subset_of` is an index into the set */
+	struct event_info event;   /* `subset_of` is an index into the set */
 	int fds[CPU_KIND_LIMIT];   /* a task needs one for each kind of CPU; -1 where it has none */
 	struct counter *leader;	   /* of its group, which may be itself; NULL unless it is open */
 	struct counter_value zero; /* at the last reset */

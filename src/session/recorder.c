@@ -349,7 +349,7 @@ int recorder_open(struct collector *collector, const struct cacheblame_session_o
 		.cpu_returned = on_cpu_returned,
 		.context = recorder,
 	};
-	const struct event *events;
+	const struct event_info *events;
 	int ret;
 
 	if (!recorder)

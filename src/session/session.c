@@ -156,7 +156,7 @@ const struct warnings *session_warnings(const struct cacheblame_session *session
 	return collector_warnings(session->collector);
 }
 
-const struct event *session_events(const struct cacheblame_session *session, size_t *nr_events)
+const struct event_info *session_events(const struct cacheblame_session *session, size_t *nr_events)
 {
 	return collector_events(session->collector, nr_events);
 }

@@ -22,7 +22,8 @@ int session_profile(struct cacheblame_session *session, struct profile **profile
 const struct warnings *session_warnings(const struct cacheblame_session *session);
 
 /* The events as they were planned. A snapshot's may differ, if a counter turned out not to work. */
-const struct event *session_events(const struct cacheblame_session *session, size_t *nr_events);
+const struct event_info *session_events(const struct cacheblame_session *session,
+					size_t *nr_events);
 
 struct session_progress {
 	uint64_t samples;

@@ -112,7 +112,7 @@ static enum cacheblame_state public_state(enum figure_state state)
 	return state == FIGURE_UNSUPPORTED ? CACHEBLAME_UNSUPPORTED : CACHEBLAME_NOT_COUNTED;
 }
 
-static int export_reading(struct cacheblame_reading *theirs, const struct event *event,
+static int export_reading(struct cacheblame_reading *theirs, const struct event_info *event,
 			  struct figure figure, const struct count *count)
 {
 	struct cacheblame_reading reading = {

@@ -8,7 +8,7 @@ static void add_entries(struct menu *menu, const struct catalogue *catalogue, bo
 			const char *chosen)
 {
 	array_for_each(entry, &catalogue->entries) {
-		const struct event *event = &entry->event;
+		const struct event_info *event = &entry->event;
 		char meaning[sizeof(event->meaning) + sizeof(event->reason) + 4];
 
 		/* Of the hundreds that do not work, only the presets are worth a row. */

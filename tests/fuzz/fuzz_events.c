@@ -19,7 +19,7 @@ static const struct machine *alder_lake(void)
 static void check_event(const struct event_list *list, size_t index)
 {
 	const struct event_spec *spec = &list->specs[index];
-	const struct event *event = &spec->event;
+	const struct event_info *event = &spec->event;
 
 	require(event->name[0] && spec->modifiers.precise <= 3);
 	if (event->presence == EVENT_PRESENT)

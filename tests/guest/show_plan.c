@@ -33,7 +33,7 @@ static json_t *plan_to_json(const struct event_plan *plan)
 	json_t *events = json_array(), *warnings = json_object();
 
 	for (size_t i = 0; i < plan->nr_events; i++) {
-		const struct event *event = &plan->events[i];
+		const struct event_info *event = &plan->events[i];
 		const char *whole =
 			event->subset_of < 0 ? NULL : plan->events[event->subset_of].name;
 

@@ -6,20 +6,20 @@
 #include "base/append.h"
 
 /* Each gives 0 to a metric that will not do, and most to the best. */
-typedef int merit(const struct event *event);
+typedef int merit(const struct event_info *event);
 
-static int as_time(const struct event *event)
+static int as_time(const struct event_info *event)
 {
 	return streq(event->name, WALL_TIME);
 }
 
-static int as_instructions(const struct event *event)
+static int as_instructions(const struct event_info *event)
 {
 	return event->role == ROLE_INSTRUCTIONS;
 }
 
 /* The further the data has to come, the more a miss costs. Page faults stand in last. */
-static int as_misses(const struct event *event)
+static int as_misses(const struct event_info *event)
 {
 	if (event->role != ROLE_MISS)
 		return 0;

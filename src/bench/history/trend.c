@@ -167,7 +167,7 @@ static int warn_of_encodings(struct bench_history *history, const struct track *
 	int ret = 0;
 
 	array_for_each(trend, &track->trends) {
-		const struct event *event = &trend->metric->event;
+		const struct event_info *event = &trend->metric->event;
 
 		for (const struct metric_trend *older = track->trends.at; older < trend && !ret;
 		     older++) {

@@ -199,7 +199,7 @@ static int describe_metric(const struct backend *backend, const struct event_spe
 			   struct metric *metric)
 {
 	struct warnings *warnings = &backend->request.bench->warnings;
-	struct event *event = &metric->event;
+	struct event_info *event = &metric->event;
 	const struct stand_in *stand_in;
 
 	*metric = (struct metric){
@@ -261,7 +261,7 @@ static int take_warnings(const struct backend *backend)
 
 static int require_an_event(const struct backend *backend, struct cacheblame_error *err)
 {
-	const struct event *first = &backend->blank.metrics.at[0].event;
+	const struct event_info *first = &backend->blank.metrics.at[0].event;
 
 	for (size_t i = 0; i < backend->plan->nr_events; i++) {
 		if (backend->blank.metrics.at[i].event.presence == EVENT_PRESENT)

@@ -145,7 +145,7 @@ static int run_all(struct runner *runner, struct cacheblame_error *err)
 
 /* One warning for each reason, since a preset may have dozens of absent events. */
 static int warn_of_absent(const struct runner *runner, const struct bench_result *result,
-			  const struct event *absent)
+			  const struct event_info *absent)
 {
 	bool no_pmu = absent->source == SOURCE_HARDWARE && !runner->machine.has_pmu;
 	const char *code =
@@ -164,7 +164,7 @@ static int warn_of_absent(const struct runner *runner, const struct bench_result
 /* Some hypervisors offer counters that open, claim to run and never move. */
 static bool is_dead(const struct metric *metric)
 {
-	const struct event *event = &metric->event;
+	const struct event_info *event = &metric->event;
 
 	if (event->role != ROLE_INSTRUCTIONS && event->role != ROLE_CYCLES)
 		return false;

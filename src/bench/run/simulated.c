@@ -36,7 +36,7 @@ static const char *const options[] = {
 		.source = SOURCE_SIMULATED, .level = LEVEL_##at, .role = ROLE_##what  \
 	}
 
-static const struct event events[] = {
+static const struct event_info events[] = {
 	SIMULATED("instructions", "Ir", NONE, INSTRUCTIONS, "instructions executed"),
 	SIMULATED("L1-dcache-load-misses", "D1mr", L1D, MISS, "loads that missed a 32 KiB L1D"),
 	SIMULATED("L1-dcache-store-misses", "D1mw", L1D, MISS, "stores that missed a 32 KiB L1D"),
@@ -162,7 +162,7 @@ static bool add_column(const char *names, const char *values, const char *column
 	}
 }
 
-static bool add_event(const char *names, const char *values, const struct event *event,
+static bool add_event(const char *names, const char *values, const struct event_info *event,
 		      uint64_t *sum)
 {
 	for (const char *column = event->encoding + strlen(ENCODING); *column;) {
@@ -274,7 +274,7 @@ static int refuse_event(const char *name, struct cacheblame_error *err)
 			   "it has %s", known);
 }
 
-static int add_metric(struct backend *backend, const struct event *event,
+static int add_metric(struct backend *backend, const struct event_info *event,
 		      struct cacheblame_error *err)
 {
 	struct metric *metric;

@@ -57,7 +57,7 @@ static int check_free_counters(struct checkup *checkup, int kind, struct event_s
 	return copies.count;
 }
 
-static bool advanced(const struct event *event, struct chased chased)
+static bool advanced(const struct event_info *event, struct chased chased)
 {
 	bool every_load = event->role == ROLE_INSTRUCTIONS || event->role == ROLE_CYCLES;
 
@@ -75,7 +75,7 @@ static int check_kind(struct checkup *checkup, const struct event_list *list, in
 	if (!pin_to_kind(&pin, &checkup->machine.kinds[kind]))
 		return 0;
 	for (size_t i = 0; i < list->nr_specs; i++) {
-		const struct event *event = &list->specs[i].event;
+		const struct event_info *event = &list->specs[i].event;
 		struct chased chased;
 		char *names;
 

@@ -226,7 +226,8 @@ static int time_one_read(struct rig *rig, struct cacheblame_error *err)
 }
 
 /* The miss event of the default preset, which may have stepped down, or else page faults. */
-static int choose_event(struct checkup *checkup, struct event *event, struct cacheblame_error *err)
+static int choose_event(struct checkup *checkup, struct event_info *event,
+			struct cacheblame_error *err)
 {
 	CLEANUP(event_plan_freep) struct event_plan *plan = NULL;
 	struct plan_request request = { .root = "", .per_task = true };
@@ -236,7 +237,7 @@ static int choose_event(struct checkup *checkup, struct event *event, struct cac
 		return ret;
 	*event = plan->events[0];
 	if (event->presence == EVENT_UNSUPPORTED)
-		*event = (struct event){ .name = "page-faults", .source = SOURCE_SOFTWARE };
+		*event = (struct event_info){ .name = "page-faults", .source = SOURCE_SOFTWARE };
 	array_for_each(warning, &plan->warnings.list) {
 		if (streq(warning->code, "preset-fallback") ||
 		    streq(warning->code, "guests-excluded"))
@@ -253,7 +254,7 @@ static void rig_close(struct rig *rig)
 
 /* User mode alone, so that the kernel's part in measuring is in neither count. */
 static int test_counts(struct checkup *checkup, struct selftest *selftest,
-		       const struct event *event, int cpu, struct cacheblame_error *err)
+		       const struct event_info *event, int cpu, struct cacheblame_error *err)
 {
 	CLEANUP(rig_close)
 	struct rig rig = { .checkup = checkup,
@@ -292,8 +293,9 @@ static bool has_exact_event(int cpu)
 	       plan->events[0].precision == PRECISION_EXACT;
 }
 
-static int test_kind(struct checkup *checkup, struct selftest *selftest, const struct event *event,
-		     int kind, int cpu, struct cacheblame_error *err)
+static int test_kind(struct checkup *checkup, struct selftest *selftest,
+		     const struct event_info *event, int kind, int cpu,
+		     struct cacheblame_error *err)
 {
 	int ret = test_counts(checkup, selftest, event, cpu, err);
 	enum verdict verdict;
@@ -315,7 +317,7 @@ static int test_kind(struct checkup *checkup, struct selftest *selftest, const s
 void selftest_perform(struct checkup *checkup, struct selftest *selftest)
 {
 	struct cacheblame_error err;
-	struct event event;
+	struct event_info event;
 	int ret;
 
 	selftest_describe_machine(checkup);

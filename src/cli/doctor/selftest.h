@@ -15,7 +15,7 @@ enum verdict {
 /* One piece of work, measured twice at once. */
 struct selftest_run {
 	const char *name;
-	char event[sizeof(((struct event *)0)->name) + sizeof(":u")];
+	char event[sizeof(((struct event_info *)0)->name) + sizeof(":u")];
 	int cpu;
 	size_t bytes;
 	uint64_t steps;
@@ -27,7 +27,7 @@ struct selftest_run {
 
 /* One event's samples of a chase. The shares are from 0 to 1. */
 struct selftest_sampling {
-	char event[sizeof(((struct event *)0)->name)];
+	char event[sizeof(((struct event_info *)0)->name)];
 	int cpu;
 	bool had_counters; /* the count and its sampler both ran throughout */
 	enum precision precision;

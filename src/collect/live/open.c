@@ -348,7 +348,7 @@ int collector_fd(const struct collector *collector)
 	return collector->epoll_fd;
 }
 
-const struct event *collector_events(const struct collector *collector, size_t *nr_events)
+const struct event_info *collector_events(const struct collector *collector, size_t *nr_events)
 {
 	*nr_events = collector->counters->plan->nr_events;
 	return collector->counters->plan->events;

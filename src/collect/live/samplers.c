@@ -108,7 +108,7 @@ static int add_sampler(struct samplers *samplers, size_t event)
 
 static int assign_jobs(struct samplers *samplers, const struct cacheblame_session_opts *opts)
 {
-	const struct event *events = samplers->counters->plan->events;
+	const struct event_info *events = samplers->counters->plan->events;
 	struct config *config = &samplers->programs->config;
 
 	for (size_t i = 0; i < samplers->len; i++)

@@ -177,32 +177,18 @@ static struct cell ipc(const struct cell_source *source)
 	return times(ratio(source), 1);
 }
 
-static struct cell on_cpu(const struct cell_source *source)
+static struct cell quantity(const struct cell_source *source)
 {
-	return usage_of(source) ? cell_time(usage_of(source)->on_cpu_ns) : cell_blank();
-}
+	const struct quantity_spec *spec = &quantity_specs[source->arg];
+	const struct usage *usage = usage_of(source);
 
-static bool can_wait(const struct cell_source *source)
-{
-	return usage_of(source) && row_of(source)->owner.kind != CACHEBLAME_KIND_IDLE;
-}
-
-static struct cell off_cpu(const struct cell_source *source)
-{
-	return can_wait(source) ? cell_time(usage_of(source)->off_cpu_ns) : cell_blank();
-}
-
-static struct cell runqueue(const struct cell_source *source)
-{
-	if (!can_wait(source))
+	if (!usage || (spec->source == QUANTITY_OF_WAITS &&
+		       row_of(source)->owner.kind == CACHEBLAME_KIND_IDLE))
 		return cell_blank();
-	return counted_of(source)->snapshot->has_runqueue ? cell_time(usage_of(source)->runqueue_ns)
-							  : cell_absent();
-}
-
-static struct cell switches(const struct cell_source *source)
-{
-	return usage_of(source) ? cell_count(usage_of(source)->switches) : cell_blank();
+	if (!snapshot_has_quantity(counted_of(source)->snapshot, source->arg))
+		return cell_absent();
+	return (spec->unit == QUANTITY_IN_NS ? cell_time
+					     : cell_count)(usage->quantities[source->arg]);
 }
 
 static struct cell interrupts(const struct cell_source *source)
@@ -263,19 +249,15 @@ const struct column_spec column_specs[] = {
 		.of_subtree = true, .live = { RERANK(IMPORTANCE_HIGH) } },
 };
 
-const struct column_spec usage_columns[] = {
-	{ .column = { .title = ON_CPU_COLUMN, .cell = on_cpu, .importance = IMPORTANCE_HIGH }, .of_subtree = true,
-		.live = { LIVE_SHARE_OF_TIME, 6, RERANK(IMPORTANCE_MEDIUM) } },
-	{ .column = { .title = OFF_CPU_COLUMN, .cell = off_cpu, .importance = IMPORTANCE_HIGH }, .of_subtree = true,
-		.of_waits = true, .live = { LIVE_SHARE_OF_TIME, 6, RERANK(IMPORTANCE_EXTRA) } },
-	{ .column = { .title = "RUNQUEUE", "runqueue_ns", runqueue, .adds = true, .importance = IMPORTANCE_EXTRA,
-		.help = "the waiting that was for a free CPU" }, .of_subtree = true,
-		.of_waits = true, .live = { LIVE_SHARE_OF_TIME, .width = 6 } },
-	{ .column = { .title = "SWITCHES", "switches", switches, .adds = true, .importance = IMPORTANCE_EXTRA,
-		.help = "times that it left a CPU" }, .of_subtree = true,
-		.live.form = LIVE_PER_SECOND },
-	{},
-};
+#define QUANTITY_COLUMN(id, name, unit, source, heading, text) [QUANTITY_##id] = { \
+	.column = { .title = (heading), #name, quantity, QUANTITY_##id, .adds = true, .help = (text), \
+		.importance = QUANTITY_##id <= QUANTITY_OFF_CPU ? IMPORTANCE_HIGH : IMPORTANCE_EXTRA }, \
+	.of_subtree = true, .of_waits = QUANTITY_OF_##source == QUANTITY_OF_WAITS, \
+	.live = { LIVE_IN_##unit, RERANK(QUANTITY_##id == QUANTITY_ON_CPU ? IMPORTANCE_MEDIUM : IMPORTANCE_EXTRA) } },
+#define LIVE_IN_NS LIVE_SHARE_OF_TIME, 6
+#define LIVE_IN_COUNT LIVE_PER_SECOND
+
+const struct column_spec quantity_columns[NR_QUANTITIES] = { FOR_EACH_QUANTITY(QUANTITY_COLUMN) };
 
 const struct column_spec interrupt_columns[] = {
 	{ .column = { .title = INTERRUPTS_COLUMN, .cell = interrupts, .importance = IMPORTANCE_HIGH } },

@@ -59,8 +59,8 @@ enum column_id {
 };
 
 extern const struct column_spec column_specs[];
-/* Lists that end with {}: once in a table, and once for each event that has such figures. */
-extern const struct column_spec usage_columns[];
+extern const struct column_spec quantity_columns[NR_QUANTITIES];
+/* Lists that end with {}, which a table has once for each event that has such figures. */
 extern const struct column_spec interrupt_columns[];
 extern const struct column_spec reload_columns[];
 

@@ -41,9 +41,17 @@ static void add_list(struct builder *builder, const struct column_spec *specs, i
 		column.panel = panel;
 		column.hidden = spec->of_blame && builder->snapshot &&
 				!builder->snapshot->sampling[event].has_blame;
-		if ((!spec->of_process || by == CACHEBLAME_BY_PROCESS) &&
-		    (!spec->of_waits || by != CACHEBLAME_BY_CPU))
+		if (!spec->of_process || by == CACHEBLAME_BY_PROCESS)
 			table_add_column(builder->table, column);
+	}
+}
+
+static void add_quantities(struct builder *builder, int from, int to)
+{
+	for (const struct column_spec *spec = &quantity_columns[from]; spec < &quantity_columns[to];
+	     spec++) {
+		if (!spec->of_waits || builder->request->by != CACHEBLAME_BY_CPU)
+			table_add_column(builder->table, column_of(builder, spec, NO_EVENT));
 	}
 }
 
@@ -155,7 +163,7 @@ static void add_count(struct builder *builder, int event, size_t group, enum imp
 /* Lists put accesses right after their misses, whether or not the two allow a ratio. */
 static int accesses_of(const struct columns_request *request, int event)
 {
-	const struct event *misses = &request->events[event];
+	const struct event_info *misses = &request->events[event];
 
 	if (misses->subset_of < 0 && misses->role == ROLE_MISS &&
 	    event + 1 < (int)request->nr_events && misses[1].role == ROLE_ACCESS &&
@@ -178,7 +186,7 @@ static struct column *add_ratio(struct builder *builder, enum column_id id, int 
 static void add_ratios(struct builder *builder, int event, size_t group)
 {
 	const struct columns_request *request = builder->request;
-	const struct event *meaning = &request->events[event];
+	const struct event_info *meaning = &request->events[event];
 	int accesses = accesses_of(request, event);
 	int instructions = find_divisor(request, event, ROLE_INSTRUCTIONS);
 	struct column *column;
@@ -209,10 +217,10 @@ static void add_ipc(struct builder *builder)
 	}
 }
 
-static int lead_event(const struct columns_request *request)
+static int primary_event(const struct columns_request *request)
 {
 	const struct snapshot events = {
-		.events = (struct event *)request->events,
+		.events = (struct event_info *)request->events,
 		.nr_events = request->nr_events,
 	};
 
@@ -220,22 +228,22 @@ static int lead_event(const struct columns_request *request)
 		if (request->events[i].presence != EVENT_UNSUPPORTED)
 			return i;
 	}
-	return (int)snapshot_lead_event(&events);
+	return (int)snapshot_primary_event(&events);
 }
 
 static void add_events(struct builder *builder)
 {
 	const struct columns_request *request = builder->request;
-	int lead = lead_event(request), count = (int)request->nr_events;
+	int primary = primary_event(request), count = (int)request->nr_events;
 
-	add_count(builder, lead, 0, IMPORTANCE_ESSENTIAL);
-	add(builder, COLUMN_SHARE, lead);
+	add_count(builder, primary, 0, IMPORTANCE_ESSENTIAL);
+	add(builder, COLUMN_SHARE, primary);
 	if (request->for_people && request->by == CACHEBLAME_BY_CGROUP)
-		add(builder, COLUMN_OWN, lead);
-	add_ratios(builder, lead, 0);
+		add(builder, COLUMN_OWN, primary);
+	add_ratios(builder, primary, 0);
 	/* Misses first, so that each is followed by its accesses and its ratios. */
 	for (int i = 0; i < count; i++) {
-		if (i != lead && is_shown(request, i) &&
+		if (i != primary && is_shown(request, i) &&
 		    (request->events[i].role == ROLE_MISS || request->events[i].subset_of >= 0)) {
 			add_count(builder, i, group_of(i), IMPORTANCE_MEDIUM);
 			add_ratios(builder, i, group_of(i));
@@ -297,7 +305,7 @@ void count_table_set_columns(struct count_table *counts)
 	counts->table.joiner = '.';
 	add_keys(&builder);
 	add_events(&builder);
-	add_list(&builder, usage_columns, NO_EVENT, NULL);
+	add_quantities(&builder, 0, request->for_people ? NR_QUANTITIES : FIXED_QUANTITIES);
 	if (request->for_people)
 		add_interrupts(&builder);
 	if (request->for_people && is_of_tasks(request))
@@ -308,8 +316,10 @@ void count_table_set_columns(struct count_table *counts)
 	}
 	if (!request->for_people && columns_get(&counts->table, COLUMN_CGROUP, NO_EVENT))
 		add_labels(&builder);
-	if (!request->for_people)
+	if (!request->for_people) {
 		add_interrupts(&builder);
+		add_quantities(&builder, FIXED_QUANTITIES, NR_QUANTITIES);
+	}
 	add_aliases(&counts->table);
 }
 

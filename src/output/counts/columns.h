@@ -6,7 +6,7 @@
 #include "output/table/table.h"
 
 struct columns_request {
-	const struct event *events;
+	const struct event_info *events;
 	size_t nr_events;
 	enum cacheblame_by by;
 	bool reload[EVENT_LIMIT];     /* the events that get columns of reload */
@@ -24,7 +24,7 @@ struct count_table {
 	struct table table;
 	struct columns_request request;
 	const struct count_rows *counted;
-	struct dict by_path; /* by cgroup: path -> const struct count_row * */
+	DICT(char, const struct count_row *) by_path; /* by cgroup */
 	struct count_sum rest;
 };
 

@@ -12,14 +12,14 @@ static int keep_name(struct count_rows *counted, const char *text, const char **
 /* NULL when out of memory. */
 static const struct cgroup_aliases *names_of(struct count_rows *counted, const char *path)
 {
-	struct cgroup_aliases *names = dict_find(&counted->names, path, strlen(path));
+	struct cgroup_aliases *names = dict_find(&counted->names, path);
 	const char *slash = strrchr(path, '/'), *title;
 	char text[CGROUP_TITLE_SIZE];
 	struct cgroup_labels labels;
 
 	if (names)
 		return names;
-	names = dict_get(&counted->names, path, strlen(path), sizeof(*names));
+	names = dict_get(&counted->names, path);
 	if (!names || !cgroup_labels_parse(path, &labels))
 		return names;
 	for (int i = 0; i < CGROUP_LABELS; i++) {

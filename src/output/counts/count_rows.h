@@ -30,9 +30,9 @@ struct count_rows {
 
 	struct rows grouped;
 	struct victims victims[EVENT_LIMIT];
-	bool has_reload;   /* for any event */
-	struct dict names; /* path -> struct cgroup_aliases */
-	struct dict strings;
+	bool has_reload;			 /* for any event */
+	DICT(char, struct cgroup_aliases) names; /* by path */
+	struct string_set strings;
 };
 
 int count_rows_make(struct count_rows *counted, const struct snapshot *snapshot,

@@ -24,7 +24,7 @@ static void put_reload(json_t **object, const struct count_rows *counted,
 	const char *first_state = NULL;
 
 	for (size_t i = 0; i < counted->snapshot->nr_events; i++) {
-		const struct event *event = &counted->snapshot->events[i];
+		const struct event_info *event = &counted->snapshot->events[i];
 		const struct victim *victim = count_rows_victim(counted, row, i);
 
 		if (!counted->snapshot->sampling[i].has_reload)
@@ -78,7 +78,7 @@ static const void *parent_of(const struct table *table, const void *row)
 	const struct count_table *counts = table->context;
 	const char *path = ((const struct count_row *)row)->owner.cgroup;
 	const char *slash = path ? strrchr(path, '/') : NULL;
-	const void **parent;
+	const struct count_row **parent;
 
 	if (!slash || streq(path, "/"))
 		return NULL;
@@ -90,11 +90,11 @@ static int index_paths(struct count_table *counts)
 {
 	array_for_each(row, &counts->counted->rows) {
 		const char *path = row->owner.cgroup;
-		const void **slot;
+		const struct count_row **slot;
 
 		if (!path || row->owner.kind != CACHEBLAME_KIND_TASK)
 			continue;
-		slot = dict_get(&counts->by_path, path, strlen(path), sizeof(*slot));
+		slot = dict_get(&counts->by_path, path);
 		if (!slot)
 			return -ENOMEM;
 		*slot = row;

@@ -51,7 +51,7 @@ static int pass_on(struct comparison *comparison, const struct warnings *old,
 static int check_event(struct comparison *comparison, enum side side, struct cacheblame_error *err)
 {
 	struct compared_profile *one = &comparison->sides[side];
-	const struct event *event = &one->snapshot->events[one->sample_type.event];
+	const struct event_info *event = &one->snapshot->events[one->sample_type.event];
 	const char *path = comparison->request->paths[side];
 	struct figure total = snapshot_total(one->snapshot, one->sample_type.event, NULL);
 

@@ -9,7 +9,7 @@
 
 static const char *quality(const struct snapshot *snapshot, size_t index, char text[WORDS_SIZE])
 {
-	const struct event *event = &snapshot->events[index];
+	const struct event_info *event = &snapshot->events[index];
 	const char *level = cache_level_names[event->level];
 
 	snprintf(text, WORDS_SIZE, "%s%s%s%s", level ?: "", level ? ", " : "",
@@ -29,7 +29,7 @@ static void add_tile(json_t **tiles, const char *label, struct cell value, const
 
 static void add_event_tile(json_t **tiles, const struct snapshot *snapshot, size_t index)
 {
-	const struct event *event = &snapshot->events[index];
+	const struct event_info *event = &snapshot->events[index];
 	char detail[WORDS_SIZE];
 
 	add_tile(tiles, event->name, cell_figure(event, snapshot_total(snapshot, index, NULL)),
@@ -51,7 +51,8 @@ static void add_ratio_tile(json_t **tiles, const struct snapshot *snapshot, size
 		add_tile(tiles, "Miss ratio", ratio, detail);
 }
 
-static void add_reload_tile(json_t **tiles, const struct victim *total, const struct event *event)
+static void add_reload_tile(json_t **tiles, const struct victim *total,
+			    const struct event_info *event)
 {
 	char share[CELL_TEXT_SIZE], detail[WORDS_SIZE] = "too few samples";
 
@@ -80,14 +81,14 @@ static json_t *tiles_to_json(const struct snapshot *snapshot, size_t event)
 	return tiles;
 }
 
-static struct cell weight_cell(const struct event *event, bool known, uint64_t weight)
+static struct cell weight_cell(const struct event_info *event, bool known, uint64_t weight)
 {
 	return cell_figure(event, figure_make(known ? FIGURE_SAMPLED : FIGURE_UNKNOWN, weight));
 }
 
 static void put_event(struct table *table, const struct snapshot *snapshot, size_t index)
 {
-	const struct event *event = &snapshot->events[index];
+	const struct event_info *event = &snapshot->events[index];
 	const struct sampling *sampling = &snapshot->sampling[index];
 	struct figure total = snapshot_total(snapshot, index, NULL);
 	char words[WORDS_SIZE];

@@ -24,7 +24,7 @@ static void page_stacks_free(struct page_stacks *stacks)
 /* The value that gives this one a miss ratio, or null. */
 static json_t *accesses_to_json(const struct weighted_stacks *weighted, size_t value)
 {
-	const struct event *events = weighted->profile->snapshot->events;
+	const struct event_info *events = weighted->profile->snapshot->events;
 
 	if (miss_ratio_obstacle(weighted, value))
 		return json_null();

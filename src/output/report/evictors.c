@@ -15,8 +15,8 @@ struct pair {
 };
 
 struct evictors {
-	struct victims victims[EVENT_LIMIT]; /* of the events that have blame */
-	struct dict by_pair; /* struct pair_key -> const struct evictor *[nr_events] */
+	struct victims victims[EVENT_LIMIT];		       /* of the events that have blame */
+	DICT(struct pair_key, const struct evictor *) by_pair; /* one for each event */
 	ARRAY(struct pair) pairs;
 };
 
@@ -37,8 +37,8 @@ static int add_event(struct evictors *evictors, const struct report *report, siz
 		array_for_each(evictor, &(*victim)->evictors) {
 			const struct pair_key key = { (*victim)->owner, evictor->owner };
 			const struct evictor **by_event =
-				dict_get(&evictors->by_pair, &key, sizeof(key),
-					 report->snapshot->nr_events * sizeof(void *));
+				dict_get_sized(&evictors->by_pair, &key,
+					       report->snapshot->nr_events * sizeof(void *));
 
 			if (!by_event)
 				return -ENOMEM;
@@ -63,13 +63,13 @@ static int collect(struct evictors *evictors, const struct report *report)
 		if (report->snapshot->sampling[i].has_blame && add_event(evictors, report, i))
 			return -ENOMEM;
 	}
-	dict_for_each(const struct evictor *, by_event, &evictors->by_pair) {
+	dict_for_each(by_event, &evictors->by_pair) {
 		const struct evictor *evictor = by_event[report->sample_type.event];
 		struct pair *pair = array_push(&evictors->pairs);
 
 		if (!pair)
 			return -ENOMEM;
-		*pair = (struct pair){ dict_key(by_event), by_event,
+		*pair = (struct pair){ dict_key(&evictors->by_pair, by_event), by_event,
 				       evictor ? evictor->reload.value : 0 };
 	}
 	array_sort(&evictors->pairs, compare_pairs);
@@ -152,7 +152,7 @@ static void add_columns(struct table *table, const struct report *report)
 static void note_absence(struct report *report, const struct evictors *evictors)
 {
 	size_t event = report->sample_type.event;
-	const struct event *meaning = &report->snapshot->events[event];
+	const struct event_info *meaning = &report->snapshot->events[event];
 	const struct victims *victims = &evictors->victims[event];
 
 	if (!report_has_reload(report, event))

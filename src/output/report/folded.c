@@ -16,9 +16,9 @@ struct line {
 
 /* Lines are lists of interned frames, so memory follows the profile and not the output. */
 struct folder {
-	struct dict spelled; /* a raw name and its side -> its frame */
-	struct dict frames;
-	struct dict weights; /* a line's frames -> uint64_t[FOLDED_COLUMNS] */
+	DICT(uintptr_t[2], const char *) spelled; /* a raw name and its side -> its frame */
+	struct string_set frames;
+	DICT(const char *, uint64_t) weights; /* a line's frames -> uint64_t[FOLDED_COLUMNS] */
 	ARRAY(const char *) current;
 	ARRAY(struct line) lines;
 };
@@ -41,7 +41,7 @@ static const char *spell(struct folder *folder, const char *name, bool kernel)
 static int add_frame(struct folder *folder, const char *name, bool kernel)
 {
 	const uintptr_t key[] = { (uintptr_t)name, kernel };
-	const char **frame = dict_get(&folder->spelled, key, sizeof(key), sizeof(*frame));
+	const char **frame = dict_get(&folder->spelled, &key);
 	const char **slot = array_push(&folder->current);
 
 	if (!frame || !slot)
@@ -97,7 +97,7 @@ static int add_column(struct folder *folder, const struct folded_column *column,
 		weights[index] += weight;
 	}
 	if (column->scale > 0) {
-		dict_for_each(uint64_t, weights, &folder->weights)
+		dict_for_each(weights, &folder->weights)
 			weights[index] = whole_number((double)weights[index] * column->scale);
 	}
 	return 0;
@@ -132,13 +132,13 @@ static int compare_lines(const void *first, const void *second)
 
 static int print_lines(struct folder *folder, FILE *file, size_t nr_columns)
 {
-	dict_for_each(uint64_t, weight, &folder->weights) {
+	dict_for_each(weight, &folder->weights) {
 		struct line *line = array_push(&folder->lines);
 
 		if (!line)
 			return -ENOMEM;
-		*line = (struct line){ dict_key(weight), dict_key_size(weight) / sizeof(char *),
-				       weight };
+		*line = (struct line){ dict_key(&folder->weights, weight),
+				       dict_key_size(weight) / sizeof(char *), weight };
 	}
 	array_sort(&folder->lines, compare_lines);
 	array_for_each(line, &folder->lines) {

@@ -82,9 +82,9 @@ static struct cell inlined(const struct cell_source *source)
 	return cell_flag(((const struct hotspot *)source->row)->inlined);
 }
 
-static bool is_miss(const struct weighted_stacks *weighted, size_t series)
+static bool is_miss(const struct weighted_stacks *weighted, size_t value)
 {
-	struct sample_type sample_type = weighted->values[series].sample_type;
+	struct sample_type sample_type = weighted->values[value].sample_type;
 
 	return sample_type.kind == SAMPLE_TYPE_EVENT &&
 	       weighted->profile->snapshot->events[sample_type.event].role == ROLE_MISS;

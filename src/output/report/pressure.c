@@ -166,7 +166,7 @@ static void add_columns(struct table *table, const struct report *report)
 
 static void note_limits(struct report *report, const struct pressures *pressures)
 {
-	const struct event *event = &report->snapshot->events[report->sample_type.event];
+	const struct event_info *event = &report->snapshot->events[report->sample_type.event];
 
 	if (report->profile->nr_merged)
 		report_caveat(report, "no-pressure",

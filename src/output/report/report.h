@@ -49,7 +49,7 @@ int report_write(const struct profile *profile, const struct report_request *req
  * Fails as bad usage if the summary of a recording of these events cannot have the column that
  * `out` sorts by. `reload` says whether the recording will estimate that.
  */
-int report_check_summary_sort(const struct event *events, size_t nr_events, bool reload,
+int report_check_summary_sort(const struct event_info *events, size_t nr_events, bool reload,
 			      const struct output *out, struct cacheblame_error *err);
 
 static inline int report_summary(const struct profile *profile, const struct output *out,

@@ -216,7 +216,7 @@ void splits_free(struct splits *splits)
 		victims_free(&splits->victims[i]);
 }
 
-int report_check_summary_sort(const struct event *events, size_t nr_events, bool reload,
+int report_check_summary_sort(const struct event_info *events, size_t nr_events, bool reload,
 			      const struct output *out, struct cacheblame_error *err)
 {
 	CLEANUP(profile_freep) struct profile *empty = profile_new(snapshot_new(events, nr_events));

@@ -163,7 +163,7 @@ static void print_section(const struct output *out, const char *title)
 static void add_sampling(struct table *table, const struct report *report, size_t index)
 {
 	const struct sampling *sampling = &report->snapshot->sampling[index];
-	const struct event *event = &report->snapshot->events[index];
+	const struct event_info *event = &report->snapshot->events[index];
 	struct figure exact = snapshot_total(report->snapshot, index, NULL);
 	struct cell (*weight)(uint64_t) = event->nanoseconds ? cell_time : cell_count;
 
@@ -261,7 +261,7 @@ static void print_precision(const struct report *report)
 		char names[1024] = "";
 
 		for (size_t i = 0; i < report->snapshot->nr_events; i++) {
-			const struct event *event = &report->snapshot->events[i];
+			const struct event_info *event = &report->snapshot->events[i];
 
 			if (event->sampled && event->precision == precision)
 				append(names, sizeof(names), "%s%s", *names ? ", " : "",

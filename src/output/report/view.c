@@ -112,22 +112,22 @@ int report_weigh(struct report *report, struct weighted_stacks *weighted)
 void report_stacks_title(struct report *report, const struct weighted_stacks *weighted,
 			 const char *by)
 {
-	const struct stack_value *series = &weighted->values[weighted->primary];
+	const struct stack_value *value = &weighted->values[weighted->primary];
 	const char *noun = weighted->of_waits ? "sampled wait" : "sample";
-	const char *plural = series->whole.samples == 1 ? "" : "s";
+	const char *plural = value->whole.samples == 1 ? "" : "s";
 	char name[SAMPLE_TYPE_NAME_SIZE];
 
 	if (report->sample_type.kind == SAMPLE_TYPE_OFF_CPU)
 		snprintf(name, sizeof(name), "Off-CPU time");
 	else
 		sample_type_name(report->snapshot, report->sample_type, name);
-	if (!series->whole.samples)
+	if (!value->whole.samples)
 		report_title(report, "%s by %s", name, by);
 	else if (report->profile->has_focus)
 		report_title(report, "%s by %s, from %s of %s %s%s", name, by,
-			     count_text(series->shown.samples), count_text(series->whole.samples),
+			     count_text(value->shown.samples), count_text(value->whole.samples),
 			     noun, plural);
 	else
 		report_title(report, "%s by %s, from %s %s%s", name, by,
-			     count_text(series->whole.samples), noun, plural);
+			     count_text(value->whole.samples), noun, plural);
 }

@@ -60,7 +60,7 @@ int report_write_table(struct report *report, struct table *table, const char *l
 /* The envelope of a view's JSON. */
 json_t *report_to_json(const struct report *report);
 
-/* Weighs by the report's measure, and notes what a reader of those weights must know. */
+/* Weighs by the report's sample type, and notes what a reader of those weights must know. */
 int report_weigh(struct report *report, struct weighted_stacks *weighted);
 /* "page-faults by function, from 1,234 samples", as the title. */
 void report_stacks_title(struct report *report, const struct weighted_stacks *weighted,

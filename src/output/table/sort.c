@@ -111,11 +111,10 @@ static void ranking_free(struct ranking *ranking)
 
 static int link_parents(const struct table *table, struct node *nodes)
 {
-	CLEANUP(dict_free) struct dict by_row = {};
+	CLEANUP(dict_free) DICT(const void *, const struct node *) by_row = {};
 
 	for (size_t i = 0; i < table->rows.len; i++) {
-		const struct node **slot =
-			dict_get(&by_row, &nodes[i].row, sizeof(void *), sizeof(void *));
+		const struct node **slot = dict_get(&by_row, &nodes[i].row);
 
 		if (!slot)
 			return -ENOMEM;
@@ -123,7 +122,7 @@ static int link_parents(const struct table *table, struct node *nodes)
 	}
 	for (size_t i = 0; i < table->rows.len; i++) {
 		const void *parent = table->parent(table, nodes[i].row);
-		const struct node **slot = dict_find(&by_row, &parent, sizeof(parent));
+		const struct node **slot = dict_find(&by_row, &parent);
 
 		nodes[i].parent = slot ? *slot : NULL;
 	}

@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-static const char *keep(struct table *table, struct dict *pool, const char *text)
+static const char *keep(struct table *table, struct string_set *pool, const char *text)
 {
 	const char *kept = text ? dict_intern(pool, text) : NULL;
 
@@ -49,7 +49,7 @@ void table_put(struct table *table, struct cell cell)
 {
 	size_t length = MAX(table->columns.len, 1);
 	size_t index = table->nr_put / length, at = table->nr_put++ % length;
-	struct cell *row = dict_get(&table->stored, &index, sizeof(index), length * sizeof(*row));
+	struct cell *row = dict_get_sized(&table->stored, &index, length * sizeof(*row));
 
 	table->failed |= !row;
 	if (!row)

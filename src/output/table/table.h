@@ -121,9 +121,9 @@ struct table {
 	const struct column *sorted_by;
 	bool failed;
 
-	struct dict kept;    /* strings */
-	struct dict scratch; /* of table_text() */
-	struct dict stored;  /* the rows of table_put() */
+	struct string_set kept;		  /* strings */
+	struct string_set scratch;	  /* of table_text() */
+	DICT(size_t, struct cell) stored; /* the rows of table_put() */
 	size_t nr_put;
 };
 

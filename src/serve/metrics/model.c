@@ -3,7 +3,7 @@
 
 #include "serve/metrics/exposition.h"
 
-int model_init(struct model *model, const struct event *events, size_t nr_events,
+int model_init(struct model *model, const struct event_info *events, size_t nr_events,
 	       const struct model_limits *limits)
 {
 	struct series_table table = { .nr_events = nr_events, .retain_ns = limits->retain_ns };

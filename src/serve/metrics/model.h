@@ -18,11 +18,11 @@ struct model_limits {
 };
 
 struct model_event {
-	struct event event;  /* as last seen */
-	char *label;	     /* event="NAME" */
-	bool planned;	     /* it had a counter at the start */
-	uint64_t stopped_ns; /* for how long it has counted nothing of what ran */
-	uint64_t covered_ns; /* of tasks, not of idle */
+	struct event_info event; /* as last seen */
+	char *label;		 /* event="NAME" */
+	bool planned;		 /* it had a counter at the start */
+	uint64_t stopped_ns;	 /* for how long it has counted nothing of what ran */
+	uint64_t covered_ns;	 /* of tasks, not of idle */
 	uint64_t uncovered_ns;
 	struct sampling sampling;
 };
@@ -62,7 +62,7 @@ struct model {
 	struct server_figures server;
 };
 
-int model_init(struct model *model, const struct event *events, size_t nr_events,
+int model_init(struct model *model, const struct event_info *events, size_t nr_events,
 	       const struct model_limits *limits);
 /* Accepts a zeroed model; also serves as CLEANUP(model_free). */
 void model_free(struct model *model);

@@ -13,7 +13,7 @@ static int write_event_info(FILE *file, const struct model *model)
 	struct family *info = FAMILY("event_info", "What each event counts on this machine.");
 
 	for (size_t i = 0; i < model->nr_events; i++) {
-		const struct event *event = &model->events[i].event;
+		const struct event_info *event = &model->events[i].event;
 		const char *values[] = {
 			cache_level_names[event->level],
 			event_role_names[event->role],

@@ -78,7 +78,7 @@ static int link_calls(struct call_tree *tree)
 
 static bool is_open(const struct call_tree *tree, const struct call_row *call)
 {
-	const bool *fold = dict_find(&tree->folds, &call->id, sizeof(call->id));
+	const bool *fold = dict_find(&tree->folds, &call->id);
 	uint64_t whole = tree->weighted->values[tree->weighted->primary].whole.weight;
 
 	if (fold || !call->first_child)
@@ -145,7 +145,7 @@ int call_tree_build(struct call_tree *tree, const struct weighted_stacks *weight
 
 int call_tree_fold(struct call_tree *tree, struct call_row *call, bool open)
 {
-	bool *fold = dict_get(&tree->folds, &call->id, sizeof(call->id), sizeof(*fold));
+	bool *fold = dict_get(&tree->folds, &call->id);
 
 	if (!fold)
 		return -ENOMEM;

@@ -25,7 +25,7 @@ struct call_tree {
 	struct call_row *calls; /* one for each call of `merged` */
 	struct call_row *first_root;
 	ARRAY(struct call_row *) rows; /* those that are not folded away */
-	struct dict folds;	       /* id -> bool: what the user opened or closed */
+	DICT(uint64_t, bool) folds;    /* by id: what the user opened or closed */
 };
 
 /* Keeps `inverted` and the folds. Heavy calls are open at first. */

@@ -28,8 +28,8 @@ struct weighed_stack {
 
 struct evidence {
 	const struct detail *detail;
-	struct dict lines;  /* struct source_key -> uint64_t */
-	struct dict stacks; /* const struct stack * -> struct weighed_stack */
+	DICT(struct source_key, uint64_t) lines;
+	DICT(const struct stack *, struct weighed_stack) stacks;
 };
 
 static bool is_at(const struct hotspot_key *key, struct place place)
@@ -71,7 +71,7 @@ static void add_line(struct evidence *evidence, const struct stack *stack, size_
 	}
 	key = (struct source_key){ place.line->source, place.line->function,
 				   place.location->mapping->path, place.line->line };
-	sum = dict_get(&evidence->lines, &key, sizeof(key), sizeof(*sum));
+	sum = dict_get(&evidence->lines, &key);
 	if (sum)
 		*sum += weight;
 }
@@ -90,7 +90,7 @@ static void gather(struct evidence *evidence)
 		if (!belongs(evidence->detail, &site, &frame, &place))
 			continue;
 		add_line(evidence, stack, frame, place, weight);
-		sum = dict_get(&evidence->stacks, &stack, sizeof(void *), sizeof(*sum));
+		sum = dict_get(&evidence->stacks, &stack);
 		if (sum)
 			*sum = (struct weighed_stack){ stack, sum->weight + weight };
 	}
@@ -127,7 +127,7 @@ static bool read_row(FILE *file, char row[SOURCE_ROW_SIZE], size_t *budget)
 static void print_source_row(const struct output *out, const struct evidence *evidence,
 			     struct source_key key, bool heaviest, const char *row)
 {
-	const uint64_t *weight = dict_find(&evidence->lines, &key, sizeof(key));
+	const uint64_t *weight = dict_find(&evidence->lines, &key);
 	char text[CELL_TEXT_SIZE];
 	struct output styled = *out;
 
@@ -182,7 +182,7 @@ static bool print_heaviest_line(const struct output *out, const struct evidence 
 	const uint64_t *heaviest = NULL;
 	int result;
 
-	dict_for_each(uint64_t, weight, &evidence->lines) {
+	dict_for_each(weight, &evidence->lines) {
 		if (!heaviest || *weight > *heaviest)
 			heaviest = weight;
 	}
@@ -193,7 +193,7 @@ static bool print_heaviest_line(const struct output *out, const struct evidence 
 					"install the program's debug files.");
 		return false;
 	}
-	key = dict_key(heaviest);
+	key = dict_key(&evidence->lines, heaviest);
 	result = print_source(out, evidence, key);
 	if (result && !evidence->detail->brief_rows)
 		print_paragraph(out, "", "The heaviest line is %s:%u, which cannot be read: %s.",
@@ -235,7 +235,7 @@ static void print_stacks(const struct output *out, struct evidence *evidence, si
 	for (size_t i = 0; i < count && dict_len(&evidence->stacks); i++) {
 		struct weighed_stack *heaviest = dict_first(&evidence->stacks);
 
-		dict_for_each(struct weighed_stack, sum, &evidence->stacks) {
+		dict_for_each(sum, &evidence->stacks) {
 			if (sum->weight > heaviest->weight)
 				heaviest = sum;
 		}

@@ -87,19 +87,18 @@ static int gather_wait_callers(struct profile_index *indexed)
 
 	for (struct site site = {}; waits->nr_values && weighted_stacks_next(waits, &site);) {
 		struct wait_caller_key key = wait_caller_of(&site.key);
-		struct wait_caller *sum =
-			dict_get(&indexed->wait_callers_by_key, &key, sizeof(key), size);
+		struct wait_caller *sum = dict_get_sized(&indexed->wait_callers_by_key, &key, size);
 
 		if (!sum)
 			return -ENOMEM;
 		weighted_stacks_add(waits, sum->sums, site.sums);
 	}
-	dict_for_each(struct wait_caller, site, &indexed->wait_callers_by_key) {
+	dict_for_each(site, &indexed->wait_callers_by_key) {
 		const struct wait_caller **slot = array_push(&indexed->wait_callers);
 
 		if (!slot)
 			return -ENOMEM;
-		site->key = dict_key(site);
+		site->key = dict_key(&indexed->wait_callers_by_key, site);
 		*slot = site;
 	}
 	if (indexed->wait_callers.len)

@@ -22,7 +22,7 @@ struct wait_caller_key {
 
 struct wait_caller {
 	const struct wait_caller_key *key;
-	struct stack_sum sums[]; /* one for each series */
+	struct stack_sum sums[]; /* one for each value */
 };
 
 /* A zeroed one is empty. */
@@ -33,7 +33,7 @@ struct profile_index {
 	struct hotspots functions;
 	struct hotspots lines;
 	ARRAY(const struct wait_caller *) wait_callers; /* heaviest first */
-	struct dict wait_callers_by_key;
+	DICT(struct wait_caller_key, struct wait_caller) wait_callers_by_key;
 	struct warnings findings;
 };
 

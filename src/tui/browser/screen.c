@@ -57,21 +57,22 @@ static struct area draw_browser_frame(const struct browser *browser)
 static void draw_weight(struct area *area, const struct browser *browser,
 			const struct weighted_stacks *weighted)
 {
-	const struct stack_value *series = &weighted->values[weighted->primary];
-	const struct event *event = &weighted->profile->snapshot->events[series->sample_type.event];
+	const struct stack_value *value = &weighted->values[weighted->primary];
+	const struct event_info *event =
+		&weighted->profile->snapshot->events[value->sample_type.event];
 	const char *level = weighted->of_waits ? NULL : cache_level_names[event->level];
 	int y = area_take_top(area), x;
 	char text[CELL_TEXT_SIZE];
 
 	if (!weighted->nr_values)
 		return;
-	x = draw_text(y, 1, COLS, LOOK_ACCENT, series->name);
+	x = draw_text(y, 1, COLS, LOOK_ACCENT, value->name);
 	if (level)
 		x = draw_format(y, x, LOOK_PLAIN, " (%s)", level);
 	x = draw_format(y, x, LOOK_PLAIN, ": %s from %s samples",
-			cell_format(cell_weight(weighted, weighted->primary, series->whole), text),
-			count_text(series->whole.samples));
-	if (series->whole.samples < FEW_SAMPLES)
+			cell_format(cell_weight(weighted, weighted->primary, value->whole), text),
+			count_text(value->whole.samples));
+	if (value->whole.samples < FEW_SAMPLES)
 		x = draw_text(y, x, COLS, LOOK_WARNING, ", so shares are rough");
 	else if (weighted_stacks_have(weighted, FIGURE_UNKNOWN))
 		x = draw_text(y, x, COLS, LOOK_WARNING, ", without processes that have too few");

@@ -225,11 +225,11 @@ static void handle_key(struct launcher *launcher, int key)
 	}
 }
 
-static void take_tags(struct form *form, const struct dict *tags)
+static void take_tags(struct form *form, const struct tag_dict *tags)
 {
 	field_set(&form->answers[ASK_TARGET], "attach");
 	field_set(&form->answers[ASK_CGROUPS], "");
-	dict_for_each(char, tag, tags) {
+	dict_for_each(tag, tags) {
 		struct field *answer =
 			&form->answers[isdigit((unsigned char)*tag) ? ASK_PIDS : ASK_CGROUPS];
 

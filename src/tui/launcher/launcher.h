@@ -5,10 +5,13 @@
 #include "collect/snapshot.h"
 
 /* From the live view. Each may be NULL. */
+/* From a row's identity to its pid or cgroup, as text. */
+DEFINE_DICT(tag_dict, uint64_t, char);
+
 struct launcher_hints {
 	const struct snapshot *frame; /* orders the lists of processes and cgroups */
-	const struct dict *tags;      /* whose values are pids and cgroups' paths, as text */
-	const char *hierarchy;	      /* of those cgroups, as --hierarchy takes it */
+	const struct tag_dict *tags;
+	const char *hierarchy; /* of those cgroups, as --hierarchy takes it */
 };
 
 /* Returns when the user goes back. No other session should hold the counters meanwhile. */

@@ -158,10 +158,10 @@ static void toggle_tag(struct live *live)
 		return;
 	}
 	identity = row_identity(&row->owner, table->by);
-	tag = dict_find(&table->tags, &identity, sizeof(identity));
+	tag = dict_find(&table->tags, &identity);
 	if (tag)
 		dict_remove(&table->tags, tag);
-	else if ((tag = dict_get(&table->tags, &identity, sizeof(identity), strlen(text) + 1)))
+	else if ((tag = dict_get_sized(&table->tags, &identity, strlen(text) + 1)))
 		memcpy(tag, text, strlen(text) + 1);
 	cursor_key(&live->cursor, table->shown.rows.len, KEY_DOWN);
 	follow_cursor(live);

@@ -63,7 +63,7 @@ static int add_to_ancestors(struct recent *recent, struct owner owner, float rat
 
 static float rate_of(const struct snapshot *snapshot, const struct usage *usage)
 {
-	struct figure figure = usage_figure(snapshot, usage, snapshot_lead_event(snapshot));
+	struct figure figure = usage_figure(snapshot, usage, snapshot_primary_event(snapshot));
 
 	return (float)figure.value * NS_PER_S / (float)MAX(snapshot->duration_ns, 1);
 }

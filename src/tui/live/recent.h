@@ -9,7 +9,7 @@
 /* One interval has too few samples for reload, so it is estimated over this long. */
 #define RELOAD_WINDOW_NS (10 * NS_PER_S)
 
-/* Rates of the lead event, the latest last. */
+/* Rates of the primary event, the latest last. */
 struct trend {
 	float rates[TREND_LENGTH];
 };

@@ -94,7 +94,7 @@ static const char *short_rate(struct cell rate, char text[CELL_TEXT_SIZE])
 
 static void draw_event(int y, int x, int name_width, const struct snapshot *frame, size_t index)
 {
-	const struct event *event = &frame->events[index];
+	const struct event_info *event = &frame->events[index];
 	struct figure total = snapshot_total(frame, index, NULL);
 	char text[CELL_TEXT_SIZE];
 

@@ -95,7 +95,7 @@ static bool is_tagged(const struct live_table *table, const struct count_row *ro
 {
 	uint64_t identity = row_identity(&row->owner, table->by);
 
-	return dict_find(&table->tags, &identity, sizeof(identity));
+	return dict_find(&table->tags, &identity);
 }
 
 static struct cell state_cell(const struct cell_source *source)
@@ -175,7 +175,7 @@ static void add_column(struct live_table *table, const struct column *original)
 static void set_columns(struct live_table *table)
 {
 	const struct table *counts = &table->counts.table;
-	const struct column *lead = columns_get(counts, COLUMN_COUNT, -1);
+	const struct column *primary = columns_get(counts, COLUMN_COUNT, -1);
 	struct table *shown = &table->shown;
 
 	shown->columns.len = 0;
@@ -186,7 +186,7 @@ static void set_columns(struct live_table *table)
 		if (column->title &&
 		    ((const struct column_spec *)column->data)->live.form != LIVE_NEVER)
 			add_column(table, column);
-		if (column == lead)
+		if (column == primary)
 			table_column(shown, "TREND", NULL, trend_cell, .tone = TONE_GRAPH,
 				     .width = COLS < NARROW_SCREEN ? TREND_LENGTH / 2 - 2
 								   : TREND_LENGTH);

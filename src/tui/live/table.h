@@ -3,6 +3,7 @@
 #pragma once
 
 #include "output/counts/columns.h"
+#include "tui/launcher/launcher.h"
 #include "tui/live/recent.h"
 #include "tui/widgets/field.h"
 #include "tui/widgets/grid.h"
@@ -13,8 +14,8 @@ struct live_table {
 	char sort[160]; /* as for --sort */
 	bool inverted;
 	struct field filter;
-	size_t limit;	  /* --top; 0 for every row */
-	struct dict tags; /* row_identity() -> the row's pid or cgroup, as text */
+	size_t limit; /* --top; 0 for every row */
+	struct tag_dict tags;
 
 	/* These borrow from `recent`, until its next interval. */
 	const struct recent *recent;

@@ -20,7 +20,7 @@ struct menu {
 	bool several;		 /* Space marks items */
 	ARRAY(struct menu_item) items;
 	size_t chosen; /* where the cursor starts, and ends */
-	struct dict texts;
+	struct string_set texts;
 	bool failed;
 };
 

@@ -14,7 +14,7 @@ enum {
 /* Of one CPU, with hardware events that are present and not sampled. */
 static inline struct snapshot *staged_snapshot(void)
 {
-	static const struct event events[STAGED_EVENTS] = {
+	static const struct event_info events[STAGED_EVENTS] = {
 		{ .name = "misses", .role = ROLE_MISS, .subset_of = STAGED_ACCESSES },
 		{ .name = "accesses", .role = ROLE_ACCESS, .subset_of = -1 },
 		{ .name = "cycles", .role = ROLE_CYCLES, .subset_of = -1 },

@@ -8,7 +8,7 @@
 
 static const char *sharers_of(const char *root, enum event_source source, enum cache_level level)
 {
-	const struct event event = { .source = source, .level = level };
+	const struct event_info event = { .source = source, .level = level };
 	struct cpu_list all, sharers;
 	static char text[64];
 

@@ -8,7 +8,7 @@
 #define RATE 4000
 #define STEP_NS (100 * NS_PER_MS)
 
-static const struct event misses = { .source = SOURCE_HARDWARE, .role = ROLE_MISS };
+static const struct event_info misses = { .source = SOURCE_HARDWARE, .role = ROLE_MISS };
 
 /* Returns the samples per second at the end. */
 static double run_for(struct pace *pace, int steps, double events_per_s, double slowdown)

@@ -298,7 +298,7 @@ static void assert_refused(struct trial *trial, struct diff_request request, con
 TEST(what_cannot_be_compared_is_refused_with_the_reason)
 {
 	CLEANUP(trial_free) struct trial trial = { .old = web(0, 0), .new = web(10, 10) };
-	struct event *misses = &trial.old->snapshot->events[MADE_MISSES];
+	struct event_info *misses = &trial.old->snapshot->events[MADE_MISSES];
 
 	assert_refused(&trial, (struct diff_request){ .normalise = true },
 		       "old.pb.gz has no weight");

@@ -22,7 +22,7 @@ const char *summary(const char *root, const char *text)
 
 	line[0] = '\0';
 	for (size_t i = 0; i < list->nr_specs; i++) {
-		const struct event *event = &list->specs[i].event;
+		const struct event_info *event = &list->specs[i].event;
 		bool present = event->presence == EVENT_PRESENT;
 
 		append(line, sizeof(line), "%s%s=%s", i ? " " : "", event->name,

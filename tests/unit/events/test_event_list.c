@@ -154,7 +154,7 @@ TEST(a_sysfs_event_with_a_factor_is_warned_about)
 
 TEST(an_uncore_event_is_unsupported_since_no_task_owns_it)
 {
-	const struct event *event =
+	const struct event_info *event =
 		&parsed(fake_intel(SKYLAKE), "power/energy-pkg/")->specs[0].event;
 
 	assert_int_equal(event->presence, EVENT_UNSUPPORTED);

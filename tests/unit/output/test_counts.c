@@ -14,7 +14,7 @@ enum {
 	EVENTS
 };
 
-static const struct event events[] = {
+static const struct event_info events[] = {
 	{ .name = "cache-misses", .role = ROLE_MISS, .level = LEVEL_LLC, .subset_of = ACCESSES },
 	{ .name = "cache-references", .role = ROLE_ACCESS, .level = LEVEL_LLC, .subset_of = -1 },
 	{ .name = "instructions", .role = ROLE_INSTRUCTIONS, .subset_of = -1 },
@@ -152,7 +152,7 @@ TEST(a_container_is_shown_under_the_names_that_operators_know)
 TEST(any_number_of_events_fits_the_terminal_and_each_gets_a_column)
 {
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = NULL;
-	CLEANUP(freep) struct event *many = calloc(EVENT_LIMIT, sizeof(*many));
+	CLEANUP(freep) struct event_info *many = calloc(EVENT_LIMIT, sizeof(*many));
 
 	for (int i = 0; many && i < EVENT_LIMIT; i++) {
 		snprintf(many[i].name, sizeof(many[i].name), "event-%d-loads", i);
@@ -202,8 +202,8 @@ TEST(reload_is_the_misses_above_the_warm_rate_and_names_the_main_evictor)
 	struct votes_key key = { .victim = { .event = MISSES, .wait_class = WAIT_PREEMPTED } };
 	struct curve *curve;
 
-	key.victim.owner = *(const struct owner *)dict_key(dict_first(&snapshot->tasks));
-	key.evictor = *(const struct owner *)dict_key(dict_next(dict_first(&snapshot->tasks)));
+	key.victim.owner = *dict_key(&snapshot->tasks, dict_first(&snapshot->tasks));
+	key.evictor = *dict_key(&snapshot->tasks, dict_next(dict_first(&snapshot->tasks)));
 	snapshot->sampling[MISSES] = (struct sampling){ .has_reload = true, .has_blame = true };
 	/* Slices that fill eight ages, with 8,000 misses spread evenly and 2,000 more at once. */
 	curve = snapshot_curve(snapshot, key.victim);

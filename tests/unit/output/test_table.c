@@ -20,7 +20,7 @@ static const char *printed(struct table *table, struct output form)
 
 TEST(neither_the_absent_nor_the_small_is_shown_as_zero)
 {
-	const struct event event = {};
+	const struct event_info event = {};
 
 	assert_shown(cell_figure(&event, (struct figure){ .state = FIGURE_NOT_COUNTED }), "-");
 	assert_shown(cell_share(0, 0), "-");
@@ -34,7 +34,7 @@ TEST(neither_the_absent_nor_the_small_is_shown_as_zero)
 
 TEST(a_scaled_figure_carries_its_coverage_rounded_down)
 {
-	const struct event event = {};
+	const struct event_info event = {};
 
 	assert_shown(cell_figure(&event, (struct figure){ FIGURE_SCALED, 1000, 0.999 }),
 		     "~1,000 (99%)");

@@ -9,7 +9,7 @@
 
 struct profile *made_profile(void)
 {
-	static const struct event events[] = {
+	static const struct event_info events[] = {
 		[MADE_MISSES] = { .name = "cache-misses",
 				  .encoding = "hardware/3",
 				  .meaning = "last-level cache misses",

@@ -89,18 +89,18 @@ static struct site_key site_in(struct profile *profile, struct site_key key)
 }
 
 /* Looks up each entry of `a` in `b`, by a key that is spelled in `b`'s own pointers. */
-#define assert_same_entries(a, b, key_type, value_size, respell)           \
-	do {                                                               \
-		assert_int_equal(dict_len(a), dict_len(b));                \
-		dict_for_each(char, value, a) {                            \
-			key_type key = *(const key_type *)dict_key(value); \
-			const void *found;                                 \
-                                                                           \
-			respell;                                           \
-			found = dict_find(b, &key, sizeof(key));           \
-			assert_non_null(found);                            \
-			assert_memory_equal(value, found, value_size);     \
-		}                                                          \
+#define assert_same_entries(a, b, key_type, value_size, respell)       \
+	do {                                                           \
+		assert_int_equal(dict_len(a), dict_len(b));            \
+		dict_for_each(value, a) {                              \
+			key_type key = *dict_key(a, value);            \
+			const void *found;                             \
+                                                                       \
+			respell;                                       \
+			found = dict_find(b, &key);                    \
+			assert_non_null(found);                        \
+			assert_memory_equal(value, found, value_size); \
+		}                                                      \
 	} while (0)
 
 static void assert_same_tables(const struct snapshot *a, struct profile *in)
@@ -134,7 +134,7 @@ static void assert_same(const struct profile *a, struct profile *b)
 	assert_memory_equal(&one->cost_counting_ns, &other->cost_counting_ns,
 			    offsetof(struct snapshot, warnings) -
 				    offsetof(struct snapshot, cost_counting_ns));
-	assert_memory_equal(one->events, other->events, MADE_EVENTS * sizeof(struct event));
+	assert_memory_equal(one->events, other->events, MADE_EVENTS * sizeof(struct event_info));
 	for (size_t i = 0; i < MADE_EVENTS; i++)
 		assert_memory_equal(&one->sampling[i], &other->sampling[i],
 				    offsetof(struct sampling, has_blame) + 1);

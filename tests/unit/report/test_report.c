@@ -324,8 +324,8 @@ static void add_cold_process(struct profile *profile, int pid)
 
 	made_waits(profile, (struct made_waits){ key, .waits = 1000 });
 	made_samples(profile, key.owner, key.stack, MADE_MISSES, 1000);
-	dict_for_each(struct curve, curve, &profile->snapshot->curves) {
-		if (((const struct curve_key *)dict_key(curve))->owner.pid != pid)
+	dict_for_each(curve, &profile->snapshot->curves) {
+		if (dict_key(&profile->snapshot->curves, curve)->owner.pid != pid)
 			continue;
 		for (int age = 0; age < AGE_BUCKETS; age++)
 			curve->misses[age] = curve->samples[age] = curve->time_ns[age] ? 1000 : 0;
@@ -354,8 +354,8 @@ TEST(a_sum_of_bounds_is_a_bound_only_if_they_all_point_one_way)
 	mixed = written(story, (struct report_request){}, top);
 	/* Of the steady misses, cold's are at most so many, and logger's are unknown. */
 	assert_matches(mixed, "\\(2 more\\) +10,030 +- +>=");
-	dict_for_each(struct usage, usage, &story->snapshot->tasks) {
-		if (((const struct owner *)dict_key(usage))->pid == 300)
+	dict_for_each(usage, &story->snapshot->tasks) {
+		if (dict_key(&story->snapshot->tasks, usage)->pid == 300)
 			dict_remove(&story->snapshot->tasks, usage);
 	}
 	upper = written(story, (struct report_request){}, (struct output){ .top = 1 });

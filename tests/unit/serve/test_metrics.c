@@ -5,7 +5,7 @@
 
 #define MISSES(cgroup) "cacheblame_events_total{cgroup=\"" cgroup "\",event=\"misses\"} "
 
-static const struct event events[] = {
+static const struct event_info events[] = {
 	{ .name = "misses", .role = ROLE_MISS, .level = LEVEL_LLC, .subset_of = -1 },
 	{ .name = "lacking", .presence = EVENT_UNSUPPORTED, .subset_of = -1 },
 };

@@ -3,7 +3,7 @@
 
 #include "tui/live/table.h"
 
-static const struct event misses = { .name = "misses", .role = ROLE_MISS, .subset_of = -1 };
+static const struct event_info misses = { .name = "misses", .role = ROLE_MISS, .subset_of = -1 };
 
 static struct owner process(int pid, const char *cgroup)
 {
