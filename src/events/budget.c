@@ -78,7 +78,7 @@ static void refuse(struct planner *planner, struct counter_use use, enum refusal
 		planner_set_absent(planner, use.spec, EVENT_NOT_COUNTED, &why);
 	else if (planner->request->sampling == SAMPLE_EVERYTHING && !has_sampler(granted) &&
 		 !planner->multiplexed)
-		planner->multiplexed = true; /* one counter: the count and its sampler take turns */
+		planner->multiplexed = true; /* the count and its sampler share one counter */
 	else
 		use.spec->event.sampled = false;
 }
@@ -112,12 +112,13 @@ static int warn_of_dropped(struct planner *planner, const struct counter_claims 
 			planner, "events-dropped",
 			"%s, so these are not counted: %s; events that are named with `events` %s",
 			cause, name_list_text(&uncounted),
-			refusal == REFUSED_TO_LEAVE_ROOM ? "are all kept" : "take turns instead");
+			refusal == REFUSED_TO_LEAVE_ROOM ? "are all kept"
+							 : "are multiplexed instead");
 	if (unsampled.count && !ret)
 		ret = planner_warn(
 			planner, "not-sampled",
 			"%s, so these are counted but not sampled: %s; events that are named "
-			"with `events` take turns with their samplers instead",
+			"with `events` are multiplexed with their samplers instead",
 			cause, name_list_text(&unsampled));
 	return ret;
 }

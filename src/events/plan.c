@@ -111,21 +111,21 @@ static int warn_of_turns(struct planner *planner)
 		return planner_warn(
 			planner, "counters-shared",
 			"another program is using the counters, so its events and these "
-			"take turns, and the counts are scaled");
+			"are multiplexed, and the counts are scaled");
 	}
 	if (!planner->multiplexed)
 		return 0;
 	snprintf(need, sizeof(need), "%zu counters%s and fewer are free", counts + samplers,
 		 samplers ? " with their samplers" : "");
 	return planner_warn(planner, "multiplexed",
-			    "the events need %s, so they take turns: the counts are scaled%s",
+			    "the events need %s, so they are multiplexed: the counts are scaled%s",
 			    is_constrained(planner, counts + samplers)
 				    ? "the same few counters or registers"
 				    : need,
 			    samplers ? ", and the samples cover part of the time" : "");
 }
 
-/* When events take turns, the kernel fills every counter that it knows of. */
+/* When events are multiplexed, the kernel fills every counter that it knows of. */
 static int warn_of_dead_counters(struct planner *planner)
 {
 	if (!planner->probe.live_counters || !planner->multiplexed)

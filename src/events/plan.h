@@ -42,7 +42,7 @@ struct event_plan {
 	/* With `in_rounds`, the run in which a present event is counted; otherwise 0. */
 	int round[EVENT_LIMIT];
 	int nr_rounds;
-	bool multiplexed; /* the events are known to take turns on the counters */
+	bool multiplexed; /* the events are known to be multiplexed on the counters */
 	struct warnings warnings;
 	struct event_list *list; /* see event_plan_list() */
 	bool per_task;

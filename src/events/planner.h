@@ -25,7 +25,7 @@ int planner_choose_events(struct planner *planner);
 int planner_find_support(struct planner *planner);
 /* Chooses the events to sample, and their precision. */
 int planner_choose_samplers(struct planner *planner);
-/* Drops what a preset has no counters for, or finds that the events must take turns. */
+/* Drops what a preset has no counters for, or finds that the events must be multiplexed. */
 int planner_spend_counters(struct planner *planner);
 /* Gives every present event a group that can run. */
 int planner_form_groups(struct planner *planner);

@@ -21,7 +21,7 @@ const struct preset presets[] = {
 	{ "ipc", "instructions and cycles", .events = "instructions,cycles" },
 	{ "overview", "cache misses, branch misses, instructions and cycles",
 	  .events = "cache-misses,branch-misses,ipc" },
-	{ "caches", "every generic cache event, taking turns", .multiplexes = true },
+	{ "caches", "every generic cache event, multiplexed", .multiplexes = true },
 	{ "all", "every generic hardware and cache event, and the faults",
 	  .multiplexes = true },
 	{ "faults", "page faults, which need no PMU", .events = "page-faults,major-faults" },

@@ -9,7 +9,7 @@ struct probe {
 	struct cpu_list wanted;
 	int cpus[CPU_KIND_LIMIT]; /* where each kind is tried; -1 if none of its CPUs is wanted */
 	bool per_task;
-	bool shared;	     /* another program's events take turns with ours */
+	bool shared;	     /* another program's events are multiplexed with ours */
 	bool keeps_one_free; /* every trial must leave a general counter unused */
 	int live_counters;   /* where a hypervisor shows more than it has; otherwise 0 */
 	bool waited_in_vain; /* so later failures are believed at once */

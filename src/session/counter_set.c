@@ -62,13 +62,13 @@ static int open_counter(const struct opener *opener, const struct event_spec *sp
 	return counter->leader ? 0 : -ENOENT;
 }
 
-/* Only events that take turns gain anything from a group. */
+/* Only events that are multiplexed gain anything from a group. */
 static struct counter *find_leader(const struct opener *opener, int event)
 {
 	for (int i = opener->plan->leader[event]; i < event; i++) {
 		struct counter *counter = &opener->set->counters[opener->list->specs[i].position];
 
-		if (counter->leader && counter->takes_turns)
+		if (counter->leader && counter->may_multiplex)
 			return counter->leader;
 	}
 	return NULL;
@@ -85,7 +85,7 @@ static int add_counter(const struct opener *opener, int event, struct cacheblame
 {
 	const struct event_spec *spec = &opener->list->specs[event];
 	struct counter *counter = &opener->set->counters[spec->position];
-	struct counter *leader = counter->takes_turns ? find_leader(opener, event) : NULL;
+	struct counter *leader = counter->may_multiplex ? find_leader(opener, event) : NULL;
 	struct perf_event_attr attr = {};
 	struct explanation why;
 	struct host host;
@@ -148,7 +148,7 @@ static struct cacheblame_counters *set_new(const struct event_list *list)
 
 		counter->event = spec->event;
 		counter->event.subset_of = whole < 0 ? -1 : list->specs[whole].position;
-		counter->takes_turns = spec->unit == UNIT_CORE;
+		counter->may_multiplex = spec->unit == UNIT_CORE;
 		counter->user_only = spec->narrowed;
 		memset(counter->fds, -1, sizeof(counter->fds));
 	}

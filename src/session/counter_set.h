@@ -22,7 +22,7 @@ struct counter {
 	int fds[CPU_KIND_LIMIT];   /* a task needs one for each kind of CPU; -1 where it has none */
 	struct counter *leader;	   /* of its group, which may be itself; NULL unless it is open */
 	struct counter_value zero; /* at the last reset */
-	bool takes_turns;	   /* it needs one of the PMU's counters, and may have to wait */
+	bool may_multiplex;	   /* it needs one of the PMU's counters, and may have to wait */
 	bool user_only;
 };
 

@@ -120,7 +120,7 @@ int cacheblame_counters_stop(struct cacheblame_counters *set, struct cacheblame_
 static int read_total(const struct cacheblame_counters *set, const struct counter *counter,
 		      enum edge edge, struct counter_value *total)
 {
-	int clock_fd = counter->takes_turns ? set->clock_fd : -1;
+	int clock_fd = counter->may_multiplex ? set->clock_fd : -1;
 	size_t innermost = 0;
 
 	*total = (struct counter_value){};
@@ -200,7 +200,7 @@ static int take_reading(struct cacheblame_counters *set, const struct counter *c
 		.user_only = counter->user_only,
 	};
 	/* Such an event stops running only while its task is on a CPU that is not ours. */
-	if (!counter->takes_turns)
+	if (!counter->may_multiplex)
 		reading->enabled_ns = reading->running_ns;
 	check_for_loss(set);
 	if (!counter->leader)

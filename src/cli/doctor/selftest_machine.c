@@ -66,7 +66,7 @@ enum verdict selftest_compare_counters(struct checkup *checkup, int kind, int cp
 		check_add(
 			checkup, "counters-agree", CHECK_WARN, NULL,
 			"CPU %d: only %d of %d counters count at once. Presets keep to that many, "
-			"but events that take turns cannot",
+			"but events that are multiplexed cannot",
 			cpu, copies.count - dead, copies.count);
 	} else {
 		check_add(checkup, "counters-agree", CHECK_OK, NULL,

@@ -7,7 +7,7 @@
 
 /* A warning stands for this long after the last interval that raised it. */
 #define WARNING_LIFE_NS (60 * NS_PER_S)
-/* Shorter gaps happen when counters take turns, or a CPU comes online. */
+/* Shorter gaps happen when counters are multiplexed, or a CPU comes online. */
 #define STOPPED_AFTER_NS (2 * NS_PER_S)
 
 struct model_limits {

@@ -167,6 +167,8 @@ TEST(the_stored_profile_of_version_1_still_opens_whole)
 	CLEANUP(profile_freep) struct profile *stored = NULL;
 
 	assert_int_equal(pprof_read(STORED_PROFILE, &stored, NULL), 0);
+	/* Quantities that came after it are absent, and not 0. */
+	story->snapshot->unrecorded = (1U << NR_QUANTITIES) - (1U << FIXED_QUANTITIES);
 	assert_same(story, stored);
 }
 
