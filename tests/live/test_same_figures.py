@@ -72,6 +72,10 @@ def from_json(row):
     return row["reload"][EVENT], row["reload_state"]
 
 
+def for_page(figure):
+    return None if figure == UNKNOWN else [figure[0], shown(figure), figure[1]]
+
+
 def percent(ratio):
     return f"~{ratio:.1%}" if ratio else "-"
 
@@ -203,16 +207,32 @@ class SameFigures(ScreenTest):
         blocks = {k: json.loads(v) for k, v in re.findall(r'(?s)id="data-([\w-]+)">(.*?)</', page)}
         summary, waits = blocks["summary"], blocks["waits"]
         self.assertEqual((summary["reload"][EVENT], summary["reload_states"][EVENT]), TOTAL)
+        for block in "summary", "warm-up":
+            figures = {row["comm"]: from_json(row) for row in blocks[block]["rows"]}
+            self.assertEqual({name: figures[name] for name in PROCESSES}, PROCESSES)
         for block, key, expected in (
-            ("summary", "comm", PROCESSES),
-            ("warm-up", "comm", PROCESSES),
-            ("cgroups", "cgroup", CGROUPS),
+            ("processes-0", "comm", PROCESSES),
+            ("cgroups-0", "cgroup", CGROUPS),
+            ("off-cpu-0", "comm", PROCESSES),
         ):
-            figures = {row[key]: from_json(row) for row in blocks[block]["rows"]}
-            self.assertEqual({name: figures[name] for name in expected}, expected)
-        value = [series["name"] for series in waits["series"]].index(RELOAD)
+            at = [column["title"] for column in blocks[block]["columns"]].index("RELOAD")
+            for name, figure in expected.items():
+                row = next(row for row in blocks[block]["rows"] if row["about"][key] == name)
+                self.assertEqual(row["cells"][at], for_page(figure))
+        self.assertIn(shown(TOTAL), [tile["value"] for tile in blocks["tiles"]])
+        for by, key in (("process", "comm"), ("cgroup", "cgroup")):
+            heat = blocks["heat-map"][by]
+            cells = {
+                (victim[key], evictor[key]): square
+                for victim, line in zip(heat["victims"], heat["grid"])
+                for evictor, square in zip(heat["evictors"], line)
+                if square
+            }
+            self.assertEqual(cells, {pair: for_page(one) for pair, one in BLAME[by].items()})
+        value = [each["name"] for each in waits["types"]].index(RELOAD)
+        self.assertEqual(waits["types"][value]["call_states"]["0"], TOTAL[1])
         for index, owner in enumerate(waits["owners"]):
-            weight = sum(row[4 + 2 * value] for row in waits["rows"] if row[1] == index)
+            weight = sum(row[2 + 2 * value] for row in waits["rows"] if row[1] == index)
             figure = (weight or None, owner["states"][value])
             self.assertEqual(figure, PROCESSES.get(owner["comm"], UNKNOWN))
 

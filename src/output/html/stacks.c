@@ -114,7 +114,7 @@ static json_t *stacks_head(struct page_stacks *stacks)
 		if (index)
 			*index = (int)dict_len(&stacks->owners);
 	}
-	return json_pack("{soso}", "series", values, "owners", owners);
+	return json_pack("{soso}", "types", values, "owners", owners);
 }
 
 /* The leaf and the owner; then the weight and the samples of each value. */

@@ -82,7 +82,7 @@ TEST(sums_reach_the_page_with_their_state)
 	CLEANUP(json_decrefp) json_t *map = block_of(page, "heat-map");
 
 	assert_json(tiles, "4.value", "\">=256,000\"");
-	assert_json(waits, "series.2.call_states.0", "\"lower-bound\"");
+	assert_json(waits, "types.2.call_states.0", "\"lower-bound\"");
 	assert_json(map, "process.evictors.0.comm", "\"batch\"");
 	assert_json(map, "process.grid.0.0", "[230400,\"~230,400\",\"estimate\"]");
 	assert_json(map, "cgroup.grid.0.2", "[256000,\"~256,000\",\"estimate\"]");

@@ -13,16 +13,17 @@ export function roundStep(span, count) {
 // The axis spans at least `base` to `peak`. x() takes a share of the width, and y() a value.
 export function chartFrame({ width, height, left = 52, base = 0, peak, label, format }) {
   const step = roundStep(peak - base || 1, 4);
-  const [lowest, highest] = [Math.floor(base / step), Math.ceil((peak || 1) / step)];
+  const lowest = Math.floor(base / step);
+  const steps = Math.ceil((peak || 1) / step) - lowest;
   const floor = height - MARGIN.bottom;
   const x = (share) => left + share * (width - left - MARGIN.right);
-  const y = (value) => floor - ((value / step - lowest) / (highest - lowest)) * (floor - MARGIN.top);
+  const y = (value) => floor - ((value / step - lowest) * (floor - MARGIN.top)) / steps;
   const viewBox = `0 0 ${width} ${height}`;
   const element = svg("svg", { viewBox, role: "img", "aria-label": label });
   const mark = (share, text, anchor = "middle") =>
     element.append(svg("text", { x: x(share), y: height - 6, "text-anchor": anchor }, text));
 
-  for (let i = lowest; i <= highest; i++) {
+  for (let i = lowest; i <= lowest + steps; i++) {
     const at = y(i * step);
     element.append(
       svg("line", { class: "grid", x1: x(0), x2: x(1), y1: at, y2: at }),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Figures, spelled as in the text views. null is absent, and never shows as 0.
+// Figures of charts, spelled as in the text views. null is absent, and never shows as 0.
 
 export const ABSENT = "–";
 export const RELOAD_MARKS =

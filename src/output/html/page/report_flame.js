@@ -12,18 +12,18 @@ const LISTED_PROCESSES = 200;
 
 // ratio(call) is NaN where the samples do not support one, as in the table of functions.
 function ratiosOf({ tree, page }, misses, rows) {
-  const accesses = misses.stacks.series[misses.accesses];
-  const [missed, accessed] = [misses, accesses].map((series) => tree.totals(rows, series.counted));
-  const samples = [misses, accesses].map((series) => tree.totals(rows, series.samples));
+  const accesses = misses.stacks.types[misses.accesses];
+  const [missed, accessed] = [misses, accesses].map((type) => tree.totals(rows, type.counted));
+  const samples = [misses, accesses].map((type) => tree.totals(rows, type.samples));
   const enough = (call) => samples.every((counts) => counts[call] >= page.ratio_samples);
   return (call) => (enough(call) ? missed[call] / accessed[call] : NaN);
 }
 
-// The series of misses whose ratio applies while `series` weighs the graph.
-function missesFor(series) {
-  const all = series.stacks.series;
-  return [series, ...all].find(
-    (misses) => misses.accesses != null && (misses === series || all[misses.accesses] === series)
+// The sample type of misses whose ratio applies while `type` weighs the graph.
+function missesFor(type) {
+  const all = type.stacks.types;
+  return [type, ...all].find(
+    (misses) => misses.accesses != null && (misses === type || all[misses.accesses] === type)
   );
 }
 
@@ -51,38 +51,38 @@ function colouring({ tree, page }, hue, ratio) {
   };
 }
 
-function flameView(report, { series, process, byRatio }) {
+function flameView(report, { type, process, byRatio }) {
   const { tree } = report;
-  const { stacks } = series;
+  const { stacks } = type;
   const chosen = stacks.owners.map((owner) => !process || ownerKey(owner) === process);
   const rows = stacks.rows.filter((row) => chosen[row[OWNER]]);
-  const weights = tree.totals(rows, series.weight);
-  const samples = tree.totals(rows, series.samples);
-  const stateOf = (call) => series.state(call, process && stacks.owners[chosen.indexOf(true)]);
-  const ratio = missesFor(series) && ratiosOf(report, missesFor(series), rows);
+  const weights = tree.totals(rows, type.weight);
+  const samples = tree.totals(rows, type.samples);
+  const stateOf = (call) => type.state(call, process && stacks.owners[chosen.indexOf(true)]);
+  const ratio = missesFor(type) && ratiosOf(report, missesFor(type), rows);
   const ofWaits = stacks === report.waits;
   const unknown = rows.length > 0 && stateOf(ROOT) === "unknown";
   const ratioText = (share) => (Number.isNaN(share) ? "too few samples" : `~${percentText(share)}`);
 
   return {
     weights,
-    whole: series.whole,
-    empty: unknown ? "Reload is unknown here: too few samples." : `No stack has ${series.name}.`,
-    ...colouring(report, ofWaits && !series.is_reload ? HUES.waiting : HUES.user, byRatio && ratio),
+    whole: type.whole,
+    empty: unknown ? "Reload is unknown here: too few samples." : `No stack has ${type.name}.`,
+    ...colouring(report, ofWaits && !type.is_reload ? HUES.waiting : HUES.user, byRatio && ratio),
     describe: (call) =>
       frameFigures(
-        `${series.text(weights[call], stateOf(call))} ${series.name}`,
-        `${percentText(weights[call] / series.whole)} of all`,
+        `${type.text(weights[call], stateOf(call))} ${type.name}`,
+        `${percentText(weights[call] / type.whole)} of all`,
         plural(samples[call], ofWaits ? "sampled wait" : "sample"),
         ratio && `miss ratio: ${ratioText(ratio(call))}`
       ),
   };
 }
 
-function remarkOn(series, ofWaits) {
-  const unknown = series.stacks.owners.some((owner) => series.state(ROOT, owner) === "unknown");
+function remarkOn(type, ofWaits) {
+  const unknown = type.stacks.owners.some((owner) => type.state(ROOT, owner) === "unknown");
 
-  if (series.is_reload)
+  if (type.is_reload)
     return [
       "Reload is the misses that followed a wait, above the warm rate, charged to the stack that ",
       `waited. ${RELOAD_MARKS}`,
@@ -91,7 +91,7 @@ function remarkOn(series, ofWaits) {
   if (ofWaits) return "Short waits are sampled and weighted, so these are estimates.";
   return [
     "Weights are estimated from samples.",
-    !missesFor(series) && ` There is no miss ratio: ${series.no_ratio}.`,
+    !missesFor(type) && ` There is no miss ratio: ${type.no_ratio}.`,
   ];
 }
 
@@ -103,23 +103,23 @@ function processOptions(report) {
   }));
 }
 
-// Returns the section's `content`, and reveal({series, owner, name}) for links into it.
+// Returns the section's `content`, and reveal({type, owner, name}) for links into it.
 export function reportFlame(report) {
-  const all = [...report.samples.series, ...report.waits.series];
+  const all = [...report.samples.types, ...report.waits.types];
   if (!all.length) return { content: note("This profile has no stacks."), reveal: () => {} };
 
   const graph = new FlameGraph(report.tree);
-  const state = { series: all.find(({ name }) => name === report.page.value) ?? all[0] };
+  const state = { type: all.find(({ name }) => name === report.page.value) ?? all[0] };
   const processes = processOptions(report);
   const optionOf = ({ key, name }) => Object.assign(html("option", {}, name), { value: key });
   const change = (changes) => {
     Object.assign(state, changes);
     graph.show(flameView(report, state));
-    byRatio.disabled = !missesFor(state.series);
-    fill(remark, remarkOn(state.series, state.series.stacks === report.waits));
+    byRatio.disabled = !missesFor(state.type);
+    fill(remark, remarkOn(state.type, state.type.stacks === report.waits));
   };
   const remark = note();
-  const weighers = chooser("Weigh by", all, (series) => change({ series }), state.series);
+  const typeButtons = chooser("Weigh by", all, (type) => change({ type }), state.type);
   const byRatio = html("input", {
     type: "checkbox",
     onchange: () => change({ byRatio: byRatio.checked }),
@@ -131,18 +131,18 @@ export function reportFlame(report) {
     processes.slice(0, LISTED_PROCESSES).map(optionOf)
   );
 
-  function reveal({ series, owner, name }) {
+  function reveal({ type, owner, name }) {
     const key = owner ? ownerKey(owner) : "";
 
     if (![...whose.options].some((option) => option.value === key))
       whose.append(optionOf({ key, name: processName(owner) }));
     whose.value = state.process = key;
-    weighers.children[all.indexOf(all.find((one) => one.name === series) ?? state.series)].click();
+    typeButtons.children[all.indexOf(all.find((one) => one.name === type) ?? state.type)].click();
     graph.reveal(name);
   }
 
   change({});
   const ratioSwitch = html("label", {}, byRatio, "Colour by miss ratio");
-  const toolbars = [toolbar(weighers, ratioSwitch), toolbar(whose, graph.controls)];
+  const toolbars = [toolbar(typeButtons, ratioSwitch), toolbar(whose, graph.controls)];
   return { content: [toolbars, graph.element, remark], reveal };
 }

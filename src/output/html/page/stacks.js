@@ -1,28 +1,28 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // The blocks "samples" and "waits". A row is its leaf, its owner, and then the weight and the
-// samples of each series.
+// samples of each sample type.
 import { readBlock } from "./dom.js";
 import { countText, reloadText, timeText } from "./format.js";
 
 export const OWNER = 1;
-const FIRST_SERIES = 2;
+const FIRST_WEIGHT = 2;
 
 export function readStacks(id) {
   const stacks = readBlock(id);
 
-  stacks.series.forEach((series, index) => {
-    const format = series.is_time ? timeText : countText;
+  stacks.types.forEach((type, index) => {
+    const format = type.is_time ? timeText : countText;
 
-    Object.assign(series, {
+    Object.assign(type, {
       stacks,
-      label: series.name,
-      weight: (row) => row[FIRST_SERIES + 2 * index],
-      samples: (row) => row[FIRST_SERIES + 2 * index + 1],
+      label: type.name,
+      weight: (row) => row[FIRST_WEIGHT + 2 * index],
+      samples: (row) => row[FIRST_WEIGHT + 2 * index + 1],
       // The weight, scaled to its process's count.
-      counted: (row) => series.weight(row) * stacks.owners[row[OWNER]].scales[index],
+      counted: (row) => type.weight(row) * stacks.owners[row[OWNER]].scales[index],
       // Of a call's total, in one owner's stacks or in all.
-      state: (call, owner) => (owner ? owner.states[index] : series.call_states[call]),
-      text: (value, state) => (series.is_reload ? reloadText(value, state, format) : format(value)),
+      state: (call, owner) => (owner ? owner.states[index] : type.call_states[call]),
+      text: (value, state) => (type.is_reload ? reloadText(value, state, format) : format(value)),
     });
   });
   return stacks;

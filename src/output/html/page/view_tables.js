@@ -8,12 +8,12 @@ import { dataTable } from "./table.js";
 // A line below a wait, such as "user: poll < main", leads to its first frame.
 function waitLink(report, owner, line) {
   const name = line.match(/^\w+: +(.*?)(?: < |$)/)?.[1];
-  return name && (() => report.reveal({ series: report.waits.series[0].name, owner, name }));
+  return name && (() => report.reveal({ type: report.waits.types[0].name, owner, name }));
 }
 
 // The cell that names a row leads to its function or its process.
-function nameLink(report, series, about) {
-  if (about?.function != null) return () => report.reveal({ series, name: about.function });
+function nameLink(report, type, about) {
+  if (about?.function != null) return () => report.reveal({ type, name: about.function });
   return about?.pid != null && (() => report.reveal({ owner: about }));
 }
 
