@@ -278,7 +278,8 @@ static int write_pair(const struct result_pair *pair, const struct output *out)
 		 renamed ? " -> " : "", result_title_text(pair->after),
 		 result_simulated(pair->after) ? " (simulated)" : "");
 	if (out->format == FORMAT_HTML)
-		return document_part(out->file, "section", name_to_json(title)) ?: document_table(out->file, NULL, &table);
+		return document_part(out->file, "section", name_to_json(title))
+			       ?: document_table(out->file, NULL, &table);
 	if (out->format == FORMAT_TABLE)
 		print_title(out, "%s", title);
 	return table_write(&table, out);
@@ -292,7 +293,8 @@ static int write_comparison(const struct bench_comparison *comparison, struct ou
 	if (out.format == FORMAT_JSON)
 		return write_json(comparison, out.file);
 	snprintf(paths, sizeof(paths), "%.500s -> %.500s", request->old_path, request->new_path);
-	if (out.format == FORMAT_HTML && document_begin_parts(out.file, "Benchmark comparison", paths, comparison->warnings))
+	if (out.format == FORMAT_HTML &&
+	    document_begin_parts(out.file, "Benchmark comparison", paths, comparison->warnings))
 		return -ENOMEM;
 	array_for_each(pair, &comparison->pairs) {
 		if (out.format == FORMAT_TABLE && out.continued)

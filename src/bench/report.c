@@ -21,7 +21,7 @@ static size_t count_comparisons(const struct bench *bench)
 }
 
 static int make_row(const struct bench *bench, const struct bench_result *result,
-		   const struct metric *metric, struct metric_row *row)
+		    const struct metric *metric, struct metric_row *row)
 {
 	const struct metric *base = result_find(bench->results.at, metric->event.name);
 
@@ -151,7 +151,8 @@ static void add_columns(struct table *table, bool compared)
 	table_column(table, NULL, "runs", runs_cell);
 	table_column(table, NULL, "at_most", at_most_cell);
 	table_column(table, "MEDIAN", "median", statistic_cell, OF_CHANGE(after.median));
-	table_column(table, "MIN", "min", statistic_cell, OF_CHANGE(after.min), .importance = IMPORTANCE_HIGH);
+	table_column(table, "MIN", "min", statistic_cell, OF_CHANGE(after.min),
+		     .importance = IMPORTANCE_HIGH);
 	table_column(table, "SPREAD%", "spread", spread_cell, .importance = IMPORTANCE_MEDIUM);
 	table_column(table, "OUTLIERS", "outliers", outliers_cell, .importance = IMPORTANCE_LOW);
 	if (!compared)

@@ -38,7 +38,9 @@ static json_t *short_name_to_json(const struct bench *bench)
 	char text[32];
 
 	snprintf(text, sizeof(text), "%.*s", *bench->label ? 24 : 10,
-		 *bench->label ? bench->label : *bench->commit ? bench->commit : bench->time);
+		 *bench->label	  ? bench->label
+		 : *bench->commit ? bench->commit
+				  : bench->time);
 	return name_to_json(text);
 }
 
@@ -50,7 +52,8 @@ static json_t *point_to_json(const struct point *point, double unit)
 	char median[CELL_TEXT_SIZE], tooltip[1024];
 
 	snprintf(tooltip, sizeof(tooltip), "%s%s (%s, %s) at result %lld: %s %.10s %s",
-		 cell_format(metric_cell(point->metric, summary->median, &(struct output){}), median),
+		 cell_format(metric_cell(point->metric, summary->median, &(struct output){}),
+			     median),
 		 point->metric->unit == METRIC_BYTES ? " KiB" : "", percent_text(point->change),
 		 verdict_names[point->verdict], (long long)bench->id, bench->label, bench->commit,
 		 bench->time);
@@ -67,7 +70,8 @@ json_t *trend_chart_to_json(const struct metric_trend *trend)
 		json_push(&points, point_to_json(point, unit));
 	return json_pack("{so sb ss so so so so}", "name", name_to_json(trend->metric->event.name),
 			 "at_most", trend_last(trend)->metric->at_most, "suffix",
-			 axis_units[trend->metric->unit].suffix, "range", range_to_json(trend, unit),
-			 "first", short_name_to_json(trend->points.at->bench), "last",
+			 axis_units[trend->metric->unit].suffix, "range",
+			 range_to_json(trend, unit), "first",
+			 short_name_to_json(trend->points.at->bench), "last",
 			 short_name_to_json(trend_last(trend)->bench), "points", points);
 }

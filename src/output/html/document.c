@@ -24,7 +24,10 @@ int document_begin(FILE *file, const char *kind, json_t *page)
 int document_begin_parts(FILE *file, const char *title, const char *subtitle,
 			 const struct warnings *warnings)
 {
-	return document_begin(file, "parts", json_pack("{ss so so}", "title", title, "subtitle", name_to_json(subtitle), "warnings", warnings_to_json(warnings)));
+	return document_begin(file, "parts",
+			      json_pack("{ss so so}", "title", title, "subtitle",
+					name_to_json(subtitle), "warnings",
+					warnings_to_json(warnings)));
 }
 
 void document_end(FILE *file)
@@ -82,7 +85,8 @@ int document_table(FILE *file, const char *id, struct table *table)
 {
 	CLEANUP(fclosep) FILE *block = document_block(file, id);
 
-	return block ? table_write(table, &(struct output){ .file = block, .format = FORMAT_HTML }) : -ENOMEM;
+	return block ? table_write(table, &(struct output){ .file = block, .format = FORMAT_HTML })
+		     : -ENOMEM;
 }
 
 /* Each row is the parent, the name and whether it is the kernel's. */
