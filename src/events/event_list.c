@@ -3,6 +3,7 @@
 
 #include "events/precision.h"
 #include "events/presets.h"
+#include "events/trace.h"
 
 #define BLANKS " \t\n"
 
@@ -103,6 +104,29 @@ static int add_preset(struct parser *parser, const struct preset *preset, int gr
 	return ret;
 }
 
+static int add_uprobe(struct parser *parser, const char *typed, int group)
+{
+	CLEANUP(array_free) struct uprobe_sites sites = {};
+	struct event_list *list = parser->list;
+	int ret = uprobe_resolve(&list->machine, typed, &sites, parser->err);
+
+	/* Typed twice, its further sites would be added twice. */
+	if (find_name(list, typed))
+		return ret;
+	array_for_each(site, &sites.list) {
+		site->group = group;
+		site->named = true;
+		ret = ret ?: add_spec(parser, site, typed);
+	}
+	if (!ret && sites.list.len > 1 &&
+	    warnings_add(
+		    &list->warnings, "probe-sites",
+		    "%s is at %zu addresses, and each has a count of its own; those after the first end in #2 and so on",
+		    typed, sites.list.len))
+		return fail_no_memory(parser->err);
+	return ret;
+}
+
 static int add_member(struct parser *parser, const char *typed, const struct braces *braces)
 {
 	char bare[EVENT_TEXT_SIZE], name[EVENT_TEXT_SIZE + sizeof(braces->letters)];
@@ -112,6 +136,8 @@ static int add_member(struct parser *parser, const char *typed, const struct bra
 	bool has_modifiers;
 	int ret;
 
+	if (is_uprobe(typed))
+		return add_uprobe(parser, typed, braces->group);
 	snprintf(bare, sizeof(bare), "%s", typed);
 	ret = event_modifiers_cut(bare, &modifiers, parser->err);
 	if (!ret && braces->letters[0])
@@ -140,8 +166,12 @@ static int add_member(struct parser *parser, const char *typed, const struct bra
 /* The first of `stops`, or the end of the text, that is not between a PMU's slashes. */
 static const char *find_outside_terms(const char *at, const char *stops)
 {
-	for (bool inside = false; *at && (inside || !strchr(stops, *at)); at++)
-		inside ^= *at == '/';
+	bool inside = false, in_path = false;
+
+	for (; *at && (inside || !strchr(stops, *at)); at++) {
+		in_path = (in_path && *at != ',') || is_uprobe(at);
+		inside ^= *at == '/' && !in_path;
+	}
 	return at;
 }
 

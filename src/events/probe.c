@@ -100,6 +100,8 @@ static int open_use(const struct probe *probe, struct counter_use use, int kind,
 	if (use.sampler) {
 		attr->sample_period = IDLE_PERIOD;
 		attr->precise_ip = use.spec->precise[kind];
+		if (use.spec->traced)
+			return -EOPNOTSUPP;
 	}
 	return perf_open(attr, probe->per_task ? 0 : -1, probe_cpu(probe, kind), leader);
 }

@@ -3,6 +3,7 @@
 #include "base/append.h"
 #include "events/spec.h"
 #include "events/suggest.h"
+#include "events/trace.h"
 #include "events/vendor.h"
 
 #define UNCORE_REASON "it counts for a whole package or device, so no task can be charged for it"
@@ -33,7 +34,9 @@ struct event_code event_def_encode(const struct event_def *def, const struct mac
 		code.type = PERF_TYPE_HW_CACHE;
 		return code;
 	case CATEGORY_SOFTWARE:
-		code.type = PERF_TYPE_SOFTWARE;
+		code.type = def->tracepoint ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE;
+		if (def->tracepoint)
+			code.exists = !tracepoint_id(machine->root, def->tracepoint, code.config);
 		return code;
 	default:
 		if (!variant)
@@ -90,9 +93,17 @@ static void resolve_def(const struct machine *machine, const struct event_def *d
 			spec->codes[kind] = event_def_encode(def, machine, kind);
 	}
 	adopt_def(machine, def, spec);
+	spec->traced = def->tracepoint;
+	if (spec->traced)
+		snprintf(spec->pmu, sizeof(spec->pmu), "tracepoint");
 	if (event_spec_kinds(spec))
 		return;
-	if (event_variant_find(def, model->family))
+	if (spec->traced)
+		event_spec_set_absent(
+			spec, EVENT_UNSUPPORTED,
+			"it needs the tracepoint %s from tracefs, which root can read",
+			def->tracepoint);
+	else if (event_variant_find(def, model->family))
 		event_spec_set_absent(spec, EVENT_UNSUPPORTED, "this CPU has no such event");
 	else
 		event_spec_set_absent(spec, EVENT_UNSUPPORTED,
@@ -191,7 +202,7 @@ static int resolve_other_terms(const struct resolver *resolver, const char *pmu,
 	for (int kind = 0; kind < machine->nr_kinds; kind++)
 		spec->codes[kind] = code;
 	for (size_t i = 0; spec->unit == UNIT_SOFTWARE && i < nr_event_defs; i++) {
-		if (event_defs[i].category == CATEGORY_SOFTWARE &&
+		if (event_defs[i].category == CATEGORY_SOFTWARE && !event_defs[i].tracepoint &&
 		    event_defs[i].config == code.config[0])
 			adopt_def(machine, &event_defs[i], spec);
 	}

@@ -100,7 +100,7 @@ void event_spec_describe(const struct machine *machine, struct event_spec *spec)
 		append(text, size, "%s", text[0] ? " " : "");
 		if (!uniform && code->type != cpus->type)
 			append(text, size, "%s:", cpus->pmu);
-		describe_code(spec->unit == UNIT_OTHER ? spec->pmu : cpus->pmu, code, text, size);
+		describe_code(spec->pmu[0] ? spec->pmu : cpus->pmu, code, text, size);
 		append(text, size, "%s", letters[1] ? letters : "");
 	}
 }
@@ -180,6 +180,8 @@ int event_spec_attr(const struct machine *machine, const struct event_spec *spec
 		.exclude_host = has->guest && !has->host,
 		.exclude_guest = has->host && !has->guest,
 	};
+	if (spec->traced)
+		attr->config1 = (uintptr_t)(spec->def ? spec->def->filter : spec->path);
 	/* Arm's driver refuses this in 6.1, and needs it only where no CPU implies the PMU. */
 	if (machine->nr_kinds > 1 && (per_task || cpus->model.family != FAMILY_ARM) &&
 	    (code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE))

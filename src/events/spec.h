@@ -37,7 +37,9 @@ struct event_spec {
 	struct event_modifiers modifiers;
 	const struct event_def *def; /* also for a raw code that the table knows; or NULL */
 	enum event_unit unit;
-	char pmu[PMU_NAME_SIZE];	 /* for UNIT_OTHER */
+	char pmu[PMU_NAME_SIZE]; /* unless it is a core PMU */
+	char path[128];		 /* of the file that a uprobe is in */
+	bool traced;		 /* a tracepoint or uprobe, which no sampler can attach to */
 	uint8_t precise[CPU_KIND_LIMIT]; /* in a plan: the precise_ip that its sampler gets */
 	struct period_rule period_rule;	 /* likewise */
 	int group; /* in a list: the same number above 0 for events between one pair of braces */
@@ -88,7 +90,7 @@ bool event_spec_is_subset(const struct machine *machine, const struct event_spec
 /*
  * Fills `attr` to count the event on one kind of CPU, or returns -ENOENT. On a hybrid machine a
  * task's event counts only while the task is on that kind, so open one for each kind and add them
- * up; but only one of an event whose unit is not UNIT_CORE.
+ * up; but only one of an event whose unit is not UNIT_CORE. `attr` may point into `spec`.
  */
 int event_spec_attr(const struct machine *machine, const struct event_spec *spec, int kind,
 		    bool per_task, struct perf_event_attr *attr);

@@ -162,6 +162,10 @@ int planner_find_support(struct planner *planner)
 
 		if (spec->unit == UNIT_CORE && planner->host.has_pmu && planner->reservation < 0)
 			planner->reservation = probe_reserve_pmu();
+		/* Each fork would have the kernel read the path again, from the wrong process. */
+		if (spec->path[0] && planner->probe.per_task)
+			event_spec_set_absent(spec, EVENT_UNSUPPORTED,
+					      "uprobes are counted only by sessions, as of stat");
 		if (spec->event.presence == EVENT_PRESENT)
 			ret = find_support(planner, spec);
 		else

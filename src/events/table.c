@@ -7,6 +7,7 @@
 #define SW_CGROUP_SWITCHES 11
 
 #define HARDWARE(id) .category = CATEGORY_HARDWARE, .config = PERF_COUNT_HW_##id
+#define TRACEPOINT(name) .category = CATEGORY_SOFTWARE, .tracepoint = (name), .kernel_only = true
 #define SOFTWARE(id) .category = CATEGORY_SOFTWARE, .config = PERF_COUNT_SW_##id
 #define MISSES_OF(access, families) .role = ROLE_MISS, .partner = (access), .subset_on = (families)
 
@@ -91,6 +92,10 @@ const struct event_def event_defs[] = {
 	  SOFTWARE(ALIGNMENT_FAULTS) },
 	{ "emulation-faults", .meaning = "instructions that the kernel emulated",
 	  SOFTWARE(EMULATION_FAULTS) },
+	{ "syscalls", .meaning = "system calls", TRACEPOINT("raw_syscalls/sys_enter") },
+	/* sched_wakeup fires in the waker, so the sleeps are counted: every state but R, X and Z. */
+	{ "wakeups", .meaning = "sleeps, each of which ends in a wake-up",
+	  TRACEPOINT("sched/sched_switch"), .filter = "prev_state & 207" },
 };
 
 #define ARM(event, number, sysfs_name, text) \

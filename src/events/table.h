@@ -19,7 +19,9 @@ struct event_def {
 	const char *name;
 	const char *alias;
 	const char *meaning;
-	const char *partner; /* counted in one group with it: a miss event's access event */
+	const char *partner;	/* counted in one group with it: a miss event's access event */
+	const char *tracepoint; /* whose id takes the place of `config` */
+	const char *filter;	/* which of its hits count, or NULL for all */
 	uint64_t config;
 	enum event_category category;
 	enum cache_level level;
