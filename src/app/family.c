@@ -18,45 +18,47 @@
 #define PATIENCE_NS NS_PER_S
 #define POLL_US 200
 
-/* A pipe whose closing has the kernel send SIGCONT, should the tool be killed. */
-struct guard {
-	int ends[2];
-};
-
 /* Parents come before their children. */
 struct descendants {
 	ARRAY(pid_t) pids;
-	ARRAY(struct guard) guards;
+	ARRAY(struct sigcont_pipe) guards;
 	bool group_guarded;
 };
 
-/* `owner` is a pid, or a process group's id negated. Either end may be the one to close last. */
-static bool add_guard(struct descendants *found, pid_t owner)
+/* Either end may be the one to close last. */
+int sigcont_pipe_open(struct sigcont_pipe *guard, pid_t owner)
 {
-	struct guard *guard = array_push(&found->guards);
-
-	if (!guard)
-		return false;
-	*guard = (struct guard){ { -1, -1 } };
+	*guard = (struct sigcont_pipe){ { -1, -1 } };
 	if (pipe2(guard->ends, O_CLOEXEC))
-		return false;
+		return -errno;
 	for (int i = 0; i < 2; i++) {
 		if (fcntl(guard->ends[i], F_SETOWN, owner) ||
 		    fcntl(guard->ends[i], F_SETSIG, SIGCONT) ||
 		    fcntl(guard->ends[i], F_SETFL, O_ASYNC))
-			return false;
+			return -errno;
 	}
-	return true;
+	return 0;
+}
+
+void sigcont_pipe_disarm(struct sigcont_pipe *guard)
+{
+	fcntl(guard->ends[0], F_SETFL, 0);
+	fcntl(guard->ends[1], F_SETFL, 0);
+	closep(&guard->ends[0]);
+	closep(&guard->ends[1]);
+}
+
+static bool add_guard(struct descendants *found, pid_t owner)
+{
+	struct sigcont_pipe *guard = array_push(&found->guards);
+
+	return guard && !sigcont_pipe_open(guard, owner);
 }
 
 static void descendants_free(struct descendants *found)
 {
-	array_for_each(guard, &found->guards) {
-		fcntl(guard->ends[0], F_SETFL, 0);
-		fcntl(guard->ends[1], F_SETFL, 0);
-		closep(&guard->ends[0]);
-		closep(&guard->ends[1]);
-	}
+	array_for_each(guard, &found->guards)
+		sigcont_pipe_disarm(guard);
 	array_free(&found->guards);
 	array_free(&found->pids);
 }
@@ -76,7 +78,7 @@ static void find_thread_files(pid_t pid, const char *name, glob_t *files)
 	glob(pattern, GLOB_NOSORT, NULL, files);
 }
 
-static bool thread_may_fork(const char *stat_path)
+static bool thread_may_run(const char *stat_path)
 {
 	const char *name_end;
 	char text[2048];
@@ -87,46 +89,62 @@ static bool thread_may_fork(const char *stat_path)
 	return name_end && name_end[1] && !strchr("TtZX", name_end[2]);
 }
 
-static bool may_fork(pid_t pid)
+bool process_may_run(pid_t pid)
 {
 	CLEANUP(globfree) glob_t stats = {};
 
 	find_thread_files(pid, "stat", &stats);
 	for (size_t i = 0; i < stats.gl_pathc; i++) {
-		if (thread_may_fork(stats.gl_pathv[i]))
+		if (thread_may_run(stats.gl_pathv[i]))
 			return true;
 	}
 	return false;
 }
 
-static void stop_those_listed(const char *path, struct descendants *found)
+int pids_read(const char *path, struct id_list *pids)
 {
 	CLEANUP(fclosep) FILE *file = fopen(path, "re");
-	CLEANUP(freep) char *word = NULL;
-	size_t size = 0;
+	char word[16];
 
-	while (file && getdelim(&word, &size, ' ', file) > 0) {
-		pid_t pid = (pid_t)strtol(word, NULL, 10), *slot;
+	while (file && fscanf(file, "%15s", word) == 1) {
+		int *slot = array_push(&pids->list);
 
-		slot = pid > 0 && getpgid(pid) == getpgrp() ? array_push(&found->pids) : NULL;
-		if (slot) {
-			*slot = pid;
-			stop_if_guarded(pid, found);
-		}
+		if (!slot)
+			return -ENOMEM;
+		*slot = (int)strtol(word, NULL, 10);
 	}
+	return 0;
+}
+
+int process_children(pid_t parent, struct id_list *children)
+{
+	CLEANUP(globfree) glob_t lists = {};
+	int ret = 0;
+
+	find_thread_files(parent, "children", &lists);
+	for (size_t i = 0; i < lists.gl_pathc && !ret; i++)
+		ret = pids_read(lists.gl_pathv[i], children);
+	return ret;
 }
 
 /* `parent` has been sent SIGSTOP, unless it is another user's. */
 static void stop_children(pid_t parent, uint64_t deadline_ns, struct descendants *found)
 {
-	CLEANUP(globfree) glob_t lists = {};
+	CLEANUP(array_free) struct id_list children = {};
 
 	/* A fork that has begun is completed first. */
-	while (now_ns() < deadline_ns && !kill(parent, 0) && may_fork(parent))
+	while (now_ns() < deadline_ns && !kill(parent, 0) && process_may_run(parent))
 		usleep(POLL_US);
-	find_thread_files(parent, "children", &lists);
-	for (size_t i = 0; i < lists.gl_pathc; i++)
-		stop_those_listed(lists.gl_pathv[i], found);
+	process_children(parent, &children);
+	array_for_each(pid, &children.list) {
+		pid_t *slot =
+			*pid > 0 && getpgid(*pid) == getpgrp() ? array_push(&found->pids) : NULL;
+
+		if (slot) {
+			*slot = *pid;
+			stop_if_guarded(*pid, found);
+		}
+	}
 }
 
 static void stop_family(pid_t head, struct descendants *found)

@@ -5,7 +5,22 @@
  */
 #pragma once
 
-#include <sys/types.h>
+#include "app/options.h"
+
+/* A pipe whose closing has the kernel send SIGCONT, should its holder be killed. */
+struct sigcont_pipe {
+	int ends[2];
+};
+
+/* `owner` is a pid, or a process group's id negated. Disarm it also after a failure. */
+int sigcont_pipe_open(struct sigcont_pipe *guard, pid_t owner);
+void sigcont_pipe_disarm(struct sigcont_pipe *guard);
+
+/* Whether some thread of it is neither stopped nor dead. */
+bool process_may_run(pid_t pid);
+/* These append to the list, and fail only for lack of memory. What has gone has no pids. */
+int process_children(pid_t parent, struct id_list *children);
+int pids_read(const char *path, struct id_list *pids);
 
 /*
  * As a terminal would: each process that exists at one instant gets the signal, and none that a

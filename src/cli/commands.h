@@ -5,7 +5,8 @@
 #include "app/command.h"
 
 #define COMMANDS(X) \
-	X(top) X(stat) X(record) X(report) X(diff) X(bench) X(history) X(serve) X(list) X(doctor)
+	X(top)      \
+	X(stat) X(record) X(report) X(trial) X(diff) X(bench) X(history) X(serve) X(list) X(doctor)
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;
 COMMANDS(DECLARE_COMMAND)

@@ -23,5 +23,5 @@ int document_calls(FILE *file, const struct path_tree *tree);
 /* A page that shows its parts in order: tables with an `id` of NULL, and document_part(). */
 int document_begin_parts(FILE *file, const char *title, const char *subtitle,
 			 const struct warnings *warnings);
-/* `kind` is "section", "heading", "note" or "charts". Takes over `value`. */
+/* `kind` is "section", "heading", "note", "charts" or "rounds". Takes over `value`. */
 int document_part(FILE *file, const char *kind, json_t *value);
