@@ -147,7 +147,7 @@ static void follow_rate(struct pace *pace, const struct pace_report *report, dou
 	pace->new_samples = 0;
 	pace->new_ns = 0;
 	pace->allowance = MIN(pace->allowance + due - samples, rate * BURST_SECONDS);
-	if ((pace->allowance < 0 || report->no_bursts) && samples > 1.25 * due) {
+	if ((pace->allowance < 0 || report->no_bursts) && samples > TOLERATED_EXCESS * due) {
 		double excess = samples / due;
 		double step = report->no_bursts
 				      ? excess

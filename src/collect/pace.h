@@ -11,6 +11,8 @@ struct sample_cap {
 	double ticks_per_s;
 };
 
+/* Samples may come this many times faster than wanted before their period changes. */
+#define TOLERATED_EXCESS 1.25
 #define NO_CAP ((struct sample_cap){})
 
 struct sample_cap sample_cap_of(uint64_t max_sample_rate, uint64_t tick_ns);

@@ -82,7 +82,7 @@ void samplers_fit_budget(struct samplers *samplers, double percent, long nr_cpus
 	if (percent <= 0 || !samplers->len)
 		return;
 	rate_on_all = percent / 100 * NS_PER_S / each_ns;
-	rate_on_one = rate_on_all * (double)nr_cpus;
+	rate_on_one = rate_on_all * (double)nr_cpus / TOLERATED_EXCESS;
 	samplers->least_rate = samplers->rate / GREATEST_SLOWDOWN;
 	if (samplers->programs->config.stack_samplers)
 		samplers->least_rate = MAX(samplers->least_rate, MIN(USEFUL_RATE, rate_on_all / 2));
