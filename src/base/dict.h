@@ -92,7 +92,7 @@ void dict_free(void *dict);
 #define DICT_KEY(dict, key) ((__typeof__(*(dict)->key_type) *){ key })
 #define DICT_VALUE(dict, value) ((__typeof__(*(dict)->value_type) const *){ value })
 #define DICT_KEY_SIZE(dict) \
-	_Generic((dict)->key_type, const char * : DICT_STRING, default : sizeof(*(dict)->key_type))
+	_Generic((dict)->key_type, const char * : DICT_STRING, default : sizeof(__typeof__(*(dict)->key_type)))
 #define DICT_FIND_2(dict, key) DICT_FIND_3(dict, key, DICT_KEY_SIZE(dict))
 #define DICT_FIND_3(dict, key, key_size)                                                    \
 	((__typeof__(*(dict)->value_type) *)dict_look_up((dict)->head, DICT_KEY(dict, key), \
