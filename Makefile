@@ -63,10 +63,10 @@ clean:
 
 PACKAGE_LISTS := $(basename $(notdir $(wildcard tools/packages/*.txt)))
 # These goals install what they lack: build.txt, the list of their own name and those given here.
-INSTALLING_GOALS := $(filter test lint demo demo-guest accuracy benchmark,$(MAKECMDGOALS))
+INSTALLING_GOALS := $(filter test lint demo demo-guest accuracy accuracy-trial benchmark,$(MAKECMDGOALS))
 LISTS_test := $(filter-out lint,$(PACKAGE_LISTS))
 LISTS_demo-guest := guest
-LISTS_accuracy := guest
+LISTS_accuracy := guest accuracy-trial
 WANTED_LISTS := $(filter build $(foreach goal,$(INSTALLING_GOALS),$(goal) $(LISTS_$(goal))),$(PACKAGE_LISTS))
 DRY_RUN := $(findstring n,$(filter-out -%,$(firstword $(MAKEFLAGS))))
 

@@ -19,11 +19,6 @@ struct metric_row {
 /* As `arg`, for the cells that take a figure of the row's change. */
 #define OF_CHANGE(member) offsetof(struct change, member)
 
-static inline bool is_for_people(const struct output *out)
-{
-	return out->format == FORMAT_TABLE || out->format == FORMAT_HTML;
-}
-
 struct cell result_name_cell(const struct cell_source *source);
 struct cell metric_name_cell(const struct cell_source *source);
 struct cell metric_source_cell(const struct cell_source *source);

@@ -63,15 +63,19 @@ static bool counts_instructions(void)
 	return !event_plan_make(&request, &plan, NULL);
 }
 
+static const char *figures_of(const struct trial_settings *settings, bool has_pmu)
+{
+	return settings->measure.events ?: has_pmu ? "default" : "page-faults";
+}
+
 /* Sets the unit of work, and adds it to the events. */
 static int choose_events(struct trial_settings *settings, struct cacheblame_error *err)
 {
 	bool has_pmu = counts_instructions();
-	const char *figures = settings->measure.events ?: has_pmu ? "default" : "page-faults";
 	char *events;
 
 	settings->per = settings->per ?: has_pmu ? "instructions" : "syscalls";
-	if (asprintf(&events, "%s,%s", figures, settings->per) < 0)
+	if (asprintf(&events, "%s,%s", figures_of(settings, has_pmu), settings->per) < 0)
 		return fail_no_memory(err);
 	free(settings->measure.events);
 	settings->measure.events = events;
@@ -83,17 +87,17 @@ static void announce(const struct trial *trial)
 	size_t nr_suspects = trial->record.nr_suspects, arms = arm_count(nr_suspects);
 	size_t paused_arms = nr_suspects > 1 ? 4 : 2;
 
-	for (const struct suspect *suspect = trial->suspects;
-	     suspect < trial->suspects + nr_suspects; suspect++)
-		say("will pause %s (%s, %zu process%s) with %s for %zu%% of the next %s, %s to %s at a time",
-		    suspect->name,
-		    suspect->pid && suspect->members.len ? suspect->members.at[0].process.comm
-							 : suspect->cgroup,
-		    suspect->members.len, suspect->members.len == 1 ? "" : "es",
+	for (size_t i = 0; i < nr_suspects; i++) {
+		const struct suspect *suspect = &trial->suspects[i];
+
+		say("will pause %s, %zu process%s, with %s for %zu%% of the next %s, %s to %s at a time",
+		    trial->record.labels[i], suspect->members.len,
+		    suspect->members.len == 1 ? "" : "es",
 		    suspect->freezes ? "the cgroup freezer" : "SIGSTOP",
 		    (100 * paused_arms + arms / 2) / arms,
 		    duration_text(trial->planned_rounds * arms * trial->arm_ns),
 		    duration_text(trial->arm_ns), duration_text(2 * paused_arms * trial->arm_ns));
+	}
 }
 
 static int step(struct foreground *foreground, void *context, struct cacheblame_error *err)
@@ -188,10 +192,15 @@ static int run_trial(void *parsed, char **operands)
 	int result = foreground_init(&foreground, &settings->measure, operands, &err)
 		?: check_settings(settings, &err) ?: destination_open(&destination, &settings->output, &err);
 
+	/* Where the victim is one pid and no more, its name goes with that. */
+	if (settings->measure.pids.list.len && !strpbrk(foreground.target + strlen("pid "), ", "))
+		process_label(settings->measure.pids.list.at[0], foreground.target,
+			      sizeof(foreground.target));
 	if (!result && !trial)
 		result = fail_no_memory(&err);
 	if (!result && !settings->suspects.list.len) {
 		result = candidates_write(&destination.out, &settings->measure, foreground.target,
+					  figures_of(settings, counts_instructions()),
 					  settings->per, &err);
 	} else if (!result) {
 		result = try(trial, settings, &foreground, &destination, &err);

@@ -28,6 +28,11 @@ struct output {
 	char separator;	  /* of CSV; a comma by default */
 };
 
+static inline bool is_for_people(const struct output *out)
+{
+	return out->format == FORMAT_TABLE || out->format == FORMAT_HTML;
+}
+
 /* The rows that a table shows before it sums the rest in one. Other formats hold every row. */
 static inline size_t output_top(const struct output *out)
 {

@@ -223,7 +223,8 @@ static int write_survey(const struct output *out, const struct survey *survey, c
 }
 
 int candidates_write(const struct output *out, const struct measure_settings *settings,
-		     const char *victim, const char *per, struct cacheblame_error *err)
+		     const char *victim, const char *events, const char *per,
+		     struct cacheblame_error *err)
 {
 	CLEANUP(survey_free) struct survey survey = { .settings = settings };
 	struct cacheblame_session_opts opts = measure_session_opts(settings);
@@ -236,7 +237,7 @@ int candidates_write(const struct output *out, const struct measure_settings *se
 	ret = cgroup_mounts_list("", &survey.mounts, err)
 		      ?: watch(opts, NS_PER_MS, &survey.victim, err);
 	opts = (struct cacheblame_session_opts){ .size = sizeof(opts),
-						 .events = opts.events,
+						 .events = events,
 						 .cgroup_hierarchy = measure_hierarchy(settings) };
 	ret = ret ?: watch(opts, settings->duration_ns ?: USUAL_WATCH_NS, &survey.machine, err);
 	if (ret)

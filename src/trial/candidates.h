@@ -5,6 +5,7 @@
 #include "app/measure_options.h"
 #include "output/output.h"
 
-/* `victim` is for people. `per` is NULL unless it was given. */
+/* `victim` is for people, and `events` are those to watch. `per` is NULL unless it was given. */
 int candidates_write(const struct output *out, const struct measure_settings *settings,
-		     const char *victim, const char *per, struct cacheblame_error *err);
+		     const char *victim, const char *events, const char *per,
+		     struct cacheblame_error *err);

@@ -48,6 +48,14 @@ bool process_read(pid_t pid, struct process *process)
 	return !dead || fields[STAT_THREADS] > 1;
 }
 
+void process_label(pid_t pid, char *text, size_t size)
+{
+	struct process process;
+
+	if (process_read(pid, &process))
+		snprintf(text, size, "%s (pid %d)", process.comm, pid);
+}
+
 uint64_t process_status(pid_t tid, const char *key)
 {
 	char text[16384], line[64];

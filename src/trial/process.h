@@ -15,6 +15,8 @@ struct process {
 
 /* Returns false if it has exited, even if nobody has reaped it. */
 bool process_read(pid_t pid, struct process *process);
+/* Such as "redis-server (pid 117)". Leaves `text` alone if it has gone. */
+void process_label(pid_t pid, char *text, size_t size);
 /* The number after "KEY:" in /proc/TID/status, or 0. */
 uint64_t process_status(pid_t tid, const char *key);
 /* Of all its threads, past and present. 0 if it has gone. */

@@ -7,6 +7,7 @@
 #include "trial/suspect.h"
 
 #define SUBJECT_LIMIT (SUSPECT_LIMIT + 1)
+#define LABEL_SIZE 256
 #define ARM_LIMIT (1 + 2 * SUBJECT_LIMIT)
 
 enum arm_kind {
@@ -41,7 +42,8 @@ struct window {
 struct trial_record {
 	const char *victim; /* for people */
 	const char *per;
-	const char *names[SUBJECT_LIMIT];
+	const char *names[SUBJECT_LIMIT];	/* as typed */
+	char labels[SUBJECT_LIMIT][LABEL_SIZE]; /* for people */
 	size_t nr_suspects;
 	struct trial_figure figures[FIGURE_LIMIT];
 	size_t nr_figures;

@@ -15,7 +15,7 @@ static const char *const part_names[] = {
 static void put_amount(struct table *table, const struct output *out,
 		       const struct trial_figure *figure, double value)
 {
-	if (out->format == FORMAT_JSON || out->format == FORMAT_CSV || isnan(value))
+	if (!is_for_people(out) || isnan(value))
 		table_put(table, cell_number(value));
 	else if (figure->nanoseconds && value >= 100)
 		table_put(table, cell_time(whole_number(value)));
@@ -24,10 +24,14 @@ static void put_amount(struct table *table, const struct output *out,
 			   figure->nanoseconds && value > 0 ? " ns" : "");
 }
 
-static void put_change(struct table *table, double change)
+static void put_change(struct table *table, const struct output *out, double change)
 {
-	struct cell cell = isnan(change) ? cell_absent() : cell_share(change, 1);
+	struct cell cell = cell_absent();
 
+	if (is_for_people(out))
+		change = round(1000 * change) / 1000 + 0.0;
+	if (!isnan(change))
+		cell = cell_share(change, 1);
 	cell.prefix = change > 0 ? "+" : NULL;
 	table_put(table, cell);
 }
@@ -43,17 +47,16 @@ static void put_subject(struct table *table, const struct output *out,
 			&result->subjects[subject].effects[i / PARTS][i % PARTS];
 
 		/* People are spared the rows that say nothing. */
-		if ((out->format == FORMAT_TABLE || out->format == FORMAT_HTML) &&
-		    !(effect->with + effect->without > 0))
+		if (is_for_people(out) && !(effect->with + effect->without > 0))
 			continue;
 		table_put(table, cell_text(record->names[subject]));
 		table_put(table, cell_text(figure->name));
 		table_put(table, cell_text(part_names[i % PARTS]));
 		put_amount(table, out, figure, effect->with);
 		put_amount(table, out, figure, effect->without);
-		put_change(table, effect->change);
-		put_change(table, effect->low);
-		put_change(table, effect->high);
+		put_change(table, out, effect->change);
+		put_change(table, out, effect->low);
+		put_change(table, out, effect->high);
 		table_put(table, cell_text(trial_verdict_names[effect->verdict]));
 	}
 }
@@ -173,7 +176,7 @@ static int write_page(const struct output *out, const struct trial_result *resul
 		CLEANUP(table_free) struct table table = {};
 
 		make_table(&table, out, result, i, i + 1);
-		ret = document_part(out->file, "section", name_to_json(record->names[i]))
+		ret = document_part(out->file, "section", name_to_json(record->labels[i]))
 		      ?: document_part(out->file, "heading", name_to_json(words_of_subject(result, i, text)))
 		      ?: document_part(out->file, "rounds", rounds_to_json(record, i))
 		      ?: table.rows.len ? document_table(out->file, NULL, &table) : 0;

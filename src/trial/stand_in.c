@@ -166,6 +166,8 @@ static void stand_in(const struct suspect *suspect, const struct load *load, pid
 	if (!count || !join_cgroup(suspect, parts[0].model))
 		return;
 	join_session(parts[0].model, victim);
+	/* Its threads must not start out with the tool's raised priority. */
+	setpriority(PRIO_PROCESS, 0, 0);
 	prctl(PR_SET_TIMERSLACK, 1);
 	srand48((long)now_ns());
 	pthread_attr_init(&attributes);

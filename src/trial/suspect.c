@@ -249,7 +249,6 @@ static int open_cgroup(struct suspect *suspect, const char *hierarchy, struct ca
 		return ret;
 	if (!found.parent_id || !cgroup_directory(&suspect->mount, found.path, suspect->directory))
 		return refuse(suspect, NULL, "is the root cgroup", NARROWER, err);
-	memcpy(suspect->cgroup, found.path, PATH_MAX);
 	suspect->lock = open(suspect->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (suspect->lock < 0)
 		return fail_errno(err, -errno, "cannot open %s", suspect->directory);

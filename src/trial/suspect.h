@@ -27,8 +27,7 @@ struct suspect {
 	const struct cgroup_mounts *mounts;
 	pid_t pid; /* 0 for a cgroup */
 	struct cgroup_mount mount;
-	char cgroup[PATH_MAX];	  /* from the root */
-	char directory[PATH_MAX]; /* where that is mounted */
+	char directory[PATH_MAX]; /* of a cgroup */
 	int lock;		  /* on that directory */
 	bool freezes;		  /* it is paused by the v2 freezer, and not by signals */
 	enum care care;

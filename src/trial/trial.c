@@ -85,15 +85,19 @@ int trial_open(struct trial *trial, const struct trial_request *request,
 	ret = fix_rounds(trial, request, err) ?: cgroup_mounts_list("", &trial->mounts, err);
 	array_for_each(name, &request->suspects->list) {
 		struct suspect *suspect = &trial->suspects[record->nr_suspects];
+		char *label = record->labels[record->nr_suspects];
 
 		record->names[record->nr_suspects++] = *name;
 		ret = ret
 			      ?: suspect_open(suspect, *name, request->hierarchy, &trial->mounts,
 					      CARE_LOCKS, err);
+		snprintf(label, LABEL_SIZE, "%s", *name);
+		process_label(suspect->pid, label, LABEL_SIZE);
 		if (!ret && warn_of_foreground_job(trial, suspect))
 			ret = fail_no_memory(err);
 	}
 	record->names[record->nr_suspects] = "all";
+	snprintf(record->labels[record->nr_suspects], LABEL_SIZE, "The set of all suspects");
 	return ret ?: guard_open(&trial->guard, trial->suspects, record->nr_suspects, err);
 }
 

@@ -104,13 +104,10 @@ const char *words_of_subject(const struct trial_result *result, size_t subject,
 	const struct trial_record *record = result->record;
 	const struct subject_result *judged = &result->subjects[subject];
 	const struct effect *time = &judged->effects[FIGURE_ON_CPU][PART_ALL];
-	const char *name =
-		subject < record->nr_suspects ? record->names[subject] : "The set of all suspects";
-	const char *noun = name[strspn(name, "0123456789")] ? "" : "Process ";
 	char figure[SENTENCES_SIZE];
 
 	words_of_figure(record, FIGURE_ON_CPU, figure);
-	snprintf(text, SENTENCES_SIZE, "%s%s ", noun, name);
+	snprintf(text, SENTENCES_SIZE, "%s ", record->labels[subject]);
 	if (judged->reason[0]) {
 		add(text, "is unclear: %s.", judged->reason);
 		return text;

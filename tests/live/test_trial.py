@@ -5,7 +5,9 @@ import json
 import os
 import signal
 import sys
+import unittest
 
+from tests.support.browser import Browser, has_browser
 from tests.support.cgroups import private_cgroup
 from tests.support.tool import needs_root, total, wait_until, warning_codes
 from tests.support.trial import CONTENTION, TrialTest, children, effect, is_frozen, state
@@ -138,8 +140,26 @@ class Verdicts(TrialTest):
         self.assertIn("suspect-late", warning_codes(result))
         self.assertNotEqual(state(children(suspect)[0]), "T")
 
+    @unittest.skipUnless(has_browser(), "needs chromium and chromium-driver")
+    def test_the_page_draws_the_rounds_and_takes_no_name_for_markup(self):
+        batch = private_cgroup(self).child("<b>&batch")
+        victim, page = self.role("chase", "pause=500"), self.dir / "trial.html"
+        self.role("spin", "busy=30", preexec_fn=batch.enter)
+        self.tool(
+            "trial", "-p", victim, "--pause", batch.name, "--format", "html", "-o", page, *SHORT
+        )
+        browser = Browser()
+        self.addCleanup(browser.close)
+        browser.open(page)
+        self.assertEqual(browser.texts("h2")[0], batch.name)
+        self.assertRegex(browser.texts("figcaption")[0], "^CPU time per ")
+        self.assertRegex(browser.texts("circle title")[0], r"^round \d, [a-z -]+: \d")
+        self.assertEqual(browser.console(), [])
+
     def test_text_says_whom_it_pauses_and_what_comes_next(self):
         victim, suspect = self.role("chase", "pause=500"), self.role("spin", "busy=30")
         said = self.tool("trial", "-p", victim, "--pause", suspect, *SHORT)
-        self.assertIn(f"will pause {suspect} (spin, 1 process) with SIGSTOP for 67%", said.stderr)
-        self.assertRegex(said.stdout, rf"(?s)^Process {suspect} .*\nnext: ")
+        self.assertIn(
+            f"will pause spin (pid {suspect}), 1 process, with SIGSTOP for 67%", said.stderr
+        )
+        self.assertRegex(said.stdout, rf"(?s)^spin \(pid {suspect}\) .*\nnext: ")

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # The measurements that the manual publishes: the tool's cost and its accuracy.
 
-.PHONY: accuracy benchmark benchmark-programs
+.PHONY: accuracy accuracy-trial benchmark benchmark-programs
 
 BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/tools/benchmark/,ping_pong crowd toggle)
 
@@ -18,3 +18,7 @@ benchmark: benchmark-programs
 
 accuracy: $(BUILD)/cacheblame $(BUILD)/tests/workloads/evictions
 	$(Q)BUILD=$(BUILD) tools/accuracy
+
+# Trials on this machine's own caches, which must be quiet meanwhile.
+accuracy-trial: $(BUILD)/cacheblame $(BUILD)/tests/workloads/contention
+	$(Q)BUILD=$(BUILD) tools/accuracy-trial

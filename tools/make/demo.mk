@@ -12,7 +12,7 @@ $(DEMO_WORKLOAD): tools/demo/neighbours.c
 	$(call step,CC)
 	$(Q)$(CC) $(C_FLAGS) -MMD -MP -O1 -g -fno-omit-frame-pointer $(LDFLAGS) $< -o $@
 
-demo: all demo-workload
+demo: all demo-workload $(BUILD)/tests/workloads/contention
 	$(Q)BUILD=$(BUILD) tools/demo/demo
 
 demo-guest: all demo-workload

@@ -50,6 +50,7 @@ static void make(struct scene scene)
 	record = (struct trial_record){
 		.victim = "web",
 		.per = "syscalls",
+		.labels = { "batch" },
 		.names = { "batch", "other", "all" },
 		.nr_suspects = scene.suspects ?: 1,
 		.figures = { { "on-cpu", true }, { "runqueue", true }, { "misses", false } },

@@ -18,7 +18,7 @@ function roundsChart({ name, nanoseconds, arms }) {
   const format = (value) => (nanoseconds && value >= 1000 ? timeText(value) : PER_UNIT.format(value) + (nanoseconds ? " ns" : ""));
   const rounds = arms[0].length;
   const label = `${name} over ${rounds} rounds`;
-  const chart = chartFrame({ width: 560, height: 220, left: 72, peak, label, format });
+  const chart = chartFrame({ width: 380, height: 190, left: 72, peak, label, format });
 
   arms.forEach((values, arm) => {
     const [colour, armName] = ARMS[arm];
@@ -44,5 +44,9 @@ function roundsChart({ name, nanoseconds, arms }) {
 }
 
 export function roundsCharts(figures) {
-  return html("div", {}, html("div", { class: "figures" }, figures.map(roundsChart)), legend(ARMS));
+  const charts = html("div", { class: "figures" }, figures.map(roundsChart));
+  const element = html("div", {}, charts, figures.length > 0 && legend(ARMS));
+
+  element.style.margin = "12px 0";
+  return element;
 }
