@@ -3,6 +3,7 @@
 #include "bpf/entry.h"
 
 #include "bpf/counters.h"
+#include "bpf/delay.h"
 
 __noinline int entry_open(__u64 address, __u64 in_cgroup, __u64 now)
 {
@@ -26,8 +27,11 @@ __noinline int entry_open(__u64 address, __u64 in_cgroup, __u64 now)
 	task_comm(task, entry->thread_comm);
 	if (config.wait_stacks) {
 		entry->left_switches = task_switches(task);
-		entry->sample_weight_ns = mean_sample_gap_ns();
-		entry->until_sample_ns = (__s32)(bpf_get_prandom_u32() % entry->sample_weight_ns);
+		wait_sampler_start(&entry->waits);
+	}
+	if (config.follow_waits) {
+		entry->throttles = task_throttles(address);
+		wait_sampler_start(&entry->delays);
 	}
 	barrier();
 	entry->opened_ns = now;

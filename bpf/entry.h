@@ -28,6 +28,31 @@ INLINE __u32 mean_sample_gap_ns(void)
 	return control.wait_threshold_ns * 3 / 2;
 }
 
+INLINE void wait_sampler_start(struct wait_sampler *sampler)
+{
+	sampler->weight_ns = mean_sample_gap_ns();
+	sampler->until_ns = (__s32)(bpf_get_prandom_u32() % sampler->weight_ns);
+}
+
+/*
+ * The time that a wait stands for, or 0 if it is not sampled. Sample points lie along a thread's
+ * short waits laid end to end, at random gaps so that no rhythm can dodge them.
+ */
+INLINE __u64 weigh_wait(struct wait_sampler *sampler, __u64 wait_ns)
+{
+	__u32 threshold_ns = control.wait_threshold_ns;
+	__u64 weight_ns = sampler->weight_ns;
+
+	if (wait_ns >= threshold_ns)
+		return wait_ns;
+	sampler->until_ns -= (__s32)wait_ns;
+	if (sampler->until_ns >= 0)
+		return 0;
+	sampler->until_ns += (__s32)(threshold_ns + bpf_get_prandom_u32() % threshold_ns);
+	sampler->weight_ns = mean_sample_gap_ns();
+	return weight_ns;
+}
+
 /* When the entry's open wait began, as far as the measurement goes. */
 INLINE __u64 entry_waiting_since(const struct task_entry *entry)
 {
@@ -36,8 +61,8 @@ INLINE __u64 entry_waiting_since(const struct task_entry *entry)
 	return max(entry->left_ns, start_ns);
 }
 
-/* Charges the wait that ended at `resumed_ns`, if there was one. */
-INLINE void entry_end_wait(struct task_entry *entry, struct task_struct *task, __u64 resumed_ns)
+/* Charges the wait that ended at `resumed_ns`, if there was one. Returns its run-queue time. */
+INLINE __u64 entry_end_wait(struct task_entry *entry, struct task_struct *task, __u64 resumed_ns)
 {
 	__s64 wait_ns = (__s64)(resumed_ns - entry_waiting_since(entry));
 	__u64 run_delay_ns, queued_ns;
@@ -46,7 +71,7 @@ INLINE void entry_end_wait(struct task_entry *entry, struct task_struct *task, _
 		wait_ns = 0;
 	entry->totals.off_cpu_ns += wait_ns;
 	if (shares_slices())
-		return;
+		return 0;
 
 	run_delay_ns = task_run_delay_ns(task);
 	queued_ns = run_delay_ns - entry->run_delay_ns;
@@ -54,4 +79,5 @@ INLINE void entry_end_wait(struct task_entry *entry, struct task_struct *task, _
 	if (entry->left_how & AFTER_PREEMPTION || queued_ns > (__u64)wait_ns)
 		queued_ns = wait_ns;
 	entry->totals.runqueue_ns += queued_ns;
+	return queued_ns;
 }

@@ -30,6 +30,7 @@ INLINE void take_new_baselines(struct cpu_state *cpu, bool selected)
 		cpu->counters[i].last = (struct counter_total){};
 	cpu->counters_detached = false;
 	cpu->selected = false;
+	cpu->slot_end_ns = 0;
 	slice_split(selected);
 }
 
@@ -56,6 +57,8 @@ int flush(struct bpf_raw_tracepoint_args *ctx)
 		resume_record_wait(0);
 	selected = task_is_selected(task);
 	slice_split(selected);
+	if (config.blame_samplers)
+		activity_spill_all();
 
 	if (job == FLUSH_DETACH)
 		cpu->counters_detached = true;

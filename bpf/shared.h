@@ -30,6 +30,12 @@
  */
 #define FULL_VOTE 4
 #define PRESSURE_SLOT_NS 100000000
+/* A whole number of scheduler ticks at every usual HZ. */
+#define ACTIVITY_SLOT_NS 20000000
+/* Each CPU has this many of each. Both are powers of two. */
+#define RECENT_RUNS 128
+#define SLOT_SUMS 16
+#define NO_COUNTER 0xff
 
 /* One switch in this many is timed, to estimate the cost of all. A prime, to dodge rhythms. */
 #define TIMED_SWITCH_GAP 251
@@ -56,7 +62,9 @@ struct config {
 	__u32 wake_at_keys;   /* a quarter of the room: the loader then drains early */
 	__u32 history_length; /* of each cache's recent misses; a power of two */
 	__u32 stack_bytes;
+	__u32 outsider_reads_per_tick;
 	__u8 sampled_counters[MAX_SAMPLERS]; /* the exact counter of each sampler's event */
+	__u8 work_counters[MAX_SAMPLERS];    /* and that of the work behind its misses, if any */
 	__u8 unwinder;
 	__u8 stack_samplers;  /* a bit for each sampler whose stacks are wanted, */
 	__u8 miss_samplers;   /* that samples misses, */
@@ -78,7 +86,7 @@ struct config {
 	bool per_cpu;
 	bool follow_waits;
 	bool wait_stacks;
-	__u8 padding[7];
+	__u8 padding[3];
 };
 
 enum phase {
@@ -156,6 +164,7 @@ enum process_kind {
 	PROCESS_IDLE,
 	PROCESS_OVERFLOW,
 	PROCESS_MIGRATION,
+	PROCESS_THROTTLE,
 	PROCESS_UNSAMPLED, /* as an evictor: others ran, and no sample says who */
 	PROCESS_NONE,
 };
@@ -182,6 +191,12 @@ enum notice_kind {
 	NOTICE_CGROUP_REMOVED,
 };
 
+/* Where the next sample falls among a thread's short waits, laid end to end. */
+struct wait_sampler {
+	__s32 until_ns;
+	__u32 weight_ns;
+};
+
 /*
  * One thread's stay in one cgroup, keyed by the address of its task_struct: unlike a tid, that
  * survives exec. Maps and notices hold it only as far as the last counter in use.
@@ -202,11 +217,14 @@ struct task_entry {
 	__u64 run_delay_ns; /* the kernel's sum of its run-queue time, as far as that is charged, */
 	__u64 queued_ns;    /* and as last fetched, with any wait that was then open */
 	__u32 left_cpu;
-	__u32 left_how;	       /* AFTER_PREEMPTION, AFTER_NOTHING */
-	__u32 left_switches;   /* the kernel's count of its switches by then */
-	__u32 left_arrivals;   /* cpu_state.arrivals by then */
-	__s32 until_sample_ns; /* of short waits */
-	__u32 sample_weight_ns;
+	__u32 left_how;	     /* AFTER_PREEMPTION, AFTER_NOTHING */
+	__u32 left_switches; /* the kernel's count of its switches by then */
+	__u32 left_arrivals; /* cpu_state.arrivals by then */
+	struct wait_sampler waits;
+	struct wait_sampler delays;
+	__u64 pulled_ns;   /* when it was last taken from a run queue, */
+	__u32 pulled_from; /* and whose */
+	__u32 throttles;   /* of its cgroups, by its last long delay */
 	struct totals totals;
 };
 
@@ -271,6 +289,26 @@ struct counter_state {
 	__u64 enabled_ns;
 };
 
+/* A slice that has ended. The overflow kind stands for several whose switches went unread. */
+struct recent_run {
+	__u64 end_ns;
+	struct process_key process;
+	char comm[COMM_SIZE];
+};
+
+/* One process's part of the CPU's current slot of activity. Free while `on_cpu_ns` is 0. */
+struct slot_sums {
+	struct process_key process;
+	__u64 on_cpu_ns;
+	bool in_target;
+	__u8 padding[7];
+	char comm[COMM_SIZE];
+	struct {
+		__u64 misses;
+		__u64 work;
+	} counts[MAX_SAMPLERS];
+};
+
 /* What a switch needs comes first, to touch few cache lines. */
 struct cpu_state {
 	bool running;
@@ -280,7 +318,9 @@ struct cpu_state {
 	bool has_baseline;	/* the counters were read when it arrived */
 	bool counters_detached; /* the counters are missing or being replaced */
 	bool stalled;		/* a counter's clock stood still */
-	__u8 padding[7];
+	bool slice_is_mixed;	/* it holds switches between outsiders that went unread */
+	bool slot_was_multiplexed;
+	__u8 padding[5];
 	__u8 nesting[2]; /* by enum context: our programs that a flush would be interrupting */
 	__u64 task;	 /* that is running, as far as the programs were told */
 	__u64 cgroup_id;
@@ -311,6 +351,17 @@ struct cpu_state {
 	__u64 stack_serial[2];
 	struct cpu_losses losses[2];
 	struct sampler_state samplers[MAX_SAMPLERS];
+
+	__u64 other_tracepoints; /* runs of the programs on timers and migrations */
+	__u64 ticks_ns;		 /* spent in ending slots from a timer */
+	__u64 delays;		 /* that were sampled */
+	__u64 unplaced_activity;
+	__u64 outsider_tick;  /* the last in which a switch between outsiders came, */
+	__u64 outsider_reads; /* and how many did */
+	__u64 slot_end_ns;    /* 0 while the counters have no baseline */
+	__u64 nr_runs;
+	struct recent_run runs[RECENT_RUNS];
+	struct slot_sums slot_sums[SLOT_SUMS];
 } __attribute__((aligned(64)));
 
 enum context {
@@ -386,6 +437,9 @@ enum agg_kind {
 	AGG_WAIT,	/* by wait class and stack; `count` is scaled */
 	AGG_SLICE,	/* by wait class and the age at which it ended */
 	AGG_SITE_SLICE, /* and by the wait's stack; scaled */
+	AGG_DELAY,	/* by the holder of the CPU, as `evictor` */
+	AGG_ACTIVITY, /* by cache and slot; `samples` is CPU time, `count` work, `weight` misses */
+	AGG_SPOILT_SLOTS, /* by cache and first slot; `age` is their number */
 };
 
 struct agg_key {
@@ -448,9 +502,9 @@ hash_cgroup_name(const struct cgroup_notice *notice)
 	return hash;
 }
 
-_Static_assert(sizeof(struct config) == 104, "no hidden padding");
+_Static_assert(sizeof(struct config) == 112, "no hidden padding");
 _Static_assert(sizeof(struct control) == 152, "no hidden padding");
 _Static_assert(sizeof(struct process_key) == 24, "part of a hash key");
 _Static_assert(sizeof(struct agg_key) == 56, "a hash key");
-_Static_assert(sizeof(struct task_entry) == 152 + sizeof(struct totals), "no hidden padding");
+_Static_assert(sizeof(struct task_entry) == 176 + sizeof(struct totals), "no hidden padding");
 _Static_assert(sizeof(struct stack_record) == 80, "no hidden padding");

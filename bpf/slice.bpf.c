@@ -49,6 +49,7 @@ __noinline int slice_split(int selected)
 	now = cpu->read_ns;
 	if (cpu->selected)
 		entry = slice_charge(cpu, cpu_id, task, now, false, true);
+	slice_publish(cpu, task, entry, now, true);
 	if (entry && !selected)
 		entry_suspend(entry);
 

@@ -2,8 +2,11 @@
 /* A slice is a stretch of one task on one CPU. Interrupts are off, or flushes are kept out. */
 #pragma once
 
+#include "bpf/activity.h"
 #include "bpf/counters.h"
+#include "bpf/delay.h"
 #include "bpf/resume.h"
+#include "bpf/runs.h"
 #include "bpf/target.h"
 
 /*
@@ -21,7 +24,11 @@ INLINE struct task_entry *slice_entry(struct cpu_state *cpu, struct task_struct 
 	struct task_entry *entry = entry_find(task);
 
 	if (likely(entry)) {
-		entry_end_wait(entry, task, cpu->since_ns);
+		__u64 queued_ns = entry_end_wait(entry, task, cpu->since_ns);
+		__u64 weight_ns = config.follow_waits ? weigh_wait(&entry->delays, queued_ns) : 0;
+
+		if (unlikely(weight_ns))
+			delay_record(bpf_get_current_task(), queued_ns, weight_ns);
 		if (likely(entry->process.cgroup_id == cpu->cgroup_id))
 			return entry;
 		entry->left_ns = 0;
@@ -72,4 +79,14 @@ INLINE struct task_entry *slice_charge(struct cpu_state *cpu, __u32 cpu_id,
 	}
 	totals_charge(totals, cpu, slice_ns, switches, was_read);
 	return entry;
+}
+
+/* Notes the slice that ends at `now` for the sake of its neighbours, whoever's it was. */
+INLINE void slice_publish(struct cpu_state *cpu, struct task_struct *task,
+			  const struct task_entry *entry, __u64 now, bool was_read)
+{
+	if (config.follow_waits)
+		runs_append(cpu, task, entry, now);
+	if (config.blame_samplers)
+		activity_charge(now - cpu->since_ns, was_read);
 }

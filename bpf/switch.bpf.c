@@ -68,6 +68,7 @@ INLINE void switch_slice(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 		resume_record_wait(0);
 	if (cpu->selected)
 		entry = slice_charge(cpu, cpu_id, prev, now, true, reads);
+	slice_publish(cpu, prev, entry, now, reads);
 	if (entry)
 		begin_wait(cpu, entry, prev, runnable);
 
@@ -104,10 +105,13 @@ INLINE void switch_tasks(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 		selected = task_matches(next, NULL);
 	if (!selected)
 		end_wait_outside(next);
-	cpu->has_baseline = !outsider || cpu->selected;
+	cpu->has_baseline =
+		!outsider || cpu->selected || (config.follow_waits && may_read_outsider(cpu));
 	if (!cpu->has_baseline) {
-		if (config.follow_waits)
+		if (config.follow_waits) {
 			cpu->arrivals += !task_is_idle(next);
+			cpu->slice_is_mixed = true;
+		}
 		return;
 	}
 

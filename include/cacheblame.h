@@ -239,11 +239,19 @@ CACHEBLAME_API int cacheblame_session_write_profile(struct cacheblame_session *s
 /* Unloads everything. Accepts NULL. Snapshots stay valid. */
 CACHEBLAME_API void cacheblame_session_close(struct cacheblame_session *session);
 
+/* How an accusation is backed. The control is the victim while the neighbour was quiet. */
+enum cacheblame_evidence {
+	CACHEBLAME_EVIDENCE_POSSIBLE, /* it used the cache, but there was no control that tells */
+	CACHEBLAME_EVIDENCE_OBSERVED, /* the victim missed more while it was active */
+	CACHEBLAME_EVIDENCE_NOT_SEEN, /* it caused at most 5% of the victim's misses */
+};
+
 enum cacheblame_kind {
 	CACHEBLAME_KIND_TASK,
 	CACHEBLAME_KIND_IDLE,
 	CACHEBLAME_KIND_OVERFLOW,  /* what no map had room for */
 	CACHEBLAME_KIND_MIGRATION, /* as an evictor: the task came back to another cache */
+	CACHEBLAME_KIND_THROTTLE,  /* as the holder of a CPU: the limit of the task's own cgroup */
 };
 
 /* A key that the grouping lacks is -1, 0 (start_ns) or NULL. The snapshot owns the strings. */
@@ -330,6 +338,32 @@ struct cacheblame_evictor {
 	struct cacheblame_figure reload;	   /* the part of the row's that is blamed on it */
 	struct cacheblame_figure after_preemption; /* of that, after a preemption on the same CPU */
 	double share;				   /* of the row's reload, from 0 to 1 */
+
+	enum cacheblame_evidence evidence;
+	/* What the misses were divided by: "instructions", "accesses" or "cpu-time". May be NULL.
+	 */
+	const char *work;
+	/* The row's misses that would vanish without it, with a 95% interval. Unknown if possible.
+	 */
+	struct cacheblame_figure caused;
+	uint64_t caused_low;
+	uint64_t caused_high;
+	/* The CPU time that those cost the row. `slowdown` is that over the rest, or NAN if
+	 * unknown. */
+	struct cacheblame_figure extra_cpu_ns;
+	double slowdown;
+};
+
+/* Who had the CPU while a row waited for it. Grouped and keyed as an evictor is. */
+struct cacheblame_holder {
+	size_t size;
+	const char *comm;
+	const char *cgroup;
+	uint64_t start_ns;
+	enum cacheblame_kind kind; /* overflow stands for time whose holder is not known */
+	int pid;
+	struct cacheblame_figure delay_ns;
+	double share; /* of the row's run-queue time, from 0 to 1 */
 };
 
 /* In place of a row: the sum of them all, which has no evictors. */
@@ -343,13 +377,18 @@ CACHEBLAME_API int cacheblame_snapshot_reload(struct cacheblame_snapshot *snapsh
 					      size_t event, struct cacheblame_reload *reload,
 					      struct cacheblame_error *err);
 /*
- * Those who are blamed for the row's reload, heaviest first. Fails likewise, and also with -ENODATA
- * if the event has no blame, and with -ERANGE past the last evictor.
+ * Those who cause the row's misses, or may: the observed first, the not seen last, and within each
+ * the heavier. Fails likewise, and also with -ENODATA if the event has no blame, and with -ERANGE
+ * past the last evictor.
  */
 CACHEBLAME_API int cacheblame_snapshot_evictor(struct cacheblame_snapshot *snapshot, size_t row,
 					       size_t event, size_t index,
 					       struct cacheblame_evictor *evictor,
 					       struct cacheblame_error *err);
+/* Longest first. Fails with -ENODATA unless waits were followed, and -ERANGE past the last one. */
+CACHEBLAME_API int cacheblame_snapshot_holder(struct cacheblame_snapshot *snapshot, size_t row,
+					      size_t index, struct cacheblame_holder *holder,
+					      struct cacheblame_error *err);
 
 /* Profiles: a whole recording, with the stacks of its samples and its waits. */
 

@@ -42,6 +42,7 @@ enum bpf_map_type {
 #define PAGE_SIZE_MIN 4096
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
+#define TASK_ON_RQ_MIGRATING 2
 #define PF_VCPU 0x00000001
 #define PF_IO_WORKER 0x00000010
 #define PF_USER_WORKER 0x00004000
@@ -173,6 +174,19 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 };
 
+struct cfs_bandwidth {
+	int nr_throttled;
+};
+
+struct task_group {
+	struct task_group *parent;
+	struct cfs_bandwidth cfs_bandwidth;
+};
+
+struct hrtimer {
+	__u8 is_soft;
+};
+
 struct thread_struct {
 #if defined(__TARGET_ARCH_x86)
 	unsigned long fsbase;
@@ -189,6 +203,7 @@ struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
 	unsigned int on_cpu; /* a byte in newer kernels, and libbpf narrows only unsigned loads */
+	unsigned int on_rq;
 	int wake_cpu;
 	int exit_state;
 	int pid;
@@ -203,6 +218,7 @@ struct task_struct {
 	char comm[16];
 	struct sched_info sched_info;
 	struct sched_entity se;
+	struct task_group *sched_task_group;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;

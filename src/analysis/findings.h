@@ -4,9 +4,39 @@
 
 #include "analysis/hotspots.h"
 
-/*
- * Adds to `findings`, whose codes are "reload", "pressure", "interrupts" and "function". Their
- * texts hold raw names. `functions` is of `weighted`, which is of samples; both may be empty.
- */
-int findings_collect(struct warnings *findings, const struct snapshot *snapshot, size_t event,
+enum finding_kind {
+	FINDING_RELOAD,	  /* many of a victim's misses come after waking */
+	FINDING_PRESSURE, /* a neighbour may be or is behind its misses, whenever they come */
+	FINDING_DELAY,
+	FINDING_INTERRUPTS,
+	FINDING_FUNCTION,
+};
+
+extern const char *const finding_codes[FINDING_FUNCTION + 1];
+
+/* Its owners borrow from the snapshot. One that it does not name is of the idle kind. */
+struct finding {
+	enum finding_kind kind;
+	char message[768]; /* holds raw names */
+	struct owner victim;
+	struct owner neighbour;
+	enum cacheblame_evidence evidence; /* against that neighbour */
+	uint64_t lost_ns;		   /* by the victim; 0 if that is not known */
+};
+
+/* A zeroed one is empty. */
+struct findings {
+	ARRAY(struct finding) list; /* those that cost the most time come first */
+};
+
+/* `functions` is of `weighted`, which is of samples; both may be empty. */
+int findings_collect(struct findings *findings, const struct snapshot *snapshot, size_t event,
 		     const struct weighted_stacks *weighted, const struct hotspots *functions);
+bool findings_have(const struct findings *findings, enum finding_kind kind);
+/* Also serves as CLEANUP(findings_free). */
+void findings_free(struct findings *findings);
+
+static inline bool finding_names_neighbour(const struct finding *finding)
+{
+	return finding->neighbour.kind == CACHEBLAME_KIND_TASK;
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "analysis/victims.h"
 
+#include "analysis/evidence.h"
 #include "collect/rows.h"
 
 /* One count and the samples that it scales: of a process, or of a cgroup if that is all there is.
@@ -184,11 +185,31 @@ static int add_blame(struct victim_builder *builder, const struct blame *blame)
 	return 0;
 }
 
+int evictor_compare(const struct evictor *a, const struct evictor *b)
+{
+	static const int ranks[] = { [CACHEBLAME_EVIDENCE_OBSERVED] = 0,
+				     [CACHEBLAME_EVIDENCE_POSSIBLE] = 1,
+				     [CACHEBLAME_EVIDENCE_NOT_SEEN] = 2 };
+
+	return COMPARE(ranks[a->effect.evidence], ranks[b->effect.evidence]) ?:
+	       COMPARE(b->weight, a->weight) ?: COMPARE(b->reload.value, a->reload.value);
+}
+
 static int compare_evictors(const void *first, const void *second)
 {
 	const struct evictor *a = first, *b = second;
 
-	return COMPARE(b->reload.value, a->reload.value) ?: owner_compare(&a->owner, &b->owner);
+	return evictor_compare(a, b) ?: owner_compare(&a->owner, &b->owner);
+}
+
+/* Misses after waking may be new work, so they count only where nothing better is known. */
+static double weigh(const struct victim *victim, const struct evictor *evictor)
+{
+	if (evictor->effect.evidence != CACHEBLAME_EVIDENCE_POSSIBLE)
+		return (double)evictor->caused.value;
+	if (!victim->was_examined || evictor->owner.kind == CACHEBLAME_KIND_MIGRATION)
+		return (double)evictor->reload.value;
+	return evictor->effect.suspicion * (double)victim->misses.value;
 }
 
 static int compare_victims(const void *first, const void *second)
@@ -207,6 +228,8 @@ static int put_in_order(struct victims *victims)
 		if (!slot)
 			return -ENOMEM;
 		*slot = victim;
+		array_for_each(evictor, &victim->evictors)
+			evictor->weight = weigh(victim, evictor);
 		array_sort(&victim->evictors, compare_evictors);
 	}
 	array_sort(&victims->list, compare_victims);
@@ -233,7 +256,7 @@ int victims_estimate(struct victims *victims, const struct snapshot *snapshot, s
 	dict_free(&builder.counts);
 	dict_free(&builder.scales);
 	dict_free(&builder.places);
-	return ret ?: put_in_order(victims);
+	return ret ?: evidence_add(victims, snapshot, event, by) ?: put_in_order(victims);
 }
 
 void victims_free(struct victims *victims)
@@ -255,5 +278,10 @@ const struct victim *victims_find(const struct victims *victims, const struct ow
 
 const struct evictor *victim_main_evictor(const struct victim *victim)
 {
-	return victim->evictors.len ? victim->evictors.at : NULL;
+	const struct evictor *first = victim->evictors.len ? victim->evictors.at : NULL;
+
+	if (!first || first->effect.evidence == CACHEBLAME_EVIDENCE_OBSERVED ||
+	    !victim->was_examined)
+		return first;
+	return first->weight > NOT_SEEN_BOUND * (double)victim->misses.value ? first : NULL;
 }

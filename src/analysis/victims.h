@@ -5,13 +5,23 @@
  */
 #pragma once
 
+#include "analysis/effect.h"
 #include "analysis/reload.h"
 
 struct evictor {
 	struct owner owner;		/* grouped as its victim is; or idle, or migration */
 	struct figure reload;		/* the part of the victim's that is blamed on it */
 	struct figure after_preemption; /* of that, after a preemption on the same CPU */
-	double share;			/* of the victim's reload */
+	double weight; /* the misses that are laid at its door, by the best measure there is */
+	double share;  /* of the victim's reload */
+
+	struct effect effect;
+	/* Of the victim's misses, with a 95% interval. These have no value if it is merely
+	 * possible. */
+	struct figure caused;
+	struct figure caused_low;
+	struct figure caused_high;
+	struct figure extra_cpu_ns; /* that those cost the victim */
 };
 
 /* A zeroed one has no figures, and is the empty sum. */
@@ -22,7 +32,8 @@ struct victim {
 	struct figure reload;
 	struct figure after[WAIT_CAUSES]; /* these add up to `reload` */
 	uint64_t samples;
-	ARRAY(struct evictor) evictors; /* heaviest first */
+	ARRAY(struct evictor) evictors; /* in the order of evictor_compare() */
+	bool was_examined;		/* for contrasts, which profiles of version 1 lack */
 
 	/* Only by process, and in the units of samples. */
 	struct warm_rate warm_rate;
@@ -57,7 +68,9 @@ void victims_free(struct victims *victims);
 
 /* `owner` is grouped as the victims are. For one that is not among them, a zeroed victim. */
 const struct victim *victims_find(const struct victims *victims, const struct owner *owner);
-/* NULL if nobody is blamed. */
+/* The observed come first and the not seen last. Within each, the heavier. */
+int evictor_compare(const struct evictor *a, const struct evictor *b);
+/* The first, unless that is not seen or too small to matter. May be NULL. */
 const struct evictor *victim_main_evictor(const struct victim *victim);
 /* Adds the figures and samples, and leaves the rest of `sum` alone. */
 void victim_add(struct victim *sum, const struct victim *part);

@@ -7,6 +7,7 @@
 
 #include "app/options.h"
 #include "base/clock.h"
+#include "base/shell.h"
 
 struct launch_settings {
 	const char *user; /* NULL for the user who called sudo, or else the tool's own */
@@ -68,6 +69,3 @@ int launch_end(struct launch *launch, launch_sleep_fn *sleep_fn, void *context,
 	       struct cacheblame_error *err);
 /* Ends a command that is still held, and leaves a running one alone. Serves as CLEANUP(). */
 void launch_close(struct launch *launch);
-
-/* The words, quoted for a shell where they need it. Returns `text`, cut with "..." to fit. */
-const char *command_line_format(char *const *argv, char *text, size_t size);

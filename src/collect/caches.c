@@ -55,3 +55,17 @@ void cache_sharers(const char *root, const struct event_info *event, int cpu,
 		*sharers = (struct cpu_list){};
 	cpu_list_add(sharers, cpu);
 }
+
+struct topology topology_read(const char *root)
+{
+	struct topology topology = {};
+	struct cpu_list online;
+	char path[PATH_MAX];
+
+	if (!cpu_list_of_system(root, "online", &online, NULL))
+		cpu_list_format(&online, topology.online_cpus, sizeof(topology.online_cpus));
+	/* The kernel makes the mount point only if the CPU has something to control. */
+	snprintf(path, sizeof(path), "%s/sys/fs/resctrl", root);
+	topology.has_resctrl = access(path, F_OK) == 0;
+	return topology;
+}

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cpu_list.h"
-#include "events/event.h"
+#include "collect/snapshot.h"
 
 /*
  * Reads ROOT/sys/devices/system/cpu. Where that does not say, a first or second level is taken to
@@ -11,3 +11,5 @@
  */
 void cache_sharers(const char *root, const struct event_info *event, int cpu,
 		   const struct cpu_list *all, struct cpu_list *sharers);
+
+struct topology topology_read(const char *root);

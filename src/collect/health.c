@@ -48,7 +48,7 @@ static void add_event_name(struct event_names *events, const char *name)
 			 events->count <= NAMED_EVENTS ? name : "and others");
 }
 
-struct findings {
+struct health_faults {
 	struct event_names starved;
 	struct event_names stuck; /* cannot be 0 */
 	struct event_names still; /* can, but may not be */
@@ -72,7 +72,7 @@ static bool always_moves(const struct event_info *event)
 	       !strchr(event->name, ':');
 }
 
-static void judge_stillness(struct snapshot *snapshot, size_t index, struct findings *findings)
+static void judge_stillness(struct snapshot *snapshot, size_t index, struct health_faults *findings)
 {
 	struct event_info *event = &snapshot->events[index];
 
@@ -159,7 +159,7 @@ static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total
 }
 
 static int check_event(struct snapshot *snapshot, size_t index,
-		       const struct sampler_health *sampler, struct findings *findings)
+		       const struct sampler_health *sampler, struct health_faults *findings)
 {
 	const struct event_info *event = &snapshot->events[index];
 	struct figure total;
@@ -185,7 +185,7 @@ static bool gap_is_explained(const struct warnings *warnings)
 	       warnings_have(warnings, "cpu-hotplug") || warnings_have(warnings, "cpu-not-counted");
 }
 
-static int warn_about(const struct findings *findings, struct warnings *warnings)
+static int warn_about(const struct health_faults *findings, struct warnings *warnings)
 {
 	int ret = 0;
 
@@ -249,7 +249,7 @@ static int check_losses(struct snapshot *snapshot)
 
 int health_check(struct snapshot *snapshot, const struct sampler_health *samplers)
 {
-	struct findings findings = {};
+	struct health_faults findings = {};
 
 	for (size_t event = 0; event < snapshot->nr_events; event++)
 		findings.dead_pmu |=

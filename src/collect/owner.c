@@ -4,10 +4,9 @@
 _Static_assert(sizeof(struct owner) == 32 + 4 * sizeof(char *), "a dict key has no padding");
 
 const char *const owner_kind_names[] = {
-	[CACHEBLAME_KIND_TASK] = "task",
-	[CACHEBLAME_KIND_IDLE] = "idle",
-	[CACHEBLAME_KIND_OVERFLOW] = "overflow",
-	[CACHEBLAME_KIND_MIGRATION] = "migration",
+	[CACHEBLAME_KIND_TASK] = "task",	 [CACHEBLAME_KIND_IDLE] = "idle",
+	[CACHEBLAME_KIND_OVERFLOW] = "overflow", [CACHEBLAME_KIND_MIGRATION] = "migration",
+	[CACHEBLAME_KIND_THROTTLE] = "throttle",
 };
 
 struct owner owner_of_kind(enum cacheblame_kind kind)

@@ -25,7 +25,7 @@ struct owner {
 	const char *host;   /* NULL except in a merge of several machines' profiles */
 };
 
-extern const char *const owner_kind_names[CACHEBLAME_KIND_MIGRATION + 1];
+extern const char *const owner_kind_names[CACHEBLAME_KIND_THROTTLE + 1];
 
 /* An owner with no keys at all. */
 struct owner owner_of_kind(enum cacheblame_kind kind);

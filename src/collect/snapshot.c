@@ -32,6 +32,8 @@ void snapshot_free(struct snapshot *snapshot)
 	dict_free(&snapshot->curves);
 	dict_free(&snapshot->votes);
 	dict_free(&snapshot->pressure);
+	dict_free(&snapshot->contrasts);
+	dict_free(&snapshot->delays);
 	dict_free(&snapshot->strings);
 	warnings_free(&snapshot->warnings);
 	free(snapshot->sampling);
@@ -78,6 +80,34 @@ struct pressure *snapshot_pressure(struct snapshot *snapshot, struct pressure_ke
 	if (!key.cache || owner_intern(&key.owner, &snapshot->strings))
 		return NULL;
 	return dict_get(&snapshot->pressure, &key);
+}
+
+struct contrast *snapshot_contrast(struct snapshot *snapshot, struct contrast_key key)
+{
+	if (owner_intern(&key.victim, &snapshot->strings) ||
+	    owner_intern(&key.neighbour, &snapshot->strings))
+		return NULL;
+	return dict_get(&snapshot->contrasts, &key);
+}
+
+struct delay *snapshot_delay(struct snapshot *snapshot, struct delay_key key)
+{
+	if (owner_intern(&key.victim, &snapshot->strings) ||
+	    owner_intern(&key.holder, &snapshot->strings))
+		return NULL;
+	return dict_get(&snapshot->delays, &key);
+}
+
+int snapshot_bound_contrasts(struct snapshot *snapshot)
+{
+	int ret = contrasts_prune(&snapshot->contrasts);
+
+	if (ret <= 0)
+		return ret;
+	return warnings_add(
+		&snapshot->warnings, "pairs-dropped",
+		"there were over %d pairs of a victim and a neighbour, so those whose victims missed least were dropped, and their caused misses may be too low; narrow the target, or measure for less long",
+		CONTRAST_LIMIT);
 }
 
 size_t usage_size(size_t nr_events)

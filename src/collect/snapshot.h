@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/warnings.h"
-#include "collect/owner.h"
+#include "collect/contrast.h"
 #include "collect/quantity.h"
 #include "events/event.h"
 
@@ -77,6 +77,23 @@ struct pressure_key {
 
 DEFINE_DICT(pressure_dict, struct pressure_key, struct pressure);
 
+/* Sampled time that a process spent on a run queue while `holder` had the CPU. */
+struct delay {
+	uint64_t ns;
+	uint64_t samples;
+};
+
+struct delay_key {
+	struct owner victim;
+	struct owner holder; /* of the overflow kind if its switches went unread */
+};
+
+/* What advice needs to know of the machine. Zeroes where that is unknown, or differs in a sum. */
+struct topology {
+	char online_cpus[256];
+	bool has_resctrl;
+};
+
 /* Each way of losing detail. None of them loses weight. */
 enum loss {
 	LOSS_TASKS,    /* slices and exits that went to the overflow row */
@@ -106,9 +123,12 @@ struct snapshot {
 	bool whole_machine;
 	bool has_runqueue; /* the kernel keeps run-queue time */
 	bool has_waits;	   /* waits were followed; without this, `pressure` holds only the target */
+	bool has_delays;
 	bool overlaps; /* it adds up recordings that may hold the same events, so none is exact */
 
 	uint32_t unrecorded; /* a bit for each quantity that is newer than its file */
+
+	struct topology topology;
 
 	size_t nr_events;
 	struct event_info *events;
@@ -120,6 +140,8 @@ struct snapshot {
 	DICT(struct curve_key, struct curve) curves;
 	DICT(struct votes_key, struct votes) votes;
 	struct pressure_dict pressure;
+	struct contrasts contrasts;
+	DICT(struct delay_key, struct delay) delays;
 
 	/* The tool's own CPU time. */
 	uint64_t cost_counting_ns; /* in BPF at switches; an estimate from timing some of them */
@@ -152,13 +174,18 @@ struct usage *snapshot_cpu(struct snapshot *snapshot, struct owner owner);
 struct curve *snapshot_curve(struct snapshot *snapshot, struct curve_key key);
 struct votes *snapshot_votes(struct snapshot *snapshot, struct votes_key key);
 struct pressure *snapshot_pressure(struct snapshot *snapshot, struct pressure_key key);
+struct contrast *snapshot_contrast(struct snapshot *snapshot, struct contrast_key key);
+struct delay *snapshot_delay(struct snapshot *snapshot, struct delay_key key);
+
+/* Keeps `contrasts` within its limit, with a warning. */
+int snapshot_bound_contrasts(struct snapshot *snapshot);
 
 /* Rewrites an owner on its way into a merge, or drops what it owns by returning false. */
 typedef bool owner_filter_fn(struct owner *owner, void *context);
 
 /*
  * Adds `from`, which has the same events, to `into`. Durations add up. `filter` may be NULL; it
- * sees tasks and victims, never evictors or the neighbours in `pressure`.
+ * sees tasks and victims, never their neighbours.
  */
 int snapshot_merge(struct snapshot *into, const struct snapshot *from, owner_filter_fn *filter,
 		   void *context);

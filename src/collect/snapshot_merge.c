@@ -14,6 +14,18 @@ static bool admit(const struct snapshot_merge *merge, struct owner *owner)
 	return !merge->filter || merge->filter(owner, merge->context);
 }
 
+/* A neighbour is on its victim's machine, and no filter drops it. */
+static bool admit_pair(const struct snapshot_merge *merge, struct owner *victim,
+		       struct owner *neighbour)
+{
+	if (!admit(merge, victim))
+		return false;
+	if (merge->everyone)
+		admit(merge, neighbour);
+	neighbour->host = victim->host;
+	return true;
+}
+
 static int merge_usages(const struct snapshot_merge *merge, const struct usage_dict *from,
 			struct usage *(*get)(struct snapshot *, struct owner))
 {
@@ -53,16 +65,46 @@ static int merge_votes(const struct snapshot_merge *merge, const struct snapshot
 		struct votes_key key = *dict_key(&from->votes, votes);
 		struct votes *sum;
 
-		if (!admit(merge, &key.victim.owner))
+		if (!admit_pair(merge, &key.victim.owner, &key.evictor))
 			continue;
-		if (merge->everyone)
-			admit(merge, &key.evictor);
-		key.evictor.host = key.victim.owner.host;
 		sum = snapshot_votes(merge->into, key);
 		if (!sum)
 			return -ENOMEM;
 		for (int age = 0; age < AGE_BUCKETS; age++)
 			sum->misses[age] += votes->misses[age];
+	}
+	return 0;
+}
+
+static int merge_contrasts(const struct snapshot_merge *merge, const struct snapshot *from)
+{
+	dict_for_each(contrast, &from->contrasts) {
+		struct contrast_key key = *dict_key(&from->contrasts, contrast);
+		struct contrast *sum;
+
+		if (!admit_pair(merge, &key.victim, &key.neighbour))
+			continue;
+		sum = snapshot_contrast(merge->into, key);
+		if (!sum)
+			return -ENOMEM;
+		contrast_add(sum, contrast);
+	}
+	return 0;
+}
+
+static int merge_delays(const struct snapshot_merge *merge, const struct snapshot *from)
+{
+	dict_for_each(delay, &from->delays) {
+		struct delay_key key = *dict_key(&from->delays, delay);
+		struct delay *sum;
+
+		if (!admit_pair(merge, &key.victim, &key.holder))
+			continue;
+		sum = snapshot_delay(merge->into, key);
+		if (!sum)
+			return -ENOMEM;
+		sum->ns += delay->ns;
+		sum->samples += delay->samples;
 	}
 	return 0;
 }
@@ -121,7 +163,11 @@ static void merge_header(struct snapshot *into, const struct snapshot *from)
 	if (first) {
 		into->began_ns = from->began_ns;
 		into->wall_ns = from->wall_ns;
+		into->topology = from->topology;
 	}
+	if (memcmp(&into->topology, &from->topology, sizeof(into->topology)) != 0)
+		into->topology = (struct topology){};
+	into->has_delays = from->has_delays && (first || into->has_delays);
 	into->whole_machine = from->whole_machine && (first || into->whole_machine);
 	into->has_runqueue = from->has_runqueue && (first || into->has_runqueue);
 	into->unrecorded |= from->unrecorded;
@@ -144,7 +190,8 @@ static int merge_all(const struct snapshot_merge *merge, const struct snapshot *
 	merge_events(merge->into, from);
 	if (merge_usages(merge, &from->tasks, snapshot_task) ||
 	    merge_usages(merge, &from->cpus, snapshot_cpu) || merge_curves(merge, from) ||
-	    merge_votes(merge, from) || merge_pressure(merge, &from->pressure))
+	    merge_votes(merge, from) || merge_pressure(merge, &from->pressure) ||
+	    merge_contrasts(merge, from) || merge_delays(merge, from))
 		return -ENOMEM;
 	return warnings_merge(&merge->into->warnings, &from->warnings);
 }

@@ -72,6 +72,7 @@ const char *kind_label(enum cacheblame_kind kind)
 		[CACHEBLAME_KIND_IDLE] = "[idle]",
 		[CACHEBLAME_KIND_OVERFLOW] = "[overflow]",
 		[CACHEBLAME_KIND_MIGRATION] = "[migration]",
+		[CACHEBLAME_KIND_THROTTLE] = "[throttle]",
 	};
 
 	return labels[kind];

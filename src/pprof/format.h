@@ -9,7 +9,7 @@
 #include "pprof/pprof.h"
 #include "profile/sample_type.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 /* How the comment opens. pprof prints comments above every report, unless they start with '#'. */
 #define METADATA_OPENING "#{\"cacheblame\":"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Reading the comment of a profile, which is untrusted. Keys that are not known are passed over. */
 #include <limits.h>
+#include <math.h>
 
 #include "pprof/metadata_schema.h"
 
@@ -8,6 +9,8 @@
 #define BYTES_PER_VALUE 48
 #define BYTES_PER_CONTAINER 256
 #define PARSE_LIMIT (4096 * MIB)
+/* The square of the largest count, so that no sum of such sums overflows. */
+#define LARGEST_SUM 0x1p126
 
 struct metadata_reader {
 	struct snapshot *snapshot;
@@ -260,14 +263,66 @@ static int read_pressure(struct metadata_reader *reader, const json_t *row)
 	return 0;
 }
 
+static int read_contrast(struct metadata_reader *reader, const json_t *row)
+{
+	uint64_t cells[CONTRAST_KEY_CELLS];
+	struct contrast sums, *contrast;
+	struct contrast_key key;
+
+	if (json_array_size(row) != CONTRAST_KEY_CELLS + CONTRAST_SUMS)
+		return -EBADMSG;
+	for (size_t i = 0; i < CONTRAST_KEY_CELLS; i++) {
+		if (read_number(json_array_get(row, i), INT_MAX, &cells[i]))
+			return -EBADMSG;
+	}
+	for (size_t i = 0; i < CONTRAST_SUMS; i++) {
+		const json_t *sum = json_array_get(row, CONTRAST_KEY_CELLS + i);
+
+		sums.sums[i] = json_number_value(sum);
+		if (!json_is_number(sum) || fabs(sums.sums[i]) > LARGEST_SUM)
+			return -EBADMSG;
+	}
+	key = (struct contrast_key){ .event = cells[2], .by = cells[3], .unit = cells[4] };
+	if (!owner_at(reader, cells[0], &key.victim) ||
+	    !owner_at(reader, cells[1], &key.neighbour) ||
+	    cells[2] >= reader->snapshot->nr_events || cells[3] > CACHEBLAME_BY_CPU ||
+	    cells[4] >= WORK_UNITS)
+		return -EBADMSG;
+	contrast = snapshot_contrast(reader->snapshot, key);
+	if (!contrast)
+		return -ENOMEM;
+	contrast_add(contrast, &sums);
+	return 0;
+}
+
+static int read_delay(struct metadata_reader *reader, const json_t *row)
+{
+	struct delay_key key;
+	struct delay *delay;
+	uint64_t cells[4];
+
+	if (read_row(row, cells, ARRAY_SIZE(cells)) || !owner_at(reader, cells[0], &key.victim) ||
+	    !owner_at(reader, cells[1], &key.holder))
+		return -EBADMSG;
+	delay = snapshot_delay(reader->snapshot, key);
+	if (!delay)
+		return -ENOMEM;
+	delay->ns += cells[2];
+	delay->samples += cells[3];
+	return 0;
+}
+
 /* In the order in which they refer to each other. */
 static const struct metadata_list {
 	const char *key;
 	int (*read_item)(struct metadata_reader *reader, const json_t *item);
+	int since; /* the format version */
 } lists[] = {
-	{ "warnings", read_warning }, { "owners", read_owner },	     { "caches", read_cache },
-	{ "tasks", read_task },	      { "cpus", read_cpu },	     { "curves", read_curve },
-	{ "votes", read_votes },      { "pressure", read_pressure },
+	{ "warnings", read_warning, 1 },   { "owners", read_owner, 1 },
+	{ "caches", read_cache, 1 },	   { "tasks", read_task, 1 },
+	{ "cpus", read_cpu, 1 },	   { "curves", read_curve, 1 },
+	{ "votes", read_votes, 1 },	   { "pressure", read_pressure, 1 },
+	{ "contrasts", read_contrast, 2 }, { "delays", read_delay, 2 },
 };
 
 static int fail_part(struct cacheblame_error *err, int ret, const char *part)
@@ -281,13 +336,14 @@ static int read_lists(const json_t *document, struct snapshot *snapshot,
 		      struct cacheblame_error *err)
 {
 	struct metadata_reader reader = { .snapshot = snapshot, .pool = &snapshot->strings };
+	json_int_t version = json_integer_value(json_object_get(document, "cacheblame"));
 	int ret = 0;
 
 	for (const struct metadata_list *list = lists; !ret && list < lists + ARRAY_SIZE(lists);
 	     list++) {
 		const json_t *items = json_object_get(document, list->key);
 
-		ret = json_is_array(items) ? 0 : -EBADMSG;
+		ret = json_is_array(items) || version < list->since ? 0 : -EBADMSG;
 		for (size_t i = 0; !ret && i < json_array_size(items); i++)
 			ret = list->read_item(&reader, json_array_get(items, i));
 		if (ret)
@@ -358,7 +414,7 @@ static int read_header(const json_t *document, struct profile *profile, struct m
 	metadata->checksum = checksum;
 	metadata->nr_wait_curves = json_array_size(curves);
 	return read_fields(document, &snapshot->strings, recording_fields, &profile->recording)
-		       ?: read_fields(document, &snapshot->strings, snapshot_fields, snapshot);
+		       ?: read_fields(document, &snapshot->strings, snapshot_fields, snapshot) ?: read_fields(document, &snapshot->strings, topology_fields, &snapshot->topology);
 }
 
 /* The version stands first, so that it is found whatever a later one puts after it. */

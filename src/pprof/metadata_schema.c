@@ -32,18 +32,18 @@ const struct metadata_field recording_fields[] = {
 };
 
 const struct metadata_field snapshot_fields[] = {
-	FIELD(snapshot, began_ns, FIELD_U64),
-	FIELD(snapshot, wall_ns, FIELD_U64),
-	FIELD(snapshot, duration_ns, FIELD_U64),
-	FIELD(snapshot, slot_ns, FIELD_U64),
-	FIELD(snapshot, nr_cpus, FIELD_U32),
-	FIELD(snapshot, whole_machine, FIELD_BOOL),
-	FIELD(snapshot, has_runqueue, FIELD_BOOL),
-	FIELD(snapshot, has_waits, FIELD_BOOL),
-	FIELD(snapshot, cost_counting_ns, FIELD_U64),
-	FIELD(snapshot, cost_sampling_ns, FIELD_U64),
-	FIELD(snapshot, cost_loader_ns, FIELD_U64),
-	FIELD(snapshot, cost_is_assumed, FIELD_BOOL),
+	FIELD(snapshot, began_ns, FIELD_U64),	      FIELD(snapshot, wall_ns, FIELD_U64),
+	FIELD(snapshot, duration_ns, FIELD_U64),      FIELD(snapshot, slot_ns, FIELD_U64),
+	FIELD(snapshot, nr_cpus, FIELD_U32),	      FIELD(snapshot, whole_machine, FIELD_BOOL),
+	FIELD(snapshot, has_runqueue, FIELD_BOOL),    FIELD(snapshot, has_waits, FIELD_BOOL),
+	FIELD(snapshot, has_delays, FIELD_BOOL),      FIELD(snapshot, cost_counting_ns, FIELD_U64),
+	FIELD(snapshot, cost_sampling_ns, FIELD_U64), FIELD(snapshot, cost_loader_ns, FIELD_U64),
+	FIELD(snapshot, cost_is_assumed, FIELD_BOOL), {},
+};
+
+const struct metadata_field topology_fields[] = {
+	TEXT(topology, online_cpus),
+	FIELD(topology, has_resctrl, FIELD_BOOL),
 	{},
 };
 

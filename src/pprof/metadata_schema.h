@@ -25,6 +25,7 @@ struct metadata_field {
 
 extern const struct metadata_field recording_fields[];
 extern const struct metadata_field snapshot_fields[];
+extern const struct metadata_field topology_fields[];
 extern const struct metadata_field event_fields[];
 extern const struct metadata_field sampling_fields[];
 extern const struct metadata_field warning_fields[];
@@ -33,3 +34,5 @@ extern const struct metadata_field owner_fields[];
 /* Tables are lists of rows. A row is a list of integers, without the zeroes at its end. */
 #define CURVE_CELLS (3 * AGE_BUCKETS) /* time, misses and samples of each age in turn */
 #define ROW_LIMIT (1 + FIXED_QUANTITIES + 3 * EVENT_LIMIT)
+/* A row of "contrasts" has this many integers, and then its sums as real numbers. */
+#define CONTRAST_KEY_CELLS 5

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The comment of a profile: all that pprof has no field for, as JSON. */
+#include <math.h>
+
 #include "pprof/metadata_schema.h"
 
 /* jansson's setters fail on a NULL container or value, so one flag catches every allocation. */
@@ -235,6 +237,37 @@ static void put_pressure(struct metadata_writer *writer, const struct snapshot *
 	}
 }
 
+static void put_contrasts(struct metadata_writer *writer, const struct snapshot *snapshot)
+{
+	json_t *table = put_list(writer, "contrasts");
+
+	dict_for_each_entry(key, contrast, &snapshot->contrasts) {
+		json_t *row =
+			append(writer, table,
+			       json_pack("[IIiii]", (json_int_t)owner_place(writer, &key->victim),
+					 (json_int_t)owner_place(writer, &key->neighbour),
+					 key->event, key->by, key->unit));
+
+		for (int i = 0; i < CONTRAST_SUMS; i++)
+			append(writer, row, json_real(round(contrast->sums[i])));
+	}
+}
+
+static void put_delays(struct metadata_writer *writer, const struct snapshot *snapshot)
+{
+	json_t *table = put_list(writer, "delays");
+
+	dict_for_each_entry(key, delay, &snapshot->delays) {
+		struct cells cells = {};
+
+		add_cell(&cells, owner_place(writer, &key->victim));
+		add_cell(&cells, owner_place(writer, &key->holder));
+		add_cell(&cells, delay->ns);
+		add_cell(&cells, delay->samples);
+		add_row(writer, table, &cells);
+	}
+}
+
 static void put_wait_curves(struct metadata_writer *writer, const struct wait_sum *const *waits,
 			    size_t nr_waits, size_t nr_curves)
 {
@@ -255,6 +288,7 @@ static void put_header(struct metadata_writer *writer, const struct profile *pro
 
 	put_fields(writer, writer->document, recording_fields, &profile->recording);
 	put_fields(writer, writer->document, snapshot_fields, snapshot);
+	put_fields(writer, writer->document, topology_fields, &snapshot->topology);
 
 	events = put_list(writer, "events");
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
@@ -294,6 +328,8 @@ char *metadata_write(const struct profile *profile, const struct wait_sum *const
 	put_curves(&writer, snapshot);
 	put_votes(&writer, snapshot);
 	put_pressure(&writer, snapshot);
+	put_contrasts(&writer, snapshot);
+	put_delays(&writer, snapshot);
 	put_wait_curves(&writer, waits, nr_waits, profile_nr_curves(profile));
 
 	if (!writer.failed)

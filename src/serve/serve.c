@@ -69,7 +69,7 @@ static int on_interval(void *context, struct cacheblame_error *err)
 	struct server *server = context;
 	int ret = add_snapshot(server, err);
 
-	if (!ret && reload_counters_review(&server->model.pending, &server->model.cgroups))
+	if (!ret && model_review(&server->model))
 		ret = fail_no_memory(err);
 	/* Or one burst of processes would set the resident size for good. */
 	malloc_trim(0);

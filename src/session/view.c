@@ -27,6 +27,7 @@ void cacheblame_snapshot_free(struct cacheblame_snapshot *snapshot)
 			victims_free(snapshot->victims[i]);
 		free(snapshot->victims[i]);
 	}
+	delays_free(&snapshot->delays);
 	rows_free(&snapshot->rows);
 	snapshot_free(snapshot->model);
 	free(snapshot);

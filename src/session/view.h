@@ -2,6 +2,7 @@
 /* A snapshot as the library's users see it: grouped, and behind accessors. */
 #pragma once
 
+#include "analysis/delays.h"
 #include "analysis/victims.h"
 #include "collect/rows.h"
 
@@ -10,6 +11,7 @@ struct cacheblame_snapshot {
 	enum cacheblame_by by;
 	struct rows rows;
 	struct victims *victims[EVENT_LIMIT]; /* each is NULL until it is asked for */
+	struct delays delays;		      /* empty until then */
 };
 
 /* Takes over `model`, also when it fails and returns NULL. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A snapshot's reload and evictors, as analysis/victims.h has them, in the public structs. */
+#include <math.h>
+
 #include "base/sized.h"
 #include "session/view.h"
 
@@ -94,6 +96,13 @@ static int export_evictor(struct cacheblame_evictor *theirs, const struct evicto
 		.reload = view_figure(ours->reload),
 		.after_preemption = view_figure(ours->after_preemption),
 		.share = ours->share,
+		.evidence = ours->effect.evidence,
+		.work = figure_known(ours->caused) ? work_unit_names[ours->effect.unit] : NULL,
+		.caused = view_figure(ours->caused),
+		.caused_low = ours->caused_low.value,
+		.caused_high = ours->caused_high.value,
+		.extra_cpu_ns = view_figure(ours->extra_cpu_ns),
+		.slowdown = figure_known(ours->extra_cpu_ns) ? ours->effect.slowdown.estimate : NAN,
 	};
 
 	return sized_export(theirs, &evictor, sizeof(evictor), err);

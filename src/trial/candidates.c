@@ -24,7 +24,7 @@ struct candidate {
 	double weight;
 };
 
-struct survey {
+struct suspect_search {
 	const struct measure_settings *settings;
 	struct cacheblame_snapshot *victim;
 	struct cacheblame_snapshot *machine;
@@ -34,7 +34,7 @@ struct survey {
 	ARRAY(struct candidate) ranked;
 };
 
-static void survey_free(struct survey *survey)
+static void survey_free(struct suspect_search *survey)
 {
 	cacheblame_snapshot_free(survey->victim);
 	cacheblame_snapshot_free(survey->machine);
@@ -53,7 +53,7 @@ static int watch(struct cacheblame_session_opts opts, uint64_t ns,
 	return ret && ret != -EINTR ? ret : cacheblame_session_snapshot(session, snapshot, err);
 }
 
-static bool may_pause(const struct survey *survey, const char *name)
+static bool may_pause(const struct suspect_search *survey, const char *name)
 {
 	struct cacheblame_row row = { .size = sizeof(row) };
 	CLEANUP(suspect_close) struct suspect suspect = {};
@@ -66,7 +66,7 @@ static bool may_pause(const struct survey *survey, const char *name)
 }
 
 /* NULL for a name that may not be paused. A cgroup's name has a slash, and so is never a pid. */
-static struct candidate *candidate_named(struct survey *survey, const char *name)
+static struct candidate *candidate_named(struct suspect_search *survey, const char *name)
 {
 	struct candidate *candidate = dict_find(&survey->by_name, name);
 
@@ -81,7 +81,7 @@ static int compare_weights(const void *a, const void *b)
 		       ((const struct candidate *)a)->weight);
 }
 
-static int rank(struct survey *survey)
+static int rank(struct suspect_search *survey)
 {
 	const struct snapshot *snapshot = session_snapshot_model(survey->machine);
 	double least_ns = LEAST_CPUS * (double)snapshot->duration_ns;
@@ -136,7 +136,7 @@ static void add_option(char *command, const char *option, const char *value)
 }
 
 /* The suspects of one trial must not overlap. */
-static void add_suspects(char *command, const struct survey *survey)
+static void add_suspects(char *command, const struct suspect_search *survey)
 {
 	CLEANUP(dict_free) SET(pid_t) taken = {};
 	size_t count = 0;
@@ -158,7 +158,7 @@ static void add_suspects(char *command, const struct survey *survey)
 	}
 }
 
-static void make_command(char *command, const struct survey *survey, const char *per)
+static void make_command(char *command, const struct suspect_search *survey, const char *per)
 {
 	const struct measure_settings *settings = survey->settings;
 
@@ -177,8 +177,8 @@ static void make_command(char *command, const struct survey *survey, const char 
 	add_suspects(command, survey);
 }
 
-static int write_survey(const struct output *out, const struct survey *survey, const char *victim,
-			const char *per)
+static int write_survey(const struct output *out, const struct suspect_search *survey,
+			const char *victim, const char *per)
 {
 	const struct snapshot *snapshot = session_snapshot_model(survey->machine);
 	CLEANUP(table_free) struct table table = {};
@@ -226,7 +226,7 @@ int candidates_write(const struct output *out, const struct measure_settings *se
 		     const char *victim, const char *events, const char *per,
 		     struct cacheblame_error *err)
 {
-	CLEANUP(survey_free) struct survey survey = { .settings = settings };
+	CLEANUP(survey_free) struct suspect_search survey = { .settings = settings };
 	struct cacheblame_session_opts opts = measure_session_opts(settings);
 	int ret;
 

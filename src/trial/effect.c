@@ -14,8 +14,8 @@
 #define TRIMMED_PART 10
 #define LARGEST_RATIO 0x1p30
 
-struct sample {
-	const struct pair *pairs;
+struct trimmed_pairs {
+	const struct paired_round *pairs;
 	size_t count;
 	size_t cut;
 	double *values;
@@ -27,7 +27,7 @@ static int compare_doubles(const void *a, const void *b)
 }
 
 /* The trimmed mean of a * with - b * without, plus `t` standard errors. */
-static double mean_of(const struct sample *sample, double a, double b, double t)
+static double mean_of(const struct trimmed_pairs *sample, double a, double b, double t)
 {
 	size_t count = sample->count, cut = sample->cut;
 	double kept = (double)(count - 2 * cut), *values = sample->values;
@@ -45,7 +45,7 @@ static double mean_of(const struct sample *sample, double a, double b, double t)
 }
 
 /* NAN if no ratio is too large, as where `without` cannot be told from 0. */
-static double solve_for_change(const struct sample *sample, double t)
+static double solve_for_change(const struct trimmed_pairs *sample, double t)
 {
 	double low = 0, high = 1;
 
@@ -64,21 +64,21 @@ static double solve_for_change(const struct sample *sample, double t)
 }
 
 /* Whether the change, moved by `t` standard errors, is above `size`. */
-static bool exceeds(const struct sample *sample, double t, double size, double spare)
+static bool exceeds(const struct trimmed_pairs *sample, double t, double size, double spare)
 {
 	return mean_of(sample, 1, 1 + size, t) > size * spare;
 }
 
-struct effect effect_unknown(void)
+struct trial_effect effect_unknown(void)
 {
-	return (struct effect){ NAN, NAN, NAN, NAN, NAN, TRIAL_UNCLEAR };
+	return (struct trial_effect){ NAN, NAN, NAN, NAN, NAN, TRIAL_UNCLEAR };
 }
 
-struct effect effect_estimate(const struct pair *pairs, size_t count,
-			      const struct effect_rule *rule, double *scratch)
+struct trial_effect effect_estimate(const struct paired_round *pairs, size_t count,
+				    const struct effect_rule *rule, double *scratch)
 {
-	struct sample sample = { pairs, count, count / TRIMMED_PART, NULL };
-	struct effect effect = effect_unknown();
+	struct trimmed_pairs sample = { pairs, count, count / TRIMMED_PART, NULL };
+	struct trial_effect effect = effect_unknown();
 	double t, spare;
 
 	if (count < FEWEST_ROUNDS)

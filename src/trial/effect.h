@@ -13,7 +13,7 @@ enum trial_verdict {
 };
 
 /* One round's figures, per unit of work. */
-struct pair {
+struct paired_round {
 	double with;
 	double without;
 };
@@ -26,13 +26,13 @@ struct effect_rule {
 };
 
 /* What is not known is NAN. */
-struct effect {
+struct trial_effect {
 	double with, without;
 	double change, low, high;
 	enum trial_verdict verdict;
 };
 
-struct effect effect_unknown(void);
+struct trial_effect effect_unknown(void);
 /* Unknown for fewer than FEWEST_ROUNDS pairs. `scratch` has room for `count` values. */
-struct effect effect_estimate(const struct pair *pairs, size_t count,
-			      const struct effect_rule *rule, double *scratch);
+struct trial_effect effect_estimate(const struct paired_round *pairs, size_t count,
+				    const struct effect_rule *rule, double *scratch);

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/sysfile.h"
 
-static int read_thread(struct load *load, pid_t tid, uint64_t now, bool learns)
+static int read_thread(struct cpu_load *load, pid_t tid, uint64_t now, bool learns)
 {
 	struct thread_load *thread;
 	struct thread_times times;
@@ -33,7 +33,7 @@ static int read_thread(struct load *load, pid_t tid, uint64_t now, bool learns)
 	return 0;
 }
 
-static int read_threads(struct load *load, pid_t pid, uint64_t now, bool learns)
+static int read_threads(struct cpu_load *load, pid_t pid, uint64_t now, bool learns)
 {
 	CLEANUP(closedirp) DIR *tasks = NULL;
 	struct dirent *entry;
@@ -64,7 +64,8 @@ static uint64_t total_cpu_ns(const struct suspect *suspect)
 	return total_ns;
 }
 
-int load_read(struct load *load, struct suspect *suspect, bool learns, struct cacheblame_error *err)
+int load_read(struct cpu_load *load, struct suspect *suspect, bool learns,
+	      struct cacheblame_error *err)
 {
 	int ret = suspect_refresh(suspect, err);
 	uint64_t now = now_ns(), total_ns = total_cpu_ns(suspect);

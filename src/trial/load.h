@@ -19,7 +19,7 @@ struct thread_load {
 };
 
 /* A zeroed one is empty. */
-struct load {
+struct cpu_load {
 	DICT(pid_t, struct thread_load) threads; /* that are alive */
 	uint64_t read_ns;
 	uint64_t total_ns; /* its CPU time at that moment */
@@ -30,5 +30,5 @@ struct load {
 };
 
 /* With `learns`, what it did since the last reading adds to what is learnt. */
-int load_read(struct load *load, struct suspect *suspect, bool learns,
+int load_read(struct cpu_load *load, struct suspect *suspect, bool learns,
 	      struct cacheblame_error *err);

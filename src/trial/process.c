@@ -20,7 +20,7 @@ enum stat_field {
 	STAT_START = 22,
 };
 
-bool process_read(pid_t pid, struct process *process)
+bool process_read(pid_t pid, struct process_stat *process)
 {
 	long long fields[STAT_START + 1] = {};
 	char text[2048], *name, *at;
@@ -50,7 +50,7 @@ bool process_read(pid_t pid, struct process *process)
 
 void process_label(pid_t pid, char *text, size_t size)
 {
-	struct process process;
+	struct process_stat process;
 
 	if (process_read(pid, &process))
 		snprintf(text, size, "%s (pid %d)", process.comm, pid);

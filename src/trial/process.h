@@ -4,7 +4,7 @@
 
 #include "collect/cgroup/mount.h"
 
-struct process {
+struct process_stat {
 	char comm[64];
 	pid_t parent;
 	bool kernel_thread;
@@ -14,7 +14,7 @@ struct process {
 };
 
 /* Returns false if it has exited, even if nobody has reaped it. */
-bool process_read(pid_t pid, struct process *process);
+bool process_read(pid_t pid, struct process_stat *process);
 /* Such as "redis-server (pid 117)". Leaves `text` alone if it has gone. */
 void process_label(pid_t pid, char *text, size_t size);
 /* The number after "KEY:" in /proc/TID/status, or 0. */

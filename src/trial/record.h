@@ -30,7 +30,7 @@ struct trial_figure {
 };
 
 /* The measured part of one arm. */
-struct window {
+struct arm_window {
 	uint64_t duration_ns; /* 0 if it was not run, or is spoilt */
 	double work;
 	double totals[FIGURE_LIMIT]; /* NAN where nothing was counted */
@@ -47,8 +47,8 @@ struct trial_record {
 	size_t nr_suspects;
 	struct trial_figure figures[FIGURE_LIMIT];
 	size_t nr_figures;
-	size_t nr_rounds;	/* that were completed */
-	struct window *windows; /* round by round */
+	size_t nr_rounds;	    /* that were completed */
+	struct arm_window *windows; /* round by round */
 	struct warnings warnings;
 };
 
@@ -68,8 +68,8 @@ static inline unsigned int subject_suspects(const struct trial_record *record, s
 	return subject < record->nr_suspects ? 1U << subject : (1U << record->nr_suspects) - 1;
 }
 
-static inline struct window *record_window(const struct trial_record *record, size_t round,
-					   size_t subject, enum arm_kind kind)
+static inline struct arm_window *record_window(const struct trial_record *record, size_t round,
+					       size_t subject, enum arm_kind kind)
 {
 	return &record->windows[round * arm_count(record->nr_suspects) +
 				(kind == ARM_RUNNING ? 0 : 2 * subject + kind)];

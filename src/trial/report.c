@@ -43,7 +43,7 @@ static void put_subject(struct table *table, const struct output *out,
 
 	for (size_t i = 0; i < record->nr_figures * PARTS; i++) {
 		const struct trial_figure *figure = &record->figures[i / PARTS];
-		const struct effect *effect =
+		const struct trial_effect *effect =
 			&result->subjects[subject].effects[i / PARTS][i % PARTS];
 
 		/* People are spared the rows that say nothing. */

@@ -33,7 +33,7 @@ static struct arm_means means_of(const struct trial_record *record, size_t subje
 	double count = 0;
 
 	for (size_t round = 0; round < record->nr_rounds; round++) {
-		const struct window *window = record_window(record, round, subject, kind);
+		const struct arm_window *window = record_window(record, round, subject, kind);
 
 		if (!window->duration_ns || isnan(window->work))
 			continue;
@@ -56,19 +56,19 @@ double record_work_kept(const struct trial_record *record, size_t subject)
 	       means_of(record, subject, ARM_RUNNING).work_rate;
 }
 
-double window_figure(const struct window *window, size_t figure)
+double window_figure(const struct arm_window *window, size_t figure)
 {
 	return window->duration_ns && window->work > 0 ? window->totals[figure] / window->work
 						       : NAN;
 }
 
 static size_t gather(const struct trial_record *record, size_t subject, size_t figure,
-		     enum trial_part part, struct pair *pairs)
+		     enum trial_part part, struct paired_round *pairs)
 {
 	size_t count = 0;
 
 	for (size_t round = 0; round < record->nr_rounds; round++) {
-		pairs[count] = (struct pair){
+		pairs[count] = (struct paired_round){
 			window_figure(record_window(record, round, subject, compared[part].with),
 				      figure),
 			window_figure(record_window(record, round, subject, compared[part].without),
@@ -80,8 +80,8 @@ static size_t gather(const struct trial_record *record, size_t subject, size_t f
 	return 2 * count < record->nr_rounds ? 0 : count;
 }
 
-static void find_reason(const struct trial_record *record, size_t subject, struct pair *pairs,
-			struct subject_result *result)
+static void find_reason(const struct trial_record *record, size_t subject,
+			struct paired_round *pairs, struct subject_result *result)
 {
 	double kept = record_work_kept(record, subject);
 	size_t size = sizeof(result->reason);
@@ -129,7 +129,7 @@ static int check_stand_in(struct trial_record *record, size_t subject,
 
 int result_judge(struct trial_result *result, struct trial_record *record, double least)
 {
-	CLEANUP(freep) struct pair *pairs = calloc(record->nr_rounds + 1, sizeof(*pairs));
+	CLEANUP(freep) struct paired_round *pairs = calloc(record->nr_rounds + 1, sizeof(*pairs));
 	CLEANUP(freep) double *scratch = calloc(record->nr_rounds + 1, sizeof(*scratch));
 	size_t nr_subjects = subject_count(record->nr_suspects);
 	struct effect_rule rule = { .risk = TRIAL_RISK /

@@ -20,7 +20,7 @@ struct subject_result {
 	double suspect_cpus;
 	double stand_in_cpus;
 	bool matched; /* the stand-in did as the suspect does; otherwise only PART_ALL is known */
-	struct effect effects[FIGURE_LIMIT][PARTS];
+	struct trial_effect effects[FIGURE_LIMIT][PARTS];
 };
 
 struct trial_result {
@@ -33,4 +33,4 @@ struct trial_result {
 /* Adds to the record's warnings. Fails only for lack of memory. */
 int result_judge(struct trial_result *result, struct trial_record *record, double least);
 /* NAN if the window is of no use. */
-double window_figure(const struct window *window, size_t figure);
+double window_figure(const struct arm_window *window, size_t figure);

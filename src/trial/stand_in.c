@@ -80,7 +80,7 @@ static struct part part_like(pid_t model, double duty, double burst_ns)
 }
 
 /* The busiest comes first. */
-static size_t cast(const struct suspect *suspect, const struct load *load, struct part *parts)
+static size_t cast(const struct suspect *suspect, const struct cpu_load *load, struct part *parts)
 {
 	double span_ns = (double)load->learnt_ns, rest = load->learnt_cpu_ns / span_ns;
 	size_t count = 0;
@@ -155,7 +155,7 @@ static void join_session(pid_t model, pid_t victim)
 		file_write("/proc/self", "autogroup", nice + strlen("nice "));
 }
 
-static void stand_in(const struct suspect *suspect, const struct load *load, pid_t victim,
+static void stand_in(const struct suspect *suspect, const struct cpu_load *load, pid_t victim,
 		     int ready)
 {
 	struct part parts[THREAD_LIMIT];
@@ -179,7 +179,7 @@ static void stand_in(const struct suspect *suspect, const struct load *load, pid
 		pause();
 }
 
-pid_t stand_in_start(const struct suspect *suspect, const struct load *load, pid_t victim)
+pid_t stand_in_start(const struct suspect *suspect, const struct cpu_load *load, pid_t victim)
 {
 	pid_t tool = getpid(), pid;
 	int ready[2];

@@ -9,4 +9,4 @@
  * lease would. One that cannot be scheduled as the suspect is uses no CPU time, which the trial
  * sees. `victim` is one of the victim's processes, or 0.
  */
-pid_t stand_in_start(const struct suspect *suspect, const struct load *load, pid_t victim);
+pid_t stand_in_start(const struct suspect *suspect, const struct cpu_load *load, pid_t victim);

@@ -43,7 +43,7 @@ const struct member *suspect_member(const struct suspect *suspect, pid_t pid)
 
 static bool is_self_or_ancestor(pid_t pid)
 {
-	struct process process;
+	struct process_stat process;
 
 	for (pid_t at = getpid(); at != pid; at = process.parent) {
 		if (!process_read(at, &process))
@@ -114,7 +114,7 @@ static int hold(const struct suspect *suspect, struct member *member, struct cac
 
 static int admit(struct suspect *suspect, pid_t pid, struct cacheblame_error *err)
 {
-	struct process process;
+	struct process_stat process;
 	struct member *member;
 
 	if (!pid)
@@ -204,7 +204,7 @@ int suspect_check(struct suspect *suspect, struct cacheblame_error *err)
 	for (size_t i = 0; i < (head ? 1 : suspect->members.len) && !runs; i++)
 		runs = !is_paused(suspect, suspect->members.at[i].pid);
 	/* One that has exited just now does not run either. */
-	if (!runs && process_read(suspect->members.at[0].pid, &(struct process){}))
+	if (!runs && process_read(suspect->members.at[0].pid, &(struct process_stat){}))
 		return refuse(suspect, NULL, "is already stopped or frozen",
 			      "resume it first; the trial would otherwise undo another's pause",
 			      err);

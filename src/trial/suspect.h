@@ -16,7 +16,7 @@ enum care {
 
 struct member {
 	pid_t pid;
-	struct process process;
+	struct process_stat process;
 	int directory;		     /* in /proc: it bears the lock, and serves as a pidfd. Or -1 */
 	struct sigcont_pipe stopped; /* open while the guard has it stopped */
 };

@@ -50,7 +50,7 @@ static int fix_rounds(struct trial *trial, const struct trial_request *request,
 			"change -d, --rounds or --arm");
 	trial->planned_rounds = rounds;
 	trial->arm_ns = arm_ns;
-	trial->record.windows = calloc(rounds * arms, sizeof(struct window));
+	trial->record.windows = calloc(rounds * arms, sizeof(struct arm_window));
 	return trial->record.windows ? 0 : fail_no_memory(err);
 }
 
@@ -161,7 +161,7 @@ static int check_victim(struct trial *trial, pid_t pid, struct cacheblame_error 
 }
 
 static int read_victim(struct trial *trial, struct cacheblame_session *session,
-		       struct window *window, struct cacheblame_error *err)
+		       struct arm_window *window, struct cacheblame_error *err)
 {
 	CLEANUP(cacheblame_snapshot_freep) struct cacheblame_snapshot *snapshot = NULL;
 	struct cacheblame_reading reading = { .size = sizeof(reading) };
@@ -199,7 +199,7 @@ static int read_victim(struct trial *trial, struct cacheblame_session *session,
 }
 
 /* Done in every arm alike, since reading /proc disturbs the caches too. */
-static int read_suspects(struct trial *trial, struct window *window, bool learns,
+static int read_suspects(struct trial *trial, struct arm_window *window, bool learns,
 			 struct cacheblame_error *err)
 {
 	uint64_t stand_in_ns = 0, since_ns = trial->loads[0].read_ns;
@@ -242,7 +242,7 @@ static unsigned int suspects_paused_in(const struct trial *trial, struct arm arm
 }
 
 /* `last` is the window of the arm that this ends. */
-static int change_arm(struct trial *trial, struct arm arm, struct window *last,
+static int change_arm(struct trial *trial, struct arm arm, struct arm_window *last,
 		      struct cacheblame_error *err)
 {
 	struct warnings *warnings = &trial->record.warnings;
@@ -284,7 +284,7 @@ static int change_arm(struct trial *trial, struct arm arm, struct window *last,
 static int open_window(struct trial *trial, struct cacheblame_session *session,
 		       struct cacheblame_error *err)
 {
-	struct window unused = {};
+	struct arm_window unused = {};
 
 	trial->wait_ns = trial->learning ? LEARNING_ARMS * trial->arm_ns
 					 : trial->arm_ns - trial->arm_ns / SETTLING_PART;
@@ -292,7 +292,7 @@ static int open_window(struct trial *trial, struct cacheblame_session *session,
 		       ?: read_victim(trial, session, &unused, err);
 }
 
-static void spoil_unless_paused(struct trial *trial, struct arm arm, struct window *window)
+static void spoil_unless_paused(struct trial *trial, struct arm arm, struct arm_window *window)
 {
 	for (size_t i = 0; i < trial->record.nr_suspects; i++) {
 		if (!(suspects_paused_in(trial, arm) >> i & 1) ||
@@ -310,10 +310,10 @@ static int close_window(struct trial *trial, struct cacheblame_session *session,
 {
 	struct trial_record *record = &trial->record;
 	struct arm arm = trial->order[trial->arm];
-	struct window unused = {}, *window = trial->learning
-						     ? &unused
-						     : record_window(record, record->nr_rounds,
-								     arm.subject, arm.kind);
+	struct arm_window unused = {}, *window = trial->learning
+							 ? &unused
+							 : record_window(record, record->nr_rounds,
+									 arm.subject, arm.kind);
 	int ret = read_victim(trial, session, window, err)
 			  ?: read_suspects(trial, window, arm.kind == ARM_RUNNING, err);
 
@@ -358,7 +358,7 @@ void trial_end(struct trial *trial, const char *reason)
 		return;
 	trial->over = true;
 	if (trial->guard.pid)
-		change_arm(trial, (struct arm){}, &(struct window){}, NULL);
+		change_arm(trial, (struct arm){}, &(struct arm_window){}, NULL);
 	guard_close(&trial->guard);
 	if (record->nr_rounds < trial->planned_rounds)
 		warnings_add(&record->warnings, "ended-early",

@@ -36,7 +36,7 @@ struct trial {
 
 	struct cgroup_mounts mounts;
 	struct suspect suspects[SUSPECT_LIMIT];
-	struct load loads[SUSPECT_LIMIT];
+	struct cpu_load loads[SUSPECT_LIMIT];
 	pid_t stand_ins[SUSPECT_LIMIT]; /* 0 where there is none */
 	struct guard guard;
 

@@ -35,7 +35,7 @@ const char *words_of_figure(const struct trial_record *record, size_t figure,
 }
 
 /* Outwards, so that an interval is never shown narrower than it is. */
-static void add_interval(char *text, const struct effect *effect)
+static void add_interval(char *text, const struct trial_effect *effect)
 {
 	if (isfinite(effect->high))
 		add(text, " (%.0f%% to %.0f%%)", floor(100 * effect->low),
@@ -46,7 +46,7 @@ static void add_interval(char *text, const struct effect *effect)
 
 /* Past ten times as much, and from nothing, the figures say more than their ratio. */
 static void add_rise(char *text, const struct trial_record *record, size_t figure,
-		     const struct effect *effect)
+		     const struct trial_effect *effect)
 {
 	char name[SENTENCES_SIZE];
 
@@ -66,8 +66,8 @@ static void add_rise(char *text, const struct trial_record *record, size_t figur
 static void add_split(char *text, const struct trial_record *record,
 		      const struct subject_result *subject)
 {
-	const struct effect *parts = subject->effects[FIGURE_ON_CPU];
-	const struct effect *memory = &parts[PART_MEMORY], *cpu = &parts[PART_CPU];
+	const struct trial_effect *parts = subject->effects[FIGURE_ON_CPU];
+	const struct trial_effect *memory = &parts[PART_MEMORY], *cpu = &parts[PART_CPU];
 	double most = NEARLY_ALL * (parts[PART_ALL].with - parts[PART_ALL].without);
 	bool has_memory = memory->verdict == TRIAL_CONFIRMED,
 	     has_cpu = cpu->verdict == TRIAL_CONFIRMED;
@@ -103,7 +103,7 @@ const char *words_of_subject(const struct trial_result *result, size_t subject,
 {
 	const struct trial_record *record = result->record;
 	const struct subject_result *judged = &result->subjects[subject];
-	const struct effect *time = &judged->effects[FIGURE_ON_CPU][PART_ALL];
+	const struct trial_effect *time = &judged->effects[FIGURE_ON_CPU][PART_ALL];
 	char figure[SENTENCES_SIZE];
 
 	words_of_figure(record, FIGURE_ON_CPU, figure);

@@ -102,7 +102,7 @@ class Page(ToolTest):
         self.browser.click("#processes .link", "web")
         self.assertEqual(self.frame()[1], "~256,000 cache-misses-reload")
         self.browser.click("#processes .link", "logger")
-        self.assertEqual(self.frame(), ["Reload is unknown here: too few samples."])
+        self.assertEqual(self.frame(), ["This is unknown here: too few samples."])
 
     def test_tables_sort_and_agree_with_the_text_view(self):
         self.open("report", STORY)
@@ -131,16 +131,16 @@ class Page(ToolTest):
         self.assertEqual(victim["logger (300)"], "~25,600" + "10.0%")
         self.assertEqual(self.row("processes", "COMM", "web", 1)["PREEMPTED"], "~256,000")
         self.assertEqual(self.row("processes", "COMM", "logger", 1)["PREEMPTED"], "–")
-        self.assertEqual(self.row("waits", "COMM", "logger")["RELOAD"], "–")
+        self.assertEqual(self.row("waits", "COMM", "logger")["WAKING"], "–")
         self.assertEqual(self.rows("waits")[0]["PER WAIT"], "~256")
-        self.assertIn("Reload≥256,000≥16.9% of cache-misses", self.browser.texts(".tile"))
-        self.assertIn("web (100)reload ~256,000", self.browser.texts("figcaption"))
+        self.assertIn("After waking≥256,000≥16.9% of cache-misses", self.browser.texts(".tile"))
+        self.assertIn("web (100)~256,000 after waking", self.browser.texts("figcaption"))
         bars = [bar for bar in self.browser.texts("#over-time rect") if bar.startswith("batch")]
         self.assertEqual(len(bars), 5, "it ran in the first half second")
 
     def test_a_wait_leads_to_its_frame_and_a_cgroup_has_its_whole_path(self):
         self.open("report", STORY)
-        self.assertEqual(self.row("cgroups", "CGROUP", WEB, 1)["RELOAD"], "~256,000")
+        self.assertEqual(self.row("cgroups", "CGROUP", WEB, 1)["WAKING"], "~256,000")
         self.browser.click("#waits .link", "user:   poll < main")
         self.browser.press("/", "Enter")
         self.assertEqual(self.frame()[:2], ["poll", "1.00 s off-cpu"])

@@ -51,7 +51,7 @@ class ReportFiles(ToolTest):
         tool, profile = shutil.copy(TOOL, self.dir), shutil.copy(STORED, self.dir)
         os.chmod(profile, 0o644)
         result = self.finish(self.spawn(tool, "report", profile, user=NOBODY, group=NOBODY))
-        self.assertIn("blamed on batch", result.stdout)
+        self.assertIn("batch (pid 200) is a possible cause", result.stdout)
         os.chmod(profile, 0o600)
         refused = self.spawn(tool, "report", profile, user=NOBODY, group=NOBODY)
         self.assertRegex(self.finish(refused, status=1).stderr, "Permission denied\n.*try: ")

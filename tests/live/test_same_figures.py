@@ -101,7 +101,7 @@ class SameFigures(ScreenTest):
 
         return self.formats(run)
 
-    def assertReload(self, view, key, expected, columns, title="RELOAD"):
+    def assertReload(self, view, key, expected, columns, title="WAKING"):
         """`columns` are CSV's for the value and the state. The first row of a name counts."""
         table, lines, rows = view
         for name, figure in expected.items():
@@ -144,7 +144,7 @@ class SameFigures(ScreenTest):
     def test_warm_up(self):
         table, lines, rows = self.view("warm-up")
         for name, figure in PROCESSES.items():
-            self.assertEqual(cell(table, "RELOAD", word(name)), shown(figure))
+            self.assertEqual(cell(table, "WAKING", word(name)), shown(figure))
             self.assertEqual(
                 {line["reload_state"] for line in lines if line["comm"] == name}, {figure[1]}
             )
@@ -161,7 +161,7 @@ class SameFigures(ScreenTest):
             pairs = {(row["victim"][key], row["evictor"][key]): from_json(row) for row in rows}
             self.assertEqual(pairs, BLAME[by])
             for pair, figure in BLAME[by].items():
-                self.assertEqual(cell(table, "RELOAD", ".*".join(map(word, pair))), shown(figure))
+                self.assertEqual(cell(table, "WAKING", ".*".join(map(word, pair))), shown(figure))
 
     def test_the_reload_of_functions_and_lines(self):
         for view in ("functions", "lines"):
@@ -189,10 +189,10 @@ class SameFigures(ScreenTest):
         def rest(title, *options):
             return cell(self.tool("report", "--view", *options).stdout, title, r"\d (more|others)")
 
-        self.assertEqual(rest("RELOAD", "processes", "--top", 1), shown(TOTAL))
-        self.assertEqual(rest("RELOAD", "off-cpu", "--top", 1), ">=180,000")
-        self.assertEqual(rest("RELOAD", "off-cpu", "--top", 3), "-")
-        self.assertEqual(rest("RELOAD", "evictors", "--top", 1), ">=205,600")
+        self.assertEqual(rest("WAKING", "processes", "--top", 1), shown(TOTAL))
+        self.assertEqual(rest("WAKING", "off-cpu", "--top", 1), ">=180,000")
+        self.assertEqual(rest("WAKING", "off-cpu", "--top", 3), "-")
+        self.assertEqual(rest("WAKING", "evictors", "--top", 1), ">=205,600")
         self.assertEqual(rest("PREEMPTED", "summary", "--top", 1), ">=256,000")
 
     def test_folded_stacks_leave_out_what_is_unknown_and_say_so(self):
@@ -215,7 +215,7 @@ class SameFigures(ScreenTest):
             ("cgroups-0", "cgroup", CGROUPS),
             ("off-cpu-0", "comm", PROCESSES),
         ):
-            at = [column["title"] for column in blocks[block]["columns"]].index("RELOAD")
+            at = [column["title"] for column in blocks[block]["columns"]].index("WAKING")
             for name, figure in expected.items():
                 row = next(row for row in blocks[block]["rows"] if row["about"][key] == name)
                 self.assertEqual(row["cells"][at], for_page(figure))
@@ -251,15 +251,15 @@ class SameFigures(ScreenTest):
             re.escape(f": {shown(TOTAL)} from"), r" web .*\n.* worker .*\n(.*\n)*.* tick "
         )
         for name, figure in PROCESSES.items():
-            self.assertEqual(cell(screen, "RELOAD", word(name)), shown(figure))
+            self.assertEqual(cell(screen, "WAKING", word(name)), shown(figure))
         window.press("5")
         screen = window.wait("VICTIM", "logger.service")
         for pair, figure in BLAME["process"].items():
-            self.assertEqual(cell(screen, "RELOAD", ".*".join(map(word, pair))), shown(figure))
+            self.assertEqual(cell(screen, "WAKING", ".*".join(map(word, pair))), shown(figure))
         window.press("V")
         window.wait("Type to narrow")
         window.press(*"warm", "Enter")
         screen = window.wait("WARM PER MS", r"\d +web ")
-        self.assertEqual(cell(screen, "RELOAD", r"\d +web "), shown(PROCESSES["web"]))
+        self.assertEqual(cell(screen, "WAKING", r"\d +web "), shown(PROCESSES["web"]))
         window.press("Escape")
         window.wait("VICTIM")

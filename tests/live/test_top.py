@@ -102,7 +102,7 @@ class LiveViewTest(ScreenTest):
         window.press("q", "?")
         window.wait("sample this row")
         window.press("End")
-        window.wait("RELOAD% +reload as a share")
+        window.wait("WAKING% +the share of its misses")
 
     def test_enter_leads_to_the_guilty_line_and_leaves_descendants_out(self):
         child = "fork { name child loop 1000000 { touch 1 nap 5000 } }"

@@ -4,15 +4,17 @@ groups:
   - name: cacheblame.alerts
     rules:
       - alert: CacheblameNoisyNeighbour
+        # Only with evidence, and only for a victim that misses enough to matter.
         expr: |
-          cgroup:cacheblame_reload_caused:rate5m{cgroup=~"/.*"} > 100000
-          and cgroup:cacheblame_reload_caused:rate5m
-              > ignoring (cgroup) group_left ()
-              0.2 * sum without (cgroup) (cgroup:cacheblame_events:rate5m)
+          sum without (bound, evictor) (label_replace(
+            cacheblame_evictor_caused_ratio{evidence="observed", bound="low"} > 0.2
+            and on (job, instance, event, victim)
+                label_replace(cgroup:cacheblame_events:rate5m > 100000, "victim", "$1", "cgroup", "(.*)"),
+            "cgroup", "$1", "evictor", "(.*)"))
         for: 15m
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.cgroup }} is estimated to cause over a fifth of the machine's {{ $labels.event }} in other cgroups"
+          summary: "{{ $labels.cgroup }} was observed to cause over a fifth of {{ $labels.victim }}'s {{ $labels.event }}"
 
       - alert: CacheblameHighReload
         expr: |
@@ -22,7 +24,7 @@ groups:
         for: 15m
         labels: {severity: info}
         annotations:
-          summary: "over half of {{ $labels.cgroup }}'s {{ $labels.event }} refill its cache after waits"
+          summary: "over half of {{ $labels.cgroup }}'s {{ $labels.event }} come after waking: refill or new work"
 
       - alert: CacheblameCountersStopped
         # An event that never had a counter has no coverage series, and does not count as stopped.

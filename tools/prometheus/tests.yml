@@ -63,18 +63,30 @@ tests:
         eval_time: 10m
         exp_samples: [{labels: '{cgroup="/victim",event="miss"}', value: 0.75}]
     alert_rule_test:
-      - {alertname: CacheblameNoisyNeighbour, eval_time: 10m, exp_alerts: []}
-      - alertname: CacheblameNoisyNeighbour
-        eval_time: 25m
-        exp_alerts:
-          - exp_labels: {cgroup: /noisy, event: miss, severity: info}
-            exp_annotations:
-              summary: "/noisy is estimated to cause over a fifth of the machine's miss in other cgroups"
+      - {alertname: CacheblameNoisyNeighbour, eval_time: 25m, exp_alerts: []}
       - alertname: CacheblameHighReload
         eval_time: 25m
         exp_alerts:
           - exp_labels: {cgroup: /victim, event: miss, severity: info}
-            exp_annotations: {summary: "over half of /victim's miss refill its cache after waits"}
+            exp_annotations: {summary: "over half of /victim's miss come after waking: refill or new work"}
+
+  - name: a neighbour is noisy only on evidence, and against a victim that misses much
+    interval: 1m
+    input_series:
+      - {series: 'cacheblame_events_total{cgroup="/web",event="miss"}', values: 0+48000000x30}
+      - {series: 'cacheblame_events_total{cgroup="/cron",event="miss"}', values: 0+600x30}
+      - {series: 'cacheblame_evictor_info{victim="/web",evictor="/steady",event="miss",evidence="possible"}', values: 1x30}
+      - {series: 'cacheblame_evictor_caused_ratio{victim="/web",evictor="/batch",event="miss",evidence="observed",bound="low"}', values: 0.6x30}
+      - {series: 'cacheblame_evictor_caused_ratio{victim="/web",evictor="/small",event="miss",evidence="observed",bound="low"}', values: 0.1x30}
+      - {series: 'cacheblame_evictor_caused_ratio{victim="/web",evictor="/small",event="miss",evidence="observed",bound="high"}', values: 0.3x30}
+      - {series: 'cacheblame_evictor_caused_ratio{victim="/cron",evictor="/batch",event="miss",evidence="observed",bound="low"}', values: 0.6x30}
+    alert_rule_test:
+      - {alertname: CacheblameNoisyNeighbour, eval_time: 10m, exp_alerts: []}
+      - alertname: CacheblameNoisyNeighbour
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {cgroup: /batch, victim: /web, evidence: observed, event: miss, severity: info}
+            exp_annotations: {summary: "/batch was observed to cause over a fifth of /web's miss"}
 
   - name: the tool's own troubles raise alerts, on the instance that has them
     interval: 1m

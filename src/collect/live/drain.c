@@ -196,6 +196,23 @@ static int add_pressure(struct collector *collector, const struct aggregate *agg
 	return 0;
 }
 
+static int add_delay(struct collector *collector, const struct owner *victim,
+		     const struct process_key *holder, const struct agg_value *value)
+{
+	struct delay_key key = { .victim = *victim };
+	struct delay *delay;
+
+	if (names_owner(&collector->names, holder, &key.holder) ||
+	    names_learn(&collector->names, &key.holder, value->evictor_comm, 0))
+		return -ENOMEM;
+	delay = snapshot_delay(collector->pending, key);
+	if (!delay)
+		return -ENOMEM;
+	delay->ns += value->weight;
+	delay->samples += value->samples;
+	return 0;
+}
+
 static int add_aggregate(struct collector *collector, const struct agg_key *key,
 			 const struct agg_value *value)
 {
@@ -209,6 +226,8 @@ static int add_aggregate(struct collector *collector, const struct agg_key *key,
 		.weight = value->weight,
 	};
 
+	if (key->kind == AGG_ACTIVITY || key->kind == AGG_SPOILT_SLOTS)
+		return comparison_add(collector, key, value);
 	if (sample_key_of(collector, &key->process, key->wait_class, &agg.sample))
 		return -ENOMEM;
 	/* Samples bring the names of neighbours, and of tasks that had no room for an entry. */
@@ -221,6 +240,8 @@ static int add_aggregate(struct collector *collector, const struct agg_key *key,
 		return collector->sampling_paused ? 0 : add_slice_times(collector, &agg, key);
 	case AGG_MISS:
 		return add_misses(collector, &agg, key, value->evictor_comm);
+	case AGG_DELAY:
+		return add_delay(collector, &agg.owner, &key->evictor, value);
 	case AGG_PRESSURE:
 		return add_pressure(collector, &agg, key);
 	default:

@@ -21,6 +21,7 @@ int names_owner(struct owner_names *names, const struct process_key *process, st
 		[PROCESS_IDLE] = CACHEBLAME_KIND_IDLE,
 		[PROCESS_OVERFLOW] = CACHEBLAME_KIND_OVERFLOW,
 		[PROCESS_MIGRATION] = CACHEBLAME_KIND_MIGRATION,
+		[PROCESS_THROTTLE] = CACHEBLAME_KIND_THROTTLE,
 		[PROCESS_UNSAMPLED] = CACHEBLAME_KIND_OVERFLOW,
 	};
 
@@ -71,7 +72,8 @@ bool names_apply(struct owner *owner, void *names)
 
 	if (owner->kind != CACHEBLAME_KIND_TASK)
 		return true;
-	owner->comm = find_name(names, &process);
+	/* Contrasts bring names of their own, since they outlast a sweep, or stand for a name. */
+	owner->comm = find_name(names, &process) ?: owner->comm;
 	if (owner->tid != NO_ID || owner->thread_start_ns)
 		owner->thread_comm = find_name(names, owner);
 	return true;

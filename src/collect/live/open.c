@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
+#include "collect/caches.h"
 #include "collect/cgroup/choose.h"
 #include "collect/live/dispatch_cost.h"
 #include "collect/live/hotplug.h"
@@ -110,6 +111,7 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 	collector->max_overhead = opts->max_overhead;
 	collector->billed.whole_process = opts->flags & CACHEBLAME_BILL_PROCESS;
 	collector->slowdown = 1;
+	collector->topology = topology_read("");
 	collector->hierarchies.wanted =
 		!mount->asked_for &&
 		(opts->by == CACHEBLAME_BY_CGROUP || config->whole_machine || config->by_cgroup);
@@ -168,6 +170,7 @@ static int load(struct collector *collector, const struct cacheblame_session_opt
 		sizes.stack_ring_bytes =
 			MIN(ring_per_cpu * cpu_list_count(&collector->counters->cpus),
 			    LARGEST_STACK_RING);
+	comparison_plan(collector);
 	config->wake_at_keys = sizes.agg_keys / 4;
 	return programs_load(&collector->programs, &sizes, err);
 }
@@ -335,6 +338,7 @@ void collector_free(struct collector *collector)
 	counter_fds_release(collector->counters);
 	target_free(&collector->target);
 	delta_reader_free(&collector->deltas);
+	activity_log_free(&collector->activity);
 	names_free(&collector->names);
 	snapshot_free(collector->pending);
 	snapshot_free(collector->earlier);

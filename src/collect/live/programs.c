@@ -104,6 +104,8 @@ static void choose_programs(const struct programs *programs, size_t nr_samplers,
 
 	for (size_t i = 0; i < MAX_SAMPLERS; i++)
 		bpf_program__set_autoload(sampler_program(skeleton, i), i < nr_samplers);
+	bpf_program__set_autoload(skeleton->progs.on_timer, programs->config.blame_samplers);
+	bpf_program__set_autoload(skeleton->progs.on_migration, programs->config.follow_waits);
 	bpf_program__set_autoload(skeleton->progs.open_waits, waits);
 	bpf_program__set_autoload(skeleton->progs.on_sched_exit, waits && hook == HOOK_SCHED_EXIT);
 	bpf_program__set_autoload(skeleton->progs.on_finish_switch,

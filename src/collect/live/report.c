@@ -21,6 +21,8 @@ struct snapshot *report_blank(const struct collector *collector)
 	snapshot->whole_machine = config->whole_machine;
 	snapshot->has_runqueue = collector->programs.control->has_runqueue;
 	snapshot->has_waits = config->follow_waits;
+	snapshot->has_delays = config->follow_waits;
+	snapshot->topology = collector->topology;
 
 	for (size_t event = 0; event < plan->nr_events; event++)
 		snapshot->events[event].sampled = false;
@@ -54,7 +56,7 @@ static int drain_epoch(struct collector *collector)
 {
 	struct snapshot *pending = collector->pending;
 	uint64_t age_ns = collector->epoch_began_ns - collector->programs.control->start_ns;
-	int ret = bound_slots(pending, age_ns - pending->began_ns) ?: drain_aggregates(collector);
+	int ret = bound_slots(pending, age_ns - pending->began_ns) ?: drain_aggregates(collector) ?: comparison_end_epoch(collector);
 
 	if (collector->sink.epoch_done)
 		collector->sink.epoch_done(collector->sink.context);
@@ -243,7 +245,7 @@ static int add_to_total(struct snapshot *total, const struct snapshot *part)
 	if (slot_ns != total->slot_ns && snapshot_widen_slots(total, slot_ns))
 		return -ENOMEM;
 	return snapshot_merge(total, part, keep_processes, NULL)
-		       ?: bound_slots(total, total->duration_ns);
+		       ?: bound_slots(total, total->duration_ns) ?: snapshot_bound_contrasts(total);
 }
 
 int collector_snapshot(struct collector *collector, struct snapshot **snapshot,

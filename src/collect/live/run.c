@@ -78,6 +78,7 @@ static void start_clocks(struct collector *collector)
 	uint64_t now = now_ns();
 
 	collector->programs.control->start_ns = now;
+	activity_log_distrust(&collector->activity, now / ACTIVITY_SLOT_NS + 1);
 	collector->read_until_ns = collector->epoch_began_ns = now;
 	collector->threshold_reviewed_ns = collector->cost_reviewed_ns = now;
 	collector->pending->wall_ns = collector->wall_start_ns = clock_ns(CLOCK_REALTIME);

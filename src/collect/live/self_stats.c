@@ -65,8 +65,9 @@ void collector_read_stats(const struct collector *collector, struct self_stats *
 			stats->lost[LOSS_RELOAD] += cpu->losses[context].reload_aggs;
 			stats->cost.sampling_ns += cpu->losses[context].busy_ns;
 		}
-		stats->cost.counting_ns += cpu->timed_ns * TIMED_SWITCH_GAP +
-					   cpu->switches * tracepoints * collector->dispatch_ns;
+		stats->cost.counting_ns += cpu->timed_ns * TIMED_SWITCH_GAP + cpu->ticks_ns +
+					   (cpu->switches * tracepoints + cpu->other_tracepoints) *
+						   collector->dispatch_ns;
 	}
 	stats->cost.loader_ns = billed_ns(&collector->billed);
 }

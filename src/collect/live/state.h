@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "collect/activity_log.h"
 #include "collect/collector.h"
 #include "collect/live/delta_reader.h"
 #include "collect/live/samplers.h"
@@ -76,6 +77,11 @@ struct collector {
 	uint64_t reported_slack[MAX_SAMPLERS];
 	uint64_t reported_throttles[MAX_SAMPLERS];
 
+	struct activity_log activity;
+	enum work_unit work_units[MAX_SAMPLERS];
+	uint64_t unplaced_activity; /* by the last epoch */
+	struct topology topology;
+
 	uint64_t epoch_began_ns;
 	uint64_t next_review_ns; /* of moved tasks */
 	bool review_put_off;
@@ -88,6 +94,15 @@ struct collector {
 	uint64_t cost_reviewed_ns;
 	struct cost cost_reviewed;
 };
+
+/* comparison.c */
+
+/* Chooses each sampler's unit of work, and fills in that part of the programs' config. */
+void comparison_plan(struct collector *collector);
+int comparison_add(struct collector *collector, const struct agg_key *key,
+		   const struct agg_value *value);
+/* Compares the windows that the epoch has completed, once all of it is drained. */
+int comparison_end_epoch(struct collector *collector);
 
 /* cpus.c */
 

@@ -2,7 +2,7 @@
 /* Slowing sampling down when it costs too much, and speeding it up again. Weights stay true. */
 #include "collect/live/state.h"
 
-/* Stacks of waits per second on the busiest CPU. */
+/* Sampled waits per second on the busiest CPU. Without stacks, only delays are sampled. */
 #define WAIT_FRAMES_PER_S 8000
 #define WAIT_COPIES_PER_S 4000
 #define LONGEST_WAIT_THRESHOLD_NS (100 * NS_PER_MS)
@@ -20,7 +20,8 @@ static void review_wait_threshold(struct collector *collector, uint64_t now, boo
 		return;
 	collector->threshold_reviewed_ns = now;
 	cpu_list_for_each(cpu, &collector->counters->cpus) {
-		uint64_t waits = programs->cpus[cpu].waits;
+		uint64_t waits = programs->config.wait_stacks ? programs->cpus[cpu].waits
+							      : programs->cpus[cpu].delays;
 
 		busiest = MAX(busiest, waits - collector->watches[cpu].waits);
 		collector->watches[cpu].waits = waits;
@@ -106,7 +107,7 @@ int tune(struct collector *collector)
 		ret = review_cost(collector, now);
 	if (!collector->sampling_paused)
 		samplers_review(&collector->samplers, behind, collector->slowdown);
-	if (collector->programs.config.wait_stacks)
+	if (collector->programs.config.follow_waits)
 		review_wait_threshold(collector, now, behind);
 	return ret;
 }

@@ -63,6 +63,7 @@ extern const struct column_spec quantity_columns[NR_QUANTITIES];
 /* Lists that end with {}, which a table has once for each event that has such figures. */
 extern const struct column_spec interrupt_columns[];
 extern const struct column_spec reload_columns[];
+extern const struct column_spec delay_columns[];
 
 static inline bool column_is(const struct column *column, enum column_id id)
 {

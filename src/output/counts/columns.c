@@ -10,6 +10,7 @@ struct builder {
 	const struct columns_request *request;
 	const struct snapshot *snapshot; /* NULL while only --sort is checked */
 	bool added[EVENT_LIMIT];
+	bool has_delays;
 };
 
 static struct column column_of(const struct builder *builder, const struct column_spec *spec,
@@ -278,11 +279,15 @@ static void add_reload(struct builder *builder, int event)
 {
 	const struct snapshot *snapshot = builder->snapshot;
 	struct cell heading = table_text(
-		builder->table, "Reload: the %s that follow a wait, estimated from %s samples",
+		builder->table,
+		"After waking: the %s that are refill or new work, estimated from %s samples",
 		builder->request->events[event].name,
 		count_text(snapshot ? snapshot->sampling[event].samples : 0));
 
 	add_list(builder, reload_columns, event, heading.text);
+	if (!builder->has_delays)
+		add_list(builder, delay_columns, NO_EVENT, heading.text);
+	builder->has_delays = true;
 }
 
 static void add_interrupts(struct builder *builder)

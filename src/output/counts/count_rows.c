@@ -46,6 +46,8 @@ int count_rows_make(struct count_rows *counted, const struct snapshot *snapshot,
 		if (victims_estimate(&counted->victims[i], snapshot, i, by, scale))
 			return -ENOMEM;
 	}
+	if (counted->has_reload && delays_estimate(&counted->delays, snapshot, by))
+		return -ENOMEM;
 	array_for_each(from, &counted->grouped.list) {
 		struct count_row *row = array_push(&counted->rows);
 
@@ -67,10 +69,17 @@ void count_rows_free(struct count_rows *counted)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(counted->victims); i++)
 		victims_free(&counted->victims[i]);
+	delays_free(&counted->delays);
 	array_free(&counted->rows);
 	dict_free(&counted->names);
 	dict_free(&counted->strings);
 	rows_free(&counted->grouped);
+}
+
+const struct holder *count_rows_holder(const struct count_rows *counted,
+				       const struct count_row *row)
+{
+	return row->summed ? NULL : delays_main_holder(&counted->delays, &row->owner);
 }
 
 const struct victim *count_rows_victim(const struct count_rows *counted,

@@ -2,6 +2,7 @@
 /* A snapshot's rows with all that a column may show of them: counts, reload and main evictor. */
 #pragma once
 
+#include "analysis/delays.h"
 #include "analysis/victims.h"
 #include "collect/cgroup/labels.h"
 #include "collect/rows.h"
@@ -30,6 +31,7 @@ struct count_rows {
 
 	struct rows grouped;
 	struct victims victims[EVENT_LIMIT];
+	struct delays delays;
 	bool has_reload;			 /* for any event */
 	DICT(char, struct cgroup_aliases) names; /* by path */
 	struct string_set strings;
@@ -43,6 +45,10 @@ void count_rows_free(struct count_rows *counted);
 /* Never NULL. */
 const struct victim *count_rows_victim(const struct count_rows *counted,
 				       const struct count_row *row, size_t event);
+
+/* Who delayed it the most, or NULL. */
+const struct holder *count_rows_holder(const struct count_rows *counted,
+				       const struct count_row *row);
 
 /* One row that sums others. It has no owner, subtree or evictor. */
 struct count_sum {

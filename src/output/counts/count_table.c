@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The rows of a count table: their tree, their sum, and what JSON has of them besides cells. */
 #include "output/counts/column_specs.h"
+#include "output/effect_cells.h"
 #include "output/interrupts.h"
 
 /* Where there is no terminal to ask. */
@@ -8,12 +9,37 @@
 
 static json_t *evictor_to_json(const struct count_rows *counted, const struct evictor *evictor)
 {
+	static const struct {
+		const char *key;
+		enum effect_part part;
+	} keys[] = {
+		{ "evidence", EFFECT_EVIDENCE },
+		{ "caused", EFFECT_CAUSED },
+		{ "caused_state", EFFECT_CAUSED_STATE },
+		{ "caused_low", EFFECT_CAUSED_LOW },
+		{ "caused_high", EFFECT_CAUSED_HIGH },
+		{ "slowdown", EFFECT_SLOWDOWN },
+		{ "work", EFFECT_WORK },
+	};
 	json_t *object;
 
 	if (!evictor)
 		return json_null();
 	object = owner_to_json(&evictor->owner, counted->by);
-	json_put(&object, "reload", count_to_json(evictor->reload.value));
+	json_put(&object, "reload", cell_to_json(cell_figure(NULL, evictor->reload)));
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		json_put(&object, keys[i].key, cell_to_json(cell_effect(evictor, keys[i].part)));
+	return object;
+}
+
+static json_t *holder_to_json(const struct count_rows *counted, const struct holder *holder)
+{
+	json_t *object;
+
+	if (!holder)
+		return json_null();
+	object = owner_to_json(&holder->owner, counted->by);
+	json_put(&object, "delay_ns", count_to_json(holder->delay_ns.value));
 	return object;
 }
 
@@ -39,6 +65,7 @@ static void put_reload(json_t **object, const struct count_rows *counted,
 	json_put(object, "reload_state", name_to_json(first_state));
 	json_put(object, "reload_split", splits);
 	json_put(object, "main_evictor", evictors);
+	json_put(object, "main_holder", holder_to_json(counted, count_rows_holder(counted, row)));
 }
 
 static json_t *row_to_json(const struct table *table, const void *item)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* The columns of a count table that show one event's reload, and who is blamed for it. */
+/* The columns of a count table that show one event's reload, and the neighbours that matter. */
 #include "output/counts/column_specs.h"
+#include "output/effect_cells.h"
 #include "output/table/common.h"
 
 static const struct victim *victim_of(const struct cell_source *source)
@@ -42,14 +43,16 @@ static struct cell reload_samples(const struct cell_source *source)
 	return cell_count(victim_of(source)->samples);
 }
 
+static struct cell neighbour_cell(const struct owner *owner)
+{
+	return owner->cgroup && !owner->comm ? cell_text(owner->cgroup) : cell_comm(owner);
+}
+
 static struct cell evictor(const struct cell_source *source)
 {
 	const struct evictor *blamed = victim_main_evictor(victim_of(source));
 
-	if (!blamed)
-		return cell_absent();
-	return blamed->owner.cgroup && !blamed->owner.comm ? cell_text(blamed->owner.cgroup)
-							   : cell_comm(&blamed->owner);
+	return blamed ? neighbour_cell(&blamed->owner) : cell_absent();
 }
 
 static struct cell evictor_pid(const struct cell_source *source)
@@ -63,14 +66,31 @@ static struct cell evictor_share(const struct cell_source *source)
 {
 	const struct evictor *blamed = victim_main_evictor(victim_of(source));
 
-	return blamed ? cell_share(blamed->share, 1) : cell_absent();
+	return blamed && victim_of(source)->reload.value ? cell_share(blamed->share, 1)
+							 : cell_absent();
+}
+
+static struct cell effect(const struct cell_source *source)
+{
+	return cell_effect(victim_main_evictor(victim_of(source)), source->column->arg2);
+}
+
+static struct cell holder(const struct cell_source *source)
+{
+	const struct holder *longest = count_rows_holder(
+		((const struct count_table *)source->context)->counted, source->row);
+
+	if (!longest)
+		return cell_absent();
+	return source->column->arg2 ? cell_in_state(cell_share(longest->share, 1), FIGURE_ESTIMATE)
+				    : neighbour_cell(&longest->owner);
 }
 
 /* clang-format off */
 const struct column_spec reload_columns[] = {
 	{ .column = { .title = RELOAD_COLUMN, .cell = reload }, .live.form = LIVE_NEVER },
-	{ .column = { .title = "RELOAD%", "reload_share", reload_share, .json = NO_JSON, .adds = true,
-		.help = "reload as a share of its misses" } },
+	{ .column = { .title = "WAKING%", "reload_share", reload_share, .json = NO_JSON, .adds = true,
+		.help = "the share of its misses that come after waking: refill or new work" } },
 	{ .column = { .title = NULL, NULL, steady, .json = "reload_split.*.steady" } },
 	{ .column = { .title = SLEPT_COLUMN, .cell = after, .arg2 = CAUSE_SLEPT,
 		.importance = IMPORTANCE_MEDIUM }, .live.form = LIVE_NEVER },
@@ -84,14 +104,33 @@ const struct column_spec reload_columns[] = {
 		.live.form = LIVE_NEVER },
 	{ .column = { .title = "EVICTOR", "evictor", evictor, .json = NO_JSON, .alias = "main-evictor",
 		.tone = TONE_WARNING, .fit = FIT_CUT_START, .least = PATH_WIDTH,
-		.help = "who is blamed for most of the reload", .importance = IMPORTANCE_HIGH },
+		.help = "the neighbour that causes most of its misses, or may", .importance = IMPORTANCE_HIGH },
 		.of_blame = true, .live = { LIVE_CGROUP, 12, RERANK(IMPORTANCE_ESSENTIAL) } },
+	{ .column = { .title = EVIDENCE_COLUMN, .cell = effect, .arg2 = EFFECT_EVIDENCE, .json = NO_JSON,
+		.importance = IMPORTANCE_HIGH }, .of_blame = true, .live = { .width = 8, RERANK(IMPORTANCE_ESSENTIAL) } },
+	{ .column = { .title = CAUSED_SHARE_COLUMN, .cell = effect, .arg2 = EFFECT_SHARE, .json = NO_JSON,
+		.importance = IMPORTANCE_HIGH }, .of_blame = true, .live = { RERANK(IMPORTANCE_MEDIUM) } },
+	{ .column = { .title = NULL, "caused_state", effect, .arg2 = EFFECT_CAUSED_STATE, .json = NO_JSON, .since = 1 } },
+	{ .column = { .title = NULL, "work", effect, .arg2 = EFFECT_WORK, .json = NO_JSON, .since = 1 } },
+	{ .column = { .title = SLOWDOWN_COLUMN, .cell = effect, .arg2 = EFFECT_SLOWDOWN, .json = NO_JSON,
+		.importance = IMPORTANCE_HIGH }, .of_blame = true, .live = { RERANK(IMPORTANCE_MEDIUM) } },
 	{ .column = { .title = "ITS PID", "evictor_pid", evictor_pid, .json = NO_JSON, .importance = IMPORTANCE_LOW,
 		.help = "the main evictor's process id" },
 		.of_blame = true, .of_process = true, .live = { RERANK(IMPORTANCE_EXTRA) } },
-	{ .column = { .title = "BLAME", "evictor_share", evictor_share, .json = NO_JSON, .importance = IMPORTANCE_HIGH,
-		.help = "the main evictor's share of the reload" },
-		.of_blame = true, .live = { RERANK(IMPORTANCE_LOW) } },
+	{ .column = { .title = "BLAME", "evictor_share", evictor_share, .json = NO_JSON, .importance = IMPORTANCE_LOW,
+		.help = "the main evictor's share of the misses after waking" },
+		.of_blame = true, .live = { RERANK(IMPORTANCE_EXTRA) } },
+	{},
+};
+
+const struct column_spec delay_columns[] = {
+	{ .column = { .title = "DELAYED-BY", "holder", holder, .json = NO_JSON, .since = 1,
+		.fit = FIT_CUT_START, .least = PATH_WIDTH, .importance = IMPORTANCE_MEDIUM,
+		.help = "who held the CPU for most of its run-queue time" },
+		.live = { LIVE_CGROUP, 12, RERANK(IMPORTANCE_LOW) } },
+	{ .column = { .title = "HELD%", "holder_share", holder, .arg2 = true, .json = NO_JSON, .since = 1,
+		.importance = IMPORTANCE_LOW, .help = "that holder's share of its run-queue time" },
+		.live = { RERANK(IMPORTANCE_EXTRA) } },
 	{},
 };
 /* clang-format on */

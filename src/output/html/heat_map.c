@@ -73,8 +73,28 @@ static size_t line_of(const struct axis *axis, const struct owner *owner)
 	return dict_find(&axis->owners, owner)->line;
 }
 
+static bool any_observed(const struct victims *victims)
+{
+	array_for_each(victim, &victims->list) {
+		const struct evictor *evictor = victim_main_evictor(*victim);
+
+		if (evictor && evictor->effect.evidence == CACHEBLAME_EVIDENCE_OBSERVED)
+			return true;
+	}
+	return false;
+}
+
+/* A map holds one kind of evidence: the observed causes, or if there are none the possible ones. */
+static struct figure heat_of(const struct evictor *evictor, bool observed)
+{
+	if (!observed)
+		return evictor->reload;
+	return evictor->effect.evidence == CACHEBLAME_EVIDENCE_OBSERVED ? evictor->caused
+									: (struct figure){};
+}
+
 /* The last figure of each row is its sum. */
-static json_t *grid_to_json(const struct victims *victims, const struct axis *rows,
+static json_t *grid_to_json(const struct victims *victims, bool observed, const struct axis *rows,
 			    const struct axis *columns)
 {
 	struct figure grid[VICTIM_LINES][EVICTOR_LINES + 1] = {};
@@ -82,13 +102,13 @@ static json_t *grid_to_json(const struct victims *victims, const struct axis *ro
 
 	array_for_each(victim, &victims->list) {
 		array_for_each(evictor, &(*victim)->evictors) {
-			struct figure *row;
+			struct figure heat = heat_of(evictor, observed), *row;
 
-			if (!evictor->reload.value)
+			if (!heat.value)
 				continue;
 			row = grid[line_of(rows, &(*victim)->owner)];
-			figure_add(&row[line_of(columns, &evictor->owner)], evictor->reload);
-			figure_add(&row[columns->nr_lines], evictor->reload);
+			figure_add(&row[line_of(columns, &evictor->owner)], heat);
+			figure_add(&row[columns->nr_lines], heat);
 		}
 	}
 	for (size_t row = 0; row < rows->nr_lines; row++) {
@@ -108,12 +128,14 @@ static json_t *heat_map_to_json(const struct snapshot *snapshot, size_t event,
 	CLEANUP(axis_free) struct axis rows = {};
 	CLEANUP(axis_free) struct axis columns = {};
 	json_t *object;
+	bool observed;
 
 	if (victims_estimate(&victims, snapshot, event, by, RELOAD_OF_COUNTS))
 		return NULL;
+	observed = any_observed(&victims);
 	array_for_each(victim, &victims.list) {
 		array_for_each(evictor, &(*victim)->evictors) {
-			uint64_t weight = evictor->reload.value;
+			uint64_t weight = heat_of(evictor, observed).value;
 
 			if (weight && (axis_add(&rows, &(*victim)->owner, weight) ||
 				       axis_add(&columns, &evictor->owner, weight)))
@@ -121,9 +143,10 @@ static json_t *heat_map_to_json(const struct snapshot *snapshot, size_t event,
 		}
 	}
 	object = json_object();
+	json_put(&object, "observed", json_boolean(observed));
 	json_put(&object, "victims", axis_arrange(&rows, VICTIM_LINES));
 	json_put(&object, "evictors", axis_arrange(&columns, EVICTOR_LINES));
-	json_put(&object, "grid", grid_to_json(&victims, &rows, &columns));
+	json_put(&object, "grid", grid_to_json(&victims, observed, &rows, &columns));
 	return object;
 }
 

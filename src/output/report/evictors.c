@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* The evictors view: whose reload is blamed on whom. */
+/* The evictors view: who causes whose misses, and on what evidence. */
 #include "analysis/victims.h"
+#include "output/effect_cells.h"
 #include "output/report/view.h"
 
 struct pair_key {
@@ -11,7 +12,7 @@ struct pair_key {
 struct pair {
 	const struct pair_key *key;
 	const struct evictor *const *by_event; /* NULL where it is not blamed */
-	uint64_t weight;		       /* of the report's event */
+	struct evictor primary;		       /* in the report's event; otherwise zeroed */
 };
 
 struct evictors {
@@ -52,7 +53,7 @@ static int compare_pairs(const void *first, const void *second)
 {
 	const struct pair *a = first, *b = second;
 
-	return COMPARE(b->weight, a->weight)
+	return evictor_compare(&a->primary, &b->primary)
 		       ?: owner_compare(&a->key->victim, &b->key->victim)
 		       ?: owner_compare(&a->key->evictor, &b->key->evictor);
 }
@@ -70,7 +71,7 @@ static int collect(struct evictors *evictors, const struct report *report)
 		if (!pair)
 			return -ENOMEM;
 		*pair = (struct pair){ dict_key(&evictors->by_pair, by_event), by_event,
-				       evictor ? evictor->reload.value : 0 };
+				       evictor ? *evictor : (struct evictor){} };
 	}
 	array_sort(&evictors->pairs, compare_pairs);
 	return 0;
@@ -117,6 +118,51 @@ static struct cell state(const struct cell_source *source)
 	return cell_state_name(whole_reload(source).state);
 }
 
+static struct cell effect(const struct cell_source *source)
+{
+	return cell_effect(blame_of(source), source->column->arg2);
+}
+
+static struct cell evidence(const struct cell_source *source)
+{
+	return cell_effect(&((const struct pair *)source->row)->primary, EFFECT_EVIDENCE);
+}
+
+/* clang-format off */
+static const struct column effect_columns[] = {
+	{ NULL, "evidence", .json = "evidences.*", .arg2 = EFFECT_EVIDENCE },
+	{ "CAUSED", "caused", .arg2 = EFFECT_CAUSED, .importance = IMPORTANCE_LOW,
+	  .help = "the victim's misses that would vanish without the evictor" },
+	{ NULL, "caused_state", .json = "caused_states.*", .arg2 = EFFECT_CAUSED_STATE },
+	{ NULL, "caused_low", .arg2 = EFFECT_CAUSED_LOW },
+	{ NULL, "caused_high", .arg2 = EFFECT_CAUSED_HIGH },
+	{ CAUSED_SHARE_COLUMN, .arg2 = EFFECT_SHARE, .bar = true },
+	{ "FROM", NULL, .arg2 = EFFECT_SHARE_LOW, .importance = IMPORTANCE_HIGH,
+	  .help = "the low end of that share's 95% interval" },
+	{ "TO", NULL, .arg2 = EFFECT_SHARE_HIGH, .importance = IMPORTANCE_HIGH,
+	  .help = "the high end of that share's 95% interval" },
+	{ SLOWDOWN_COLUMN, .arg2 = EFFECT_SLOWDOWN, .importance = IMPORTANCE_HIGH },
+	{ NULL, "slowdown_low", .arg2 = EFFECT_SLOWDOWN_LOW },
+	{ NULL, "slowdown_high", .arg2 = EFFECT_SLOWDOWN_HIGH },
+	{ NULL, "extra_cpu_ns", .arg2 = EFFECT_EXTRA_CPU },
+	{ NULL, "work", .arg2 = EFFECT_WORK },
+};
+/* clang-format on */
+
+static void add_effect_columns(struct table *table, const char *name, size_t event, bool hidden)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(effect_columns); i++) {
+		struct column column = effect_columns[i];
+
+		column.cell = effect;
+		column.arg = event;
+		column.of = name;
+		column.since = 1;
+		column.hidden = hidden;
+		table_add_column(table, column);
+	}
+}
+
 /* Owners have the same keys in every grouping, with null for those that it lacks. */
 static json_t *pair_to_json(const struct table *table UNUSED, const void *row)
 {
@@ -129,16 +175,19 @@ static void add_columns(struct table *table, const struct report *report)
 	const struct owner_columns victim = report_owner(report, victim_of, "victim");
 	const struct owner_columns evictor = report_owner(report, evictor_of, "evictor");
 
+	table_column(table, EVIDENCE_COLUMN, .cell = evidence);
 	for (size_t i = 0; i < report->snapshot->nr_events; i++) {
 		const char *name = report->snapshot->events[i].name;
 		bool other = i != report->sample_type.event;
 
 		if (other && !report->snapshot->sampling[i].has_blame)
 			continue;
+		add_effect_columns(table, name, i, other);
 		table_column(table, RELOAD_COLUMN, .cell = reload, .arg = i, .of = name,
-			     .hidden = other);
+			     .hidden = other, .importance = IMPORTANCE_MEDIUM);
 		table_column(table, "SHARE", "share", share, i, .of = name, .hidden = other,
-			     .bar = true, .help = "the share of that victim's reload");
+			     .importance = IMPORTANCE_MEDIUM,
+			     .help = "the share of that victim's misses after waking");
 		table_column(table, RELOAD_STATE_COLUMN, .cell = state, .arg = i, .of = name,
 			     .hidden = true);
 	}
@@ -147,6 +196,21 @@ static void add_columns(struct table *table, const struct report *report)
 	table_owner_columns(table, &evictor);
 	table_cgroup_column(table, &victim);
 	table_cgroup_column(table, &evictor);
+}
+
+static void note_work(struct report *report, const struct evictors *evictors)
+{
+	array_for_each(pair, &evictors->pairs) {
+		if (!figure_known(pair->primary.caused) ||
+		    pair->primary.effect.unit == WORK_INSTRUCTIONS)
+			continue;
+		report_caveat(
+			report, "work-unit", "instructions were not counted, so %s",
+			pair->primary.effect.unit == WORK_ACCESSES
+				? "misses are compared per access; a neighbour that also raises the victim's accesses then seems to cause too little"
+				: "misses are compared per CPU time; misses slow the victim, so a neighbour seems to cause too little, or nothing");
+		return;
+	}
 }
 
 static void note_absence(struct report *report, const struct evictors *evictors)
@@ -165,14 +229,16 @@ static void note_absence(struct report *report, const struct evictors *evictors)
 				: "the recording used --blame never");
 		return;
 	}
-	if (!figure_known(victims->total.reload))
+	if (evictors->pairs.len)
+		note_work(report, evictors);
+	else if (!figure_known(victims->total.reload))
 		report_caveat(
 			report, "reload-unknown",
 			"there is no blame: no process has enough samples of %s for its reload to be known",
 			meaning->name);
-	else if (!evictors->pairs.len || !evictors->pairs.at[0].weight)
-		report_caveat(report, "nothing-to-blame",
-			      "no reload of %s was found to blame on anyone", meaning->name);
+	else
+		report_caveat(report, "nothing-to-blame", "no %s were found to blame on anyone",
+			      meaning->name);
 }
 
 int evictors_view(struct report *report)
@@ -187,9 +253,9 @@ int evictors_view(struct report *report)
 	table.row_json = pair_to_json;
 	add_columns(&table, report);
 	table_add_rows(&table, &evictors.pairs);
-	report_title(report, "Reload of %s by victim and evictor (an estimate)",
+	report_title(report, "Who causes whose %s (an estimate)",
 		     report->snapshot->events[report->sample_type.event].name);
 	return report_write_table(
 		report, &table,
-		"A victim's reload is shared among those who used its cache while it waited, in proportion to their own misses; share is of that victim's reload. [idle] means that nobody did, and [migration] that it came back to another cache. For neighbours that run at the same time, see --view pressure.");
+		"observed: the victim missed more while the evictor was active than while it was quiet. not-seen: the evictor caused at most 5% of its misses. possible: there were too few quiet moments to tell, and cacheblame trial can. WAKING is the victim's misses after waking, which are refill or new work, shared among those who used its cache while it waited; [idle] stands for nobody, and [migration] for a move to another cache.");
 }

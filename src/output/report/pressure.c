@@ -211,7 +211,7 @@ static int print_loads(struct report *report, const struct pressures *pressures)
 		     report->snapshot->events[report->sample_type.event].name);
 	return report_write_table(
 		report, &table,
-		"This is not reload: a neighbour on another core evicts while its victim runs, and no wait shows it. A cache is named by the CPUs that share it, and share is of that cache. Time runs from left to right, and the rate rises through " SHADES
+		"This is who misses, and --view evictors says who is harmed. A cache is named by the CPUs that share it, and share is of that cache. Time runs from left to right, and the rate rises through " SHADES
 		" on one scale for all rows.");
 }
 

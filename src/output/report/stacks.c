@@ -185,7 +185,8 @@ static void explain_waits(const struct report *report, bool has_reload)
 		"Stacks read from the leaf outward; \"moved\" means that the task came back on another CPU. Short waits are sampled and weighted.");
 	if (has_reload)
 		print_paragraph(
-			report->out, "", "Reload is the %s above the warm rate after a wait; %s",
+			report->out, "",
+			"WAKING is the %s above the warm rate after waking: refill or new work. %s",
 			report->snapshot->events[report->sample_type.event].name, RELOAD_MARKS);
 }
 

@@ -2,9 +2,9 @@
 /* The summary: findings first, then what they rest on, then how well it was measured. */
 #include <time.h>
 
-#include "analysis/findings.h"
 #include "base/append.h"
 #include "base/clock.h"
+#include "output/advice.h"
 #include "output/interrupts.h"
 #include "output/report/splits.h"
 
@@ -15,7 +15,7 @@ struct summary {
 	struct completeness on_cpu_stacks;
 	struct completeness off_cpu_stacks;
 	struct hotspots functions;
-	struct warnings findings;
+	struct findings findings;
 	struct splits splits;
 	struct table processes;
 };
@@ -24,7 +24,7 @@ static void summary_free(struct summary *summary)
 {
 	table_free(&summary->processes);
 	splits_free(&summary->splits);
-	warnings_free(&summary->findings);
+	findings_free(&summary->findings);
 	hotspots_free(&summary->functions);
 	weighted_stacks_free(&summary->off_cpu);
 	weighted_stacks_free(&summary->on_cpu);
@@ -51,7 +51,7 @@ static void choose_wait_order(struct summary *summary)
 	int reload = weighted_stacks_find(waits, SAMPLE_TYPE_RELOAD, report->sample_type.event);
 
 	if (reload >= 0 && waits->values[reload].shown.weight &&
-	    (report->snapshot->whole_machine || warnings_have(&summary->findings, "reload")))
+	    (report->snapshot->whole_machine || findings_have(&summary->findings, FINDING_RELOAD)))
 		waits->primary = reload;
 }
 
@@ -124,13 +124,47 @@ static void json_put_total_reload(json_t **object, const struct summary *summary
 	json_put(object, "reload_states", states);
 }
 
+static const char *next_step(const struct summary *summary, const struct finding *finding,
+			     char text[ADVICE_SIZE])
+{
+	const struct report *report = summary->report;
+
+	return advice_for(finding, report->snapshot, report->sample_type.event, text);
+}
+
+static json_t *findings_to_json(const struct summary *summary)
+{
+	json_t *list = json_array();
+	char next[ADVICE_SIZE];
+
+	array_for_each(finding, &summary->findings.list) {
+		json_t *object = json_pack("{sssoso}", "code", finding_codes[finding->kind],
+					   "message", name_to_json(finding->message), "next",
+					   name_to_json(next_step(summary, finding, next)));
+
+		if (finding->victim.kind == CACHEBLAME_KIND_TASK)
+			json_put(&object, "victim",
+				 owner_to_json(&finding->victim, CACHEBLAME_BY_PROCESS));
+		if (finding_names_neighbour(finding)) {
+			json_put(&object, "neighbour",
+				 owner_to_json(&finding->neighbour, CACHEBLAME_BY_PROCESS));
+			json_put(&object, "evidence",
+				 json_string(evidence_names[finding->evidence]));
+		}
+		if (finding->lost_ns)
+			json_put(&object, "lost_ns", count_to_json(finding->lost_ns));
+		json_push(&list, object);
+	}
+	return list;
+}
+
 static json_t *summary_to_json(const struct summary *summary)
 {
 	json_t *object = report_to_json(summary->report), *stacks = json_object();
 
 	json_put(&stacks, "on_cpu", completeness_to_json(&summary->on_cpu_stacks));
 	json_put(&stacks, "off_cpu", completeness_to_json(&summary->off_cpu_stacks));
-	json_put(&object, "findings", warnings_to_json(&summary->findings));
+	json_put(&object, "findings", findings_to_json(summary));
 	json_put(&object, "stacks", stacks);
 	json_put_total_reload(&object, summary);
 	json_put_interrupts(&object, &summary->splits.interrupts, NULL);
@@ -295,9 +329,11 @@ static int print_processes(struct summary *summary)
 
 	if (!summary->processes.rows.len)
 		return 0;
-	print_section(out, summary->splits.any_known
-				   ? "Processes: steady running, and reload after each kind of wait"
-				   : "Processes");
+	print_section(
+		out,
+		summary->splits.any_known
+			? "Processes: steady running, and misses after each kind of wait (refill or new work)"
+			: "Processes");
 	ret = table_write(&summary->processes, out);
 	if (summary->splits.any_known)
 		print_paragraph(out, "  ", "%s", RELOAD_MARKS);
@@ -311,8 +347,12 @@ static int print_summary(struct summary *summary)
 	int ret;
 
 	report_print_title(report);
-	array_for_each(finding, &summary->findings.list)
+	array_for_each(finding, &summary->findings.list) {
+		char next[ADVICE_SIZE];
+
 		print_paragraph(out, "* ", "%s", finding->message);
+		print_paragraph(out, "  next: ", "%s", next_step(summary, finding, next));
+	}
 	if (summary->findings.list.len)
 		fputc('\n', out->file);
 	print_title(out, "Events");
@@ -324,7 +364,7 @@ static int print_summary(struct summary *summary)
 	if (!ret && summary->off_cpu.values[VALUE_OFF_CPU].shown.weight) {
 		print_section(out, summary->off_cpu.primary == VALUE_OFF_CPU
 					   ? "Wait sites, by time"
-					   : "Wait sites, by reload");
+					   : "Wait sites, by misses after waking");
 		ret = print_brief_waits(report, &summary->off_cpu);
 	}
 	return ret ?: print_quality(summary);

@@ -13,8 +13,9 @@
 	VIEW(STACKS, "stacks", stacks_view, "the weight of each stack", .folds = true) \
 	VIEW(PROCESSES, "processes", counts_view, "exact counts by process") \
 	VIEW(CGROUPS, "cgroups", counts_view, "exact counts by cgroup") \
-	VIEW(OFF_CPU, "off-cpu", stacks_view, "where tasks wait, and their reload", .folds = true) \
-	VIEW(EVICTORS, "evictors", evictors_view, "whose reload is blamed on whom", .groups = true) \
+	VIEW(OFF_CPU, "off-cpu", stacks_view, "where tasks wait, and their misses after waking", .folds = true) \
+	VIEW(EVICTORS, "evictors", evictors_view, "who causes whose misses", .groups = true) \
+	VIEW(DELAYS, "delays", delays_view, "who held the CPU that others waited for", .groups = true) \
 	VIEW(PRESSURE, "pressure", pressure_view, "who misses on each cache, and when", .groups = true) \
 	VIEW(WARM_UP, "warm-up", warm_up_view, "the miss rate after a task comes back")
 /* clang-format on */

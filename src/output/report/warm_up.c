@@ -286,5 +286,5 @@ int warm_up_view(struct report *report)
 		     event);
 	return report_write_table(
 		report, &table,
-		"The ages marked warm give the warm rate. Reload is what the younger ages have above it; " RELOAD_MARKS);
+		"The ages marked warm give the warm rate. What the younger ages have above it is refill or new work. " RELOAD_MARKS);
 }

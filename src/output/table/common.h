@@ -24,18 +24,24 @@
 	.help = "the share of the weight, with all that it calls"
 #define INTERRUPTS_COLUMN "IRQ%", "interrupt_share", .alias = "interrupts", \
 	.help = "the share that interrupts and softirqs took"
-#define RELOAD_COLUMN "RELOAD", "reload", .adds = true, \
-	.help = "estimated misses to refill after waits"
+#define RELOAD_COLUMN "WAKING", "reload", .adds = true, \
+	.help = "misses above the warm rate after waking: refill or new work"
 #define RELOAD_STATE_COLUMN "STATE", "reload_state", .json = "reload_states.*", \
 	.help = "estimate, lower-bound or unknown"
 #define STEADY_COLUMN "STEADY", "steady", .json = "reload_split.*.steady", .adds = true, \
 	.help = "misses that a warm cache would have had too"
 #define SLEPT_COLUMN "SLEPT", "after_sleep", .json = "reload_split.*.after_sleep", .adds = true, \
-	.help = "reload after sleeping"
+	.help = "those after sleeping"
 #define PREEMPTED_COLUMN "PREEMPTED", "after_preemption", \
 	.json = "reload_split.*.after_preemption", .adds = true, \
-	.help = "reload after being preempted"
+	.help = "those after being preempted"
 #define MIGRATED_COLUMN "MIGRATED", "after_migration", \
 	.json = "reload_split.*.after_migration", .adds = true, \
-	.help = "reload after moving to another CPU"
+	.help = "those after moving to another CPU"
+#define EVIDENCE_COLUMN "EVIDENCE", "evidence", .since = 1, \
+	.help = "possible, observed or not-seen"
+#define CAUSED_SHARE_COLUMN "CAUSED%", "caused_share", .since = 1, \
+	.help = "the share of the victim's misses that would vanish without the evictor"
+#define SLOWDOWN_COLUMN "SLOWER", "slowdown", .since = 1, \
+	.help = "how much more CPU time the victim needs for its work because of the evictor"
 /* clang-format on */

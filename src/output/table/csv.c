@@ -31,26 +31,33 @@ static int print_text(FILE *file, const char *raw, char separator)
 }
 
 /* The header, for a `row` of NULL. */
+static void print_cell(struct table *table, FILE *file, struct cell cell, char separator)
+{
+	if (cell.type == CELL_TEXT)
+		table->failed |= print_text(file, cell.text, separator) != 0;
+	else if (cell.type == CELL_PERCENT || cell.type == CELL_NUMBER)
+		fprintf(file, "%.9g", cell.real);
+	else if (cell.type != CELL_ABSENT && cell.type != CELL_BLANK)
+		fprintf(file, "%" PRIu64, cell.integer);
+}
+
 static void print_line(struct table *table, const struct output *out, const void *row)
 {
 	char separator = (char)(out->separator ?: ',');
 	bool first = true;
 
-	array_for_each(column, &table->columns) {
-		struct cell cell;
-
-		if (!column->name)
-			continue;
-		cell = row ? table_cell(table, row, column) : cell_text(column->name);
-		if (!first)
-			fputc(separator, out->file);
-		first = false;
-		if (cell.type == CELL_TEXT)
-			table->failed |= print_text(out->file, cell.text, separator) != 0;
-		else if (cell.type == CELL_PERCENT || cell.type == CELL_NUMBER)
-			fprintf(out->file, "%.9g", cell.real);
-		else if (cell.type != CELL_ABSENT && cell.type != CELL_BLANK)
-			fprintf(out->file, "%" PRIu64, cell.integer);
+	for (unsigned int since = 0, latest = 0; since <= latest; since++) {
+		array_for_each(column, &table->columns) {
+			latest = MAX(latest, column->since);
+			if (!column->name || column->since != since)
+				continue;
+			if (!first)
+				fputc(separator, out->file);
+			first = false;
+			print_cell(table, out->file,
+				   row ? table_cell(table, row, column) : cell_text(column->name),
+				   separator);
+		}
 	}
 	fputc('\n', out->file);
 	table_drop_texts(table);

@@ -76,10 +76,12 @@ struct column {
 
 	const char *alias; /* other words for --sort, with spaces between them */
 	const char *help;  /* one line that says what it holds */
-	bool hidden;	   /* as if it had no title */
-	bool adds;	   /* the row for the rest holds its sum */
-	bool label;	   /* that row says here how many it stands for */
-	bool bar;	   /* a share, which is also drawn where that is possible */
+	/* CSV has columns in this order, so that a later release moves none. 0 for 0.1.0. */
+	unsigned int since;
+	bool hidden; /* as if it had no title */
+	bool adds;   /* the row for the rest holds its sum */
+	bool label;  /* that row says here how many it stands for */
+	bool bar;    /* a share, which is also drawn where that is possible */
 	enum tone tone;
 
 	enum importance importance;

@@ -14,6 +14,7 @@ int model_init(struct model *model, const struct event_info *events, size_t nr_e
 	model->cgroups.depth = limits->max_depth;
 	model->comms.by = CACHEBLAME_BY_COMM;
 	model->comms.limit = limits->max_comms;
+	model->pairs.limit = limits->max_pairs;
 
 	model->events = calloc(nr_events, sizeof(*model->events));
 	if (!model->events)
@@ -40,6 +41,7 @@ void model_free(struct model *model)
 	series_table_free(&model->cgroups);
 	series_table_free(&model->comms);
 	reload_counters_free(&model->pending);
+	cgroup_pairs_free(&model->pairs);
 	dict_free(&model->warnings);
 	*model = (struct model){};
 }
@@ -115,9 +117,16 @@ int model_add(struct model *model, const struct snapshot *snapshot)
 
 	if (series_table_add(&model->cgroups, snapshot) ||
 	    (model->comms.limit && series_table_add(&model->comms, snapshot)) ||
-	    reload_counters_add(&model->pending, snapshot))
+	    reload_counters_add(&model->pending, snapshot) ||
+	    cgroup_pairs_add(&model->pairs, snapshot))
 		return -ENOMEM;
 	return note_warnings(model, &snapshot->warnings);
+}
+
+int model_review(struct model *model)
+{
+	return cgroup_pairs_review(&model->pairs)
+		       ?: reload_counters_review(&model->pending, &model->cgroups, &model->pairs);
 }
 
 void model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context)

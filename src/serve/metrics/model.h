@@ -15,6 +15,7 @@ struct model_limits {
 	uint64_t max_depth;
 	uint64_t max_comms; /* 0 for no series by command name */
 	uint64_t retain_ns;
+	uint64_t max_pairs;
 };
 
 struct model_event {
@@ -49,6 +50,7 @@ struct model {
 	struct series_table cgroups;
 	struct series_table comms;
 	struct pending_reload pending;
+	struct cgroup_pairs pairs;
 	DICT(char, uint64_t) warnings; /* code -> when it was last raised */
 
 	uint64_t start_wall_ns;
@@ -68,6 +70,8 @@ int model_init(struct model *model, const struct event_info *events, size_t nr_e
 void model_free(struct model *model);
 
 int model_add(struct model *model, const struct snapshot *snapshot);
+/* Works out reload, blame and delays from what has been added. */
+int model_review(struct model *model);
 /* Call it before each scrape; see series_table_scrape(). */
 void model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context);
 

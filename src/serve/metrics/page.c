@@ -143,6 +143,7 @@ static void write_server(FILE *file, const struct model *model)
 int page_write(FILE *file, const struct model *model)
 {
 	page_write_series(file, model);
+	page_write_pairs(file, model);
 	write_coverage(file, model);
 	write_sampling(FAMILY("samples_total", "Samples taken."), model,
 		       offsetof(struct sampling, samples));

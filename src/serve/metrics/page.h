@@ -8,3 +8,5 @@
 int page_write(FILE *file, const struct model *model);
 /* The part of it that has series for each cgroup and command name. */
 void page_write_series(FILE *file, const struct model *model);
+/* And the part for pairs of cgroups. */
+void page_write_pairs(FILE *file, const struct model *model);

@@ -9,6 +9,7 @@ struct review {
 	const struct owner_set *ran; /* the processes that did so since the last review */
 	struct snapshot *carried;
 	struct series_table *cgroups;
+	const struct cgroup_pairs *pairs;
 	size_t event;
 	struct victims victims;
 	DICT(struct owner, struct credited) credited;
@@ -26,6 +27,8 @@ int reload_counters_add(struct pending_reload *pending, const struct snapshot *s
 
 	curves.tasks = (struct usage_dict){};
 	curves.pressure = (struct pressure_dict){};
+	curves.contrasts = (struct contrasts){};
+	memset(&curves.delays, 0, sizeof(curves.delays));
 	curves.warnings = (struct warnings){};
 	if (!pending->fresh)
 		pending->fresh = snapshot_new(snapshot->events, snapshot->nr_events);
@@ -107,7 +110,10 @@ static struct credited *find_credited(const struct review *review, const struct 
 static int charge(struct review *review, const struct owner *process, const struct owner *evictor,
 		  double share)
 {
-	struct series *series = series_get(review->cgroups, evictor);
+	const struct owner nobody = owner_of_kind(CACHEBLAME_KIND_IDLE);
+	bool not_seen = cgroup_pairs_not_seen(review->pairs, review->event, process->cgroup,
+					      evictor->cgroup);
+	struct series *series = series_get(review->cgroups, not_seen ? &nobody : evictor);
 	struct series *victims = series_get(review->cgroups, process);
 	struct series_event *sums;
 	bool own;
@@ -204,7 +210,8 @@ static int review_event(struct review review)
 	return ret;
 }
 
-int reload_counters_review(struct pending_reload *pending, struct series_table *cgroups)
+int reload_counters_review(struct pending_reload *pending, struct series_table *cgroups,
+			   const struct cgroup_pairs *pairs)
 {
 	CLEANUP(snapshot_freep) struct snapshot *window = take(pending->fresh);
 	CLEANUP(dict_free) struct owner_set ran = {};
@@ -228,6 +235,7 @@ int reload_counters_review(struct pending_reload *pending, struct series_table *
 						  .ran = &ran,
 						  .carried = pending->carried,
 						  .cgroups = cgroups,
+						  .pairs = pairs,
 						  .event = event }))
 			return -ENOMEM;
 	}

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "serve/metrics/pairs.h"
 #include "serve/metrics/series.h"
 
 /* A zeroed one is empty. */
@@ -15,5 +16,6 @@ struct pending_reload {
 
 int reload_counters_add(struct pending_reload *pending, const struct snapshot *snapshot);
 /* Credits what can be judged by now, and what never will be as its process no longer runs. */
-int reload_counters_review(struct pending_reload *pending, struct series_table *cgroups);
+int reload_counters_review(struct pending_reload *pending, struct series_table *cgroups,
+			   const struct cgroup_pairs *pairs);
 void reload_counters_free(struct pending_reload *pending);

@@ -123,7 +123,7 @@ int profile_index_make(struct profile_index *indexed, struct profile *profile,
 
 void profile_index_free(struct profile_index *indexed)
 {
-	warnings_free(&indexed->findings);
+	findings_free(&indexed->findings);
 	array_free(&indexed->wait_callers);
 	dict_free(&indexed->wait_callers_by_key);
 	hotspots_free(&indexed->lines);

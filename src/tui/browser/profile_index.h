@@ -2,7 +2,7 @@
 /* A profile with the aggregates that the browser shows of it. */
 #pragma once
 
-#include "analysis/hotspots.h"
+#include "analysis/findings.h"
 
 /* A function at a source line, of a stack's frame or inlined into it. */
 struct place {
@@ -34,7 +34,7 @@ struct profile_index {
 	struct hotspots lines;
 	ARRAY(const struct wait_caller *) wait_callers; /* heaviest first */
 	DICT(struct wait_caller_key, struct wait_caller) wait_callers_by_key;
-	struct warnings findings;
+	struct findings findings;
 };
 
 /* Takes over `profile`. Each sample type is the primary value of its stacks. */

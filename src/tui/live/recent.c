@@ -116,10 +116,12 @@ static int lend(struct snapshot *frame, const struct snapshot *earlier)
 	const struct snapshot curves = {
 		.whole_machine = frame->whole_machine,
 		.has_runqueue = frame->has_runqueue,
+		.has_delays = frame->has_delays,
 		.events = frame->events,
 		.sampling = earlier->sampling,
 		.curves = earlier->curves,
 		.votes = earlier->votes,
+		.contrasts = earlier->contrasts,
 	};
 	CLEANUP(warnings_free) struct warnings older = {};
 

@@ -2,6 +2,7 @@
 /* How the live view looks. */
 #include "base/append.h"
 #include "base/duration.h"
+#include "output/effect_cells.h"
 #include "output/heading.h"
 #include "tui/cost.h"
 #include "tui/live/state.h"
@@ -138,8 +139,14 @@ static void draw_events(struct area *area, const struct snapshot *frame)
 	}
 }
 
+static const char *name_of(const struct owner *neighbour)
+{
+	return cell_comm(neighbour).text ?: neighbour->cgroup ?: "?";
+}
+
 static void describe_reload(struct live *live, const struct count_row *row, char *text)
 {
+	static const char *const bases[WORK_UNITS] = { "", " (per access)", " (per CPU time)" };
 	struct table *table = &live->table.counts.table;
 	const struct column *share;
 	const struct victim *victim;
@@ -149,16 +156,32 @@ static void describe_reload(struct live *live, const struct count_row *row, char
 	if (table_find(table, "reload_share", &share, NULL))
 		return;
 	victim = count_rows_victim(&live->table.counted, row, share->arg);
-	if (victim->reload.value * 20 <= victim->misses.value)
-		return;
-	append(text, SENTENCE_SIZE, " %s of its %s are reload after waits",
-	       cell_format(table_cell(table, row, share), number), share->of);
 	evictor = victim_main_evictor(victim);
-	if (evictor)
-		append(text, SENTENCE_SIZE, "; %s is blamed for %.0f%% of that",
-		       cell_comm(&evictor->owner).text ?: evictor->owner.cgroup ?: "?",
-		       100 * evictor->share);
-	append(text, SENTENCE_SIZE, ".");
+	if (evictor && evictor->effect.evidence == CACHEBLAME_EVIDENCE_OBSERVED) {
+		append(text, SENTENCE_SIZE, " %s was observed to cause %s of its %s",
+		       name_of(&evictor->owner),
+		       cell_format(cell_effect(evictor, EFFECT_SHARE), number), share->of);
+		if (evictor->effect.slowdown.low > 0)
+			append(text, SENTENCE_SIZE, ", and %s more CPU time",
+			       cell_format(cell_effect(evictor, EFFECT_SLOWDOWN), number));
+		append(text, SENTENCE_SIZE, "%s.", bases[evictor->effect.unit]);
+		return;
+	}
+	if (victim->reload.value * 20 > victim->misses.value)
+		append(text, SENTENCE_SIZE, " %s of its %s come after waking: refill or new work.",
+		       cell_format(table_cell(table, row, share), number), share->of);
+	if (evictor && evictor->owner.kind == CACHEBLAME_KIND_TASK)
+		append(text, SENTENCE_SIZE, " %s is a possible cause of its misses.",
+		       name_of(&evictor->owner));
+}
+
+static void describe_delay(const struct holder *holder, char *text)
+{
+	if (holder && holder->owner.kind != CACHEBLAME_KIND_IDLE &&
+	    holder->runqueue_ns * 10 > holder->on_cpu_ns)
+		append(text, SENTENCE_SIZE, " It waited %s for a CPU, ~%.0f%% of that behind %s.",
+		       duration_text(holder->runqueue_ns), 100 * holder->share,
+		       name_of(&holder->owner));
 }
 
 /* The row under the cursor in words, and what to do next. */
@@ -181,6 +204,7 @@ static void describe_row(struct live *live, const struct count_row *row, char *t
 		append(text, SENTENCE_SIZE, "%.400s", cell_comm(owner).text ?: owner->cgroup ?: "?");
 	append(text, SENTENCE_SIZE, exited ? " has exited." : ":");
 	describe_reload(live, row, text);
+	describe_delay(count_rows_holder(&live->table.counted, row), text);
 	if (!exited)
 		append(text, SENTENCE_SIZE, " Enter shows its functions, lines and waits.");
 }
@@ -256,10 +280,11 @@ void live_print_help(const struct output *out, const void *context)
 	live_update(live);
 	print_keys(out, "Keys", keys);
 	print_columns(out, &live->table.shown);
-	print_paragraph(out, "",
-			"TREND runs from 0 to the row's own peak. X marks a task that has exited. "
-			"Times are shares of the interval. Reload and evictors are estimated over "
-			"the last %d s: ~ is an estimate, >= a lower bound, and - unknown for lack "
-			"of samples. In the header, ~ 67%% is the coverage of a scaled count.",
-			(int)(RELOAD_WINDOW_NS / NS_PER_S));
+	print_paragraph(
+		out, "",
+		"TREND runs from 0 to the row's own peak. X marks a task that has exited. "
+		"Times are shares of the interval. Misses after waking and evictors are estimated over "
+		"the last %d s: ~ is an estimate, >= a lower bound, and - unknown for lack "
+		"of samples. In the header, ~ 67%% is the coverage of a scaled count.",
+		(int)(RELOAD_WINDOW_NS / NS_PER_S));
 }

@@ -253,7 +253,7 @@ TEST(noise_in_many_thin_sites_does_not_add_up_to_reload)
 			50000);
 }
 
-static void find(struct warnings *findings, const struct profile *profile)
+static void find(struct findings *findings, const struct profile *profile)
 {
 	CLEANUP(weighed_free) struct weighed weighed = {};
 
@@ -266,15 +266,15 @@ static void find(struct warnings *findings, const struct profile *profile)
 TEST(findings_tell_the_story)
 {
 	CLEANUP(profile_freep) struct profile *story = made_story();
-	CLEANUP(warnings_free) struct warnings findings = {};
+	CLEANUP(findings_free) struct findings findings = {};
 
 	find(&findings, story);
-	assert_int_equal(findings.list.len, 3);
+	assert_int_equal(findings.list.len, 2);
 	assert_string_equal(
 		findings.list.at[0].message,
-		"About 50% of the cache-misses of web (pid 100) are reload after preemption; 90% of that is blamed on batch (pid 200).");
-	assert_contains(findings.list.at[1].message, "batch (pid 200), has 66%");
-	assert_string_equal(findings.list.at[2].message, "66% of cache-misses are in scan.");
+		"About 50% of the cache-misses of web (pid 100) come after waking from preemption: refill or new work. batch (pid 200) is a possible cause: it had 90% of the misses during those waits, but no quiet moments show whether it matters.");
+	assert_int_equal(findings.list.at[0].evidence, CACHEBLAME_EVIDENCE_POSSIBLE);
+	assert_string_equal(findings.list.at[1].message, "66% of cache-misses are in scan.");
 }
 
 TEST(a_steady_or_thinly_sampled_process_gets_no_finding)
@@ -283,7 +283,7 @@ TEST(a_steady_or_thinly_sampled_process_gets_no_finding)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		CLEANUP(profile_freep) struct profile *profile = made_profile();
-		CLEANUP(warnings_free) struct warnings findings = {};
+		CLEANUP(findings_free) struct findings findings = {};
 		struct made_waits waits = cases[i];
 		struct site_key *site = &waits.key;
 
@@ -299,7 +299,7 @@ TEST(a_steady_or_thinly_sampled_process_gets_no_finding)
 TEST(a_quiet_tail_on_a_steady_curve_is_no_finding)
 {
 	CLEANUP(profile_freep) struct profile *profile = made_profile();
-	CLEANUP(warnings_free) struct warnings findings = {};
+	CLEANUP(findings_free) struct findings findings = {};
 	const struct site_key site = { .owner = made_process(1, "stalled", "/"),
 				       .stack = made_stack(profile, "main", STACK_COMPLETE) };
 	struct curve *curve;
@@ -309,7 +309,7 @@ TEST(a_quiet_tail_on_a_steady_curve_is_no_finding)
 	curve = dict_first(&profile->snapshot->curves);
 	curve->time_ns[8] = curve->time_ns[7] / 2;
 	find(&findings, profile);
-	assert_false(warnings_have(&findings, "reload"));
+	assert_false(findings_have(&findings, FINDING_RELOAD));
 }
 
 TEST(a_value_that_is_not_there_is_refused_with_those_that_are)

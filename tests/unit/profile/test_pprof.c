@@ -294,7 +294,7 @@ static struct bytes edited(const char *from, const char *to, void (*edit)(Pprof_
 TEST(a_comment_that_makes_no_sense_is_refused_by_its_part)
 {
 	static const char *const cases[][3] = {
-		{ "\"cacheblame\":1", "\"cacheblame\":2,,,", "format version 2" },
+		{ "\"cacheblame\":2", "\"cacheblame\":3,,,", "format version 3" },
 		{ "\"subset_of\":1", "\"subset_of\":3", "events" },
 		{ "\"subset_of\":1", "\"subset_of\":0", "events" },
 		{ "\"cache-references\"", "\"cache-misses\"", "events" },

@@ -168,7 +168,7 @@ static void add_curve(struct model *model, uint64_t young, uint64_t old)
 	};
 	snapshot_votes(snapshot, (struct votes_key){ key, in("/noisy") })->misses[1] = young;
 	assert_int_equal(model_add(model, snapshot), 0);
-	assert_int_equal(reload_counters_review(&model->pending, &model->cgroups), 0);
+	assert_int_equal(model_review(model), 0);
 }
 
 TEST(chance_cancels_out_of_the_counters_of_victim_and_evictor_alike)
@@ -216,7 +216,7 @@ TEST(a_process_that_ends_with_few_samples_has_unknown_reload_and_no_counters)
 	begin(&model, 10);
 	add_curve(&model, 25, 5);
 	add(&model, NULL, exactly(0));
-	assert_int_equal(reload_counters_review(&model.pending, &model.cgroups), 0);
+	assert_int_equal(model_review(&model), 0);
 	assert_contains(scrape(&model), "state=\"unknown\"} 30\n");
 	assert_null(strstr(scrape(&model), "baseline"));
 	assert_int_equal(dict_len(&model.pending.carried->curves), 0);

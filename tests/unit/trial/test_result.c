@@ -20,7 +20,7 @@ struct scene {
 };
 
 static unsigned short seed[3];
-static struct window windows[ROUNDS * ARM_LIMIT];
+static struct arm_window windows[ROUNDS * ARM_LIMIT];
 static struct trial_record record;
 static struct trial_result result;
 
@@ -29,9 +29,9 @@ static double normal(void)
 	return sqrt(-2 * log(1 - erand48(seed))) * cos(2 * M_PI * erand48(seed));
 }
 
-static void fill(struct window *window, const struct scene *scene, double cost)
+static void fill(struct arm_window *window, const struct scene *scene, double cost)
 {
-	*window = (struct window){ .duration_ns = 1000, .work = 100, .stand_in_cpus = 1 };
+	*window = (struct arm_window){ .duration_ns = 1000, .work = 100, .stand_in_cpus = 1 };
 	for (size_t figure = 0; figure < record.nr_figures; figure++) {
 		window->totals[figure] = 1e6 * cost * exp(scene->noise * normal());
 		if (erand48(seed) < scene->outliers)
@@ -82,7 +82,7 @@ static void make(struct scene scene)
 	}
 }
 
-static const struct effect *judge(double least)
+static const struct trial_effect *judge(double least)
 {
 	assert_int_equal(result_judge(&result, &record, least), 0);
 	return result.subjects[0].effects[FIGURE_ON_CPU];
@@ -151,7 +151,7 @@ TEST(an_effect_is_found_and_its_intervals_hold_the_truth_despite_drift_and_outli
 	int held = 0, found = 0;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
-		const struct effect *effects;
+		const struct trial_effect *effects;
 		bool holds = true;
 
 		make((struct scene){ .memory = 0.3,
@@ -214,7 +214,7 @@ TEST(only_the_guilty_one_of_two_and_both_together_are_confirmed)
 
 TEST(a_rise_from_nothing_is_confirmed_and_has_no_ratio)
 {
-	const struct effect *misses = result.subjects[0].effects[MISSES];
+	const struct trial_effect *misses = result.subjects[0].effects[MISSES];
 
 	make((struct scene){});
 	set_every(ARM_PAUSED, MISSES, 0);
@@ -231,7 +231,7 @@ TEST(a_rise_from_nothing_is_confirmed_and_has_no_ratio)
 
 TEST(waiting_that_is_tiny_beside_the_cpu_time_is_not_seen_even_if_it_doubles)
 {
-	const struct effect *waiting = result.subjects[0].effects[FIGURE_RUNQUEUE];
+	const struct trial_effect *waiting = result.subjects[0].effects[FIGURE_RUNQUEUE];
 
 	make((struct scene){});
 	set_every(ARM_PAUSED, FIGURE_RUNQUEUE, 1000);
@@ -243,7 +243,7 @@ TEST(waiting_that_is_tiny_beside_the_cpu_time_is_not_seen_even_if_it_doubles)
 
 TEST(the_split_is_withheld_when_the_stand_in_falls_short)
 {
-	const struct effect *effects;
+	const struct trial_effect *effects;
 
 	make((struct scene){ .cpu = 0.3 });
 	for (size_t round = 0; round < ROUNDS; round++)

@@ -54,14 +54,14 @@ TEST(rates_are_of_the_last_interval_and_reload_is_of_the_window)
 	CLEANUP(live_table_clear) struct live_table table = {};
 
 	add_interval(&recent, true);
-	assert_string_equal(shown(&table, &recent, 0, "RELOAD%"), "-");
+	assert_string_equal(shown(&table, &recent, 0, "WAKING%"), "-");
 	add_interval(&recent, true);
 	add_interval(&recent, true);
-	assert_string_equal(shown(&table, &recent, 0, "RELOAD%"), "~100.0%");
+	assert_string_equal(shown(&table, &recent, 0, "WAKING%"), "~100.0%");
 	assert_string_equal(shown(&table, &recent, 0, "misses/s"), "3,000");
 	for (int i = 0; i < 3; i++)
 		add_interval(&recent, false);
-	assert_string_equal(shown(&table, &recent, 0, "RELOAD%"), "-");
+	assert_string_equal(shown(&table, &recent, 0, "WAKING%"), "-");
 }
 
 TEST(an_inverted_tree_keeps_each_cgroup_below_its_parent)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Reload by victim and evictor: the grid of html/heat_map.c, above the evictors view's table.
+// Misses by victim and evictor: the grid of html/heat_map.c, above the evictors view's table.
 import { html, note, readBlock } from "./dom.js";
 import { cgroupName, percentText, plural, processName } from "./format.js";
 import { notesOf } from "./layout.js";
@@ -32,7 +32,7 @@ function heatTable({ victims, evictors, grid }, ownerName) {
 
   return html(
     "table",
-    { class: "heat", "aria-label": "Reload by victim and evictor" },
+    { class: "heat", "aria-label": "Misses by victim and evictor" },
     html("thead", {}, html("tr", {}, head.map((name) => heading(name, "col")))),
     html("tbody", {}, grid.map(line))
   );
@@ -44,9 +44,12 @@ export function heatMap(report, name, variant) {
 
   if (!view.rows.length) return [note("Nobody is blamed."), notesOf(view, report)];
   const grid = heatTable(map, variant.by === "cgroup" ? cgroupName : processName);
+  const caption = map.observed
+    ? `Observed: the ${report.page.event} that would vanish without each evictor.`
+    : `Possible, and no more: the ${report.page.event} after waking, by who ran meanwhile.`;
   return [
     map.grid.length > 0 && html("div", { class: "scrolls" }, grid),
-    note(`Reload of ${report.page.event}. Victims whose reload is unknown are left out.`),
+    map.grid.length > 0 && note(caption),
     viewTable(report, name, variant),
   ];
 }

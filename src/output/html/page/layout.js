@@ -32,7 +32,9 @@ export function tiles(figures) {
 }
 
 export function callouts(kind, messages) {
-  const items = messages.map(({ message }) => html("li", {}, sentence(message)));
+  const items = messages.map(({ message, next }) =>
+    html("li", {}, sentence(message), next && html("small", {}, `Next: ${next}`))
+  );
   return items.length > 0 && html("ul", { class: `callouts ${kind}` }, items);
 }
 

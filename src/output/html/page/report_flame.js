@@ -67,7 +67,7 @@ function flameView(report, { type, process, byRatio }) {
   return {
     weights,
     whole: type.whole,
-    empty: unknown ? "Reload is unknown here: too few samples." : `No stack has ${type.name}.`,
+    empty: unknown ? "This is unknown here: too few samples." : `No stack has ${type.name}.`,
     ...colouring(report, ofWaits && !type.is_reload ? HUES.waiting : HUES.user, byRatio && ratio),
     describe: (call) =>
       frameFigures(
@@ -84,8 +84,8 @@ function remarkOn(type, ofWaits) {
 
   if (type.is_reload)
     return [
-      "Reload is the misses that followed a wait, above the warm rate, charged to the stack that ",
-      `waited. ${RELOAD_MARKS}`,
+      "These are the misses above the warm rate after waking, which are refill or new work. ",
+      `They are charged to the stack that waited. ${RELOAD_MARKS}`,
       unknown && " Processes whose reload is unknown are left out.",
     ];
   if (ofWaits) return "Short waits are sampled and weighted, so these are estimates.";

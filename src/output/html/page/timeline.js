@@ -80,7 +80,7 @@ export function timeline(report) {
     switcher("Cache", caches, ofCache),
     note(
       `Sampled ${page.event} in each ${timeText(axis.step)}; the last bar may cover less time. `,
-      "This is pressure, not reload: a neighbour on another core evicts while its victim runs."
+      "This shows who misses, and not who is harmed."
     ),
     notesOf(view, report),
   ];

@@ -45,8 +45,8 @@ function warmUpFigure(process) {
   const reload = process.reload[process.event];
   const verdict =
     reload == null
-      ? "reload unknown: too few samples"
-      : `reload ${reloadText(reload, process.reload_state)}`;
+      ? "too few samples"
+      : `${reloadText(reload, process.reload_state)} after waking`;
   const name = html("b", { title: processName(process) }, processName(process));
 
   return html("figure", {}, html("figcaption", {}, name, verdict), warmUpChart(process));
@@ -78,7 +78,7 @@ export function warmUpCurves(report) {
     ]),
     note(
       `The rate of ${page.event} per millisecond, by the time since the task came back on a CPU. `,
-      "The dashed line is the warm rate, and reload is what the younger ages have above it."
+      "The dashed line is the warm rate. What the younger ages have above it is refill or new work."
     ),
     notesOf(view, report),
   ];

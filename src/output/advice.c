@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "output/advice.h"
+
+#include <limits.h>
+
+#include "base/append.h"
+#include "base/cpu_list.h"
+#include "base/shell.h"
+
+#define say(text, ...) append((text), ADVICE_SIZE, __VA_ARGS__)
+
+static bool holds(const char *cgroup, const char *other)
+{
+	const char *rest = after_prefix(other, cgroup);
+
+	return streq(cgroup, "/") || (rest && (!*rest || *rest == '/'));
+}
+
+/* Whether a cgroup's setting reaches the one and not the other. */
+static bool are_in_separate_cgroups(const struct finding *finding)
+{
+	const char *victim = finding->victim.cgroup, *neighbour = finding->neighbour.cgroup;
+
+	return victim && neighbour && *victim == '/' && *neighbour == '/' &&
+	       !holds(victim, neighbour) && !holds(neighbour, victim);
+}
+
+static const char *quoted(const char *word, char text[PATH_MAX])
+{
+	return command_line_format((char *[]){ (char *)word, NULL }, text, PATH_MAX);
+}
+
+static void say_trial(char *text, const struct finding *finding)
+{
+	char victim[PATH_MAX], neighbour[PATH_MAX];
+
+	/* A cgroup outlasts its processes. */
+	if (are_in_separate_cgroups(finding))
+		say(text, "sudo cacheblame trial -G %s --pause %s",
+		    quoted(finding->victim.cgroup, victim),
+		    quoted(finding->neighbour.cgroup, neighbour));
+	else if (finding->victim.pid != NO_ID && finding->neighbour.pid != NO_ID)
+		say(text, "sudo cacheblame trial -p %d --pause %d", finding->victim.pid,
+		    finding->neighbour.pid);
+	else if (finding->neighbour.pid != NO_ID)
+		say(text, "sudo cacheblame trial -p PID --pause %d, with the victim's PID",
+		    finding->neighbour.pid);
+	else
+		say(text,
+		    "sudo cacheblame trial -G CGROUP, which lists the suspects of that cgroup");
+}
+
+/* False if the machine's CPUs or the victim's caches are not known. */
+static bool find_distant_cpus(const struct finding *finding, const struct snapshot *snapshot,
+			      size_t event, struct cpu_list *distant)
+{
+	struct cpu_list online, near = {}, sharers;
+	const char *last = NULL;
+
+	if (cpu_list_parse(snapshot->topology.online_cpus, &online, NULL))
+		return false;
+	dict_for_each_key(key, &snapshot->pressure) {
+		if (key->event != event || key->cache == last ||
+		    owner_compare(&key->owner, &finding->victim) != 0)
+			continue;
+		last = key->cache;
+		if (cpu_list_parse(key->cache, &sharers, NULL))
+			return false;
+		cpu_list_for_each(cpu, &sharers)
+			cpu_list_add(&near, cpu);
+	}
+	cpu_list_for_each(cpu, &online) {
+		if (!cpu_list_has(&near, cpu))
+			cpu_list_add(distant, cpu);
+	}
+	return last;
+}
+
+static void say_move(char *text, const struct finding *finding, const struct cpu_list *cpus)
+{
+	char list[256];
+
+	cpu_list_format(cpus, list, sizeof(list));
+	say(text, "CPUs %s do not share that cache with the victim, so ", list);
+	if (are_in_separate_cgroups(finding))
+		say(text, "set cpuset.cpus of %s to %s. ", finding->neighbour.cgroup, list);
+	else
+		say(text, "move the neighbour there: taskset -a -cp %s %d. ", list,
+		    finding->neighbour.pid);
+}
+
+static void say_cache_remedy(char *text, const struct finding *finding,
+			     const struct snapshot *snapshot, size_t event)
+{
+	const struct event_info *meaning = &snapshot->events[event];
+	struct cpu_list distant = {};
+	bool known = find_distant_cpus(finding, snapshot, event, &distant);
+
+	if (known && cpu_list_count(&distant))
+		say_move(text, finding, &distant);
+	else if (known)
+		say(text,
+		    "The victim's caches span every CPU, so give each of the two a cpuset on a cache of its own, or else a machine or a time of its own. ");
+	if (snapshot->topology.has_resctrl && meaning->level == LEVEL_LLC &&
+	    finding->neighbour.pid != NO_ID)
+		say(text,
+		    "resctrl can hold the neighbour to two ways of the cache; with it mounted, run: cd /sys/fs/resctrl; mkdir noisy; sed -n '/L3:/s/=[0-9a-f]*/=3/gp' schemata > noisy/schemata; for tid in $(ls /proc/%d/task); do echo $tid > noisy/tasks; done. ",
+		    finding->neighbour.pid);
+	say(text, "To confirm the cause: ");
+	say_trial(text, finding);
+}
+
+static void say_delay_remedy(char *text, const struct finding *finding)
+{
+	if (finding->neighbour.kind == CACHEBLAME_KIND_THROTTLE)
+		say(text, "Raise cpu.max of %s, or of the ancestor that limits it.",
+		    finding->victim.cgroup ?: "its cgroup");
+	else if (!finding_names_neighbour(finding))
+		say(text, "cacheblame report --view delays --by cgroup");
+	else if (are_in_separate_cgroups(finding))
+		say(text,
+		    "Raise cpu.weight of %s or lower that of %s, where their paths part, or give each a cpuset.cpus of its own.",
+		    finding->victim.cgroup, finding->neighbour.cgroup);
+	else
+		say(text,
+		    "Give the two different CPUs with taskset or a cpuset, or put them in separate cgroups and set cpu.weight.");
+}
+
+const char *advice_for(const struct finding *finding, const struct snapshot *snapshot, size_t event,
+		       char text[ADVICE_SIZE])
+{
+	*text = '\0';
+	if (finding->kind == FINDING_FUNCTION)
+		say(text, "cacheblame report --view lines");
+	else if (finding->kind == FINDING_INTERRUPTS)
+		say(text,
+		    "Steer the busiest interrupts of /proc/interrupts to other CPUs, with /proc/irq/N/smp_affinity_list.");
+	else if (finding->kind == FINDING_DELAY)
+		say_delay_remedy(text, finding);
+	else if (!finding_names_neighbour(finding))
+		say(text, "cacheblame report --view off-cpu --sort reload");
+	else if (finding->evidence == CACHEBLAME_EVIDENCE_OBSERVED)
+		say_cache_remedy(text, finding, snapshot, event);
+	else
+		say_trial(text, finding);
+	return text;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The next step after a finding: a command, or a remedy that fits the recorded machine. */
+#pragma once
+
+#include "analysis/findings.h"
+
+#define ADVICE_SIZE 16384
+
+/* `event` is the one that the findings are of. Returns `text`, which holds raw names. */
+const char *advice_for(const struct finding *finding, const struct snapshot *snapshot, size_t event,
+		       char text[ADVICE_SIZE]);
