@@ -26,7 +26,7 @@ step = @mkdir -p $(@D) && test -w $(@D) || { echo "$(NOT_WRITABLE)" >&2; exit 1;
 
 # The library's folders, then those of the program alone.
 LIB_DIRS := base events collect symbols profile analysis pprof session
-APP_DIRS := output app bench serve trial tui cli
+APP_DIRS := output app simulate bench serve trial tui cli
 
 LIB_PACKAGES := libbpf libelf libdw zlib liblzma libzstd jansson libprotobuf-c
 APP_PACKAGES := ncursesw libevent_core libevent_extra sqlite3

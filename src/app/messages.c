@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "output/heading.h"
 
+#define TAIL_BYTES 8192
 #define MESSAGE_SIZE 1024
 #define WARNINGS_OF_A_KIND 3
 #define ERASE_TO_END "\033[K"
@@ -135,4 +136,25 @@ void clear_progress(void)
 	else if (progress_column)
 		fprintf(stderr, AT_COLUMN(ERASE_TO_END), progress_column);
 	progress_column = 0;
+}
+
+void show_tail(FILE *file)
+{
+	CLEANUP(freep) char *line = NULL;
+	bool cut = !fseek(file, -TAIL_BYTES, SEEK_END);
+	size_t size = 0;
+
+	clear_progress();
+	if (cut)
+		fputs("  | ...", stderr);
+	else
+		rewind(file);
+	for (; getline(&line, &size, file) > 0; cut = false) {
+		line[strcspn(line, "\n")] = '\0';
+		for (char *tab = line; (tab = strchr(tab, '\t'));)
+			*tab = ' ';
+		fputs(cut ? "" : "  | ", stderr);
+		text_print(stderr, line, SPELL_PROSE);
+		fputc('\n', stderr);
+	}
 }

@@ -29,3 +29,6 @@ PRINTF_LIKE(1) void say_progress(const char *format, ...);
 /* The same at the right margin, leaving the cursor to a command that shares the terminal. */
 PRINTF_LIKE(1) void say_progress_aside(const char *format, ...);
 void clear_progress(void);
+
+/* Shows the end of what a failed program wrote. */
+void show_tail(FILE *file);

@@ -55,17 +55,23 @@ int foreground_init(struct foreground *foreground, const struct measure_settings
 	return measure_check(settings, command, err);
 }
 
-int foreground_open(struct foreground *foreground, bool result_on_stdout,
+int foreground_hold(struct foreground *foreground, char *const *argv, bool result_on_stdout,
 		    struct cacheblame_error *err)
 {
-	const struct measure_settings *settings = foreground->settings;
 	const int streams[] = { -1, result_on_stdout ? STDERR_FILENO : -1, -1 };
 	int result = catch_signals(foreground, err);
 
-	if (!result && foreground->command)
-		result = launch_hold(&foreground->launch, foreground->command, &settings->launch,
-				     streams, err);
-	return result ?: run_open(&foreground->run, measure_session_opts(settings), err);
+	if (result || !argv)
+		return result;
+	return launch_hold(&foreground->launch, argv, &foreground->settings->launch, streams, err);
+}
+
+int foreground_open(struct foreground *foreground, bool result_on_stdout,
+		    struct cacheblame_error *err)
+{
+	return foreground_hold(foreground, foreground->command, result_on_stdout, err)
+		       ?: run_open(&foreground->run, measure_session_opts(foreground->settings),
+				   err);
 }
 
 static void read_signals(struct foreground *foreground)
@@ -73,7 +79,7 @@ static void read_signals(struct foreground *foreground)
 	struct signalfd_siginfo info;
 
 	while (read(foreground->signals, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo == SIGCHLD || foreground->stop_signal)
+		if (info.ssi_signo == SIGCHLD || foreground->nr_stop_signals++)
 			continue;
 		foreground->stop_signal = (int)info.ssi_signo;
 		/* Ctrl-C goes to the whole process group, and so to the command. */
@@ -82,8 +88,7 @@ static void read_signals(struct foreground *foreground)
 	}
 }
 
-/* Sleeps until `deadline_ns`, a signal, or input on `fd`, which may be -1. */
-static void sleep_until(struct foreground *foreground, int fd, uint64_t deadline_ns)
+void foreground_sleep(struct foreground *foreground, int fd, uint64_t deadline_ns)
 {
 	struct pollfd fds[] = {
 		{ .fd = foreground->signals, .events = POLLIN },
@@ -98,7 +103,7 @@ static void sleep_until(struct foreground *foreground, int fd, uint64_t deadline
 
 static void sleep_for_command(void *foreground, uint64_t deadline_ns)
 {
-	sleep_until(foreground, -1, deadline_ns);
+	foreground_sleep(foreground, -1, deadline_ns);
 }
 
 static void show_progress(const struct foreground *foreground)
@@ -152,8 +157,8 @@ static void drive(struct foreground *foreground)
 			progress_ns = now_ns() + PROGRESS_GAP_NS;
 		}
 		if (!foreground->stop_signal)
-			sleep_until(foreground, run->source.fd,
-				    MIN(run->source.due_ns, progress_ns));
+			foreground_sleep(foreground, run->source.fd,
+					 MIN(run->source.due_ns, progress_ns));
 		if (foreground->stop_signal)
 			run_interrupt(run,
 				      foreground->stop_signal_sent ? 0 : foreground->stop_signal);

@@ -29,6 +29,7 @@ struct foreground {
 	int signals;
 	int stop_signal;       /* the one that ended it, if any */
 	bool stop_signal_sent; /* the command has it too */
+	unsigned int nr_stop_signals;
 };
 
 /* Checks the settings, which it borrows, as it does `operands`: the command to launch, if any. */
@@ -41,6 +42,11 @@ int foreground_init(struct foreground *foreground, const struct measure_settings
  */
 int foreground_open(struct foreground *foreground, bool result_on_stdout,
 		    struct cacheblame_error *err);
+/* The same without a session. `argv` stands for the command, and may be NULL. */
+int foreground_hold(struct foreground *foreground, char *const *argv, bool result_on_stdout,
+		    struct cacheblame_error *err);
+/* Sleeps until `deadline_ns`, a signal, or input on `fd`, which may be -1. */
+void foreground_sleep(struct foreground *foreground, int fd, uint64_t deadline_ns);
 /* Says the session's warnings, and drives the run until it is over. */
 int foreground_measure(struct foreground *foreground, report_fn *report, void *context,
 		       struct cacheblame_error *err);

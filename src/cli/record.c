@@ -5,7 +5,7 @@
 #include "app/messages.h"
 #include "app/pipe.h"
 #include "cli/commands.h"
-#include "cli/foreground.h"
+#include "cli/record_simulated.h"
 #include "output/cell.h"
 #include "output/report/report.h"
 #include "pprof/load.h"
@@ -19,6 +19,7 @@
 struct record_settings {
 	struct measure_settings measure;
 	struct output_settings summary;
+	struct simulation_settings simulation;
 	const char *path;
 	bool runtime_flags;
 };
@@ -181,21 +182,14 @@ static int summarise(const struct profile *profile, struct output *out,
 	return report_summary(profile, out, err);
 }
 
-static int report(struct foreground *foreground, void *context, struct cacheblame_error *err)
+static int deliver(struct foreground *foreground, struct results *results, struct profile *profile,
+		   struct cacheblame_error *err)
 {
-	CLEANUP(profile_freep) struct profile *profile = NULL;
-	struct results *results = context;
 	const struct record_settings *settings = results->settings;
 	bool announce = !results->profile.in_place && !settings->measure.quiet;
 	size_t size = 0;
 	int result;
 
-	if (foreground->shows_progress)
-		say_progress("naming the functions");
-	result = session_profile(foreground->run.session, &profile, err);
-	clear_progress();
-	if (result)
-		return result;
 	snprintf(profile->recording.target, sizeof(profile->recording.target), "%s",
 		 foreground->target);
 	result = save(&results->profile, profile, &size, err);
@@ -211,6 +205,42 @@ static int report(struct foreground *foreground, void *context, struct cacheblam
 	return result;
 }
 
+static int report(struct foreground *foreground, void *results, struct cacheblame_error *err)
+{
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+	int result;
+
+	if (foreground->shows_progress)
+		say_progress("naming the functions");
+	result = session_profile(foreground->run.session, &profile, err);
+	clear_progress();
+	return result ?: deliver(foreground, results, profile, err);
+}
+
+static int measure(struct foreground *foreground, struct results *results, bool piped,
+		   struct cacheblame_error *err)
+{
+	return foreground_open(foreground, piped, err)
+		       ?: check_sort(foreground, &results->summary.out, err)
+		       ?: foreground_measure(foreground, report, results, err);
+}
+
+static int simulate(struct foreground *foreground, struct results *results, bool piped,
+		    struct cacheblame_error *err)
+{
+	CLEANUP(simulation_close) struct simulation simulation = {};
+	CLEANUP(profile_freep) struct profile *profile = NULL;
+	const struct simulated_events *events = &simulation.events;
+	const struct output *out = &results->summary.out;
+	int result = simulated_run_open(foreground, &simulation, &results->settings->simulation,
+					piped, err);
+
+	if (!result && out->sort)
+		result = report_check_summary_sort(events->at, events->len, false, out, err);
+	return result ?: simulated_run(foreground, &simulation, &profile, err)
+		      ?: deliver(foreground, results, profile, err);
+}
+
 static int run_record(void *parsed, char **operands)
 {
 	struct record_settings *settings = parsed;
@@ -224,13 +254,13 @@ static int run_record(void *parsed, char **operands)
 	if (!result)
 		result = plan_runtime_flags(settings, foreground.command, &err);
 	if (!result)
+		result = simulation_check(&settings->simulation, &err);
+	if (!result)
 		result = results_open(&results, &err);
-	if (!result)
-		result = foreground_open(&foreground, piped, &err);
-	if (!result)
-		result = check_sort(&foreground, &results.summary.out, &err);
-	if (!result)
-		result = foreground_measure(&foreground, report, &results, &err);
+	if (!result && settings->simulation.enabled)
+		result = simulate(&foreground, &results, piped, &err);
+	else if (!result)
+		result = measure(&foreground, &results, piped, &err);
 	return foreground_finish(&foreground, result, &err);
 }
 
@@ -244,12 +274,19 @@ static const struct option_group runtime_options =
 	}
 
 static const struct command_options options[] = {
-	USE(target_options, measure),  USE(event_options, measure),
-	USE(timing_options, measure),  USE(sampling_options, measure),
-	USE(stack_options, measure),   { &path_options, 0 },
-	USE(format_options, summary),  USE(table_options, summary),
-	USE(message_options, measure), USE(launch_options, measure.launch),
-	{ &runtime_options, 0 },       {},
+	USE(target_options, measure),
+	USE(event_options, measure),
+	USE(timing_options, measure),
+	USE(sampling_options, measure),
+	USE(stack_options, measure),
+	{ &path_options, 0 },
+	USE(format_options, summary),
+	USE(table_options, summary),
+	USE(message_options, measure),
+	USE(launch_options, measure.launch),
+	{ &runtime_options, 0 },
+	USE(simulation_options, simulation),
+	{},
 };
 
 static const struct record_settings defaults = {
@@ -260,6 +297,8 @@ static const struct record_settings defaults = {
 static const struct example examples[] = {
 	{ "sudo cacheblame record -- ./server --port 8080",
 	  "a command, from its start to its end" },
+	{ "cacheblame record --simulate -- ./parse big.json",
+	  "the same on a model of a cache, where there is no PMU" },
 	{ "sudo cacheblame record -p 117 -d 10", "a running process, for ten seconds" },
 	{ "sudo cacheblame record -G web.service -d 30 -o web.pb.gz",
 	  "a service, and the neighbours that evict it" },

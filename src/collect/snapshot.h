@@ -153,10 +153,16 @@ struct snapshot {
 	struct warnings warnings;
 };
 
+/* Then all of its events are, and it has no times. */
+static inline bool snapshot_is_simulated(const struct snapshot *snapshot)
+{
+	return snapshot->nr_events && snapshot->events[0].source == SOURCE_SIMULATED;
+}
+
 /* If not, the quantity's sums are absent and mean nothing. */
 static inline bool snapshot_has_quantity(const struct snapshot *snapshot, enum quantity quantity)
 {
-	return !(snapshot->unrecorded >> quantity & 1) &&
+	return !(snapshot->unrecorded >> quantity & 1) && !snapshot_is_simulated(snapshot) &&
 	       (quantity != QUANTITY_RUNQUEUE || snapshot->has_runqueue);
 }
 

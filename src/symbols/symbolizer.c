@@ -52,7 +52,8 @@ int symbolizer_open(const struct symbolizer_opts *opts, struct symbolizer **symb
 
 	if (!opened)
 		return fail_no_memory(err);
-	ret = side_band_open(&opened->tracker.band, ALL_PROCESSES, err);
+	opened->tracker.band.epoll_fd = -1;
+	ret = opts->files_only ? 0 : side_band_open(&opened->tracker.band, ALL_PROCESSES, err);
 	if (ret)
 		return ret;
 	ret = file_cache_init(&opened->files);
@@ -163,6 +164,37 @@ struct code_address symbolizer_kernel_address(struct symbolizer *symbolizer, uin
 					      bool is_caller)
 {
 	return (struct code_address){ &symbolizer->kernel_file, address - is_caller };
+}
+
+struct code_file *symbolizer_open_file(struct symbolizer *symbolizer, const char *path,
+				       uint64_t since_ns)
+{
+	struct mapped_range range = { .path = path };
+	CLEANUP(backing_releasep) struct backing *backing = NULL;
+	struct mapping_span span = {};
+	const struct file_search search = { &span, symbolizer->files.roots.own,
+					    .effort = EFFORT_FULL };
+	struct stat status;
+
+	if (!stat(path, &status))
+		range.id = (struct inode_id){ .device = status.st_dev, .inode = status.st_ino };
+	span.backing = backing = backing_new(&range, since_ns);
+	if (!backing || file_cache_open(&symbolizer->files, &search) || !backing->file)
+		return NULL;
+	code_file_note_sample(backing->file);
+	return backing->file;
+}
+
+struct code_address symbolizer_linked_address(struct code_file *file, uint64_t address)
+{
+	for (size_t i = 0; i < file->elf.nr_segments; i++) {
+		const Elf64_Phdr *segment = &file->elf.segments[i];
+
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
+			return (struct code_address){ file, address - segment->p_vaddr +
+								    segment->p_offset };
+	}
+	return (struct code_address){ file, address };
 }
 
 bool symbolizer_needs_date(struct code_address address)

@@ -11,6 +11,7 @@ struct symbolizer;
 
 struct symbolizer_opts {
 	bool follow_all; /* or only those given to symbolizer_follow(), and their offspring */
+	bool files_only; /* follow no process, and so need no rights */
 	bool debuginfod;
 };
 
@@ -35,6 +36,15 @@ int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sampl
 			  struct user_stack *stack);
 struct code_address symbolizer_kernel_address(struct symbolizer *symbolizer, uint64_t address,
 					      bool is_caller);
+
+/*
+ * The file at `path`, which has names only if it has not changed since `since_ns`. NULL for lack of
+ * memory.
+ */
+struct code_file *symbolizer_open_file(struct symbolizer *symbolizer, const char *path,
+				       uint64_t since_ns);
+/* The code that the linker put at `address`. */
+struct code_address symbolizer_linked_address(struct code_file *file, uint64_t address);
 
 /* Whether the frame can be named only after symbolizer_date(): JIT code changes without notice. */
 bool symbolizer_needs_date(struct code_address address);

@@ -6,11 +6,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "app/messages.h"
 #include "base/clock.h"
-#include "base/text.h"
 
-#define TAIL_BYTES 8192
 /* Freeing holds up a writer, so a command that prints less than this is left alone. */
 #define KEPT_BYTES (1 << 20)
 #define TRIM_EVERY_MS 10
@@ -108,25 +105,4 @@ int capture_trim(struct capture *capture, int *timeout_ms)
 	if (*timeout_ms < 0 || *timeout_ms > TRIM_EVERY_MS)
 		*timeout_ms = TRIM_EVERY_MS;
 	return -1;
-}
-
-void show_tail(FILE *file)
-{
-	CLEANUP(freep) char *line = NULL;
-	bool cut = !fseek(file, -TAIL_BYTES, SEEK_END);
-	size_t size = 0;
-
-	clear_progress();
-	if (cut)
-		fputs("  | ...", stderr);
-	else
-		rewind(file);
-	for (; getline(&line, &size, file) > 0; cut = false) {
-		line[strcspn(line, "\n")] = '\0';
-		for (char *tab = line; (tab = strchr(tab, '\t'));)
-			*tab = ' ';
-		fputs(cut ? "" : "  | ", stderr);
-		text_print(stderr, line, SPELL_PROSE);
-		fputc('\n', stderr);
-	}
 }

@@ -21,6 +21,3 @@ void capture_close(struct capture *capture);
  * to wait on, or -1 after lowering `timeout_ms`, which is negative for none.
  */
 int capture_trim(struct capture *capture, int *timeout_ms);
-
-/* Shows the end of what a failed program wrote. */
-void show_tail(FILE *file);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "bench/run/run.h"
+#include "app/messages.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -3,20 +3,11 @@
 
 #include "base/duration.h"
 
-static bool is_simulated(const struct snapshot *snapshot)
-{
-	for (size_t i = 0; i < snapshot->nr_events; i++) {
-		if (snapshot->events[i].source == SOURCE_SIMULATED)
-			return true;
-	}
-	return false;
-}
-
 void report_print_title(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	const char *duration = duration_text(report->snapshot->duration_ns);
-	const char *simulated = is_simulated(report->snapshot) ? "; simulated events" : "";
+	const char *simulated = snapshot_is_simulated(report->snapshot) ? "; simulated events" : "";
 	const char *filtered = profile->filtered || profile->has_focus ? "; filtered" : "";
 
 	print_title(report->out, "%s", report->title);
