@@ -64,14 +64,20 @@ INLINE void record_age(struct cpu_state *cpu, struct sample *sample, __u32 sampl
 INLINE void record_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
 			 struct sample *sample, __u32 sampler)
 {
+	struct task_struct *task = current_task();
+
 	sample->key.kind = AGG_SAMPLE;
+	sample->key.tid = task_visible_id(task);
+	sample->key.thread_start_ns = peek(task, start_time);
+	task_comm(task, sample->value.thread_comm);
 	sample->key.stack_id =
 		take_stack(ctx, cpu, CONTEXT_SAMPLER, sample->key.process.pid, ctx->regs[REG_IP]);
 	if (!agg_add(&sample_aggs, &sample->key, &sample->value)) {
 		cpu->samplers[sampler].unplaced_samples++;
 		cpu->samplers[sampler].unplaced_weight += sample->value.weight;
 	}
-	sample->key.stack_id = 0;
+	sample->key.evictor = (struct process_key){};
+	sample->value.evictor_comm[0] = 0;
 }
 
 INLINE void identify(struct sample *sample, struct task_struct *task)

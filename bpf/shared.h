@@ -446,7 +446,11 @@ struct agg_key {
 	struct process_key process;
 	union {
 		struct process_key evictor;
-		__u64 stack_id;
+		struct {
+			__u64 stack_id;
+			__u64 thread_start_ns; /* these two only in AGG_SAMPLE */
+			__s32 tid;
+		};
 		struct {
 			__u32 cache;
 			__u32 slot;
@@ -466,7 +470,10 @@ struct agg_value {
 	__u64 count;
 	__u64 weight;
 	char comm[COMM_SIZE];
-	char evictor_comm[COMM_SIZE];
+	union {
+		char evictor_comm[COMM_SIZE];
+		char thread_comm[COMM_SIZE];
+	};
 };
 
 struct recent_miss {

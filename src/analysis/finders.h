@@ -24,3 +24,5 @@ const char *finding_who(const struct owner *owner, char text[WHO_SIZE]);
 
 int find_evictions(struct findings *findings, const struct snapshot *snapshot, size_t event);
 int find_delays(struct findings *findings, const struct snapshot *snapshot);
+int find_function(struct findings *findings, const struct weighted_stacks *weighted,
+		  const struct hotspots *functions);

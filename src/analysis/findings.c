@@ -2,9 +2,8 @@
 #include "analysis/finders.h"
 #include "analysis/interrupts.h"
 
-/* Below these shares a thing may be true, but is not the first thing to know. */
+/* Below this share a thing may be true, but is not the first thing to know. */
 #define LEAST_INTERRUPTS 0.05 /* of the process's samples */
-#define LEAST_FUNCTION 0.20   /* of all samples */
 
 const char *const finding_codes[] = {
 	[FINDING_RELOAD] = "reload",	 [FINDING_PRESSURE] = "pressure",
@@ -72,29 +71,6 @@ static int find_interrupts(struct findings *findings, const struct profile *prof
 		"%s %d%% of the %s of %s came in interrupts and softirqs, whose work may be for other tasks.",
 		most.state == FIGURE_LOWER_BOUND ? "At least" : "About",
 		finding_percent(most.share), profile->snapshot->events[event].name, who(victim));
-	return 0;
-}
-
-static int find_function(struct findings *findings, const struct weighted_stacks *weighted,
-			 const struct hotspots *functions)
-{
-	const struct stack_value *value = &weighted->values[weighted->primary];
-	const struct hotspot *top = functions->list.len ? functions->list.at[0] : NULL;
-	struct finding *finding;
-	double share;
-
-	if (!top || !top->named || !value->whole.weight ||
-	    top->self[weighted->primary].samples < LEAST_SAMPLES)
-		return 0;
-	share = (double)top->self[weighted->primary].weight / (double)value->whole.weight;
-	if (share < LEAST_FUNCTION)
-		return 0;
-	finding = finding_add(findings, FINDING_FUNCTION, NULL);
-	if (!finding)
-		return -ENOMEM;
-	finding_say(finding, "%d%% of %s %s in %s%.200s%s.", finding_percent(share), value->name,
-		    value->is_time ? "is" : "are", top->key->kernel ? "the kernel's " : "",
-		    top->key->function, strlen(top->key->function) > 200 ? ".." : "");
 	return 0;
 }
 

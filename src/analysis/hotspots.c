@@ -3,14 +3,28 @@
 
 #include <math.h>
 
+#include "analysis/own_code.h"
+
 /* Past this share of events without a sample, the two samplers saw different work. */
 #define RATIO_LOSS_LIMIT 0.1
+
+struct own_path_key {
+	const struct hotspot *own;
+	const struct hotspot *leaf;
+	const char *source;
+	uint64_t line;
+};
+
+struct location_hotspots {
+	int own_line;
+	struct hotspot *of_line[];
+};
 
 struct hotspot_builder {
 	struct hotspots *hotspots;
 	const struct weighted_stacks *weighted;
 	enum hotspot_by by;
-	DICT(const struct location *, struct hotspot *) locations; /* one for each line */
+	DICT(const struct location *, struct location_hotspots) locations;
 };
 
 static struct hotspot *get_hotspot(struct hotspot_builder *builder, const struct hotspot_key *key,
@@ -33,15 +47,16 @@ static struct hotspot *get_hotspot(struct hotspot_builder *builder, const struct
 	return hotspot;
 }
 
-/* One for each of the location's lines. */
-static struct hotspot **hotspots_at(struct hotspot_builder *builder,
-				    const struct location *location)
+static struct location_hotspots *hotspots_at(struct hotspot_builder *builder,
+					     const struct location *location)
 {
-	struct hotspot **found =
-		dict_get_sized(&builder->locations, &location, location->nr_lines * sizeof(void *));
+	struct location_hotspots *found =
+		dict_get_sized(&builder->locations, &location,
+			       sizeof(*found) + location->nr_lines * sizeof(void *));
 
-	if (!found || found[0])
+	if (!found || found->of_line[0])
 		return found;
+	found->own_line = own_line_of(location);
 	for (uint32_t i = 0; i < location->nr_lines; i++) {
 		const struct source_line *line = &location->lines[i];
 		const struct hotspot_key key = {
@@ -52,10 +67,10 @@ static struct hotspot **hotspots_at(struct hotspot_builder *builder,
 			.kernel = location->kernel,
 		};
 
-		found[i] = get_hotspot(builder, &key, i + 1 < location->nr_lines);
-		if (!found[i])
+		found->of_line[i] = get_hotspot(builder, &key, i + 1 < location->nr_lines);
+		if (!found->of_line[i])
 			return NULL;
-		found[i]->named |= location->named;
+		found->of_line[i]->named |= location->named;
 	}
 	return found;
 }
@@ -70,19 +85,49 @@ static void charge(const struct hotspot_builder *builder, struct hotspot *hotspo
 	hotspot->last_site = site->entry;
 }
 
+static int charge_own_path(struct hotspot_builder *builder, struct hotspot *own,
+			   const struct source_line *line, struct hotspot *leaf,
+			   const struct site *site)
+{
+	uint64_t weight = site->sums[builder->weighted->primary].weight;
+	const struct own_path_key key = { own, leaf, line->source, line->line };
+	struct own_path *path;
+
+	if (own == leaf || !weight)
+		return 0;
+	path = dict_get(&builder->hotspots->own_paths, &key);
+	if (!path)
+		return -ENOMEM;
+	*path = (struct own_path){ own, line, leaf, path->weight + weight };
+	own->library_weight += weight;
+	if (!own->library_call || path->weight > own->library_call->weight)
+		own->library_call = path;
+	if (!leaf->own_caller || path->weight > leaf->own_caller->weight)
+		leaf->own_caller = path;
+	return 0;
+}
+
 static int add_site(struct hotspot_builder *builder, const struct site *site)
 {
 	const struct stack *stack = site->key.stack;
 	const struct hotspot_key marker = { .function = stack_marker(stack) };
-	struct hotspot *root;
+	struct hotspot *root, *leaf = NULL;
+	bool has_own = false;
 
 	for (size_t depth = 0; depth < stack_depth(stack); depth++) {
-		struct hotspot **hotspots = hotspots_at(builder, stack->frames[depth]);
+		const struct location *location = stack->frames[depth];
+		struct location_hotspots *at = hotspots_at(builder, location);
 
-		if (!hotspots)
+		if (!at)
 			return -ENOMEM;
-		for (uint32_t i = 0; i < stack->frames[depth]->nr_lines; i++)
-			charge(builder, hotspots[i], site, depth == 0 && i == 0);
+		leaf = leaf ?: at->of_line[0];
+		for (uint32_t i = 0; i < location->nr_lines; i++)
+			charge(builder, at->of_line[i], site, depth == 0 && i == 0);
+		if (!has_own && at->own_line >= 0 &&
+		    charge_own_path(builder, at->of_line[at->own_line],
+				    &location->lines[at->own_line], leaf, site))
+			return -ENOMEM;
+		has_own |= at->own_line >= 0;
 	}
 	if (!marker.function)
 		return 0;
@@ -149,6 +194,7 @@ void hotspots_free(struct hotspots *hotspots)
 {
 	array_free(&hotspots->list);
 	dict_free(&hotspots->by_key);
+	dict_free(&hotspots->own_paths);
 }
 
 static bool lost_too_much(const struct sampling *sampling)

@@ -21,19 +21,33 @@ struct hotspot_key {
 	uint32_t kernel;
 };
 
+/* The weight that one line of the program's own code puts into one function or line. */
+struct own_path {
+	const struct hotspot *own;
+	const struct source_line *line; /* in `own` */
+	const struct hotspot *leaf;	/* of a library or the kernel */
+	uint64_t weight;		/* of the primary value */
+};
+
 struct hotspot {
 	const struct hotspot_key *key;
 	bool named;		 /* it is more than "file+0xoffset", a marker or a placeholder */
 	bool inlined;		 /* wherever it was seen */
 	struct stack_sum *self;	 /* one for each value; an inlined function has its own */
 	struct stack_sum *total; /* likewise; a stack counts once, however often it recurses */
-	const void *last_site;	 /* private */
+
+	/* Weight goes to the nearest frame of the program's own code too. Both may be NULL. */
+	const struct own_path *own_caller;   /* the heaviest that has this as its leaf */
+	const struct own_path *library_call; /* the heaviest that starts here */
+	uint64_t library_weight;	     /* of all that start here */
+	const void *last_site;		     /* private */
 };
 
 /* Borrows from the profile. A zeroed one is empty. */
 struct hotspots {
 	ARRAY(const struct hotspot *) list; /* heaviest first, by the primary value's self weight */
 	DICT(struct hotspot_key, struct hotspot) by_key;
+	DICT(struct own_path_key, struct own_path) own_paths;
 };
 
 int hotspots_build(struct hotspots *hotspots, const struct weighted_stacks *weighted,

@@ -38,6 +38,7 @@ static const struct path *path_of(struct path_buffer *scratch, const struct site
 		return NULL;
 	path = scratch->path;
 	*path = (struct path){ .sample = key->sample };
+	path->thread = (struct sample_thread){};
 	if (marker)
 		path->names[used++] = marker;
 	for (size_t i = stack_depth(stack); i--;) {

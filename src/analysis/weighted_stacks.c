@@ -125,7 +125,7 @@ static bool step(const struct weighted_stacks *weighted, struct site *site)
 
 static bool in_focus(const struct profile *profile, const struct site *site)
 {
-	return !profile->has_focus || dict_find(&profile->focus, &site->key.stack);
+	return !profile->has_focus || dict_find(&profile->focus, &site->entry);
 }
 
 bool weighted_stacks_next(const struct weighted_stacks *weighted, struct site *site)

@@ -68,6 +68,12 @@ bool weighted_stacks_have(const struct weighted_stacks *weighted, enum figure_st
 double weighted_stacks_scale(const struct weighted_stacks *weighted, size_t value,
 			     const struct owner *owner);
 
+/* A simulation counts every event, so its samples tell nothing more than its weights. */
+static inline bool weights_are_sampled(const struct weighted_stacks *weighted)
+{
+	return !snapshot_is_simulated(weighted->profile->snapshot);
+}
+
 struct site {
 	const void *entry; /* NULL before the first */
 	struct site_key key;

@@ -60,7 +60,8 @@ static bool has_profile_options(const struct diff_settings *settings)
 	const struct profile_filter filter = filter_of(&settings->filter);
 	const struct diff_request *request = &settings->request;
 
-	return filter_picks_owners(&filter) || filter.function || request->by || request->normalise;
+	return filter_picks_owners(&filter) || filter_picks_sites(&filter) || filter.no_inline ||
+	       request->by || request->normalise;
 }
 
 /* Returns an enum bench_diff_outcome, or -errno. */

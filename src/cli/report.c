@@ -90,9 +90,11 @@ static int write_pprof(struct profile *profile, FILE *file, struct cacheblame_er
 	int ret;
 
 	if (profile->has_focus)
-		return with_remedy(err,
-				   fail_usage(err, "--function does not apply to a pprof file"),
-				   "try: go tool pprof -focus=REGEX");
+		return with_remedy(
+			err,
+			fail_usage(err,
+				   "--function, --tid and --thread do not apply to a pprof file"),
+			"try: go tool pprof -focus=REGEX, or -tagfocus=thread=NAME");
 	if ((profile->filtered &&
 	     warnings_add(warnings, "exported-part",
 			  "this profile holds only the processes that passed a filter")) ||
@@ -165,6 +167,8 @@ static const struct example examples[] = {
 	{ "cacheblame report --format html -o report.html",
 	  "one page with flame graphs and every view" },
 	{ "cacheblame report --view functions --sort total", "functions, with all that they call" },
+	{ "cacheblame report --view calls --function lookup",
+	  "who calls a function, and whom it calls" },
 	{ "cacheblame report --view off-cpu --sort reload", "the waits that cost the most misses" },
 	{ "cacheblame report --view evictors --by cgroup", "which neighbour is to blame" },
 	{ "cacheblame report --format folded --value reload -o reload.folded",

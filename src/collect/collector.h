@@ -64,8 +64,8 @@ int collector_snapshot(struct collector *collector, struct snapshot **snapshot,
 int collector_total(struct collector *collector, struct snapshot **snapshot,
 		    struct cacheblame_error *err);
 
-/* Gives an owner from the sink its last name, which stays valid until the next call here. */
-void collector_name(struct collector *collector, struct owner *owner);
+/* Gives a key from the sink its last names, which stay valid until the next call here. */
+void collector_name(struct collector *collector, struct sample_key *key);
 
 bool collector_target_gone(struct collector *collector);
 const struct event_info *collector_events(const struct collector *collector, size_t *nr_events);

@@ -7,9 +7,17 @@
 
 #include "collect/owner.h"
 
+/* Zeroed for waits, for what is no task, and where a profile has no threads. */
+struct sample_thread {
+	int64_t tid;	   /* 0 if it is not known */
+	uint64_t start_ns; /* serves to find its name, and is 0 once that is known */
+	const char *comm;  /* its last name */
+};
+
 /* Part of dict keys, so it has no padding. The two flags are 0 or 1 for a wait, and 0 otherwise. */
 #define SAMPLE_KEY_FIELDS                               \
 	struct owner owner; /* a process in a cgroup */ \
+	struct sample_thread thread;                    \
 	uint32_t preempted;                             \
 	uint32_t migrated;
 

@@ -7,6 +7,8 @@
 #include "base/cpu_list.h"
 #include "base/shell.h"
 
+#define SIMULATE "cacheblame record --simulate -- COMMAND"
+
 #define say(text, ...) append((text), ADVICE_SIZE, __VA_ARGS__)
 
 static bool holds(const char *cgroup, const char *other)
@@ -126,11 +128,22 @@ static void say_delay_remedy(char *text, const struct finding *finding)
 		    "Give the two different CPUs with taskset or a cpuset, or put them in separate cgroups and set cpu.weight.");
 }
 
+const char *stand_in_notice(const struct snapshot *snapshot)
+{
+	if (!warnings_have(&snapshot->warnings, "no-pmu"))
+		return NULL;
+	return "Page faults were counted, not cache misses. For a program's misses, run `" SIMULATE
+	       "`; for a neighbour's harm, `sudo cacheblame trial -p PID`.";
+}
+
 const char *advice_for(const struct finding *finding, const struct snapshot *snapshot, size_t event,
 		       char text[ADVICE_SIZE])
 {
 	*text = '\0';
-	if (finding->kind == FINDING_FUNCTION)
+	if (finding->kind == FINDING_FUNCTION && stand_in_notice(snapshot))
+		say(text,
+		    "That is where memory is first touched, and says nothing of the cache. For that: " SIMULATE);
+	else if (finding->kind == FINDING_FUNCTION)
 		say(text, "cacheblame report --view lines");
 	else if (finding->kind == FINDING_INTERRUPTS)
 		say(text,

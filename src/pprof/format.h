@@ -25,6 +25,8 @@ enum sample_label {
 	LABEL_END,
 	LABEL_CAUSE,
 	LABEL_MIGRATED,
+	LABEL_TID,
+	LABEL_THREAD,
 	SAMPLE_LABELS,
 };
 

@@ -212,8 +212,10 @@ int profiles_load(const char *const *paths, size_t nr_paths, const struct profil
 	ret = load_sum(&load, paths, nr_paths, err);
 	if (!ret && namesakes_separate(&load.sum, 1))
 		ret = fail_no_memory(err);
-	if (!ret && load.filter->function)
-		ret = profile_focus(load.sum, load.filter->function, err);
+	if (!ret && load.filter->no_inline)
+		profile_fold_inlined(load.sum);
+	if (!ret && filter_picks_sites(load.filter))
+		ret = profile_focus(load.sum, load.filter, err);
 	if (ret)
 		return ret;
 	mark_overlaps(load.sum->snapshot);

@@ -71,9 +71,10 @@ static void add_site_labels(struct packer *packer, Pprof__Sample *sample,
 			    const struct site_key *site)
 {
 	const struct owner *owner = &site->owner;
-	char pid[16];
+	char pid[16], tid[16];
 
 	snprintf(pid, sizeof(pid), "%d", owner->pid);
+	snprintf(tid, sizeof(tid), "%d", (int)site->thread.tid);
 	if (owner->kind != CACHEBLAME_KIND_TASK)
 		add_label(packer, sample, LABEL_KIND, owner_kind_names[owner->kind], 0);
 	if (owner->pid != NO_ID)
@@ -82,6 +83,10 @@ static void add_site_labels(struct packer *packer, Pprof__Sample *sample,
 		add_label(packer, sample, LABEL_START, NULL, owner->start_ns);
 	if (owner->comm)
 		add_label(packer, sample, LABEL_COMM, owner->comm, 0);
+	if (site->thread.tid)
+		add_label(packer, sample, LABEL_TID, tid, 0);
+	if (site->thread.comm)
+		add_label(packer, sample, LABEL_THREAD, site->thread.comm, 0);
 	if (owner->host)
 		add_label(packer, sample, LABEL_HOST, owner->host, 0);
 	if (owner->cgroup)

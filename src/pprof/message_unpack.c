@@ -175,6 +175,11 @@ static bool apply_label(struct sample_labels *labels, const char *name, const ch
 		owner->start_ns = number;
 	} else if (label == LABEL_COMM) {
 		owner->comm = text;
+	} else if (label == LABEL_TID) {
+		value = parse_pid(text);
+		labels->key.thread.tid = value;
+	} else if (label == LABEL_THREAD) {
+		labels->key.thread.comm = text;
 	} else if (label == LABEL_CGROUP) {
 		owner->cgroup = text;
 	} else if (label == LABEL_END) {

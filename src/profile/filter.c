@@ -60,25 +60,34 @@ static bool any_matches(const char *name, const char *const *wanted, size_t nr_w
 	return nr_wanted == 0;
 }
 
+static bool any_id_matches(int64_t id, const int *wanted, size_t nr_wanted)
+{
+	for (size_t i = 0; i < nr_wanted; i++) {
+		if (id == wanted[i])
+			return true;
+	}
+	return nr_wanted == 0;
+}
+
+static bool admits_thread(const struct profile_filter *filter, const struct sample_thread *thread)
+{
+	return any_id_matches(thread->tid, filter->tids, filter->nr_tids) &&
+	       any_matches(thread->comm, filter->threads, filter->nr_threads, comm_matches);
+}
+
 bool filter_admits(const struct profile_filter *filter, const struct owner *owner)
 {
-	bool pid_matches = filter->nr_pids == 0;
-
-	for (size_t i = 0; i < filter->nr_pids; i++)
-		pid_matches |= owner->pid == filter->pids[i];
-	return pid_matches &&
+	return any_id_matches(owner->pid, filter->pids, filter->nr_pids) &&
 	       any_matches(owner->comm, filter->comms, filter->nr_comms, comm_matches) &&
 	       any_matches(owner->cgroup, filter->cgroups, filter->nr_cgroups, cgroup_matches);
 }
 
-DEFINE_SET(name_set, const char *);
-
-static int add_name(struct name_set *names, const char *name)
+static int add_name(struct function_set *names, const char *name)
 {
 	return dict_get(names, &name) ? 0 : -ENOMEM;
 }
 
-static int collect_names(const struct profile *profile, struct name_set *names)
+static int collect_names(const struct profile *profile, struct function_set *names)
 {
 	int ret = 0;
 
@@ -96,7 +105,8 @@ static int collect_names(const struct profile *profile, struct name_set *names)
 }
 
 /* Removes from `names` those that do not match. */
-static int keep_matching(struct name_set *names, const char *pattern, struct cacheblame_error *err)
+static int keep_matching(struct function_set *names, const char *pattern,
+			 struct cacheblame_error *err)
 {
 	struct suggestion nearest = { .typed = pattern };
 	bool exact = false;
@@ -128,7 +138,7 @@ static int keep_matching(struct name_set *names, const char *pattern, struct cac
 	return 0;
 }
 
-static bool holds_any(const struct stack *stack, const struct name_set *names)
+static bool holds_any(const struct stack *stack, const struct function_set *names)
 {
 	const char *marker = stack_marker(stack);
 
@@ -143,26 +153,64 @@ static bool holds_any(const struct stack *stack, const struct name_set *names)
 	return dict_find(names, &marker);
 }
 
-int profile_focus(struct profile *profile, const char *pattern, struct cacheblame_error *err)
+static int consider_site(struct profile *profile, const struct profile_filter *filter,
+			 const struct site_key *key, const void *entry)
 {
-	CLEANUP(dict_free) struct name_set names = {};
-	int ret = collect_names(profile, &names) ? fail_no_memory(err)
-						 : keep_matching(&names, pattern, err);
+	if (!admits_thread(filter, &key->thread) ||
+	    (filter->function && !holds_any(key->stack, &profile->focus_functions)))
+		return 0;
+	return dict_get(&profile->focus, &entry) ? 0 : -ENOMEM;
+}
 
+static int fail_unmatched(const struct profile *profile, const struct profile_filter *filter,
+			  struct cacheblame_error *err)
+{
+	if (!filter_picks_threads(filter))
+		return with_remedy(err,
+				   fail(err, -ENOENT, "no function matches '%s'", filter->function),
+				   "try: cacheblame report --view functions");
+	if (!profile_has_threads(profile))
+		return fail(err, -ENODATA, "this profile has no threads to filter by: %s",
+			    why_no_threads(profile));
+	return with_remedy(err, fail(err, -ENOENT, "no thread has samples that match the filters"),
+			   "try: cacheblame report --view threads   (those that there are)");
+}
+
+static int warn_of_focus(struct warnings *warnings, const struct profile_filter *filter)
+{
+	if (filter->function &&
+	    warnings_add(
+		    warnings, "function-filter",
+		    "a filter by function narrows only stacks, functions, lines and wait sites; exact counts, each process's reload, blame and pressure are not known by function, and stay whole"))
+		return -ENOMEM;
+	if (!filter_picks_threads(filter))
+		return 0;
+	return warnings_add(
+		warnings, "thread-filter",
+		"only samples are known by thread, so a filter by thread hides every wait site, and leaves exact counts, reload, blame and pressure whole");
+}
+
+int profile_focus(struct profile *profile, const struct profile_filter *filter,
+		  struct cacheblame_error *err)
+{
+	struct function_set *names = &profile->focus_functions;
+	int ret = 0;
+
+	dict_free(names);
+	dict_free(&profile->focus);
+	if (filter->function)
+		ret = collect_names(profile, names) ? fail_no_memory(err)
+						    : keep_matching(names, filter->function, err);
 	if (ret)
 		return ret;
-	dict_free(&profile->focus);
-	dict_for_each_key(stack, &profile->stacks) {
-		if (holds_any(stack, &names) && !dict_get(&profile->focus, &stack))
-			return fail_no_memory(err);
-	}
+	dict_for_each_entry(key, sums, &profile->samples)
+		ret = ret ?: consider_site(profile, filter, key, sums);
+	dict_for_each_entry(key, wait, &profile->waits)
+		ret = ret ?: consider_site(profile, filter, key, wait);
+	if (ret)
+		return fail_no_memory(err);
 	profile->has_focus = dict_len(&profile->focus) > 0;
 	if (!profile->has_focus)
-		return with_remedy(err, fail(err, -ENOENT, "no function matches '%s'", pattern),
-				   "try: cacheblame report --view functions");
-	if (warnings_add(
-		    &profile->snapshot->warnings, "function-filter",
-		    "a filter by function narrows only stacks, functions, lines and wait sites; exact counts, each process's reload, blame and pressure are not known by function, and stay whole"))
-		return fail_no_memory(err);
-	return 0;
+		return fail_unmatched(profile, filter, err);
+	return warn_of_focus(&profile->snapshot->warnings, filter) ? fail_no_memory(err) : 0;
 }

@@ -63,6 +63,7 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	dict_free(&profile->focus);
+	dict_free(&profile->focus_functions);
 	dict_free(&profile->waits);
 	dict_free(&profile->samples);
 	dict_free(&profile->stacks);
@@ -177,6 +178,11 @@ struct sample_sum *profile_samples(struct profile *profile, struct site_key key)
 {
 	if (owner_intern(&key.owner, &profile->snapshot->strings))
 		return NULL;
+	if (key.thread.comm) {
+		key.thread.comm = dict_intern(&profile->snapshot->strings, key.thread.comm);
+		if (!key.thread.comm)
+			return NULL;
+	}
 	key.preempted = key.migrated = false;
 	return dict_get_sized(&profile->samples, &key,
 			      profile->snapshot->nr_events * sizeof(struct sample_sum));
@@ -186,11 +192,40 @@ struct wait_sum *profile_wait(struct profile *profile, struct site_key key)
 {
 	if (owner_intern(&key.owner, &profile->snapshot->strings))
 		return NULL;
+	key.thread = (struct sample_thread){};
 	key.preempted = key.preempted != 0;
 	key.migrated = key.migrated != 0;
 	return dict_get_sized(&profile->waits, &key,
 			      sizeof(struct wait_sum) +
 				      profile_nr_curves(profile) * sizeof(struct curve));
+}
+
+bool profile_has_threads(const struct profile *profile)
+{
+	dict_for_each_key(key, &profile->samples) {
+		if (key->thread.tid || key->thread.comm)
+			return true;
+	}
+	return false;
+}
+
+const char *why_no_threads(const struct profile *profile)
+{
+	if (snapshot_is_simulated(profile->snapshot))
+		return "a simulation adds up the threads of each process; their stacks tell them apart";
+	return dict_len(&profile->samples) ? "it is from an earlier release"
+					   : "only samples are known by thread, and it has none";
+}
+
+void profile_fold_inlined(struct profile *profile)
+{
+	dict_for_each(member, &profile->locations) {
+		struct location *location =
+			(struct location *)dict_key(&profile->locations, member);
+
+		location->lines[0] = location->lines[location->nr_lines - 1];
+		location->nr_lines = 1;
+	}
 }
 
 static size_t curves_before(const struct snapshot *snapshot, size_t event)

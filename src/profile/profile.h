@@ -69,6 +69,8 @@ struct recording {
 	char cpu_model[128];
 };
 
+DEFINE_SET(function_set, const char *);
+
 struct profile {
 	struct snapshot *snapshot; /* owned; its tasks are processes in cgroups */
 	struct recording recording;
@@ -79,10 +81,11 @@ struct profile {
 	DICT(struct site_key, struct wait_sum) waits;
 
 	/* Of a profile that was loaded for a report; no file holds these. */
-	size_t nr_merged; /* the number of profiles in it, if there were several */
-	bool filtered;	  /* some of its processes were left out */
-	bool has_focus;	  /* only the stacks in `focus` are to be shown */
-	SET(const struct stack *) focus;
+	size_t nr_merged;	 /* the number of profiles in it, if there were several */
+	bool filtered;		 /* some of its processes were left out */
+	bool has_focus;		 /* only the sites in `focus` are to be shown */
+	SET(const void *) focus; /* entries of `samples` and `waits` */
+	struct function_set focus_functions; /* those that were asked for, if any */
 };
 
 /* Takes over `snapshot`, also when it fails and returns NULL. */
@@ -105,6 +108,13 @@ const struct location *profile_add_location(struct profile *profile, const struc
 					    const struct source_line *lines);
 /* The stack of one frame, such as "[overflow]", for weight that has no stack of its own. */
 const struct stack *profile_placeholder(struct profile *profile, const char *name);
+
+bool profile_has_threads(const struct profile *profile);
+/* For people. */
+const char *why_no_threads(const struct profile *profile);
+
+/* Makes each inlined call a part of its host, at the line of the call. For a finished profile. */
+void profile_fold_inlined(struct profile *profile);
 
 /* The number of curves in each wait_sum. Set `has_reload` before adding the first wait. */
 size_t profile_nr_curves(const struct profile *profile);

@@ -96,7 +96,8 @@ static const char *why_absent(const struct profile *profile, const char *name)
 	bool reload = streq(name, "reload");
 
 	if ((reload || streq(name, "off-cpu") || streq(name, "waits")) && !snapshot->has_waits)
-		return "waits were not recorded (`mode` on-cpu)";
+		return snapshot_is_simulated(snapshot) ? "a simulation has no waits"
+						       : "waits were not recorded (`mode` on-cpu)";
 	if (reload)
 		return profile->recording.frequency ? "it needs a period, and `frequency` was given"
 						    : "it is measured for miss events only";

@@ -104,7 +104,7 @@ static int find_site(struct profile_builder *builder, const struct trace_key *ke
 		     struct site_key *site)
 {
 	site->sample = key->sample;
-	collector_name(builder->collector, &site->owner);
+	collector_name(builder->collector, &site->sample);
 	site->stack = key->trace ? name_trace(builder, key->trace, is_wait)
 				 : profile_placeholder(builder->profile, "[overflow]");
 	return site->stack ? 0 : -ENOMEM;

@@ -25,7 +25,7 @@ struct simulation {
 	struct simulated_events events;
 	struct valgrind valgrind;
 	struct dump_watch watch;
-	char depth_option[32];
+	char depth_option[48];
 };
 
 /* Refuses the other options without --simulate. */

@@ -131,6 +131,13 @@ static int warn_of_stacks(const struct dump_sum *sum)
 		event);
 }
 
+static int warn_of_model(struct warnings *warnings)
+{
+	return warnings_add(
+		warnings, "simulated",
+		"these counts are simulated, not measured: the model has no kernel, neighbours or TLB, runs threads in turn on one cache, and cannot see which misses a CPU would overlap");
+}
+
 static int add_dumps(struct dump_sum *sum)
 {
 	const struct dump_watch *watch = &sum->simulation->watch;
@@ -164,9 +171,9 @@ int simulation_profile(struct simulation *simulation, bool debuginfod, struct pr
 	snapshot = builder->profile->snapshot;
 	snapshot->nr_cpus = 1;
 	sum.warnings = &snapshot->warnings;
-	if (add_dumps(&sum) || namesakes_separate(&builder->profile, 1) ||
-	    warn_of_processes(&sum) || warn_of_stacks(&sum) ||
-	    symbolizer_warnings(builder->symbolizer, sum.warnings))
+	if (warn_of_model(sum.warnings) || add_dumps(&sum) ||
+	    namesakes_separate(&builder->profile, 1) || warn_of_processes(&sum) ||
+	    warn_of_stacks(&sum) || symbolizer_warnings(builder->symbolizer, sum.warnings))
 		return fail_no_memory(err);
 	*built = take(builder->profile);
 	return 0;

@@ -118,13 +118,15 @@ static int identify(const struct delta_reader *reader, const struct task_entry *
 	if (!ret &&
 	    (reader->grain != CACHEBLAME_BY_CGROUP || reader->programs->config.follow_waits))
 		ret = names_learn(reader->names, owner, entry->comm, entry->named_ns);
-	if (ret || reader->grain != CACHEBLAME_BY_THREAD) {
-		*owner = owner_reduce(owner, reader->grain);
-		return ret;
+	if (!ret &&
+	    (reader->grain == CACHEBLAME_BY_THREAD || reader->programs->config.stack_samplers)) {
+		owner->tid = entry->tid;
+		owner->thread_start_ns = entry->thread_start_ns;
+		ret = names_learn(reader->names, owner, entry->thread_comm, entry->opened_ns);
 	}
-	owner->tid = entry->tid;
-	owner->thread_start_ns = entry->thread_start_ns;
-	return names_learn(reader->names, owner, entry->thread_comm, entry->opened_ns);
+	if (reader->grain != CACHEBLAME_BY_THREAD)
+		*owner = owner_reduce(owner, reader->grain);
+	return ret;
 }
 
 static int read_entry(const struct delta_reader *reader, const struct task_entry *entry,

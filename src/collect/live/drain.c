@@ -123,6 +123,20 @@ static int sample_key_of(struct collector *collector, const struct process_key *
 	return names_owner(&collector->names, process, &key->owner);
 }
 
+/* The name is for a thread that had no room for an entry. */
+static int add_thread(struct collector *collector, const struct agg_key *key, const char *comm,
+		      struct sample_key *sample)
+{
+	struct owner thread = sample->owner;
+
+	if (thread.kind != CACHEBLAME_KIND_TASK)
+		return 0;
+	thread.tid = key->tid;
+	thread.thread_start_ns = key->thread_start_ns;
+	sample->thread = (struct sample_thread){ MAX(key->tid, 0), key->thread_start_ns, NULL };
+	return names_learn(&collector->names, &thread, comm, 0);
+}
+
 static struct curve_key curve_key_of(const struct aggregate *agg, const struct agg_key *key,
 				     size_t event)
 {
@@ -228,7 +242,9 @@ static int add_aggregate(struct collector *collector, const struct agg_key *key,
 
 	if (key->kind == AGG_ACTIVITY || key->kind == AGG_SPOILT_SLOTS)
 		return comparison_add(collector, key, value);
-	if (sample_key_of(collector, &key->process, key->wait_class, &agg.sample))
+	if (sample_key_of(collector, &key->process, key->wait_class, &agg.sample) ||
+	    (key->kind == AGG_SAMPLE &&
+	     add_thread(collector, key, value->thread_comm, &agg.sample)))
 		return -ENOMEM;
 	/* Samples bring the names of neighbours, and of tasks that had no room for an entry. */
 	if (value->comm[0] && names_learn(&collector->names, &agg.owner, value->comm, 0))

@@ -283,7 +283,15 @@ int collector_total(struct collector *collector, struct snapshot **snapshot,
 	return finish(collector, total, true, snapshot, err);
 }
 
-void collector_name(struct collector *collector, struct owner *owner)
+void collector_name(struct collector *collector, struct sample_key *key)
 {
-	names_apply(owner, &collector->names);
+	struct owner thread = key->owner;
+
+	names_apply(&key->owner, &collector->names);
+	if (!key->thread.start_ns && !key->thread.tid)
+		return;
+	thread.tid = (int)key->thread.tid ?: NO_ID;
+	thread.thread_start_ns = key->thread.start_ns;
+	names_apply(&thread, &collector->names);
+	key->thread = (struct sample_thread){ .tid = key->thread.tid, .comm = thread.thread_comm };
 }

@@ -44,7 +44,7 @@ static void note_absence(struct report *report)
 			report, "no-delays", "no delays were recorded: %s",
 			snapshot->has_waits
 				? "a profile is from an earlier release, or did not follow waits"
-				: "the recording used --mode on-cpu");
+				: why_no_waits(snapshot));
 	else if (!snapshot->has_runqueue)
 		report_caveat(
 			report, "delays-partial",

@@ -41,6 +41,12 @@ void json_put_profile(json_t **object, const struct profile *profile,
 	json_put(object, "recording", recording_to_json(profile));
 }
 
+const char *why_no_waits(const struct snapshot *snapshot)
+{
+	return snapshot_is_simulated(snapshot) ? "a simulation has no waits and no neighbours"
+					       : "waits were not recorded (--mode on-cpu)";
+}
+
 static int add_sample_caveats(struct warnings *caveats, const struct profile *profile,
 			      const struct stack_value *value)
 {
@@ -48,6 +54,8 @@ static int add_sample_caveats(struct warnings *caveats, const struct profile *pr
 	const char *name = profile->snapshot->events[value->sample_type.event].name;
 	double lost = (double)sampling->lost / ((double)sampling->lost + (double)sampling->weight);
 
+	if (snapshot_is_simulated(profile->snapshot))
+		return 0;
 	if (!value->whole.samples)
 		return warnings_add(caveats, "no-samples", "there are no samples of %s%s", name,
 				    profile->recording.mode == CACHEBLAME_MODE_OFF_CPU
@@ -86,7 +94,8 @@ static int add_wait_caveats(struct warnings *caveats, const struct weighted_stac
 int add_stack_caveats(struct warnings *caveats, const struct weighted_stacks *weighted)
 {
 	if (!weighted->nr_values && weighted->of_waits)
-		return warnings_add(caveats, "no-waits", "waits were not recorded (--mode on-cpu)");
+		return warnings_add(caveats, "no-waits", "%s",
+				    why_no_waits(weighted->profile->snapshot));
 	if (!weighted->nr_values)
 		return warnings_add(caveats, "no-samples", "no event was sampled");
 	if (weighted->of_waits)

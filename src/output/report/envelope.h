@@ -12,3 +12,5 @@ void json_put_profile(json_t **object, const struct profile *profile,
 		      const struct warnings *caveats);
 /* What a reader of the primary value's weights must know. Returns 0 or -ENOMEM. */
 int add_stack_caveats(struct warnings *caveats, const struct weighted_stacks *weighted);
+/* For a snapshot without them. */
+const char *why_no_waits(const struct snapshot *snapshot);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/append.h"
 #include "output/report/view.h"
 
 #define BRIEF_FUNCTIONS 5
@@ -82,6 +83,75 @@ static struct cell inlined(const struct cell_source *source)
 	return cell_flag(((const struct hotspot *)source->row)->inlined);
 }
 
+static const struct own_path *own_caller_of(const struct cell_source *source)
+{
+	return ((const struct hotspot *)source->row)->own_caller;
+}
+
+static struct cell own_function(const struct cell_source *source)
+{
+	return cell_text(own_caller_of(source) ? own_caller_of(source)->line->function : NULL);
+}
+
+static struct cell own_source(const struct cell_source *source)
+{
+	return cell_text(own_caller_of(source) ? own_caller_of(source)->line->source : NULL);
+}
+
+static struct cell own_line(const struct cell_source *source)
+{
+	const struct own_path *path = own_caller_of(source);
+
+	return path && path->line->line ? cell_id(path->line->line) : cell_absent();
+}
+
+static double own_share_of(const struct cell_source *source)
+{
+	const struct weighted_stacks *weighted = source->context;
+	const struct own_path *path = own_caller_of(source);
+
+	return path ? (double)path->weight / (double)path->leaf->self[weighted->primary].weight
+		    : NAN;
+}
+
+static struct cell own_share(const struct cell_source *source)
+{
+	return cell_share(own_share_of(source), 1);
+}
+
+/* The line comes first, since a long name is cut at its end. */
+static struct cell own_code(const struct cell_source *source)
+{
+	const struct own_path *path = own_caller_of(source);
+	char lead[NAME_MAX + 32] = "";
+
+	if (!path)
+		return cell_blank();
+	if (own_share_of(source) < 0.995)
+		append(lead, sizeof(lead), "%.0f%%: ", MAX(100 * own_share_of(source), 1));
+	if (path->line->source && path->line->line)
+		append(lead, sizeof(lead), "%s:%" PRIu32 " ", basename(path->line->source),
+		       path->line->line);
+	return table_text(source->table, "%s%s", lead, path->line->function);
+}
+
+/* After the rows, since people see nothing of it unless a row has it. */
+static void add_own_code_columns(struct table *table)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < MIN(table->rows.len, table->limit ?: SIZE_MAX); i++)
+		any |= ((const struct hotspot *)table->rows.at[i])->own_caller != NULL;
+	table_column(
+		table, "FROM OWN CODE", NULL, own_code, .hidden = !any, .fit = FIT_CUT_END,
+		.least = 20, .importance = IMPORTANCE_HIGH,
+		.help = "for library and kernel code, the line of the program that leads to most of it");
+	table_column(table, NULL, "own_function", own_function, .since = 1);
+	table_column(table, NULL, "own_source", own_source, .since = 1);
+	table_column(table, NULL, "own_line", own_line, .since = 1);
+	table_column(table, NULL, "own_share", own_share, .since = 1);
+}
+
 static bool is_miss(const struct weighted_stacks *weighted, size_t value)
 {
 	struct sample_type sample_type = weighted->values[value].sample_type;
@@ -104,7 +174,7 @@ static void add_value_columns(struct table *table, size_t i, bool brief)
 					   : IMPORTANCE_HIGH);
 	table_column(table, NULL, "total", weight_cell, i, name, .part = total_sums);
 	table_column(table, SAMPLES_COLUMN, .cell = weight_samples_cell, .arg = i, .of = name,
-		     .part = self_sums, .hidden = other,
+		     .part = self_sums, .hidden = other || !weights_are_sampled(weighted),
 		     .importance = brief ? IMPORTANCE_HIGH : IMPORTANCE_MEDIUM);
 	table_column(table, NULL, NULL, weight_samples_cell, i, name, "total_samples.*",
 		     .part = total_sums);
@@ -181,6 +251,7 @@ int print_brief_functions(struct report *report, const struct weighted_stacks *w
 	}
 	note_high_ratios(report, weighted, functions, MIN(table.rows.len, table.limit));
 	add_hotspot_columns(&table, BY_FUNCTION, true);
+	add_own_code_columns(&table);
 	return table_write(&table, report->out);
 }
 
@@ -234,7 +305,8 @@ static int code_view(struct report *report, enum hotspot_by by)
 
 	if (ret)
 		return ret;
-	if (hotspots.list.len && is_miss(&weighted, weighted.primary))
+	if (hotspots.list.len && weights_are_sampled(&weighted) &&
+	    is_miss(&weighted, weighted.primary))
 		note_ratios(report, &weighted, &hotspots);
 	if (by == BY_LINE)
 		note_lines(report, &weighted, &hotspots);
@@ -242,6 +314,7 @@ static int code_view(struct report *report, enum hotspot_by by)
 	add_hotspot_columns(&table, by, false);
 	array_for_each(hotspot, &hotspots.list)
 		table_add_row(&table, *hotspot);
+	add_own_code_columns(&table);
 	report_stacks_title(report, &weighted, by == BY_LINE ? "line" : "function");
 	return report_write_table(
 		report, &table,

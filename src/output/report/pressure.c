@@ -171,6 +171,9 @@ static void note_limits(struct report *report, const struct pressures *pressures
 	if (report->profile->nr_merged)
 		report_caveat(report, "no-pressure",
 			      "merged profiles share no time axis; report on each by itself");
+	else if (snapshot_is_simulated(report->snapshot))
+		report_caveat(report, "no-pressure", "no pressure was recorded: %s",
+			      why_no_waits(report->snapshot));
 	else if (!pressures->list.len)
 		report_caveat(
 			report, "no-pressure", "no pressure was recorded for %s: %s", event->name,

@@ -33,6 +33,8 @@ static struct cell off_cpu(const struct cell_source *source)
 {
 	const struct row *row = source->row;
 
+	if (!snapshot_has_quantity(splits_of(source)->report->snapshot, QUANTITY_OFF_CPU))
+		return cell_absent();
 	return row->owner.kind == CACHEBLAME_KIND_IDLE ? cell_blank()
 						       : cell_time(row->own->off_cpu_ns);
 }
@@ -143,7 +145,9 @@ static void add_columns(struct table *table, const struct splits *splits)
 	for (size_t i = 0; i < report->snapshot->nr_events; i++)
 		add_event_columns(table, splits, i);
 	table_column(table, NULL, NULL, state, main_event, .json = "reload_state");
-	table_column(table, OFF_CPU_COLUMN, .cell = off_cpu, .importance = IMPORTANCE_LOW);
+	table_column(table, OFF_CPU_COLUMN, .cell = off_cpu,
+		     .hidden = snapshot_is_simulated(report->snapshot),
+		     .importance = IMPORTANCE_LOW);
 	/* CSV has it further to the right, for each event. */
 	if (interrupts_get_column(&splits->interrupts, main_event, true))
 		table_column(table, INTERRUPTS_COLUMN, .cell = interrupt_share, .arg = main_event)

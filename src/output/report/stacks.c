@@ -83,23 +83,6 @@ static void print_user_side(struct table *table UNUSED, const struct output *out
 	print_path_briefly(out, path_of(row), SIDE_USER);
 }
 
-static void add_sample_columns(struct table *table, const struct weighted_stacks *weighted)
-{
-	table_column(table, WEIGHT_SHARE_COLUMN, .cell = weight_share_cell,
-		     .arg = weighted->primary, .part = sums_of, .importance = IMPORTANCE_HIGH);
-	for (size_t i = 0; i < weighted->nr_values; i++) {
-		size_t value = (weighted->primary + i) % weighted->nr_values;
-		const char *name = weighted->values[value].name;
-
-		table_column(table, name, "", weight_cell, value, name, "counts.*", .part = sums_of,
-			     .alias = "misses count", .adds = true,
-			     .hidden = i && !weighted->values[value].whole.weight,
-			     .importance = i ? IMPORTANCE_LOW : IMPORTANCE_ESSENTIAL);
-		table_column(table, SAMPLES_COLUMN, .cell = weight_samples_cell, .arg = value,
-			     .of = name, .part = sums_of, .hidden = i);
-	}
-}
-
 static void add_wait_site_columns(struct table *table, const struct report *report)
 {
 	size_t event = report->sample_type.event;
@@ -128,7 +111,7 @@ static void fill_table(struct table *table, const struct report *report, const s
 	if (weighted->of_waits)
 		add_wait_site_columns(table, report);
 	else
-		add_sample_columns(table, weighted);
+		add_sample_columns(table, sums_of);
 	table_owner_columns(table, &owner);
 	if (report->view != VIEW_SUMMARY)
 		table_cgroup_column(table, &owner);

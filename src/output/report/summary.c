@@ -164,6 +164,7 @@ static json_t *summary_to_json(const struct summary *summary)
 
 	json_put(&stacks, "on_cpu", completeness_to_json(&summary->on_cpu_stacks));
 	json_put(&stacks, "off_cpu", completeness_to_json(&summary->off_cpu_stacks));
+	json_put(&object, "notice", name_to_json(stand_in_notice(summary->report->snapshot)));
 	json_put(&object, "findings", findings_to_json(summary));
 	json_put(&object, "stacks", stacks);
 	json_put_total_reload(&object, summary);
@@ -306,6 +307,25 @@ static void print_precision(const struct report *report)
 	}
 }
 
+static int print_simulation(const struct summary *summary)
+{
+	const struct completeness *stacks = &summary->on_cpu_stacks;
+	const struct output *out = summary->report->out;
+	char share[CELL_TEXT_SIZE];
+
+	print_section(out, "Simulation");
+	print_paragraph(out, "  ",
+			"every event is counted at its own instruction, so lines are exact");
+	print_paragraph(
+		out, "  ",
+		"the model cannot see neighbours, the kernel, sharing between cores, or what a miss costs");
+	if (stacks->by_end[STACK_TOO_DEEP])
+		print_paragraph(out, "  ",
+				"%s of the stacks are cut; a larger --max-depth keeps more of them",
+				share_text(stacks->by_end[STACK_TOO_DEEP], stacks->samples, share));
+	return 0;
+}
+
 static int print_quality(const struct summary *summary)
 {
 	const struct report *report = summary->report;
@@ -344,9 +364,14 @@ static int print_summary(struct summary *summary)
 {
 	struct report *report = summary->report;
 	const struct output *out = report->out;
+	const char *notice = stand_in_notice(report->snapshot);
 	int ret;
 
 	report_print_title(report);
+	if (notice) {
+		print_paragraph(out, "", "%s", notice);
+		fputc('\n', out->file);
+	}
 	array_for_each(finding, &summary->findings.list) {
 		char next[ADVICE_SIZE];
 
@@ -367,7 +392,10 @@ static int print_summary(struct summary *summary)
 					   : "Wait sites, by misses after waking");
 		ret = print_brief_waits(report, &summary->off_cpu);
 	}
-	return ret ?: print_quality(summary);
+	if (ret)
+		return ret;
+	return snapshot_is_simulated(report->snapshot) ? print_simulation(summary)
+						       : print_quality(summary);
 }
 
 int summary_view(struct report *report)

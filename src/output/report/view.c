@@ -86,7 +86,7 @@ bool report_has_reload(struct report *report, size_t event)
 	if (report->snapshot->sampling[event].has_reload)
 		return true;
 	if (!report->snapshot->has_waits)
-		why = "waits were not recorded (--mode on-cpu)";
+		why = why_no_waits(report->snapshot);
 	else if (report->profile->recording.frequency)
 		why = "it needs a period, and the recording used -F";
 	report_caveat(report, "no-reload", "there is no reload for %s: %s",
@@ -112,7 +112,7 @@ void report_stacks_title(struct report *report, const struct weighted_stacks *we
 		snprintf(name, sizeof(name), "Off-CPU time");
 	else
 		sample_type_name(report->snapshot, report->sample_type, name);
-	if (!value->whole.samples)
+	if (!value->whole.samples || !weights_are_sampled(weighted))
 		report_title(report, "%s by %s", name, by);
 	else if (report->profile->has_focus)
 		report_title(report, "%s by %s, from %s of %s %s%s", name, by,

@@ -11,6 +11,8 @@
 	VIEW(FUNCTIONS, "functions", functions_view, "the weight of each function", .folds = true) \
 	VIEW(LINES, "lines", lines_view, "the weight of each source line") \
 	VIEW(STACKS, "stacks", stacks_view, "the weight of each stack", .folds = true) \
+	VIEW(CALLS, "calls", calls_view, "the callers and callees of functions") \
+	VIEW(THREADS, "threads", threads_view, "the weight of each thread") \
 	VIEW(PROCESSES, "processes", counts_view, "exact counts by process") \
 	VIEW(CGROUPS, "cgroups", counts_view, "exact counts by cgroup") \
 	VIEW(OFF_CPU, "off-cpu", stacks_view, "where tasks wait, and their misses after waking", .folds = true) \

@@ -41,6 +41,26 @@ struct cell weight_state_cell(const struct cell_source *source)
 	return cell_state_name(sum_of(source, source->arg).state);
 }
 
+void add_sample_columns(struct table *table, const void *(*sums)(const void *row))
+{
+	const struct weighted_stacks *weighted = table->context;
+
+	table_column(table, WEIGHT_SHARE_COLUMN, .cell = weight_share_cell,
+		     .arg = weighted->primary, .part = sums, .importance = IMPORTANCE_HIGH);
+	for (size_t i = 0; i < weighted->nr_values; i++) {
+		size_t value = (weighted->primary + i) % weighted->nr_values;
+		const char *name = weighted->values[value].name;
+
+		table_column(table, name, "", weight_cell, value, name, "counts.*", .part = sums,
+			     .alias = "misses count", .adds = true,
+			     .hidden = i && !weighted->values[value].whole.weight,
+			     .importance = i ? IMPORTANCE_LOW : IMPORTANCE_ESSENTIAL);
+		table_column(table, SAMPLES_COLUMN, .cell = weight_samples_cell, .arg = value,
+			     .of = name, .part = sums,
+			     .hidden = i || !weights_are_sampled(weighted));
+	}
+}
+
 static struct cell per_wait_cell(const struct cell_source *source)
 {
 	struct stack_sum sum = sum_of(source, source->arg);

@@ -22,6 +22,8 @@ struct cell weight_state_cell(const struct cell_source *source);
 
 /* For rows of struct hotspot. A brief table has one value, and its sources have no folders. */
 void add_hotspot_columns(struct table *table, enum hotspot_by by, bool brief);
+/* The share, and each value with its samples. */
+void add_sample_columns(struct table *table, const void *(*sums)(const void *row));
 /* People see the reload of `event`. The number of waits and the reload of each have `minor`. */
 void add_wait_columns(struct table *table, const void *(*sums)(const void *row), size_t event,
 		      enum importance minor);

@@ -227,8 +227,12 @@ TEST(noise_alone_does_not_trip_the_limit_and_that_is_said)
 {
 	CLEANUP(trial_free) struct trial trial = { .old = web(10, 900), .new = web(20, 900) };
 
-	assert_int_equal(profile_focus(trial.old, "lookup", NULL), 0);
-	assert_int_equal(profile_focus(trial.new, "lookup", NULL), 0);
+	assert_int_equal(
+		profile_focus(trial.old, &(struct profile_filter){ .function = "lookup" }, NULL),
+		0);
+	assert_int_equal(
+		profile_focus(trial.new, &(struct profile_filter){ .function = "lookup" }, NULL),
+		0);
 	assert_false(trips(&trial, 5, false));
 	assert_json(trial.json, "total.relative", "1.0");
 	assert_true(warnings_have(&trial.outcome.warnings, "limit-in-noise"));

@@ -51,6 +51,7 @@ export function showReport(page) {
     subtitle: recordingFacts(summary),
     version: page.version,
     top: [
+      callouts("warnings", summary.notice ? [{ message: summary.notice }] : []),
       callouts("findings", summary.findings),
       tiles(readBlock("tiles").map(tile)),
       callouts("warnings", summary.warnings),
