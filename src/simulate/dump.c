@@ -6,54 +6,84 @@
 
 struct dump_reader {
 	struct dump *dump;
-	const struct simulated_events *events;
+	const struct dump_head *head;
+	struct thinning *thinning;
 	struct string_set *paths;
-	uint64_t columns[NR_SIMULATED_EVENTS];
+	struct dump_counts pool;
+	struct dump_place drawn[NR_SIMULATED_EVENTS];
 	struct dump_place place;
 	struct dump_context *callee;
 	bool in_call; /* the next costs are those of a call */
-	bool past_command;
-	bool in_body;
 	bool whole;
 };
 
-static struct dump_counts read_counts(const struct dump_reader *reader, const char *text)
+static struct dump_counts read_counts(const struct dump_head *head, const char *text)
 {
-	struct dump_counts counts = {};
+	struct dump_counts counts;
 
-	for (size_t i = 0; i < reader->events->len; i++)
-		counts.of[i] = sum_of_columns(text, reader->columns[i]);
+	sum_columns(text, head->columns, counts.of, NR_SIMULATED_EVENTS);
 	return counts;
 }
 
 static int add_call(struct dump_reader *reader, const struct dump_counts *counts)
 {
-	const struct dump_call_key key = { reader->place, reader->callee };
 	struct dump_call *call;
 
 	reader->in_call = false;
-	if (!key.to)
+	if (!reader->callee)
 		return -EBADMSG;
 	/* Callgrind gives a function that calls itself one context for all levels. */
-	if (key.to == key.from.context)
+	if (reader->callee == reader->place.context)
 		return 0;
-	call = dict_get(&reader->dump->calls, &key);
-	if (!call)
+	call = array_push(&reader->dump->calls);
+	if (call)
+		*call = (struct dump_call){ reader->place, reader->callee, .counts = *counts };
+	return call ? 0 : -ENOMEM;
+}
+
+static int add_count(struct dump *dump, const struct dump_place *place, size_t event,
+		     uint64_t count)
+{
+	struct dump_cost *cost = dump->costs.len ? &dump->costs.at[dump->costs.len - 1] : NULL;
+
+	if (!count)
+		return 0;
+	if (!cost || memcmp(&cost->place, place, sizeof(*place)) != 0)
+		cost = array_push(&dump->costs);
+	if (!cost)
 		return -ENOMEM;
-	if (!call->place.context) {
-		*call = (struct dump_call){ .place = key.from, .next = key.to->calls };
-		key.to->calls = call;
-	}
-	dump_counts_add(&call->counts, counts);
+	cost->place = *place;
+	cost->counts.of[event] += count;
 	return 0;
+}
+
+static int empty_pool(struct dump_reader *reader, size_t event)
+{
+	uint64_t count = reader->pool.of[event];
+
+	reader->pool.of[event] = 0;
+	reader->thinning->was_used |= count > 0;
+	return add_count(reader->dump, &reader->drawn[event], event, count);
+}
+
+static int add_or_pool(struct dump_reader *reader, size_t event, uint64_t count)
+{
+	uint64_t quantum = reader->thinning->quantum.of[event], *pool = &reader->pool.of[event];
+
+	if (count >= quantum)
+		return add_count(reader->dump, &reader->place, event, count);
+	*pool += count;
+	if (erand48(reader->thinning->seed) * (double)*pool < (double)count)
+		reader->drawn[event] = reader->place;
+	return *pool >= quantum ? empty_pool(reader, event) : 0;
 }
 
 /* The address is absolute, or "+N", "-N" or "*" from the last one. */
 static int read_costs(struct dump_reader *reader, char *line)
 {
 	struct dump_counts counts;
-	struct dump_cost *cost;
 	char *rest = line + 1;
+	int ret = 0;
 
 	if (*line == '+' || *line == '-')
 		reader->place.address += strtoll(line, &rest, 10);
@@ -61,15 +91,13 @@ static int read_costs(struct dump_reader *reader, char *line)
 		reader->place.address = strtoull(line, &rest, 0);
 	if (!reader->place.context)
 		return -EBADMSG;
-	counts = read_counts(reader, rest);
+	counts = read_counts(reader->head, rest);
 	if (reader->in_call)
 		return add_call(reader, &counts);
-	cost = array_push(&reader->dump->costs);
-	if (!cost)
-		return -ENOMEM;
-	*cost = (struct dump_cost){ reader->place, counts };
 	dump_counts_add(&reader->dump->total, &counts);
-	return 0;
+	for (size_t i = 0; !ret && i < NR_SIMULATED_EVENTS; i++)
+		ret = counts.of[i] ? add_or_pool(reader, i, counts.of[i]) : 0;
+	return ret;
 }
 
 /* "(ID) NAME" the first time, and then "(ID)". Returns the name, "", or NULL for neither. */
@@ -126,7 +154,7 @@ static int read_body(struct dump_reader *reader, char *line)
 	if (after_prefix(line, "calls="))
 		reader->in_call = true;
 	if (after_prefix(line, "totals:")) {
-		struct dump_counts total = read_counts(reader, after_prefix(line, "totals:"));
+		struct dump_counts total = read_counts(reader->head, after_prefix(line, "totals:"));
 
 		reader->whole = !memcmp(&total, &reader->dump->total, sizeof(total));
 	}
@@ -140,51 +168,76 @@ static void read_program(struct dump_head *head, char *command)
 	snprintf(head->program, sizeof(head->program), "%s", basename(command));
 }
 
-static int read_columns(struct dump_reader *reader, const char *names)
+static int find_columns(struct dump_head *head, const char *names,
+			const struct simulated_events *events)
 {
-	for (size_t i = 0; i < reader->events->len; i++) {
-		reader->columns[i] = simulated_event_columns(&reader->events->at[i], names);
-		if (!reader->columns[i])
+	for (size_t i = 0; i < events->len; i++) {
+		head->columns[i] = simulated_event_columns(&events->at[i], names);
+		if (!head->columns[i])
 			return -EBADMSG;
 	}
-	reader->in_body = true;
 	return 0;
 }
 
-/* The command's arguments may hold line breaks, so what follows it may be anything. */
-static int read_head(struct dump_reader *reader, char *line)
+static bool next_line(FILE *file, char **line, size_t *size)
 {
-	struct dump_head *head = &reader->dump->head;
-	const char *range = after_prefix(line, "desc: Timerange: Basic block ");
-	const char *function = after_prefix(line, "desc: Trigger: --dump-before=");
-	char *rest;
+	ssize_t length = getline(line, size, file);
 
-	if (after_prefix(line, "cmd:") && !*head->program)
-		read_program(head, strchr(line, ':') + 1);
-	if (range) {
-		head->began = strtoull(range, &rest, 10);
-		head->ended = strtoull(rest + strspn(rest, " -"), NULL, 10);
-		reader->past_command = true;
+	if (length > 0 && (*line)[length - 1] == '\n')
+		(*line)[length - 1] = '\0';
+	return length > 0;
+}
+
+int dump_read_head(struct dump_head *head, FILE *file, const struct simulated_events *events)
+{
+	CLEANUP(freep) char *line = NULL;
+	bool past_command = false; /* whose arguments may hold line breaks, and so anything */
+	size_t size = 0;
+
+	*head = (struct dump_head){};
+	while (next_line(file, &line, &size)) {
+		const char *range = after_prefix(line, "desc: Timerange: Basic block ");
+		const char *function = after_prefix(line, "desc: Trigger: --dump-before=");
+		char *rest;
+
+		if (after_prefix(line, "cmd:") && !*head->program)
+			read_program(head, strchr(line, ':') + 1);
+		if (range) {
+			head->began = strtoull(range, &rest, 10);
+			head->ended = strtoull(rest + strspn(rest, " -"), NULL, 10);
+			past_command = true;
+		}
+		if (!past_command)
+			continue;
+		head->before_fork |= function && !strstr(function, "exec");
+		if (after_prefix(line, "events:") &&
+		    find_columns(head, strchr(line, ':') + 1, events))
+			break;
+		if (after_prefix(line, "summary:") && head->columns[0]) {
+			head->summary = read_counts(head, strchr(line, ':') + 1);
+			return 0;
+		}
 	}
-	if (function)
-		head->trigger = strstr(function, "exec") ? DUMP_BEFORE_EXEC : DUMP_BEFORE_FORK;
-	if (reader->past_command && after_prefix(line, "events:"))
-		return read_columns(reader, after_prefix(line, "events:"));
-	return 0;
+	return -EBADMSG;
 }
 
-int dump_read(struct dump *dump, FILE *file, const struct simulated_events *events,
-	      struct string_set *paths)
+int dump_read(struct dump *dump, FILE *file, const struct dump_head *head,
+	      struct thinning *thinning, struct string_set *paths)
 {
-	struct dump_reader reader = { .dump = dump, .events = events, .paths = paths };
+	struct dump_reader reader = {
+		.dump = dump, .head = head, .thinning = thinning, .paths = paths
+	};
 	CLEANUP(freep) char *line = NULL;
 	size_t size = 0;
-	ssize_t length;
 	int ret = 0;
 
-	while (!ret && !reader.whole && (length = getline(&line, &size, file)) > 0) {
-		line[length - (line[length - 1] == '\n')] = '\0';
-		ret = reader.in_body ? read_body(&reader, line) : read_head(&reader, line);
+	while (!ret && !reader.whole && next_line(file, &line, &size))
+		ret = read_body(&reader, line);
+	for (size_t i = 0; !ret && i < NR_SIMULATED_EVENTS; i++)
+		ret = empty_pool(&reader, i);
+	array_for_each(call, &dump->calls) {
+		call->next = call->callee->calls;
+		call->callee->calls = call;
 	}
 	return ret ?: reader.whole ? 0 : -EBADMSG;
 }
@@ -193,6 +246,6 @@ void dump_free(struct dump *dump)
 {
 	array_free(&dump->costs);
 	dict_free(&dump->contexts);
-	dict_free(&dump->calls);
+	array_free(&dump->calls);
 	dict_free(&dump->objects);
 }

@@ -202,17 +202,15 @@ uint64_t simulated_event_columns(const struct event_info *event, const char *col
 	return all;
 }
 
-uint64_t sum_of_columns(const char *text, uint64_t columns)
+void sum_columns(const char *text, const uint64_t *columns, uint64_t *sums, size_t nr_sums)
 {
-	uint64_t sum = 0;
-
-	for (; columns && *text == ' '; columns >>= 1) {
+	memset(sums, 0, nr_sums * sizeof(*sums));
+	for (uint64_t column = 1; column && *text == ' '; column <<= 1) {
 		uint64_t number = 0;
 
 		for (text++; *text >= '0' && *text <= '9'; text++)
 			number = 10 * number + (*text - '0');
-		if (columns & 1)
-			sum += number;
+		for (size_t i = 0; number && i < nr_sums; i++)
+			sums[i] += columns[i] & column ? number : 0;
 	}
-	return sum;
 }

@@ -43,5 +43,5 @@ int simulated_events_choose(struct simulated_events *events, const char *names, 
  * Returns 0 if one is missing.
  */
 uint64_t simulated_event_columns(const struct event_info *event, const char *columns);
-/* Adds up those of the numbers in `text` that `columns` has a bit for. Missing ones are 0. */
-uint64_t sum_of_columns(const char *text, uint64_t columns);
+/* Sets each sum to those numbers of `text` that its `columns` has a bit for. Missing ones are 0. */
+void sum_columns(const char *text, const uint64_t *columns, uint64_t *sums, size_t nr_sums);

@@ -2,16 +2,23 @@
 /* Adds up the dumps of all processes, and says what is missing from them. */
 #include "simulate/simulation.h"
 
+#include <sys/stat.h>
+
 #include "profile/namesakes.h"
 #include "simulate/stacks.h"
 
 /* Above this share of the first event, a flaw gets a warning. */
 #define NOTABLE_SHARE 0.05
+/* Dumps larger than this in all are thinned, to about so many pools of each event. */
+#define UNTHINNED_BYTES (MIB / 2)
+#define FIRST_EVENT_POOLS 10000
+#define OTHER_EVENT_POOLS 2000
 
 struct dump_sum {
 	struct simulation *simulation;
 	struct warnings *warnings;
-	struct dump *dumps; /* one for each that was taken; empty if it could not be read */
+	uint64_t bytes;
+	struct thinning thinning;
 	struct string_set paths;
 	SET(uint64_t) fork_times;
 	bool has_repeats;
@@ -20,9 +27,6 @@ struct dump_sum {
 
 static void dump_sum_free(struct dump_sum *sum)
 {
-	for (size_t i = 0; sum->dumps && i < sum->simulation->watch.dumps.len; i++)
-		dump_free(&sum->dumps[i]);
-	free(sum->dumps);
 	dict_free(&sum->paths);
 	dict_free(&sum->fork_times);
 	stack_builder_free(&sum->builder);
@@ -30,36 +34,46 @@ static void dump_sum_free(struct dump_sum *sum)
 	profile_free(sum->builder.profile);
 }
 
-static int read_dump(struct dump_sum *sum, const struct taken_dump *taken, struct dump *dump)
+/* The first pass finds the totals, and each process's last name. */
+static int survey_dump(struct dump_sum *sum, const struct taken_dump *taken)
 {
-	struct simulation *simulation = sum->simulation;
-	CLEANUP(fclosep) FILE *file = dump_watch_file(&simulation->watch, taken);
-	int ret = file ? dump_read(dump, file, &simulation->events, &sum->paths) : -EBADMSG;
+	CLEANUP(fclosep) FILE *file = dump_watch_file(&sum->simulation->watch, taken);
 	struct simulated_process *process = taken->process;
+	struct dump_head head;
+	struct stat status;
 
-	if (ret == -EBADMSG) {
-		simulation->watch.lost_some = true;
-		dump_free(dump);
+	if (!file || fstat(fileno(file), &status) ||
+	    dump_read_head(&head, file, &sum->simulation->events))
 		return 0;
-	}
-	snprintf(process->comm, sizeof(process->comm), "%.15s", dump->head.program);
-	dump_counts_add(&sum->builder.total, &dump->total);
-	sum->has_repeats |= taken->follows_fork && !dict_find(&sum->fork_times, &dump->head.began);
-	if (dump->head.trigger == DUMP_BEFORE_FORK &&
-	    !dict_get(&sum->fork_times, &dump->head.ended))
-		return -ENOMEM;
-	return ret;
+	sum->bytes += status.st_size;
+	snprintf(process->comm, sizeof(process->comm), "%.15s", head.program);
+	dump_counts_add(&sum->builder.total, &head.summary);
+	sum->has_repeats |= taken->follows_fork && !dict_find(&sum->fork_times, &head.began);
+	return head.before_fork && !dict_get(&sum->fork_times, &head.ended) ? -ENOMEM : 0;
 }
 
-static int add_dump(struct dump_sum *sum, const struct taken_dump *taken, struct dump *dump)
+static int read_dump(struct dump_sum *sum, const struct taken_dump *taken, struct dump *dump)
+{
+	CLEANUP(fclosep) FILE *file = dump_watch_file(&sum->simulation->watch, taken);
+	struct dump_head head;
+
+	if (!file)
+		return -EBADMSG;
+	return dump_read_head(&head, file, &sum->simulation->events)
+		       ?: dump_read(dump, file, &head, &sum->thinning, &sum->paths);
+}
+
+static int add_dump(struct dump_sum *sum, const struct taken_dump *taken)
 {
 	struct snapshot *snapshot = sum->builder.profile->snapshot;
 	struct owner owner = owner_of_kind(CACHEBLAME_KIND_TASK);
+	CLEANUP(dump_free) struct dump dump = {};
+	int ret = read_dump(sum, taken, &dump);
 	struct usage *usage;
-	int ret;
 
-	if (!dump->costs.len)
-		return 0;
+	sum->simulation->watch.lost_some |= ret == -EBADMSG;
+	if (ret)
+		return ret == -EBADMSG ? 0 : ret;
 	owner.pid = taken->process->pid;
 	owner.start_ns = taken->process->start_ns;
 	owner.comm = taken->process->comm;
@@ -67,14 +81,12 @@ static int add_dump(struct dump_sum *sum, const struct taken_dump *taken, struct
 	if (!usage)
 		return -ENOMEM;
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
-		usage->counts[i].raw += dump->total.of[i];
-		snapshot->sampling[i].samples += dump->total.of[i];
-		snapshot->sampling[i].weight += dump->total.of[i];
+		usage->counts[i].raw += dump.total.of[i];
+		snapshot->sampling[i].samples += dump.total.of[i];
+		snapshot->sampling[i].weight += dump.total.of[i];
 		snapshot->sampling[i].period = 1;
 	}
-	ret = stack_builder_add(&sum->builder, dump, owner, taken->program_ns);
-	dump_free(dump);
-	return ret;
+	return stack_builder_add(&sum->builder, &dump, owner, taken->program_ns);
 }
 
 static int warn_of_processes(const struct dump_sum *sum)
@@ -131,6 +143,17 @@ static int warn_of_stacks(const struct dump_sum *sum)
 		event);
 }
 
+static int warn_of_thinning(const struct dump_sum *sum)
+{
+	if (!sum->thinning.was_used)
+		return 0;
+	return warnings_add(
+		sum->warnings, "simulation-thinned",
+		"to keep the profile small, stacks with under %g%% of %s, or %g%% of another event, were sampled; totals are exact, and rows near that size are rough",
+		100.0 / FIRST_EVENT_POOLS, sum->simulation->events.at[0].name,
+		100.0 / OTHER_EVENT_POOLS);
+}
+
 static int warn_of_model(struct warnings *warnings)
 {
 	return warnings_add(
@@ -143,13 +166,13 @@ static int add_dumps(struct dump_sum *sum)
 	const struct dump_watch *watch = &sum->simulation->watch;
 	int ret = 0;
 
-	sum->dumps = calloc(watch->dumps.len + 1, sizeof(*sum->dumps));
-	if (!sum->dumps)
-		return -ENOMEM;
-	for (size_t i = 0; !ret && i < watch->dumps.len; i++)
-		ret = read_dump(sum, &watch->dumps.at[i], &sum->dumps[i]);
-	for (size_t i = 0; !ret && i < watch->dumps.len; i++)
-		ret = add_dump(sum, &watch->dumps.at[i], &sum->dumps[i]);
+	array_for_each(taken, &watch->dumps)
+		ret = ret ?: survey_dump(sum, taken);
+	for (size_t i = 0; sum->bytes > UNTHINNED_BYTES && i < NR_SIMULATED_EVENTS; i++)
+		sum->thinning.quantum.of[i] =
+			sum->builder.total.of[i] / (i ? OTHER_EVENT_POOLS : FIRST_EVENT_POOLS);
+	array_for_each(taken, &watch->dumps)
+		ret = ret ?: add_dump(sum, taken);
 	return ret;
 }
 
@@ -173,7 +196,8 @@ int simulation_profile(struct simulation *simulation, bool debuginfod, struct pr
 	sum.warnings = &snapshot->warnings;
 	if (warn_of_model(sum.warnings) || add_dumps(&sum) ||
 	    namesakes_separate(&builder->profile, 1) || warn_of_processes(&sum) ||
-	    warn_of_stacks(&sum) || symbolizer_warnings(builder->symbolizer, sum.warnings))
+	    warn_of_stacks(&sum) || warn_of_thinning(&sum) ||
+	    symbolizer_warnings(builder->symbolizer, sum.warnings))
 		return fail_no_memory(err);
 	*built = take(builder->profile);
 	return 0;

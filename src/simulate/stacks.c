@@ -7,7 +7,7 @@
 #include "simulate/stacks.h"
 
 /* Counts below this share of every total go to one call whole, which bounds the work. */
-#define DIVIDED_SHARE 1e-4
+#define DIVIDED_SHARE 1e-3
 
 struct object_key {
 	const char *path;

@@ -24,11 +24,13 @@ static bool add_process(FILE *file, const struct bench_result *result, uint64_t 
 			snprintf(values, sizeof(values), "%s", after_prefix(line, "summary:"));
 	}
 	for (size_t i = 0; i < result->metrics.len; i++) {
-		uint64_t columns = simulated_event_columns(&result->metrics.at[i].event, names);
+		uint64_t columns = simulated_event_columns(&result->metrics.at[i].event, names),
+			 sum;
 
 		if (!columns || !strchr(values, '\n'))
 			return false;
-		sums[i] += sum_of_columns(values, columns);
+		sum_columns(values, &columns, &sum, 1);
+		sums[i] += sum;
 	}
 	return true;
 }

@@ -315,7 +315,7 @@ static int print_simulation(const struct summary *summary)
 
 	print_section(out, "Simulation");
 	print_paragraph(out, "  ",
-			"every event is counted at its own instruction, so lines are exact");
+			"lines are exact: an event lands on the instruction that caused it");
 	print_paragraph(
 		out, "  ",
 		"the model cannot see neighbours, the kernel, sharing between cores, or what a miss costs");
