@@ -26,3 +26,4 @@ int find_evictions(struct findings *findings, const struct snapshot *snapshot, s
 int find_delays(struct findings *findings, const struct snapshot *snapshot);
 int find_function(struct findings *findings, const struct weighted_stacks *weighted,
 		  const struct hotspots *functions);
+int find_layouts(struct findings *findings, const struct weighted_stacks *weighted);

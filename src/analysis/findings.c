@@ -6,9 +6,13 @@
 #define LEAST_INTERRUPTS 0.05 /* of the process's samples */
 
 const char *const finding_codes[] = {
-	[FINDING_RELOAD] = "reload",	 [FINDING_PRESSURE] = "pressure",
-	[FINDING_DELAY] = "delay",	 [FINDING_INTERRUPTS] = "interrupts",
+	[FINDING_RELOAD] = "reload",
+	[FINDING_PRESSURE] = "pressure",
+	[FINDING_DELAY] = "delay",
+	[FINDING_INTERRUPTS] = "interrupts",
 	[FINDING_FUNCTION] = "function",
+	[FINDING_SCATTERED] = "scattered-members",
+	[FINDING_DILUTED] = "diluted-members",
 };
 
 struct finding *finding_add(struct findings *findings, enum finding_kind kind,
@@ -94,7 +98,8 @@ int findings_collect(struct findings *findings, const struct snapshot *snapshot,
 {
 	int ret = find_evictions(findings, snapshot, event) ?: find_delays(findings, snapshot)
 		       ?: find_interrupts(findings, weighted->profile, event)
-		       ?: find_function(findings, weighted, functions);
+		       ?: find_function(findings, weighted, functions)
+ ?: find_layouts(findings, weighted);
 
 	rank_by_time(findings);
 	return ret;

@@ -9,6 +9,8 @@ enum finding_kind {
 	FINDING_PRESSURE, /* a neighbour may be or is behind its misses, whenever they come */
 	FINDING_DELAY,
 	FINDING_INTERRUPTS,
+	FINDING_SCATTERED, /* a type's hot members lie on more lines than they need */
+	FINDING_DILUTED,   /* they are a small part of it */
 	FINDING_FUNCTION,
 };
 

@@ -164,6 +164,7 @@ static const struct command_options options[] = {
 
 static const struct example examples[] = {
 	{ "cacheblame diff old.pb.gz new.pb.gz", "which functions miss more, and which less" },
+	{ "cacheblame diff --by field old.pb.gz new.pb.gz", "what a change of a layout did" },
 	{ "cacheblame diff --by cgroup --normalise monday.pb.gz friday.pb.gz",
 	  "whose share of the misses grew" },
 	{ "cacheblame diff --format html -o diff.html old.pb.gz new.pb.gz",

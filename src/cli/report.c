@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/report/report.h"
 
+#include "app/caller.h"
 #include "app/destination.h"
 #include "app/messages.h"
 #include "cli/commands.h"
@@ -14,6 +15,7 @@ struct report_settings {
 	struct filter_settings filter;
 	struct output_settings output;
 	struct text_list inputs;
+	bool with_source;
 };
 
 struct inputs {
@@ -44,6 +46,16 @@ static const struct option_spec viewing[] = {
 	  .help = "the rows of a view that can group them, such as evictors",
 	  FIELD(request.by),
 	  CHOICES(groupings) },
+	{ .name = "source-dir",
+	  .argument = "DIR",
+	  .help = "look for source files there first, if they have moved since the build",
+	  FIELD(request.sources.directory),
+	  .type = OPTION_TEXT,
+	  .completion = COMPLETE_FILE },
+	{ .name = "with-source",
+	  .help = "put the text of source files into the HTML page",
+	  FIELD(with_source),
+	  .type = OPTION_FLAG },
 	{ .name = "input",
 	  .letter = 'i',
 	  .argument = "FILE",
@@ -115,14 +127,18 @@ static int write_report(const struct report_settings *settings, struct profile *
 {
 	CLEANUP(warnings_free) struct warnings notes = {};
 	const struct output *out = &destination->out;
+	struct report_request request = settings->request;
 	int ret;
 
+	/* A page is made to be passed on. */
+	if (out->format != FORMAT_HTML || settings->with_source)
+		request.sources.open = caller_open;
 	if (out->format == FORMAT_HTML)
-		ret = html_report(profile, settings->request.value, out->file, err);
+		ret = html_report(profile, &request, out->file, err);
 	else if (out->format == FORMAT_PPROF)
 		ret = write_pprof(profile, out->file, err);
 	else
-		ret = report_write(profile, &settings->request, out, &notes, err);
+		ret = report_write(profile, &request, out, &notes, err);
 	if (ret)
 		return ret;
 	destination_add_warnings(destination, &profile->snapshot->warnings);
@@ -169,6 +185,7 @@ static const struct example examples[] = {
 	{ "cacheblame report --view functions --sort total", "functions, with all that they call" },
 	{ "cacheblame report --view calls --function lookup",
 	  "who calls a function, and whom it calls" },
+	{ "cacheblame report --view fields", "which members of which types miss" },
 	{ "cacheblame report --view off-cpu --sort reload", "the waits that cost the most misses" },
 	{ "cacheblame report --view evictors --by cgroup", "which neighbour is to blame" },
 	{ "cacheblame report --format folded --value reload -o reload.folded",

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "events/precision.h"
 
+#include "base/sysfile.h"
+#include "events/event_list.h"
+
 #define SELECT_BITS 0xff
 #define SELECT_AND_MASK_BITS 0xffff
 /* Edge detection, inversion and a threshold make an event count cycles, not instructions. */
@@ -95,4 +98,23 @@ bool precision_is_required(const struct machine *machine, const struct event_spe
 			return true;
 	}
 	return false;
+}
+
+const char *precision_exact_event(const char *root)
+{
+	static const char name[] = "dram-loads";
+	CLEANUP(event_list_freep) struct event_list *list = NULL;
+
+	if (event_list_parse(root, name, &list, NULL))
+		return "";
+	/* A guest has the events of its host, and mostly not its precise sampling. */
+	for (int kind = 0; kind < list->machine.nr_kinds; kind++) {
+		long level = 0;
+
+		sysfile_read_long(&level, "%s" PMU_DIRECTORY "/%s/caps/max_precise", root,
+				  list->machine.kinds[kind].pmu);
+		if (!precision_is_exact(&list->machine, &list->specs[0], kind, (int)level))
+			return "";
+	}
+	return name;
 }

@@ -18,3 +18,5 @@ bool precision_is_exact(const struct machine *machine, const struct event_spec *
 enum precision precision_at_best(const struct machine *machine, const struct event_spec *spec);
 /* Whether the vendor defines the event for precise sampling alone, so that it may not count. */
 bool precision_is_required(const struct machine *machine, const struct event_spec *spec);
+/* The name of a data miss event that this machine samples exactly, or "". */
+const char *precision_exact_event(const char *root);

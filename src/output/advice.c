@@ -145,6 +145,12 @@ const char *advice_for(const struct finding *finding, const struct snapshot *sna
 		    "That is where memory is first touched, and says nothing of the cache. For that: " SIMULATE);
 	else if (finding->kind == FINDING_FUNCTION)
 		say(text, "cacheblame report --view lines");
+	else if (finding->kind == FINDING_SCATTERED)
+		say(text,
+		    "Put them side by side, or into an array of their own. The layout: cacheblame report --view fields");
+	else if (finding->kind == FINDING_DILUTED)
+		say(text,
+		    "Move the cold members elsewhere, so that each line holds the hot ones of several objects. The layout: cacheblame report --view fields");
 	else if (finding->kind == FINDING_INTERRUPTS)
 		say(text,
 		    "Steer the busiest interrupts of /proc/interrupts to other CPUs, with /proc/irq/N/smp_affinity_list.");

@@ -32,7 +32,11 @@ enum sample_label {
 
 extern const char *const sample_label_names[SAMPLE_LABELS];
 
+/* A layout has the name, offset and size of each member in one list. */
+#define MEMBER_CELLS 3
+
 /* The reader's limits. */
+#define TYPE_SIZE_LIMIT (UINT64_C(1) << 48)
 #define FILE_LIMIT (1024 * MIB) /* compressed or not */
 #define NAME_LIMIT 16384	/* bytes in the name of a process, a cgroup or a mapped file */
 #define WARNING_LIMIT 4096

@@ -277,6 +277,7 @@ static void *serialize(struct packer *packer, size_t *size)
 	free(message.mapping);
 	free(message.location);
 	free(message.function);
+	free(message.layout);
 	free(message.string_table);
 	return bytes;
 }

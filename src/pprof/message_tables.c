@@ -2,6 +2,8 @@
 #include "pprof/message_tables.h"
 
 #include "base/text.h"
+#include "pprof/format.h"
+#include "profile/fields.h"
 
 struct string_entry {
 	int64_t index;
@@ -11,6 +13,12 @@ struct string_entry {
 struct location_entry {
 	Pprof__Location message;
 	Pprof__Line lines[]; /* then a pointer to each */
+};
+
+struct layout_entry {
+	Pprof__Layout message;
+	uint64_t id;
+	int64_t members[];
 };
 
 int64_t tables_string(struct message_tables *tables, const char *text)
@@ -43,6 +51,7 @@ static Pprof__Mapping *mapping_of(struct message_tables *tables, const struct ma
 		message->file_offset = segment.offset;
 		message->filename = tables_string(tables, mapping->path);
 		message->build_id = tables_string(tables, mapping->build_id);
+		message->built_ns = profile_built(tables->profile, mapping);
 		message->has_functions = true;
 	}
 	return message;
@@ -100,6 +109,41 @@ static void fill_location(struct message_tables *tables, struct location_entry *
 	}
 }
 
+static uint64_t layout_id(struct message_tables *tables, const struct data_layout *layout)
+{
+	size_t nr_cells = MEMBER_CELLS * layout->nr_members;
+	struct layout_entry *known = tables_check(
+		tables, dict_get_sized(&tables->layouts, &layout,
+				       sizeof(*known) + nr_cells * sizeof(*known->members)));
+	int64_t *cell;
+
+	if (!known || known->id)
+		return known ? known->id : 0;
+	known->id = dict_len(&tables->layouts);
+	pprof__layout__init(&known->message);
+	known->message.name = tables_string(tables, layout->name);
+	known->message.size = layout->size;
+	known->message.n_members = nr_cells;
+	known->message.members = cell = known->members;
+	for (size_t i = 0; i < layout->nr_members; i++) {
+		*cell++ = tables_string(tables, layout->members[i].name);
+		*cell++ = format_integer(layout->members[i].offset);
+		*cell++ = format_integer(layout->members[i].size);
+	}
+	return known->id;
+}
+
+static void fill_field(struct message_tables *tables, Pprof__Location *message,
+		       const struct data_field *field)
+{
+	if (!field)
+		return;
+	message->layout = field->layout ? layout_id(tables, field->layout) : 0;
+	message->member = field->member;
+	message->via = tables_string(tables, field->via);
+	message->gap = field->gap;
+}
+
 uint64_t tables_location(struct message_tables *tables, const struct location *location)
 {
 	struct location_entry *known = location_entry(tables, location, location->nr_lines);
@@ -108,6 +152,7 @@ uint64_t tables_location(struct message_tables *tables, const struct location *l
 	if (!known || known->message.id)
 		return known ? known->message.id : 0;
 	fill_location(tables, known, location->lines, location->nr_lines, location->named);
+	fill_field(tables, &known->message, dict_find(&tables->profile->fields, &location));
 	mapping = mapping_of(tables, location->mapping, location->kernel);
 	if (!mapping)
 		return 0;
@@ -135,6 +180,7 @@ uint64_t tables_marker(struct message_tables *tables, const char *marker)
  */
 void tables_start(struct message_tables *tables, const struct profile *profile)
 {
+	tables->profile = profile;
 	tables->failed |= placement_make(&tables->placement, profile) != 0;
 	if (tables->placement.program)
 		mapping_of(tables, tables->placement.program, false);
@@ -156,6 +202,7 @@ bool tables_lend(struct message_tables *tables, char *metadata, Pprof__Profile *
 	message->mapping = tables_list(tables, &tables->mappings, &message->n_mapping);
 	message->location = tables_list(tables, &tables->locations, &message->n_location);
 	message->function = tables_list(tables, &tables->functions, &message->n_function);
+	message->layout = tables_list(tables, &tables->layouts, &message->n_layout);
 	message->n_string_table = METADATA_STRING + 1 + dict_len(&tables->strings);
 	message->string_table = table = calloc(message->n_string_table, sizeof(*table));
 	if (!table || tables->failed)
@@ -177,4 +224,5 @@ void tables_free(struct message_tables *tables)
 	dict_free(&tables->mappings);
 	dict_free(&tables->functions);
 	dict_free(&tables->locations);
+	dict_free(&tables->layouts);
 }

@@ -14,11 +14,13 @@
  * counted from 1, as some readers demand. A zeroed one is empty.
  */
 struct message_tables {
+	const struct profile *profile;
 	struct placement placement;
 	DICT(char, struct string_entry) strings;
 	DICT(uintptr_t[2], Pprof__Mapping) mappings; /* by mapping and side */
 	DICT(struct source_line, Pprof__Function) functions;
 	DICT(const void *, struct location_entry) locations; /* by location, or a marker's text */
+	DICT(const struct data_layout *, struct layout_entry) layouts;
 	bool failed; /* for lack of memory; the calls below then return 0 or NULL */
 };
 
@@ -30,7 +32,7 @@ void tables_start(struct message_tables *tables, const struct profile *profile);
 int64_t tables_string(struct message_tables *tables, const char *text);
 uint64_t tables_location(struct message_tables *tables, const struct location *location);
 uint64_t tables_marker(struct message_tables *tables, const char *marker);
-/* Sets the message's four tables. The caller frees those lists, even if this fails. */
+/* Sets the message's five tables. The caller frees those lists, even if this fails. */
 bool tables_lend(struct message_tables *tables, char *metadata, Pprof__Profile *message);
 
 /* Passes on a pointer, and notes a failure if it is NULL. */

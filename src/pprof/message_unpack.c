@@ -6,6 +6,7 @@
 #include "base/append.h"
 #include "pprof/arena.h"
 #include "pprof/format.h"
+#include "profile/fields.h"
 
 /* Real messages take up to about 12 times their size in memory; crafted ones take 70 times. */
 #define MEMORY_FACTOR 24
@@ -32,6 +33,7 @@ struct unpacker {
 	DICT(uint64_t, struct function_entry) functions; /* by id */
 	/* By id. Writers number them from 1 without gaps, and each frame looks one up. */
 	const struct location **locations;
+	ARRAY(const struct data_layout *) layouts;
 	ARRAY(const struct location *) frames;
 	uint64_t nr_frames;
 	size_t nr_wait_curves;
@@ -86,7 +88,9 @@ static int read_mapping(struct unpacker *unpacker, const Pprof__Mapping *message
 	entry->start = message->memory_start;
 	entry->file_offset = message->file_offset;
 	entry->mapping = profile_mapping(unpacker->profile, mapping);
-	return entry->mapping ? 0 : -ENOMEM;
+	return entry->mapping
+		       ? profile_set_built(unpacker->profile, entry->mapping, message->built_ns)
+		       : -ENOMEM;
 }
 
 static int read_function(struct unpacker *unpacker, const Pprof__Function *message)
@@ -106,6 +110,61 @@ static int read_function(struct unpacker *unpacker, const Pprof__Function *messa
 	entry->line.ordinal = message->ordinal;
 	entry->named = *entry->line.system_name != '\0';
 	return *entry->line.function ? 0 : -EBADMSG;
+}
+
+/* Its members are in order, and lie side by side within the type. */
+static int read_layout(struct unpacker *unpacker, const Pprof__Layout *message)
+{
+	size_t count = message->n_members / MEMBER_CELLS;
+	CLEANUP(freep) struct data_layout *layout = NULL;
+	const struct data_layout **slot;
+	uint64_t end = 0;
+	int ret;
+
+	if (count > MEMBER_LIMIT || !message->size || message->size > TYPE_SIZE_LIMIT)
+		return -EBADMSG;
+	layout = malloc(data_layout_bytes(count));
+	slot = array_push(&unpacker->layouts);
+	if (!layout || !slot)
+		return -ENOMEM;
+	*layout = (struct data_layout){ .size = message->size, .nr_members = count };
+	ret = name_at(unpacker, message->name, &layout->name);
+	for (size_t i = 0; !ret && i < count; i++) {
+		const int64_t *cells = &message->members[MEMBER_CELLS * i];
+		struct data_member *member = &layout->members[i];
+
+		*member = (struct data_member){ .offset = cells[1], .size = cells[2] };
+		if (member->offset < end || member->offset > layout->size ||
+		    member->size > layout->size - member->offset)
+			return -EBADMSG;
+		end = member->offset + member->size;
+		ret = name_at(unpacker, cells[0], &member->name);
+	}
+	if (ret)
+		return ret;
+	*slot = profile_layout(unpacker->profile, layout);
+	return *slot ? 0 : -ENOMEM;
+}
+
+/* A later release may have more reasons for a gap. */
+static int read_field(struct unpacker *unpacker, const Pprof__Location *message,
+		      const struct location *location)
+{
+	struct data_field field = { .member = message->member };
+	int ret;
+
+	if (message->gap && message->gap < FIELD_GAPS)
+		return profile_set_field(unpacker->profile, location,
+					 (struct data_field){ .gap = message->gap });
+	if (!message->layout)
+		return 0;
+	if (message->layout > unpacker->layouts.len)
+		return -EBADMSG;
+	field.layout = unpacker->layouts.at[message->layout - 1];
+	if (field.member >= MAX(field.layout->nr_members, 1))
+		return -EBADMSG;
+	ret = message->via ? name_at(unpacker, message->via, &field.via) : 0;
+	return ret ?: profile_set_field(unpacker->profile, location, field);
 }
 
 /* A location without a mapping is a marker, and is never a frame. */
@@ -138,7 +197,9 @@ static int read_location(struct unpacker *unpacker, const Pprof__Location *messa
 	head.nr_lines = message->n_line;
 
 	unpacker->locations[message->id] = profile_add_location(unpacker->profile, &head, lines);
-	return unpacker->locations[message->id] ? 0 : -ENOMEM;
+	if (!unpacker->locations[message->id])
+		return -ENOMEM;
+	return read_field(unpacker, message, unpacker->locations[message->id]);
 }
 
 static int parse_pid(const char *text)
@@ -328,6 +389,8 @@ static int read_tables(struct unpacker *unpacker, struct cacheblame_error *err)
 		ret = read_mapping(unpacker, message->mapping[i]);
 	for (size_t i = 0; !ret && i < message->n_function; i++)
 		ret = read_function(unpacker, message->function[i]);
+	for (size_t i = 0; !ret && i < message->n_layout; i++)
+		ret = read_layout(unpacker, message->layout[i]);
 	for (size_t i = 0; !ret && i < message->n_location; i++)
 		ret = read_location(unpacker, message->location[i]);
 	for (size_t i = 0; !ret && i < message->n_sample; i++)
@@ -395,6 +458,7 @@ static void unpacker_free(struct unpacker *unpacker)
 	dict_free(&unpacker->mappings);
 	dict_free(&unpacker->functions);
 	free(unpacker->locations);
+	array_free(&unpacker->layouts);
 	array_free(&unpacker->frames);
 }
 

@@ -28,6 +28,7 @@ const struct metadata_field recording_fields[] = {
 	TEXT(recording, host),
 	TEXT(recording, kernel),
 	TEXT(recording, cpu_model),
+	TEXT(recording, exact_event),
 	{},
 };
 

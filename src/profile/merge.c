@@ -2,15 +2,17 @@
 #include "profile/merge.h"
 
 #include "base/append.h"
+#include "profile/fields.h"
 #include "profile/sample_type.h"
 
 #define APART_REMEDY "try: report on each by itself"
 
 struct profile_merge {
 	struct profile *into;
+	const struct profile *from;
 	owner_filter_fn *filter;
 	void *context;
-	/* a string, mapping or location of `from` -> its copy in `into` */
+	/* a string, layout or location of `from` -> its copy in `into` */
 	DICT(const void *, const void *) copies;
 	ARRAY(const struct location *) frames;
 };
@@ -125,6 +127,24 @@ static bool copy_string(struct profile_merge *merge, const char **text)
 	return *text;
 }
 
+static bool copy_field(struct profile_merge *merge, const struct location *original,
+		       const struct location *copy)
+{
+	const struct data_field *known = dict_find(&merge->from->fields, &original);
+	struct data_field field = known ? *known : (struct data_field){};
+
+	if (field.layout) {
+		const void **layout = copy_of(merge, field.layout);
+
+		if (layout && !*layout)
+			*layout = profile_layout(merge->into, field.layout);
+		if (!layout || !*layout)
+			return false;
+		field.layout = *layout;
+	}
+	return !known || !profile_set_field(merge->into, copy, field);
+}
+
 static const struct location *copy_location(struct profile_merge *merge,
 					    const struct location *location)
 {
@@ -135,7 +155,8 @@ static const struct location *copy_location(struct profile_merge *merge,
 	if (!copy || *copy)
 		return copy ? *copy : NULL;
 	head.mapping = profile_mapping(merge->into, *head.mapping);
-	if (!head.mapping)
+	if (!head.mapping || profile_set_built(merge->into, head.mapping,
+					       profile_built(merge->from, location->mapping)))
 		return NULL;
 	for (uint32_t i = 0; i < head.nr_lines; i++) {
 		lines[i] = location->lines[i];
@@ -145,7 +166,7 @@ static const struct location *copy_location(struct profile_merge *merge,
 			return NULL;
 	}
 	*copy = profile_add_location(merge->into, &head, lines);
-	return *copy;
+	return *copy && copy_field(merge, location, *copy) ? *copy : NULL;
 }
 
 static const struct stack *copy_stack(struct profile_merge *merge, const struct stack *stack)
@@ -204,7 +225,9 @@ static int merge_wait(struct profile_merge *merge, struct site_key key, const st
 int profile_merge(struct profile *into, const struct profile *from, owner_filter_fn *filter,
 		  void *context)
 {
-	struct profile_merge merge = { .into = into, .filter = filter, .context = context };
+	struct profile_merge merge = {
+		.into = into, .from = from, .filter = filter, .context = context
+	};
 	int ret = snapshot_merge(into->snapshot, from->snapshot, filter, context);
 
 	dict_for_each_entry(key, sums, &from->samples)

@@ -64,6 +64,9 @@ void profile_free(struct profile *profile)
 		return;
 	dict_free(&profile->focus);
 	dict_free(&profile->focus_functions);
+	dict_free(&profile->built);
+	dict_free(&profile->fields);
+	dict_free(&profile->layouts);
 	dict_free(&profile->waits);
 	dict_free(&profile->samples);
 	dict_free(&profile->stacks);

@@ -4,6 +4,7 @@
 
 #include "collect/sample_key.h"
 #include "collect/snapshot.h"
+#include "symbols/data_field.h"
 #include "symbols/frame.h"
 
 /* Kernel code has no file to be an offset in, so its offsets count from here. */
@@ -29,6 +30,9 @@ struct location {
 	uint32_t nr_lines;
 	struct source_line lines[]; /* the innermost inlined function first */
 };
+
+/* The locations that were made of addresses, while a profile is built. */
+DEFINE_DICT(named_code, struct code_address, const struct location *);
 
 struct stack {
 	enum stack_end end;
@@ -67,6 +71,7 @@ struct recording {
 	char host[72];
 	char kernel[72];
 	char cpu_model[128];
+	char exact_event[32]; /* a miss event that this CPU samples without skid, if it has one */
 };
 
 DEFINE_SET(function_set, const char *);
@@ -79,6 +84,9 @@ struct profile {
 	SET(struct stack) stacks;
 	DICT(struct site_key, struct sample_sum) samples; /* one sum for each event */
 	DICT(struct site_key, struct wait_sum) waits;
+	SET(struct data_layout) layouts;
+	DICT(const struct location *, struct data_field) fields; /* see fields.h */
+	DICT(const struct mapping *, uint64_t) built;		 /* when its file was written */
 
 	/* Of a profile that was loaded for a report; no file holds these. */
 	size_t nr_merged;	 /* the number of profiles in it, if there were several */

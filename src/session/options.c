@@ -6,6 +6,7 @@
 
 #include "base/sized.h"
 #include "bpf/shared.h"
+#include "events/precision.h"
 
 #define MOST_ENTRIES (4U << 20)
 #define FEWEST_STACK_BYTES 512
@@ -100,4 +101,6 @@ void options_describe(const struct cacheblame_session_opts *opts, struct recordi
 	snprintf(recording->host, sizeof(recording->host), "%s", system.nodename);
 	snprintf(recording->kernel, sizeof(recording->kernel), "%s", system.release);
 	describe_cpu(recording, system.machine);
+	snprintf(recording->exact_event, sizeof(recording->exact_event), "%s",
+		 precision_exact_event(""));
 }

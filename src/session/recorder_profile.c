@@ -4,6 +4,7 @@
 
 #include "session/runtime_warnings.h"
 
+#include "profile/fields.h"
 #include "profile/namesakes.h"
 
 /* The hook that takes a wait's stack is itself this near the top of it. */
@@ -16,7 +17,7 @@ struct profile_builder {
 	struct recorder *recorder;
 	struct collector *collector;
 	struct profile *profile;
-	DICT(struct code_address, const struct location *) locations;
+	struct named_code locations;
 	struct code_name name;
 	const struct location *frames[LONGEST_TRACE];
 	bool leaf_had_returned;		       /* in the trace that was named last */
@@ -270,6 +271,7 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 	symbolizer_read_jit_maps(recorder->symbolizer);
 	ret = add_samples(builder) ?: add_waits(builder, &recorder->waits);
 	ret = ret ?: add_waits(builder, &recorder->open_waits);
+	ret = ret ?: profile_resolve_fields(profile, recorder->symbolizer, &builder->locations);
 	ret = ret ?: namesakes_separate(&profile, 1);
 	ret = ret ?: symbolizer_warnings(recorder->symbolizer, &snapshot->warnings);
 	ret = ret ?: warn_of_returned_leaves(builder);

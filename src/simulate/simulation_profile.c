@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "profile/fields.h"
 #include "profile/namesakes.h"
 #include "simulate/stacks.h"
 
@@ -195,6 +196,7 @@ int simulation_profile(struct simulation *simulation, bool debuginfod, struct pr
 	snapshot->nr_cpus = 1;
 	sum.warnings = &snapshot->warnings;
 	if (warn_of_model(sum.warnings) || add_dumps(&sum) ||
+	    profile_resolve_fields(builder->profile, builder->symbolizer, &builder->locations) ||
 	    namesakes_separate(&builder->profile, 1) || warn_of_processes(&sum) ||
 	    warn_of_stacks(&sum) || warn_of_thinning(&sum) ||
 	    symbolizer_warnings(builder->symbolizer, sum.warnings))

@@ -18,7 +18,7 @@ struct stack_builder {
 	struct dump_counts unknown; /* in code of no known file */
 	struct dump_counts guessed; /* divided among calls from different inlined functions */
 	DICT(struct object_key, struct code_file *) files;
-	DICT(struct code_address, const struct location *) locations;
+	struct named_code locations;
 	struct code_name name;
 };
 

@@ -2,6 +2,7 @@
 /* What one file, and all files together, may cost. docs/stacks.md lists these. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/util.h"
 
 #define SYMBOL_BYTES_LIMIT (256 * MIB)
@@ -13,6 +14,10 @@
 /* For all files. Lines have a share of their own, so that they never crowd out names. */
 #define ALL_TABLES_LIMIT (1024 * MIB)
 #define ALL_DWARF_LIMIT (2048 * MIB)
+
+/* To find the fields of one file in one profile: CPU time, and memory for types and globals. */
+#define FIELD_TIME_LIMIT_NS (10 * NS_PER_S)
+#define FIELD_BYTES_LIMIT (256 * MIB)
 
 /* Private copies of programs that may be overwritten in place. */
 #define COPY_LIMIT (8 * MIB)

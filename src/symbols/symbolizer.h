@@ -57,6 +57,8 @@ void symbolizer_read_jit_maps(struct symbolizer *symbolizer);
 /* The strings in `name` are valid until the next call. */
 void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 		     struct code_name *name);
+/* Makes the bytes of a file readable again, if its descriptor was needed for another. */
+void symbolizer_reopen(struct symbolizer *symbolizer, struct code_file *file);
 /* As runtimes_recognise() fills it. */
 const struct runtime_uses *symbolizer_runtime_uses(const struct symbolizer *symbolizer);
 /* Adds what cost names: hidden kernel addresses, lost side-band records, unreadable files. */

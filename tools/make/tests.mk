@@ -58,6 +58,13 @@ $(STAGED_TOOL): $(addprefix $(BUILD)/,obj/tests/live/staged_tool.o obj/src/cli/m
 	$(Q)$(CC) $(LDFLAGS) -Wl,--wrap=main,--wrap=session_profile,--wrap=session_snapshot_model \
 		$^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
 
+# Resolves the instructions of a program without running it.
+test-programs: $(BUILD)/tests/live/show_fields
+
+$(BUILD)/tests/live/show_fields: $(BUILD)/obj/tests/live/show_fields.o $(BUILD)/internal.a
+	$(call step,LD)
+	$(Q)$(CC) $(LDFLAGS) $^ -Wl,--as-needed $(LIB_LIBS) -o $@
+
 # Frame pointers and real calls, so that every unwinder sees the stacks that the source shows.
 WORKLOAD_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls
 

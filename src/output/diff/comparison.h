@@ -63,7 +63,9 @@ struct diff_row {
 	const char *name; /* NULL for a stack, and for a cgroup that an owner lacks */
 	enum cacheblame_kind kind;
 	bool kernel;
-	uint32_t call; /* a stack's leaf */
+	uint32_t call;			  /* a stack's leaf */
+	struct source_line places[SIDES]; /* of a line, where that side has weight on it */
+	struct data_field field;
 	struct old_new self;
 	struct old_new total; /* of a function, with all that it calls */
 	size_t order;	      /* of its first appearance, which settles ties */

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include <math.h>
 
+#include "analysis/field_sums.h"
 #include "output/diff/diff_table.h"
 #include "output/html/document.h"
 #include "output/report/folded.h"
 
+/* The shares of two profiles that have debug information may differ this much without a word. */
+#define LIKE_COVERAGE 0.25
+
 const char *const diff_by_names[] = {
-	[DIFF_BY_FUNCTION] = "function",
-	[DIFF_BY_STACK] = "stack",
-	[DIFF_BY_PROCESS] = "process",
-	[DIFF_BY_CGROUP] = "cgroup",
+	[DIFF_BY_FUNCTION] = "function", [DIFF_BY_STACK] = "stack", [DIFF_BY_PROCESS] = "process",
+	[DIFF_BY_CGROUP] = "cgroup",	 [DIFF_BY_LINE] = "line",   [DIFF_BY_FIELD] = "field",
 };
 
 #define say_over(comparison, ...)                                                              \
@@ -152,10 +154,49 @@ static int write_changes_block(const struct comparison *comparison, FILE *file)
 	return json_rows_end(&rows);
 }
 
+static bool has_fields(const struct comparison *comparison, enum side side)
+{
+	const struct weighted_stacks *stacks = &comparison->sides[side].stacks;
+
+	return value_has_fields(stacks, stacks->primary);
+}
+
+/* Weight that only one side can resolve would pass for a change of the fields. */
+static int check_fields(struct comparison *comparison, struct cacheblame_error *err)
+{
+	double resolved[SIDES] = {};
+
+	for (enum side side = OLD; side < SIDES; side++) {
+		const struct weighted_stacks *stacks = &comparison->sides[side].stacks;
+		CLEANUP(field_sums_free) struct field_sums fields = {};
+		char obstacle[OBSTACLE_SIZE];
+		uint64_t lacking;
+
+		if (fields_obstacle(stacks, obstacle))
+			return fail(err, -ENODATA, "%s: %s", comparison->request->paths[side],
+				    obstacle);
+		if (field_sums_build(&fields, stacks))
+			return -ENOMEM;
+		lacking = fields.by_gap[GAP_NOT_RECORDED] + fields.by_gap[GAP_NO_DEBUG_INFO] +
+			  fields.by_gap[GAP_SPLIT_DWARF] + fields.by_gap[GAP_TOO_COSTLY];
+		resolved[side] =
+			1 - (double)lacking /
+				    (double)MAX(stacks->values[stacks->primary].shown.weight, 1);
+	}
+	if (fabs(resolved[OLD] - resolved[NEW]) <= LIKE_COVERAGE)
+		return 0;
+	return warnings_add(
+		&comparison->outcome->warnings, "fields-differ",
+		"debug information covers %.0f%% of the old weight and %.0f%% of the new, so a field may change for that reason alone",
+		100 * resolved[OLD], 100 * resolved[NEW]);
+}
+
 static int write_page(const struct comparison *comparison, const struct diff_rows *rows, FILE *file)
 {
 	int ret = document_begin(file, "diff", diff_to_json(comparison, rows))
 		      ?: write_rows_block(comparison, file, DIFF_BY_FUNCTION)
+		      ?: write_rows_block(comparison, file, DIFF_BY_LINE)
+		      ?: (has_fields(comparison, OLD) && has_fields(comparison, NEW) ? write_rows_block(comparison, file, DIFF_BY_FIELD) : document_value(file, "field", json_null()))
 		      ?: write_rows_block(comparison, file, DIFF_BY_PROCESS)
 		      ?: write_rows_block(comparison, file, DIFF_BY_CGROUP)
 		      ?: document_calls(file, &comparison->tree)
@@ -183,6 +224,7 @@ int diff_write(const struct diff_request *request, const struct output *out,
 	struct comparison comparison = { .request = request, .outcome = outcome };
 	CLEANUP(diff_rows_free) struct diff_rows rows = {};
 	int ret = comparison_open(&comparison, err)
+			  ?: (request->by == DIFF_BY_FIELD ? check_fields(&comparison, err) : 0)
 			  ?: diff_rows_build(&rows, &comparison, request->by)
 			  ?: apply_limit(&comparison, &rows, err) ?: write_result(&comparison, &rows, out, err);
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/diff/diff_table.h"
 
+#include <inttypes.h>
 #include <math.h>
 
+#include "output/field_names.h"
 #include "output/report/frames.h"
 #include "output/table/owner.h"
 
@@ -205,6 +207,47 @@ static struct cell cgroup_cell(const struct cell_source *source)
 	return table_cgroup_cell(source->table, &owner);
 }
 
+/* The new profile's, unless the line has weight only in the old. */
+static const struct source_line *place_of(const struct diff_row *row)
+{
+	return &row->places[row->places[NEW].function ? NEW : OLD];
+}
+
+static struct cell line_function(const struct cell_source *source)
+{
+	return cell_text(place_of(source->row)->function);
+}
+
+static struct cell line_source(const struct cell_source *source)
+{
+	return cell_text(place_of(source->row)->source);
+}
+
+/* Of the side in `arg`, or with SIDES as place_of() has it. */
+static struct cell line_number(const struct cell_source *source)
+{
+	const struct diff_row *row = source->row;
+	uint32_t line = source->arg == SIDES ? place_of(row)->line : row->places[source->arg].line;
+
+	return line ? cell_id(line) : cell_absent();
+}
+
+static struct cell shown_line(const struct cell_source *source)
+{
+	const struct diff_row *row = source->row;
+	const struct source_line *place = place_of(row);
+
+	if (!place->source || !place->line)
+		return cell_absent();
+	return table_text(source->table, "%s:%" PRIu32 "%s", basename(place->source), place->line,
+			  place == &row->places[OLD] ? " (old)" : "");
+}
+
+static const void *field_of(const void *row)
+{
+	return &((const struct diff_row *)row)->field;
+}
+
 /* The caller frees it. */
 static struct path *path_of_row(const struct table *table, const struct diff_row *row)
 {
@@ -244,6 +287,11 @@ static json_t *identity_to_json(const struct table *table, const void *item)
 	case DIFF_BY_FUNCTION:
 		return json_pack("{sosb}", "function", name_to_json(row->name), "kernel",
 				 row->kernel);
+	case DIFF_BY_LINE:
+		return json_pack("{sosb}", "function", name_to_json(place_of(row)->function),
+				 "kernel", row->kernel);
+	case DIFF_BY_FIELD:
+		return json_object();
 	case DIFF_BY_STACK:
 		path = path_of_row(table, row);
 		return path ? json_pack("{sososo}", "comm", name_to_json(path->owner.comm), "user",
@@ -288,6 +336,19 @@ static void add_name_columns(struct table *table, enum diff_by by)
 		table_column(table, NULL, "user", stack_cell, SIDE_USER);
 		table_column(table, NULL, "kernel", stack_cell, SIDE_KERNEL);
 		table->detail = print_stack;
+		break;
+	case DIFF_BY_LINE:
+		table_column(table, "LINE", NULL, shown_line, .fit = FIT_CUT_START);
+		table_column(table, "FUNCTION", "function", line_function, .fit = FIT_CUT_END,
+			     .label = true);
+		table_column(table, NULL, "source", line_source);
+		table_column(table, NULL, "line", line_number, SIDES);
+		table_column(table, NULL, "old_line", line_number, OLD);
+		table_column(table, NULL, "new_line", line_number, NEW);
+		table_column(table, NULL, "kernel", kernel_cell);
+		break;
+	case DIFF_BY_FIELD:
+		add_field_columns(table, field_of);
 		break;
 	case DIFF_BY_PROCESS:
 		table_column(table, NULL, "kind", kind_cell);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Rows are matched by name: pids, addresses and the paths of files differ from run to run. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "output/diff/comparison.h"
+#include "output/field_names.h"
 #include "output/report/folded.h"
+#include "profile/fields.h"
 
 static struct diff_row *row_for(struct diff_rows *rows, struct diff_row model)
 {
@@ -77,6 +80,63 @@ static int add_code(struct diff_rows *rows, const struct comparison *comparison)
 	return ret;
 }
 
+/* Lines count from the start of their function, so that an edit above it moves none. */
+static struct diff_row *row_of_line(struct diff_rows *rows, enum side side,
+				    const struct stack *stack)
+{
+	const struct source_line place =
+		stack_depth(stack) ? stack->frames[0]->lines[0]
+				   : (struct source_line){ .function = stack_marker(stack) };
+	CLEANUP(freep) char *name = NULL;
+	struct diff_row *row;
+	int length;
+
+	if (place.line && place.home_line && place.home == place.source)
+		length = asprintf(&name, "%s, line %+" PRId64, place.function,
+				  (int64_t)place.line - place.home_line);
+	else if (place.line && place.source)
+		length = asprintf(&name, "%s at %s:%" PRIu32, place.function,
+				  basename(place.source), place.line);
+	else
+		length = asprintf(&name, "%s", place.function);
+	if (length < 0) {
+		name = NULL;
+		return NULL;
+	}
+	row = row_for(rows, (struct diff_row){ .name = name, .kernel = stack->nr_kernel });
+	if (row)
+		row->places[side] = place;
+	return row;
+}
+
+static struct diff_row *row_of_field(struct diff_rows *rows, struct data_field field)
+{
+	char label[FIELD_LABEL_SIZE];
+
+	return row_for(rows,
+		       (struct diff_row){ .name = field_label(&field, label), .field = field });
+}
+
+static int add_leaves(struct diff_rows *rows, const struct comparison *comparison, enum side side)
+{
+	const struct weighted_stacks *stacks = &comparison->sides[side].stacks;
+
+	for (struct site site = {}; weighted_stacks_next(stacks, &site);) {
+		const struct stack_sum *weight = &site.sums[stacks->primary];
+		struct diff_row *row;
+
+		if (!weight_matters(weight))
+			continue;
+		row = rows->by == DIFF_BY_LINE
+			      ? row_of_line(rows, side, site.key.stack)
+			      : row_of_field(rows, profile_field(stacks->profile, site.key.stack));
+		if (!row)
+			return -ENOMEM;
+		stack_sum_add(&row->self.weights[side], *weight);
+	}
+	return 0;
+}
+
 static int add_owner(struct diff_rows *rows, const struct comparison *comparison, enum side side,
 		     const struct owner *owner, struct stack_sum weight)
 {
@@ -140,13 +200,17 @@ static int compare_rows(const void *first, const void *second)
 
 int diff_rows_build(struct diff_rows *rows, const struct comparison *comparison, enum diff_by by)
 {
-	bool of_code = by == DIFF_BY_FUNCTION || by == DIFF_BY_STACK;
+	bool of_code = by != DIFF_BY_PROCESS && by != DIFF_BY_CGROUP;
 	int ret;
 
 	*rows = (struct diff_rows){ .by = by,
 				    .model = of_code ? comparison->sampled : comparison->owned };
-	ret = of_code ? add_code(rows, comparison)
-		      : add_owners(rows, comparison, OLD) ?: add_owners(rows, comparison, NEW);
+	if (by == DIFF_BY_LINE || by == DIFF_BY_FIELD)
+		ret = add_leaves(rows, comparison, OLD) ?: add_leaves(rows, comparison, NEW);
+	else if (of_code)
+		ret = add_code(rows, comparison);
+	else
+		ret = add_owners(rows, comparison, OLD) ?: add_owners(rows, comparison, NEW);
 	if (ret)
 		return ret;
 	/* A function is judged twice. */

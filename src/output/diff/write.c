@@ -94,6 +94,8 @@ static void print_legend(const struct output *out, const struct diff_rows *rows)
 		out, "", "%s%s",
 		rows->by == DIFF_BY_FUNCTION
 			? "Figures are of the code itself; total is the change with all that it calls. "
+		: rows->by == DIFF_BY_LINE
+			? "Lines are matched by their distance from the start of their function. "
 			: "",
 		rows->model.reload
 			? "Reload is an estimate, so its changes are not judged; " RELOAD_MARKS

@@ -4,13 +4,14 @@
 
 #include "analysis/hotspots.h"
 #include "output/html/blocks.h"
-#include "output/report/report.h"
+#include "profile/fields.h"
 
 struct report_page {
 	FILE *file;
 	const struct profile *profile;
 	size_t event;
 	const char *value; /* that the views are of */
+	struct source_access sources;
 	struct cacheblame_error *err;
 };
 
@@ -20,6 +21,7 @@ static int write_view(const struct report_page *page, const char *id, struct rep
 	CLEANUP(fclosep) FILE *block = document_block(page->file, id);
 	const struct output out = { .file = block, .format = format };
 
+	request.sources = page->sources;
 	return block ? report_write(page->profile, &request, &out, NULL, page->err) : -ENOMEM;
 }
 
@@ -44,7 +46,8 @@ static int write_each_event(const struct report_page *page, enum view view, json
 	for (size_t i = 0; !ret && i < snapshot->nr_events; i++) {
 		const char *name = snapshot->events[i].name;
 
-		if (i != page->event && snapshot->sampling[i].samples)
+		if (i != page->event && snapshot->sampling[i].samples &&
+		    (view != VIEW_FIELDS || event_has_fields(&snapshot->events[i])))
 			ret = write_variant(page, (struct report_request){ view, .value = name },
 					    "event", name, variants);
 	}
@@ -53,7 +56,7 @@ static int write_each_event(const struct report_page *page, enum view view, json
 
 static int write_each_grouping(const struct report_page *page, enum view view, json_t **variants)
 {
-	struct report_request request = { view, CACHEBLAME_BY_PROCESS, page->value };
+	struct report_request request = { view, .value = page->value };
 	int ret = write_variant(page, request, "by", "process", variants);
 
 	request.by = CACHEBLAME_BY_CGROUP;
@@ -77,7 +80,8 @@ static int write_views(const struct report_page *page)
 			ret = write_view(page, view_names[view],
 					 (struct report_request){ view, .value = page->value },
 					 FORMAT_JSON);
-		else if (view == VIEW_FUNCTIONS || view == VIEW_LINES)
+		else if (view == VIEW_FUNCTIONS || view == VIEW_LINES || view == VIEW_SOURCE ||
+			 view == VIEW_FIELDS)
 			ret = write_each_event(page, view, &variants);
 		else
 			ret = write_each_grouping(page, view, &variants);
@@ -106,14 +110,16 @@ static json_t *page_to_json(const struct snapshot *snapshot, struct sample_type 
 	return object;
 }
 
-int html_report(const struct profile *profile, const char *value, FILE *file,
+int html_report(const struct profile *profile, const struct report_request *request, FILE *file,
 		struct cacheblame_error *err)
 {
 	const struct snapshot *snapshot = profile->snapshot;
-	struct report_page page = { .file = file, .profile = profile, .err = err };
+	struct report_page page = {
+		.file = file, .profile = profile, .sources = request->sources, .err = err
+	};
 	char name[SAMPLE_TYPE_NAME_SIZE];
 	struct sample_type type;
-	int ret = sample_type_find(profile, value, &type, err);
+	int ret = sample_type_find(profile, request->value, &type, err);
 
 	if (ret)
 		return ret;

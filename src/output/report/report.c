@@ -129,6 +129,7 @@ int report_write(const struct profile *profile, const struct report_request *req
 		.out = out,
 		.view = request->view,
 		.by = request->by,
+		.sources = request->sources,
 		.err = err,
 	};
 	int ret = report_check(request, out->format == FORMAT_HTML ? FORMAT_JSON : out->format, err)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "output/output.h"
+#include "output/report/source_files.h"
 #include "output/report/views.h"
 #include "profile/profile.h"
 
@@ -30,6 +31,7 @@ struct report_request {
 	enum view view;
 	enum cacheblame_by by; /* process, comm or cgroup; for evictors and pressure */
 	const char *value;     /* as for sample_type_find() */
+	struct source_access sources;
 };
 
 /* Fails as bad usage if no profile could give this view in this format. */

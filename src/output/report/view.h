@@ -18,6 +18,7 @@ struct report {
 	const struct output *out;
 	enum view view;
 	enum cacheblame_by by;
+	struct source_access sources;
 	struct sample_type sample_type;
 	struct warnings caveats; /* on what is missing from this view, and why */
 	bool failed;		 /* to keep a caveat */

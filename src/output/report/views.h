@@ -10,6 +10,8 @@
 	VIEW(SUMMARY, "summary", summary_view, "findings, and what they rest on", .folds = true) \
 	VIEW(FUNCTIONS, "functions", functions_view, "the weight of each function", .folds = true) \
 	VIEW(LINES, "lines", lines_view, "the weight of each source line") \
+	VIEW(SOURCE, "source", source_view, "the hot functions' source, with each line's weight") \
+	VIEW(FIELDS, "fields", fields_view, "the weight of each type and member") \
 	VIEW(STACKS, "stacks", stacks_view, "the weight of each stack", .folds = true) \
 	VIEW(CALLS, "calls", calls_view, "the callers and callees of functions") \
 	VIEW(THREADS, "threads", threads_view, "the weight of each thread") \

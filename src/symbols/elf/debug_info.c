@@ -16,6 +16,8 @@ int debug_info_open(struct debug_info *info, const struct elf_file *elf, size_t 
 		[PART_RANGES] = ".debug_ranges",
 		[PART_RNGLISTS] = ".debug_rnglists",
 		[PART_STR_OFFSETS] = ".debug_str_offsets",
+		[PART_LOC] = ".debug_loc",
+		[PART_LOCLISTS] = ".debug_loclists",
 	};
 	static const Elf64_Shdr one_byte = { .sh_size = 1 };
 	int ret;

@@ -16,6 +16,8 @@ enum debug_part {
 	PART_RANGES,
 	PART_RNGLISTS,
 	PART_STR_OFFSETS,
+	PART_LOC,
+	PART_LOCLISTS,
 	PARTS,
 };
 

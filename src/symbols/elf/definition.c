@@ -35,6 +35,14 @@ static Dwarf_Attribute *inherited(Dwarf_Die die, unsigned int name, Dwarf_Attrib
 	return NULL;
 }
 
+bool entry_follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *to)
+{
+	Dwarf_Attribute reference;
+	bool broken;
+
+	return inherited(*die, name, &reference, &broken) && follow(&reference, to, &broken);
+}
+
 /* gcc gives a lambda no place, but does give one to the class that its `this` points to. */
 static bool move_to_class(Dwarf_Die *die, bool *broken)
 {

@@ -14,3 +14,5 @@ struct definition {
 };
 
 struct definition definition_of(Dwarf_Die *function);
+/* The entry that an attribute of `die`, or of its origin, refers to. `to` may be `die`. */
+bool entry_follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *to);

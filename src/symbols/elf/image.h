@@ -9,7 +9,7 @@
 
 #include "symbols/elf/reader.h"
 
-#define IMAGE_PART_LIMIT 10
+#define IMAGE_PART_LIMIT 12
 
 struct image_part {
 	const char *name;

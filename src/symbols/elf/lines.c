@@ -298,6 +298,28 @@ int lines_find(struct lines *lines, uint64_t address,
 	return lines->error ? lines->error : count;
 }
 
+int lines_find_function(struct lines *lines, uint64_t address, Dwarf_Die *function)
+{
+	const struct range *range;
+	const struct unit *unit;
+
+	lines->time_left_ns += TIME_PER_LOOKUP_NS;
+	start_clock(lines);
+	unit = lines->error ? NULL : unit_at(lines, address);
+	stop_clock(lines);
+	if (lines->error || !unit)
+		return lines->error ?: -ENOENT;
+	if (unit->split)
+		return -ENOTSUP;
+	range = range_index_find(&unit->functions, address);
+	return range && dwarf_offdie(lines->own.dwarf, range->value, function) ? 0 : -ENOENT;
+}
+
+Dwarf *lines_dwarf(const struct lines *lines)
+{
+	return lines->own.dwarf;
+}
+
 /* Without the shared file some inlined functions have no name; the rest still holds. */
 static int open_shared(struct lines *lines, const struct elf_file *elf,
 		       const struct debug_search *search)

@@ -2,6 +2,8 @@
 /* Source lines and inlined functions, from DWARF. */
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include "symbols/elf/debug_file.h"
 #include "symbols/frame.h"
 
@@ -21,3 +23,6 @@ int lines_loss(const struct lines *lines);
  */
 int lines_find(struct lines *lines, uint64_t address,
 	       struct source_line found[static INLINE_DEPTH_LIMIT]);
+/* The entry of the function at `address`. -ENOENT without one, and -ENOTSUP in a split unit. */
+int lines_find_function(struct lines *lines, uint64_t address, Dwarf_Die *function);
+Dwarf *lines_dwarf(const struct lines *lines);

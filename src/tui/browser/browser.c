@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* What the browser's keys do. */
+#include "app/caller.h"
 #include "base/clock.h"
 #include "output/report/view.h"
 #include "pprof/load.h"
 #include "pprof/pprof.h"
 #include "profile/merge.h"
 #include "tui/browser/state.h"
-#include "tui/caller.h"
 #include "tui/widgets/menu.h"
 
 /* A large profile is brought up to date less often, so that this takes a twentieth of the time. */

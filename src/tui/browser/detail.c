@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/browser/detail.h"
 
+#include "app/caller.h"
 #include "base/text.h"
 #include "output/report/view.h"
 #include "output/table/table.h"
-#include "tui/caller.h"
 
 #define STACKS_SHOWN 5
 /* Rows of source before and after the heaviest line. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* How the browser looks. */
+#include "app/caller.h"
 #include "base/append.h"
 #include "base/clock.h"
 #include "output/report/view.h"
@@ -144,7 +145,7 @@ static void draw_list(struct browser *browser, struct area area)
 
 void browser_print_view(const struct browser *browser, enum view view, const struct output *out)
 {
-	const struct report_request request = { .view = view };
+	const struct report_request request = { .view = view, .sources.open = caller_open };
 	struct cacheblame_error err;
 
 	if (report_write(browser->indexed.profile, &request, out, NULL, &err))

@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "app/caller.h"
 #include "base/append.h"
 #include "base/dict.h"
-#include "tui/caller.h"
 
 #define NAMES_SHOWN 20
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/launcher/form.h"
 
-#include "tui/caller.h"
+#include "app/caller.h"
 
 /* clang-format off */
 const struct question questions[] = {

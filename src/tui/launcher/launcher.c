@@ -4,10 +4,10 @@
 #include <ctype.h>
 
 #include "app/account.h"
+#include "app/caller.h"
 #include "base/append.h"
 #include "events/diagnose.h"
 #include "tui/browser/browser.h"
-#include "tui/caller.h"
 #include "tui/event_menu.h"
 #include "tui/launcher/complete.h"
 #include "tui/launcher/pickers.h"

@@ -3,9 +3,9 @@
 
 #include <sys/stat.h>
 
+#include "app/caller.h"
 #include "base/text.h"
 #include "output/json.h"
-#include "tui/caller.h"
 
 #define SETTINGS_VERSION 1
 #define SETTINGS_SIZE_LIMIT (1 << 20)

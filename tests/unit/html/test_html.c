@@ -15,7 +15,7 @@ static char *page_of(const struct profile *profile, const char *value)
 	size_t size;
 	FILE *file = open_memstream(&text, &size);
 
-	if (html_report(profile, value, file, &err))
+	if (html_report(profile, &(struct report_request){ .value = value }, file, &err))
 		fail_msg("%s", err.message);
 	fclose(file);
 	return text;

@@ -153,6 +153,8 @@ export function showDiff(view) {
     sections: [
       section("flame-graph", "Flame graph", content, note(noise)),
       section("functions", "Functions", table("function")),
+      section("lines", "Lines", table("line")),
+      ...(readBlock("field") ? [section("fields", "Fields", table("field"))] : []),
       section("processes", "Processes", table("process")),
       section("cgroups", "Cgroups", table("cgroup")),
       section(

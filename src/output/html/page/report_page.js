@@ -7,15 +7,19 @@ import { heatMap } from "./heat_map.js";
 import { callouts, section, showPage, tiles } from "./layout.js";
 import { methodFacts, recordingFacts, recordingTitle } from "./method.js";
 import { reportFlame } from "./report_flame.js";
+import { sourceListings } from "./source_listings.js";
 import { readStacks } from "./stacks.js";
 import { dataTable } from "./table.js";
 import { timeline } from "./timeline.js";
+import { typeLayouts } from "./type_layouts.js";
 import { viewTables } from "./view_tables.js";
 import { warmUpCurves } from "./warm_up.js";
 
 // A view that is not here gets a section of its own name, with its table.
 const OWN_SECTIONS = {
   evictors: ["blame", "Who evicted whom", (report, view) => viewTables(report, view, heatMap)],
+  source: ["source", "Source", (report, view) => viewTables(report, view, sourceListings)],
+  fields: ["fields", "Fields", (report, view) => viewTables(report, view, typeLayouts)],
   "off-cpu": ["waits", "Wait sites"],
   pressure: ["over-time", "Over time", timeline],
   "warm-up": ["warm-up", "Warm-up", warmUpCurves],

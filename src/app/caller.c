@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-#include "tui/caller.h"
+#include "app/caller.h"
 
 #include <fcntl.h>
 #include <grp.h>

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* From an instruction to the type and member that it accesses, by its function's code and DWARF. */
+#pragma once
+
+#include "symbols/code_file.h"
+#include "symbols/data_field.h"
+
+struct field_resolver;
+
+/* For a file that code_file_describe() has seen. NULL when out of memory. */
+struct field_resolver *field_resolver_new(struct code_file *file);
+void field_resolver_free(struct field_resolver *resolver);
+DEFINE_CLEANUP(struct field_resolver *, field_resolver_free)
+
+/*
+ * The result lasts as long as the resolver. Only the latest function is remembered, so ask in the
+ * order of offsets.
+ */
+struct data_field field_resolver_find(struct field_resolver *resolver, uint64_t offset);
