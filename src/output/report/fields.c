@@ -8,6 +8,7 @@
 
 /* Above this share of the weight, a gap that the user can close gets a note. */
 #define NOTABLE_GAP 0.1
+#define NOTABLE_FETCHES 0.02
 
 static const void *field_of(const void *row)
 {
@@ -102,6 +103,20 @@ static void note_gaps(struct report *report, const struct field_sums *fields, ui
 	}
 }
 
+/* Instructions that access data are fetched too, and no sample says which of the two missed. */
+static void note_fetches(struct report *report, const struct field_sums *fields, uint64_t shown)
+{
+	const struct event_info *event = &report->snapshot->events[report->sample_type.event];
+	double share = (double)fields->by_gap[GAP_NO_ACCESS] / (double)MAX(shown, 1);
+
+	if (share > NOTABLE_FETCHES)
+		report_caveat(
+			report, "fields-include-fetches",
+			"%.0f%% of %s came from fetching instructions that access no data, and up to as much again may be charged to fields%s",
+			100 * share, event->name,
+			event->source == SOURCE_SIMULATED ? "; --value LLC-load-misses has only data" : "");
+}
+
 static json_t *head_to_json(const struct report *report, const struct weighted_stacks *weighted,
 			    const struct field_sums *fields)
 {
@@ -129,6 +144,7 @@ int fields_view(struct report *report)
 	if (fields_obstacle(&weighted, obstacle))
 		report_caveat(report, "no-fields", "%s", obstacle);
 	note_gaps(report, &fields, shown);
+	note_fetches(report, &fields, shown);
 	add_columns(&table, &weighted);
 	array_for_each(sum, &fields.list) {
 		if ((*sum)->sums[weighted.primary].weight || !is_for_people(report->out))
@@ -142,7 +158,7 @@ int fields_view(struct report *report)
 	}
 	snprintf(
 		legend, sizeof(legend),
-		"%s of the weight has a type; brackets say why the rest has none. Of members that share a line, only the first to be used misses.",
+		"%s of the weight has a type; brackets say why the rest has none. Of members that share a line or a page, only the first to be used is charged.",
 		cell_format(cell_share((double)fields.by_gap[GAP_NONE], (double)shown), share));
 	ret = report_write_table(report, &table, legend);
 	return ret || !report_is_table(report) ? ret

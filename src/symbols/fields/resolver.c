@@ -104,6 +104,13 @@ static void prefer_bit_field(const struct code_point *now, struct spot *spot)
 	}
 }
 
+/* Allocators and Rust's Vec keep objects of any type behind a pointer to bytes. */
+static bool is_record_in_bytes(const struct code_point *now, const struct value *address)
+{
+	return address->kind == VALUE_POINTER && address->type->size == 1 &&
+	       address->reach.stride > 1 && now->code->operation.operand.width > 1;
+}
+
 static enum field_gap name_access(const struct code_point *now, struct data_field *field)
 {
 	struct types *types = &now->program->types;
@@ -116,6 +123,8 @@ static enum field_gap name_access(const struct code_point *now, struct data_fiel
 		return GAP_STACK;
 	if (gap)
 		return gap;
+	if (is_record_in_bytes(now, &address))
+		return GAP_UNTYPED;
 	prefer_bit_field(now, &found.spot);
 	field->layout = type_layout(types, found.spot.owner);
 	if (!field->layout)
