@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* A small library with a PLT stub, an inlined call, a local function and a realigned stack. */
+/* A small library with a PLT stub, an inlined call, a local function, a realigned stack and types.
+ */
 int elsewhere(int *number);
 int exported(int number);
 
@@ -15,7 +16,18 @@ static __attribute__((noinline)) int local(int number)
 	return number > 3 ? inlined(number) * elsewhere(__builtin_alloca(number)) : number;
 }
 
+static struct node {
+	struct node *next;
+	unsigned int flag : 1;
+	union {
+		int counts[4];
+		char *name;
+	};
+} nodes[4];
+
 int exported(int number)
 {
-	return local(number) + local(number + 1);
+	for (struct node *node = &nodes[number & 3]; node; node = node->next)
+		number += node->counts[number & 3] + node->flag;
+	return local(number) + local(number + 1) + elsewhere(nodes->counts);
 }

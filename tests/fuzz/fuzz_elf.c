@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "symbols/code_file.h"
+#include "symbols/fields/resolver.h"
 #include "symbols/limits.h"
 #include "symbols/unwind/arch.h"
 #include "symbols/unwind/unwind.h"
@@ -33,6 +34,21 @@ static void unwind_from(struct code_file *file, uint64_t offset)
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		words[i] = offset + 8 * i;
 	require(unwind_stack_copy(&map, &sample, &stack) == 0 && stack.depth >= 1);
+}
+
+static void resolve_fields(struct code_file *file)
+{
+	CLEANUP(field_resolver_freep) struct field_resolver *resolver = field_resolver_new(file);
+
+	require(resolver);
+	for (uint64_t offset = 0; offset < CODE_SIZE; offset++) {
+		struct data_field field = field_resolver_find(resolver, offset);
+		const struct data_member *member = data_field_member(&field);
+
+		require(field.gap < FIELD_GAPS && !field.gap == !!field.layout);
+		require(!member || (field.member < field.layout->nr_members &&
+				    member->offset + member->size <= field.layout->size));
+	}
 }
 
 static char folder[] = "/tmp/cacheblame-fuzz-XXXXXX";
@@ -80,6 +96,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		require(code_file_function_start(&file, offset) <= offset);
 		unwind_from(&file, offset);
 	}
+	if (opened)
+		resolve_fields(&file);
 	code_file_clear(&file);
 	require(allowance.tables >= 64 * MIB && allowance.dwarf >= 64 * MIB);
 	return 0;

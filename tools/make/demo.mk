@@ -5,12 +5,18 @@
 
 DEMO_WORKLOAD := $(BUILD)/tools/demo/neighbours
 
-demo-workload: $(DEMO_WORKLOAD)
+DEMO_ORDERS := $(BUILD)/tools/demo/before/orders $(BUILD)/tools/demo/after/orders
+
+demo-workload: $(DEMO_WORKLOAD) $(DEMO_ORDERS)
 test-programs: demo-workload
 
 $(DEMO_WORKLOAD): tools/demo/neighbours.c
 	$(call step,CC)
 	$(Q)$(CC) $(C_FLAGS) -MMD -MP -O1 -g -fno-omit-frame-pointer $(LDFLAGS) $< -o $@
+
+$(DEMO_ORDERS): $(BUILD)/tools/demo/%/orders: tools/demo/orders.c
+	$(call step,CC)
+	$(Q)$(CC) $(C_FLAGS) -O2 -g $(if $(filter after,$*),-DFIXED) $(LDFLAGS) $< -o $@
 
 demo: all demo-workload $(BUILD)/tests/workloads/contention
 	$(Q)BUILD=$(BUILD) tools/demo/demo

@@ -4,7 +4,7 @@
 .PHONY: arm64-programs
 
 # The workloads that tests run in the arm64 guest.
-ARM64_WORKLOADS := inject changing_code stacks stacks-bare stacks-fp stacks-signed stacks-plugin
+ARM64_WORKLOADS := inject field_faults changing_code stacks stacks-bare stacks-fp stacks-signed stacks-plugin
 
 # Without the libraries, which run-guest downloads, the arm64 tests are skipped by name.
 arm64-programs:

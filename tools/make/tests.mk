@@ -72,6 +72,13 @@ $(WORKLOADS): $(BUILD)/%: %.c
 	$(call step,CC)
 	$(Q)$(CC) $(C_FLAGS) -MMD -MP $(WORKLOAD_FLAGS) $(LDFLAGS) $< -pthread -o $@
 
+# Page faults on known members. The tests build the other programs of that folder in many ways.
+workloads: $(BUILD)/tests/workloads/field_faults
+
+$(BUILD)/tests/workloads/field_faults: tests/workloads/fields/faults.c
+	$(call step,CC)
+	$(Q)$(CC) $(C_FLAGS) -O2 -g $(LDFLAGS) $< -o $@
+
 # The stacks workload is built as distributions build, and in other ways under other names.
 
 STACKS := $(BUILD)/tests/workloads/stacks

@@ -114,7 +114,9 @@ static void note_fetches(struct report *report, const struct field_sums *fields,
 			report, "fields-include-fetches",
 			"%.0f%% of %s came from fetching instructions that access no data, and up to as much again may be charged to fields%s",
 			100 * share, event->name,
-			event->source == SOURCE_SIMULATED ? "; --value LLC-load-misses has only data" : "");
+			event->source == SOURCE_SIMULATED
+				? "; --value LLC-load-misses has only data"
+				: "");
 }
 
 static json_t *head_to_json(const struct report *report, const struct weighted_stacks *weighted,

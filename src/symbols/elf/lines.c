@@ -25,6 +25,7 @@ struct unit {
 	struct range_index functions; /* values are offsets of DIEs */
 	struct line_table *table;     /* may be NULL */
 	struct split_unit *split;     /* has the DIEs, if there is one */
+	bool is_skeleton;
 };
 
 struct lines {
@@ -158,6 +159,7 @@ static void open_split_unit(struct lines *lines, struct unit *unit, Dwarf_Die *u
 
 	if (!skeleton_read(unit_die, &parts[PART_ADDR], &parts[PART_RANGES], &skeleton))
 		return;
+	unit->is_skeleton = true;
 	lines->bytes += BYTES_PER_SPLIT_UNIT;
 	keep_first_failure(&lines->loss,
 			   split_files_open_unit(&lines->split_files, &skeleton,
@@ -309,7 +311,7 @@ int lines_find_function(struct lines *lines, uint64_t address, Dwarf_Die *functi
 	stop_clock(lines);
 	if (lines->error || !unit)
 		return lines->error ?: -ENOENT;
-	if (unit->split)
+	if (unit->is_skeleton)
 		return -ENOTSUP;
 	range = range_index_find(&unit->functions, address);
 	return range && dwarf_offdie(lines->own.dwarf, range->value, function) ? 0 : -ENOENT;

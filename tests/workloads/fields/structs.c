@@ -197,7 +197,7 @@ CASE double nested(const shape *shapes, size_t count)
 	return sum;
 }
 
-static inline double depth_of(const struct point *point)
+static inline __attribute__((always_inline)) double depth_of(const struct point *point)
 {
 	return point->z;
 }
