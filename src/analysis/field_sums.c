@@ -76,7 +76,7 @@ static int add_sites(struct field_sums *fields, const struct weighted_stacks *we
 
 	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
 		const struct stack *stack = site.key.stack;
-		const struct location *leaf = stack_depth(stack) ? stack->frames[0] : NULL;
+		const struct location *leaf = profile_field_place(weighted->profile, stack);
 		struct data_field field = profile_field(weighted->profile, stack);
 		struct stack_sum own = site.sums[weighted->primary];
 		struct field_sum *sum;

@@ -11,6 +11,8 @@ const char *field_label(const struct data_field *field, char text[FIELD_LABEL_SI
 		snprintf(text, FIELD_LABEL_SIZE, "[%s]", field_gaps[field->gap].reason);
 	else if (member)
 		snprintf(text, FIELD_LABEL_SIZE, "%s.%s", field->layout->name, member->name);
+	else if (field->member == SEVERAL_MEMBERS)
+		snprintf(text, FIELD_LABEL_SIZE, "%s, as a block", field->layout->name);
 	else
 		snprintf(text, FIELD_LABEL_SIZE, "%s%s%s", field->layout->name,
 			 field->via ? " via " : "", field->via ?: "");

@@ -15,6 +15,11 @@ struct location_entry {
 	Pprof__Line lines[]; /* then a pointer to each */
 };
 
+struct access_entry {
+	Pprof__Access messages[FIELD_USES];
+	Pprof__Access *list[FIELD_USES];
+};
+
 struct layout_entry {
 	Pprof__Layout message;
 	uint64_t id;
@@ -133,15 +138,30 @@ static uint64_t layout_id(struct message_tables *tables, const struct data_layou
 	return known->id;
 }
 
-static void fill_field(struct message_tables *tables, Pprof__Location *message,
-		       const struct data_field *field)
+static void add_accesses(struct message_tables *tables, Pprof__Location *message,
+			 const struct location *location)
 {
-	if (!field)
-		return;
-	message->layout = field->layout ? layout_id(tables, field->layout) : 0;
-	message->member = field->member;
-	message->via = tables_string(tables, field->via);
-	message->gap = field->gap;
+	struct access_entry *known = NULL;
+
+	for (enum field_use use = USE_OWN; use < FIELD_USES; use++) {
+		const struct data_field *field = profile_field_at(tables->profile, location, use);
+		Pprof__Access *access;
+
+		if (field && !known)
+			known = tables_check(tables, dict_get(&tables->accesses, &location));
+		if (!field || !known)
+			continue;
+		access = &known->messages[use];
+		pprof__access__init(access);
+		access->use = use;
+		access->layout = field->layout ? layout_id(tables, field->layout) : 0;
+		access->member = field->member;
+		access->via = tables_string(tables, field->via);
+		access->gap = field->gap;
+		access->callers_use = field->callers_use;
+		message->access = known->list;
+		message->access[message->n_access++] = access;
+	}
 }
 
 uint64_t tables_location(struct message_tables *tables, const struct location *location)
@@ -152,7 +172,7 @@ uint64_t tables_location(struct message_tables *tables, const struct location *l
 	if (!known || known->message.id)
 		return known ? known->message.id : 0;
 	fill_location(tables, known, location->lines, location->nr_lines, location->named);
-	fill_field(tables, &known->message, dict_find(&tables->profile->fields, &location));
+	add_accesses(tables, &known->message, location);
 	mapping = mapping_of(tables, location->mapping, location->kernel);
 	if (!mapping)
 		return 0;
@@ -225,4 +245,5 @@ void tables_free(struct message_tables *tables)
 	dict_free(&tables->functions);
 	dict_free(&tables->locations);
 	dict_free(&tables->layouts);
+	dict_free(&tables->accesses);
 }

@@ -21,6 +21,7 @@ struct message_tables {
 	DICT(struct source_line, Pprof__Function) functions;
 	DICT(const void *, struct location_entry) locations; /* by location, or a marker's text */
 	DICT(const struct data_layout *, struct layout_entry) layouts;
+	DICT(const struct location *, struct access_entry) accesses;
 	bool failed; /* for lack of memory; the calls below then return 0 or NULL */
 };
 

@@ -146,25 +146,26 @@ static int read_layout(struct unpacker *unpacker, const Pprof__Layout *message)
 	return *slot ? 0 : -ENOMEM;
 }
 
-/* A later release may have more reasons for a gap. */
-static int read_field(struct unpacker *unpacker, const Pprof__Location *message,
-		      const struct location *location)
+/* A later release may have more uses, and more reasons for a gap. */
+static int read_access(struct unpacker *unpacker, const Pprof__Access *message,
+		       const struct location *location)
 {
-	struct data_field field = { .member = message->member };
+	struct data_field field = { .gap = message->gap, .callers_use = message->callers_use };
 	int ret;
 
-	if (message->gap && message->gap < FIELD_GAPS)
-		return profile_set_field(unpacker->profile, location,
-					 (struct data_field){ .gap = message->gap });
-	if (!message->layout)
+	if (message->use >= FIELD_USES || message->callers_use >= FIELD_USES ||
+	    message->gap >= FIELD_GAPS)
 		return 0;
-	if (message->layout > unpacker->layouts.len)
+	if (field.gap)
+		return profile_set_field(unpacker->profile, location, message->use, field);
+	if (!message->layout || message->layout > unpacker->layouts.len)
 		return -EBADMSG;
-	field.layout = unpacker->layouts.at[message->layout - 1];
-	if (field.member >= MAX(field.layout->nr_members, 1))
+	field = (struct data_field){ unpacker->layouts.at[message->layout - 1],
+				     .member = message->member };
+	if (field.member && field.member != SEVERAL_MEMBERS && !data_field_member(&field))
 		return -EBADMSG;
 	ret = message->via ? name_at(unpacker, message->via, &field.via) : 0;
-	return ret ?: profile_set_field(unpacker->profile, location, field);
+	return ret ?: profile_set_field(unpacker->profile, location, message->use, field);
 }
 
 /* A location without a mapping is a marker, and is never a frame. */
@@ -173,6 +174,7 @@ static int read_location(struct unpacker *unpacker, const Pprof__Location *messa
 	const struct mapping_entry *mapping = dict_find(&unpacker->mappings, &message->mapping_id);
 	struct source_line lines[INLINE_DEPTH_LIMIT];
 	struct location head = {};
+	int ret;
 
 	if (!message->mapping_id)
 		return 0;
@@ -197,9 +199,10 @@ static int read_location(struct unpacker *unpacker, const Pprof__Location *messa
 	head.nr_lines = message->n_line;
 
 	unpacker->locations[message->id] = profile_add_location(unpacker->profile, &head, lines);
-	if (!unpacker->locations[message->id])
-		return -ENOMEM;
-	return read_field(unpacker, message, unpacker->locations[message->id]);
+	ret = unpacker->locations[message->id] ? 0 : -ENOMEM;
+	for (size_t i = 0; !ret && i < message->n_access; i++)
+		ret = read_access(unpacker, message->access[i], unpacker->locations[message->id]);
+	return ret;
 }
 
 static int parse_pid(const char *text)

@@ -31,10 +31,16 @@ int profile_resolve_fields(struct profile *profile, struct symbolizer *symbolize
 /* The profile's own copy, or NULL when out of memory. */
 const struct data_layout *profile_layout(struct profile *profile, const struct data_layout *layout);
 /* Its layout is the profile's already. Its `via` is copied. */
-int profile_set_field(struct profile *profile, const struct location *location,
+int profile_set_field(struct profile *profile, const struct location *location, enum field_use use,
 		      struct data_field field);
-/* Of the stack's leaf. */
+/* NULL if the profile has none. */
+const struct data_field *profile_field_at(const struct profile *profile,
+					  const struct location *location, enum field_use use);
+/* Of the stack's leaf, which in a routine such as memcpy is that of the caller's argument. */
 struct data_field profile_field(const struct profile *profile, const struct stack *stack);
+/* The frame that this field comes from; NULL for an empty stack. */
+const struct location *profile_field_place(const struct profile *profile,
+					   const struct stack *stack);
 /* Keeps the earliest time for each mapping. 0 stands for none. */
 int profile_set_built(struct profile *profile, const struct mapping *mapping, uint64_t built_ns);
 uint64_t profile_built(const struct profile *profile, const struct mapping *mapping);

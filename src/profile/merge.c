@@ -128,9 +128,9 @@ static bool copy_string(struct profile_merge *merge, const char **text)
 }
 
 static bool copy_field(struct profile_merge *merge, const struct location *original,
-		       const struct location *copy)
+		       const struct location *copy, enum field_use use)
 {
-	const struct data_field *known = dict_find(&merge->from->fields, &original);
+	const struct data_field *known = profile_field_at(merge->from, original, use);
 	struct data_field field = known ? *known : (struct data_field){};
 
 	if (field.layout) {
@@ -142,7 +142,7 @@ static bool copy_field(struct profile_merge *merge, const struct location *origi
 			return false;
 		field.layout = *layout;
 	}
-	return !known || !profile_set_field(merge->into, copy, field);
+	return !known || !profile_set_field(merge->into, copy, use, field);
 }
 
 static const struct location *copy_location(struct profile_merge *merge,
@@ -166,7 +166,11 @@ static const struct location *copy_location(struct profile_merge *merge,
 			return NULL;
 	}
 	*copy = profile_add_location(merge->into, &head, lines);
-	return *copy && copy_field(merge, location, *copy) ? *copy : NULL;
+	for (enum field_use use = USE_OWN; *copy && use < FIELD_USES; use++) {
+		if (!copy_field(merge, location, *copy, use))
+			return NULL;
+	}
+	return *copy;
 }
 
 static const struct stack *copy_stack(struct profile_merge *merge, const struct stack *stack)

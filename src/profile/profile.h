@@ -85,8 +85,8 @@ struct profile {
 	DICT(struct site_key, struct sample_sum) samples; /* one sum for each event */
 	DICT(struct site_key, struct wait_sum) waits;
 	SET(struct data_layout) layouts;
-	DICT(const struct location *, struct data_field) fields; /* see fields.h */
-	DICT(const struct mapping *, uint64_t) built;		 /* when its file was written */
+	DICT(const struct location *, struct data_field[FIELD_USES]) fields; /* see fields.h */
+	DICT(const struct mapping *, uint64_t) built; /* when its file was written */
 
 	/* Of a profile that was loaded for a report; no file holds these. */
 	size_t nr_merged;	 /* the number of profiles in it, if there were several */

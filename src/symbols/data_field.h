@@ -28,6 +28,18 @@ enum field_gap {
 	FIELD_GAPS,
 };
 
+/* Whose access it is: an instruction's own, or one of the library routine that it calls. */
+enum field_use {
+	USE_OWN,
+	USE_READ,
+	USE_WRITTEN,
+	USE_EITHER,
+	FIELD_USES,
+};
+
+/* In place of a member's index, for a block that may hold several. */
+#define SEVERAL_MEMBERS UINT32_MAX
+
 /* None of these has padding, so they serve as dict keys. */
 
 struct data_member {
@@ -47,7 +59,8 @@ struct data_field {
 	const struct data_layout *layout; /* NULL with a gap */
 	const char *via; /* for a type without members: the variable or pointer that led to it */
 	uint32_t member;
-	uint32_t gap; /* an enum field_gap */
+	uint16_t gap;	      /* an enum field_gap */
+	uint16_t callers_use; /* with a gap: the enum field_use that the caller may know, or 0 */
 };
 
 static inline size_t data_layout_bytes(size_t nr_members)
@@ -55,9 +68,10 @@ static inline size_t data_layout_bytes(size_t nr_members)
 	return sizeof(struct data_layout) + nr_members * sizeof(struct data_member);
 }
 
-/* NULL with a gap, and for a type without members. */
+/* NULL with a gap, for a type without members, and for several. */
 static inline const struct data_member *data_field_member(const struct data_field *field)
 {
-	return field->layout && field->layout->nr_members ? &field->layout->members[field->member]
-							  : NULL;
+	return field->layout && field->member < field->layout->nr_members
+		       ? &field->layout->members[field->member]
+		       : NULL;
 }

@@ -285,8 +285,7 @@ void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 
 void symbolizer_reopen(struct symbolizer *symbolizer, struct code_file *file)
 {
-	if (file->lines)
-		file_cache_reopen(&symbolizer->files, file);
+	file_cache_reopen(&symbolizer->files, file);
 }
 
 static int warn_about_sources(const struct symbolizer *symbolizer, struct warnings *warnings)

@@ -42,7 +42,8 @@ static void resolve_fields(struct code_file *file)
 
 	require(resolver);
 	for (uint64_t offset = 0; offset < CODE_SIZE; offset++) {
-		struct data_field field = field_resolver_find(resolver, offset);
+		struct data_field field =
+			field_resolver_find(resolver, offset, offset % 7 % FIELD_USES);
 		const struct data_member *member = data_field_member(&field);
 
 		require(field.gap < FIELD_GAPS && !field.gap == !!field.layout);

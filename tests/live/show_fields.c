@@ -28,7 +28,7 @@ int main(int argc, char **argv)
 		resolver = resolver ?: field_resolver_new(&file);
 		if (!resolver)
 			return 1;
-		field = field_resolver_find(resolver, offset);
+		field = field_resolver_find(resolver, offset, USE_OWN);
 		puts(field_label(&field, label));
 	}
 	field_resolver_free(resolver);

@@ -214,6 +214,32 @@ class PageFaults(FieldTest):
         codes = [finding["code"] for finding in self.json("report", "one")["findings"]]
         self.assertNotIn("scattered-members", codes)
 
+    def test_a_library_routine_has_the_fields_of_its_arguments(self):
+        (self.dir / "copy.c").write_text(
+            """#include <string.h>
+            struct from { long id; char text[4088]; };
+            struct to { long id; char copy[4088]; };
+            struct blank { long a, b[511]; };
+            struct from froms[200]; struct to tos[200]; struct blank blanks[100]; char bytes[1 << 19];
+            __attribute__((noipa)) void other(void *unknown, struct to *to, size_t size) {
+                memset(bytes + (to - tos) * 4096, 1, size);
+            }
+            int main(int size, char **argv) {
+                for (int i = 0; i < 200; i++) memcpy(tos[i].copy, froms[i].text, size);
+                for (int i = 0; i < 100; i++) memset(&blanks[i], 1, size);
+                for (int i = 0; i < 100; i++) other(froms, &tos[i], size);
+            }"""
+        )
+        self.finish(self.spawn("gcc", "-O2", "-g", "copy.c", "-o", "copy"))
+        self.tool("record", *FAULTS, "--unwind", "dwarf", "--", "./copy")
+        weights = self.weights("page-faults")
+        # Neighbouring arrays may share a page.
+        self.assertBetween(weights["struct from.text"], 199, 200)
+        self.assertBetween(weights["struct to.copy"], 199, 200)
+        self.assertBetween(weights["struct blank"], 99, 100)
+        # After the tail call, the frame below is main, whose arguments are not memset's.
+        self.assertGreaterEqual(sum(n for name, n in weights.items() if name[0] == "["), 99)
+
     def test_a_side_without_debug_information_gets_a_warning(self):
         self.finish(self.spawn("strip", "-g", "-o", "bare", workload("field_faults")))
         self.tool("record", *FAULTS, "-o", "old", "--", workload("field_faults"))

@@ -88,7 +88,7 @@ static void note_gaps(struct report *report, const struct field_sums *fields, ui
 	static const char *const remedies[FIELD_GAPS] = {
 		[GAP_NO_DEBUG_INFO] = "build with -g, or install the debug files, and record again",
 		[GAP_SPLIT_DWARF] = "build without -gsplit-dwarf, and record again",
-		[GAP_UNTYPED] = "it is in assembly code such as memcpy, or was built with -g1",
+		[GAP_UNTYPED] = "it is assembly code, or uses casts, or was built with -g1",
 		[GAP_NOT_RECORDED] = "an earlier release recorded it, or another tool saved it",
 	};
 

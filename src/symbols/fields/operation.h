@@ -53,7 +53,8 @@ struct operation {
 	bool is_padding;
 	enum flow flow;
 	enum field_gap gap; /* why `operand` is not what it accesses */
-	uint32_t clobbers;  /* a bit for each register that is unknown after the steps */
+	enum field_use use;
+	uint32_t clobbers; /* a bit for each register that is unknown after the steps */
 	struct memory_operand operand;
 	struct step steps[STEP_LIMIT];
 };
@@ -66,6 +67,7 @@ struct instruction_set {
 	uint8_t fixed_size; /* of every instruction; 0 if they differ */
 	int entry_sp;	    /* at a function's start, from its canonical frame address */
 	uint32_t results;   /* the registers in which a call returns; the first is number 0 */
+	uint8_t arguments[2];
 	uint32_t got_relocation, relative_relocation;
 	/* `operation` starts as one that accesses nothing and goes on to the next. */
 	void (*translate)(csh handle, const cs_insn *instruction, struct operation *operation);

@@ -2,9 +2,12 @@
 #include "symbols/fields/resolver.h"
 
 #include "base/append.h"
+#include "symbols/fields/block_routines.h"
 #include "symbols/fields/dataflow.h"
 #include "symbols/fields/layout.h"
 #include "symbols/limits.h"
+
+#define LONGEST_INSTRUCTION 15
 
 struct field_resolver {
 	struct code_file *file;
@@ -31,10 +34,9 @@ struct field_resolver *field_resolver_new(struct code_file *file)
 	program->effort.bytes_left = FIELD_BYTES_LIMIT;
 	program->units.effort = program->types.effort = &program->effort;
 	program->types.units = &program->units;
-	if (file->lines) {
-		program->units.dwarf = lines_dwarf(file->lines);
-		resolver->can_decode = disassembler_open(&program->disassembler, &file->elf);
-	}
+	program->units.dwarf = file->lines ? lines_dwarf(file->lines) : NULL;
+	resolver->can_decode = (file->lines || is_c_library(file->path)) &&
+			       disassembler_open(&program->disassembler, &file->elf);
 	return resolver;
 }
 
@@ -111,60 +113,158 @@ static bool is_record_in_bytes(const struct code_point *now, const struct value 
 	       address->reach.stride > 1 && now->code->operation.operand.width > 1;
 }
 
-static enum field_gap name_access(const struct code_point *now, struct data_field *field)
+static enum field_gap name_target(struct types *types, const struct access_target *found,
+				  struct data_field *field)
 {
-	struct types *types = &now->program->types;
-	struct value address = point_address(now);
-	struct access_target found;
-	enum field_gap gap = point_locate(now, address, NULL, &found);
 	int member;
 
-	if (address.kind == VALUE_STACK && (gap || found.spot.owner->kind != TYPE_STRUCT))
-		return GAP_STACK;
-	if (gap)
-		return gap;
-	if (is_record_in_bytes(now, &address))
-		return GAP_UNTYPED;
-	prefer_bit_field(now, &found.spot);
-	field->layout = type_layout(types, found.spot.owner);
+	field->layout = type_layout(types, found->spot.owner);
 	if (!field->layout)
 		return GAP_TOO_COSTLY;
 	if (!field->layout->nr_members) {
-		field->via = name_origin(types, &found.origin);
+		field->via = name_origin(types, &found->origin);
 		return GAP_NONE;
 	}
-	member = layout_member_at(field->layout, found.spot.offset);
+	member = layout_member_at(field->layout, found->spot.offset);
 	field->member = member;
 	return member < 0 ? GAP_OUTSIDE : GAP_NONE;
 }
 
-static enum field_gap resolve(struct field_resolver *resolver, uint64_t offset,
+/* Of what lies in the frame, only structs are worth a name. */
+static enum field_gap locate(const struct code_point *now, struct value address,
+			     struct access_target *found)
+{
+	enum field_gap gap = point_locate(now, address, NULL, found);
+
+	return address.kind == VALUE_STACK && (gap || found->spot.owner->kind != TYPE_STRUCT)
+		       ? GAP_STACK
+		       : gap;
+}
+
+static enum field_gap name_access(const struct code_point *now, struct data_field *field)
+{
+	struct value address = point_address(now);
+	struct access_target found;
+	enum field_gap gap = locate(now, address, &found);
+
+	if (gap || is_record_in_bytes(now, &address))
+		return gap ?: GAP_UNTYPED;
+	prefer_bit_field(now, &found.spot);
+	return name_target(&now->program->types, &found, field);
+}
+
+/*
+ * A block is taken to stay within an array of bytes that it starts in, unless that is also the
+ * start of the struct, which may be copied whole.
+ */
+static enum field_gap name_argument(const struct code_point *now, int argument,
+				    struct data_field *field)
+{
+	const struct instruction_set *set = now->program->disassembler.set;
+	const struct data_member *member;
+	struct access_target found;
+	enum field_gap gap = locate(now, now->state->registers[set->arguments[argument]], &found)
+				     ?: name_target(&now->program->types, &found, field);
+
+	if (gap)
+		return gap == GAP_STACK ? gap : GAP_BLOCK;
+	member = data_field_member(field);
+	if (member && !(found.spot.offset && found.spot.leaf && found.spot.leaf->size == 1 &&
+			member->size != 1))
+		field->member = SEVERAL_MEMBERS;
+	return GAP_NONE;
+}
+
+static enum field_gap name_either(const struct code_point *now, int first, int second,
+				  struct data_field *field)
+{
+	struct types *types = &now->program->types;
+	struct data_field other = {};
+	enum field_gap gap = name_argument(now, first, field);
+	char both[2 * TYPE_NAME_SIZE] = "";
+
+	if (first == second)
+		return gap;
+	if (gap != name_argument(now, second, &other) ||
+	    (!gap && (field->layout->name != other.layout->name || field->member != other.member)))
+		return GAP_BLOCK;
+	if (!gap && field->via != other.via) {
+		append(both, sizeof(both), "%s or %s", field->via ?: "another",
+		       other.via ?: "another");
+		field->via = effort_check(types->effort, dict_intern(&types->names, both));
+	}
+	return gap;
+}
+
+static enum field_gap name_block(struct field_resolver *resolver, const struct code_point *now,
+				 enum field_use use, struct data_field *field)
+{
+	const struct operation *call = &now->code->operation;
+	const char *symbol = symbol_table_find(&resolver->file->symbols, call->target);
+	const struct block_routine *routine =
+		call->flow == FLOW_CALL && symbol ? block_routine_find(symbol) : NULL;
+
+	if (!routine || (use == USE_WRITTEN && routine->written == NO_ARGUMENT))
+		return GAP_NOT_RECORDED;
+	dataflow_replay(&resolver->flow, now);
+	if (use == USE_WRITTEN)
+		return name_argument(now, routine->written, field);
+	if (use == USE_EITHER && routine->written != NO_ARGUMENT)
+		return name_either(now, routine->read, routine->written, field);
+	return name_either(now, routine->read, routine->also_read, field);
+}
+
+static enum field_gap resolve(struct field_resolver *resolver, uint64_t offset, enum field_use use,
 			      struct data_field *field)
 {
+	const struct routine *routine = &resolver->routine;
 	struct frame_state state;
-	struct code_point now = { &resolver->program, &resolver->routine, NULL, &state };
-	enum field_gap gap;
+	struct code_point now = { &resolver->program, routine, NULL, &state };
+	enum field_gap gap = GAP_NO_DEBUG_INFO;
 	uint64_t address;
+	size_t after;
 
-	if (!resolver->file->lines || !elf_address_of(&resolver->file->elf, offset, &address))
-		return GAP_NO_DEBUG_INFO;
-	gap = enter_function(resolver, address);
+	if (resolver->file->lines && elf_address_of(&resolver->file->elf, offset, &address))
+		gap = enter_function(resolver, address);
 	if (gap)
-		return gap;
-	now.code = routine_find(&resolver->routine, address);
-	if (!now.code || now.code->operation.gap)
-		return now.code ? now.code->operation.gap : GAP_UNDECODED;
+		return use == USE_OWN ? gap : GAP_NOT_RECORDED;
+	after = routine_seek(routine, address + 1);
+	if (!after)
+		return GAP_UNDECODED;
+	now.code = &routine->code.at[after - 1];
+	if (use != USE_OWN)
+		return name_block(resolver, &now, use, field);
+	if (now.code->operation.address != address || now.code->operation.gap)
+		return now.code->operation.address == address ? now.code->operation.gap
+							      : GAP_UNDECODED;
 	dataflow_replay(&resolver->flow, &now);
 	return name_access(&now, field);
 }
 
-struct data_field field_resolver_find(struct field_resolver *resolver, uint64_t offset)
+struct data_field field_resolver_find(struct field_resolver *resolver, uint64_t offset,
+				      enum field_use use)
 {
 	const struct effort *effort = &resolver->program.effort;
 	struct data_field field = {};
-	enum field_gap gap = effort->spent ? GAP_NONE : resolve(resolver, offset, &field);
+	enum field_gap gap = effort->spent ? GAP_NONE : resolve(resolver, offset, use, &field);
 
 	if (effort->spent)
 		gap = GAP_TOO_COSTLY;
 	return gap ? (struct data_field){ .gap = gap } : field;
+}
+
+enum field_use field_resolver_callers_use(struct field_resolver *resolver, uint64_t offset)
+{
+	const struct disassembler *disassembler = &resolver->program.disassembler;
+	uint8_t bytes[LONGEST_INSTRUCTION];
+	struct operation operation;
+
+	if (!resolver->can_decode || !is_c_library(resolver->file->path) ||
+	    elf_read(&resolver->file->elf, offset, bytes, sizeof(bytes)))
+		return USE_OWN;
+	disassemble(disassembler, bytes, sizeof(bytes), offset, &operation);
+	if ((operation.gap && operation.gap != GAP_BLOCK) || operation.operand.in_file ||
+	    operation.operand.base == disassembler->set->sp)
+		return USE_OWN;
+	return operation.use;
 }

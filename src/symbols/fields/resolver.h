@@ -14,6 +14,10 @@ DEFINE_CLEANUP(struct field_resolver *, field_resolver_free)
 
 /*
  * The result lasts as long as the resolver. Only the latest function is remembered, so ask in the
- * order of offsets.
+ * order of offsets. With another use than its own, `offset` may be anywhere in a call, and a call
+ * of anything but a routine of block_routines.h gives GAP_NOT_RECORDED.
  */
-struct data_field field_resolver_find(struct field_resolver *resolver, uint64_t offset);
+struct data_field field_resolver_find(struct field_resolver *resolver, uint64_t offset,
+				      enum field_use use);
+/* For a field's `callers_use`. It takes no debug information, and no order. */
+enum field_use field_resolver_callers_use(struct field_resolver *resolver, uint64_t offset);

@@ -57,14 +57,15 @@ static uint64_t next_boundary(const struct routine *routine, struct effort *effo
 	return end;
 }
 
-static void decode(const struct disassembler *disassembler, const uint8_t *bytes, size_t size,
-		   uint64_t address, struct operation *operation)
+void disassemble(const struct disassembler *disassembler, const uint8_t *bytes, size_t size,
+		 uint64_t address, struct operation *operation)
 {
 	const struct instruction_set *set = disassembler->set;
 	cs_insn *instruction = disassembler->instruction;
 
 	*operation = (struct operation){ .address = address,
 					 .gap = GAP_NO_ACCESS,
+					 .use = USE_EITHER,
 					 .operand = { .base = UNTRACKED, .index = ZERO } };
 	if (!cs_disasm_iter(disassembler->handle, &bytes, &size, &address, instruction)) {
 		operation->gap = GAP_UNDECODED;
@@ -90,8 +91,8 @@ static enum field_gap decode_range(struct routine *routine, const struct disasse
 
 		if (!code || !effort_goes_on(effort))
 			return GAP_TOO_COSTLY;
-		decode(disassembler, bytes + (address - start), end - address, address,
-		       &code->operation);
+		disassemble(disassembler, bytes + (address - start), end - address, address,
+			    &code->operation);
 		address = code->operation.size ? address + code->operation.size
 					       : next_boundary(routine, effort, address, end);
 		callee = dict_find(&routine->variables.callees, &address);

@@ -17,6 +17,9 @@ struct disassembler {
 /* False for a machine that is neither x86-64 nor arm64. Close it in any case. */
 bool disassembler_open(struct disassembler *disassembler, const struct elf_file *elf);
 void disassembler_close(struct disassembler *disassembler);
+/* One that cannot be decoded has GAP_UNDECODED, and a size of 0 unless all sizes are alike. */
+void disassemble(const struct disassembler *disassembler, const uint8_t *bytes, size_t size,
+		 uint64_t address, struct operation *operation);
 
 struct decoded {
 	struct operation operation;

@@ -90,6 +90,7 @@ static void translate_transfer(const cs_insn *instruction, int memory_at,
 	uint8_t base = number_of(memory->mem.base), width = transfer_width(instruction);
 
 	operation->gap = GAP_NONE;
+	operation->use = loads ? USE_READ : stores ? USE_WRITTEN : USE_EITHER;
 	operation->operand = (struct memory_operand){
 		base, number_of(memory->mem.index), false, scale_of(memory), memory->mem.disp, width
 	};
@@ -265,6 +266,7 @@ const struct instruction_set arm64_instructions = {
 	.sp = SP,
 	.fixed_size = 4,
 	.results = 1 << 0 | 1 << 1,
+	.arguments = { 0, 1 },
 	.got_relocation = R_AARCH64_GLOB_DAT,
 	.relative_relocation = R_AARCH64_RELATIVE,
 	.translate = translate,

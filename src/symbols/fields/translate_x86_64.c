@@ -71,6 +71,11 @@ static void read_operand(const cs_insn *instruction, struct operation *operation
 							      op->mem.scale,
 							      op->mem.disp,
 							      op->size };
+		if (op != x86->operands)
+			operation->use = x86->operands->type == X86_OP_MEM ? USE_EITHER : USE_READ;
+		else if (strstr(instruction->mnemonic, "mov") ||
+			 strstr(instruction->mnemonic, "stos"))
+			operation->use = USE_WRITTEN;
 		if (op->mem.base == X86_REG_RIP) {
 			operation->operand.base = ZERO;
 			operation->operand.in_file = true;
@@ -328,6 +333,7 @@ const struct instruction_set x86_64_instructions = {
 	.sp = RSP,
 	.entry_sp = -8,
 	.results = 1 << RAX | 1 << RDX,
+	.arguments = { RDI, RSI },
 	.got_relocation = R_X86_64_GLOB_DAT,
 	.relative_relocation = R_X86_64_RELATIVE,
 	.translate = translate,
