@@ -13,6 +13,8 @@ const char *field_label(const struct data_field *field, char text[FIELD_LABEL_SI
 		snprintf(text, FIELD_LABEL_SIZE, "%s.%s", field->layout->name, member->name);
 	else if (field->member == SEVERAL_MEMBERS)
 		snprintf(text, FIELD_LABEL_SIZE, "%s, as a block", field->layout->name);
+	else if (field->member == PAYLOAD)
+		snprintf(text, FIELD_LABEL_SIZE, "%s, the bytes after it", field->layout->name);
 	else
 		snprintf(text, FIELD_LABEL_SIZE, "%s%s%s", field->layout->name,
 			 field->via ? " via " : "", field->via ?: "");

@@ -162,7 +162,7 @@ static int read_access(struct unpacker *unpacker, const Pprof__Access *message,
 		return -EBADMSG;
 	field = (struct data_field){ unpacker->layouts.at[message->layout - 1],
 				     .member = message->member };
-	if (field.member && field.member != SEVERAL_MEMBERS && !data_field_member(&field))
+	if (field.member && field.member < PAYLOAD && !data_field_member(&field))
 		return -EBADMSG;
 	ret = message->via ? name_at(unpacker, message->via, &field.via) : 0;
 	return ret ?: profile_set_field(unpacker->profile, location, message->use, field);

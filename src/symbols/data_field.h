@@ -37,8 +37,9 @@ enum field_use {
 	FIELD_USES,
 };
 
-/* In place of a member's index, for a block that may hold several. */
+/* In place of a member's index, for a block that may hold several, or that follows them all. */
 #define SEVERAL_MEMBERS UINT32_MAX
+#define PAYLOAD (UINT32_MAX - 1)
 
 /* None of these has padding, so they serve as dict keys. */
 
@@ -68,7 +69,7 @@ static inline size_t data_layout_bytes(size_t nr_members)
 	return sizeof(struct data_layout) + nr_members * sizeof(struct data_member);
 }
 
-/* NULL with a gap, for a type without members, and for several. */
+/* NULL with a gap, for a type without members, and for a block. */
 static inline const struct data_member *data_field_member(const struct data_field *field)
 {
 	return field->layout && field->member < field->layout->nr_members

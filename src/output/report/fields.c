@@ -25,6 +25,8 @@ static struct cell offset(const struct cell_source *source)
 	const struct data_field *field = source->row;
 	const struct data_member *member = data_field_member(field);
 
+	if (field->member == PAYLOAD)
+		return cell_id((int64_t)field->layout->size);
 	return field->gap ? cell_blank() : cell_id(member ? (int64_t)member->offset : 0);
 }
 
@@ -33,7 +35,7 @@ static struct cell size(const struct cell_source *source)
 	const struct data_field *field = source->row;
 	const struct data_member *member = data_field_member(field);
 
-	return field->gap ? cell_blank()
+	return field->gap || field->member == PAYLOAD ? cell_blank()
 			  : cell_id((int64_t)(member ? member->size : field->layout->size));
 }
 

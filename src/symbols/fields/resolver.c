@@ -109,8 +109,10 @@ static void prefer_bit_field(const struct code_point *now, struct spot *spot)
 /* Allocators and Rust's Vec keep objects of any type behind a pointer to bytes. */
 static bool is_record_in_bytes(const struct code_point *now, const struct value *address)
 {
+	uint8_t width = now->code->operation.operand.width;
+
 	return address->kind == VALUE_POINTER && address->type->size == 1 &&
-	       address->reach.stride > 1 && now->code->operation.operand.width > 1;
+	       width > 1 && address->reach.stride > width;
 }
 
 static enum field_gap name_target(struct types *types, const struct access_target *found,
@@ -153,6 +155,14 @@ static enum field_gap name_access(const struct code_point *now, struct data_fiel
 	return name_target(&now->program->types, &found, field);
 }
 
+/* As in memcpy(header + 1, ...). */
+static bool is_payload(const struct value *address)
+{
+	return address->kind == VALUE_POINTER && address->type->kind == TYPE_STRUCT &&
+	       !address->type->open_ended && !address->reach.stride &&
+	       address->reach.offset == (int64_t)address->type->size;
+}
+
 /*
  * A block is taken to stay within an array of bytes that it starts in, unless that is also the
  * start of the struct, which may be copied whole.
@@ -161,11 +171,17 @@ static enum field_gap name_argument(const struct code_point *now, int argument,
 				    struct data_field *field)
 {
 	const struct instruction_set *set = now->program->disassembler.set;
+	struct value address = now->state->registers[set->arguments[argument]];
 	const struct data_member *member;
 	struct access_target found;
-	enum field_gap gap = locate(now, now->state->registers[set->arguments[argument]], &found)
-				     ?: name_target(&now->program->types, &found, field);
+	enum field_gap gap;
 
+	if (is_payload(&address)) {
+		field->layout = type_layout(&now->program->types, address.type);
+		field->member = PAYLOAD;
+		return field->layout ? GAP_NONE : GAP_TOO_COSTLY;
+	}
+	gap = locate(now, address, &found) ?: name_target(&now->program->types, &found, field);
 	if (gap)
 		return gap == GAP_STACK ? gap : GAP_BLOCK;
 	member = data_field_member(field);
