@@ -32,7 +32,7 @@ static char *table_of(const struct profile *profile, enum view view)
 static json_t *json_of(const struct profile *profile, enum view view, enum cacheblame_by by)
 {
 	CLEANUP(freep)
-	char *text = written(profile, (struct report_request){ view, by, NULL },
+	char *text = written(profile, (struct report_request){ view, .by = by },
 			     (struct output){ .format = FORMAT_JSON });
 	json_t *report = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
 
