@@ -20,6 +20,7 @@ from tools.guest.tmux import guest_window
 MACHINES = ("skylake", "sapphire-rapids", "alder-lake", "zen3", "zen4", "arm", "kvm")
 # One of each vendor. test_doctor.py has the KVM guest.
 SELFTESTED = ("sapphire-rapids", "zen3", "arm")
+WITH_PEBS = ("skylake", "sapphire-rapids", "alder-lake")
 SERVE = """
 ip link set lo up
 (umask 077; echo 0123456789abcdef0123456789abcdef >token)
@@ -78,6 +79,11 @@ class MainJob:
         self.assertCounted(misses["total"], 5000 * ROUND_MISSES)
         self.assertWithin(misses["sampling"]["weight"], 5000 * ROUND_MISSES, 0.02)
         self.assertSplit()
+        fields = self.json("report", "--view fields")
+        [refusal] = [note["message"] for note in fields["warnings"] if note["code"] == "no-fields"]
+        self.assertEqual(fields["rows"], [])
+        self.assertIn("skidded", refusal)
+        self.assertIn("-e dram-loads" if self.name in WITH_PEBS else "no cache event", refusal)
 
     def test_serve_gives_the_count_and_a_profile_with_the_split(self):
         self.sh(SERVE.format(self.beside))

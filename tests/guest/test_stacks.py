@@ -16,7 +16,22 @@ class GuestStackTest(GuestTest, StackChecks):
 
 class OnArm64(GuestStackTest):
     machine = ARM64
-    workloads = ("stacks", "stacks-fp", "stacks-signed", "stacks-plugin", "stacks-bare")
+    workloads = (
+        "stacks",
+        "stacks-fp",
+        "stacks-signed",
+        "stacks-plugin",
+        "stacks-bare",
+        "field_faults",
+    )
+
+    def test_faults_are_charged_to_their_fields(self):
+        self.json("record", f"{EVERY_FAULT} -- field_faults")
+        rows = self.json("report", "--view fields")["rows"]
+        found = {
+            r["field"]: r["counts"]["page-faults"] for r in rows if "page_pair" in str(r["type"])
+        }
+        self.assertEqual(found, {"first": 300, "second": 100})
 
     def test_dwarf_passes_callbacks_signals_stubs_libraries_and_jit_code(self):
         scenes = "callbacks 200 in_signal 50 in_thread 50 in_vdso 50 in_plt 50 plugins 50 jit 50"

@@ -68,6 +68,23 @@ class Page(ToolTest):
         (row,) = [row for row in self.rows(section, table) if row[title] == text]
         return row
 
+    @needs_root
+    def test_layouts_and_listings_are_drawn(self):
+        self.tool("record", "-e", "page-faults", "-c", 1, "--", workload("field_faults"))
+        self.open("report", "--with-source")
+        self.assertEqual(
+            self.row("fields", "FIELD", "struct page_pair.first")["page-faults"], "300"
+        )
+        layout = '.type-layout[aria-label="struct page_pair"]'
+        self.assertEqual(self.browser.texts(f"{layout} .hot span"), ["first"])
+        self.assertEqual(self.browser.texts(f"{layout} .warm span"), ["second"])
+        self.assertEqual(self.browser.texts(f"{layout} .skipped"), ["63 more lines"] * 2)
+        self.assertRegex(self.browser.texts(".listing summary b")[0], r"^\d.*% in touch")
+        self.assertIn("        pairs[i].first = i;", self.browser.texts(".listing .code"))
+        self.open("diff", "cacheblame.pb.gz", "cacheblame.pb.gz")
+        self.assertEqual(self.row("fields", "FIELD", "struct page_pair.second")["NEW"], "100")
+        self.assertIn("touch", [row["FUNCTION"] for row in self.rows("lines")])
+
     def test_the_flame_graph_follows_clicks_and_keys(self):
         self.open("report", STORY)
         self.assertEqual(self.frame()[:2], ["all", "1,512,030 cache-misses"])

@@ -35,8 +35,9 @@ static struct cell size(const struct cell_source *source)
 	const struct data_field *field = source->row;
 	const struct data_member *member = data_field_member(field);
 
-	return field->gap || field->member == PAYLOAD ? cell_blank()
-			  : cell_id((int64_t)(member ? member->size : field->layout->size));
+	return field->gap || field->member == PAYLOAD
+		       ? cell_blank()
+		       : cell_id((int64_t)(member ? member->size : field->layout->size));
 }
 
 /* The samples of another event may be skidded, and would be charged to the wrong field. */
@@ -72,8 +73,7 @@ static void add_columns(struct table *table, const struct weighted_stacks *weigh
 			     .importance = IMPORTANCE_HIGH);
 		table_column(table, SAMPLES_COLUMN, .cell = samples, .arg = i, .of = name,
 			     .part = sums_of, .importance = IMPORTANCE_LOW,
-			     .hidden = n || weighted->values[i].whole.samples ==
-						    weighted->values[i].whole.weight);
+			     .hidden = n || !weights_are_sampled(weighted));
 	}
 	table_column(table, "OFFSET", "offset", offset, .part = field_of,
 		     .help = "the member's first byte in its type", .importance = IMPORTANCE_HIGH);

@@ -111,8 +111,8 @@ static bool is_record_in_bytes(const struct code_point *now, const struct value 
 {
 	uint8_t width = now->code->operation.operand.width;
 
-	return address->kind == VALUE_POINTER && address->type->size == 1 &&
-	       width > 1 && address->reach.stride > width;
+	return address->kind == VALUE_POINTER && address->type->size == 1 && width > 1 &&
+	       address->reach.stride > width;
 }
 
 static enum field_gap name_target(struct types *types, const struct access_target *found,
