@@ -14,6 +14,7 @@ struct sampled_code {
 
 struct field_pass {
 	struct profile *profile;
+	bool from_pmu;
 	DICT(const struct location *, unsigned int) uses; /* a bit for each that is wanted */
 	ARRAY(struct sampled_code) code;
 	struct field_resolver *resolver;
@@ -55,6 +56,7 @@ static int find_wanted(struct field_pass *pass)
 	for (size_t event = 0; event < snapshot->nr_events; event++) {
 		if (!event_has_fields(&snapshot->events[event]))
 			continue;
+		pass->from_pmu |= snapshot->events[event].source == SOURCE_HARDWARE;
 		dict_for_each_entry(key, sums, &pass->profile->samples) {
 			if (sums[event].weight && want_stack(pass, key->stack))
 				return -ENOMEM;
@@ -129,7 +131,7 @@ int profile_resolve_fields(struct profile *profile, struct symbolizer *symbolize
 			field_resolver_free(pass.resolver);
 			dict_free(&pass.copies);
 			symbolizer_reopen(symbolizer, code->address.file);
-			pass.resolver = field_resolver_new(code->address.file);
+			pass.resolver = field_resolver_new(code->address.file, pass.from_pmu);
 		}
 		for (enum field_use use = USE_OWN; use < FIELD_USES; use++) {
 			if (!pass.resolver || (code->uses >> use & 1 && resolve(&pass, code, use)))

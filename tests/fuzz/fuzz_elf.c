@@ -38,7 +38,8 @@ static void unwind_from(struct code_file *file, uint64_t offset)
 
 static void resolve_fields(struct code_file *file)
 {
-	CLEANUP(field_resolver_freep) struct field_resolver *resolver = field_resolver_new(file);
+	CLEANUP(field_resolver_freep)
+	struct field_resolver *resolver = field_resolver_new(file, true);
 
 	require(resolver);
 	for (uint64_t offset = 0; offset < CODE_SIZE; offset++) {

@@ -109,6 +109,18 @@ class Instructions(FieldTest):
             {"[the instruction could not be decoded]"},
         )
 
+    @unittest.skipUnless(shutil.which("x86_64-linux-gnu-gcc"), "needs a compiler for x86-64")
+    def test_a_pmu_may_name_the_jump_that_a_comparison_was_fused_with(self):
+        program = self.build_text(
+            """struct pair { long a, b; }; void act(void);
+            void test(struct pair *p, long b) { if (p->b == b) act(); }""",
+            "x86_64-linux-gnu-gcc -O2 -g",
+        )
+        for options, at_jump in ((), NO_DATA[0]), (["--from-pmu"], "struct pair.b"):
+            comparison, jump = instructions(program, ["test"], options)[:2]
+            self.assertEqual((comparison[1][:3], comparison[2]), ("cmp", "struct pair.b"))
+            self.assertTrue(jump[2].startswith(at_jump), jump)
+
     def test_what_the_code_does_not_tell_has_its_reason(self):
         found = self.accesses(
             self.build_text(

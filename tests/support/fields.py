@@ -49,7 +49,7 @@ def label(row):
     return row["type"] + (f" via {row['via']}" if row["via"] else "")
 
 
-def instructions(program, functions=None):
+def instructions(program, functions=None, options=()):
     """(function, instruction, label) for each instruction, without running the program."""
     command = ["llvm-objdump", "--disassemble", "--demangle", "--no-show-raw-insn", program]
     listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
@@ -61,7 +61,7 @@ def instructions(program, functions=None):
                 (short_name(symbol), address, text) for address, text in lines if "nop" not in text
             ]
     labels = subprocess.run(
-        [BUILD / "tests/live/show_fields", program],
+        [BUILD / "tests/live/show_fields", program, *options],
         input="".join(f"{address}\n" for _, address, _ in found),
         capture_output=True,
         text=True,

@@ -51,6 +51,7 @@ struct operation {
 	uint8_t size;
 	uint8_t nr_steps;
 	bool is_padding;
+	bool fuses; /* with a conditional jump that follows, into one operation of the CPU */
 	enum flow flow;
 	enum field_gap gap; /* why `operand` is not what it accesses */
 	enum field_use use;

@@ -13,6 +13,7 @@ struct field_resolver {
 	struct code_file *file;
 	struct typed_program program;
 	bool can_decode;
+	bool from_pmu;
 
 	const void *function; /* the entry of the one that the rest describes */
 	enum field_gap gap;
@@ -20,7 +21,7 @@ struct field_resolver {
 	struct dataflow flow;
 };
 
-struct field_resolver *field_resolver_new(struct code_file *file)
+struct field_resolver *field_resolver_new(struct code_file *file, bool from_pmu)
 {
 	struct field_resolver *resolver = calloc(1, sizeof(*resolver));
 	struct typed_program *program;
@@ -28,6 +29,7 @@ struct field_resolver *field_resolver_new(struct code_file *file)
 	if (!resolver)
 		return NULL;
 	resolver->file = file;
+	resolver->from_pmu = from_pmu;
 	program = &resolver->program;
 	program->elf = &file->elf;
 	program->effort.deadline_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + FIELD_TIME_LIMIT_NS;
@@ -250,9 +252,13 @@ static enum field_gap resolve(struct field_resolver *resolver, uint64_t offset, 
 	now.code = &routine->code.at[after - 1];
 	if (use != USE_OWN)
 		return name_block(resolver, &now, use, field);
-	if (now.code->operation.address != address || now.code->operation.gap)
-		return now.code->operation.address == address ? now.code->operation.gap
-							      : GAP_UNDECODED;
+	if (now.code->operation.address != address)
+		return GAP_UNDECODED;
+	if (resolver->from_pmu && now.code->operation.flow == FLOW_BRANCH && after > 1 &&
+	    now.code[-1].operation.fuses && now.code[-1].block == now.code->block)
+		now.code--;
+	if (now.code->operation.gap)
+		return now.code->operation.gap;
 	dataflow_replay(&resolver->flow, &now);
 	return name_access(&now, field);
 }

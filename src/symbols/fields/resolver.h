@@ -7,8 +7,11 @@
 
 struct field_resolver;
 
-/* For a file that code_file_describe() has seen. NULL when out of memory. */
-struct field_resolver *field_resolver_new(struct code_file *file);
+/*
+ * For a file that code_file_describe() has seen. `from_pmu` says that the addresses are a CPU's,
+ * which may give that of a jump for the comparison that it was fused with. NULL when out of memory.
+ */
+struct field_resolver *field_resolver_new(struct code_file *file, bool from_pmu);
 void field_resolver_free(struct field_resolver *resolver);
 DEFINE_CLEANUP(struct field_resolver *, field_resolver_free)
 

@@ -284,6 +284,8 @@ static void translate(csh handle, const cs_insn *instruction, struct operation *
 		return;
 	case X86_INS_CMP:
 	case X86_INS_TEST:
+		operation->fuses = true;
+		return;
 	case X86_INS_BT:
 		return;
 	case X86_INS_CDQE:
@@ -300,6 +302,11 @@ static void translate(csh handle, const cs_insn *instruction, struct operation *
 		operation_sum(operation, sizeof(uint64_t), RSP, RBP, ZERO, 0, 8);
 		operation_clobber(operation, RBP);
 		return;
+	case X86_INS_ADD:
+	case X86_INS_SUB:
+	case X86_INS_AND:
+		operation->fuses = first->type == X86_OP_REG;
+		break;
 	case X86_INS_LEA:
 		operation->gap = GAP_NO_ACCESS;
 		break;
