@@ -217,7 +217,8 @@ struct completeness weighted_stacks_completeness(const struct weighted_stacks *w
 
 	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
 		const struct stack *stack = site.key.stack;
-		uint64_t samples = site.sums[weighted->primary].samples;
+		struct stack_sum sum = site.sums[weighted->primary];
+		uint64_t samples = weights_are_sampled(weighted) ? sum.samples : sum.weight;
 
 		completeness.samples += samples;
 		if (site.key.owner.kind == CACHEBLAME_KIND_OVERFLOW) {

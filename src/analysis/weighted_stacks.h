@@ -68,7 +68,7 @@ bool weighted_stacks_have(const struct weighted_stacks *weighted, enum figure_st
 double weighted_stacks_scale(const struct weighted_stacks *weighted, size_t value,
 			     const struct owner *owner);
 
-/* A simulation counts every event, so its samples tell nothing more than its weights. */
+/* In a simulation a sample is one event or a pool of them, so their number tells little. */
 static inline bool weights_are_sampled(const struct weighted_stacks *weighted)
 {
 	return !snapshot_is_simulated(weighted->profile->snapshot);

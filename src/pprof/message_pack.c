@@ -259,11 +259,15 @@ static void *serialize(struct packer *packer, size_t *size)
 {
 	CLEANUP(freep) char *metadata = write_metadata(packer);
 	Pprof__Profile message = PPROF__PROFILE__INIT;
-	int64_t comment = METADATA_STRING;
+	int64_t comments[2] = { METADATA_STRING };
 	void *bytes = NULL;
 
 	message.n_comment = 1;
-	message.comment = &comment;
+	message.comment = comments;
+	/* pprof shows this one above every report. */
+	if (snapshot_is_simulated(packer->profile->snapshot))
+		comments[message.n_comment++] =
+			tables_string(&packer->tables, "These counts are simulated, not measured.");
 	message.n_sample = packer->samples.len;
 	message.sample = (Pprof__Sample **)packer->samples.at;
 	message.sample_type = tables_list(&packer->tables, &packer->types, &message.n_sample_type);

@@ -42,8 +42,16 @@ static const char *level_name(const struct event_info *event)
 int profile_check_events(const struct profile *a, const char *name_a, const struct profile *b,
 			 const char *name_b, struct cacheblame_error *err)
 {
+	bool simulated = snapshot_is_simulated(a->snapshot);
 	char list_a[120], list_b[120];
 
+	if (simulated != snapshot_is_simulated(b->snapshot))
+		return with_remedy(
+			err,
+			fail(err, -EINVAL,
+			     "%s is simulated and %s is measured, so they can be neither compared nor added",
+			     simulated ? name_a : name_b, simulated ? name_b : name_a),
+			"try: record both in the same way");
 	if (!same_names(a->snapshot, b->snapshot))
 		return with_remedy(err,
 				   fail(err, -EINVAL, "the events differ: %s has %s, and %s has %s",

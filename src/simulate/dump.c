@@ -42,17 +42,18 @@ static int add_call(struct dump_reader *reader, const struct dump_counts *counts
 }
 
 static int add_count(struct dump *dump, const struct dump_place *place, size_t event,
-		     uint64_t count)
+		     uint64_t count, bool pooled)
 {
 	struct dump_cost *cost = dump->costs.len ? &dump->costs.at[dump->costs.len - 1] : NULL;
 
 	if (!count)
 		return 0;
-	if (!cost || memcmp(&cost->place, place, sizeof(*place)) != 0)
+	if (!cost || pooled || cost->pooled || memcmp(&cost->place, place, sizeof(*place)) != 0)
 		cost = array_push(&dump->costs);
 	if (!cost)
 		return -ENOMEM;
 	cost->place = *place;
+	cost->pooled = pooled;
 	cost->counts.of[event] += count;
 	return 0;
 }
@@ -63,7 +64,7 @@ static int empty_pool(struct dump_reader *reader, size_t event)
 
 	reader->pool.of[event] = 0;
 	reader->thinning->was_used |= count > 0;
-	return add_count(reader->dump, &reader->drawn[event], event, count);
+	return add_count(reader->dump, &reader->drawn[event], event, count, true);
 }
 
 static int add_or_pool(struct dump_reader *reader, size_t event, uint64_t count)
@@ -71,7 +72,7 @@ static int add_or_pool(struct dump_reader *reader, size_t event, uint64_t count)
 	uint64_t quantum = reader->thinning->quantum.of[event], *pool = &reader->pool.of[event];
 
 	if (count >= quantum)
-		return add_count(reader->dump, &reader->place, event, count);
+		return add_count(reader->dump, &reader->place, event, count, false);
 	*pool += count;
 	if (erand48(reader->thinning->seed) * (double)*pool < (double)count)
 		reader->drawn[event] = reader->place;

@@ -26,6 +26,7 @@ struct dump_place {
 struct dump_cost {
 	struct dump_place place;
 	struct dump_counts counts;
+	bool pooled; /* it is one draw, which stands for others too */
 };
 
 struct dump_call {

@@ -5,7 +5,7 @@
 
 #include "simulate/stacks.h"
 
-#define USUAL_DEPTH 48
+#define USUAL_DEPTH 32
 #define MAIN_EVENT "cache-misses"
 
 #define FIELD(name) .offset = offsetof(struct simulation_settings, name)
@@ -32,7 +32,7 @@ static const struct option_spec options[] = {
 	  FIELD(model.no_prefetch) },
 	{ .name = "max-depth",
 	  .argument = "N",
-	  .help = "keep this many frames of a simulated stack (48)",
+	  .help = "keep this many frames of a simulated stack (32)",
 	  FIELD(max_depth),
 	  .type = OPTION_NUMBER,
 	  .min = 1,

@@ -83,9 +83,7 @@ static int add_dump(struct dump_sum *sum, const struct taken_dump *taken)
 		return -ENOMEM;
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		usage->counts[i].raw += dump.total.of[i];
-		snapshot->sampling[i].samples += dump.total.of[i];
-		snapshot->sampling[i].weight += dump.total.of[i];
-		snapshot->sampling[i].period = 1;
+		snapshot->sampling[i].period = MAX(sum->thinning.quantum.of[i], 1);
 	}
 	return stack_builder_add(&sum->builder, &dump, owner, taken->program_ns);
 }

@@ -6,6 +6,8 @@
  */
 #include "simulate/stacks.h"
 
+#include "profile/sample_type.h"
+
 /* Counts below this share of every total go to one call whole, which bounds the work. */
 #define DIVIDED_SHARE 1e-3
 
@@ -18,6 +20,7 @@ struct stack_walk {
 	struct stack_builder *builder;
 	struct owner owner;
 	uint64_t program_ns;
+	bool pooled;
 	const struct location *frames[SIMULATED_DEPTH_LIMIT];
 };
 
@@ -53,7 +56,7 @@ static const struct location *locate_call(struct stack_walk *walk, struct dump_c
 	return call->location;
 }
 
-/* Every event is counted, so each is a sample of its own. */
+/* An event is a sample of its own, and so is a pool of them. */
 static int add_stack(struct stack_walk *walk, size_t depth, enum stack_end end,
 		     const struct dump_counts *counts)
 {
@@ -65,8 +68,12 @@ static int add_stack(struct stack_walk *walk, size_t depth, enum stack_end end,
 	if (!sums)
 		return -ENOMEM;
 	for (size_t i = 0; i < profile->snapshot->nr_events; i++) {
-		sums[i].samples += counts->of[i];
-		sums[i].weight += counts->of[i];
+		struct sample_sum sum = { walk->pooled ? counts->of[i] > 0 : counts->of[i],
+					  counts->of[i] };
+
+		sample_sum_add(&sums[i], sum);
+		profile->snapshot->sampling[i].samples += sum.samples;
+		profile->snapshot->sampling[i].weight += sum.weight;
 	}
 	return 0;
 }
@@ -172,9 +179,10 @@ static int climb(struct stack_walk *walk, const struct dump_context *context, si
 int stack_builder_add(struct stack_builder *builder, struct dump *dump, struct owner owner,
 		      uint64_t program_ns)
 {
-	struct stack_walk walk = { builder, owner, program_ns, {} };
+	struct stack_walk walk = { .builder = builder, .owner = owner, .program_ns = program_ns };
 
 	array_for_each(cost, &dump->costs) {
+		walk.pooled = cost->pooled;
 		walk.frames[0] = locate(&walk, &cost->place);
 		if (!walk.frames[0] || climb(&walk, cost->place.context, 1, &cost->counts))
 			return -ENOMEM;

@@ -2,7 +2,6 @@
 #include "simulate/watch.h"
 
 #include <sys/inotify.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 
@@ -42,7 +41,7 @@ static int note_start(struct dump_watch *watch, int pid)
 		return -ENOMEM;
 	process->pid = pid;
 	process->program_ns = now_ns();
-	process->has_dump = false;
+	process->has_dump = process->has_tried_file = false;
 	if (!process->starts++)
 		process->start_ns = process->program_ns;
 	return 0;
@@ -57,11 +56,12 @@ static int take_dump(struct dump_watch *watch, const char *name)
 	struct simulated_process **known = dict_find(&watch->by_pid, &pid),
 				 *process = known ? *known : NULL;
 	struct taken_dump *dump;
-	struct stat status;
 
-	/* Callgrind makes the last one's file ahead of time, to see that it can. */
-	if (!*part && (fstatat(directory, name, &status, 0) || !status.st_size))
+	/* Callgrind first makes the last one's file empty, to see that it can. */
+	if (process && !*part && !process->has_tried_file) {
+		process->has_tried_file = true;
 		return 0;
+	}
 	snprintf(taken, sizeof(taken), TAKEN "%zu", watch->dumps.len);
 	if (!process || renameat(directory, name, directory, taken)) {
 		watch->lost_some = true;

@@ -15,6 +15,7 @@ struct simulated_process {
 	unsigned int starts; /* Valgrind opens its log at the fork, and at each exec */
 	uint64_t program_ns; /* the time of the last of those */
 	bool has_dump;	     /* since then */
+	bool has_tried_file; /* likewise */
 	bool exited;	     /* its last dump is there */
 	char comm[16];	     /* for the reader of its dumps to fill */
 };

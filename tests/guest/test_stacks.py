@@ -75,6 +75,8 @@ class OnLinux5_10(GuestStackTest):
         self.assertIn("dwarf-unavailable", warning_codes(self.summary))
         self.assertFaults(stacks, "main", "plain", "fault_here")
         self.assertFaults(stacks, "thread_main", "fault_here")
+        threads = self.json("report", "--view threads --function fault_here")["rows"]
+        self.assertEqual(sorted(row["tid"] == row["pid"] for row in threads), [False, True])
 
 
 class OnTheTestPmu(GuestStackTest):

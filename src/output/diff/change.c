@@ -20,6 +20,11 @@ static double period_of(const struct stack_sum weights[SIDES], const struct nois
 {
 	struct stack_sum own = weights[side], other = weights[!side];
 
+	/* What a simulation has beyond one event for each sample was drawn in pools. */
+	if (model->pool[side] > 0)
+		return 1 +
+		       (own.samples ? 1 - (double)own.samples / (double)MAX(own.weight, 1) : 1) *
+			       (model->pool[side] - 1);
 	if (own.samples)
 		return mean_period(own);
 	return model->period[side] > 0 ? model->period[side] : mean_period(other);

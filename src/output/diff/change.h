@@ -17,6 +17,7 @@ extern const char *const delta_verdict_names[VERDICTS];
 struct noise_model {
 	uint64_t whole[SIDES];
 	double period[SIDES]; /* for a row without samples; 0 to take the other side's */
+	double pool[SIDES];   /* the size of a simulation's pools; 0 if it was measured */
 	double scale;	      /* of the old weights: 1 unless they are normalised */
 	size_t nr_rows;
 	bool exact;  /* the weights are counts, each event its own sample */

@@ -198,6 +198,9 @@ static int make_noise_models(struct comparison *comparison, struct cacheblame_er
 
 		sampled->whole[side] = value->whole.weight;
 		sampled->period[side] = usual_period(one, value);
+		if (!weights_are_sampled(stacks))
+			sampled->pool[side] =
+				(double)one->snapshot->sampling[one->sample_type.event].period;
 		counted.exact &= has_exact_counts(comparison, side);
 		counted.whole[side] =
 			snapshot_total(one->snapshot, one->sample_type.event, NULL).value;

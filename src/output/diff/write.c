@@ -57,7 +57,9 @@ static void print_side(const struct diff_table *whole, const struct output *out,
 	char text[CELL_TEXT_SIZE], basis[CELL_TEXT_SIZE + 16] = "counted";
 
 	if (!comparison->owned.exact)
-		snprintf(basis, sizeof(basis), "from %s samples", count_text(total->samples));
+		snprintf(basis, sizeof(basis), "from %s %s",
+			 count_text(simulated ? total->weight : total->samples),
+			 simulated ? "events" : "samples");
 	print_paragraph(out, side == OLD ? "old: " : "new: ", "%s in %s, %s%s%s (%s)",
 			cell.type == CELL_ABSENT ? "unknown" : cell_format(cell, text),
 			duration_text(one->snapshot->duration_ns), basis,

@@ -354,9 +354,22 @@ TEST(a_warning_of_both_profiles_is_said_once)
 	assert_json(trial.json, "warnings.2.message", "\"new.pb.gz: 4 were lost\"");
 }
 
+TEST(only_the_pooled_part_of_a_simulated_row_widens_its_noise)
+{
+	const struct noise_model model = { .scale = 1, .nr_rows = 1, .pool = { 1000, 1000 } };
+	const struct stack_sum counted[] = { { 10000, 10000, FIGURE_SAMPLED, 0 },
+					     { 12000, 12000, FIGURE_SAMPLED, 0 } };
+	const struct stack_sum half_pooled[] = { { 5005, 10000, FIGURE_SAMPLED, 0 },
+						 { 5007, 12000, FIGURE_SAMPLED, 0 } };
+
+	assert_int_equal(delta_of(counted, &model).verdict, VERDICT_HIGHER);
+	assert_int_equal(delta_of(half_pooled, &model).verdict, VERDICT_SAME);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(only_the_pooled_part_of_a_simulated_row_widens_its_noise),
 		cmocka_unit_test(a_function_that_doubled_stands_out_and_a_small_change_is_noise),
 		cmocka_unit_test(
 			a_caller_is_ranked_by_what_changed_below_it_and_not_by_its_own_noise),

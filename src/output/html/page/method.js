@@ -12,6 +12,10 @@ const LOSS_MEANINGS = {
   switches: "switches that the kernel did not report",
 };
 
+export function isSimulated({ events }) {
+  return events.some(({ source }) => source === "simulated");
+}
+
 export function recordingTitle({ recording }) {
   if (recording.profiles > 1) return `${recording.profiles} profiles, merged`;
   return recording.target ?? "A recording";
@@ -22,7 +26,7 @@ export function recordingFacts({ recording, wall_ns: wall, duration_ns: duration
     recording.host !== "(none)" && recording.host,
     wall > 0 && `${new Date(wall / 1e6).toISOString().slice(0, 16).replace("T", " ")} UTC`,
     timeText(duration),
-    events.some(({ source }) => source === "simulated") && "simulated events",
+    isSimulated({ events }) && "simulated events",
     recording.filtered && "filtered",
   ]
     .filter(Boolean)
@@ -65,7 +69,7 @@ export function methodFacts(view, endings) {
     Machine: [recording.cpu_model, plural(view.cpus, "CPU")].filter(Boolean).join(", "),
     Kernel: recording.kernel,
     Mode: recording.mode + (recording.frequency ? `, at ${recording.frequency} Hz` : ""),
-    Unwinder: recording.unwind === "auto" ? "several" : recording.unwind,
+    Unwinder: !isSimulated(view) && (recording.unwind === "auto" ? "several" : recording.unwind),
     "Stacks of samples": walked && stacks?.on_cpu && completenessText(stacks.on_cpu, endings),
     "Stacks of waits": walked && stacks?.off_cpu && completenessText(stacks.off_cpu, endings),
     "Lost detail": lossText(view.lost),

@@ -5,6 +5,7 @@ import { chooser, fill, html, note, toolbar } from "./dom.js";
 import { nameColour, neutralColour, ratioColour } from "./flame_colours.js";
 import { FlameGraph, frameFigures } from "./flame_graph.js";
 import { groupsOf, ownerKey, percentText, plural, processName, RELOAD_MARKS } from "./format.js";
+import { isSimulated } from "./method.js";
 import { OWNER } from "./stacks.js";
 
 const HUES = { user: 32, waiting: 205, kernel: 140 };
@@ -73,13 +74,13 @@ function flameView(report, { type, process, byRatio }) {
       frameFigures(
         `${type.text(weights[call], stateOf(call))} ${type.name}`,
         `${percentText(weights[call] / type.whole)} of all`,
-        plural(samples[call], ofWaits ? "sampled wait" : "sample"),
+        !isSimulated(report.summary) && plural(samples[call], ofWaits ? "sampled wait" : "sample"),
         ratio && `miss ratio: ${ratioText(ratio(call))}`
       ),
   };
 }
 
-function remarkOn(type, ofWaits) {
+function remarkOn(type, ofWaits, simulated) {
   const unknown = type.stacks.owners.some((owner) => type.state(ROOT, owner) === "unknown");
 
   if (type.is_reload)
@@ -88,6 +89,7 @@ function remarkOn(type, ofWaits) {
       `They are charged to the stack that waited. ${RELOAD_MARKS}`,
       unknown && " Processes whose reload is unknown are left out.",
     ];
+  if (simulated) return "These counts are simulated.";
   if (ofWaits) return "Short waits are sampled and weighted, so these are estimates.";
   return [
     "Weights are estimated from samples.",
@@ -116,7 +118,8 @@ export function reportFlame(report) {
     Object.assign(state, changes);
     graph.show(flameView(report, state));
     byRatio.disabled = !missesFor(state.type);
-    fill(remark, remarkOn(state.type, state.type.stacks === report.waits));
+    const ofWaits = state.type.stacks === report.waits;
+    fill(remark, remarkOn(state.type, ofWaits, isSimulated(report.summary)));
   };
   const remark = note();
   const typeButtons = chooser("Weigh by", all, (type) => change({ type }), state.type);
