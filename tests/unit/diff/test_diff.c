@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/unit/unit.h"
 
+#include "output/diff/change.h"
 #include "output/diff/diff.h"
 #include "profile/filter.h"
 #include "tests/unit/output/json_path.h"
