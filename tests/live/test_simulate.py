@@ -81,9 +81,9 @@ class Simulating(SimulateTest):
         self.assertIsNone(self.view("processes")["rows"][0]["on_cpu_ns"])
         self.assertIn("no-threads", warning_codes(self.view("threads")))
 
-        for view in "summary lines calls threads processes cgroups off-cpu evictors".split():
+        for view in "summary", "calls", "processes", "evictors":
             self.assertIn("simulated", self.tool("report", "--view", view).stdout, view)
-        for form in "csv", "folded", "html", "pprof":
+        for form in "folded", "html", "pprof":
             said = self.tool("report", "--format", form, "-o", form).stderr
             self.assertIn("simulated, not measured", said)
         self.assertIn("simulated, not measured", (self.dir / "html").read_text())

@@ -152,6 +152,9 @@ static void choose(struct chosen_functions *chosen, struct report *report,
 		if (count++ < limit)
 			chosen->at[chosen->len++] = *hotspot;
 	}
+	if (!count && dict_len(wanted))
+		report_caveat(report, "no-weight",
+			      "that function has none of this weight; --value picks another");
 	if (count > limit)
 		report_caveat(
 			report, "more-functions",
