@@ -4,21 +4,21 @@
 
 #include "base/clock.h"
 
-struct effort {
+struct effort_limit {
 	uint64_t deadline_ns; /* on the thread's CPU clock */
 	size_t bytes_left;
 	unsigned int steps;
 	bool spent; /* whatever is found from now on may rest on half of the facts */
 };
 
-static inline bool effort_goes_on(struct effort *effort)
+static inline bool effort_goes_on(struct effort_limit *effort)
 {
 	if (++effort->steps % 4096 == 0 && clock_ns(CLOCK_THREAD_CPUTIME_ID) > effort->deadline_ns)
 		effort->spent = true;
 	return !effort->spent;
 }
 
-static inline void *effort_note(struct effort *effort, void *allocated, size_t bytes)
+static inline void *effort_note(struct effort_limit *effort, void *allocated, size_t bytes)
 {
 	effort->bytes_left = sub_or_zero(effort->bytes_left, bytes);
 	effort->spent |= !allocated || !effort->bytes_left;

@@ -69,7 +69,7 @@ static bool declared_pointer(const struct code_point *now, struct value address,
 	if (!target)
 		return false;
 	if (found.spot.owner->kind == TYPE_STRUCT && address.kind != VALUE_STACK)
-		found.origin = (struct origin){ NULL, found.spot.owner, found.spot.offset };
+		found.origin = (struct pointer_origin){ NULL, found.spot.owner, found.spot.offset };
 	*pointer = program_pointer(now->program, target, found.origin);
 	return true;
 }
@@ -191,7 +191,7 @@ static void call(const struct code_point *now)
 	}
 	if (callee && callee->result)
 		state->registers[0] =
-			program_pointer(now->program, callee->result, (struct origin){});
+			program_pointer(now->program, callee->result, (struct pointer_origin){});
 	for (size_t i = state->nr_spills; i--;) {
 		struct value place = value_at(VALUE_STACK, state->spills[i].offset);
 		struct access_target found;

@@ -29,7 +29,7 @@ struct code_point {
 /* Where an address leads. */
 struct access_target {
 	struct spot spot;
-	struct origin origin;
+	struct pointer_origin origin;
 };
 
 /* A stack pointer of its own for each instruction that moves it by an unknown amount. */

@@ -162,7 +162,7 @@ void point_apply_bindings(const struct code_point *now)
 		bit = UINT32_C(1) << binding->base;
 		tracked = &registers[binding->base];
 		pointer = program_pointer(now->program, binding->type,
-					  (struct origin){ .variable = binding->name });
+					  (struct pointer_origin){ .variable = binding->name });
 		pointer.reach.offset = -binding->offset;
 		if (declared & bit && is_struct_pointer(tracked) &&
 		    !is_part_of(now, *tracked, pointer)) {

@@ -71,7 +71,7 @@ struct value program_constant(struct typed_program *program, int64_t constant)
 }
 
 struct value program_pointer(struct typed_program *program, struct data_type *type,
-			     struct origin origin)
+			     struct pointer_origin origin)
 {
 	struct value pointer = { VALUE_POINTER, .type = type };
 

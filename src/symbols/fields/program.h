@@ -7,11 +7,11 @@
 
 struct typed_program {
 	const struct elf_file *elf;
-	struct effort effort;
+	struct effort_limit effort;
 	struct disassembler disassembler;
 	struct unit_index units;
 	struct types types;
-	SET(struct origin) origins;
+	SET(struct pointer_origin) origins;
 	DICT(uint64_t, uint64_t) got; /* the address in each slot that leads into this file */
 	bool has_got;
 };
@@ -30,5 +30,5 @@ uint64_t program_got_entry(struct typed_program *program, uint64_t slot);
 /* A constant in the code, which is an address if the program's place in memory is fixed. */
 struct value program_constant(struct typed_program *program, int64_t constant);
 struct value program_pointer(struct typed_program *program, struct data_type *type,
-			     struct origin origin);
+			     struct pointer_origin origin);
 void program_free(struct typed_program *program);

@@ -76,7 +76,7 @@ static enum field_gap enter_function(struct field_resolver *resolver, uint64_t a
 	return resolver->gap;
 }
 
-static const char *name_origin(struct types *types, const struct origin *origin)
+static const char *name_origin(struct types *types, const struct pointer_origin *origin)
 {
 	const struct data_layout *layout = origin->owner ? type_layout(types, origin->owner) : NULL;
 	int member = layout ? layout_member_at(layout, origin->offset) : -1;
@@ -266,7 +266,7 @@ static enum field_gap resolve(struct field_resolver *resolver, uint64_t offset, 
 struct data_field field_resolver_find(struct field_resolver *resolver, uint64_t offset,
 				      enum field_use use)
 {
-	const struct effort *effort = &resolver->program.effort;
+	const struct effort_limit *effort = &resolver->program.effort;
 	struct data_field field = {};
 	enum field_gap gap = effort->spent ? GAP_NONE : resolve(resolver, offset, use, &field);
 

@@ -43,8 +43,8 @@ static bool read_code(const struct elf_file *elf, uint64_t address, void *bytes,
 }
 
 /* After bytes that mean nothing to the disassembler: the next place where an instruction starts. */
-static uint64_t next_boundary(const struct routine *routine, struct effort *effort, uint64_t after,
-			      uint64_t end)
+static uint64_t next_boundary(const struct routine *routine, struct effort_limit *effort,
+			      uint64_t after, uint64_t end)
 {
 	array_for_each(code, &routine->code) {
 		if (effort_goes_on(effort) && code->operation.target > after)
@@ -78,7 +78,7 @@ void disassemble(const struct disassembler *disassembler, const uint8_t *bytes, 
 }
 
 static enum field_gap decode_range(struct routine *routine, const struct disassembler *disassembler,
-				   const struct elf_file *elf, struct effort *effort,
+				   const struct elf_file *elf, struct effort_limit *effort,
 				   uint64_t start, uint64_t end)
 {
 	CLEANUP(freep) uint8_t *bytes = malloc(end - start);

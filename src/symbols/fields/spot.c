@@ -33,6 +33,10 @@ static bool enter_array(const struct data_type *array, struct reach *reach)
 	if (reach->stride && reach->indexed && !array->open_ended && index &&
 	    index + INDEX_SLACK >= array->size / size)
 		return false;
+	/* Steps that are longer than its elements may be those of the array after it. */
+	if (reach->stride > size && !array->open_ended && index &&
+	    reach->offset + INDEX_SLACK * reach->stride > array->size)
+		return false;
 	reach->offset = modulo(reach->offset, size);
 	if (reach->stride % size == 0)
 		reach->stride = 0;

@@ -39,7 +39,7 @@ struct data_type {
 
 /* Set the first two, and zero the rest. */
 struct types {
-	struct effort *effort;
+	struct effort_limit *effort;
 	struct unit_index *units;
 	DICT(const void *, struct data_type) by_entry;
 	struct string_set names;

@@ -36,7 +36,7 @@ static void add_scope(char name[TYPE_NAME_SIZE], Dwarf_Die *die)
 }
 
 /* Entries do not know their parents, but each lies between its parent and that one's sibling. */
-const char *qualified_name(struct effort *effort, Dwarf_Die *die, char name[TYPE_NAME_SIZE])
+const char *qualified_name(struct effort_limit *effort, Dwarf_Die *die, char name[TYPE_NAME_SIZE])
 {
 	Dwarf_Die scope, next;
 

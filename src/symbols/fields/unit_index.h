@@ -17,7 +17,7 @@ struct global {
 
 /* Set the first two, and zero the rest. All units are read at the first need. */
 struct unit_index {
-	struct effort *effort;
+	struct effort_limit *effort;
 	Dwarf *dwarf;
 	bool is_read;
 	ARRAY(struct global) globals;		   /* by address */
@@ -31,4 +31,4 @@ struct global *unit_index_find_global(struct unit_index *units, uint64_t address
 /* Moves from a C++ class's declaration to its definition, unless several differ. */
 bool unit_index_find_definition(struct unit_index *units, Dwarf_Die *die);
 /* With its namespaces and the classes around it. Returns `name`. */
-const char *qualified_name(struct effort *effort, Dwarf_Die *die, char name[TYPE_NAME_SIZE]);
+const char *qualified_name(struct effort_limit *effort, Dwarf_Die *die, char name[TYPE_NAME_SIZE]);

@@ -13,7 +13,7 @@ enum value_kind {
 };
 
 /* Where a pointer was found: in a variable, or else in a member. Has no padding. */
-struct origin {
+struct pointer_origin {
 	const char *variable;
 	struct data_type *owner;
 	uint64_t offset;
@@ -25,7 +25,7 @@ struct value {
 	int64_t factor;
 	struct reach reach;
 	struct data_type *type;
-	const struct origin *origin; /* of a pointer to a scalar; may be NULL */
+	const struct pointer_origin *origin; /* of a pointer to a scalar; may be NULL */
 };
 
 static inline struct value value_at(enum value_kind kind, int64_t offset)

@@ -103,7 +103,7 @@ static void add_pieces(struct variable_reader *reader, struct binding binding, c
 /* A location without a range of its own holds throughout the variable's scope. */
 static void read_variable(struct variable_reader *reader, Dwarf_Die *die, Dwarf_Die *scope)
 {
-	struct effort *effort = reader->types->effort;
+	struct effort_limit *effort = reader->types->effort;
 	struct binding binding = {};
 	Dwarf_Attribute location;
 	ptrdiff_t at = 0;
