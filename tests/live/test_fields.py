@@ -243,7 +243,9 @@ class PageFaults(FieldTest):
             }"""
         )
         self.finish(self.spawn("gcc", "-O2", "-g", "copy.c", "-o", "copy"))
-        self.tool("record", *FAULTS, "--unwind", "dwarf", "--", "./copy")
+        # Capstone 4 cannot decode the masked stores of glibc's routines for AVX-512.
+        plain = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW"}
+        self.tool("record", *FAULTS, "--unwind", "dwarf", "--", "./copy", env=plain)
         weights = self.weights("page-faults")
         # Neighbouring arrays may share a page.
         self.assertBetween(weights["struct from.text"], 199, 200)

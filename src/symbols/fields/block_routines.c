@@ -2,30 +2,30 @@
 #include "symbols/fields/block_routines.h"
 
 static const struct block_routine routines[] = {
-	{ "memcpy", 1, 1, 0 },
-	{ "memmove", 1, 1, 0 },
-	{ "mempcpy", 1, 1, 0 },
-	{ "strcpy", 1, 1, 0 },
-	{ "stpcpy", 1, 1, 0 },
-	{ "strncpy", 1, 1, 0 },
-	{ "memset", 0, 0, 0 },
-	{ "memchr", 0, 0, NO_ARGUMENT },
-	{ "memrchr", 0, 0, NO_ARGUMENT },
-	{ "strlen", 0, 0, NO_ARGUMENT },
-	{ "strnlen", 0, 0, NO_ARGUMENT },
-	{ "strchr", 0, 0, NO_ARGUMENT },
-	{ "strrchr", 0, 0, NO_ARGUMENT },
-	{ "memcmp", 0, 1, NO_ARGUMENT },
-	{ "bcmp", 0, 1, NO_ARGUMENT },
-	{ "strcmp", 0, 1, NO_ARGUMENT },
-	{ "strncmp", 0, 1, NO_ARGUMENT },
+	{ "memcpy", 1, 1, 0, true },
+	{ "memmove", 1, 1, 0, true },
+	{ "mempcpy", 1, 1, 0, false },
+	{ "strcpy", 1, 1, 0, true },
+	{ "stpcpy", 1, 1, 0, false },
+	{ "strncpy", 1, 1, 0, true },
+	{ "memset", 0, 0, 0, true },
+	{ "memchr", 0, 0, NO_ARGUMENT, false },
+	{ "memrchr", 0, 0, NO_ARGUMENT, false },
+	{ "strlen", 0, 0, NO_ARGUMENT, false },
+	{ "strnlen", 0, 0, NO_ARGUMENT, false },
+	{ "strchr", 0, 0, NO_ARGUMENT, false },
+	{ "strrchr", 0, 0, NO_ARGUMENT, false },
+	{ "memcmp", 0, 1, NO_ARGUMENT, false },
+	{ "bcmp", 0, 1, NO_ARGUMENT, false },
+	{ "strcmp", 0, 1, NO_ARGUMENT, false },
+	{ "strncmp", 0, 1, NO_ARGUMENT, false },
 };
 
 const struct block_routine *block_routine_find(const char *symbol)
 {
-	const char *fortified = after_prefix(symbol, "__");
+	const char *fortified = symbol ? after_prefix(symbol, "__") : NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(routines); i++) {
+	for (size_t i = 0; symbol && i < ARRAY_SIZE(routines); i++) {
 		const char *rest = after_prefix(fortified ?: symbol, routines[i].name);
 
 		if (rest && streq(rest, fortified ? "_chk@plt" : "@plt"))

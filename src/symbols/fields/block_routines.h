@@ -11,8 +11,9 @@ struct block_routine {
 	const char *name;
 	int read, also_read;
 	int written;
+	bool returns_target;
 };
 
-/* By the symbol that a call leads to, such as "__memcpy_chk@plt". NULL for any other. */
+/* By the symbol that a call leads to, such as "__memcpy_chk@plt". NULL for any other, or none. */
 const struct block_routine *block_routine_find(const char *symbol);
 bool is_c_library(const char *path);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* What one instruction does to the known values. */
+#include "symbols/fields/block_routines.h"
 #include "symbols/fields/frame_state.h"
 
 static size_t index_of(const struct code_point *now)
@@ -183,13 +184,18 @@ static void call(const struct code_point *now)
 	const struct callee *callee =
 		dict_find(&now->routine->variables.callees,
 			  &(uint64_t){ operation->address + operation->size });
+	const struct block_routine *routine =
+		block_routine_find(symbol_table_find(now->program->symbols, operation->target));
 	struct frame_state *state = now->state;
+	struct value first = state->registers[now->program->disassembler.set->arguments[0]];
 
 	for (size_t i = 0; i < GENERAL_REGISTERS; i++) {
 		if (now->program->disassembler.set->results >> i & 1)
 			state->registers[i] = value_unknown(1);
 	}
-	if (callee && callee->result)
+	if (routine && routine->returns_target)
+		state->registers[0] = first;
+	else if (callee && callee->result)
 		state->registers[0] =
 			program_pointer(now->program, callee->result, (struct pointer_origin){});
 	for (size_t i = state->nr_spills; i--;) {

@@ -4,9 +4,11 @@
 
 #include "symbols/fields/routine.h"
 #include "symbols/fields/value.h"
+#include "symbols/symbol_table.h"
 
 struct typed_program {
 	const struct elf_file *elf;
+	const struct symbol_table *symbols;
 	struct effort_limit effort;
 	struct disassembler disassembler;
 	struct unit_index units;

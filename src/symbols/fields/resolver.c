@@ -32,6 +32,7 @@ struct field_resolver *field_resolver_new(struct code_file *file, bool from_pmu)
 	resolver->from_pmu = from_pmu;
 	program = &resolver->program;
 	program->elf = &file->elf;
+	program->symbols = &file->symbols;
 	program->effort.deadline_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + FIELD_TIME_LIMIT_NS;
 	program->effort.bytes_left = FIELD_BYTES_LIMIT;
 	program->units.effort = program->types.effort = &program->effort;
@@ -220,7 +221,7 @@ static enum field_gap name_block(struct field_resolver *resolver, const struct c
 	const struct operation *call = &now->code->operation;
 	const char *symbol = symbol_table_find(&resolver->file->symbols, call->target);
 	const struct block_routine *routine =
-		call->flow == FLOW_CALL && symbol ? block_routine_find(symbol) : NULL;
+		call->flow == FLOW_CALL ? block_routine_find(symbol) : NULL;
 
 	if (!routine || (use == USE_WRITTEN && routine->written == NO_ARGUMENT))
 		return GAP_NOT_RECORDED;
