@@ -328,6 +328,8 @@ TEST(the_rows_of_any_two_profiles_add_up_to_their_samples_in_every_format)
 		json_t *row;
 		size_t i;
 
+		trial.old->snapshot->events[MADE_MISSES].precision = PRECISION_EXACT;
+		trial.new->snapshot->events[MADE_MISSES].precision = PRECISION_EXACT;
 		for (enum format format = FORMAT_TABLE; format <= FORMAT_HTML; format++)
 			assert_null(strchr(written(&trial, request, format), '\033'));
 		dict_for_each(sums, &trial.new->samples)
