@@ -21,8 +21,9 @@ static bool is_inlined(struct call_frame frame)
 static int charge(struct call_builder *builder, const struct site *site, size_t rank,
 		  struct call_key key, bool inlined)
 {
-	size_t size = sizeof(struct call) + builder->weighted->nr_values * sizeof(struct stack_sum);
-	struct call *call;
+	size_t size =
+		sizeof(struct call_sum) + builder->weighted->nr_values * sizeof(struct stack_sum);
+	struct call_sum *call;
 
 	key.function = builder->functions[rank];
 	call = dict_get_sized(&builder->calls->by_key, &key, size);
@@ -93,7 +94,7 @@ static int add_site(struct call_builder *builder, const struct site *site)
 
 static int compare_calls(const void *first, const void *second, void *weighted)
 {
-	const struct call *a = *(void *const *)first, *b = *(void *const *)second;
+	const struct call_sum *a = *(void *const *)first, *b = *(void *const *)second;
 	size_t primary = ((const struct weighted_stacks *)weighted)->primary;
 
 	return COMPARE(a->rank, b->rank) ?: COMPARE(a->key->relation, b->key->relation)
@@ -123,7 +124,7 @@ int calls_build(struct calls *calls, const struct weighted_stacks *weighted,
 		return ret;
 
 	dict_for_each(call, &calls->by_key) {
-		const struct call **slot;
+		const struct call_sum **slot;
 
 		if (!call->sums[weighted->primary].weight)
 			continue;

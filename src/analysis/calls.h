@@ -19,7 +19,7 @@ struct call_key {
 	enum call_relation relation;
 };
 
-struct call {
+struct call_sum {
 	const struct call_key *key;
 	bool inlined;
 	size_t rank;		 /* of its function */
@@ -29,8 +29,8 @@ struct call {
 
 /* A zeroed one is empty. */
 struct calls {
-	ARRAY(const struct call *) list; /* by function, by relation, and heaviest first */
-	DICT(struct call_key, struct call) by_key;
+	ARRAY(const struct call_sum *) list; /* by function, by relation, and heaviest first */
+	DICT(struct call_key, struct call_sum) by_key;
 };
 
 /* `functions` are hotspots by function of `weighted`, and give the order. */

@@ -37,5 +37,5 @@ int simulation_open(struct simulation *simulation, const struct simulation_setti
 void simulation_close(struct simulation *simulation);
 
 /* Of the dumps so far. The caller fills in the times. */
-int simulation_profile(struct simulation *simulation, bool debuginfod, struct profile **profile,
+int simulation_profile(struct simulation *simulation, bool debuginfod, struct profile **built,
 		       struct cacheblame_error *err);

@@ -23,12 +23,12 @@ static const char *const relation_names[] = {
 
 static const struct call_key *key_of(const struct cell_source *source)
 {
-	return ((const struct call *)source->row)->key;
+	return ((const struct call_sum *)source->row)->key;
 }
 
 static const void *sums_of(const void *row)
 {
-	return ((const struct call *)row)->sums;
+	return ((const struct call_sum *)row)->sums;
 }
 
 static struct cell function(const struct cell_source *source)
@@ -53,7 +53,7 @@ static struct cell other(const struct cell_source *source)
 
 static struct cell inlined(const struct cell_source *source)
 {
-	return cell_flag(((const struct call *)source->row)->inlined);
+	return cell_flag(((const struct call_sum *)source->row)->inlined);
 }
 
 static struct cell source_path(const struct cell_source *source)
@@ -75,7 +75,7 @@ static struct cell place(const struct cell_source *source)
 	if (!key->source || !key->line)
 		return cell_absent();
 	return table_text(source->table, "%s:%" PRIu32 "%s", basename(key->source), key->line,
-			  ((const struct call *)source->row)->inlined ? " (inlined)" : "");
+			  ((const struct call_sum *)source->row)->inlined ? " (inlined)" : "");
 }
 
 /* One of several functions' tables has no column for the function, and its rows add up. */
