@@ -2,7 +2,7 @@
 # Fuzzing. Each tests/fuzz/fuzz_NAME.c is a libFuzzer target. It starts from the files in
 # tests/fuzz/seeds/NAME and $(BUILD)/fuzz/seeds/NAME; add those that are built to FUZZ_SEEDS.
 
-FUZZ_DIRS := base events collect symbols profile analysis output
+FUZZ_DIRS := base events collect symbols profile analysis pprof output
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(call sources,$(FUZZ_DIRS)) $(PROTO_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SEEDS := $(addprefix $(BUILD)/fuzz/seeds/,elf/gcc elf/clang elf/compressed elf/go \
