@@ -142,9 +142,7 @@ int invocation_parse(struct invocation *invocation, const struct command *comman
 	int code;
 
 	*invocation = (struct invocation){ .command = command };
-	invocation->settings = calloc(1, MAX(command->settings_size, 1));
-	if (!invocation->settings)
-		return fail_no_memory(err);
+	invocation->settings = must(calloc(1, MAX(command->settings_size, 1)));
 	if (command->defaults)
 		memcpy(invocation->settings, command->defaults, command->settings_size);
 	build_grammar(&grammar, command);

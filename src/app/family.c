@@ -107,11 +107,8 @@ int pids_read(const char *path, struct id_list *pids)
 	char word[16];
 
 	while (file && fscanf(file, "%15s", word) == 1) {
-		int *slot = array_push(&pids->list);
-
-		if (!slot)
+		if (array_append(&pids->list, (int)strtol(word, NULL, 10)))
 			return -ENOMEM;
-		*slot = (int)strtol(word, NULL, 10);
 	}
 	return 0;
 }
@@ -137,13 +134,8 @@ static void stop_children(pid_t parent, uint64_t deadline_ns, struct descendants
 		usleep(POLL_US);
 	process_children(parent, &children);
 	array_for_each(pid, &children.list) {
-		pid_t *slot =
-			*pid > 0 && getpgid(*pid) == getpgrp() ? array_push(&found->pids) : NULL;
-
-		if (slot) {
-			*slot = *pid;
+		if (*pid > 0 && getpgid(*pid) == getpgrp() && !array_append(&found->pids, *pid))
 			stop_if_guarded(*pid, found);
-		}
 	}
 }
 

@@ -65,29 +65,21 @@ static int set_choice(const struct option_spec *option, int *field, const char *
 			     : result;
 }
 
-static int add_text(void *field, const char *text, struct cacheblame_error *err)
+static int add_text(void *field, const char *text, struct cacheblame_error *err UNUSED)
 {
-	struct text_list *texts = field;
-	char **slot = array_push(&texts->list);
-
-	if (slot)
-		*slot = strdup(text);
-	return slot && *slot ? 0 : fail_no_memory(err);
+	must_append(&((struct text_list *)field)->list, must(strdup(text)));
+	return 0;
 }
 
 static int add_id(void *field, const char *text, struct cacheblame_error *err)
 {
 	struct id_list *ids = field;
 	uint64_t id;
-	int *slot;
 
 	if (text[strspn(text, "0123456789")] || parse_number(text, 1, INT_MAX, &id, NULL))
 		return with_remedy(err, fail_usage(err, "'%s' is not a process or thread id", text),
 				   "write ids like 117,118; --comm selects processes by name");
-	slot = array_push(&ids->list);
-	if (!slot)
-		return fail_no_memory(err);
-	*slot = (int)id;
+	must_append(&ids->list, (int)id);
 	return 0;
 }
 
@@ -113,8 +105,8 @@ static int add_each(void *field, const char *text,
 		    int (*add)(void *, const char *, struct cacheblame_error *),
 		    struct cacheblame_error *err)
 {
-	CLEANUP(freep) char *copy = strdup(text);
-	int result = copy ? 0 : fail_no_memory(err);
+	CLEANUP(freep) char *copy = must(strdup(text));
+	int result = 0;
 
 	for (char *rest = copy; rest && !result;) {
 		const char *item = next_item(&rest);
@@ -125,15 +117,11 @@ static int add_each(void *field, const char *text,
 	return result;
 }
 
-static int join(char **field, const char *text, struct cacheblame_error *err)
+static void join(char **field, const char *text)
 {
-	char *joined;
+	CLEANUP(freep) char *earlier = *field;
 
-	if (asprintf(&joined, "%s%s%s", *field ? *field : "", *field ? "," : "", text) < 0)
-		return fail_no_memory(err);
-	free(*field);
-	*field = joined;
-	return 0;
+	*field = must_format("%s%s%s", earlier ?: "", earlier ? "," : "", text);
 }
 
 static int set_percent(const struct option_spec *option, double *field, const char *text,
@@ -189,7 +177,8 @@ int option_set(const struct option_spec *option, void *field, const char *text,
 	case OPTION_LIST:
 		return add_each(field, text, add_text, err);
 	case OPTION_JOINED:
-		return join(field, text, err);
+		join(field, text);
+		return 0;
 	case OPTION_IDS:
 		return add_each(field, text, add_id, err);
 	case OPTION_NUMBER:

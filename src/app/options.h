@@ -2,8 +2,8 @@
 /* Options as data. Parsing, --help and the shells' completions all read these tables. */
 #pragma once
 
-#include "base/array.h"
 #include "base/error.h"
+#include "output/must.h"
 
 /* Named after what the user writes; the comment gives the type of the field. */
 enum option_type {

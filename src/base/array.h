@@ -17,6 +17,13 @@
 					     &(array)->capacity,                   \
 					     sizeof(__typeof__(*(array)->at))))
 
+/* Appends a value, or an initialiser in braces. Returns 0 or -ENOMEM. */
+#define array_append(array, ...)                                                           \
+	({                                                                                 \
+		__typeof__(*(array)->at) value_ = __VA_ARGS__, *slot_ = array_push(array); \
+		slot_ ? (*slot_ = value_, 0) : -ENOMEM;                                    \
+	})
+
 /* Declares `item`, a pointer to each element in turn. */
 #define array_for_each(item, array)                          \
 	for (__typeof__(*(array)->at) *(item) = (array)->at; \
@@ -26,6 +33,11 @@
 	((array)->len                                                                          \
 		 ? qsort((array)->at, (array)->len, sizeof(__typeof__(*(array)->at)), compare) \
 		 : (void)0)
+
+#define array_sort_with(array, compare, context)                                             \
+	((array)->len ? qsort_r((array)->at, (array)->len, sizeof(__typeof__(*(array)->at)), \
+				compare, context)                                            \
+		      : (void)0)
 
 void *array_grow(void **elements, size_t *len, size_t *capacity, size_t element_size);
 

@@ -25,10 +25,10 @@ double metric_resolution(const struct metric *metric)
 	return metric->unit == METRIC_BYTES ? MEMORY_RESOLUTION : 1;
 }
 
-int metric_summarise(const struct metric *metric, struct run_summary *summary)
+void metric_summarise(const struct metric *metric, struct run_summary *summary)
 {
-	return summarise(metric->runs.values.at, metric->runs.values.len, metric_resolution(metric),
-			 summary);
+	summarise(metric->runs.values.at, metric->runs.values.len, metric_resolution(metric),
+		  summary);
 }
 
 /* Two runs agree by chance too often to show their noise, unless they have none at all. */
@@ -37,16 +37,16 @@ static bool too_few(const struct metric *metric, const struct run_summary *summa
 	return summary->count < 3 && summary->max - summary->min > metric_resolution(metric);
 }
 
-int metric_change(const struct metric *before, const struct metric *after, size_t family,
-		  struct change *change)
+void metric_change(const struct metric *before, const struct metric *after, size_t family,
+		   struct change *change)
 {
 	double base, difference, margin, reach;
 
 	*change = (struct change){ .relative = NAN, .low = NAN, .high = NAN };
-	if (metric_summarise(before, &change->before) || metric_summarise(after, &change->after))
-		return -ENOMEM;
+	metric_summarise(before, &change->before);
+	metric_summarise(after, &change->after);
 	if (before->at_most && after->at_most)
-		return 0;
+		return;
 	base = change->before.trimmed_mean;
 	difference = change->after.trimmed_mean - base;
 	change->relative = relative_change(base, change->after.trimmed_mean);
@@ -54,7 +54,7 @@ int metric_change(const struct metric *before, const struct metric *after, size_
 		 difference_margin(&change->before, &change->after,
 				   FALSE_ALARM_RISK / (double)MAX(family, 1));
 	if (isnan(margin) || too_few(before, &change->before) || too_few(after, &change->after))
-		return 0;
+		return;
 	if (base > 0) {
 		/* Below an upper bound, the true value may be as low as 0. */
 		change->low = after->at_most ? -1 : fmax((difference - margin) / base, -1);
@@ -68,7 +68,6 @@ int metric_change(const struct metric *before, const struct metric *after, size_
 		change->verdict = VERDICT_UNCLEAR;
 	else
 		change->verdict = verdict_within_noise(relative_change(base, base + reach));
-	return 0;
 }
 
 const char *percent_format(double share, char text[PERCENT_TEXT_SIZE])

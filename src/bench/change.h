@@ -21,11 +21,11 @@ struct change {
 
 /* The difference between two values that says nothing, however steady they are. */
 double metric_resolution(const struct metric *metric);
-/* These take metrics that were measured, and return 0 or -ENOMEM. */
-int metric_summarise(const struct metric *metric, struct run_summary *summary);
+/* These take metrics that were measured. */
+void metric_summarise(const struct metric *metric, struct run_summary *summary);
 /* `family` is the number of changes that the reader is shown together. */
-int metric_change(const struct metric *before, const struct metric *after, size_t family,
-		  struct change *change);
+void metric_change(const struct metric *before, const struct metric *after, size_t family,
+		   struct change *change);
 
 /* For a change that cannot be told from noise, and whose size may be up to `share`. */
 enum change_verdict verdict_within_noise(double share);

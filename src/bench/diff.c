@@ -61,27 +61,22 @@ static int refuse_mixture(const struct bench_comparison *comparison, struct cach
 			   "run both with --simulate, or both without");
 }
 
-static int warn_of_circumstances(const struct bench_comparison *comparison)
+static void warn_of_circumstances(const struct bench_comparison *comparison)
 {
 	const struct bench *before = &comparison->before, *after = &comparison->after;
-	int ret = 0;
 
 	if (!streq(before->cpu, after->cpu) || !*before->cpu)
-		ret = warnings_add(comparison->warnings, "different-cpus",
-				   "the results come from different CPUs, which may explain any "
-				   "change: %s, and %s",
-				   *before->cpu ? before->cpu : "an unknown one",
-				   *after->cpu ? after->cpu : "an unknown one");
-	if (!ret && !streq(before->setup, after->setup))
-		ret = warnings_add(comparison->warnings, "different-setups",
-				   "the commands were run differently: (%s), and (%s)",
-				   before->setup, after->setup);
-	ret = ret
-		      ?: bench_recall_warnings(before, comparison->request->old_path,
-					       comparison->warnings);
-	return ret
-		       ?: bench_recall_warnings(after, comparison->request->new_path,
-						comparison->warnings);
+		must_warn(comparison->warnings, "different-cpus",
+			  "the results come from different CPUs, which may explain any "
+			  "change: %s, and %s",
+			  *before->cpu ? before->cpu : "an unknown one",
+			  *after->cpu ? after->cpu : "an unknown one");
+	if (!streq(before->setup, after->setup))
+		must_warn(comparison->warnings, "different-setups",
+			  "the commands were run differently: (%s), and (%s)", before->setup,
+			  after->setup);
+	bench_recall_warnings(before, comparison->request->old_path, comparison->warnings);
+	bench_recall_warnings(after, comparison->request->new_path, comparison->warnings);
 }
 
 static const struct bench_result *find_by_name(const struct bench *bench,
@@ -114,97 +109,83 @@ static bool is_wanted(const struct bench_comparison *comparison, const struct me
 	return metric && metric_measured(metric) && (!events || metric_named_in(metric, events));
 }
 
-static int warn_of_unmatched(const struct bench_comparison *comparison, const char *name,
-			     const char *path)
+static void warn_of_unmatched(const struct bench_comparison *comparison, const char *name,
+			      const char *path)
 {
-	return warnings_add(comparison->warnings, "not-compared",
-			    "%.300s was measured only in %s, and is not compared", name, path);
+	must_warn(comparison->warnings, "not-compared",
+		  "%.300s was measured only in %s, and is not compared", name, path);
 }
 
-static int pair_metric(struct bench_comparison *comparison, struct result_pair *pair,
-		       const struct metric *after)
+static void pair_metric(struct bench_comparison *comparison, struct result_pair *pair,
+			const struct metric *after)
 {
 	const struct metric *before = result_find(pair->before, after->event.name);
-	struct difference *difference;
 
-	if (!is_wanted(comparison, before))
-		return warn_of_unmatched(comparison, after->event.name,
-					 comparison->request->new_path);
-	if (!streq(before->event.encoding, after->event.encoding) || before->unit != after->unit)
-		return warnings_add(comparison->warnings, "not-compared",
-				    "%s was counted as %s and then as %s, and is not compared",
-				    after->event.name, before->event.encoding,
-				    after->event.encoding);
-	difference = array_push(&pair->differences);
-	if (!difference)
-		return -ENOMEM;
-	*difference = (struct difference){ .row = { pair->after, after, before } };
-	comparison->nr_differences++;
-	return 0;
+	if (!is_wanted(comparison, before)) {
+		warn_of_unmatched(comparison, after->event.name, comparison->request->new_path);
+	} else if (!streq(before->event.encoding, after->event.encoding) ||
+		   before->unit != after->unit) {
+		must_warn(comparison->warnings, "not-compared",
+			  "%s was counted as %s and then as %s, and is not compared",
+			  after->event.name, before->event.encoding, after->event.encoding);
+	} else {
+		must_append(&pair->differences, { .row = { pair->after, after, before } });
+		comparison->nr_differences++;
+	}
 }
 
-static int pair_result(struct bench_comparison *comparison, const struct bench_result *before,
-		       const struct bench_result *after)
+static void pair_result(struct bench_comparison *comparison, const struct bench_result *before,
+			const struct bench_result *after)
 {
-	struct result_pair *pair = array_push(&comparison->pairs);
-	int ret = 0;
+	struct result_pair pair = { .before = before, .after = after };
 
-	if (!pair)
-		return -ENOMEM;
-	*pair = (struct result_pair){ .before = before, .after = after };
 	array_for_each(metric, &before->metrics) {
-		if (!ret && is_wanted(comparison, metric) &&
+		if (is_wanted(comparison, metric) &&
 		    !is_wanted(comparison, result_find(after, metric->event.name)))
-			ret = warn_of_unmatched(comparison, metric->event.name,
-						comparison->request->old_path);
+			warn_of_unmatched(comparison, metric->event.name,
+					  comparison->request->old_path);
 	}
 	array_for_each(metric, &after->metrics) {
-		if (!ret && is_wanted(comparison, metric))
-			ret = pair_metric(comparison, pair, metric);
+		if (is_wanted(comparison, metric))
+			pair_metric(comparison, &pair, metric);
 	}
-	return ret;
+	must_append(&comparison->pairs, pair);
 }
 
-static int pair_results(struct bench_comparison *comparison)
+static void pair_results(struct bench_comparison *comparison)
 {
 	const struct bench *before = &comparison->before, *after = &comparison->after;
-	int ret = 0;
 
-	for (size_t i = 0; i < before->results.len && !ret; i++) {
+	for (size_t i = 0; i < before->results.len; i++) {
 		if (!find_match(before, after, i))
-			ret = warn_of_unmatched(comparison,
-						result_title_text(&before->results.at[i]),
-						comparison->request->old_path);
+			warn_of_unmatched(comparison, result_title_text(&before->results.at[i]),
+					  comparison->request->old_path);
 	}
-	for (size_t i = 0; i < after->results.len && !ret; i++) {
+	for (size_t i = 0; i < after->results.len; i++) {
 		const struct bench_result *match = find_match(after, before, i);
 
-		ret = match ? pair_result(comparison, match, &after->results.at[i])
-			    : warn_of_unmatched(comparison,
-						result_title_text(&after->results.at[i]),
-						comparison->request->new_path);
+		if (match)
+			pair_result(comparison, match, &after->results.at[i]);
+		else
+			warn_of_unmatched(comparison, result_title_text(&after->results.at[i]),
+					  comparison->request->new_path);
 	}
-	return ret;
 }
 
-static int judge(struct bench_comparison *comparison)
+static void judge(struct bench_comparison *comparison)
 {
 	array_for_each(pair, &comparison->pairs) {
 		array_for_each(each, &pair->differences) {
-			int ret = metric_change(each->row.before, each->row.metric,
-						comparison->nr_differences, &each->row.change);
+			struct metric_row *row = &each->row;
 
-			ret = ret
-				      ?: metric_gate_judge(
-						 &comparison->gate, result_title_text(pair->after),
-						 each->row.metric, each->row.change.relative,
-						 each->row.change.verdict, comparison->warnings);
-			if (ret < 0)
-				return ret;
-			each->over_limit = ret == GATE_OVER;
+			metric_change(row->before, row->metric, comparison->nr_differences,
+				      &row->change);
+			each->over_limit = metric_gate_fails(
+				&comparison->gate, result_title_text(pair->after), row->metric,
+				row->change.relative, row->change.verdict, comparison->warnings);
 		}
 	}
-	return metric_gate_finish(&comparison->gate, comparison->warnings);
+	metric_gate_finish(&comparison->gate, comparison->warnings);
 }
 
 static json_t *side_to_json(const struct metric *metric, const struct run_summary *summary)
@@ -347,8 +328,9 @@ int bench_diff(const struct bench_diff_request *request, const struct output *ou
 	ret = ret ?: refuse_mixture(&comparison, err);
 	if (ret)
 		return ret;
-	if (warn_of_circumstances(&comparison) || pair_results(&comparison) || judge(&comparison))
-		return fail_no_memory(err);
+	warn_of_circumstances(&comparison);
+	pair_results(&comparison);
+	judge(&comparison);
 	ret = refuse_nothing(&comparison, err);
 	if (ret)
 		return ret;

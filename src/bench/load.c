@@ -74,16 +74,11 @@ static int read_file(const struct bench_reader *reader, struct bytes *bytes)
 	CLEANUP(fclosep) FILE *file = fopen(reader->path, "re");
 
 	for (size_t room = 1 << 16; file && !feof(file) && !ferror(file); room *= 2) {
-		char *more;
-
 		if (room > FILE_LIMIT)
 			return fail(reader->err, -EFBIG, "%s is larger than %d MiB", reader->path,
 				    FILE_LIMIT >> 20);
-		more = realloc(bytes->at, room);
-		if (!more)
-			return fail_no_memory(reader->err);
-		bytes->at = more;
-		bytes->size += fread(more + bytes->size, 1, room - bytes->size, file);
+		bytes->at = must(realloc(bytes->at, room));
+		bytes->size += fread(bytes->at + bytes->size, 1, room - bytes->size, file);
 	}
 	if (!file || ferror(file))
 		return fail_errno(reader->err, -errno, "cannot read %s", reader->path);
@@ -149,10 +144,7 @@ static int get_text(const struct bench_reader *reader, const json_t *object, con
 		return 0;
 	if (!json_is_string(value))
 		return refuse_key(reader, key);
-	*text = strdup(json_string_value(value));
-	if (!*text)
-		return fail_no_memory(reader->err);
-	text_unescape(*text);
+	*text = text_unescape(must(strdup(json_string_value(value))));
 	return 0;
 }
 
@@ -191,8 +183,7 @@ static int load_metric(const struct bench_reader *reader, const json_t *object,
 
 		if (!get_count(json_array_get(runs, i), &value))
 			return refuse_key(reader, "runs");
-		if (metric_add_run(metric, value))
-			return fail_no_memory(reader->err);
+		metric_add_run(metric, value);
 	}
 	return 0;
 }
@@ -211,14 +202,9 @@ static int load_result(const struct bench_reader *reader, const json_t *object, 
 	if (!json_array_size(events) || json_array_size(events) > METRIC_LIMIT)
 		return refuse_key(reader, "events");
 	result = bench_add_result(bench, name ?: command, command);
-	if (!result)
-		return fail_no_memory(reader->err);
-	for (size_t i = 0; i < json_array_size(events) && !ret; i++) {
-		struct metric *metric = array_push(&result->metrics);
-
-		ret = metric ? load_metric(reader, json_array_get(events, i), metric)
-			     : fail_no_memory(reader->err);
-	}
+	for (size_t i = 0; i < json_array_size(events) && !ret; i++)
+		ret = load_metric(reader, json_array_get(events, i),
+				  must(array_push(&result->metrics)));
 	return ret;
 }
 
@@ -234,8 +220,7 @@ static int load_warnings(const struct bench_reader *reader, const json_t *list, 
 
 		if (ret || !code || !message)
 			return ret ?: refuse_key(reader, "warnings");
-		if (warnings_add(&bench->warnings, code, "%s", message))
-			return fail_no_memory(reader->err);
+		must_warn(&bench->warnings, code, "%s", message);
 	}
 	return 0;
 }

@@ -10,10 +10,9 @@ struct metric_gate {
 	SET(char) names;    /* of the events that were judged */
 };
 
-/* Returns an enum gate_result, or -ENOMEM. Says either kind of rise over the limit in `warnings`.
- */
-int metric_gate_judge(struct metric_gate *gate, const char *benchmark, const struct metric *metric,
-		      double relative, enum change_verdict verdict, struct warnings *warnings);
+/* Whether the rise is over the limit. `warnings` also gets one that noise explains. */
+bool metric_gate_fails(struct metric_gate *gate, const char *benchmark, const struct metric *metric,
+		       double relative, enum change_verdict verdict, struct warnings *warnings);
 /* After the last metric: warns of each of the gate's `events` that was never judged. */
-int metric_gate_finish(const struct metric_gate *gate, struct warnings *warnings);
+void metric_gate_finish(const struct metric_gate *gate, struct warnings *warnings);
 void metric_gate_free(struct metric_gate *gate);

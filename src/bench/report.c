@@ -20,18 +20,19 @@ static size_t count_comparisons(const struct bench *bench)
 	return count;
 }
 
-static int make_row(const struct bench *bench, const struct bench_result *result,
-		    const struct metric *metric, struct metric_row *row)
+static struct metric_row make_row(const struct bench *bench, const struct bench_result *result,
+				  const struct metric *metric)
 {
 	const struct metric *base = result_find(bench->results.at, metric->event.name);
+	struct metric_row row = { .result = result, .metric = metric };
 
-	*row = (struct metric_row){ .result = result, .metric = metric };
-	if (!metric_measured(metric))
-		return 0;
-	if (!base || base == metric || !metric_measured(base))
-		return metric_summarise(metric, &row->change.after);
-	row->before = base;
-	return metric_change(base, metric, count_comparisons(bench), &row->change);
+	if (metric_measured(metric) && base && base != metric && metric_measured(base)) {
+		row.before = base;
+		metric_change(base, metric, count_comparisons(bench), &row.change);
+	} else if (metric_measured(metric)) {
+		metric_summarise(metric, &row.change.after);
+	}
+	return row;
 }
 
 json_t *provenance_to_json(const struct bench *bench)
@@ -90,10 +91,9 @@ static json_t *result_to_json(const struct bench *bench, const struct bench_resu
 	json_t *events = json_array();
 
 	array_for_each(metric, &result->metrics) {
-		struct metric_row row;
+		const struct metric_row row = make_row(bench, result, metric);
 
-		json_push(&events,
-			  make_row(bench, result, metric, &row) ? NULL : row_to_json(&row));
+		json_push(&events, row_to_json(&row));
 	}
 	return json_pack("{sososo}", "name", name_to_json(result->name), "command",
 			 name_to_json(result->command), "events", events);
@@ -170,13 +170,8 @@ static int write_rows(const struct bench *bench, const struct bench_result *resu
 	bool csv = out->format == FORMAT_CSV;
 
 	array_for_each(metric, &result->metrics) {
-		struct metric_row *row;
-
-		if (!csv && !metric_measured(metric))
-			continue;
-		row = array_push(&rows);
-		if (!row || make_row(bench, result, metric, row))
-			return -ENOMEM;
+		if (csv || metric_measured(metric))
+			must_append(&rows, make_row(bench, result, metric));
 	}
 	add_columns(&table, csv || result != bench->results.at);
 	table_add_rows(&table, &rows);
@@ -252,21 +247,20 @@ static void print_separated_value(const struct metric *metric, double median, co
 			units[metric->unit]);
 }
 
-static int print_separated(const struct metric *metric, const char *name, const char *separator,
-			   FILE *file)
+static void print_separated(const struct metric *metric, const char *name, const char *separator,
+			    FILE *file)
 {
 	const char *note = metric->at_most ? "at most" : "";
 	struct run_summary summary = {};
 
-	if (metric_measured(metric) && metric_summarise(metric, &summary))
-		return -ENOMEM;
+	if (metric_measured(metric))
+		metric_summarise(metric, &summary);
 	print_separated_value(metric, summary.median, separator, file);
 	fputs(separator, file);
 	text_print(file, name, SPELL_NAME);
 	fprintf(file, "%s%" PRIu64 "%s100.00%s%s%s\n", separator, metric->running_ns, separator,
 		separator, separator,
 		metric->event.source == SOURCE_SIMULATED ? "simulated" : note);
-	return 0;
 }
 
 /* To perf, "faults" is no preset but page-faults, and its readers look for the name as typed. */
@@ -279,8 +273,8 @@ static const char *name_in_perf(const struct metric *metric, const char *events)
 		       : NULL;
 }
 
-int bench_write_separated(const struct bench *bench, const char *events, const char *separator,
-			  FILE *file)
+void bench_write_separated(const struct bench *bench, const char *events, const char *separator,
+			   FILE *file)
 {
 	array_for_each(result, &bench->results) {
 		if (bench->results.len > 1) {
@@ -291,10 +285,9 @@ int bench_write_separated(const struct bench *bench, const char *events, const c
 		array_for_each(metric, &result->metrics) {
 			const char *typed = name_in_perf(metric, events);
 
-			if ((typed && print_separated(metric, typed, separator, file)) ||
-			    print_separated(metric, metric->event.name, separator, file))
-				return -ENOMEM;
+			if (typed)
+				print_separated(metric, typed, separator, file);
+			print_separated(metric, metric->event.name, separator, file);
 		}
 	}
-	return 0;
 }

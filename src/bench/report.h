@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Writers of a bench's results. Each returns 0 or -ENOMEM. */
+/* Writers of a bench's results. */
 #pragma once
 
 #include "bench/change.h"
@@ -7,8 +7,8 @@
 /* As a table, JSON or CSV. Every result after the first is compared with the first. */
 int bench_write(const struct bench *bench, const struct output *out);
 /* The medians, as `perf stat -x` writes its counts. */
-int bench_write_separated(const struct bench *bench, const char *events, const char *separator,
-			  FILE *file);
+void bench_write_separated(const struct bench *bench, const char *events, const char *separator,
+			   FILE *file);
 
 /* An object with the bench's texts, and one with the metric's. NULL when out of memory. */
 json_t *provenance_to_json(const struct bench *bench);

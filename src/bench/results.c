@@ -133,25 +133,17 @@ bool metric_set_text(struct metric *metric, int text, const char *value)
 
 struct bench_result *bench_add_result(struct bench *bench, const char *name, const char *command)
 {
-	size_t *count = dict_get(&bench->names, name);
-	struct bench_result *result = count ? array_push(&bench->results) : NULL;
+	struct bench_result *result = must(array_push(&bench->results));
 
-	if (!result)
-		return NULL;
-	result->occurrence = ++*count;
-	result->name = strdup(name);
-	result->command = strdup(command);
-	return result->name && result->command ? result : NULL;
+	result->occurrence = ++*must(dict_get(&bench->names, name));
+	result->name = must(strdup(name));
+	result->command = must(strdup(command));
+	return result;
 }
 
-int metric_add_run(struct metric *metric, uint64_t value)
+void metric_add_run(struct metric *metric, uint64_t value)
 {
-	uint64_t *slot = array_push(&metric->runs.values);
-
-	if (!slot)
-		return -ENOMEM;
-	*slot = value;
-	return 0;
+	must_append(&metric->runs.values, value);
 }
 
 const struct metric *result_find(const struct bench_result *result, const char *name)
@@ -209,13 +201,10 @@ bool metric_gated(const struct metric *metric, const char *names)
 					"cgroup-switches");
 }
 
-int bench_recall_warnings(const struct bench *bench, const char *where, struct warnings *into)
+void bench_recall_warnings(const struct bench *bench, const char *where, struct warnings *into)
 {
-	array_for_each(warning, &bench->warnings.list) {
-		if (warnings_add(into, warning->code, "in %.200s: %s", where, warning->message))
-			return -ENOMEM;
-	}
-	return 0;
+	array_for_each(warning, &bench->warnings.list)
+		must_warn(into, warning->code, "in %.200s: %s", where, warning->message);
 }
 
 void result_free(struct bench_result *result)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/warnings.h"
 #include "events/event.h"
+#include "output/must.h"
 
 /* In one invocation. */
 #define COMMAND_LIMIT 256
@@ -66,9 +66,8 @@ const char *metric_text(const struct metric *metric, int text);
 bool bench_set_text(struct bench *bench, int text, const char *value);
 bool metric_set_text(struct metric *metric, int text, const char *value);
 
-/* These return NULL, or -ENOMEM, when out of memory. */
 struct bench_result *bench_add_result(struct bench *bench, const char *name, const char *command);
-int metric_add_run(struct metric *metric, uint64_t value);
+void metric_add_run(struct metric *metric, uint64_t value);
 
 static inline bool metric_measured(const struct metric *metric)
 {
@@ -94,8 +93,8 @@ bool metric_gated(const struct metric *metric, const char *names);
 const char *result_title(const struct bench_result *result, char text[RESULT_TITLE_SIZE]);
 #define result_title_text(result) result_title((result), (char[RESULT_TITLE_SIZE]){ 0 })
 
-/* Adds what was said when the bench was made, each after `where`. Returns 0 or -ENOMEM. */
-int bench_recall_warnings(const struct bench *bench, const char *where, struct warnings *into);
+/* Adds what was said when the bench was made, each after `where`. */
+void bench_recall_warnings(const struct bench *bench, const char *where, struct warnings *into);
 
 /* Each also serves as CLEANUP(). */
 void result_free(struct bench_result *result);

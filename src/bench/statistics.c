@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "output/must.h"
+
 /* Of fewer values, too few would be kept to show how much they vary. */
 #define FEWEST_TRIMMED 7
 
@@ -56,13 +58,11 @@ static void trim(double *sorted, struct run_summary *summary)
 		kept < 2 ? NAN : comoment(sorted, sorted, count) / (double)(kept * (kept - 1));
 }
 
-int summarise(const uint64_t *values, size_t count, double resolution, struct run_summary *summary)
+void summarise(const uint64_t *values, size_t count, double resolution, struct run_summary *summary)
 {
-	CLEANUP(freep) double *sorted = calloc(count, sizeof(*sorted));
+	CLEANUP(freep) double *sorted = must(calloc(count, sizeof(*sorted)));
 	double reach;
 
-	if (!sorted)
-		return -ENOMEM;
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = (double)values[i];
 	qsort(sorted, count, sizeof(*sorted), compare_doubles);
@@ -79,7 +79,6 @@ int summarise(const uint64_t *values, size_t count, double resolution, struct ru
 		summary->outliers +=
 			sorted[i] < summary->q1 - reach || sorted[i] > summary->q3 + reach;
 	trim(sorted, summary);
-	return 0;
 }
 
 double difference_margin(const struct run_summary *a, const struct run_summary *b, double risk)

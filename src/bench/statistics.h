@@ -17,8 +17,9 @@ struct run_summary {
 	size_t kept;	     /* the values in it */
 };
 
-/* Differences up to `resolution` make no outlier. Needs one value or more. Returns 0 or -ENOMEM. */
-int summarise(const uint64_t *values, size_t count, double resolution, struct run_summary *summary);
+/* Differences up to `resolution` make no outlier. Needs one value or more. */
+void summarise(const uint64_t *values, size_t count, double resolution,
+	       struct run_summary *summary);
 
 /*
  * Half the width of the confidence interval for the difference of the trimmed means (Yuen's test),

@@ -139,12 +139,13 @@ static int write_results(const struct bench_settings *settings, const struct ben
 {
 	const struct output *out = &destination->out;
 
-	if (settings->separator ? bench_write_separated(bench, settings->request.events,
-							settings->separator, out->file)
-				: bench_write(bench, out))
-		return fail_no_memory(err);
-	if (!settings->separator)
+	if (settings->separator) {
+		bench_write_separated(bench, settings->request.events, settings->separator,
+				      out->file);
+	} else {
+		must_succeed(bench_write(bench, out));
 		destination_add_warnings(destination, &bench->warnings);
+	}
 	return destination_commit(destination, err);
 }
 

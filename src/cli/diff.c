@@ -76,10 +76,9 @@ static int compare_results(const struct diff_settings *settings, char **paths,
 	};
 	int ret = bench_diff(&request, out, warnings, err);
 
-	if (ret >= 0 && ret != BENCH_DIFF_OTHER_FILES && has_profile_options(settings) &&
-	    warnings_add(warnings, "options-ignored",
-			 "--by, --normalise and the filters do not apply to bench results"))
-		return fail_no_memory(err);
+	if (ret >= 0 && ret != BENCH_DIFF_OTHER_FILES && has_profile_options(settings))
+		must_warn(warnings, "options-ignored",
+			  "--by, --normalise and the filters do not apply to bench results");
 	return ret;
 }
 
@@ -112,9 +111,8 @@ static int compare_profiles(const struct diff_settings *settings, char **paths,
 
 	if (ret)
 		return ret;
-	if (namesakes_separate((struct profile *[]){ old, new }, SIDES) ||
-	    library_names_add((struct profile *[]){ old, new }, SIDES))
-		return fail_no_memory(err);
+	must_succeed(namesakes_separate((struct profile *[]){ old, new }, SIDES));
+	must_succeed(library_names_add((struct profile *[]){ old, new }, SIDES));
 	request.profiles[OLD] = old;
 	request.profiles[NEW] = new;
 	request.paths[OLD] = paths[OLD];

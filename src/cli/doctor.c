@@ -189,9 +189,7 @@ static int examine(const struct output_settings *settings, struct checkup *check
 		ret = print_csv(out, checkup);
 	else
 		print_table(out, checkup, selftest);
-	if (ret || checkup->out_of_memory)
-		return fail_no_memory(err);
-	return destination_commit(&destination, err);
+	return ret ? fail_no_memory(err) : destination_commit(&destination, err);
 }
 
 static int run_doctor(void *context, char **operands UNUSED)

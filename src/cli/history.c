@@ -94,13 +94,13 @@ static int show(const struct history_settings *settings, const struct benches *b
 		settings->fail_over,
 		settings->across_cpus,
 	};
-	int ret = history_make(benches, &request, history) ? fail_no_memory(err)
-							   : require_trends(settings, history, err);
+	int ret;
 
+	history_make(benches, &request, history);
+	ret = require_trends(settings, history, err);
 	if (ret)
 		return ret;
-	if (history_write(history, &destination->out))
-		return fail_no_memory(err);
+	must_succeed(history_write(history, &destination->out));
 	destination_add_warnings(destination, &history->warnings);
 	ret = destination_commit(destination, err);
 	array_for_each(warning, &history->warnings.list)

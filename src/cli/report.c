@@ -53,32 +53,22 @@ static const struct option_spec viewing[] = {
 	  .completion = COMPLETE_FILE },
 };
 
-static int add_path(struct inputs *files, const char *path)
-{
-	const char **slot = array_push(&files->list);
-
-	if (slot)
-		*slot = path;
-	return slot ? 0 : -ENOMEM;
-}
-
 static int collect_paths(struct inputs *files, const struct text_list *inputs, char **operands,
 			 struct cacheblame_error *err)
 {
-	int ret = 0;
-
 	array_for_each(input, &inputs->list)
-		ret = ret ?: add_path(files, *input);
+		must_append(&files->list, *input);
 	for (; *operands; operands++)
-		ret = ret ?: add_path(files, *operands);
-	if (ret || files->list.len)
-		return ret ? fail_no_memory(err) : 0;
+		must_append(&files->list, *operands);
+	if (files->list.len)
+		return 0;
 	if (access(DEFAULT_PROFILE, F_OK) && errno == ENOENT)
 		return with_remedy(
 			err,
 			fail(err, -ENOENT, "there is no %s in this directory", DEFAULT_PROFILE),
 			"try: cacheblame report FILE, or make one with sudo cacheblame record");
-	return add_path(files, DEFAULT_PROFILE) ? fail_no_memory(err) : 0;
+	must_append(&files->list, DEFAULT_PROFILE);
+	return 0;
 }
 
 /* The file has no place for these two facts, so they go with it as a warning. */
@@ -93,15 +83,14 @@ static int write_pprof(struct profile *profile, FILE *file, struct cacheblame_er
 		return with_remedy(err,
 				   fail_usage(err, "--function does not apply to a pprof file"),
 				   "try: go tool pprof -focus=REGEX");
-	if ((profile->filtered &&
-	     warnings_add(warnings, "exported-part",
-			  "this profile holds only the processes that passed a filter")) ||
-	    (profile->nr_merged &&
-	     warnings_add(
-		     warnings, "exported-sum",
-		     "this profile is the sum of %zu, so its times and rates are not those of one recording, and its disassembly may be wrong",
-		     profile->nr_merged)))
-		return fail_no_memory(err);
+	if (profile->filtered)
+		must_warn(warnings, "exported-part",
+			  "this profile holds only the processes that passed a filter");
+	if (profile->nr_merged)
+		must_warn(
+			warnings, "exported-sum",
+			"this profile is the sum of %zu, so its times and rates are not those of one recording, and its disassembly may be wrong",
+			profile->nr_merged);
 	ret = pprof_encode_as(profile, NAMES_PORTABLE, &bytes, &size, err);
 	if (!ret)
 		fwrite(bytes, 1, size, file);

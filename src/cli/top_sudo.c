@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "app/messages.h"
-#include "base/array.h"
+#include "output/must.h"
 
 static bool agrees(void)
 {
@@ -23,30 +23,19 @@ static int exec_sudo(void)
 {
 	CLEANUP(fclosep) FILE *file = fopen("/proc/self/cmdline", "re");
 	CLEANUP(array_free) ARRAY(const char *) words = {};
-	CLEANUP(freep) char *line = NULL;
+	CLEANUP(dict_free) struct string_set copies = {};
+	CLEANUP(freep) char *word = NULL;
 	char program[PATH_MAX] = "";
-	const char *first[] = { "sudo", "--", program };
-	size_t length = 0;
-	FILE *copy;
+	size_t size = 0;
 
-	if (!file || readlink("/proc/self/exe", program, sizeof(program) - 1) < 0 ||
-	    !(copy = open_memstream(&line, &length)))
+	if (!file || readlink("/proc/self/exe", program, sizeof(program) - 1) < 0)
 		return -errno;
-	for (int byte; (byte = getc(file)) != EOF;)
-		putc(byte, copy);
-	if (fclose(copy))
-		return -ENOMEM;
-	for (size_t i = 0, at = strlen(line) + 1; i < ARRAY_SIZE(first) || at < length; i++) {
-		const char **word = array_push(&words);
-
-		if (!word)
-			return -ENOMEM;
-		*word = i < ARRAY_SIZE(first) ? first[i] : line + at;
-		at += i < ARRAY_SIZE(first) ? 0 : strlen(*word) + 1;
-	}
-	if (!array_push(&words))
-		return -ENOMEM;
-	execvp(first[0], (char *const *)words.at);
+	must_append(&words, "sudo");
+	must_append(&words, "--");
+	for (bool first = true; getdelim(&word, &size, '\0', file) > 0; first = false)
+		must_append(&words, must(dict_intern(&copies, first ? program : word)));
+	must_append(&words, NULL);
+	execvp("sudo", (char *const *)words.at);
 	return -errno;
 }
 

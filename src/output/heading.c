@@ -115,7 +115,7 @@ int print_events(const struct output *out, const struct snapshot *snapshot)
 		if (done[i])
 			add_event(&table, snapshot, i);
 	}
-	if (table.failed || table_write_text(&table, out))
+	if (table_write(&table, out))
 		return -ENOMEM;
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
 		if (!done[i])

@@ -27,16 +27,11 @@ void json_put_event(json_t **object, const struct event_info *event, json_t *val
 	json_put(object, text_escape_to(key, sizeof(key), event->name, SPELL_DATA), value);
 }
 
-static json_t *text_to_json(const char *raw)
-{
-	CLEANUP(freep) char *text = text_escape(raw, SPELL_DATA);
-
-	return text ? json_string(text) : NULL;
-}
-
 json_t *name_to_json(const char *raw)
 {
-	return raw ? text_to_json(raw) : json_null();
+	CLEANUP(freep) char *text = raw ? must(text_escape(raw, SPELL_DATA)) : NULL;
+
+	return text ? json_string(text) : json_null();
 }
 
 json_t *count_to_json(uint64_t count)
@@ -147,8 +142,8 @@ json_t *warnings_to_json(const struct warnings *warnings)
 	json_t *array = json_array();
 
 	array_for_each(warning, &warnings->list) {
-		json_push(&array, json_pack("{soso}", "code", text_to_json(warning->code),
-					    "message", text_to_json(warning->message)));
+		json_push(&array, json_pack("{soso}", "code", name_to_json(warning->code),
+					    "message", name_to_json(warning->message)));
 	}
 	return array;
 }

@@ -8,6 +8,7 @@
 #include <jansson.h>
 
 #include "output/cell.h"
+#include "output/must.h"
 
 #define JSON_SCHEMA 1
 

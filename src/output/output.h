@@ -2,7 +2,7 @@
 /* Where a writer writes, and in what form. Write errors stay in `file`, for whoever closes it. */
 #pragma once
 
-#include "base/util.h"
+#include "output/must.h"
 
 #define STYLE_BOLD "\033[1m"
 #define STYLE_PLAIN "\033[0m"

@@ -3,6 +3,8 @@
 
 #include <event2/event.h>
 
+#include "output/must.h"
+
 struct watch {
 	struct event *event;
 	watch_fn *call;
@@ -12,11 +14,9 @@ struct watch {
 
 struct event_base *loop_new(void)
 {
-	struct event_config *config = event_config_new();
+	struct event_config *config = must(event_config_new());
 	struct event_base *loop;
 
-	if (!config)
-		return NULL;
 	/* Or the time that a profile takes to set up would count towards its length. */
 	event_config_set_flag(config, EVENT_BASE_FLAG_NO_CACHE_TIME);
 	loop = event_base_new_with_config(config);
@@ -78,14 +78,11 @@ static void on_event(evutil_socket_t fd UNUSED, short what UNUSED, void *context
 static struct watch *watch_new(struct event_base *loop, int fd, short what,
 			       const struct timeval *period, struct watch model)
 {
-	struct watch *watch = malloc(sizeof(*watch));
+	struct watch *watch = must(malloc(sizeof(*watch)));
 
-	if (!watch)
-		return NULL;
 	*watch = model;
-	watch->event = event_new(loop, fd, (short)(what | EV_PERSIST), on_event, watch);
-	if (watch->event &&
-	    (watch->source ? follow_source(watch) : event_add(watch->event, period)) == 0)
+	watch->event = must(event_new(loop, fd, (short)(what | EV_PERSIST), on_event, watch));
+	if ((watch->source ? follow_source(watch) : event_add(watch->event, period)) == 0)
 		return watch;
 	watch_free(watch);
 	return NULL;
@@ -117,7 +114,7 @@ struct watch *watch_source(struct event_base *loop, struct poll_source *source, 
 
 void watch_free(struct watch *watch)
 {
-	if (watch && watch->event)
+	if (watch)
 		event_free(watch->event);
 	free(watch);
 }

@@ -43,7 +43,8 @@ static char *render(struct server *server, size_t *size)
 		return NULL;
 	server->model.server.resident_bytes = resident_bytes();
 	server->model.server.clients_dropped = http_clients_dropped(server->http);
-	failed = page_write(file, &server->model) || ferror(file);
+	page_write(file, &server->model);
+	failed = ferror(file);
 	return fclose(file) || failed ? NULL : take(page);
 }
 

@@ -45,8 +45,8 @@ static int add_snapshot(struct server *server, struct cacheblame_error *err)
 		return ret;
 	server->updated_ns = now_ns();
 	print_new_warnings(server, &session_snapshot_model(snapshot)->warnings);
-	return model_add(&server->model, session_snapshot_model(snapshot)) ? fail_no_memory(err)
-									   : 0;
+	model_add(&server->model, session_snapshot_model(snapshot));
+	return 0;
 }
 
 int server_update(struct server *server)
@@ -69,8 +69,8 @@ static int on_interval(void *context, struct cacheblame_error *err)
 	struct server *server = context;
 	int ret = add_snapshot(server, err);
 
-	if (!ret && model_review(&server->model))
-		ret = fail_no_memory(err);
+	if (!ret)
+		model_review(&server->model);
 	/* Or one burst of processes would set the resident size for good. */
 	malloc_trim(0);
 	return ret;
@@ -88,13 +88,8 @@ static void on_watchdog(void *context UNUSED)
 
 static bool keep(struct server *server, struct watch *watch)
 {
-	struct watch **place = watch ? array_push(&server->watches) : NULL;
-
-	if (place)
-		*place = watch;
-	else
-		watch_free(watch);
-	return place;
+	must_append(&server->watches, watch);
+	return watch;
 }
 
 static int watch_all(struct server *server, struct cacheblame_error *err)
@@ -143,8 +138,7 @@ static int open_session(struct server *server, struct cacheblame_error *err)
 		return ret;
 
 	events = session_events(server->run.session, &nr_events);
-	if (model_init(&server->model, events, nr_events, &opts->limits))
-		return fail_no_memory(err);
+	model_init(&server->model, events, nr_events, &opts->limits);
 	figures->max_overhead = session->max_overhead;
 	figures->profiles_offered[PROFILE_FOR_CLIENT] = opts->token_path;
 	figures->profiles_offered[PROFILE_FOR_DIRECTORY] = opts->profile_path;

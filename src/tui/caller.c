@@ -7,6 +7,7 @@
 
 #include "app/account.h"
 #include "base/output_file.h"
+#include "output/must.h"
 
 int as_caller_begin(struct as_caller *as, struct cacheblame_error *err)
 {
@@ -16,9 +17,7 @@ int as_caller_begin(struct as_caller *as, struct cacheblame_error *err)
 	*as = (struct as_caller){ .gid = getegid() };
 	if (!account_of_sudo_user(&caller))
 		return 0;
-	as->groups = calloc(count + 1, sizeof(gid_t));
-	if (!as->groups)
-		return fail_no_memory(err);
+	as->groups = must(calloc(count + 1, sizeof(gid_t)));
 	as->nr_groups = getgroups(count, as->groups);
 	as->changed = true;
 	if ((*caller.name ? initgroups(caller.name, caller.gid) : setgroups(0, NULL)) ||

@@ -11,6 +11,7 @@
 #include "app/messages.h"
 #include "base/append.h"
 #include "base/clock.h"
+#include "output/must.h"
 #include "tui/widgets/draw.h"
 
 /* Last, since it defines a macro for each capability, such as `lines`. */
@@ -107,6 +108,7 @@ int terminal_open(struct cacheblame_error *err)
 		return with_remedy(err, fail(err, -ENOTTY, "cannot draw on this terminal"),
 				   "check TERM, or add --batch");
 	prepare_reset();
+	before_out_of_memory = terminal_close;
 	/* Raw, so that Ctrl-C and Ctrl-Z do not reach a launched command. */
 	raw();
 	noecho();
@@ -122,6 +124,7 @@ int terminal_open(struct cacheblame_error *err)
 
 void terminal_close(void)
 {
+	before_out_of_memory = NULL;
 	endwin();
 	delscreen(take(terminal.screen));
 	terminal.reset[0] = '\0';

@@ -40,7 +40,7 @@ static int read_rows(struct connection *reader, enum history_table table, sqlite
 		int ret = read_row(reader, query, into);
 
 		if (ret)
-			return ret == -ENOMEM ? fail_no_memory(reader->err) : ret;
+			return ret;
 	}
 	return step == SQLITE_DONE ? 0 : connection_fail(reader);
 }
@@ -49,16 +49,15 @@ static int read_run(struct connection *reader, sqlite3_stmt *row, void *metric)
 {
 	if (sqlite3_column_type(row, 0) != SQLITE_INTEGER || sqlite3_column_int64(row, 0) < 0)
 		return refuse_value(reader, row, 0);
-	return metric_add_run(metric, sqlite3_column_int64(row, 0));
+	metric_add_run(metric, sqlite3_column_int64(row, 0));
+	return 0;
 }
 
 static int read_metric(struct connection *reader, sqlite3_stmt *row, void *into)
 {
 	struct bench_result *result = into;
-	struct metric *metric = array_push(&result->metrics);
+	struct metric *metric = must(array_push(&result->metrics));
 
-	if (!metric)
-		return -ENOMEM;
 	metric->at_most = sqlite3_column_int(row, 1);
 	for (int text = 0; text < METRIC_TEXTS; text++) {
 		if (!metric_set_text(metric, text, text_at(row, 2 + text)))
@@ -72,23 +71,22 @@ static int read_result(struct connection *reader, sqlite3_stmt *row, void *bench
 	struct bench_result *result =
 		bench_add_result(bench, text_at(row, 1) ?: "", text_at(row, 2) ?: "");
 
-	return result ? read_rows(reader, METRICS, row, read_metric, result) : -ENOMEM;
+	return read_rows(reader, METRICS, row, read_metric, result);
 }
 
 static int read_warning(struct connection *reader UNUSED, sqlite3_stmt *row, void *into)
 {
 	struct bench *bench = into;
 
-	return warnings_add(&bench->warnings, text_at(row, 0) ?: "", "%s", text_at(row, 1) ?: "");
+	must_warn(&bench->warnings, text_at(row, 0) ?: "", "%s", text_at(row, 1) ?: "");
+	return 0;
 }
 
 static int read_bench(struct connection *reader, sqlite3_stmt *row, void *into)
 {
 	struct benches *benches = into;
-	struct bench *bench = array_push(&benches->list);
+	struct bench *bench = must(array_push(&benches->list));
 
-	if (!bench)
-		return -ENOMEM;
 	bench->id = sqlite3_column_int64(row, 0);
 	for (int text = 0; text < BENCH_TEXTS; text++) {
 		if (!bench_set_text(bench, text, text_at(row, 1 + text)))

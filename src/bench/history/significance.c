@@ -75,7 +75,7 @@ static double past_noise(const struct metric_trend *trend)
 	return fabs(last->change) <= fence && is_known_change(last, quiet) ? NAN : fence;
 }
 
-int trend_judge_last(struct metric_trend *trend)
+void trend_judge_last(struct metric_trend *trend)
 {
 	struct point *point = &trend->points.at[trend->points.len - 1], *before = point - 1;
 	double difference = point->summary.median - before->summary.median;
@@ -83,9 +83,8 @@ int trend_judge_last(struct metric_trend *trend)
 	struct change by_runs;
 
 	if (point->metric->at_most && before->metric->at_most)
-		return 0;
-	if (metric_change(before->metric, point->metric, point->result->metrics.len, &by_runs))
-		return -ENOMEM;
+		return;
+	metric_change(before->metric, point->metric, point->result->metrics.len, &by_runs);
 	point->change = relative_change(before->summary.median, point->summary.median);
 	point->exceeds_runs = exceeds_runs(&by_runs, resolution);
 	point->threshold = past_noise(trend);
@@ -98,5 +97,4 @@ int trend_judge_last(struct metric_trend *trend)
 	/* The runs are judged by their means, and the change that is shown is the median's. */
 	if (point->verdict == VERDICT_SAME)
 		point->verdict = verdict_within_noise(fabs(point->change));
-	return 0;
 }

@@ -3,5 +3,5 @@
 
 #include "bench/history/trend.h"
 
-/* Judges the last of two points or more against the one before. Returns 0 or -ENOMEM. */
-int trend_judge_last(struct metric_trend *trend);
+/* Judges the last of two points or more against the one before. */
+void trend_judge_last(struct metric_trend *trend);

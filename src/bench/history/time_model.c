@@ -52,7 +52,7 @@ static bool take_median(const struct metric_trend *trend, size_t entry, double *
 	return point || !trend;
 }
 
-int time_model_fit(struct track *track)
+void time_model_fit(struct track *track)
 {
 	const struct metric_trend *time = best_trend(track, as_time);
 	const struct metric_trend *work = best_trend(track, as_instructions);
@@ -62,10 +62,8 @@ int time_model_fit(struct track *track)
 	size_t count = 0;
 
 	if (!time || (!work && !misses))
-		return 0;
-	times = calloc(3 * time->points.len, sizeof(*times));
-	if (!times)
-		return -ENOMEM;
+		return;
+	times = must(calloc(3 * time->points.len, sizeof(*times)));
 	works = times + time->points.len;
 	missed = works + time->points.len;
 	array_for_each(point, &time->points) {
@@ -80,7 +78,6 @@ int time_model_fit(struct track *track)
 			.nr_results = count,
 			.fit = fit_lines(times, work ? works : NULL, misses ? missed : NULL, count),
 		};
-	return 0;
 }
 
 const char *time_model_describe(const struct track *track, char text[TIME_MODEL_TEXT_SIZE])

@@ -6,8 +6,8 @@
 
 #define TIME_MODEL_TEXT_SIZE 768
 
-/* Fills the track's `time_model` from its trends. Returns 0 or -ENOMEM. */
-int time_model_fit(struct track *track);
+/* Fills the track's `time_model` from its trends. */
+void time_model_fit(struct track *track);
 /* In a sentence, or why there is no model. Returns `text`. */
 const char *time_model_describe(const struct track *track, char text[TIME_MODEL_TEXT_SIZE]);
 json_t *time_model_to_json(const struct time_model *model);

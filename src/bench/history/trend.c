@@ -16,10 +16,10 @@ struct benchmark_key {
 static struct benchmark *get_benchmark(struct bench_history *history,
 				       const struct bench_result *result)
 {
-	const struct benchmark_key key = { dict_intern(&history->names, result->name),
+	const struct benchmark_key key = { must(dict_intern(&history->names, result->name)),
 					   result->occurrence, result_simulated(result) };
 
-	return key.name ? dict_get(&history->benchmarks, &key) : NULL;
+	return must(dict_get(&history->benchmarks, &key));
 }
 
 /* A simulated cache is the same on every CPU, and a pool of CI machines is seldom of one model. */
@@ -29,21 +29,15 @@ static struct track *get_track(struct bench_history *history, const struct histo
 	struct benchmark *benchmark = get_benchmark(history, entry.result);
 	bool simulated = result_simulated(entry.result);
 	struct track *track;
-	size_t *added;
 
-	if (!benchmark)
-		return NULL;
 	benchmark->latest = entry.bench;
 	array_for_each(index, &benchmark->tracks) {
 		track = &history->tracks.at[*index];
 		if (simulated || request->across_cpus || streq(track->cpu, entry.bench->cpu))
 			return track;
 	}
-	added = array_push(&benchmark->tracks);
-	track = added ? array_push(&history->tracks) : NULL;
-	if (!track)
-		return NULL;
-	*added = history->tracks.len - 1;
+	must_append(&benchmark->tracks, history->tracks.len);
+	track = must(array_push(&history->tracks));
 	*track = (struct track){ .name = entry.result->name,
 				 .benchmark = benchmark,
 				 .simulated = simulated };
@@ -59,19 +53,16 @@ static struct metric_trend *get_trend(struct track *track, const struct metric *
 		    streq(trend->metric->event.encoding, metric->event.encoding))
 			return trend;
 	}
-	added = array_push(&track->trends);
-	if (added)
-		added->metric = metric;
+	added = must(array_push(&track->trends));
+	added->metric = metric;
 	return added;
 }
 
-static int add_point(struct track *track, struct track_entry entry, const struct metric *metric)
+static void add_point(struct track *track, struct track_entry entry, const struct metric *metric)
 {
 	struct metric_trend *trend = get_trend(track, metric);
-	struct point *point = trend ? array_push(&trend->points) : NULL;
+	struct point *point = must(array_push(&trend->points));
 
-	if (!point)
-		return -ENOMEM;
 	*point = (struct point){
 		.entry = track->entries.len - 1,
 		.bench = entry.bench,
@@ -80,27 +71,22 @@ static int add_point(struct track *track, struct track_entry entry, const struct
 		.change = NAN,
 		.threshold = NAN,
 	};
-	if (metric_summarise(metric, &point->summary))
-		return -ENOMEM;
-	return trend->points.len > 1 ? trend_judge_last(trend) : 0;
+	metric_summarise(metric, &point->summary);
+	if (trend->points.len > 1)
+		trend_judge_last(trend);
 }
 
-static int add_entry(struct bench_history *history, const struct history_request *request,
-		     struct track_entry entry)
+static void add_entry(struct bench_history *history, const struct history_request *request,
+		      struct track_entry entry)
 {
 	struct track *track = get_track(history, request, entry);
-	struct track_entry *slot = track ? array_push(&track->entries) : NULL;
-	int ret = 0;
 
-	if (!slot)
-		return -ENOMEM;
-	*slot = entry;
+	must_append(&track->entries, entry);
 	track->cpu = entry.bench->cpu;
 	array_for_each(metric, &entry.result->metrics) {
-		if (!ret && metric_measured(metric))
-			ret = add_point(track, entry, metric);
+		if (metric_measured(metric))
+			add_point(track, entry, metric);
 	}
-	return ret;
 }
 
 static void keep_named(struct track *track, const char *events)
@@ -116,71 +102,59 @@ static void keep_named(struct track *track, const char *events)
 	track->trends.len = kept;
 }
 
-static int warn_of_shared_name(struct bench_history *history, const struct track *track)
+static void warn_of_shared_name(struct bench_history *history, const struct track *track)
 {
-	if (track_last(track)->result->occurrence > 1 &&
-	    warnings_add(&history->warnings, "repeated-name",
-			 "several commands of one invocation are named %.300s, and are matched by "
-			 "their order; give each a --name of its own",
-			 track->name))
-		return -ENOMEM;
-	if (track->benchmark->tracks.len == 1)
-		return 0;
-	return warnings_add(&history->warnings, "different-cpus",
-			    "%.300s ran on different CPUs, which are shown apart and not "
-			    "compared; --across-cpus compares them",
-			    track->name);
+	if (track_last(track)->result->occurrence > 1)
+		must_warn(&history->warnings, "repeated-name",
+			  "several commands of one invocation are named %.300s, and are matched by "
+			  "their order; give each a --name of its own",
+			  track->name);
+	if (track->benchmark->tracks.len > 1)
+		must_warn(&history->warnings, "different-cpus",
+			  "%.300s ran on different CPUs, which are shown apart and not "
+			  "compared; --across-cpus compares them",
+			  track->name);
 }
 
 /* Of the last change of each kind, since that is the one that the latest figures stand on. */
-static int warn_of_breaks(struct bench_history *history, const struct track *track)
+static void warn_of_breaks(struct bench_history *history, const struct track *track)
 {
 	bool cpu_said = false, setup_said = false;
-	int ret = 0;
 
-	for (size_t i = track->entries.len - 1; i && !ret; i--) {
+	for (size_t i = track->entries.len - 1; i; i--) {
 		const struct bench *before = track->entries.at[i - 1].bench;
 		const struct bench *after = track->entries.at[i].bench;
 
 		if (!cpu_said && !streq(before->cpu, after->cpu)) {
 			cpu_said = true;
-			ret = warnings_add(
-				&history->warnings, "different-cpus",
-				"%.200s is compared across different CPUs: at result %lld, "
-				"%s gave way to %s",
-				track->name, (long long)after->id, before->cpu, after->cpu);
+			must_warn(&history->warnings, "different-cpus",
+				  "%.200s is compared across different CPUs: at result %lld, "
+				  "%s gave way to %s",
+				  track->name, (long long)after->id, before->cpu, after->cpu);
 		}
-		if (!ret && !setup_said && !streq(before->setup, after->setup)) {
+		if (!setup_said && !streq(before->setup, after->setup)) {
 			setup_said = true;
-			ret = warnings_add(
-				&history->warnings, "different-setups",
-				"%.200s was run differently from result %lld on: (%s), and "
-				"then (%s)",
-				track->name, (long long)after->id, before->setup, after->setup);
+			must_warn(&history->warnings, "different-setups",
+				  "%.200s was run differently from result %lld on: (%s), and "
+				  "then (%s)",
+				  track->name, (long long)after->id, before->setup, after->setup);
 		}
 	}
-	return ret;
 }
 
-static int warn_of_encodings(struct bench_history *history, const struct track *track)
+static void warn_of_encodings(struct bench_history *history, const struct track *track)
 {
-	int ret = 0;
-
 	array_for_each(trend, &track->trends) {
 		const struct event_info *event = &trend->metric->event;
 
-		for (const struct metric_trend *older = track->trends.at; older < trend && !ret;
-		     older++) {
+		for (const struct metric_trend *older = track->trends.at; older < trend; older++) {
 			if (streq(older->metric->event.name, event->name))
-				ret = warnings_add(
-					&history->warnings, "not-compared",
-					"%s was counted as %s and as %s, which are shown "
-					"apart",
-					event->name, older->metric->event.encoding,
-					event->encoding);
+				must_warn(&history->warnings, "not-compared",
+					  "%s was counted as %s and as %s, which are shown apart",
+					  event->name, older->metric->event.encoding,
+					  event->encoding);
 		}
 	}
-	return ret;
 }
 
 /* Whether it has its benchmark's latest result: an old rise on another CPU fails no later check. */
@@ -189,73 +163,60 @@ static bool is_current(const struct track *track)
 	return track_last(track)->bench == track->benchmark->latest;
 }
 
-static int check_trend(struct bench_history *history, const struct track *track,
-		       struct metric_trend *trend)
+static void check_trend(struct bench_history *history, const struct track *track,
+			struct metric_trend *trend)
 {
 	struct point *point = &trend->points.at[trend->points.len - 1];
 	const struct track_entry *latest = track_last(track);
-	int ret = 0;
 
 	if (point->result == latest->result)
-		ret = metric_gate_judge(&history->gate, track_title(track), point->metric,
-					point->change, point->verdict, &history->warnings);
+		point->over_limit =
+			metric_gate_fails(&history->gate, track_title(track), point->metric,
+					  point->change, point->verdict, &history->warnings);
 	else if (history->gate.limit.percent >= 0 && point->result == latest[-1].result)
-		ret = warnings_add(&history->warnings, "not-checked",
-				   "--fail-over passes over %s, which the latest result of %.300s "
-				   "lacks",
-				   point->metric->event.name, track_title(track));
-	point->over_limit = ret == GATE_OVER;
-	return MIN(ret, 0);
+		must_warn(&history->warnings, "not-checked",
+			  "--fail-over passes over %s, which the latest result of %.300s "
+			  "lacks",
+			  point->metric->event.name, track_title(track));
 }
 
-static int check_latest(struct bench_history *history, const struct track *track)
+static void check_latest(struct bench_history *history, const struct track *track)
 {
 	const struct bench *latest = track_last(track)->bench;
 	size_t judged = history->gate.limit.judged;
 	char where[32];
 
-	array_for_each(trend, &track->trends) {
-		if (check_trend(history, track, trend))
-			return -ENOMEM;
-	}
-	if (history->gate.limit.percent >= 0 && history->gate.limit.judged == judged &&
-	    warnings_add(&history->warnings, "not-checked",
-			 "--fail-over has nothing to hold the latest result of %.300s against",
-			 track_title(track)))
-		return -ENOMEM;
+	array_for_each(trend, &track->trends)
+		check_trend(history, track, trend);
+	if (history->gate.limit.percent >= 0 && history->gate.limit.judged == judged)
+		must_warn(&history->warnings, "not-checked",
+			  "--fail-over has nothing to hold the latest result of %.300s against",
+			  track_title(track));
 	snprintf(where, sizeof(where), "result %lld", (long long)latest->id);
-	return bench_recall_warnings(latest, where, &history->warnings);
+	bench_recall_warnings(latest, where, &history->warnings);
 }
 
-static int finish_track(struct bench_history *history, const struct history_request *request,
-			struct track *track)
+void history_make(const struct benches *benches, const struct history_request *request,
+		  struct bench_history *history)
 {
-	int ret = time_model_fit(track);
-
-	keep_named(track, request->events);
-	ret = ret ?: warn_of_shared_name(history, track);
-	ret = ret ?: warn_of_breaks(history, track);
-	ret = ret ?: warn_of_encodings(history, track);
-	return ret || !is_current(track) ? ret : check_latest(history, track);
-}
-
-int history_make(const struct benches *benches, const struct history_request *request,
-		 struct bench_history *history)
-{
-	int ret = 0;
-
 	history->gate = (struct metric_gate){ .limit.percent = request->fail_over,
 					      .events = request->events };
 	array_for_each(bench, &benches->list) {
 		array_for_each(result, &bench->results) {
-			if (!ret && (!request->name || strstr(result->name, request->name)))
-				ret = add_entry(history, request,
-						(struct track_entry){ bench, result });
+			if (!request->name || strstr(result->name, request->name))
+				add_entry(history, request, (struct track_entry){ bench, result });
 		}
 	}
-	array_for_each(track, &history->tracks)
-		ret = ret ?: finish_track(history, request, track);
-	return ret ?: metric_gate_finish(&history->gate, &history->warnings);
+	array_for_each(track, &history->tracks) {
+		time_model_fit(track);
+		keep_named(track, request->events);
+		warn_of_shared_name(history, track);
+		warn_of_breaks(history, track);
+		warn_of_encodings(history, track);
+		if (is_current(track))
+			check_latest(history, track);
+	}
+	metric_gate_finish(&history->gate, &history->warnings);
 }
 
 void history_free(struct bench_history *history)

@@ -72,9 +72,9 @@ struct bench_history {
 	struct metric_gate gate;
 };
 
-/* Borrows from `benches`. Returns 0 or -ENOMEM. */
-int history_make(const struct benches *benches, const struct history_request *request,
-		 struct bench_history *history);
+/* Borrows from `benches`. */
+void history_make(const struct benches *benches, const struct history_request *request,
+		  struct bench_history *history);
 /* Also serves as CLEANUP(history_free). */
 void history_free(struct bench_history *history);
 

@@ -32,12 +32,9 @@ static void add_point(struct point_table *points, const struct point *point)
 	const struct change change = { .after = point->summary,
 				       .relative = point->change,
 				       .verdict = point->verdict };
-	struct point_row *row = array_push(&points->rows);
 
-	if (row)
-		*row = (struct point_row){ { point->result, point->metric, point->metric, change },
-					   point };
-	points->table.failed |= !row;
+	must_append(&points->rows,
+		    { { point->result, point->metric, point->metric, change }, point });
 }
 
 static const struct point *point_of(const struct cell_source *source)
@@ -147,8 +144,6 @@ static json_t *trend_to_json(const struct metric_trend *trend, const struct outp
 		add_point(&points, point);
 	array_for_each(row, &points.rows)
 		json_push(&rows, table_row_to_json(&points.table, row));
-	if (points.table.failed)
-		json_decref(take(rows));
 	json_put(&object, "points", rows);
 	return object;
 }
@@ -203,7 +198,7 @@ static int write_csv(const struct bench_history *history, const struct output *o
 static int write_table(struct table *table, const char *caption, const struct output *out)
 {
 	if (!table->rows.len)
-		return table->failed ? -ENOMEM : 0;
+		return 0;
 	if (out->format == FORMAT_HTML)
 		return document_part(out->file, "heading", json_string(caption))
 			       ?: document_table(out->file, NULL, table);

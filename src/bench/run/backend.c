@@ -11,14 +11,15 @@ void backend_watch_first_run(struct backend *backend, const struct bench_result 
 	parallelism_watch(&run->parallelism, &run->watch);
 }
 
-static int warn_of_parallelism(const struct backend *backend, const char *command, const char *sign)
+static void warn_of_parallelism(const struct backend *backend, const char *command,
+				const char *sign)
 {
 	const struct conditions *conditions = backend->request.conditions;
 	struct warnings *warnings = &backend->request.bench->warnings;
 
 	if (!sign || !conditions->pinned || cpu_list_count(&conditions->cpus) > 1)
-		return 0;
-	return warnings_add(
+		return;
+	must_warn(
 		warnings, "threads-pinned",
 		"%.300s %s, but was pinned to one CPU; threads that take turns there share its caches, so time and misses are not those of a parallel run; %s",
 		command, sign,
@@ -27,24 +28,24 @@ static int warn_of_parallelism(const struct backend *backend, const char *comman
 			: "cachegrind runs one thread at a time anyway, so use --no-pin without --simulate");
 }
 
-static int warn_of_status(const struct backend *backend, const char *command, int first, int status)
+static void warn_of_status(const struct backend *backend, const char *command, int first,
+			   int status)
 {
 	struct warnings *warnings = &backend->request.bench->warnings;
 
 	if (status != first)
-		return warnings_add(
+		must_warn(
 			warnings, "statuses-differ",
 			"%.300s exited with status %d and then with %d, so its runs may not have done the same work",
 			command, first, status);
-	if (!status)
-		return 0;
-	return warnings_add(warnings, "command-failed",
-			    "%.300s exited with status %d, and was measured all the same", command,
-			    status);
+	else if (status)
+		must_warn(warnings, "command-failed",
+			  "%.300s exited with status %d, and was measured all the same", command,
+			  status);
 }
 
-int backend_review_run(struct backend *backend, const struct bench_result *result,
-		       const struct bench_run *run, struct cacheblame_error *err)
+void backend_review_run(struct backend *backend, const struct bench_result *result,
+			const struct bench_run *run)
 {
 	const struct exec_watch *watch = &run->watch;
 	size_t index = backend_index_of(backend, result);
@@ -54,8 +55,6 @@ int backend_review_run(struct backend *backend, const struct bench_result *resul
 			watch->command_lost && !watch->missed_some ? PRIVILEGED : COUNTABLE;
 		backend->statuses[index] = run->launch.status;
 	}
-	if (warn_of_parallelism(backend, result->command, run->parallelism.sign) ||
-	    warn_of_status(backend, result->command, backend->statuses[index], run->launch.status))
-		return fail_no_memory(err);
-	return 0;
+	warn_of_parallelism(backend, result->command, run->parallelism.sign);
+	warn_of_status(backend, result->command, backend->statuses[index], run->launch.status);
 }

@@ -47,8 +47,8 @@ static inline size_t backend_index_of(const struct backend *backend,
 void backend_watch_first_run(struct backend *backend, const struct bench_result *result,
 			     struct bench_run *run);
 /* Notes and warns of what a finished run showed beside its figures. */
-int backend_review_run(struct backend *backend, const struct bench_result *result,
-		       const struct bench_run *run, struct cacheblame_error *err);
+void backend_review_run(struct backend *backend, const struct bench_result *result,
+			const struct bench_run *run);
 
 /* Close the backend whether or not these fail. */
 int backend_open_counters(struct backend *backend, struct cacheblame_error *err);

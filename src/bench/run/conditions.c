@@ -96,11 +96,10 @@ int conditions_choose(const struct condition_settings *settings, const struct ma
 		.fixed_addresses = !settings->aslr && can_fix_addresses(),
 		.fixed_environment = !settings->no_pad,
 	};
-	if (!settings->aslr && !conditions->fixed_addresses &&
-	    warnings_add(warnings, "aslr",
-			 "address randomisation cannot be turned off here, as under a container's "
-			 "seccomp filter, so misses vary more from run to run"))
-		return fail_no_memory(err);
+	if (!settings->aslr && !conditions->fixed_addresses)
+		must_warn(warnings, "aslr",
+			  "address randomisation cannot be turned off here, as under a container's "
+			  "seccomp filter, so misses vary more from run to run");
 	return choose_cpus(settings, machine, &conditions->cpus, err);
 }
 

@@ -2,8 +2,8 @@
 /* What is held still while a command runs. None of it changes anything outside that command. */
 #pragma once
 
-#include "base/warnings.h"
 #include "events/machine.h"
+#include "output/must.h"
 
 struct condition_settings {
 	const char *cpus; /* NULL for one that suits */

@@ -52,18 +52,18 @@ static uint64_t read_stand_in(const struct stand_in *stand_in, const struct rusa
 	       stand_in->switches * (usage->ru_nvcsw + usage->ru_nivcsw);
 }
 
-static int add_accounted(struct metric *metric, const struct bench_run *run)
+static uint64_t read_accounted(struct metric *metric, const struct bench_run *run)
 {
 	uint64_t peak = run->usage.ru_maxrss * UINT64_C(1024);
 	const struct stand_in *stand_in = find_stand_in(metric);
 
 	metric->running_ns = run->wall_ns;
 	if (stand_in)
-		return metric_add_run(metric, read_stand_in(stand_in, &run->usage));
+		return read_stand_in(stand_in, &run->usage);
 	if (metric->unit != METRIC_BYTES)
-		return metric_add_run(metric, run->wall_ns);
+		return run->wall_ns;
 	metric->at_most |= (double)peak <= (double)run->inherited_bytes + metric_resolution(metric);
-	return metric_add_run(metric, peak);
+	return peak;
 }
 
 /* The round in which the kernel counts the metric at `position`, or -1 if it does not. */
@@ -92,7 +92,7 @@ static int collect(const struct backend *backend, struct cacheblame_counters *se
 		   struct bench_result *result, struct cacheblame_error *err)
 {
 	struct cacheblame_reading readings[METRIC_LIMIT] = {};
-	int ret = 0;
+	int ret;
 
 	for (size_t i = 0; i < set->nr_counters; i++) {
 		if (round_of(backend->plan, i) != round ||
@@ -105,13 +105,13 @@ static int collect(const struct backend *backend, struct cacheblame_counters *se
 		if (readings[i].running_ns < readings[i].enabled_ns && !last_try)
 			return -EAGAIN;
 	}
-	for (size_t i = 0; i < result->metrics.len && !ret; i++) {
+	for (size_t i = 0; i < result->metrics.len; i++) {
 		struct metric *metric = &result->metrics.at[i];
 
 		if (metric->event.presence != EVENT_PRESENT)
 			continue;
 		if (round == 0 && round_of(backend->plan, i) < 0) {
-			ret = add_accounted(metric, run);
+			metric_add_run(metric, read_accounted(metric, run));
 		} else if (!readings[i].size) {
 			continue;
 		} else if (!set->counters[i].leader) {
@@ -124,40 +124,37 @@ static int collect(const struct backend *backend, struct cacheblame_counters *se
 						: readings[i].reason);
 		} else {
 			metric->running_ns = readings[i].running_ns;
-			ret = metric_add_run(metric, readings[i].value);
+			metric_add_run(metric, readings[i].value);
 		}
 	}
-	return ret ? fail_no_memory(err) : 0;
+	return 0;
 }
 
-static int warn_of_uncounted(const struct bench_run *run, bool outlived, bool by_perf,
-			     const char *command, struct warnings *warnings)
+static void warn_of_uncounted(const struct bench_run *run, bool outlived, bool by_perf,
+			      const char *command, struct warnings *warnings)
 {
 	const struct exec_watch *watch = &run->watch;
 	struct name_list programs = {};
 
-	if (outlived &&
-	    warnings_add(warnings, "children-outlived",
-			 "%.300s left a process running, which is counted only until the command "
-			 "ends and may disturb later runs; make the command wait for it",
-			 command))
-		return -ENOMEM;
+	if (outlived)
+		must_warn(warnings, "children-outlived",
+			  "%.300s left a process running, which is counted only until the command "
+			  "ends and may disturb later runs; make the command wait for it",
+			  command);
 	if (!by_perf)
-		return 0;
+		return;
+	dict_for_each_key(program, &watch->lost)
+		name_list_add(&programs, program);
 	if (watch->missed_some)
-		return warnings_add(
-			warnings, "children-unwatched",
-			"cannot tell which programs %.300s ran, for lack of locked memory "
-			"(ulimit -l) or of time, and " PRIVILEGED_EXEC_REASON,
-			command);
-	dict_for_each(program, &watch->lost)
-		name_list_add(&programs, dict_key(&watch->lost, program));
-	if (watch->command_lost || !programs.count)
-		return 0;
-	return warnings_add(warnings, "children-uncounted",
-			    "the counts of %.300s leave out %s, with any children: %s; %s", command,
-			    name_list_text(&programs), PRIVILEGED_EXEC_REASON,
-			    PRIVILEGED_EXEC_REMEDY);
+		must_warn(warnings, "children-unwatched",
+			  "cannot tell which programs %.300s ran, for lack of locked memory "
+			  "(ulimit -l) or of time, and " PRIVILEGED_EXEC_REASON,
+			  command);
+	else if (!watch->command_lost && programs.count)
+		must_warn(warnings, "children-uncounted",
+			  "the counts of %.300s leave out %s, with any children: %s; %s", command,
+			  name_list_text(&programs), PRIVILEGED_EXEC_REASON,
+			  PRIVILEGED_EXEC_REMEDY);
 }
 
 static int run_counted(struct backend *backend, char *const *argv, int round, bool last_try,
@@ -174,11 +171,13 @@ static int run_counted(struct backend *backend, char *const *argv, int round, bo
 	if (!ret)
 		backend_watch_first_run(backend, result, &run);
 	ret = ret ?: bench_run_finish_adopting(&run, result->command, &outlived, err);
-	ret = ret ?: backend_review_run(backend, result, &run, err);
-	ret = ret ?: collect(backend, set, &run, round, last_try, result, err);
-	if (!ret && warn_of_uncounted(&run, outlived, counter_set_works(set), result->command,
-				      &backend->request.bench->warnings))
-		return fail_no_memory(err);
+	if (ret)
+		return ret;
+	backend_review_run(backend, result, &run);
+	ret = collect(backend, set, &run, round, last_try, result, err);
+	if (!ret)
+		warn_of_uncounted(&run, outlived, counter_set_works(set), result->command,
+				  &backend->request.bench->warnings);
 	return ret;
 }
 
@@ -195,8 +194,8 @@ static void list_default_events(const struct machine *machine, char *text, size_
 		 "page-faults,context-switches");
 }
 
-static int describe_metric(const struct backend *backend, const struct event_spec *spec,
-			   struct metric *metric)
+static void describe_metric(const struct backend *backend, const struct event_spec *spec,
+			    struct metric *metric)
 {
 	struct warnings *warnings = &backend->request.bench->warnings;
 	struct event_info *event = &metric->event;
@@ -212,51 +211,41 @@ static int describe_metric(const struct backend *backend, const struct event_spe
 		event->reason[0] = '\0';
 		snprintf(event->encoding, sizeof(event->encoding), "%s", stand_in->encoding);
 		append(event->meaning, sizeof(event->meaning), ", from the fork on, by getrusage");
-		return 0;
+		return;
 	}
 	if (!spec->narrowed || event->presence != EVENT_PRESENT)
-		return 0;
+		return;
 	append(event->meaning, sizeof(event->meaning), ", in user mode");
 	/* The default promises no more than user mode. */
-	if (!backend->request.events)
-		return 0;
-	return warnings_add(warnings, "user-only",
-			    "%s is counted in user mode alone, since it takes CAP_PERFMON to count "
-			    "the kernel; add :u to ask for that",
-			    event->name);
+	if (backend->request.events)
+		must_warn(warnings, "user-only",
+			  "%s is counted in user mode alone, since it takes CAP_PERFMON to count "
+			  "the kernel; add :u to ask for that",
+			  event->name);
 }
 
-static int describe_metrics(struct backend *backend)
+static void describe_metrics(struct backend *backend)
 {
 	const struct event_list *list = event_plan_list(backend->plan);
-	int ret = 0;
 
-	for (size_t i = 0; i < list->nr_specs + ARRAY_SIZE(always); i++) {
-		struct metric *metric = array_push(&backend->blank.metrics);
-
-		if (!metric)
-			return -ENOMEM;
-		if (i >= list->nr_specs)
-			*metric = always[i - list->nr_specs];
-	}
-	for (size_t i = 0; i < list->nr_specs && !ret; i++)
-		ret = describe_metric(backend, &list->specs[i],
-				      &backend->blank.metrics.at[list->specs[i].position]);
-	return ret;
+	for (size_t i = 0; i < list->nr_specs; i++)
+		must(array_push(&backend->blank.metrics));
+	for (size_t i = 0; i < list->nr_specs; i++)
+		describe_metric(backend, &list->specs[i],
+				&backend->blank.metrics.at[list->specs[i].position]);
+	for (size_t i = 0; i < ARRAY_SIZE(always); i++)
+		must_append(&backend->blank.metrics, always[i]);
 }
 
 /* Absent events are named after the runs, when it is known which they are; and none is scaled. */
-static int take_warnings(const struct backend *backend)
+static void take_warnings(const struct backend *backend)
 {
 	array_for_each(warning, &backend->plan->warnings.list) {
-		if (after_prefix(warning->code, "counters-") ||
-		    streq(warning->code, "events-unsupported"))
-			continue;
-		if (warnings_add(&backend->request.bench->warnings, warning->code, "%s",
-				 warning->message))
-			return -ENOMEM;
+		if (!after_prefix(warning->code, "counters-") &&
+		    !streq(warning->code, "events-unsupported"))
+			must_warn(&backend->request.bench->warnings, warning->code, "%s",
+				  warning->message);
 	}
-	return 0;
 }
 
 static int require_an_event(const struct backend *backend, struct cacheblame_error *err)
@@ -290,8 +279,8 @@ int backend_open_counters(struct backend *backend, struct cacheblame_error *err)
 	ret = event_plan_make(&request, &backend->plan, err);
 	if (ret)
 		return ret;
-	if (describe_metrics(backend) || take_warnings(backend))
-		return fail_no_memory(err);
+	describe_metrics(backend);
+	take_warnings(backend);
 	backend->nr_rounds = MAX(backend->plan->nr_rounds, 1);
 	backend->run = run_counted;
 	return require_an_event(backend, err);

@@ -5,7 +5,7 @@
 
 #define CPUS "%s/sys/devices/system/cpu"
 
-static int check_governor(const char *root, const struct cpu_list *cpus, struct warnings *warnings)
+static void check_governor(const char *root, const struct cpu_list *cpus, struct warnings *warnings)
 {
 	char governor[64];
 
@@ -14,15 +14,15 @@ static int check_governor(const char *root, const struct cpu_list *cpus, struct 
 				 root, cpu) ||
 		    streq(governor, "performance"))
 			continue;
-		return warnings_add(warnings, "governor",
-				    "CPU %d has the %s governor, so times and cycles vary with its "
-				    "frequency; try: sudo cpupower frequency-set -g performance",
-				    cpu, governor);
+		must_warn(warnings, "governor",
+			  "CPU %d has the %s governor, so times and cycles vary with its "
+			  "frequency; try: sudo cpupower frequency-set -g performance",
+			  cpu, governor);
+		return;
 	}
-	return 0;
 }
 
-static int check_turbo(const char *root, struct warnings *warnings)
+static void check_turbo(const char *root, struct warnings *warnings)
 {
 	static const struct {
 		const char *file;
@@ -35,15 +35,15 @@ static int check_turbo(const char *root, struct warnings *warnings)
 		if (sysfile_read_long(&value, CPUS "/%s", root, switches[i].file) ||
 		    value == switches[i].off)
 			continue;
-		return warnings_add(warnings, "turbo",
-				    "turbo is on, so times vary with heat and load; try: "
-				    "echo %ld | sudo tee " CPUS "/%s",
-				    switches[i].off, "", switches[i].file);
+		must_warn(warnings, "turbo",
+			  "turbo is on, so times vary with heat and load; try: "
+			  "echo %ld | sudo tee " CPUS "/%s",
+			  switches[i].off, "", switches[i].file);
+		return;
 	}
-	return 0;
 }
 
-static int check_siblings(const char *root, const struct cpu_list *cpus, struct warnings *warnings)
+static void check_siblings(const char *root, const struct cpu_list *cpus, struct warnings *warnings)
 {
 	char siblings[256];
 
@@ -52,21 +52,19 @@ static int check_siblings(const char *root, const struct cpu_list *cpus, struct 
 				 CPUS "/cpu%d/topology/thread_siblings_list", root, cpu) ||
 		    !strpbrk(siblings, ",-"))
 			continue;
-		return warnings_add(
-			warnings, "smt",
-			"CPUs %s share a core (SMT), so what runs on the others uses the "
-			"caches of CPU %d; keep them idle, or turn SMT off",
-			siblings, cpu);
+		must_warn(warnings, "smt",
+			  "CPUs %s share a core (SMT), so what runs on the others uses the "
+			  "caches of CPU %d; keep them idle, or turn SMT off",
+			  siblings, cpu);
+		return;
 	}
-	return 0;
 }
 
-int noise_check_cpus(const char *root, const struct cpu_list *cpus, struct warnings *warnings)
+void noise_check_cpus(const char *root, const struct cpu_list *cpus, struct warnings *warnings)
 {
-	int ret = check_governor(root, cpus, warnings);
-
-	ret = ret ?: check_turbo(root, warnings);
-	return ret ?: check_siblings(root, cpus, warnings);
+	check_governor(root, cpus, warnings);
+	check_turbo(root, warnings);
+	check_siblings(root, cpus, warnings);
 }
 
 /* Not the load averages, which would still hold the build that came before the benchmark. */
@@ -82,16 +80,15 @@ void crowd_look(const char *root, struct crowd *crowd)
 	crowd->tasks += sub_or_zero(runnable, 1);
 }
 
-int crowd_warn(const char *root, const struct crowd *crowd, struct warnings *warnings)
+void crowd_warn(const char *root, const struct crowd *crowd, struct warnings *warnings)
 {
 	double others = crowd->looks ? (double)crowd->tasks / (double)crowd->looks : 0;
 	struct cpu_list online = {};
 
 	cpu_list_of_system(root, "online", &online, NULL);
-	if (others < MAX(0.9, cpu_list_count(&online) / 4.0))
-		return 0;
-	return warnings_add(warnings, "busy",
-			    "the machine is busy: on average %.1f other tasks wanted a CPU, which "
-			    "adds to times, cycles, switches and misses",
-			    others);
+	if (others >= MAX(0.9, cpu_list_count(&online) / 4.0))
+		must_warn(warnings, "busy",
+			  "the machine is busy: on average %.1f other tasks wanted a CPU, which "
+			  "adds to times, cycles, switches and misses",
+			  others);
 }

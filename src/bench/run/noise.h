@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/cpu_list.h"
-#include "base/warnings.h"
+#include "output/must.h"
 
-/* `root` is where sysfs and procfs are; "" for the running system. Returns 0 or -ENOMEM. */
-int noise_check_cpus(const char *root, const struct cpu_list *cpus, struct warnings *warnings);
+/* `root` is where sysfs and procfs are; "" for the running system. */
+void noise_check_cpus(const char *root, const struct cpu_list *cpus, struct warnings *warnings);
 
 /* How many other tasks want a CPU. A zeroed one has seen nothing. */
 struct crowd {
@@ -16,4 +16,4 @@ struct crowd {
 
 /* Call it between runs, when the caller is the only task of its own that runs. */
 void crowd_look(const char *root, struct crowd *crowd);
-int crowd_warn(const char *root, const struct crowd *crowd, struct warnings *warnings);
+void crowd_warn(const char *root, const struct crowd *crowd, struct warnings *warnings);

@@ -110,42 +110,37 @@ static int run_each(struct runner *runner, int round, const char *stage,
 }
 
 /* Takes every result to the backend's metrics, with no runs. */
-static int blank_results(struct runner *runner, struct cacheblame_error *err)
+static void blank_results(struct runner *runner)
 {
 	array_for_each(result, &runner->bench->results) {
 		array_for_each(metric, &result->metrics)
 			array_free(&metric->runs.values);
 		result->metrics.len = 0;
-		array_for_each(blank, &runner->backend.blank.metrics) {
-			struct metric *metric = array_push(&result->metrics);
-
-			if (!metric)
-				return fail_no_memory(err);
-			*metric = *blank;
-		}
+		array_for_each(blank, &runner->backend.blank.metrics)
+			must_append(&result->metrics, *blank);
 	}
-	return 0;
 }
 
 static int run_all(struct runner *runner, struct cacheblame_error *err)
 {
 	const struct bench_request *request = runner->request;
-	int ret = blank_results(runner, err);
+	int ret = 0;
 
+	blank_results(runner);
 	runner->planned = runner->nr_commands *
 			  (request->warmups + request->runs * runner->backend.nr_rounds);
 	runner->began_ns = now_ns();
 	for (uint64_t i = 0; i < request->warmups && !ret; i++)
 		ret = run_each(runner, 0, "warm-up", err);
-	ret = ret ?: blank_results(runner, err);
+	blank_results(runner);
 	for (uint64_t i = 0; i < request->runs * runner->backend.nr_rounds && !ret; i++)
 		ret = run_each(runner, (int)(i % runner->backend.nr_rounds), "run", err);
 	return ret;
 }
 
 /* One warning for each reason, since a preset may have dozens of absent events. */
-static int warn_of_absent(const struct runner *runner, const struct bench_result *result,
-			  const struct event_info *absent)
+static void warn_of_absent(const struct runner *runner, const struct bench_result *result,
+			   const struct event_info *absent)
 {
 	bool no_pmu = absent->source == SOURCE_HARDWARE && !runner->machine.has_pmu;
 	const char *code =
@@ -156,9 +151,8 @@ static int warn_of_absent(const struct runner *runner, const struct bench_result
 		if (!metric_measured(metric) && streq(metric->event.reason, absent->reason))
 			name_list_add(&names, metric->event.name);
 	}
-	return warnings_add(&runner->bench->warnings, no_pmu ? "no-pmu" : code,
-			    "cannot count %s: %s%s", name_list_text(&names), absent->reason,
-			    no_pmu ? "; --simulate needs none" : "");
+	must_warn(&runner->bench->warnings, no_pmu ? "no-pmu" : code, "cannot count %s: %s%s",
+		  name_list_text(&names), absent->reason, no_pmu ? "; --simulate needs none" : "");
 }
 
 /* Some hypervisors offer counters that open, claim to run and never move. */
@@ -175,53 +169,40 @@ static bool is_dead(const struct metric *metric)
 	return true;
 }
 
-/* Of three runs or more, one slow one does not make the median. */
-static int warn_of_watched_run(const struct runner *runner)
+static void warn_of_results(const struct runner *runner)
 {
-	if (runner->request->warmups || runner->request->runs >= 3 || runner->request->simulate)
-		return 0;
-	return warnings_add(
-		&runner->bench->warnings, "first-run-watched",
-		"the first run is watched for threads and set-user-ID programs, which adds to its "
-		"wall time and kernel-mode counts; use a warm-up, or three runs");
-}
+	const struct bench_request *request = runner->request;
+	struct warnings *warnings = &runner->bench->warnings;
 
-static int warn_of_results(const struct runner *runner)
-{
-	int ret = runner->request->simulate
-			  ? 0
-			  : crowd_warn("", &runner->crowd, &runner->bench->warnings);
-
+	if (!request->simulate)
+		crowd_warn("", &runner->crowd, warnings);
 	array_for_each(result, &runner->bench->results) {
 		array_for_each(metric, &result->metrics) {
 			if (!metric_measured(metric))
-				ret = ret ?: warn_of_absent(runner, result, &metric->event);
+				warn_of_absent(runner, result, &metric->event);
 			else if (is_dead(metric))
-				ret = ret
-					      ?: warnings_add(
-							 &runner->bench->warnings, "counter-stuck",
-							 "%s stayed at 0, so its counter does not "
-							 "work; try: cacheblame doctor",
-							 metric->event.name);
+				must_warn(warnings, "counter-stuck",
+					  "%s stayed at 0, so its counter does not "
+					  "work; try: cacheblame doctor",
+					  metric->event.name);
 		}
 	}
-	return ret ?: warn_of_watched_run(runner);
+	/* Of three runs or more, one slow one does not make the median. */
+	if (!request->warmups && request->runs < 3 && !request->simulate)
+		must_warn(
+			warnings, "first-run-watched",
+			"the first run is watched for threads and set-user-ID programs, which adds to its "
+			"wall time and kernel-mode counts; use a warm-up, or three runs");
 }
 
-static int add_results(struct runner *runner, struct cacheblame_error *err)
+static void add_results(struct runner *runner)
 {
-	CLEANUP(freep) char *line = malloc(COMMAND_TEXT_SIZE);
+	CLEANUP(freep) char *line = must(malloc(COMMAND_TEXT_SIZE));
 
 	for (size_t i = 0; i < runner->nr_commands; i++) {
-		const struct bench_command *command = &runner->commands[i];
-
-		if (!line)
-			return fail_no_memory(err);
-		command_line_format(command->argv, line, COMMAND_TEXT_SIZE);
-		if (!bench_add_result(runner->bench, command->name ?: line, line))
-			return fail_no_memory(err);
+		command_line_format(runner->commands[i].argv, line, COMMAND_TEXT_SIZE);
+		bench_add_result(runner->bench, runner->commands[i].name ?: line, line);
 	}
-	return 0;
 }
 
 /* Before any of them is run; but --prepare may be what makes them. */
@@ -258,8 +239,7 @@ static int set_up(struct runner *runner, struct cacheblame_error *err)
 	};
 	if (request->simulate)
 		return backend_open_simulator(&runner->backend, err);
-	if (noise_check_cpus("", &runner->conditions.cpus, &bench->warnings))
-		return fail_no_memory(err);
+	noise_check_cpus("", &runner->conditions.cpus, &bench->warnings);
 	return backend_open_counters(&runner->backend, err);
 }
 
@@ -274,16 +254,16 @@ int bench_run(const struct bench_request *request, const struct bench_command *c
 		.bench = bench,
 		.random = { 0x330e, request->seed, request->seed >> 16 },
 	};
-	int ret = set_up(&runner, err) ?: add_results(&runner, err) ?: check_commands(&runner, err);
+	int ret = set_up(&runner, err) ?: check_commands(&runner, err);
 
 	if (ret)
 		return ret;
+	add_results(&runner);
 	say_new_warnings(&runner);
 	ret = run_all(&runner, err);
 	if (ret)
 		return ret;
-	if (warn_of_results(&runner))
-		return fail_no_memory(err);
+	warn_of_results(&runner);
 	say_new_warnings(&runner);
 	return 0;
 }

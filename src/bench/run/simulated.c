@@ -129,9 +129,7 @@ static char **wrap_command(struct scratch_directory *scratch, char *const *argv)
 
 	while (argv[count])
 		count++;
-	words = calloc(ARRAY_SIZE(options) + count + 4, sizeof(*words));
-	if (!words)
-		return NULL;
+	words = must(calloc(ARRAY_SIZE(options) + count + 4, sizeof(*words)));
 	next = mempcpy(words, options, sizeof(options));
 	*next++ = scratch->counts_option;
 	*next++ = scratch->log_option;
@@ -195,15 +193,14 @@ static bool add_process(FILE *file, const struct bench_result *result, uint64_t 
 }
 
 /* A process has a log from its exec on, and counts from its exit on. */
-static int add_processes(const struct backend *backend, const struct scratch_directory *scratch,
-			 const struct bench_result *result, uint64_t *sums)
+static void add_processes(const struct backend *backend, const struct scratch_directory *scratch,
+			  const struct bench_result *result, uint64_t *sums)
 {
 	struct warnings *warnings = &backend->request.bench->warnings;
 	struct dirent *entry;
-	int ret = 0;
 
 	rewinddir(scratch->directory);
-	while (!ret && (entry = readdir(scratch->directory))) {
+	while ((entry = readdir(scratch->directory))) {
 		const char *counted = after_prefix(entry->d_name, COUNTS_FILE);
 		const char *pid = counted ?: after_prefix(entry->d_name, LOG_FILE);
 		CLEANUP(fclosep)
@@ -211,18 +208,16 @@ static int add_processes(const struct backend *backend, const struct scratch_dir
 		CLEANUP(fclosep) FILE *log = pid ? scratch_open(scratch, LOG_FILE, pid) : NULL;
 
 		if (pid && (!counts || (counted && !add_process(counts, result, sums))))
-			ret = warnings_add(warnings, "simulation-incomplete",
-					   "a process of %.300s was killed or outlived it, and is "
-					   "missing from the counts",
-					   result->command);
+			must_warn(warnings, "simulation-incomplete",
+				  "a process of %.300s was killed or outlived it, and is "
+				  "missing from the counts",
+				  result->command);
 		else if (counted && !log)
-			ret = warnings_add(
-				warnings, "simulation-forked",
-				"%.300s forks without exec; cachegrind gives such a child "
-				"a copy of its parent's counts, so the sums are too high",
-				result->command);
+			must_warn(warnings, "simulation-forked",
+				  "%.300s forks without exec; cachegrind gives such a child "
+				  "a copy of its parent's counts, so the sums are too high",
+				  result->command);
 	}
-	return ret;
 }
 
 static int run_simulated(struct backend *backend, char *const *argv, int round UNUSED,
@@ -238,14 +233,15 @@ static int run_simulated(struct backend *backend, char *const *argv, int round U
 	char pid[16];
 	int ret = scratch_make(&scratch, backend->request.setup->launch.user, err);
 
-	words = ret ? NULL : wrap_command(&scratch, argv);
-	if (!words)
-		return ret ?: fail_no_memory(err);
+	if (ret)
+		return ret;
+	words = wrap_command(&scratch, argv);
 	ret = bench_run_hold(&run, backend->request.setup, words, err);
 	if (!ret)
 		backend_watch_first_run(backend, result, &run);
 	ret = ret ?: bench_run_finish(&run, result->command, err);
-	ret = ret ?: backend_review_run(backend, result, &run, err);
+	if (!ret)
+		backend_review_run(backend, result, &run);
 	snprintf(pid, sizeof(pid), "%d", run.launch.pid);
 	log = scratch_open(&scratch, LOG_FILE, pid);
 	counts = scratch_open(&scratch, COUNTS_FILE, pid);
@@ -256,12 +252,12 @@ static int run_simulated(struct backend *backend, char *const *argv, int round U
 		show_tail(log);
 	if (ret)
 		return ret;
-	ret = add_processes(backend, &scratch, result, sums);
-	for (size_t i = 0; i < result->metrics.len && !ret; i++) {
+	add_processes(backend, &scratch, result, sums);
+	for (size_t i = 0; i < result->metrics.len; i++) {
 		result->metrics.at[i].running_ns = run.wall_ns;
-		ret = metric_add_run(&result->metrics.at[i], sums[i]);
+		metric_add_run(&result->metrics.at[i], sums[i]);
 	}
-	return ret ? fail_no_memory(err) : 0;
+	return 0;
 }
 
 static int refuse_event(const char *name, struct cacheblame_error *err)
@@ -274,28 +270,17 @@ static int refuse_event(const char *name, struct cacheblame_error *err)
 			   "it has %s", known);
 }
 
-static int add_metric(struct backend *backend, const struct event_info *event,
-		      struct cacheblame_error *err)
-{
-	struct metric *metric;
-
-	if (result_find(&backend->blank, event->name))
-		return 0;
-	metric = array_push(&backend->blank.metrics);
-	if (!metric)
-		return fail_no_memory(err);
-	metric->event = *event;
-	return 0;
-}
-
 /* All that is simulated is in user mode, so :u changes nothing. */
 static int add_named(struct backend *backend, const char *name, struct cacheblame_error *err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		const char *rest = after_prefix(name, events[i].name);
 
-		if (rest && (!*rest || streq(rest, ":u")))
-			return add_metric(backend, &events[i], err);
+		if (!rest || (*rest && !streq(rest, ":u")))
+			continue;
+		if (!result_find(&backend->blank, events[i].name))
+			must_append(&backend->blank.metrics, { .event = events[i] });
+		return 0;
 	}
 	return refuse_event(name, err);
 }
@@ -307,13 +292,11 @@ static int choose_metrics(struct backend *backend, struct cacheblame_error *err)
 	int ret = 0;
 
 	if (!backend->request.events) {
-		for (size_t i = 0; i < ARRAY_SIZE(events) && !ret; i++)
-			ret = add_metric(backend, &events[i], err);
-		return ret;
+		for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+			must_append(&backend->blank.metrics, { .event = events[i] });
+		return 0;
 	}
-	rest = list = strdup(backend->request.events);
-	if (!list)
-		return fail_no_memory(err);
+	rest = list = must(strdup(backend->request.events));
 	while (rest && !ret)
 		ret = add_named(backend, strsep(&rest, ","), err);
 	return ret;

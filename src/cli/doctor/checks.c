@@ -6,13 +6,9 @@
 void check_add(struct checkup *checkup, const char *name, enum check_status status,
 	       const char *remedy, const char *format, ...)
 {
-	struct check *check = array_push(&checkup->checks);
+	struct check *check = must(array_push(&checkup->checks));
 	va_list args;
 
-	if (!check) {
-		checkup->out_of_memory = true;
-		return;
-	}
 	check->name = name;
 	check->status = status;
 	/* What other commands point to is no remedy here. */

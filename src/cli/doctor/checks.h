@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What `doctor` finds. Each check adds its result; running out of memory is remembered. */
+/* What `doctor` finds. Each check adds its result. */
 #pragma once
 
-#include "base/array.h"
 #include "events/explain.h"
 #include "events/machine.h"
+#include "output/must.h"
 
 enum check_status {
 	CHECK_OK,
@@ -24,7 +24,6 @@ struct checkup {
 	struct host host;
 	struct machine machine;
 	ARRAY(struct check) checks;
-	bool out_of_memory;
 };
 
 /* `remedy` may be NULL. */

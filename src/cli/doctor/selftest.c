@@ -54,13 +54,10 @@ enum verdict selftest_judge(const struct selftest_run *run)
 
 static void report_run(struct rig *rig, const struct selftest_run *run, const char *work)
 {
-	struct selftest_run *kept = array_push(&rig->selftest->runs);
 	enum verdict verdict = selftest_judge(run);
 	struct explanation why;
 
-	rig->checkup->out_of_memory |= !kept;
-	if (kept)
-		*kept = *run;
+	must_append(&rig->selftest->runs, *run);
 	rig->selftest->verdict = MAX(rig->selftest->verdict, verdict);
 	if (verdict == VERDICT_INCONCLUSIVE) {
 		explain_held_counters(&rig->checkup->host, &why);

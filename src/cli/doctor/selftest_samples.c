@@ -230,9 +230,7 @@ int selftest_sample(struct checkup *checkup, struct selftest *selftest, const ch
 	      session_profile(session, &profile, err);
 	if (ret)
 		return ret;
-	run = array_push(&selftest->sampling);
-	if (!run)
-		return fail_no_memory(err);
+	run = must(array_push(&selftest->sampling));
 	snprintf(run->event, sizeof(run->event), "%s", event);
 	run->cpu = cpu;
 	read_profile(profile, &chase, run);

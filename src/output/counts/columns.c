@@ -267,8 +267,6 @@ static void add_aliases(struct table *table)
 {
 	const struct column *ratio = columns_get(table, COLUMN_MISS_RATIO, NO_EVENT);
 
-	if (table->failed)
-		return;
 	columns_get(table, COLUMN_COUNT, ratio ? (int)ratio->arg : NO_EVENT)->alias =
 		"misses count";
 	if (ratio)

@@ -36,7 +36,7 @@ int columns_check_sort(const struct columns_request *request, const char *sort,
 		       struct cacheblame_error *err);
 
 /* For people. It is sorted by the first count if `sort` is NULL or names no column. */
-int count_table_open(struct count_table *counts, const struct count_rows *counted, const char *sort,
-		     bool reversed);
+void count_table_open(struct count_table *counts, const struct count_rows *counted,
+		      const char *sort, bool reversed);
 /* Also serves as CLEANUP(count_table_free). */
 void count_table_free(struct count_table *counts);

@@ -6,6 +6,7 @@
 #include "analysis/victims.h"
 #include "collect/cgroup/labels.h"
 #include "collect/rows.h"
+#include "output/must.h"
 
 /* What operators know a cgroup by. Each is NULL where the path does not tell it. */
 struct cgroup_aliases {
@@ -37,8 +38,8 @@ struct count_rows {
 	struct string_set strings;
 };
 
-int count_rows_make(struct count_rows *counted, const struct snapshot *snapshot,
-		    enum cacheblame_by by, enum reload_scale scale);
+void count_rows_make(struct count_rows *counted, const struct snapshot *snapshot,
+		     enum cacheblame_by by, enum reload_scale scale);
 /* Also serves as CLEANUP(count_rows_free). */
 void count_rows_free(struct count_rows *counted);
 
@@ -58,6 +59,6 @@ struct count_sum {
 };
 
 /* Starts from a zeroed sum, to be freed by count_sum_free(). */
-int count_sum_add(struct count_sum *sum, const struct count_rows *counted,
-		  const struct count_row *row);
+void count_sum_add(struct count_sum *sum, const struct count_rows *counted,
+		   const struct count_row *row);
 void count_sum_free(struct count_sum *sum);

@@ -93,10 +93,8 @@ static const void *sum_of(struct table *table, const void *const *rows, size_t n
 
 	count_sum_free(&counts->rest);
 	counts->rest = (struct count_sum){};
-	for (size_t i = 0; i < nr_rows; i++) {
-		if (count_sum_add(&counts->rest, counts->counted, rows[i]))
-			return NULL;
-	}
+	for (size_t i = 0; i < nr_rows; i++)
+		count_sum_add(&counts->rest, counts->counted, rows[i]);
 	return &counts->rest.row;
 }
 
@@ -113,24 +111,16 @@ static const void *parent_of(const struct table *table, const void *row)
 	return parent ? *parent : NULL;
 }
 
-static int index_paths(struct count_table *counts)
+static void index_paths(struct count_table *counts)
 {
 	array_for_each(row, &counts->counted->rows) {
-		const char *path = row->owner.cgroup;
-		const struct count_row **slot;
-
-		if (!path || row->owner.kind != CACHEBLAME_KIND_TASK)
-			continue;
-		slot = dict_get(&counts->by_path, path);
-		if (!slot)
-			return -ENOMEM;
-		*slot = row;
+		if (row->owner.cgroup && row->owner.kind == CACHEBLAME_KIND_TASK)
+			*must(dict_get(&counts->by_path, row->owner.cgroup)) = row;
 	}
-	return 0;
 }
 
-int count_table_open(struct count_table *counts, const struct count_rows *counted, const char *sort,
-		     bool reversed)
+void count_table_open(struct count_table *counts, const struct count_rows *counted,
+		      const char *sort, bool reversed)
 {
 	struct table *table = &counts->table;
 	const struct column *column;
@@ -149,7 +139,9 @@ int count_table_open(struct count_table *counts, const struct count_rows *counte
 	table_add_rows(table, &counted->rows);
 	if (!sort || table_find(table, sort, &column, NULL))
 		column = columns_get(table, COLUMN_COUNT, -1);
-	return (table->parent ? index_paths(counts) : 0) ?: table_sort(table, column);
+	if (table->parent)
+		index_paths(counts);
+	table_sort(table, column);
 }
 
 void count_table_free(struct count_table *counts)

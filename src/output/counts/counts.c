@@ -51,12 +51,10 @@ int counts_write(const struct output *out, const struct snapshot *snapshot,
 	CLEANUP(count_rows_free) struct count_rows counted = {};
 	CLEANUP(count_table_free) struct count_table counts = {};
 
-	if (count_rows_make(&counted, snapshot, request->by, RELOAD_OF_COUNTS))
-		return fail_no_memory(err);
+	count_rows_make(&counted, snapshot, request->by, RELOAD_OF_COUNTS);
 	counted.interrupts = request->interrupts;
 	/* The caller checked the name; a column that has since gone costs only the order. */
-	if (count_table_open(&counts, &counted, out->sort, false))
-		return fail_no_memory(err);
+	count_table_open(&counts, &counted, out->sort, false);
 	if (out->format == FORMAT_TABLE)
 		return write_text(out, &counts.table, snapshot, request) ? fail_no_memory(err) : 0;
 

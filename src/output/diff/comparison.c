@@ -12,7 +12,7 @@
 /* One recording may be this many times as long as the other without a word. */
 #define LIKE_DURATIONS 1.25
 
-#define warn(comparison, ...) warnings_add(&(comparison)->outcome->warnings, __VA_ARGS__)
+#define warn(comparison, ...) must_warn(&(comparison)->outcome->warnings, __VA_ARGS__)
 
 static const struct snapshot *snapshot_of(const struct comparison *comparison, enum side side)
 {
@@ -29,8 +29,8 @@ static bool has_warning(const struct warnings *warnings, const struct warning *w
 }
 
 /* What both profiles say is said once. */
-static int pass_on(struct comparison *comparison, const struct warnings *old,
-		   const struct warnings *new)
+static void pass_on(struct comparison *comparison, const struct warnings *old,
+		    const struct warnings *new)
 {
 	const struct warnings *sides[] = { [OLD] = old, [NEW] = new };
 
@@ -40,11 +40,9 @@ static int pass_on(struct comparison *comparison, const struct warnings *old,
 						    ? "both profiles"
 						    : comparison->request->paths[side];
 
-			if (warn(comparison, warning->code, "%s: %s", whose, warning->message))
-				return -ENOMEM;
+			warn(comparison, warning->code, "%s: %s", whose, warning->message);
 		}
 	}
-	return 0;
 }
 
 /* An event that was not measured must not pass for one that fell to nothing. */
@@ -63,7 +61,7 @@ static int check_event(struct comparison *comparison, enum side side, struct cac
 		return fail(err, -ENODATA, "%s has no figure for %s: %s", path, event->name,
 			    absence_reason(event));
 	if (total.state == FIGURE_SCALED && total.coverage < 1)
-		return warnings_add(
+		must_warn(
 			&one->caveats, "scaled",
 			"%s was counted for %.0f%% of the time; the noise leaves out the error of scaling it up",
 			event->name, floor(100 * total.coverage));
@@ -86,10 +84,10 @@ static int open_side(struct comparison *comparison, enum side side, const char *
 	ret = sample_type_is_wait(one->sample_type) ? 0 : check_event(comparison, side, err);
 	if (ret)
 		return ret;
-	if (weighted_stacks_open(&one->stacks, profile, one->sample_type) ||
-	    add_stack_caveats(&one->caveats, &one->stacks))
-		return -ENOMEM;
-	return paths_build(&comparison->sides[side].paths, &comparison->sides[side].stacks);
+	must_succeed(weighted_stacks_open(&one->stacks, profile, one->sample_type));
+	add_stack_caveats(&one->caveats, &one->stacks);
+	must_succeed(paths_build(&one->paths, &one->stacks));
+	return 0;
 }
 
 /* The one name of all of a profile's tasks, or NULL. */
@@ -108,19 +106,19 @@ static const char *only_command(const struct snapshot *snapshot)
 }
 
 /* Two builds of one program often differ in name alone. */
-static int match_commands(struct comparison *comparison)
+static void match_commands(struct comparison *comparison)
 {
 	const char *before = only_command(snapshot_of(comparison, OLD));
 	const char *after = only_command(snapshot_of(comparison, NEW));
 
 	if (!before || !after || streq(before, after))
-		return 0;
+		return;
 	comparison->command = after;
-	return warn(comparison, "renamed", "%s is compared with %s, and shown under that name",
-		    before, after);
+	warn(comparison, "renamed", "%s is compared with %s, and shown under that name", before,
+	     after);
 }
 
-static int warn_of_differences(struct comparison *comparison)
+static void warn_of_differences(struct comparison *comparison)
 {
 	const struct diff_request *request = comparison->request;
 	const struct snapshot *old = snapshot_of(comparison, OLD),
@@ -128,25 +126,21 @@ static int warn_of_differences(struct comparison *comparison)
 	enum cacheblame_unwind before = request->profiles[OLD]->recording.unwind;
 	enum cacheblame_unwind after = request->profiles[NEW]->recording.unwind;
 	size_t event = comparison->sides[NEW].sample_type.event;
-	int ret = 0;
 
 	if (!request->normalise &&
 	    (double)MAX(old->duration_ns, new->duration_ns) >
 		    LIKE_DURATIONS * (double)MIN(old->duration_ns, new->duration_ns))
-		ret = warn(
-			comparison, "durations-differ",
-			"the recordings took %s and %s; unless both hold the same work, compare shares with --normalise",
-			duration_text(old->duration_ns), duration_text(new->duration_ns));
-	if (!ret && before != after)
-		ret = warn(
-			comparison, "unwinders-differ",
-			"the unwinders differ (%s and %s), which changes stacks and totals of functions by itself",
-			recording_unwind_names[before], recording_unwind_names[after]);
-	if (!ret && !streq(old->events[event].meaning, new->events[event].meaning))
-		ret = warn(comparison, "meanings-differ", "%s counts two things: %s, and %s",
-			   new->events[event].name, old->events[event].meaning,
-			   new->events[event].meaning);
-	return ret;
+		warn(comparison, "durations-differ",
+		     "the recordings took %s and %s; unless both hold the same work, compare shares with --normalise",
+		     duration_text(old->duration_ns), duration_text(new->duration_ns));
+	if (before != after)
+		warn(comparison, "unwinders-differ",
+		     "the unwinders differ (%s and %s), which changes stacks and totals of functions by itself",
+		     recording_unwind_names[before], recording_unwind_names[after]);
+	if (!streq(old->events[event].meaning, new->events[event].meaning))
+		warn(comparison, "meanings-differ", "%s counts two things: %s, and %s",
+		     new->events[event].name, old->events[event].meaning,
+		     new->events[event].meaning);
 }
 
 static bool has_exact_counts(const struct comparison *comparison, enum side side)
@@ -234,7 +228,7 @@ struct leaf {
 	struct stack_sum weight;
 };
 
-static int build_tree(struct comparison *comparison)
+static void build_tree(struct comparison *comparison)
 {
 	CLEANUP(array_free) ARRAY(struct leaf) leaves = {};
 	struct path_tree *tree = &comparison->tree;
@@ -242,21 +236,16 @@ static int build_tree(struct comparison *comparison)
 	for (enum side side = OLD; side < SIDES; side++) {
 		array_for_each(sum, &comparison->sides[side].paths.list) {
 			const char *command = root_name(&sum->path->owner, comparison->command);
-			struct stack_sum weight = path_weight(comparison, side, sum);
-			struct leaf *leaf;
+			struct leaf leaf = { .side = side,
+					     .weight = path_weight(comparison, side, sum) };
 
-			if (!weight_matters(&weight))
+			if (!weight_matters(&leaf.weight))
 				continue;
-			leaf = array_push(&leaves);
-			if (!leaf || path_tree_add(tree, command, sum->path, &leaf->call))
-				return -ENOMEM;
-			leaf->side = side;
-			leaf->weight = weight;
+			must_succeed(path_tree_add(tree, command, sum->path, &leaf.call));
+			must_append(&leaves, leaf);
 		}
 	}
-	comparison->calls = calloc(tree->calls.len + 1, sizeof(*comparison->calls));
-	if (!comparison->calls)
-		return -ENOMEM;
+	comparison->calls = must(calloc(tree->calls.len + 1, sizeof(*comparison->calls)));
 	array_for_each(leaf, &leaves) {
 		stack_sum_add(&comparison->calls[leaf->call].self[leaf->side], leaf->weight);
 		for (uint32_t at = leaf->call;; at = tree->calls.at[at].parent) {
@@ -265,7 +254,6 @@ static int build_tree(struct comparison *comparison)
 				break;
 		}
 	}
-	return 0;
 }
 
 int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
@@ -286,14 +274,16 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 		return ret;
 	/* By its full name, since "misses" may be another event in the old profile. */
 	ret = open_side(comparison, OLD, compared_value(comparison)->name, err)
-		      ?: pass_on(comparison, &old->snapshot->warnings, &new->snapshot->warnings)
-		      ?: pass_on(comparison, &comparison->sides[OLD].caveats, &comparison->sides[NEW].caveats)
-		      ?: match_commands(comparison)
-		      ?: warn_of_differences(comparison) ?: make_noise_models(comparison, err);
+		      ?: make_noise_models(comparison, err);
 	if (ret)
 		return ret;
+	pass_on(comparison, &old->snapshot->warnings, &new->snapshot->warnings);
+	pass_on(comparison, &comparison->sides[OLD].caveats, &comparison->sides[NEW].caveats);
+	match_commands(comparison);
+	warn_of_differences(comparison);
 	add_up_total(comparison);
-	return build_tree(comparison);
+	build_tree(comparison);
+	return 0;
 }
 
 void comparison_free(struct comparison *comparison)

@@ -79,7 +79,7 @@ struct diff_rows {
 	struct string_set names;
 };
 
-int diff_rows_build(struct diff_rows *rows, const struct comparison *comparison, enum diff_by by);
+void diff_rows_build(struct diff_rows *rows, const struct comparison *comparison, enum diff_by by);
 void diff_rows_free(struct diff_rows *rows);
 
 /* As a table, JSON or CSV. */
@@ -87,5 +87,5 @@ int diff_rows_write(const struct comparison *comparison, const struct diff_rows 
 		    const struct output *out, struct cacheblame_error *err);
 /* The envelope of the JSON. */
 json_t *diff_to_json(const struct comparison *comparison, const struct diff_rows *rows);
-/* The path that ends at `leaf`, below its command. The caller frees it. NULL when out of memory. */
+/* The path that ends at `leaf`, below its command. The caller frees it. */
 struct path *path_of_call(const struct path_tree *tree, uint32_t leaf);

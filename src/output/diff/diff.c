@@ -85,11 +85,11 @@ static int apply_limit(struct comparison *comparison, const struct diff_rows *ro
 		limit_shares(comparison, rows, &gate);
 	else
 		limit_total(comparison, &gate);
-	if (!gate.in_noise || gate.over)
-		return 0;
-	return warnings_add(
-		&comparison->outcome->warnings, "limit-in-noise",
-		"a growth over the limit is within noise, and does not fail; record for longer, or with a shorter period (-c)");
+	if (gate.in_noise && !gate.over)
+		must_warn(
+			&comparison->outcome->warnings, "limit-in-noise",
+			"a growth over the limit is within noise, and does not fail; record for longer, or with a shorter period (-c)");
+	return 0;
 }
 
 static int write_folded(const struct comparison *comparison, FILE *file)
@@ -100,7 +100,8 @@ static int write_folded(const struct comparison *comparison, FILE *file)
 		{ &comparison->sides[NEW].stacks, 0, comparison->command },
 	};
 
-	return folded_write(file, columns, ARRAY_SIZE(columns));
+	folded_write(file, columns, ARRAY_SIZE(columns));
+	return 0;
 }
 
 static int write_rows_block(const struct comparison *comparison, FILE *file, enum diff_by by)
@@ -108,8 +109,7 @@ static int write_rows_block(const struct comparison *comparison, FILE *file, enu
 	CLEANUP(diff_rows_free) struct diff_rows rows = {};
 	CLEANUP(diff_table_free) struct diff_table diff = {};
 
-	if (diff_rows_build(&rows, comparison, by))
-		return -ENOMEM;
+	diff_rows_build(&rows, comparison, by);
 	diff_table_open(&diff, comparison, &rows, FORMAT_HTML);
 	return document_table(file, diff_by_names[by], &diff.table);
 }
@@ -130,8 +130,6 @@ static int write_changes_block(const struct comparison *comparison, FILE *file)
 	struct noise_model model = comparison->sampled;
 	struct json_rows rows;
 
-	if (!block)
-		return -ENOMEM;
 	model.nr_rows = comparison->tree.calls.len;
 	rows = json_rows_begin(block,
 			       json_pack("{sf so sb so so}", "scale", model.scale, "whole",
@@ -182,9 +180,11 @@ int diff_write(const struct diff_request *request, const struct output *out,
 	CLEANUP(comparison_free)
 	struct comparison comparison = { .request = request, .outcome = outcome };
 	CLEANUP(diff_rows_free) struct diff_rows rows = {};
-	int ret = comparison_open(&comparison, err)
-			  ?: diff_rows_build(&rows, &comparison, request->by)
-			  ?: apply_limit(&comparison, &rows, err) ?: write_result(&comparison, &rows, out, err);
+	int ret = comparison_open(&comparison, err);
 
+	if (ret)
+		return ret;
+	diff_rows_build(&rows, &comparison, request->by);
+	ret = apply_limit(&comparison, &rows, err) ?: write_result(&comparison, &rows, out, err);
 	return ret == -ENOMEM ? fail_no_memory(err) : ret;
 }

@@ -217,9 +217,6 @@ static struct cell stack_cell(const struct cell_source *source)
 {
 	CLEANUP(freep) struct path *path = path_of_row(source->table, source->row);
 
-	source->table->failed |= !path;
-	if (!path)
-		return cell_absent();
 	return source->column->label ? cell_text(path->owner.comm)
 				     : frames_cell(source->table, path, source->arg);
 }
@@ -228,9 +225,7 @@ static void print_stack(struct table *table, const struct output *out, const voi
 {
 	CLEANUP(freep) struct path *path = path_of_row(table, row);
 
-	if (path)
-		print_path(out, path);
-	table->failed |= !path;
+	print_path(out, path);
 }
 
 static json_t *identity_to_json(const struct table *table, const void *item)
@@ -246,10 +241,9 @@ static json_t *identity_to_json(const struct table *table, const void *item)
 				 row->kernel);
 	case DIFF_BY_STACK:
 		path = path_of_row(table, row);
-		return path ? json_pack("{sososo}", "comm", name_to_json(path->owner.comm), "user",
-					frames_to_json(path, SIDE_USER), "kernel",
-					frames_to_json(path, SIDE_KERNEL))
-			    : NULL;
+		return json_pack("{sososo}", "comm", name_to_json(path->owner.comm), "user",
+				 frames_to_json(path, SIDE_USER), "kernel",
+				 frames_to_json(path, SIDE_KERNEL));
 	default:
 		return owner_to_json(&owner, diff->by == DIFF_BY_CGROUP ? CACHEBLAME_BY_CGROUP
 									: CACHEBLAME_BY_COMM);
@@ -348,13 +342,9 @@ json_t *diff_total_to_json(const struct comparison *comparison)
 	struct diff_table diff = { { .context = &diff, .row_json = total_to_json },
 				   comparison,
 				   .model = &comparison->owned };
-	json_t *object;
 
 	add_data_columns(&diff, NULL);
-	object = table_row_to_json(&diff.table, &(struct diff_row){ .self = comparison->total });
-	if (diff.table.failed)
-		json_decref(take(object));
-	return object;
+	return table_row_to_json(&diff.table, &(struct diff_row){ .self = comparison->total });
 }
 
 void diff_table_free(struct diff_table *diff)

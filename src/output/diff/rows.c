@@ -7,22 +7,17 @@
 
 static struct diff_row *row_for(struct diff_rows *rows, struct diff_row model)
 {
-	const char *name = model.name ? dict_intern(&rows->names, model.name) : NULL;
+	const char *name = model.name ? must(dict_intern(&rows->names, model.name)) : NULL;
 	const uintptr_t key[] = { (uintptr_t)name, model.kind, model.kernel, model.call };
-	struct diff_row *row, **slot;
+	struct diff_row *row = must(dict_get(&rows->by_key, &key));
 
-	if (model.name && !name)
-		return NULL;
-	row = dict_get(&rows->by_key, &key);
-	if (!row || row->order)
+	if (row->order)
 		return row;
-	slot = array_push(&rows->list);
-	if (!slot)
-		return NULL;
+	must_append(&rows->list, row);
 	*row = model;
 	row->name = name;
 	row->order = rows->list.len;
-	return *slot = row;
+	return row;
 }
 
 static void add_weights(struct old_new *pair, const struct stack_sum weights[SIDES])
@@ -32,7 +27,8 @@ static void add_weights(struct old_new *pair, const struct stack_sum weights[SID
 }
 
 /* A stack counts once in a function's total, however often it recurses. */
-static int add_functions(struct diff_rows *rows, const struct comparison *comparison, uint32_t leaf)
+static void add_functions(struct diff_rows *rows, const struct comparison *comparison,
+			  uint32_t leaf)
 {
 	const struct path_tree *tree = &comparison->tree;
 	const struct stack_sum *weights = comparison->calls[leaf].self;
@@ -43,76 +39,52 @@ static int add_functions(struct diff_rows *rows, const struct comparison *compar
 			row_for(rows, (struct diff_row){ .name = tree->names.at[call->name],
 							 .kernel = call->kernel });
 
-		if (!row)
-			return -ENOMEM;
 		if (call == &tree->calls.at[leaf])
 			add_weights(&row->self, weights);
 		if (row->last_call != leaf)
 			add_weights(&row->total, weights);
 		row->last_call = leaf;
 	}
-	return 0;
 }
 
-static int add_stack(struct diff_rows *rows, const struct comparison *comparison, uint32_t leaf)
+static void add_code(struct diff_rows *rows, const struct comparison *comparison)
 {
-	struct diff_row *row = row_for(rows, (struct diff_row){ .call = leaf });
-
-	if (row)
-		add_weights(&row->self, comparison->calls[leaf].self);
-	return row ? 0 : -ENOMEM;
-}
-
-static int add_code(struct diff_rows *rows, const struct comparison *comparison)
-{
-	int ret = 0;
-
-	for (uint32_t leaf = 0; !ret && leaf < comparison->tree.calls.len; leaf++) {
+	for (uint32_t leaf = 0; leaf < comparison->tree.calls.len; leaf++) {
 		const struct stack_sum *self = comparison->calls[leaf].self;
 
-		if (weight_matters(&self[OLD]) || weight_matters(&self[NEW]))
-			ret = rows->by == DIFF_BY_STACK ? add_stack(rows, comparison, leaf)
-							: add_functions(rows, comparison, leaf);
+		if (!weight_matters(&self[OLD]) && !weight_matters(&self[NEW]))
+			continue;
+		if (rows->by == DIFF_BY_STACK)
+			add_weights(&row_for(rows, (struct diff_row){ .call = leaf })->self, self);
+		else
+			add_functions(rows, comparison, leaf);
 	}
-	return ret;
 }
 
-static int add_owner(struct diff_rows *rows, const struct comparison *comparison, enum side side,
-		     const struct owner *owner, struct stack_sum weight)
+static void add_owner(struct diff_rows *rows, const struct comparison *comparison, enum side side,
+		      const struct owner *owner, struct stack_sum weight)
 {
 	const char *name =
 		rows->by == DIFF_BY_CGROUP ? owner->cgroup : root_name(owner, comparison->command);
-	struct diff_row *row;
+	const struct diff_row model = { .name = name, .kind = owner->kind };
 
-	if (!weight_matters(&weight))
-		return 0;
-	row = row_for(rows, (struct diff_row){ .name = name, .kind = owner->kind });
-	if (row)
-		stack_sum_add(&row->self.weights[side], weight);
-	return row ? 0 : -ENOMEM;
+	if (weight_matters(&weight))
+		stack_sum_add(&row_for(rows, model)->self.weights[side], weight);
 }
 
-static int add_owners(struct diff_rows *rows, const struct comparison *comparison, enum side side)
+static void add_owners(struct diff_rows *rows, const struct comparison *comparison, enum side side)
 {
 	const struct compared_profile *one = &comparison->sides[side];
-	int ret = 0;
 
-	if (!rows->model.exact) {
-		array_for_each(sum, &comparison->sides[side].paths.list)
-			ret = ret
-				      ?: add_owner(rows, comparison, side, &sum->path->owner,
-						   path_weight(comparison, side, sum));
-		return ret;
+	if (rows->model.exact) {
+		dict_for_each_entry(owner, usage, &one->snapshot->tasks)
+			add_owner(rows, comparison, side, owner,
+				  exact_weight(usage->counts[one->sample_type.event].raw));
+	} else {
+		array_for_each(sum, &one->paths.list)
+			add_owner(rows, comparison, side, &sum->path->owner,
+				  path_weight(comparison, side, sum));
 	}
-	dict_for_each(usage, &one->snapshot->tasks) {
-		uint64_t count = usage->counts[one->sample_type.event].raw;
-
-		ret = ret
-			      ?: add_owner(rows, comparison, side,
-					   dict_key(&one->snapshot->tasks, usage),
-					   exact_weight(count));
-	}
-	return ret;
 }
 
 /* Changes of the code itself come first, then those below it, then the rest. */
@@ -138,17 +110,18 @@ static int compare_rows(const void *first, const void *second)
 	return COMPARE(rank_of(a), rank_of(b)) ?: (rank_of(a) == 1 ? by_total : by_self) ?: by_total ?: COMPARE(a->order, b->order);
 }
 
-int diff_rows_build(struct diff_rows *rows, const struct comparison *comparison, enum diff_by by)
+void diff_rows_build(struct diff_rows *rows, const struct comparison *comparison, enum diff_by by)
 {
 	bool of_code = by == DIFF_BY_FUNCTION || by == DIFF_BY_STACK;
-	int ret;
 
 	*rows = (struct diff_rows){ .by = by,
 				    .model = of_code ? comparison->sampled : comparison->owned };
-	ret = of_code ? add_code(rows, comparison)
-		      : add_owners(rows, comparison, OLD) ?: add_owners(rows, comparison, NEW);
-	if (ret)
-		return ret;
+	if (of_code) {
+		add_code(rows, comparison);
+	} else {
+		add_owners(rows, comparison, OLD);
+		add_owners(rows, comparison, NEW);
+	}
 	/* A function is judged twice. */
 	rows->model.nr_rows = rows->list.len * (by == DIFF_BY_FUNCTION ? 2 : 1);
 	array_for_each(row, &rows->list) {
@@ -156,7 +129,6 @@ int diff_rows_build(struct diff_rows *rows, const struct comparison *comparison,
 		(*row)->total.delta = delta_of((*row)->total.weights, &rows->model);
 	}
 	array_sort(&rows->list, compare_rows);
-	return 0;
 }
 
 void diff_rows_free(struct diff_rows *rows)
@@ -174,9 +146,7 @@ struct path *path_of_call(const struct path_tree *tree, uint32_t leaf)
 
 	for (uint32_t at = leaf; calls[at].parent != CALL_ROOT; at = calls[at].parent)
 		depth++;
-	path = calloc(1, sizeof(*path) + depth * sizeof(*path->names));
-	if (!path)
-		return NULL;
+	path = must(calloc(1, sizeof(*path) + depth * sizeof(*path->names)));
 	for (; depth; leaf = calls[leaf].parent) {
 		path->names[--depth] = tree->names.at[calls[leaf].name];
 		if (calls[leaf].kernel)

@@ -62,18 +62,15 @@ FILE *document_block(FILE *file, const char *id)
 		fprintf(file, "<script type=\"application/json\" id=\"data-%s\">", id);
 	else
 		fputs("<script type=\"application/json\" class=\"part\">", file);
-	return fopencookie(file, "w",
-			   (cookie_io_functions_t){ .write = write_block, .close = close_block });
+	return must(fopencookie(
+		file, "w", (cookie_io_functions_t){ .write = write_block, .close = close_block }));
 }
 
 int document_value(FILE *file, const char *id, json_t *value)
 {
 	CLEANUP(fclosep) FILE *block = document_block(file, id);
 
-	if (block)
-		return json_print(block, value);
-	json_decref(value);
-	return -ENOMEM;
+	return json_print(block, value);
 }
 
 int document_part(FILE *file, const char *kind, json_t *value)
@@ -85,8 +82,7 @@ int document_table(FILE *file, const char *id, struct table *table)
 {
 	CLEANUP(fclosep) FILE *block = document_block(file, id);
 
-	return block ? table_write(table, &(struct output){ .file = block, .format = FORMAT_HTML })
-		     : -ENOMEM;
+	return table_write(table, &(struct output){ .file = block, .format = FORMAT_HTML });
 }
 
 /* Each row is the parent, the name and whether it is the kernel's. */
@@ -94,11 +90,8 @@ int document_calls(FILE *file, const struct path_tree *tree)
 {
 	CLEANUP(fclosep) FILE *block = document_block(file, "calls");
 	struct json_rows rows;
-	json_t *names;
+	json_t *names = json_array();
 
-	if (!block)
-		return -ENOMEM;
-	names = json_array();
 	array_for_each(name, &tree->names)
 		json_push(&names, name_to_json(*name));
 	rows = json_rows_begin(block, json_pack("{so}", "names", names), "rows");

@@ -12,7 +12,7 @@
 int document_begin(FILE *file, const char *kind, json_t *page);
 void document_end(FILE *file);
 
-/* A stream for one JSON value, or NULL. fclose() ends the block. `id` holds no one's name. */
+/* A stream for one JSON value. fclose() ends the block. `id` holds no one's name. */
 FILE *document_block(FILE *file, const char *id);
 /* A whole block. Takes over `value`. */
 int document_value(FILE *file, const char *id, json_t *value);

@@ -24,21 +24,14 @@ static void axis_free(struct axis *axis)
 	array_free(&axis->order);
 }
 
-static int axis_add(struct axis *axis, const struct owner *owner, uint64_t weight)
+static void axis_add(struct axis *axis, const struct owner *owner, uint64_t weight)
 {
-	struct axis_owner *entry = dict_get(&axis->owners, owner);
-	struct axis_owner **slot;
+	struct axis_owner *entry = must(dict_get(&axis->owners, owner));
 
-	if (!entry)
-		return -ENOMEM;
-	entry->weight += weight;
-	if (entry->owner)
-		return 0;
+	if (!entry->owner)
+		must_append(&axis->order, entry);
 	entry->owner = owner;
-	slot = array_push(&axis->order);
-	if (slot)
-		*slot = entry;
-	return slot ? 0 : -ENOMEM;
+	entry->weight += weight;
 }
 
 static int heavier_first(const void *first, const void *second)
@@ -130,16 +123,16 @@ static json_t *heat_map_to_json(const struct snapshot *snapshot, size_t event,
 	json_t *object;
 	bool observed;
 
-	if (victims_estimate(&victims, snapshot, event, by, RELOAD_OF_COUNTS))
-		return NULL;
+	must_succeed(victims_estimate(&victims, snapshot, event, by, RELOAD_OF_COUNTS));
 	observed = any_observed(&victims);
 	array_for_each(victim, &victims.list) {
 		array_for_each(evictor, &(*victim)->evictors) {
 			uint64_t weight = heat_of(evictor, observed).value;
 
-			if (weight && (axis_add(&rows, &(*victim)->owner, weight) ||
-				       axis_add(&columns, &evictor->owner, weight)))
-				return NULL;
+			if (!weight)
+				continue;
+			axis_add(&rows, &(*victim)->owner, weight);
+			axis_add(&columns, &evictor->owner, weight);
 		}
 	}
 	object = json_object();

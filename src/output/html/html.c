@@ -20,7 +20,7 @@ static int write_view(const struct report_page *page, const char *id, struct rep
 	CLEANUP(fclosep) FILE *block = document_block(page->file, id);
 	const struct output out = { .file = block, .format = format };
 
-	return block ? report_write(page->profile, &request, &out, NULL, page->err) : -ENOMEM;
+	return report_write(page->profile, &request, &out, NULL, page->err);
 }
 
 /* One table of a view. `key` and `choice` say how it differs from the view's others. */

@@ -66,11 +66,10 @@ static void add_reload_tile(json_t **tiles, const struct victim *total,
 static json_t *tiles_to_json(const struct snapshot *snapshot, size_t event)
 {
 	CLEANUP(victims_free) struct victims victims = {};
-	json_t *tiles;
+	json_t *tiles = json_array();
 
-	if (victims_estimate(&victims, snapshot, event, CACHEBLAME_BY_PROCESS, RELOAD_OF_COUNTS))
-		return NULL;
-	tiles = json_array();
+	must_succeed(victims_estimate(&victims, snapshot, event, CACHEBLAME_BY_PROCESS,
+				      RELOAD_OF_COUNTS));
 	add_event_tile(&tiles, snapshot, event);
 	for (size_t i = 0; i < snapshot->nr_events && json_array_size(tiles) < EVENT_TILES; i++) {
 		if (i != event && figure_known(snapshot_total(snapshot, i, NULL)))

@@ -42,9 +42,7 @@ static json_t *call_states_to_json(const struct page_stacks *stacks, size_t valu
 
 	if (stacks->weighted.values[value].sample_type.kind != SAMPLE_TYPE_RELOAD)
 		return json_object();
-	states = calloc(tree->calls.len + 1, sizeof(*states));
-	if (!states)
-		return NULL;
+	states = must(calloc(tree->calls.len + 1, sizeof(*states)));
 	for (size_t i = 0; i < stacks->paths.list.len; i++) {
 		enum figure_state *state = &states[stacks->leaves[i]];
 
@@ -106,13 +104,12 @@ static json_t *stacks_head(struct page_stacks *stacks)
 		json_push(&values, value_to_json(stacks, i));
 	array_for_each(sum, &stacks->paths.list) {
 		const struct owner *owner = &sum->path->owner;
-		int *index = dict_get(&stacks->owners, owner);
+		int *index = must(dict_get(&stacks->owners, owner));
 
-		if (index && *index)
+		if (*index)
 			continue;
-		json_push(&owners, index ? stack_owner_to_json(&stacks->weighted, owner) : NULL);
-		if (index)
-			*index = (int)dict_len(&stacks->owners);
+		json_push(&owners, stack_owner_to_json(&stacks->weighted, owner));
+		*index = (int)dict_len(&stacks->owners);
 	}
 	return json_pack("{soso}", "types", values, "owners", owners);
 }
@@ -122,7 +119,7 @@ static json_t *stack_to_json(const struct page_stacks *stacks, size_t index)
 {
 	const struct path_sum *sum = &stacks->paths.list.at[index];
 	const int *owner = dict_find(&stacks->owners, &sum->path->owner);
-	json_t *row = owner ? json_pack("[ii]", stacks->leaves[index], *owner - 1) : NULL;
+	json_t *row = json_pack("[ii]", stacks->leaves[index], *owner - 1);
 
 	for (size_t i = 0; i < stacks->weighted.nr_values; i++) {
 		json_push(&row, count_to_json(sum->sums[i].weight));
@@ -131,20 +128,15 @@ static json_t *stack_to_json(const struct page_stacks *stacks, size_t index)
 	return row;
 }
 
-static int add_to_tree(struct page_stacks *stacks)
+static void add_to_tree(struct page_stacks *stacks)
 {
-	int ret = 0;
-
-	stacks->leaves = calloc(stacks->paths.list.len + 1, sizeof(*stacks->leaves));
-	if (!stacks->leaves)
-		return -ENOMEM;
-	for (size_t i = 0; !ret && i < stacks->paths.list.len; i++) {
+	stacks->leaves = must(calloc(stacks->paths.list.len + 1, sizeof(*stacks->leaves)));
+	for (size_t i = 0; i < stacks->paths.list.len; i++) {
 		const struct path *path = stacks->paths.list.at[i].path;
 
-		ret = path_tree_add(stacks->tree, root_name(&path->owner, NULL), path,
-				    &stacks->leaves[i]);
+		must_succeed(path_tree_add(stacks->tree, root_name(&path->owner, NULL), path,
+					   &stacks->leaves[i]));
 	}
-	return ret;
 }
 
 static int write_stacks(FILE *file, const char *id, const struct profile *profile,
@@ -154,9 +146,9 @@ static int write_stacks(FILE *file, const char *id, const struct profile *profil
 	CLEANUP(page_stacks_free) struct page_stacks stacks = { .tree = tree };
 	struct json_rows rows;
 
-	if (!block || weighted_stacks_open(&stacks.weighted, profile, type) ||
-	    paths_build(&stacks.paths, &stacks.weighted) || add_to_tree(&stacks))
-		return -ENOMEM;
+	must_succeed(weighted_stacks_open(&stacks.weighted, profile, type));
+	must_succeed(paths_build(&stacks.paths, &stacks.weighted));
+	add_to_tree(&stacks);
 	rows = json_rows_begin(block, stacks_head(&stacks), "rows");
 	for (size_t i = 0; i < stacks.paths.list.len; i++)
 		json_rows_add(&rows, stack_to_json(&stacks, i));

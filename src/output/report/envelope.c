@@ -33,63 +33,61 @@ void json_put_profile(json_t **object, const struct profile *profile,
 		      const struct warnings *caveats)
 {
 	CLEANUP(warnings_free) struct warnings all = {};
-	bool failed =
-		warnings_merge(&all, &profile->snapshot->warnings) || warnings_merge(&all, caveats);
 
+	must_succeed(warnings_merge(&all, &profile->snapshot->warnings));
+	must_succeed(warnings_merge(&all, caveats));
 	json_put_snapshot(object, profile->snapshot);
-	json_put(object, "warnings", failed ? NULL : warnings_to_json(&all));
+	json_put(object, "warnings", warnings_to_json(&all));
 	json_put(object, "recording", recording_to_json(profile));
 }
 
-static int add_sample_caveats(struct warnings *caveats, const struct profile *profile,
-			      const struct stack_value *value)
+static void add_sample_caveats(struct warnings *caveats, const struct profile *profile,
+			       const struct stack_value *value)
 {
 	const struct sampling *sampling = &profile->snapshot->sampling[value->sample_type.event];
 	const char *name = profile->snapshot->events[value->sample_type.event].name;
 	double lost = (double)sampling->lost / ((double)sampling->lost + (double)sampling->weight);
 
 	if (!value->whole.samples)
-		return warnings_add(caveats, "no-samples", "there are no samples of %s%s", name,
-				    profile->recording.mode == CACHEBLAME_MODE_OFF_CPU
-					    ? ": only waits were recorded (--mode off-cpu)"
-					    : "; record for longer, or with a shorter period (-c)");
-	if (value->whole.samples < FEW_SAMPLES)
-		return warnings_add(caveats, "few-samples",
-				    "%s has only %s sample%s, so its shares are rough", name,
-				    count_text(value->whole.samples),
-				    value->whole.samples == 1 ? "" : "s");
-	if (lost > NOTABLE_LOSS)
-		return warnings_add(caveats, "unsampled", "no sample stands for %.0f%% of %s",
-				    100 * lost, name);
-	return 0;
+		must_warn(caveats, "no-samples", "there are no samples of %s%s", name,
+			  profile->recording.mode == CACHEBLAME_MODE_OFF_CPU
+				  ? ": only waits were recorded (--mode off-cpu)"
+				  : "; record for longer, or with a shorter period (-c)");
+	else if (value->whole.samples < FEW_SAMPLES)
+		must_warn(caveats, "few-samples",
+			  "%s has only %s sample%s, so its shares are rough", name,
+			  count_text(value->whole.samples), value->whole.samples == 1 ? "" : "s");
+	else if (lost > NOTABLE_LOSS)
+		must_warn(caveats, "unsampled", "no sample stands for %.0f%% of %s", 100 * lost,
+			  name);
 }
 
-static int add_wait_caveats(struct warnings *caveats, const struct weighted_stacks *weighted)
+static void add_wait_caveats(struct warnings *caveats, const struct weighted_stacks *weighted)
 {
 	bool any_known = state_known(weighted->values[weighted->primary].shown.state);
 
-	if (!dict_len(&weighted->profile->waits))
-		return warnings_add(caveats, "no-waits", "no task of the target waited");
-	if ((!any_known || weighted_stacks_have(weighted, FIGURE_UNKNOWN)) &&
-	    warnings_add(caveats, "reload-unknown",
-			 "reload is unknown, and left out, for %s: too few samples",
-			 any_known ? "some processes" : "every process"))
-		return -ENOMEM;
+	if (!any_known || weighted_stacks_have(weighted, FIGURE_UNKNOWN))
+		must_warn(caveats, "reload-unknown",
+			  "reload is unknown, and left out, for %s: too few samples",
+			  any_known ? "some processes" : "every process");
 	/* Folded stacks have no marks. */
 	if (weighted_stacks_have(weighted, FIGURE_LOWER_BOUND))
-		return warnings_add(
+		must_warn(
 			caveats, "reload-lower-bound",
 			"reload is only a lower bound for some processes: their slices are shorter than their warm-up");
-	return 0;
 }
 
-int add_stack_caveats(struct warnings *caveats, const struct weighted_stacks *weighted)
+void add_stack_caveats(struct warnings *caveats, const struct weighted_stacks *weighted)
 {
 	if (!weighted->nr_values && weighted->of_waits)
-		return warnings_add(caveats, "no-waits", "waits were not recorded (--mode on-cpu)");
-	if (!weighted->nr_values)
-		return warnings_add(caveats, "no-samples", "no event was sampled");
-	if (weighted->of_waits)
-		return add_wait_caveats(caveats, weighted);
-	return add_sample_caveats(caveats, weighted->profile, &weighted->values[weighted->primary]);
+		must_warn(caveats, "no-waits", "waits were not recorded (--mode on-cpu)");
+	else if (!weighted->nr_values)
+		must_warn(caveats, "no-samples", "no event was sampled");
+	else if (!weighted->of_waits)
+		add_sample_caveats(caveats, weighted->profile,
+				   &weighted->values[weighted->primary]);
+	else if (!dict_len(&weighted->profile->waits))
+		must_warn(caveats, "no-waits", "no task of the target waited");
+	else
+		add_wait_caveats(caveats, weighted);
 }

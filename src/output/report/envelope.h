@@ -10,5 +10,5 @@
 /* Adds how the profile was measured, its "recording", and "warnings": its own and the caveats. */
 void json_put_profile(json_t **object, const struct profile *profile,
 		      const struct warnings *caveats);
-/* What a reader of the primary value's weights must know. Returns 0 or -ENOMEM. */
-int add_stack_caveats(struct warnings *caveats, const struct weighted_stacks *weighted);
+/* What a reader of the primary value's weights must know. */
+void add_stack_caveats(struct warnings *caveats, const struct weighted_stacks *weighted);

@@ -13,6 +13,6 @@ struct folded_column {
 	const char *command; /* stands in for the name of every task; may be NULL */
 };
 
-int folded_write(FILE *file, const struct folded_column *columns, size_t nr_columns);
+void folded_write(FILE *file, const struct folded_column *columns, size_t nr_columns);
 /* The name at the root of an owner's stacks. `command` is as above. */
 const char *root_name(const struct owner *owner, const char *command);

@@ -49,8 +49,8 @@ static char *joined(const struct path *path, enum path_side side)
 
 	for (size_t i = 0; i < names.len; i++)
 		size += strlen(names.at[i]) + 1;
-	text = calloc(size, 1);
-	for (size_t i = 0; text && i < names.len; i++) {
+	text = must(calloc(size, 1));
+	for (size_t i = 0; i < names.len; i++) {
 		if (i)
 			text[used++] = ';';
 		for (const char *at = names.at[i]; *at; at++)
@@ -63,8 +63,7 @@ struct cell frames_cell(struct table *table, const struct path *path, enum path_
 {
 	CLEANUP(freep) char *text = joined(path, side);
 
-	table->failed |= !text;
-	return table_text(table, "%s", text ?: "");
+	return table_text(table, "%s", text);
 }
 
 /* `text` is escaped. */

@@ -196,12 +196,9 @@ static int print_loads(struct report *report, const struct pressures *pressures)
 	array_for_each(cache_user, &pressures->list) {
 		for (size_t i = 0; i < (summed ? 1 : cache_user->slots.len); i++) {
 			const struct pressure_slot *slot = &cache_user->slots.at[i];
-			struct load *load = array_push(&loads);
 
-			if (!load)
-				return -ENOMEM;
-			*load = (struct load){ cache_user, slot->at_ns,
-					       summed ? cache_user->sum : slot->sum };
+			must_append(&loads, { cache_user, slot->at_ns,
+					      summed ? cache_user->sum : slot->sum });
 		}
 	}
 	table.row_json = load_to_json;

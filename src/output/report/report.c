@@ -103,8 +103,8 @@ static int write_view(struct report *report, struct warnings *aside)
 	int ret = out->format == FORMAT_FOLDED ? folded_view(report) : write(report);
 	char list[VIEW_LIST_SIZE];
 
-	if (ret || report->failed)
-		return ret ?: -ENOMEM;
+	if (ret)
+		return ret;
 	if (out->format == FORMAT_CSV || out->format == FORMAT_FOLDED)
 		return aside ? warnings_merge(aside, &report->caveats) : 0;
 	if (out->format != FORMAT_TABLE || write == counts_view)

@@ -195,9 +195,7 @@ int splits_list(struct splits *splits, struct report *report, struct table *tabl
 				       RELOAD_OF_COUNTS);
 	if (ret)
 		return ret;
-	if (splits->rows.list.len)
-		qsort_r(splits->rows.list.at, splits->rows.list.len, sizeof(struct row),
-			compare_rows, report);
+	array_sort_with(&splits->rows.list, compare_rows, report);
 	splits->any_known |= figure_known(splits->victims[main_event].total.reload);
 	splits->report = report;
 	*table = report_table(report, splits);

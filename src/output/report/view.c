@@ -105,8 +105,11 @@ bool report_has_reload(struct report *report, size_t event)
 
 int report_weigh(struct report *report, struct weighted_stacks *weighted)
 {
-	return weighted_stacks_open(weighted, report->profile, report->sample_type)
-		       ?: add_stack_caveats(&report->caveats, weighted);
+	int ret = weighted_stacks_open(weighted, report->profile, report->sample_type);
+
+	if (!ret)
+		add_stack_caveats(&report->caveats, weighted);
+	return ret;
 }
 
 void report_stacks_title(struct report *report, const struct weighted_stacks *weighted,

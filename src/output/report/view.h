@@ -20,7 +20,6 @@ struct report {
 	enum cacheblame_by by;
 	struct sample_type sample_type;
 	struct warnings caveats; /* on what is missing from this view, and why */
-	bool failed;		 /* to keep a caveat */
 	char title[512];
 	struct cacheblame_error *err;
 };
@@ -35,8 +34,7 @@ int print_brief_functions(struct report *report, const struct weighted_stacks *w
 int print_brief_waits(struct report *report, const struct weighted_stacks *weighted);
 
 /* JSON has the caveats in its head, so add them before the first row is written. */
-#define report_caveat(report, code, ...) \
-	((report)->failed |= warnings_add(&(report)->caveats, (code), __VA_ARGS__) != 0)
+#define report_caveat(report, ...) must_warn(&(report)->caveats, __VA_ARGS__)
 
 static inline bool report_is_table(const struct report *report)
 {

@@ -155,7 +155,7 @@ static void print_curve(struct table *table, const struct output *out, const voi
 	struct warm_up ages[AGE_BUCKETS];
 	CLEANUP(table_free) struct table curve = curve_table(table->context, row, ages);
 
-	table->failed |= table_write(&curve, out) != 0;
+	must_succeed(table_write(&curve, out));
 	fputc('\n', out->file);
 }
 
@@ -166,7 +166,7 @@ static json_t *process_to_json(const struct table *table, const void *row)
 	struct warm_up ages[AGE_BUCKETS];
 	CLEANUP(table_free) struct table curve = curve_table(report, row, ages);
 	json_t *object = owner_to_json(owner_of(row), CACHEBLAME_BY_PROCESS);
-	json_t *points = curve.failed ? NULL : json_array();
+	json_t *points = json_array();
 
 	array_for_each(age, &curve.rows)
 		json_push(&points, table_row_to_json(&curve, *age));
@@ -202,47 +202,34 @@ static struct cell warm_misses(const struct cell_source *source)
 	return cell_number(process_of(source)->victim->warm_rate.misses_per_ns * NS_PER_MS);
 }
 
-static int add_process(struct warm_ups *warm_ups, const struct report *report,
-		       const struct row *row)
+static void add_process(struct warm_ups *warm_ups, const struct report *report,
+			const struct row *row)
 {
-	const struct warm_up process = {
-		.row = row,
-		.victim = victims_find(&warm_ups->victims, &row->owner),
-	};
+	const struct victim *victim = victims_find(&warm_ups->victims, &row->owner);
 	bool by_age = report->out->format == FORMAT_CSV;
 
-	if (!has_samples(process.victim->curve))
-		return 0;
+	if (!has_samples(victim->curve))
+		return;
 	for (int age = 0; age < (by_age ? AGE_BUCKETS : 1); age++) {
-		struct warm_up *slot;
-
-		if (by_age && !has_age(process.victim->curve, age))
-			continue;
-		slot = array_push(&warm_ups->list);
-		if (!slot)
-			return -ENOMEM;
-		*slot = process;
-		slot->age = age;
+		if (!by_age || has_age(victim->curve, age))
+			must_append(&warm_ups->list, { row, victim, age });
 	}
-	return 0;
 }
 
-static int collect(struct warm_ups *warm_ups, struct report *report)
+static void collect(struct warm_ups *warm_ups, struct report *report)
 {
 	size_t event = report->sample_type.event;
-	int ret;
 
 	if (!report_has_reload(report, event))
-		return 0;
-	ret = victims_estimate(&warm_ups->victims, report->snapshot, event, CACHEBLAME_BY_PROCESS,
-			       RELOAD_OF_COUNTS)
-		      ?: rows_group(&warm_ups->rows, report->snapshot, CACHEBLAME_BY_PROCESS);
+		return;
+	must_succeed(victims_estimate(&warm_ups->victims, report->snapshot, event,
+				      CACHEBLAME_BY_PROCESS, RELOAD_OF_COUNTS));
+	must_succeed(rows_group(&warm_ups->rows, report->snapshot, CACHEBLAME_BY_PROCESS));
 	array_for_each(row, &warm_ups->rows.list)
-		ret = ret ?: add_process(warm_ups, report, row);
-	if (!ret && !warm_ups->list.len)
+		add_process(warm_ups, report, row);
+	if (!warm_ups->list.len)
 		report_caveat(report, "no-samples", "there are no samples of %s after a wait",
 			      report->snapshot->events[event].name);
-	return ret;
 }
 
 static void add_columns(struct table *table, const struct report *report, const char *event)
@@ -273,10 +260,8 @@ int warm_up_view(struct report *report)
 	const char *event = report->snapshot->events[report->sample_type.event].name;
 	CLEANUP(warm_ups_free) struct warm_ups warm_ups = {};
 	CLEANUP(table_free) struct table table = report_table(report, report);
-	int ret = collect(&warm_ups, report);
 
-	if (ret)
-		return ret;
+	collect(&warm_ups, report);
 	table.row_json = process_to_json;
 	table.detail = print_curve;
 	table.limit = report->out->top ?: SHOWN_PROCESSES;

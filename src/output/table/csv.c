@@ -10,15 +10,12 @@ static bool starts_formula(const char *text)
 	return *text && strchr("=+-@", *text);
 }
 
-static int print_text(FILE *file, const char *raw, char separator)
+static void print_text(FILE *file, const char *raw, char separator)
 {
-	CLEANUP(freep) char *text = text_escape(raw, SPELL_NAME);
-	bool quoted;
-
-	if (!text)
-		return -ENOMEM;
+	CLEANUP(freep) char *text = must(text_escape(raw, SPELL_NAME));
 	/* Some spreadsheets split at a semicolon too, and would see a formula behind it. */
-	quoted = strpbrk(text, (char[]){ '"', ',', ';', ' ', separator, '\0' });
+	bool quoted = strpbrk(text, (char[]){ '"', ',', ';', ' ', separator, '\0' });
+
 	fputs(quoted ? "\"" : "", file);
 	fputs(starts_formula(text) ? "'" : "", file);
 	for (const char *at = text; *at; at++) {
@@ -27,20 +24,19 @@ static int print_text(FILE *file, const char *raw, char separator)
 		fputc(*at, file);
 	}
 	fputs(quoted ? "\"" : "", file);
-	return 0;
 }
 
-/* The header, for a `row` of NULL. */
-static void print_cell(struct table *table, FILE *file, struct cell cell, char separator)
+static void print_cell(FILE *file, struct cell cell, char separator)
 {
 	if (cell.type == CELL_TEXT)
-		table->failed |= print_text(file, cell.text, separator) != 0;
+		print_text(file, cell.text, separator);
 	else if (cell.type == CELL_PERCENT || cell.type == CELL_NUMBER)
 		fprintf(file, "%.9g", cell.real);
 	else if (cell.type != CELL_ABSENT && cell.type != CELL_BLANK)
 		fprintf(file, "%" PRIu64, cell.integer);
 }
 
+/* The header, for a `row` of NULL. */
 static void print_line(struct table *table, const struct output *out, const void *row)
 {
 	char separator = (char)(out->separator ?: ',');
@@ -54,7 +50,7 @@ static void print_line(struct table *table, const struct output *out, const void
 			if (!first)
 				fputc(separator, out->file);
 			first = false;
-			print_cell(table, out->file,
+			print_cell(out->file,
 				   row ? table_cell(table, row, column) : cell_text(column->name),
 				   separator);
 		}
@@ -63,11 +59,10 @@ static void print_line(struct table *table, const struct output *out, const void
 	table_drop_texts(table);
 }
 
-int table_write_csv(struct table *table, const struct output *out)
+void table_write_csv(struct table *table, const struct output *out)
 {
 	if (!out->continued)
 		print_line(table, out, NULL);
-	for (size_t i = 0; i < table->rows.len && !table->failed; i++)
-		print_line(table, out, table->rows.at[i]);
-	return table->failed ? -ENOMEM : 0;
+	array_for_each(row, &table->rows)
+		print_line(table, out, *row);
 }

@@ -20,8 +20,8 @@ static const char *next_key(const char **path, const struct column *column, char
 	return key;
 }
 
-static int put_column(json_t *object, struct table *table, const void *row,
-		      const struct column *column)
+static void put_column(json_t *object, struct table *table, const void *row,
+		       const struct column *column)
 {
 	const char *path = column->json ?: column->key;
 	bool by_event = !column->json && column->of;
@@ -37,23 +37,20 @@ static int put_column(json_t *object, struct table *table, const void *row,
 		if (!member) {
 			member = *path ? json_object()
 				       : cell_to_json(table_cell(table, row, column));
-			if (json_object_set_new(object, key, member))
-				return -ENOMEM;
+			must_succeed(json_object_set_new(object, key, member));
 		}
 		object = member;
 	}
-	return 0;
 }
 
 json_t *table_row_to_json(struct table *table, const void *row)
 {
 	json_t *object = table->row_json ? table->row_json(table, row) : json_object();
 
-	array_for_each(column, &table->columns) {
-		if (put_column(object, table, row, column))
-			json_decref(take(object));
-	}
+	array_for_each(column, &table->columns)
+		put_column(object, table, row, column);
 	table_drop_texts(table);
+	table->failed |= !object;
 	return object;
 }
 
@@ -127,10 +124,8 @@ static json_t *describe_detail(struct table *table, const void *row)
 {
 	CLEANUP(freep) char *text = NULL;
 	size_t size;
-	const struct output out = { .file = open_memstream(&text, &size) };
+	const struct output out = { .file = must(open_memstream(&text, &size)) };
 
-	if (!out.file)
-		return NULL;
 	table->detail(table, &out, row);
 	return fclose(out.file) ? NULL : json_string(text);
 }

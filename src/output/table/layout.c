@@ -3,23 +3,19 @@
 
 #include "base/text.h"
 
-int layout_open(struct layout *layout, const struct table *table)
+void layout_open(struct layout *layout, const struct table *table)
 {
 	array_for_each(column, &table->columns) {
-		struct slot *slot = column->title ? array_push(&layout->slots) : NULL;
+		struct slot slot = { column, column->importance, column->group, column->width,
+				     .offered = true };
 
-		if (!column->title)
-			continue;
-		if (!slot)
-			return -ENOMEM;
-		*slot = (struct slot){ column, column->importance, column->group, column->width,
-				       .offered = true };
-		if (column != table->sorted_by)
-			continue;
-		slot->importance = MIN(slot->importance, IMPORTANCE_ESSENTIAL);
-		slot->group = 0;
+		if (column == table->sorted_by) {
+			slot.importance = MIN(slot.importance, IMPORTANCE_ESSENTIAL);
+			slot.group = 0;
+		}
+		if (column->title)
+			must_append(&layout->slots, slot);
 	}
-	return 0;
 }
 
 void layout_free(struct layout *layout)

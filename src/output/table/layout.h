@@ -31,7 +31,7 @@ struct layout {
 };
 
 /* Gives each column with a title a slot that is offered. */
-int layout_open(struct layout *layout, const struct table *table);
+void layout_open(struct layout *layout, const struct table *table);
 /* Also serves as CLEANUP(layout_free). */
 void layout_free(struct layout *layout);
 /* Makes room for one cell, given its text as it will be shown. */

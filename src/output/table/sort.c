@@ -73,8 +73,6 @@ int table_find(const struct table *table, const char *word, const struct column 
 	char known[sizeof(err->remedy)] = "", text[WORD_SIZE];
 	struct suggestion nearest = { .typed = word };
 
-	if (table->failed)
-		return fail_no_memory(err);
 	*column = find(table, word);
 	if (*column)
 		return 0;
@@ -109,17 +107,12 @@ static void ranking_free(struct ranking *ranking)
 	free(ranking->sorted);
 }
 
-static int link_parents(const struct table *table, struct node *nodes)
+static void link_parents(const struct table *table, struct node *nodes)
 {
 	CLEANUP(dict_free) DICT(const void *, const struct node *) by_row = {};
 
-	for (size_t i = 0; i < table->rows.len; i++) {
-		const struct node **slot = dict_get(&by_row, &nodes[i].row);
-
-		if (!slot)
-			return -ENOMEM;
-		*slot = &nodes[i];
-	}
+	for (size_t i = 0; i < table->rows.len; i++)
+		*must(dict_get(&by_row, &nodes[i].row)) = &nodes[i];
 	for (size_t i = 0; i < table->rows.len; i++) {
 		const void *parent = table->parent(table, nodes[i].row);
 		const struct node **slot = dict_find(&by_row, &parent);
@@ -130,7 +123,6 @@ static int link_parents(const struct table *table, struct node *nodes)
 		for (const struct node *above = nodes[i].parent; above; above = above->parent)
 			nodes[i].depth++;
 	}
-	return 0;
 }
 
 static int compare_keys(const void *first, const void *second, void *context)
@@ -161,15 +153,13 @@ static int compare_in_tree(const void *first, const void *second, void *context)
 	return compare_keys(&a, &b, context);
 }
 
-static int rank(struct ranking *ranking, struct table *table,
-		int (*compare)(const void *, const void *, void *))
+static void rank(struct ranking *ranking, struct table *table,
+		 int (*compare)(const void *, const void *, void *))
 {
 	size_t count = table->rows.len;
 
-	ranking->nodes = calloc(count + 1, sizeof(struct node));
-	ranking->sorted = calloc(count + 1, sizeof(void *));
-	if (!ranking->nodes || !ranking->sorted)
-		return -ENOMEM;
+	ranking->nodes = must(calloc(count + 1, sizeof(struct node)));
+	ranking->sorted = must(calloc(count + 1, sizeof(void *)));
 	for (size_t i = 0; i < count; i++) {
 		ranking->nodes[i].row = table->rows.at[i];
 		if (table->sorted_by)
@@ -177,36 +167,33 @@ static int rank(struct ranking *ranking, struct table *table,
 				table_cell(table, table->rows.at[i], table->sorted_by);
 		ranking->sorted[i] = &ranking->nodes[i];
 	}
-	if (table->failed || (table->parent && link_parents(table, ranking->nodes)))
-		return -ENOMEM;
+	if (table->parent)
+		link_parents(table, ranking->nodes);
 	qsort_r(ranking->sorted, count, sizeof(void *), compare, table);
 	table_drop_texts(table);
-	return 0;
 }
 
-int table_sort(struct table *table, const struct column *column)
+void table_sort(struct table *table, const struct column *column)
 {
 	CLEANUP(ranking_free) struct ranking ranking = {};
 
 	table->sorted_by = column;
-	if (rank(&ranking, table, compare_in_tree))
-		return -ENOMEM;
+	rank(&ranking, table, compare_in_tree);
 	for (size_t i = 0; i < table->rows.len; i++)
 		table->rows.at[i] = ranking.sorted[i]->row;
-	return 0;
 }
 
 int table_sort_by(struct table *table, const char *word, struct cacheblame_error *err)
 {
 	const struct column *column;
+	int ret = word ? table_find(table, word, &column, err) : 0;
 
-	if (!word)
-		return 0;
-	return table_find(table, word, &column, err)
-		       ?: (table_sort(table, column) ? fail_no_memory(err) : 0);
+	if (word && !ret)
+		table_sort(table, column);
+	return ret;
 }
 
-int table_choose(struct table *table, bool *chosen)
+void table_choose(struct table *table, bool *chosen)
 {
 	size_t limit = table->limit ?: SIZE_MAX, count = 0;
 	CLEANUP(ranking_free) struct ranking ranking = {};
@@ -214,9 +201,8 @@ int table_choose(struct table *table, bool *chosen)
 	for (size_t i = 0; i < table->rows.len; i++)
 		chosen[i] = !table->parent && i < limit;
 	if (!table->parent)
-		return 0;
-	if (rank(&ranking, table, compare_keys))
-		return -ENOMEM;
+		return;
+	rank(&ranking, table, compare_keys);
 	for (size_t i = 0; i < table->rows.len && count < limit; i++) {
 		const struct node *node = ranking.sorted[i];
 
@@ -225,5 +211,4 @@ int table_choose(struct table *table, bool *chosen)
 			count++;
 		}
 	}
-	return 0;
 }

@@ -11,8 +11,6 @@
  *
  * Cells are made on demand, so a long table is never held as text. A short one may leave out the
  * columns' functions, and give its cells to table_put() row by row.
- *
- * Running out of memory is remembered in `failed`, and reported by whatever sorts or writes.
  */
 #pragma once
 
@@ -121,7 +119,7 @@ struct table {
 	ARRAY(struct column) columns;
 	ARRAY(const void *) rows;
 	const struct column *sorted_by;
-	bool failed;
+	bool failed; /* table_row_to_json() has returned NULL */
 
 	struct string_set kept;		  /* strings */
 	struct string_set scratch;	  /* of table_text() */
@@ -129,7 +127,7 @@ struct table {
 	size_t nr_put;
 };
 
-/* The result is for amending the column, until the next is added. It is never NULL. */
+/* The result is for amending the column, until the next is added. */
 struct column *table_add_column(struct table *table, struct column column);
 /*
  * Takes the title, the key, the function and its argument in that order, and the rest by name:
@@ -146,7 +144,7 @@ void table_add_row(struct table *table, const void *row);
 
 /* The next cell, once all columns are there. Text is copied. */
 void table_put(struct table *table, struct cell cell);
-PRINTF_LIKE(2) void table_putf(struct table *table, const char *format, ...);
+#define table_putf(table, ...) table_put((table), table_text((table), __VA_ARGS__))
 
 /* For a column's function: text that was just made, which lasts until table_drop_texts(). */
 PRINTF_LIKE(2) struct cell table_text(struct table *table, const char *format, ...);
@@ -163,11 +161,11 @@ void table_free(struct table *table);
 int table_find(const struct table *table, const char *word, const struct column **column,
 	       struct cacheblame_error *err);
 /* In the order of cell_compare(). Ties keep their order. */
-int table_sort(struct table *table, const struct column *column);
+void table_sort(struct table *table, const struct column *column);
 /* Both. For a `word` of NULL, the rows stay as they are. */
 int table_sort_by(struct table *table, const char *word, struct cacheblame_error *err);
 /* Marks the rows that `limit` leaves: the best, and in a tree their ancestors too. */
-int table_choose(struct table *table, bool *chosen);
+void table_choose(struct table *table, bool *chosen);
 
 /*
  * Writes the table in the format of `out`. Text is empty without rows, and has no heading if every
@@ -186,8 +184,8 @@ int table_choose(struct table *table, bool *chosen);
 int table_write(struct table *table, const struct output *out);
 
 /* The parts of table_write(). */
-int table_write_text(struct table *table, const struct output *out);
-int table_write_csv(struct table *table, const struct output *out);
+void table_write_text(struct table *table, const struct output *out);
+void table_write_csv(struct table *table, const struct output *out);
 int table_write_json(struct table *table, FILE *file);
 int table_write_for_page(struct table *table, FILE *file);
 json_t *cell_to_page_json(struct cell cell);

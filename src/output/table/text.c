@@ -30,33 +30,26 @@ static void text_free(struct text *text)
 	array_free(&text->rest);
 }
 
-static int choose_rows(struct text *text)
+static void choose_rows(struct text *text)
 {
 	struct table *table = text->table;
-	CLEANUP(freep) bool *chosen = calloc(table->rows.len, sizeof(*chosen));
+	CLEANUP(freep) bool *chosen = must(calloc(table->rows.len, sizeof(*chosen)));
 
-	if (!chosen || table_choose(table, chosen))
-		return -ENOMEM;
+	table_choose(table, chosen);
 	for (size_t i = 0; i < table->rows.len; i++) {
-		const void **row = chosen[i] ? array_push(&text->shown) : array_push(&text->rest);
-
-		if (!row)
-			return -ENOMEM;
-		*row = table->rows.at[i];
+		if (chosen[i])
+			must_append(&text->shown, table->rows.at[i]);
+		else
+			must_append(&text->rest, table->rows.at[i]);
 	}
-	return 0;
 }
 
 static void add_field(struct text *text, struct slot *slot, enum cell_type type, const char *raw)
 {
-	char **field = array_push(&text->fields);
+	char *field = must(text_escape(raw, SPELL_NAME));
 
-	if (field)
-		*field = text_escape(raw, SPELL_NAME);
-	if (field && *field)
-		slot_measure(slot, type, *field);
-	else
-		text->table->failed = true;
+	must_append(&text->fields, field);
+	slot_measure(slot, type, field);
 }
 
 static void add_cell(struct text *text, struct slot *slot, struct cell cell)
@@ -81,7 +74,6 @@ static void add_rest(struct text *text)
 	const void *sum = table->sum ? table->sum(table, text->rest.at, text->rest.len) : NULL;
 	bool labelled = false;
 
-	table->failed |= table->sum && !sum;
 	array_for_each(slot, &text->layout.slots) {
 		const struct column *column = slot->column;
 		struct cell cell = cell_blank();
@@ -95,7 +87,7 @@ static void add_rest(struct text *text)
 	}
 }
 
-static int make_fields(struct text *text)
+static void make_fields(struct text *text)
 {
 	array_for_each(slot, &text->layout.slots) {
 		add_field(text, slot, CELL_BLANK, slot->column->title);
@@ -108,7 +100,6 @@ static int make_fields(struct text *text)
 	}
 	if (text->rest.len)
 		add_rest(text);
-	return text->table->failed ? -ENOMEM : 0;
 }
 
 /* Spaces are owed rather than written, so that no line ends in them. */
@@ -260,7 +251,7 @@ static void print_own_panels(struct text *text)
 	}
 }
 
-int table_write_text(struct table *table, const struct output *out)
+void table_write_text(struct table *table, const struct output *out)
 {
 	size_t width = out->width ?: table->page_width ?: SIZE_MAX / 2;
 	CLEANUP(text_free)
@@ -272,14 +263,14 @@ int table_write_text(struct table *table, const struct output *out)
 	char indent[16];
 
 	if (!table->rows.len)
-		return 0;
-	if (layout_open(&text.layout, table) || choose_rows(&text) || make_fields(&text))
-		return -ENOMEM;
+		return;
+	layout_open(&text.layout, table);
+	choose_rows(&text);
+	make_fields(&text);
 	print_main_panels(&text);
 	print_own_panels(&text);
 	snprintf(indent, sizeof(indent), "%*s", (int)table->indent, "");
 	if (*text.unplaced)
 		print_paragraph(out, indent, "(no room for %s; CSV and JSON have all)",
 				text.unplaced);
-	return 0;
 }

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "output/must.h"
 
 #define MOST_CLIENTS 64
 #define LONGEST_REQUEST (16 << 10)
@@ -158,15 +159,12 @@ static void on_request(struct evhttp_request *request, void *context)
 struct http *http_new(struct event_base *base, int listener, http_handler_fn *handler,
 		      void *context)
 {
-	struct http *http = calloc(1, sizeof(*http));
+	struct http *http = must(calloc(1, sizeof(*http)));
 
-	if (http) {
-		*http = (struct http){ .handler = handler, .context = context };
-		http->server = evhttp_new(base);
-		http->timer = event_new(base, -1, EV_PERSIST, on_timer, http);
-	}
-	if (!http || !http->server || !http->timer ||
-	    evhttp_accept_socket(http->server, listener)) {
+	*http = (struct http){ .handler = handler, .context = context };
+	http->server = must(evhttp_new(base));
+	http->timer = must(event_new(base, -1, EV_PERSIST, on_timer, http));
+	if (evhttp_accept_socket(http->server, listener)) {
 		close(listener);
 		http_free(http);
 		return NULL;
@@ -184,10 +182,8 @@ void http_free(struct http *http)
 {
 	if (!http)
 		return;
-	if (http->server)
-		evhttp_free(http->server);
-	if (http->timer)
-		event_free(http->timer);
+	evhttp_free(http->server);
+	event_free(http->timer);
 	while (http->nr_clients)
 		forget(http, http->clients);
 	free(http);

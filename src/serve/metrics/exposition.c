@@ -6,36 +6,34 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-static bool print_value(FILE *file, const char *raw)
+static void print_value(FILE *file, const char *raw)
 {
-	CLEANUP(freep) char *text = text_escape(raw, SPELL_DATA);
+	CLEANUP(freep) char *text = must(text_escape(raw, SPELL_DATA));
 
-	for (const char *at = text; at && *at; at++) {
+	for (const char *at = text; *at; at++) {
 		if (strchr("\\\"\n", *at))
 			fputc('\\', file);
 		fputc(*at == '\n' ? 'n' : *at, file);
 	}
-	return text;
 }
 
 char *labels_format(const char *const *names, const char *const *values, size_t count)
 {
-	CLEANUP(freep) char *text = NULL;
 	const char *comma = "";
+	char *text;
 	size_t size;
-	FILE *file = open_memstream(&text, &size);
-	bool whole = file;
+	FILE *file = must(open_memstream(&text, &size));
 
-	for (size_t i = 0; whole && i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (!values[i])
 			continue;
 		fprintf(file, "%s%s=\"", comma, names[i]);
-		whole = print_value(file, values[i]) && fputc('"', file) != EOF && !ferror(file);
+		print_value(file, values[i]);
+		fputc('"', file);
 		comma = ",";
 	}
-	if (file && fclose(file))
-		whole = false;
-	return whole ? take(text) : NULL;
+	must_succeed(ferror(file) || fclose(file));
+	return text;
 }
 
 static void begin_sample(struct family *family, struct labels labels)

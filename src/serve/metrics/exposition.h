@@ -2,13 +2,13 @@
 /* The syntax of Prometheus's text format. */
 #pragma once
 
-#include "base/util.h"
+#include "output/must.h"
 
 #define EXPOSITION_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 /*
  * a="1",b="2", leaving out the values that are NULL. They are raw bytes, and a query sees them as
- * JSON spells them. The caller frees the result. NULL when out of memory.
+ * JSON spells them. The caller frees the result.
  */
 char *labels_format(const char *const *names, const char *const *values, size_t count);
 

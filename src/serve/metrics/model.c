@@ -3,8 +3,8 @@
 
 #include "serve/metrics/exposition.h"
 
-int model_init(struct model *model, const struct event_info *events, size_t nr_events,
-	       const struct model_limits *limits)
+void model_init(struct model *model, const struct event_info *events, size_t nr_events,
+		const struct model_limits *limits)
 {
 	struct series_table table = { .nr_events = nr_events, .retain_ns = limits->retain_ns };
 
@@ -16,9 +16,7 @@ int model_init(struct model *model, const struct event_info *events, size_t nr_e
 	model->comms.limit = limits->max_comms;
 	model->pairs.limit = limits->max_pairs;
 
-	model->events = calloc(nr_events, sizeof(*model->events));
-	if (!model->events)
-		return -ENOMEM;
+	model->events = must(calloc(nr_events, sizeof(*model->events)));
 	model->nr_events = nr_events;
 	for (size_t i = 0; i < nr_events; i++) {
 		struct model_event *event = &model->events[i];
@@ -27,10 +25,7 @@ int model_init(struct model *model, const struct event_info *events, size_t nr_e
 		event->planned = events[i].presence == EVENT_PRESENT;
 		event->label = labels_format((const char *[]){ "event" },
 					     (const char *[]){ events[i].name }, 1);
-		if (!event->label)
-			return -ENOMEM;
 	}
-	return 0;
 }
 
 void model_free(struct model *model)
@@ -87,19 +82,7 @@ static void add_event(struct model_event *event, const struct snapshot *snapshot
 	event->sampling.has_blame = sampling->has_blame;
 }
 
-static int note_warnings(struct model *model, const struct warnings *warnings)
-{
-	array_for_each(warning, &warnings->list) {
-		uint64_t *raised_ns = dict_get(&model->warnings, warning->code);
-
-		if (!raised_ns)
-			return -ENOMEM;
-		*raised_ns = model->duration_ns;
-	}
-	return 0;
-}
-
-int model_add(struct model *model, const struct snapshot *snapshot)
+void model_add(struct model *model, const struct snapshot *snapshot)
 {
 	if (!model->duration_ns)
 		model->start_wall_ns = snapshot->wall_ns;
@@ -115,18 +98,19 @@ int model_add(struct model *model, const struct snapshot *snapshot)
 	for (size_t i = 0; i < model->nr_events; i++)
 		add_event(&model->events[i], snapshot, i);
 
-	if (series_table_add(&model->cgroups, snapshot) ||
-	    (model->comms.limit && series_table_add(&model->comms, snapshot)) ||
-	    reload_counters_add(&model->pending, snapshot) ||
-	    cgroup_pairs_add(&model->pairs, snapshot))
-		return -ENOMEM;
-	return note_warnings(model, &snapshot->warnings);
+	series_table_add(&model->cgroups, snapshot);
+	if (model->comms.limit)
+		series_table_add(&model->comms, snapshot);
+	reload_counters_add(&model->pending, snapshot);
+	must_succeed(cgroup_pairs_add(&model->pairs, snapshot));
+	array_for_each(warning, &snapshot->warnings.list)
+		*must(dict_get(&model->warnings, warning->code)) = model->duration_ns;
 }
 
-int model_review(struct model *model)
+void model_review(struct model *model)
 {
-	return cgroup_pairs_review(&model->pairs)
-		       ?: reload_counters_review(&model->pending, &model->cgroups, &model->pairs);
+	must_succeed(cgroup_pairs_review(&model->pairs));
+	reload_counters_review(&model->pending, &model->cgroups, &model->pairs);
 }
 
 void model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context)

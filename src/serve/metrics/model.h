@@ -64,14 +64,14 @@ struct model {
 	struct server_figures server;
 };
 
-int model_init(struct model *model, const struct event_info *events, size_t nr_events,
-	       const struct model_limits *limits);
+void model_init(struct model *model, const struct event_info *events, size_t nr_events,
+		const struct model_limits *limits);
 /* Accepts a zeroed model; also serves as CLEANUP(model_free). */
 void model_free(struct model *model);
 
-int model_add(struct model *model, const struct snapshot *snapshot);
+void model_add(struct model *model, const struct snapshot *snapshot);
 /* Works out reload, blame and delays from what has been added. */
-int model_review(struct model *model);
+void model_review(struct model *model);
 /* Call it before each scrape; see series_table_scrape(). */
 void model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context);
 

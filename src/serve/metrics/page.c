@@ -6,7 +6,7 @@
 #define FAMILY(name, help) (&(struct family){ file, (name), (help), false })
 #define NO_LABELS LABELS(NULL)
 
-static int write_event_info(FILE *file, const struct model *model)
+static void write_event_info(FILE *file, const struct model *model)
 {
 	static const char *const names[] = { "level",	 "role",      "source",
 					     "presence", "subset_of", "unit" };
@@ -24,11 +24,8 @@ static int write_event_info(FILE *file, const struct model *model)
 		};
 		CLEANUP(freep) char *labels = labels_format(names, values, ARRAY_SIZE(names));
 
-		if (!labels)
-			return -ENOMEM;
 		sample_count(info, LABELS(model->events[i].label, labels), 1);
 	}
-	return 0;
 }
 
 static void write_coverage(FILE *file, const struct model *model)
@@ -140,7 +137,7 @@ static void write_server(FILE *file, const struct model *model)
 	}
 }
 
-int page_write(FILE *file, const struct model *model)
+void page_write(FILE *file, const struct model *model)
 {
 	page_write_series(file, model);
 	page_write_pairs(file, model);
@@ -157,5 +154,5 @@ int page_write(FILE *file, const struct model *model)
 	write_losses(file, model);
 	write_cost(file, model);
 	write_server(file, model);
-	return write_event_info(file, model);
+	write_event_info(file, model);
 }

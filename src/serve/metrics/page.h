@@ -4,8 +4,8 @@
 
 #include "serve/metrics/model.h"
 
-/* Fails only for lack of memory. The caller checks `file`. */
-int page_write(FILE *file, const struct model *model);
+/* The caller checks `file`. */
+void page_write(FILE *file, const struct model *model);
 /* The part of it that has series for each cgroup and command name. */
 void page_write_series(FILE *file, const struct model *model);
 /* And the part for pairs of cgroups. */

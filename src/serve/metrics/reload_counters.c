@@ -21,7 +21,7 @@ struct credited {
 	double votes;
 };
 
-int reload_counters_add(struct pending_reload *pending, const struct snapshot *snapshot)
+void reload_counters_add(struct pending_reload *pending, const struct snapshot *snapshot)
 {
 	struct snapshot curves = *snapshot;
 
@@ -31,8 +31,8 @@ int reload_counters_add(struct pending_reload *pending, const struct snapshot *s
 	memset(&curves.delays, 0, sizeof(curves.delays));
 	curves.warnings = (struct warnings){};
 	if (!pending->fresh)
-		pending->fresh = snapshot_new(snapshot->events, snapshot->nr_events);
-	return pending->fresh ? snapshot_merge(pending->fresh, &curves, NULL, NULL) : -ENOMEM;
+		pending->fresh = must(snapshot_new(snapshot->events, snapshot->nr_events));
+	must_succeed(snapshot_merge(pending->fresh, &curves, NULL, NULL));
 }
 
 static bool can_wait(const struct review *review, const struct owner *process)
@@ -56,8 +56,8 @@ static void add_share(struct reload_counters *sum, struct reload_counters counte
 	sum->baseline += counters.baseline * share;
 }
 
-static int credit_curve(struct review *review, const struct curve_key *key,
-			const struct curve *curve)
+static void credit_curve(struct review *review, const struct curve_key *key,
+			 const struct curve *curve)
 {
 	struct warm_rate warm_rate = victims_find(&review->victims, &key->owner)->warm_rate;
 	struct reload_counters counters = { sum_below(curve->misses, warm_rate.from_bucket),
@@ -68,38 +68,27 @@ static int credit_curve(struct review *review, const struct curve_key *key,
 	struct credited *victim;
 
 	if (sampled <= 0 && counters.baseline <= 0)
-		return 0;
+		return;
 	series = series_get(review->cgroups, &key->owner);
-	victim = dict_get(&review->credited, &key->owner);
-	if (!series || !victim)
-		return -ENOMEM;
+	victim = must(dict_get(&review->credited, &key->owner));
 	series->events[review->event].sampled[warm_rate.state] += whole_number(sampled);
 	if (key->wait_class != WAIT_UNSEEN) {
 		add_share(&series->events[review->event].suffered[wait_cause_of(key->wait_class)],
 			  counters, 1);
 		add_share(&victim->counters, counters, 1);
 	}
-	return 0;
 }
 
-static int credit_curves(struct review *review)
+static void credit_curves(struct review *review)
 {
 	dict_for_each_entry(key, curve, &review->window->curves) {
-		struct curve *kept;
-
 		if (key->event != review->event)
 			continue;
-		if (!can_wait(review, &key->owner)) {
-			if (credit_curve(review, key, curve))
-				return -ENOMEM;
-			continue;
-		}
-		kept = snapshot_curve(review->carried, *key);
-		if (!kept)
-			return -ENOMEM;
-		*kept = *curve;
+		if (can_wait(review, &key->owner))
+			*must(snapshot_curve(review->carried, *key)) = *curve;
+		else
+			credit_curve(review, key, curve);
 	}
-	return 0;
 }
 
 static struct credited *find_credited(const struct review *review, const struct owner *process)
@@ -107,43 +96,33 @@ static struct credited *find_credited(const struct review *review, const struct 
 	return dict_find(&review->credited, process);
 }
 
-static int charge(struct review *review, const struct owner *process, const struct owner *evictor,
-		  double share)
+static void charge(struct review *review, const struct owner *process, const struct owner *evictor,
+		   double share)
 {
 	const struct owner nobody = owner_of_kind(CACHEBLAME_KIND_IDLE);
 	bool not_seen = cgroup_pairs_not_seen(review->pairs, review->event, process->cgroup,
 					      evictor->cgroup);
 	struct series *series = series_get(review->cgroups, not_seen ? &nobody : evictor);
 	struct series *victims = series_get(review->cgroups, process);
-	struct series_event *sums;
-	bool own;
+	struct series_event *sums = &series->events[review->event];
+	bool own = series->permanent ? evictor->cgroup == process->cgroup : series == victims;
 
-	if (!series || !victims)
-		return -ENOMEM;
-	sums = &series->events[review->event];
-	own = series->permanent ? evictor->cgroup == process->cgroup : series == victims;
 	add_share(own ? &sums->caused_to_self : &sums->caused_to_others,
 		  find_credited(review, process)->counters, share);
-	return 0;
 }
 
 /* The evictors share all of a victim's counters, also any part for which there were no votes. */
-static int credit_blame(struct review *review)
+static void credit_blame(struct review *review)
 {
-	dict_for_each(credited, &review->credited) {
-		const struct victim *victim =
-			victims_find(&review->victims, dict_key(&review->credited, credited));
+	dict_for_each_key(process, &review->credited) {
+		const struct victim *victim = victims_find(&review->victims, process);
 		double blamed = 0;
 
 		array_for_each(evictor, &victim->evictors)
 			blamed += evictor->share;
-		array_for_each(evictor, &victim->evictors) {
-			if (charge(review, &victim->owner, &evictor->owner,
-				   evictor->share / blamed))
-				return -ENOMEM;
-		}
+		array_for_each(evictor, &victim->evictors)
+			charge(review, &victim->owner, &evictor->owner, evictor->share / blamed);
 	}
-	return 0;
 }
 
 /* The young votes of a victim that nobody was blamed for; otherwise 0. */
@@ -162,7 +141,7 @@ static double spare_votes(const struct review *review, const struct votes *votes
  * By chance, a process with no reload is above its baseline in some reviews and below it in others.
  * Its neighbours are blamed for the first, so they are credited with the second.
  */
-static int credit_shortfalls(struct review *review)
+static void credit_shortfalls(struct review *review)
 {
 	dict_for_each_entry(key, votes, &review->window->votes) {
 		double weight = spare_votes(review, votes);
@@ -176,70 +155,56 @@ static int credit_shortfalls(struct review *review)
 					       ? owner_of_kind(CACHEBLAME_KIND_IDLE)
 					       : key->evictor;
 
-		if (weight > 0 && charge(review, &key->victim.owner, &evictor,
-					 weight / find_credited(review, &key->victim.owner)->votes))
-			return -ENOMEM;
+		if (weight > 0)
+			charge(review, &key->victim.owner, &evictor,
+			       weight / find_credited(review, &key->victim.owner)->votes);
 	}
-	return 0;
 }
 
-static int carry_votes(const struct review *review)
+static void carry_votes(const struct review *review)
 {
 	dict_for_each_entry(key, votes, &review->window->votes) {
-		struct votes *kept;
-
-		if (key->victim.event != review->event || !can_wait(review, &key->victim.owner))
-			continue;
-		kept = snapshot_votes(review->carried, *key);
-		if (!kept)
-			return -ENOMEM;
-		*kept = *votes;
+		if (key->victim.event == review->event && can_wait(review, &key->victim.owner))
+			*must(snapshot_votes(review->carried, *key)) = *votes;
 	}
-	return 0;
 }
 
-static int review_event(struct review review)
+static void review_event(struct review review)
 {
-	int ret = victims_estimate(&review.victims, review.window, review.event,
-				   CACHEBLAME_BY_PROCESS, RELOAD_OF_SAMPLES);
-
-	ret = ret ?: credit_curves(&review) ?: credit_blame(&review);
-	ret = ret ?: credit_shortfalls(&review) ?: carry_votes(&review);
+	must_succeed(victims_estimate(&review.victims, review.window, review.event,
+				      CACHEBLAME_BY_PROCESS, RELOAD_OF_SAMPLES));
+	credit_curves(&review);
+	credit_blame(&review);
+	credit_shortfalls(&review);
+	carry_votes(&review);
 	victims_free(&review.victims);
 	dict_free(&review.credited);
-	return ret;
 }
 
-int reload_counters_review(struct pending_reload *pending, struct series_table *cgroups,
-			   const struct cgroup_pairs *pairs)
+void reload_counters_review(struct pending_reload *pending, struct series_table *cgroups,
+			    const struct cgroup_pairs *pairs)
 {
 	CLEANUP(snapshot_freep) struct snapshot *window = take(pending->fresh);
 	CLEANUP(dict_free) struct owner_set ran = {};
 
 	if (!window)
-		return 0;
-	dict_for_each_key(key, &window->curves) {
-		if (!dict_get(&ran, &key->owner))
-			return -ENOMEM;
-	}
-	if (pending->carried && snapshot_merge(window, pending->carried, NULL, NULL))
-		return -ENOMEM;
+		return;
+	dict_for_each_key(key, &window->curves)
+		must(dict_get(&ran, &key->owner));
+	if (pending->carried)
+		must_succeed(snapshot_merge(window, pending->carried, NULL, NULL));
 	snapshot_free(pending->carried);
-	pending->carried = snapshot_new(window->events, window->nr_events);
-	if (!pending->carried)
-		return -ENOMEM;
+	pending->carried = must(snapshot_new(window->events, window->nr_events));
 
 	for (size_t event = 0; event < window->nr_events; event++) {
-		if (window->sampling[event].has_reload &&
-		    review_event((struct review){ .window = window,
-						  .ran = &ran,
-						  .carried = pending->carried,
-						  .cgroups = cgroups,
-						  .pairs = pairs,
-						  .event = event }))
-			return -ENOMEM;
+		if (window->sampling[event].has_reload)
+			review_event((struct review){ .window = window,
+						      .ran = &ran,
+						      .carried = pending->carried,
+						      .cgroups = cgroups,
+						      .pairs = pairs,
+						      .event = event });
 	}
-	return 0;
 }
 
 void reload_counters_free(struct pending_reload *pending)

@@ -14,8 +14,8 @@ struct pending_reload {
 	struct snapshot *carried; /* of processes that had too few samples then */
 };
 
-int reload_counters_add(struct pending_reload *pending, const struct snapshot *snapshot);
+void reload_counters_add(struct pending_reload *pending, const struct snapshot *snapshot);
 /* Credits what can be judged by now, and what never will be as its process no longer runs. */
-int reload_counters_review(struct pending_reload *pending, struct series_table *cgroups,
-			   const struct cgroup_pairs *pairs);
+void reload_counters_review(struct pending_reload *pending, struct series_table *cgroups,
+			    const struct cgroup_pairs *pairs);
 void reload_counters_free(struct pending_reload *pending);

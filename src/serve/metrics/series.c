@@ -24,17 +24,17 @@ static char *labels_for(enum cacheblame_by by, const char *kind, const char *nam
 			     1);
 }
 
-static int describe_cgroup(struct series *series, const char *path)
+/* NULL if the path names nothing. */
+static char *describe_cgroup(const char *path)
 {
 	const char *values[CGROUP_LABELS];
 	struct cgroup_labels labels;
 
 	if (!cgroup_labels_parse(path, &labels))
-		return 0;
+		return NULL;
 	for (int label = 0; label < CGROUP_LABELS; label++)
 		values[label] = labels.at[label][0] ? labels.at[label] : NULL;
-	series->info = labels_format(cgroup_label_names, values, CGROUP_LABELS);
-	return series->info ? 0 : -ENOMEM;
+	return labels_format(cgroup_label_names, values, CGROUP_LABELS);
 }
 
 static void drop(struct series_table *table, struct series *series)
@@ -50,19 +50,17 @@ static struct series *get(struct series_table *table, const char *kind, const ch
 			  size_t length)
 {
 	size_t size = sizeof(struct series) + table->nr_events * sizeof(struct series_event);
-	struct series *series =
-		dict_get(&table->series, name ?: kind, name ? length : strlen(kind) + 1, size);
+	struct series *series = must(
+		dict_get(&table->series, name ?: kind, name ? length : strlen(kind) + 1, size));
 
-	if (!series || series->labels)
+	if (series->labels)
 		return series;
 	series->permanent = !name;
 	table->nr_named += !series->permanent;
 	name = name ? dict_key(&table->series, series) : NULL;
 	series->labels = labels_for(table->by, kind, name);
-	if (series->labels && (table->by == CACHEBLAME_BY_COMM || !describe_cgroup(series, name)))
-		return series;
-	drop(table, series);
-	return NULL;
+	series->info = table->by == CACHEBLAME_BY_COMM ? NULL : describe_cgroup(name);
+	return series;
 }
 
 static size_t length_to_depth(const char *path, size_t depth)
@@ -93,10 +91,8 @@ struct series *series_get(struct series_table *table, const struct owner *owner)
 		series = get(table, kind, name, length);
 	else
 		series = get(table, REMAINDER, NULL, 0);
-	if (series) {
-		series->changed_ns = table->now_ns;
-		series->unscraped = true;
-	}
+	series->changed_ns = table->now_ns;
+	series->unscraped = true;
 	return series;
 }
 
@@ -137,25 +133,17 @@ static bool is_blank(const struct usage *usage, size_t nr_events)
 	return !usage->on_cpu_ns && !usage->off_cpu_ns && !usage->switches;
 }
 
-int series_table_add(struct series_table *table, const struct snapshot *snapshot)
+void series_table_add(struct series_table *table, const struct snapshot *snapshot)
 {
 	CLEANUP(rows_free) struct rows rows = {};
 
 	table->now_ns += snapshot->duration_ns;
 	/* Heaviest first, so those get the places that are left. */
-	if (rows_group(&rows, snapshot, table->by))
-		return -ENOMEM;
+	must_succeed(rows_group(&rows, snapshot, table->by));
 	array_for_each(row, &rows.list) {
-		struct series *series;
-
-		if (is_blank(row->own, snapshot->nr_events))
-			continue;
-		series = series_get(table, &row->owner);
-		if (!series)
-			return -ENOMEM;
-		add_usage(series, snapshot, row->own);
+		if (!is_blank(row->own, snapshot->nr_events))
+			add_usage(series_get(table, &row->owner), snapshot, row->own);
 	}
-	return 0;
 }
 
 void series_table_scrape(struct series_table *table, series_exists_fn *exists, const void *context)

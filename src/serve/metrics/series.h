@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/victims.h"
+#include "output/must.h"
 
 /* Reload is `misses` - `baseline`. That difference can fall, so the two are kept apart. */
 struct reload_counters {
@@ -45,9 +46,9 @@ struct series_table {
 	uint64_t expired[EVENT_LIMIT];
 };
 
-/* The owner's series, or the remainder's if there is no room. NULL when out of memory. */
+/* The owner's series, or the remainder's if there is no room. */
 struct series *series_get(struct series_table *table, const struct owner *owner);
-int series_table_add(struct series_table *table, const struct snapshot *snapshot);
+void series_table_add(struct series_table *table, const struct snapshot *snapshot);
 
 /* Whether what a quiet series is named after is still there. */
 typedef bool series_exists_fn(const char *name, const void *context);

@@ -5,9 +5,9 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "base/array.h"
 #include "base/clock.h"
 #include "base/output_file.h"
+#include "output/must.h"
 
 #define TWO "[0-9][0-9]"
 #define PATTERN "cacheblame-" TWO TWO TWO TWO "T" TWO TWO TWO "." TWO "[0-9]Z.pb.gz"
@@ -26,11 +26,8 @@ static int open_profile(struct output_file *file, const char *directory, uint64_
 	struct tm utc;
 
 	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&seconds, &utc));
-	if (asprintf(&path, "%s/cacheblame-%s.%03dZ.pb.gz", directory, stamp,
-		     (int)(wall_ns % NS_PER_S / NS_PER_MS)) < 0) {
-		path = NULL;
-		return fail_no_memory(err);
-	}
+	path = must_format("%s/cacheblame-%s.%03dZ.pb.gz", directory, stamp,
+			   (int)(wall_ns % NS_PER_S / NS_PER_MS));
 	return output_file_open(file, path, &(struct output_file_opts){ .mode = 0600 }, err);
 }
 
@@ -74,9 +71,7 @@ static int trim(const char *path, uint64_t limit, struct cacheblame_error *err)
 		    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
 		    !S_ISREG(status.st_mode))
 			continue;
-		stored = array_push(&profiles);
-		if (!stored)
-			return fail_no_memory(err);
+		stored = must(array_push(&profiles));
 		snprintf(stored->name, sizeof(stored->name), "%s", entry->d_name);
 		stored->size = status.st_size;
 	}

@@ -102,10 +102,8 @@ static void on_work(void *context)
 
 struct profiler *profiler_new(struct event_base *base)
 {
-	struct profiler *profiler = calloc(1, sizeof(*profiler));
+	struct profiler *profiler = must(calloc(1, sizeof(*profiler)));
 
-	if (!profiler)
-		return NULL;
 	profiler->base = base;
 	profiler->finished_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (profiler->finished_fd >= 0)

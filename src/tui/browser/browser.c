@@ -48,16 +48,6 @@ static bool is_wanted(struct owner *owner, void *context)
 	return owner->kind != CACHEBLAME_KIND_TASK;
 }
 
-static int narrow(struct profile **profile, const struct id_list *only)
-{
-	CLEANUP(profile_freep) struct profile *whole = take(*profile);
-
-	*profile = profile_new_like(whole);
-	if (!*profile)
-		return -ENOMEM;
-	return profile_merge(*profile, whole, is_wanted, (void *)only);
-}
-
 static int on_interval(void *context, struct cacheblame_error *err)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
@@ -68,8 +58,12 @@ static int on_interval(void *context, struct cacheblame_error *err)
 
 	if (result)
 		return result;
-	if (request->only && narrow(&profile, request->only))
-		return fail_no_memory(err);
+	if (request->only) {
+		CLEANUP(profile_freep) struct profile *whole = profile;
+
+		profile = must(profile_new_like(whole));
+		must_succeed(profile_merge(profile, whole, is_wanted, (void *)request->only));
+	}
 	snprintf(profile->recording.target, sizeof(profile->recording.target), "%s",
 		 request->subject);
 	profile_free(browser->fresh);
@@ -90,14 +84,9 @@ static void index_profile(struct browser *browser, struct profile *profile)
 	uint64_t selected = cursor->at < tree->rows.len ? tree->rows.at[cursor->at]->id : 0;
 
 	page_free(&browser->page);
-	if (profile_index_make(&browser->indexed, profile, browser->of_samples,
-			       browser->of_waits) ||
-	    call_tree_build(tree, browser->tree_of_waits ? &browser->indexed.waits
-							 : &browser->indexed.samples)) {
-		profile_index_free(&browser->indexed);
-		tree->rows.len = 0;
-		notice("out of memory");
-	}
+	profile_index_make(&browser->indexed, profile, browser->of_samples, browser->of_waits);
+	call_tree_build(tree, browser->tree_of_waits ? &browser->indexed.waits
+						     : &browser->indexed.samples);
 	cursor->at = call_tree_find(tree, selected, 0);
 }
 

@@ -3,19 +3,20 @@
 
 #include "base/append.h"
 #include "output/cell.h"
+#include "output/must.h"
 #include "tui/identity.h"
 
 /* A call is open at first if a child of it has this share of the whole. */
 #define HEAVY_SHARE 0.05
 
-static int add_path(struct call_tree *tree, const struct path *path, uint32_t *last)
+static void add_path(struct call_tree *tree, const struct path *path, uint32_t *last)
 {
 	char process[NAME_MAX + 32];
 
 	snprintf(process, sizeof(process), "%.*s", NAME_MAX, cell_comm(&path->owner).text ?: "?");
 	if (path->owner.pid != NO_ID)
 		append(process, sizeof(process), " (pid %d)", path->owner.pid);
-	return path_tree_add(&tree->merged, process, path, last);
+	must_succeed(path_tree_add(&tree->merged, process, path, last));
 }
 
 static void name_calls(struct call_tree *tree)
@@ -54,17 +55,12 @@ static int lightest_first(const void *first, const void *second)
 	return COMPARE(a->total.weight, b->total.weight) ?: COMPARE(a->id, b->id);
 }
 
-static int link_calls(struct call_tree *tree)
+static void link_calls(struct call_tree *tree)
 {
 	CLEANUP(array_free) ARRAY(struct call_row *) sorted = {};
 
-	for (size_t i = CALL_ROOT + 1; i < tree->merged.calls.len; i++) {
-		struct call_row **slot = array_push(&sorted);
-
-		if (!slot)
-			return -ENOMEM;
-		*slot = &tree->calls[i];
-	}
+	for (size_t i = CALL_ROOT + 1; i < tree->merged.calls.len; i++)
+		must_append(&sorted, &tree->calls[i]);
 	array_sort(&sorted, lightest_first);
 	array_for_each(slot, &sorted) {
 		struct call_row *parent = (*slot)->parent;
@@ -73,7 +69,6 @@ static int link_calls(struct call_tree *tree)
 		(*slot)->next_sibling = *first;
 		*first = *slot;
 	}
-	return 0;
 }
 
 static bool is_open(const struct call_tree *tree, const struct call_row *call)
@@ -88,15 +83,11 @@ static bool is_open(const struct call_tree *tree, const struct call_row *call)
 	       (double)call->first_child->total.weight >= HEAVY_SHARE * (double)whole;
 }
 
-static int list_rows(struct call_tree *tree)
+static void list_rows(struct call_tree *tree)
 {
 	tree->rows.len = 0;
 	for (struct call_row *call = tree->first_root; call;) {
-		struct call_row **row = array_push(&tree->rows);
-
-		if (!row)
-			return -ENOMEM;
-		*row = call;
+		must_append(&tree->rows, call);
 		call->open = is_open(tree, call);
 		if (call->open) {
 			call = call->first_child;
@@ -106,7 +97,6 @@ static int list_rows(struct call_tree *tree)
 			call = call->parent;
 		call = call->next_sibling;
 	}
-	return 0;
 }
 
 static void clear(struct call_tree *tree)
@@ -117,7 +107,7 @@ static void clear(struct call_tree *tree)
 	tree->rows.len = 0;
 }
 
-int call_tree_build(struct call_tree *tree, const struct weighted_stacks *weighted)
+void call_tree_build(struct call_tree *tree, const struct weighted_stacks *weighted)
 {
 	CLEANUP(paths_free) struct paths paths = {};
 	CLEANUP(freep) uint32_t *lasts = NULL;
@@ -126,31 +116,23 @@ int call_tree_build(struct call_tree *tree, const struct weighted_stacks *weight
 	clear(tree);
 	tree->weighted = weighted;
 	tree->merged.inverted = tree->inverted;
-	if (paths_build(&paths, weighted))
-		return -ENOMEM;
-	lasts = calloc(paths.list.len + 1, sizeof(*lasts));
+	must_succeed(paths_build(&paths, weighted));
+	lasts = must(calloc(paths.list.len + 1, sizeof(*lasts)));
 	/* Paths come heaviest first, and those without weight are not shown. */
-	for (; count < paths.list.len && paths.list.at[count].weight; count++) {
-		if (!lasts || add_path(tree, paths.list.at[count].path, &lasts[count]))
-			return -ENOMEM;
-	}
-	tree->calls = calloc(tree->merged.calls.len + 1, sizeof(*tree->calls));
-	if (!tree->calls)
-		return -ENOMEM;
+	for (; count < paths.list.len && paths.list.at[count].weight; count++)
+		add_path(tree, paths.list.at[count].path, &lasts[count]);
+	tree->calls = must(calloc(tree->merged.calls.len + 1, sizeof(*tree->calls)));
 	name_calls(tree);
 	for (size_t i = 0; i < count; i++)
 		add_weight(tree, &tree->calls[lasts[i]], paths.list.at[i].sums[weighted->primary]);
-	return link_calls(tree) ?: list_rows(tree);
+	link_calls(tree);
+	list_rows(tree);
 }
 
-int call_tree_fold(struct call_tree *tree, struct call_row *call, bool open)
+void call_tree_fold(struct call_tree *tree, struct call_row *call, bool open)
 {
-	bool *fold = dict_get(&tree->folds, &call->id);
-
-	if (!fold)
-		return -ENOMEM;
-	*fold = open;
-	return list_rows(tree);
+	*must(dict_get(&tree->folds, &call->id)) = open;
+	list_rows(tree);
 }
 
 size_t call_tree_find(const struct call_tree *tree, uint64_t id, size_t otherwise)

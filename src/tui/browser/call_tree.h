@@ -29,8 +29,8 @@ struct call_tree {
 };
 
 /* Keeps `inverted` and the folds. Heavy calls are open at first. */
-int call_tree_build(struct call_tree *tree, const struct weighted_stacks *weighted);
-int call_tree_fold(struct call_tree *tree, struct call_row *call, bool open);
+void call_tree_build(struct call_tree *tree, const struct weighted_stacks *weighted);
+void call_tree_fold(struct call_tree *tree, struct call_row *call, bool open);
 /* The row of the call with this id, or `otherwise`. */
 size_t call_tree_find(const struct call_tree *tree, uint64_t id, size_t otherwise);
 void call_tree_free(struct call_tree *tree);

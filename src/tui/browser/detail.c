@@ -63,7 +63,6 @@ static void add_line(struct evidence *evidence, const struct stack *stack, size_
 		     struct place place, uint64_t weight)
 {
 	struct source_key key;
-	uint64_t *sum;
 
 	while (!place_is_own(place) || !place.line->source || !place.line->line) {
 		if (!place_next(stack, &frame, &place))
@@ -71,9 +70,7 @@ static void add_line(struct evidence *evidence, const struct stack *stack, size_
 	}
 	key = (struct source_key){ place.line->source, place.line->function,
 				   place.location->mapping->path, place.line->line };
-	sum = dict_get(&evidence->lines, &key);
-	if (sum)
-		*sum += weight;
+	*must(dict_get(&evidence->lines, &key)) += weight;
 }
 
 static void gather(struct evidence *evidence)
@@ -90,9 +87,8 @@ static void gather(struct evidence *evidence)
 		if (!belongs(evidence->detail, &site, &frame, &place))
 			continue;
 		add_line(evidence, stack, frame, place, weight);
-		sum = dict_get(&evidence->stacks, &stack);
-		if (sum)
-			*sum = (struct weighed_stack){ stack, sum->weight + weight };
+		sum = must(dict_get(&evidence->stacks, &stack));
+		*sum = (struct weighed_stack){ stack, sum->weight + weight };
 	}
 }
 

@@ -30,8 +30,6 @@ static void add_bar(struct table *table, enum importance importance)
 					  .width = BAR_WIDTH, .importance = importance);
 	struct column *columns = table->columns.at;
 
-	if (table->failed)
-		return;
 	memmove(columns + 2, columns + 1, (table->columns.len - 2) * sizeof(*columns));
 	columns[1] = bar;
 	columns[0].importance = IMPORTANCE_KEY;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/browser/profile_index.h"
 
-#include "analysis/findings.h"
 #include "analysis/paths.h"
+#include "output/must.h"
 
 bool place_next(const struct stack *stack, size_t *frame, struct place *place)
 {
@@ -80,45 +80,37 @@ static int compare_wait_callers(const void *first, const void *second, void *con
 		       ?: COMPARE(b->sums[VALUE_OFF_CPU].weight, a->sums[VALUE_OFF_CPU].weight);
 }
 
-static int gather_wait_callers(struct profile_index *indexed)
+static void gather_wait_callers(struct profile_index *indexed)
 {
 	const struct weighted_stacks *waits = &indexed->waits;
 	size_t size = sizeof(struct wait_caller) + waits->nr_values * sizeof(struct stack_sum);
 
 	for (struct site site = {}; waits->nr_values && weighted_stacks_next(waits, &site);) {
 		struct wait_caller_key key = wait_caller_of(&site.key);
-		struct wait_caller *sum = dict_get_sized(&indexed->wait_callers_by_key, &key, size);
+		struct wait_caller *sum =
+			must(dict_get_sized(&indexed->wait_callers_by_key, &key, size));
 
-		if (!sum)
-			return -ENOMEM;
 		weighted_stacks_add(waits, sum->sums, site.sums);
 	}
-	dict_for_each(site, &indexed->wait_callers_by_key) {
-		const struct wait_caller **slot = array_push(&indexed->wait_callers);
-
-		if (!slot)
-			return -ENOMEM;
-		site->key = dict_key(&indexed->wait_callers_by_key, site);
-		*slot = site;
+	dict_for_each_entry(key, caller, &indexed->wait_callers_by_key) {
+		caller->key = key;
+		must_append(&indexed->wait_callers, caller);
 	}
-	if (indexed->wait_callers.len)
-		qsort_r(indexed->wait_callers.at, indexed->wait_callers.len, sizeof(void *),
-			compare_wait_callers, &indexed->waits);
-	return 0;
+	array_sort_with(&indexed->wait_callers, compare_wait_callers, &indexed->waits);
 }
 
-int profile_index_make(struct profile_index *indexed, struct profile *profile,
-		       struct sample_type of_samples, struct sample_type of_waits)
+void profile_index_make(struct profile_index *indexed, struct profile *profile,
+			struct sample_type of_samples, struct sample_type of_waits)
 {
 	profile_index_free(indexed);
 	indexed->profile = profile;
-	return weighted_stacks_open(&indexed->samples, profile, of_samples) ?:
-	       weighted_stacks_open(&indexed->waits, profile, of_waits) ?:
-	       hotspots_build(&indexed->functions, &indexed->samples, BY_FUNCTION) ?:
-	       hotspots_build(&indexed->lines, &indexed->samples, BY_LINE) ?:
-	       gather_wait_callers(indexed) ?:
-	       findings_collect(&indexed->findings, profile->snapshot, of_samples.event,
-				&indexed->samples, &indexed->functions);
+	must_succeed(weighted_stacks_open(&indexed->samples, profile, of_samples));
+	must_succeed(weighted_stacks_open(&indexed->waits, profile, of_waits));
+	must_succeed(hotspots_build(&indexed->functions, &indexed->samples, BY_FUNCTION));
+	must_succeed(hotspots_build(&indexed->lines, &indexed->samples, BY_LINE));
+	gather_wait_callers(indexed);
+	must_succeed(findings_collect(&indexed->findings, profile->snapshot, of_samples.event,
+				      &indexed->samples, &indexed->functions));
 }
 
 void profile_index_free(struct profile_index *indexed)

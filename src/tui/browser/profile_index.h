@@ -38,8 +38,8 @@ struct profile_index {
 };
 
 /* Takes over `profile`. Each sample type is the primary value of its stacks. */
-int profile_index_make(struct profile_index *indexed, struct profile *profile,
-		       struct sample_type of_samples, struct sample_type of_waits);
+void profile_index_make(struct profile_index *indexed, struct profile *profile,
+			struct sample_type of_samples, struct sample_type of_waits);
 void profile_index_free(struct profile_index *indexed);
 
 /* Steps outwards from the leaf. Start with a zeroed place, and `*frame` at 0. */

@@ -101,14 +101,9 @@ const char *expand_home(const char *typed, char path[FIELD_SIZE])
 	return path;
 }
 
-/* `word` may be NULL. */
-static int add_word(struct order *order, const char *word, struct cacheblame_error *err)
+static void add_word(struct order *order, const char *word)
 {
-	char **slot = array_push(&order->words.list);
-
-	if (!slot || (word && !(*slot = strdup(word))))
-		return fail_no_memory(err);
-	return 0;
+	must_append(&order->words.list, must(strdup(word)));
 }
 
 /* Takes off the quotes and backslashes that a shell would. NULL if a quote is left open. */
@@ -133,17 +128,16 @@ static int add_words(struct order *order, const struct question *question, const
 		     struct cacheblame_error *err)
 {
 	char word[FIELD_SIZE];
-	int result = 0;
 
-	while (!result && *(text += strspn(text, " "))) {
+	while (*(text += strspn(text, " "))) {
 		text = read_word(text, word);
 		if (!text)
 			return fail_usage(err, "%s: a quote is not closed", question->label);
 		if (question->option)
-			result = add_word(order, question->option, err);
-		result = result ?: add_word(order, word, err);
+			add_word(order, question->option);
+		add_word(order, word);
 	}
-	return result;
+	return 0;
 }
 
 static int add_answer(struct order *order, const struct form *form, enum question_id id,
@@ -159,7 +153,9 @@ static int add_answer(struct order *order, const struct form *form, enum questio
 		return add_words(order, question, answer, err);
 	if (id == ASK_PROGRAM || id == ASK_DIRECTORY)
 		answer = expand_home(answer, path);
-	return add_word(order, question->option ?: "--", err) ?: add_word(order, answer, err);
+	add_word(order, question->option ?: "--");
+	add_word(order, answer);
+	return 0;
 }
 
 static int check_answered(const struct form *form, struct cacheblame_error *err)
@@ -175,11 +171,11 @@ static int check_answered(const struct form *form, struct cacheblame_error *err)
 /* Before the program is added, so that an option without its value cannot take that. */
 static int parse_options(struct order *order, struct cacheblame_error *err)
 {
-	int result = add_word(order, NULL, err)
-			     ?: invocation_parse(&order->invocation, &recording,
-						 (int)--order->words.list.len, order->words.list.at,
-						 err);
+	int result;
 
+	must_append(&order->words.list, NULL);
+	result = invocation_parse(&order->invocation, &recording, (int)--order->words.list.len,
+				  order->words.list.at, err);
 	if (result)
 		return result;
 	if (order->invocation.wants_help || *order->invocation.operands ||
@@ -193,18 +189,20 @@ static int parse_options(struct order *order, struct cacheblame_error *err)
 
 int order_make(struct order *order, const struct form *form, struct cacheblame_error *err)
 {
-	int result = check_answered(form, err) ?: add_word(order, recording.name, err);
+	int result = check_answered(form, err);
 	size_t nr_options;
 
+	add_word(order, recording.name);
 	if (streq(form->answers[ASK_TARGET].text, "machine"))
-		result = result ?: add_word(order, "-a", err);
+		add_word(order, "-a");
 	for (enum question_id id = ASK_DIRECTORY; id < QUESTIONS; id++)
 		result = result ?: add_answer(order, form, id, err);
 	nr_options = order->words.list.len;
 	result = result ?: parse_options(order, err) ?: add_answer(order, form, ASK_PROGRAM, err) ?:
-		 add_answer(order, form, ASK_ARGUMENTS, err) ?: add_word(order, NULL, err);
+		 add_answer(order, form, ASK_ARGUMENTS, err);
 	if (result)
 		return result;
+	must_append(&order->words.list, NULL);
 	if (form_asks(form, ASK_PROGRAM))
 		order->command = order->words.list.at + nr_options + 1;
 	return measure_check(&order->settings->measure, order->command, err);

@@ -28,9 +28,9 @@ int settings_path(char path[PATH_MAX], struct cacheblame_error *err)
 
 static int read_document(const char *path, json_t **document, struct cacheblame_error *err)
 {
-	CLEANUP(freep) char *text = calloc(SETTINGS_SIZE_LIMIT + 2, 1);
+	CLEANUP(freep) char *text = must(calloc(SETTINGS_SIZE_LIMIT + 2, 1));
 	CLEANUP(fclosep) FILE *file = NULL;
-	int result = text ? caller_open(path, &file) : -ENOMEM;
+	int result = caller_open(path, &file);
 	json_error_t problem;
 	size_t size, start;
 
@@ -60,9 +60,7 @@ static int read_answer(struct field *answer, const struct question *question, co
 		return 0;
 	if (!json_is_string(value))
 		return fail(err, -EBADMSG, "\"%s\" must be text in quotes", question->key);
-	text = strdup(json_string_value(value));
-	if (!text)
-		return fail_no_memory(err);
+	text = must(strdup(json_string_value(value)));
 	if (question->choices && question_choice(question, text) < 0)
 		return fail(err, -EBADMSG, "\"%s\" cannot be '%s'; its default is '%s'",
 			    question->key, text, question->choices[0]);
@@ -136,9 +134,7 @@ int settings_save(const struct form *form, const char *path, struct cacheblame_e
 			json_put(&document, questions[id].key,
 				 name_to_json(form->answers[id].text));
 	}
-	text = document ? json_dumps(document, JSON_INDENT(2)) : NULL;
-	if (!text)
-		return fail_no_memory(err);
+	text = must(json_dumps(document, JSON_INDENT(2)));
 	length = strlen(text);
 	text[length] = '\n';
 	make_parents(path);

@@ -161,8 +161,9 @@ static void toggle_tag(struct live *live)
 	tag = dict_find(&table->tags, &identity);
 	if (tag)
 		dict_remove(&table->tags, tag);
-	else if ((tag = dict_get_sized(&table->tags, &identity, strlen(text) + 1)))
-		memcpy(tag, text, strlen(text) + 1);
+	else
+		memcpy(must(dict_get_sized(&table->tags, &identity, strlen(text) + 1)), text,
+		       strlen(text) + 1);
 	cursor_key(&live->cursor, table->shown.rows.len, KEY_DOWN);
 	follow_cursor(live);
 }

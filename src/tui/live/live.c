@@ -12,8 +12,7 @@ static int on_interval(void *context, struct cacheblame_error *err)
 		return result;
 	live_table_clear(&live->table);
 	live->stale = true;
-	if (recent_add(&live->recent, session_snapshot_model(taken)))
-		return fail_no_memory(err);
+	recent_add(&live->recent, session_snapshot_model(taken));
 	if (live->recent.intervals == live->request->intervals)
 		terminal_quit();
 	return 0;

@@ -2,6 +2,7 @@
 #include "tui/live/recent.h"
 
 #include "collect/rows.h"
+#include "output/must.h"
 #include "tui/identity.h"
 
 uint64_t row_identity(const struct owner *owner, enum cacheblame_by by)
@@ -36,29 +37,23 @@ static void age_trends(struct recent *recent)
 	}
 }
 
-static int add_rate(struct recent *recent, const struct owner *owner, enum cacheblame_by by,
-		    float rate)
+static void add_rate(struct recent *recent, const struct owner *owner, enum cacheblame_by by,
+		     float rate)
 {
 	uint64_t id = row_identity(owner, by);
-	struct trend *trend = dict_get(&recent->trends, &id);
 
-	if (!trend)
-		return -ENOMEM;
-	trend->rates[TREND_LENGTH - 1] += rate;
-	return 0;
+	must(dict_get(&recent->trends, &id))->rates[TREND_LENGTH - 1] += rate;
 }
 
-static int add_to_ancestors(struct recent *recent, struct owner owner, float rate)
+static void add_to_ancestors(struct recent *recent, struct owner owner, float rate)
 {
-	CLEANUP(freep) char *path = strdup(owner.cgroup ?: "");
-	int result = path ? 0 : -ENOMEM;
+	CLEANUP(freep) char *path = must(strdup(owner.cgroup ?: ""));
 
 	owner.cgroup = path;
-	while (!result && *path == '/' && path[1]) {
+	while (*path == '/' && path[1]) {
 		path[MAX(strrchr(path, '/') - path, 1)] = '\0';
-		result = add_rate(recent, &owner, CACHEBLAME_BY_CGROUP, rate);
+		add_rate(recent, &owner, CACHEBLAME_BY_CGROUP, rate);
 	}
-	return result;
 }
 
 static float rate_of(const struct snapshot *snapshot, const struct usage *usage)
@@ -69,10 +64,8 @@ static float rate_of(const struct snapshot *snapshot, const struct usage *usage)
 }
 
 /* For every view, so that each has its past when it is first shown. */
-static int add_trends(struct recent *recent, const struct snapshot *snapshot)
+static void add_trends(struct recent *recent, const struct snapshot *snapshot)
 {
-	int result = 0;
-
 	age_trends(recent);
 	dict_for_each_entry(owner, usage, &snapshot->tasks) {
 		float rate = rate_of(snapshot, usage);
@@ -80,19 +73,16 @@ static int add_trends(struct recent *recent, const struct snapshot *snapshot)
 		if (rate == 0)
 			continue;
 		for (enum cacheblame_by by = 0; by < CACHEBLAME_BY_CPU; by++)
-			result = result ?: add_rate(recent, owner, by, rate);
-		result = result ?: add_to_ancestors(recent, *owner, rate);
+			add_rate(recent, owner, by, rate);
+		add_to_ancestors(recent, *owner, rate);
 	}
-	dict_for_each(usage, &snapshot->cpus)
-		result = result
-				 ?: add_rate(recent, dict_key(&snapshot->cpus, usage),
-					     CACHEBLAME_BY_CPU, rate_of(snapshot, usage));
-	return result;
+	dict_for_each_entry(owner, usage, &snapshot->cpus)
+		add_rate(recent, owner, CACHEBLAME_BY_CPU, rate_of(snapshot, usage));
 }
 
-static int add_to_window(struct recent *recent, const struct snapshot *snapshot)
+static void add_to_window(struct recent *recent, const struct snapshot *snapshot)
 {
-	struct snapshot curves = *snapshot, **slot;
+	struct snapshot curves = *snapshot;
 	uint64_t end_ns = snapshot->began_ns + snapshot->duration_ns;
 
 	while (recent->window.len && recent->window.at[0]->began_ns + RELOAD_WINDOW_NS < end_ns) {
@@ -102,16 +92,11 @@ static int add_to_window(struct recent *recent, const struct snapshot *snapshot)
 	}
 	curves.tasks = curves.cpus = (struct usage_dict){};
 	curves.pressure = (struct pressure_dict){};
-	slot = array_push(&recent->window);
-	if (!slot)
-		return -ENOMEM;
-	*slot = snapshot_rewrite(&curves, NULL, NULL);
-	recent->window.len -= !*slot;
-	return *slot ? 0 : -ENOMEM;
+	must_append(&recent->window, must(snapshot_rewrite(&curves, NULL, NULL)));
 }
 
 /* An earlier interval lends its curves and warnings, and none of its time or counts. */
-static int lend(struct snapshot *frame, const struct snapshot *earlier)
+static void lend(struct snapshot *frame, const struct snapshot *earlier)
 {
 	const struct snapshot curves = {
 		.whole_machine = frame->whole_machine,
@@ -127,28 +112,24 @@ static int lend(struct snapshot *frame, const struct snapshot *earlier)
 
 	/* The figures in a warning change with each interval, so only the latest stays. */
 	array_for_each(warning, &earlier->warnings.list) {
-		if (!warnings_have(&frame->warnings, warning->code) &&
-		    warnings_add(&older, warning->code, "a moment ago, %s", warning->message))
-			return -ENOMEM;
+		if (!warnings_have(&frame->warnings, warning->code))
+			must_warn(&older, warning->code, "a moment ago, %s", warning->message);
 	}
-	return warnings_merge(&frame->warnings, &older)
-		       ?: snapshot_merge(frame, &curves, NULL, NULL);
+	must_succeed(warnings_merge(&frame->warnings, &older));
+	must_succeed(snapshot_merge(frame, &curves, NULL, NULL));
 }
 
-int recent_add(struct recent *recent, const struct snapshot *snapshot)
+void recent_add(struct recent *recent, const struct snapshot *snapshot)
 {
-	CLEANUP(snapshot_freep) struct snapshot *frame = snapshot_rewrite(snapshot, NULL, NULL);
+	struct snapshot *frame = must(snapshot_rewrite(snapshot, NULL, NULL));
 
-	if (!frame || add_trends(recent, snapshot) || add_to_window(recent, snapshot))
-		return -ENOMEM;
-	for (size_t i = recent->window.len - 1; i--;) {
-		if (lend(frame, recent->window.at[i]))
-			return -ENOMEM;
-	}
+	add_trends(recent, snapshot);
+	add_to_window(recent, snapshot);
+	for (size_t i = recent->window.len - 1; i--;)
+		lend(frame, recent->window.at[i]);
 	snapshot_free(recent->frame);
-	recent->frame = take(frame);
+	recent->frame = frame;
 	recent->intervals++;
-	return 0;
 }
 
 void recent_free(struct recent *recent)

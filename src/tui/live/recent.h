@@ -23,7 +23,7 @@ struct recent {
 	DICT(uint64_t, struct trend) trends; /* by row_identity() */
 };
 
-int recent_add(struct recent *recent, const struct snapshot *snapshot);
+void recent_add(struct recent *recent, const struct snapshot *snapshot);
 void recent_free(struct recent *recent);
 /* NULL for a row whose count has lately been 0. */
 const struct trend *recent_trend(const struct recent *recent, uint64_t identity);

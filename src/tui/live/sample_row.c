@@ -32,25 +32,18 @@ static bool is_in_row(const struct owner *task, const struct owner *row)
 	return row->comm ? task->comm == row->comm : is_within(task->cgroup, row->cgroup);
 }
 
-static int add_living_pids(struct id_list *pids, const struct snapshot *frame,
-			   const struct owner *row)
+static void add_living_pids(struct id_list *pids, const struct snapshot *frame,
+			    const struct owner *row)
 {
 	CLEANUP(rows_free) struct rows processes = {};
 
-	if (rows_group(&processes, frame, CACHEBLAME_BY_PROCESS))
-		return -ENOMEM;
+	must_succeed(rows_group(&processes, frame, CACHEBLAME_BY_PROCESS));
 	array_for_each(process, &processes.list) {
 		const struct owner *task = &process->owner;
-		int *pid;
 
-		if (task->pid == NO_ID || !is_in_row(task, row) || owner_has_exited(task))
-			continue;
-		pid = array_push(&pids->list);
-		if (!pid)
-			return -ENOMEM;
-		*pid = task->pid;
+		if (task->pid != NO_ID && is_in_row(task, row) && !owner_has_exited(task))
+			must_append(&pids->list, task->pid);
 	}
-	return 0;
 }
 
 /* The second session never reaches beyond the target of the first, except to leave it out again. */
@@ -60,9 +53,7 @@ static int aim(struct browse_request *request, struct row_target *target, const 
 	struct cacheblame_session_opts *opts = &request->opts;
 	const struct snapshot *frame = live->recent.frame;
 
-	target->name = strdup(cell_comm(row).text ?: row->cgroup ?: "");
-	if (!target->name)
-		return fail_no_memory(err);
+	target->name = must(strdup(cell_comm(row).text ?: row->cgroup ?: ""));
 	append(target->subject, sizeof(target->subject), "%.200s", target->name);
 	if (row->pid != NO_ID)
 		append(target->subject, sizeof(target->subject), " (%s %d)",
@@ -72,8 +63,7 @@ static int aim(struct browse_request *request, struct row_target *target, const 
 		opts->tids = &target->tid;
 		opts->nr_tids = 1;
 	} else if (row->pid != NO_ID || !frame->whole_machine) {
-		if (add_living_pids(&target->pids, frame, row))
-			return fail_no_memory(err);
+		add_living_pids(&target->pids, frame, row);
 		if (!target->pids.list.len)
 			return fail(err, -ESRCH, "no process of that row is left to sample");
 		opts->pids = target->pids.list.at;

@@ -33,10 +33,7 @@ void live_update(struct live *live)
 	if (!live->stale || !live->recent.frame)
 		return;
 	live->stale = false;
-	if (live_table_build(table, &live->recent)) {
-		table->shown.rows.len = 0;
-		notice("out of memory");
-	}
+	live_table_build(table, &live->recent);
 	for (size_t i = 0; live->followed && i < table->shown.rows.len; i++) {
 		const struct count_row *row = table->shown.rows.at[i];
 

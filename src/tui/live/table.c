@@ -198,23 +198,21 @@ static void set_columns(struct live_table *table)
 	}
 }
 
-int live_table_build(struct live_table *table, const struct recent *recent)
+void live_table_build(struct live_table *table, const struct recent *recent)
 {
 	struct table *shown = &table->shown;
 
 	live_table_clear(table);
 	table->recent = recent;
 	*shown = (struct table){ .context = table, .joiner = '.', .reversed = table->inverted };
-	if (count_rows_make(&table->counted, recent->frame, table->by, RELOAD_OF_SAMPLES) ||
-	    count_table_open(&table->counts, &table->counted, table->sort, table->inverted))
-		return -ENOMEM;
+	count_rows_make(&table->counted, recent->frame, table->by, RELOAD_OF_SAMPLES);
+	count_table_open(&table->counts, &table->counted, table->sort, table->inverted);
 	array_for_each(row, &table->counts.table.rows) {
 		if (row_matches(*row, table->filter.text) &&
 		    (!table->limit || shown->rows.len < table->limit))
 			table_add_row(shown, *row);
 	}
 	set_columns(table);
-	return shown->failed ? -ENOMEM : 0;
 }
 
 void live_table_clear(struct live_table *table)

@@ -26,7 +26,7 @@ struct live_table {
 };
 
 /* `recent` must have a frame. */
-int live_table_build(struct live_table *table, const struct recent *recent);
+void live_table_build(struct live_table *table, const struct recent *recent);
 /* Drops what it borrows, and keeps the user's choices. */
 void live_table_clear(struct live_table *table);
 void live_table_draw(struct live_table *table, struct cursor *cursor, struct area area);

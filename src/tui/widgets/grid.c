@@ -121,10 +121,7 @@ void grid_draw(const struct grid *grid, struct cursor *cursor, struct area area)
 				 .bounded = true,
 				 .shift = cursor->shift };
 
-	if (table->failed || layout_open(&layout, table)) {
-		draw_text(y, 1, COLS, LOOK_ERROR, "out of memory");
-		return;
-	}
+	layout_open(&layout, table);
 	cursor_settle(cursor, table->rows.len, area_height(&area));
 	lay_out(&layout, table, cursor);
 	draw_heading(y, table, &layout);

@@ -13,17 +13,12 @@ struct choosing {
 void menu_add(struct menu *menu, struct menu_item item)
 {
 	const char **texts[] = { &item.name, &item.group, &item.meaning, &item.obstacle };
-	struct menu_item *added = array_push(&menu->items);
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		if (!*texts[i])
-			continue;
-		*texts[i] = dict_intern(&menu->texts, *texts[i]);
-		menu->failed |= !*texts[i];
+		if (*texts[i])
+			*texts[i] = must(dict_intern(&menu->texts, *texts[i]));
 	}
-	if (added)
-		*added = item;
-	menu->failed |= !added;
+	must_append(&menu->items, item);
 }
 
 void menu_free(struct menu *menu)
@@ -153,10 +148,6 @@ bool menu_run(struct menu *menu)
 	struct choosing choosing = { .menu = menu, .cursor.at = menu->chosen };
 	int key;
 
-	if (menu->failed) {
-		notice("out of memory");
-		return false;
-	}
 	add_columns(&choosing.table, menu);
 	for (;;) {
 		struct menu_item *item;

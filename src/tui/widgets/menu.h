@@ -21,7 +21,6 @@ struct menu {
 	ARRAY(struct menu_item) items;
 	size_t chosen; /* where the cursor starts, and ends */
 	struct string_set texts;
-	bool failed;
 };
 
 /* Copies the item's texts. */

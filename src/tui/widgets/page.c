@@ -10,19 +10,12 @@ static void compose(struct page *page, page_writer_fn *write, const void *contex
 	size_t size;
 
 	page_free(page);
-	out.file = open_memstream(&page->text, &size);
-	if (!out.file)
-		return;
+	out.file = must(open_memstream(&page->text, &size));
 	write(&out, context);
 	fclose(out.file);
 	page->width = COLS;
-	for (char *rest = page->text; rest && *rest;) {
-		char **row = array_push(&page->rows);
-
-		if (!row)
-			return;
-		*row = strsep(&rest, "\n");
-	}
+	for (char *rest = page->text; rest && *rest;)
+		must_append(&page->rows, strsep(&rest, "\n"));
 }
 
 /* Writers set whole rows in bold. */

@@ -60,7 +60,7 @@ static void check(const char *text)
 	struct cpu_list cpus = cpus_of(text);
 
 	warnings_free(&warnings);
-	assert_int_equal(noise_check_cpus(machine.root, &cpus, &warnings), 0);
+	noise_check_cpus(machine.root, &cpus, &warnings);
 }
 
 static int choose_among(const char *text)
@@ -104,11 +104,11 @@ TEST(a_machine_is_busy_by_what_runs_now_and_not_by_its_load_average)
 	put(CPUS "online", "0-3");
 	put("proc/loadavg", "9.00 9.00 9.00 1/200 4242");
 	crowd_look(machine.root, &crowd);
-	assert_int_equal(crowd_warn(machine.root, &crowd, &warnings), 0);
+	crowd_warn(machine.root, &crowd, &warnings);
 	assert_int_equal(warnings.list.len, 0);
 	put("proc/loadavg", "0.00 0.00 0.00 5/200 4242");
 	crowd_look(machine.root, &crowd);
-	assert_int_equal(crowd_warn(machine.root, &crowd, &warnings), 0);
+	crowd_warn(machine.root, &crowd, &warnings);
 	assert_contains(warnings.list.at[0].message, "2.0 other tasks");
 }
 

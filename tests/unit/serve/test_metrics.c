@@ -14,7 +14,7 @@ static void begin(struct model *model, uint64_t max_cgroups)
 {
 	struct model_limits limits = { max_cgroups, .max_depth = 10, .retain_ns = 10 * NS_PER_S };
 
-	assert_int_equal(model_init(model, events, ARRAY_SIZE(events), &limits), 0);
+	model_init(model, events, ARRAY_SIZE(events), &limits);
 }
 
 static struct snapshot *a_second(void)
@@ -43,7 +43,7 @@ static void add(struct model *model, const char *cgroup, struct count count)
 		usage->on_cpu_ns = count.covered_ns + count.uncovered_ns;
 		usage->counts[0] = count;
 	}
-	assert_int_equal(model_add(model, snapshot), 0);
+	model_add(model, snapshot);
 }
 
 static struct count exactly(uint64_t raw)
@@ -58,7 +58,7 @@ static const char *scrape(struct model *model)
 	FILE *file = fmemopen(page, sizeof(page), "w");
 
 	model_scrape(model, NULL, NULL);
-	assert_int_equal(page_write(file, model), 0);
+	page_write(file, model);
 	assert_int_equal(fclose(file), 0);
 	return page;
 }
@@ -167,8 +167,8 @@ static void add_curve(struct model *model, uint64_t young, uint64_t old)
 		.samples = { [1] = young, [8] = old },
 	};
 	snapshot_votes(snapshot, (struct votes_key){ key, in("/noisy") })->misses[1] = young;
-	assert_int_equal(model_add(model, snapshot), 0);
-	assert_int_equal(model_review(model), 0);
+	model_add(model, snapshot);
+	model_review(model);
 }
 
 TEST(chance_cancels_out_of_the_counters_of_victim_and_evictor_alike)
@@ -216,7 +216,7 @@ TEST(a_process_that_ends_with_few_samples_has_unknown_reload_and_no_counters)
 	begin(&model, 10);
 	add_curve(&model, 25, 5);
 	add(&model, NULL, exactly(0));
-	assert_int_equal(model_review(&model), 0);
+	model_review(&model);
 	assert_contains(scrape(&model), "state=\"unknown\"} 30\n");
 	assert_null(strstr(scrape(&model), "baseline"));
 	assert_int_equal(dict_len(&model.pending.carried->curves), 0);

@@ -34,7 +34,7 @@ static void add_interval(struct recent *recent, bool sampled)
 				.misses[2] = 6000,
 				.samples[2] = 20,
 			};
-	assert_int_equal(recent_add(recent, snapshot), 0);
+	recent_add(recent, snapshot);
 }
 
 static const char *shown(struct live_table *table, const struct recent *recent, size_t row,
@@ -43,7 +43,7 @@ static const char *shown(struct live_table *table, const struct recent *recent, 
 	static char text[CELL_TEXT_SIZE];
 	const struct column *column;
 
-	assert_int_equal(live_table_build(table, recent), 0);
+	live_table_build(table, recent);
 	assert_int_equal(table_find(&table->shown, name, &column, NULL), 0);
 	return cell_format(table_cell(&table->shown, table->shown.rows.at[row], column), text);
 }
