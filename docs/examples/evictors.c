@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
- * Watches a process for ten seconds, or until it exits, and names those who evicted its cache.
+ * Watches a process for ten seconds, or until it exits, and names those who cause its misses.
  * With FILE it also writes a profile. Needs CAP_BPF and CAP_PERFMON.
  *
  *	cc evictors.c $(pkg-config --cflags --libs cacheblame) -o evictors
@@ -24,16 +24,24 @@ static void print_name(const char *name)
 
 static void print_evictor(const struct cacheblame_evictor *evictor)
 {
-	printf("  %" PRIu64 " (%.0f%%) because of ", evictor->reload.value, 100 * evictor->share);
 	if (evictor->kind == CACHEBLAME_KIND_TASK) {
+		fputs("  ", stdout);
 		print_name(evictor->comm);
-		printf(" (pid %d)\n", evictor->pid);
+		printf(" (pid %d)", evictor->pid);
 	} else if (evictor->kind == CACHEBLAME_KIND_MIGRATION) {
-		puts("a move to another cache");
+		fputs("  a move to another cache", stdout);
 	} else {
-		puts(evictor->kind == CACHEBLAME_KIND_IDLE ? "an idle CPU"
-							   : "tasks without samples");
+		fputs(evictor->kind == CACHEBLAME_KIND_IDLE ? "  nobody"
+							    : "  tasks without samples",
+		      stdout);
 	}
+	if (evictor->evidence == CACHEBLAME_EVIDENCE_OBSERVED)
+		printf(": observed to cause %" PRIu64 " to %" PRIu64 " misses\n",
+		       evictor->caused_low, evictor->caused_high);
+	else if (evictor->evidence == CACHEBLAME_EVIDENCE_POSSIBLE)
+		printf(": a possible cause of %" PRIu64 " after waking\n", evictor->reload.value);
+	else
+		puts(": not seen to matter");
 }
 
 static int print_victim(struct cacheblame_snapshot *snapshot, size_t index,
@@ -48,9 +56,9 @@ static int print_victim(struct cacheblame_snapshot *snapshot, size_t index,
 	cacheblame_snapshot_row(snapshot, index, &row);
 	print_name(row.comm);
 	if (victim.reload.state == CACHEBLAME_FIGURE_UNKNOWN)
-		printf(" (pid %d): too few samples to tell its reload\n", row.pid);
+		printf(" (pid %d): too few samples to tell its misses after waking\n", row.pid);
 	else
-		printf(" (pid %d): %s %" PRIu64 " misses were reload\n", row.pid,
+		printf(" (pid %d): %s %" PRIu64 " misses came after waking\n", row.pid,
 		       victim.reload.state == CACHEBLAME_FIGURE_LOWER_BOUND ? "at least" : "about",
 		       victim.reload.value);
 	for (size_t i = 0; !ret && i < victim.nr_evictors; i++) {

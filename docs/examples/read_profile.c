@@ -35,15 +35,20 @@ static void print_main_evictors(struct cacheblame_snapshot *snapshot, size_t eve
 		struct cacheblame_evictor evictor = { .size = sizeof(evictor) };
 		struct cacheblame_reading count = { .size = sizeof(count) };
 		struct cacheblame_row row = { .size = sizeof(row) };
+		bool observed;
 
 		/* The first fails where nobody is blamed, and for an event that has no blame. */
 		if (cacheblame_snapshot_evictor(snapshot, i, event, 0, &evictor, NULL) ||
 		    cacheblame_snapshot_count(snapshot, i, event, &count) ||
 		    cacheblame_snapshot_row(snapshot, i, &row))
 			continue;
-		print_name("", row.cgroup, " reloads ");
-		print_figure(evictor.reload);
-		print_name(" ", count.event, " because of ");
+		if (evictor.evidence == CACHEBLAME_EVIDENCE_NOT_SEEN)
+			continue;
+		observed = evictor.evidence == CACHEBLAME_EVIDENCE_OBSERVED;
+		print_name("", row.cgroup, " has ");
+		print_figure(observed ? evictor.caused : evictor.reload);
+		print_name(" ", count.event,
+			   observed ? " because of " : " after waking, possibly because of ");
 		print_name("", evictor.cgroup ? evictor.cgroup : "no task that is known", "\n");
 	}
 }

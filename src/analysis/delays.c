@@ -85,9 +85,8 @@ int delays_estimate(struct delays *delays, const struct snapshot *snapshot, enum
 		holder.delay_ns =
 			figure_make(snapshot->has_runqueue ? FIGURE_ESTIMATE : FIGURE_LOWER_BOUND,
 				    whole_number(holder.share * (double)holder.runqueue_ns));
-		if (!array_push(&delays->list))
+		if (array_append(&delays->list, holder))
 			return -ENOMEM;
-		delays->list.at[delays->list.len - 1] = holder;
 	}
 	array_sort(&delays->list, longest_first);
 	for (size_t i = delays->list.len; i--;) {

@@ -104,8 +104,9 @@ static bool falls(const struct activity *earlier, const struct activity *later, 
 static struct refill find_refill(const struct contrast *contrast, double examined)
 {
 	const struct activity *matched = &contrast->matched, *ages[QUIET_AGES];
-	double predicted = matched->misses - contrast->misses.sum, deviation, hidden;
+	double predicted = matched->misses - contrast->misses.sum, deviation, hidden, last_fall;
 	struct activity quiet = {};
+	struct refill refill;
 	int count = 0;
 
 	for (int age = 0; age < QUIET_AGES; age++)
@@ -122,9 +123,14 @@ static struct refill find_refill(const struct contrast *contrast, double examine
 		    sqrt(matched->work) * sqrt(fmin(quiet.work / matched->work, 1));
 	hidden = (predicted / matched->work - miss_rate(ages[count - 1])) * contrast->exposed.work +
 		 quiet.misses - miss_rate(ages[count - 1]) * quiet.work;
-	return (struct refill){ .share = clamp(hidden / examined, 0, 1),
-				.is_clear = falls(ages[0], ages[count - 1], deviation),
-				.may_go_on = falls(ages[count - 2], ages[count - 1], deviation) };
+	refill.share = clamp(hidden / examined, 0, 1);
+	refill.is_clear = falls(ages[0], ages[count - 1], deviation);
+	/* The longest spells are few, so a curve that fell is not flat just for lack of proof. */
+	last_fall = (miss_rate(ages[count - 2]) - miss_rate(ages[count - 1])) *
+		    (contrast->exposed.work + quiet.work);
+	refill.may_go_on = falls(ages[count - 2], ages[count - 1], deviation) ||
+			   (refill.is_clear && last_fall > RELATIVE_BIAS * examined);
+	return refill;
 }
 
 static void add_refill(struct effect *effect, struct refill refill)

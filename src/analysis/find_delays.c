@@ -70,9 +70,8 @@ int find_delays(struct findings *findings, const struct snapshot *snapshot)
 	dict_for_each(longest, &delays.main_holders) {
 		if (!is_notable(*longest, snapshot))
 			continue;
-		if (!array_push(&notable))
+		if (array_append(&notable, **longest))
 			return -ENOMEM;
-		notable.at[notable.len - 1] = **longest;
 	}
 	array_sort(&notable, longest_wait_first);
 	for (size_t i = 0; !ret && i < MIN(notable.len, DELAY_FINDINGS); i++)

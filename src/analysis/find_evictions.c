@@ -187,7 +187,7 @@ static void say_possible(struct finding *finding, const struct complaint *compla
 	else
 		finding_say(finding, ": it had %d%% of the misses during those waits",
 			    finding_percent(evictor->share));
-	finding_say(finding, ", but no quiet moments show whether it matters. ");
+	finding_say(finding, ", but it was quiet too seldom to tell whether it matters. ");
 }
 
 static int add_complaint(struct findings *findings, const struct complaint *complaint,
@@ -250,9 +250,8 @@ static int find_victims(struct findings *findings, const struct victims *victims
 			complaint.suspect = suspect_of(&complaint);
 		if (!complaint.after_waking && !complaint.suspect)
 			continue;
-		if (!array_push(&complaints))
+		if (array_append(&complaints, complaint))
 			return -ENOMEM;
-		complaints.at[complaints.len - 1] = complaint;
 	}
 	array_sort(&complaints, gravest_first);
 	for (size_t i = 0; !ret && i < MIN(complaints.len, VICTIM_FINDINGS); i++)

@@ -23,10 +23,7 @@ int activity_log_add(struct activity_log *log, struct activity_record record)
 {
 	if (record.unit == WORK_CPU_TIME)
 		record.activity.work = record.activity.on_cpu_ns;
-	if (owner_intern(&record.owner, &log->strings) || !array_push(&log->records))
-		return -ENOMEM;
-	log->records.at[log->records.len - 1] = record;
-	return 0;
+	return owner_intern(&record.owner, &log->strings) ?: array_append(&log->records, record);
 }
 
 static int add_to_window(struct window *window, const struct activity_record *record, int slot,

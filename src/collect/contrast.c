@@ -63,9 +63,8 @@ int contrasts_prune(struct contrasts *contrasts)
 	if (dict_len(contrasts) <= CONTRAST_LIMIT)
 		return 0;
 	dict_for_each(contrast, contrasts) {
-		if (!array_push(&ranked))
+		if (array_append(&ranked, contrast))
 			return -ENOMEM;
-		ranked.at[ranked.len - 1] = contrast;
 	}
 	array_sort(&ranked, most_exposed_first);
 	for (size_t i = CONTRAST_LIMIT / 2; i < ranked.len; i++)

@@ -85,9 +85,8 @@ static int gather(struct exposures *crowd)
 		}
 		if (!is_task || !(user.misses > 0))
 			continue;
-		if (!array_push(&crowd->users))
+		if (array_append(&crowd->users, user))
 			return -ENOMEM;
-		crowd->users.at[crowd->users.len - 1] = user;
 	}
 	return 0;
 }

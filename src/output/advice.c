@@ -106,7 +106,7 @@ static void say_cache_remedy(char *text, const struct finding *finding,
 		say(text,
 		    "resctrl can hold the neighbour to two ways of the cache; with it mounted, run: cd /sys/fs/resctrl; mkdir noisy; sed -n '/L3:/s/=[0-9a-f]*/=3/gp' schemata > noisy/schemata; for tid in $(ls /proc/%d/task); do echo $tid > noisy/tasks; done. ",
 		    finding->neighbour.pid);
-	say(text, "To confirm the cause: ");
+	say(text, "Traffic that drives both would look the same, so confirm the cause: ");
 	say_trial(text, finding);
 }
 

@@ -149,8 +149,8 @@ class Blame(InstalledTest, FaultsTest):
     def test_the_examples_name_the_evictors_and_stacks_that_report_does(self):
         live, thrasher = self.watch_a_victim()
         with self.subTest("live"):
-            blamed = re.findall(r"(?m)^  (\d+) \(\d+%\) because of .*?(?:\(pid (-?\d+)\))?$", live)
-            found = sum_by((int(pid or -1), int(reload)) for reload, pid in blamed)
+            blamed = re.findall(r"(?m)^  .*?(?:\(pid (-?\d+)\))?: a possible cause of (\d+) ", live)
+            found = sum_by((int(pid or -1), int(reload)) for pid, reload in blamed)
             rows = self.view("evictors")
             self.assertIn(thrasher, found)
             self.assertEqual(
@@ -158,14 +158,14 @@ class Blame(InstalledTest, FaultsTest):
                 sum_by((row["evictor"].get("pid") or -1, row["reload"][EVENT]) for row in rows),
             )
             (process,) = self.view("processes")
-            self.assertIn(f" {process['reload'][EVENT]} misses were reload", live)
+            self.assertIn(f" {process['reload'][EVENT]} misses came after waking", live)
 
         reader = self.example("read_profile")
         with self.subTest("evictors of a file"):
             main = self.view("evictors", "--by", "cgroup")[0]
             because = main["evictor"]["cgroup"] or "no task that is known"
             self.assertIn(
-                f"{main['reload'][EVENT]} {EVENT} because of {because}\n",
+                f"{main['reload'][EVENT]} {EVENT} after waking, possibly because of {because}\n",
                 self.output(reader, "profile"),
             )
         for value, view, weight in (

@@ -120,8 +120,8 @@ class Waits(OffCpuTest):
             output = self.record("sh", "-c", listing, options=("--mode", mode)).stdout
             return {line for line in output.splitlines() if line.startswith("prog_id")}
 
-        # The resume hook, and the walk over open waits.
-        self.assertEqual(len(programs("both")) - len(programs("on-cpu")), 2)
+        # The hooks on resuming and on migrating, and the walk over open waits.
+        self.assertEqual(len(programs("both")) - len(programs("on-cpu")), 3)
         self.assertEqual(self.view("off-cpu")["rows"], [])
 
 

@@ -72,13 +72,15 @@ class Report(ToolTest):
         reload = split["after_sleep"] + split["after_preemption"] + split["after_migration"]
         self.assertEqual(split["steady"] + reload, row["counts"][FAULTS])
         self.assertWithin(reload, 300 * 40, 0.1)
-        self.assertEqual(summary["findings"][0]["code"], "reload")
+        # Nobody else causes a process's page faults.
+        self.assertNotIn("reload", [finding["code"] for finding in summary["findings"]])
         curve = self.view("warm-up")["rows"][0]["curve"]
         self.assertWithin(sum(age["misses"] for age in curve if not age["warm"]), 300 * 40, 0.1)
 
     def test_every_view_has_the_reload_of_the_summary(self):
         summary = self.record("--blame", "always", "--", workload("faults"), *RELOADING, period=37)
         (row,) = rows_where(summary, comm="faults")
+        self.assertIn("reload", [finding["code"] for finding in summary["findings"]])
         reload = row["reload"][FAULTS]
         (process,) = rows_where(self.view("processes"), comm="faults")
         self.assertEqual(process["reload"][FAULTS], reload)
@@ -89,7 +91,7 @@ class Report(ToolTest):
 
     def test_a_steady_process_gets_no_finding_of_reload(self):
         script = "loop 300 { nap 300 loop 20 { touch 1 burn 45 } }".split()
-        summary = self.record("--", workload("faults"), *script, period=3)
+        summary = self.record("--blame", "always", "--", workload("faults"), *script, period=3)
         self.assertNotIn("reload", [finding["code"] for finding in summary["findings"]])
 
     def test_views_say_what_a_recording_left_out(self):

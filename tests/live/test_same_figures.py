@@ -134,7 +134,7 @@ class SameFigures(ScreenTest):
         ):
             columns = (f"{EVENT}_{key}", f"{EVENT}_reload_state")
             self.assertReload(view, "comm", {name: PROCESSES[name]}, columns, title)
-        self.assertRegex(view[0], r"About 50% .* web .*\n.*At least 75% .* worker ")
+        self.assertRegex(view[0], r"About 50% .* web .*\n  next: .*\n.*At least 75% .* worker ")
 
     def test_wait_sites(self):
         columns = (f"{EVENT}_reload", f"{EVENT}_reload_state")

@@ -217,6 +217,8 @@ class Prometheus(ServerTest):
     def test_the_rules_and_the_manual_agree_with_the_source_on_the_metrics(self):
         source = "".join(path.read_text() for path in ROOT.glob("src/serve/metrics/page*.c"))
         served = set(re.findall(r'"(\w+)",\s*(?:\.help = )?"[A-Z]', source))
+        quantities = re.findall(r"\tX\(\w+, (\w+),", (ROOT / "bpf/quantities.h").read_text())
+        served |= {re.sub("_ns$", "_seconds", name) + "_total" for name in quantities}
         rules = "".join(path.read_text() for path in RULES.glob("*.yml"))
         self.assertLessEqual(set(re.findall(r"(?<![:\w])cacheblame_(\w+)", rules)), served)
         manual = (ROOT / "docs/serve.md").read_text()

@@ -13,6 +13,7 @@ COMING = THRASHER + ",on=80,off=80"
 LOGGER = "lines=16,loads=16,fresh=1,pause=5000"
 BYSTANDER = "lines=32,loads=32,fresh=8,pause=1000"
 SPINNER = "lines=8,loads=64,fresh=1,on=100,off=100"
+THRASHERS = ("hog", "boar")  # by name
 
 COMES_AND_GOES = {
     "170 us slices": Load(SERVER, {"hog": COMING}),
@@ -73,5 +74,3 @@ SAME_TRAFFIC = {
         SURGING, {"peer": "lines=16,loads=16,fresh=32,pause=1000,on=80,off=80,traffic=7"}
     ),
 }
-
-LOADS = COMES_AND_GOES | NO_EFFECT | BYSTANDERS | STEADY | SAME_TRAFFIC

@@ -47,19 +47,45 @@ class Run:
 
 
 @dataclass
-class Estimate:
-    """One neighbour's row. Shares are of the victim's misses, and None without evidence."""
+class Verdict:
+    """What a recording says of one neighbour. Shares are of the victim's misses."""
 
-    evidence: str | None  # None if it has no row
+    true_share: float
+    true_slowdown: float
+    evidence: str | None = None  # None if it has no row
+    finding: str | None = None  # the evidence of the finding that blames it for misses
     share: float | None = None
     low: float | None = None
     high: float | None = None
+    after_waking: float | None = 0
     slowdown: float | None = None
-    state: str = "unknown"
+    is_lower_bound: bool = False
+
+    def is_within(self, distance: float) -> bool:
+        return self.share is not None and abs(self.share - self.true_share) <= distance
+
+    def is_under(self, share: float) -> bool:
+        """Without a control, the misses after waking that it is suspected of count instead."""
+        blamed = self.after_waking if self.share is None else self.share
+        return blamed is not None and blamed < share and self.finding is None
+
+    @property
+    def holds_truth(self) -> bool:
+        if self.low is None or self.high is None:
+            return False
+        return self.low <= max(self.true_share, 0) <= self.high
+
+    @property
+    def is_accused(self) -> bool:
+        return "observed" in (self.evidence, self.finding)
+
+
+def prepare(guest: Guest, load: Load) -> None:
+    guest.set_pmu(cache_lines=1024, cache_shared=1, miss_ns=500, counters=load.counters)
 
 
 def run(guest: Guest, load: Load, ms: int, without: str = "") -> Run:
-    guest.set_pmu(cache_lines=1024, cache_shared=1, miss_ns=500, counters=load.counters)
+    prepare(guest, load)
     printed = guest.run(f"cacheblame record {load.options} -- {load.command(ms, without)}").stdout
     ends = [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
     [victim] = [end for end in ends if end["name"] == VICTIM]
@@ -72,23 +98,31 @@ def report(guest: Guest, view: str) -> Any:
     return json.loads(guest.run(f"cacheblame report --format json --view {view}").stdout)
 
 
-def estimates(guest: Guest, load: Load, recorded: Run) -> dict[str, Estimate]:
-    """What the last recording says of each neighbour."""
-    found = {name: Estimate(None) for name in load.neighbours}
-    for row in report(guest, "evictors")["rows"]:
-        name = row["evictor"]["comm"]
-        if row["victim"]["comm"] != VICTIM or name not in found:
-            continue
-        counts = [row[key][EVENT] for key in ("caused", "caused_low", "caused_high")]
-        share, low, high = (None if count is None else count / recorded.misses for count in counts)
-        found[name] = Estimate(
-            row["evidence"], share, low, high, row["slowdown"][EVENT], row["caused_states"][EVENT]
+def judge(guest: Guest, load: Load, ms: int) -> dict[str, Verdict]:
+    """Record the load, and then run it again without each neighbour in turn."""
+    recorded = run(guest, load, ms)
+    rows = report(guest, "evictors")["rows"]
+    findings = report(guest, "summary")["findings"]
+    verdicts = {}
+    for name in load.neighbours:
+        alone = run(guest, load, ms, without=name)
+        work = recorded.loads / alone.loads
+        verdicts[name] = Verdict(
+            1 - work * alone.misses / recorded.misses, recorded.cpu_ns / (work * alone.cpu_ns) - 1
         )
-    return found
 
+    def verdict_on(entry: Any, key: str) -> Verdict | None:
+        victim, neighbour = entry.get("victim") or {}, entry.get(key) or {}
+        return verdicts.get(neighbour.get("comm", "")) if victim.get("comm") == VICTIM else None
 
-def truth(guest: Guest, load: Load, ms: int, recorded: Run, neighbour: str) -> tuple[float, float]:
-    """The share of the misses that vanishes without it, and the CPU time that it adds."""
-    alone = run(guest, load, ms, without=neighbour)
-    work = recorded.loads / alone.loads
-    return 1 - work * alone.misses / recorded.misses, recorded.cpu_ns / (work * alone.cpu_ns) - 1
+    for row in rows:
+        if verdict := verdict_on(row, "evictor"):
+            counts = [row[key][EVENT] for key in ("caused", "caused_low", "caused_high", "reload")]
+            shares = [None if count is None else count / recorded.misses for count in counts]
+            verdict.share, verdict.low, verdict.high, verdict.after_waking = shares
+            verdict.evidence, verdict.slowdown = row["evidence"], row["slowdown"][EVENT]
+            verdict.is_lower_bound = row["caused_states"][EVENT] == "lower-bound"
+    for finding in findings:
+        if finding["code"] != "delay" and (verdict := verdict_on(finding, "neighbour")):
+            verdict.finding = finding["evidence"]
+    return verdicts

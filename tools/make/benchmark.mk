@@ -16,8 +16,9 @@ $(BENCHMARK_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/internal.a
 benchmark: benchmark-programs
 	$(Q)tools/run-benchmark --build=$(BUILD) $(PARTS)
 
-accuracy: $(BUILD)/cacheblame $(BUILD)/tests/workloads/evictions
+accuracy: $(BUILD)/cacheblame $(addprefix $(BUILD)/tests/workloads/,service evictions)
 	$(Q)BUILD=$(BUILD) tools/accuracy
+	$(Q)BUILD=$(BUILD) tools/accuracy-waking
 
 # Trials on this machine's own caches, which must be quiet meanwhile.
 accuracy-trial: $(BUILD)/cacheblame $(BUILD)/tests/workloads/contention

@@ -6,7 +6,7 @@ FUZZ_DIRS := base events collect symbols profile analysis pprof output
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(call sources,$(FUZZ_DIRS)) $(PROTO_SOURCES))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SEEDS := $(addprefix $(BUILD)/fuzz/seeds/,elf/gcc elf/clang elf/compressed elf/go \
-	elf/split-4 elf/split-5 profile/version-1.pb)
+	elf/split-4 elf/split-5 profile/version-1.pb profile/version-2.pb)
 
 .PHONY: fuzzers
 

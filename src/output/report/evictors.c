@@ -257,5 +257,5 @@ int evictors_view(struct report *report)
 		     report->snapshot->events[report->sample_type.event].name);
 	return report_write_table(
 		report, &table,
-		"observed: the victim missed more while the evictor was active than while it was quiet. not-seen: the evictor caused at most 5% of its misses. possible: there were too few quiet moments to tell, and cacheblame trial can. WAKING is the victim's misses after waking, which are refill or new work, shared among those who used its cache while it waited; [idle] stands for nobody, and [migration] for a move to another cache.");
+		"observed: the victim missed more while the evictor was active than while it was quiet; traffic that drives both would look the same. not-seen: the evictor caused at most 5% of its misses. possible: there were too few quiet moments to tell, and cacheblame trial can. WAKING is the victim's misses after waking, which are refill or new work, shared among those who used its cache while it waited; [idle] stands for nobody, and [migration] for a move to another cache.");
 }

@@ -15,6 +15,8 @@ void model_init(struct model *model, const struct event_info *events, size_t nr_
 	model->comms.by = CACHEBLAME_BY_COMM;
 	model->comms.limit = limits->max_comms;
 	model->pairs.limit = limits->max_pairs;
+	/* A removed cgroup is remembered here no longer than its series is. */
+	model->pairs.generation_ns = MIN(LONGEST_GENERATION_NS, limits->retain_ns / 2);
 
 	model->events = must(calloc(nr_events, sizeof(*model->events)));
 	model->nr_events = nr_events;
@@ -102,14 +104,14 @@ void model_add(struct model *model, const struct snapshot *snapshot)
 	if (model->comms.limit)
 		series_table_add(&model->comms, snapshot);
 	reload_counters_add(&model->pending, snapshot);
-	must_succeed(cgroup_pairs_add(&model->pairs, snapshot));
+	cgroup_pairs_add(&model->pairs, snapshot);
 	array_for_each(warning, &snapshot->warnings.list)
 		*must(dict_get(&model->warnings, warning->code)) = model->duration_ns;
 }
 
 void model_review(struct model *model)
 {
-	must_succeed(cgroup_pairs_review(&model->pairs));
+	cgroup_pairs_review(&model->pairs);
 	reload_counters_review(&model->pending, &model->cgroups, &model->pairs);
 }
 

@@ -9,8 +9,7 @@
 #include "analysis/victims.h"
 #include "base/clock.h"
 
-/* The figures cover between one and two of these. */
-#define PAIR_GENERATION_NS (150 * NS_PER_S)
+#define LONGEST_GENERATION_NS (150 * NS_PER_S)
 
 struct evictor_pair {
 	char *labels;
@@ -33,6 +32,7 @@ struct cgroup_pair {
 /* A zeroed one is empty, and exports nothing. */
 struct cgroup_pairs {
 	uint64_t limit;			 /* of each list */
+	uint64_t generation_ns;		 /* the figures cover between one and two of these */
 	struct snapshot *generations[2]; /* by cgroup; the older first */
 
 	/* As of the last review. */
@@ -44,8 +44,8 @@ struct cgroup_pairs {
 	SET(struct cgroup_pair) not_seen; /* also beyond the limit */
 };
 
-int cgroup_pairs_add(struct cgroup_pairs *pairs, const struct snapshot *snapshot);
-int cgroup_pairs_review(struct cgroup_pairs *pairs);
+void cgroup_pairs_add(struct cgroup_pairs *pairs, const struct snapshot *snapshot);
+void cgroup_pairs_review(struct cgroup_pairs *pairs);
 /* Whether the last review did not see the one harm the other. Either may be NULL. */
 bool cgroup_pairs_not_seen(const struct cgroup_pairs *pairs, size_t event, const char *victim,
 			   const char *evictor);

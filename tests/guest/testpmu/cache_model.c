@@ -10,6 +10,7 @@
  * such miss, since without that neighbour there would have been room.
  */
 #include <linux/proc_fs.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/task.h>
 #include <linux/seq_file.h>
 #include <linux/vmalloc.h>
@@ -177,8 +178,10 @@ long cache_model_touch(const struct testpmu_touch *touch)
 	struct thread *thread;
 	struct lru *cache;
 	long misses = 0;
+	u64 began;
 
 	raw_spin_lock_irq(&lock);
+	began = local_clock();
 	thread = find_current();
 	if (!thread) {
 		raw_spin_unlock_irq(&lock);
@@ -191,9 +194,10 @@ long cache_model_touch(const struct testpmu_touch *touch)
 	thread->misses += misses;
 	raw_spin_unlock(&lock);
 
-	if (misses && settings.miss_ns)
-		stall(misses * settings.miss_ns);
 	count_loads(touch->nr, misses);
+	/* The model works harder for a miss, where a program would not. */
+	if (settings.miss_ns)
+		stall(began, misses * settings.miss_ns);
 	local_irq_enable();
 	return misses;
 }

@@ -66,10 +66,9 @@ static void follow_clock(struct perf_event *event)
 		local64_add(backed_ns(event, now) - backed_ns(event, then), &event->count);
 }
 
-void stall(u64 ns)
+void stall(u64 began, u64 ns)
 {
 	struct perf_event *event;
-	u64 began = local_clock();
 
 	ndelay(ns);
 	for_each_counter(event) {

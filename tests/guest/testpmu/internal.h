@@ -164,8 +164,8 @@ int counter_add(struct perf_event *event, int flags);
 void counter_del(struct perf_event *event, int flags);
 void counter_start(struct perf_event *event, int flags);
 void counter_stop(struct perf_event *event, int flags);
-/* Lets time pass in which no instruction retires. Interrupts are off. */
-void stall(u64 ns);
+/* Waits `ns`. No instruction retires from `began` until then. Interrupts are off. */
+void stall(u64 began, u64 ns);
 void counter_read(struct perf_event *event);
 /* Counts events on this CPU. Interrupts must be off. */
 void inject(const struct injection *injection);

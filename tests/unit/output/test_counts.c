@@ -219,7 +219,7 @@ TEST(reload_is_the_misses_above_the_warm_rate_and_names_the_main_evictor)
 	written(snapshot, CACHEBLAME_BY_PROCESS, (struct output){});
 	assert_matches(
 		page.text,
-		"1 +web +~1,000 +~20.0% +~0 +~1,000 +~0 +estimate +10,000 +batch +2 +100.0%$");
+		"1 +web +~1,000 +~20.0% +~0 +~1,000 +~0 +estimate +10,000 +batch +possible +- +- +2 +100.0%");
 	assert_matches(page.text, "4 +cron +- +- +- +- +- +unknown ");
 	written(snapshot, CACHEBLAME_BY_PROCESS, (struct output){ .format = FORMAT_JSON });
 	assert_contains(page.text, "\"reload\": {\"cache-misses\": 1000}");

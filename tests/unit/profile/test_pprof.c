@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/unit/unit.h"
 
+#include <math.h>
 #include <pprof.pb-c.h>
 #include <zlib.h>
 
 #include "pprof/format.h"
 #include "pprof/gzip.h"
 #include "pprof/pprof.h"
-#include "tests/unit/profile/made.h"
+#include "tests/unit/analysis/scene.h"
 
 #define STORED_PROFILE "tests/unit/profile/version-1.pb.gz"
 
@@ -120,6 +121,13 @@ static void assert_same_tables(const struct snapshot *a, struct profile *in)
 			    sizeof(struct pressure),
 			    (key.owner = owner_in(in, key.owner),
 			     key.cache = dict_intern(&b->strings, key.cache)));
+	assert_same_entries(&a->contrasts, &b->contrasts, struct contrast_key,
+			    sizeof(struct contrast),
+			    (key.victim = owner_in(in, key.victim),
+			     key.neighbour = owner_in(in, key.neighbour)));
+	assert_same_entries(
+		&a->delays, &b->delays, struct delay_key, sizeof(struct delay),
+		(key.victim = owner_in(in, key.victim), key.holder = owner_in(in, key.holder)));
 }
 
 static void assert_same(const struct profile *a, struct profile *b)
@@ -159,6 +167,26 @@ TEST(any_profile_comes_back_as_it_was_gzipped_or_not)
 
 		assert_same(made, read);
 	}
+}
+
+TEST(contrasts_delays_and_the_topology_come_back_as_they_were)
+{
+	CLEANUP(profile_freep)
+	struct profile *made =
+		scene_play((struct scene){ 1, COMES_AND_GOES, STEADY, .harm = 4 }, NULL);
+	CLEANUP(profile_freep) struct profile *read = NULL;
+	CLEANUP(bytes_free) struct bytes file = {};
+
+	scene_delay(made->snapshot, SCENE_HOG, 300);
+	scene_delay(made->snapshot, owner_of_kind(CACHEBLAME_KIND_THROTTLE), 100);
+	made->snapshot->topology = (struct topology){ "0-7", .has_resctrl = true };
+	file = file_of(made);
+	read = decoded(file);
+	dict_for_each(contrast, &made->snapshot->contrasts) {
+		for (int i = 0; i < CONTRAST_SUMS; i++)
+			contrast->sums[i] = round(contrast->sums[i]);
+	}
+	assert_same(made, read);
 }
 
 TEST(the_stored_profile_of_version_1_still_opens_whole)
@@ -306,6 +334,8 @@ TEST(a_comment_that_makes_no_sense_is_refused_by_its_part)
 		{ "\"curves\":[", "\"curves\":[[0,0,5],", "curves" },
 		{ "\"votes\":[", "\"votes\":[[0,0,0,99],", "votes" },
 		{ "\"pressure\":[", "\"pressure\":[[0,0,1],", "pressure" },
+		{ "\"contrasts\":[", "\"contrasts\":[[0,99]", "contrasts" },
+		{ "\"delays\":[", "\"delays\":[[0,99]", "delays" },
 		{ "\"wait_curves\":[", "\"wait_curves\":[[],", "damaged" },
 		{ "\"owners\":[", "\"owners\":", "not valid JSON" },
 	};
@@ -393,6 +423,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_profile_comes_back_as_it_was_gzipped_or_not),
+		cmocka_unit_test(contrasts_delays_and_the_topology_come_back_as_they_were),
 		cmocka_unit_test(the_stored_profile_of_version_1_still_opens_whole),
 		cmocka_unit_test(a_file_labels_its_samples_with_their_unit),
 		cmocka_unit_test(a_kernel_frame_is_stored_at_its_own_address_within_its_mapping),

@@ -108,7 +108,7 @@ TEST(the_summary_and_the_processes_show_the_share_in_each_format)
 
 		assert_contains(table, "IRQ%");
 		assert_contains(table, "~25.0%");
-		assert_contains(csv, ",0.25,estimate,,unknown\n");
+		assert_contains(csv, ",0.25,estimate,,unknown");
 		assert_json(report, "rows.0.interrupt_share.cache-misses", "0.25");
 		assert_json(report, "rows.0.interrupt_share.cache-references", "null");
 		assert_json(report, "rows.0.interrupt_samples.cache-misses", "100");

@@ -86,7 +86,7 @@ TEST(the_summary_is_not_padded_with_idle_threads)
 	}
 	table = table_of(story, VIEW_SUMMARY);
 	assert_contains(table, "(10 more)");
-	assert_contains(table, "by reload");
+	assert_contains(table, "by misses after waking");
 	assert_null(strstr(table, "idler"));
 }
 
@@ -153,7 +153,7 @@ TEST(pressure_shows_when_a_neighbour_ran)
 	assert_json(report, "rows.4.counts", "{\"cache-misses\":200000}");
 	assert_json(report, "rows.4.in_target", "false");
 	assert_contains(table, "|#####     |");
-	assert_contains(table, "This is not reload");
+	assert_contains(table, "--view evictors says who is harmed");
 }
 
 TEST(the_warm_up_curve_falls_to_the_steady_rate)

@@ -3,6 +3,8 @@
 #include "tests/unit/session/user.h"
 
 #define STORED "tests/unit/profile/version-1.pb.gz"
+/* A simulated server with a neighbour that comes and goes, a steady one, and two delays. */
+#define STORED_2 "tests/unit/profile/version-2.pb.gz"
 #define MISSES 0
 #define ACCESSES 1
 
@@ -74,6 +76,7 @@ TEST(evictors_come_heaviest_first_and_grouped_as_the_rows)
 {
 	struct cacheblame_snapshot *snapshot = stored_by(CACHEBLAME_BY_PROCESS);
 	struct cacheblame_evictor evictor = { .size = sizeof(evictor) };
+	struct cacheblame_holder holder = { .size = sizeof(holder) };
 	size_t web = row_named(snapshot, "web");
 
 	assert_ok(cacheblame_snapshot_evictor(snapshot, web, MISSES, 0, &evictor, NULL));
@@ -81,6 +84,9 @@ TEST(evictors_come_heaviest_first_and_grouped_as_the_rows)
 	assert_int_equal(evictor.pid, 200);
 	assert_figure(evictor.reload, ESTIMATE, 230400);
 	assert_float_equal(evictor.share, 0.9, 1e-6);
+	assert_int_equal(evictor.evidence, CACHEBLAME_EVIDENCE_POSSIBLE);
+	assert_int_equal(evictor.caused.state, CACHEBLAME_FIGURE_UNKNOWN);
+	assert_int_equal(cacheblame_snapshot_holder(snapshot, web, 0, &holder, NULL), -ENODATA);
 	assert_int_equal(cacheblame_snapshot_evictor(snapshot, web, MISSES, 2, &evictor, NULL),
 			 -ERANGE);
 	cacheblame_snapshot_free(snapshot);
@@ -91,6 +97,38 @@ TEST(evictors_come_heaviest_first_and_grouped_as_the_rows)
 	assert_string_equal(evictor.cgroup, "/services/logger.service");
 	assert_int_equal(evictor.pid, -1);
 	assert_figure(evictor.reload, ESTIMATE, 25600);
+	cacheblame_snapshot_free(snapshot);
+}
+
+TEST(a_profile_of_version_2_has_its_evidence_and_its_holders)
+{
+	struct cacheblame_evictor evictor = { .size = sizeof(evictor) };
+	struct cacheblame_holder holder = { .size = sizeof(holder) };
+	struct cacheblame_snapshot *snapshot;
+	struct cacheblame_profile *profile;
+
+	assert_ok(cacheblame_profile_read(STORED_2, &profile, NULL));
+	assert_ok(cacheblame_profile_snapshot(profile, CACHEBLAME_BY_PROCESS, &snapshot, NULL));
+	cacheblame_profile_free(profile);
+
+	assert_ok(cacheblame_snapshot_evictor(snapshot, 0, MISSES, 0, &evictor, NULL));
+	assert_string_equal(evictor.comm, "hog");
+	assert_string_equal(evictor.work, "instructions");
+	assert_int_equal(evictor.evidence, CACHEBLAME_EVIDENCE_OBSERVED);
+	assert_int_equal(evictor.caused.state, CACHEBLAME_FIGURE_ESTIMATE);
+	/* The simulation's truth. */
+	assert_in_range(1118746, evictor.caused_low, evictor.caused_high);
+	assert_float_equal(evictor.slowdown, 0.17, 0.02);
+	assert_ok(cacheblame_snapshot_evictor(snapshot, 0, MISSES, 1, &evictor, NULL));
+	assert_string_equal(evictor.comm, "bystander");
+	assert_int_equal(evictor.evidence, CACHEBLAME_EVIDENCE_POSSIBLE);
+
+	assert_ok(cacheblame_snapshot_holder(snapshot, 0, 0, &holder, NULL));
+	assert_int_equal(holder.pid, 200);
+	assert_figure(holder.delay_ns, ESTIMATE, 300000000);
+	assert_ok(cacheblame_snapshot_holder(snapshot, 0, 1, &holder, NULL));
+	assert_int_equal(holder.kind, CACHEBLAME_KIND_THROTTLE);
+	assert_int_equal(cacheblame_snapshot_holder(snapshot, 0, 2, &holder, NULL), -ERANGE);
 	cacheblame_snapshot_free(snapshot);
 }
 
@@ -184,6 +222,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reload_comes_with_its_state_and_unknown_is_never_zero),
 		cmocka_unit_test(evictors_come_heaviest_first_and_grouped_as_the_rows),
+		cmocka_unit_test(a_profile_of_version_2_has_its_evidence_and_its_holders),
 		cmocka_unit_test(a_subtree_adds_up_the_cgroups_below),
 		cmocka_unit_test(a_stack_of_samples_has_its_inlined_frames_with_their_lines),
 		cmocka_unit_test(a_stack_of_waits_has_its_cause_and_its_reload_or_none),

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Reload and blame against the cache model's truth. `make accuracy` is the long form."""
+"""Misses after waking, and who missed meanwhile, against the cache model's truth."""
 
 from tests.guest.harness import GuestTest
-from tools.guest.accuracy import MACHINE, Scenario, compare
+from tools.guest.waking import MACHINE, Scenario, compare
 
 
 class Estimates(GuestTest):
@@ -31,7 +31,8 @@ class Estimates(GuestTest):
         scenario = Scenario(shared=True, victim=128, first=128, second=64)
         result = self.compare(scenario, victim_ms=400, period=7)
         self.assertLess(result.true_reload, 0.02 * result.misses, result)
-        self.assertLess(result.reload or 0, 0.15 * result.misses, result)
+        self.assertIsNotNone(result.reload, result)
+        self.assertLess(result.reload, 0.15 * result.misses, result)
 
     def test_a_moment_awake_between_two_waits_does_not_hide_the_first_evictor(self):
         self.assertClose(Scenario(shared=True, victim=256, first=2048, second=64, turns="doze"))
