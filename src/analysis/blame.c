@@ -125,15 +125,13 @@ int blame_estimate(struct reload_report *report, const struct snapshot *snapshot
 		return -ENOMEM;
 
 	dict_for_each_entry(pair, share, &shares) {
-		struct blame *blame;
 
 		if (share->reload < 0.5)
 			continue;
-		blame = array_push(&report->blame);
-		if (!blame)
+		if (array_append(&report->blame,
+				 { pair->victim, pair->evictor, whole_number(share->reload),
+				   whole_number(share->after_preemption) }))
 			return -ENOMEM;
-		*blame = (struct blame){ pair->victim, pair->evictor, whole_number(share->reload),
-					 whole_number(share->after_preemption) };
 	}
 	return 0;
 }

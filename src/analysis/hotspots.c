@@ -132,16 +132,11 @@ int hotspots_build(struct hotspots *hotspots, const struct weighted_stacks *weig
 		return ret;
 
 	dict_for_each(hotspot, &hotspots->by_key) {
-		const struct hotspot **slot = array_push(&hotspots->list);
-
-		if (!slot)
+		if (array_append(&hotspots->list, hotspot))
 			return -ENOMEM;
-		*slot = hotspot;
 		settle_self(hotspot, weighted->nr_values);
 	}
-	if (hotspots->list.len)
-		qsort_r(hotspots->list.at, hotspots->list.len, sizeof(void *), compare_hotspots,
-			(void *)weighted);
+	array_sort_with(&hotspots->list, compare_hotspots, (void *)weighted);
 	return 0;
 }
 

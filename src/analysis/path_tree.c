@@ -9,11 +9,8 @@ static int find_name(struct path_tree *tree, const char *name, uint32_t *index)
 	if (!known)
 		return -ENOMEM;
 	if (!*known) {
-		const char **slot = array_push(&tree->names);
-
-		if (!slot)
+		if (array_append(&tree->names, dict_key(&tree->name_indexes, known)))
 			return -ENOMEM;
-		*slot = dict_key(&tree->name_indexes, known);
 		*known = tree->names.len;
 	}
 	*index = *known - 1;
@@ -32,11 +29,8 @@ static int descend(struct path_tree *tree, uint32_t *at, const char *name, bool 
 	if (!known)
 		return -ENOMEM;
 	if (!*known) {
-		struct call *slot = array_push(&tree->calls);
-
-		if (!slot)
+		if (array_append(&tree->calls, call))
 			return -ENOMEM;
-		*slot = call;
 		*known = tree->calls.len;
 	}
 	*at = *known - 1;

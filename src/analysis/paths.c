@@ -87,13 +87,10 @@ int paths_build(struct paths *paths, const struct weighted_stacks *weighted)
 		return 0;
 	if (add_sites(paths, weighted))
 		return -ENOMEM;
-	dict_for_each(sums, &paths->sums) {
-		struct path_sum *slot = array_push(&paths->list);
-
-		if (!slot)
+	dict_for_each_entry(path, sums, &paths->sums) {
+		if (array_append(&paths->list,
+				 { path, sums, sums[weighted->primary].weight, paths->list.len }))
 			return -ENOMEM;
-		*slot = (struct path_sum){ dict_key(&paths->sums, sums), sums,
-					   sums[weighted->primary].weight, paths->list.len };
 	}
 	array_sort(&paths->list, compare_paths);
 	return 0;

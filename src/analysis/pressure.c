@@ -75,16 +75,13 @@ int pressures_build(struct pressures *pressures, const struct snapshot *snapshot
 		const struct pressure_key whole = { .owner = owner_reduce(&key->owner, by),
 						    .cache = key->cache,
 						    .in_target = key->in_target };
-		struct pressure_slot *slot;
 		struct cache_user *cache_user;
 
 		if (key->event != event)
 			continue;
 		cache_user = get_cache_user(pressures, &places, whole);
-		slot = cache_user ? array_push(&cache_user->slots) : NULL;
-		if (!slot)
+		if (!cache_user || array_append(&cache_user->slots, { key->at_ns, *pressure }))
 			return -ENOMEM;
-		*slot = (struct pressure_slot){ key->at_ns, *pressure };
 		pressure_add(&cache_user->sum, pressure);
 		cache_user->cache->misses += pressure->misses;
 	}

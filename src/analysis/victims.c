@@ -223,11 +223,8 @@ static int compare_victims(const void *first, const void *second)
 static int put_in_order(struct victims *victims)
 {
 	dict_for_each(victim, &victims->by_owner) {
-		const struct victim **slot = array_push(&victims->list);
-
-		if (!slot)
+		if (array_append(&victims->list, victim))
 			return -ENOMEM;
-		*slot = victim;
 		array_for_each(evictor, &victim->evictors)
 			evictor->weight = weigh(victim, evictor);
 		array_sort(&victim->evictors, compare_evictors);

@@ -78,6 +78,16 @@ static inline const char *after_prefix(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
+/* The position of `name`, which may be NULL, in `names`, which may have holes; or -1. */
+static inline int name_index(const char *const *names, size_t nr_names, const char *name)
+{
+	for (size_t i = 0; name && i < nr_names; i++) {
+		if (names[i] && streq(names[i], name))
+			return (int)i;
+	}
+	return -1;
+}
+
 /* a - b, or 0 where that would wrap. */
 static inline uint64_t sub_or_zero(uint64_t a, uint64_t b)
 {

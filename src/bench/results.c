@@ -88,21 +88,12 @@ const char *metric_state(const struct metric *metric)
 	return states[metric->event.presence];
 }
 
-static int find_name(const char *const *names, size_t count, const char *value)
-{
-	for (size_t i = 0; value && i < count; i++) {
-		if (names[i] && streq(names[i], value))
-			return (int)i;
-	}
-	return -1;
-}
-
 /* Sets `field` to the index of `value` in `names`, or else to 0, and says which. */
-#define CHOOSE(field, names, value)                                      \
-	({                                                               \
-		int index_ = find_name(names, ARRAY_SIZE(names), value); \
-		(field) = MAX(index_, 0);                                \
-		index_ >= 0;                                             \
+#define CHOOSE(field, names, value)                                       \
+	({                                                                \
+		int index_ = name_index(names, ARRAY_SIZE(names), value); \
+		(field) = MAX(index_, 0);                                 \
+		index_ >= 0;                                              \
 	})
 
 bool metric_set_text(struct metric *metric, int text, const char *value)

@@ -12,17 +12,6 @@
 #define NAMED_EVENTS 6
 #define TOLERABLE_OWN_SHARE 0.02
 
-static uint64_t busy_covered_ns(const struct snapshot *snapshot, size_t event)
-{
-	uint64_t sum = 0;
-
-	dict_for_each(usage, &snapshot->tasks) {
-		if (dict_key(&snapshot->tasks, usage)->kind != CACHEBLAME_KIND_IDLE)
-			sum += usage->counts[event].covered_ns;
-	}
-	return sum;
-}
-
 static bool any_miss_moved(const struct snapshot *snapshot, size_t access)
 {
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
@@ -62,7 +51,7 @@ static bool stands_still(const struct snapshot *snapshot, size_t index)
 
 	return snapshot->events[index].source == SOURCE_HARDWARE &&
 	       figure_known(snapshot_total(snapshot, index, &sum)) && !sum.raw &&
-	       busy_covered_ns(snapshot, index) >= LONG_ENOUGH_NS;
+	       snapshot_busy_count(snapshot, index).covered_ns >= LONG_ENOUGH_NS;
 }
 
 /* With a modifier, even cycles can rightly be none: a kernel thread has no user side. */

@@ -36,18 +36,27 @@ static uint64_t sum_of_cpus(const struct snapshot *snapshot, size_t event)
 	return sum;
 }
 
+struct count snapshot_busy_count(const struct snapshot *snapshot, size_t event)
+{
+	struct count sum = {};
+
+	dict_for_each_entry(owner, usage, &snapshot->tasks) {
+		if (owner->kind != CACHEBLAME_KIND_IDLE)
+			count_add(&sum, &usage->counts[event]);
+	}
+	return sum;
+}
+
 struct figure snapshot_total(const struct snapshot *snapshot, size_t event, struct count *sum)
 {
 	CLEANUP(scaling_free) struct scaling scaling = {};
 	bool has_memory = scaling_prepare(&scaling, snapshot, event) == 0;
-	struct count busy = {}, all = {};
+	struct count busy = snapshot_busy_count(snapshot, event), all = {};
 	struct figure total;
 
 	dict_for_each_entry(owner, usage, &snapshot->tasks) {
 		const struct count *count = &usage->counts[event];
 
-		if (owner->kind != CACHEBLAME_KIND_IDLE)
-			count_add(&busy, count);
 		count_add(&all, count);
 		all.scaled += has_memory ? scaling_next(&scaling, owner, count) : 0;
 	}
@@ -122,11 +131,7 @@ static int compare_rows(const void *first, const void *second, void *context)
 	uint64_t of_a = usage_figure(snapshot, a->own, event).value;
 	uint64_t of_b = usage_figure(snapshot, b->own, event).value;
 
-	if (of_a != of_b)
-		return COMPARE(of_b, of_a);
-	if (a->own->on_cpu_ns != b->own->on_cpu_ns)
-		return COMPARE(b->own->on_cpu_ns, a->own->on_cpu_ns);
-	return owner_compare(&a->owner, &b->owner);
+	return COMPARE(of_b, of_a) ?: COMPARE(b->own->on_cpu_ns, a->own->on_cpu_ns) ?: owner_compare(&a->owner, &b->owner);
 }
 
 static int add_to_rows(struct rows *rows, const struct snapshot *snapshot, enum cacheblame_by by,
@@ -193,9 +198,7 @@ int rows_group(struct rows *rows, const struct snapshot *snapshot, enum cachebla
 		if (by == CACHEBLAME_BY_CGROUP)
 			row->subtree = row->owner.cgroup ? subtree_of(own, nr_events) : own;
 	}
-	if (rows->list.len)
-		qsort_r(rows->list.at, rows->list.len, sizeof(struct row), compare_rows,
-			(void *)snapshot);
+	array_sort_with(&rows->list, compare_rows, (void *)snapshot);
 	return 0;
 }
 

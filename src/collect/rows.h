@@ -30,5 +30,7 @@ struct figure usage_figure(const struct snapshot *snapshot, const struct usage *
 			   size_t event);
 /* The event over the whole target; the rows of no grouping add up to more. `sum` may be NULL. */
 struct figure snapshot_total(const struct snapshot *snapshot, size_t event, struct count *sum);
+/* Without idle, since a counter that runs only while the CPU idles tells nothing. */
+struct count snapshot_busy_count(const struct snapshot *snapshot, size_t event);
 /* The event that orders rows: the first that is present. */
 size_t snapshot_primary_event(const struct snapshot *snapshot);

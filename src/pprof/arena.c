@@ -5,13 +5,11 @@
 
 static bool add_block(struct arena *arena, size_t size)
 {
-	void **block = array_push(&arena->blocks);
+	CLEANUP(freep) char *block = malloc(size);
 
-	if (block)
-		*block = malloc(size);
-	if (!block || !*block)
+	if (!block || array_append(&arena->blocks, block))
 		return false;
-	arena->next = *block;
+	arena->next = take(block);
 	arena->room = size;
 	return true;
 }

@@ -31,12 +31,3 @@ int format_unescape(const void *text, size_t length, struct string_set *pool, co
 	*raw = dict_intern(pool, text_unescape(copy));
 	return *raw ? 0 : -ENOMEM;
 }
-
-int format_name_index(const char *const *names, size_t nr_names, const char *name)
-{
-	for (size_t i = 0; name && i < nr_names; i++) {
-		if (names[i] && streq(names[i], name))
-			return (int)i;
-	}
-	return -1;
-}

@@ -48,9 +48,6 @@ static inline int64_t format_integer(uint64_t value)
 	return (int64_t)MIN(value, (uint64_t)INT64_MAX);
 }
 
-/* The position of `name` in `names`, which may have holes, or -1. */
-int format_name_index(const char *const *names, size_t nr_names, const char *name);
-
 /*
  * The comment, from its '#' on. `waits` are in the order of their samples. The caller frees it.
  * NULL when out of memory.

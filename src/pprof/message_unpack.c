@@ -163,10 +163,10 @@ static bool apply_label(struct sample_labels *labels, const char *name, const ch
 			int64_t number)
 {
 	struct owner *owner = &labels->key.owner;
-	int label = format_name_index(sample_label_names, SAMPLE_LABELS, name), value = 0;
+	int label = name_index(sample_label_names, SAMPLE_LABELS, name), value = 0;
 
 	if (label == LABEL_KIND) {
-		value = format_name_index(owner_kind_names, ARRAY_SIZE(owner_kind_names), text);
+		value = name_index(owner_kind_names, ARRAY_SIZE(owner_kind_names), text);
 		owner->kind = MAX(value, 0);
 	} else if (label == LABEL_PID) {
 		value = parse_pid(text);
@@ -181,7 +181,7 @@ static bool apply_label(struct sample_labels *labels, const char *name, const ch
 		value = parse_end(text);
 		labels->end = MAX(value, 0);
 	} else if (label == LABEL_CAUSE) {
-		value = format_name_index(wait_cause_names, ARRAY_SIZE(wait_cause_names), text);
+		value = name_index(wait_cause_names, ARRAY_SIZE(wait_cause_names), text);
 		labels->key.preempted = value > 0;
 		labels->is_wait = true;
 	} else if (label == LABEL_MIGRATED) {
@@ -220,11 +220,11 @@ static int read_stack(struct unpacker *unpacker, const Pprof__Sample *sample, en
 		uint64_t id = sample->location_id[i];
 		const struct location *location =
 			id <= unpacker->message->n_location ? unpacker->locations[id] : NULL;
-		const struct location **frame = array_push(&unpacker->frames);
 
-		if (!location || !frame)
-			return location ? -ENOMEM : -EBADMSG;
-		*frame = location;
+		if (!location)
+			return -EBADMSG;
+		if (array_append(&unpacker->frames, location))
+			return -ENOMEM;
 		unpacker->nr_frames += location->nr_lines;
 	}
 	if (unpacker->nr_frames > FRAME_LIMIT)

@@ -66,7 +66,7 @@ static int read_field(const json_t *value, struct string_set *pool,
 	case FIELD_NAME:
 		return read_name(value, pool, NAME_LIMIT, at);
 	case FIELD_ENUM:
-		ret = format_name_index(field->names, field->size, json_string_value(value));
+		ret = name_index(field->names, field->size, json_string_value(value));
 		*(int *)at = MAX(ret, 0);
 		return ret < 0 ? -EBADMSG : 0;
 	}
@@ -163,17 +163,15 @@ static int read_usage(struct metadata_reader *reader, const json_t *row,
 {
 	size_t nr_events = reader->snapshot->nr_events;
 	uint64_t cells[ROW_LIMIT], *cell = cells;
-	struct usage *usage, **slot;
+	struct usage *usage;
 	struct owner owner;
 
 	if (read_row(row, cells, 1 + FIXED_QUANTITIES + 3 * nr_events) ||
 	    !owner_at(reader, *cell++, &owner))
 		return -EBADMSG;
 	usage = get(reader->snapshot, owner);
-	slot = array_push(&reader->usages);
-	if (!usage || !slot)
+	if (!usage || array_append(&reader->usages, usage))
 		return -ENOMEM;
-	*slot = usage;
 	for (int i = 0; i < FIXED_QUANTITIES; i++)
 		usage->quantities[i] += *cell++;
 	for (size_t i = 0; i < nr_events; i++) {
@@ -370,14 +368,13 @@ static bool event_is_sound(const struct event_info *events, size_t nr_events, si
 
 static int read_events(const json_t *list, struct snapshot **result)
 {
+	static const struct event_info blank[EVENT_LIMIT];
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = NULL;
 	size_t nr_events = json_array_size(list);
-	CLEANUP(freep) struct event_info *blank = NULL;
 
 	if (nr_events == 0 || nr_events > EVENT_LIMIT)
 		return -EBADMSG;
-	blank = calloc(nr_events, sizeof(*blank));
-	snapshot = blank ? snapshot_new(blank, nr_events) : NULL;
+	snapshot = snapshot_new(blank, nr_events);
 	if (!snapshot)
 		return -ENOMEM;
 	for (size_t i = 0; i < nr_events; i++) {

@@ -152,11 +152,9 @@ static const struct stack *copy_stack(struct profile_merge *merge, const struct 
 {
 	merge->frames.len = 0;
 	for (size_t i = 0; i < stack_depth(stack); i++) {
-		const struct location **frame = array_push(&merge->frames);
+		const struct location *frame = copy_location(merge, stack->frames[i]);
 
-		if (frame)
-			*frame = copy_location(merge, stack->frames[i]);
-		if (!frame || !*frame)
+		if (!frame || array_append(&merge->frames, frame))
 			return NULL;
 	}
 	return profile_stack(merge->into, merge->frames.at, merge->frames.len, stack->end);

@@ -37,29 +37,23 @@ static struct recorded_process key_of(const struct owner *owner, const char *hos
 static int add_process(struct overlaps *overlaps, struct recorded_process key, uint32_t index)
 {
 	struct process_spans *process = dict_get(&overlaps->processes, &key);
-	uint32_t *slot;
 
 	if (!process)
 		return -ENOMEM;
 	/* It has a row for each cgroup that it was in. */
 	if (process->indices.len && process->indices.at[process->indices.len - 1] == index)
 		return 0;
-	slot = array_push(&process->indices);
-	if (slot)
-		*slot = index;
-	return slot ? 0 : -ENOMEM;
+	return array_append(&process->indices, index);
 }
 
 int overlaps_add(struct overlaps *overlaps, const struct profile *part, const char *path,
 		 const struct profile_filter *filter)
 {
 	const struct snapshot *snapshot = part->snapshot;
-	struct recorded_span *span = array_push(&overlaps->spans);
 
-	if (!span)
+	if (array_append(&overlaps->spans,
+			 { path, snapshot->wall_ns, snapshot->wall_ns + snapshot->duration_ns }))
 		return -ENOMEM;
-	*span = (struct recorded_span){ path, snapshot->wall_ns,
-					snapshot->wall_ns + snapshot->duration_ns };
 	dict_for_each_key(owner, &snapshot->tasks) {
 		if (owner->kind == CACHEBLAME_KIND_TASK && filter_admits(filter, owner) &&
 		    add_process(overlaps, key_of(owner, part->recording.host),

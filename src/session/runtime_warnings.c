@@ -116,30 +116,22 @@ static int warn_of(const struct runtime *runtime, const struct stack_counts *cou
 	return ret;
 }
 
-static int warn(struct stack_counts *counts, const struct runtime_uses *uses,
-		struct warnings *warnings)
-{
-	int ret = 0;
-
-	for (size_t i = 0; !ret && i < NR_RUNTIMES; i++)
-		ret = warn_of(&runtimes[i], counts, uses, warnings);
-	return ret;
-}
-
 int runtime_warnings(struct profile *profile, const struct runtime_uses *uses)
 {
 	struct warnings *warnings = &profile->snapshot->warnings;
 	struct stack_counts samples = {}, waits = {};
 	int ret = 0;
 
-	dict_for_each(sums, &profile->samples) {
+	dict_for_each_entry(site, sums, &profile->samples) {
 		for (size_t event = 0; !ret && event < profile->snapshot->nr_events; event++)
-			ret = count(&samples, dict_key(&profile->samples, sums),
-				    sums[event].samples);
+			ret = count(&samples, site, sums[event].samples);
 	}
-	dict_for_each(sum, &profile->waits)
-		ret = ret ?: count(&waits, dict_key(&profile->waits, sum), sum->samples);
-	ret = ret ?: warn(&samples, uses, warnings) ?: warn(&waits, uses, warnings);
+	dict_for_each_entry(site, sum, &profile->waits)
+		ret = ret ?: count(&waits, site, sum->samples);
+	for (size_t i = 0; !ret && i < NR_RUNTIMES; i++)
+		ret = warn_of(&runtimes[i], &samples, uses, warnings);
+	for (size_t i = 0; !ret && i < NR_RUNTIMES; i++)
+		ret = warn_of(&runtimes[i], &waits, uses, warnings);
 	dict_free(&samples.by_pid);
 	dict_free(&waits.by_pid);
 	return ret;

@@ -59,11 +59,6 @@ void cacheblame_profile_free(struct cacheblame_profile *profile)
 	free(profile);
 }
 
-static bool keep(struct owner *owner UNUSED, void *context UNUSED)
-{
-	return true;
-}
-
 int cacheblame_profile_snapshot(const struct cacheblame_profile *profile, enum cacheblame_by by,
 				struct cacheblame_snapshot **snapshot, struct cacheblame_error *err)
 {
@@ -72,7 +67,7 @@ int cacheblame_profile_snapshot(const struct cacheblame_profile *profile, enum c
 	*snapshot = NULL;
 	if (by != CACHEBLAME_BY_PROCESS && by != CACHEBLAME_BY_COMM && by != CACHEBLAME_BY_CGROUP)
 		return fail_usage(err, "a profile is grouped by process, comm or cgroup");
-	copy = snapshot_rewrite(profile->model->snapshot, keep, NULL);
+	copy = snapshot_rewrite(profile->model->snapshot, NULL, NULL);
 	*snapshot = copy ? view_new(copy, by) : NULL;
 	return *snapshot ? 0 : fail_no_memory(err);
 }
@@ -125,15 +120,12 @@ static int list_stacks(struct cacheblame_stacks *stacks, const struct profile *p
 			"they take an event that can be sampled, and `mode` on-cpu or both");
 	for (struct site site = {}; weighted_stacks_next(&weighted, &site);) {
 		const struct stack_sum *sum = &site.sums[weighted.primary];
-		struct listed_stack *listed;
 
 		if (!weighted.of_waits && !sum->samples && !sum->weight)
 			continue;
-		listed = array_push(&stacks->list);
-		if (!listed)
+		if (array_append(&stacks->list,
+				 { site.key.stack, describe(&weighted, &site), stacks->list.len }))
 			return fail_no_memory(err);
-		*listed = (struct listed_stack){ site.key.stack, describe(&weighted, &site),
-						 stacks->list.len };
 	}
 	array_sort(&stacks->list, compare_stacks);
 	return 0;

@@ -174,10 +174,9 @@ static void make_room(struct file_cache *cache)
 	if (cache->opened++ < cache->open_limit)
 		return;
 	dict_for_each(file, &cache->files) {
-		void **slot = file->elf.fd >= 0 ? array_push(&open) : NULL;
-
-		if (slot)
-			*slot = file;
+		/* Without memory, a file at worst stays open. */
+		if (file->elf.fd >= 0)
+			array_append(&open, file);
 	}
 	array_sort(&open, by_need);
 	cache->opened = open.len + 1;

@@ -144,16 +144,6 @@ static uint64_t written_since_ns(const struct stat *status)
 							    status->st_mtim.tv_nsec));
 }
 
-static int add_reading(struct jit_map *map, struct jit_reading reading)
-{
-	struct jit_reading *slot = array_push(&map->readings);
-
-	if (!slot)
-		return -ENOMEM;
-	*slot = reading;
-	return 0;
-}
-
 /* The file's own time dates its last line more closely than the others. */
 static int date_new_lines(struct jit_map *map, struct jit_reading all, const struct stat *status)
 {
@@ -167,7 +157,7 @@ static int date_new_lines(struct jit_map *map, struct jit_reading all, const str
 	if (map->read_to == status->st_size)
 		last.absent_ns = MAX(last.absent_ns, written_since_ns(status));
 	map->sealed = false;
-	return add_reading(map, all) ?: add_reading(map, last);
+	return array_append(&map->readings, all) ?: array_append(&map->readings, last);
 }
 
 static int read_changes(struct jit_map *map, int fd, const struct stat *status)

@@ -143,7 +143,6 @@ struct jit_program *jit_program_new(struct jit_names *names, struct root *root,
 {
 	struct jit_program *program = malloc(sizeof(*program));
 	struct jit_source *source = program ? get_source(names, root, identity->inner_pid) : NULL;
-	struct tenure *tenure;
 
 	if (!source) {
 		free(program);
@@ -153,12 +152,10 @@ struct jit_program *jit_program_new(struct jit_names *names, struct root *root,
 	source->identity = *identity;
 	source->holders++;
 	source->running++;
-	tenure = array_push(&source->tenures);
-	if (!tenure) {
+	if (array_append(&source->tenures, { since_ns, NEVER, NEVER, UINT64_MAX, 0 })) {
 		jit_program_release(program);
 		return NULL;
 	}
-	*tenure = (struct tenure){ since_ns, NEVER, NEVER, UINT64_MAX, 0 };
 	if (parent && parent->ancestors < ANCESTOR_LIMIT) {
 		program->parent = parent;
 		program->ancestors = parent->ancestors + 1;

@@ -6,12 +6,7 @@
 
 int range_index_add(struct range_index *index, struct range range)
 {
-	struct range *slot = array_push(&index->ranges);
-
-	if (!slot)
-		return -ENOMEM;
-	*slot = range;
-	return 0;
+	return array_append(&index->ranges, range);
 }
 
 static int by_start(const void *left, const void *right)

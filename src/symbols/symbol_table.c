@@ -57,16 +57,11 @@ static const char *source_of(const struct symbol_table *table, uint32_t name)
 
 int symbol_table_start_source(struct symbol_table *table, const char *name)
 {
-	source_start start = table->names_size, *slot;
-	int ret;
+	source_start start = table->names_size;
 
 	if (!*name && !*source_of(table, start))
 		return 0;
-	ret = add_name(table, name, SYMBOL_NAME_LIMIT);
-	slot = ret ? NULL : array_push(&table->sources);
-	if (slot)
-		*slot = start;
-	return slot ? 0 : ret ?: -ENOMEM;
+	return add_name(table, name, SYMBOL_NAME_LIMIT) ?: array_append(&table->sources, start);
 }
 
 /* In the order of addresses. Each slot holds 1 plus the index of the last range of some name. */

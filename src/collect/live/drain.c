@@ -253,15 +253,10 @@ static int on_aggregate(const void *key_bytes, const void *value, void *context)
 {
 	const struct agg_key *key = key_bytes;
 	struct map_drain *drain = context;
-	struct agg_key *done;
 
 	if (key->epoch == (uint8_t)drain->collector->programs.epoch)
 		return 0;
-	done = array_push(&drain->done);
-	if (!done)
-		return -ENOMEM;
-	*done = *key;
-	return add_aggregate(drain->collector, key, value);
+	return array_append(&drain->done, *key) ?: add_aggregate(drain->collector, key, value);
 }
 
 static int drain_map(struct collector *collector, int map)

@@ -15,12 +15,7 @@
 static int want(struct target *target, enum wanted_kind kind, uint64_t id,
 		struct cacheblame_error *err)
 {
-	struct wanted *wanted = array_push(&target->wanted);
-
-	if (!wanted)
-		return fail_no_memory(err);
-	*wanted = (struct wanted){ .id = id, .kind = kind };
-	return 0;
+	return array_append(&target->wanted, { .id = id, .kind = kind }) ? fail_no_memory(err) : 0;
 }
 
 /* Signal 0 only checks. It works where /proc hides other users' tasks or shows another namespace.

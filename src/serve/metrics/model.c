@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "serve/metrics/model.h"
 
+#include "collect/rows.h"
 #include "serve/metrics/exposition.h"
 
 void model_init(struct model *model, const struct event_info *events, size_t nr_events,
@@ -43,25 +44,10 @@ void model_free(struct model *model)
 	*model = (struct model){};
 }
 
-/* Over tasks and idle apart, since a counter that runs only while the CPU idles tells nothing. */
-static struct count sum_of_tasks(const struct snapshot *snapshot, size_t event)
-{
-	struct count sum = {};
-
-	dict_for_each(usage, &snapshot->tasks) {
-		if (dict_key(&snapshot->tasks, usage)->kind == CACHEBLAME_KIND_IDLE)
-			continue;
-		sum.raw += usage->counts[event].raw;
-		sum.covered_ns += usage->counts[event].covered_ns;
-		sum.uncovered_ns += usage->counts[event].uncovered_ns;
-	}
-	return sum;
-}
-
 static void add_event(struct model_event *event, const struct snapshot *snapshot, size_t index)
 {
 	const struct sampling *sampling = &snapshot->sampling[index];
-	struct count sum = sum_of_tasks(snapshot, index);
+	struct count sum = snapshot_busy_count(snapshot, index);
 
 	/* An interval can be too short to show that a counter is stuck. Only movement clears it. */
 	if (sum.raw || event->event.presence == EVENT_PRESENT)

@@ -171,14 +171,10 @@ int proc_for_each_mapping(int tid, int (*visit)(void *context, const struct mapp
 int proc_reading_add(void *reading, const struct mapped_range *range)
 {
 	struct proc_reading *into = reading;
-	const char *path = dict_intern(&into->paths, range->path);
-	struct mapped_range *kept = path ? array_push(&into->ranges) : NULL;
+	struct mapped_range kept = *range;
 
-	if (!kept)
-		return -ENOMEM;
-	*kept = *range;
-	kept->path = path;
-	return 0;
+	kept.path = dict_intern(&into->paths, range->path);
+	return kept.path ? array_append(&into->ranges, kept) : -ENOMEM;
 }
 
 void proc_reading_free(struct proc_reading *reading)

@@ -118,13 +118,9 @@ static int apply_map(struct processes *processes, const struct notice *notice)
 		mark_if_program(process, span->backing);
 	if (!span || !process->followed)
 		return 0;
-	if (span->backing->original) {
-		struct new_copy *copy = array_push(&processes->new_copies);
-
-		if (!copy)
-			return -ENOMEM;
-		*copy = (struct new_copy){ notice->pid, span->start, notice->time_ns };
-	}
+	if (span->backing->original &&
+	    array_append(&processes->new_copies, { notice->pid, span->start, notice->time_ns }))
+		return -ENOMEM;
 	if (process->may_have_exited)
 		process->tid = notice->tid;
 	return process_open_backing(processes, process, span, EFFORT_QUICK);

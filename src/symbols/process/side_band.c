@@ -123,7 +123,7 @@ static int add_ring(struct side_band *band, int cpu, struct cacheblame_error *er
 		.cpu = cpu,
 		.fd = open_event(band->family, cpu),
 		.whole_until_ns = now_ns(),
-	}, *slot;
+	};
 	/* The event of a family that has ended would be ready for good. */
 	struct epoll_event readable = {
 		.events = band->family == ALL_PROCESSES ? EPOLLIN : EPOLLIN | EPOLLET,
@@ -132,11 +132,8 @@ static int add_ring(struct side_band *band, int cpu, struct cacheblame_error *er
 
 	if (!ret && epoll_ctl(band->epoll_fd, EPOLL_CTL_ADD, ring.fd, &readable))
 		ret = -errno;
-	slot = ret ? NULL : array_push(&band->rings);
-	if (slot) {
-		*slot = ring;
+	if (!ret && !array_append(&band->rings, ring))
 		return 0;
-	}
 	ring_close(&ring);
 	/* It went offline again. */
 	if (ret == -ENODEV)
@@ -242,7 +239,6 @@ static uint64_t record_time(const struct ring *ring, const struct perf_event_hea
 static int list_records(struct side_band *band, struct ring *ring, uint64_t horizon_ns)
 {
 	for (uint64_t head = ring_head(ring); ring->read_to < head;) {
-		struct pending_record *pending;
 		struct perf_event_header header;
 		uint64_t time_ns;
 
@@ -250,10 +246,8 @@ static int list_records(struct side_band *band, struct ring *ring, uint64_t hori
 		time_ns = record_time(ring, &header);
 		if (time_ns > horizon_ns)
 			break;
-		pending = array_push(&band->pending);
-		if (!pending)
+		if (array_append(&band->pending, { time_ns, ring->read_to, ring }))
 			return -ENOMEM;
-		*pending = (struct pending_record){ time_ns, ring->read_to, ring };
 		ring->read_to += header.size;
 		/* When nearly full, a small record may follow a large one that was dropped. */
 		if (!is_nearly_full(ring, ring->read_to - ring->control->data_tail))

@@ -113,16 +113,11 @@ static int complete_active_processes(struct tracker *tracker)
 
 	dict_for_each(latest, &tracker->processes.newest) {
 		const struct process *process = *latest;
-		int *pid;
 
 		if (ret || !process->followed || process->until_ns != FOREVER ||
 		    !(process->sampled || process->since_ns))
 			continue;
-		pid = array_push(&pids);
-		if (pid)
-			*pid = process->pid;
-		else
-			ret = -ENOMEM;
+		ret = array_append(&pids, process->pid);
 	}
 	for (size_t i = 0; !ret && i < pids.len; i++)
 		ret = tracker_follow(tracker, pids.at[i]);
