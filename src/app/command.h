@@ -11,6 +11,12 @@ struct command_options {
 	size_t offset; /* of the group's struct in the command's settings */
 };
 
+/* For a group that fills one member of the command's SETTINGS. */
+#define OPTIONS_AT(group, member)                    \
+	{                                            \
+		&(group), offsetof(SETTINGS, member) \
+	}
+
 struct example {
 	const char *line; /* the whole command line */
 	const char *purpose;

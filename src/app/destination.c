@@ -8,7 +8,7 @@
 #include "app/pipe.h"
 #include "output/heading.h"
 
-#define FIELD(name) .offset = offsetof(struct output_settings, name)
+#define SETTINGS struct output_settings
 
 #define COMMON_FORMATS [FORMAT_TABLE] = "table", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv"
 
@@ -23,10 +23,10 @@ static const char *const diff_names[] = {
 
 /* clang-format off */
 #define FORMAT_OPTIONS(names) {							\
-	{ .name = "format", .argument = "FORMAT", FIELD(format), CHOICES(names),	\
+	{ .name = "format", .argument = "FORMAT", SETS_CHOICE(format, names),	\
 	  .help = "the form of the result (a table by default)" },		\
-	{ .name = "json", .letter = 'j', FIELD(format), .type = OPTION_PRESET,	\
-	  .value = FORMAT_JSON, .help = "the same as --format json" } }
+	{ .name = "json", .letter = 'j', SETS_PRESET(format, FORMAT_JSON),	\
+	  .help = "the same as --format json" } }
 /* clang-format on */
 
 static const struct option_spec formats[] = FORMAT_OPTIONS(common_names);
@@ -39,8 +39,7 @@ static const struct option_spec paths[] = {
 	  .letter = 'o',
 	  .argument = "FILE",
 	  .help = "write the result there, whole or not at all",
-	  FIELD(path),
-	  .type = OPTION_TEXT,
+	  SETS_TEXT(path),
 	  .completion = COMPLETE_FILE },
 };
 
@@ -48,14 +47,11 @@ static const struct option_spec tables[] = {
 	{ .name = "sort",
 	  .argument = "COLUMN",
 	  .help = "order the rows by this column",
-	  FIELD(sort),
-	  .type = OPTION_TEXT },
+	  SETS_TEXT(sort) },
 	{ .name = "top",
 	  .argument = "N",
 	  .help = "show this many rows of a table (20), and sum the rest in one",
-	  FIELD(top),
-	  .type = OPTION_NUMBER,
-	  .min = 1 },
+	  SETS_NUMBER(top, 1, UNBOUNDED) },
 };
 
 const struct option_group format_options = OPTION_GROUP("Output", formats);

@@ -12,25 +12,22 @@
 /* How long a command is waited for after SIGTERM. */
 #define GRACE_NS (3 * NS_PER_S)
 
-#define FIELD(name) .offset = offsetof(struct launch_settings, name)
+#define SETTINGS struct launch_settings
 
 static const struct option_spec options[] = {
 	{ .name = "user",
 	  .argument = "USER",
 	  .help = "run the command as this user, not as the one who called sudo",
-	  FIELD(user),
-	  .type = OPTION_TEXT,
+	  SETS_TEXT(user),
 	  .completion = COMPLETE_USER },
 	{ .name = "env",
 	  .argument = "NAME=VALUE",
 	  .help = "set a variable for the command; a bare NAME removes it",
-	  FIELD(environment),
-	  .type = OPTION_TEXTS },
+	  SETS_TEXTS(environment) },
 	{ .name = "cwd",
 	  .argument = "DIR",
 	  .help = "run the command in this directory",
-	  FIELD(directory),
-	  .type = OPTION_TEXT,
+	  SETS_TEXT(directory),
 	  .completion = COMPLETE_DIRECTORY },
 };
 

@@ -8,7 +8,7 @@
 #include "output/counts/columns.h"
 #include "session/session.h"
 
-#define FIELD(name) .offset = offsetof(struct measure_settings, name)
+#define SETTINGS struct measure_settings
 
 static const char *const by_names[] = {
 	[CACHEBLAME_BY_PROCESS] = "process", [CACHEBLAME_BY_THREAD] = "thread",
@@ -22,12 +22,6 @@ static const char *const mode_names[] = {
 	[CACHEBLAME_MODE_BOTH] = "both",
 };
 
-static const char *const unwind_names[] = {
-	[CACHEBLAME_UNWIND_AUTO] = "auto", [CACHEBLAME_UNWIND_DWARF] = "dwarf",
-	[CACHEBLAME_UNWIND_FP] = "fp",	   [CACHEBLAME_UNWIND_LBR] = "lbr",
-	[CACHEBLAME_UNWIND_NONE] = "none",
-};
-
 static const char *const blame_names[] = {
 	[CACHEBLAME_BLAME_AUTO] = "auto",
 	[CACHEBLAME_BLAME_ALWAYS] = "always",
@@ -37,7 +31,7 @@ static const char *const blame_names[] = {
 /* perf's METHOD[,SIZE]. It sets two fields, so it is given the whole of the settings. */
 static int parse_call_graph(void *field, const char *text, struct cacheblame_error *err)
 {
-	static const struct option_spec methods = { CHOICES(unwind_names) };
+	static const struct option_spec methods = { CHOICES(recording_unwind_names) };
 	struct measure_settings *settings = field;
 	const char *size = strchr(text, ',');
 	char method[32];
@@ -56,44 +50,38 @@ static const struct option_spec targets[] = {
 	{ .name = "all-cpus",
 	  .letter = 'a',
 	  .help = "the whole machine, which is the default without a command",
-	  FIELD(whole_machine) },
+	  SETS_FLAG(whole_machine) },
 	{ .name = "pid",
 	  .letter = 'p',
 	  .argument = "PID,...",
 	  .help = "these processes, with their threads and descendants",
-	  FIELD(pids),
-	  .type = OPTION_IDS,
+	  SETS_IDS(pids),
 	  .completion = COMPLETE_PID },
 	{ .name = "tid",
 	  .letter = 't',
 	  .argument = "TID,...",
 	  .help = "these threads",
-	  FIELD(tids),
-	  .type = OPTION_IDS,
+	  SETS_IDS(tids),
 	  .completion = COMPLETE_PID },
 	{ .name = "cgroup",
 	  .letter = 'G',
 	  .argument = "CGROUP,...",
 	  .help = "these cgroups and all below: a path, a systemd unit or a container id",
-	  FIELD(cgroups),
-	  .type = OPTION_LIST,
+	  SETS_LIST(cgroups),
 	  .completion = COMPLETE_CGROUP },
 	{ .name = "hierarchy",
 	  .argument = "NAME",
 	  .help = "the cgroups to account by: v2 (by default), v1, or a v1 controller such as memory",
-	  FIELD(hierarchy),
-	  .type = OPTION_TEXT },
+	  SETS_TEXT(hierarchy) },
 	{ .name = "comm",
 	  .argument = "NAME",
 	  .help = "processes of this name, present and future",
-	  FIELD(comm),
-	  .type = OPTION_TEXT },
+	  SETS_TEXT(comm) },
 	{ .name = "cpu",
 	  .letter = 'C',
 	  .argument = "LIST",
 	  .help = "only these CPUs, such as 0-3,8",
-	  FIELD(cpus),
-	  .type = OPTION_TEXT },
+	  SETS_TEXT(cpus) },
 };
 
 static const struct option_spec events[] = {
@@ -101,16 +89,12 @@ static const struct option_spec events[] = {
 	  .letter = 'e',
 	  .argument = "LIST",
 	  .help = "events and presets, spelled as for perf; see cacheblame list",
-	  FIELD(events),
-	  .type = OPTION_JOINED,
+	  SETS_JOINED(events),
 	  .completion = COMPLETE_EVENT },
 	{ .name = "max-tasks",
 	  .argument = "N",
 	  .help = "threads that can be told apart at once; the rest share an overflow row",
-	  FIELD(max_tasks),
-	  .type = OPTION_NUMBER,
-	  .min = 1,
-	  .max = UINT32_MAX },
+	  SETS_NUMBER(max_tasks, 1, UINT32_MAX) },
 };
 
 static const struct option_spec timings[] = {
@@ -118,25 +102,19 @@ static const struct option_spec timings[] = {
 	  .letter = 'd',
 	  .argument = "TIME",
 	  .help = "stop after this long: 2, 0.5, 500ms, 5m",
-	  FIELD(duration_ns),
-	  .type = OPTION_SECONDS,
-	  .min = NS_PER_MS },
+	  SETS_SECONDS(duration_ns, NS_PER_MS) },
 	{ .name = "timeout",
 	  .argument = "MS",
 	  .help = "perf's spelling of -d, in milliseconds",
-	  FIELD(duration_ns),
-	  .type = OPTION_MILLISECONDS,
-	  .min = NS_PER_MS },
+	  SETS_MILLISECONDS(duration_ns, NS_PER_MS) },
 	{ .name = "delay",
 	  .argument = "TIME",
 	  .help = "start measuring this much later",
-	  FIELD(delay_ns),
-	  .type = OPTION_SECONDS },
+	  SETS_SECONDS(delay_ns, 0) },
 	{ .letter = 'D',
 	  .argument = "MS",
 	  .help = "perf's spelling of --delay, in milliseconds",
-	  FIELD(delay_ns),
-	  .type = OPTION_MILLISECONDS },
+	  SETS_MILLISECONDS(delay_ns, 0) },
 };
 
 static const struct option_spec samplings[] = {
@@ -145,20 +123,15 @@ static const struct option_spec samplings[] = {
 	  .letter = 'c',
 	  .argument = "N",
 	  .help = "take a sample every N events, in place of a calibrated period",
-	  FIELD(period),
-	  .type = OPTION_NUMBER,
-	  .min = 1 },
+	  SETS_NUMBER(period, 1, UNBOUNDED) },
 	{ .name = "max-overhead",
 	  .argument = "PERCENT",
 	  .help = "sample less often, to cost at most this share of the machine",
-	  FIELD(max_overhead),
-	  .type = OPTION_PERCENT,
-	  .max = 100 },
+	  SETS_PERCENT(max_overhead, 100) },
 	{ .name = "blame",
 	  .argument = "WHEN",
 	  .help = "when to name evictors (by default, for cache and TLB events)",
-	  FIELD(blame),
-	  CHOICES(blame_names) },
+	  SETS_CHOICE(blame, blame_names) },
 };
 
 static const struct option_spec stacks[] = {
@@ -166,74 +139,59 @@ static const struct option_spec stacks[] = {
 	  .letter = 'F',
 	  .argument = "HZ",
 	  .help = "take this many samples a second on each CPU; reload then stays unknown",
-	  FIELD(frequency),
-	  .type = OPTION_NUMBER,
-	  .min = 1 },
+	  SETS_NUMBER(frequency, 1, UNBOUNDED) },
 	{ .name = "mode",
 	  .argument = "MODE",
 	  .help = "what to record (both by default)",
-	  FIELD(mode),
-	  CHOICES(mode_names) },
+	  SETS_CHOICE(mode, mode_names) },
 	{ .name = "off-cpu",
 	  .help = "perf's spelling of --mode both",
-	  FIELD(mode),
-	  .type = OPTION_PRESET,
-	  .value = CACHEBLAME_MODE_BOTH },
+	  SETS_PRESET(mode, CACHEBLAME_MODE_BOTH) },
 	{ .name = "unwind",
 	  .argument = "METHOD",
 	  .help = "how to find user stacks (by default dwarf for a command, -p and -t, else fp)",
-	  FIELD(unwind),
-	  CHOICES(unwind_names) },
+	  SETS_CHOICE(unwind, recording_unwind_names) },
 	{ .name = "call-graph",
 	  .argument = "METHOD[,BYTES]",
 	  .help = "perf's spelling of --unwind and --stack-size",
 	  .type = OPTION_CUSTOM,
 	  .parse = parse_call_graph },
-	{ .letter = 'g', .help = "accepted as in perf; stacks are always taken", FIELD(profile) },
+	{ .letter = 'g',
+	  .help = "accepted as in perf; stacks are always taken",
+	  SETS_FLAG(profile) },
 	{ .name = "stack-size",
 	  .argument = "BYTES",
 	  .help = "how much of the stack to copy for each dwarf sample",
-	  FIELD(stack_bytes),
-	  .type = OPTION_NUMBER,
-	  .min = 1,
-	  .max = UINT32_MAX },
+	  SETS_NUMBER(stack_bytes, 1, UINT32_MAX) },
 	{ .name = "max-stacks",
 	  .argument = "N",
 	  .help = "distinct stacks within about a second; the rest share an overflow row",
-	  FIELD(max_stacks),
-	  .type = OPTION_NUMBER,
-	  .min = 1,
-	  .max = UINT32_MAX },
+	  SETS_NUMBER(max_stacks, 1, UINT32_MAX) },
 	{ .name = "debuginfod",
 	  .help = "fetch missing debug files from the servers in DEBUGINFOD_URLS",
-	  FIELD(debuginfod) },
+	  SETS_FLAG(debuginfod) },
 };
 
 static const struct option_spec groupings[] = {
 	{ .name = "by",
 	  .argument = "KEY",
 	  .help = "what a row stands for (a process by default)",
-	  FIELD(by),
-	  CHOICES(by_names) },
+	  SETS_CHOICE(by, by_names) },
 	{ .name = "per-thread",
 	  .help = "perf's spelling of --by thread",
-	  FIELD(by),
-	  .type = OPTION_PRESET,
-	  .value = CACHEBLAME_BY_THREAD },
+	  SETS_PRESET(by, CACHEBLAME_BY_THREAD) },
 	{ .name = "no-aggr",
 	  .letter = 'A',
 	  .help = "perf's spelling of --by cpu",
-	  FIELD(by),
-	  .type = OPTION_PRESET,
-	  .value = CACHEBLAME_BY_CPU },
+	  SETS_PRESET(by, CACHEBLAME_BY_CPU) },
 };
 
 static const struct option_spec messages[] = {
 	{ .name = "verbose",
 	  .letter = 'v',
 	  .help = "say when measuring has begun, for a script to wait on",
-	  FIELD(verbose) },
-	{ .name = "quiet", .letter = 'q', .help = "show no progress line", FIELD(quiet) },
+	  SETS_FLAG(verbose) },
+	{ .name = "quiet", .letter = 'q', .help = "show no progress line", SETS_FLAG(quiet) },
 };
 
 const struct option_group target_options = OPTION_GROUP("Target", targets);

@@ -88,18 +88,21 @@ void say_warnings(const struct warnings *warnings, struct warnings *said)
 	}
 }
 
-static void show_progress(bool aside, const char *format, va_list args)
+void say_progress_at(bool aside, const char *format, ...)
 {
 	struct output out = output_on(stderr);
 	char raw[MESSAGE_SIZE], text[MESSAGE_SIZE];
 	const char *terminal = getenv("TERM");
 	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+	va_list args;
 
 	/* A job in the background would write over the shell's prompt. */
 	if (!out.width || (terminal && streq(terminal, "dumb")) ||
 	    (foreground > 0 && foreground != getpgrp()))
 		return;
+	va_start(args, format);
 	vsnprintf(raw, sizeof(raw), format, args);
+	va_end(args);
 	text_escape_to(text, sizeof(text), raw, SPELL_PROSE);
 	text[text_head(text, out.width - 1)] = '\0';
 	clear_progress();
@@ -108,24 +111,6 @@ static void show_progress(bool aside, const char *format, va_list args)
 		fprintf(stderr, AT_COLUMN("%s"), progress_column, text);
 	else
 		fputs(text, stderr);
-}
-
-void say_progress(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	show_progress(false, format, args);
-	va_end(args);
-}
-
-void say_progress_aside(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	show_progress(true, format, args);
-	va_end(args);
 }
 
 void clear_progress(void)

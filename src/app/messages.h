@@ -25,7 +25,8 @@ int say_error(const struct cacheblame_error *err);
 void say_warnings(const struct warnings *warnings, struct warnings *said);
 
 /* A line that is rewritten in place, on a terminal only. Every message clears it first. */
-PRINTF_LIKE(1) void say_progress(const char *format, ...);
+#define say_progress(...) say_progress_at(false, __VA_ARGS__)
 /* The same at the right margin, leaving the cursor to a command that shares the terminal. */
-PRINTF_LIKE(1) void say_progress_aside(const char *format, ...);
+#define say_progress_aside(...) say_progress_at(true, __VA_ARGS__)
+PRINTF_LIKE(2) void say_progress_at(bool aside, const char *format, ...);
 void clear_progress(void);

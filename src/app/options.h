@@ -59,6 +59,34 @@ struct option_spec {
 	char letter;
 };
 
+/*
+ * These give an option its field and its type, and do not compile unless the two agree. The field
+ * is a member of the struct that the file has defined as SETTINGS.
+ */
+/* clang-format off */
+#define FIELD_OF(kind, pointer, member) \
+	.type = (kind), .offset = _Generic(&((SETTINGS *)0)->member, pointer: offsetof(SETTINGS, member))
+#define SETS_FLAG(member) FIELD_OF(OPTION_FLAG, bool *, member)
+#define SETS_TEXT(member) FIELD_OF(OPTION_TEXT, const char **, member)
+#define SETS_TEXTS(member) FIELD_OF(OPTION_TEXTS, struct text_list *, member)
+#define SETS_LIST(member) FIELD_OF(OPTION_LIST, struct text_list *, member)
+#define SETS_JOINED(member) FIELD_OF(OPTION_JOINED, char **, member)
+#define SETS_IDS(member) FIELD_OF(OPTION_IDS, struct id_list *, member)
+#define SETS_PERCENT(member, most) \
+	FIELD_OF(OPTION_PERCENT, double *, member), .max = (most)
+#define SETS_SECONDS(member, least) \
+	FIELD_OF(OPTION_SECONDS, uint64_t *, member), .min = (least)
+#define SETS_MILLISECONDS(member, least) \
+	FIELD_OF(OPTION_MILLISECONDS, uint64_t *, member), .min = (least)
+#define SETS_NUMBER(member, least, most) \
+	FIELD_OF(OPTION_NUMBER, uint64_t *, member), .min = (least), .max = (most)
+/* Any enum will do for these two. */
+#define SETS_PRESET(member, to) \
+	.type = OPTION_PRESET, .offset = offsetof(SETTINGS, member), .value = (to)
+#define SETS_CHOICE(member, names) .offset = offsetof(SETTINGS, member), CHOICES(names)
+/* clang-format on */
+
+#define UNBOUNDED 0
 #define CHOICES(names) .type = OPTION_CHOICE, .choices = (names), .nr_choices = ARRAY_SIZE(names)
 
 /* Options that fill one struct. In --help, consecutive groups of one title share a section. */

@@ -17,37 +17,32 @@ struct diff_settings {
 	struct output_settings output;
 };
 
-#define FIELD(name) .offset = offsetof(struct diff_settings, name)
+#define SETTINGS struct diff_settings
 
 static const struct option_spec comparing[] = {
 	{ .name = "by",
 	  .argument = "KEY",
 	  .help = "what a row is, a function by default",
-	  FIELD(request.by),
-	  CHOICES(diff_by_names) },
+	  SETS_CHOICE(request.by, diff_by_names) },
 	{ .name = "value",
 	  .argument = "VALUE",
 	  .help = "what to compare: a sampled event, misses (the default), accesses, samples, off-cpu, waits or reload",
-	  FIELD(request.value),
-	  .type = OPTION_TEXT },
+	  SETS_TEXT(request.value) },
 	{ .name = "event",
 	  .letter = 'e',
 	  .argument = "LIST",
 	  .help = "of bench results, compare only these events; of profiles, the same as --value",
-	  FIELD(events),
-	  .type = OPTION_JOINED,
+	  SETS_JOINED(events),
 	  .completion = COMPLETE_EVENT },
 	{ .name = "normalise",
 	  .alias = "normalize",
 	  .letter = 'n',
 	  .help = "compare shares of each profile, for recordings of unlike length or load",
-	  FIELD(request.normalise),
-	  .type = OPTION_FLAG },
+	  SETS_FLAG(request.normalise) },
 	{ .name = "fail-over",
 	  .argument = "PERCENT",
 	  .help = "exit with 3 if the total grew by more than this, and than noise; with --normalise, if any row's share gained more points",
-	  FIELD(request.fail_over),
-	  .type = OPTION_PERCENT },
+	  SETS_PERCENT(request.fail_over, UNBOUNDED) },
 };
 
 static void outcome_free(struct diff_outcome *outcome)
@@ -152,10 +147,10 @@ static const struct option_group comparing_options = OPTION_GROUP("Comparison", 
 
 static const struct command_options options[] = {
 	{ &comparing_options, 0 },
-	{ &filter_options, offsetof(struct diff_settings, filter) },
-	{ &table_options, offsetof(struct diff_settings, output) },
-	{ &diff_format_options, offsetof(struct diff_settings, output) },
-	{ &output_path_options, offsetof(struct diff_settings, output) },
+	OPTIONS_AT(filter_options, filter),
+	OPTIONS_AT(table_options, output),
+	OPTIONS_AT(diff_format_options, output),
+	OPTIONS_AT(output_path_options, output),
 	{},
 };
 

@@ -210,11 +210,12 @@ static int run_doctor(void *context, char **operands UNUSED)
 	return status;
 }
 
+#define SETTINGS struct doctor_settings
+
 static const struct option_spec doctor_specs[] = {
 	{ .name = "selftest",
 	  .help = "check counts and samples against pointer chases whose misses are known",
-	  .offset = offsetof(struct doctor_settings, selftest),
-	  .type = OPTION_FLAG },
+	  SETS_FLAG(selftest) },
 };
 static const struct option_group doctor_options = OPTION_GROUP("Checks", doctor_specs);
 
@@ -227,8 +228,8 @@ const struct command doctor_command = {
 	.options =
 		(const struct command_options[]){
 			{ &doctor_options, 0 },
-			{ &format_options, offsetof(struct doctor_settings, output) },
-			{ &output_path_options, offsetof(struct doctor_settings, output) },
+			OPTIONS_AT(format_options, output),
+			OPTIONS_AT(output_path_options, output),
 			{},
 		},
 	.examples =

@@ -7,54 +7,43 @@
 
 struct history_settings {
 	const char *database;
-	const char *name;
-	char *events;
-	double fail_over;
-	bool across_cpus;
+	struct history_request request;
 	struct output_settings output;
 };
 
-#define FIELD(name) .offset = offsetof(struct history_settings, name)
+#define SETTINGS struct history_settings
 
 static const struct option_spec choosing[] = {
 	{ .name = "db",
 	  .argument = "FILE",
 	  .help = "the database (" DEFAULT_DATABASE ")",
-	  FIELD(database),
-	  .type = OPTION_TEXT,
+	  SETS_TEXT(database),
 	  .completion = COMPLETE_FILE },
 	{ .name = "name",
 	  .argument = "TEXT",
 	  .help = "only the benchmarks whose names contain this",
-	  FIELD(name),
-	  .type = OPTION_TEXT },
+	  SETS_TEXT(request.name) },
 	{ .name = "event",
 	  .letter = 'e',
 	  .argument = "LIST",
 	  .help = "only these events",
-	  FIELD(events),
-	  .type = OPTION_JOINED,
+	  SETS_JOINED(request.events),
 	  .completion = COMPLETE_EVENT },
 	{ .name = "across-cpus",
 	  .help = "compare results from different models of CPU",
-	  FIELD(across_cpus),
-	  .type = OPTION_FLAG },
+	  SETS_FLAG(request.across_cpus) },
 	{ .name = "fail-over",
 	  .argument = "PERCENT",
 	  .help = "exit with 3 if a latest result rose by more than this, and than its noise; "
 		  "time and switches count only if -e names them",
-	  FIELD(fail_over),
-	  .type = OPTION_PERCENT,
-	  .max = 1000000 },
+	  SETS_PERCENT(request.fail_over, 1000000) },
 };
 
 static const struct option_spec showing[] = {
 	{ .name = "top",
 	  .argument = "N",
 	  .help = "show the last N results of each benchmark in a table (20)",
-	  FIELD(output.top),
-	  .type = OPTION_NUMBER,
-	  .min = 1 },
+	  SETS_NUMBER(output.top, 1, UNBOUNDED) },
 };
 
 static int load(const char *path, struct benches *benches, struct cacheblame_error *err)
@@ -80,7 +69,8 @@ static int require_trends(const struct history_settings *settings,
 		err,
 		fail(err, -ENOENT, "%s has no %s '%s'", settings->database,
 		     history->tracks.len ? "measured event among" : "benchmark named like",
-		     (history->tracks.len ? settings->events : settings->name) ?: ""),
+		     (history->tracks.len ? settings->request.events : settings->request.name)
+			     ?: ""),
 		"try it without --name and -e");
 }
 
@@ -88,15 +78,9 @@ static int show(const struct history_settings *settings, const struct benches *b
 		struct bench_history *history, struct destination *destination,
 		struct cacheblame_error *err)
 {
-	const struct history_request request = {
-		settings->name,
-		settings->events,
-		settings->fail_over,
-		settings->across_cpus,
-	};
 	int ret;
 
-	history_make(benches, &request, history);
+	history_make(benches, &settings->request, history);
 	ret = require_trends(settings, history, err);
 	if (ret)
 		return ret;
@@ -132,8 +116,8 @@ static const struct option_group showing_options = OPTION_GROUP("Output", showin
 static const struct command_options options[] = {
 	{ &choosing_options, 0 },
 	{ &showing_options, 0 },
-	{ &chart_format_options, offsetof(struct history_settings, output) },
-	{ &output_path_options, offsetof(struct history_settings, output) },
+	OPTIONS_AT(chart_format_options, output),
+	OPTIONS_AT(output_path_options, output),
 	{},
 };
 
@@ -153,7 +137,7 @@ const struct command history_command = {
 	.options = options,
 	.examples = examples,
 	.settings_size = sizeof(struct history_settings),
-	.defaults =
-		&(const struct history_settings){ .database = DEFAULT_DATABASE, .fail_over = -1 },
+	.defaults = &(const struct history_settings){ .database = DEFAULT_DATABASE,
+						      .request.fail_over = -1 },
 	.run = run_history,
 };

@@ -311,12 +311,13 @@ static int run_list(void *settings, char **operands)
 	return list_events(settings, operands[0], &err) ? say_error(&err) : STATUS_DONE;
 }
 
+#define SETTINGS struct list_settings
+
 static const struct option_spec list_specs[] = {
 	{ .name = "sysroot",
 	  .argument = "DIR",
 	  .help = "describe the machine whose /sys and /proc are copied there, and try nothing",
-	  .offset = offsetof(struct list_settings, root),
-	  .type = OPTION_TEXT,
+	  SETS_TEXT(root),
 	  .completion = COMPLETE_DIRECTORY },
 };
 static const struct option_group list_options = OPTION_GROUP("Machine", list_specs);
@@ -331,8 +332,8 @@ const struct command list_command = {
 		"model, software, pmu and vendor; the last is shown only on request.",
 	.options =
 		(const struct command_options[]){
-			{ &format_options, offsetof(struct list_settings, output) },
-			{ &output_path_options, offsetof(struct list_settings, output) },
+			OPTIONS_AT(format_options, output),
+			OPTIONS_AT(output_path_options, output),
 			{ &list_options, 0 },
 			{},
 		},

@@ -20,7 +20,7 @@ struct inputs {
 	ARRAY(const char *) list;
 };
 
-#define FIELD(name) .offset = offsetof(struct report_settings, name)
+#define SETTINGS struct report_settings
 
 static const char *const groupings[] = {
 	[CACHEBLAME_BY_PROCESS] = "process",
@@ -32,24 +32,20 @@ static const struct option_spec viewing[] = {
 	{ .name = "view",
 	  .argument = "VIEW",
 	  .help = "what to show, the summary by default",
-	  FIELD(request.view),
-	  CHOICES(view_names) },
+	  SETS_CHOICE(request.view, view_names) },
 	{ .name = "value",
 	  .argument = "VALUE",
 	  .help = "what weighs a stack: a sampled event, misses (the default), accesses, samples, off-cpu, waits or reload",
-	  FIELD(request.value),
-	  .type = OPTION_TEXT },
+	  SETS_TEXT(request.value) },
 	{ .name = "by",
 	  .argument = "KEY",
 	  .help = "the rows of a view that can group them, such as evictors",
-	  FIELD(request.by),
-	  CHOICES(groupings) },
+	  SETS_CHOICE(request.by, groupings) },
 	{ .name = "input",
 	  .letter = 'i',
 	  .argument = "FILE",
 	  .help = "the same as naming FILE",
-	  FIELD(inputs),
-	  .type = OPTION_TEXTS,
+	  SETS_TEXTS(inputs),
 	  .completion = COMPLETE_FILE },
 };
 
@@ -142,10 +138,10 @@ static const struct option_group viewing_options = OPTION_GROUP("View", viewing)
 
 static const struct command_options options[] = {
 	{ &viewing_options, 0 },
-	{ &filter_options, offsetof(struct report_settings, filter) },
-	{ &table_options, offsetof(struct report_settings, output) },
-	{ &report_format_options, offsetof(struct report_settings, output) },
-	{ &output_path_options, offsetof(struct report_settings, output) },
+	OPTIONS_AT(filter_options, filter),
+	OPTIONS_AT(table_options, output),
+	OPTIONS_AT(report_format_options, output),
+	OPTIONS_AT(output_path_options, output),
 	{},
 };
 

@@ -1,33 +1,29 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cli/report_filter.h"
 
-#define FIELD(name) .offset = offsetof(struct filter_settings, name)
+#define SETTINGS struct filter_settings
 
 static const struct option_spec filters[] = {
 	{ .name = "pid",
 	  .letter = 'p',
 	  .argument = "PID,...",
 	  .help = "only these processes",
-	  FIELD(pids),
-	  .type = OPTION_IDS },
+	  SETS_IDS(pids) },
 	{ .name = "comm",
 	  .alias = "comms",
 	  .argument = "NAME,...",
 	  .help = "only processes of these names; * and ? match as in the shell",
-	  FIELD(comms),
-	  .type = OPTION_LIST },
+	  SETS_LIST(comms) },
 	{ .name = "cgroup",
 	  .letter = 'G',
 	  .argument = "CGROUP,...",
 	  .help = "only these cgroups and all below: a path, a systemd unit or a container id",
-	  FIELD(cgroups),
-	  .type = OPTION_LIST },
+	  SETS_LIST(cgroups) },
 	{ .name = "function",
 	  .alias = "focus",
 	  .argument = "PATTERN",
 	  .help = "only stacks that pass through this function, or one that matches this regular expression",
-	  FIELD(function),
-	  .type = OPTION_TEXT },
+	  SETS_TEXT(function) },
 };
 
 const struct option_group filter_options = OPTION_GROUP("Filters", filters);

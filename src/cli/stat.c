@@ -6,7 +6,7 @@
 #include "cli/foreground.h"
 #include "output/counts/counts.h"
 
-#define FIELD(name) .offset = offsetof(struct stat_settings, name)
+#define SETTINGS struct stat_settings
 
 static int parse_separator(void *field, const char *text, struct cacheblame_error *err)
 {
@@ -28,20 +28,14 @@ static const struct option_spec measuring[] = {
 	  .letter = 'I',
 	  .argument = "TIME",
 	  .help = "report this often; a bare number is milliseconds",
-	  FIELD(interval_ns),
-	  .type = OPTION_MILLISECONDS,
-	  .min = 10 * NS_PER_MS },
+	  SETS_MILLISECONDS(interval_ns, 10 * NS_PER_MS) },
 	{ .name = "interval-count",
 	  .argument = "N",
 	  .help = "stop after this many intervals",
-	  FIELD(interval_count),
-	  .type = OPTION_NUMBER,
-	  .min = 1 },
+	  SETS_NUMBER(interval_count, 1, UNBOUNDED) },
 	{ .name = "off-cpu",
 	  .help = "also estimate the misses that waits cost, and name who caused them",
-	  FIELD(measure.mode),
-	  .type = OPTION_PRESET,
-	  .value = CACHEBLAME_MODE_OFF_CPU },
+	  SETS_PRESET(measure.mode, CACHEBLAME_MODE_OFF_CPU) },
 };
 
 static const struct option_spec separators[] = {
@@ -49,7 +43,7 @@ static const struct option_spec separators[] = {
 	  .letter = 'x',
 	  .argument = "CHAR",
 	  .help = "the same as --format csv, with this between the fields",
-	  FIELD(output),
+	  .offset = offsetof(SETTINGS, output),
 	  .type = OPTION_CUSTOM,
 	  .parse = parse_separator },
 };
@@ -127,24 +121,19 @@ static int run_stat(void *parsed, char **operands)
 static const struct option_group measuring_options = OPTION_GROUP("Measurement", measuring);
 static const struct option_group separator_options = OPTION_GROUP("Output", separators);
 
-#define USE(group, field)                                       \
-	{                                                       \
-		&(group), offsetof(struct stat_settings, field) \
-	}
-
 static const struct command_options options[] = {
-	USE(target_options, measure),
-	USE(event_options, measure),
-	USE(timing_options, measure),
+	OPTIONS_AT(target_options, measure),
+	OPTIONS_AT(event_options, measure),
+	OPTIONS_AT(timing_options, measure),
 	{ &measuring_options, 0 },
-	USE(sampling_options, measure),
-	USE(grouping_options, measure),
-	USE(table_options, output),
-	USE(format_options, output),
+	OPTIONS_AT(sampling_options, measure),
+	OPTIONS_AT(grouping_options, measure),
+	OPTIONS_AT(table_options, output),
+	OPTIONS_AT(format_options, output),
 	{ &separator_options, 0 },
-	USE(output_path_options, output),
-	USE(message_options, measure),
-	USE(launch_options, measure.launch),
+	OPTIONS_AT(output_path_options, output),
+	OPTIONS_AT(message_options, measure),
+	OPTIONS_AT(launch_options, measure.launch),
 	{},
 };
 

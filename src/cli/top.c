@@ -16,30 +16,28 @@ struct top_settings {
 	bool launcher;
 };
 
-#define FIELD(name) .offset = offsetof(struct top_settings, name)
+#define SETTINGS struct top_settings
 
 static const struct option_spec displays[] = {
 	{ .name = "interval",
 	  .letter = 'I',
 	  .argument = "TIME",
 	  .help = "update this often (1s); a bare number is milliseconds",
-	  FIELD(stat.interval_ns),
-	  .type = OPTION_MILLISECONDS,
-	  .min = LIVE_SHORTEST_INTERVAL_NS },
+	  SETS_MILLISECONDS(stat.interval_ns, LIVE_SHORTEST_INTERVAL_NS) },
 	{ .name = "interval-count",
 	  .alias = "iterations",
 	  .letter = 'n',
 	  .argument = "N",
 	  .help = "stop after this many intervals",
-	  FIELD(stat.interval_count),
-	  .type = OPTION_NUMBER,
-	  .min = 1 },
+	  SETS_NUMBER(stat.interval_count, 1, UNBOUNDED) },
 	{ .name = "batch",
 	  .alias = "stdio",
 	  .letter = 'b',
 	  .help = "print plain batches, as it does off a terminal",
-	  FIELD(batch) },
-	{ .name = "launcher", .help = "open the launcher, without the live view", FIELD(launcher) },
+	  SETS_FLAG(batch) },
+	{ .name = "launcher",
+	  .help = "open the launcher, without the live view",
+	  SETS_FLAG(launcher) },
 };
 
 static int print_batches(struct stat_settings *settings, char **operands)
@@ -116,23 +114,18 @@ static int run_top(void *parsed, char **operands)
 
 static const struct option_group display_options = OPTION_GROUP("Display", displays);
 
-#define USE(group, field)                                      \
-	{                                                      \
-		&(group), offsetof(struct top_settings, field) \
-	}
-
 static const struct command_options options[] = {
 	{ &display_options, 0 },
-	USE(target_options, stat.measure),
-	USE(event_options, stat.measure),
-	USE(timing_options, stat.measure),
-	USE(sampling_options, stat.measure),
-	USE(grouping_options, stat.measure),
-	USE(table_options, stat.output),
-	USE(format_options, stat.output),
-	USE(output_path_options, stat.output),
-	USE(message_options, stat.measure),
-	USE(launch_options, stat.measure.launch),
+	OPTIONS_AT(target_options, stat.measure),
+	OPTIONS_AT(event_options, stat.measure),
+	OPTIONS_AT(timing_options, stat.measure),
+	OPTIONS_AT(sampling_options, stat.measure),
+	OPTIONS_AT(grouping_options, stat.measure),
+	OPTIONS_AT(table_options, stat.output),
+	OPTIONS_AT(format_options, stat.output),
+	OPTIONS_AT(output_path_options, stat.output),
+	OPTIONS_AT(message_options, stat.measure),
+	OPTIONS_AT(launch_options, stat.measure.launch),
 	{},
 };
 

@@ -57,9 +57,9 @@ struct track {
 };
 
 struct history_request {
-	const char *name;   /* what a benchmark's name must contain; or NULL */
-	const char *events; /* the only ones to show; or NULL */
-	double fail_over;   /* percent; negative for no limit */
+	const char *name; /* what a benchmark's name must contain; or NULL */
+	char *events;	  /* the only ones to show; or NULL */
+	double fail_over; /* percent; negative for no limit */
 	bool across_cpus;
 };
 

@@ -42,15 +42,6 @@ const struct question questions[] = {
 };
 /* clang-format on */
 
-static const struct option_spec paths[] = {
-	{ .name = "output",
-	  .letter = 'o',
-	  .argument = "FILE",
-	  .offset = offsetof(struct order_settings, path),
-	  .type = OPTION_TEXT },
-};
-static const struct option_group path_options = OPTION_GROUP("Output", paths);
-
 /* Without the options that shape the summary, for which the browser stands. */
 static const struct command recording = {
 	.name = "record",
@@ -61,7 +52,7 @@ static const struct command recording = {
 			{ &timing_options, 0 },
 			{ &sampling_options, 0 },
 			{ &stack_options, 0 },
-			{ &path_options, 0 },
+			{ &output_path_options, offsetof(struct order_settings, output) },
 			{ &launch_options, offsetof(struct order_settings, measure.launch) },
 			{},
 		},
@@ -182,7 +173,7 @@ static int parse_options(struct order *order, struct cacheblame_error *err)
 	    streq(order->words.list.at[order->words.list.len - 1], "--"))
 		return fail_usage(err, "%s: give only options there", questions[ASK_OPTIONS].label);
 	order->settings = order->invocation.settings;
-	if (order->settings->path && streq(order->settings->path, "-"))
+	if (order->settings->output.path && streq(order->settings->output.path, "-"))
 		return fail_usage(err, "-o: a profile is not text for a terminal");
 	return 0;
 }

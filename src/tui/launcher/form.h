@@ -3,6 +3,7 @@
 #pragma once
 
 #include "app/command.h"
+#include "app/destination.h"
 #include "app/measure_options.h"
 #include "tui/widgets/field.h"
 
@@ -49,7 +50,7 @@ const char *expand_home(const char *typed, char path[FIELD_SIZE]);
 
 struct order_settings {
 	struct measure_settings measure;
-	const char *path;
+	struct output_settings output; /* only its path */
 };
 
 /* The answers as a command line, parsed as `record` would parse it. A zeroed one is empty. */

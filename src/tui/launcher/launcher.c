@@ -136,7 +136,7 @@ static int record(const struct order *order, const char *hierarchy, struct cache
 			 .delay_ns = settings->delay_ns,
 			 .duration_ns = settings->duration_ns },
 		.subject = measure_describe(settings, order->command, subject, sizeof(subject)),
-		.path = order->settings->path,
+		.path = order->settings->output.path,
 	};
 	int result = request.path ? caller_write(request.path, NULL, 0, err) : 0;
 
