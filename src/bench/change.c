@@ -27,8 +27,7 @@ double metric_resolution(const struct metric *metric)
 
 void metric_summarise(const struct metric *metric, struct run_summary *summary)
 {
-	summarise(metric->runs.values.at, metric->runs.values.len, metric_resolution(metric),
-		  summary);
+	summarise(metric->runs.at, metric->runs.len, metric_resolution(metric), summary);
 }
 
 /* Two runs agree by chance too often to show their noise, unless they have none at all. */

@@ -33,7 +33,7 @@ static void comparison_free(struct bench_comparison *comparison)
 	array_for_each(pair, &comparison->pairs)
 		array_free(&pair->differences);
 	array_free(&comparison->pairs);
-	metric_gate_free(&comparison->gate);
+	dict_free(&comparison->gate.names);
 	bench_free(&comparison->before);
 	bench_free(&comparison->after);
 }
@@ -334,7 +334,6 @@ int bench_diff(const struct bench_diff_request *request, const struct output *ou
 	ret = refuse_nothing(&comparison, err);
 	if (ret)
 		return ret;
-	if (write_comparison(&comparison, *out))
-		return fail_no_memory(err);
+	must_succeed(write_comparison(&comparison, *out));
 	return comparison.gate.limit.over ? BENCH_DIFF_OVER_LIMIT : BENCH_DIFF_DONE;
 }

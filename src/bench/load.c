@@ -148,6 +148,19 @@ static int get_text(const struct bench_reader *reader, const json_t *object, con
 	return 0;
 }
 
+static int load_texts(const struct bench_reader *reader, const json_t *object,
+		      const struct stored_text *texts, size_t count, void *record)
+{
+	for (size_t i = 0; i < count; i++) {
+		CLEANUP(freep) char *text = NULL;
+		int ret = get_text(reader, object, texts[i].key, &text);
+
+		if (ret || !stored_text_set(&texts[i], record, text))
+			return ret ?: refuse_key(reader, texts[i].key);
+	}
+	return 0;
+}
+
 /* Tools that rewrite JSON may spell a whole number as 1.0 or 1e+06. */
 static bool get_count(const json_t *value, uint64_t *count)
 {
@@ -165,14 +178,10 @@ static int load_metric(const struct bench_reader *reader, const json_t *object,
 	const json_t *runs = json_object_get(object, "runs");
 	const json_t *at_most = json_object_get(object, "at_most");
 	size_t count = json_array_size(runs);
+	int ret = load_texts(reader, object, metric_texts, METRIC_TEXTS, metric);
 
-	for (int i = 0; i < METRIC_TEXTS; i++) {
-		CLEANUP(freep) char *text = NULL;
-		int ret = get_text(reader, object, metric_keys[i], &text);
-
-		if (ret || !metric_set_text(metric, i, text))
-			return ret ?: refuse_key(reader, metric_keys[i]);
-	}
+	if (ret)
+		return ret;
 	if (at_most && !json_is_boolean(at_most))
 		return refuse_key(reader, "at_most");
 	metric->at_most = json_is_true(at_most);
@@ -248,13 +257,7 @@ int bench_load(const char *path, struct bench *bench, struct cacheblame_error *e
 	const json_t *results;
 	int ret = parse_file(&reader, &root) ?: check_schema(&reader, root);
 
-	for (int i = 0; i < BENCH_TEXTS && !ret; i++) {
-		CLEANUP(freep) char *text = NULL;
-
-		ret = get_text(&reader, root, bench_key(i), &text);
-		if (!ret && !bench_set_text(bench, i, text))
-			ret = refuse_key(&reader, bench_key(i));
-	}
+	ret = ret ?: load_texts(&reader, root, bench_texts, BENCH_TEXTS, bench);
 	if (ret)
 		return ret;
 	results = json_object_get(root, "results");

@@ -48,8 +48,3 @@ void metric_gate_finish(const struct metric_gate *gate, struct warnings *warning
 				  (int)MIN(length, 200), at);
 	}
 }
-
-void metric_gate_free(struct metric_gate *gate)
-{
-	dict_free(&gate->names);
-}

@@ -35,21 +35,12 @@ static struct metric_row make_row(const struct bench *bench, const struct bench_
 	return row;
 }
 
-json_t *provenance_to_json(const struct bench *bench)
+json_t *texts_to_json(const struct stored_text *texts, size_t count, const void *record)
 {
 	json_t *object = json_object();
 
-	for (int text = 0; text < BENCH_TEXTS; text++)
-		json_put(&object, bench_key(text), name_to_json(bench_text(bench, text)));
-	return object;
-}
-
-json_t *metric_head_to_json(const struct metric *metric)
-{
-	json_t *object = json_object();
-
-	for (int text = 0; text < METRIC_TEXTS; text++)
-		json_put(&object, metric_keys[text], name_to_json(metric_text(metric, text)));
+	for (size_t i = 0; i < count; i++)
+		json_put(&object, texts[i].key, name_to_json(stored_text_get(&texts[i], record)));
 	return object;
 }
 
@@ -61,7 +52,7 @@ void json_put_runs(json_t **object, const struct metric *metric, const struct ru
 				  from->q1,	from->q3,  (double)from->outliers };
 	json_t *runs = json_array();
 
-	array_for_each(value, &metric->runs.values)
+	array_for_each(value, &metric->runs)
 		json_push(&runs, count_to_json(*value));
 	json_put(object, "runs", runs);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -99,17 +90,16 @@ static json_t *result_to_json(const struct bench *bench, const struct bench_resu
 			 name_to_json(result->command), "events", events);
 }
 
-static int write_json(const struct bench *bench, FILE *file)
+static json_t *bench_to_json(const struct bench *bench)
 {
 	json_t *object = json_pack("{si}", "schema", JSON_SCHEMA), *results = json_array();
 
-	if (json_object_update_new(object, provenance_to_json(bench)))
-		json_decref(take(object));
+	must_succeed(json_object_update_new(object, provenance_to_json(bench)));
 	array_for_each(result, &bench->results)
 		json_push(&results, result_to_json(bench, result));
 	json_put(&object, "results", results);
 	json_put(&object, "warnings", warnings_to_json(&bench->warnings));
-	return json_print(file, object);
+	return object;
 }
 
 static struct cell state_cell(const struct cell_source *source)
@@ -120,11 +110,6 @@ static struct cell state_cell(const struct cell_source *source)
 static const struct run_summary *summary_of(const struct cell_source *source)
 {
 	return &((const struct metric_row *)source->row)->change.after;
-}
-
-static struct cell runs_cell(const struct cell_source *source)
-{
-	return cell_count(summary_of(source)->count);
 }
 
 static struct cell spread_cell(const struct cell_source *source)
@@ -148,7 +133,7 @@ static void add_columns(struct table *table, bool compared)
 	table_column(table, "EVENT", "event", metric_name_cell);
 	table_column(table, NULL, "source", metric_source_cell);
 	table_column(table, NULL, "state", state_cell);
-	table_column(table, NULL, "runs", runs_cell);
+	table_column(table, NULL, "runs", MEMBER_CELL(struct metric_row, change.after.count));
 	table_column(table, NULL, "at_most", at_most_cell);
 	table_column(table, "MEDIAN", "median", statistic_cell, OF_CHANGE(after.median));
 	table_column(table, "MIN", "min", statistic_cell, OF_CHANGE(after.min),
@@ -162,8 +147,8 @@ static void add_columns(struct table *table, bool compared)
 }
 
 /* CSV has the same columns for every result, and rows for what was not measured. */
-static int write_rows(const struct bench *bench, const struct bench_result *result,
-		      const struct output *out)
+static void write_rows(const struct bench *bench, const struct bench_result *result,
+		       const struct output *out)
 {
 	CLEANUP(table_free) struct table table = { .context = out, .indent = 2 };
 	CLEANUP(array_free) ARRAY(struct metric_row) rows = {};
@@ -175,51 +160,43 @@ static int write_rows(const struct bench *bench, const struct bench_result *resu
 	}
 	add_columns(&table, csv || result != bench->results.at);
 	table_add_rows(&table, &rows);
-	return table_write(&table, out);
+	must_succeed(table_write(&table, out));
 }
 
-static int write_csv(const struct bench *bench, struct output out)
-{
-	array_for_each(result, &bench->results) {
-		if (write_rows(bench, result, &out))
-			return -ENOMEM;
-		out.continued = true;
-	}
-	return 0;
-}
-
-static int write_table(const struct bench *bench, const struct bench_result *result,
-		       const struct output *out)
+static void write_table(const struct bench *bench, const struct bench_result *result,
+			const struct output *out)
 {
 	char absent[2048] = "";
 	size_t runs = 0;
 
 	array_for_each(metric, &result->metrics) {
-		runs = MAX(runs, metric->runs.values.len);
+		runs = MAX(runs, metric->runs.len);
 		if (!metric_measured(metric))
 			append(absent, sizeof(absent), "%s%s", *absent ? ", " : "",
 			       metric->event.name);
 	}
 	print_title(out, "%s: %zu%s run%s", result->name, runs,
 		    result_simulated(result) ? " simulated" : "", runs == 1 ? "" : "s");
-	if (write_rows(bench, result, out))
-		return -ENOMEM;
+	write_rows(bench, result, out);
 	if (*absent)
 		print_paragraph(out, "  not measured: ", "%s", absent);
 	fputc('\n', out->file);
-	return 0;
 }
 
-int bench_write(const struct bench *bench, const struct output *out)
+void bench_write(const struct bench *bench, const struct output *out)
 {
-	if (out->format == FORMAT_JSON)
-		return write_json(bench, out->file);
-	if (out->format == FORMAT_CSV)
-		return write_csv(bench, *out);
-	array_for_each(result, &bench->results) {
-		if (write_table(bench, result, out))
-			return -ENOMEM;
+	struct output part = *out;
+
+	if (out->format == FORMAT_JSON) {
+		must_succeed(json_print(out->file, bench_to_json(bench)));
+		return;
 	}
+	array_for_each(result, &bench->results) {
+		(out->format == FORMAT_CSV ? write_rows : write_table)(bench, result, &part);
+		part.continued = true;
+	}
+	if (out->format == FORMAT_CSV)
+		return;
 	if (bench->results.len > 1)
 		print_paragraph(
 			out, "",
@@ -227,7 +204,6 @@ int bench_write(const struct bench *bench, const struct output *out)
 			"%g%% confidence. More runs (-r) may settle one that is unclear.",
 			100 * (1 - FALSE_ALARM_RISK));
 	print_paragraph(out, "", "%s; %s", bench->cpu, bench->setup);
-	return 0;
 }
 
 /* The unit, too, is what perf gives the event. */

@@ -5,13 +5,14 @@
 #include "bench/change.h"
 
 /* As a table, JSON or CSV. Every result after the first is compared with the first. */
-int bench_write(const struct bench *bench, const struct output *out);
+void bench_write(const struct bench *bench, const struct output *out);
 /* The medians, as `perf stat -x` writes its counts. */
 void bench_write_separated(const struct bench *bench, const char *events, const char *separator,
 			   FILE *file);
 
 /* An object with the bench's texts, and one with the metric's. NULL when out of memory. */
-json_t *provenance_to_json(const struct bench *bench);
-json_t *metric_head_to_json(const struct metric *metric);
+#define provenance_to_json(bench) texts_to_json(bench_texts, BENCH_TEXTS, bench)
+#define metric_head_to_json(metric) texts_to_json(metric_texts, METRIC_TEXTS, metric)
+json_t *texts_to_json(const struct stored_text *texts, size_t count, const void *record);
 /* Adds "runs", "median", "min" and the rest. `summary` is NULL if the metric was not measured. */
 void json_put_runs(json_t **object, const struct metric *metric, const struct run_summary *summary);

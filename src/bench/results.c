@@ -1,36 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "bench/results.h"
 
-#define TEXT(field)                                                                       \
-	{                                                                                 \
-#field, offsetof(struct bench, field), sizeof(((struct bench *)0)->field) \
-	}
-
-static const struct {
-	const char *key;
-	size_t offset;
-	size_t size;
-} bench_texts[BENCH_TEXTS] = {
-	TEXT(time), TEXT(label),  TEXT(commit), TEXT(host),
-	TEXT(cpu),  TEXT(kernel), TEXT(setup),	TEXT(version),
-};
-
-enum {
-	NAME,
-	SOURCE,
-	LEVEL,
-	ROLE,
-	UNIT,
-	STATE,
-	ENCODING,
-	MEANING,
-	REASON
-};
-
-const char *const metric_keys[] = {
-	"name", "source", "level", "role", "unit", "state", "encoding", "meaning", "reason",
-};
-
 static const char *const unit_names[] = { "count", "ns", "bytes" };
 
 /* A figure that would have to be scaled is not given at all. */
@@ -40,86 +10,57 @@ static const char *const states[] = {
 	[EVENT_UNSUPPORTED] = "unsupported",
 };
 
-static const char *unless_empty(const char *text)
+/* clang-format off */
+#define TEXT(type, name, member, required) \
+	{ #name, offsetof(type, member), sizeof(((type *)0)->member), NULL, (required) }
+#define BENCH_TEXT(name) TEXT(struct bench, name, name, false)
+#define EVENT_TEXT(name, required) TEXT(struct metric, name, event.name, required)
+#define CHOICE(name, member, names, required) \
+	{ #name, offsetof(struct metric, member), ARRAY_SIZE(names), (names), (required) }
+/* clang-format on */
+
+const struct stored_text bench_texts[] = {
+	BENCH_TEXT(time), BENCH_TEXT(label),  BENCH_TEXT(commit), BENCH_TEXT(host),
+	BENCH_TEXT(cpu),  BENCH_TEXT(kernel), BENCH_TEXT(setup),  BENCH_TEXT(version),
+};
+
+const struct stored_text metric_texts[] = {
+	EVENT_TEXT(name, true),
+	CHOICE(source, event.source, event_source_names, true),
+	CHOICE(level, event.level, cache_level_names, false),
+	CHOICE(role, event.role, event_role_names, false),
+	CHOICE(unit, unit, unit_names, false),
+	CHOICE(state, event.presence, states, true),
+	EVENT_TEXT(encoding, false),
+	EVENT_TEXT(meaning, false),
+	EVENT_TEXT(reason, false),
+};
+
+const char *stored_text_get(const struct stored_text *text, const void *record)
 {
-	return *text ? text : NULL;
+	const char *at = (const char *)record + text->offset;
+
+	if (text->names)
+		return text->names[*(const int *)at];
+	return *at ? at : NULL;
 }
 
-static bool copy(char *text, size_t size, const char *value)
+bool stored_text_set(const struct stored_text *text, void *record, const char *value)
 {
-	return (size_t)snprintf(text, size, "%s", value ?: "") < size;
-}
+	char *at = (char *)record + text->offset;
+	int index = text->names && value ? name_index(text->names, text->size, value) : 0;
 
-const char *bench_key(int text)
-{
-	return bench_texts[text].key;
-}
-
-const char *bench_text(const struct bench *bench, int text)
-{
-	return unless_empty((const char *)bench + bench_texts[text].offset);
-}
-
-bool bench_set_text(struct bench *bench, int text, const char *value)
-{
-	return copy((char *)bench + bench_texts[text].offset, bench_texts[text].size, value);
-}
-
-const char *metric_text(const struct metric *metric, int text)
-{
-	const struct event_info *event = &metric->event;
-	const char *const texts[] = {
-		[NAME] = event->name,
-		[SOURCE] = event_source_names[event->source],
-		[LEVEL] = cache_level_names[event->level],
-		[ROLE] = event_role_names[event->role],
-		[UNIT] = unit_names[metric->unit],
-		[STATE] = states[event->presence],
-		[ENCODING] = unless_empty(event->encoding),
-		[MEANING] = unless_empty(event->meaning),
-		[REASON] = unless_empty(event->reason),
-	};
-
-	return texts[text];
+	if (index < 0 || (text->required && (!value || !*value)))
+		return false;
+	if (!text->names)
+		return (size_t)snprintf(at, text->size, "%s", value ?: "") < text->size;
+	*(int *)at = index;
+	return true;
 }
 
 const char *metric_state(const struct metric *metric)
 {
 	return states[metric->event.presence];
-}
-
-/* Sets `field` to the index of `value` in `names`, or else to 0, and says which. */
-#define CHOOSE(field, names, value)                                       \
-	({                                                                \
-		int index_ = name_index(names, ARRAY_SIZE(names), value); \
-		(field) = MAX(index_, 0);                                 \
-		index_ >= 0;                                              \
-	})
-
-bool metric_set_text(struct metric *metric, int text, const char *value)
-{
-	struct event_info *event = &metric->event;
-
-	switch (text) {
-	case NAME:
-		return value && *value && copy(event->name, sizeof(event->name), value);
-	case SOURCE:
-		return CHOOSE(event->source, event_source_names, value);
-	case LEVEL:
-		return CHOOSE(event->level, cache_level_names, value) || !value;
-	case ROLE:
-		return CHOOSE(event->role, event_role_names, value) || !value;
-	case UNIT:
-		return CHOOSE(metric->unit, unit_names, value) || !value;
-	case STATE:
-		return CHOOSE(event->presence, states, value);
-	case ENCODING:
-		return copy(event->encoding, sizeof(event->encoding), value);
-	case MEANING:
-		return copy(event->meaning, sizeof(event->meaning), value);
-	default:
-		return copy(event->reason, sizeof(event->reason), value);
-	}
 }
 
 struct bench_result *bench_add_result(struct bench *bench, const char *name, const char *command)
@@ -130,11 +71,6 @@ struct bench_result *bench_add_result(struct bench *bench, const char *name, con
 	result->name = must(strdup(name));
 	result->command = must(strdup(command));
 	return result;
-}
-
-void metric_add_run(struct metric *metric, uint64_t value)
-{
-	must_append(&metric->runs.values, value);
 }
 
 const struct metric *result_find(const struct bench_result *result, const char *name)
@@ -201,7 +137,7 @@ void bench_recall_warnings(const struct bench *bench, const char *where, struct 
 void result_free(struct bench_result *result)
 {
 	array_for_each(metric, &result->metrics)
-		array_free(&metric->runs.values);
+		array_free(&metric->runs);
 	array_free(&result->metrics);
 	free(take(result->name));
 	free(take(result->command));

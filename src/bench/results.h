@@ -19,14 +19,10 @@ enum metric_unit {
 	METRIC_BYTES,
 };
 
-struct runs {
-	ARRAY(uint64_t) values; /* in the order in which they were measured */
-};
-
 struct metric {
 	struct event_info event;
-	struct runs runs;    /* empty unless the event is present */
-	uint64_t running_ns; /* of the last run; not stored */
+	ARRAY(uint64_t) runs; /* in the order of measuring; empty unless the event is present */
+	uint64_t running_ns;  /* of the last run; not stored */
 	enum metric_unit unit;
 	bool at_most; /* the true values may be lower */
 };
@@ -54,24 +50,30 @@ struct bench {
 	struct warnings warnings;
 };
 
-/* The texts of a bench and of a metric, under the names that files give them. */
+/* A text of a bench or of a metric, under the name that files give it. */
+struct stored_text {
+	const char *key;
+	size_t offset;
+	size_t size;		  /* of the member, or the number of `names` */
+	const char *const *names; /* if the member is an enum */
+	bool required;
+};
+
 #define BENCH_TEXTS 8
 #define METRIC_TEXTS 9
-extern const char *const metric_keys[METRIC_TEXTS];
-const char *bench_key(int text);
-/* These two return NULL for a text that is not known. */
-const char *bench_text(const struct bench *bench, int text);
-const char *metric_text(const struct metric *metric, int text);
+extern const struct stored_text bench_texts[BENCH_TEXTS], metric_texts[METRIC_TEXTS];
+/* NULL for a text that is not known. */
+const char *stored_text_get(const struct stored_text *text, const void *record);
 /* `value` may be NULL. False if it does not fit, or is not one that the text can have. */
-bool bench_set_text(struct bench *bench, int text, const char *value);
-bool metric_set_text(struct metric *metric, int text, const char *value);
+bool stored_text_set(const struct stored_text *text, void *record, const char *value);
 
 struct bench_result *bench_add_result(struct bench *bench, const char *name, const char *command);
-void metric_add_run(struct metric *metric, uint64_t value);
+
+#define metric_add_run(metric, value) must_append(&(metric)->runs, value)
 
 static inline bool metric_measured(const struct metric *metric)
 {
-	return metric->runs.values.len;
+	return metric->runs.len;
 }
 
 /* "exact", "not-counted" or "unsupported". */

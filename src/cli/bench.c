@@ -143,7 +143,7 @@ static int write_results(const struct bench_settings *settings, const struct ben
 		bench_write_separated(bench, settings->request.events, settings->separator,
 				      out->file);
 	} else {
-		must_succeed(bench_write(bench, out));
+		bench_write(bench, out);
 		destination_add_warnings(destination, &bench->warnings);
 	}
 	return destination_commit(destination, err);

@@ -71,21 +71,18 @@ static void print_table(const struct output *out, const struct checkup *checkup,
 	print_paragraph(out, "", "%s", conclusion(checkup, selftest));
 }
 
-static int print_csv(const struct output *out, const struct checkup *checkup)
+static void fill_table(struct table *table, const struct checkup *checkup)
 {
-	CLEANUP(table_free) struct table table = {};
-
-	table_column(&table, NULL, "name");
-	table_column(&table, NULL, "status");
-	table_column(&table, NULL, "detail");
-	table_column(&table, NULL, "remedy");
+	table_column(table, NULL, "name");
+	table_column(table, NULL, "status");
+	table_column(table, NULL, "detail");
+	table_column(table, NULL, "remedy");
 	array_for_each(check, &checkup->checks) {
-		table_put(&table, cell_text(check->name));
-		table_put(&table, cell_text(status_names[check->status]));
-		table_put(&table, cell_text(check->detail));
-		table_put(&table, cell_text(check->remedy));
+		table_put(table, cell_text(check->name));
+		table_put(table, cell_text(status_names[check->status]));
+		table_put(table, cell_text(check->detail));
+		table_put(table, cell_text(check->remedy[0] ? check->remedy : NULL));
 	}
-	return table_write(&table, out);
 }
 
 static json_t *run_to_json(const struct selftest_run *run)
@@ -140,26 +137,19 @@ static json_t *selftest_to_json(const struct selftest *selftest)
 	return object;
 }
 
-static int print_json(const struct output *out, const struct checkup *checkup,
-		      const struct selftest *selftest)
+static json_t *checkup_to_json(struct table *table, const struct checkup *checkup,
+			       const struct selftest *selftest)
 {
 	json_t *object = json_object(), *checks = json_array();
 
-	array_for_each(check, &checkup->checks) {
-		json_t *entry = json_object();
-
-		json_put(&entry, "name", name_to_json(check->name));
-		json_put(&entry, "status", name_to_json(status_names[check->status]));
-		json_put(&entry, "detail", name_to_json(check->detail));
-		json_put(&entry, "remedy", name_to_json(check->remedy[0] ? check->remedy : NULL));
-		json_push(&checks, entry);
-	}
+	array_for_each(row, &table->rows)
+		json_push(&checks, table_row_to_json(table, *row));
 	json_put(&object, "schema", json_integer(JSON_SCHEMA));
 	json_put(&object, "ok", json_boolean(!checks_with(checkup, CHECK_FAIL)));
 	json_put(&object, "checks", checks);
 	if (selftest)
 		json_put(&object, "selftest", selftest_to_json(selftest));
-	return json_print(out->file, object);
+	return object;
 }
 
 /* `selftest` is NULL for the ordinary checks. */
@@ -167,6 +157,7 @@ static int examine(const struct output_settings *settings, struct checkup *check
 		   struct selftest *selftest, struct cacheblame_error *err)
 {
 	CLEANUP(destination_close) struct destination destination = {};
+	CLEANUP(table_free) struct table table = {};
 	const struct output *out = &destination.out;
 	int ret = destination_open(&destination, settings, err)
 			  ?: machine_read("", &checkup->machine, err);
@@ -183,13 +174,14 @@ static int examine(const struct output_settings *settings, struct checkup *check
 	}
 	clear_progress();
 
+	fill_table(&table, checkup);
 	if (out->format == FORMAT_JSON)
-		ret = print_json(out, checkup, selftest);
+		must_succeed(json_print(out->file, checkup_to_json(&table, checkup, selftest)));
 	else if (out->format == FORMAT_CSV)
-		ret = print_csv(out, checkup);
+		table_write_csv(&table, out);
 	else
 		print_table(out, checkup, selftest);
-	return ret ? fail_no_memory(err) : destination_commit(&destination, err);
+	return destination_commit(&destination, err);
 }
 
 static int run_doctor(void *context, char **operands UNUSED)

@@ -35,17 +35,14 @@ static uint64_t resident_bytes(void)
 
 static char *render(struct server *server, size_t *size)
 {
-	CLEANUP(freep) char *page = NULL;
-	FILE *file = open_memstream(&page, size);
-	bool failed;
+	char *page;
+	FILE *file = must(open_memstream(&page, size));
 
-	if (!file)
-		return NULL;
 	server->model.server.resident_bytes = resident_bytes();
 	server->model.server.clients_dropped = http_clients_dropped(server->http);
 	page_write(file, &server->model);
-	failed = ferror(file);
-	return fclose(file) || failed ? NULL : take(page);
+	must_succeed(ferror(file) || fclose(file));
+	return page;
 }
 
 static bool takes_gzip(struct evhttp_request *request)
@@ -78,9 +75,7 @@ static void serve_metrics(struct server *server, struct evhttp_request *request)
 	if (!http_is_head(request))
 		model_scrape(&server->model, cgroup_exists, &server->mount);
 	page = render(server, &size);
-	if (!page) {
-		http_reply_text(server->http, request, STATUS_BROKEN, "out of memory", NULL);
-	} else if (takes_gzip(request) && gzip_compress(page, size, &packed, &packed_size) == 0) {
+	if (takes_gzip(request) && gzip_compress(page, size, &packed, &packed_size) == 0) {
 		http_header(request, "Content-Encoding", "gzip");
 		http_reply(server->http, request, EXPOSITION_TYPE, packed, packed_size);
 	} else {

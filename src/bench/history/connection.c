@@ -17,7 +17,7 @@
 
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
 
-/* The columns of texts are in the order of bench_key() and metric_keys. */
+/* The columns of texts are in the order of bench_texts and metric_texts. */
 /* clang-format off */
 static const char schema[] =
 	"PRAGMA application_id = " SPELLED(APPLICATION_ID) ";\n"

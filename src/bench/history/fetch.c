@@ -45,11 +45,11 @@ static int read_rows(struct connection *reader, enum history_table table, sqlite
 	return step == SQLITE_DONE ? 0 : connection_fail(reader);
 }
 
-static int read_run(struct connection *reader, sqlite3_stmt *row, void *metric)
+static int read_run(struct connection *reader, sqlite3_stmt *row, void *into)
 {
 	if (sqlite3_column_type(row, 0) != SQLITE_INTEGER || sqlite3_column_int64(row, 0) < 0)
 		return refuse_value(reader, row, 0);
-	metric_add_run(metric, sqlite3_column_int64(row, 0));
+	metric_add_run((struct metric *)into, sqlite3_column_int64(row, 0));
 	return 0;
 }
 
@@ -60,7 +60,7 @@ static int read_metric(struct connection *reader, sqlite3_stmt *row, void *into)
 
 	metric->at_most = sqlite3_column_int(row, 1);
 	for (int text = 0; text < METRIC_TEXTS; text++) {
-		if (!metric_set_text(metric, text, text_at(row, 2 + text)))
+		if (!stored_text_set(&metric_texts[text], metric, text_at(row, 2 + text)))
 			return refuse_value(reader, row, 2 + text);
 	}
 	return read_rows(reader, RUNS, row, read_run, metric);
@@ -89,7 +89,7 @@ static int read_bench(struct connection *reader, sqlite3_stmt *row, void *into)
 
 	bench->id = sqlite3_column_int64(row, 0);
 	for (int text = 0; text < BENCH_TEXTS; text++) {
-		if (!bench_set_text(bench, text, text_at(row, 1 + text)))
+		if (!stored_text_set(&bench_texts[text], bench, text_at(row, 1 + text)))
 			return refuse_value(reader, row, 1 + text);
 	}
 	return read_rows(reader, WARNINGS, row, read_warning, bench)

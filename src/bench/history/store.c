@@ -51,11 +51,10 @@ static int store_metric(struct connection *writer, int64_t result, const struct 
 	int ret;
 
 	for (int text = 0; text < METRIC_TEXTS; text++)
-		row.texts[text] = metric_text(metric, text);
+		row.texts[text] = stored_text_get(&metric_texts[text], metric);
 	ret = insert(writer, METRICS, &row, &id);
-	for (size_t i = 0; i < metric->runs.values.len && !ret; i++) {
-		row = (struct db_row){ .numbers = { id, i + 1,
-						    MIN(metric->runs.values.at[i], INT64_MAX) },
+	for (size_t i = 0; i < metric->runs.len && !ret; i++) {
+		row = (struct db_row){ .numbers = { id, i + 1, MIN(metric->runs.at[i], INT64_MAX) },
 				       .nr_numbers = 3 };
 		ret = insert(writer, RUNS, &row, NULL);
 	}
@@ -80,7 +79,7 @@ static int store_bench(struct connection *writer, const struct bench *bench)
 	int ret;
 
 	for (int text = 0; text < BENCH_TEXTS; text++)
-		row.texts[text] = bench_text(bench, text);
+		row.texts[text] = stored_text_get(&bench_texts[text], bench);
 	ret = insert(writer, BENCHES, &row, &id);
 	array_for_each(warning, &bench->warnings.list) {
 		row = (struct db_row){ { id }, { warning->code, warning->message }, 1 };

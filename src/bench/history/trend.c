@@ -232,7 +232,7 @@ void history_free(struct bench_history *history)
 		array_free(&benchmark->tracks);
 	dict_free(&history->benchmarks);
 	dict_free(&history->names);
-	metric_gate_free(&history->gate);
+	dict_free(&history->gate.names);
 	warnings_free(&history->warnings);
 }
 

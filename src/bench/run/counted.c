@@ -84,7 +84,7 @@ static void give_up(struct metric *metric, const char *reason)
 {
 	metric->event.presence = EVENT_NOT_COUNTED;
 	snprintf(metric->event.reason, sizeof(metric->event.reason), "%s", reason);
-	array_free(&metric->runs.values);
+	array_free(&metric->runs);
 }
 
 static int collect(const struct backend *backend, struct cacheblame_counters *set,

@@ -114,7 +114,7 @@ static void blank_results(struct runner *runner)
 {
 	array_for_each(result, &runner->bench->results) {
 		array_for_each(metric, &result->metrics)
-			array_free(&metric->runs.values);
+			array_free(&metric->runs);
 		result->metrics.len = 0;
 		array_for_each(blank, &runner->backend.blank.metrics)
 			must_append(&result->metrics, *blank);
@@ -162,7 +162,7 @@ static bool is_dead(const struct metric *metric)
 
 	if (event->role != ROLE_INSTRUCTIONS && event->role != ROLE_CYCLES)
 		return false;
-	array_for_each(value, &metric->runs.values) {
+	array_for_each(value, &metric->runs) {
 		if (*value)
 			return false;
 	}

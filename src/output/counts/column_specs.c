@@ -3,6 +3,7 @@
 
 #include "output/interrupts.h"
 #include "output/table/common.h"
+#include "output/table/owner.h"
 
 #define TREE_WIDTH 32
 #define DEEPEST_INDENT 64
@@ -27,46 +28,6 @@ static struct cell duration(const struct cell_source *source)
 	return cell_time(counted_of(source)->snapshot->duration_ns);
 }
 
-static struct cell kind(const struct cell_source *source)
-{
-	return cell_text(owner_kind_names[row_of(source)->owner.kind]);
-}
-
-static struct cell host(const struct cell_source *source)
-{
-	return cell_text(row_of(source)->owner.host);
-}
-
-static struct cell cpu(const struct cell_source *source)
-{
-	return cell_id(row_of(source)->owner.cpu);
-}
-
-static struct cell pid(const struct cell_source *source)
-{
-	return cell_id(row_of(source)->owner.pid);
-}
-
-static struct cell start(const struct cell_source *source)
-{
-	return cell_start(row_of(source)->owner.start_ns);
-}
-
-static struct cell tid(const struct cell_source *source)
-{
-	return cell_id(row_of(source)->owner.tid);
-}
-
-static struct cell comm(const struct cell_source *source)
-{
-	return cell_comm(&row_of(source)->owner);
-}
-
-static struct cell cgroup(const struct cell_source *source)
-{
-	return cell_text(row_of(source)->owner.cgroup);
-}
-
 /* The last component, indented by its depth. */
 static struct cell tree(const struct cell_source *source)
 {
@@ -74,7 +35,7 @@ static struct cell tree(const struct cell_source *source)
 	int depth = 0;
 
 	if (!path)
-		return comm(source);
+		return owner_comm_cell(source);
 	for (const char *at = path; *at; at++) {
 		if (at[0] == '/' && at[1]) {
 			leaf = at + 1;
@@ -207,20 +168,20 @@ static struct cell interrupt_state(const struct cell_source *source)
 const struct column_spec column_specs[] = {
 	[COLUMN_BEGAN] = { .column = { .title = NULL, "began_ns", began, .json = NO_JSON } },
 	[COLUMN_DURATION] = { .column = { .title = NULL, "duration_ns", duration, .json = NO_JSON } },
-	[COLUMN_KIND] = { .column = { .title = "KIND", "kind", kind, .label = true,
+	[COLUMN_KIND] = { .column = { .title = "KIND", "kind", owner_kind_cell, .label = true,
 		.help = "a task, idle, or the overflow row", .importance = IMPORTANCE_KEY } },
-	[COLUMN_HOST] = { .column = { .title = "HOST", "host", host, .json = NO_JSON, .fit = FIT_CUT_END,
+	[COLUMN_HOST] = { .column = { .title = "HOST", "host", MEMBER_CELL(struct count_row, owner.host), .json = NO_JSON, .fit = FIT_CUT_END,
 		.help = "the machine", .importance = IMPORTANCE_KEY } },
-	[COLUMN_CPU] = { .column = { .title = "CPU", "cpu", cpu, .help = "the CPU", .importance = IMPORTANCE_KEY } },
-	[COLUMN_PID] = { .column = { .title = "PID", "pid", pid, .help = "the process id",
+	[COLUMN_CPU] = { .column = { .title = "CPU", "cpu", MEMBER_CELL(struct count_row, owner.cpu), .help = "the CPU", .importance = IMPORTANCE_KEY } },
+	[COLUMN_PID] = { .column = { .title = "PID", "pid", MEMBER_CELL(struct count_row, owner.pid), .help = "the process id",
 		.importance = IMPORTANCE_KEY }, .live.width = 5 },
-	[COLUMN_START] = { .column = { .title = NULL, "start_ns", start, .alias = "start" } },
-	[COLUMN_TID] = { .column = { .title = "TID", "tid", tid, .help = "the thread id",
+	[COLUMN_START] = { .column = { .title = NULL, "start_ns", owner_start_cell, .alias = "start" } },
+	[COLUMN_TID] = { .column = { .title = "TID", "tid", MEMBER_CELL(struct count_row, owner.tid), .help = "the thread id",
 		.importance = IMPORTANCE_KEY } },
-	[COLUMN_COMM] = { .column = { .title = "COMM", "comm", comm, .alias = "name", .label = true, .fit = FIT_CUT_END,
+	[COLUMN_COMM] = { .column = { .title = "COMM", "comm", owner_comm_cell, .alias = "name", .label = true, .fit = FIT_CUT_END,
 		.help = "the last name of the process or thread", .importance = IMPORTANCE_KEY },
 		.live.width = 15 },
-	[COLUMN_CGROUP] = { .column = { .title = "CGROUP", "cgroup", cgroup, .fit = FIT_CUT_START, .least = PATH_WIDTH,
+	[COLUMN_CGROUP] = { .column = { .title = "CGROUP", "cgroup", MEMBER_CELL(struct count_row, owner.cgroup), .fit = FIT_CUT_START, .least = PATH_WIDTH,
 		.help = "the cgroup", .importance = IMPORTANCE_LOW }, .live.form = LIVE_CGROUP },
 	[COLUMN_TREE] = { .column = { .title = "CGROUP", "cgroup", tree, .label = true, .fit = FIT_CUT_END,
 		.least = TREE_WIDTH, .help = "the cgroup", .importance = IMPORTANCE_KEY } },

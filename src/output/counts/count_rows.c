@@ -91,8 +91,3 @@ void count_sum_add(struct count_sum *sum, const struct count_rows *counted,
 	for (size_t i = 0; i < nr_events; i++)
 		victim_add(&sum->victims[i], count_rows_victim(counted, row, i));
 }
-
-void count_sum_free(struct count_sum *sum)
-{
-	free(take(sum->usage));
-}

@@ -15,7 +15,7 @@ struct cgroup_aliases {
 };
 
 struct count_row {
-	struct owner owner;
+	struct owner owner; /* first, for the cells of table/owner.h */
 	const struct usage *own;
 	const struct usage *subtree;	    /* by cgroup; otherwise NULL */
 	const struct victim *summed;	    /* only in a sum of rows: one for each event */
@@ -58,7 +58,6 @@ struct count_sum {
 	struct victim victims[EVENT_LIMIT];
 };
 
-/* Starts from a zeroed sum, to be freed by count_sum_free(). */
+/* Starts from a zeroed sum, whose `usage` the caller frees. */
 void count_sum_add(struct count_sum *sum, const struct count_rows *counted,
 		   const struct count_row *row);
-void count_sum_free(struct count_sum *sum);

@@ -91,7 +91,7 @@ static const void *sum_of(struct table *table, const void *const *rows, size_t n
 {
 	struct count_table *counts = (struct count_table *)table->context;
 
-	count_sum_free(&counts->rest);
+	free(take(counts->rest.usage));
 	counts->rest = (struct count_sum){};
 	for (size_t i = 0; i < nr_rows; i++)
 		count_sum_add(&counts->rest, counts->counted, rows[i]);
@@ -148,5 +148,5 @@ void count_table_free(struct count_table *counts)
 {
 	table_free(&counts->table);
 	dict_free(&counts->by_path);
-	count_sum_free(&counts->rest);
+	free(take(counts->rest.usage));
 }

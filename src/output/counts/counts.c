@@ -4,8 +4,8 @@
 #include "base/duration.h"
 #include "output/heading.h"
 
-static int write_heading(const struct output *out, const struct snapshot *snapshot,
-			 const struct counts_request *request)
+static void write_text(const struct output *out, struct table *table,
+		       const struct snapshot *snapshot, const struct counts_request *request)
 {
 	double began = (double)snapshot->began_ns / NS_PER_S;
 
@@ -17,24 +17,13 @@ static int write_heading(const struct output *out, const struct snapshot *snapsh
 	else
 		print_title(out, "%s, for %s", request->target,
 			    duration_text(snapshot->duration_ns));
-	if (print_events(out, snapshot))
-		return -ENOMEM;
+	must_succeed(print_events(out, snapshot));
 	fputc('\n', out->file);
-	return 0;
-}
-
-static int write_text(const struct output *out, struct table *table,
-		      const struct snapshot *snapshot, const struct counts_request *request)
-{
-	if (write_heading(out, snapshot, request))
-		return -ENOMEM;
 	table->limit = output_top(out);
 	if (!table->rows.len)
 		fputs("No task of the target was seen.\n", out->file);
-	else if (table_write(table, out))
-		return -ENOMEM;
+	table_write_text(table, out);
 	print_losses(out, snapshot);
-	return 0;
 }
 
 /* All that the page needs for its links. */
@@ -55,8 +44,10 @@ int counts_write(const struct output *out, const struct snapshot *snapshot,
 	counted.interrupts = request->interrupts;
 	/* The caller checked the name; a column that has since gone costs only the order. */
 	count_table_open(&counts, &counted, out->sort, false);
-	if (out->format == FORMAT_TABLE)
-		return write_text(out, &counts.table, snapshot, request) ? fail_no_memory(err) : 0;
+	if (out->format == FORMAT_TABLE) {
+		write_text(out, &counts.table, snapshot, request);
+		return 0;
+	}
 
 	/* Every format has the order that people see. */
 	if (out->format == FORMAT_HTML) {

@@ -183,19 +183,9 @@ static struct owner owner_of_row(const struct diff_table *diff, const struct dif
 	return owner;
 }
 
-static struct cell name_cell(const struct cell_source *source)
-{
-	return cell_text(((const struct diff_row *)source->row)->name);
-}
-
 static struct cell kind_cell(const struct cell_source *source)
 {
 	return cell_text(owner_kind_names[((const struct diff_row *)source->row)->kind]);
-}
-
-static struct cell kernel_cell(const struct cell_source *source)
-{
-	return cell_flag(((const struct diff_row *)source->row)->kernel);
 }
 
 static struct cell cgroup_cell(const struct cell_source *source)
@@ -273,9 +263,9 @@ static void add_name_columns(struct table *table, enum diff_by by)
 {
 	switch (by) {
 	case DIFF_BY_FUNCTION:
-		table_column(table, "FUNCTION", "function", name_cell, .fit = FIT_CUT_END,
-			     .label = true);
-		table_column(table, NULL, "kernel", kernel_cell);
+		table_column(table, "FUNCTION", "function", MEMBER_CELL(struct diff_row, name),
+			     .fit = FIT_CUT_END, .label = true);
+		table_column(table, NULL, "kernel", MEMBER_CELL(struct diff_row, kernel));
 		break;
 	case DIFF_BY_STACK:
 		table_column(table, "COMM", "comm", stack_cell, .fit = FIT_CUT_END, .label = true);
@@ -285,11 +275,12 @@ static void add_name_columns(struct table *table, enum diff_by by)
 		break;
 	case DIFF_BY_PROCESS:
 		table_column(table, NULL, "kind", kind_cell);
-		table_column(table, "COMM", "comm", name_cell, .fit = FIT_CUT_END, .label = true);
+		table_column(table, "COMM", "comm", MEMBER_CELL(struct diff_row, name),
+			     .fit = FIT_CUT_END, .label = true);
 		break;
 	default:
 		table_column(table, NULL, "kind", kind_cell);
-		table_column(table, NULL, "cgroup", name_cell);
+		table_column(table, NULL, "cgroup", MEMBER_CELL(struct diff_row, name));
 		table_column(table, "CGROUP", NULL, cgroup_cell, .fit = FIT_CUT_START,
 			     .label = true);
 	}

@@ -7,9 +7,14 @@
 
 #define BRIEF_FUNCTIONS 5
 
+static const void *key_part(const void *row)
+{
+	return ((const struct hotspot *)row)->key;
+}
+
 static const struct hotspot_key *key_of(const struct cell_source *source)
 {
-	return ((const struct hotspot *)source->row)->key;
+	return key_part(source->row);
 }
 
 static const void *self_sums(const void *row)
@@ -29,31 +34,16 @@ static struct cell ratio(const struct cell_source *source)
 		FIGURE_ESTIMATE);
 }
 
-static struct cell function(const struct cell_source *source)
-{
-	return cell_text(key_of(source)->function);
-}
-
 static struct cell shown_function(const struct cell_source *source)
 {
 	if (!((const struct hotspot *)source->row)->inlined)
-		return function(source);
+		return cell_text(key_of(source)->function);
 	return table_text(source->table, "%s (inlined)", key_of(source)->function);
-}
-
-static struct cell file_path(const struct cell_source *source)
-{
-	return cell_text(key_of(source)->file);
 }
 
 static struct cell file_name(const struct cell_source *source)
 {
 	return key_of(source)->file ? cell_text(basename(key_of(source)->file)) : cell_blank();
-}
-
-static struct cell source_path(const struct cell_source *source)
-{
-	return cell_text(key_of(source)->source);
 }
 
 static struct cell line(const struct cell_source *source)
@@ -75,11 +65,6 @@ static struct cell source_and_line(const struct cell_source *source)
 static struct cell kernel(const struct cell_source *source)
 {
 	return cell_flag(key_of(source)->kernel);
-}
-
-static struct cell inlined(const struct cell_source *source)
-{
-	return cell_flag(((const struct hotspot *)source->row)->inlined);
 }
 
 static bool is_miss(const struct weighted_stacks *weighted, size_t value)
@@ -128,17 +113,19 @@ void add_hotspot_columns(struct table *table, enum hotspot_by by, bool brief)
 	if (by == BY_LINE) {
 		table_column(table, "LINE", NULL, source_and_line, brief, .fit = FIT_CUT_START,
 			     .importance = IMPORTANCE_KEY);
-		table_column(table, NULL, "source", source_path);
+		table_column(table, NULL, "source", MEMBER_CELL(struct hotspot_key, source),
+			     .part = key_part);
 		table_column(table, NULL, "line", line);
 	}
 	table_column(table, "FUNCTION", NULL, shown_function, .fit = FIT_CUT_END, .label = true,
 		     .importance = IMPORTANCE_KEY);
-	table_column(table, NULL, "function", function);
+	table_column(table, NULL, "function", MEMBER_CELL(struct hotspot_key, function),
+		     .part = key_part);
 	table_column(table, "FILE", NULL, file_name, .tone = TONE_FAINT,
 		     .importance = IMPORTANCE_LOW);
-	table_column(table, NULL, "file", file_path);
+	table_column(table, NULL, "file", MEMBER_CELL(struct hotspot_key, file), .part = key_part);
 	table_column(table, NULL, "kernel", kernel);
-	table_column(table, NULL, "inlined", inlined);
+	table_column(table, NULL, "inlined", MEMBER_CELL(struct hotspot, inlined));
 	for (size_t i = 0; i < weighted->nr_values; i++) {
 		bool in_csv = weighted->values[i].sample_type.kind == SAMPLE_TYPE_RELOAD;
 

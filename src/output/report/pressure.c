@@ -110,16 +110,6 @@ static struct cell slot_ns(const struct cell_source *source)
 	return cell_time(((const struct timescale *)source->context)->report->snapshot->slot_ns);
 }
 
-static struct cell misses(const struct cell_source *source)
-{
-	return cell_count(load_of(source)->sum.misses);
-}
-
-static struct cell samples(const struct cell_source *source)
-{
-	return cell_count(load_of(source)->sum.samples);
-}
-
 static struct cell share(const struct cell_source *source)
 {
 	return cell_share((double)load_of(source)->sum.misses,
@@ -152,9 +142,9 @@ static void add_columns(struct table *table, const struct report *report)
 	table_column(table, NULL, "slot_ns", slot_ns);
 	table_column(table, "SHARE", NULL, share, .bar = true,
 		     .help = "the share of that cache's misses");
-	table_column(table, name, "", misses, .of = name, .json = "counts.*",
-		     .alias = "misses count", .adds = true);
-	table_column(table, SAMPLES_COLUMN, .cell = samples, .of = name,
+	table_column(table, name, "", MEMBER_CELL(struct load, sum.misses), .of = name,
+		     .json = "counts.*", .alias = "misses count", .adds = true);
+	table_column(table, SAMPLES_COLUMN, MEMBER_CELL(struct load, sum.samples), .of = name,
 		     .importance = IMPORTANCE_LOW);
 	table_column(table, "OVER TIME", NULL, timeline, .tone = TONE_GRAPH);
 	table_column(table, "TARGET", NULL, yes_in_target,

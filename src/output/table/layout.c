@@ -18,11 +18,6 @@ void layout_open(struct layout *layout, const struct table *table)
 	}
 }
 
-void layout_free(struct layout *layout)
-{
-	array_free(&layout->slots);
-}
-
 void slot_measure(struct slot *slot, enum cell_type type, const char *text)
 {
 	slot->wanted = MAX(slot->wanted, text_width(text));

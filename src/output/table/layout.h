@@ -30,10 +30,8 @@ struct layout {
 	bool cut;     /* from layout_fit(): some column found no room */
 };
 
-/* Gives each column with a title a slot that is offered. */
+/* Gives each column with a title a slot that is offered. The caller frees `slots`. */
 void layout_open(struct layout *layout, const struct table *table);
-/* Also serves as CLEANUP(layout_free). */
-void layout_free(struct layout *layout);
 /* Makes room for one cell, given its text as it will be shown. */
 void slot_measure(struct slot *slot, enum cell_type type, const char *text);
 /* The room that a slot must find before it is shown, without the gap. */

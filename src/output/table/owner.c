@@ -14,7 +14,7 @@ static struct cell of_task(const struct owner *owner, struct cell cell)
 									       : cell;
 }
 
-static struct cell kind(const struct cell_source *source)
+struct cell owner_kind_cell(const struct cell_source *source)
 {
 	return cell_text(owner_kind_names[((const struct owner *)source->row)->kind]);
 }
@@ -29,19 +29,14 @@ static struct cell pid(const struct cell_source *source)
 	return of_task(source->row, cell_id(((const struct owner *)source->row)->pid));
 }
 
-static struct cell start(const struct cell_source *source)
+struct cell owner_start_cell(const struct cell_source *source)
 {
 	return cell_start(((const struct owner *)source->row)->start_ns);
 }
 
-static struct cell comm(const struct cell_source *source)
+struct cell owner_comm_cell(const struct cell_source *source)
 {
 	return cell_comm(source->row);
-}
-
-static struct cell path(const struct cell_source *source)
-{
-	return cell_text(((const struct owner *)source->row)->cgroup);
 }
 
 /* A container's path is mostly ids, so it goes by its title. */
@@ -84,9 +79,9 @@ void table_owner_columns(struct table *table, const struct owner_columns *column
 	char title[TITLE_SIZE];
 
 	title_of(columns->role ?: by_cgroup ? "cgroup" : "comm", "", title);
-	ADD(NULL, "kind", kind);
+	ADD(NULL, "kind", owner_kind_cell);
 	if (by_cgroup) {
-		ADD(NULL, "cgroup", path);
+		ADD(NULL, "cgroup", MEMBER_CELL(struct owner, cgroup));
 		ADD(title, NULL, cgroup, .fit = FIT_CUT_START, .label = true);
 		return;
 	}
@@ -94,9 +89,9 @@ void table_owner_columns(struct table *table, const struct owner_columns *column
 		if (columns->hosts)
 			ADD("HOST", "host", host, .fit = FIT_CUT_END);
 		ADD("PID", "pid", pid);
-		ADD(NULL, "start_ns", start, .alias = "start");
+		ADD(NULL, "start_ns", owner_start_cell, .alias = "start");
 	}
-	ADD(title, "comm", comm, .alias = "name", .fit = FIT_CUT_END, .label = true);
+	ADD(title, "comm", owner_comm_cell, .alias = "name", .fit = FIT_CUT_END, .label = true);
 }
 
 void table_cgroup_column(struct table *table, const struct owner_columns *columns)
@@ -105,7 +100,7 @@ void table_cgroup_column(struct table *table, const struct owner_columns *column
 
 	if (columns->by != CACHEBLAME_BY_PROCESS)
 		return;
-	ADD(NULL, "cgroup", path);
+	ADD(NULL, "cgroup", MEMBER_CELL(struct owner, cgroup));
 	ADD(columns->role ? title_of(columns->role, " cgroup", title) : "CGROUP", NULL, cgroup,
 	    .importance = IMPORTANCE_LOW);
 }

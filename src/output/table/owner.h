@@ -16,5 +16,10 @@ void table_owner_columns(struct table *table, const struct owner_columns *column
 /* By process, the cgroup, which stands further to the right. Otherwise nothing. */
 void table_cgroup_column(struct table *table, const struct owner_columns *columns);
 
+/* For a row, or a part of it, that starts with its owner. */
+struct cell owner_kind_cell(const struct cell_source *source);
+struct cell owner_start_cell(const struct cell_source *source);
+struct cell owner_comm_cell(const struct cell_source *source);
+
 /* For people: the cgroup or its container, or else the kind of the owner. */
 struct cell table_cgroup_cell(struct table *table, const struct owner *owner);

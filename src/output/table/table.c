@@ -70,6 +70,22 @@ struct cell table_cell(struct table *table, const void *row, const struct column
 	return column->cell(&source);
 }
 
+struct cell member_cell(const struct cell_source *source)
+{
+	const void *member = (const char *)source->row + source->column->offset;
+
+	switch (source->column->arg2) {
+	case MEMBER_TEXT:
+		return cell_text(*(const char *const *)member);
+	case MEMBER_FLAG:
+		return cell_flag(*(const bool *)member);
+	case MEMBER_COUNT:
+		return cell_count(*(const uint64_t *)member);
+	default:
+		return cell_id(*(const int *)member);
+	}
+}
+
 void table_drop_texts(struct table *table)
 {
 	dict_free(&table->scratch);

@@ -69,7 +69,8 @@ struct column {
 	const char *of;
 	const char *json; /* another place in JSON, where * is `of`: "split.*.steady" */
 	const void *(*part)(const void *row);
-	size_t arg2; /* these two are for `cell`, like `arg` */
+	size_t arg2; /* these three are for `cell`, like `arg` */
+	size_t offset;
 	const void *data;
 
 	const char *alias; /* other words for --sort, with spaces between them */
@@ -134,6 +135,15 @@ struct column *table_add_column(struct table *table, struct column column);
  * table_column(&table, "PID", "pid"), or table_column(&table, NULL, .json = "raw", .cell = raw).
  */
 #define table_column(table, ...) table_add_column((table), (struct column){ .title = __VA_ARGS__ })
+
+/* In place of a column's function: it shows this text, flag, count or id of its row or part. */
+/* clang-format off */
+#define MEMBER_CELL(type, member) .cell = member_cell, .offset = offsetof(type, member), \
+	.arg2 = _Generic(((type *)0)->member, \
+		const char *: MEMBER_TEXT, bool: MEMBER_FLAG, uint64_t: MEMBER_COUNT, int: MEMBER_ID)
+enum member_type { MEMBER_TEXT, MEMBER_FLAG, MEMBER_COUNT, MEMBER_ID };
+/* clang-format on */
+struct cell member_cell(const struct cell_source *source);
 
 /* The table borrows its rows. */
 void table_add_row(struct table *table, const void *row);

@@ -25,7 +25,7 @@ static void text_free(struct text *text)
 	array_for_each(field, &text->fields)
 		free(*field);
 	array_free(&text->fields);
-	layout_free(&text->layout);
+	array_free(&text->layout.slots);
 	array_free(&text->shown);
 	array_free(&text->rest);
 }

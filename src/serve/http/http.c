@@ -274,13 +274,9 @@ static void free_body(const void *bytes UNUSED, size_t size UNUSED, void *body)
 void http_reply(struct http *http, struct evhttp_request *request, const char *type, void *body,
 		size_t size)
 {
-	if (evbuffer_add_reference(evhttp_request_get_output_buffer(request), body, size, free_body,
-				   body) == 0) {
-		send_reply(http, request, STATUS_OK, type);
-		return;
-	}
-	free(body);
-	http_reply_text(http, request, STATUS_BROKEN, "out of memory", NULL);
+	must_succeed(evbuffer_add_reference(evhttp_request_get_output_buffer(request), body, size,
+					    free_body, body));
+	send_reply(http, request, STATUS_OK, type);
 }
 
 void http_reply_text(struct http *http, struct evhttp_request *request, enum http_status status,

@@ -5,6 +5,7 @@
 
 #include "base/append.h"
 #include "output/report/weights.h"
+#include "output/table/owner.h"
 
 #define BAR_WIDTH 8
 #define SHARE_WIDTH 6
@@ -71,31 +72,21 @@ static const void *caller_sums(const void *row)
 	return ((const struct wait_caller *)row)->sums;
 }
 
-static const struct wait_caller_key *caller_of(const struct cell_source *source)
+static const void *caller_key(const void *row)
 {
-	return ((const struct wait_caller *)source->row)->key;
-}
-
-static struct cell caller_comm(const struct cell_source *source)
-{
-	return cell_comm(&caller_of(source)->owner);
-}
-
-static struct cell caller_function(const struct cell_source *source)
-{
-	return cell_text(caller_of(source)->function);
+	return ((const struct wait_caller *)row)->key;
 }
 
 static struct cell caller_call(const struct cell_source *source)
 {
-	const struct wait_caller_key *key = caller_of(source);
+	const struct wait_caller_key *key = source->row;
 
 	return cell_text(key->call ?: key->preempted ? "[preempted]" : "[slept]");
 }
 
 static struct cell caller_line(const struct cell_source *source)
 {
-	const struct wait_caller_key *key = caller_of(source);
+	const struct wait_caller_key *key = source->row;
 	char text[NAME_MAX + 16];
 
 	if (!source_label(key->source, key->line, text, sizeof(text)))
@@ -118,15 +109,15 @@ void list_wait_callers(struct grid *grid, const struct profile_index *indexed, c
 	if (shown.kind != SAMPLE_TYPE_RELOAD)
 		shown = indexed->samples.values[indexed->samples.primary].sample_type;
 	add_wait_columns(table, caller_sums, shown.event, IMPORTANCE_EXTRA);
-	table_column(table, "COMM", NULL, caller_comm, .fit = FIT_CUT_END,
+	table_column(table, "COMM", NULL, owner_comm_cell, .part = caller_key, .fit = FIT_CUT_END,
 		     .importance = IMPORTANCE_MEDIUM);
-	table_column(table, "FUNCTION", NULL, caller_function, .fit = FIT_CUT_END,
-		     .importance = IMPORTANCE_KEY,
+	table_column(table, "FUNCTION", NULL, MEMBER_CELL(struct wait_caller_key, function),
+		     .part = caller_key, .fit = FIT_CUT_END, .importance = IMPORTANCE_KEY,
 		     .help = "the innermost outside the kernel and the C library");
-	table_column(table, "WAITS IN", NULL, caller_call, .fit = FIT_CUT_END,
+	table_column(table, "WAITS IN", NULL, caller_call, .part = caller_key, .fit = FIT_CUT_END,
 		     .importance = IMPORTANCE_HIGH,
 		     .help = "what that function called, or that it was preempted");
-	table_column(table, "LINE", NULL, caller_line, .fit = FIT_CUT_START,
+	table_column(table, "LINE", NULL, caller_line, .part = caller_key, .fit = FIT_CUT_START,
 		     .importance = IMPORTANCE_LOW, .tone = TONE_FAINT);
 	add_bar(table, IMPORTANCE_EXTRA);
 }

@@ -113,7 +113,6 @@ void grid_draw(const struct grid *grid, struct cursor *cursor, struct area area)
 {
 	struct table *table = grid->table;
 	int y = area_take_top(&area);
-	CLEANUP(layout_free)
 	struct layout layout = { .room = sub_or_zero(COLS, 2),
 				 .gap = 1,
 				 .least = COLS / 6,
@@ -132,6 +131,7 @@ void grid_draw(const struct grid *grid, struct cursor *cursor, struct area area)
 	for (size_t row = cursor->top; row < table->rows.len && area_height(&area); row++)
 		draw_row(area_take_top(&area), grid, &layout, row, row == cursor->at);
 	table_drop_texts(table);
+	array_free(&layout.slots);
 	if (!table->rows.len && grid->if_empty) {
 		area_take_top(&area);
 		draw_paragraph(&area, LINES, LOOK_PLAIN, grid->if_empty);

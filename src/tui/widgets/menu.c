@@ -49,16 +49,6 @@ static struct cell mark_cell(const struct cell_source *source)
 	return cell_text(((const struct menu_item *)source->row)->marked ? "[x]" : "[ ]");
 }
 
-static struct cell name_cell(const struct cell_source *source)
-{
-	return cell_text(((const struct menu_item *)source->row)->name);
-}
-
-static struct cell group_cell(const struct cell_source *source)
-{
-	return cell_text(((const struct menu_item *)source->row)->group);
-}
-
 static struct cell meaning_cell(const struct cell_source *source)
 {
 	const struct menu_item *item = source->row;
@@ -71,10 +61,10 @@ static void add_columns(struct table *table, const struct menu *menu)
 {
 	table_column(table, menu->several ? "" : NULL, NULL, mark_cell,
 		     .importance = IMPORTANCE_KEY);
-	table_column(table, menu->headings[0], NULL, name_cell, .fit = FIT_CUT_END,
-		     .importance = IMPORTANCE_KEY);
-	table_column(table, menu->headings[1], NULL, group_cell, .fit = FIT_CUT_END,
-		     .importance = IMPORTANCE_KEY);
+	table_column(table, menu->headings[0], NULL, MEMBER_CELL(struct menu_item, name),
+		     .fit = FIT_CUT_END, .importance = IMPORTANCE_KEY);
+	table_column(table, menu->headings[1], NULL, MEMBER_CELL(struct menu_item, group),
+		     .fit = FIT_CUT_END, .importance = IMPORTANCE_KEY);
 	table_column(table, menu->headings[2], NULL, meaning_cell, .fit = FIT_CUT_END,
 		     .importance = IMPORTANCE_HIGH);
 }

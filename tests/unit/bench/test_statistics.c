@@ -133,8 +133,8 @@ static enum change_verdict compare(int shape, double factor, size_t runs, unsign
 		metric_add_run(&after, whole_number(factor * draw(shape, random)));
 	}
 	metric_change(&before, &after, NR_METRICS, &change);
-	array_free(&before.runs.values);
-	array_free(&after.runs.values);
+	array_free(&before.runs);
+	array_free(&after.runs);
 	return change.verdict;
 }
 
