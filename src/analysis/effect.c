@@ -128,8 +128,10 @@ static struct refill find_refill(const struct contrast *contrast, double examine
 	/* The longest spells are few, so a curve that fell is not flat just for lack of proof. */
 	last_fall = (miss_rate(ages[count - 2]) - miss_rate(ages[count - 1])) *
 		    (contrast->exposed.work + quiet.work);
-	refill.may_go_on = falls(ages[count - 2], ages[count - 1], deviation) ||
-			   (refill.is_clear && last_fall > RELATIVE_BIAS * examined);
+	if (falls(ages[count - 2], ages[count - 1], deviation))
+		refill.may_go_on = last_fall > LEAST_SHARE * examined;
+	else
+		refill.may_go_on = refill.is_clear && last_fall > RELATIVE_BIAS * examined;
 	return refill;
 }
 

@@ -141,8 +141,10 @@ static void say_observed(struct finding *finding, const struct evictor *evictor,
 	if (effect->has_slowdown && effect->slowdown.low > 0) {
 		finding->lost_ns = evictor->extra_cpu_ns.value;
 		finding_say(finding,
-			    ", which needs %s %.0f%% more CPU time for its work (%s in all)", about,
-			    100 * effect->slowdown.estimate, duration_text(finding->lost_ns));
+			    ", which needs %s %.0f%% more CPU time for each %s (%s in all)", about,
+			    100 * effect->slowdown.estimate,
+			    effect->unit == WORK_ACCESSES ? "access" : "instruction",
+			    duration_text(finding->lost_ns));
 	} else if (effect->has_slowdown) {
 		finding_say(finding, ", with no clear cost in CPU time (at most %.0f%% more)",
 			    100 * fmax(effect->slowdown.high, 0));

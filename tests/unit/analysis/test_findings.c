@@ -36,7 +36,7 @@ TEST(an_observed_neighbour_is_named_with_its_cost_in_time)
 	assert_int_equal(findings.list.len, 1);
 	assert_int_equal(findings.list.at[0].evidence, CACHEBLAME_EVIDENCE_OBSERVED);
 	assert_contains(findings.list.at[0].message, "hog (pid 200) was observed to cause about 6");
-	assert_contains(findings.list.at[0].message, "% more CPU time for its work");
+	assert_contains(findings.list.at[0].message, "% more CPU time for each instruction");
 }
 
 TEST(a_weaker_unit_of_work_is_stated)

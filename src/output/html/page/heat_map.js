@@ -7,13 +7,14 @@ import { cellText } from "./table.js";
 import { viewTable } from "./view_tables.js";
 
 // Each row of the grid ends with its sum.
-function heatTable({ victims, evictors, grid }, ownerName) {
+function heatTable({ victims, evictors, grid, observed }, ownerName) {
   const nameOf = (line) => (typeof line === "number" ? plural(line, "other") : ownerName(line));
   const peak = Math.max(...grid.flatMap((cells) => cells.slice(0, -1).map((one) => one?.[0] ?? 0)));
   const heading = (name, scope) => html("th", { scope, title: name }, name);
   const square = (cell, sum) => {
     if (!cell) return html("td");
-    const share = html("small", {}, percentText(cell[0] / sum[0]));
+    // Beside a cause, a share of the row would pass for a share of the victim's misses.
+    const share = !observed && html("small", {}, percentText(cell[0] / sum[0]));
     const heat = Math.sqrt(cell[0] / peak);
     const element = html("td", { class: heat > 0.75 ? "hot" : "warm" }, cellText(cell), share);
 
