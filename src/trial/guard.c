@@ -4,7 +4,7 @@
  *
  *	the tool ends in any way	the guard, at the end of its channel
  *	the tool is stopped or hangs	the guard, at the end of the lease
- *	the guard is stopped		the guard, which its own timer continues
+ *	the guard is stopped		the guard, which its own timers continue
  *	the guard is killed		the kernel, through the SIGCONT pipes; the tool thaws
  */
 #include "trial/guard.h"
@@ -22,7 +22,9 @@
 #define PATIENCE_NS (50 * NS_PER_MS)
 #define POLL_US 200
 #define REPLY_MS 10000
-#define HEARTBEAT_NS (50 * NS_PER_MS)
+/* The longest that the guard sleeps. */
+#define PASS_NS (50 * NS_PER_MS)
+#define WATCHDOGS 10
 
 static void resume(struct suspect *suspect)
 {
@@ -142,24 +144,40 @@ static void clean_up(struct guard *guard)
 	}
 }
 
-static void on_heartbeat(int signal UNUSED)
+static void on_watchdog(int signal UNUSED)
 {
 }
 
 /* SIGCONT ends a stop even of the process whose timer sends it. */
-static int start_heartbeat(void)
+static int watchdogs_create(timer_t watchdogs[static WATCHDOGS])
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
-	const struct itimerspec period = { { 0, HEARTBEAT_NS }, { 0, HEARTBEAT_NS } };
 	sigset_t blocked;
-	timer_t timer;
 
 	sigfillset(&blocked);
 	sigdelset(&blocked, SIGCONT);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
-	signal(SIGCONT, on_heartbeat);
-	return timer_create(CLOCK_MONOTONIC, &event, &timer) ||
-	       timer_settime(timer, 0, &period, NULL);
+	signal(SIGCONT, on_watchdog);
+	for (int i = 0; i < WATCHDOGS; i++) {
+		if (timer_create(CLOCK_MONOTONIC, &event, &watchdogs[i]))
+			return -errno;
+	}
+	return 0;
+}
+
+/*
+ * SIGSTOP discards a pending SIGCONT, and a periodic timer whose signal is lost never fires again.
+ * So there are several, each twice as far off as the last, and all are put off at every pass.
+ */
+static void watchdogs_put_off(const timer_t watchdogs[static WATCHDOGS])
+{
+	for (int i = 0; i < WATCHDOGS; i++) {
+		uint64_t ns = 2 * PASS_NS << i;
+		const struct itimerspec due = { .it_value = { (time_t)(ns / NS_PER_S),
+							      (long)(ns % NS_PER_S) } };
+
+		timer_settime(watchdogs[i], 0, &due, NULL);
+	}
 }
 
 /* Out of the way of whatever is aimed at the tool. Where that is not allowed, it does without. */
@@ -185,14 +203,18 @@ static void serve(struct guard *guard)
 	struct pollfd channel = { .fd = guard->channel, .events = POLLIN };
 	struct guard_reply reply = {};
 	uint64_t lease_end_ns = 0;
+	timer_t watchdogs[WATCHDOGS];
 	unsigned int wanted;
 
+	if (watchdogs_create(watchdogs))
+		return;
 	for (;;) {
+		watchdogs_put_off(watchdogs);
 		if (guard->paused && now_ns() >= lease_end_ns) {
 			resume_all_but(guard, 0);
 			reply.lapsed = true;
 		}
-		if (poll(&channel, 1, HEARTBEAT_NS / NS_PER_MS) <= 0)
+		if (poll(&channel, 1, PASS_NS / NS_PER_MS) <= 0)
 			continue;
 		if (recv(channel.fd, &wanted, sizeof(wanted), 0) != sizeof(wanted))
 			return;
@@ -221,8 +243,7 @@ int guard_open(struct guard *guard, struct suspect *suspects, size_t nr_suspects
 	}
 	if (!pid) {
 		detach(guard);
-		if (!start_heartbeat())
-			serve(guard);
+		serve(guard);
 		clean_up(guard);
 		_exit(0);
 	}

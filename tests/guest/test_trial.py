@@ -47,7 +47,6 @@ class OnTheCacheModel(GuestTest):
         )
         self.assertNotIn("stand-in", self.sh(f"ls {CGROUPS}").stdout)
         result = json.loads(ran.stdout)
-        open("/tmp/trial-guest.out", "a").write(ran.stdout + ran.stderr + str(truths) + "\n")
         for figure, truth in zip(("on-cpu", MISSES), truths):
             for part in "all", "memory":
                 found = effect(result, figure, part)
@@ -81,7 +80,6 @@ class OnAnOldKernel(GuestTest):
         self.assertIn("--pause /batch", proposed)
 
         ran = self.sh(f"cacheblame trial {options} --pause /batch -j --rounds 5 --arm 40")
-        open("/tmp/trial-guest.out", "a").write(proposed + ran.stdout + ran.stderr)
         self.assertIn("with SIGSTOP", ran.stderr)
         result = json.loads(ran.stdout)
         self.assertEqual((result["per"], result["rounds"]), ("instructions", 5))

@@ -11,6 +11,7 @@ import select
 import signal
 import termios
 import time
+from pathlib import Path
 from signal import SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGSEGV, SIGSTOP, SIGTERM, SIGUSR1
 
 from tests.support.cgroups import private_cgroup
@@ -23,6 +24,11 @@ PTRACE_SEIZE = 0x4206
 def die_of_any_signal():
     signal.signal(SIGQUIT, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def is_pending(pid, number):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("ShdPnd:")[1].split()[0], 16) >> (number - 1) & 1
 
 
 class Resumes:
@@ -106,6 +112,18 @@ class Signalled(Resumes, TrialTest):
         os.kill(self.guard, SIGKILL)
         trial.kill()
         self.assertNothingRemains()
+
+    def test_after_a_stop_has_discarded_the_guards_own_sigcont(self):
+        held = private_cgroup(self)
+        self.stop_in_a_pause(self.begin_pause())
+        (held.path / "cgroup.procs").write_text(str(self.guard))
+        (held.path / "cgroup.freeze").write_text("1")
+        wait_until(lambda: "frozen 1" in (held.path / "cgroup.events").read_text(), "the freeze")
+        wait_until(lambda: is_pending(self.guard, SIGCONT), "the guard's timer")
+        os.kill(self.guard, SIGSTOP)
+        (held.path / "cgroup.freeze").write_text("0")
+        wait_until(lambda: not is_pending(self.guard, SIGSTOP), "the stop")
+        wait_until(lambda: state(self.guard) != "T" and not self.is_paused(), "both to run")
 
     def test_after_its_terminal_closes(self):
         ours, theirs = os.openpty()
