@@ -48,6 +48,17 @@ bool process_read(pid_t pid, struct process_stat *process)
 	return !dead || fields[STAT_THREADS] > 1;
 }
 
+bool process_is_self_or_ancestor(pid_t pid)
+{
+	struct process_stat process;
+
+	for (pid_t at = getpid(); at != pid; at = process.parent) {
+		if (!process_read(at, &process))
+			return false;
+	}
+	return true;
+}
+
 void process_label(pid_t pid, char *text, size_t size)
 {
 	struct process_stat process;

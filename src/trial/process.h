@@ -15,6 +15,7 @@ struct process_stat {
 
 /* Returns false if it has exited, even if nobody has reaped it. */
 bool process_read(pid_t pid, struct process_stat *process);
+bool process_is_self_or_ancestor(pid_t pid);
 /* Such as "redis-server (pid 117)". Leaves `text` alone if it has gone. */
 void process_label(pid_t pid, char *text, size_t size);
 /* The number after "KEY:" in /proc/TID/status, or 0. */

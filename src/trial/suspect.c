@@ -41,17 +41,6 @@ const struct member *suspect_member(const struct suspect *suspect, pid_t pid)
 	return NULL;
 }
 
-static bool is_self_or_ancestor(pid_t pid)
-{
-	struct process_stat process;
-
-	for (pid_t at = getpid(); at != pid; at = process.parent) {
-		if (!process_read(at, &process))
-			return false;
-	}
-	return true;
-}
-
 bool cgroup_is_frozen(const char *directory)
 {
 	char text[256];
@@ -89,7 +78,7 @@ static int hold(const struct suspect *suspect, struct member *member, struct cac
 		return refuse(suspect, member, "is init", NARROWER, err);
 	if (member->process.kernel_thread)
 		return refuse(suspect, member, "is a kernel thread", NARROWER, err);
-	if (is_self_or_ancestor(member->pid))
+	if (process_is_self_or_ancestor(member->pid))
 		return refuse(suspect, member, "is cacheblame or one of its ancestors", NARROWER,
 			      err);
 	if (suspect->care != CARE_LOCKS)

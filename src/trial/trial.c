@@ -11,8 +11,6 @@
 #include "trial/effect.h"
 #include "trial/stand_in.h"
 
-#define USUAL_DURATION_NS (15 * NS_PER_S)
-#define USUAL_ARM_NS (80 * NS_PER_MS)
 /* By default, more suspects get more time rather than fewer rounds than this. */
 #define ENOUGH_ROUNDS 25
 #define ROUND_LIMIT 10000
@@ -29,7 +27,7 @@ static int fix_rounds(struct trial *trial, const struct trial_request *request,
 		      struct cacheblame_error *err)
 {
 	uint64_t arms = arm_count(request->suspects->list.len), rounds = request->rounds;
-	uint64_t duration_ns = request->duration_ns, arm_ns = request->arm_ns ?: USUAL_ARM_NS;
+	uint64_t duration_ns = request->duration_ns, arm_ns = request->arm_ns ?: ARM_USUAL_NS;
 
 	if (rounds && duration_ns)
 		return with_remedy(err,
@@ -41,7 +39,7 @@ static int fix_rounds(struct trial *trial, const struct trial_request *request,
 		arm_ns = MAX(MIN(arm_ns, duration_ns / arms / FEWEST_ROUNDS / 2), ARM_SHORTEST_NS);
 	if (!rounds)
 		rounds = duration_ns ? duration_ns / arms / arm_ns
-				     : MAX(USUAL_DURATION_NS / arms / arm_ns, ENOUGH_ROUNDS);
+				     : MAX(TRIAL_USUAL_NS / arms / arm_ns, ENOUGH_ROUNDS);
 	if (rounds < FEWEST_ROUNDS || rounds > ROUND_LIMIT)
 		return with_remedy(
 			err,

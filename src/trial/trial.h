@@ -6,7 +6,9 @@
 #include "trial/load.h"
 #include "trial/record.h"
 
+#define TRIAL_USUAL_NS (15 * NS_PER_S)
 #define ARM_SHORTEST_NS (10 * NS_PER_MS)
+#define ARM_USUAL_NS (80 * NS_PER_MS)
 #define ARM_LONGEST_NS (500 * NS_PER_MS)
 
 /* The last three may be 0. */

@@ -256,6 +256,9 @@ static void act(struct live *live, int key)
 	case KEY_ENTER:
 		live_sample_row(live);
 		break;
+	case 'x':
+		live_try_row(live);
+		break;
 	case 'l':
 	case 'L':
 		open_launcher(live);

@@ -46,19 +46,13 @@ static struct area draw_live_frame(const struct live *live)
 {
 	const struct snapshot *frame = live->recent.frame;
 	const struct key_hint keys[] = {
-		{ "?", "help" },
-		{ "Enter", "sample" },
-		{ "q", "quit" },
-		{ "l", "launch" },
-		{ "o", live->run.command ? "output" : NULL },
-		{ "e", "events" },
-		{ ">", "sort" },
-		{ "\\", "filter" },
-		{ "Z", live->paused ? "resume" : "pause" },
-		{ "Tab", "view" },
-		{ "/", "search" },
-		{ "+/-", "interval" },
-		{},
+		{ "?", "help" },       { "Enter", "sample" },
+		{ "q", "quit" },       { "l", "launch" },
+		{ "x", "trial" },      { "o", live->run.command ? "output" : NULL },
+		{ "e", "events" },     { ">", "sort" },
+		{ "\\", "filter" },    { "Z", live->paused ? "resume" : "pause" },
+		{ "Tab", "view" },     { "/", "search" },
+		{ "+/-", "interval" }, {},
 	};
 	char status[128] = "", cost[32];
 
@@ -174,8 +168,7 @@ static void describe_reload(struct live *live, const struct count_row *row, char
 
 static void describe_delay(const struct holder *holder, char *text)
 {
-	if (holder && holder->owner.kind != CACHEBLAME_KIND_IDLE &&
-	    holder->runqueue_ns * 10 > holder->on_cpu_ns)
+	if (holder && holder->owner.kind != CACHEBLAME_KIND_IDLE && holder_matters(holder))
 		append(text, SENTENCE_SIZE, " It waited %s for a CPU, ~%.0f%% of that behind %s.",
 		       duration_text(holder->runqueue_ns), 100 * holder->share,
 		       name_of(&holder->owner));
@@ -254,6 +247,7 @@ void live_print_help(const struct output *out, const void *context)
 {
 	static const struct key_hint keys[] = {
 		{ "Enter", "sample this row: its functions, lines and waits" },
+		{ "x", "a trial: pause this row's main suspect, after asking" },
 		{ "l", "the launcher: record a program, processes or the machine" },
 		{ "Space, U", "tag a process or cgroup for the launcher; untag all" },
 		{ "1 to 5, Tab", "processes, threads, command names, cgroups, CPUs" },

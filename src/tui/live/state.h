@@ -44,3 +44,5 @@ void live_draw(void *context);
 void live_print_help(const struct output *out, const void *context);
 /* Samples the row under the cursor, until the user comes back. */
 void live_sample_row(struct live *live);
+/* Offers a trial of the main suspect of the row under the cursor. */
+void live_try_row(struct live *live);

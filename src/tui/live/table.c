@@ -13,6 +13,11 @@
 
 #define NARROW_SCREEN 110
 
+bool holder_matters(const struct holder *holder)
+{
+	return holder->runqueue_ns * 10 > holder->on_cpu_ns;
+}
+
 bool owner_has_exited(const struct owner *owner)
 {
 	CLEANUP(closep) int pidfd = -1;

@@ -33,6 +33,8 @@ void live_table_draw(struct live_table *table, struct cursor *cursor, struct are
 
 /* Whether the row's name, id or cgroup holds `text`. */
 bool row_matches(const struct count_row *row, const char *text);
+/* Whether its victim waited long enough, beside its CPU time, to speak of. */
+bool holder_matters(const struct holder *holder);
 bool owner_has_exited(const struct owner *owner);
 /* A count, or the time of an event such as task-clock, for each second. */
 struct cell cell_per_second(struct cell cell, uint64_t duration_ns);
