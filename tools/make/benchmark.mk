@@ -16,9 +16,10 @@ $(BENCHMARK_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/internal.a
 benchmark: benchmark-programs
 	$(Q)tools/run-benchmark --build=$(BUILD) $(PARTS)
 
-accuracy: $(BUILD)/cacheblame $(addprefix $(BUILD)/tests/workloads/,service evictions)
+accuracy: $(BUILD)/cacheblame $(addprefix $(BUILD)/tests/workloads/,service evictions) $(BUILD)/tests/workloads/contention
 	$(Q)BUILD=$(BUILD) tools/accuracy
 	$(Q)BUILD=$(BUILD) tools/accuracy-waking
+	$(Q)BUILD=$(BUILD) tools/accuracy-trial
 
 # Trials on this machine's own caches, which must be quiet meanwhile.
 accuracy-trial: $(BUILD)/cacheblame $(BUILD)/tests/workloads/contention
