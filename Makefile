@@ -4,7 +4,7 @@
 #   make                 the program and the library
 #   make demo            the main job on a small workload; demo-guest does it on a modelled cache
 #   make test, lint      what CI runs; soak is the long form of one test
-#   make benchmark       the cost beside the peers; accuracy is the error against a cache model
+#   make benchmark       the cost beside the peers; accuracy is the error of blame and of trials
 #   make install         with PREFIX and DESTDIR; also uninstall, deb and static
 
 BUILD ?= build

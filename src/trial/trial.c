@@ -119,6 +119,11 @@ int trial_take_events(struct trial *trial, const struct event_info *events, size
 			trial->figure_of[i] = EVENT_IS_ABSENT;
 			reason = is_work ? events[i].reason : reason;
 		} else if (is_work) {
+			if (events[i].nanoseconds || events[i].role == ROLE_CYCLES)
+				warnings_add(
+					&record->warnings, "unit-is-time",
+					"%s measures time and not work, so CPU time per unit cannot show any harm",
+					record->per);
 			trial->figure_of[i] = EVENT_IS_WORK;
 			has_unit = true;
 		} else {

@@ -141,7 +141,7 @@ const char *words_of_method(const struct trial_result *result, char text[static 
 	snprintf(
 		text, SENTENCES_SIZE,
 		"From %zu rounds. 'all' is running against paused, 'memory' running against a stand-in that only uses the CPU, and 'cpu' that against paused. "
-		"The intervals hold together with %.0f%% confidence. 'confirmed' is above %g%%, and 'not-seen' at most %g%%.",
+		"The intervals hold together with %.0f%% confidence. 'confirmed' is above %g%%, and 'not-seen' at most %g%%; for runqueue, of the CPU time where that is more.",
 		result->record->nr_rounds, 100 * (1 - TRIAL_RISK), 100 * result->least,
 		100 * result->bound);
 	return text;

@@ -118,6 +118,11 @@ class Verdicts(TrialTest):
         self.assertUnclear(result, "depends on the suspect")
         self.assertLess(result["rounds"], 1000)
 
+    def test_a_unit_that_is_time_is_warned_of(self):
+        victim, suspect = self.role("chase", "pause=500"), self.role("spin", "busy=30")
+        result = self.json("trial", "-p", victim, "--pause", suspect, "--per", "task-clock", *SHORT)
+        self.assertIn("unit-is-time", warning_codes(result))
+
     def test_a_suspect_that_exits_ends_the_trial_with_a_report(self):
         suspect = self.role("spin")
         trial = self.begin(self.role("chase", "pause=1000"), suspect)

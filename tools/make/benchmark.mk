@@ -16,7 +16,7 @@ $(BENCHMARK_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/internal.a
 benchmark: benchmark-programs
 	$(Q)tools/run-benchmark --build=$(BUILD) $(PARTS)
 
-accuracy: $(BUILD)/cacheblame $(addprefix $(BUILD)/tests/workloads/,service evictions) $(BUILD)/tests/workloads/contention
+accuracy: $(BUILD)/cacheblame $(addprefix $(BUILD)/tests/workloads/,service evictions contention)
 	$(Q)BUILD=$(BUILD) tools/accuracy
 	$(Q)BUILD=$(BUILD) tools/accuracy-waking
 	$(Q)BUILD=$(BUILD) tools/accuracy-trial
