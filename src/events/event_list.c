@@ -302,14 +302,6 @@ int event_list_parse_for(const struct machine *machine, const char *text, struct
 	return 0;
 }
 
-int event_list_parse(const char *root, const char *text, struct event_list **list,
-		     struct cacheblame_error *err)
-{
-	struct machine machine;
-
-	return machine_read(root, &machine, err) ?: event_list_parse_for(&machine, text, list, err);
-}
-
 void event_list_free(struct event_list *list)
 {
 	if (!list)

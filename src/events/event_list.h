@@ -16,11 +16,8 @@ struct event_list {
 
 /*
  * An event that is misspelled fails the list; one that this machine lacks is kept as unsupported.
- * `root` is as for machine_read(). Free the list with event_list_free().
+ * Free the list with event_list_free().
  */
-int event_list_parse(const char *root, const char *text, struct event_list **list,
-		     struct cacheblame_error *err);
-/* The same, for a machine that has been read. */
 int event_list_parse_for(const struct machine *machine, const char *text, struct event_list **list,
 			 struct cacheblame_error *err);
 void event_list_free(struct event_list *list);

@@ -24,23 +24,6 @@ struct event_base *loop_new(void)
 	return loop;
 }
 
-int loop_run(struct event_base *loop)
-{
-	return event_base_dispatch(loop) < 0 || event_base_got_break(loop) ? -1 : 0;
-}
-
-void loop_stop(struct event_base *loop)
-{
-	/* Replies that are ready get this long to leave. */
-	event_base_loopexit(loop, &(struct timeval){ .tv_usec = 20000 });
-}
-
-void loop_free(struct event_base *loop)
-{
-	if (loop)
-		event_base_free(loop);
-}
-
 static struct timeval to_timeval(uint64_t ns)
 {
 	return (struct timeval){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S / NS_PER_US) };

@@ -12,11 +12,6 @@ struct watch;
 typedef void watch_fn(void *context);
 
 struct event_base *loop_new(void);
-/* Returns once loop_stop() has been called; -1 if the loop itself failed. */
-int loop_run(struct event_base *loop);
-void loop_stop(struct event_base *loop);
-/* Accepts NULL. */
-void loop_free(struct event_base *loop);
 
 /* Each calls `call` again and again, until it is freed, which `call` may do. NULL on failure. */
 struct watch *watch_readable(struct event_base *loop, int fd, watch_fn *call, void *context);

@@ -14,7 +14,7 @@
 static bool cgroup_exists(const char *path, const void *context)
 {
 	const struct cgroup_mount *mount = context;
-	const char *inside = after_prefix(path, streq(mount->top, "/") ? "" : mount->top);
+	const char *inside = path_below(path, mount->top);
 	char directory[2 * PATH_MAX];
 	struct stat status;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Setting the daemon up, and keeping its model current. */
+#include <event2/event.h>
 #include <malloc.h>
 #include <signal.h>
 
@@ -21,7 +22,8 @@ static void stop(void *context)
 	server->stopping = true;
 	notify("STOPPING=1");
 	profiler_free(take(server->profiler));
-	loop_stop(server->loop);
+	/* Replies that are ready get this long to leave. */
+	event_base_loopexit(server->loop, &(struct timeval){ .tv_usec = 20000 });
 }
 
 /* A warning is said when it comes up, and again only after it has been away for a while. */
@@ -198,7 +200,8 @@ static void server_close(struct server *server)
 	array_for_each(watch, &server->watches)
 		watch_free(*watch);
 	array_free(&server->watches);
-	loop_free(server->loop);
+	if (server->loop)
+		event_base_free(server->loop);
 	run_close(&server->run);
 	model_free(&server->model);
 }
@@ -216,7 +219,7 @@ int serve(const struct serve_opts *opts, struct cacheblame_error *err)
 		return ret;
 	if (opts->profile_path)
 		profiles_for_directory(&server);
-	if (loop_run(server.loop))
+	if (event_base_dispatch(server.loop) < 0 || event_base_got_break(server.loop))
 		return fail(err, -EIO, "the event loop failed");
 	return run_result(&server.run, err);
 }

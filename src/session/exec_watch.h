@@ -16,7 +16,7 @@ struct exec_watch {
 	int (*observe)(void *context, const struct notice *notice);
 	void *context;
 	bool open;
-	bool blind;	   /* the kernel gives no notices */
+	bool no_records;   /* the kernel gives no notices */
 	bool missed_some;  /* notices, so that what follows may be wrong either way */
 	bool command_lost; /* its events, not only a descendant's */
 	SET(char) lost;	   /* the names of the programs that lost them */

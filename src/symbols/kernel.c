@@ -2,7 +2,6 @@
 #include "symbols/kernel.h"
 
 #include <bpf/bpf.h>
-#include <fcntl.h>
 #include <limits.h>
 
 #include "symbols/limits.h"

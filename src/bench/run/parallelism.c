@@ -58,8 +58,9 @@ void parallelism_watch(struct parallelism *parallelism, struct exec_watch *watch
 
 int parallelism_timeout_ms(const struct parallelism *parallelism)
 {
-	return parallelism->watch && parallelism->watch->blind && !parallelism->sign ? LOOK_EVERY_MS
-										     : -1;
+	return parallelism->watch && parallelism->watch->no_records && !parallelism->sign
+		       ? LOOK_EVERY_MS
+		       : -1;
 }
 
 /* The directory of a process's tasks has two links, and one for each thread. */
@@ -76,7 +77,8 @@ void parallelism_look(struct parallelism *parallelism)
 {
 	const struct exec_watch *watch = parallelism->watch;
 
-	if (watch && (watch->band.threads || (watch->blind && has_threads(watch->band.family))))
+	if (watch &&
+	    (watch->band.threads || (watch->no_records && has_threads(watch->band.family))))
 		parallelism->sign = "started threads";
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cli/doctor/holders.h"
 
-#include <fcntl.h>
-
 #include "base/sysfile.h"
 
 static bool has_perf_event(int pid)

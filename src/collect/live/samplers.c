@@ -168,7 +168,7 @@ int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opt
 			 : copies	? RATE_WITH_STACK_COPIES
 					: RATE_WITH_FRAMES;
 	samplers->budget_rate = samplers->rate;
-	samplers->keeps_detail = opts->profile && opts->lender;
+	samplers->keeps_detail = opts->profile && opts->share_counters_with;
 	for (size_t event = 0; event < plan->nr_events && samplers->len < MAX_SAMPLERS; event++) {
 		if (plan->events[event].sampled && add_sampler(samplers, event))
 			return fail_no_memory(err);

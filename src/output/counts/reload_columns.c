@@ -3,6 +3,7 @@
 #include "output/counts/column_specs.h"
 #include "output/effect_cells.h"
 #include "output/table/common.h"
+#include "output/victim_cell.h"
 
 static const struct victim *victim_of(const struct cell_source *source)
 {
@@ -10,9 +11,9 @@ static const struct victim *victim_of(const struct cell_source *source)
 				 source->row, source->arg);
 }
 
-static struct cell reload(const struct cell_source *source)
+static struct cell of_victim(const struct cell_source *source)
 {
-	return cell_figure(NULL, victim_of(source)->reload);
+	return cell_victim(victim_of(source), source->column->arg2);
 }
 
 static struct cell reload_share(const struct cell_source *source)
@@ -21,26 +22,6 @@ static struct cell reload_share(const struct cell_source *source)
 
 	return cell_in_state(cell_share((double)victim->reload.value, (double)victim->misses.value),
 			     victim->reload.state);
-}
-
-static struct cell steady(const struct cell_source *source)
-{
-	return cell_figure(NULL, victim_of(source)->steady);
-}
-
-static struct cell after(const struct cell_source *source)
-{
-	return cell_figure(NULL, victim_of(source)->after[source->column->arg2]);
-}
-
-static struct cell reload_state(const struct cell_source *source)
-{
-	return cell_state_name(victim_of(source)->reload.state);
-}
-
-static struct cell reload_samples(const struct cell_source *source)
-{
-	return cell_count(victim_of(source)->samples);
 }
 
 static struct cell neighbour_cell(const struct owner *owner)
@@ -88,19 +69,19 @@ static struct cell holder(const struct cell_source *source)
 
 /* clang-format off */
 const struct column_spec reload_columns[] = {
-	{ .column = { .title = RELOAD_COLUMN, .cell = reload }, .live.form = LIVE_NEVER },
+	{ .column = { .title = RELOAD_COLUMN, .cell = of_victim, .arg2 = VICTIM_RELOAD }, .live.form = LIVE_NEVER },
 	{ .column = { .title = "WAKING%", "reload_share", reload_share, .json = NO_JSON, .adds = true,
 		.help = "the share of its misses that come after waking: refill or new work" } },
-	{ .column = { .title = NULL, NULL, steady, .json = "reload_split.*.steady" } },
-	{ .column = { .title = SLEPT_COLUMN, .cell = after, .arg2 = CAUSE_SLEPT,
+	{ .column = { .title = NULL, NULL, of_victim, .arg2 = VICTIM_STEADY, .json = "reload_split.*.steady" } },
+	{ .column = { .title = SLEPT_COLUMN, .cell = of_victim, .arg2 = CAUSE_SLEPT,
 		.importance = IMPORTANCE_MEDIUM }, .live.form = LIVE_NEVER },
-	{ .column = { .title = PREEMPTED_COLUMN, .cell = after, .arg2 = CAUSE_PREEMPTED,
+	{ .column = { .title = PREEMPTED_COLUMN, .cell = of_victim, .arg2 = CAUSE_PREEMPTED,
 		.importance = IMPORTANCE_MEDIUM }, .live.form = LIVE_NEVER },
-	{ .column = { .title = MIGRATED_COLUMN, .cell = after, .arg2 = CAUSE_MIGRATED,
+	{ .column = { .title = MIGRATED_COLUMN, .cell = of_victim, .arg2 = CAUSE_MIGRATED,
 		.importance = IMPORTANCE_MEDIUM }, .live.form = LIVE_NEVER },
-	{ .column = { .title = RELOAD_STATE_COLUMN, .cell = reload_state, .adds = true, .importance = IMPORTANCE_LOW },
+	{ .column = { .title = RELOAD_STATE_COLUMN, .cell = of_victim, .arg2 = VICTIM_STATE, .adds = true, .importance = IMPORTANCE_LOW },
 		.live.form = LIVE_NEVER },
-	{ .column = { .title = SAMPLES_COLUMN, .cell = reload_samples, .importance = IMPORTANCE_LOW },
+	{ .column = { .title = SAMPLES_COLUMN, .cell = of_victim, .arg2 = VICTIM_SAMPLES, .importance = IMPORTANCE_LOW },
 		.live.form = LIVE_NEVER },
 	{ .column = { .title = "EVICTOR", "evictor", evictor, .json = NO_JSON, .alias = "main-evictor",
 		.tone = TONE_WARNING, .fit = FIT_CUT_START, .least = PATH_WIDTH,

@@ -50,21 +50,13 @@ const char *root_name(const struct owner *owner, const char *command)
 	return command && *command ? command : "[unnamed]";
 }
 
-/* The weights of the site's line. */
-static uint64_t *line_of(struct folder *folder, const struct site_key *site, const char *command)
+/* The weights of the path's line. */
+static uint64_t *line_of(struct folder *folder, const struct path *path, const char *command)
 {
-	const char *marker = stack_marker(site->stack);
-
 	folder->current.len = 0;
-	add_frame(folder, root_name(&site->owner, command), false);
-	if (marker)
-		add_frame(folder, marker, false);
-	for (size_t i = stack_depth(site->stack); i--;) {
-		const struct location *location = site->stack->frames[i];
-
-		for (uint32_t line = location->nr_lines; line--;)
-			add_frame(folder, location->lines[line].function, location->kernel);
-	}
+	add_frame(folder, root_name(&path->owner, command), false);
+	for (size_t i = 0; i < path_depth(path); i++)
+		add_frame(folder, path->names[i], i >= path->nr_user);
 	return must(dict_get(&folder->weights, folder->current.at,
 			     folder->current.len * sizeof(char *),
 			     FOLDED_COLUMNS * sizeof(uint64_t)));
@@ -72,13 +64,12 @@ static uint64_t *line_of(struct folder *folder, const struct site_key *site, con
 
 static void add_column(struct folder *folder, const struct folded_column *column, size_t index)
 {
-	const struct weighted_stacks *weighted = column->weighted;
+	CLEANUP(paths_free) struct paths paths = {};
 
-	for (struct site site = {}; weighted_stacks_next(weighted, &site);) {
-		uint64_t weight = site.sums[weighted->primary].weight;
-
-		if (weight)
-			line_of(folder, &site.key, column->command)[index] += weight;
+	must_succeed(paths_build(&paths, column->weighted));
+	array_for_each(sum, &paths.list) {
+		if (sum->weight)
+			line_of(folder, sum->path, column->command)[index] += sum->weight;
 	}
 	if (column->scale > 0) {
 		dict_for_each(weights, &folder->weights)

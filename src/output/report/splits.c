@@ -2,6 +2,7 @@
 #include "output/report/splits.h"
 
 #include "output/interrupts.h"
+#include "output/victim_cell.h"
 
 #define SHOWN_PROCESSES 10
 
@@ -13,11 +14,6 @@ static const struct splits *splits_of(const struct cell_source *source)
 static const void *owner_of(const void *row)
 {
 	return &((const struct row *)row)->owner;
-}
-
-static const struct victim *victim_of(const struct cell_source *source)
-{
-	return victims_find(&splits_of(source)->victims[source->arg], owner_of(source->row));
 }
 
 static struct cell count(const struct cell_source *source)
@@ -37,29 +33,11 @@ static struct cell off_cpu(const struct cell_source *source)
 						       : cell_time(row->own->off_cpu_ns);
 }
 
-static struct cell reload(const struct cell_source *source)
+static struct cell of_victim(const struct cell_source *source)
 {
-	return cell_figure(NULL, victim_of(source)->reload);
-}
-
-static struct cell steady(const struct cell_source *source)
-{
-	return cell_figure(NULL, victim_of(source)->steady);
-}
-
-static struct cell after(const struct cell_source *source)
-{
-	return cell_figure(NULL, victim_of(source)->after[source->column->arg2]);
-}
-
-static struct cell state(const struct cell_source *source)
-{
-	return cell_state_name(victim_of(source)->reload.state);
-}
-
-static struct cell samples(const struct cell_source *source)
-{
-	return cell_count(victim_of(source)->samples);
+	return cell_victim(
+		victims_find(&splits_of(source)->victims[source->arg], owner_of(source->row)),
+		source->column->arg2);
 }
 
 static struct cell interrupt_share(const struct cell_source *source)
@@ -98,20 +76,20 @@ static json_t *row_to_json(const struct table *table, const void *item)
 
 /* clang-format off */
 static const struct column parts[] = {
-	{ .title = STEADY_COLUMN, .cell = steady },
-	{ .title = SLEPT_COLUMN, .cell = after, .arg2 = CAUSE_SLEPT },
-	{ .title = PREEMPTED_COLUMN, .cell = after, .arg2 = CAUSE_PREEMPTED },
-	{ .title = MIGRATED_COLUMN, .cell = after, .arg2 = CAUSE_MIGRATED },
-	{ .title = RELOAD_STATE_COLUMN, .cell = state, .hidden = true },
-	{ .json = "reload.*", .cell = reload },
-	{ .json = "samples.*", .cell = samples },
+	{ .title = STEADY_COLUMN, .cell = of_victim, .arg2 = VICTIM_STEADY },
+	{ .title = SLEPT_COLUMN, .cell = of_victim, .arg2 = CAUSE_SLEPT },
+	{ .title = PREEMPTED_COLUMN, .cell = of_victim, .arg2 = CAUSE_PREEMPTED },
+	{ .title = MIGRATED_COLUMN, .cell = of_victim, .arg2 = CAUSE_MIGRATED },
+	{ .title = RELOAD_STATE_COLUMN, .cell = of_victim, .arg2 = VICTIM_STATE, .hidden = true },
+	{ .json = "reload.*", .cell = of_victim, .arg2 = VICTIM_RELOAD },
+	{ .json = "samples.*", .cell = of_victim, .arg2 = VICTIM_SAMPLES },
 	/* The first release had the same under these names. */
-	{ .json = "split.*.steady", .cell = steady },
-	{ .json = "split.*.after_sleep", .cell = after, .arg2 = CAUSE_SLEPT },
-	{ .json = "split.*.after_preemption", .cell = after, .arg2 = CAUSE_PREEMPTED },
-	{ .json = "split.*.after_migration", .cell = after, .arg2 = CAUSE_MIGRATED },
-	{ .json = "split.*.state", .cell = state },
-	{ .json = "split.*.samples", .cell = samples },
+	{ .json = "split.*.steady", .cell = of_victim, .arg2 = VICTIM_STEADY },
+	{ .json = "split.*.after_sleep", .cell = of_victim, .arg2 = CAUSE_SLEPT },
+	{ .json = "split.*.after_preemption", .cell = of_victim, .arg2 = CAUSE_PREEMPTED },
+	{ .json = "split.*.after_migration", .cell = of_victim, .arg2 = CAUSE_MIGRATED },
+	{ .json = "split.*.state", .cell = of_victim, .arg2 = VICTIM_STATE },
+	{ .json = "split.*.samples", .cell = of_victim, .arg2 = VICTIM_SAMPLES },
 };
 /* clang-format on */
 
@@ -142,7 +120,8 @@ static void add_columns(struct table *table, const struct splits *splits)
 	table_owner_columns(table, &owner);
 	for (size_t i = 0; i < report->snapshot->nr_events; i++)
 		add_event_columns(table, splits, i);
-	table_column(table, NULL, NULL, state, main_event, .json = "reload_state");
+	table_column(table, NULL, NULL, of_victim, main_event, .arg2 = VICTIM_STATE,
+		     .json = "reload_state");
 	table_column(table, OFF_CPU_COLUMN, .cell = off_cpu, .importance = IMPORTANCE_LOW);
 	/* CSV has it further to the right, for each event. */
 	if (interrupts_get_column(&splits->interrupts, main_event, true))

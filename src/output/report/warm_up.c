@@ -3,6 +3,7 @@
 #include "analysis/victims.h"
 #include "base/clock.h"
 #include "output/report/view.h"
+#include "output/victim_cell.h"
 
 #define SHOWN_PROCESSES 5
 #define BAR "##############################"
@@ -185,14 +186,9 @@ static struct cell misses(const struct cell_source *source)
 			   usage_figure(snapshot, process_of(source)->row->own, source->arg));
 }
 
-static struct cell reload(const struct cell_source *source)
+static struct cell of_victim(const struct cell_source *source)
 {
-	return cell_figure(NULL, process_of(source)->victim->reload);
-}
-
-static struct cell state(const struct cell_source *source)
-{
-	return cell_state_name(process_of(source)->victim->reload.state);
+	return cell_victim(process_of(source)->victim, source->column->arg2);
 }
 
 static struct cell warm_misses(const struct cell_source *source)
@@ -241,12 +237,14 @@ static void add_columns(struct table *table, const struct report *report, const 
 	table_column(table, event, NULL, misses, report->sample_type.event, .alias = "misses count",
 		     .adds = true);
 	/* CSV has a row for each age, and reload is of them all. */
-	table_column(table, RELOAD_COLUMN, .cell = reload, .of = event)->name = NULL;
+	table_column(table, RELOAD_COLUMN, .cell = of_victim, .arg2 = VICTIM_RELOAD, .of = event)
+		->name = NULL;
 	table_column(table, "WARM PER MS", "warm_misses_per_ms", warm_misses,
 		     .help = "the misses in a millisecond once the cache is warm");
 	table_cgroup_column(table, &owner);
-	table_column(table, NULL, "reload_state", state);
-	table_column(table, NULL, NULL, state, .of = event, .json = "reload_states.*");
+	table_column(table, NULL, "reload_state", of_victim, .arg2 = VICTIM_STATE);
+	table_column(table, NULL, NULL, of_victim, .arg2 = VICTIM_STATE, .of = event,
+		     .json = "reload_states.*");
 	first_of_age = table->columns.len;
 	add_age_columns(table, event);
 	for (size_t i = first_of_age; i < table->columns.len; i++) {

@@ -167,12 +167,9 @@ static bool is_in_target(const struct server *server, const char *path)
 
 	for (size_t i = 0; i < opts->nr_cgroups; i++) {
 		struct cgroup_found top;
-		const char *rest;
 
-		if (cgroup_find(&server->mount, opts->cgroups[i], &top, NULL))
-			continue;
-		rest = after_prefix(path, streq(top.path, "/") ? "" : top.path);
-		if (rest && (!*rest || *rest == '/'))
+		if (!cgroup_find(&server->mount, opts->cgroups[i], &top, NULL) &&
+		    path_below(path, top.path))
 			return true;
 	}
 	return !opts->nr_cgroups && !opts->nr_pids && !opts->nr_tids && !opts->comm;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/browser/detail.h"
 
-#include "base/text.h"
 #include "output/report/view.h"
 #include "output/table/table.h"
 #include "tui/caller.h"

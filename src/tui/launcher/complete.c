@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tui/launcher/complete.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/append.h"

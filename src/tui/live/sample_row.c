@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* From a row of the live view to the target of a second session. */
 #include "base/append.h"
+#include "collect/cgroup/mount.h"
 #include "tui/browser/browser.h"
 #include "tui/live/state.h"
 
@@ -18,18 +19,12 @@ static void row_target_free(struct row_target *target)
 	free(target->name);
 }
 
-static bool is_within(const char *cgroup, const char *ancestor)
-{
-	const char *rest = cgroup ? after_prefix(cgroup, ancestor) : NULL;
-
-	return rest && (!*rest || *rest == '/' || streq(ancestor, "/"));
-}
-
 static bool is_in_row(const struct owner *task, const struct owner *row)
 {
 	if (row->pid != NO_ID)
 		return task->pid == row->pid;
-	return row->comm ? task->comm == row->comm : is_within(task->cgroup, row->cgroup);
+	return row->comm ? task->comm == row->comm
+			 : task->cgroup && path_below(task->cgroup, row->cgroup);
 }
 
 static void add_living_pids(struct id_list *pids, const struct snapshot *frame,

@@ -4,13 +4,21 @@
 #include "base/append.h"
 #include "tests/unit/events/parsed.h"
 
+static int parse_at(const char *root, const char *text, struct event_list **list,
+		    struct cacheblame_error *err)
+{
+	struct machine machine;
+
+	return machine_read(root, &machine, err) ?: event_list_parse_for(&machine, text, list, err);
+}
+
 const struct event_list *parsed(const char *root, const char *text)
 {
 	static struct event_list *list;
 	struct cacheblame_error err;
 
 	event_list_free(take(list));
-	if (event_list_parse(root, text, &list, &err))
+	if (parse_at(root, text, &list, &err))
 		fail_msg("%s: %s", text, err.message);
 	return list;
 }
@@ -43,7 +51,7 @@ const struct cacheblame_error *refusal(const char *root, const char *text)
 	CLEANUP(event_list_freep) struct event_list *list = NULL;
 	static struct cacheblame_error err;
 
-	if (!event_list_parse(root, text, &list, &err))
+	if (!parse_at(root, text, &list, &err))
 		fail_msg("'%s' was accepted", text);
 	assert_true(err.bad_usage);
 	return &err;
