@@ -65,7 +65,8 @@ struct option_spec {
  */
 /* clang-format off */
 #define FIELD_OF(kind, pointer, member) \
-	.type = (kind), .offset = _Generic(&((SETTINGS *)0)->member, pointer: offsetof(SETTINGS, member))
+	.type = (kind), \
+	.offset = _Generic(&((SETTINGS *)0)->member, __typeof__(pointer): offsetof(SETTINGS, member))
 #define SETS_FLAG(member) FIELD_OF(OPTION_FLAG, bool *, member)
 #define SETS_TEXT(member) FIELD_OF(OPTION_TEXT, const char **, member)
 #define SETS_TEXTS(member) FIELD_OF(OPTION_TEXTS, struct text_list *, member)

@@ -19,7 +19,7 @@ static inline void *not_null(void *pointer)
 }
 
 /* For a call that returns NULL, or an error, only for lack of memory. */
-#define must(pointer) ((__typeof__(*(pointer)) *)not_null((void *)(pointer)))
+#define must(pointer) ((__typeof__(pointer))not_null((void *)(pointer)))
 #define must_succeed(status) ((status) ? out_of_memory() : (void)0)
 
 #define must_append(...) must_succeed(array_append(__VA_ARGS__))
