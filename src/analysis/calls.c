@@ -124,18 +124,10 @@ int calls_build(struct calls *calls, const struct weighted_stacks *weighted,
 		return ret;
 
 	dict_for_each(call, &calls->by_key) {
-		const struct call_sum **slot;
-
-		if (!call->sums[weighted->primary].weight)
-			continue;
-		slot = array_push(&calls->list);
-		if (!slot)
+		if (call->sums[weighted->primary].weight && array_append(&calls->list, call))
 			return -ENOMEM;
-		*slot = call;
 	}
-	if (calls->list.len)
-		qsort_r(calls->list.at, calls->list.len, sizeof(void *), compare_calls,
-			(void *)weighted);
+	array_sort_with(&calls->list, compare_calls, (void *)weighted);
 	return 0;
 }
 

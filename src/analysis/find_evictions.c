@@ -141,8 +141,10 @@ static void say_observed(struct finding *finding, const struct evictor *evictor,
 	if (effect->has_slowdown && effect->slowdown.low > 0) {
 		finding->lost_ns = evictor->extra_cpu_ns.value;
 		finding_say(finding,
-			    ", which needs %s %.0f%% more CPU time for its work (%s in all)", about,
-			    100 * effect->slowdown.estimate, duration_text(finding->lost_ns));
+			    ", which needs %s %.0f%% more CPU time for each %s (%s in all)", about,
+			    100 * effect->slowdown.estimate,
+			    effect->unit == WORK_ACCESSES ? "access" : "instruction",
+			    duration_text(finding->lost_ns));
 	} else if (effect->has_slowdown) {
 		finding_say(finding, ", with no clear cost in CPU time (at most %.0f%% more)",
 			    100 * fmax(effect->slowdown.high, 0));
@@ -187,7 +189,7 @@ static void say_possible(struct finding *finding, const struct complaint *compla
 	else
 		finding_say(finding, ": it had %d%% of the misses during those waits",
 			    finding_percent(evictor->share));
-	finding_say(finding, ", but no quiet moments show whether it matters. ");
+	finding_say(finding, ", but it was quiet too seldom to tell whether it matters. ");
 }
 
 static int add_complaint(struct findings *findings, const struct complaint *complaint,
@@ -250,9 +252,8 @@ static int find_victims(struct findings *findings, const struct victims *victims
 			complaint.suspect = suspect_of(&complaint);
 		if (!complaint.after_waking && !complaint.suspect)
 			continue;
-		if (!array_push(&complaints))
+		if (array_append(&complaints, complaint))
 			return -ENOMEM;
-		complaints.at[complaints.len - 1] = complaint;
 	}
 	array_sort(&complaints, gravest_first);
 	for (size_t i = 0; !ret && i < MIN(complaints.len, VICTIM_FINDINGS); i++)

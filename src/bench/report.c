@@ -20,35 +20,27 @@ static size_t count_comparisons(const struct bench *bench)
 	return count;
 }
 
-static int make_row(const struct bench *bench, const struct bench_result *result,
-		    const struct metric *metric, struct metric_row *row)
+static struct metric_row make_row(const struct bench *bench, const struct bench_result *result,
+				  const struct metric *metric)
 {
 	const struct metric *base = result_find(bench->results.at, metric->event.name);
+	struct metric_row row = { .result = result, .metric = metric };
 
-	*row = (struct metric_row){ .result = result, .metric = metric };
-	if (!metric_measured(metric))
-		return 0;
-	if (!base || base == metric || !metric_measured(base))
-		return metric_summarise(metric, &row->change.after);
-	row->before = base;
-	return metric_change(base, metric, count_comparisons(bench), &row->change);
+	if (metric_measured(metric) && base && base != metric && metric_measured(base)) {
+		row.before = base;
+		metric_change(base, metric, count_comparisons(bench), &row.change);
+	} else if (metric_measured(metric)) {
+		metric_summarise(metric, &row.change.after);
+	}
+	return row;
 }
 
-json_t *provenance_to_json(const struct bench *bench)
+json_t *texts_to_json(const struct stored_text *texts, size_t count, const void *record)
 {
 	json_t *object = json_object();
 
-	for (int text = 0; text < BENCH_TEXTS; text++)
-		json_put(&object, bench_key(text), name_to_json(bench_text(bench, text)));
-	return object;
-}
-
-json_t *metric_head_to_json(const struct metric *metric)
-{
-	json_t *object = json_object();
-
-	for (int text = 0; text < METRIC_TEXTS; text++)
-		json_put(&object, metric_keys[text], name_to_json(metric_text(metric, text)));
+	for (size_t i = 0; i < count; i++)
+		json_put(&object, texts[i].key, name_to_json(stored_text_get(&texts[i], record)));
 	return object;
 }
 
@@ -60,7 +52,7 @@ void json_put_runs(json_t **object, const struct metric *metric, const struct ru
 				  from->q1,	from->q3,  (double)from->outliers };
 	json_t *runs = json_array();
 
-	array_for_each(value, &metric->runs.values)
+	array_for_each(value, &metric->runs)
 		json_push(&runs, count_to_json(*value));
 	json_put(object, "runs", runs);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -90,26 +82,24 @@ static json_t *result_to_json(const struct bench *bench, const struct bench_resu
 	json_t *events = json_array();
 
 	array_for_each(metric, &result->metrics) {
-		struct metric_row row;
+		const struct metric_row row = make_row(bench, result, metric);
 
-		json_push(&events,
-			  make_row(bench, result, metric, &row) ? NULL : row_to_json(&row));
+		json_push(&events, row_to_json(&row));
 	}
 	return json_pack("{sososo}", "name", name_to_json(result->name), "command",
 			 name_to_json(result->command), "events", events);
 }
 
-static int write_json(const struct bench *bench, FILE *file)
+static json_t *bench_to_json(const struct bench *bench)
 {
 	json_t *object = json_pack("{si}", "schema", JSON_SCHEMA), *results = json_array();
 
-	if (json_object_update_new(object, provenance_to_json(bench)))
-		json_decref(take(object));
+	must_succeed(json_object_update_new(object, provenance_to_json(bench)));
 	array_for_each(result, &bench->results)
 		json_push(&results, result_to_json(bench, result));
 	json_put(&object, "results", results);
 	json_put(&object, "warnings", warnings_to_json(&bench->warnings));
-	return json_print(file, object);
+	return object;
 }
 
 static struct cell state_cell(const struct cell_source *source)
@@ -120,11 +110,6 @@ static struct cell state_cell(const struct cell_source *source)
 static const struct run_summary *summary_of(const struct cell_source *source)
 {
 	return &((const struct metric_row *)source->row)->change.after;
-}
-
-static struct cell runs_cell(const struct cell_source *source)
-{
-	return cell_count(summary_of(source)->count);
 }
 
 static struct cell spread_cell(const struct cell_source *source)
@@ -148,7 +133,7 @@ static void add_columns(struct table *table, bool compared)
 	table_column(table, "EVENT", "event", metric_name_cell);
 	table_column(table, NULL, "source", metric_source_cell);
 	table_column(table, NULL, "state", state_cell);
-	table_column(table, NULL, "runs", runs_cell);
+	table_column(table, NULL, "runs", MEMBER_CELL(struct metric_row, change.after.count));
 	table_column(table, NULL, "at_most", at_most_cell);
 	table_column(table, "MEDIAN", "median", statistic_cell, OF_CHANGE(after.median));
 	table_column(table, "MIN", "min", statistic_cell, OF_CHANGE(after.min),
@@ -162,69 +147,56 @@ static void add_columns(struct table *table, bool compared)
 }
 
 /* CSV has the same columns for every result, and rows for what was not measured. */
-static int write_rows(const struct bench *bench, const struct bench_result *result,
-		      const struct output *out)
+static void write_rows(const struct bench *bench, const struct bench_result *result,
+		       const struct output *out)
 {
 	CLEANUP(table_free) struct table table = { .context = out, .indent = 2 };
 	CLEANUP(array_free) ARRAY(struct metric_row) rows = {};
 	bool csv = out->format == FORMAT_CSV;
 
 	array_for_each(metric, &result->metrics) {
-		struct metric_row *row;
-
-		if (!csv && !metric_measured(metric))
-			continue;
-		row = array_push(&rows);
-		if (!row || make_row(bench, result, metric, row))
-			return -ENOMEM;
+		if (csv || metric_measured(metric))
+			must_append(&rows, make_row(bench, result, metric));
 	}
 	add_columns(&table, csv || result != bench->results.at);
 	table_add_rows(&table, &rows);
-	return table_write(&table, out);
+	must_succeed(table_write(&table, out));
 }
 
-static int write_csv(const struct bench *bench, struct output out)
-{
-	array_for_each(result, &bench->results) {
-		if (write_rows(bench, result, &out))
-			return -ENOMEM;
-		out.continued = true;
-	}
-	return 0;
-}
-
-static int write_table(const struct bench *bench, const struct bench_result *result,
-		       const struct output *out)
+static void write_table(const struct bench *bench, const struct bench_result *result,
+			const struct output *out)
 {
 	char absent[2048] = "";
 	size_t runs = 0;
 
 	array_for_each(metric, &result->metrics) {
-		runs = MAX(runs, metric->runs.values.len);
+		runs = MAX(runs, metric->runs.len);
 		if (!metric_measured(metric))
 			append(absent, sizeof(absent), "%s%s", *absent ? ", " : "",
 			       metric->event.name);
 	}
 	print_title(out, "%s: %zu%s run%s", result->name, runs,
 		    result_simulated(result) ? " simulated" : "", runs == 1 ? "" : "s");
-	if (write_rows(bench, result, out))
-		return -ENOMEM;
+	write_rows(bench, result, out);
 	if (*absent)
 		print_paragraph(out, "  not measured: ", "%s", absent);
 	fputc('\n', out->file);
-	return 0;
 }
 
-int bench_write(const struct bench *bench, const struct output *out)
+void bench_write(const struct bench *bench, const struct output *out)
 {
-	if (out->format == FORMAT_JSON)
-		return write_json(bench, out->file);
-	if (out->format == FORMAT_CSV)
-		return write_csv(bench, *out);
-	array_for_each(result, &bench->results) {
-		if (write_table(bench, result, out))
-			return -ENOMEM;
+	struct output part = *out;
+
+	if (out->format == FORMAT_JSON) {
+		must_succeed(json_print(out->file, bench_to_json(bench)));
+		return;
 	}
+	array_for_each(result, &bench->results) {
+		(out->format == FORMAT_CSV ? write_rows : write_table)(bench, result, &part);
+		part.continued = true;
+	}
+	if (out->format == FORMAT_CSV)
+		return;
 	if (bench->results.len > 1)
 		print_paragraph(
 			out, "",
@@ -232,7 +204,6 @@ int bench_write(const struct bench *bench, const struct output *out)
 			"%g%% confidence. More runs (-r) may settle one that is unclear.",
 			100 * (1 - FALSE_ALARM_RISK));
 	print_paragraph(out, "", "%s; %s", bench->cpu, bench->setup);
-	return 0;
 }
 
 /* The unit, too, is what perf gives the event. */
@@ -252,21 +223,20 @@ static void print_separated_value(const struct metric *metric, double median, co
 			units[metric->unit]);
 }
 
-static int print_separated(const struct metric *metric, const char *name, const char *separator,
-			   FILE *file)
+static void print_separated(const struct metric *metric, const char *name, const char *separator,
+			    FILE *file)
 {
 	const char *note = metric->at_most ? "at most" : "";
 	struct run_summary summary = {};
 
-	if (metric_measured(metric) && metric_summarise(metric, &summary))
-		return -ENOMEM;
+	if (metric_measured(metric))
+		metric_summarise(metric, &summary);
 	print_separated_value(metric, summary.median, separator, file);
 	fputs(separator, file);
 	text_print(file, name, SPELL_NAME);
 	fprintf(file, "%s%" PRIu64 "%s100.00%s%s%s\n", separator, metric->running_ns, separator,
 		separator, separator,
 		metric->event.source == SOURCE_SIMULATED ? "simulated" : note);
-	return 0;
 }
 
 /* To perf, "faults" is no preset but page-faults, and its readers look for the name as typed. */
@@ -279,8 +249,8 @@ static const char *name_in_perf(const struct metric *metric, const char *events)
 		       : NULL;
 }
 
-int bench_write_separated(const struct bench *bench, const char *events, const char *separator,
-			  FILE *file)
+void bench_write_separated(const struct bench *bench, const char *events, const char *separator,
+			   FILE *file)
 {
 	array_for_each(result, &bench->results) {
 		if (bench->results.len > 1) {
@@ -291,10 +261,9 @@ int bench_write_separated(const struct bench *bench, const char *events, const c
 		array_for_each(metric, &result->metrics) {
 			const char *typed = name_in_perf(metric, events);
 
-			if ((typed && print_separated(metric, typed, separator, file)) ||
-			    print_separated(metric, metric->event.name, separator, file))
-				return -ENOMEM;
+			if (typed)
+				print_separated(metric, typed, separator, file);
+			print_separated(metric, metric->event.name, separator, file);
 		}
 	}
-	return 0;
 }

@@ -22,7 +22,7 @@ struct inputs {
 	ARRAY(const char *) list;
 };
 
-#define FIELD(name) .offset = offsetof(struct report_settings, name)
+#define SETTINGS struct report_settings
 
 static const char *const groupings[] = {
 	[CACHEBLAME_BY_PROCESS] = "process",
@@ -34,63 +34,47 @@ static const struct option_spec viewing[] = {
 	{ .name = "view",
 	  .argument = "VIEW",
 	  .help = "what to show, the summary by default",
-	  FIELD(request.view),
-	  CHOICES(view_names) },
+	  SETS_CHOICE(request.view, view_names) },
 	{ .name = "value",
 	  .argument = "VALUE",
 	  .help = "what weighs a stack: a sampled event, misses (the default), accesses, samples, off-cpu, waits or reload",
-	  FIELD(request.value),
-	  .type = OPTION_TEXT },
+	  SETS_TEXT(request.value) },
 	{ .name = "by",
 	  .argument = "KEY",
 	  .help = "the rows of a view that can group them, such as evictors",
-	  FIELD(request.by),
-	  CHOICES(groupings) },
+	  SETS_CHOICE(request.by, groupings) },
 	{ .name = "source-dir",
 	  .argument = "DIR",
 	  .help = "look for source files there first, if they have moved since the build",
-	  FIELD(request.sources.directory),
-	  .type = OPTION_TEXT,
+	  SETS_TEXT(request.sources.directory),
 	  .completion = COMPLETE_FILE },
 	{ .name = "with-source",
 	  .help = "put the text of source files into the HTML page",
-	  FIELD(with_source),
-	  .type = OPTION_FLAG },
+	  SETS_FLAG(with_source) },
 	{ .name = "input",
 	  .letter = 'i',
 	  .argument = "FILE",
 	  .help = "the same as naming FILE",
-	  FIELD(inputs),
-	  .type = OPTION_TEXTS,
+	  SETS_TEXTS(inputs),
 	  .completion = COMPLETE_FILE },
 };
-
-static int add_path(struct inputs *files, const char *path)
-{
-	const char **slot = array_push(&files->list);
-
-	if (slot)
-		*slot = path;
-	return slot ? 0 : -ENOMEM;
-}
 
 static int collect_paths(struct inputs *files, const struct text_list *inputs, char **operands,
 			 struct cacheblame_error *err)
 {
-	int ret = 0;
-
 	array_for_each(input, &inputs->list)
-		ret = ret ?: add_path(files, *input);
+		must_append(&files->list, *input);
 	for (; *operands; operands++)
-		ret = ret ?: add_path(files, *operands);
-	if (ret || files->list.len)
-		return ret ? fail_no_memory(err) : 0;
+		must_append(&files->list, *operands);
+	if (files->list.len)
+		return 0;
 	if (access(DEFAULT_PROFILE, F_OK) && errno == ENOENT)
 		return with_remedy(
 			err,
 			fail(err, -ENOENT, "there is no %s in this directory", DEFAULT_PROFILE),
 			"try: cacheblame report FILE, or make one with sudo cacheblame record");
-	return add_path(files, DEFAULT_PROFILE) ? fail_no_memory(err) : 0;
+	must_append(&files->list, DEFAULT_PROFILE);
+	return 0;
 }
 
 /* The file has no place for these two facts, so they go with it as a warning. */
@@ -107,15 +91,14 @@ static int write_pprof(struct profile *profile, FILE *file, struct cacheblame_er
 			fail_usage(err,
 				   "--function, --tid and --thread do not apply to a pprof file"),
 			"try: go tool pprof -focus=REGEX, or -tagfocus=thread=NAME");
-	if ((profile->filtered &&
-	     warnings_add(warnings, "exported-part",
-			  "this profile holds only the processes that passed a filter")) ||
-	    (profile->nr_merged &&
-	     warnings_add(
-		     warnings, "exported-sum",
-		     "this profile is the sum of %zu, so its times and rates are not those of one recording, and its disassembly may be wrong",
-		     profile->nr_merged)))
-		return fail_no_memory(err);
+	if (profile->filtered)
+		must_warn(warnings, "exported-part",
+			  "this profile holds only the processes that passed a filter");
+	if (profile->nr_merged)
+		must_warn(
+			warnings, "exported-sum",
+			"this profile is the sum of %zu, so its times and rates are not those of one recording, and its disassembly may be wrong",
+			profile->nr_merged);
 	ret = pprof_encode_as(profile, NAMES_PORTABLE, &bytes, &size, err);
 	if (!ret)
 		fwrite(bytes, 1, size, file);
@@ -171,10 +154,10 @@ static const struct option_group viewing_options = OPTION_GROUP("View", viewing)
 
 static const struct command_options options[] = {
 	{ &viewing_options, 0 },
-	{ &filter_options, offsetof(struct report_settings, filter) },
-	{ &table_options, offsetof(struct report_settings, output) },
-	{ &report_format_options, offsetof(struct report_settings, output) },
-	{ &output_path_options, offsetof(struct report_settings, output) },
+	OPTIONS_AT(filter_options, filter),
+	OPTIONS_AT(table_options, output),
+	OPTIONS_AT(report_format_options, output),
+	OPTIONS_AT(output_path_options, output),
 	{},
 };
 

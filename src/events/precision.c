@@ -104,8 +104,9 @@ const char *precision_exact_event(const char *root)
 {
 	static const char name[] = "dram-loads";
 	CLEANUP(event_list_freep) struct event_list *list = NULL;
+	struct machine machine;
 
-	if (event_list_parse(root, name, &list, NULL))
+	if (machine_read(root, &machine, NULL) || event_list_parse_for(&machine, name, &list, NULL))
 		return "";
 	/* A guest has the events of its host, and mostly not its precise sampling. */
 	for (int kind = 0; kind < list->machine.nr_kinds; kind++) {

@@ -3,6 +3,8 @@
 
 #include <event2/event.h>
 
+#include "output/must.h"
+
 struct watch {
 	struct event *event;
 	watch_fn *call;
@@ -12,33 +14,14 @@ struct watch {
 
 struct event_base *loop_new(void)
 {
-	struct event_config *config = event_config_new();
+	struct event_config *config = must(event_config_new());
 	struct event_base *loop;
 
-	if (!config)
-		return NULL;
 	/* Or the time that a profile takes to set up would count towards its length. */
 	event_config_set_flag(config, EVENT_BASE_FLAG_NO_CACHE_TIME);
 	loop = event_base_new_with_config(config);
 	event_config_free(config);
 	return loop;
-}
-
-int loop_run(struct event_base *loop)
-{
-	return event_base_dispatch(loop) < 0 || event_base_got_break(loop) ? -1 : 0;
-}
-
-void loop_stop(struct event_base *loop)
-{
-	/* Replies that are ready get this long to leave. */
-	event_base_loopexit(loop, &(struct timeval){ .tv_usec = 20000 });
-}
-
-void loop_free(struct event_base *loop)
-{
-	if (loop)
-		event_base_free(loop);
 }
 
 static struct timeval to_timeval(uint64_t ns)
@@ -78,14 +61,11 @@ static void on_event(evutil_socket_t fd UNUSED, short what UNUSED, void *context
 static struct watch *watch_new(struct event_base *loop, int fd, short what,
 			       const struct timeval *period, struct watch model)
 {
-	struct watch *watch = malloc(sizeof(*watch));
+	struct watch *watch = must(malloc(sizeof(*watch)));
 
-	if (!watch)
-		return NULL;
 	*watch = model;
-	watch->event = event_new(loop, fd, (short)(what | EV_PERSIST), on_event, watch);
-	if (watch->event &&
-	    (watch->source ? follow_source(watch) : event_add(watch->event, period)) == 0)
+	watch->event = must(event_new(loop, fd, (short)(what | EV_PERSIST), on_event, watch));
+	if ((watch->source ? follow_source(watch) : event_add(watch->event, period)) == 0)
 		return watch;
 	watch_free(watch);
 	return NULL;
@@ -117,7 +97,7 @@ struct watch *watch_source(struct event_base *loop, struct poll_source *source, 
 
 void watch_free(struct watch *watch)
 {
-	if (watch && watch->event)
+	if (watch)
 		event_free(watch->event);
 	free(watch);
 }

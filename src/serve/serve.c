@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Setting the daemon up, and keeping its model current. */
+#include <event2/event.h>
 #include <malloc.h>
 #include <signal.h>
 
@@ -21,7 +22,8 @@ static void stop(void *context)
 	server->stopping = true;
 	notify("STOPPING=1");
 	profiler_free(take(server->profiler));
-	loop_stop(server->loop);
+	/* Replies that are ready get this long to leave. */
+	event_base_loopexit(server->loop, &(struct timeval){ .tv_usec = 20000 });
 }
 
 /* A warning is said when it comes up, and again only after it has been away for a while. */
@@ -45,8 +47,8 @@ static int add_snapshot(struct server *server, struct cacheblame_error *err)
 		return ret;
 	server->updated_ns = now_ns();
 	print_new_warnings(server, &session_snapshot_model(snapshot)->warnings);
-	return model_add(&server->model, session_snapshot_model(snapshot)) ? fail_no_memory(err)
-									   : 0;
+	model_add(&server->model, session_snapshot_model(snapshot));
+	return 0;
 }
 
 int server_update(struct server *server)
@@ -69,8 +71,8 @@ static int on_interval(void *context, struct cacheblame_error *err)
 	struct server *server = context;
 	int ret = add_snapshot(server, err);
 
-	if (!ret && model_review(&server->model))
-		ret = fail_no_memory(err);
+	if (!ret)
+		model_review(&server->model);
 	/* Or one burst of processes would set the resident size for good. */
 	malloc_trim(0);
 	return ret;
@@ -88,13 +90,8 @@ static void on_watchdog(void *context UNUSED)
 
 static bool keep(struct server *server, struct watch *watch)
 {
-	struct watch **place = watch ? array_push(&server->watches) : NULL;
-
-	if (place)
-		*place = watch;
-	else
-		watch_free(watch);
-	return place;
+	must_append(&server->watches, watch);
+	return watch;
 }
 
 static int watch_all(struct server *server, struct cacheblame_error *err)
@@ -143,8 +140,7 @@ static int open_session(struct server *server, struct cacheblame_error *err)
 		return ret;
 
 	events = session_events(server->run.session, &nr_events);
-	if (model_init(&server->model, events, nr_events, &opts->limits))
-		return fail_no_memory(err);
+	model_init(&server->model, events, nr_events, &opts->limits);
 	figures->max_overhead = session->max_overhead;
 	figures->profiles_offered[PROFILE_FOR_CLIENT] = opts->token_path;
 	figures->profiles_offered[PROFILE_FOR_DIRECTORY] = opts->profile_path;
@@ -204,7 +200,8 @@ static void server_close(struct server *server)
 	array_for_each(watch, &server->watches)
 		watch_free(*watch);
 	array_free(&server->watches);
-	loop_free(server->loop);
+	if (server->loop)
+		event_base_free(server->loop);
 	run_close(&server->run);
 	model_free(&server->model);
 }
@@ -222,7 +219,7 @@ int serve(const struct serve_opts *opts, struct cacheblame_error *err)
 		return ret;
 	if (opts->profile_path)
 		profiles_for_directory(&server);
-	if (loop_run(server.loop))
+	if (event_base_dispatch(server.loop) < 0 || event_base_got_break(server.loop))
 		return fail(err, -EIO, "the event loop failed");
 	return run_result(&server.run, err);
 }

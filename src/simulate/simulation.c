@@ -8,35 +8,28 @@
 #define USUAL_DEPTH 32
 #define MAIN_EVENT "cache-misses"
 
-#define FIELD(name) .offset = offsetof(struct simulation_settings, name)
-#define SIZE_OPTION .argument = "SIZE", .type = OPTION_CUSTOM, .parse = cache_size_parse
+#define SETTINGS struct simulation_settings
+#define SETS_SIZE(member) \
+	FIELD_OF(OPTION_CUSTOM, uint64_t *, member), .argument = "SIZE", .parse = cache_size_parse
 
 static const struct option_spec options[] = {
 	{ .name = "simulate",
 	  .help = "run the command on Valgrind's model of a cache; needs no PMU and no root",
-	  FIELD(enabled) },
+	  SETS_FLAG(enabled) },
 	{ .name = "l1-size",
 	  .help = "the size of each simulated first level (32K)",
-	  FIELD(model.first_level),
-	  SIZE_OPTION },
+	  SETS_SIZE(model.first_level) },
 	{ .name = "llc-size",
 	  .help = "the size of the simulated last level (8M)",
-	  FIELD(model.last_level),
-	  SIZE_OPTION },
-	{ .name = "line-size",
-	  .help = "the size of a simulated line (64)",
-	  FIELD(model.line),
-	  SIZE_OPTION },
+	  SETS_SIZE(model.last_level) },
+	{ .name = "line-size", .help = "the size of a simulated line (64)", SETS_SIZE(model.line) },
 	{ .name = "no-prefetch",
 	  .help = "simulate no prefetcher, so that a scan misses on every line",
-	  FIELD(model.no_prefetch) },
+	  SETS_FLAG(model.no_prefetch) },
 	{ .name = "max-depth",
 	  .argument = "N",
 	  .help = "keep this many frames of a simulated stack (32)",
-	  FIELD(max_depth),
-	  .type = OPTION_NUMBER,
-	  .min = 1,
-	  .max = SIMULATED_DEPTH_LIMIT },
+	  SETS_NUMBER(max_depth, 1, SIMULATED_DEPTH_LIMIT) },
 };
 
 const struct option_group simulation_options = OPTION_GROUP("Simulation", options);

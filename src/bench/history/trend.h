@@ -57,9 +57,9 @@ struct track {
 };
 
 struct history_request {
-	const char *name;   /* what a benchmark's name must contain; or NULL */
-	const char *events; /* the only ones to show; or NULL */
-	double fail_over;   /* percent; negative for no limit */
+	const char *name; /* what a benchmark's name must contain; or NULL */
+	char *events;	  /* the only ones to show; or NULL */
+	double fail_over; /* percent; negative for no limit */
 	bool across_cpus;
 };
 
@@ -72,9 +72,9 @@ struct bench_history {
 	struct metric_gate gate;
 };
 
-/* Borrows from `benches`. Returns 0 or -ENOMEM. */
-int history_make(const struct benches *benches, const struct history_request *request,
-		 struct bench_history *history);
+/* Borrows from `benches`. */
+void history_make(const struct benches *benches, const struct history_request *request,
+		  struct bench_history *history);
 /* Also serves as CLEANUP(history_free). */
 void history_free(struct bench_history *history);
 

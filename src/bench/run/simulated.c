@@ -36,15 +36,14 @@ static bool add_process(FILE *file, const struct bench_result *result, uint64_t 
 }
 
 /* A process has a log from its exec on, and counts from its exit on. */
-static int add_processes(const struct backend *backend, const struct valgrind *valgrind,
-			 const struct bench_result *result, uint64_t *sums)
+static void add_processes(const struct backend *backend, const struct valgrind *valgrind,
+			  const struct bench_result *result, uint64_t *sums)
 {
 	struct warnings *warnings = &backend->request.bench->warnings;
 	struct dirent *entry;
-	int ret = 0;
 
 	rewinddir(valgrind->directory);
-	while (!ret && (entry = readdir(valgrind->directory))) {
+	while ((entry = readdir(valgrind->directory))) {
 		const char *counted = after_prefix(entry->d_name, VALGRIND_COUNTS);
 		const char *pid = counted ?: after_prefix(entry->d_name, VALGRIND_LOG);
 		CLEANUP(fclosep)
@@ -53,18 +52,16 @@ static int add_processes(const struct backend *backend, const struct valgrind *v
 		FILE *log = pid ? valgrind_file(valgrind, VALGRIND_LOG, pid) : NULL;
 
 		if (pid && (!counts || (counted && !add_process(counts, result, sums))))
-			ret = warnings_add(warnings, "simulation-incomplete",
-					   "a process of %.300s was killed or outlived it, and is "
-					   "missing from the counts",
-					   result->command);
+			must_warn(warnings, "simulation-incomplete",
+				  "a process of %.300s was killed or outlived it, and is "
+				  "missing from the counts",
+				  result->command);
 		else if (counted && !log)
-			ret = warnings_add(
-				warnings, "simulation-forked",
-				"%.300s forks without exec; cachegrind gives such a child "
-				"a copy of its parent's counts, so the sums are too high",
-				result->command);
+			must_warn(warnings, "simulation-forked",
+				  "%.300s forks without exec; cachegrind gives such a child "
+				  "a copy of its parent's counts, so the sums are too high",
+				  result->command);
 	}
-	return ret;
 }
 
 static int run_simulated(struct backend *backend, char *const *argv, int round UNUSED,
@@ -87,7 +84,8 @@ static int run_simulated(struct backend *backend, char *const *argv, int round U
 	if (!ret)
 		backend_watch_first_run(backend, result, &run);
 	ret = ret ?: bench_run_finish(&run, result->command, err);
-	ret = ret ?: backend_review_run(backend, result, &run, err);
+	if (!ret)
+		backend_review_run(backend, result, &run);
 	snprintf(pid, sizeof(pid), "%d", run.launch.pid);
 	log = valgrind_file(&valgrind, VALGRIND_LOG, pid);
 	counts = valgrind_file(&valgrind, VALGRIND_COUNTS, pid);
@@ -99,12 +97,12 @@ static int run_simulated(struct backend *backend, char *const *argv, int round U
 		show_tail(log);
 	if (ret)
 		return ret;
-	ret = add_processes(backend, &valgrind, result, sums);
-	for (size_t i = 0; i < result->metrics.len && !ret; i++) {
+	add_processes(backend, &valgrind, result, sums);
+	for (size_t i = 0; i < result->metrics.len; i++) {
 		result->metrics.at[i].running_ns = run.wall_ns;
-		ret = metric_add_run(&result->metrics.at[i], sums[i]);
+		metric_add_run(&result->metrics.at[i], sums[i]);
 	}
-	return ret ? fail_no_memory(err) : 0;
+	return 0;
 }
 
 static int choose_metrics(struct backend *backend, struct cacheblame_error *err)
@@ -112,13 +110,8 @@ static int choose_metrics(struct backend *backend, struct cacheblame_error *err)
 	struct simulated_events events;
 	int ret = simulated_events_choose(&events, backend->request.events, TOOL, &model, err);
 
-	for (size_t i = 0; i < events.len && !ret; i++) {
-		struct metric *metric = array_push(&backend->blank.metrics);
-
-		if (!metric)
-			return fail_no_memory(err);
-		metric->event = events.at[i];
-	}
+	for (size_t i = 0; i < events.len && !ret; i++)
+		must_append(&backend->blank.metrics, { .event = events.at[i] });
 	return ret;
 }
 

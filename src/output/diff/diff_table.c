@@ -185,19 +185,9 @@ static struct owner owner_of_row(const struct diff_table *diff, const struct dif
 	return owner;
 }
 
-static struct cell name_cell(const struct cell_source *source)
-{
-	return cell_text(((const struct diff_row *)source->row)->name);
-}
-
 static struct cell kind_cell(const struct cell_source *source)
 {
 	return cell_text(owner_kind_names[((const struct diff_row *)source->row)->kind]);
-}
-
-static struct cell kernel_cell(const struct cell_source *source)
-{
-	return cell_flag(((const struct diff_row *)source->row)->kernel);
 }
 
 static struct cell cgroup_cell(const struct cell_source *source)
@@ -260,9 +250,6 @@ static struct cell stack_cell(const struct cell_source *source)
 {
 	CLEANUP(freep) struct path *path = path_of_row(source->table, source->row);
 
-	source->table->failed |= !path;
-	if (!path)
-		return cell_absent();
 	return source->column->label ? cell_text(path->owner.comm)
 				     : frames_cell(source->table, path, source->arg);
 }
@@ -271,9 +258,7 @@ static void print_stack(struct table *table, const struct output *out, const voi
 {
 	CLEANUP(freep) struct path *path = path_of_row(table, row);
 
-	if (path)
-		print_path(out, path);
-	table->failed |= !path;
+	print_path(out, path);
 }
 
 static json_t *identity_to_json(const struct table *table, const void *item)
@@ -294,10 +279,9 @@ static json_t *identity_to_json(const struct table *table, const void *item)
 		return json_object();
 	case DIFF_BY_STACK:
 		path = path_of_row(table, row);
-		return path ? json_pack("{sososo}", "comm", name_to_json(path->owner.comm), "user",
-					frames_to_json(path, SIDE_USER), "kernel",
-					frames_to_json(path, SIDE_KERNEL))
-			    : NULL;
+		return json_pack("{sososo}", "comm", name_to_json(path->owner.comm), "user",
+				 frames_to_json(path, SIDE_USER), "kernel",
+				 frames_to_json(path, SIDE_KERNEL));
 	default:
 		return owner_to_json(&owner, diff->by == DIFF_BY_CGROUP ? CACHEBLAME_BY_CGROUP
 									: CACHEBLAME_BY_COMM);
@@ -327,9 +311,9 @@ static void add_name_columns(struct table *table, enum diff_by by)
 {
 	switch (by) {
 	case DIFF_BY_FUNCTION:
-		table_column(table, "FUNCTION", "function", name_cell, .fit = FIT_CUT_END,
-			     .label = true);
-		table_column(table, NULL, "kernel", kernel_cell);
+		table_column(table, "FUNCTION", "function", MEMBER_CELL(struct diff_row, name),
+			     .fit = FIT_CUT_END, .label = true);
+		table_column(table, NULL, "kernel", MEMBER_CELL(struct diff_row, kernel));
 		break;
 	case DIFF_BY_STACK:
 		table_column(table, "COMM", "comm", stack_cell, .fit = FIT_CUT_END, .label = true);
@@ -345,18 +329,19 @@ static void add_name_columns(struct table *table, enum diff_by by)
 		table_column(table, NULL, "line", line_number, SIDES);
 		table_column(table, NULL, "old_line", line_number, OLD);
 		table_column(table, NULL, "new_line", line_number, NEW);
-		table_column(table, NULL, "kernel", kernel_cell);
+		table_column(table, NULL, "kernel", MEMBER_CELL(struct diff_row, kernel));
 		break;
 	case DIFF_BY_FIELD:
 		add_field_columns(table, field_of);
 		break;
 	case DIFF_BY_PROCESS:
 		table_column(table, NULL, "kind", kind_cell);
-		table_column(table, "COMM", "comm", name_cell, .fit = FIT_CUT_END, .label = true);
+		table_column(table, "COMM", "comm", MEMBER_CELL(struct diff_row, name),
+			     .fit = FIT_CUT_END, .label = true);
 		break;
 	default:
 		table_column(table, NULL, "kind", kind_cell);
-		table_column(table, NULL, "cgroup", name_cell);
+		table_column(table, NULL, "cgroup", MEMBER_CELL(struct diff_row, name));
 		table_column(table, "CGROUP", NULL, cgroup_cell, .fit = FIT_CUT_START,
 			     .label = true);
 	}
@@ -409,13 +394,9 @@ json_t *diff_total_to_json(const struct comparison *comparison)
 	struct diff_table diff = { { .context = &diff, .row_json = total_to_json },
 				   comparison,
 				   .model = &comparison->owned };
-	json_t *object;
 
 	add_data_columns(&diff, NULL);
-	object = table_row_to_json(&diff.table, &(struct diff_row){ .self = comparison->total });
-	if (diff.table.failed)
-		json_decref(take(object));
-	return object;
+	return table_row_to_json(&diff.table, &(struct diff_row){ .self = comparison->total });
 }
 
 void diff_table_free(struct diff_table *diff)

@@ -22,7 +22,7 @@ static int write_view(const struct report_page *page, const char *id, struct rep
 	const struct output out = { .file = block, .format = format };
 
 	request.sources = page->sources;
-	return block ? report_write(page->profile, &request, &out, NULL, page->err) : -ENOMEM;
+	return report_write(page->profile, &request, &out, NULL, page->err);
 }
 
 /* One table of a view. `key` and `choice` say how it differs from the view's others. */

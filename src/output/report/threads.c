@@ -27,7 +27,7 @@ static int compare_rows(const void *first, const void *second, void *weighted)
 		       ?: owner_compare(&a->owner, &b->owner);
 }
 
-static int add_up(struct thread_rows *rows, struct weighted_stacks *weighted)
+static void add_up(struct thread_rows *rows, struct weighted_stacks *weighted)
 {
 	size_t size = sizeof(struct thread_row) + weighted->nr_values * sizeof(struct stack_sum);
 
@@ -37,22 +37,13 @@ static int add_up(struct thread_rows *rows, struct weighted_stacks *weighted)
 
 		owner.tid = (int)site.key.thread.tid ?: NO_ID;
 		owner.thread_comm = site.key.thread.comm;
-		row = dict_get_sized(&rows->by_owner, &owner, size);
-		if (!row)
-			return -ENOMEM;
+		row = must(dict_get_sized(&rows->by_owner, &owner, size));
 		row->owner = owner;
 		weighted_stacks_add(weighted, row->sums, site.sums);
 	}
-	dict_for_each(row, &rows->by_owner) {
-		const struct thread_row **slot = array_push(&rows->list);
-
-		if (!slot)
-			return -ENOMEM;
-		*slot = row;
-	}
-	if (rows->list.len)
-		qsort_r(rows->list.at, rows->list.len, sizeof(void *), compare_rows, weighted);
-	return 0;
+	dict_for_each(row, &rows->by_owner)
+		must_append(&rows->list, row);
+	array_sort_with(&rows->list, compare_rows, weighted);
 }
 
 static const void *sums_of(const void *row)
@@ -95,8 +86,9 @@ int threads_view(struct report *report)
 		report_caveat(report, "no-thread-waits",
 			      "waits are not known by thread; `stat --by thread` has their times");
 	}
-	if (report_weigh(report, &weighted) || add_up(&rows, &weighted))
+	if (report_weigh(report, &weighted))
 		return -ENOMEM;
+	add_up(&rows, &weighted);
 	if (rows.list.len && !profile_has_threads(report->profile))
 		report_caveat(report, "no-threads",
 			      "each row is a whole process, since this profile has no threads: %s",

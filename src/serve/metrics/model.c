@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "serve/metrics/model.h"
 
+#include "collect/rows.h"
 #include "serve/metrics/exposition.h"
 
-int model_init(struct model *model, const struct event_info *events, size_t nr_events,
-	       const struct model_limits *limits)
+void model_init(struct model *model, const struct event_info *events, size_t nr_events,
+		const struct model_limits *limits)
 {
 	struct series_table table = { .nr_events = nr_events, .retain_ns = limits->retain_ns };
 
@@ -15,10 +16,10 @@ int model_init(struct model *model, const struct event_info *events, size_t nr_e
 	model->comms.by = CACHEBLAME_BY_COMM;
 	model->comms.limit = limits->max_comms;
 	model->pairs.limit = limits->max_pairs;
+	/* A removed cgroup is remembered here no longer than its series is. */
+	model->pairs.generation_ns = MIN(LONGEST_GENERATION_NS, limits->retain_ns / 2);
 
-	model->events = calloc(nr_events, sizeof(*model->events));
-	if (!model->events)
-		return -ENOMEM;
+	model->events = must(calloc(nr_events, sizeof(*model->events)));
 	model->nr_events = nr_events;
 	for (size_t i = 0; i < nr_events; i++) {
 		struct model_event *event = &model->events[i];
@@ -27,10 +28,7 @@ int model_init(struct model *model, const struct event_info *events, size_t nr_e
 		event->planned = events[i].presence == EVENT_PRESENT;
 		event->label = labels_format((const char *[]){ "event" },
 					     (const char *[]){ events[i].name }, 1);
-		if (!event->label)
-			return -ENOMEM;
 	}
-	return 0;
 }
 
 void model_free(struct model *model)
@@ -46,25 +44,10 @@ void model_free(struct model *model)
 	*model = (struct model){};
 }
 
-/* Over tasks and idle apart, since a counter that runs only while the CPU idles tells nothing. */
-static struct count sum_of_tasks(const struct snapshot *snapshot, size_t event)
-{
-	struct count sum = {};
-
-	dict_for_each(usage, &snapshot->tasks) {
-		if (dict_key(&snapshot->tasks, usage)->kind == CACHEBLAME_KIND_IDLE)
-			continue;
-		sum.raw += usage->counts[event].raw;
-		sum.covered_ns += usage->counts[event].covered_ns;
-		sum.uncovered_ns += usage->counts[event].uncovered_ns;
-	}
-	return sum;
-}
-
 static void add_event(struct model_event *event, const struct snapshot *snapshot, size_t index)
 {
 	const struct sampling *sampling = &snapshot->sampling[index];
-	struct count sum = sum_of_tasks(snapshot, index);
+	struct count sum = snapshot_busy_count(snapshot, index);
 
 	/* An interval can be too short to show that a counter is stuck. Only movement clears it. */
 	if (sum.raw || event->event.presence == EVENT_PRESENT)
@@ -87,19 +70,7 @@ static void add_event(struct model_event *event, const struct snapshot *snapshot
 	event->sampling.has_blame = sampling->has_blame;
 }
 
-static int note_warnings(struct model *model, const struct warnings *warnings)
-{
-	array_for_each(warning, &warnings->list) {
-		uint64_t *raised_ns = dict_get(&model->warnings, warning->code);
-
-		if (!raised_ns)
-			return -ENOMEM;
-		*raised_ns = model->duration_ns;
-	}
-	return 0;
-}
-
-int model_add(struct model *model, const struct snapshot *snapshot)
+void model_add(struct model *model, const struct snapshot *snapshot)
 {
 	if (!model->duration_ns)
 		model->start_wall_ns = snapshot->wall_ns;
@@ -115,18 +86,19 @@ int model_add(struct model *model, const struct snapshot *snapshot)
 	for (size_t i = 0; i < model->nr_events; i++)
 		add_event(&model->events[i], snapshot, i);
 
-	if (series_table_add(&model->cgroups, snapshot) ||
-	    (model->comms.limit && series_table_add(&model->comms, snapshot)) ||
-	    reload_counters_add(&model->pending, snapshot) ||
-	    cgroup_pairs_add(&model->pairs, snapshot))
-		return -ENOMEM;
-	return note_warnings(model, &snapshot->warnings);
+	series_table_add(&model->cgroups, snapshot);
+	if (model->comms.limit)
+		series_table_add(&model->comms, snapshot);
+	reload_counters_add(&model->pending, snapshot);
+	cgroup_pairs_add(&model->pairs, snapshot);
+	array_for_each(warning, &snapshot->warnings.list)
+		*must(dict_get(&model->warnings, warning->code)) = model->duration_ns;
 }
 
-int model_review(struct model *model)
+void model_review(struct model *model)
 {
-	return cgroup_pairs_review(&model->pairs)
-		       ?: reload_counters_review(&model->pending, &model->cgroups, &model->pairs);
+	cgroup_pairs_review(&model->pairs);
+	reload_counters_review(&model->pending, &model->cgroups, &model->pairs);
 }
 
 void model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context)

@@ -26,13 +26,15 @@ struct live_table {
 };
 
 /* `recent` must have a frame. */
-int live_table_build(struct live_table *table, const struct recent *recent);
+void live_table_build(struct live_table *table, const struct recent *recent);
 /* Drops what it borrows, and keeps the user's choices. */
 void live_table_clear(struct live_table *table);
 void live_table_draw(struct live_table *table, struct cursor *cursor, struct area area);
 
 /* Whether the row's name, id or cgroup holds `text`. */
 bool row_matches(const struct count_row *row, const char *text);
+/* Whether its victim waited long enough, beside its CPU time, to speak of. */
+bool holder_matters(const struct holder *holder);
 bool owner_has_exited(const struct owner *owner);
 /* A count, or the time of an event such as task-clock, for each second. */
 struct cell cell_per_second(struct cell cell, uint64_t duration_ns);

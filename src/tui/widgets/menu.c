@@ -13,17 +13,12 @@ struct choosing {
 void menu_add(struct menu *menu, struct menu_item item)
 {
 	const char **texts[] = { &item.name, &item.group, &item.meaning, &item.obstacle };
-	struct menu_item *added = array_push(&menu->items);
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		if (!*texts[i])
-			continue;
-		*texts[i] = dict_intern(&menu->texts, *texts[i]);
-		menu->failed |= !*texts[i];
+		if (*texts[i])
+			*texts[i] = must(dict_intern(&menu->texts, *texts[i]));
 	}
-	if (added)
-		*added = item;
-	menu->failed |= !added;
+	must_append(&menu->items, item);
 }
 
 void menu_free(struct menu *menu)
@@ -54,16 +49,6 @@ static struct cell mark_cell(const struct cell_source *source)
 	return cell_text(((const struct menu_item *)source->row)->marked ? "[x]" : "[ ]");
 }
 
-static struct cell name_cell(const struct cell_source *source)
-{
-	return cell_text(((const struct menu_item *)source->row)->name);
-}
-
-static struct cell group_cell(const struct cell_source *source)
-{
-	return cell_text(((const struct menu_item *)source->row)->group);
-}
-
 static struct cell meaning_cell(const struct cell_source *source)
 {
 	const struct menu_item *item = source->row;
@@ -76,10 +61,10 @@ static void add_columns(struct table *table, const struct menu *menu)
 {
 	table_column(table, menu->several ? "" : NULL, NULL, mark_cell,
 		     .importance = IMPORTANCE_KEY);
-	table_column(table, menu->headings[0], NULL, name_cell, .fit = FIT_CUT_END,
-		     .importance = IMPORTANCE_KEY);
-	table_column(table, menu->headings[1], NULL, group_cell, .fit = FIT_CUT_END,
-		     .importance = IMPORTANCE_KEY);
+	table_column(table, menu->headings[0], NULL, MEMBER_CELL(struct menu_item, name),
+		     .fit = FIT_CUT_END, .importance = IMPORTANCE_KEY);
+	table_column(table, menu->headings[1], NULL, MEMBER_CELL(struct menu_item, group),
+		     .fit = FIT_CUT_END, .importance = IMPORTANCE_KEY);
 	table_column(table, menu->headings[2], NULL, meaning_cell, .fit = FIT_CUT_END,
 		     .importance = IMPORTANCE_HIGH);
 }
@@ -153,10 +138,6 @@ bool menu_run(struct menu *menu)
 	struct choosing choosing = { .menu = menu, .cursor.at = menu->chosen };
 	int key;
 
-	if (menu->failed) {
-		notice("out of memory");
-		return false;
-	}
 	add_columns(&choosing.table, menu);
 	for (;;) {
 		struct menu_item *item;
