@@ -13,4 +13,6 @@ class Demo(ToolTest):
             self.assertIn(part, output)
         self.assertEqual("Because of whom?" in output, has_pmu())
         self.assertEqual("nobody is blamed" in output, not has_pmu())
+        self.assertIn("two hot members of struct order", output)
+        self.assertRegex(output, r"-100\.0% .*lower +struct order\.quantity")
         self.assertRegex(output, r"(?s)\$ cacheblame trial .*\nsweep \(pid \d+\) .*\nnext: ")

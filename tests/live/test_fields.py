@@ -143,11 +143,14 @@ class Instructions(FieldTest):
                 struct tree { long id; union { long count; struct leaf *leaf; }; struct leaf *all; };
                 struct leaf *find(void);
                 void *malloc(unsigned long);
+                struct tower { long key; double score; struct leaf levels[]; };
+                long top(struct tower *tower, long height) { return tower->levels[height - 1].b; }
                 long result(void) { return find()->b; }
                 long in_union(struct tree *tree) { return tree->leaf->b; }
                 void stored(struct tree *tree) { (tree->all = malloc(16))->b = 1; }"""
             )
         )
+        self.assertEqual(found["top"], ["struct leaf.b"])
         self.assertEqual(found["result"], ["struct leaf.b"])
         self.assertEqual(found["in_union"], ["struct tree.count|leaf", "struct leaf.b"])
         self.assertIn("struct tree.all", found["stored"])

@@ -91,6 +91,26 @@ enum field_gap spot_in_object(struct data_type *type, struct reach reach,
 	return !reach.stride || in_array || (type && has_array(type)) ? GAP_NONE : GAP_INDEXED;
 }
 
+/* In p->items[i - 1] the offset lies before an array of open length, and only that has a stride. */
+static struct reach into_open_array(const struct data_type *type, struct reach reach)
+{
+	const struct type_member *last = &type->members.at[type->members.len - 1];
+	int64_t start = (int64_t)last->offset;
+	uint64_t size;
+
+	if (last->size || last->type->kind != TYPE_ARRAY || !reach.indexed || !reach.stride)
+		return reach;
+	for (const struct type_member *member = type->members.at; member < last; member++) {
+		if (member->type && !type_is_scalar(member->type))
+			return reach;
+	}
+	size = last->type->target->size;
+	if (reach.stride % size == 0 && reach.offset < start &&
+	    start - reach.offset <= INDEX_SLACK * (int64_t)size)
+		reach.offset = start + modulo(reach.offset - start, size);
+	return reach;
+}
+
 enum field_gap spot_behind_pointer(struct data_type *type, struct reach reach,
 				   const struct data_type *sought, struct spot *spot)
 {
@@ -104,6 +124,8 @@ enum field_gap spot_behind_pointer(struct data_type *type, struct reach reach,
 				       sought && !reach.offset && types_equal(type, sought) };
 		return GAP_NONE;
 	}
+	if (type->open_ended)
+		reach = into_open_array(type, reach);
 	if (steps_whole && type->open_ended && !spot_in_object(type, reach, sought, spot))
 		return GAP_NONE;
 	/* Beyond one object, a derived class or a header's payload is as likely as p[1]. */
