@@ -99,7 +99,8 @@ class Instructions(FieldTest):
         program = self.build_text(
             """struct pair { long a, b; struct pair *next; };
             long unknown(struct pair *p) {
-                __asm__ volatile(".byte 0x62,0xf2,0x7d,0x48,0x50,0x8f,8,0,0,0" :: "D"(p) : "memory");
+                __asm__ volatile(".byte 0x62,0xf2,0x7d,0x48,0x50,0x8f,8,0,0,0"
+                                 :: "D"(p) : "memory");
                 return p->b;
             }""",
             "x86_64-linux-gnu-gcc -O2 -g",
@@ -140,7 +141,8 @@ class Instructions(FieldTest):
         found = self.accesses(
             self.build_text(
                 """struct leaf { long a, b; };
-                struct tree { long id; union { long count; struct leaf *leaf; }; struct leaf *all; };
+                struct tree { long id; union { long count; struct leaf *leaf; };
+                              struct leaf *all; };
                 struct leaf *find(void);
                 void *malloc(unsigned long);
                 struct tower { long key; double score; struct leaf levels[]; };
@@ -235,7 +237,8 @@ class PageFaults(FieldTest):
             struct from { long id; char text[4088]; };
             struct to { long id; char copy[4088]; };
             struct blank { long a, b[511]; };
-            struct from froms[200]; struct to tos[200]; struct blank blanks[100]; char bytes[1 << 19];
+            struct from froms[200]; struct to tos[200]; struct blank blanks[100];
+            char bytes[1 << 19];
             __attribute__((noipa)) void other(void *unknown, struct to *to, size_t size) {
                 memset(bytes + (to - tos) * 4096, 1, size);
             }
