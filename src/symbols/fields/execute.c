@@ -226,7 +226,7 @@ void point_execute(const struct code_point *now)
 			write_register(now, step->to,
 				       narrowed(compute(now, step, place), step->width));
 	}
-	for (uint8_t i = 0; i < GENERAL_REGISTERS; i++) {
+	for (size_t i = 0; i < GENERAL_REGISTERS; i++) {
 		if (operation->clobbers >> i & 1)
 			write_register(now, i, value_unknown(1));
 	}

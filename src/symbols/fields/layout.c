@@ -122,7 +122,7 @@ const struct data_layout *type_layout(struct types *types, struct data_type *typ
 	if (type->layout) {
 		*type->layout =
 			(struct data_layout){ keep_name(types, name_type(types, type, name)),
-					      type->size, count };
+					      MAX(type->size, 1), count };
 		for (size_t i = 0; i < count; i++)
 			type->layout->members[i] = flat.members.at[i];
 	}
