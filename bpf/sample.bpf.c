@@ -61,15 +61,27 @@ INLINE void record_age(struct cpu_state *cpu, struct sample *sample, __u32 sampl
 	}
 }
 
-INLINE void record_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
-			 struct sample *sample, __u32 sampler)
+/* A process's first thread is known already, which spares most samples the reads. */
+INLINE void identify_thread(struct sample *sample)
 {
 	struct task_struct *task = current_task();
 
-	sample->key.kind = AGG_SAMPLE;
-	sample->key.tid = task_visible_id(task);
+	sample->key.tid =
+		control.pid_level ? task_visible_id(task) : (__s32)bpf_get_current_pid_tgid();
+	if (sample->key.tid > 0 && sample->key.tid == sample->key.process.pid) {
+		sample->key.thread_start_ns = sample->key.process.start_ns;
+		__builtin_memcpy(sample->value.thread_comm, sample->value.comm, COMM_SIZE);
+		return;
+	}
 	sample->key.thread_start_ns = peek(task, start_time);
 	task_comm(task, sample->value.thread_comm);
+}
+
+INLINE void record_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
+			 struct sample *sample, __u32 sampler)
+{
+	sample->key.kind = AGG_SAMPLE;
+	identify_thread(sample);
 	sample->key.stack_id =
 		take_stack(ctx, cpu, CONTEXT_SAMPLER, sample->key.process.pid, ctx->regs[REG_IP]);
 	if (!agg_add(&sample_aggs, &sample->key, &sample->value)) {

@@ -118,7 +118,7 @@ static int add_site(struct hotspot_builder *builder, const struct site *site)
 		const struct location *location = stack->frames[depth];
 		struct location_hotspots *at = hotspots_at(builder, location);
 
-		if (!at)
+		if (!at || !at->of_line[0])
 			return -ENOMEM;
 		leaf = leaf ?: at->of_line[0];
 		for (uint32_t i = 0; i < location->nr_lines; i++)
