@@ -43,5 +43,5 @@
 #define CAUSED_SHARE_COLUMN "CAUSED%", "caused_share", .since = 1, \
 	.help = "the share of the victim's misses that would vanish without the evictor"
 #define SLOWDOWN_COLUMN "SLOWER", "slowdown", .since = 1, \
-	.help = "how much more CPU time the victim needs for its work because of the evictor"
+	.help = "how much more CPU time the victim needs for each unit of work because of the evictor"
 /* clang-format on */

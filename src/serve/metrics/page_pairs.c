@@ -25,7 +25,8 @@ static void write_evictors(FILE *file, const struct model *model)
 	};
 	struct family slowdown = {
 		file, "evictor_slowdown_ratio",
-		"More CPU time that the victim needs for its work because of the evictor.", false
+		"More CPU time that the victim needs for each unit of work because of the evictor.",
+		false
 	};
 
 	array_for_each(pair, &model->pairs.evictors) {
