@@ -27,6 +27,29 @@ __noinline int task_throttles(__u64 address)
 	return (int)throttles;
 }
 
+/* Whether a cgroup of the task that has been throttled got new quota after `from_ns`. */
+__noinline int quota_refilled_since(__u64 address, __u64 from_ns)
+{
+	struct task_struct *task = (struct task_struct *)address;
+	struct task_group *group = NULL;
+	__u64 latest_ns = 0;
+
+	if (!bpf_core_field_exists(group->cfs_bandwidth.nr_throttled))
+		return 0;
+	group = peek(task, sched_task_group);
+#pragma unroll
+	for (int level = 0; level < THROTTLED_LEVELS; level++) {
+		__s64 refill_ns = BPF_CORE_READ(group, cfs_bandwidth.period_timer.node.expires) -
+				  BPF_CORE_READ(group, cfs_bandwidth.period);
+
+		if (BPF_CORE_READ(group, cfs_bandwidth.nr_throttled) &&
+		    refill_ns > (__s64)latest_ns)
+			latest_ns = refill_ns;
+		group = peek(group, parent);
+	}
+	return latest_ns >= from_ns;
+}
+
 /* Charges whoever ran at `time_ns` on the CPU that the task was then queued on. 0 for throttling.
  */
 __noinline int delay_record_moment(__u64 address, __u64 time_ns, __u64 weight_ns)
@@ -42,7 +65,10 @@ __noinline int delay_record_moment(__u64 address, __u64 time_ns, __u64 weight_ns
 		queue = array_at(&cpus, entry->pulled_from);
 	if (!queue)
 		return 0;
-	if (time_ns) {
+	if (time_ns && time_ns < run_at(queue, queue->nr_runs)->end_ns) {
+		/* The CPU has switched too often since to remember. */
+		key.evictor.kind = PROCESS_OVERFLOW;
+	} else if (time_ns) {
 		struct recent_run run = *runs_find(queue, time_ns);
 
 		/* The task that this one was pulled from behind may be running still. */
@@ -68,16 +94,15 @@ __noinline int delay_record(__u64 address, __u64 queued_ns, __u64 weight_ns)
 	if (!config.follow_waits || !entry || !cpu)
 		return 0;
 	cpu->delays++;
+	from_ns = cpu->since_ns - queued_ns;
 	if (queued_ns >= LONG_DELAY_NS) {
 		__u32 before = entry->throttles;
 
 		entry->throttles = task_throttles(address);
-		if (entry->throttles != before)
+		if (entry->throttles != before && quota_refilled_since(address, from_ns))
 			return delay_record_moment(address, 0, weight_ns);
 	}
 
-	/* A wait that is longer than the CPU's recent runs is judged by its end. */
-	from_ns = max(cpu->since_ns - queued_ns, run_at(cpu, cpu->nr_runs)->end_ns);
 	gap_ns = (cpu->since_ns - from_ns) / moments;
 	time_ns = from_ns + (gap_ns * (bpf_get_prandom_u32() & 0xffff) >> 16);
 #pragma unroll

@@ -124,7 +124,7 @@ enum cacheblame_by {
 enum cacheblame_mode {
 	CACHEBLAME_MODE_COUNT = 0,   /* exact counts and times alone */
 	CACHEBLAME_MODE_ON_CPU = 1,  /* also sample where the events happen */
-	CACHEBLAME_MODE_OFF_CPU = 2, /* also follow waits: their reload cost, and who caused it */
+	CACHEBLAME_MODE_OFF_CPU = 2, /* also follow waits, and compare neighbours for blame */
 	CACHEBLAME_MODE_BOTH = 3,
 };
 
@@ -297,7 +297,7 @@ CACHEBLAME_API const char *cacheblame_snapshot_warning(const struct cacheblame_s
 /* Accepts NULL. */
 CACHEBLAME_API void cacheblame_snapshot_free(struct cacheblame_snapshot *snapshot);
 
-/* Reload and blame. Reload is the misses that a task takes to refill its cache after a wait. */
+/* Reload and blame. Reload is a task's extra misses after waking: refill or new work. */
 
 enum cacheblame_figure_state {
 	CACHEBLAME_FIGURE_UNKNOWN, /* there is no value, for example for lack of samples */
@@ -335,7 +335,7 @@ struct cacheblame_evictor {
 	uint64_t start_ns;
 	enum cacheblame_kind kind; /* overflow stands for tasks that ran, but had no sample */
 	int pid;
-	struct cacheblame_figure reload;	   /* the part of the row's that is blamed on it */
+	struct cacheblame_figure reload; /* of the row's, by its misses during the waits */
 	struct cacheblame_figure after_preemption; /* of that, after a preemption on the same CPU */
 	double share;				   /* of the row's reload, from 0 to 1 */
 

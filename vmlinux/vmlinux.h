@@ -174,17 +174,24 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 };
 
+struct timerqueue_node {
+	__s64 expires;
+};
+
+struct hrtimer {
+	struct timerqueue_node node;
+	__u8 is_soft;
+};
+
 struct cfs_bandwidth {
+	__s64 period;
+	struct hrtimer period_timer;
 	int nr_throttled;
 };
 
 struct task_group {
 	struct task_group *parent;
 	struct cfs_bandwidth cfs_bandwidth;
-};
-
-struct hrtimer {
-	__u8 is_soft;
 };
 
 struct thread_struct {

@@ -3,10 +3,13 @@
 
 /* Samples that stand for less of the time than this do not answer for the rest. */
 #define LEAST_SAMPLED 0.5
+/* With more of the time than this unexplained, a holder may have had far more than was seen. */
+#define MOST_UNKNOWN 0.1
 
 struct queue_time {
 	const struct usage *usage; /* NULL if its counts went to the overflow row */
 	uint64_t sampled_ns;
+	uint64_t unknown_ns; /* of that */
 };
 
 DEFINE_DICT(queue_times, struct owner, struct queue_time);
@@ -24,6 +27,8 @@ static int group(struct grouped_delays *pairs, struct queue_times *victims,
 		if (!victim || !sum)
 			return -ENOMEM;
 		victim->sampled_ns += delay->ns;
+		if (key->holder.kind == CACHEBLAME_KIND_OVERFLOW)
+			victim->unknown_ns += delay->ns;
 		sum->ns += delay->ns;
 		sum->samples += delay->samples;
 	}
@@ -49,6 +54,7 @@ static int add_unsampled(struct grouped_delays *pairs, struct queue_times *victi
 		if (!rest)
 			return -ENOMEM;
 		rest->ns += runqueue_ns - victim->sampled_ns;
+		victim->unknown_ns += runqueue_ns - victim->sampled_ns;
 		victim->sampled_ns = runqueue_ns;
 	}
 	return 0;
@@ -76,6 +82,10 @@ int delays_estimate(struct delays *delays, const struct snapshot *snapshot, enum
 	dict_for_each_entry(key, delay, &pairs) {
 		const struct queue_time *victim = dict_find(&victims, &key->victim);
 		struct holder holder = { key->victim, key->holder, .samples = delay->samples };
+		bool is_whole =
+			snapshot->has_runqueue &&
+			(key->holder.kind == CACHEBLAME_KIND_OVERFLOW ||
+			 (double)victim->unknown_ns <= MOST_UNKNOWN * (double)victim->sampled_ns);
 
 		if (!victim->usage || !victim->usage->runqueue_ns || !delay->ns)
 			continue;
@@ -83,7 +93,7 @@ int delays_estimate(struct delays *delays, const struct snapshot *snapshot, enum
 		holder.on_cpu_ns = victim->usage->on_cpu_ns;
 		holder.share = (double)delay->ns / (double)victim->sampled_ns;
 		holder.delay_ns =
-			figure_make(snapshot->has_runqueue ? FIGURE_ESTIMATE : FIGURE_LOWER_BOUND,
+			figure_make(is_whole ? FIGURE_ESTIMATE : FIGURE_LOWER_BOUND,
 				    whole_number(holder.share * (double)holder.runqueue_ns));
 		if (array_append(&delays->list, holder))
 			return -ENOMEM;

@@ -174,11 +174,12 @@ static void add_slowdown(struct effect *effect, const struct contrast *contrast,
 	effect->ns_per_miss = clamp(extra_ns, 0, examined->on_cpu_ns) / examined->misses;
 }
 
-struct effect effect_of(const struct contrast *contrast, const struct activity *examined,
+struct effect effect_of(const struct contrast *contrast, const struct contrast *whole,
 			double misses, enum work_unit unit, size_t nr_pairs)
 {
+	const struct activity *examined = &whole->exposed;
 	struct effect effect = { .unit = unit };
-	double excess = contrast->misses.sum, error, t;
+	double excess = contrast->misses.sum, error, t, unwatched;
 	unsigned int freedom;
 	struct interval share;
 	struct refill refill;
@@ -198,6 +199,9 @@ struct effect effect_of(const struct contrast *contrast, const struct activity *
 		     sqrt(contrast->matched.misses));
 	t = student_limit(0.05, freedom);
 	share = share_caused(contrast, t * error, examined->misses, misses);
+	/* What it may have caused in windows where busier neighbours took every place. */
+	unwatched = clamp((whole->crowded - contrast->crowded) / examined->misses, 0, 1);
+	share.high = fmin(share.high + unwatched, 1);
 	refill = find_refill(contrast, examined->misses);
 	beyond_chance =
 		excess > 0 && share.estimate >= LEAST_SHARE &&
@@ -223,6 +227,8 @@ struct effect effect_of(const struct contrast *contrast, const struct activity *
 		return effect;
 	error = error_of_total(contrast, &contrast->misses, contrast->matched.misses);
 	effect.share = share_caused(contrast, t * error, examined->misses, misses);
+	effect.share.high += unwatched;
+	refill.may_go_on |= unwatched > NOT_SEEN_BOUND;
 	add_refill(&effect, refill);
 	if (unit != WORK_CPU_TIME)
 		add_slowdown(&effect, contrast, examined, t);

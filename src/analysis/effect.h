@@ -2,10 +2,12 @@
 /* What a contrast says: the misses that would vanish without a neighbour, and how sure that is. */
 #pragma once
 
+#include "base/clock.h"
 #include "collect/snapshot.h"
 
 /* Fewer windows with a control give no evidence either way. */
 #define LEAST_WINDOWS 5
+#define LEAST_EVIDENCE_NS (2 * NS_PER_S) /* about as long as those take */
 /* A neighbour is not seen if it causes at most this share of the victim's misses. */
 #define NOT_SEEN_BOUND 0.05
 
@@ -33,8 +35,8 @@ struct effect {
 };
 
 /*
- * `examined` is all of the victim that was compared, and `misses` its whole count. `nr_pairs` is
- * how many pairs are being judged, since chance has that many tries.
+ * `whole` is the victim's contrast with itself, and `misses` its whole count. `nr_pairs` is how
+ * many pairs are being judged, since chance has that many tries.
  */
-struct effect effect_of(const struct contrast *contrast, const struct activity *examined,
+struct effect effect_of(const struct contrast *contrast, const struct contrast *whole,
 			double misses, enum work_unit unit, size_t nr_pairs);

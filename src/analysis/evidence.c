@@ -6,7 +6,7 @@
 
 /* The best examined of a victim's units of work. They differ only in a sum of profiles. */
 struct examined {
-	struct activity activity;
+	const struct contrast *whole;
 	enum work_unit unit;
 };
 
@@ -43,8 +43,8 @@ static int gather(struct evidence_builder *builder, const struct snapshot *snaps
 		examined = dict_get(&builder->examined, &key->victim);
 		if (!examined)
 			return -ENOMEM;
-		if (contrast->exposed.misses > examined->activity.misses)
-			*examined = (struct examined){ contrast->exposed, key->unit };
+		if (!examined->whole || contrast->exposed.misses > examined->whole->exposed.misses)
+			*examined = (struct examined){ contrast, key->unit };
 	}
 	return 0;
 }
@@ -121,7 +121,7 @@ static int judge_pair(const struct evidence_builder *builder, const struct contr
 	victim->was_examined = true;
 	if (owner_compare(&key->victim, &key->neighbour) == 0)
 		return 0;
-	effect = effect_of(contrast, &examined->activity, (double)victim->misses.value, key->unit,
+	effect = effect_of(contrast, examined->whole, (double)victim->misses.value, key->unit,
 			   builder->nr_controlled);
 	evictor = find_evictor(victim, &key->neighbour);
 	if (!evictor && effect.evidence == CACHEBLAME_EVIDENCE_POSSIBLE &&

@@ -13,44 +13,54 @@
 
 static bool is_notable(const struct holder *holder, const struct snapshot *snapshot)
 {
-	double waited = (double)holder->runqueue_ns;
+	double waited = 0;
 
 	/* An idle CPU takes a moment to wake, which is nobody's fault. */
-	return holder->victim.kind == CACHEBLAME_KIND_TASK &&
-	       holder->owner.kind != CACHEBLAME_KIND_IDLE &&
-	       holder->runqueue_ns >= LEAST_DELAY_NS &&
+	for (const struct holder *each = holder; each; each = each->next)
+		waited +=
+			each->owner.kind == CACHEBLAME_KIND_IDLE ? 0 : (double)each->delay_ns.value;
+	return holder->victim.kind == CACHEBLAME_KIND_TASK && waited >= LEAST_DELAY_NS &&
 	       waited >= LEAST_OF_RUN * (double)snapshot->duration_ns &&
 	       waited >= LEAST_OF_DEMAND * (waited + (double)holder->on_cpu_ns);
 }
 
-static int add_delay(struct findings *findings, const struct holder *holder)
+/* The longest holder that something can be done about, unless it had too little of the wait. */
+static const struct holder *main_cause(const struct holder *longest)
 {
-	struct finding *finding = finding_add(findings, FINDING_DELAY, &holder->victim);
-	int percent = finding_percent(holder->share);
+	for (const struct holder *each = longest; each; each = each->next) {
+		if (each->owner.kind == CACHEBLAME_KIND_TASK ||
+		    each->owner.kind == CACHEBLAME_KIND_THROTTLE)
+			return each->share >= LEAST_HELD ? each : NULL;
+	}
+	return NULL;
+}
+
+static int add_delay(struct findings *findings, const struct holder *longest)
+{
+	struct finding *finding = finding_add(findings, FINDING_DELAY, &longest->victim);
+	const struct holder *holder = main_cause(longest);
 
 	if (!finding)
 		return -ENOMEM;
-	finding->lost_ns = holder->runqueue_ns;
-	finding_say(finding, "%s waited %s for a CPU, and ran for %s", who(&holder->victim),
-		    duration_text(holder->runqueue_ns), duration_text(holder->on_cpu_ns));
-	if (holder->share < LEAST_HELD || holder->owner.kind == CACHEBLAME_KIND_OVERFLOW) {
-		finding_say(finding, ".");
-	} else if (holder->owner.kind == CACHEBLAME_KIND_THROTTLE) {
+	finding->lost_ns = longest->runqueue_ns;
+	finding_say(finding, "%s waited %s for a CPU, and ran for %s%s", who(&longest->victim),
+		    duration_text(longest->runqueue_ns), duration_text(longest->on_cpu_ns),
+		    holder ? "; " : ".");
+	if (!holder)
+		return 0;
+	if (holder->owner.kind == CACHEBLAME_KIND_THROTTLE) {
 		finding->neighbour = holder->owner;
-		finding_say(finding,
-			    "; its cgroup's CPU limit stopped it for about %d%% of that wait.",
-			    percent);
+		finding_say(finding, "its cgroup's CPU limit stopped it");
 	} else if (owner_compare(&holder->owner, &holder->victim) == 0) {
-		finding_say(finding,
-			    "; its own other threads held the CPU for about %d%% of that wait.",
-			    percent);
+		finding_say(finding, "its own other threads held the CPU");
 	} else {
 		finding->neighbour = holder->owner;
 		finding->evidence = CACHEBLAME_EVIDENCE_OBSERVED;
-		finding_say(finding,
-			    "; %s was observed to hold the CPU for about %d%% of that wait.",
-			    who(&holder->owner), percent);
+		finding_say(finding, "%s was observed to hold the CPU", who(&holder->owner));
 	}
+	finding_say(finding, " for %s %d%% of that wait.",
+		    holder->delay_ns.state == FIGURE_LOWER_BOUND ? "at least" : "about",
+		    finding_percent(holder->share));
 	return 0;
 }
 

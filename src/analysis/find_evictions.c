@@ -133,7 +133,8 @@ static void say_observed(struct finding *finding, const struct evictor *evictor,
 	const char *about = effect->is_lower_bound ? "at least" : "about";
 
 	finding_say(finding, "%s was observed to cause %s %d%%", who(&evictor->owner), about,
-		    finding_percent(effect->share.estimate));
+		    finding_percent(effect->is_lower_bound ? effect->share.low
+							   : effect->share.estimate));
 	if (!effect->is_lower_bound)
 		finding_say(finding, " (%d%% to %d%%)", finding_percent(effect->share.low),
 			    finding_percent(effect->share.high));
@@ -141,8 +142,10 @@ static void say_observed(struct finding *finding, const struct evictor *evictor,
 	if (effect->has_slowdown && effect->slowdown.low > 0) {
 		finding->lost_ns = evictor->extra_cpu_ns.value;
 		finding_say(finding,
-			    ", which needs %s %.0f%% more CPU time for each %s (%s in all)", about,
-			    100 * effect->slowdown.estimate,
+			    ", which needs %s %.0f%% more CPU time for each %s (about %s in all)",
+			    about,
+			    100 * (effect->is_lower_bound ? effect->slowdown.low
+							  : effect->slowdown.estimate),
 			    effect->unit == WORK_ACCESSES ? "access" : "instruction",
 			    duration_text(finding->lost_ns));
 	} else if (effect->has_slowdown) {
@@ -168,7 +171,8 @@ static void say_after_waking(struct finding *finding, const struct complaint *co
 		    victim->reload.state == FIGURE_LOWER_BOUND ? "At least" : "About",
 		    finding_percent(share));
 	/* It is reload only as far as the evidence goes. */
-	if (is_observed(complaint->suspect) && share <= complaint->suspect->effect.share.high)
+	if (is_observed(complaint->suspect) &&
+	    share <= complaint->suspect->effect.share.estimate + LEAST_CAUSED)
 		finding_say(finding, "its misses are reload after %s. ", cause);
 	else
 		finding_say(finding, "the %s of %s come after waking from %s: refill or new work. ",
@@ -184,12 +188,13 @@ static void say_possible(struct finding *finding, const struct complaint *compla
 	if (!complaint->after_waking)
 		finding_say(finding, " of the %s of %s", event, who(&finding->victim));
 	if (complaint->victim->was_examined)
-		finding_say(finding, ": it missed %.2g times as often on that cache",
+		finding_say(finding, ": it missed %.*f times as often on that cache",
+			    evictor->effect.dose < 1 ? 2 : evictor->effect.dose < 10,
 			    evictor->effect.dose);
 	else
 		finding_say(finding, ": it had %d%% of the misses during those waits",
 			    finding_percent(evictor->share));
-	finding_say(finding, ", but it was quiet too seldom to tell whether it matters. ");
+	finding_say(finding, ", but no control shows whether it matters. ");
 }
 
 static int add_complaint(struct findings *findings, const struct complaint *complaint,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "cli/stat.h"
+#include "analysis/effect.h"
 
 #include "app/messages.h"
 #include "cli/commands.h"
@@ -81,6 +82,9 @@ static int report(struct foreground *foreground, void *context, struct cacheblam
 	destination_add_warnings(destination, &snapshot->warnings);
 	if (!result)
 		result = destination_flush(destination, err);
+	if (!out->continued && request.interval &&
+	    foreground->run.interval_ns < LEAST_EVIDENCE_NS && dict_len(&snapshot->contrasts))
+		say("warning: an interval under 2 s gives no evidence, so every evictor is only possible; use -I 5s");
 	out->continued = true;
 	say_warnings(&snapshot->warnings, &foreground->said);
 	return result;
@@ -142,7 +146,7 @@ static const struct example examples[] = {
 	{ "sudo cacheblame stat -e l1d,tlb -- make -j8", "a command and all that it starts" },
 	{ "sudo cacheblame stat --by cgroup -I 1s", "the cgroup tree, each second until Ctrl-C" },
 	{ "sudo cacheblame stat --off-cpu -G web.service -d 10",
-	  "what a service pays to refill its cache after waits, and because of whom" },
+	  "who causes a service's misses, and who holds its CPU" },
 	{ "sudo cacheblame stat -p 117 --by thread --format json -o counts.json",
 	  "each thread of a process, for a script" },
 	{},

@@ -141,7 +141,7 @@ int activity_log_compare(struct activity_log *log, uint64_t slot, bool last, str
 		if (compare_window(log, slot, into))
 			return -ENOMEM;
 	}
-	return snapshot_bound_contrasts(into) ?: forget_old_records(log);
+	return snapshot_bound_pairs(into) ?: forget_old_records(log);
 }
 
 void activity_log_free(struct activity_log *log)

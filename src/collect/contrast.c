@@ -3,8 +3,7 @@
 
 #include "base/array.h"
 
-_Static_assert(offsetof(struct contrast, quiet[QUIET_AGES - 1]) + sizeof(struct activity) ==
-		       sizeof(double[CONTRAST_SUMS]),
+_Static_assert(offsetof(struct contrast, crowded) + sizeof(double) == sizeof(double[CONTRAST_SUMS]),
 	       "`sums` covers every field");
 
 const char *const work_unit_names[] = {
@@ -24,6 +23,18 @@ void contrast_add(struct contrast *into, const struct contrast *from)
 {
 	for (int i = 0; i < CONTRAST_SUMS; i++)
 		into->sums[i] += from->sums[i];
+}
+
+bool contrast_is_sound(const struct contrast *contrast)
+{
+	struct contrast counted = *contrast;
+
+	counted.misses = counted.on_cpu_ns = (struct excess){};
+	for (int i = 0; i < CONTRAST_SUMS; i++) {
+		if (counted.sums[i] < 0)
+			return false;
+	}
+	return true;
 }
 
 static void add_moments(struct moments *into, double value, double work)

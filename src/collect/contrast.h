@@ -46,7 +46,7 @@ struct excess {
  * lasted. */
 #define QUIET_AGES 4
 
-#define CONTRAST_SUMS (21 + 3 * QUIET_AGES)
+#define CONTRAST_SUMS (22 + 3 * QUIET_AGES)
 
 struct contrast {
 	union {
@@ -61,6 +61,8 @@ struct contrast {
 			struct excess misses;
 			struct excess on_cpu_ns;
 			struct activity quiet[QUIET_AGES];
+			double crowded; /* the most that any one neighbour beyond the limit can have
+					   caused */
 		};
 		double sums[CONTRAST_SUMS]; /* in the order of the profile's file */
 	};
@@ -82,6 +84,8 @@ DEFINE_DICT(contrasts, struct contrast_key, struct contrast);
 
 void activity_add(struct activity *into, const struct activity *from);
 void contrast_add(struct contrast *into, const struct contrast *from);
+/* Whether nothing that was counted is negative, as in a damaged file it may be. */
+bool contrast_is_sound(const struct contrast *contrast);
 /* Adds the sums of one window, whose moments are still 0. */
 void contrast_add_window(struct contrast *into, const struct contrast *window);
 

@@ -98,9 +98,44 @@ struct delay *snapshot_delay(struct snapshot *snapshot, struct delay_key key)
 	return dict_get(&snapshot->delays, &key);
 }
 
-int snapshot_bound_contrasts(struct snapshot *snapshot)
+static int longest_delay_first(const void *first, const void *second)
 {
-	int ret = contrasts_prune(&snapshot->contrasts);
+	const struct delay *const *a = first, *const *b = second;
+
+	return COMPARE((*b)->ns, (*a)->ns);
+}
+
+/* Beside a stream of short processes there is no end of holders. The least become unknown ones. */
+static int fold_delays(struct snapshot *snapshot)
+{
+	CLEANUP(array_free) ARRAY(struct delay *) ranked = {};
+
+	if (dict_len(&snapshot->delays) <= CONTRAST_LIMIT)
+		return 0;
+	dict_for_each_entry(key, delay, &snapshot->delays) {
+		if (key->holder.kind == CACHEBLAME_KIND_TASK && array_append(&ranked, delay))
+			return -ENOMEM;
+	}
+	if (ranked.len <= CONTRAST_LIMIT)
+		return 0;
+	array_sort(&ranked, longest_delay_first);
+	for (size_t i = CONTRAST_LIMIT / 2; i < ranked.len; i++) {
+		struct delay_key key = { dict_key(&snapshot->delays, ranked.at[i])->victim,
+					 owner_of_kind(CACHEBLAME_KIND_OVERFLOW) };
+		struct delay *rest = dict_get(&snapshot->delays, &key);
+
+		if (!rest)
+			return -ENOMEM;
+		rest->ns += ranked.at[i]->ns;
+		rest->samples += ranked.at[i]->samples;
+		dict_remove(&snapshot->delays, ranked.at[i]);
+	}
+	return 0;
+}
+
+int snapshot_bound_pairs(struct snapshot *snapshot)
+{
+	int ret = fold_delays(snapshot) ?: contrasts_prune(&snapshot->contrasts);
 
 	if (ret <= 0)
 		return ret;

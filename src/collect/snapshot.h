@@ -177,8 +177,8 @@ struct pressure *snapshot_pressure(struct snapshot *snapshot, struct pressure_ke
 struct contrast *snapshot_contrast(struct snapshot *snapshot, struct contrast_key key);
 struct delay *snapshot_delay(struct snapshot *snapshot, struct delay_key key);
 
-/* Keeps `contrasts` within its limit, with a warning. */
-int snapshot_bound_contrasts(struct snapshot *snapshot);
+/* Keeps `contrasts` and `delays` within their limit. */
+int snapshot_bound_pairs(struct snapshot *snapshot);
 
 /* Rewrites an owner on its way into a merge, or drops what it owns by returning false. */
 typedef bool owner_filter_fn(struct owner *owner, void *context);

@@ -29,6 +29,7 @@ struct exposures {
 	ARRAY(struct user) users;
 	double misses[SPAN_SLOTS];
 	double usual[SPAN_SLOTS];
+	double omitted; /* the misses of the busiest user that is not compared as a neighbour */
 	double unowned[SPAN_SLOTS]; /* the misses of outsiders whose switches went unread */
 };
 
@@ -103,7 +104,7 @@ static bool is_quiet(const struct exposures *crowd, const struct user *neighbour
 
 /*
  * A neighbour that pauses does so of its own accord, and what it makes others miss is part of its
- * effect. One whose misses merely rise may be answering a third party, whose misses must then
+ * effect. One whose misses merely rise may be answering a third user, whose misses must then
  * match.
  */
 static double others_at(const struct exposures *crowd, const struct user *victim,
@@ -229,17 +230,21 @@ static int compare_victim(const struct exposures *crowd, const struct user *vict
 			  struct contrast_key key, struct contrasts *into)
 {
 	struct contrast contrast = {};
+	double crowded;
 	int ret;
 
 	for (int slot = WINDOW_SLOTS; slot < SPAN_SLOTS; slot++)
 		activity_add(&contrast.exposed, &victim->slots->in_target[slot]);
 	if (!(contrast.exposed.on_cpu_ns > 0))
 		return 0;
+	contrast.crowded = crowded =
+		fmin(contrast.exposed.misses, MISSES_PER_LINE * crowd->omitted);
 	ret = add_pair(into, key, victim, victim, &contrast);
 	for (size_t i = 0; !ret && i < nr_neighbours; i++) {
 		if (neighbours[i].slots == victim->slots)
 			continue;
 		contrast = compare_pair(crowd, victim, &neighbours[i]);
+		contrast.crowded = crowded;
 		ret = add_pair(into, key, victim, &neighbours[i], &contrast);
 	}
 	return ret;
@@ -266,6 +271,13 @@ int window_compare(const struct window *window, struct contrast_key key, struct 
 	array_sort(&crowd.users, by_misses);
 	for (size_t i = 0; i < nr_neighbours; i++)
 		neighbours[i] = crowd.users.at[i];
+	for (size_t i = nr_neighbours; i < crowd.users.len; i++) {
+		double misses = 0;
+
+		for (int slot = WINDOW_SLOTS; slot < SPAN_SLOTS; slot++)
+			misses += crowd.users.at[i].slots->all[slot].misses;
+		crowd.omitted = fmax(crowd.omitted, misses);
+	}
 	array_sort(&crowd.users, by_target_misses);
 	for (size_t i = 0; !ret && i < MIN(crowd.users.len, WINDOW_VICTIMS); i++)
 		ret = compare_victim(&crowd, &crowd.users.at[i], neighbours, nr_neighbours, key,

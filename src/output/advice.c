@@ -116,7 +116,7 @@ static void say_delay_remedy(char *text, const struct finding *finding)
 		say(text, "Raise cpu.max of %s, or of the ancestor that limits it.",
 		    finding->victim.cgroup ?: "its cgroup");
 	else if (!finding_names_neighbour(finding))
-		say(text, "cacheblame report --view delays --by cgroup");
+		say(text, "cacheblame report --view delays --by comm");
 	else if (are_in_separate_cgroups(finding))
 		say(text,
 		    "Raise cpu.weight of %s or lower that of %s, where their paths part, or give each a cpuset.cpus of its own.",

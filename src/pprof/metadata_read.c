@@ -13,6 +13,7 @@
 #define LARGEST_SUM 0x1p126
 
 struct metadata_reader {
+	int64_t delays_ns; /* so far; no sum of them may wrap */
 	struct snapshot *snapshot;
 	struct string_set *pool;
 	ARRAY(struct owner) owners;
@@ -284,7 +285,7 @@ static int read_contrast(struct metadata_reader *reader, const json_t *row)
 	if (!owner_at(reader, cells[0], &key.victim) ||
 	    !owner_at(reader, cells[1], &key.neighbour) ||
 	    cells[2] >= reader->snapshot->nr_events || cells[3] > CACHEBLAME_BY_CPU ||
-	    cells[4] >= WORK_UNITS)
+	    cells[4] >= WORK_UNITS || !contrast_is_sound(&sums))
 		return -EBADMSG;
 	contrast = snapshot_contrast(reader->snapshot, key);
 	if (!contrast)
@@ -300,7 +301,8 @@ static int read_delay(struct metadata_reader *reader, const json_t *row)
 	uint64_t cells[4];
 
 	if (read_row(row, cells, ARRAY_SIZE(cells)) || !owner_at(reader, cells[0], &key.victim) ||
-	    !owner_at(reader, cells[1], &key.holder))
+	    !owner_at(reader, cells[1], &key.holder) ||
+	    __builtin_add_overflow(reader->delays_ns, (int64_t)cells[2], &reader->delays_ns))
 		return -EBADMSG;
 	delay = snapshot_delay(reader->snapshot, key);
 	if (!delay)

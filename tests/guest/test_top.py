@@ -22,7 +22,7 @@ class TopTest(GuestTest):
     def test_a_bare_cacheblame_leads_from_the_machine_to_the_function(self):
         window = self.open("cacheblame")
         window.wait("the whole machine", r"cache-misses +\S+/s LLC exact")
-        window.wait("MISS% +MPKI +IPC +WAKING% +EVICTOR", r"^>.* thrasher ", r"\[idle\]")
+        window.wait("MISS% +WAKING% +EVICTOR +EVIDENCE", r"^>.* thrasher ", r"\[idle\]")
         window.press("3", "/", "thrasher", "Enter", "Enter")
         window.wait(r"cache-misses \(LLC\)", "scan_table")
         window.press("q")

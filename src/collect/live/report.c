@@ -245,7 +245,7 @@ static int add_to_total(struct snapshot *total, const struct snapshot *part)
 	if (slot_ns != total->slot_ns && snapshot_widen_slots(total, slot_ns))
 		return -ENOMEM;
 	return snapshot_merge(total, part, keep_processes, NULL)
-		       ?: bound_slots(total, total->duration_ns) ?: snapshot_bound_contrasts(total);
+		       ?: bound_slots(total, total->duration_ns) ?: snapshot_bound_pairs(total);
 }
 
 int collector_snapshot(struct collector *collector, struct snapshot **snapshot,

@@ -198,6 +198,19 @@ static void add_columns(struct table *table, const struct report *report)
 	table_cgroup_column(table, &evictor);
 }
 
+/* A group's contrasts cannot be split by what its members do not share. */
+static void note_lost_evidence(struct report *report)
+{
+	dict_for_each_key(key, &report->snapshot->contrasts) {
+		if (key->by == report->by)
+			return;
+	}
+	if (dict_len(&report->snapshot->contrasts))
+		report_caveat(
+			report, "evidence-filtered",
+			"this filter leaves no evidence for this grouping, so every evictor is only possible here; use --by process");
+}
+
 static void note_work(struct report *report, const struct evictors *evictors)
 {
 	array_for_each(pair, &evictors->pairs) {
@@ -229,6 +242,7 @@ static void note_absence(struct report *report, const struct evictors *evictors)
 				: "the recording used --blame never");
 		return;
 	}
+	note_lost_evidence(report);
 	if (evictors->pairs.len)
 		note_work(report, evictors);
 	else if (!figure_known(victims->total.reload))

@@ -33,6 +33,14 @@ static struct cell off_cpu(const struct cell_source *source)
 						       : cell_time(row->own->off_cpu_ns);
 }
 
+static struct cell runqueue(const struct cell_source *source)
+{
+	const struct row *row = source->row;
+
+	return row->owner.kind == CACHEBLAME_KIND_IDLE ? cell_blank()
+						       : cell_time(row->own->runqueue_ns);
+}
+
 static struct cell of_victim(const struct cell_source *source)
 {
 	return cell_victim(
@@ -123,6 +131,10 @@ static void add_columns(struct table *table, const struct splits *splits)
 	table_column(table, NULL, NULL, of_victim, main_event, .arg2 = VICTIM_STATE,
 		     .json = "reload_state");
 	table_column(table, OFF_CPU_COLUMN, .cell = off_cpu, .importance = IMPORTANCE_LOW);
+	if (splits->report->snapshot->has_runqueue)
+		table_column(table, "RUNQUEUE", "runqueue_ns", runqueue, .adds = true, .since = 1,
+			     .help = quantity_specs[QUANTITY_RUNQUEUE].help,
+			     .importance = IMPORTANCE_LOW);
 	/* CSV has it further to the right, for each event. */
 	if (interrupts_get_column(&splits->interrupts, main_event, true))
 		table_column(table, INTERRUPTS_COLUMN, .cell = interrupt_share, .arg = main_event)

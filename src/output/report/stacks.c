@@ -156,7 +156,8 @@ static void print_causes(const struct report *report, const struct paths *paths)
 			       nouns[cause], waits[cause] == 1 ? "" : "s");
 	}
 	if (*text)
-		print_paragraph(report->out, "  ", "In all: %s.", text);
+		print_paragraph(report->out, "  ",
+				"In all: %s. A sleep includes the wait for a CPU after it.", text);
 }
 
 int print_brief_waits(struct report *report, const struct weighted_stacks *weighted)

@@ -114,7 +114,8 @@ static const struct event_family cgroup_families[] = {
 	{ "reload_suffered_baseline_total",
 	  "Misses that warm caches would have had in the same time.", write_suffered },
 	{ "reload_caused_misses_total",
-	  "The cgroup's estimated share of its victims' misses soon after waits.", write_caused },
+	  "The share of others' misses after waking that goes by the cgroup's own misses meanwhile; no evidence of a cause.",
+	  write_caused },
 	{ "reload_caused_baseline_total", "The same share of their baseline.", write_caused },
 };
 

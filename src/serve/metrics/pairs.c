@@ -29,7 +29,7 @@ void cgroup_pairs_add(struct cgroup_pairs *pairs, const struct snapshot *snapsho
 	}
 	if (*current)
 		must_succeed(snapshot_merge(*current, by_cgroup, NULL, NULL)
-				     ?: snapshot_bound_contrasts(*current));
+				     ?: snapshot_bound_pairs(*current));
 	else
 		*current = take(by_cgroup);
 }

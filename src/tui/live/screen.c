@@ -158,7 +158,8 @@ static void describe_reload(struct live *live, const struct count_row *row, char
 		append(text, SENTENCE_SIZE, "%s.", bases[evictor->effect.unit]);
 		return;
 	}
-	if (victim->reload.value * 20 > victim->misses.value)
+	if (live->table.counted.snapshot->sampling[share->arg].has_blame &&
+	    victim->reload.value * 20 > victim->misses.value)
 		append(text, SENTENCE_SIZE, " %s of its %s come after waking: refill or new work.",
 		       cell_format(table_cell(table, row, share), number), share->of);
 	if (evictor && evictor->owner.kind == CACHEBLAME_KIND_TASK)

@@ -82,6 +82,10 @@ static void play_slot(struct player *player)
 		charge(player, SCENE_HOG,
 		       (struct activity){ floor(HOG_MISSES * uniform(player, 0.9, 1.1)), 1e7,
 					  2e7 });
+	for (int pid = 1000;
+	     pid < 1010 && (double)player->slot > (1 - player->scene.crowded) * SLOTS; pid++)
+		charge(player, made_process(pid, "crowd", "/crowd"),
+		       (struct activity){ 2 * HOG_MISSES, 1e7, 2e7 });
 	if (player->bystander)
 		charge(player, SCENE_BYSTANDER,
 		       (struct activity){ floor(HOG_MISSES * uniform(player, 0.01, 0.03)), 1e6,
@@ -104,7 +108,7 @@ struct profile *scene_play(struct scene scene, struct scene_truth *truth)
 					 0);
 		/* Memory stays flat: the log forgets what no window needs. */
 		assert_true(player.log.records.len <=
-			    3UL * (SLOTS_BETWEEN_DRAINS + 2 * WINDOW_SLOTS));
+			    13UL * (SLOTS_BETWEEN_DRAINS + 2 * WINDOW_SLOTS));
 	}
 	activity_log_free(&player.log);
 	if (truth)

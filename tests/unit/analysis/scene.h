@@ -24,6 +24,7 @@ struct scene {
 	double lingers;			 /* the share of that which is left after each quiet slot */
 	double surge;			 /* as `harm`, in phases of the server's own */
 	double drift;			 /* likewise, by the end */
+	double crowded; /* the share of the time at the end in which ten busier processes run */
 	enum work_unit unit;
 };
 

@@ -272,7 +272,7 @@ TEST(findings_tell_the_story)
 	assert_int_equal(findings.list.len, 2);
 	assert_string_equal(
 		findings.list.at[0].message,
-		"About 50% of the cache-misses of web (pid 100) come after waking from preemption: refill or new work. batch (pid 200) is a possible cause: it had 90% of the misses during those waits, but no quiet moments show whether it matters.");
+		"About 50% of the cache-misses of web (pid 100) come after waking from preemption: refill or new work. batch (pid 200) is a possible cause: it had 90% of the misses during those waits, but no control shows whether it matters.");
 	assert_int_equal(findings.list.at[0].evidence, CACHEBLAME_EVIDENCE_POSSIBLE);
 	assert_string_equal(findings.list.at[1].message, "66% of cache-misses are in scan.");
 }

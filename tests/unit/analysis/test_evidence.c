@@ -133,6 +133,23 @@ TEST(a_victim_that_refills_slowly_gets_a_figure_that_is_right_or_marked)
 	assert_in_range(marked, SEEDS / 4, SEEDS - SEEDS / 8);
 }
 
+TEST(a_neighbour_that_busier_ones_crowd_out_is_not_cleared_for_that_time)
+{
+	for (int percent = 20; percent < 100; percent += 15) {
+		const struct scene scene = { 1, COMES_AND_GOES, .harm = 2,
+					     .crowded = percent / 100.0 };
+		struct scene_truth truth;
+		struct evictor hog = verdict_of(scene, SCENE_HOG, &truth);
+
+		assert_int_not_equal(hog.effect.evidence, CACHEBLAME_EVIDENCE_NOT_SEEN);
+		if (percent < 50)
+			assert_int_equal(hog.effect.evidence, CACHEBLAME_EVIDENCE_OBSERVED);
+		if (hog.effect.evidence == CACHEBLAME_EVIDENCE_OBSERVED)
+			assert_true(hog.effect.is_lower_bound &&
+				    holds(hog.effect.share, truth.share));
+	}
+}
+
 TEST(cpu_time_as_the_work_gives_a_lower_bound_and_no_slowdown)
 {
 	struct scene_truth truth;
@@ -181,7 +198,7 @@ TEST(beyond_the_limit_of_pairs_the_least_go_with_a_warning)
 				  (struct contrast_key){ made_process(pid, "sh", "/"), SCENE_HOG,
 							 .event = MADE_MISSES })
 			->exposed.misses = 1;
-	assert_int_equal(snapshot_bound_contrasts(snapshot), 0);
+	assert_int_equal(snapshot_bound_pairs(snapshot), 0);
 	assert_true(dict_len(&snapshot->contrasts) <= CONTRAST_LIMIT / 2);
 	assert_string_equal(snapshot->warnings.list.at[0].code, "pairs-dropped");
 	assert_int_equal(scene_verdict(snapshot, CACHEBLAME_BY_PROCESS, SCENE_HOG).caused.value,
@@ -203,6 +220,8 @@ int main(void)
 			a_neighbour_that_shares_the_traffic_is_spared_if_it_misses_too_little_to_be_the_cause),
 		cmocka_unit_test(
 			a_victim_that_refills_slowly_gets_a_figure_that_is_right_or_marked),
+		cmocka_unit_test(
+			a_neighbour_that_busier_ones_crowd_out_is_not_cleared_for_that_time),
 		cmocka_unit_test(cpu_time_as_the_work_gives_a_lower_bound_and_no_slowdown),
 		cmocka_unit_test(recordings_add_up_in_every_grouping),
 		cmocka_unit_test(beyond_the_limit_of_pairs_the_least_go_with_a_warning),

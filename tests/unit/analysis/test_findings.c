@@ -125,6 +125,42 @@ TEST(a_delay_names_its_holder_or_the_limit)
 	assert_contains(first_advice(profile), "Raise cpu.max of /web.service");
 }
 
+TEST(a_holder_is_named_behind_idle_time_and_beside_unknown_time_as_a_lower_bound)
+{
+	static const struct {
+		enum cacheblame_kind first;
+		const char *words;
+	} cases[] = { { CACHEBLAME_KIND_IDLE, "for about 40%" },
+		      { CACHEBLAME_KIND_OVERFLOW, "for at least 40%" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		CLEANUP(profile_freep) struct profile *profile = made_profile();
+		CLEANUP(findings_free) struct findings findings = {};
+
+		scene_delay(profile->snapshot, owner_of_kind(cases[i].first), 600);
+		scene_delay(profile->snapshot, SCENE_HOG, 400);
+		findings = findings_of(profile);
+		assert_int_equal(findings.list.len, 1);
+		assert_contains(findings.list.at[0].message, cases[i].words);
+	}
+}
+
+TEST(beyond_the_limit_the_shortest_holders_become_unknown_and_keep_their_time)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	CLEANUP(delays_free) struct delays delays = {};
+
+	scene_delay(profile->snapshot, SCENE_HOG, 20000);
+	for (int pid = 1000; pid < 1000 + CONTRAST_LIMIT; pid++)
+		scene_delay(profile->snapshot, made_process(pid, "sh", "/"), 1);
+	assert_int_equal(snapshot_bound_pairs(profile->snapshot), 0);
+	assert_int_equal(delays_estimate(&delays, profile->snapshot, CACHEBLAME_BY_PROCESS), 0);
+	assert_int_equal(delays.list.len, CONTRAST_LIMIT / 2 + 1);
+	assert_int_equal(delays.list.at[0].delay_ns.value, 20000 * NS_PER_MS);
+	assert_int_equal(delays.list.at[1].owner.kind, CACHEBLAME_KIND_OVERFLOW);
+	assert_int_equal(delays.list.at[1].delay_ns.value, (CONTRAST_LIMIT / 2 + 1) * NS_PER_MS);
+}
+
 TEST(holders_share_the_exact_wait_and_samples_do_not_answer_for_far_more_than_they_saw)
 {
 	static const struct {
@@ -164,6 +200,10 @@ int main(void)
 		cmocka_unit_test(the_remedy_follows_the_machines_caches),
 		cmocka_unit_test(the_harm_that_costs_more_time_comes_first),
 		cmocka_unit_test(a_delay_names_its_holder_or_the_limit),
+		cmocka_unit_test(
+			a_holder_is_named_behind_idle_time_and_beside_unknown_time_as_a_lower_bound),
+		cmocka_unit_test(
+			beyond_the_limit_the_shortest_holders_become_unknown_and_keep_their_time),
 		cmocka_unit_test(
 			holders_share_the_exact_wait_and_samples_do_not_answer_for_far_more_than_they_saw),
 	};

@@ -393,7 +393,7 @@ TEST(the_sum_of_the_waits_names_only_the_causes_that_there_were)
 
 	made_waits(profile, (struct made_waits){ key, .waits = 1 });
 	table = table_of(profile, VIEW_OFF_CPU);
-	assert_contains(table, "In all: 1.00 ms in 1 preemption.\n");
+	assert_contains(table, "In all: 1.00 ms in 1 preemption. ");
 }
 
 int main(void)
