@@ -81,7 +81,8 @@ class Page(ToolTest):
         self.assertEqual(self.browser.texts(f"{layout} .skipped"), ["63 more lines"] * 2)
         self.assertRegex(self.browser.texts(".listing summary b")[0], r"^\d.*% in touch")
         self.assertIn("        pairs[i].first = i;", self.browser.texts(".listing .code"))
-        self.open("diff", "cacheblame.pb.gz", "cacheblame.pb.gz")
+        # A table starts with twelve rows, and rows without a change have no fixed order.
+        self.open("diff", "--function", "^touch", "cacheblame.pb.gz", "cacheblame.pb.gz")
         self.assertEqual(self.row("fields", "FIELD", "struct page_pair.second")["NEW"], "100")
         self.assertIn("touch", [row["FUNCTION"] for row in self.rows("lines")])
 
