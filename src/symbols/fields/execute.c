@@ -28,15 +28,29 @@ static void write_register(const struct code_point *now, uint8_t number, struct 
 		now->state->registers[number] = value;
 }
 
+/* The constant of table[c - '0'] leads into the global before `table`, which is not accessed. */
+static bool strays_from(const struct code_point *now, struct value base, struct value sum)
+{
+	struct object object;
+
+	return base.kind == VALUE_GLOBAL && sum.reach.indexed && sum.reach.stride &&
+	       program_global(now->program, base.reach.offset, &object) &&
+	       sum.reach.offset < object.start;
+}
+
 static struct value linear(const struct code_point *now, uint8_t a, uint8_t b, int64_t scale,
 			   struct value constant)
 {
-	struct value first = read_register(now, a), second = read_register(now, b);
+	struct value first = read_register(now, a), second = read_register(now, b), sum;
 
 	/* A large offset from a typed pointer is no address. */
 	if (constant.kind == VALUE_GLOBAL && first.kind != VALUE_NUMBER)
 		constant.kind = VALUE_NUMBER;
-	return value_sum(value_sum(first, value_times(second, scale)), constant);
+	sum = value_sum(value_sum(first, value_times(second, scale)), constant);
+	if (sum.kind == VALUE_GLOBAL &&
+	    (strays_from(now, first, sum) || strays_from(now, second, sum)))
+		return (struct value){ VALUE_OPAQUE };
+	return sum;
 }
 
 struct value point_address(const struct code_point *now)
