@@ -5,8 +5,9 @@
 #include "bpf/aggregate.h"
 #include "bpf/runs.h"
 
-#define for_each_blame_sampler(i) \
-	_Pragma("unroll") for (int i = 0; i < MAX_SAMPLERS; i++) if (config.blame_samplers >> i & 1)
+#define for_each_blame_sampler(i)                              \
+	_Pragma("unroll") for (int(i) = 0; (i) < MAX_SAMPLERS; \
+			       (i)++) if (config.blame_samplers >> (i)&1)
 
 INLINE struct agg_key slot_key(const struct cpu_state *cpu, enum agg_kind kind, int sampler)
 {

@@ -13,14 +13,15 @@
 
 static bool is_notable(const struct holder *holder, const struct snapshot *snapshot)
 {
-	double waited = 0;
+	double waited = (double)holder->runqueue_ns;
 
+	if (holder->victim.kind != CACHEBLAME_KIND_TASK)
+		return false;
 	/* An idle CPU takes a moment to wake, which is nobody's fault. */
 	for (const struct holder *each = holder; each; each = each->next)
-		waited +=
-			each->owner.kind == CACHEBLAME_KIND_IDLE ? 0 : (double)each->delay_ns.value;
-	return holder->victim.kind == CACHEBLAME_KIND_TASK && waited >= LEAST_DELAY_NS &&
-	       waited >= LEAST_OF_RUN * (double)snapshot->duration_ns &&
+		waited -=
+			each->owner.kind == CACHEBLAME_KIND_IDLE ? (double)each->delay_ns.value : 0;
+	return waited >= LEAST_DELAY_NS && waited >= LEAST_OF_RUN * (double)snapshot->duration_ns &&
 	       waited >= LEAST_OF_DEMAND * (waited + (double)holder->on_cpu_ns);
 }
 

@@ -4,6 +4,7 @@
 #include "app/destination.h"
 #include "app/messages.h"
 #include "app/pipe.h"
+#include "base/append.h"
 #include "cli/commands.h"
 #include "cli/record_simulated.h"
 #include "output/cell.h"
@@ -220,8 +221,12 @@ static int report(struct foreground *foreground, void *results, struct cacheblam
 static int measure(struct foreground *foreground, struct results *results, bool piped,
 		   struct cacheblame_error *err)
 {
-	return foreground_open(foreground, piped, err)
-		       ?: check_sort(foreground, &results->summary.out, err)
+	int result = foreground_open(foreground, piped, err);
+
+	if (result == -EPERM || result == -EACCES)
+		append(err->remedy, sizeof(err->remedy),
+		       "\nor simulate a command, which needs no privileges: cacheblame record --simulate -- CMD");
+	return result ?: check_sort(foreground, &results->summary.out, err)
 		       ?: foreground_measure(foreground, report, results, err);
 }
 

@@ -2,8 +2,10 @@
 /* Adds up the dumps of all processes, and says what is missing from them. */
 #include "simulate/simulation.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 
+#include "analysis/field_sums.h"
 #include "profile/fields.h"
 #include "profile/namesakes.h"
 #include "simulate/stacks.h"
@@ -153,11 +155,17 @@ static int warn_of_thinning(const struct dump_sum *sum)
 		100.0 / OTHER_EVENT_POOLS);
 }
 
-static int warn_of_model(struct warnings *warnings)
+static int warn_of_model(struct warnings *warnings, uint64_t line)
 {
+	if (line != CACHE_LINE_BYTES &&
+	    warnings_add(warnings, "simulation-line-size",
+			 "the model's lines have %" PRIu64
+			 " bytes, but layouts and their findings take lines of %d",
+			 line, CACHE_LINE_BYTES))
+		return -ENOMEM;
 	return warnings_add(
 		warnings, "simulated",
-		"these counts are simulated, not measured: the model has no kernel, neighbours or TLB, runs threads in turn on one cache, and cannot see which misses a CPU would overlap");
+		"these counts are simulated, not measured: the model has no kernel, neighbours, TLB or prefetch instructions, runs threads in turn on one cache, and cannot see which misses a CPU would overlap");
 }
 
 static int add_dumps(struct dump_sum *sum)
@@ -193,7 +201,7 @@ int simulation_profile(struct simulation *simulation, bool debuginfod, struct pr
 	snapshot = builder->profile->snapshot;
 	snapshot->nr_cpus = 1;
 	sum.warnings = &snapshot->warnings;
-	if (warn_of_model(sum.warnings) || add_dumps(&sum) ||
+	if (warn_of_model(sum.warnings, simulation->settings.model.line) || add_dumps(&sum) ||
 	    profile_resolve_fields(builder->profile, builder->symbolizer, &builder->locations) ||
 	    namesakes_separate(&builder->profile, 1) || warn_of_processes(&sum) ||
 	    warn_of_stacks(&sum) || warn_of_thinning(&sum) ||

@@ -138,20 +138,20 @@ class Instructions(FieldTest):
         self.assertEqual(found["anywhere"], ["[the offset could be that of several members]"])
 
     def test_a_constant_in_an_index_does_not_lead_to_the_global_before(self):
-        found = self.accesses(
-            self.build_text(
-                """struct pair { long a, b; }; struct other { long c, d; };
-                struct other below[999]; struct pair table[999]; struct other above[999];
-                long plain(long i) { return table[i].b; }
-                long wide(long i) { return table[i - '0'].b; }
-                long narrow(int i) { return table[i - '0'].b; }""",
-                "gcc -O2 -g -fvisibility=hidden -fno-section-anchors",
-            )
-        )
-        self.assertEqual(found["plain"], ["struct pair.b"])
-        for function in "wide", "narrow":
-            (field,) = found[function]
-            self.assertRegex(field, r"^(\[|struct pair\.b$)")
+        source = """struct pair { long a, b; }; struct other { long c, d; };
+            struct other below[999]; struct pair table[999]; struct other above[999];
+            long plain(long i) { return table[i].b; }
+            long wide(long i) { return table[i - '0'].b; }
+            long narrow(int i) { return table[i - '0'].b; }
+            int main(void) { return 0; }"""
+        (self.dir / "tables.c").write_text(source)
+        for flags in "-fpie -pie", "-fno-pie -no-pie":
+            compiler = f"gcc -O2 -g -fno-section-anchors {flags}"
+            found = self.accesses(self.build(compiler, self.dir / "tables.c"))
+            self.assertEqual(found["plain"], ["struct pair.b"], flags)
+            for function in "wide", "narrow":
+                (field,) = found[function]
+                self.assertRegex(field, r"^(\[|struct pair\.b$)", flags)
 
     def test_types_follow_calls_spills_and_unions(self):
         found = self.accesses(

@@ -127,7 +127,7 @@ static void warn_of_differences(struct comparison *comparison)
 	enum cacheblame_unwind after = request->profiles[NEW]->recording.unwind;
 	size_t event = comparison->sides[NEW].sample_type.event;
 
-	if (!request->normalise &&
+	if (!request->normalise && !snapshot_is_simulated(new) &&
 	    (double)MAX(old->duration_ns, new->duration_ns) >
 		    LIKE_DURATIONS * (double)MIN(old->duration_ns, new->duration_ns))
 		warn(comparison, "durations-differ",

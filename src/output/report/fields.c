@@ -90,7 +90,8 @@ static void note_gaps(struct report *report, const struct field_sums *fields, ui
 	static const char *const remedies[FIELD_GAPS] = {
 		[GAP_NO_DEBUG_INFO] = "build with -g, or install the debug files, and record again",
 		[GAP_SPLIT_DWARF] = "build without -gsplit-dwarf, and record again",
-		[GAP_UNTYPED] = "it is assembly code, or uses casts, or was built with -g1",
+		[GAP_UNTYPED] =
+			"it is assembly code, or uses casts, or the compiler removed the variable, or it was built with -g1",
 		[GAP_NOT_RECORDED] = "an earlier release recorded it, or another tool saved it",
 	};
 
@@ -139,7 +140,7 @@ int fields_view(struct report *report)
 	CLEANUP(weighted_stacks_free) struct weighted_stacks weighted = {};
 	CLEANUP(field_sums_free) struct field_sums fields = {};
 	CLEANUP(table_free) struct table table = report_table(report, &weighted);
-	char obstacle[OBSTACLE_SIZE], legend[256], share[CELL_TEXT_SIZE];
+	char obstacle[OBSTACLE_SIZE], legend[320], share[CELL_TEXT_SIZE];
 	int ret = report_weigh(report, &weighted) ?: field_sums_build(&fields, &weighted);
 	uint64_t shown = weighted.values[weighted.primary].shown.weight;
 
@@ -162,7 +163,7 @@ int fields_view(struct report *report)
 	}
 	snprintf(
 		legend, sizeof(legend),
-		"%s of the weight has a type; brackets say why the rest has none. Of members that share a line or a page, only the first to be used is charged.",
+		"%s of the weight has a type; brackets say why the rest has none. Of members that share a line or a page, only the first to be used is charged. Types are the declared ones, whatever they were cast to.",
 		cell_format(cell_share((double)fields.by_gap[GAP_NONE], (double)shown), share));
 	ret = report_write_table(report, &table, legend);
 	return ret || !report_is_table(report) ? ret

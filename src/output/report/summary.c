@@ -319,6 +319,9 @@ static int print_simulation(const struct summary *summary)
 	print_paragraph(
 		out, "  ",
 		"the model cannot see neighbours, the kernel, sharing between cores, or what a miss costs");
+	print_paragraph(
+		out, "  ",
+		"data that fits the last level misses there only once; to see it, use --value L1-dcache-load-misses, or record with a smaller --llc-size");
 	if (stacks->by_end[STACK_TOO_DEEP])
 		print_paragraph(out, "  ",
 				"%s of the stacks are cut; a larger --max-depth keeps more of them",

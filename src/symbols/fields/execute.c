@@ -38,6 +38,17 @@ static bool strays_from(const struct code_point *now, struct value base, struct 
 	       sum.reach.offset < object.start;
 }
 
+/* Without PIE that constant is already in the address, so only a first element can be trusted. */
+static bool may_be_folded(const struct code_point *now, struct value constant, struct value sum)
+{
+	struct object object;
+
+	return constant.kind == VALUE_GLOBAL && sum.reach.indexed && sum.reach.stride &&
+	       program_global(now->program, constant.reach.offset, &object) &&
+	       object.type->kind == TYPE_ARRAY &&
+	       constant.reach.offset - object.start >= (int64_t)sum.reach.stride;
+}
+
 static struct value linear(const struct code_point *now, uint8_t a, uint8_t b, int64_t scale,
 			   struct value constant)
 {
@@ -48,7 +59,8 @@ static struct value linear(const struct code_point *now, uint8_t a, uint8_t b, i
 		constant.kind = VALUE_NUMBER;
 	sum = value_sum(value_sum(first, value_times(second, scale)), constant);
 	if (sum.kind == VALUE_GLOBAL &&
-	    (strays_from(now, first, sum) || strays_from(now, second, sum)))
+	    (strays_from(now, first, sum) || strays_from(now, second, sum) ||
+	     strays_from(now, constant, sum) || may_be_folded(now, constant, sum)))
 		return (struct value){ VALUE_OPAQUE };
 	return sum;
 }

@@ -14,8 +14,12 @@ const PER_UNIT = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 })
 function roundsChart({ name, nanoseconds, arms }) {
   const sorted = arms.flat().filter((value) => value != null).sort((a, b) => a - b);
   // A few outliers are drawn at the top, so that they do not flatten the rest.
-  const peak = Math.min(sorted.at(-1), 2 * sorted[Math.floor(0.95 * sorted.length)]) || sorted.at(-1);
-  const format = (value) => (nanoseconds && value >= 1000 ? timeText(value) : PER_UNIT.format(value) + (nanoseconds ? " ns" : ""));
+  const usual = sorted[Math.floor(0.95 * sorted.length)];
+  const peak = Math.min(sorted.at(-1), 2 * usual) || sorted.at(-1);
+  const format = (value) =>
+    nanoseconds && value >= 1000
+      ? timeText(value)
+      : PER_UNIT.format(value) + (nanoseconds ? " ns" : "");
   const rounds = arms[0].length;
   const label = `${name} over ${rounds} rounds`;
   const chart = chartFrame({ width: 380, height: 190, left: 72, peak, label, format });
@@ -23,7 +27,10 @@ function roundsChart({ name, nanoseconds, arms }) {
   arms.forEach((values, arm) => {
     const [colour, armName] = ARMS[arm];
     const known = [...values.entries()].filter(([, value]) => value != null);
-    const place = ([round, value]) => [chart.x(round / Math.max(rounds - 1, 1)), chart.y(Math.min(value, peak))];
+    const place = ([round, value]) => [
+      chart.x(round / Math.max(rounds - 1, 1)),
+      chart.y(Math.min(value, peak)),
+    ];
     const line = svg("polyline", { points: known.map(place).join(" ") });
 
     line.style.stroke = colour;
@@ -40,7 +47,9 @@ function roundsChart({ name, nanoseconds, arms }) {
   });
   chart.mark(0, "round 1", "start");
   chart.mark(1, String(rounds), "end");
-  return html("figure", {}, html("figcaption", {}, html("b", { title: name }, name)), chart.element);
+  const caption = html("figcaption", {}, html("b", { title: name }, name));
+
+  return html("figure", {}, caption, chart.element);
 }
 
 export function roundsCharts(figures) {
