@@ -61,7 +61,7 @@ static struct value linear(const struct code_point *now, uint8_t a, uint8_t b, i
 	if (sum.kind == VALUE_GLOBAL &&
 	    (strays_from(now, first, sum) || strays_from(now, second, sum) ||
 	     strays_from(now, constant, sum) || may_be_folded(now, constant, sum)))
-		return (struct value){ VALUE_OPAQUE };
+		return (struct value){ .kind = VALUE_OPAQUE };
 	return sum;
 }
 
@@ -71,7 +71,7 @@ struct value point_address(const struct code_point *now)
 	const struct memory_operand *operand = &operation->operand;
 
 	if (operation->gap == GAP_THREAD_LOCAL)
-		return (struct value){ VALUE_OPAQUE };
+		return (struct value){ .kind = VALUE_OPAQUE };
 	if (operand->in_file)
 		return value_at(VALUE_GLOBAL, operand->displacement);
 	return linear(now, operand->base, operand->index, operand->scale,

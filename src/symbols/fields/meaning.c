@@ -182,7 +182,7 @@ void point_apply_bindings(const struct code_point *now)
 	}
 	for (size_t i = 0; i < GENERAL_REGISTERS; i++) {
 		if (disputed >> i & 1)
-			registers[i] = (struct value){ VALUE_OPAQUE };
+			registers[i] = (struct value){ .kind = VALUE_OPAQUE };
 	}
 }
 
@@ -208,5 +208,5 @@ struct value point_join(const struct code_point *now, struct value first, struct
 	if (loops || !values_diverge(&first, &second) || in_one_array(now, first, second))
 		return value_join(first, second);
 	return first.kind == VALUE_STACK ? unknown_stack(now->routine->code.len)
-					 : (struct value){ VALUE_OPAQUE };
+					 : (struct value){ .kind = VALUE_OPAQUE };
 }
