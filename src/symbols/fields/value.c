@@ -5,7 +5,7 @@
 #define OFFSET_LIMIT (INT64_C(1) << 48)
 #define FACTOR_LIMIT (INT64_C(1) << 28)
 
-static const struct value opaque = { VALUE_OPAQUE };
+static const struct value opaque = { .kind = VALUE_OPAQUE };
 
 static uint64_t gcd(uint64_t a, uint64_t b)
 {
