@@ -107,10 +107,13 @@ INLINE bool g_holds(const struct go_g *g, __u64 sp)
 __noinline int find_running_g(__u64 thread_pointer, __u64 sp)
 {
 	for (int i = 1; config.unwinder == UNWINDER_DWARF && i <= GO_TLS_WORDS; i++) {
-		struct go_g g, g0;
+		struct go_g g; /* one for both, since a sampler's calls share 512 bytes of stack */
+		__u64 m;
 
-		if (read_g(&g, user_word(thread_pointer - i * sizeof(__u64))) && g_holds(&g, sp) &&
-		    read_g(&g0, user_word(g.m)) && g0.m == g.m)
+		if (!read_g(&g, user_word(thread_pointer - i * sizeof(__u64))) || !g_holds(&g, sp))
+			continue;
+		m = g.m;
+		if (read_g(&g, user_word(m)) && g.m == m)
 			return i;
 	}
 	return 0;

@@ -115,7 +115,7 @@ class Bench(SetTest):
         steps = " ".join(f"{name}={100 + i} {name}:k=9" for i, name in enumerate(names))
         runs = runs_of(self.json("bench", f"-r 1 -w 0 -- inject {steps}", UNPRIVILEGED))
         self.assertEqual([runs[f"{name}:u"] for name in names], [[100 + i] for i in range(5)])
-        self.assertTrue(all(runs()), runs)
+        self.assertTrue(all(runs.values()), runs)
 
     def test_a_count_that_loses_its_counter_is_absent_and_never_scaled(self):
         self.guest.set_pmu(counters=1)

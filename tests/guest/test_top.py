@@ -31,8 +31,9 @@ class TopTest(GuestTest):
     def test_the_victim_names_its_evictor_and_the_launcher_records_the_machine(self):
         # Emulation alone costs more than the default limit, which would leave few samples.
         window = self.open("cacheblame top --max-overhead 0")
-        window.press("/", "victim", "Enter")
         window.wait(r" victim .*% +thrasher")
+        window.press("/", "victim", "Enter")
+        window.wait(r"^> +\d+ victim .*% +thrasher")
         window.press("x")
         window.wait(r"Pause thrasher \(pid \d+\)\?", r"its\s+main\s+evictor")
         window.press("n")
