@@ -6,7 +6,6 @@
 #include "profile/fields.h"
 
 #define CACHE_LINE_BYTES 64
-#define OBSTACLE_SIZE 512
 
 struct field_sum {
 	struct data_field field;
@@ -39,8 +38,6 @@ static inline bool value_has_fields(const struct weighted_stacks *weighted, size
 	       event_has_fields(&weighted->profile->snapshot->events[event]);
 }
 
-/* Why the primary value has no fields, and what would have them. NULL if it has them. */
-const char *fields_obstacle(const struct weighted_stacks *weighted, char text[OBSTACLE_SIZE]);
-/* It stays empty if there is an obstacle. */
+/* It stays empty if the primary value has no fields. */
 int field_sums_build(struct field_sums *fields, const struct weighted_stacks *weighted);
 void field_sums_free(struct field_sums *fields);

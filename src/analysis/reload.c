@@ -110,6 +110,16 @@ static bool was_never_seen_warm(const struct curve *curve, struct warm_rate warm
 	       (warm_rate.from_bucket < FIRST_LONG_BUCKET && warm_misses_matter(curve, warm_rate));
 }
 
+/*
+ * A slice ends with microseconds of going to sleep, which can be as long as the first age and miss
+ * little. In short slices they would dilute the warm rate, and steady misses would pass for reload.
+ */
+static struct stretch without_tails(const struct curve *curve, struct stretch warm)
+{
+	warm.time_ns -= fmin((double)curve->time_ns[0], warm.time_ns / 2);
+	return warm;
+}
+
 static struct warm_rate find_warm_rate(const struct curve *curve)
 {
 	struct stretch all = stretch_of(curve, 0, AGE_BUCKETS), warm;
@@ -133,7 +143,8 @@ static struct warm_rate find_warm_rate(const struct curve *curve)
 
 	warm = stretch_of(curve, from, to);
 	warm_rate.from_bucket = from;
-	warm_rate.misses_per_ns = rate_of(warm);
+	warm_rate.misses_per_ns =
+		rate_of(from < FIRST_LONG_BUCKET ? without_tails(curve, warm) : warm);
 
 	if (was_never_seen_warm(curve, warm_rate, warm) || is_still_falling(curve, warm_rate, to) ||
 	    is_slowed_by_misses(curve, warm_rate, warm))

@@ -67,7 +67,8 @@ class Simulating(SimulateTest):
         self.assertMisses(self.gathered("thread_main", "gather"), 3000)
         self.assertMisses(self.gathered("[cut: stack too deep]", "ping", "pong"), 500)
         callers = rows_where(self.view("calls", "--function", "gather"), other="two_calls")
-        by_line = {row["line"]: row["counts"][MISSES] for row in callers}
+        # Loads alone: the first call also fetches the code that maps its memory.
+        by_line = {row["line"]: row["counts"]["LLC-load-misses"] for row in callers}
         self.assertMisses(by_line[line_of("a quarter")], 2000)
         self.assertMisses(by_line[line_of("the rest")], 6000)
 

@@ -81,23 +81,32 @@ void capture_close(struct capture *capture)
 	*capture = (struct capture){};
 }
 
-static void free_all_but_end(int fd)
+static off_t size_of(FILE *file)
 {
 	struct stat status;
 
-	if (!fstat(fd, &status) && status.st_size > KEPT_BYTES)
-		fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
-			  status.st_size - KEPT_BYTES);
+	return fstat(fileno(file), &status) ? 0 : status.st_size;
+}
+
+static void free_all_but_end(struct capture *capture)
+{
+	off_t size = size_of(capture->file);
+
+	if (size > KEPT_BYTES)
+		fallocate(fileno(capture->file), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+			  size - KEPT_BYTES);
+	await_write(capture);
+	/* The watch has missed what was written meanwhile, which may have been the last of it. */
+	if (size_of(capture->file) != size)
+		trim_soon(capture);
 }
 
 int capture_trim(struct capture *capture, int *timeout_ms)
 {
 	if (!capture->file)
 		return -1;
-	if (capture->trim_at_ns && now_ns() >= capture->trim_at_ns) {
-		free_all_but_end(fileno(capture->file));
-		await_write(capture);
-	}
+	if (capture->trim_at_ns && now_ns() >= capture->trim_at_ns)
+		free_all_but_end(capture);
 	if (!capture->trim_at_ns && was_written())
 		trim_soon(capture);
 	if (!capture->trim_at_ns)

@@ -3,6 +3,7 @@
 
 #include "analysis/field_sums.h"
 #include "output/diff/diff_table.h"
+#include "output/fields_obstacle.h"
 #include "output/html/document.h"
 #include "output/report/folded.h"
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "output/field_names.h"
+#include "output/fields_obstacle.h"
 #include "output/report/layouts.h"
 #include "output/report/view.h"
 

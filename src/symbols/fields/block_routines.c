@@ -36,7 +36,7 @@ const struct block_routine *block_routine_find(const char *symbol)
 
 bool is_c_library(const char *path)
 {
-	const char *name = basename(path);
+	const char *name = basename(path ?: ""); /* JIT code has no path */
 
 	return after_prefix(name, "libc.so") || after_prefix(name, "libc-2.") ||
 	       after_prefix(name, "ld-musl-");
