@@ -30,7 +30,7 @@ PROCESSES = {"web": about(256_000), "worker": at_least(180_000), "cron": UNKNOWN
 CGROUPS = {WEB: TOTAL, BATCH: at_least(0), LOGGER: UNKNOWN}
 # Of the functions that waited: their own reload, and that with all they call.
 # A name can stand further right too, as the own code that called another function.
-AFTER_FIGURE = r"[\d%-] +"
+IN_A_COLUMN = "  "
 OWN = {"schedule": TOTAL, "serve": about(0), "tick": UNKNOWN, "pipe_read": UNKNOWN}
 BELOW = {**OWN, "serve": about(256_000), "nap": at_least(180_000)}
 BLAME = {
@@ -170,8 +170,8 @@ class SameFigures(ScreenTest):
             table, lines, rows = self.view(view, "--value", "reload")
             lines, rows = ({row["function"]: row for row in each} for each in (lines, rows))
             for name, figure in OWN.items():
-                self.assertEqual(cell(table, RELOAD, AFTER_FIGURE + word(name)), shown(figure))
-            self.assertEqual(cell(table, "TOTAL", AFTER_FIGURE + word("tick")), "-")
+                self.assertEqual(cell(table, RELOAD, IN_A_COLUMN + word(name)), shown(figure))
+            self.assertEqual(cell(table, "TOTAL", IN_A_COLUMN + word("tick")), "-")
             for side, expected in (("self", OWN), ("total", BELOW)):
                 for name, figure in expected.items():
                     row, columns = rows[name], (f"{RELOAD}_{side}", f"{RELOAD}_{side}_state")

@@ -105,6 +105,15 @@ TEST(a_burst_above_a_steady_rate_is_reload_after_its_kind_of_wait)
 	assert_in_range(victim.after[CAUSE_MIGRATED].value, 8990, 9010);
 }
 
+TEST(the_quiet_way_into_a_wait_does_not_make_reload_of_short_steady_slices)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
+
+	stage(snapshot, (struct slices){ 6000, 105, 0.9, .after = WAIT_SLEPT });
+	snapshot_curve(snapshot, victim(WAIT_SLEPT))->time_ns[3] += 6000 * 15 * NS_PER_US;
+	assert_int_equal(estimate(snapshot).reload.value, 0);
+}
+
 TEST(a_steady_rate_is_no_reload_at_any_length_of_slice)
 {
 	for (int length_us = 30; length_us < 1000000; length_us += length_us / 7) {
@@ -238,6 +247,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_burst_above_a_steady_rate_is_reload_after_its_kind_of_wait),
+		cmocka_unit_test(
+			the_quiet_way_into_a_wait_does_not_make_reload_of_short_steady_slices),
 		cmocka_unit_test(a_steady_rate_is_no_reload_at_any_length_of_slice),
 		cmocka_unit_test(a_few_stalled_slices_do_not_make_the_rest_look_cold),
 		cmocka_unit_test(a_curve_that_has_not_flattened_gives_a_lower_bound),
