@@ -102,7 +102,8 @@ class Metrics(ServerTest):
     def test_misses_at_the_start_of_each_slice_are_the_difference_of_the_terms(self):
         server = self.serve("-c", 7, "--max-overhead", 0, "--reload-interval", 0.5)
         cold, steady = self.cgroup.child("cold"), self.cgroup.child("steady")
-        self.run_in(cold, "realtime loop 300 { nap 200 touch 20 burn 1500 }")
+        # Whole periods, since others' faults move this CPU's sampler between the slices.
+        self.run_in(cold, "realtime loop 300 { nap 200 touch 21 burn 1500 }")
         self.run_in(steady, "realtime loop 100 { nap 200 loop 30 { touch 2 burn 50 } }")
         # The review that posts this one's samples has seen all of theirs.
         last = {"cgroup": self.cgroup.name}
@@ -114,7 +115,7 @@ class Metrics(ServerTest):
             misses = page.sum("reload_suffered_misses_total", cgroup=cgroup.name)
             return misses - page.sum("reload_suffered_baseline_total", cgroup=cgroup.name)
 
-        self.assertWithin(reload(cold), 6000, 0.15)
+        self.assertWithin(reload(cold), 300 * 21, 0.15)
         self.assertWithin(reload(steady), 0, slack=900)
 
 
