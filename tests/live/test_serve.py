@@ -99,6 +99,12 @@ class Metrics(ServerTest):
         )
         self.assertEqual((lint.returncode, lint.stdout, lint.stderr), (0, b"", b""))
 
+
+@needs_root
+class Reload(ServerTest):
+    # Another test's real-time workload would take the CPU that this one's must have to itself.
+    exclusive = True
+
     def test_misses_at_the_start_of_each_slice_are_the_difference_of_the_terms(self):
         server = self.serve("-c", 7, "--max-overhead", 0, "--reload-interval", 0.5)
         cold, steady = self.cgroup.child("cold"), self.cgroup.child("steady")
