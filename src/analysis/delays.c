@@ -29,8 +29,7 @@ static int group(struct grouped_delays *pairs, struct queue_times *victims,
 		victim->sampled_ns += delay->ns;
 		if (key->holder.kind == CACHEBLAME_KIND_OVERFLOW)
 			victim->unknown_ns += delay->ns;
-		sum->ns += delay->ns;
-		sum->samples += delay->samples;
+		delay_add(sum, *delay);
 	}
 	return 0;
 }

@@ -88,18 +88,12 @@ int field_sums_build(struct field_sums *fields, const struct weighted_stacks *we
 	if (add_sites(fields, weighted))
 		return -ENOMEM;
 	dict_for_each(sum, &fields->by_field) {
-		const struct field_sum **slot = array_push(&fields->list);
-
-		if (!slot)
+		if (array_append(&fields->list, sum))
 			return -ENOMEM;
-		*slot = sum;
 	}
 	dict_for_each(sum, &fields->by_layout) {
-		const struct layout_sum **slot = array_push(&fields->layouts);
-
-		if (!slot)
+		if (array_append(&fields->layouts, sum))
 			return -ENOMEM;
-		*slot = sum;
 	}
 	if (fields->list.len)
 		qsort_r(fields->list.at, fields->list.len, sizeof(void *), compare_fields,

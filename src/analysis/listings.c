@@ -48,11 +48,8 @@ static int compare_listings(const void *first, const void *second)
 
 static int add_to_list(struct listings *listings, struct listing *listing, size_t primary)
 {
-	const struct listing **slot = array_push(&listings->list);
-
-	if (!slot)
+	if (array_append(&listings->list, listing))
 		return -ENOMEM;
-	*slot = listing;
 	dict_for_each(line, &listing->by_line) {
 		const struct line_sum **place;
 

@@ -126,8 +126,7 @@ static int fold_delays(struct snapshot *snapshot)
 
 		if (!rest)
 			return -ENOMEM;
-		rest->ns += ranked.at[i]->ns;
-		rest->samples += ranked.at[i]->samples;
+		delay_add(rest, *ranked.at[i]);
 		dict_remove(&snapshot->delays, ranked.at[i]);
 	}
 	return 0;
@@ -164,6 +163,12 @@ void usage_add(struct usage *into, const struct usage *from, size_t nr_events)
 		into->quantities[i] += from->quantities[i];
 	for (size_t i = 0; i < nr_events; i++)
 		count_add(&into->counts[i], &from->counts[i]);
+}
+
+void delay_add(struct delay *into, struct delay from)
+{
+	into->ns += from.ns;
+	into->samples += from.samples;
 }
 
 void curve_add(struct curve *into, const struct curve *from)

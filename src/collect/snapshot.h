@@ -205,6 +205,7 @@ int snapshot_widen_slots(struct snapshot *snapshot, uint64_t slot_ns);
 size_t usage_size(size_t nr_events);
 void count_add(struct count *into, const struct count *from);
 void usage_add(struct usage *into, const struct usage *from, size_t nr_events);
+void delay_add(struct delay *into, struct delay from);
 void curve_add(struct curve *into, const struct curve *from);
 /* The age at which `bucket` begins. */
 uint64_t age_bucket_start_ns(int bucket);

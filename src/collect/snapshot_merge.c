@@ -103,8 +103,7 @@ static int merge_delays(const struct snapshot_merge *merge, const struct snapsho
 		sum = snapshot_delay(merge->into, key);
 		if (!sum)
 			return -ENOMEM;
-		sum->ns += delay->ns;
-		sum->samples += delay->samples;
+		delay_add(sum, *delay);
 	}
 	return 0;
 }

@@ -307,8 +307,7 @@ static int read_delay(struct metadata_reader *reader, const json_t *row)
 	delay = snapshot_delay(reader->snapshot, key);
 	if (!delay)
 		return -ENOMEM;
-	delay->ns += cells[2];
-	delay->samples += cells[3];
+	delay_add(delay, (struct delay){ cells[2], cells[3] });
 	return 0;
 }
 

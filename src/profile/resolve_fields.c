@@ -83,16 +83,13 @@ static int list_code(struct field_pass *pass, const struct named_code *named)
 {
 	dict_for_each_entry(address, location, named) {
 		const unsigned int *uses = dict_find(&pass->uses, location);
-		struct sampled_code *code;
 
 		if (profile_set_built(pass->profile, (*location)->mapping, built_ns(address->file)))
 			return -ENOMEM;
 		if (!address->file || !uses)
 			continue;
-		code = array_push(&pass->code);
-		if (!code)
+		if (array_append(&pass->code, { *address, *location, *uses }))
 			return -ENOMEM;
-		*code = (struct sampled_code){ *address, *location, *uses };
 	}
 	array_sort(&pass->code, compare_code);
 	return 0;

@@ -222,8 +222,7 @@ static int add_delay(struct collector *collector, const struct owner *victim,
 	delay = snapshot_delay(collector->pending, key);
 	if (!delay)
 		return -ENOMEM;
-	delay->ns += value->weight;
-	delay->samples += value->samples;
+	delay_add(delay, (struct delay){ value->weight, value->samples });
 	return 0;
 }
 

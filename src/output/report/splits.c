@@ -25,22 +25,15 @@ static struct cell count(const struct cell_source *source)
 			   usage_figure(snapshot, row->own, source->arg));
 }
 
-static struct cell off_cpu(const struct cell_source *source)
+static struct cell waiting_time(const struct cell_source *source)
 {
 	const struct row *row = source->row;
 
-	if (!snapshot_has_quantity(splits_of(source)->report->snapshot, QUANTITY_OFF_CPU))
+	if (!snapshot_has_quantity(splits_of(source)->report->snapshot, source->arg))
 		return cell_absent();
-	return row->owner.kind == CACHEBLAME_KIND_IDLE ? cell_blank()
-						       : cell_time(row->own->off_cpu_ns);
-}
-
-static struct cell runqueue(const struct cell_source *source)
-{
-	const struct row *row = source->row;
-
-	return row->owner.kind == CACHEBLAME_KIND_IDLE ? cell_blank()
-						       : cell_time(row->own->runqueue_ns);
+	return row->owner.kind == CACHEBLAME_KIND_IDLE
+		       ? cell_blank()
+		       : cell_time(row->own->quantities[source->arg]);
 }
 
 static struct cell of_victim(const struct cell_source *source)
@@ -132,11 +125,12 @@ static void add_columns(struct table *table, const struct splits *splits)
 		add_event_columns(table, splits, i);
 	table_column(table, NULL, NULL, of_victim, main_event, .arg2 = VICTIM_STATE,
 		     .json = "reload_state");
-	table_column(table, OFF_CPU_COLUMN, .cell = off_cpu,
+	table_column(table, OFF_CPU_COLUMN, .cell = waiting_time, .arg = QUANTITY_OFF_CPU,
 		     .hidden = snapshot_is_simulated(report->snapshot),
 		     .importance = IMPORTANCE_LOW);
 	if (report->snapshot->has_runqueue)
-		table_column(table, "RUNQUEUE", "runqueue_ns", runqueue, .adds = true, .since = 1,
+		table_column(table, "RUNQUEUE", "runqueue_ns", waiting_time, QUANTITY_RUNQUEUE,
+			     .adds = true, .since = 1,
 			     .help = quantity_specs[QUANTITY_RUNQUEUE].help,
 			     .importance = IMPORTANCE_LOW);
 	/* CSV has it further to the right, for each event. */
