@@ -29,7 +29,7 @@ LIB_DIRS := base events collect symbols profile analysis pprof session
 APP_DIRS := output app simulate bench serve trial tui cli
 
 LIB_PACKAGES := libbpf libelf libdw zlib liblzma libzstd jansson libprotobuf-c capstone
-APP_PACKAGES := ncursesw libevent_core libevent_extra sqlite3
+APP_PACKAGES := ncursesw libevent_core libevent_extra libevent_openssl openssl sqlite3
 LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) -lpfm -liberty -lm -pthread
 APP_LIBS = $(shell $(PKG_CONFIG) --libs $(APP_PACKAGES)) $(LIB_LIBS)
 

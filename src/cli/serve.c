@@ -25,6 +25,16 @@ static const struct option_spec metrics[] = {
 	  .argument = "ADDR:PORT",
 	  .help = "where to listen (" DEFAULT_ADDRESS " by default); :PORT is every address",
 	  SETS_TEXT(listen) },
+	{ .name = "tls-cert-file",
+	  .argument = "FILE",
+	  .help = "speak HTTPS, with the certificate and its chain in FILE (PEM)",
+	  SETS_TEXT(certificate_path),
+	  .completion = COMPLETE_FILE },
+	{ .name = "tls-key-file",
+	  .argument = "FILE",
+	  .help = "the certificate's private key (PEM)",
+	  SETS_TEXT(key_path),
+	  .completion = COMPLETE_FILE },
 	{ .name = "max-cgroups",
 	  .argument = "N",
 	  .help = "cgroups with series of their own (2000 by default); the rest share one",
@@ -98,6 +108,10 @@ static const struct serve_settings defaults = {
 
 static int check(const struct serve_opts *opts, struct cacheblame_error *err)
 {
+	if (!opts->certificate_path != !opts->key_path)
+		return with_remedy(
+			err, fail_usage(err, "TLS takes a certificate and its key"),
+			"give both --tls-cert-file and --tls-key-file; they may name one file");
 	if (opts->profile_ns > LONGEST_PROFILE_S * NS_PER_S)
 		return fail_usage(err, "--profile-duration goes up to %d s", LONGEST_PROFILE_S);
 	if (opts->interval_ns > 60 * NS_PER_S)
@@ -158,7 +172,8 @@ const struct command serve_command = {
 		"Counts until it is stopped, and serves the totals of each cgroup at /metrics and the "
 		"state of the counters at /healthz. It samples less often when it would otherwise cost "
 		"more than --max-overhead, which is 1% here; counts stay exact. Profiles show every "
-		"user's stacks, so they are off unless asked for.",
+		"user's stacks, so they are off unless asked for. SIGHUP has it read the token and the "
+		"certificate again.",
 	.options = options,
 	.examples = examples,
 	.settings_size = sizeof(struct serve_settings),

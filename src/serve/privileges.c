@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "serve/privileges.h"
 
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -18,7 +19,7 @@ static const struct {
 	const char *name;
 	int capability;
 	bool for_profiles;
-} needs[] = {
+} capabilities[] = {
 	/* To read maps, and to open counters and samplers anew when a CPU returns. */
 	NEED(CAP_BPF, false),
 	NEED(CAP_PERFMON, false),
@@ -68,20 +69,40 @@ static bool manages_without_admin(uint64_t permitted)
 	return fd >= 0;
 }
 
-int privileges_drop(bool takes_profiles, char *kept, size_t size, struct cacheblame_error *err)
+const char *privileges_first_denied(const struct privilege_needs *needs)
 {
-	uint64_t permitted = 0, keep = 0;
+	for (size_t i = 0; i < needs->nr_files; i++) {
+		/* access() would judge by the user alone, without the capabilities in effect. */
+		CLEANUP(closep)
+		int fd = needs->files[i] ? open(needs->files[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC)
+					 : -1;
+
+		if (needs->files[i] && fd < 0 && errno == EACCES)
+			return needs->files[i];
+	}
+	return NULL;
+}
+
+int privileges_drop(const struct privilege_needs *needs, char *kept, size_t size,
+		    struct cacheblame_error *err)
+{
+	uint64_t permitted = 0, keep = 0, for_files = 0;
 	int ret = get_permitted(&permitted);
 
 	if (!ret && manages_without_admin(permitted))
 		permitted &= ~BIT(CAP_SYS_ADMIN);
+	if (!ret && !set(permitted, 0) && privileges_first_denied(needs))
+		for_files = BIT(CAP_DAC_READ_SEARCH);
+	ret = ret ?: set(permitted, permitted);
 	kept[0] = '\0';
-	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
-		if (!(permitted & BIT(needs[i].capability)) ||
-		    (needs[i].for_profiles && !takes_profiles))
+	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++) {
+		uint64_t bit = BIT(capabilities[i].capability);
+
+		if (!(permitted & bit) ||
+		    (capabilities[i].for_profiles && !needs->profiles && !(for_files & bit)))
 			continue;
-		append(kept, size, "%s%s", keep ? ", " : "", needs[i].name);
-		keep |= BIT(needs[i].capability);
+		append(kept, size, "%s%s", keep ? ", " : "", capabilities[i].name);
+		keep |= bit;
 	}
 
 	/* This takes CAP_SETPCAP. Without it, no_new_privs keeps exec from bringing any back. */

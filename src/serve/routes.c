@@ -68,12 +68,15 @@ static void serve_metrics(struct server *server, struct evhttp_request *request)
 	size_t size, packed_size;
 	void *packed;
 
+	if (http_queue_if_full(server->http, request))
+		return;
 	if (server_update(server)) {
 		refuse_as_stopping(server, request);
 		return;
 	}
 	if (!http_is_head(request))
-		model_scrape(&server->model, cgroup_exists, &server->mount);
+		http_want_receipt(server->http, request,
+				  model_scrape(&server->model, cgroup_exists, &server->mount));
 	page = render(server, &size);
 	if (takes_gzip(request) && gzip_compress(page, size, &packed, &packed_size) == 0) {
 		http_header(request, "Content-Encoding", "gzip");

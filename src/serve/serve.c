@@ -3,8 +3,10 @@
 #include <event2/event.h>
 #include <malloc.h>
 #include <signal.h>
+#include <stdarg.h>
 
 #include "app/messages.h"
+#include "base/rlimits.h"
 #include "collect/cgroup/choose.h"
 #include "serve/http/listen.h"
 #include "serve/notify.h"
@@ -36,6 +38,20 @@ static void print_new_warnings(const struct server *server, const struct warning
 		if (streq(warning->code, "over-budget") && !server->opts->no_off_cpu)
 			say("--no-off-cpu is the cheaper mode");
 	}
+}
+
+void server_warn(struct server *server, const char *code, const char *format, ...)
+{
+	struct warning warning;
+	va_list args;
+
+	if (!model_warning_stands(&server->model, code)) {
+		va_start(args, format);
+		vsnprintf(warning.message, sizeof(warning.message), format, args);
+		va_end(args);
+		say("warning: %s", warning.message);
+	}
+	model_warn(&server->model, code);
 }
 
 static int add_snapshot(struct server *server, struct cacheblame_error *err)
@@ -73,6 +89,7 @@ static int on_interval(void *context, struct cacheblame_error *err)
 
 	if (!ret)
 		model_review(&server->model);
+	credentials_review(server);
 	/* Or one burst of processes would set the resident size for good. */
 	malloc_trim(0);
 	return ret;
@@ -86,6 +103,26 @@ static void on_profile_due(void *server)
 static void on_watchdog(void *context UNUSED)
 {
 	notify("WATCHDOG=1");
+}
+
+static void on_hangup(void *server)
+{
+	credentials_reread(server);
+}
+
+static void on_receipt(void *context, uint64_t scrape)
+{
+	model_scrape_received(&((struct server *)context)->model, scrape);
+}
+
+static void on_shortage(void *server, int code)
+{
+	char remedy[128] = "the machine as a whole is short";
+
+	limit_remedy(code, remedy, sizeof(remedy));
+	server_warn(server, "connections-wait",
+		    "new connections have to wait, and idle ones are closed (%s); %s",
+		    strerror(-code), remedy);
 }
 
 static bool keep(struct server *server, struct watch *watch)
@@ -149,6 +186,11 @@ static int open_session(struct server *server, struct cacheblame_error *err)
 
 static int open_loop(struct server *server, struct listener *listener, struct cacheblame_error *err)
 {
+	const struct http_opts http = { .tls = &server->credentials.tls,
+					.handler = routes_handle,
+					.on_receipt = on_receipt,
+					.on_shortage = on_shortage,
+					.context = server };
 	int ret = listener_open(listener, server->opts->listen, err);
 
 	if (ret)
@@ -158,13 +200,31 @@ static int open_loop(struct server *server, struct listener *listener, struct ca
 		close(listener->fd);
 		return fail_no_memory(err);
 	}
-	server->http = http_new(server->loop, listener->fd, routes_handle, server);
+	server->http = http_new(server->loop, listener->fd, &http);
 	server->profiler = profiler_new(server->loop);
 	if (!server->http || !server->profiler ||
+	    !keep(server, watch_signal(server->loop, SIGHUP, on_hangup, server)) ||
 	    !keep(server, watch_signal(server->loop, SIGINT, stop, server)) ||
 	    !keep(server, watch_signal(server->loop, SIGTERM, stop, server)))
 		return fail_no_memory(err);
 	return 0;
+}
+
+static int drop_privileges(const struct serve_opts *opts, char *kept, size_t size,
+			   struct cacheblame_error *err)
+{
+	const char *paths[CREDENTIAL_FILES];
+	const struct privilege_needs needs = { takes_profiles(opts), paths, CREDENTIAL_FILES };
+	const char *lost;
+	int ret;
+
+	credentials_list(opts, paths);
+	ret = privileges_drop(&needs, kept, size, err);
+	lost = ret ? NULL : privileges_first_denied(&needs);
+	if (lost)
+		say("warning: SIGHUP will not be able to read %s again; let the server's user read it, or give it CAP_DAC_READ_SEARCH",
+		    lost);
+	return ret;
 }
 
 static int set_up(struct server *server, struct cacheblame_error *err)
@@ -172,10 +232,10 @@ static int set_up(struct server *server, struct cacheblame_error *err)
 	const struct serve_opts *opts = server->opts;
 	struct listener listener;
 	char kept[256];
-	int ret = opts->token_path ? token_read(&server->token, opts->token_path, err) : 0;
+	int ret = credentials_read(server, err);
 
 	ret = ret ?: open_loop(server, &listener, err) ?: open_session(server, err);
-	ret = ret ?: privileges_drop(takes_profiles(opts), kept, sizeof(kept), err);
+	ret = ret ?: drop_privileges(opts, kept, sizeof(kept), err);
 	if (!ret && opts->profile_path)
 		ret = directory_prepare(opts->profile_path, err);
 	if (!ret && takes_profiles(opts))
@@ -184,10 +244,10 @@ static int set_up(struct server *server, struct cacheblame_error *err)
 	if (ret)
 		return ret;
 
-	if (opts->token_path && !listener.loopback)
-		say("warning: the token and the profiles cross the network unencrypted; put a TLS proxy in front");
+	if (opts->token_path && !listener.loopback && !opts->certificate_path)
+		say("warning: the token and the profiles cross the network unencrypted; add --tls-cert-file and --tls-key-file");
 	say("keeping only %s", kept);
-	say("serving http://%s/metrics", listener.address);
+	say("serving %s://%s/metrics", opts->certificate_path ? "https" : "http", listener.address);
 	notify("READY=1\nSTATUS=Serving on %s", listener.address);
 	return 0;
 }
@@ -203,6 +263,7 @@ static void server_close(struct server *server)
 	if (server->loop)
 		event_base_free(server->loop);
 	run_close(&server->run);
+	credentials_free(&server->credentials);
 	model_free(&server->model);
 }
 

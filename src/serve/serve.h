@@ -10,6 +10,8 @@
 struct serve_opts {
 	struct cacheblame_session_opts session; /* with its `by` and `mode` still to be set */
 	const char *listen;
+	const char *certificate_path; /* NULL for plain HTTP */
+	const char *key_path;
 	bool no_off_cpu;
 	uint64_t interval_ns;
 	struct model_limits limits;

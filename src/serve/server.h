@@ -10,6 +10,14 @@
 #include "serve/profiles/profiler.h"
 #include "serve/serve.h"
 
+#define CREDENTIAL_FILES 3
+
+struct credentials {
+	SSL_CTX *tls;			 /* or NULL */
+	char *targets[CREDENTIAL_FILES]; /* where their paths led when they were last read */
+	bool stale;			 /* the files were then no good, so older ones are in use */
+};
+
 struct server {
 	const struct serve_opts *opts;
 	struct cacheblame_session_opts session_opts;
@@ -22,6 +30,7 @@ struct server {
 	ARRAY(struct watch *) watches;
 	struct http *http;
 	struct token token;
+	struct credentials credentials;
 
 	struct profiler *profiler;
 	struct evhttp_request *profile_client; /* that waits for the profile being taken */
@@ -32,6 +41,17 @@ struct server {
 
 /* Brings the model up to this moment. A failure also ends the server. */
 int server_update(struct server *server);
+/* Raises the warning in the metrics, and says it unless it stands already. */
+PRINTF_LIKE(3) void server_warn(struct server *server, const char *code, const char *format, ...);
+
+/* A path is NULL if that file was not asked for. */
+void credentials_list(const struct serve_opts *opts, const char *paths[CREDENTIAL_FILES]);
+int credentials_read(struct server *server, struct cacheblame_error *err);
+/* Replaces the token and the certificate, or keeps either with a warning. */
+void credentials_reread(struct server *server);
+/* Rereads them if a symbolic link to one has been swapped. */
+void credentials_review(struct server *server);
+void credentials_free(struct credentials *credentials);
 
 /* `context` is the server. */
 void routes_handle(struct evhttp_request *request, void *context);

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """`serve` with clients and settings that are wrong. Counting must go on through all of it."""
 
+import resource
 import socket
 import struct
+from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.server import ServerTest
+from tests.support.server import ServerTest, reply_on
 from tests.support.tool import ToolTest, needs_root, wait_until
 
 GOOD = b"GET /metrics HTTP/1.1\r\nHost: here\r\n\r\n"
@@ -59,7 +61,7 @@ class Clients(ServerTest):
         wait_until(lambda: server.descriptors() == descriptors, "the connections to close")
         self.assertEqual(server.scrape().one("clients_dropped_total"), 101)
 
-    def test_clients_that_do_not_read_cannot_pile_their_pages_up(self):
+    def test_large_pages_reach_all_who_read_and_do_not_pile_up_for_those_who_do_not(self):
         server = self.serve("--no-off-cpu")
         parent = self.cgroup
         for _ in range(8):
@@ -68,10 +70,64 @@ class Clients(ServerTest):
         size = len(server.get("/metrics").body)
         self.assertGreater(size, 4e6)
 
+        with server.stopped():
+            together = [server.ask("/metrics") for _ in range(8)]
+        with ThreadPoolExecutor(len(together)) as readers:
+            for reply in readers.map(reply_on, together):
+                self.assertWithin(len(reply.body), size, 0.01)
+        self.assertEqual(server.scrape().one("clients_dropped_total"), 0)
+
         for _ in range(20):
-            self.connect(server, GOOD).recv(1)
+            self.connect(server, GOOD)
+        self.assertEqual(server.get("/healthz").status, 200)
         self.assertGreater(server.scrape().one("clients_dropped_total"), 0)
         self.assertLess(int(server.status("RssAnon")) * 1024, 12 * size)
+
+    def test_a_scrape_that_nobody_received_does_not_use_up_a_removed_cgroups_counts(self):
+        server = self.serve("--retain", 0)
+        job = self.cgroup.child("job")
+        self.run_in(job, "touch 3000")
+        job.remove()
+        with server.stopped():
+            for linger in (struct.pack("ii", 0, 0), struct.pack("ii", 1, 0)):
+                with server.connect() as impatient:
+                    impatient.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
+                    impatient.sendall(GOOD)
+        # Requests are handled in turn, and this one gets no counts either.
+        server.get("/metrics", method="HEAD")
+
+        self.assertCount(server.scrape().counts()[job.name], 3000)
+        wait_until(lambda: job.name not in server.scrape().counts(), "the series to go")
+        self.assertCount(server.scrape().one("expired_events_total"), 3000)
+
+    def test_without_descriptors_it_says_so_once_and_idle_clients_make_room(self):
+        server = self.serve()
+        held = server.descriptors()
+        _, most = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (held + 10, most))
+        for _ in range(30):
+            self.connect(server)
+        self.assertStillCounting(server)
+        self.assertEqual(server.scrape().one("warning", code="connections-wait"), 1)
+
+        server.process.terminate()
+        said = server.process.stderr.read()
+        self.assertEqual(said.count("Too many open files"), 1, said)
+        self.assertIn("ulimit -n", said)
+
+    def test_with_no_descriptor_at_all_connections_and_moves_wait_for_one(self):
+        self.start_sleepers(2, [self.cgroup.child("from")])
+        server = self.serve("--no-off-cpu", "--reload-interval", 0.1)
+        before = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (3, before[1]))
+        waiting = server.ask("/healthz")
+        server.await_line("new connections have to wait")
+        moved = (self.cgroup.path / "from/cgroup.procs").read_text()
+        (self.cgroup.child("to").path / "cgroup.procs").write_text(moved)
+        server.await_line("until a file descriptor was free")
+        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, before)
+        self.assertEqual(reply_on(waiting).status, 200)
+        self.assertStillCounting(server)
 
     def test_a_port_in_use_is_named_and_its_owner_counts_on(self):
         server = self.serve()
@@ -101,8 +157,9 @@ class Settings(ToolTest):
         self.assertIn("No such file", self.refusal("--pprof-token-file", path, status=1))
         path.write_text("short\n")
         path.chmod(0o644)
-        self.assertIn("chmod o=", self.refusal("--pprof-token-file", path, status=1))
-        path.chmod(0o600)
+        said = self.refusal("--pprof-token-file", path, status=1)
+        self.assertRegex(said, "chmod o=.*Kubernetes Secret, set defaultMode: 0440")
+        path.chmod(0o440)
         self.assertIn("16 to 1024", self.refusal("--pprof-token-file", path, status=1))
 
     def test_a_byte_order_mark_is_no_part_of_a_token(self):

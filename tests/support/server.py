@@ -3,12 +3,14 @@
 
 import http.client
 import re
+import signal
 import socket
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.cgroups import private_cgroup
 from tests.support.faults import EVENT, FAULTS, FaultsTest, script
-from tests.support.tool import TIMEOUT, TOOL, read_line, workload
+from tests.support.tool import TIMEOUT, TOOL, read_line, wait_until, workload
 
 TOKEN = "only-for-these-tests"
 AUTHORIZED = {"Authorization": f"Bearer {TOKEN}"}
@@ -105,6 +107,16 @@ class Server:
 
     def status(self, field):
         return re.search(rf"^{field}:\s*(\w+)", (self.proc / "status").read_text(), re.M)[1]
+
+    @contextmanager
+    def stopped(self):
+        """What is sent meanwhile arrives all at once."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            wait_until(lambda: self.status("State") == "T", "the server to stop")
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def descriptors(self):
         return len(list((self.proc / "fd").iterdir()))

@@ -7,6 +7,17 @@
 /* of which so much can be saved up. */
 #define SAVED_REST_NS (20 * NS_PER_S)
 
+/* A passing shortage is no reason to end a session. */
+static int wait_for_descriptor(struct collector *collector, struct cacheblame_error *err)
+{
+	collector->programs.control->tasks_moved = true;
+	if (warnings_add(
+		    &collector->pending->warnings, "moves-late",
+		    "processes that changed cgroup or name could not be followed until a file descriptor was free, so some of their threads' waits are missing or under their former cgroup"))
+		return fail_no_memory(err);
+	return 0;
+}
+
 int moves_review(struct collector *collector, struct cacheblame_error *err)
 {
 	struct programs *programs = &collector->programs;
@@ -26,6 +37,8 @@ int moves_review(struct collector *collector, struct cacheblame_error *err)
 	collector->next_review_ns =
 		MIN(rested_ns + (now_ns() - began_ns) * REST_FACTOR, began_ns + EPOCH_NS);
 
+	if (ret == -EMFILE || ret == -ENFILE)
+		return wait_for_descriptor(collector, err);
 	if (!ret && is_late &&
 	    warnings_add(
 		    &collector->pending->warnings, "moves-late",

@@ -6,119 +6,83 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
+#include <event2/listener.h>
 #include <poll.h>
-#include <sys/socket.h>
 
-#include "base/clock.h"
+#include "base/rlimits.h"
 #include "base/text.h"
 #include "output/must.h"
+#include "serve/http/clients.h"
+#include "serve/http/tls.h"
 
-#define MOST_CLIENTS 64
 #define LONGEST_REQUEST (16 << 10)
-#define MOST_UNSENT_BYTES (8 << 20)
-#define REQUEST_NS (5 * NS_PER_S)
-#define REPLY_NS (30 * NS_PER_S)
-#define NO_DEADLINE UINT64_MAX
+/* Clients do not get these, since counting needs some for a moment at each scrape. */
+#define SPARE_DESCRIPTORS 4
 
-#define CLOSING_TEXT "\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n"
-#define TOO_SLOW "HTTP/1.1 408 Request Timeout" CLOSING_TEXT "a request must arrive within 5 s\n"
-#define TOO_MANY "HTTP/1.1 503 Service Unavailable" CLOSING_TEXT "too many connections are open\n"
-
-/* Holds a reference to the connection's stream, and so keeps its descriptor from being reused. */
-struct client {
-	struct bufferevent *stream;
-	uint64_t deadline_ns;
-	bool answered;
-};
+static const struct timeval sweep_gap = { .tv_usec = 250000 }, retry_gap = { .tv_usec = 20000 };
 
 struct http {
+	struct http_opts opts;
 	struct evhttp *server;
+	struct evconnlistener *listener;
 	struct event *timer;
-	http_handler_fn *handler;
-	void *context;
-	struct client clients[MOST_CLIENTS]; /* oldest first */
-	size_t nr_clients;
-	uint64_t dropped;
+	struct clients clients;
+	bool paused; /* new connections wait in the kernel */
 };
 
-static void forget(struct http *http, struct client *client)
+/* libevent gives a listener's error callback no context of ours. */
+static struct http *listening;
+
+static void pause_accepting(struct http *http, int code)
 {
-	bufferevent_decref(client->stream);
-	http->nr_clients--;
-	memmove(client, client + 1, (http->clients + http->nr_clients - client) * sizeof(*client));
+	evconnlistener_disable(http->listener);
+	http->paused = true;
+	event_add(http->timer, &retry_gap);
+	http->opts.on_shortage(http->opts.context, code);
 }
 
-/* libevent finds the connection ended, and frees its side. */
-static void drop(struct http *http, struct client *client, const char *farewell)
+/* The connection stays in the backlog, so libevent by itself would try again without end. */
+static void on_accept_failed(struct evconnlistener *listener UNUSED, void *server UNUSED)
 {
-	int fd = bufferevent_getfd(client->stream);
-
-	if (!client->answered)
-		send(fd, farewell, strlen(farewell), MSG_DONTWAIT | MSG_NOSIGNAL);
-	shutdown(fd, SHUT_RDWR);
-	http->dropped++;
-	forget(http, client);
+	pause_accepting(listening, -errno);
 }
 
-static bool is_finished(const struct client *client)
+static void resume_accepting(struct http *http)
 {
-	bufferevent_event_cb on_event;
-
-	bufferevent_getcb(client->stream, NULL, NULL, &on_event, NULL);
-	return !on_event;
-}
-
-/* From the newest to the oldest, so the newest reply stays however large it is. */
-static void sweep(struct http *http)
-{
-	uint64_t now = now_ns();
-	size_t unsent = 0;
-
-	for (size_t i = http->nr_clients; i--;) {
-		struct client *client = &http->clients[i];
-		size_t own = evbuffer_get_length(bufferevent_get_output(client->stream));
-
-		if (is_finished(client))
-			forget(http, client);
-		else if (now >= client->deadline_ns || (own && unsent > MOST_UNSENT_BYTES))
-			drop(http, client, TOO_SLOW);
-		else
-			unsent += own;
+	if (http->clients.len && !descriptors_are_free(SPARE_DESCRIPTORS + 1)) {
+		clients_drop_idle(&http->clients);
+		return;
 	}
+	evconnlistener_enable(http->listener);
+	http->paused = false;
 }
 
 static void on_timer(evutil_socket_t fd UNUSED, short what UNUSED, void *context)
 {
 	struct http *http = context;
+	struct evhttp_request *request;
 
-	sweep(http);
-	if (!http->nr_clients)
-		event_del(http->timer);
-}
-
-/* The oldest gives way, so that idle connections cannot lock a scraper out. */
-static void make_room(struct http *http)
-{
-	sweep(http);
-	for (size_t i = 0; http->nr_clients == MOST_CLIENTS && i < MOST_CLIENTS; i++) {
-		if (http->clients[i].deadline_ns != NO_DEADLINE)
-			drop(http, &http->clients[i], TOO_MANY);
-	}
+	clients_sweep(&http->clients);
+	while ((request = clients_dequeue(&http->clients)))
+		http->opts.handler(request, http->opts.context);
+	if (http->paused)
+		resume_accepting(http);
+	if (http->paused || http->clients.len)
+		event_add(http->timer, http->paused ? &retry_gap : &sweep_gap);
 }
 
 static struct bufferevent *on_connection(struct event_base *base, void *context)
 {
-	struct bufferevent *stream = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
 	struct http *http = context;
+	struct bufferevent *stream =
+		http->clients.encrypted
+			? tls_stream_new(*http->opts.tls, base)
+			: must(bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE));
 
-	make_room(http);
-	if (!stream || http->nr_clients == MOST_CLIENTS)
-		return stream;
-	if (!event_pending(http->timer, EV_TIMEOUT, NULL))
-		event_add(http->timer, &(struct timeval){ .tv_usec = 250000 });
-	bufferevent_incref(stream);
-	http->clients[http->nr_clients++] =
-		(struct client){ .stream = stream, .deadline_ns = now_ns() + REQUEST_NS };
+	if (clients_add(&http->clients, stream) && !event_pending(http->timer, EV_TIMEOUT, NULL))
+		event_add(http->timer, &sweep_gap);
+	if (!descriptors_are_free(SPARE_DESCRIPTORS + 1))
+		pause_accepting(http, -EMFILE);
 	return stream;
 }
 
@@ -131,11 +95,7 @@ static struct bufferevent *stream_of(struct evhttp_request *request)
 
 static struct client *client_of(struct http *http, struct evhttp_request *request)
 {
-	for (size_t i = 0; i < http->nr_clients; i++) {
-		if (http->clients[i].stream == stream_of(request))
-			return &http->clients[i];
-	}
-	return NULL;
+	return clients_find(&http->clients, stream_of(request));
 }
 
 static void on_request(struct evhttp_request *request, void *context)
@@ -148,7 +108,7 @@ static void on_request(struct evhttp_request *request, void *context)
 	if (!client_of(http, request)) {
 		evhttp_send_reply(request, STATUS_UNAVAILABLE, NULL, NULL);
 	} else if (evhttp_request_get_command(request) == EVHTTP_REQ_GET || http_is_head(request)) {
-		http->handler(request, http->context);
+		http->opts.handler(request, http->opts.context);
 	} else {
 		http_header(request, "Allow", "GET, HEAD");
 		http_reply_text(http, request, STATUS_BAD_METHOD, "only GET and HEAD are served",
@@ -156,19 +116,26 @@ static void on_request(struct evhttp_request *request, void *context)
 	}
 }
 
-struct http *http_new(struct event_base *base, int listener, http_handler_fn *handler,
-		      void *context)
+struct http *http_new(struct event_base *base, int listener, const struct http_opts *opts)
 {
 	struct http *http = must(calloc(1, sizeof(*http)));
+	struct evhttp_bound_socket *bound;
 
-	*http = (struct http){ .handler = handler, .context = context };
+	http->opts = *opts;
+	http->clients = (struct clients){ .encrypted = *opts->tls,
+					  .on_receipt = opts->on_receipt,
+					  .context = opts->context };
 	http->server = must(evhttp_new(base));
-	http->timer = must(event_new(base, -1, EV_PERSIST, on_timer, http));
-	if (evhttp_accept_socket(http->server, listener)) {
+	http->timer = must(evtimer_new(base, on_timer, http));
+	bound = evhttp_accept_socket_with_handle(http->server, listener);
+	if (!bound) {
 		close(listener);
 		http_free(http);
 		return NULL;
 	}
+	listening = http;
+	http->listener = evhttp_bound_socket_get_listener(bound);
+	evconnlistener_set_error_cb(http->listener, on_accept_failed);
 	evhttp_set_bevcb(http->server, on_connection, http);
 	evhttp_set_gencb(http->server, on_request, http);
 	evhttp_set_max_headers_size(http->server, LONGEST_REQUEST);
@@ -182,16 +149,15 @@ void http_free(struct http *http)
 {
 	if (!http)
 		return;
+	clients_free(&http->clients);
 	evhttp_free(http->server);
 	event_free(http->timer);
-	while (http->nr_clients)
-		forget(http, http->clients);
 	free(http);
 }
 
 uint64_t http_clients_dropped(const struct http *http)
 {
-	return http->dropped;
+	return http->clients.dropped;
 }
 
 const char *http_path(struct evhttp_request *request)
@@ -231,7 +197,26 @@ void http_defer(struct http *http, struct evhttp_request *request)
 	struct client *client = client_of(http, request);
 
 	if (client)
-		client->deadline_ns = NO_DEADLINE;
+		client_enter(client, CLIENT_DEFERRED);
+}
+
+bool http_queue_if_full(struct http *http, struct evhttp_request *request)
+{
+	struct client *client = client_of(http, request);
+
+	if (!client || clients_have_room(&http->clients))
+		return false;
+	client_enter(client, CLIENT_QUEUED);
+	client->queued = request;
+	return true;
+}
+
+void http_want_receipt(struct http *http, struct evhttp_request *request, uint64_t receipt)
+{
+	struct client *client = client_of(http, request);
+
+	if (client)
+		client->receipt = receipt;
 }
 
 bool http_client_left(struct evhttp_request *request)
@@ -248,22 +233,34 @@ void http_header(struct evhttp_request *request, const char *name, const char *v
 	evhttp_add_header(evhttp_request_get_output_headers(request), name, value);
 }
 
+static void on_sent(struct evhttp_request *request, void *context)
+{
+	struct http *http = context;
+	struct client *client = client_of(http, request);
+
+	if (!client)
+		return;
+	client->state = CLIENT_SENT;
+	if (http->clients.encrypted)
+		tls_stream_end(client->stream);
+	/* There may be room for another's reply now. */
+	event_active(http->timer, EV_TIMEOUT, 0);
+}
+
 static void send_reply(struct http *http, struct evhttp_request *request, enum http_status status,
 		       const char *type)
 {
 	struct evbuffer *body = evhttp_request_get_output_buffer(request);
 	struct client *client = client_of(http, request);
 
-	if (client) {
-		client->answered = true;
-		client->deadline_ns = now_ns() + REPLY_NS;
-	}
+	if (client)
+		client_enter(client, CLIENT_READING);
+	evhttp_request_set_on_complete_cb(request, on_sent, http);
 	if (http_is_head(request))
 		evbuffer_drain(body, evbuffer_get_length(body));
 	http_header(request, "Content-Type", type);
 	evhttp_send_reply(request, status, status == STATUS_BUSY ? "Too Many Requests" : NULL,
 			  NULL);
-	sweep(http);
 }
 
 static void free_body(const void *bytes UNUSED, size_t size UNUSED, void *body)

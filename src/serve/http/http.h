@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/*
- * libevent's HTTP server, with the bounds that it lacks: on the number of clients, on the time that
- * each may take in all, and on the bytes that wait for slow ones. A connection serves one request.
- */
+/* libevent's HTTP server, within the bounds of clients.h. A connection serves one request. */
 #pragma once
+
+#include <openssl/types.h>
 
 #include "base/util.h"
 
@@ -26,9 +25,18 @@ struct http;
 /* Gets each GET and HEAD. Must answer with one of the replies below, now or after http_defer(). */
 typedef void http_handler_fn(struct evhttp_request *request, void *context);
 
-/* Takes over `listener`. NULL when out of memory. */
-struct http *http_new(struct event_base *base, int listener, http_handler_fn *handler,
-		      void *context);
+struct http_opts {
+	SSL_CTX *const *tls; /* read for each connection; points to NULL for plain HTTP */
+	http_handler_fn *handler;
+	/* See http_want_receipt(). */
+	void (*on_receipt)(void *context, uint64_t receipt);
+	/* Connections have to wait, for the reason in `code`. May be called many times a second. */
+	void (*on_shortage)(void *context, int code);
+	void *context;
+};
+
+/* Takes over `listener`. NULL when out of memory. A process can have only one. */
+struct http *http_new(struct event_base *base, int listener, const struct http_opts *opts);
 /* Accepts NULL. */
 void http_free(struct http *http);
 uint64_t http_clients_dropped(const struct http *http);
@@ -47,6 +55,10 @@ int http_query(struct evhttp_request *request, http_parameter_fn *visit, void *c
 /* The reply will take a while, and the client is not to blame for that. */
 void http_defer(struct http *http, struct evhttp_request *request);
 bool http_client_left(struct evhttp_request *request);
+/* Call it before making a large reply. If it is true, the handler gets the request again later. */
+bool http_queue_if_full(struct http *http, struct evhttp_request *request);
+/* `receipt`, which is not 0, comes back if the client's machine gets all of the reply. */
+void http_want_receipt(struct http *http, struct evhttp_request *request, uint64_t receipt);
 
 void http_header(struct evhttp_request *request, const char *name, const char *value);
 /* Takes over `body`, which came from malloc(). */

@@ -29,11 +29,12 @@ int token_read(struct token *token, const char *path, struct cacheblame_error *e
 	if (length < 0)
 		return fail_errno(err, -errno, "cannot read the token in %s", path);
 	if (status.st_mode & (S_IROTH | S_IWOTH))
-		return with_remedy(err,
-				   fail(err, -EPERM,
-					"%s is open to every user, so its token guards nothing",
-					path),
-				   "chmod o= %s", path);
+		return with_remedy(
+			err,
+			fail(err, -EPERM, "%s is open to every user, so its token guards nothing",
+			     path),
+			"chmod o= %s; for a Kubernetes Secret, set defaultMode: 0440 on its volume",
+			path);
 	while (length && isspace((unsigned char)text[length - 1]))
 		length--;
 	if (length >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2)))

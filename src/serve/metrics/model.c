@@ -92,7 +92,7 @@ void model_add(struct model *model, const struct snapshot *snapshot)
 	reload_counters_add(&model->pending, snapshot);
 	cgroup_pairs_add(&model->pairs, snapshot);
 	array_for_each(warning, &snapshot->warnings.list)
-		*must(dict_get(&model->warnings, warning->code)) = model->duration_ns;
+		model_warn(model, warning->code);
 }
 
 void model_review(struct model *model)
@@ -101,11 +101,22 @@ void model_review(struct model *model)
 	reload_counters_review(&model->pending, &model->cgroups, &model->pairs);
 }
 
-void model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context)
+uint64_t model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context)
 {
 	series_table_scrape(&model->cgroups, cgroup_exists, context);
 	/* A live process always gains time, on the CPU or off it, so a quiet name is gone. */
 	series_table_scrape(&model->comms, NULL, NULL);
+	return model->cgroups.scrapes;
+}
+
+void model_scrape_received(struct model *model, uint64_t scrape)
+{
+	model->cgroups.received = model->comms.received = MAX(model->cgroups.received, scrape);
+}
+
+void model_warn(struct model *model, const char *code)
+{
+	*must(dict_get(&model->warnings, code)) = model->duration_ns;
 }
 
 bool model_warning_stands(const struct model *model, const char *code)

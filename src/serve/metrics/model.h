@@ -72,9 +72,11 @@ void model_free(struct model *model);
 void model_add(struct model *model, const struct snapshot *snapshot);
 /* Works out reload, blame and delays from what has been added. */
 void model_review(struct model *model);
-/* Call it before each scrape; see series_table_scrape(). */
-void model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context);
+/* Call it before each scrape; see series_table_scrape(). Returns the scrape's number, from 1. */
+uint64_t model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context);
+void model_scrape_received(struct model *model, uint64_t scrape);
 
+void model_warn(struct model *model, const char *code);
 bool model_warning_stands(const struct model *model, const char *code);
 /* An event that was being counted and no longer is, or NULL. */
 const struct model_event *model_stopped_event(const struct model *model);

@@ -92,7 +92,7 @@ struct series *series_get(struct series_table *table, const struct owner *owner)
 	else
 		series = get(table, REMAINDER, NULL, 0);
 	series->changed_ns = table->now_ns;
-	series->unscraped = true;
+	series->changed_after = table->scrapes;
 	return series;
 }
 
@@ -153,15 +153,14 @@ void series_table_scrape(struct series_table *table, series_exists_fn *exists, c
 	dict_for_each(series, &table->series) {
 		bool due = crowded || table->now_ns - series->changed_ns >= table->retain_ns;
 
-		if (series->unscraped || series->permanent || !due ||
-		    (exists && exists(dict_key(&table->series, series), context))) {
-			series->unscraped = false;
+		if (table->received <= series->changed_after || series->permanent || !due ||
+		    (exists && exists(dict_key(&table->series, series), context)))
 			continue;
-		}
 		for (size_t event = 0; event < table->nr_events; event++)
 			table->expired[event] += series->events[event].total;
 		drop(table, series);
 	}
+	table->scrapes++;
 }
 
 void series_table_free(struct series_table *table)

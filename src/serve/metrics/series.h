@@ -26,9 +26,9 @@ struct series {
 	char *labels; /* as they stand between the braces */
 	char *info;   /* likewise, the names that a cgroup's path gives; or NULL */
 	uint64_t changed_ns;
-	bool permanent; /* it stands for no name, and takes none of the table's places */
-	bool unscraped; /* it changed since the last scrape */
-	bool measured;	/* unlike a neighbour outside the target, which is only ever blamed */
+	uint64_t changed_after; /* this many scrapes */
+	bool permanent;		/* it stands for no name, and takes none of the table's places */
+	bool measured; /* unlike a neighbour outside the target, which is only ever blamed */
 	QUANTITY_FIELDS;
 	struct series_event events[];
 };
@@ -43,6 +43,8 @@ struct series_table {
 	DICT(char, struct series) series; /* by name */
 	size_t nr_named;
 	uint64_t now_ns; /* since the session's start */
+	uint64_t scrapes;
+	uint64_t received; /* the last of them that reached its client */
 	uint64_t expired[EVENT_LIMIT];
 };
 
@@ -54,7 +56,7 @@ void series_table_add(struct series_table *table, const struct snapshot *snapsho
 typedef bool series_exists_fn(const char *name, const void *context);
 
 /*
- * Call this just before each scrape. It drops the series that are gone, once a scrape has had
+ * Call this just before each scrape. It drops the series that are gone, once a client has had
  * their last figures and they have been kept for long enough, or their place is needed.
  */
 void series_table_scrape(struct series_table *table, series_exists_fn *exists, const void *context);

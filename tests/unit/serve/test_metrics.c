@@ -57,7 +57,7 @@ static const char *scrape(struct model *model)
 	static char page[1 << 16];
 	FILE *file = fmemopen(page, sizeof(page), "w");
 
-	model_scrape(model, NULL, NULL);
+	model_scrape_received(model, model_scrape(model, NULL, NULL));
 	page_write(file, model);
 	assert_int_equal(fclose(file), 0);
 	return page;
