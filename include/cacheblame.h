@@ -201,6 +201,9 @@ struct cacheblame_session_opts {
 	bool leave_a_counter;
 
 	uint64_t flags; /* of enum cacheblame_flags */
+
+	/* The folder that holds the kubelet's pods/ and containers/. NULL for /var/log. */
+	const char *pod_logs;
 };
 
 /*
@@ -291,6 +294,24 @@ CACHEBLAME_API int cacheblame_snapshot_subtree_row(const struct cacheblame_snaps
 CACHEBLAME_API int cacheblame_snapshot_subtree_count(const struct cacheblame_snapshot *snapshot,
 						     size_t row, size_t event,
 						     struct cacheblame_reading *reading);
+
+/* What people know a cgroup by, as raw bytes. What is not known, or does not apply, is empty. */
+struct cacheblame_names {
+	size_t size;
+	char title[768]; /* the short form that tables show, such as "shop/web-0/nginx" */
+	char unit[256];
+	char runtime[16];
+	char container_id[72];
+	char container[256]; /* "[pause]" for a pod's pause container */
+	char pod_uid[40];
+	char pod_namespace[256];
+	char pod[256];
+	char qos_class[16];
+};
+
+/* `cgroup` is that of a row, evictor, holder or stack of the same measurement, and may be NULL. */
+CACHEBLAME_API int cacheblame_snapshot_names(const struct cacheblame_snapshot *snapshot,
+					     const char *cgroup, struct cacheblame_names *names);
 /* What a reader of the figures must know, or NULL past the last one. `code` may be NULL. */
 CACHEBLAME_API const char *cacheblame_snapshot_warning(const struct cacheblame_snapshot *snapshot,
 						       size_t index, const char **code);

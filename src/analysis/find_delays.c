@@ -44,9 +44,9 @@ static int add_delay(struct findings *findings, const struct holder *longest)
 	if (!finding)
 		return -ENOMEM;
 	finding->lost_ns = longest->runqueue_ns;
-	finding_say(finding, "%s waited %s for a CPU, and ran for %s%s", who(&longest->victim),
-		    duration_text(longest->runqueue_ns), duration_text(longest->on_cpu_ns),
-		    holder ? "; " : ".");
+	finding_say(finding, "%s waited %s for a CPU, and ran for %s%s",
+		    who(finding, &longest->victim), duration_text(longest->runqueue_ns),
+		    duration_text(longest->on_cpu_ns), holder ? "; " : ".");
 	if (!holder)
 		return 0;
 	if (holder->owner.kind == CACHEBLAME_KIND_THROTTLE) {
@@ -57,7 +57,8 @@ static int add_delay(struct findings *findings, const struct holder *longest)
 	} else {
 		finding->neighbour = holder->owner;
 		finding->evidence = CACHEBLAME_EVIDENCE_OBSERVED;
-		finding_say(finding, "%s was observed to hold the CPU", who(&holder->owner));
+		finding_say(finding, "%s was observed to hold the CPU",
+			    who(finding, &holder->owner));
 	}
 	finding_say(finding, " for %s %d%% of that wait.",
 		    holder->delay_ns.state == FIGURE_LOWER_BOUND ? "at least" : "about",

@@ -132,13 +132,14 @@ static void say_observed(struct finding *finding, const struct evictor *evictor,
 	const struct effect *effect = &evictor->effect;
 	const char *about = effect->is_lower_bound ? "at least" : "about";
 
-	finding_say(finding, "%s was observed to cause %s %d%%", who(&evictor->owner), about,
+	finding_say(finding, "%s was observed to cause %s %d%%", who(finding, &evictor->owner),
+		    about,
 		    finding_percent(effect->is_lower_bound ? effect->share.low
 							   : effect->share.estimate));
 	if (!effect->is_lower_bound)
 		finding_say(finding, " (%d%% to %d%%)", finding_percent(effect->share.low),
 			    finding_percent(effect->share.high));
-	finding_say(finding, " of the %s of %s", event, who(&finding->victim));
+	finding_say(finding, " of the %s of %s", event, who(finding, &finding->victim));
 	if (effect->has_slowdown && effect->slowdown.low > 0) {
 		finding->lost_ns = evictor->extra_cpu_ns.value;
 		finding_say(finding,
@@ -176,7 +177,7 @@ static void say_after_waking(struct finding *finding, const struct complaint *co
 		finding_say(finding, "its misses are reload after %s. ", cause);
 	else
 		finding_say(finding, "the %s of %s come after waking from %s: refill or new work. ",
-			    event, who(&victim->owner), cause);
+			    event, who(finding, &victim->owner), cause);
 }
 
 static void say_possible(struct finding *finding, const struct complaint *complaint,
@@ -184,9 +185,9 @@ static void say_possible(struct finding *finding, const struct complaint *compla
 {
 	const struct evictor *evictor = complaint->suspect;
 
-	finding_say(finding, "%s is a possible cause", who(&evictor->owner));
+	finding_say(finding, "%s is a possible cause", who(finding, &evictor->owner));
 	if (!complaint->after_waking)
-		finding_say(finding, " of the %s of %s", event, who(&finding->victim));
+		finding_say(finding, " of the %s of %s", event, who(finding, &finding->victim));
 	if (complaint->victim->was_examined)
 		finding_say(finding, ": it missed %.*f times as often on that cache",
 			    evictor->effect.dose < 1 ? 2 : evictor->effect.dose < 10,
@@ -300,8 +301,8 @@ static int find_pressure(struct findings *findings, const struct snapshot *snaps
 		finding_say(
 			finding,
 			"%s has %d%% of the %s on the cache of CPUs %.64s, and is a possible cause of the target's.",
-			who(&user->owner), finding_percent(share), snapshot->events[event].name,
-			cache->cpus);
+			who(finding, &user->owner), finding_percent(share),
+			snapshot->events[event].name, cache->cpus);
 		break;
 	}
 	return 0;

@@ -8,7 +8,7 @@
 #define LEAST_SAMPLES 100
 /* Below this share of all misses, a process is not the first thing to know of. */
 #define LEAST_PROCESS 0.01
-#define WHO_SIZE 160
+#define WHO_SIZE 224
 
 /* Adds a finding that names nobody yet. `victim` may be NULL. NULL when out of memory. */
 struct finding *finding_add(struct findings *findings, enum finding_kind kind,
@@ -18,9 +18,11 @@ struct finding *finding_add(struct findings *findings, enum finding_kind kind,
 
 /* Rounded, but never up to all of it. */
 int finding_percent(double share);
-/* "web (pid 12)", in a buffer that lasts to the end of the enclosing block. */
-#define who(owner) finding_who((owner), (char[WHO_SIZE]){ 0 })
-const char *finding_who(const struct owner *owner, char text[WHO_SIZE]);
+/* "web (pid 12)" or "nginx (pid 12, shop/web-0/nginx)", in a buffer that lasts to the end of the
+ * enclosing block. */
+#define who(finding, owner) finding_who((finding), (owner), (char[WHO_SIZE]){ 0 })
+const char *finding_who(const struct finding *finding, const struct owner *owner,
+			char text[WHO_SIZE]);
 
 int find_evictions(struct findings *findings, const struct snapshot *snapshot, size_t event);
 int find_delays(struct findings *findings, const struct snapshot *snapshot);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "analysis/finders.h"
 #include "analysis/interrupts.h"
+#include "collect/cgroup/title.h"
 
 /* Below this share a thing may be true, but is not the first thing to know. */
 #define LEAST_INTERRUPTS 0.05 /* of the process's samples */
@@ -23,6 +24,7 @@ struct finding *finding_add(struct findings *findings, enum finding_kind kind,
 
 	if (finding)
 		*finding = (struct finding){ .kind = kind,
+					     .aliases = findings->aliases,
 					     .victim = victim ? *victim : nobody,
 					     .neighbour = nobody };
 	return finding;
@@ -33,11 +35,22 @@ int finding_percent(double share)
 	return share >= 1 ? 100 : (int)MIN(whole_number(100 * share), 99);
 }
 
-const char *finding_who(const struct owner *owner, char text[WHO_SIZE])
+const char *finding_who(const struct finding *finding, const struct owner *owner,
+			char text[WHO_SIZE])
 {
-	snprintf(text, WHO_SIZE, "%.64s", owner->comm ?: "a task");
-	if (owner->pid != NO_ID)
-		append(text, WHO_SIZE, " (pid %d)", owner->pid);
+	char title[CGROUP_TITLE_SIZE];
+	struct cgroup_labels labels;
+	bool has_pid = owner->pid != NO_ID, has_name;
+
+	cgroup_labels_parse(owner->cgroup, finding->aliases, &labels);
+	has_name = *labels.at[LABEL_POD] || *labels.at[LABEL_CONTAINER];
+	snprintf(text, WHO_SIZE, "%.64s%s", owner->comm ?: "a task",
+		 has_pid || has_name ? " (" : "");
+	if (has_pid)
+		append(text, WHO_SIZE, "pid %d%s", owner->pid, has_name ? ", " : ")");
+	if (has_name)
+		append(text, WHO_SIZE, "%.136s)",
+		       cgroup_title(owner->cgroup, finding->aliases, title));
 	return text;
 }
 
@@ -74,7 +87,8 @@ static int find_interrupts(struct findings *findings, const struct profile *prof
 		finding,
 		"%s %d%% of the %s of %s came in interrupts and softirqs, whose work may be for other tasks.",
 		most.state == FIGURE_LOWER_BOUND ? "At least" : "About",
-		finding_percent(most.share), profile->snapshot->events[event].name, who(victim));
+		finding_percent(most.share), profile->snapshot->events[event].name,
+		who(finding, victim));
 	return 0;
 }
 
@@ -96,11 +110,13 @@ static void rank_by_time(struct findings *findings)
 int findings_collect(struct findings *findings, const struct snapshot *snapshot, size_t event,
 		     const struct weighted_stacks *weighted, const struct hotspots *functions)
 {
-	int ret = find_evictions(findings, snapshot, event) ?: find_delays(findings, snapshot)
+	int ret;
+
+	findings->aliases = &snapshot->aliases;
+	ret = find_evictions(findings, snapshot, event) ?: find_delays(findings, snapshot)
 		       ?: find_interrupts(findings, weighted->profile, event)
 		       ?: find_function(findings, weighted, functions)
  ?: find_layouts(findings, weighted);
-
 	rank_by_time(findings);
 	return ret;
 }

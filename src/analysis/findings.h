@@ -19,7 +19,8 @@ extern const char *const finding_codes[FINDING_FUNCTION + 1];
 /* Its owners borrow from the snapshot. One that it does not name is of the idle kind. */
 struct finding {
 	enum finding_kind kind;
-	char message[768]; /* holds raw names */
+	char message[1024];	       /* holds raw names */
+	const struct aliases *aliases; /* of the two */
 	struct owner victim;
 	struct owner neighbour;
 	enum cacheblame_evidence evidence; /* against that neighbour */
@@ -29,6 +30,7 @@ struct finding {
 /* A zeroed one is empty. */
 struct findings {
 	ARRAY(struct finding) list; /* those that cost the most time come first */
+	const struct aliases *aliases;
 };
 
 /* `functions` is of `weighted`, which is of samples; both may be empty. */

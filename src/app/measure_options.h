@@ -11,6 +11,7 @@ struct measure_settings {
 	struct id_list tids;
 	struct text_list cgroups;
 	const char *hierarchy;
+	const char *pod_logs;
 	const char *comm;
 	const char *cpus;
 

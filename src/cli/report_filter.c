@@ -26,7 +26,7 @@ static const struct option_spec filters[] = {
 	{ .name = "cgroup",
 	  .letter = 'G',
 	  .argument = "CGROUP,...",
-	  .help = "only these cgroups and all below: a path, a systemd unit or a container id",
+	  .help = "only these cgroups and all below: a path, a systemd unit, a container, or a pod as NAMESPACE/POD[/CONTAINER] or its UID",
 	  SETS_LIST(cgroups) },
 	{ .name = "function",
 	  .alias = "focus",

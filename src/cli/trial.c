@@ -150,6 +150,7 @@ static int try(struct trial *trial, struct trial_settings *settings, struct fore
 		.suspects = &settings->suspects,
 		.victim = foreground->target,
 		.hierarchy = measure_hierarchy(&settings->measure),
+		.pod_logs = settings->measure.pod_logs,
 		.duration_ns = settings->measure.duration_ns,
 		.rounds = settings->rounds,
 		.arm_ns = settings->arm_ns,

@@ -35,6 +35,7 @@ void snapshot_free(struct snapshot *snapshot)
 	dict_free(&snapshot->contrasts);
 	dict_free(&snapshot->delays);
 	dict_free(&snapshot->strings);
+	aliases_free(&snapshot->aliases);
 	warnings_free(&snapshot->warnings);
 	free(snapshot->sampling);
 	free(snapshot->events);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/warnings.h"
+#include "collect/cgroup/aliases.h"
 #include "collect/contrast.h"
 #include "collect/quantity.h"
 #include "events/event.h"
@@ -92,6 +93,7 @@ struct delay_key {
 struct topology {
 	char online_cpus[256];
 	bool has_resctrl;
+	char pod_logs[256]; /* if they are not in the usual place */
 };
 
 /* Each way of losing detail. None of them loses weight. */
@@ -134,6 +136,7 @@ struct snapshot {
 	struct event_info *events;
 	struct sampling *sampling; /* one for each event */
 
+	struct aliases aliases;	   /* of the pods and containers below, and maybe of more */
 	struct string_set strings; /* the pool for every owner below */
 	struct usage_dict tasks;   /* as fine as the session's grouping */
 	struct usage_dict cpus;	   /* the same weight by CPU; only in sessions by CPU */

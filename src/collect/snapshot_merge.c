@@ -190,7 +190,8 @@ static int merge_all(const struct snapshot_merge *merge, const struct snapshot *
 	if (merge_usages(merge, &from->tasks, snapshot_task) ||
 	    merge_usages(merge, &from->cpus, snapshot_cpu) || merge_curves(merge, from) ||
 	    merge_votes(merge, from) || merge_pressure(merge, &from->pressure) ||
-	    merge_contrasts(merge, from) || merge_delays(merge, from))
+	    merge_contrasts(merge, from) || merge_delays(merge, from) ||
+	    aliases_merge(&merge->into->aliases, &from->aliases))
 		return -ENOMEM;
 	return warnings_merge(&merge->into->warnings, &from->warnings);
 }

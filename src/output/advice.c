@@ -6,6 +6,7 @@
 #include "base/append.h"
 #include "base/cpu_list.h"
 #include "base/shell.h"
+#include "collect/cgroup/title.h"
 
 #define SIMULATE "cacheblame record --simulate -- COMMAND"
 
@@ -32,15 +33,26 @@ static const char *quoted(const char *word, char text[PATH_MAX])
 	return command_line_format((char *[]){ (char *)word, NULL }, text, PATH_MAX);
 }
 
-static void say_trial(char *text, const struct finding *finding)
-{
-	char victim[PATH_MAX], neighbour[PATH_MAX];
+/* By its name where it has one, in a buffer that lasts to the end of the enclosing block. */
+#define cgroup_of(finding, side) \
+	cgroup_selector((finding)->side.cgroup, (finding)->aliases, (char[CGROUP_TITLE_SIZE]){ 0 })
 
+static void say_trial_of_cgroups(char *text, const struct finding *finding, const char *pod_logs)
+{
+	const char *victim = cgroup_of(finding, victim), *neighbour = cgroup_of(finding, neighbour);
+	char word[PATH_MAX];
+
+	say(text, "sudo cacheblame trial -G %s", quoted(victim, word));
+	say(text, " --pause %s", quoted(neighbour, word));
+	if (*pod_logs && (*victim != '/' || *neighbour != '/'))
+		say(text, " --pod-logs %s", quoted(pod_logs, word));
+}
+
+static void say_trial(char *text, const struct finding *finding, const struct snapshot *snapshot)
+{
 	/* A cgroup outlasts its processes. */
 	if (are_in_separate_cgroups(finding))
-		say(text, "sudo cacheblame trial -G %s --pause %s",
-		    quoted(finding->victim.cgroup, victim),
-		    quoted(finding->neighbour.cgroup, neighbour));
+		say_trial_of_cgroups(text, finding, snapshot->topology.pod_logs);
 	else if (finding->victim.pid != NO_ID && finding->neighbour.pid != NO_ID)
 		say(text, "sudo cacheblame trial -p %d --pause %d", finding->victim.pid,
 		    finding->neighbour.pid);
@@ -85,7 +97,7 @@ static void say_move(char *text, const struct finding *finding, const struct cpu
 	cpu_list_format(cpus, list, sizeof(list));
 	say(text, "CPUs %s do not share that cache with the victim, so ", list);
 	if (are_in_separate_cgroups(finding))
-		say(text, "set cpuset.cpus of %s to %s. ", finding->neighbour.cgroup, list);
+		say(text, "set cpuset.cpus of %s to %s. ", cgroup_of(finding, neighbour), list);
 	else
 		say(text, "move the neighbour there: taskset -a -cp %s %d. ", list,
 		    finding->neighbour.pid);
@@ -109,20 +121,20 @@ static void say_cache_remedy(char *text, const struct finding *finding,
 		    "resctrl can hold the neighbour to two ways of the cache; with it mounted, run: cd /sys/fs/resctrl; mkdir noisy; sed -n '/L3:/s/=[0-9a-f]*/=3/gp' schemata > noisy/schemata; for tid in $(ls /proc/%d/task); do echo $tid > noisy/tasks; done. ",
 		    finding->neighbour.pid);
 	say(text, "Traffic that drives both would look the same, so confirm the cause: ");
-	say_trial(text, finding);
+	say_trial(text, finding, snapshot);
 }
 
 static void say_delay_remedy(char *text, const struct finding *finding)
 {
 	if (finding->neighbour.kind == CACHEBLAME_KIND_THROTTLE)
 		say(text, "Raise cpu.max of %s, or of the ancestor that limits it.",
-		    finding->victim.cgroup ?: "its cgroup");
+		    cgroup_of(finding, victim) ?: "its cgroup");
 	else if (!finding_names_neighbour(finding))
 		say(text, "cacheblame report --view delays --by comm");
 	else if (are_in_separate_cgroups(finding))
 		say(text,
 		    "Raise cpu.weight of %s or lower that of %s, where their paths part, or give each a cpuset.cpus of its own.",
-		    finding->victim.cgroup, finding->neighbour.cgroup);
+		    cgroup_of(finding, victim), cgroup_of(finding, neighbour));
 	else
 		say(text,
 		    "Give the two different CPUs with taskset or a cpuset, or put them in separate cgroups and set cpu.weight.");
@@ -161,6 +173,6 @@ const char *advice_for(const struct finding *finding, const struct snapshot *sna
 	else if (finding->evidence == CACHEBLAME_EVIDENCE_OBSERVED)
 		say_cache_remedy(text, finding, snapshot, event);
 	else
-		say_trial(text, finding);
+		say_trial(text, finding, snapshot);
 	return text;
 }

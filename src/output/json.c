@@ -62,12 +62,12 @@ json_t *cell_to_json(struct cell cell)
 	}
 }
 
-static void put_cgroup(json_t **row, const char *path)
+static void put_cgroup(json_t **row, const struct aliases *aliases, const char *path)
 {
 	struct cgroup_labels labels;
 
 	json_put(row, "cgroup", name_to_json(path));
-	if (!cgroup_labels_parse(path, &labels))
+	if (!cgroup_labels_parse(path, aliases, &labels))
 		return;
 	for (int i = 0; i < CGROUP_LABELS; i++) {
 		if (*labels.at[i])
@@ -75,7 +75,8 @@ static void put_cgroup(json_t **row, const char *path)
 	}
 }
 
-json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by)
+json_t *owner_to_json(const struct aliases *aliases, const struct owner *owner,
+		      enum cacheblame_by by)
 {
 	bool thread = by == CACHEBLAME_BY_THREAD, task = thread || by == CACHEBLAME_BY_PROCESS;
 	json_t *row = json_pack("{ss}", "kind", owner_kind_names[owner->kind]);
@@ -95,7 +96,7 @@ json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by)
 	if (task || by == CACHEBLAME_BY_COMM)
 		json_put(&row, thread ? "process_comm" : "comm", name_to_json(owner->comm));
 	if (task || by == CACHEBLAME_BY_CGROUP)
-		put_cgroup(&row, owner->cgroup);
+		put_cgroup(&row, aliases, owner->cgroup);
 	if (by == CACHEBLAME_BY_CPU)
 		json_put(&row, "cpu", cell_to_json(cell_id(owner->cpu)));
 	return row;

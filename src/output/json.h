@@ -25,9 +25,10 @@ json_t *cell_to_json(struct cell cell);
 #define real_to_json(value) cell_to_json(cell_number(value))
 /*
  * "kind" and the keys of the grouping, null where unknown: by process, "pid", "start_ns", "comm"
- * and "cgroup". Add a row's other keys to it.
+ * and "cgroup", with what that is known by. Add a row's other keys to it.
  */
-json_t *owner_to_json(const struct owner *owner, enum cacheblame_by by);
+json_t *owner_to_json(const struct aliases *aliases, const struct owner *owner,
+		      enum cacheblame_by by);
 /* Adds "counts", "coverage" and each per-slice quantity. */
 void json_put_usage(json_t **row, const struct snapshot *snapshot, const struct usage *usage);
 /* Each event's figure, or its coverage, keyed by its name. */

@@ -30,7 +30,7 @@ static bool admit(struct owner *owner, void *context)
 
 	if (load->several && owner->kind == CACHEBLAME_KIND_TASK)
 		owner->host = load->host;
-	return filter_admits(load->filter, owner);
+	return filter_admits(load->filter, &load->sum->snapshot->aliases, owner);
 }
 
 static void blend(char *into, size_t size, const char *from)
@@ -107,7 +107,8 @@ static int add_part(struct profile_load *load, const struct profile *part, const
 		return fail_no_memory(err);
 	load->host = *part->recording.host ? part->recording.host : path;
 	blend_recordings(&load->sum->recording, &part->recording);
-	if (warn_of_repeat(load, part, path) || warn_of_frequencies(load->sum, part) ||
+	if (aliases_merge(&load->sum->snapshot->aliases, &part->snapshot->aliases) ||
+	    warn_of_repeat(load, part, path) || warn_of_frequencies(load->sum, part) ||
 	    warn_of_meanings(load->sum->snapshot, part->snapshot) ||
 	    overlaps_add(&load->overlaps, part, path, load->filter) ||
 	    profile_merge(load->sum, part, admit, load))

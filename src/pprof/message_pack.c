@@ -59,7 +59,7 @@ static void add_cgroup_labels(struct packer *packer, Pprof__Sample *sample, cons
 	struct cgroup_labels labels;
 
 	add_label(packer, sample, LABEL_CGROUP, cgroup, 0);
-	if (!cgroup_labels_parse(cgroup, &labels))
+	if (!cgroup_labels_parse(cgroup, &packer->profile->snapshot->aliases, &labels))
 		return;
 	for (int i = 0; i < CGROUP_LABELS; i++) {
 		if (*labels.at[i])

@@ -209,6 +209,23 @@ static int read_later_quantities(struct metadata_reader *reader, const json_t *l
 	return 0;
 }
 
+static int read_aliases(struct metadata_reader *reader, json_t *object)
+{
+	const char *id, *name;
+	const json_t *value;
+
+	if (object && !json_is_object(object))
+		return -EBADMSG;
+	json_object_foreach(object, id, value) {
+		int ret = read_name(value, reader->pool, ALIAS_LIMIT, &name)
+				  ?: MIN(aliases_set(&reader->snapshot->aliases, id, name), 0);
+
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
 static int read_curve(struct metadata_reader *reader, const json_t *row)
 {
 	uint64_t cells[3 + CURVE_CELLS];
@@ -350,6 +367,10 @@ static int read_lists(const json_t *document, struct snapshot *snapshot,
 	}
 	if (!ret && read_later_quantities(&reader, json_object_get(document, "quantities")))
 		ret = fail_part(err, -EBADMSG, "quantities");
+	if (!ret) {
+		ret = read_aliases(&reader, json_object_get(document, "aliases"));
+		ret = ret ? fail_part(err, ret, "aliases") : 0;
+	}
 	array_free(&reader.usages);
 	array_free(&reader.owners);
 	array_free(&reader.caches);

@@ -45,6 +45,7 @@ const struct metadata_field snapshot_fields[] = {
 const struct metadata_field topology_fields[] = {
 	TEXT(topology, online_cpus),
 	FIELD(topology, has_resctrl, FIELD_BOOL),
+	TEXT(topology, pod_logs),
 	{},
 };
 

@@ -281,6 +281,22 @@ static void put_wait_curves(struct metadata_writer *writer, const struct wait_su
 	}
 }
 
+/* Only those of the owners, so that a profile of one pod does not list the others. */
+static void put_aliases(struct metadata_writer *writer, const struct profile *profile)
+{
+	const struct aliases *all = &profile->snapshot->aliases;
+	CLEANUP(aliases_free) struct aliases used = {};
+	json_t *object;
+
+	dict_for_each_key(owner, &writer->owners)
+		writer->failed |= aliases_copy(&used, all, owner->cgroup) < 0;
+	if (!dict_len(&used.by_id))
+		return;
+	object = put(writer, writer->document, "aliases", json_object());
+	dict_for_each_entry(id, name, &used.by_id)
+		put(writer, object, id, name_value(name));
+}
+
 static void put_header(struct metadata_writer *writer, const struct profile *profile)
 {
 	const struct snapshot *snapshot = profile->snapshot;
@@ -330,6 +346,7 @@ char *metadata_write(const struct profile *profile, const struct wait_sum *const
 	put_pressure(&writer, snapshot);
 	put_contrasts(&writer, snapshot);
 	put_delays(&writer, snapshot);
+	put_aliases(&writer, profile);
 	put_wait_curves(&writer, waits, nr_waits, profile_nr_curves(profile));
 
 	if (!writer.failed)

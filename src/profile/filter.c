@@ -5,7 +5,7 @@
 #include <regex.h>
 
 #include "base/text.h"
-#include "collect/cgroup/labels.h"
+#include "collect/cgroup/title.h"
 
 #define COMM_LENGTH 15 /* the kernel cuts names here */
 #define SHORTEST_CONTAINER_ID 4
@@ -75,11 +75,33 @@ static bool admits_thread(const struct profile_filter *filter, const struct samp
 	       any_matches(thread->comm, filter->threads, filter->nr_threads, comm_matches);
 }
 
-bool filter_admits(const struct profile_filter *filter, const struct owner *owner)
+static bool name_matches(const char *name, const char *wanted)
+{
+	return streq(name, wanted) || fnmatch(wanted, name, FNM_PATHNAME) == 0;
+}
+
+static bool any_cgroup_is_called(const struct profile_filter *filter, const struct aliases *aliases,
+				 const char *path)
+{
+	struct cgroup_labels labels;
+
+	if (!cgroup_labels_parse(path, aliases, &labels))
+		return false;
+	for (size_t i = 0; i < filter->nr_cgroups; i++) {
+		if (cgroup_is_called(&labels, filter->cgroups[i], name_matches) ||
+		    cgroup_has_pod_uid(&labels, filter->cgroups[i]))
+			return true;
+	}
+	return false;
+}
+
+bool filter_admits(const struct profile_filter *filter, const struct aliases *aliases,
+		   const struct owner *owner)
 {
 	return any_id_matches(owner->pid, filter->pids, filter->nr_pids) &&
 	       any_matches(owner->comm, filter->comms, filter->nr_comms, comm_matches) &&
-	       any_matches(owner->cgroup, filter->cgroups, filter->nr_cgroups, cgroup_matches);
+	       (any_matches(owner->cgroup, filter->cgroups, filter->nr_cgroups, cgroup_matches) ||
+		any_cgroup_is_called(filter, aliases, owner->cgroup));
 }
 
 static int add_name(struct function_set *names, const char *name)

@@ -12,7 +12,7 @@ struct profile_filter {
 	size_t nr_pids;
 	const char *const *comms; /* names, or shell patterns */
 	size_t nr_comms;
-	/* With all below them: paths from the root, or a unit, container id or shell pattern. */
+	/* With all below them: paths from the root, or a unit, container, pod or shell pattern. */
 	const char *const *cgroups;
 	size_t nr_cgroups;
 
@@ -41,7 +41,8 @@ static inline bool filter_picks_sites(const struct profile_filter *filter)
 	return filter->function || filter_picks_threads(filter);
 }
 
-bool filter_admits(const struct profile_filter *filter, const struct owner *owner);
+bool filter_admits(const struct profile_filter *filter, const struct aliases *aliases,
+		   const struct owner *owner);
 
 /*
  * Leaves in view only the samples of the filter's threads, and the stacks that hold a function of

@@ -55,7 +55,8 @@ int overlaps_add(struct overlaps *overlaps, const struct profile *part, const ch
 			 { path, snapshot->wall_ns, snapshot->wall_ns + snapshot->duration_ns }))
 		return -ENOMEM;
 	dict_for_each_key(owner, &snapshot->tasks) {
-		if (owner->kind == CACHEBLAME_KIND_TASK && filter_admits(filter, owner) &&
+		if (owner->kind == CACHEBLAME_KIND_TASK &&
+		    filter_admits(filter, &snapshot->aliases, owner) &&
 		    add_process(overlaps, key_of(owner, part->recording.host),
 				overlaps->spans.len - 1))
 			return -ENOMEM;

@@ -4,6 +4,7 @@
 #include "app/messages.h"
 #include "base/append.h"
 #include "base/duration.h"
+#include "collect/cgroup/title.h"
 #include "output/heading.h"
 #include "output/table/table.h"
 #include "session/session.h"
@@ -57,15 +58,16 @@ static bool may_pause(const struct suspect_search *survey, const char *name)
 {
 	struct cacheblame_row row = { .size = sizeof(row) };
 	CLEANUP(suspect_close) struct suspect suspect = {};
-	bool allowed = !suspect_open(&suspect, name, measure_hierarchy(survey->settings),
-				     &survey->mounts, CARE_CHECKS, NULL);
+	bool allowed =
+		!suspect_open(&suspect, name, measure_hierarchy(survey->settings),
+			      survey->settings->pod_logs, &survey->mounts, CARE_CHECKS, NULL);
 
 	for (size_t i = 0; allowed && !cacheblame_snapshot_row(survey->victim, i, &row); i++)
 		allowed = !suspect_member(&suspect, row.pid);
 	return allowed;
 }
 
-/* NULL for a name that may not be paused. A cgroup's name has a slash, and so is never a pid. */
+/* NULL for a name that may not be paused. A cgroup's name is never a number. */
 static struct candidate *candidate_named(struct suspect_search *survey, const char *name)
 {
 	struct candidate *candidate = dict_find(&survey->by_name, name);
@@ -96,13 +98,15 @@ static int rank(struct suspect_search *survey)
 		bool by_cgroup = survey->settings->cgroups.list.len && row->owner.cgroup &&
 				 !strchr(row->owner.cgroup, ',');
 		struct candidate *candidate = NULL;
-		char pid[16];
+		char pid[16], name[CGROUP_TITLE_SIZE];
 
 		if (row->owner.pid <= 0 || !row->own->on_cpu_ns)
 			continue;
 		snprintf(pid, sizeof(pid), "%d", row->owner.pid);
 		if (by_cgroup)
-			candidate = candidate_named(survey, row->owner.cgroup);
+			candidate =
+				candidate_named(survey, cgroup_selector(row->owner.cgroup,
+									&snapshot->aliases, name));
 		if (!candidate && (double)row->own->on_cpu_ns >= least_ns)
 			candidate = candidate_named(survey, pid);
 		if (!candidate)
@@ -143,10 +147,10 @@ static void add_suspects(char *command, const struct suspect_search *survey)
 
 	array_for_each(candidate, &survey->ranked) {
 		CLEANUP(suspect_close) struct suspect suspect = {};
-		bool fits =
-			count < MOST_PROPOSED && !suspect_open(&suspect, candidate->name,
-							       measure_hierarchy(survey->settings),
-							       &survey->mounts, CARE_NONE, NULL);
+		bool fits = count < MOST_PROPOSED &&
+			    !suspect_open(
+				    &suspect, candidate->name, measure_hierarchy(survey->settings),
+				    survey->settings->pod_logs, &survey->mounts, CARE_NONE, NULL);
 
 		array_for_each(member, &suspect.members)
 			fits = fits && !dict_find(&taken, &member->pid);
@@ -170,6 +174,7 @@ static void make_command(char *command, const struct suspect_search *survey, con
 	array_for_each(cgroup, &settings->cgroups.list)
 		add_option(command, "-G", *cgroup);
 	add_option(command, "--hierarchy", measure_hierarchy(settings));
+	add_option(command, "--pod-logs", settings->pod_logs);
 	add_option(command, "--comm", settings->comm);
 	add_option(command, "-C", settings->cpus);
 	add_option(command, "-e", settings->events);
@@ -238,7 +243,8 @@ int candidates_write(const struct output *out, const struct measure_settings *se
 		      ?: watch(opts, NS_PER_MS, &survey.victim, err);
 	opts = (struct cacheblame_session_opts){ .size = sizeof(opts),
 						 .events = events,
-						 .cgroup_hierarchy = measure_hierarchy(settings) };
+						 .cgroup_hierarchy = measure_hierarchy(settings),
+						 .pod_logs = settings->pod_logs };
 	ret = ret ?: watch(opts, settings->duration_ns ?: USUAL_WATCH_NS, &survey.machine, err);
 	if (ret)
 		return ret;

@@ -224,11 +224,13 @@ static int open_process(struct suspect *suspect, struct cacheblame_error *err)
 	return admit(suspect, suspect->pid, err);
 }
 
-static int open_cgroup(struct suspect *suspect, const char *hierarchy, struct cacheblame_error *err)
+static int open_cgroup(struct suspect *suspect, const char *hierarchy, const char *pod_logs,
+		       struct cacheblame_error *err)
 {
 	const struct cacheblame_session_opts opts = { .cgroups = &suspect->name,
 						      .nr_cgroups = 1,
-						      .cgroup_hierarchy = hierarchy };
+						      .cgroup_hierarchy = hierarchy,
+						      .pod_logs = pod_logs };
 	const struct cgroup_mount *cpu = suspect_cpu_hierarchy(suspect);
 	struct cgroup_found found;
 	int ret = cgroup_mount_choose("", &opts, &suspect->mount, err)
@@ -252,16 +254,20 @@ static int open_cgroup(struct suspect *suspect, const char *hierarchy, struct ca
 }
 
 int suspect_open(struct suspect *suspect, const char *name, const char *hierarchy,
-		 const struct cgroup_mounts *mounts, enum care care, struct cacheblame_error *err)
+		 const char *pod_logs, const struct cgroup_mounts *mounts, enum care care,
+		 struct cacheblame_error *err)
 {
-	bool is_number = !name[strspn(name, "0123456789")];
+	/* No pid has eight digits, whereas the short id of a pod or a container may have no letter.
+	 */
+	bool is_number = !name[strspn(name, "0123456789")] && strlen(name) < 8;
 
 	*suspect = (struct suspect){ .name = name, .mounts = mounts, .lock = -1, .care = care };
 	if (!proc_is_ours())
 		return refuse(
 			suspect, NULL, "cannot be checked, since /proc is of another PID namespace",
 			"mount this namespace's own /proc, as unshare --mount-proc does", err);
-	return (is_number ? open_process(suspect, err) : open_cgroup(suspect, hierarchy, err))
+	return (is_number ? open_process(suspect, err)
+			  : open_cgroup(suspect, hierarchy, pod_logs, err))
 		       ?: suspect_check(suspect, err);
 }
 

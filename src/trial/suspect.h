@@ -36,9 +36,10 @@ struct suspect {
 	ARRAY(struct member) members; /* parents before their children */
 };
 
-/* `hierarchy` is as for --hierarchy, or NULL. Close it also after a failure. */
+/* `hierarchy` and `pod_logs` are as their options, or NULL. Close it also after a failure. */
 int suspect_open(struct suspect *suspect, const char *name, const char *hierarchy,
-		 const struct cgroup_mounts *mounts, enum care care, struct cacheblame_error *err);
+		 const char *pod_logs, const struct cgroup_mounts *mounts, enum care care,
+		 struct cacheblame_error *err);
 void suspect_close(struct suspect *suspect);
 
 /* Brings the members up to date. Those that the guard has stopped stay. */

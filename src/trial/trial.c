@@ -87,8 +87,8 @@ int trial_open(struct trial *trial, const struct trial_request *request,
 
 		record->names[record->nr_suspects++] = *name;
 		ret = ret
-			      ?: suspect_open(suspect, *name, request->hierarchy, &trial->mounts,
-					      CARE_LOCKS, err);
+			      ?: suspect_open(suspect, *name, request->hierarchy, request->pod_logs,
+					      &trial->mounts, CARE_LOCKS, err);
 		snprintf(label, LABEL_SIZE, "%s", *name);
 		process_label(suspect->pid, label, LABEL_SIZE);
 		if (!ret && warn_of_foreground_job(trial, suspect))

@@ -17,6 +17,7 @@ struct trial_request {
 	const char *victim;
 	const char *per;
 	const char *hierarchy;
+	const char *pod_logs;
 	uint64_t duration_ns;
 	uint64_t rounds;
 	uint64_t arm_ns;

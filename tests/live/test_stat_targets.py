@@ -15,6 +15,7 @@ from tests.support.tool import count, has_pmu, needs_root, rows_where, total, wa
 USAGE_KEYS = {"kind", "counts", "coverage", "on_cpu_ns", "off_cpu_ns", "runqueue_ns", "switches"}
 # A row has these where the tests themselves run in a unit or a container.
 CGROUP_LABELS = {"unit", "container_id", "runtime", "pod_uid", "qos_class"}
+CGROUP_LABELS |= {"namespace", "pod", "container"}
 THREE = (
     "fork { name one touch 1000 } fork { name two touch 2000 } fork { name three touch 3000 } reap"
 )

@@ -122,6 +122,9 @@ int cgroup_mount_choose(const char *root, const struct cacheblame_session_opts *
 	if (chosen)
 		*mount = *chosen;
 	mount->asked_for = holder || (name && !streq(name, "v1"));
+	if (opts && opts->pod_logs &&
+	    snprintf(mount->pod_logs, PATH_MAX, "%s", opts->pod_logs) >= PATH_MAX)
+		return fail_usage(err, "`pod_logs` is longer than a path can be");
 	return 0;
 }
 
@@ -134,6 +137,7 @@ void cgroup_suggest_hierarchy(const char *root, const struct cgroup_mount *in_us
 	if (cgroup_mounts_list(root, &mounts, NULL))
 		return;
 	array_for_each(mount, &mounts.list) {
+		memcpy(mount->pod_logs, in_use->pod_logs, sizeof(mount->pod_logs));
 		if (!streq(mount->directory, in_use->directory) &&
 		    cgroup_find(mount, spec, &found, NULL) == 0) {
 			error_set_remedy(err, "try: `cgroup_hierarchy` %s   (%s has it)",

@@ -3,11 +3,17 @@
 
 #include <sys/stat.h>
 
-#include "collect/cgroup/labels.h"
+#include "base/sysfile.h"
+#include "base/text.h"
+#include "collect/cgroup/namer.h"
+#include "collect/cgroup/title.h"
 
 struct cgroup_search {
 	const char *spec;
-	bool (*matches)(const char *name, const char *spec);
+	const struct cgroup_mount *mount;
+	struct namer namer;
+	struct suggestion nearest;
+	bool (*matches)(struct cgroup_search *search, const char *path);
 	char first[PATH_MAX];
 	char second[PATH_MAX];
 };
@@ -37,28 +43,62 @@ static bool look_up(const struct cgroup_mount *mount, const char *relative,
 	return true;
 }
 
-static bool is_unit(const char *name, const char *spec)
+static bool is_unit(struct cgroup_search *search, const char *path)
 {
-	const char *suffix = after_prefix(name, spec);
+	const char *suffix = after_prefix(strrchr(path, '/') + 1, search->spec);
 
 	if (!suffix)
 		return false;
 	if (!*suffix)
-		return strchr(spec, '.');
+		return strchr(search->spec, '.');
 	return streq(suffix, ".service") || streq(suffix, ".scope") || streq(suffix, ".slice");
 }
 
-static bool is_container(const char *name, const char *spec)
+static bool is_called(struct cgroup_search *search, const char *path)
 {
+	struct cgroup_labels labels;
+	char title[CGROUP_TITLE_SIZE];
+
+	if (!cgroup_labels_parse(path, &search->namer.known, &labels))
+		return false;
+	if (*labels.at[LABEL_POD] || *labels.at[LABEL_CONTAINER])
+		suggestion_consider(&search->nearest,
+				    cgroup_selector(path, &search->namer.known, title));
+	return cgroup_is_called(&labels, search->spec, streq);
+}
+
+/* A pod or a container that was started again may have left an empty cgroup of the same name. */
+static bool is_called_and_runs(struct cgroup_search *search, const char *path)
+{
+	char events[256];
+
+	return is_called(search, path) &&
+	       sysfile_read(events, sizeof(events), "%s%s/cgroup.events", search->mount->directory,
+			    path_below(path, search->mount->top)) == 0 &&
+	       strstr(events, "populated 1");
+}
+
+static bool is_container(struct cgroup_search *search, const char *path)
+{
+	const char *name = strrchr(path, '/') + 1;
+
 	/* The runtime's monitor has the container's id in its name, but is not the container. */
-	return !strstr(name, "conmon") && has_container_id(name, spec);
+	return !strstr(name, "conmon") && has_container_id(name, search->spec);
+}
+
+static bool is_pod(struct cgroup_search *search, const char *path)
+{
+	struct cgroup_labels labels;
+
+	return cgroup_labels_parse(path, NULL, &labels) &&
+	       cgroup_has_pod_uid(&labels, search->spec);
 }
 
 static int consider(uint64_t id UNUSED, const char *path, void *context)
 {
 	struct cgroup_search *search = context;
 
-	if (!search->matches(strrchr(path, '/') + 1, search->spec))
+	if (!search->matches(search, path))
 		return 0;
 	if (!search->first[0])
 		snprintf(search->first, sizeof(search->first), "%s", path);
@@ -67,10 +107,66 @@ static int consider(uint64_t id UNUSED, const char *path, void *context)
 	return 0;
 }
 
+/* Does nothing once an earlier way has found something. */
+static int search_by(struct cgroup_search *search,
+		     bool (*matches)(struct cgroup_search *, const char *))
+{
+	search->matches = matches;
+	return search->first[0] ? 0 : cgroup_mount_walk(search->mount, consider, search);
+}
+
+static int search_by_name(struct cgroup_search *search)
+{
+	if (search->first[0])
+		return 0;
+	return namer_look_at_all(&search->namer, search->mount)
+		       ?: search_by(search, is_called_and_runs) ?: search_by(search, is_called);
+}
+
+static int fail_ambiguous(const struct cgroup_search *search, struct cacheblame_error *err)
+{
+	char texts[2][CGROUP_TITLE_SIZE];
+	const char *first = cgroup_selector(search->first, &search->namer.known, texts[0]);
+	const char *second = cgroup_selector(search->second, &search->namer.known, texts[1]);
+
+	if (!streq(first, second) && *first != '/' && *second != '/')
+		return with_remedy(err,
+				   fail(err, -ENOTUNIQ, "'%s' matches both %s and %s", search->spec,
+					first, second),
+				   "give one of those");
+	return with_remedy(err,
+			   fail(err, -ENOTUNIQ, "'%s' matches both %s and %s", search->spec,
+				search->first, search->second),
+			   "give the cgroup's path, or more of the container's id");
+}
+
+static int fail_missing(const struct cgroup_search *search, struct cacheblame_error *err)
+{
+	int ret = fail(err, -ENOENT, "there is no cgroup, unit or container '%s' in %s",
+		       search->spec, search->mount->directory);
+
+	if (*search->nearest.best)
+		return with_remedy(err, ret, "did you mean %s?", search->nearest.best);
+	if (namer_lacks_logs(&search->namer) && *search->spec != '/' && strchr(search->spec, '/'))
+		return with_remedy(
+			err, ret,
+			"the names of pods come from %s/pods, which cannot be listed (%s); give the folder that holds it as `pod_logs`",
+			cgroup_mount_pod_logs(search->mount),
+			strerror(-search->namer.logs.failure));
+	return with_remedy(err, ret,
+			   "try: cacheblame stat --by cgroup -d 1   (the cgroups in use)");
+}
+
+static void search_free(struct cgroup_search *search)
+{
+	namer_free(&search->namer);
+}
+
 int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgroup_found *found,
 		struct cacheblame_error *err)
 {
-	struct cgroup_search search = { .spec = spec, .matches = is_unit };
+	CLEANUP(search_free)
+	struct cgroup_search search = { .spec = spec, .mount = mount, .nearest.typed = spec };
 	char real[PATH_MAX];
 	int ret;
 
@@ -89,22 +185,13 @@ int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgrou
 	     look_up(mount, path_below(real, mount->directory), found)))
 		return 0;
 
-	ret = cgroup_mount_walk(mount, consider, &search);
-	if (!ret && !search.first[0]) {
-		search.matches = is_container;
-		ret = cgroup_mount_walk(mount, consider, &search);
-	}
+	ret = search_by(&search, is_unit) ?: search_by_name(&search) ?:
+	      search_by(&search, is_container) ?: search_by(&search, is_pod);
 	if (ret)
 		return fail_errno(err, ret, "cannot list the cgroups in %s", mount->directory);
 	if (search.second[0])
-		return with_remedy(err,
-				   fail(err, -ENOTUNIQ, "'%s' matches both %s and %s", spec,
-					search.first, search.second),
-				   "give the cgroup's path, or more of the container's id");
+		return fail_ambiguous(&search, err);
 	if (search.first[0] && look_up(mount, path_below(search.first, mount->top), found))
 		return 0;
-	return with_remedy(err,
-			   fail(err, -ENOENT, "there is no cgroup, unit or container '%s' in %s",
-				spec, mount->directory),
-			   "try: cacheblame stat --by cgroup -d 1   (the cgroups in use)");
+	return fail_missing(&search, err);
 }

@@ -10,6 +10,7 @@ struct cgroup_found {
 	char path[PATH_MAX];
 };
 
-/* `spec` is a path from the root or under the mount point, a unit, or a container id's start. */
+/* `spec` is a path from the root or under the mount point, a unit, a title or a name as in
+ * title.h, or the start of a container's id or a pod's UID. */
 int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgroup_found *found,
 		struct cacheblame_error *err);

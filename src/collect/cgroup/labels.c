@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "collect/cgroup/labels.h"
 
-#include "base/append.h"
-
-#define HEX_DIGITS "0123456789abcdef"
-#define CONTAINER_ID_LENGTH 64
 #define UUID_LENGTH 36
 /* A static pod's UID is a hash of its manifest. */
 #define HASH_LENGTH 32
 
 const char *const cgroup_label_names[] = {
-	[LABEL_UNIT] = "unit",		 [LABEL_CONTAINER_ID] = "container_id",
-	[LABEL_RUNTIME] = "runtime",	 [LABEL_POD_UID] = "pod_uid",
+	[LABEL_UNIT] = "unit",
+	[LABEL_CONTAINER_ID] = "container_id",
+	[LABEL_RUNTIME] = "runtime",
+	[LABEL_POD_UID] = "pod_uid",
 	[LABEL_QOS_CLASS] = "qos_class",
+	[LABEL_NAMESPACE] = "namespace",
+	[LABEL_POD] = "pod",
+	[LABEL_CONTAINER] = "container",
 };
 
 /* What stands before a container's id. The runtimes' monitors, such as crio-conmon-, are absent. */
@@ -32,6 +33,7 @@ static const struct {
 struct label_parser {
 	struct cgroup_labels *labels;
 	char parent[NAME_MAX + 1];
+	const char *rest;      /* of the path, after the name that is being read */
 	const char *qos_class; /* NULL until the path has entered the kubelet's tree */
 };
 
@@ -86,6 +88,7 @@ static void note_pod(struct label_parser *walk, const char *name)
 	set(walk, LABEL_RUNTIME, "", 0);
 	set(walk, LABEL_QOS_CLASS, walk->qos_class, NAME_MAX);
 	set(walk, LABEL_POD_UID, uid, length);
+	walk->labels->below = walk->rest;
 	for (char *at = walk->labels->at[LABEL_POD_UID]; (at = strchr(at, '_'));)
 		*at = '-';
 }
@@ -116,29 +119,48 @@ static void note_container(struct label_parser *walk, const char *name)
 		if (!id || strspn(id, HEX_DIGITS) != CONTAINER_ID_LENGTH ||
 		    (id[CONTAINER_ID_LENGTH] && !streq(id + CONTAINER_ID_LENGTH, ".scope")))
 			continue;
+		walk->labels->below = walk->rest;
 		set(walk, LABEL_CONTAINER_ID, id, CONTAINER_ID_LENGTH);
 		set(walk, LABEL_RUNTIME, *runtime ? runtime : runtime_of_parent(walk->parent),
 		    NAME_MAX);
 	}
 }
 
-bool cgroup_labels_parse(const char *path, struct cgroup_labels *labels)
+static void note_aliases(struct label_parser *walk, const struct aliases *aliases)
+{
+	const char *pod = aliases_get(aliases, walk->labels->at[LABEL_POD_UID]);
+	const char *container = aliases_get(aliases, walk->labels->at[LABEL_CONTAINER_ID]);
+	const char *slash = pod ? strchr(pod, '/') : NULL;
+
+	if (slash) {
+		set(walk, LABEL_NAMESPACE, pod, slash - pod);
+		set(walk, LABEL_POD, slash + 1, NAME_MAX);
+	}
+	if (container)
+		set(walk, LABEL_CONTAINER, container, NAME_MAX);
+}
+
+bool cgroup_labels_parse(const char *path, const struct aliases *aliases,
+			 struct cgroup_labels *labels)
 {
 	struct label_parser walk = { .labels = labels };
 
 	for (int label = 0; label < CGROUP_LABELS; label++)
 		labels->at[label][0] = '\0';
+	labels->below = "";
 	while (path && *path == '/') {
 		size_t length = strcspn(++path, "/");
 		char name[NAME_MAX + 1];
 
 		snprintf(name, sizeof(name), "%.*s", (int)length, path);
+		walk.rest = path + length;
 		note_unit(&walk, name);
 		note_pod(&walk, name);
 		note_container(&walk, name);
 		memcpy(walk.parent, name, sizeof(name));
 		path += length;
 	}
+	note_aliases(&walk, aliases);
 	return labels->at[LABEL_UNIT][0] || labels->at[LABEL_CONTAINER_ID][0] ||
 	       labels->at[LABEL_POD_UID][0];
 }
@@ -152,22 +174,4 @@ bool has_container_id(const char *text, const char *prefix)
 			return true;
 	}
 	return false;
-}
-
-const char *cgroup_title(const char *path, char text[CGROUP_TITLE_SIZE])
-{
-	struct cgroup_labels labels;
-	const char *runtime = labels.at[LABEL_RUNTIME];
-
-	if (!cgroup_labels_parse(path, &labels))
-		return NULL;
-	text[0] = '\0';
-	if (labels.at[LABEL_POD_UID][0])
-		append(text, CGROUP_TITLE_SIZE, "pod %.8s", labels.at[LABEL_POD_UID]);
-	if (labels.at[LABEL_CONTAINER_ID][0])
-		append(text, CGROUP_TITLE_SIZE, "%s%s %.12s", *text ? " " : "",
-		       *runtime ? runtime : "container", labels.at[LABEL_CONTAINER_ID]);
-	if (!*text)
-		append(text, CGROUP_TITLE_SIZE, "%s", labels.at[LABEL_UNIT]);
-	return text;
 }

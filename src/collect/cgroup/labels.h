@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The names that operators know a cgroup by, read from its path alone. */
+/* The names that operators know a cgroup by: what its path tells, and the aliases of that. */
 #pragma once
 
-#include <limits.h>
+#include "collect/cgroup/aliases.h"
 
-#include "base/util.h"
+#define HEX_DIGITS "0123456789abcdef"
+#define CONTAINER_ID_LENGTH 64
 
 enum cgroup_label {
 	LABEL_UNIT,	    /* the innermost systemd unit that is not inside a container */
@@ -12,27 +13,27 @@ enum cgroup_label {
 	LABEL_RUNTIME,	    /* docker, containerd, cri-o or podman, where the path says which */
 	LABEL_POD_UID,
 	LABEL_QOS_CLASS, /* guaranteed, burstable or besteffort */
+	LABEL_NAMESPACE,
+	LABEL_POD,
+	LABEL_CONTAINER,
 	CGROUP_LABELS,
 };
+
+/* The labels from here on come from aliases. */
+#define FIRST_ALIAS_LABEL LABEL_NAMESPACE
 
 /* The keys in JSON, CSV, metrics and profiles. */
 extern const char *const cgroup_label_names[CGROUP_LABELS];
 
-/* What the path does not tell is empty. A unit's name is raw, untrusted bytes. */
+/* What is not known is empty. Names are raw, untrusted bytes. */
 struct cgroup_labels {
 	char at[CGROUP_LABELS][NAME_MAX + 1];
+	const char *below; /* the rest of the path, after the innermost pod or container */
 };
 
-/* `path` may be NULL. Returns whether it told anything. */
-bool cgroup_labels_parse(const char *path, struct cgroup_labels *labels);
+/* `path` and `aliases` may be NULL. Returns whether the path told anything. */
+bool cgroup_labels_parse(const char *path, const struct aliases *aliases,
+			 struct cgroup_labels *labels);
 
 /* Whether `text` holds the id of a container that starts with `prefix`. */
 bool has_container_id(const char *text, const char *prefix);
-
-#define CGROUP_TITLE_SIZE (NAME_MAX + 1)
-
-/*
- * For a table: "docker 3f4e5a6b7c8d", "pod 0a1b2c3d cri-o 3f4e5a6b7c8d", "pod 0a1b2c3d" or
- * "web.service". Returns `text`, or NULL if the path tells none of these.
- */
-const char *cgroup_title(const char *path, char text[CGROUP_TITLE_SIZE]);

@@ -46,6 +46,11 @@ static int compare_ranks(const void *a, const void *b)
 	return COMPARE(rank_of(a), rank_of(b));
 }
 
+const char *cgroup_mount_pod_logs(const struct cgroup_mount *mount)
+{
+	return *mount->pod_logs ? mount->pod_logs : "/var/log";
+}
+
 const char *cgroup_mount_name(const struct cgroup_mount *mount)
 {
 	return mount->controller ?: "v2";

@@ -10,10 +10,11 @@
 struct cgroup_mount {
 	char directory[PATH_MAX]; /* empty if no usable hierarchy is mounted */
 	char top[PATH_MAX]; /* the cgroup that the directory shows: "/" unless it is a subtree */
-	const char *controller; /* NULL for v2 */
-	uint32_t controllers;	/* a bit for each one that shares the hierarchy; 0 for v2 */
-	uint32_t hierarchy_id;	/* 0 for v2 */
-	bool asked_for;		/* the user chose this very one */
+	const char *controller;	 /* NULL for v2 */
+	uint32_t controllers;	 /* a bit for each one that shares the hierarchy; 0 for v2 */
+	uint32_t hierarchy_id;	 /* 0 for v2 */
+	bool asked_for;		 /* the user chose this very one */
+	char pod_logs[PATH_MAX]; /* where the names of its pods are; empty for the usual place */
 };
 
 /* One for each hierarchy, best first: v2, then those that container runtimes use. */
@@ -27,6 +28,7 @@ int cgroup_mounts_list(const char *root, struct cgroup_mounts *mounts,
 
 /* As --hierarchy takes it: "v2", or a controller. */
 const char *cgroup_mount_name(const struct cgroup_mount *mount);
+const char *cgroup_mount_pod_logs(const struct cgroup_mount *mount);
 /* Whether `name` is "v2", "v1" or a controller, and fits. */
 bool cgroup_mount_is_named(const struct cgroup_mount *mount, const char *name);
 bool is_hierarchy_name(const char *name);

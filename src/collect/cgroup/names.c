@@ -26,7 +26,7 @@ static struct cgroup_name *set_path(struct cgroup_names *names, uint64_t id, cha
 	*name = (struct cgroup_name){ .path = path,
 				      .used_in = names->generation,
 				      .exists = exists };
-	return name;
+	return namer_add(&names->namer, path) ? NULL : name;
 }
 
 static int learn(uint64_t id, const char *path, void *names)
@@ -84,14 +84,33 @@ const char *cgroup_names_path(struct cgroup_names *names, uint64_t id)
 	return name->path;
 }
 
+/* Another cgroup may share an alias, so those that stay are picked out. */
+static void sweep_aliases(struct cgroup_names *names)
+{
+	CLEANUP(aliases_free) struct aliases kept = {};
+
+	dict_for_each(name, &names->by_id) {
+		if (aliases_copy(&kept, &names->namer.known, name->path) < 0)
+			return;
+	}
+	aliases_free(&names->namer.known);
+	names->namer.known = kept;
+	kept = (struct aliases){};
+}
+
 void cgroup_names_sweep(struct cgroup_names *names)
 {
+	size_t before = dict_len(&names->by_id);
+
 	dict_for_each(name, &names->by_id) {
 		if (!name->exists && name->used_in != names->generation) {
+			namer_remove(&names->namer, name->path);
 			free(name->path);
 			dict_remove(&names->by_id, name);
 		}
 	}
+	if (dict_len(&names->by_id) < before)
+		sweep_aliases(names);
 	names->generation++;
 }
 
@@ -100,4 +119,5 @@ void cgroup_names_free(struct cgroup_names *names)
 	dict_for_each(name, &names->by_id)
 		free(name->path);
 	dict_free(&names->by_id);
+	namer_free(&names->namer);
 }

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "base/dict.h"
-#include "collect/cgroup/mount.h"
+#include "collect/cgroup/namer.h"
 
 /* A zeroed one is empty. */
 struct cgroup_names {
 	DICT(uint64_t, struct cgroup_name) by_id;
+	struct namer namer; /* of their pods and containers */
 	uint32_t generation;
 	bool mounted;
 };
@@ -20,6 +21,7 @@ void cgroup_names_note_removed(struct cgroup_names *names, uint64_t id);
 /* "[cgroup ID]" for one that was never in sight. NULL when out of memory. */
 const char *cgroup_names_path(struct cgroup_names *names, uint64_t id);
 
-/* Forgets removed cgroups whose paths nobody has asked for since the last call. */
+/* Forgets removed cgroups whose paths nobody has asked for since the last call, with their aliases.
+ */
 void cgroup_names_sweep(struct cgroup_names *names);
 void cgroup_names_free(struct cgroup_names *names);

@@ -31,6 +31,8 @@ static int choose_hierarchy(struct collector *collector, const struct cacheblame
 	if (!collector->counter_owner || opts->cgroup_hierarchy)
 		return cgroup_mount_choose("", opts, &collector->mount, err);
 	collector->mount = collector->counter_owner->mount;
+	if (opts->pod_logs)
+		snprintf(collector->mount.pod_logs, PATH_MAX, "%s", opts->pod_logs);
 	return 0;
 }
 
@@ -112,6 +114,9 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 	collector->billed.whole_process = opts->flags & CACHEBLAME_BILL_PROCESS;
 	collector->slowdown = 1;
 	collector->topology = topology_read("");
+	if (strlen(collector->mount.pod_logs) < sizeof(collector->topology.pod_logs))
+		memcpy(collector->topology.pod_logs, collector->mount.pod_logs,
+		       strlen(collector->mount.pod_logs));
 	collector->hierarchies.wanted =
 		!mount->asked_for &&
 		(opts->by == CACHEBLAME_BY_CGROUP || config->whole_machine || config->by_cgroup);
@@ -215,8 +220,12 @@ static int open_descriptors(struct collector *collector, struct cacheblame_error
 
 static int name_present_cgroups(struct collector *collector, struct cacheblame_error *err)
 {
-	int ret = cgroup_names_scan(&collector->names.cgroups, &collector->mount);
+	const struct collector *owner = collector->counter_owner;
+	struct cgroup_names *names = &collector->names.cgroups;
+	/* The owner may know names whose files are gone by now. */
+	int ret = owner ? aliases_merge(&names->namer.known, &owner->names.cgroups.namer.known) : 0;
 
+	ret = ret ?: cgroup_names_scan(names, &collector->mount) ?: namer_look(&names->namer, &collector->mount);
 	return ret ? fail_errno(err, ret, "cannot list the cgroups in %s",
 				collector->mount.directory)
 		   : 0;

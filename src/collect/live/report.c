@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* From the collector's running sums to finished snapshots. */
+#include "collect/cgroup/labels.h"
 #include "collect/health.h"
 #include "collect/live/state.h"
 #include "events/event_list.h"
@@ -108,6 +109,33 @@ static int warn_of_preemptions(struct collector *collector)
 		"the kernel preempted the programs that follow execs, renames and cgroups, and skipped them meanwhile: a task may have an earlier name, or have entered or left the target unseen. A kernel booted with preempt=lazy does so less often");
 }
 
+static bool has_unnamed_pod(const struct snapshot *snapshot)
+{
+	struct cgroup_labels labels;
+
+	dict_for_each_key(owner, &snapshot->tasks) {
+		if (cgroup_labels_parse(owner->cgroup, &snapshot->aliases, &labels) &&
+		    *labels.at[LABEL_POD_UID] && !*labels.at[LABEL_POD])
+			return true;
+	}
+	return false;
+}
+
+static int add_aliases(struct collector *collector)
+{
+	struct namer *namer = &collector->names.cgroups.namer;
+	struct snapshot *pending = collector->pending;
+
+	if (namer_look(namer, &collector->mount) || aliases_merge(&pending->aliases, &namer->known))
+		return -ENOMEM;
+	if (!namer_lacks_logs(namer) || !has_unnamed_pod(pending))
+		return 0;
+	return warnings_add(
+		&pending->warnings, "pods-unnamed",
+		"pods appear by their UIDs, since their names come from %s/pods, which cannot be listed (%s); give the folder that holds it as `pod_logs`",
+		cgroup_mount_pod_logs(&collector->mount), strerror(-namer->logs.failure));
+}
+
 static int read_everything(struct collector *collector, bool open_waits)
 {
 	struct snapshot *pending = collector->pending;
@@ -122,7 +150,7 @@ static int read_everything(struct collector *collector, bool open_waits)
 	       (open_waits ? drain_open_waits(collector) : 0) ?:
 	       delta_reader_add_live(deltas, pending) ?: drain_notices(collector) ?:
 	       delta_reader_add_rest(deltas, pending) ?: drain_epoch(collector) ?:
-	       warn_of_steal(collector) ?: warn_of_preemptions(collector);
+	       warn_of_steal(collector) ?: warn_of_preemptions(collector) ?: add_aliases(collector);
 }
 
 static int flush_and_read(struct collector *collector, enum flush_job job, bool open_waits,

@@ -163,6 +163,16 @@ static bool epoch_is_over(const struct collector *collector)
 	       programs->control->agg_keys > programs->config.wake_at_keys;
 }
 
+/* Now and not only for a snapshot, by when a short job's files may be gone. */
+static int look_for_names(struct collector *collector, struct cacheblame_error *err)
+{
+	if (now_ns() - collector->named_ns < TICK_NS / 2)
+		return 0;
+	collector->named_ns = now_ns();
+	return namer_look(&collector->names.cgroups.namer, &collector->mount) ? fail_no_memory(err)
+									      : 0;
+}
+
 int collector_work(struct collector *collector, struct cacheblame_error *err)
 {
 	volatile struct control *control = collector->programs.control;
@@ -181,7 +191,7 @@ int collector_work(struct collector *collector, struct cacheblame_error *err)
 	if (ret)
 		return fail_errno(err, ret, "cannot read what the BPF programs sent");
 
-	ret = cpus_check_hotplug(collector, err);
+	ret = look_for_names(collector, err) ?: cpus_check_hotplug(collector, err);
 	if (ret || !is_measuring(collector))
 		return ret;
 	ret = epoch_is_over(collector) ? report_end_epoch(collector, err) : 0;

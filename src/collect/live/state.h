@@ -46,6 +46,7 @@ struct collector {
 	struct samplers samplers;
 	struct delta_reader deltas;
 	struct owner_names names;
+	uint64_t named_ns; /* when the names of pods and containers were last looked for */
 	struct target target;
 	struct cgroup_mount mount;
 	struct hierarchy_watch hierarchies;

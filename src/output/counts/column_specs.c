@@ -45,16 +45,29 @@ static struct cell tree(const struct cell_source *source)
 	return table_text(source->table, "%*s%s", 2 * MIN(depth, DEEPEST_INDENT), "", leaf);
 }
 
+struct cell count_cgroup_cell(const struct cell_source *source, const struct owner *owner)
+{
+	const struct count_table *counts = source->context;
+
+	return counts->request.for_people && owner->cgroup ? table_cgroup_cell(source->table, owner)
+							   : cell_text(owner->cgroup);
+}
+
+static struct cell cgroup(const struct cell_source *source)
+{
+	return count_cgroup_cell(source, &row_of(source)->owner);
+}
+
 static struct cell cgroup_name(const struct cell_source *source)
 {
-	const struct cgroup_aliases *names = row_of(source)->names;
+	const struct row_names *names = row_of(source)->names;
 
 	return names && names->title ? cell_text(names->title) : cell_blank();
 }
 
 static struct cell cgroup_label(const struct cell_source *source)
 {
-	const struct cgroup_aliases *names = row_of(source)->names;
+	const struct row_names *names = row_of(source)->names;
 
 	return cell_text(names ? names->labels[source->arg] : NULL);
 }
@@ -181,7 +194,7 @@ const struct column_spec column_specs[] = {
 	[COLUMN_COMM] = { .column = { .title = "COMM", "comm", owner_comm_cell, .alias = "name", .label = true, .fit = FIT_CUT_END,
 		.help = "the last name of the process or thread", .importance = IMPORTANCE_KEY },
 		.live.width = 15 },
-	[COLUMN_CGROUP] = { .column = { .title = "CGROUP", "cgroup", MEMBER_CELL(struct count_row, owner.cgroup), .fit = FIT_CUT_START, .least = PATH_WIDTH,
+	[COLUMN_CGROUP] = { .column = { .title = "CGROUP", "cgroup", cgroup, .fit = FIT_CUT_START, .least = PATH_WIDTH,
 		.help = "the cgroup", .importance = IMPORTANCE_LOW }, .live.form = LIVE_CGROUP },
 	[COLUMN_TREE] = { .column = { .title = "CGROUP", "cgroup", tree, .label = true, .fit = FIT_CUT_END,
 		.least = TREE_WIDTH, .help = "the cgroup", .importance = IMPORTANCE_KEY } },

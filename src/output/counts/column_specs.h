@@ -72,3 +72,6 @@ static inline bool column_is(const struct column *column, enum column_id id)
 
 /* The first column of that kind for `event`, or for any event if that is -1. May be NULL. */
 struct column *columns_get(const struct table *table, enum column_id id, int event);
+
+/* The path, or for people the name of a pod or a container. */
+struct cell count_cgroup_cell(const struct cell_source *source, const struct owner *owner);

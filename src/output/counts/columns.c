@@ -2,6 +2,7 @@
 /* Which columns a count table has for its events, and in what order. */
 #include "output/counts/column_specs.h"
 #include "output/interrupts.h"
+#include "output/table/owner.h"
 
 #define NO_EVENT (-1)
 
@@ -105,6 +106,7 @@ static void add_labels(struct builder *builder)
 
 		column.arg = label;
 		column.key = cgroup_label_names[label];
+		column.since = label >= FIRST_ALIAS_LABEL ? SINCE_ALIASES : 0;
 		table_add_column(builder->table, column);
 	}
 }

@@ -7,9 +7,9 @@ static const char *keep_name(struct count_rows *counted, const char *text)
 	return text && *text ? must(dict_intern(&counted->strings, text)) : NULL;
 }
 
-static const struct cgroup_aliases *names_of(struct count_rows *counted, const char *path)
+static const struct row_names *names_of(struct count_rows *counted, const char *path)
 {
-	struct cgroup_aliases *names = dict_find(&counted->names, path);
+	struct row_names *names = dict_find(&counted->names, path);
 	const char *slash = strrchr(path, '/'), *title;
 	char text[CGROUP_TITLE_SIZE];
 	struct cgroup_labels labels;
@@ -17,11 +17,11 @@ static const struct cgroup_aliases *names_of(struct count_rows *counted, const c
 	if (names)
 		return names;
 	names = must(dict_get(&counted->names, path));
-	if (!cgroup_labels_parse(path, &labels))
+	if (!cgroup_labels_parse(path, &counted->snapshot->aliases, &labels))
 		return names;
 	for (int i = 0; i < CGROUP_LABELS; i++)
 		names->labels[i] = keep_name(counted, labels.at[i]);
-	title = cgroup_title(path, text);
+	title = cgroup_title(path, &counted->snapshot->aliases, text);
 	if (!title || !slash || !streq(title, slash + 1))
 		names->title = keep_name(counted, title);
 	return names;

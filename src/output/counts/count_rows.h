@@ -4,12 +4,12 @@
 
 #include "analysis/delays.h"
 #include "analysis/victims.h"
-#include "collect/cgroup/labels.h"
+#include "collect/cgroup/title.h"
 #include "collect/rows.h"
 #include "output/must.h"
 
-/* What operators know a cgroup by. Each is NULL where the path does not tell it. */
-struct cgroup_aliases {
+/* What operators know a cgroup by. Each is NULL where it is not known. */
+struct row_names {
 	const char *title; /* also NULL where it would only repeat the path's last component */
 	const char *labels[CGROUP_LABELS];
 };
@@ -17,9 +17,9 @@ struct cgroup_aliases {
 struct count_row {
 	struct owner owner; /* first, for the cells of table/owner.h */
 	const struct usage *own;
-	const struct usage *subtree;	    /* by cgroup; otherwise NULL */
-	const struct victim *summed;	    /* only in a sum of rows: one for each event */
-	const struct cgroup_aliases *names; /* NULL for a row without a cgroup */
+	const struct usage *subtree;   /* by cgroup; otherwise NULL */
+	const struct victim *summed;   /* only in a sum of rows: one for each event */
+	const struct row_names *names; /* NULL for a row without a cgroup */
 };
 
 /* Borrows from the snapshot. A zeroed one is empty. */
@@ -33,8 +33,8 @@ struct count_rows {
 	struct rows grouped;
 	struct victims victims[EVENT_LIMIT];
 	struct delays delays;
-	bool has_reload;			 /* for any event */
-	DICT(char, struct cgroup_aliases) names; /* by path */
+	bool has_reload;		    /* for any event */
+	DICT(char, struct row_names) names; /* by path */
 	struct string_set strings;
 };
 

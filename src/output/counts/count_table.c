@@ -25,7 +25,7 @@ static json_t *evictor_to_json(const struct count_rows *counted, const struct ev
 
 	if (!evictor)
 		return json_null();
-	object = owner_to_json(&evictor->owner, counted->by);
+	object = owner_to_json(&counted->snapshot->aliases, &evictor->owner, counted->by);
 	json_put(&object, "reload", cell_to_json(cell_figure(NULL, evictor->reload)));
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		json_put(&object, keys[i].key, cell_to_json(cell_effect(evictor, keys[i].part)));
@@ -38,7 +38,7 @@ static json_t *holder_to_json(const struct count_rows *counted, const struct hol
 
 	if (!holder)
 		return json_null();
-	object = owner_to_json(&holder->owner, counted->by);
+	object = owner_to_json(&counted->snapshot->aliases, &holder->owner, counted->by);
 	json_put(&object, "delay_ns", count_to_json(holder->delay_ns.value));
 	return object;
 }
@@ -72,7 +72,7 @@ static json_t *row_to_json(const struct table *table, const void *item)
 {
 	const struct count_rows *counted = ((const struct count_table *)table->context)->counted;
 	const struct count_row *row = item;
-	json_t *object = owner_to_json(&row->owner, counted->by);
+	json_t *object = owner_to_json(&counted->snapshot->aliases, &row->owner, counted->by);
 
 	json_put_usage(&object, counted->snapshot, row->own);
 	if (row->subtree) {
@@ -127,6 +127,7 @@ void count_table_open(struct count_table *counts, const struct count_rows *count
 
 	*counts = (struct count_table){
 		.table = { .context = counts,
+			   .aliases = &counted->snapshot->aliases,
 			   .page_width = PAGE_WIDTH,
 			   .reversed = reversed,
 			   .row_json = row_to_json,

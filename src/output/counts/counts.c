@@ -31,7 +31,8 @@ static json_t *row_owner_to_json(const struct table *table, const void *row)
 {
 	const struct count_table *counts = table->context;
 
-	return owner_to_json(&((const struct count_row *)row)->owner, counts->counted->by);
+	return owner_to_json(table->aliases, &((const struct count_row *)row)->owner,
+			     counts->counted->by);
 }
 
 int counts_write(const struct output *out, const struct snapshot *snapshot,

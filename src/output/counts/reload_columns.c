@@ -24,16 +24,16 @@ static struct cell reload_share(const struct cell_source *source)
 			     victim->reload.state);
 }
 
-static struct cell neighbour_cell(const struct owner *owner)
+static struct cell neighbour_cell(const struct cell_source *source, const struct owner *owner)
 {
-	return owner->cgroup && !owner->comm ? cell_text(owner->cgroup) : cell_comm(owner);
+	return owner->cgroup && !owner->comm ? count_cgroup_cell(source, owner) : cell_comm(owner);
 }
 
 static struct cell evictor(const struct cell_source *source)
 {
 	const struct evictor *blamed = victim_main_evictor(victim_of(source));
 
-	return blamed ? neighbour_cell(&blamed->owner) : cell_absent();
+	return blamed ? neighbour_cell(source, &blamed->owner) : cell_absent();
 }
 
 static struct cell evictor_pid(const struct cell_source *source)
@@ -64,7 +64,7 @@ static struct cell holder(const struct cell_source *source)
 	if (!longest)
 		return cell_absent();
 	return source->column->arg2 ? cell_in_state(cell_share(longest->share, 1), FIGURE_ESTIMATE)
-				    : neighbour_cell(&longest->owner);
+				    : neighbour_cell(source, &longest->owner);
 }
 
 /* clang-format off */

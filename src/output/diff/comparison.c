@@ -282,6 +282,8 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 		return ret;
 	pass_on(comparison, &old->snapshot->warnings, &new->snapshot->warnings);
 	pass_on(comparison, &comparison->sides[OLD].caveats, &comparison->sides[NEW].caveats);
+	must_succeed(aliases_merge(&comparison->aliases, &old->snapshot->aliases)
+			     ?: aliases_merge(&comparison->aliases, &new->snapshot->aliases));
 	match_commands(comparison);
 	warn_of_differences(comparison);
 	add_up_total(comparison);
@@ -292,6 +294,7 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 void comparison_free(struct comparison *comparison)
 {
 	free(comparison->calls);
+	aliases_free(&comparison->aliases);
 	path_tree_free(&comparison->tree);
 	for (enum side side = OLD; side < SIDES; side++) {
 		paths_free(&comparison->sides[side].paths);

@@ -31,7 +31,8 @@ struct comparison {
 	const struct diff_request *request;
 	struct diff_outcome *outcome;
 	struct compared_profile sides[SIDES];
-	const char *command; /* the name of every task, if each profile has only one name */
+	struct aliases aliases; /* of both */
+	const char *command;	/* the name of every task, if each profile has only one name */
 
 	struct noise_model sampled; /* for weights of stacks */
 	struct noise_model owned;   /* for weights of owners: exact counts, where there are any */

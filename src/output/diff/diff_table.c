@@ -283,8 +283,9 @@ static json_t *identity_to_json(const struct table *table, const void *item)
 				 frames_to_json(path, SIDE_USER), "kernel",
 				 frames_to_json(path, SIDE_KERNEL));
 	default:
-		return owner_to_json(&owner, diff->by == DIFF_BY_CGROUP ? CACHEBLAME_BY_CGROUP
-									: CACHEBLAME_BY_COMM);
+		return owner_to_json(table->aliases, &owner,
+				     diff->by == DIFF_BY_CGROUP ? CACHEBLAME_BY_CGROUP
+								: CACHEBLAME_BY_COMM);
 	}
 }
 
@@ -342,6 +343,8 @@ static void add_name_columns(struct table *table, enum diff_by by)
 	default:
 		table_column(table, NULL, "kind", kind_cell);
 		table_column(table, NULL, "cgroup", MEMBER_CELL(struct diff_row, name));
+		table_alias_columns(table,
+				    (struct column){ .offset = offsetof(struct diff_row, name) });
 		table_column(table, "CGROUP", NULL, cgroup_cell, .fit = FIT_CUT_START,
 			     .label = true);
 	}
@@ -357,7 +360,10 @@ void diff_table_open(struct diff_table *diff, const struct comparison *compariso
 	struct table *table = &diff->table;
 
 	*diff = (struct diff_table){
-		{ .context = diff, .indent = 2 }, comparison, &rows->model, rows->by
+		{ .context = diff, .aliases = &comparison->aliases, .indent = 2 },
+		comparison,
+		&rows->model,
+		rows->by
 	};
 	table->row_json = format == FORMAT_HTML ? identity_to_json : row_to_json;
 	table_column(table, "OLD", NULL, side, OLD, .part = self_of, .adds = true);

@@ -43,7 +43,7 @@ static int heavier_first(const void *first, const void *second)
 }
 
 /* Gives each owner its line. The result has each line's owner, or the number that share it. */
-static json_t *axis_arrange(struct axis *axis, size_t most_lines)
+static json_t *axis_arrange(struct axis *axis, const struct aliases *aliases, size_t most_lines)
 {
 	json_t *lines = json_array();
 
@@ -54,9 +54,9 @@ static json_t *axis_arrange(struct axis *axis, size_t most_lines)
 	for (size_t i = 0; i < axis->nr_lines; i++) {
 		bool shared = i == most_lines - 1 && axis->order.len > most_lines;
 
-		json_push(&lines,
-			  shared ? count_to_json(axis->order.len - i)
-				 : owner_to_json(axis->order.at[i]->owner, CACHEBLAME_BY_PROCESS));
+		json_push(&lines, shared ? count_to_json(axis->order.len - i)
+					 : owner_to_json(aliases, axis->order.at[i]->owner,
+							 CACHEBLAME_BY_PROCESS));
 	}
 	return lines;
 }
@@ -137,8 +137,8 @@ static json_t *heat_map_to_json(const struct snapshot *snapshot, size_t event,
 	}
 	object = json_object();
 	json_put(&object, "observed", json_boolean(observed));
-	json_put(&object, "victims", axis_arrange(&rows, VICTIM_LINES));
-	json_put(&object, "evictors", axis_arrange(&columns, EVICTOR_LINES));
+	json_put(&object, "victims", axis_arrange(&rows, &snapshot->aliases, VICTIM_LINES));
+	json_put(&object, "evictors", axis_arrange(&columns, &snapshot->aliases, EVICTOR_LINES));
 	json_put(&object, "grid", grid_to_json(&victims, observed, &rows, &columns));
 	return object;
 }

@@ -81,7 +81,8 @@ static json_t *value_to_json(const struct page_stacks *stacks, size_t index)
 static json_t *stack_owner_to_json(const struct weighted_stacks *weighted,
 				   const struct owner *owner)
 {
-	json_t *object = owner_to_json(owner, CACHEBLAME_BY_PROCESS);
+	json_t *object =
+		owner_to_json(&weighted->profile->snapshot->aliases, owner, CACHEBLAME_BY_PROCESS);
 	json_t *states = json_array(), *scales = json_array();
 
 	for (size_t i = 0; i < weighted->nr_values; i++) {

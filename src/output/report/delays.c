@@ -27,12 +27,14 @@ static struct cell samples(const struct cell_source *source)
 	return cell_count(((const struct holder *)source->row)->samples);
 }
 
-static json_t *holder_to_json(const struct table *table UNUSED, const void *row)
+static json_t *holder_to_json(const struct table *table, const void *row)
 {
 	const struct holder *holder = row;
 
-	return json_pack("{soso}", "victim", owner_to_json(&holder->victim, CACHEBLAME_BY_PROCESS),
-			 "holder", owner_to_json(&holder->owner, CACHEBLAME_BY_PROCESS));
+	return json_pack("{soso}", "victim",
+			 owner_to_json(table->aliases, &holder->victim, CACHEBLAME_BY_PROCESS),
+			 "holder",
+			 owner_to_json(table->aliases, &holder->owner, CACHEBLAME_BY_PROCESS));
 }
 
 static void note_absence(struct report *report)

@@ -164,10 +164,12 @@ static void add_effect_columns(struct table *table, const char *name, size_t eve
 }
 
 /* Owners have the same keys in every grouping, with null for those that it lacks. */
-static json_t *pair_to_json(const struct table *table UNUSED, const void *row)
+static json_t *pair_to_json(const struct table *table, const void *row)
 {
-	return json_pack("{soso}", "victim", owner_to_json(victim_of(row), CACHEBLAME_BY_PROCESS),
-			 "evictor", owner_to_json(evictor_of(row), CACHEBLAME_BY_PROCESS));
+	return json_pack("{soso}", "victim",
+			 owner_to_json(table->aliases, victim_of(row), CACHEBLAME_BY_PROCESS),
+			 "evictor",
+			 owner_to_json(table->aliases, evictor_of(row), CACHEBLAME_BY_PROCESS));
 }
 
 static void add_columns(struct table *table, const struct report *report)

@@ -32,9 +32,9 @@ json_t *frames_to_json(const struct path *path, enum path_side side)
 	return array;
 }
 
-json_t *path_to_json(const struct path *path)
+json_t *path_to_json(const struct aliases *aliases, const struct path *path)
 {
-	json_t *row = owner_to_json(&path->owner, CACHEBLAME_BY_PROCESS);
+	json_t *row = owner_to_json(aliases, &path->owner, CACHEBLAME_BY_PROCESS);
 
 	json_put(&row, "user", frames_to_json(path, SIDE_USER));
 	json_put(&row, "kernel", frames_to_json(path, SIDE_KERNEL));

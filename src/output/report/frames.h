@@ -11,7 +11,7 @@ enum path_side {
 };
 
 /* The owner's keys, "user" and "kernel". */
-json_t *path_to_json(const struct path *path);
+json_t *path_to_json(const struct aliases *aliases, const struct path *path);
 json_t *frames_to_json(const struct path *path, enum path_side side);
 /* For CSV: root first, with ';' between the frames. */
 struct cell frames_cell(struct table *table, const struct path *path, enum path_side side);

@@ -128,7 +128,8 @@ static struct cell yes_in_target(const struct cell_source *source)
 
 static json_t *load_to_json(const struct table *table, const void *row)
 {
-	return owner_to_json(owner_of(row), ((const struct timescale *)table->context)->report->by);
+	return owner_to_json(table->aliases, owner_of(row),
+			     ((const struct timescale *)table->context)->report->by);
 }
 
 static void add_columns(struct table *table, const struct report *report)

@@ -60,7 +60,8 @@ static json_t *row_to_json(const struct table *table, const void *item)
 	const struct splits *splits = table->context;
 	const struct snapshot *snapshot = splits->report->snapshot;
 	const struct row *row = item;
-	json_t *object = owner_to_json(&row->owner, CACHEBLAME_BY_PROCESS), *parts = json_object();
+	json_t *object = owner_to_json(table->aliases, &row->owner, CACHEBLAME_BY_PROCESS),
+	       *parts = json_object();
 
 	json_put_usage(&object, snapshot, row->own);
 	for (size_t i = 0; i < snapshot->nr_events; i++) {

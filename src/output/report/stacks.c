@@ -53,15 +53,15 @@ static struct cell no_state(const struct cell_source *source UNUSED)
 	return cell_state_name(FIGURE_UNKNOWN);
 }
 
-static json_t *stack_to_json(const struct table *table UNUSED, const void *row)
+static json_t *stack_to_json(const struct table *table, const void *row)
 {
-	return path_to_json(path_of(row));
+	return path_to_json(table->aliases, path_of(row));
 }
 
 /* The page has the frames already, in its call tree. */
-static json_t *stack_owner_to_json(const struct table *table UNUSED, const void *row)
+static json_t *stack_owner_to_json(const struct table *table, const void *row)
 {
-	return owner_to_json(owner_of(row), CACHEBLAME_BY_PROCESS);
+	return owner_to_json(table->aliases, owner_of(row), CACHEBLAME_BY_PROCESS);
 }
 
 static void print_whole_stack(struct table *table UNUSED, const struct output *out, const void *row)

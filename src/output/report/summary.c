@@ -144,10 +144,12 @@ static json_t *findings_to_json(const struct summary *summary)
 
 		if (finding->victim.kind == CACHEBLAME_KIND_TASK)
 			json_put(&object, "victim",
-				 owner_to_json(&finding->victim, CACHEBLAME_BY_PROCESS));
+				 owner_to_json(&summary->report->snapshot->aliases,
+					       &finding->victim, CACHEBLAME_BY_PROCESS));
 		if (finding_names_neighbour(finding)) {
 			json_put(&object, "neighbour",
-				 owner_to_json(&finding->neighbour, CACHEBLAME_BY_PROCESS));
+				 owner_to_json(&summary->report->snapshot->aliases,
+					       &finding->neighbour, CACHEBLAME_BY_PROCESS));
 			json_put(&object, "evidence",
 				 json_string(evidence_names[finding->evidence]));
 		}

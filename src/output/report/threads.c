@@ -65,9 +65,9 @@ static struct cell process_comm(const struct cell_source *source)
 	return owner->kind == CACHEBLAME_KIND_TASK ? cell_text(owner->comm) : cell_blank();
 }
 
-static json_t *thread_to_json(const struct table *table UNUSED, const void *row)
+static json_t *thread_to_json(const struct table *table, const void *row)
 {
-	json_t *object = owner_to_json(row, CACHEBLAME_BY_THREAD);
+	json_t *object = owner_to_json(table->aliases, row, CACHEBLAME_BY_THREAD);
 
 	json_object_del(object, "thread_start_ns");
 	return object;

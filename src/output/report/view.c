@@ -36,7 +36,10 @@ const char *report_target(const struct report *report, char text[TARGET_TEXT_SIZ
 
 struct table report_table(const struct report *report, const void *context)
 {
-	return (struct table){ .context = context, .indent = 2, .limit = output_top(report->out) };
+	return (struct table){ .context = context,
+			       .aliases = &report->snapshot->aliases,
+			       .indent = 2,
+			       .limit = output_top(report->out) };
 }
 
 struct owner_columns report_owner(const struct report *report,

@@ -166,7 +166,7 @@ static json_t *process_to_json(const struct table *table, const void *row)
 	const struct warm_up *process = row;
 	struct warm_up ages[AGE_BUCKETS];
 	CLEANUP(table_free) struct table curve = curve_table(report, row, ages);
-	json_t *object = owner_to_json(owner_of(row), CACHEBLAME_BY_PROCESS);
+	json_t *object = owner_to_json(table->aliases, owner_of(row), CACHEBLAME_BY_PROCESS);
 	json_t *points = json_array();
 
 	array_for_each(age, &curve.rows)

@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "collect/cgroup/labels.h"
+#include "collect/cgroup/title.h"
 
 #define TITLE_SIZE 32
 
@@ -43,11 +43,32 @@ struct cell owner_comm_cell(const struct cell_source *source)
 struct cell table_cgroup_cell(struct table *table, const struct owner *owner)
 {
 	char title[CGROUP_TITLE_SIZE];
-	struct cgroup_labels labels;
+	const char *label = cgroup_label_for_people(owner->cgroup, table->aliases, title);
 
-	if (cgroup_labels_parse(owner->cgroup, &labels) && *labels.at[LABEL_CONTAINER_ID])
-		return table_text(table, "%s", cgroup_title(owner->cgroup, title));
-	return cell_text(owner->cgroup ?: kind_label(owner->kind));
+	return label == title ? table_text(table, "%s", title)
+			      : cell_text(label ?: kind_label(owner->kind));
+}
+
+static struct cell alias(const struct cell_source *source)
+{
+	const char *const *path =
+		(const void *)((const char *)source->row + source->column->offset);
+	struct cgroup_labels labels;
+	const char *name = labels.at[source->arg];
+
+	cgroup_labels_parse(*path, source->table->aliases, &labels);
+	return *name ? table_text(source->table, "%s", name) : cell_absent();
+}
+
+void table_alias_columns(struct table *table, struct column column)
+{
+	column.cell = alias;
+	column.json = NO_JSON;
+	column.since = SINCE_ALIASES;
+	for (column.arg = FIRST_ALIAS_LABEL; column.arg < CGROUP_LABELS; column.arg++) {
+		column.key = cgroup_label_names[column.arg];
+		table_add_column(table, column);
+	}
 }
 
 static struct cell cgroup(const struct cell_source *source)
@@ -65,6 +86,14 @@ static void add(struct table *table, const struct owner_columns *columns, struct
 
 #define ADD(...) add(table, columns, (struct column){ .title = __VA_ARGS__ })
 
+static void add_cgroup_keys(struct table *table, const struct owner_columns *columns)
+{
+	ADD(NULL, "cgroup", MEMBER_CELL(struct owner, cgroup));
+	table_alias_columns(table, (struct column){ .of = columns->role,
+						    .part = columns->owner,
+						    .offset = offsetof(struct owner, cgroup) });
+}
+
 static const char *title_of(const char *role, const char *suffix, char title[TITLE_SIZE])
 {
 	snprintf(title, TITLE_SIZE, "%s%s", role, suffix);
@@ -81,7 +110,7 @@ void table_owner_columns(struct table *table, const struct owner_columns *column
 	title_of(columns->role ?: by_cgroup ? "cgroup" : "comm", "", title);
 	ADD(NULL, "kind", owner_kind_cell);
 	if (by_cgroup) {
-		ADD(NULL, "cgroup", MEMBER_CELL(struct owner, cgroup));
+		add_cgroup_keys(table, columns);
 		ADD(title, NULL, cgroup, .fit = FIT_CUT_START, .label = true);
 		return;
 	}
@@ -100,7 +129,7 @@ void table_cgroup_column(struct table *table, const struct owner_columns *column
 
 	if (columns->by != CACHEBLAME_BY_PROCESS)
 		return;
-	ADD(NULL, "cgroup", MEMBER_CELL(struct owner, cgroup));
+	add_cgroup_keys(table, columns);
 	ADD(columns->role ? title_of(columns->role, " cgroup", title) : "CGROUP", NULL, cgroup,
 	    .importance = IMPORTANCE_LOW);
 }

@@ -4,6 +4,9 @@
 
 #include "output/table/table.h"
 
+/* The `since` of the columns for the names of pods and containers. */
+#define SINCE_ALIASES 2
+
 struct owner_columns {
 	const void *(*owner)(
 		const void *row); /* its struct owner; NULL if the row starts with it */
@@ -15,6 +18,9 @@ struct owner_columns {
 void table_owner_columns(struct table *table, const struct owner_columns *columns);
 /* By process, the cgroup, which stands further to the right. Otherwise nothing. */
 void table_cgroup_column(struct table *table, const struct owner_columns *columns);
+/* For CSV: the namespace, pod and container of the path at `column.offset` in the row or its part.
+ */
+void table_alias_columns(struct table *table, struct column column);
 
 /* For a row, or a part of it, that starts with its owner. */
 struct cell owner_kind_cell(const struct cell_source *source);

@@ -100,6 +100,7 @@ struct column {
 /* A zeroed one is empty. */
 struct table {
 	const void *context;
+	const struct aliases *aliases; /* of the cgroups in its rows; may be NULL */
 	size_t limit;	   /* rows of text, before one row stands for the rest; 0 for all */
 	size_t indent;	   /* of every line of text */
 	size_t page_width; /* that text chooses its columns for without a terminal; 0 for all */

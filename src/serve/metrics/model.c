@@ -87,6 +87,7 @@ void model_add(struct model *model, const struct snapshot *snapshot)
 		add_event(&model->events[i], snapshot, i);
 
 	series_table_add(&model->cgroups, snapshot);
+	series_table_name(&model->cgroups, &snapshot->aliases);
 	if (model->comms.limit)
 		series_table_add(&model->comms, snapshot);
 	reload_counters_add(&model->pending, snapshot);
@@ -99,6 +100,9 @@ void model_review(struct model *model)
 {
 	cgroup_pairs_review(&model->pairs);
 	reload_counters_review(&model->pending, &model->cgroups, &model->pairs);
+	/* An evictor outside the target has just got its series, and may be gone already. */
+	if (model->pairs.reviewed)
+		series_table_name(&model->cgroups, &model->pairs.reviewed->aliases);
 }
 
 uint64_t model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context)

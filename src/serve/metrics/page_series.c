@@ -142,11 +142,9 @@ static void write_family(FILE *file, const struct model *model, const struct ser
 
 void page_write_series(FILE *file, const struct model *model)
 {
-	struct family info = {
-		.file = file,
-		.name = "cgroup_info",
-		.help = "The unit, container and pod that the cgroup's path names."
-	};
+	struct family info = { .file = file,
+			       .name = "cgroup_info",
+			       .help = "The unit, container and pod that the cgroup belongs to." };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cgroup_families); i++)
 		write_family(file, model, &model->cgroups, &cgroup_families[i]);

@@ -3,7 +3,7 @@
 
 #include "output/cell.h"
 #include "output/must.h"
-#include "serve/metrics/exposition.h"
+#include "serve/metrics/name_labels.h"
 
 static bool to_cgroup(struct owner *owner, void *context UNUSED)
 {
@@ -67,8 +67,6 @@ static int gravest_first(const void *first, const void *second)
 
 static void review_evictors(struct cgroup_pairs *pairs)
 {
-	static const char *const names[] = { "victim", "evictor", "evidence" };
-
 	for (size_t event = 0; event < pairs->reviewed->nr_events; event++) {
 		if (pairs->reviewed->sampling[event].has_blame)
 			add_evictors(pairs, event);
@@ -77,28 +75,29 @@ static void review_evictors(struct cgroup_pairs *pairs)
 	pairs->omitted_evictors = sub_or_zero(pairs->evictors.len, pairs->limit);
 	pairs->evictors.len -= pairs->omitted_evictors;
 	array_for_each(pair, &pairs->evictors) {
-		const char *values[] = { pair->victim, label_of(&pair->evictor.owner),
-					 evidence_names[pair->evictor.effect.evidence] };
-
-		pair->labels = labels_format(names, values, ARRAY_SIZE(names));
+		pair->labels = pair_labels(
+			(struct pair_side){ "victim", pair->victim },
+			(struct pair_side){ "evictor", label_of(&pair->evictor.owner) },
+			evidence_names[pair->evictor.effect.evidence], &pairs->reviewed->aliases);
 	}
 }
 
 static void review_delays(struct cgroup_pairs *pairs)
 {
-	static const char *const names[] = { "victim", "holder" };
 	CLEANUP(delays_free) struct delays delays = {};
 
 	must_succeed(delays_estimate(&delays, pairs->reviewed, CACHEBLAME_BY_CGROUP));
 	pairs->omitted_delays = sub_or_zero(delays.list.len, pairs->limit);
 	delays.list.len -= pairs->omitted_delays;
 	array_for_each(holder, &delays.list) {
-		const char *values[] = { label_of(&holder->victim), label_of(&holder->owner) };
 		struct delay_pair *pair = must(array_push(&pairs->delays));
 
 		pair->ratio = (double)holder->delay_ns.value /
 			      (double)MAX(pairs->reviewed->duration_ns, 1);
-		pair->labels = labels_format(names, values, ARRAY_SIZE(names));
+		pair->labels =
+			pair_labels((struct pair_side){ "victim", label_of(&holder->victim) },
+				    (struct pair_side){ "holder", label_of(&holder->owner) }, NULL,
+				    &pairs->reviewed->aliases);
 	}
 }
 

@@ -2,9 +2,9 @@
 #include "serve/metrics/series.h"
 
 #include "base/clock.h"
-#include "collect/cgroup/labels.h"
 #include "collect/rows.h"
 #include "serve/metrics/exposition.h"
+#include "serve/metrics/name_labels.h"
 
 #define REMAINDER "other"
 
@@ -24,24 +24,12 @@ static char *labels_for(enum cacheblame_by by, const char *kind, const char *nam
 			     1);
 }
 
-/* NULL if the path names nothing. */
-static char *describe_cgroup(const char *path)
-{
-	const char *values[CGROUP_LABELS];
-	struct cgroup_labels labels;
-
-	if (!cgroup_labels_parse(path, &labels))
-		return NULL;
-	for (int label = 0; label < CGROUP_LABELS; label++)
-		values[label] = labels.at[label][0] ? labels.at[label] : NULL;
-	return labels_format(cgroup_label_names, values, CGROUP_LABELS);
-}
-
 static void drop(struct series_table *table, struct series *series)
 {
 	table->nr_named -= !series->permanent;
 	free(series->labels);
 	free(series->info);
+	aliases_free(&series->aliases);
 	dict_remove(&table->series, series);
 }
 
@@ -59,7 +47,7 @@ static struct series *get(struct series_table *table, const char *kind, const ch
 	table->nr_named += !series->permanent;
 	name = name ? dict_key(&table->series, series) : NULL;
 	series->labels = labels_for(table->by, kind, name);
-	series->info = table->by == CACHEBLAME_BY_COMM ? NULL : describe_cgroup(name);
+	series->info = table->by == CACHEBLAME_BY_COMM ? NULL : cgroup_info_labels(name, NULL);
 	return series;
 }
 
@@ -143,6 +131,20 @@ void series_table_add(struct series_table *table, const struct snapshot *snapsho
 	array_for_each(row, &rows.list) {
 		if (!is_blank(row->own, snapshot->nr_events))
 			add_usage(series_get(table, &row->owner), snapshot, row->own);
+	}
+}
+
+/* Only the info series changes, so a late name restarts no counter. */
+void series_table_name(struct series_table *table, const struct aliases *aliases)
+{
+	dict_for_each_entry(path, series, &table->series) {
+		int changed = series->info ? aliases_copy(&series->aliases, aliases, path) : 0;
+
+		must_succeed(changed < 0);
+		if (!changed)
+			continue;
+		free(series->info);
+		series->info = cgroup_info_labels(path, &series->aliases);
 	}
 }
 

@@ -23,8 +23,9 @@ struct series_event {
 };
 
 struct series {
-	char *labels; /* as they stand between the braces */
-	char *info;   /* likewise, the names that a cgroup's path gives; or NULL */
+	char *labels;		/* as they stand between the braces */
+	char *info;		/* likewise, what a cgroup is known by; or NULL */
+	struct aliases aliases; /* those in `info`, which stay for as long as the series does */
 	uint64_t changed_ns;
 	uint64_t changed_after; /* this many scrapes */
 	bool permanent;		/* it stands for no name, and takes none of the table's places */
@@ -51,6 +52,7 @@ struct series_table {
 /* The owner's series, or the remainder's if there is no room. */
 struct series *series_get(struct series_table *table, const struct owner *owner);
 void series_table_add(struct series_table *table, const struct snapshot *snapshot);
+void series_table_name(struct series_table *table, const struct aliases *aliases);
 
 /* Whether what a quiet series is named after is still there. */
 typedef bool series_exists_fn(const char *name, const void *context);

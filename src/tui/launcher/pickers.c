@@ -3,7 +3,8 @@
 
 #include "base/sysfile.h"
 #include "collect/cgroup/choose.h"
-#include "collect/cgroup/labels.h"
+#include "collect/cgroup/namer.h"
+#include "collect/cgroup/title.h"
 #include "collect/rows.h"
 #include "session/session.h"
 #include "tui/widgets/menu.h"
@@ -52,6 +53,7 @@ void pick_processes(struct field *pids, const struct snapshot *frame)
 struct cgroup_listing {
 	struct menu *menu;
 	struct string_set seen;
+	struct namer namer;
 };
 
 static int add_cgroup(uint64_t id UNUSED, const char *path, void *context)
@@ -66,7 +68,7 @@ static int add_cgroup(uint64_t id UNUSED, const char *path, void *context)
 		picker->menu,
 		(struct menu_item){
 			.name = path,
-			.meaning = cgroup_title(path, title),
+			.meaning = cgroup_title(path, &picker->namer.known, title),
 			.obstacle = strchr(path, ',') ? "-G cannot take a path with a comma" : NULL,
 		});
 	return 0;
@@ -85,12 +87,16 @@ void pick_cgroups(struct field *cgroups, const struct snapshot *frame, const cha
 	const struct cacheblame_session_opts opts = { .cgroup_hierarchy = hierarchy };
 	struct cgroup_mount mount;
 
+	if (frame)
+		must_succeed(aliases_merge(&picker.namer.known, &frame->aliases));
+	if (cgroup_mount_choose("", &opts, &mount, NULL) == 0)
+		namer_look_at_all(&picker.namer, &mount);
 	if (frame && rows_group(&rows, frame, CACHEBLAME_BY_CGROUP) == 0) {
 		array_for_each(row, &rows.list)
 			add_cgroup(0, row->owner.cgroup, &picker);
 	}
-	if (cgroup_mount_choose("", &opts, &mount, NULL) == 0 && *mount.directory)
-		cgroup_mount_walk(&mount, add_cgroup, &picker);
+	cgroup_mount_walk(&mount, add_cgroup, &picker);
+	namer_free(&picker.namer);
 	dict_free(&picker.seen);
 	menu_fill(&menu, cgroups);
 }

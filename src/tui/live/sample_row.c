@@ -47,9 +47,12 @@ static int aim(struct browse_request *request, struct row_target *target, const 
 {
 	struct cacheblame_session_opts *opts = &request->opts;
 	const struct snapshot *frame = live->recent.frame;
+	char title[CGROUP_TITLE_SIZE];
 
 	target->name = must(strdup(cell_comm(row).text ?: row->cgroup ?: ""));
-	append(target->subject, sizeof(target->subject), "%.200s", target->name);
+	append(target->subject, sizeof(target->subject), "%.200s",
+	       cgroup_label_for_people(row->comm ? NULL : row->cgroup, &frame->aliases, title)
+		       ?: target->name);
 	if (row->pid != NO_ID)
 		append(target->subject, sizeof(target->subject), " (%s %d)",
 		       row->tid == NO_ID ? "pid" : "tid", row->tid == NO_ID ? row->pid : row->tid);

@@ -4,6 +4,7 @@
 #include "base/duration.h"
 #include "output/effect_cells.h"
 #include "output/heading.h"
+#include "output/table/owner.h"
 #include "tui/cost.h"
 #include "tui/live/state.h"
 #include "tui/widgets/page.h"
@@ -130,9 +131,9 @@ static void draw_events(struct area *area, const struct snapshot *frame)
 	}
 }
 
-static const char *name_of(const struct owner *neighbour)
+static const char *name_of(struct live *live, const struct owner *owner)
 {
-	return cell_comm(neighbour).text ?: neighbour->cgroup ?: "?";
+	return cell_comm(owner).text ?: table_cgroup_cell(&live->table.counts.table, owner).text ?: "?";
 }
 
 static void describe_reload(struct live *live, const struct count_row *row, char *text)
@@ -150,7 +151,7 @@ static void describe_reload(struct live *live, const struct count_row *row, char
 	evictor = victim_main_evictor(victim);
 	if (evictor && evictor->effect.evidence == CACHEBLAME_EVIDENCE_OBSERVED) {
 		append(text, SENTENCE_SIZE, " %s was observed to cause %s of its %s",
-		       name_of(&evictor->owner),
+		       name_of(live, &evictor->owner),
 		       cell_format(cell_effect(evictor, EFFECT_SHARE), number), share->of);
 		if (evictor->effect.slowdown.low > 0)
 			append(text, SENTENCE_SIZE, ", and %s more CPU time",
@@ -164,15 +165,15 @@ static void describe_reload(struct live *live, const struct count_row *row, char
 		       cell_format(table_cell(table, row, share), number), share->of);
 	if (evictor && evictor->owner.kind == CACHEBLAME_KIND_TASK)
 		append(text, SENTENCE_SIZE, " %s is a possible cause of its misses.",
-		       name_of(&evictor->owner));
+		       name_of(live, &evictor->owner));
 }
 
-static void describe_delay(const struct holder *holder, char *text)
+static void describe_delay(struct live *live, const struct holder *holder, char *text)
 {
 	if (holder && holder->owner.kind != CACHEBLAME_KIND_IDLE && holder_matters(holder))
 		append(text, SENTENCE_SIZE, " It waited %s for a CPU, ~%.0f%% of that behind %s.",
 		       duration_text(holder->runqueue_ns), 100 * holder->share,
-		       name_of(&holder->owner));
+		       name_of(live, &holder->owner));
 }
 
 /* The row under the cursor in words, and what to do next. */
@@ -192,10 +193,10 @@ static void describe_row(struct live *live, const struct count_row *row, char *t
 	if (owner->cpu != NO_ID)
 		append(text, SENTENCE_SIZE, "CPU %d", owner->cpu);
 	else
-		append(text, SENTENCE_SIZE, "%.400s", cell_comm(owner).text ?: owner->cgroup ?: "?");
+		append(text, SENTENCE_SIZE, "%.400s", name_of(live, owner));
 	append(text, SENTENCE_SIZE, exited ? " has exited." : ":");
 	describe_reload(live, row, text);
-	describe_delay(count_rows_holder(&live->table.counted, row), text);
+	describe_delay(live, count_rows_holder(&live->table.counted, row), text);
 	if (!exited)
 		append(text, SENTENCE_SIZE, " Enter shows its functions, lines and waits.");
 }

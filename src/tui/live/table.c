@@ -36,14 +36,14 @@ bool owner_has_exited(const struct owner *owner)
 bool row_matches(const struct count_row *row, const char *text)
 {
 	const struct owner *owner = &row->owner;
-	char ids[48] = "", title[CGROUP_TITLE_SIZE];
+	char ids[48] = "";
 	const int numbers[] = { owner->pid, owner->tid, owner->cpu };
 	const char *names[] = { ids,
 				owner->comm,
 				owner->thread_comm,
 				kind_label(owner->kind),
 				owner->cgroup,
-				*text ? cgroup_title(owner->cgroup, title) : NULL };
+				row->names ? row->names->title : NULL };
 
 	for (size_t i = 0; *text && i < ARRAY_SIZE(numbers); i++) {
 		if (numbers[i] != NO_ID)
@@ -131,7 +131,9 @@ static struct cell live_cell(const struct cell_source *source)
 	char title[CGROUP_TITLE_SIZE];
 
 	if (spec->live.form == LIVE_CGROUP && cell.type == CELL_TEXT && is_path)
-		return table_text(source->table, "%s", cgroup_title(cell.text, title) ?: cell.text);
+		return table_text(source->table, "%s",
+				  cgroup_title(cell.text, &table->recent->frame->aliases, title)
+					  ?: cell.text);
 	if (spec->live.form == LIVE_SHARE_OF_TIME && cell.type == CELL_TIME)
 		return cell_share((double)cell.integer, (double)duration_ns);
 	return spec->live.form == LIVE_PER_SECOND ? cell_per_second(cell, duration_ns) : cell;

@@ -79,15 +79,18 @@ static uint64_t start_ticks_of(pid_t pid)
 	return pid != NO_ID && process_read(pid, &process) ? process.start_ticks : 0;
 }
 
-static void take_side(struct trial_side *side, const struct owner *owner)
+static void take_side(struct trial_side *side, const struct live *live, const struct owner *owner)
 {
+	char title[CGROUP_TITLE_SIZE];
+
 	side->pid = owner->pid;
 	side->start_ticks = start_ticks_of(owner->pid);
 	if (owner->pid == NO_ID)
 		snprintf(side->name, sizeof(side->name), "%s", owner->cgroup);
 	else
 		snprintf(side->name, sizeof(side->name), "%d", owner->pid);
-	snprintf(side->label, sizeof(side->label), "%.*s", LABEL_SIZE - 1, side->name);
+	snprintf(side->label, sizeof(side->label), "%.*s", LABEL_SIZE - 1,
+		 cgroup_label_for_people(side->name, &live->recent.frame->aliases, title));
 	process_label(owner->pid, side->label, sizeof(side->label));
 }
 
@@ -211,7 +214,7 @@ static void offer_trial(struct live *live, const struct count_row *row)
 	struct cacheblame_error err;
 	char command[2 * PATH_MAX];
 
-	take_side(&offer.victim, &row->owner);
+	take_side(&offer.victim, live, &row->owner);
 	make_command(&offer, live);
 	if (!suspect) {
 		notice("no suspect is in view; to look beyond it, run: %s",
@@ -220,7 +223,7 @@ static void offer_trial(struct live *live, const struct count_row *row)
 					   command, sizeof(command)));
 		return;
 	}
-	take_side(&offer.suspect, suspect);
+	take_side(&offer.suspect, live, suspect);
 	if (!is_accepted(&offer))
 		return;
 	/* The question may have stood for long enough that the pid is another's. */

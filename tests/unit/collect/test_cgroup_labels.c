@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/unit/unit.h"
 
-#include "collect/cgroup/labels.h"
+#include "collect/cgroup/title.h"
 
 #define ID "3f4e5a6b7c8d9e0f1a2b3c4d5e6f708192a3b4c5d6e7f8091a2b3c4d5e6f7081"
 #define NODE "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
@@ -14,7 +14,7 @@
 static void check(const char *path, const char *expected)
 {
 	struct cgroup_labels labels;
-	bool any = cgroup_labels_parse(path, &labels);
+	bool any = cgroup_labels_parse(path, NULL, &labels);
 	char joined[sizeof(labels) + 1];
 
 	snprintf(joined, sizeof(joined), "%s|%s|%s|%s|%s", labels.at[0], labels.at[1], labels.at[2],
@@ -95,11 +95,11 @@ TEST(a_title_is_as_short_as_the_runtimes_own_tools_show)
 {
 	char text[CGROUP_TITLE_SIZE];
 
-	assert_string_equal(cgroup_title("/docker/" ID, text), "docker 3f4e5a6b7c8d");
-	assert_string_equal(cgroup_title(BURSTABLE "/crio-" ID ".scope", text),
+	assert_string_equal(cgroup_title("/docker/" ID, NULL, text), "docker 3f4e5a6b7c8d");
+	assert_string_equal(cgroup_title(BURSTABLE "/crio-" ID ".scope", NULL, text),
 			    "pod 0a1b2c3d cri-o 3f4e5a6b7c8d");
-	assert_string_equal(cgroup_title("/system.slice/web.service/a", text), "web.service");
-	assert_null(cgroup_title("/batch", text));
+	assert_string_equal(cgroup_title("/system.slice/web.service/a", NULL, text), "web.service");
+	assert_null(cgroup_title("/batch", NULL, text));
 }
 
 int main(void)

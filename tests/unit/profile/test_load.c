@@ -203,7 +203,7 @@ TEST(a_cgroup_is_named_by_path_unit_pattern_or_container)
 		const struct profile_filter filter = { .cgroups = &cases[i].wanted,
 						       .nr_cgroups = 1 };
 
-		if (filter_admits(&filter, &owner) != cases[i].matches)
+		if (filter_admits(&filter, NULL, &owner) != cases[i].matches)
 			fail_msg("wrong for %s", cases[i].wanted);
 	}
 }
@@ -215,8 +215,8 @@ TEST(a_name_that_the_kernel_cut_short_matches_the_whole_one)
 	const struct owner cut = made_process(1, "systemd-journal", "/");
 	const struct owner other = made_process(2, "systemd", "/");
 
-	assert_true(filter_admits(&filter, &cut));
-	assert_false(filter_admits(&filter, &other));
+	assert_true(filter_admits(&filter, NULL, &cut));
+	assert_false(filter_admits(&filter, NULL, &other));
 }
 
 TEST(a_function_filter_narrows_stacks_and_says_that_counts_stay_whole)

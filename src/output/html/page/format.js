@@ -65,10 +65,11 @@ export function processName(owner) {
   return ids.length ? `${commandName(owner)} (${ids.join(" ")})` : commandName(owner);
 }
 
-// A container's path is mostly ids, so it goes by its runtime and short id.
+// A container's path is mostly ids, so it goes by its name, or else its short id.
 export function cgroupName(owner) {
-  if (owner.container_id)
-    return `${owner.runtime ?? "container"} ${owner.container_id.slice(0, 12)}`;
+  const container = owner.container ?? owner.container_id?.slice(0, 12);
+  if (owner.pod) return [owner.namespace, owner.pod, container].filter(Boolean).join("/");
+  if (container) return `${owner.runtime ?? "container"} ${container}`;
   return owner.cgroup ?? (owner.kind === "task" ? ABSENT : `[${owner.kind}]`);
 }
 
