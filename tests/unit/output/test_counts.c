@@ -142,8 +142,10 @@ TEST(a_container_is_shown_under_the_names_that_operators_know)
 	assert_matches(written(snapshot, CACHEBLAME_BY_CGROUP, (struct output){ .width = 100 }),
 		       "^    docker-0123.*  docker 0123456789ab +90,000 ");
 	written(snapshot, CACHEBLAME_BY_PROCESS, (struct output){ .format = FORMAT_CSV });
-	assert_matches(page.text,
-		       ",container_id,runtime,pod_uid,qos_class\n.*," CONTAINER_ID ",docker,,$");
+	assert_matches(
+		page.text,
+		",container_id,runtime,pod_uid,qos_class,namespace,pod,container\n.*," CONTAINER_ID
+		",docker,,,,,$");
 	written(snapshot, CACHEBLAME_BY_PROCESS, (struct output){ .format = FORMAT_JSON });
 	assert_contains(page.text,
 			"\"container_id\": \"" CONTAINER_ID "\", \"runtime\": \"docker\"");
