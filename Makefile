@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
-# Everything that this makes goes to $(BUILD). `make V=1` shows the commands.
+# Everything that this makes goes to $(BUILD). `make V=1` shows the commands, and
+# WERROR=1 makes warnings errors, as in CI.
 #
 #   make                 the program and the library
 #   make demo            the main job on a small workload; demo-guest does it on a modelled cache
@@ -33,12 +34,18 @@ APP_PACKAGES := ncursesw libevent_core libevent_extra libevent_openssl openssl s
 LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) -lpfm -liberty -lm -pthread
 APP_LIBS = $(shell $(PKG_CONFIG) --libs $(APP_PACKAGES)) $(LIB_LIBS)
 
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-INCLUDES := -Iinclude -Isrc -I. -isystem $(BUILD)/gen
+WARNINGS = -Wall -Wextra $(if $(WERROR),-Werror) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+INCLUDES = -Iinclude -Isrc -I. -isystem $(BUILD)/gen $(PACKAGE_INCLUDES)
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS) $(CPPFLAGS)
 # -MD, not -MMD: generated headers count as system headers, and must still be followed.
-COMPILE = $(CC) $(C_FLAGS) -fPIC -fvisibility=hidden -MD -MP $(CFLAGS)
-SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+OBJECT_FLAGS = $(C_FLAGS) -fPIC -fvisibility=hidden -MD -MP
+
+# Hardening comes before the user's flags, so that those win. FORTIFY would warn without
+# optimisation, and when it is defined twice.
+OPTIMISED = $(filter-out -O0,$(lastword $(filter -O%,$(CFLAGS))))
+FORTIFY = $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3)
+HARDEN = -fstack-protector-strong -fstack-clash-protection -Wformat-security $(if $(OPTIMISED),$(FORTIFY))
+HARDEN_LINK := -Wl,-z,relro,-z,now,-z,noexecstack
 
 sources = $(foreach dir,$(1),$(wildcard src/$(dir)/*.c src/$(dir)/*/*.c))
 PROTOS := $(wildcard src/pprof/*.proto)
@@ -79,12 +86,14 @@ endif
 endif
 endif
 
+PACKAGE_INCLUDES := $(shell $(PKG_CONFIG) --silence-errors --cflags-only-I $(LIB_PACKAGES) $(APP_PACKAGES))
+
 # BPF
 
 BPF_ARCH = $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),arm64,x86)
 # Version 2 of the instruction set, since 5.10 has no newer atomics.
 BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Ivmlinux -I. \
-	-Wall -Wextra -Werror -Wno-unused-parameter
+	$(shell $(PKG_CONFIG) --cflags-only-I libbpf) -Wall -Wextra $(if $(WERROR),-Werror) -Wno-unused-parameter
 
 $(BUILD)/%.bpf.o: %.bpf.c
 	$(call step,BPF)
@@ -106,25 +115,15 @@ $(BUILD)/gen/%.pb-c.c: src/pprof/%.proto
 
 $(BUILD)/obj/%.o: %.c | $(GENERATED)
 	$(call step,CC)
-	$(Q)$(COMPILE) -c $< -o $@
-
-$(BUILD)/sanitized/%.o: %.c | $(GENERATED)
-	$(call step,CC)
-	$(Q)$(COMPILE) $(SANITIZE) -c $< -o $@
+	$(Q)$(CC) $(HARDEN) $(OBJECT_FLAGS) $(CFLAGS) -c $< -o $@
 
 $(BUILD)/internal.a: $(OBJECTS)
-$(BUILD)/sanitized/internal.a: $(OBJECTS:$(BUILD)/obj/%=$(BUILD)/sanitized/%)
-$(BUILD)/internal.a $(BUILD)/sanitized/internal.a:
 	$(call step,AR)
 	$(Q)rm -f $@ && $(AR) qcsT $@ $^
 
 $(BUILD)/cacheblame: $(BUILD)/obj/src/cli/main.o $(OBJECTS)
 	$(call step,LD)
-	$(Q)$(CC) $(LDFLAGS) $^ -Wl,--as-needed $(APP_LIBS) -o $@
-
-$(BUILD)/sanitized/cacheblame: $(BUILD)/sanitized/src/cli/main.o $(OBJECTS:$(BUILD)/obj/%=$(BUILD)/sanitized/%)
-	$(call step,LD)
-	$(Q)$(CC) $(SANITIZE) $(LDFLAGS) $^ -Wl,--as-needed $(APP_LIBS) -o $@
+	$(Q)$(CC) -pie $(HARDEN_LINK) $(LDFLAGS) $^ -Wl,--as-needed $(APP_LIBS) -o $@
 
 # The HTML page. Its modules become one script, and its policy allows that and the style by hash.
 
@@ -157,7 +156,8 @@ library: $(BUILD)/libcacheblame.so $(BUILD)/libcacheblame.a
 
 $(SHARED_LIBRARY): $(LIB_OBJECTS) $(VERSION_SCRIPT)
 	$(call step,LD)
-	$(Q)$(CC) -shared $(LDFLAGS) -Wl,-soname,$(SONAME),--version-script=$(VERSION_SCRIPT),-z,defs \
+	$(Q)$(CC) -shared $(HARDEN_LINK) $(LDFLAGS) \
+		-Wl,-soname,$(SONAME),--version-script=$(VERSION_SCRIPT),-z,defs \
 		$(LIB_OBJECTS) -Wl,--as-needed $(LIB_LIBS) -o $@
 
 $(BUILD)/libcacheblame.so: $(SHARED_LIBRARY)
@@ -176,6 +176,6 @@ $(BUILD)/libcacheblame.a: $(BUILD)/obj/libcacheblame.o
 
 # The other goals. `test-programs` gathers what the tests need from each of these files.
 
-include $(addprefix tools/make/,install.mk tests.mk fuzz.mk guest.mk demo.mk benchmark.mk)
+include $(addprefix tools/make/,install.mk tests.mk sanitized.mk fuzz.mk guest.mk demo.mk benchmark.mk)
 
--include $(shell find $(addprefix $(BUILD)/,obj sanitized fuzz bpf tests tools) -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,obj sanitized bpf tests tools) -name '*.d' 2>/dev/null)

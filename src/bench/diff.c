@@ -129,7 +129,8 @@ static void pair_metric(struct bench_comparison *comparison, struct result_pair 
 			  "%s was counted as %s and then as %s, and is not compared",
 			  after->event.name, before->event.encoding, after->event.encoding);
 	} else {
-		must_append(&pair->differences, { .row = { pair->after, after, before } });
+		must_append(&pair->differences,
+			    { .row = { pair->after, after, .before = before } });
 		comparison->nr_differences++;
 	}
 }

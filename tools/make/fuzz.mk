@@ -3,7 +3,8 @@
 # tests/fuzz/seeds/NAME and $(BUILD)/fuzz/seeds/NAME; add those that are built to FUZZ_SEEDS.
 
 FUZZ_DIRS := base events collect symbols profile analysis pprof output
-FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(call sources,$(FUZZ_DIRS)) $(PROTO_SOURCES))
+FUZZ_OBJECTS := $(patsubst %.c,$(SANITIZED)/%.o,$(call sources,$(FUZZ_DIRS)) $(PROTO_SOURCES) \
+	$(wildcard tests/fuzz/fuzz_*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SEEDS := $(addprefix $(BUILD)/fuzz/seeds/,elf/gcc elf/clang elf/compressed elf/go \
 	elf/split-4 elf/split-5 profile/version-1.pb profile/version-2.pb)
@@ -13,17 +14,11 @@ FUZZ_SEEDS := $(addprefix $(BUILD)/fuzz/seeds/,elf/gcc elf/clang elf/compressed 
 test-programs: fuzzers
 fuzzers: $(FUZZERS) $(FUZZ_SEEDS)
 
-$(BUILD)/fuzz/%.o: %.c | $(GENERATED)
-	$(call step,CC)
-	$(Q)$(CLANG) $(C_FLAGS) -MD -MP -g $(SANITIZE) -fsanitize=fuzzer-no-link -c $< -o $@
+$(FUZZ_OBJECTS): COVERAGE := -fsanitize=fuzzer-no-link
 
-$(BUILD)/fuzz/internal.a: $(FUZZ_OBJECTS)
-	$(call step,AR)
-	$(Q)rm -f $@ && $(AR) qcsT $@ $^
-
-$(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/fuzz/tests/fuzz/%.o $(BUILD)/fuzz/internal.a
+$(FUZZERS): $(BUILD)/fuzz/%: $(SANITIZED)/tests/fuzz/%.o $(SANITIZED)/internal.a
 	$(call step,LD)
-	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer $(LDFLAGS) $^ -Wl,--as-needed $(LIB_LIBS) -o $@
+	$(Q)$(LINK_SANITIZED) -fsanitize=fuzzer $^ -Wl,--as-needed $(LIB_LIBS) -o $@
 
 $(BUILD)/fuzz/seeds/elf/gcc: SEED_COMPILER = $(CC)
 $(BUILD)/fuzz/seeds/elf/clang: SEED_COMPILER = $(CLANG) -fno-asynchronous-unwind-tables
@@ -55,4 +50,4 @@ $(BUILD)/fuzz/seeds/profile/%: tests/unit/profile/%.gz
 	$(call step,GUNZIP)
 	$(Q)gzip -dc $< >$@
 
-$(BUILD)/fuzz/fuzz_events: $(BUILD)/fuzz/tests/unit/events/fake_machine.o
+$(BUILD)/fuzz/fuzz_events: $(SANITIZED)/tests/unit/events/fake_machine.o

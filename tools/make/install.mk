@@ -90,5 +90,5 @@ static: $(BUILD)/static/cacheblame
 $(BUILD)/static/cacheblame: $(addprefix $(BUILD)/obj/,src/cli/main.o tools/package/static.o) $(OBJECTS)
 	$(call step,LD)
 	$(CHECK_PACKAGING)
-	$(Q)$(CC) -static-pie -s $(LDFLAGS) $^ -Wl,--wrap=dlopen -Wl,--start-group $(APP_LIBS) \
+	$(Q)$(CC) -static-pie -s $(HARDEN_LINK) $(LDFLAGS) $^ -Wl,--wrap=dlopen -Wl,--start-group $(APP_LIBS) \
 		$(shell $(PKG_CONFIG) --static --libs $(APP_PACKAGES) $(LIB_PACKAGES)) -Wl,--end-group -o $@

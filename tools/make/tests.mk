@@ -3,6 +3,7 @@
 
 .PHONY: lint test test-programs unit-tests workloads soak abi-check abi-baseline
 
+lint: WERROR := 1
 lint: $(GENERATED)
 	$(Q)tools/lint --build=$(BUILD) --c-flags='$(C_FLAGS)' --bpf-flags='$(BPF_FLAGS)' $(FILES)
 
@@ -28,25 +29,19 @@ abi-baseline: $(SHARED_LIBRARY)
 
 UNIT_SOURCES := $(wildcard tests/unit/*/test_*.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c tests/unit/*/*.c))
-UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%) $(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%)
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 
 unit-tests: $(UNIT_TESTS)
 workloads: $(WORKLOADS)
 
 $(BUILD)/unit-support.a: $(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o)
-$(BUILD)/sanitized/unit-support.a: $(UNIT_SUPPORT:%.c=$(BUILD)/sanitized/%.o)
-$(BUILD)/unit-support.a $(BUILD)/sanitized/unit-support.a:
 	$(call step,AR)
 	$(Q)rm -f $@ && $(AR) qcsT $@ $^
 
-$(UNIT_SOURCES:%.c=$(BUILD)/%): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/unit-support.a $(BUILD)/internal.a
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/unit-support.a $(BUILD)/internal.a
 	$(call step,LD)
 	$(Q)$(CC) $(LDFLAGS) $^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
-
-$(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%): %: %.o $(BUILD)/sanitized/unit-support.a $(BUILD)/sanitized/internal.a
-	$(call step,LD)
-	$(Q)$(CC) $(SANITIZE) $(LDFLAGS) $^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
 
 # The tool with a made-up profile in place of what it measures.
 STAGED_TOOL := $(BUILD)/tests/live/staged_tool

@@ -63,7 +63,7 @@ int programs_find_controller(const char *name, uint32_t *index, struct cacheblam
 		return diagnose_bpf("read the kernel's BTF", -errno, err);
 	type = btf__find_by_name_kind(btf, "cgroup_subsys_id", BTF_KIND_ENUM);
 	ids = type > 0 ? btf__type_by_id(btf, type) : NULL;
-	for (int i = 0; ids && i < btf_vlen(ids); i++) {
+	for (uint32_t i = 0; ids && i < btf_vlen(ids); i++) {
 		const struct btf_enum *id = &btf_enum(ids)[i];
 		/* The one controller whose name in v1 is not its name in the kernel. */
 		const char *rest = after_prefix(btf__name_by_offset(btf, id->name_off),

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
@@ -78,9 +79,14 @@ static bool warns(const struct symbolizer *symbolizer, const char *code)
 	return warnings_have(&warnings, code);
 }
 
+/* In the file. Unlike GNU ld, lld puts code at another offset than its address. */
 static size_t landmark_offset(void)
 {
-	return (const char *)landmark - __executable_start;
+	const Elf64_Phdr *segment = (const Elf64_Phdr *)getauxval(AT_PHDR);
+
+	while (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+		segment++;
+	return (const char *)landmark - __executable_start - segment->p_vaddr + segment->p_offset;
 }
 
 /* A copy of this program, deleted already. */
