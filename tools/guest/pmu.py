@@ -36,6 +36,7 @@ DEFAULTS: Settings = {
     "maskable": 0,
     "timed": 0,
     "next_period": 0,
+    "data_sampling": "none",
     "read_ns": 0,
     "overflow_ns": 0,
     "switch_misses": 0,

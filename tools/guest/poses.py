@@ -70,7 +70,8 @@ BIG_CORE_EVENTS = [
     *stores("LLC", "dTLB"),
     *("L1-dcache-stores", "L1-icache-load-misses", "iTLB-load-misses"),
 ]
-RETIRED_LOADS = "r20d1,r3d3,r80d1,r84d1,r86d1,r1cd,L1-dcache-loads,dTLB-loads"
+RETIRED_LOADS = "r20d1,r4d2,r3d3,r80d1,r84d1,r86d1,r1cd,r5d0,L1-dcache-loads,dTLB-loads"
+RETIRED_ACCESSES = f"{RETIRED_LOADS},r82d0,r2cd,r6d0"
 SKYLAKE: Settings = {
     **ANY_PMU,
     "counters": 4,
@@ -79,8 +80,9 @@ SKYLAKE: Settings = {
     "offcore": ",".join(loads("LLC", "node") + stores("LLC", "node")),
     "lacking": all_but(*BIG_CORE_EVENTS, *stores("node"), "iTLB-loads"),
     "max_precise": 3,
-    "retired": RETIRED_LOADS,
-    "precise_only": "r1cd",
+    "retired": RETIRED_ACCESSES,
+    "precise_only": "r1cd,r2cd,r5d0,r6d0",
+    "data_sampling": "skylake",
     "branches_wiped": 1,
     "next_period": 1,
 }
@@ -88,10 +90,11 @@ GOLDEN_COVE: Settings = {
     **SKYLAKE,
     "counters": 8,
     "fixed": "instructions,cycles,ref-cycles,r400",
-    "first_four": ",".join([*BIG_CORE_EVENTS, "r2124,re124,r20d1,r3d3"]),
+    "first_four": ",".join([*BIG_CORE_EVENTS, "r2124,re124,r20d1,r4d2,r3d3"]),
     "lacking": all_but(*BIG_CORE_EVENTS),
-    "retired": f"{RETIRED_LOADS},instructions,branches,branch-misses",
+    "retired": f"{RETIRED_ACCESSES},instructions,branches,branch-misses",
     "pdist": 1,
+    "data_sampling": "golden-cove",
 }
 # The host's watchdog holds one of the counters that the guest is shown.
 KVM: Settings = {
@@ -100,6 +103,7 @@ KVM: Settings = {
     "backed": 5,
     "offcore_registers": 0,
     "max_precise": 0,
+    "data_sampling": "none",
     "branches": 0,
     "read_ns": 1500,
     "overflow_ns": 30000,
@@ -112,16 +116,18 @@ ZEN4: Settings = {
         "L1-dcache-prefetches", *loads("L1-dcache", "L1-icache", "dTLB", "iTLB", "branch")
     ),
     "precision": 1,
+    "data_sampling": "zen4",
     "branches": 0,
 }
 # Its handler leaves the counters running.
-ZEN3: Settings = {**ZEN4, "handler_misses": 8, "next_period": 1}
+ZEN3: Settings = {**ZEN4, "handler_misses": 8, "next_period": 1, "data_sampling": "zen3"}
 ARM: Settings = {
     **ANY_PMU,
     "counters": 2,
     "fixed": "cycles",
     "lacking": all_but(*loads("L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch")),
     "precision": 2,
+    "data_sampling": "spe",
     "branches": 0,
     "maskable": 1,
 }
@@ -135,7 +141,7 @@ POSES = {
     "alder-lake": Pose(
         intel(0x97), {**GOLDEN_COVE, "efficiency_counters": 6}, efficiency_cpus=0b1100
     ),
-    "zen2": Pose(amd(0x17, 0x31), ZEN3, "r5843", "r5a43"),
+    "zen2": Pose(amd(0x17, 0x31), {**ZEN3, "data_sampling": "zen2"}, "r5843", "r5a43"),
     "zen3": zen3,
     "zen4": zen4,
     "zen5": replace(zen4, cpuinfo=amd(0x1A, 0x02)),

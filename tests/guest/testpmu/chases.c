@@ -116,8 +116,9 @@ static void look(struct watch *watch, const struct pt_regs *regs)
 		return;
 	}
 	interrupted.ip = load + (settings.skid ? LOAD_BYTES + settings.skid - 1 : 0);
-	inject(&(struct injection){ EVERY_MISS, count_loads(from, pointer), MODE_USER, &interrupted,
-				    load });
+	inject(&(struct injection){
+		EVERY_MISS, count_loads(from, pointer), MODE_USER, &interrupted, load,
+		.access = { TESTPMU_LOAD, SOURCE_RAM, latency_of(SOURCE_RAM, 0), pointer } });
 }
 
 static enum hrtimer_restart handle_timer(struct hrtimer *timer)

@@ -56,3 +56,23 @@ static inline long testpmu_checked(long result)
 		memcpy(touch_.lines, numbers, touch_.nr * sizeof(*touch_.lines)); \
 		testpmu_ioctl(fd, TESTPMU_TOUCH, &touch_);                        \
 	})
+
+#ifdef __x86_64__
+/* Reports `request`, and then runs `instruction`, which is where its precise samples land. */
+#define testpmu_access(fd, request, instruction, place, value)                              \
+	({                                                                                  \
+		long result_ = SYS_ioctl;                                                   \
+		__asm__ volatile("syscall; " instruction "; .fill 8, 1, 0x90"               \
+				 : "+a"(result_), [memory] "+m"(place), [reg] "+r"(value)   \
+				 : "D"((long)(fd)), "S"((long)TESTPMU_ACCESS), "d"(request) \
+				 : "rcx", "r11", "memory", "cc");                           \
+		testpmu_checked(result_);                                                   \
+	})
+#else
+#define testpmu_access(fd, request, instruction, place, value) \
+	testpmu_ioctl(fd, TESTPMU_ACCESS, request)
+#endif
+
+#define TESTPMU_LOAD_INSTRUCTION "mov %[memory], %[reg]"
+#define TESTPMU_STORE_INSTRUCTION "mov %[reg], %[memory]"
+#define TESTPMU_ATOMIC_ADD_INSTRUCTION "lock add %[reg], %[memory]"

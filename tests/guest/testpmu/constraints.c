@@ -16,7 +16,8 @@ struct matching {
 
 bool is_ibs(const struct perf_event *event)
 {
-	return event->attr.precise_ip && settings.precision == PRECISION_IBS;
+	return event_id(event) == IBS_OP_EVENT ||
+	       (event->attr.precise_ip && settings.precision == PRECISION_IBS);
 }
 
 bool is_pebs(const struct perf_event *event)
@@ -49,12 +50,31 @@ static u64 general_counters(int cpu)
 	return BIT_ULL(is_small ? settings.efficiency_counters : settings.counters) - 1;
 }
 
+static u64 counters_for_data(u64 event)
+{
+	switch (event) {
+	case LOAD_LATENCY:
+		return 0xfe;
+	case STORE_LATENCY:
+		return 0x1;
+	case ATOM_LOAD_LATENCY:
+		return 0x3;
+	case LOAD_LATENCY_HELPER:
+	case ATOM_STORE_LATENCY:
+		return 0xf;
+	default:
+		return ~0ULL;
+	}
+}
+
 static u64 counters_for(u64 event, int cpu)
 {
 	u64 allowed = general_counters(cpu);
 
 	if (event_set_has(&settings.first_four, event) && !in_mask(settings.efficiency_cpus, cpu))
 		allowed &= 0xf;
+	if (settings.data_sampling == DATA_GOLDEN_COVE)
+		allowed &= counters_for_data(event);
 	for (unsigned int i = 0; i < settings.fixed.nr; i++) {
 		if (settings.fixed.events[i] == event)
 			allowed |= BIT_ULL(MAX_GENERAL_COUNTERS + i % 8);
@@ -99,19 +119,21 @@ static bool needs_own_register(struct perf_event *const *events, unsigned int in
 bool events_fit(struct perf_event *const *events, unsigned int nr, int cpu, bool beside_others)
 {
 	struct matching matching = {};
-	unsigned int registers = 0;
+	unsigned int registers = 0, ibs_users = 0;
 
 	for (unsigned int i = 0; beside_others && i < settings.held; i++)
 		claim(&matching, general_counters(cpu));
 	if (beside_others && settings.watchdog)
 		claim(&matching, counters_for(TESTPMU_HARDWARE(CPU_CYCLES), cpu));
 	for (unsigned int i = 0; i < nr; i++) {
+		if (events[i] && is_ibs(events[i]) && ibs_users++)
+			return false;
 		if (!events[i] || is_ibs(events[i]) || is_topdown_metric(events[i]))
 			continue;
 		registers += needs_own_register(events, i);
 		if (registers > settings.offcore_registers ||
-		    !claim(&matching,
-			   is_pdist(events[i]) ? 1 : counters_for(event_id(events[i]), cpu)))
+		    !claim(&matching, counters_for(event_id(events[i]), cpu) &
+					      (is_pdist(events[i]) ? 1 : ~0ULL)))
 			return false;
 	}
 	return true;

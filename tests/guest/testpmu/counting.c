@@ -163,11 +163,10 @@ static bool counts_in(struct perf_event *event, enum mode mode)
 	       !(mode == MODE_KERNEL ? event->attr.exclude_kernel : event->attr.exclude_user);
 }
 
-static void advance(struct perf_event *event, const struct injection *cause)
+static void advance(struct perf_event *event, const struct injection *cause, u64 left)
 {
 	bool samples =
 		is_sampling_event(event) && !event_set_has(&settings.silent, event_id(event));
-	u64 left = cause->count;
 
 	while (left && counts_in(event, cause->mode) && is_moving(event)) {
 		s64 until_overflow = local64_read(&event->hw.period_left);
@@ -175,7 +174,9 @@ static void advance(struct perf_event *event, const struct injection *cause)
 		bool overflows = samples && until_overflow > 0;
 		u64 step = overflows ? min_t(u64, left, until_overflow) : left;
 
-		local64_add(step, &event->count);
+		/* IBS cannot be read: its count rises only in its handler. */
+		if (event_id(event) != IBS_OP_EVENT)
+			local64_add(step, &event->count);
 		left -= step;
 		if (samples && local64_sub_return(step, &event->hw.period_left) <= 0 && overflows)
 			overflow_raise(event, cause);
@@ -187,9 +188,12 @@ void inject(const struct injection *injection)
 	struct perf_event *event;
 
 	for_each_counter(event) {
-		if (injection->event == EVERY_MISS ? !is_time(event)
-						   : event_id(event) == injection->event)
-			advance(event, injection);
+		if (injection->event == THE_ACCESS)
+			advance(event, injection,
+				access_count(event, &injection->access, injection->count));
+		else if (injection->event == EVERY_MISS ? !is_time(event)
+							: event_id(event) == injection->event)
+			advance(event, injection, injection->count);
 	}
 }
 
@@ -204,7 +208,7 @@ static enum hrtimer_restart handle_tick(struct hrtimer *tick)
 
 	for_each_counter(event) {
 		if (is_sampling_event(event) && follows_clock(event)) {
-			advance(event, &time);
+			advance(event, &time, time.count);
 			wanted = true;
 		}
 	}

@@ -73,6 +73,14 @@ static long touch(const void __user *argument)
 	return cache_model_touch(&request);
 }
 
+static long access(const void __user *argument)
+{
+	struct testpmu_access request;
+
+	return copy_from_user(&request, argument, sizeof(request)) ? -EFAULT
+								   : access_report(&request);
+}
+
 static long testpmu_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	local_irq_disable();
@@ -83,6 +91,8 @@ static long testpmu_ioctl(struct file *file, unsigned int command, unsigned long
 		return add((const void __user *)argument);
 	case TESTPMU_TOUCH:
 		return touch((const void __user *)argument);
+	case TESTPMU_ACCESS:
+		return access((const void __user *)argument);
 	default:
 		return -ENOTTY;
 	}
@@ -106,7 +116,8 @@ static int __init testpmu_init(void)
 	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR))
 		return -ENODEV;
 	counting_init();
-	return chases_init() ?: overflow_init() ?: scheduler_init() ?: cache_model_init() ?: pmu_register() ?: misc_register(&device);
+	return chases_init() ?: overflow_init() ?: scheduler_init() ?: cache_model_init() ?: pmu_register() ?:
+	       ibs_register() ?: spe_register() ?: pmu_update_files() ?: misc_register(&device);
 }
 module_init(testpmu_init);
 

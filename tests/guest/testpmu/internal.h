@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <linux/device.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -48,6 +49,16 @@ enum precision {
 	PRECISION_IGNORED,
 };
 
+enum data_sampling {
+	DATA_NONE,
+	DATA_SKYLAKE,
+	DATA_GOLDEN_COVE,
+	DATA_ZEN2,
+	DATA_ZEN3,
+	DATA_ZEN4,
+	DATA_SPE,
+};
+
 struct settings {
 	unsigned long efficiency_cpus;
 	unsigned int counters;
@@ -81,6 +92,7 @@ struct settings {
 	bool maskable;
 	bool timed;
 	bool next_period;
+	enum data_sampling data_sampling;
 
 	unsigned int read_ns;
 	unsigned int overflow_ns;
@@ -119,6 +131,17 @@ void *address_of(const char *symbol);
 int pmu_register(void);
 /* Has the kernel take every event off the counters and place them anew. */
 void pmu_reschedule(void);
+/* Brings sysfs into line with settings.data_sampling. */
+int pmu_update_files(void);
+/* Lists a PMU in sysfs or hides it. Unregistering would race with events that are being closed. */
+int pmu_set_listed(struct pmu *pmu, bool listed);
+int check_period(struct perf_event *event, u64 period);
+void take_callchain_early(struct perf_event *event);
+ssize_t text_show(struct device *device, struct device_attribute *attr, char *page);
+
+#define TEXT_FILE(file, text)                                                                  \
+	(&(&(struct dev_ext_attribute){ { { .name = file, .mode = 0444 }, text_show }, text }) \
+		  ->attr.attr)
 
 /* constraints.c */
 
@@ -128,6 +151,85 @@ bool is_topdown_metric(const struct perf_event *event);
 bool period_is_allowed(const struct perf_event *event, u64 period);
 /* Whether each can have a counter of `cpu`. NULL entries are skipped. */
 bool events_fit(struct perf_event *const *events, unsigned int nr, int cpu, bool beside_others);
+
+/* coherence.c */
+
+enum source {
+	SOURCE_L1,
+	SOURCE_L3,
+	SOURCE_L3_SHARED, /* another core has a clean copy */
+	SOURCE_HITM,
+	SOURCE_RAM,
+	SOURCE_REMOTE_RAM,
+};
+
+/* Where the running thread finds the line. `flags` are a testpmu_access's. Interrupts are off. */
+enum source coherence_access(phys_addr_t address, u32 flags);
+
+/* accesses.c */
+
+struct access {
+	u32 flags; /* of struct testpmu_access; 0 if the events came from no known access */
+	enum source source;
+	unsigned int latency;
+	unsigned long address;
+	phys_addr_t physical;
+};
+
+#define MEM(field, value) PERF_MEM_S(field, value)
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 1, 0)
+#define mark_filled(data, fields) ((data)->sample_flags |= (fields))
+#define sample_weight(data) ((data)->weight.full)
+#else
+#define mark_filled(data, fields) ((void)0)
+#define sample_weight(data) ((data)->weight)
+#define PERF_SAMPLE_WEIGHT_TYPE PERF_SAMPLE_WEIGHT
+#endif
+
+extern unsigned long decoy_address;
+
+/* Safe in an NMI, unlike the kernel's own. */
+u32 random_below(u32 limit);
+unsigned int latency_of(enum source source, u32 flags);
+long access_report(const struct testpmu_access *request);
+/* How far `times` such accesses move the event. */
+u64 access_count(struct perf_event *event, const struct access *access, u64 times);
+/* Leaves in the fields what an earlier user of the stack might have. */
+void poison_sample(struct perf_sample_data *data);
+
+/* pebs.c */
+
+#define LOAD_LATENCY TESTPMU_RAW(0x01cd)
+#define LOAD_LATENCY_HELPER TESTPMU_RAW(0x8203)
+#define ALL_STORES TESTPMU_RAW(0x82d0)
+#define STORE_LATENCY TESTPMU_RAW(0x02cd)
+#define ATOM_LOAD_LATENCY TESTPMU_RAW(0x05d0)
+#define ATOM_STORE_LATENCY TESTPMU_RAW(0x06d0)
+
+bool pebs_samples_loads(const struct perf_event *event);
+bool pebs_samples_stores(const struct perf_event *event);
+int pebs_check_helper(struct perf_event *event);
+/* Whether this record is not the last of a batch, and so goes past a BPF program. */
+bool pebs_is_batched(const struct perf_event *event);
+void pebs_fill(const struct perf_event *event, const struct access *access,
+	       struct perf_sample_data *data);
+
+/* ibs.c */
+
+#define IBS_OP_EVENT (TESTPMU_NO_EVENT - 2)
+
+int ibs_register(void);
+int ibs_update_files(void);
+u64 ibs_count(const struct perf_event *event, const struct access *access, u64 times);
+/* Returns whether the tagged operation was the access, and not one of those around it. */
+bool ibs_fill(const struct perf_event *event, const struct access *access,
+	      struct perf_sample_data *data);
+
+/* spe.c */
+
+int spe_register(void);
+int spe_update_files(void);
 
 /* counting.c */
 
@@ -145,6 +247,8 @@ enum mode {
 
 /* Stands for an access that misses everywhere: it moves each event that the clock does not. */
 #define EVERY_MISS (TESTPMU_NO_EVENT - 1)
+/* Stands for the injection's `access`, which moves the events that it would on a real core. */
+#define THE_ACCESS (TESTPMU_NO_EVENT - 3)
 
 struct injection {
 	u64 event;
@@ -157,6 +261,7 @@ struct injection {
 	bool masked; /* the code that caused them ran with interrupts off */
 	unsigned int nr_calls;
 	const struct testpmu_call *calls;
+	struct access access;
 };
 
 void counting_init(void);

@@ -16,6 +16,8 @@
 
 #include "internal.h"
 
+#define SYSCALL_BYTES 2
+
 struct delivery {
 	/* What the NMI that is on its way must deliver. */
 	struct perf_event *overflowed;
@@ -41,6 +43,7 @@ struct delivery {
 static DEFINE_PER_CPU(struct delivery, deliveries);
 
 static __typeof__(perf_event_overflow) *overflow;
+static __typeof__(perf_event_output) *output;
 static __typeof__(perf_callchain) *callchain;
 static __typeof__(perf_sample_event_took) *report_time;
 
@@ -90,18 +93,22 @@ static struct pt_regs *make_precise(struct perf_event *event, const struct injec
 				    struct perf_sample_data *data, struct pt_regs *regs)
 {
 	struct pt_regs *exact = &this_cpu_ptr(&deliveries)->exact;
+	unsigned long ip = cause->exact_ip ?: regs->ip;
 
 	if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
 		data->callchain = callchain(event, regs);
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 1, 0)
-		data->sample_flags |= PERF_SAMPLE_CALLCHAIN;
-#endif
+		mark_filled(data, PERF_SAMPLE_CALLCHAIN);
 	}
-	if (!cause->exact_ip || settings.precision == PRECISION_IGNORED ||
-	    !event_set_has(&settings.retired, event_id(event)))
+	if (is_pebs(event))
+		pebs_fill(event, &cause->access, data);
+	if (is_ibs(event) && !ibs_fill(event, &cause->access, data) && cause->event == THE_ACCESS)
+		ip -= SYSCALL_BYTES;
+	if (!is_ibs(event) && !(is_pebs(event) && event->attr.precise_ip > 1))
 		return regs;
 	*exact = *regs;
-	exact->ip = cause->exact_ip;
+	exact->flags |= PERF_EFLAGS_EXACT;
+	if (event_set_has(&settings.retired, event_id(event)))
+		exact->ip = ip;
 	return exact;
 }
 
@@ -130,16 +137,20 @@ static void handle(struct perf_event *event, const struct injection *cause, u64 
 	struct perf_sample_data data;
 
 	take_time(settings.overflow_ns);
+	poison_sample(&data);
 	perf_sample_data_init(&data, 0, settings.next_period ? event->hw.last_period : period);
 	if (has_branch_stack(event))
 		add_branch_stack(event, cause, &data);
-	if (event->attr.precise_ip)
+	if (event_id(event) == IBS_OP_EVENT)
+		local64_add(period, &event->count);
+	if (event->attr.precise_ip || is_ibs(event))
 		regs = make_precise(event, cause, &data, regs);
 
 	delivery->in_handler = true;
 	delivery->handler_reads = 0;
-	/* The kernel throttles an event that overflows too often. */
-	if (overflow(event, &data, regs))
+	if (is_pebs(event) && pebs_is_batched(event))
+		output(event, &data, regs);
+	else if (overflow(event, &data, regs)) /* The kernel throttles one that comes too often. */
 		counter_stop(event, 0);
 	if (delivery->handler_reads < 2)
 		count_handler_misses();
@@ -298,9 +309,10 @@ int overflow_init(void)
 	int cpu;
 
 	overflow = address_of("perf_event_overflow");
+	output = address_of("perf_event_output");
 	callchain = address_of("perf_callchain");
 	report_time = address_of("perf_sample_event_took");
-	if (!overflow || !callchain || !report_time)
+	if (!overflow || !output || !callchain || !report_time)
 		return -ENOENT;
 	for_each_possible_cpu(cpu)
 		set_up_timer(&per_cpu(deliveries, cpu).unmasked, handle_unmasked);

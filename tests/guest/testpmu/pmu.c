@@ -71,9 +71,18 @@ static int check_precision(struct perf_event *event)
 	return is_sampling_event(event) ? 0 : -EINVAL;
 }
 
-static int check_period(struct perf_event *event, u64 period)
+int check_period(struct perf_event *event, u64 period)
 {
 	return event->attr.freq || period_is_allowed(event, period) ? 0 : -EINVAL;
+}
+
+/* As the drivers do; a BPF program that takes stacks of precise samples is refused otherwise. */
+void take_callchain_early(struct perf_event *event)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+	if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		event->attr.sample_type |= __PERF_SAMPLE_CALLCHAIN_EARLY;
+#endif
 }
 
 static int check_sampling(struct perf_event *event)
@@ -83,11 +92,8 @@ static int check_sampling(struct perf_event *event)
 	if (has_branch_stack(event) &&
 	    !(settings.branches && event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		return -EOPNOTSUPP;
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-	/* As Intel's driver does; a BPF program that takes stacks is refused otherwise. */
-	if (event->attr.precise_ip && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
-		event->attr.sample_type |= __PERF_SAMPLE_CALLCHAIN_EARLY;
-#endif
+	if (event->attr.precise_ip)
+		take_callchain_early(event);
 	return 0;
 }
 
@@ -136,7 +142,7 @@ static int event_init(struct perf_event *event)
 	chases_forget();
 	if (atomic_inc_return(&open_events) == 1)
 		reservations++;
-	ret = check_precision(event) ?: check_sampling(event) ?: check_group(event);
+	ret = check_precision(event) ?: check_sampling(event) ?: pebs_check_helper(event) ?: check_group(event);
 	if (ret)
 		event_destroy(event);
 	else
@@ -179,20 +185,20 @@ static DEVICE_ATTR_RO(max_precise);
 static DEVICE_ATTR_RO(branches);
 static DEVICE_ATTR_RO(cpus);
 
-static ssize_t text_show(struct device *device, struct device_attribute *attr, char *page)
+ssize_t text_show(struct device *device, struct device_attribute *attr, char *page)
 {
 	return sprintf(page, "%s\n",
 		       (char *)container_of(attr, struct dev_ext_attribute, attr)->var);
 }
 
-#define TEXT_FILE(file, text)                                                                  \
-	(&(&(struct dev_ext_attribute){ { { .name = file, .mode = 0444 }, text_show }, text }) \
-		  ->attr.attr)
-
 static struct attribute *formats[] = {
-	TEXT_FILE("event", "config:0-7"),   TEXT_FILE("umask", "config:8-15"),
-	TEXT_FILE("edge", "config:18"),	    TEXT_FILE("inv", "config:23"),
-	TEXT_FILE("cmask", "config:24-31"), NULL,
+	TEXT_FILE("event", "config:0-7"),
+	TEXT_FILE("umask", "config:8-15"),
+	TEXT_FILE("edge", "config:18"),
+	TEXT_FILE("inv", "config:23"),
+	TEXT_FILE("cmask", "config:24-31"),
+	TEXT_FILE("ldlat", "config1:0-15"),
+	NULL,
 };
 static struct attribute *events[] = {
 	TEXT_FILE("cpu-cycles", "event=0x3c"),
@@ -205,6 +211,23 @@ static struct attribute *events[] = {
 };
 static struct attribute *caps[] = { &dev_attr_max_precise.attr, &dev_attr_branches.attr, NULL };
 static struct attribute *hybrid[] = { &dev_attr_cpus.attr, NULL };
+
+static struct attribute *skylake_events[] = {
+	TEXT_FILE("mem-loads", "event=0xcd,umask=0x1,ldlat=3"),
+	TEXT_FILE("mem-stores", "event=0xd0,umask=0x82"),
+	NULL,
+};
+static struct attribute *golden_cove_events[] = {
+	TEXT_FILE("mem-loads", "event=0xcd,umask=0x1,ldlat=3"),
+	TEXT_FILE("mem-stores", "event=0xcd,umask=0x2"),
+	TEXT_FILE("mem-loads-aux", "event=0x03,umask=0x82"),
+	NULL,
+};
+static struct attribute *gracemont_events[] = {
+	TEXT_FILE("mem-loads", "event=0xd0,umask=0x5,ldlat=3"),
+	TEXT_FILE("mem-stores", "event=0xd0,umask=0x6"),
+	NULL,
+};
 
 static const struct attribute_group *groups[] = {
 	&(const struct attribute_group){ .attrs = hybrid },
@@ -248,6 +271,48 @@ int pmu_register(void)
 		return register_kind(&kinds[0], "cpu", PERF_TYPE_RAW);
 	return register_kind(&kinds[0], "cpu_core", PERF_TYPE_RAW)
 		       ?: register_kind(&kinds[1], "cpu_atom", -1);
+}
+
+static int list_data_events(struct core_kind *kind, struct attribute **files)
+{
+	struct attribute_group group = { .name = "events", .attrs = golden_cove_events };
+
+	if (!kind->pmu.dev)
+		return 0;
+	/* It goes by name, and that list has every name. */
+	sysfs_unmerge_group(&kind->pmu.dev->kobj, &group);
+	group.attrs = files;
+	return files ? sysfs_merge_group(&kind->pmu.dev->kobj, &group) : 0;
+}
+
+int pmu_update_files(void)
+{
+	struct attribute **big = NULL, **small = NULL;
+
+	if (settings.data_sampling == DATA_SKYLAKE)
+		big = skylake_events;
+	if (settings.data_sampling == DATA_GOLDEN_COVE) {
+		big = golden_cove_events;
+		small = gracemont_events;
+	}
+	return list_data_events(&kinds[0], big) ?: list_data_events(&kinds[1], small) ?: ibs_update_files() ?: spe_update_files();
+}
+
+int pmu_set_listed(struct pmu *pmu, bool listed)
+{
+	static int (*add_to_bus)(struct device *);
+	static void (*remove_from_bus)(struct device *);
+	struct kernfs_node *link = sysfs_get_dirent(pmu->dev->kobj.sd, "subsystem");
+	bool was_listed = link;
+
+	sysfs_put(link);
+	add_to_bus = add_to_bus ?: address_of("bus_add_device");
+	remove_from_bus = remove_from_bus ?: address_of("bus_remove_device");
+	if (!add_to_bus || !remove_from_bus)
+		return -ENOENT;
+	if (was_listed && !listed)
+		remove_from_bus(pmu->dev);
+	return listed && !was_listed ? add_to_bus(pmu->dev) : 0;
 }
 
 /* The perf core does just that when a pinned event arrives. */

@@ -79,6 +79,25 @@ static int set_cache(const char *value, const struct kernel_param *param)
 	return param_set_uint(value, param);
 }
 
+static int set_data_sampling(const char *value, const struct kernel_param *param)
+{
+	static const char *const names[] = {
+		[DATA_NONE] = "none",
+		[DATA_SKYLAKE] = "skylake",
+		[DATA_GOLDEN_COVE] = "golden-cove",
+		[DATA_ZEN2] = "zen2",
+		[DATA_ZEN3] = "zen3",
+		[DATA_ZEN4] = "zen4",
+		[DATA_SPE] = "spe",
+	};
+	int index = sysfs_match_string(names, value);
+
+	if (index < 0)
+		return index;
+	return xchg(&settings.data_sampling, index) == index ? 0 : pmu_update_files();
+}
+
+static const struct kernel_param_ops data_sampling_ops = { .set = set_data_sampling };
 static const struct kernel_param_ops events_ops = { .set = set_events };
 static const struct kernel_param_ops counters_ops = { .set = set_counters, .get = param_get_uint };
 static const struct kernel_param_ops cache_ops = { .set = set_cache, .get = param_get_uint };
@@ -145,6 +164,11 @@ module_param_named(maskable, settings.maskable, bool, 0644);
 module_param_named(timed, settings.timed, bool, 0644);
 /* Whether a sample carries the period that follows it, and not the one that ended. */
 module_param_named(next_period, settings.next_period, bool, 0644);
+/*
+ * Whose means of sampling data sysfs offers: none, skylake or golden-cove (events of the core PMU),
+ * zen2, zen3 or zen4 (ibs_op), or spe (arm_spe_0).
+ */
+module_param_cb(data_sampling, &data_sampling_ops, NULL, 0200);
 
 /* What reading a counter costs, and an overflow outside its BPF program. */
 module_param_named(read_ns, settings.read_ns, uint, 0644);

@@ -35,6 +35,25 @@ struct testpmu_touch {
 	__u32 lines[TESTPMU_MAX_TOUCHES];
 };
 
+/* An instruction may do both. */
+#define TESTPMU_LOAD 1U
+#define TESTPMU_STORE 2U
+#define TESTPMU_LOCKED 4U
+#define TESTPMU_TLB_MISS 8U
+/* Where other traffic has pushed the line since the thread last used it. By default, nowhere. */
+#define TESTPMU_IN_L3 16U
+#define TESTPMU_IN_RAM 32U
+#define TESTPMU_IN_REMOTE_RAM 64U
+
+/* What the instruction after the system call is about to do. */
+struct testpmu_access {
+	__u64 address;
+	__u64 decoy; /* an address that nothing uses, for fields that a driver does not fill */
+	__u32 times; /* it stands for this many that fare alike; with 0 it only moves the line */
+	__u32 flags;
+};
+
 #define TESTPMU_ADD _IOW('P', 1, struct testpmu_add)
 /* Returns the number of misses. */
 #define TESTPMU_TOUCH _IOW('P', 2, struct testpmu_touch)
+#define TESTPMU_ACCESS _IOW('P', 3, struct testpmu_access)
