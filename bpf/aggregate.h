@@ -23,6 +23,13 @@ INLINE __u8 age_bucket(__u64 age_ns)
 	return bucket;
 }
 
+INLINE void agg_count_key(void)
+{
+	__sync_fetch_and_add(&control.agg_keys, 1);
+	if (control.agg_keys > config.wake_at_keys)
+		wake_loader();
+}
+
 /* Adds `addend`, which also brings the names of a new key. False if there was no room. */
 INLINE bool agg_add(void *map, const struct agg_key *key, const struct agg_value *addend)
 {
@@ -30,9 +37,7 @@ INLINE bool agg_add(void *map, const struct agg_key *key, const struct agg_value
 
 	if (!sum) {
 		if (bpf_map_update_elem(map, key, addend, BPF_NOEXIST) == 0) {
-			__sync_fetch_and_add(&control.agg_keys, 1);
-			if (control.agg_keys > config.wake_at_keys)
-				wake_loader();
+			agg_count_key();
 			return true;
 		}
 		/* Another CPU may have added the key meanwhile. */

@@ -100,6 +100,20 @@ struct agg_map {
 struct agg_map sample_aggs __weak SEC(".maps");
 struct agg_map wait_aggs __weak SEC(".maps");
 
+/* Samples with a data address. One that finds no room here goes to sample_aggs without it. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, struct data_key);
+	__type(value, struct data_value);
+} data_aggs __weak SEC(".maps");
+
+/* Hashes of process and line. A collision costs only some loads that hit. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, __u64);
+} contended_lines __weak SEC(".maps");
+
 /* Of struct stack_record, by CPU and then by context. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);

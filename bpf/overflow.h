@@ -12,21 +12,27 @@ INLINE __u64 exact_count(__u32 sampler)
 {
 	__u64 slot = (__u64)bpf_get_smp_processor_id() * config.nr_counters +
 		     config.sampled_counters[sampler];
-	__u64 count = bpf_perf_event_read(&counters, slot);
+	__u64 count;
 
+	if (config.sampled_counters[sampler] == NO_COUNTER)
+		return 0;
+	count = bpf_perf_event_read(&counters, slot);
 	return count < (__u64)-MAX_ERRNO ? count : 0;
+}
+
+/* The verifier would turn a load through `ctx` into one of the fields that it offers. */
+INLINE struct bpf_perf_event_data_kern *kernel_context(struct bpf_perf_event_data *ctx)
+{
+	__u64 address = (__u64)ctx;
+
+	barrier_var(address);
+	return (struct bpf_perf_event_data_kern *)address;
 }
 
 /* The kernel decides before it runs the program, and tells only the event's ring buffer. */
 INLINE bool is_throttled(struct bpf_perf_event_data *ctx)
 {
-	__u64 address = (__u64)ctx;
-	struct perf_event *event;
-
-	/* The verifier would turn a load through `ctx` into one of the fields that it offers. */
-	barrier_var(address);
-	event = BPF_CORE_READ((struct bpf_perf_event_data_kern *)address, event);
-	return BPF_CORE_READ(event, hw.interrupts) == MAX_INTERRUPTS;
+	return BPF_CORE_READ(kernel_context(ctx), event, hw.interrupts) == MAX_INTERRUPTS;
 }
 
 /* Tells the loader how many events passed while the sampler was stopped. */

@@ -2,8 +2,8 @@
 /* Counter overflow. This may be an NMI, in the middle of any of the other programs. */
 #include "bpf/aggregate.h"
 #include "bpf/blame.h"
+#include "bpf/data.h"
 #include "bpf/entry.h"
-#include "bpf/overflow.h"
 #include "bpf/stack.h"
 #include "bpf/target.h"
 
@@ -78,15 +78,16 @@ INLINE void identify_thread(struct sample *sample)
 }
 
 INLINE void record_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
-			 struct sample *sample, __u32 sampler)
+			 struct sample *sample, struct sampler_state *state, bool has_data)
 {
 	sample->key.kind = AGG_SAMPLE;
 	identify_thread(sample);
 	sample->key.stack_id =
 		take_stack(ctx, cpu, CONTEXT_SAMPLER, sample->key.process.pid, ctx->regs[REG_IP]);
-	if (!agg_add(&sample_aggs, &sample->key, &sample->value)) {
-		cpu->samplers[sampler].unplaced_samples++;
-		cpu->samplers[sampler].unplaced_weight += sample->value.weight;
+	if (!(has_data && data_add(cpu, &sample->key, &sample->value, sample->now)) &&
+	    sample->value.samples && !agg_add(&sample_aggs, &sample->key, &sample->value)) {
+		state->unplaced_samples++;
+		state->unplaced_weight += sample->value.weight;
 	}
 	sample->key.evictor = (struct process_key){};
 	sample->value.evictor_comm[0] = 0;
@@ -143,6 +144,13 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 		wake_loader();
 	if (!selected && !adds_pressure)
 		return;
+	if (has_bit(config.data_samplers, sampler))
+		data_read(ctx, cpu, has_bit(config.subset_samplers, sampler));
+	if (has_bit(config.subset_samplers, sampler)) {
+		if (!data_sift(ctx, cpu, &sample.key, &sample.value))
+			return;
+		state = &cpu->samplers[sample.key.sampler % MAX_SAMPLERS];
+	}
 
 	identify(&sample, task);
 	if (adds_pressure)
@@ -152,10 +160,10 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 	if (!selected)
 		return;
 
-	state->target_samples++;
+	state->target_samples += sample.value.samples;
 	state->target_weight += sample.value.weight;
 	if (has_bit(config.stack_samplers, sampler))
-		record_stack(ctx, cpu, &sample, sampler);
+		record_stack(ctx, cpu, &sample, state, has_bit(config.data_samplers, sampler));
 	if (has_bit(config.reload_samplers, sampler) && !is_in_switch(ctx, cpu, task) &&
 	    cpu->selected && !cpu->idling)
 		record_age(cpu, &sample, sampler);

@@ -36,6 +36,7 @@
 #define RECENT_RUNS 128
 #define SLOT_SUMS 16
 #define NO_COUNTER 0xff
+#define CONTENDED_LINES 4096
 
 /* One switch in this many is timed, to estimate the cost of all. A prime, to dodge rhythms. */
 #define TIMED_SWITCH_GAP 251
@@ -66,12 +67,16 @@ struct config {
 	__u8 sampled_counters[MAX_SAMPLERS]; /* the exact counter of each sampler's event */
 	__u8 work_counters[MAX_SAMPLERS];    /* and that of the work behind its misses, if any */
 	__u8 unwinder;
-	__u8 stack_samplers;  /* a bit for each sampler whose stacks are wanted, */
-	__u8 miss_samplers;   /* that samples misses, */
-	__u8 reload_samplers; /* that measures reload, */
-	__u8 blame_samplers;  /* that gives blame, */
-	__u8 pmu_samplers;    /* that is on a PMU, */
-	__u8 capped_samplers; /* and that the kernel may throttle */
+	__u8 stack_samplers;	 /* a bit for each sampler whose stacks are wanted, */
+	__u8 miss_samplers;	 /* that samples misses, */
+	__u8 reload_samplers;	 /* that measures reload, */
+	__u8 blame_samplers;	 /* that gives blame, */
+	__u8 pmu_samplers;	 /* that is on a PMU, */
+	__u8 capped_samplers;	 /* that the kernel may throttle, */
+	__u8 data_samplers;	 /* that has data addresses, */
+	__u8 subset_samplers;	 /* and that takes a random subset of the loads or stores */
+	__u8 store_sampler;	 /* which of those stands for the stores */
+	bool samples_operations; /* the other one then takes both, among operations of any kind */
 	bool at_frequency;
 	bool whole_machine;
 	bool all_cpus;
@@ -86,7 +91,7 @@ struct config {
 	bool per_cpu;
 	bool follow_waits;
 	bool wait_stacks;
-	__u8 padding[3];
+	__u8 padding[7];
 };
 
 enum phase {
@@ -189,6 +194,7 @@ enum notice_kind {
 	NOTICE_RETIRED, /* struct task_entry */
 	NOTICE_CGROUP_MADE,
 	NOTICE_CGROUP_REMOVED,
+	NOTICE_MAPPING,
 };
 
 /* Where the next sample falls among a thread's short waits, laid end to end. */
@@ -241,6 +247,25 @@ struct cgroup_notice {
 		char name[CGROUP_NAME_SIZE]; /* padded with NULs */
 		__u64 name_words[CGROUP_NAME_SIZE / 8];
 	};
+};
+
+enum mapping_call {
+	CALL_MMAP,
+	CALL_MREMAP,
+	CALL_BRK, /* for the whole heap */
+};
+
+struct mapping_notice {
+	__u32 notice_kind;
+	__s32 pid;
+	__u64 time_ns;
+	__u64 start;
+	__u64 size;
+	__u64 old_start; /* of mremap() */
+	__u64 stack_id;
+	__u32 flags; /* these two of mmap() */
+	__u16 protection;
+	__u16 call;
 };
 
 /* The wait that the running task came back from. */
@@ -309,6 +334,76 @@ struct slot_sums {
 	} counts[MAX_SAMPLERS];
 };
 
+enum agg_kind {
+	AGG_SAMPLE,	/* by stack */
+	AGG_MISS,	/* by wait class, age and evictor; `count` is the weight times the vote */
+	AGG_SITE_MISS,	/* by wait class, age and the wait's stack; scaled */
+	AGG_PRESSURE,	/* by cache and slot */
+	AGG_WAIT,	/* by wait class and stack; `count` is scaled */
+	AGG_SLICE,	/* by wait class and the age at which it ended */
+	AGG_SITE_SLICE, /* and by the wait's stack; scaled */
+	AGG_DELAY,	/* by the holder of the CPU, as `evictor` */
+	AGG_ACTIVITY, /* by cache and slot; `samples` is CPU time, `count` work, `weight` misses */
+	AGG_SPOILT_SLOTS, /* by cache and first slot; `age` is their number */
+};
+
+struct agg_key {
+	struct process_key process;
+	union {
+		struct process_key evictor;
+		struct {
+			__u64 stack_id;
+			__u64 thread_start_ns; /* these two only in AGG_SAMPLE */
+			__s32 tid;
+		};
+		struct {
+			__u32 cache;
+			__u32 slot;
+		};
+	};
+	__u8 kind;
+	__u8 epoch; /* the loader drains the past one while the programs fill the next */
+	__u8 sampler;
+	__u8 wait_class;
+	__u8 age;
+	bool in_target;
+	__u8 padding[2];
+};
+
+struct agg_value {
+	__u64 samples;
+	__u64 count;
+	__u64 weight;
+	char comm[COMM_SIZE];
+	union {
+		char evictor_comm[COMM_SIZE];
+		char thread_comm[COMM_SIZE];
+	};
+};
+
+struct data_key {
+	struct agg_key sample;
+	__u64 address;
+	__u64 source; /* a union perf_mem_data_src, or 0 */
+};
+
+struct data_value {
+	struct agg_value sum;
+	__u64 sightings; /* the samples, and the loads that were kept without weight */
+	__u64 timed;	 /* those that had a latency, */
+	__u64 latency;	 /* and its sum in cycles */
+	__u64 first_ns;
+	__u64 last_ns;
+	__u64 thread_pointer;
+};
+
+enum context {
+	CONTEXT_SCHEDULER,
+	CONTEXT_SAMPLER,
+	CONTEXT_SYSCALL,
+	NR_CONTEXTS,
+};
+
 /* What a switch needs comes first, to touch few cache lines. */
 struct cpu_state {
 	bool running;
@@ -348,8 +443,8 @@ struct cpu_state {
 	__u64 waits;
 	__u64 unplaced_waits;
 	__u64 unplaced_wait_ns;
-	__u64 stack_serial[2];
-	struct cpu_losses losses[2];
+	__u64 stack_serial[NR_CONTEXTS];
+	struct cpu_losses losses[NR_CONTEXTS];
 	struct sampler_state samplers[MAX_SAMPLERS];
 
 	__u64 other_tracepoints; /* runs of the programs on timers and migrations */
@@ -362,13 +457,15 @@ struct cpu_state {
 	__u64 nr_runs;
 	struct recent_run runs[RECENT_RUNS];
 	struct slot_sums slot_sums[SLOT_SUMS];
-} __attribute__((aligned(64)));
 
-enum context {
-	CONTEXT_SCHEDULER,
-	CONTEXT_SAMPLER,
-	NR_CONTEXTS,
-};
+	__u64 syscalls;
+	__u64 unreported_mappings;
+	__u64 mapping_window; /* the last in which a mapping's stack was wanted, */
+	__u64 mapping_stacks; /* and how many were */
+	__u64 unplaced_addresses;
+	struct data_key data_key; /* the sampler's scratch entry, to spare the stack */
+	struct data_value data_value;
+} __attribute__((aligned(64)));
 
 enum flush_job {
 	FLUSH_PROBE, /* learn what the loader cannot find out by itself */
@@ -429,53 +526,6 @@ struct stack_record {
 #define STACK_RECORD_SIZE(stack_bytes) \
 	(sizeof(struct stack_record) + sizeof(__u64[STACK_RECORD_WORDS]) + (stack_bytes) + 4096)
 
-enum agg_kind {
-	AGG_SAMPLE,	/* by stack */
-	AGG_MISS,	/* by wait class, age and evictor; `count` is the weight times the vote */
-	AGG_SITE_MISS,	/* by wait class, age and the wait's stack; scaled */
-	AGG_PRESSURE,	/* by cache and slot */
-	AGG_WAIT,	/* by wait class and stack; `count` is scaled */
-	AGG_SLICE,	/* by wait class and the age at which it ended */
-	AGG_SITE_SLICE, /* and by the wait's stack; scaled */
-	AGG_DELAY,	/* by the holder of the CPU, as `evictor` */
-	AGG_ACTIVITY, /* by cache and slot; `samples` is CPU time, `count` work, `weight` misses */
-	AGG_SPOILT_SLOTS, /* by cache and first slot; `age` is their number */
-};
-
-struct agg_key {
-	struct process_key process;
-	union {
-		struct process_key evictor;
-		struct {
-			__u64 stack_id;
-			__u64 thread_start_ns; /* these two only in AGG_SAMPLE */
-			__s32 tid;
-		};
-		struct {
-			__u32 cache;
-			__u32 slot;
-		};
-	};
-	__u8 kind;
-	__u8 epoch; /* the loader drains the past one while the programs fill the next */
-	__u8 sampler;
-	__u8 wait_class;
-	__u8 age;
-	bool in_target;
-	__u8 padding[2];
-};
-
-struct agg_value {
-	__u64 samples;
-	__u64 count;
-	__u64 weight;
-	char comm[COMM_SIZE];
-	union {
-		char evictor_comm[COMM_SIZE];
-		char thread_comm[COMM_SIZE];
-	};
-};
-
 struct recent_miss {
 	__u64 time_ns;
 	struct process_key process;
@@ -509,7 +559,7 @@ hash_cgroup_name(const struct cgroup_notice *notice)
 	return hash;
 }
 
-_Static_assert(sizeof(struct config) == 112, "no hidden padding");
+_Static_assert(sizeof(struct config) == 120, "no hidden padding");
 _Static_assert(sizeof(struct control) == 152, "no hidden padding");
 _Static_assert(sizeof(struct process_key) == 24, "part of a hash key");
 _Static_assert(sizeof(struct agg_key) == 56, "a hash key");

@@ -148,6 +148,8 @@ enum cacheblame_flags {
 	 * `max_overhead`, and not only the time inside this session's functions.
 	 */
 	CACHEBLAME_BILL_PROCESS = 1,
+	/* For a profile with counters of its own: also sample which memory is accessed. */
+	CACHEBLAME_DATA = 2,
 };
 
 /* Nothing here needs to outlive cacheblame_session_open(), except `share_counters_with`. */

@@ -37,6 +37,19 @@ enum bpf_map_type {
 #define BPF_RB_AVAIL_DATA 0
 #define BPF_RB_RING_SIZE 1
 
+#define PERF_SAMPLE_ADDR (1 << 3)
+#define PERF_SAMPLE_DATA_SRC (1 << 15)
+#define PERF_SAMPLE_WEIGHT_TYPE (1 << 14 | 1 << 24)
+
+/* Of union perf_mem_data_src. */
+#define SOURCE_LOAD (1 << 1)
+#define SOURCE_STORE (1 << 2)
+#define SOURCE_L1_HIT (1 << 6 | 1 << 8)
+#define SOURCE_HITM (1 << 23)
+#define SOURCE_TLB_MISS (1 << 28)
+
+#define MAP_ANONYMOUS 0x20
+
 #define MAX_ERRNO 4095
 #define MAX_INTERRUPTS (~0ULL)
 #define PAGE_SIZE_MIN 4096
@@ -55,21 +68,44 @@ enum bpf_map_type {
 #define REG_SP 19
 #define REG_FP 4
 #define UCONTEXT_SP_AT 160
-#define REGS_ARE_32_BIT(regs) ((__u16)(regs)[17] == 0x23)
+#define REG_STATE 17
+#define STATE_IS_32_BIT(cs) ((__u16)(cs) == 0x23)
+#define REGS_HAVE_EXACT_IP(regs) ((regs)[18] & 8) /* PERF_EFLAGS_EXACT */
+#define REG_SYSCALL 15
+#define REG_ARG0 14
+#define REG_ARG1 13
+#define REG_ARG2 12
+#define REG_ARG3 7
+#define NR_MMAP 9
+#define NR_BRK 12
+#define NR_MREMAP 25
 #elif defined(__TARGET_ARCH_arm64)
 #define USER_REGS 34
 #define REG_IP 32
 #define REG_SP 31
 #define REG_FP 29
 #define UCONTEXT_SP_AT 432
-#define REGS_ARE_32_BIT(regs) ((regs)[33] & 0x10)
+#define REG_STATE 33
+#define STATE_IS_32_BIT(pstate) ((pstate)&0x10)
+#define REGS_HAVE_EXACT_IP(regs) false
+#define REG_SYSCALL 35 /* these two follow what user space sees */
+#define REG_ARG0 34
+#define REG_ARG1 1
+#define REG_ARG2 2
+#define REG_ARG3 3
+#define NR_MMAP 222
+#define NR_BRK 214
+#define NR_MREMAP 216
 #else
 #error "cacheblame runs on x86-64 and arm64"
 #endif
 
+#define REGS_ARE_32_BIT(regs) STATE_IS_32_BIT((regs)[REG_STATE])
+
 struct bpf_perf_event_data {
 	__u64 regs[USER_REGS];
 	__u64 sample_period;
+	__u64 addr;
 };
 
 struct bpf_perf_event_value {
@@ -128,6 +164,7 @@ struct pid {
 };
 
 struct mm_struct {
+	unsigned long start_brk;
 	unsigned long start_stack;
 };
 
@@ -247,7 +284,26 @@ struct perf_event {
 	struct hw_perf_event hw;
 };
 
+union perf_mem_data_src {
+	__u64 val;
+};
+
+union perf_sample_weight {
+	__u64 full;
+};
+
+struct perf_sample_data {
+	__u64 sample_flags;
+	union perf_sample_weight weight;
+	union perf_mem_data_src data_src;
+};
+
+struct perf_sample_data___before_5_12 {
+	__u64 weight;
+};
+
 struct bpf_perf_event_data_kern {
+	struct perf_sample_data *data;
 	struct perf_event *event;
 };
 

@@ -5,8 +5,6 @@
 #include "analysis/weighted_stacks.h"
 #include "profile/fields.h"
 
-#define CACHE_LINE_BYTES 64
-
 struct field_sum {
 	struct data_field field;
 	const struct location *heaviest; /* the instruction with most of its weight; may be NULL */

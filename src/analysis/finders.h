@@ -28,4 +28,6 @@ int find_evictions(struct findings *findings, const struct snapshot *snapshot, s
 int find_delays(struct findings *findings, const struct snapshot *snapshot);
 int find_function(struct findings *findings, const struct weighted_stacks *weighted,
 		  const struct hotspots *functions);
+/* Its primary value is of loads with addresses. */
+int find_data(struct findings *findings, const struct weighted_stacks *loads);
 int find_layouts(struct findings *findings, const struct weighted_stacks *weighted);

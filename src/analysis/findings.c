@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
+#include "analysis/field_sums.h"
 #include "analysis/finders.h"
 #include "analysis/interrupts.h"
 #include "collect/cgroup/title.h"
@@ -11,6 +12,10 @@ const char *const finding_codes[] = {
 	[FINDING_PRESSURE] = "pressure",
 	[FINDING_DELAY] = "delay",
 	[FINDING_INTERRUPTS] = "interrupts",
+	[FINDING_FALSE_SHARING] = "false-sharing",
+	[FINDING_TRUE_SHARING] = "true-sharing",
+	[FINDING_SMALL_PAGES] = "small-pages",
+	[FINDING_REMOTE_MEMORY] = "remote-memory",
 	[FINDING_FUNCTION] = "function",
 	[FINDING_SCATTERED] = "scattered-members",
 	[FINDING_DILUTED] = "diluted-members",
@@ -107,16 +112,36 @@ static void rank_by_time(struct findings *findings)
 	}
 }
 
+/* Leaves `loads` empty unless the profile has their addresses. */
+static int weigh_loads(const struct profile *profile, struct weighted_stacks *loads)
+{
+	int event = profile ? profile_data_event(profile) : -1;
+
+	if (event < 0 || !event_gives_shares(&profile->snapshot->events[event]))
+		return 0;
+	return weighted_stacks_open(loads, profile,
+				    (struct sample_type){ SAMPLE_TYPE_EVENT, event });
+}
+
 int findings_collect(struct findings *findings, const struct snapshot *snapshot, size_t event,
 		     const struct weighted_stacks *weighted, const struct hotspots *functions)
 {
+	CLEANUP(weighted_stacks_free) struct weighted_stacks loads = {};
 	int ret;
 
 	findings->aliases = &snapshot->aliases;
-	ret = find_evictions(findings, snapshot, event) ?: find_delays(findings, snapshot)
-		       ?: find_interrupts(findings, weighted->profile, event)
-		       ?: find_function(findings, weighted, functions)
- ?: find_layouts(findings, weighted);
+	ret = find_evictions(findings, snapshot, event) ?: find_delays(findings, snapshot);
+	ret = ret ?: find_interrupts(findings, weighted->profile, event);
+	ret = ret ?: weigh_loads(weighted->profile, &loads);
+	if (!ret && loads.nr_values)
+		ret = find_data(findings, &loads);
+	ret = ret ?: find_function(findings, weighted, functions);
+	/* Packing the members of a contended line closer would make it worse. */
+	if (!ret && !findings_have(findings, FINDING_FALSE_SHARING))
+		ret = find_layouts(findings,
+				   loads.nr_values && !value_has_fields(weighted, weighted->primary)
+					   ? &loads
+					   : weighted);
 	rank_by_time(findings);
 	return ret;
 }

@@ -9,6 +9,10 @@ enum finding_kind {
 	FINDING_PRESSURE, /* a neighbour may be or is behind its misses, whenever they come */
 	FINDING_DELAY,
 	FINDING_INTERRUPTS,
+	FINDING_FALSE_SHARING,
+	FINDING_TRUE_SHARING,
+	FINDING_SMALL_PAGES, /* TLB misses fall in a large region without huge pages */
+	FINDING_REMOTE_MEMORY,
 	FINDING_SCATTERED, /* a type's hot members lie on more lines than they need */
 	FINDING_DILUTED,   /* they are a small part of it */
 	FINDING_FUNCTION,

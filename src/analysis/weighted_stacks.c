@@ -19,6 +19,8 @@ static int add_value(struct weighted_stacks *weighted, struct sample_type sample
 
 	value->sample_type = sample_type;
 	value->is_time = sample_type_is_time(profile->snapshot, sample_type);
+	value->is_share = sample_type.kind == SAMPLE_TYPE_EVENT &&
+			  event_gives_shares(&profile->snapshot->events[sample_type.event]);
 	sample_type_name(profile->snapshot, sample_type, value->name);
 	if (sample_type.kind != SAMPLE_TYPE_RELOAD)
 		return 0;
@@ -104,8 +106,7 @@ static struct stack_sum sum_at(const struct weighted_stacks *weighted, const str
 				   scale * (double)weight.value };
 }
 
-/* The next site, in focus or not. */
-static bool step(const struct weighted_stacks *weighted, struct site *site)
+bool weighted_stacks_step(const struct weighted_stacks *weighted, struct site *site)
 {
 	const struct profile *profile = weighted->profile;
 	const void *first = weighted->of_waits ? (void *)dict_first(&profile->waits)
@@ -123,15 +124,15 @@ static bool step(const struct weighted_stacks *weighted, struct site *site)
 	return true;
 }
 
-static bool in_focus(const struct profile *profile, const struct site *site)
+bool site_in_focus(const struct profile *profile, const struct site *site)
 {
 	return !profile->has_focus || dict_find(&profile->focus, &site->entry);
 }
 
 bool weighted_stacks_next(const struct weighted_stacks *weighted, struct site *site)
 {
-	while (step(weighted, site)) {
-		if (in_focus(weighted->profile, site))
+	while (weighted_stacks_step(weighted, site)) {
+		if (site_in_focus(weighted->profile, site))
 			return true;
 	}
 	return false;
@@ -139,7 +140,7 @@ bool weighted_stacks_next(const struct weighted_stacks *weighted, struct site *s
 
 static void add_to_totals(struct weighted_stacks *weighted, const struct site *site)
 {
-	bool shown = in_focus(weighted->profile, site);
+	bool shown = site_in_focus(weighted->profile, site);
 
 	for (size_t i = 0; i < weighted->nr_values; i++) {
 		stack_sum_add(&weighted->values[i].whole, site->sums[i]);
@@ -164,7 +165,7 @@ int weighted_stacks_open(struct weighted_stacks *weighted, const struct profile 
 		MAX(weighted_stacks_find(weighted, sample_type.kind, sample_type.event), 0);
 	if (has_accesses(weighted) && find_scales(weighted))
 		return -ENOMEM;
-	for (struct site site = {}; step(weighted, &site);)
+	for (struct site site = {}; weighted_stacks_step(weighted, &site);)
 		add_to_totals(weighted, &site);
 	return 0;
 }

@@ -37,6 +37,7 @@ struct stack_value {
 	struct sample_type sample_type;
 	char name[SAMPLE_TYPE_NAME_SIZE];
 	bool is_time;
+	bool is_share;		/* its weights mean something only beside each other */
 	struct stack_sum whole; /* of the profile; shares are of this */
 	struct stack_sum shown; /* of the stacks in its focus */
 };
@@ -83,6 +84,10 @@ struct site {
 /* Steps through the sites in focus: `for (struct site site = {}; weighted_stacks_next(w, &site);)`.
  */
 bool weighted_stacks_next(const struct weighted_stacks *weighted, struct site *site);
+
+/* The same for every site. */
+bool weighted_stacks_step(const struct weighted_stacks *weighted, struct site *site);
+bool site_in_focus(const struct profile *profile, const struct site *site);
 
 static inline void weighted_stacks_add(const struct weighted_stacks *weighted,
 				       struct stack_sum *into, const struct stack_sum *from)

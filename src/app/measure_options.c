@@ -177,6 +177,12 @@ static const struct option_spec stacks[] = {
 	  SETS_FLAG(debuginfod) },
 };
 
+static const struct option_spec addresses[] = {
+	{ .name = "data",
+	  .help = "also sample which memory is accessed, for the data and sharing views",
+	  SETS_FLAG(data) },
+};
+
 static const struct option_spec groupings[] = {
 	{ .name = "by",
 	  .argument = "KEY",
@@ -204,6 +210,7 @@ const struct option_group event_options = OPTION_GROUP("Measurement", events);
 const struct option_group timing_options = OPTION_GROUP("Measurement", timings);
 const struct option_group sampling_options = OPTION_GROUP("Sampling", samplings);
 const struct option_group stack_options = OPTION_GROUP("Sampling", stacks);
+const struct option_group data_options = OPTION_GROUP("Sampling", addresses);
 const struct option_group grouping_options = OPTION_GROUP("Output", groupings);
 const struct option_group message_options = OPTION_GROUP("Output", messages);
 
@@ -248,6 +255,7 @@ int measure_check_sort(const struct cacheblame_session *session, enum cacheblame
 }
 
 const struct option_name measure_flags[] = {
+	{ "`CACHEBLAME_DATA`", "--data" },
 	{ "`blame`", "--blame" },
 	{ "`cgroup_hierarchy`", "--hierarchy" },
 	{ "`cgroups`", "-G" },
@@ -294,6 +302,7 @@ struct cacheblame_session_opts measure_session_opts(const struct measure_setting
 		.profile = settings->profile,
 		.debuginfod = settings->debuginfod,
 		.leave_a_counter = settings->leave_a_counter,
+		.flags = settings->data && settings->profile ? CACHEBLAME_DATA : 0,
 	};
 }
 

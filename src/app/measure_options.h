@@ -34,6 +34,7 @@ struct measure_settings {
 	uint64_t max_stacks;
 	uint64_t stack_bytes;
 	bool debuginfod;
+	bool data;
 
 	bool verbose;
 	bool quiet;
@@ -47,6 +48,7 @@ extern const struct option_group event_options;	   /* -e, --max-tasks */
 extern const struct option_group timing_options;   /* -d, --delay */
 extern const struct option_group sampling_options; /* -c, --max-overhead, --blame */
 extern const struct option_group stack_options;	   /* -F, --mode, --unwind and their limits */
+extern const struct option_group data_options;	   /* --data */
 extern const struct option_group grouping_options; /* --by */
 extern const struct option_group message_options;  /* -v, -q */
 

@@ -27,6 +27,7 @@ static const char *first_unfit_option(const struct measure_settings *settings)
 		{ settings->stack_bytes, "--stack-size" },
 		{ settings->max_stacks, "--max-stacks" },
 		{ settings->max_tasks, "--max-tasks" },
+		{ settings->data, "--data" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {

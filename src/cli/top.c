@@ -102,6 +102,15 @@ static int run_top(void *parsed, char **operands)
 
 	if (settings->launcher && check_launcher(settings, command, draws, &err))
 		return say_error(&err);
+	if (settings->stat.measure.data && (!draws || settings->launcher)) {
+		with_remedy(
+			&err,
+			fail_usage(
+				&err,
+				"--data applies to the rows that Enter samples in the live view"),
+			"try: cacheblame record --data");
+		return say_error(&err);
+	}
 	if (!draws)
 		return print_batches(&settings->stat, operands);
 	if (measure_check(&settings->stat.measure, command, &err))
@@ -120,6 +129,7 @@ static const struct command_options options[] = {
 	OPTIONS_AT(event_options, stat.measure),
 	OPTIONS_AT(timing_options, stat.measure),
 	OPTIONS_AT(sampling_options, stat.measure),
+	OPTIONS_AT(data_options, stat.measure),
 	OPTIONS_AT(grouping_options, stat.measure),
 	OPTIONS_AT(table_options, stat.output),
 	OPTIONS_AT(format_options, stat.output),

@@ -20,19 +20,24 @@ struct aggregate {
 	uint64_t samples;
 	uint64_t count;
 	uint64_t weight;
+	/* Of an AGG_SAMPLE with a data address; otherwise NULL. */
+	const struct data_key *data_key;
+	const struct data_value *data;
 };
 
 /* Whoever keeps the stacks. Each returns 0 or -errno. A stack comes before its aggregates. */
 struct stack_sink {
 	int (*stack)(void *context, const struct stack_record *record);
 	int (*aggregate)(void *context, const struct aggregate *agg);
+	/* It may come before its stack, which is there by the next aggregate. */
+	int (*mapping)(void *context, const struct mapping_notice *notice);
 	/* `agg` is an AGG_WAIT with no stack id. */
 	int (*open_wait)(void *context, const struct aggregate *agg, const uint64_t *frames,
 			 size_t nr_frames);
 	/* The open waits that follow replace any that came before. */
 	void (*forget_open_waits)(void *context);
 	/* An epoch's aggregates are all in. */
-	void (*epoch_done)(void *context);
+	int (*epoch_done)(void *context);
 	int (*process_present)(void *context, int pid);
 	int (*cpu_returned)(void *context, int cpu, struct cacheblame_error *err);
 	void *context;

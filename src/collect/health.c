@@ -153,6 +153,11 @@ static int check_event(struct snapshot *snapshot, size_t index,
 	const struct event_info *event = &snapshot->events[index];
 	struct figure total;
 
+	if (event_gives_shares(event) && sampler->throttled)
+		return warnings_add(
+			&snapshot->warnings, "shares-throttled",
+			"the kernel throttled the sampler of %s (kernel.perf_event_max_sample_rate), so bursts have too small a share; try a longer period (`period`)",
+			event->name);
 	if (event->presence != EVENT_PRESENT)
 		return 0;
 	total = snapshot_total(snapshot, index, NULL);
@@ -222,6 +227,8 @@ int health_warn_of_loss(struct warnings *warnings, enum loss loss)
 				  "there was no room for some samples of reload, blame and pressure, so those may be far off; raise `max_stacks`" },
 		[LOSS_SWITCHES] = { "switches-unreported",
 				    "the kernel did not report some context switches; at each, the counts and time of the task that left went to the task that came" },
+		[LOSS_ADDRESSES] = { "addresses-overflow",
+				     "there was no room for some data addresses, so their samples have a stack but no object; raise `max_stacks`" },
 	};
 
 	return warnings_add(warnings, losses[loss].code, "%s", losses[loss].message);

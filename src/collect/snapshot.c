@@ -4,8 +4,9 @@
 #define FIRST_BUCKET_NS 16384
 
 const char *const loss_names[] = {
-	[LOSS_TASKS] = "tasks",	  [LOSS_SAMPLES] = "samples", [LOSS_WAITS] = "waits",
-	[LOSS_STACKS] = "stacks", [LOSS_RELOAD] = "terms",    [LOSS_SWITCHES] = "switches",
+	[LOSS_TASKS] = "tasks",		[LOSS_SAMPLES] = "samples", [LOSS_WAITS] = "waits",
+	[LOSS_STACKS] = "stacks",	[LOSS_RELOAD] = "terms",    [LOSS_SWITCHES] = "switches",
+	[LOSS_ADDRESSES] = "addresses",
 };
 
 struct snapshot *snapshot_new(const struct event_info *events, size_t nr_events)

@@ -98,12 +98,13 @@ struct topology {
 
 /* Each way of losing detail. None of them loses weight. */
 enum loss {
-	LOSS_TASKS,    /* slices and exits that went to the overflow row */
-	LOSS_SAMPLES,  /* samples that went to the overflow row */
-	LOSS_WAITS,    /* waits that did */
-	LOSS_STACKS,   /* stacks cut down to their leaf, because the loader fell behind */
-	LOSS_RELOAD,   /* samples for reload, blame and pressure that found no room */
-	LOSS_SWITCHES, /* switches in the target that the kernel did not report */
+	LOSS_TASKS,	/* slices and exits that went to the overflow row */
+	LOSS_SAMPLES,	/* samples that went to the overflow row */
+	LOSS_WAITS,	/* waits that did */
+	LOSS_STACKS,	/* stacks cut down to their leaf, because the loader fell behind */
+	LOSS_RELOAD,	/* samples for reload, blame and pressure that found no room */
+	LOSS_SWITCHES,	/* switches in the target that the kernel did not report */
+	LOSS_ADDRESSES, /* samples that were kept without their data address */
 	LOSS_KINDS,
 };
 

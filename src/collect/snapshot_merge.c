@@ -138,10 +138,13 @@ static void merge_events(struct snapshot *into, const struct snapshot *from)
 	for (size_t i = 0; i < into->nr_events; i++) {
 		const struct sampling *sampling = &from->sampling[i];
 		struct sampling *sum = &into->sampling[i];
+		enum contention contention =
+			MIN(into->events[i].contention, from->events[i].contention);
 
 		/* A sum with a part that was not counted is not a count. */
 		if (from->events[i].presence != EVENT_PRESENT)
 			into->events[i] = from->events[i];
+		into->events[i].contention = contention;
 		/* Lines are exact only if those of every part are. */
 		if (into->events[i].precision == PRECISION_EXACT ||
 		    from->events[i].precision == PRECISION_SKIDDED)

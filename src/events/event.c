@@ -28,3 +28,14 @@ const char *const precision_names[] = {
 	[PRECISION_EXACT] = "exact",
 	[PRECISION_SKIDDED] = "skidded",
 };
+
+const char *const addresses_names[] = {
+	[ADDRESSES_ALONE] = "alone",
+	[ADDRESSES_OF_LOADS] = "loads",
+	[ADDRESSES_OF_STORES] = "stores",
+};
+
+const char *const contention_names[] = {
+	[CONTENTION_NEARBY] = "nearby",
+	[CONTENTION_SEEN] = "seen",
+};

@@ -46,6 +46,25 @@ enum precision {
 	PRECISION_SKIDDED, /* on a later one, which may be in another line or function */
 };
 
+/* Which data addresses an event's samples have. */
+enum addresses {
+	ADDRESSES_NONE,
+	ADDRESSES_ALONE, /* with neither a level nor a latency */
+	/* These two are a random subset of the accesses. */
+	ADDRESSES_OF_LOADS,
+	ADDRESSES_OF_STORES,
+};
+
+/* Whether a sample says that its load found the line modified in another core's cache. */
+enum contention {
+	CONTENTION_UNSEEN,
+	CONTENTION_NEARBY, /* only among cores that share an L3 */
+	CONTENTION_SEEN,
+};
+
+#define LOADS_EVENT "mem-loads"
+#define STORES_EVENT "mem-stores"
+
 struct event_info {
 	char name[128];	    /* what the user typed, or the preset's name for it; unique in a list */
 	char encoding[128]; /* what the kernel was asked for */
@@ -56,12 +75,22 @@ struct event_info {
 	enum event_role role;
 	enum event_presence presence;
 	enum precision precision; /* of its samples */
-	int subset_of;		  /* index of the access event that allows a miss ratio, or -1 */
+	enum addresses addresses;
+	enum contention contention;
+	int subset_of; /* index of the access event that allows a miss ratio, or -1 */
 	bool sampled;
 	bool nanoseconds; /* counts time, not occurrences */
 };
 
-/* The spellings of JSON and profiles. LEVEL_NONE and PRECISION_UNKNOWN have NULL. */
+/* Then the sum of its periods is no number of events. */
+static inline bool event_gives_shares(const struct event_info *event)
+{
+	return event->addresses >= ADDRESSES_OF_LOADS;
+}
+
+/* The spellings of JSON and profiles. What stands for none, unknown or unseen has NULL. */
+extern const char *const addresses_names[ADDRESSES_OF_STORES + 1];
+extern const char *const contention_names[CONTENTION_SEEN + 1];
 extern const char *const precision_names[PRECISION_SKIDDED + 1];
 extern const char *const event_source_names[SOURCE_SIMULATED + 1];
 extern const char *const cache_level_names[LEVEL_ITLB + 1];

@@ -261,7 +261,7 @@ static int warn_of_pitfalls(struct event_list *list, const struct event_spec *sp
 		return warnings_add(
 			&list->warnings, "precise-only",
 			"%s is defined for precise sampling alone, so its count may stay 0; newer CPUs also "
-			"need an auxiliary event for its samples, which is not opened",
+			"need an auxiliary event for its samples, which only `CACHEBLAME_DATA` opens",
 			name);
 	if (spec->def && spec->def->kernel_only && !kernel)
 		return warnings_add(&list->warnings, "modifier-misleads",

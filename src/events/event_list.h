@@ -9,6 +9,8 @@ struct event_list {
 	struct machine machine;
 	struct event_spec specs[EVENT_LIMIT]; /* as typed, with each preset in its place */
 	size_t nr_specs;
+	/* In a plan: leads the group of the sampler of loads, on the CPUs that demand it. */
+	struct event_spec load_helper;
 	/* False when one preset gave all the events that need a counter, and may drop some. */
 	bool multiplexes;
 	struct warnings warnings;

@@ -152,12 +152,14 @@ static int fit_events(struct planner *planner)
 	int ret;
 
 	keep_off_dead_counters(planner);
-	ret = planner_choose_samplers(planner) ?: planner_spend_counters(planner) ?: planner_form_groups(planner);
+	ret = planner_add_data_samplers(planner) ?: planner_choose_samplers(planner);
+	ret = ret ?: planner_spend_counters(planner) ?: planner_form_groups(planner);
+	ret = ret ?: planner_find_addresses(planner);
 	if (ret)
 		return ret;
 	if (!planner_count_present(planner) && !planner->request->makes_do)
 		return refuse_empty(planner);
-	if (planner->request->sampling == SAMPLE_EVERYTHING)
+	if (planner->request->sampling == SAMPLE_EVERYTHING && !planner->request->data)
 		ret = require_sampler(planner);
 	return ret ?: warn_of_absent(planner) ?: warn_of_turns(planner) ?: warn_of_dead_counters(planner);
 }
@@ -240,12 +242,32 @@ int event_plan_attr(const struct event_plan *plan, size_t event, int cpu, bool s
 	int kind = spec->unit == UNIT_CORE ? machine_kind_of_cpu(&list->machine, cpu) : 0;
 	int ret;
 
-	if (kind < 0 || spec->event.presence != EVENT_PRESENT)
+	if (kind < 0 ||
+	    (spec->event.presence != EVENT_PRESENT && !(sampler && spec->event.sampled)))
 		return -ENOENT;
 	ret = event_spec_attr(&list->machine, spec, kind, plan->per_task, attr);
-	if (!ret && sampler)
-		attr->precise_ip = spec->precise[kind];
-	return ret;
+	if (ret || !sampler)
+		return ret;
+	attr->precise_ip = spec->precise[kind];
+	/* The kernel demands this of a precise event, and it stops samples from being batched. */
+	if (attr->precise_ip || event_gives_shares(&spec->event))
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (spec->event.addresses)
+		attr->sample_type |= PERF_SAMPLE_ADDR;
+	if (event_gives_shares(&spec->event))
+		attr->sample_type |= PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT;
+	return 0;
+}
+
+int event_plan_helper_attr(const struct event_plan *plan, size_t event, int cpu,
+			   struct perf_event_attr *attr)
+{
+	const struct event_list *list = plan->list;
+	int kind = machine_kind_of_cpu(&list->machine, cpu);
+
+	if (kind < 0 || plan->events[event].addresses != ADDRESSES_OF_LOADS)
+		return -ENOENT;
+	return event_spec_attr(&list->machine, &list->load_helper, kind, plan->per_task, attr);
 }
 
 const struct event_list *event_plan_list(const struct event_plan *plan)

@@ -32,6 +32,9 @@ struct plan_request {
 	/* Go without a preset's least wanted events, where they would take the last free counter.
 	 */
 	bool leaves_a_counter;
+	/* Also sample data addresses. The events for that may be sampled without being present. */
+	bool data;
+	bool kernel_decodes_ibs;
 };
 
 struct event_plan {
@@ -66,6 +69,10 @@ DEFINE_CLEANUP(struct event_plan *, event_plan_free)
  */
 int event_plan_attr(const struct event_plan *plan, size_t event, int cpu, bool sampler,
 		    struct perf_event_attr *attr);
+
+/* The same for the event that has to lead the group of this one's sampler; mostly -ENOENT. */
+int event_plan_helper_attr(const struct event_plan *plan, size_t event, int cpu,
+			   struct perf_event_attr *attr);
 
 /* The events as they were resolved, in the plan's order, for event_spec_attr(). */
 const struct event_list *event_plan_list(const struct event_plan *plan);

@@ -23,12 +23,16 @@ struct planner {
 int planner_choose_events(struct planner *planner);
 /* Finds the kinds of CPU on which each event opens. */
 int planner_find_support(struct planner *planner);
+/* Adds the events whose samples have data addresses, and sets their counters aside. */
+int planner_add_data_samplers(struct planner *planner);
 /* Chooses the events to sample, and their precision. */
 int planner_choose_samplers(struct planner *planner);
 /* Drops what a preset has no counters for, or finds that the events must be multiplexed. */
 int planner_spend_counters(struct planner *planner);
 /* Gives every present event a group that can run. */
 int planner_form_groups(struct planner *planner);
+/* Marks the other sampled events whose samples have data addresses. */
+int planner_find_addresses(struct planner *planner);
 /* Puts each group's events next to each other. After this, `why` is out of step. */
 void planner_gather_groups(struct planner *planner);
 /* Shares the gathered groups out over runs, each of which fits the counters. */

@@ -98,6 +98,14 @@ static bool read_event(const char *root, const char *pmu, const char *event, cha
 			     event);
 }
 
+bool pmu_has_capability(const char *root, const char *pmu, const char *name)
+{
+	long value = 0;
+
+	sysfile_read_long(&value, "%s" PMU_DIRECTORY "/%s/caps/%s", root, pmu, name);
+	return value;
+}
+
 bool pmu_has_event(const char *root, const char *pmu, const char *event)
 {
 	char terms[TERMS_SIZE];

@@ -28,6 +28,7 @@ int pmu_type(const char *root, const char *pmu, uint32_t *type);
 /* Whether it counts for a package or a device, so that no task can be charged. */
 bool pmu_is_uncore(const char *root, const char *pmu);
 bool pmu_has_event(const char *root, const char *pmu, const char *event);
+bool pmu_has_capability(const char *root, const char *pmu, const char *name);
 
 /* Encodes terms such as "event=0x2e,umask=0x41,inv" or "mem-loads,ldlat=30". Later ones win. */
 int pmu_encode(const char *root, const char *pmu, const char *terms, struct event_code *code,

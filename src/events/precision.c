@@ -15,13 +15,15 @@ static const struct retirement {
 	uint16_t code; /* without a unit mask, it stands for every one */
 	bool from_ice_lake;
 	bool precise_only;
+	unsigned int addresses_on; /* the families whose record has its data address */
 } retirements[] = {
 	{ ANY_BIG_CORE, 0xcd, .precise_only = true }, /* loads by latency */
 	{ FAMILY_GRACEMONT | ANY_CRESTMONT, 0x05d0, .precise_only = true },
 	{ ANY_BIG_CORE | ANY_ATOM, .code = 0xd0 }, /* loads and stores */
-	{ ANY_BIG_CORE | ANY_ATOM, .code = 0xd1 }, /* loads, by the level that served them */
-	{ ANY_BIG_CORE, .code = 0xd2 },
-	{ ANY_BIG_CORE | FAMILY_CRESTMONT_SERVER, .code = 0xd3 },
+	/* Loads, by the level that served them. */
+	{ ANY_BIG_CORE | ANY_ATOM, 0xd1, .addresses_on = ANY_BIG_CORE | FAMILY_GRACEMONT },
+	{ ANY_BIG_CORE, 0xd2, .addresses_on = ANY_BIG_CORE },
+	{ ANY_BIG_CORE | FAMILY_CRESTMONT_SERVER, 0xd3, .addresses_on = ANY_BIG_CORE },
 	{ ANY_BIG_CORE, .code = 0xd4 },
 	{ ANY_BIG_CORE, .code = 0xc6 },	  /* instructions that missed in the front end */
 	{ ANY_BIG_CORE, .code = 0x01c0 }, /* instructions */
@@ -100,6 +102,18 @@ bool precision_is_required(const struct machine *machine, const struct event_spe
 	return false;
 }
 
+bool precision_gives_addresses(const struct machine *machine, const struct event_spec *spec)
+{
+	for (int kind = 0; kind < machine->nr_kinds; kind++) {
+		const struct retirement *row = find_retirement(machine, spec, kind);
+
+		if (spec->codes[kind].exists &&
+		    !(row && row->addresses_on & machine->kinds[kind].model.family))
+			return false;
+	}
+	return spec->event.precision == PRECISION_EXACT;
+}
+
 const char *precision_exact_event(const char *root)
 {
 	static const char name[] = "dram-loads";
@@ -108,6 +122,8 @@ const char *precision_exact_event(const char *root)
 
 	if (machine_read(root, &machine, NULL) || event_list_parse_for(&machine, name, &list, NULL))
 		return "";
+	if (!pmu_type(root, IBS_PMU, &(uint32_t){ 0 }))
+		return LOADS_EVENT;
 	/* A guest has the events of its host, and mostly not its precise sampling. */
 	for (int kind = 0; kind < list->machine.nr_kinds; kind++) {
 		long level = 0;

@@ -7,6 +7,7 @@
 
 #include "events/spec.h"
 
+#define IBS_PMU "ibs_op"
 #define MOST_PRECISE 3
 /* Below this, Intel's record has the address of the next instruction. */
 #define EXACT_LEVEL 2
@@ -18,5 +19,10 @@ bool precision_is_exact(const struct machine *machine, const struct event_spec *
 enum precision precision_at_best(const struct machine *machine, const struct event_spec *spec);
 /* Whether the vendor defines the event for precise sampling alone, so that it may not count. */
 bool precision_is_required(const struct machine *machine, const struct event_spec *spec);
-/* The name of a data miss event that this machine samples exactly, or "". */
+/* In a plan: whether the vendor says that its samples have the data address. */
+bool precision_gives_addresses(const struct machine *machine, const struct event_spec *spec);
+/*
+ * The name of a data miss event that this machine samples exactly, or "". LOADS_EVENT comes only
+ * with data addresses.
+ */
 const char *precision_exact_event(const char *root);

@@ -21,7 +21,7 @@
 #define IDLE_PERIOD (1 << 30)
 
 struct probe_trial {
-	int fds[COUNTER_USE_LIMIT + 1]; /* the last for `keeps_one_free` */
+	int fds[COUNTER_USE_LIMIT + RESERVED_USE_LIMIT + 1]; /* the last for `keeps_one_free` */
 	size_t nr_fds;
 	struct cpu_list affinity;
 	bool moved;
@@ -251,6 +251,10 @@ static int run_group(const struct probe *probe, const struct counter_use *uses, 
 			continue;
 		uses_core |= uses[i].spec->unit == UNIT_CORE;
 		ret = trial_add(&trial, probe, uses[i], kind);
+	}
+	for (size_t i = 0; uses_core && i < probe->nr_reserved && !ret; i++) {
+		if (takes_counter(probe, probe->reserved[i], kind))
+			ret = trial_add(&trial, probe, probe->reserved[i], kind);
 	}
 	if (!ret && uses_core && probe->keeps_one_free)
 		ret = trial_add(&trial, probe, (struct counter_use){ .spec = &filler }, kind);

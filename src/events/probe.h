@@ -4,6 +4,14 @@
 
 #include "events/spec.h"
 
+/* One claim on a counter. An event that is counted and sampled makes two. */
+struct counter_use {
+	struct event_spec *spec;
+	bool sampler;
+};
+
+#define RESERVED_USE_LIMIT 3
+
 struct probe {
 	const struct machine *machine;
 	struct cpu_list wanted;
@@ -13,12 +21,8 @@ struct probe {
 	bool keeps_one_free; /* every trial must leave a general counter unused */
 	int live_counters;   /* where a hypervisor shows more than it has; otherwise 0 */
 	bool waited_in_vain; /* so later failures are believed at once */
-};
-
-/* One claim on a counter. An event that is counted and sampled makes two. */
-struct counter_use {
-	struct event_spec *spec;
-	bool sampler;
+	struct counter_use reserved[RESERVED_USE_LIMIT]; /* every trial runs beside these */
+	size_t nr_reserved;
 };
 
 #define COUNTER_USE_LIMIT (EVENT_LIMIT + SAMPLED_EVENT_LIMIT)

@@ -184,6 +184,8 @@ int planner_choose_samplers(struct planner *planner)
 
 	if (planner->request->sampling == SAMPLE_NOTHING)
 		return 0;
+	for (size_t i = 0; i < planner->list->nr_specs; i++)
+		sampled += event_gives_shares(&planner->list->specs[i].event);
 	mark_wanted(planner);
 	planner_for_each_present(spec, planner) {
 		int ret;

@@ -148,6 +148,15 @@ const char *stand_in_notice(const struct snapshot *snapshot)
 	       "`; for a neighbour's harm, `sudo cacheblame trial -p PID`.";
 }
 
+const char *sharing_advice(enum sharing_verdict verdict)
+{
+	if (verdict == SHARING_FALSE)
+		return "give each its own 64 bytes.";
+	if (verdict == SHARING_TRUE)
+		return "padding does not cure this; write it less often, or give each thread a copy and combine them later.";
+	return NULL;
+}
+
 const char *advice_for(const struct finding *finding, const struct snapshot *snapshot, size_t event,
 		       char text[ADVICE_SIZE])
 {
@@ -157,6 +166,16 @@ const char *advice_for(const struct finding *finding, const struct snapshot *sna
 		    "That is where memory is first touched, and says nothing of the cache. For that: " SIMULATE);
 	else if (finding->kind == FINDING_FUNCTION)
 		say(text, "cacheblame report --view lines");
+	else if (finding->kind == FINDING_FALSE_SHARING || finding->kind == FINDING_TRUE_SHARING)
+		say(text, "%s Every thread's part: cacheblame report --view sharing",
+		    sharing_advice(finding->kind == FINDING_FALSE_SHARING ? SHARING_FALSE
+									  : SHARING_TRUE));
+	else if (finding->kind == FINDING_SMALL_PAGES)
+		say(text,
+		    "Call madvise(MADV_HUGEPAGE) on it, or for malloc set GLIBC_TUNABLES=glibc.malloc.hugetlb=1; both need madvise or always in /sys/kernel/mm/transparent_hugepage/enabled.");
+	else if (finding->kind == FINDING_REMOTE_MEMORY)
+		say(text,
+		    "Have the threads that use the memory touch it first, or keep the program on one node with numactl --cpunodebind=0 --membind=0. The objects: cacheblame report --view data");
 	else if (finding->kind == FINDING_SCATTERED)
 		say(text,
 		    "Put them side by side, or into an array of their own. The layout: cacheblame report --view fields");

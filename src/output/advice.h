@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/findings.h"
+#include "analysis/sharing.h"
 
 #define ADVICE_SIZE 16384
 
@@ -11,3 +12,5 @@ const char *advice_for(const struct finding *finding, const struct snapshot *sna
 		       char text[ADVICE_SIZE]);
 /* What to know and to run where page faults stood in for want of a PMU; otherwise NULL. */
 const char *stand_in_notice(const struct snapshot *snapshot);
+/* NULL for an unclear verdict. */
+const char *sharing_advice(enum sharing_verdict verdict);

@@ -98,6 +98,18 @@ static void format_count(uint64_t count, char text[NUMBER_SIZE])
 	*text = '\0';
 }
 
+/* Rounded down, since it may be a lower bound. */
+static void format_bytes(uint64_t bytes, char text[NUMBER_SIZE])
+{
+	int power = bytes ? (63 - __builtin_clzll(bytes)) / 10 : 0;
+
+	if (power)
+		snprintf(text, NUMBER_SIZE, "%.1f %ciB",
+			 floor(ldexp(10 * (double)bytes, -10 * power)) / 10, " KMGTPE"[power]);
+	else
+		snprintf(text, NUMBER_SIZE, "%d B", (int)bytes);
+}
+
 /* What is small but not nothing never shows as 0. */
 static void format_real(double value, int decimals, const char *unit, char text[NUMBER_SIZE])
 {
@@ -134,6 +146,9 @@ const char *cell_format(struct cell cell, char text[CELL_TEXT_SIZE])
 	case CELL_COUNT:
 		format_count(cell.integer, number);
 		break;
+	case CELL_BYTES:
+		format_bytes(cell.integer, number);
+		break;
 	case CELL_TIME:
 		duration_format(cell.integer, number);
 		break;
@@ -163,6 +178,7 @@ int cell_compare(struct cell a, struct cell b)
 	case CELL_ID:
 		return COMPARE(a.integer, b.integer);
 	case CELL_COUNT:
+	case CELL_BYTES:
 	case CELL_TIME:
 		return COMPARE(b.integer, a.integer);
 	case CELL_PERCENT:

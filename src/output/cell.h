@@ -11,6 +11,7 @@ enum cell_type {
 	CELL_TEXT,    /*   escaped	escaped, quoted, and never a formula */
 	CELL_ID,      /*   12345	12345 */
 	CELL_COUNT,   /*   12,345	12345 */
+	CELL_BYTES,   /*   12.1 KiB	12345 */
 	CELL_TIME,    /*   12.3 us	12345 */
 	CELL_PERCENT, /*   12.3%	0.123 */
 	CELL_NUMBER,  /*   1.23		1.23457 */
@@ -67,6 +68,11 @@ static inline struct cell cell_flag(bool set)
 static inline struct cell cell_count(uint64_t count)
 {
 	return (struct cell){ .type = CELL_COUNT, .integer = count };
+}
+
+static inline struct cell cell_bytes(uint64_t bytes)
+{
+	return (struct cell){ .type = CELL_BYTES, .integer = bytes };
 }
 
 static inline struct cell cell_time(uint64_t ns)

@@ -13,7 +13,10 @@ static void say_remedy(const struct profile *profile, char text[OBSTACLE_SIZE])
 			return;
 		}
 	}
-	if (*profile->recording.exact_event)
+	if (streq(profile->recording.exact_event, LOADS_EVENT))
+		append(text, OBSTACLE_SIZE,
+		       "; on that CPU, record --data is exact, and record --simulate works on any");
+	else if (*profile->recording.exact_event)
 		append(text, OBSTACLE_SIZE,
 		       "; on that CPU, record -e %s is exact, and record --simulate works on any",
 		       profile->recording.exact_event);

@@ -52,6 +52,7 @@ json_t *cell_to_json(struct cell cell)
 				    : name_to_json(cell.text);
 	case CELL_ID:
 	case CELL_COUNT:
+	case CELL_BYTES:
 	case CELL_TIME:
 		return count_to_json(cell.integer);
 	case CELL_PERCENT:
@@ -158,6 +159,8 @@ static json_t *sampling_to_json(const struct event_info *event, const struct sam
 	json_put(&object, "lost", count_to_json(sampling->lost));
 	json_put(&object, "period",
 		 sampling->period ? count_to_json(sampling->period) : json_null());
+	json_put(&object, "addresses", name_to_json(addresses_names[event->addresses]));
+	json_put(&object, "shares_only", json_boolean(event_gives_shares(event)));
 	json_put(&object, "precision", name_to_json(precision_names[event->precision]));
 	return object;
 }

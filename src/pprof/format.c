@@ -5,10 +5,11 @@
 #include <zlib.h>
 
 const char *const sample_label_names[] = {
-	[LABEL_KIND] = "kind", [LABEL_PID] = "pid",	  [LABEL_START] = "start_ns",
-	[LABEL_COMM] = "comm", [LABEL_CGROUP] = "cgroup", [LABEL_HOST] = "host",
-	[LABEL_END] = "stack", [LABEL_CAUSE] = "cause",	  [LABEL_MIGRATED] = "migrated",
-	[LABEL_TID] = "tid",   [LABEL_THREAD] = "thread",
+	[LABEL_KIND] = "kind",	 [LABEL_PID] = "pid",	    [LABEL_START] = "start_ns",
+	[LABEL_COMM] = "comm",	 [LABEL_CGROUP] = "cgroup", [LABEL_HOST] = "host",
+	[LABEL_END] = "stack",	 [LABEL_CAUSE] = "cause",   [LABEL_MIGRATED] = "migrated",
+	[LABEL_TID] = "tid",	 [LABEL_THREAD] = "thread", [LABEL_OBJECT] = "object",
+	[LABEL_LEVEL] = "level",
 };
 
 uint32_t format_checksum(uint32_t checksum, const int64_t *values, size_t nr_values)

@@ -95,6 +95,14 @@ static void add_site_labels(struct packer *packer, Pprof__Sample *sample,
 		add_label(packer, sample, LABEL_END, stack_endings[site->stack->end].name, 0);
 }
 
+static void add_data(struct packer *packer, Pprof__Sample *sample, const struct data_access *access)
+{
+	sample->data = tables_data(&packer->tables, access);
+	add_label(packer, sample, LABEL_OBJECT, access->object->name, 0);
+	if (access->source.level)
+		add_label(packer, sample, LABEL_LEVEL, memory_level_names[access->source.level], 0);
+}
+
 static struct sample_entry *add_sample(struct packer *packer, const struct site_key *site)
 {
 	const char *marker = stack_endings[site->stack->end].marker;
@@ -121,6 +129,8 @@ static struct sample_entry *add_sample(struct packer *packer, const struct site_
 		sample->location_id[sample->n_location_id++] =
 			tables_marker(&packer->tables, marker);
 	add_site_labels(packer, sample, site);
+	if (site->access)
+		add_data(packer, sample, site->access);
 	return *slot;
 }
 
@@ -259,7 +269,8 @@ static void *serialize(struct packer *packer, size_t *size)
 {
 	CLEANUP(freep) char *metadata = write_metadata(packer);
 	Pprof__Profile message = PPROF__PROFILE__INIT;
-	int64_t comments[2] = { METADATA_STRING };
+	int64_t comments[3] = { METADATA_STRING };
+	int data_event = profile_data_event(packer->profile);
 	void *bytes = NULL;
 
 	message.n_comment = 1;
@@ -268,6 +279,10 @@ static void *serialize(struct packer *packer, size_t *size)
 	if (snapshot_is_simulated(packer->profile->snapshot))
 		comments[message.n_comment++] =
 			tables_string(&packer->tables, "These counts are simulated, not measured.");
+	if (data_event >= 0 && event_gives_shares(&packer->profile->snapshot->events[data_event]))
+		comments[message.n_comment++] =
+			tables_string(&packer->tables,
+				      LOADS_EVENT " and " STORES_EVENT " give shares, not counts.");
 	message.n_sample = packer->samples.len;
 	message.sample = (Pprof__Sample **)packer->samples.at;
 	message.sample_type = tables_list(&packer->tables, &packer->types, &message.n_sample_type);
@@ -282,6 +297,7 @@ static void *serialize(struct packer *packer, size_t *size)
 	free(message.location);
 	free(message.function);
 	free(message.layout);
+	free(message.object);
 	free(message.string_table);
 	return bytes;
 }

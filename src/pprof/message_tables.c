@@ -223,6 +223,7 @@ bool tables_lend(struct message_tables *tables, char *metadata, Pprof__Profile *
 	message->location = tables_list(tables, &tables->locations, &message->n_location);
 	message->function = tables_list(tables, &tables->functions, &message->n_function);
 	message->layout = tables_list(tables, &tables->layouts, &message->n_layout);
+	message->object = tables_list(tables, &tables->objects, &message->n_object);
 	message->n_string_table = METADATA_STRING + 1 + dict_len(&tables->strings);
 	message->string_table = table = calloc(message->n_string_table, sizeof(*table));
 	if (!table || tables->failed)
@@ -246,4 +247,6 @@ void tables_free(struct message_tables *tables)
 	dict_free(&tables->locations);
 	dict_free(&tables->layouts);
 	dict_free(&tables->accesses);
+	dict_free(&tables->objects);
+	dict_free(&tables->data);
 }

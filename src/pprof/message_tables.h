@@ -9,6 +9,12 @@
 /* First in the string table, so that a file which was cut short is still known as ours. */
 #define METADATA_STRING 1
 
+struct object_entry {
+	Pprof__Object message;
+	uint64_t id;
+	uint64_t location_ids[];
+};
+
 /*
  * Messages live in dicts, which keep them in place and in order. Each one's id is its position,
  * counted from 1, as some readers demand. A zeroed one is empty.
@@ -22,6 +28,8 @@ struct message_tables {
 	DICT(const void *, struct location_entry) locations; /* by location, or a marker's text */
 	DICT(const struct data_layout *, struct layout_entry) layouts;
 	DICT(const struct location *, struct access_entry) accesses;
+	DICT(const struct data_object *, struct object_entry) objects;
+	DICT(const struct data_access *, Pprof__Data) data;
 	bool failed; /* for lack of memory; the calls below then return 0 or NULL */
 };
 
@@ -33,7 +41,9 @@ void tables_start(struct message_tables *tables, const struct profile *profile);
 int64_t tables_string(struct message_tables *tables, const char *text);
 uint64_t tables_location(struct message_tables *tables, const struct location *location);
 uint64_t tables_marker(struct message_tables *tables, const char *marker);
-/* Sets the message's five tables. The caller frees those lists, even if this fails. */
+/* In message_data.c. The result lasts as long as the tables. */
+Pprof__Data *tables_data(struct message_tables *tables, const struct data_access *access);
+/* Sets the message's six tables. The caller frees those lists, even if this fails. */
 bool tables_lend(struct message_tables *tables, char *metadata, Pprof__Profile *message);
 
 /* Passes on a pointer, and notes a failure if it is NULL. */

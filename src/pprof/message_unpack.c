@@ -1,43 +1,15 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A profile from a pprof message, which is untrusted: every index and id in it is checked. */
 #include <limits.h>
-#include <pprof.pb-c.h>
 
 #include "base/append.h"
 #include "pprof/arena.h"
-#include "pprof/format.h"
+#include "pprof/unpacker.h"
 #include "profile/fields.h"
 
 /* Real messages take up to about 12 times their size in memory; crafted ones take 70 times. */
 #define MEMORY_FACTOR 24
 #define MEMORY_FLOOR (16 * MIB)
-
-struct function_entry {
-	struct source_line line;
-	bool named;
-};
-
-struct mapping_entry {
-	const struct mapping *mapping;
-	uint64_t start;
-	uint64_t file_offset;
-};
-
-struct unpacker {
-	const Pprof__Profile *message;
-	struct profile *profile;
-	struct metadata metadata;
-	struct sample_types columns;
-	const char **strings; /* the table, each interned on its first use */
-	DICT(uint64_t, struct mapping_entry) mappings;	 /* by id */
-	DICT(uint64_t, struct function_entry) functions; /* by id */
-	/* By id. Writers number them from 1 without gaps, and each frame looks one up. */
-	const struct location **locations;
-	ARRAY(const struct data_layout *) layouts;
-	ARRAY(const struct location *) frames;
-	uint64_t nr_frames;
-	size_t nr_wait_curves;
-};
 
 /* What a sample's labels say. */
 struct sample_labels {
@@ -62,8 +34,7 @@ static int string_at(struct unpacker *unpacker, int64_t index, const char **text
 	return ret;
 }
 
-/* For strings that are hashed again at each use. */
-static int name_at(struct unpacker *unpacker, int64_t index, const char **name)
+int unpack_name(struct unpacker *unpacker, int64_t index, const char **name)
 {
 	int ret = string_at(unpacker, index, name);
 
@@ -77,8 +48,8 @@ static int read_mapping(struct unpacker *unpacker, const Pprof__Mapping *message
 	struct mapping mapping = { .segment = { message->memory_start, message->memory_limit,
 						message->file_offset } };
 	struct mapping_entry *entry;
-	int ret = name_at(unpacker, message->filename, &mapping.path)
-			  ?: name_at(unpacker, message->build_id, &mapping.build_id);
+	int ret = unpack_name(unpacker, message->filename, &mapping.path)
+			  ?: unpack_name(unpacker, message->build_id, &mapping.build_id);
 
 	if (ret)
 		return ret;
@@ -128,7 +99,7 @@ static int read_layout(struct unpacker *unpacker, const Pprof__Layout *message)
 	if (!layout || !slot)
 		return -ENOMEM;
 	*layout = (struct data_layout){ .size = message->size, .nr_members = count };
-	ret = name_at(unpacker, message->name, &layout->name);
+	ret = unpack_name(unpacker, message->name, &layout->name);
 	for (size_t i = 0; !ret && i < count; i++) {
 		const int64_t *cells = &message->members[MEMBER_CELLS * i];
 		struct data_member *member = &layout->members[i];
@@ -138,7 +109,7 @@ static int read_layout(struct unpacker *unpacker, const Pprof__Layout *message)
 		    member->size > layout->size - member->offset)
 			return -EBADMSG;
 		end = member->offset + member->size;
-		ret = name_at(unpacker, cells[0], &member->name);
+		ret = unpack_name(unpacker, cells[0], &member->name);
 	}
 	if (ret)
 		return ret;
@@ -164,7 +135,7 @@ static int read_access(struct unpacker *unpacker, const Pprof__Access *message,
 				     .member = message->member };
 	if (field.member && field.member < PAYLOAD && !data_field_member(&field))
 		return -EBADMSG;
-	ret = message->via ? name_at(unpacker, message->via, &field.via) : 0;
+	ret = message->via ? unpack_name(unpacker, message->via, &field.via) : 0;
 	return ret ?: profile_set_field(unpacker->profile, location, message->use, field);
 }
 
@@ -267,7 +238,7 @@ static int read_labels(struct unpacker *unpacker, const Pprof__Sample *sample,
 		const Pprof__Label *label = sample->label[i];
 		const char *name, *text;
 		int ret = string_at(unpacker, label->key, &name)
-				  ?: name_at(unpacker, label->str, &text);
+				  ?: unpack_name(unpacker, label->str, &text);
 
 		if (ret)
 			return ret;
@@ -277,16 +248,12 @@ static int read_labels(struct unpacker *unpacker, const Pprof__Sample *sample,
 	return 0;
 }
 
-static int read_stack(struct unpacker *unpacker, const Pprof__Sample *sample, enum stack_end end,
-		      const struct stack **stack)
+int unpack_stack(struct unpacker *unpacker, const uint64_t *location_ids, size_t depth,
+		 enum stack_end end, const struct stack **stack)
 {
-	size_t nr_markers = stack_endings[end].marker ? 1 : 0;
-
-	if (sample->n_location_id < nr_markers)
-		return -EBADMSG;
 	unpacker->frames.len = 0;
-	for (size_t i = 0; i < sample->n_location_id - nr_markers; i++) {
-		uint64_t id = sample->location_id[i];
+	for (size_t i = 0; i < depth; i++) {
+		uint64_t id = location_ids[i];
 		const struct location *location =
 			id <= unpacker->message->n_location ? unpacker->locations[id] : NULL;
 
@@ -300,6 +267,17 @@ static int read_stack(struct unpacker *unpacker, const Pprof__Sample *sample, en
 		return -EFBIG;
 	*stack = profile_stack(unpacker->profile, unpacker->frames.at, unpacker->frames.len, end);
 	return *stack ? 0 : -ENOMEM;
+}
+
+static int read_stack(struct unpacker *unpacker, const Pprof__Sample *sample, enum stack_end end,
+		      const struct stack **stack)
+{
+	size_t nr_markers = stack_endings[end].marker ? 1 : 0;
+
+	if (sample->n_location_id < nr_markers)
+		return -EBADMSG;
+	return unpack_stack(unpacker, sample->location_id, sample->n_location_id - nr_markers, end,
+			    stack);
 }
 
 static int read_on_cpu(struct unpacker *unpacker, struct site_key key, const int64_t *values)
@@ -354,7 +332,8 @@ static int read_sample(struct unpacker *unpacker, const Pprof__Sample *sample)
 		return ret;
 	if (labels.is_wait)
 		return read_off_cpu(unpacker, labels.key, sample->value);
-	return read_on_cpu(unpacker, labels.key, sample->value);
+	ret = sample->data ? unpack_data(unpacker, sample->data, &labels.key.access) : 0;
+	return ret ?: read_on_cpu(unpacker, labels.key, sample->value);
 }
 
 /* pprof keeps the comment when it filters, scales or adds up samples, which makes it untrue. */
@@ -396,6 +375,8 @@ static int read_tables(struct unpacker *unpacker, struct cacheblame_error *err)
 		ret = read_layout(unpacker, message->layout[i]);
 	for (size_t i = 0; !ret && i < message->n_location; i++)
 		ret = read_location(unpacker, message->location[i]);
+	for (size_t i = 0; !ret && i < message->n_object; i++)
+		ret = unpack_object(unpacker, message->object[i]);
 	for (size_t i = 0; !ret && i < message->n_sample; i++)
 		ret = read_sample(unpacker, message->sample[i]);
 
@@ -462,6 +443,7 @@ static void unpacker_free(struct unpacker *unpacker)
 	dict_free(&unpacker->functions);
 	free(unpacker->locations);
 	array_free(&unpacker->layouts);
+	array_free(&unpacker->objects);
 	array_free(&unpacker->frames);
 }
 

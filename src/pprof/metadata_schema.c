@@ -59,6 +59,8 @@ const struct metadata_field event_fields[] = {
 	ENUM(event_info, role, event_role_names),
 	ENUM(event_info, presence, event_presence_names),
 	ENUM(event_info, precision, precision_names),
+	ENUM(event_info, addresses, addresses_names),
+	ENUM(event_info, contention, contention_names),
 	FIELD(event_info, subset_of, FIELD_INDEX),
 	FIELD(event_info, sampled, FIELD_BOOL),
 	FIELD(event_info, nanoseconds, FIELD_BOOL),

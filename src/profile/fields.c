@@ -31,9 +31,9 @@ bool event_concerns_data(const struct event_info *event)
 		strstr(event->name, "faults"));
 }
 
-const struct data_layout *profile_layout(struct profile *profile, const struct data_layout *layout)
+const struct data_layout *layout_intern(struct layout_set *layouts, struct string_set *pool,
+					const struct data_layout *layout)
 {
-	struct string_set *pool = &profile->snapshot->strings;
 	size_t size = data_layout_bytes(layout->nr_members);
 	CLEANUP(freep) struct data_layout *copy = malloc(size);
 
@@ -46,7 +46,12 @@ const struct data_layout *profile_layout(struct profile *profile, const struct d
 			return NULL;
 	}
 	copy->name = dict_intern(pool, copy->name);
-	return copy->name ? dict_intern_sized(&profile->layouts, copy, size) : NULL;
+	return copy->name ? dict_intern_sized(layouts, copy, size) : NULL;
+}
+
+const struct data_layout *profile_layout(struct profile *profile, const struct data_layout *layout)
+{
+	return layout_intern(&profile->layouts, &profile->snapshot->strings, layout);
 }
 
 int profile_set_field(struct profile *profile, const struct location *location, enum field_use use,

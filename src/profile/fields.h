@@ -28,7 +28,9 @@ static inline bool event_has_fields(const struct event_info *event)
 int profile_resolve_fields(struct profile *profile, struct symbolizer *symbolizer,
 			   const struct named_code *named);
 
-/* The profile's own copy, or NULL when out of memory. */
+/* The set's own copy, or the profile's. NULL when out of memory. */
+const struct data_layout *layout_intern(struct layout_set *layouts, struct string_set *pool,
+					const struct data_layout *layout);
 const struct data_layout *profile_layout(struct profile *profile, const struct data_layout *layout);
 /* Its layout is the profile's already. Its `via` is copied. */
 int profile_set_field(struct profile *profile, const struct location *location, enum field_use use,

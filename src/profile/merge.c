@@ -12,7 +12,7 @@ struct profile_merge {
 	const struct profile *from;
 	owner_filter_fn *filter;
 	void *context;
-	/* a string, layout or location of `from` -> its copy in `into` */
+	/* a string, layout, object or location of `from` -> its copy in `into` */
 	DICT(const void *, const void *) copies;
 	ARRAY(const struct location *) frames;
 };
@@ -82,6 +82,8 @@ static const char *one_sided(const struct snapshot *a, const struct snapshot *b,
 {
 	if (a->events[event].sampled != b->events[event].sampled)
 		return "samples";
+	if (a->events[event].addresses != b->events[event].addresses)
+		return "data addresses";
 	if (a->sampling[event].has_reload != b->sampling[event].has_reload)
 		return "reload";
 	return a->sampling[event].has_blame != b->sampling[event].has_blame ? "blame" : NULL;
@@ -193,6 +195,20 @@ static const struct stack *copy_stack(struct profile_merge *merge, const struct 
 	return profile_stack(merge->into, merge->frames.at, merge->frames.len, stack->end);
 }
 
+static const struct data_access *copy_access(struct profile_merge *merge, struct data_access access)
+{
+	const void **copy = copy_of(merge, access.object);
+	struct data_object object = *access.object;
+
+	if (copy && !*copy) {
+		object.made_by = object.made_by ? copy_stack(merge, object.made_by) : NULL;
+		if (object.made_by || !access.object->made_by)
+			*copy = profile_object(merge->into, object);
+	}
+	access.object = copy ? *copy : NULL;
+	return profile_access(merge->into, access);
+}
+
 static bool admit(const struct profile_merge *merge, struct owner *owner)
 {
 	return !merge->filter || merge->filter(owner, merge->context);
@@ -205,6 +221,11 @@ static int merge_samples(struct profile_merge *merge, struct site_key key,
 
 	if (!admit(merge, &key.owner))
 		return 0;
+	if (key.access) {
+		key.access = copy_access(merge, *key.access);
+		if (!key.access)
+			return -ENOMEM;
+	}
 	key.stack = copy_stack(merge, key.stack);
 	into = key.stack ? profile_samples(merge->into, key) : NULL;
 	if (!into)

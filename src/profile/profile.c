@@ -67,6 +67,8 @@ void profile_free(struct profile *profile)
 	dict_free(&profile->built);
 	dict_free(&profile->fields);
 	dict_free(&profile->layouts);
+	dict_free(&profile->objects);
+	dict_free(&profile->accesses);
 	dict_free(&profile->waits);
 	dict_free(&profile->samples);
 	dict_free(&profile->stacks);

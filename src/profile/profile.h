@@ -4,6 +4,7 @@
 
 #include "collect/sample_key.h"
 #include "collect/snapshot.h"
+#include "profile/data.h"
 #include "symbols/data_field.h"
 #include "symbols/frame.h"
 
@@ -48,6 +49,7 @@ struct stack {
 struct site_key {
 	SAMPLE_KEY;
 	const struct stack *stack;
+	const struct data_access *access; /* NULL for a wait, and for samples without an address */
 };
 
 struct sample_sum {
@@ -75,6 +77,7 @@ struct recording {
 };
 
 DEFINE_SET(function_set, const char *);
+DEFINE_SET(layout_set, struct data_layout);
 
 struct profile {
 	struct snapshot *snapshot; /* owned; its tasks are processes in cgroups */
@@ -84,7 +87,9 @@ struct profile {
 	SET(struct stack) stacks;
 	DICT(struct site_key, struct sample_sum) samples; /* one sum for each event */
 	DICT(struct site_key, struct wait_sum) waits;
-	SET(struct data_layout) layouts;
+	struct layout_set layouts;
+	SET(struct data_object) objects;
+	SET(struct data_access) accesses;
 	DICT(const struct location *, struct data_field[FIELD_USES]) fields; /* see fields.h */
 	DICT(const struct mapping *, uint64_t) built; /* when its file was written */
 

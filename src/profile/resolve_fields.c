@@ -58,7 +58,7 @@ static int find_wanted(struct field_pass *pass)
 			continue;
 		pass->from_pmu |= snapshot->events[event].source == SOURCE_HARDWARE;
 		dict_for_each_entry(key, sums, &pass->profile->samples) {
-			if (sums[event].weight && want_stack(pass, key->stack))
+			if ((sums[event].weight || key->access) && want_stack(pass, key->stack))
 				return -ENOMEM;
 		}
 	}

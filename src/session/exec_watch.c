@@ -9,7 +9,7 @@
 void exec_watch_open(struct exec_watch *watch, int pid)
 {
 	*watch = (struct exec_watch){ .open = true };
-	watch->no_records = watch->missed_some = side_band_open(&watch->band, pid, NULL);
+	watch->no_records = watch->missed_some = side_band_open(&watch->band, pid, false, NULL);
 }
 
 void exec_watch_close(struct exec_watch *watch)

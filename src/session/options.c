@@ -41,7 +41,7 @@ int options_import(struct cacheblame_session_opts *ours,
 
 	if (ret)
 		return ret;
-	if (ours->flags & ~(uint64_t)CACHEBLAME_BILL_PROCESS)
+	if (ours->flags & ~(uint64_t)(CACHEBLAME_BILL_PROCESS | CACHEBLAME_DATA))
 		return fail(err, -E2BIG, "a bit of `flags` is newer than this library");
 	if (ours->period && ours->frequency)
 		return fail_usage(err, "a period and a frequency exclude each other");
@@ -50,6 +50,14 @@ int options_import(struct cacheblame_session_opts *ours,
 		return fail_usage(err, "a list of targets has a length but no elements");
 	if (ours->profile && ours->mode == CACHEBLAME_MODE_COUNT)
 		ours->mode = CACHEBLAME_MODE_BOTH;
+	if (!(ours->flags & CACHEBLAME_DATA))
+		return 0;
+	if (!ours->profile || ours->share_counters_with)
+		return fail_usage(err,
+				  "`CACHEBLAME_DATA` needs a profile with counters of its own");
+	if (ours->mode == CACHEBLAME_MODE_OFF_CPU)
+		return with_remedy(err, fail_usage(err, "waits have no data addresses"),
+				   "leave out `CACHEBLAME_DATA`, or use `mode` both");
 	return 0;
 }
 

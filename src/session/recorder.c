@@ -202,20 +202,20 @@ static const struct trace *date_trace(struct recorder *recorder, const struct kn
 }
 
 /* An id that is not a record's is the sampled address in the kernel, if there is one at all. */
-static const struct trace *trace_of(struct recorder *recorder, const struct aggregate *agg)
+static const struct trace *trace_of(struct recorder *recorder, uint64_t id)
 {
-	struct known_id *known = dict_find(&recorder->ids, &agg->stack_id);
-	uint64_t tag = agg->stack_id & STACK_ID_TAG_MASK;
+	struct known_id *known = dict_find(&recorder->ids, &id);
+	uint64_t tag = id & STACK_ID_TAG_MASK;
 	struct trace *trace;
 
 	if (known) {
 		if (!known->dated)
-			known->trace = date_trace(recorder, known, agg->stack_id);
+			known->trace = date_trace(recorder, known, id);
 		known->dated = true;
 		known->used_ns = recorder->updated_ns;
 		return known->trace;
 	}
-	trace = begin_trace(recorder, &agg->stack_id, tag == STACK_ID_TAG_MASK, true);
+	trace = begin_trace(recorder, &id, tag == STACK_ID_TAG_MASK, true);
 	trace->end = STACK_DROPPED;
 	return keep_trace(recorder);
 }
@@ -250,6 +250,34 @@ static int add_to_waits(struct recorder *recorder, struct trace_waits_dict *sums
 	return 0;
 }
 
+static int on_mapping(void *context, const struct mapping_notice *notice)
+{
+	return array_append(&((struct recorder *)context)->mappings, *notice);
+}
+
+/* Each epoch's stacks are in by its first aggregate, or else by its end. */
+static int begin_draining(struct recorder *recorder)
+{
+	int ret;
+
+	if (recorder->draining_ns)
+		return 0;
+	recorder->draining_ns = now_ns();
+	ret = recorder->has_data ? recorder_update(recorder) : 0;
+	array_for_each(notice, &recorder->mappings) {
+		bool has_stack = dict_find(&recorder->ids, &(uint64_t){ notice->stack_id });
+		const struct trace *trace = has_stack ? trace_of(recorder, notice->stack_id) : NULL;
+		struct allocation_call call = allocation_of(notice, trace);
+
+		ret = ret
+			      ?: has_stack && !trace
+				 ? -ENOMEM
+				 : symbolizer_allocate(recorder->symbolizer, &call);
+	}
+	recorder->mappings.len = 0;
+	return ret;
+}
+
 static int on_aggregate(void *context, const struct aggregate *agg)
 {
 	struct recorder *recorder = context;
@@ -257,9 +285,8 @@ static int on_aggregate(void *context, const struct aggregate *agg)
 	struct sample_sum *sums;
 	struct trace_key key;
 
-	recorder->draining_ns = recorder->draining_ns ?: now_ns();
 	if (agg->owner.kind != CACHEBLAME_KIND_OVERFLOW) {
-		trace = trace_of(recorder, agg);
+		trace = begin_draining(recorder) ? NULL : trace_of(recorder, agg->stack_id);
 		if (!trace)
 			return -ENOMEM;
 	}
@@ -267,6 +294,8 @@ static int on_aggregate(void *context, const struct aggregate *agg)
 		return add_to_waits(recorder, &recorder->waits, agg, trace);
 	if (key_of(recorder, agg, trace, &key))
 		return -ENOMEM;
+	if (agg->data)
+		return data_recorder_add(&recorder->data, &key, agg);
 	sums = dict_get_sized(&recorder->samples, &key, recorder->nr_events * sizeof(*sums));
 	if (!sums)
 		return -ENOMEM;
@@ -292,12 +321,14 @@ static void on_forget_open_waits(void *context)
 }
 
 /* What the epoch before the one that just ended did not use, no aggregate can mention again. */
-static void on_epoch_done(void *context)
+static int on_epoch_done(void *context)
 {
 	struct recorder *recorder = context;
 	uint64_t now = now_ns();
 	uint64_t horizon_ns = MIN(recorder->epoch_began_ns[1], now - ID_LIFETIME_NS);
 
+	if (begin_draining(recorder))
+		return -ENOMEM;
 	dict_for_each(known, &recorder->ids) {
 		if (known->used_ns < horizon_ns)
 			dict_remove(&recorder->ids, known);
@@ -306,6 +337,7 @@ static void on_epoch_done(void *context)
 	recorder->epoch_began_ns[1] = recorder->epoch_began_ns[0];
 	recorder->epoch_began_ns[0] = now;
 	recorder->draining_ns = 0;
+	return 0;
 }
 
 static int on_process_present(void *context, int pid)
@@ -324,6 +356,7 @@ static int open_symbolizer(struct recorder *recorder, const struct cacheblame_se
 	struct symbolizer_opts wanted = {
 		.follow_all = opts->nr_cgroups || opts->comm || (!opts->nr_pids && !opts->nr_tids),
 		.debuginfod = opts->debuginfod,
+		.data = recorder->has_data,
 	};
 	int ret = symbolizer_open(&wanted, &recorder->symbolizer, err);
 
@@ -342,6 +375,7 @@ int recorder_open(struct collector *collector, const struct cacheblame_session_o
 	const struct stack_sink sink = {
 		.stack = on_stack,
 		.aggregate = on_aggregate,
+		.mapping = on_mapping,
 		.open_wait = on_open_wait,
 		.forget_open_waits = on_forget_open_waits,
 		.epoch_done = on_epoch_done,
@@ -360,6 +394,7 @@ int recorder_open(struct collector *collector, const struct cacheblame_session_o
 		return fail_no_memory(err);
 	recorder->leaf_only = collector_unwinder(collector) == CACHEBLAME_UNWIND_NONE;
 	recorder->has_sample_stacks = opts->mode & CACHEBLAME_MODE_ON_CPU;
+	recorder->has_data = opts->flags & CACHEBLAME_DATA;
 	recorder->has_precise_samples = collector_samples_precisely(collector);
 	recorder->branch_depth = collector_branch_depth(collector);
 	events = collector_events(collector, &recorder->nr_events);
@@ -369,15 +404,19 @@ int recorder_open(struct collector *collector, const struct cacheblame_session_o
 	ret = open_symbolizer(recorder, opts, err)
 		      ?: collector_set_sink(collector, &sink, symbolizer_fd(recorder->symbolizer),
 					    err);
-	if (!ret)
-		*opened = take(recorder);
-	return ret;
+	if (ret)
+		return ret;
+	data_recorder_init(&recorder->data, recorder->symbolizer, events, recorder->nr_events);
+	*opened = take(recorder);
+	return 0;
 }
 
 void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
+	data_recorder_free(&recorder->data);
+	array_free(&recorder->mappings);
 	dict_free(&recorder->open_waits);
 	dict_free(&recorder->waits);
 	dict_free(&recorder->samples);

@@ -2,8 +2,7 @@
 /* Keeps a session's stacks as they arrive, unwound but not yet named, and sums by them. */
 #pragma once
 
-#include "collect/collector.h"
-#include "profile/profile.h"
+#include "session/data_recorder.h"
 #include "symbols/symbolizer.h"
 
 #define LONGEST_TRACE (1 + MAX_FRAMES + STACK_DEPTH_LIMIT)
@@ -16,11 +15,6 @@ struct trace {
 	uint16_t nr_kernel;
 	uint16_t nr_user;
 	struct code_address frames[]; /* leaf first */
-};
-
-struct trace_key {
-	SAMPLE_KEY;		   /* without names */
-	const struct trace *trace; /* NULL for the overflow owner */
 };
 
 struct age_misses {
@@ -46,6 +40,7 @@ struct recorder {
 	size_t nr_curves;
 	size_t branch_depth; /* the calls that a full branch recorder gives */
 	bool leaf_only;
+	bool has_data;
 	bool has_precise_samples;
 	bool has_sample_stacks;	    /* otherwise samples serve reload alone */
 	uint64_t updated_ns;	    /* the symbolizer knows the mappings up to here */
@@ -58,6 +53,8 @@ struct recorder {
 	DICT(struct trace_key, struct sample_sum) samples; /* one sum for each event */
 	struct trace_waits_dict waits;
 	struct trace_waits_dict open_waits;
+	struct data_recorder data;
+	ARRAY(struct mapping_notice) mappings; /* that wait for their stacks */
 
 	struct user_stack unwound;
 	struct trace *scratch;
@@ -70,6 +67,10 @@ void recorder_free(struct recorder *recorder);
 
 /* Takes in the changes to processes' mappings so far. */
 int recorder_update(struct recorder *recorder);
+
+/* `trace` is the stack of the call, or NULL. In allocations.c. */
+struct allocation_call allocation_of(const struct mapping_notice *notice,
+				     const struct trace *trace);
 
 /* Names everything, and builds the profile of it. */
 int recorder_profile(struct recorder *recorder, struct collector *collector, struct profile **built,

@@ -1,28 +1,15 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* From a recorder's addresses and ids to a profile's names. */
-#include "session/recorder.h"
-
-#include "session/runtime_warnings.h"
-
 #include "profile/fields.h"
 #include "profile/namesakes.h"
+#include "session/profile_builder.h"
+#include "session/runtime_warnings.h"
 
 /* The hook that takes a wait's stack is itself this near the top of it. */
 #define HOOK_DEPTH 8
 /* The most calls that fit between a precise sample and its interrupt. */
 #define SKID_DEPTH 3
 #define TOLERABLE_RETURNED_SHARE 0.02
-
-struct profile_builder {
-	struct recorder *recorder;
-	struct collector *collector;
-	struct profile *profile;
-	struct named_code locations;
-	struct code_name name;
-	const struct location *frames[LONGEST_TRACE];
-	bool leaf_had_returned;		       /* in the trace that was named last */
-	uint64_t returned_weight[EVENT_LIMIT]; /* of all such traces */
-};
 
 static const struct location *locate(struct profile_builder *builder, struct code_address address)
 {
@@ -81,16 +68,31 @@ static size_t join_exact_leaf(const struct location **frames, size_t depth)
 	return 0;
 }
 
+static bool locate_all(struct profile_builder *builder, const struct code_address *frames,
+		       size_t depth)
+{
+	for (size_t i = 0; i < depth; i++) {
+		builder->frames[i] = locate(builder, frames[i]);
+		if (!builder->frames[i])
+			return false;
+	}
+	return true;
+}
+
+const struct stack *builder_user_stack(struct profile_builder *builder, const struct trace *trace)
+{
+	if (!locate_all(builder, &trace->frames[trace->nr_kernel], trace->nr_user))
+		return NULL;
+	return profile_stack(builder->profile, builder->frames, trace->nr_user, trace->end);
+}
+
 static const struct stack *name_trace(struct profile_builder *builder, const struct trace *trace,
 				      bool is_wait)
 {
 	size_t depth = (size_t)trace->nr_kernel + trace->nr_user, skipped = 0;
 
-	for (size_t i = 0; i < depth; i++) {
-		builder->frames[i] = locate(builder, trace->frames[i]);
-		if (!builder->frames[i])
-			return NULL;
-	}
+	if (!locate_all(builder, trace->frames, depth))
+		return NULL;
 	if (is_wait)
 		skipped = count_hook_frames(builder->frames, MIN(trace->nr_kernel, depth));
 	else if (trace->has_exact_leaf)
@@ -104,32 +106,42 @@ static const struct stack *name_trace(struct profile_builder *builder, const str
 static int find_site(struct profile_builder *builder, const struct trace_key *key, bool is_wait,
 		     struct site_key *site)
 {
-	site->sample = key->sample;
+	*site = (struct site_key){ .sample = key->sample };
 	collector_name(builder->collector, &site->sample);
 	site->stack = key->trace ? name_trace(builder, key->trace, is_wait)
 				 : profile_placeholder(builder->profile, "[overflow]");
 	return site->stack ? 0 : -ENOMEM;
 }
 
+int builder_add_samples(struct profile_builder *builder, const struct trace_key *key,
+			const struct data_access *access, const struct sample_sum *sums)
+{
+	struct sample_sum *into;
+	struct site_key site;
+
+	if (find_site(builder, key, false, &site))
+		return -ENOMEM;
+	site.access = access;
+	into = profile_samples(builder->profile, site);
+	if (!into)
+		return -ENOMEM;
+	for (size_t event = 0; event < builder->recorder->nr_events; event++) {
+		into[event].samples += sums[event].samples;
+		into[event].weight += sums[event].weight;
+		if (builder->leaf_had_returned)
+			builder->returned_weight[event] += sums[event].weight;
+	}
+	builder->leaf_had_returned = false;
+	return 0;
+}
+
 static int add_samples(struct profile_builder *builder)
 {
-	dict_for_each(sums, &builder->recorder->samples) {
-		struct sample_sum *into = NULL;
-		struct site_key site;
-
-		if (!find_site(builder, dict_key(&builder->recorder->samples, sums), false, &site))
-			into = profile_samples(builder->profile, site);
-		if (!into)
+	dict_for_each_entry(key, sums, &builder->recorder->samples) {
+		if (builder_add_samples(builder, key, NULL, sums))
 			return -ENOMEM;
-		for (size_t event = 0; event < builder->recorder->nr_events; event++) {
-			into[event].samples += sums[event].samples;
-			into[event].weight += sums[event].weight;
-			if (builder->leaf_had_returned)
-				builder->returned_weight[event] += sums[event].weight;
-		}
-		builder->leaf_had_returned = false;
 	}
-	return 0;
+	return builder_add_data(builder);
 }
 
 /* The interrupt then came in the leaf's caller, further out, or in the next function called. */
@@ -245,6 +257,8 @@ static int warn_of_skipped_callers(const struct recorder *recorder, struct warni
 			count_skipping(&samples, dict_key(&recorder->samples, sums),
 				       sums[event].samples);
 	}
+	dict_for_each_entry(key, access, &recorder->data.accesses)
+		count_skipping(&samples, &key->site, access->sum.samples);
 	dict_for_each(sum, &recorder->waits)
 		count_skipping(&waits, dict_key(&recorder->waits, sum), sum->samples);
 	return warn_of_skipping(samples, "samples", warnings)

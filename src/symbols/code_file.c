@@ -20,7 +20,8 @@ static void account(struct code_file *file)
 {
 	settle(&file->allowance->tables, &file->taken.tables,
 	       symbol_table_bytes(&file->symbols) + symbol_table_bytes(&file->debug_symbols) +
-		       range_index_bytes(&file->bounds) + cfi_bytes(&file->rules.cfi));
+		       symbol_table_bytes(&file->variables) + range_index_bytes(&file->bounds) +
+		       cfi_bytes(&file->rules.cfi));
 	settle(&file->allowance->dwarf, &file->taken.dwarf,
 	       lines_bytes(file->lines) + file->go_lines.data.size);
 	settle(&file->allowance->copies, &file->taken.copies,
@@ -31,6 +32,7 @@ void code_file_clear(struct code_file *file)
 {
 	symbol_table_free(&file->symbols);
 	symbol_table_free(&file->debug_symbols);
+	symbol_table_free(&file->variables);
 	range_index_free(&file->bounds);
 	rules_free(&file->rules);
 	lines_free(take(file->lines));
@@ -199,6 +201,37 @@ static size_t find_lines(struct code_file *file, uint64_t address, struct source
 	return 1;
 }
 
+void code_file_read_lines(struct code_file *file, struct debuginfod *debuginfod)
+{
+	if (!file->has_lines)
+		read_debug_data(file, debuginfod, true);
+	file->has_lines = true;
+}
+
+const struct range *code_file_variable(struct code_file *file, uint64_t address)
+{
+	CLEANUP(elf_close) struct elf_file debug = { .fd = -1 };
+
+	if (!file->has_variables) {
+		struct debug_search search = { .root = file->root };
+		bool is_stripped = !elf_section(&file->elf, ".symtab");
+
+		snprintf(search.path, sizeof(search.path), "%s", file->path);
+		file->has_variables = true;
+		file->variables.byte_limit = MIN(SYMBOL_BYTES_LIMIT, file->allowance->tables);
+		keep_first_failure(
+			&file->trouble,
+			elf_read_variables(
+				is_stripped && debug_file_find(&search, &file->elf, &debug) &&
+						elf_section(&debug, ".symtab")
+					? &debug
+					: &file->elf,
+				&file->variables));
+		account(file);
+	}
+	return range_index_find(&file->variables.index, address);
+}
+
 size_t code_file_describe(struct code_file *file, uint64_t offset, struct debuginfod *debuginfod,
 			  struct source_line lines[static INLINE_DEPTH_LIMIT])
 {
@@ -210,9 +243,7 @@ size_t code_file_describe(struct code_file *file, uint64_t offset, struct debugi
 	if (file->kind != CODE_ELF || !elf_address_of(&file->elf, offset, &address))
 		return 1;
 	need_symbols(file);
-	if (!file->has_lines)
-		read_debug_data(file, debuginfod, true);
-	file->has_lines = true;
+	code_file_read_lines(file, debuginfod);
 
 	count = find_lines(file, address, lines);
 	function = &lines[count - 1];

@@ -41,12 +41,14 @@ struct code_file {
 	struct elf_file elf;
 	struct symbol_table symbols;
 	struct symbol_table debug_symbols;
+	struct symbol_table variables;
 	struct range_index bounds; /* of functions, for those without a symbol */
 	struct rules rules;
 	struct lines *lines;
 	struct go_table go_lines; /* for a Go program without DWARF */
 	bool has_symbols;
 	bool has_debug_symbols;
+	bool has_variables;
 	bool has_bounds;
 	bool has_rules;
 	bool has_lines;
@@ -87,6 +89,9 @@ void code_file_protect(struct code_file *file);
 int code_file_facts(struct code_file *file, struct frame_place place, bool inspect,
 		    struct place_facts *found);
 
+void code_file_read_lines(struct code_file *file, struct debuginfod *debuginfod);
+/* The symbol in `variables` that holds a linked address, or NULL. */
+const struct range *code_file_variable(struct code_file *file, uint64_t address);
 /* Fills `lines` as lines_find() does, with at least one; the last may have no `system_name`. */
 size_t code_file_describe(struct code_file *file, uint64_t offset, struct debuginfod *debuginfod,
 			  struct source_line lines[static INLINE_DEPTH_LIMIT]);

@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 
+#define CACHE_LINE_BYTES 64
 /* A type with more members than this keeps its nested structs whole. */
 #define MEMBER_LIMIT 4096
 
@@ -76,3 +77,6 @@ static inline const struct data_member *data_field_member(const struct data_fiel
 		       ? &field->layout->members[field->member]
 		       : NULL;
 }
+
+/* The index of the member that holds `offset`, or -1. */
+int layout_member_at(const struct data_layout *layout, uint64_t offset);

@@ -8,6 +8,7 @@
 #include "symbols/demangle.h"
 #include "symbols/file_warnings.h"
 #include "symbols/kernel.h"
+#include "symbols/process/process_data.h"
 #include "symbols/process/tracker.h"
 #include "symbols/unwind/unwind.h"
 
@@ -53,7 +54,9 @@ int symbolizer_open(const struct symbolizer_opts *opts, struct symbolizer **symb
 	if (!opened)
 		return fail_no_memory(err);
 	opened->tracker.band.epoll_fd = -1;
-	ret = opts->files_only ? 0 : side_band_open(&opened->tracker.band, ALL_PROCESSES, err);
+	ret = opts->files_only
+		      ? 0
+		      : side_band_open(&opened->tracker.band, ALL_PROCESSES, opts->data, err);
 	if (ret)
 		return ret;
 	ret = file_cache_init(&opened->files);
@@ -61,6 +64,7 @@ int symbolizer_open(const struct symbolizer_opts *opts, struct symbolizer **symb
 		return fail_errno(err, ret, "cannot open the root directory");
 	opened->tracker.processes = (struct processes){ .files = &opened->files,
 							.follow_all = opts->follow_all,
+							.follow_data = opts->data,
 							.has_proc = proc_is_ours() };
 	opened->files.jit_names.watch_all = !opts->follow_all;
 	opened->dated_file.kind = CODE_OPAQUE;
@@ -164,6 +168,38 @@ struct code_address symbolizer_kernel_address(struct symbolizer *symbolizer, uin
 					      bool is_caller)
 {
 	return (struct code_address){ &symbolizer->kernel_file, address - is_caller };
+}
+
+int symbolizer_allocate(struct symbolizer *symbolizer, const struct allocation_call *call)
+{
+	return call->pid > 0 ? processes_allocate(&symbolizer->tracker.processes, call) : 0;
+}
+
+int symbolizer_find_data(struct symbolizer *symbolizer, int pid, uint64_t time_ns, uint64_t address,
+			 struct data_place *found)
+{
+	struct processes *processes = &symbolizer->tracker.processes;
+	struct process *process;
+
+	*found = (struct data_place){};
+	if ((int64_t)address < 0) {
+		/* Every process has the same. The even number is no other memory's. */
+		*found = (struct data_place){ DATA_KERNEL, .memory = 2,
+					      .position = address & INT64_MAX };
+		return 0;
+	}
+	process = pid > 0 ? process_at(processes_get(processes, pid), time_ns) : NULL;
+	return process ? process_find_data(processes, process, address, time_ns, found) : 0;
+}
+
+int symbolizer_huge_percent(struct symbolizer *symbolizer, int pid, uint64_t time_ns,
+			    const struct data_place *place)
+{
+	struct processes *processes = &symbolizer->tracker.processes;
+	const struct process *process = process_at(processes_get(processes, pid), time_ns);
+	int tid = process ? process_thread_in_proc(processes, process) : 0;
+
+	return tid ? proc_huge_percent(tid, place->start, place->start + place->size) : -1;
 }
 
 struct code_file *symbolizer_open_file(struct symbolizer *symbolizer, const char *path,
@@ -286,6 +322,12 @@ void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 void symbolizer_reopen(struct symbolizer *symbolizer, struct code_file *file)
 {
 	file_cache_reopen(&symbolizer->files, file);
+}
+
+void symbolizer_read_lines(struct symbolizer *symbolizer, struct code_file *file)
+{
+	file_cache_reopen(&symbolizer->files, file);
+	code_file_read_lines(file, symbolizer->debuginfod);
 }
 
 static int warn_about_sources(const struct symbolizer *symbolizer, struct warnings *warnings)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/warnings.h"
+#include "symbols/data_place.h"
 #include "symbols/runtimes.h"
 #include "symbols/user_stack.h"
 
@@ -13,6 +14,7 @@ struct symbolizer_opts {
 	bool follow_all; /* or only those given to symbolizer_follow(), and their offspring */
 	bool files_only; /* follow no process, and so need no rights */
 	bool debuginfod;
+	bool data; /* follow all of their memory, and not only their code */
 };
 
 /* Starts reading perf's side-band records on every online CPU. */
@@ -37,6 +39,14 @@ int symbolizer_user_stack(struct symbolizer *symbolizer, const struct user_sampl
 struct code_address symbolizer_kernel_address(struct symbolizer *symbolizer, uint64_t address,
 					      bool is_caller);
 
+/* These two fail only for lack of memory. Calls come in the order of their times. */
+int symbolizer_allocate(struct symbolizer *symbolizer, const struct allocation_call *call);
+int symbolizer_find_data(struct symbolizer *symbolizer, int pid, uint64_t time_ns, uint64_t address,
+			 struct data_place *found);
+/* As proc_huge_percent(), if the process still runs the program of that time. */
+int symbolizer_huge_percent(struct symbolizer *symbolizer, int pid, uint64_t time_ns,
+			    const struct data_place *place);
+
 /*
  * The file at `path`, which has names only if it has not changed since `since_ns`. NULL for lack of
  * memory.
@@ -59,6 +69,8 @@ void symbolizer_name(struct symbolizer *symbolizer, struct code_address address,
 		     struct code_name *name);
 /* Makes the bytes of a file readable again, if its descriptor was needed for another. */
 void symbolizer_reopen(struct symbolizer *symbolizer, struct code_file *file);
+/* Reads the debug information of a file, as naming an address in it would. */
+void symbolizer_read_lines(struct symbolizer *symbolizer, struct code_file *file);
 /* As runtimes_recognise() fills it. */
 const struct runtime_uses *symbolizer_runtime_uses(const struct symbolizer *symbolizer);
 /* Adds what cost names: hidden kernel addresses, lost side-band records, unreadable files. */

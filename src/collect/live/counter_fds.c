@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
+#include "collect/live/programs.h"
 #include "events/diagnose.h"
 #include "events/perf.h"
 #include "events/probe.h"
@@ -70,6 +71,8 @@ int counter_fds_new(const struct cacheblame_session_opts *opts, enum sampling_ne
 		.cpus = &online,
 		.sampling = sampling,
 		.leaves_a_counter = opts->leave_a_counter,
+		.data = opts->flags & CACHEBLAME_DATA,
+		.kernel_decodes_ibs = opts->flags & CACHEBLAME_DATA && programs_get_ibs_data(),
 	};
 	int ret;
 
@@ -119,9 +122,9 @@ size_t counter_fds_index_of(const struct counter_fds *counters, size_t event)
 {
 	size_t counter = 0;
 
-	while (counters->event_of[counter] != event)
+	while (counter < counters->nr_counters && counters->event_of[counter] != event)
 		counter++;
-	return counter;
+	return counter < counters->nr_counters ? counter : NO_COUNTER;
 }
 
 uint64_t counter_fds_group_leaders(const struct counter_fds *counters)
@@ -214,6 +217,8 @@ double counter_fds_peak_rate(const struct counter_fds *counters, size_t event)
 	size_t counter = counter_fds_index_of(counters, event);
 	double peak = 0;
 
+	if (counter == NO_COUNTER)
+		return 0;
 	cpu_list_for_each(cpu, &counters->cpus) {
 		int fd = counter_fds_at(counters, cpu, counter);
 		struct probe_reading reading = fd < 0 ? (struct probe_reading){} : probe_read(fd);

@@ -45,7 +45,7 @@ static inline uint32_t counter_fds_clock_slot(const struct counter_fds *counters
 	return CLOCK_EVENT_SLOT(counters->nr_cpus, counters->nr_counters, cpu);
 }
 
-/* `event` is present. */
+/* NO_COUNTER unless `event` is present. */
 size_t counter_fds_index_of(const struct counter_fds *counters, size_t event);
 /* A bit for each counter that begins a group. */
 uint64_t counter_fds_group_leaders(const struct counter_fds *counters);

@@ -16,7 +16,9 @@ _Static_assert((int)AFTER_PREEMPTION == WAIT_PREEMPTED && (int)AFTER_MIGRATION =
 
 struct map_drain {
 	struct collector *collector;
+	bool has_data; /* its keys and values open with those of the other maps */
 	ARRAY(struct agg_key) done;
+	ARRAY(struct data_key) done_data;
 };
 
 static int on_cgroup_made(struct collector *collector, const struct cgroup_notice *made)
@@ -49,6 +51,8 @@ static int on_notice(void *context, void *notice, size_t size UNUSED)
 	case NOTICE_CGROUP_REMOVED:
 		cgroup_names_note_removed(&collector->names.cgroups, cgroup->id);
 		return 0;
+	case NOTICE_MAPPING:
+		return collector->sink.mapping(collector->sink.context, notice);
 	default:
 		return 0;
 	}
@@ -227,7 +231,7 @@ static int add_delay(struct collector *collector, const struct owner *victim,
 }
 
 static int add_aggregate(struct collector *collector, const struct agg_key *key,
-			 const struct agg_value *value)
+			 const struct agg_value *value, bool has_data)
 {
 	struct aggregate agg = {
 		.kind = key->kind,
@@ -237,6 +241,8 @@ static int add_aggregate(struct collector *collector, const struct agg_key *key,
 		.samples = value->samples,
 		.count = value->count,
 		.weight = value->weight,
+		.data_key = has_data ? (const struct data_key *)key : NULL,
+		.data = has_data ? (const struct data_value *)value : NULL,
 	};
 
 	if (key->kind == AGG_ACTIVITY || key->kind == AGG_SPOILT_SLOTS)
@@ -271,21 +277,27 @@ static int on_aggregate(const void *key_bytes, const void *value, void *context)
 
 	if (key->epoch == (uint8_t)drain->collector->programs.epoch)
 		return 0;
-	return array_append(&drain->done, *key) ?: add_aggregate(drain->collector, key, value);
+	if (drain->has_data ? array_append(&drain->done_data, *(const struct data_key *)key_bytes)
+			    : array_append(&drain->done, *key))
+		return -ENOMEM;
+	return add_aggregate(drain->collector, key, value, drain->has_data);
 }
 
-static int drain_map(struct collector *collector, int map)
+static int drain_map(struct collector *collector, int map, bool has_data)
 {
-	struct map_drain drain = { .collector = collector };
-	int ret = map_for_each(map, sizeof(struct agg_key), sizeof(struct agg_value), on_aggregate,
-			       &drain);
-	uint32_t count = drain.done.len;
+	struct map_drain drain = { .collector = collector, .has_data = has_data };
+	int ret = map_for_each(map, has_data ? sizeof(struct data_key) : sizeof(struct agg_key),
+			       has_data ? sizeof(struct data_value) : sizeof(struct agg_value),
+			       on_aggregate, &drain);
+	uint32_t count = drain.done.len + drain.done_data.len;
 
 	if (!ret && count)
-		ret = bpf_map_delete_batch(map, drain.done.at, &count, NULL);
+		ret = bpf_map_delete_batch(
+			map, has_data ? (void *)drain.done_data.at : drain.done.at, &count, NULL);
 	if (!ret)
 		__atomic_fetch_sub(&collector->programs.control->agg_keys, count, __ATOMIC_RELAXED);
 	array_free(&drain.done);
+	array_free(&drain.done_data);
 	return ret;
 }
 
@@ -295,9 +307,11 @@ int drain_aggregates(struct collector *collector)
 	int ret = drain_notices(collector) ?: drain_stacks(collector);
 
 	if (!ret && collector->samplers.len)
-		ret = drain_map(collector, programs->maps.sample_aggs);
+		ret = drain_map(collector, programs->maps.sample_aggs, false);
+	if (!ret && programs->config.data_samplers)
+		ret = drain_map(collector, programs->maps.data_aggs, true);
 	if (!ret && programs->config.follow_waits)
-		ret = drain_map(collector, programs->maps.wait_aggs);
+		ret = drain_map(collector, programs->maps.wait_aggs, false);
 	return ret;
 }
 

@@ -110,10 +110,29 @@ void samplers_calibrate(struct samplers *samplers)
 	}
 }
 
+static bool takes_stores_too(const struct samplers *samplers, size_t index)
+{
+	const struct config *config = &samplers->programs->config;
+
+	return config->samples_operations && config->subset_samplers >> index & 1 &&
+	       index != config->store_sampler;
+}
+
+uint64_t samplers_setting(const struct samplers *samplers, size_t index)
+{
+	for (size_t i = 0; index == samplers->programs->config.store_sampler && i < samplers->len;
+	     i++) {
+		if (takes_stores_too(samplers, i))
+			return samplers->at[i].setting;
+	}
+	return samplers->at[index].setting;
+}
+
 /* What the busiest CPU did since the last review, and the worst that befell any. */
 static struct pace_report gather(const struct samplers *samplers, size_t index)
 {
 	const struct sampler *sampler = &samplers->at[index];
+	const struct config *config = &samplers->programs->config;
 	struct pace_report report = {};
 	uint64_t probed_events = 0, probed_overflows = 0;
 
@@ -121,10 +140,16 @@ static struct pace_report gather(const struct samplers *samplers, size_t index)
 		volatile struct sampler_state *state =
 			&samplers->programs->cpus[cpu].samplers[index];
 		struct sampler_state now = *state, *before = &sampler->paced[cpu];
-		uint64_t inside = now.target_samples - before->target_samples;
-		uint64_t outside = sub_or_zero(now.overflows - before->overflows, inside);
-		double samples = (double)inside + (double)outside * outsider_share(sampler);
+		uint64_t inside, outside;
+		double samples;
 
+		if (takes_stores_too(samplers, index))
+			now.target_samples += samplers->programs->cpus[cpu]
+						      .samplers[config->store_sampler]
+						      .target_samples;
+		inside = now.target_samples - before->target_samples;
+		outside = sub_or_zero(now.overflows - before->overflows, inside);
+		samples = (double)inside + (double)outside * outsider_share(sampler);
 		report.samples = MAX(report.samples, samples);
 		report.all_samples += samples;
 		report.gap_events = MAX(report.gap_events, now.gap_events);

@@ -8,7 +8,9 @@ bool collector_samples_precisely(const struct collector *collector)
 	const struct event_list *list = event_plan_list(collector->counters->plan);
 
 	for (size_t i = 0; i < collector->samplers.len; i++) {
-		if (event_spec_is_precise(&list->specs[collector->samplers.at[i].event]))
+		const struct event_spec *spec = &list->specs[collector->samplers.at[i].event];
+
+		if (event_spec_is_precise(spec) || event_gives_shares(&spec->event))
 			return true;
 	}
 	return false;

@@ -52,6 +52,11 @@ bool programs_keep_branches(void)
 	return kernel_has_type("perf_ctx_data", BTF_KIND_STRUCT);
 }
 
+bool programs_get_ibs_data(void)
+{
+	return kernel_has_type("ibs_op_data2", BTF_KIND_UNION);
+}
+
 int programs_find_controller(const char *name, uint32_t *index, struct cacheblame_error *err)
 {
 	QUIET_LIBBPF;
@@ -106,6 +111,7 @@ static void choose_programs(const struct programs *programs, size_t nr_samplers,
 		bpf_program__set_autoload(sampler_program(skeleton, i), i < nr_samplers);
 	bpf_program__set_autoload(skeleton->progs.on_timer, programs->config.blame_samplers);
 	bpf_program__set_autoload(skeleton->progs.on_migration, programs->config.follow_waits);
+	bpf_program__set_autoload(skeleton->progs.on_syscall_exit, programs->config.data_samplers);
 	bpf_program__set_autoload(skeleton->progs.open_waits, waits);
 	bpf_program__set_autoload(skeleton->progs.on_sched_exit, waits && hook == HOOK_SCHED_EXIT);
 	bpf_program__set_autoload(skeleton->progs.on_finish_switch,
@@ -143,6 +149,8 @@ static void size_maps(const struct programs *programs, const struct program_size
 		{ maps->marks, PID_LIMIT / 64 * (config->by_tid ? 2 : config->by_pid) },
 		{ maps->sample_aggs, sizes->samplers ? sizes->agg_keys : 0 },
 		{ maps->wait_aggs, config->follow_waits ? sizes->agg_keys : 0 },
+		{ maps->data_aggs, config->data_samplers ? sizes->agg_keys : 0 },
+		{ maps->contended_lines, config->subset_samplers ? CONTENDED_LINES : 0 },
 		{ maps->stack_scratch, stacks ? config->nr_cpus * NR_CONTEXTS : 0 },
 		{ maps->stacks, ring_bytes(sizes->stack_ring_bytes) },
 		{ maps->history, sizes->history_rings * config->history_length },
@@ -314,6 +322,7 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
 	programs->maps.notices = bpf_map__fd(maps->notices);
 	programs->maps.stacks = bpf_map__fd(maps->stacks);
 	programs->maps.sample_aggs = bpf_map__fd(maps->sample_aggs);
+	programs->maps.data_aggs = bpf_map__fd(maps->data_aggs);
 	programs->maps.wait_aggs = bpf_map__fd(maps->wait_aggs);
 
 	return probe_kernel(programs, err);

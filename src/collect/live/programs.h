@@ -29,6 +29,7 @@ struct programs {
 		int stacks;
 		int sample_aggs;
 		int wait_aggs;
+		int data_aggs;
 	} maps;
 	struct cacheblame_bpf *skeleton;
 };
@@ -37,6 +38,8 @@ struct programs {
 bool programs_can_copy_stacks(void);
 /* Whether the kernel saves each task's branch records at a switch, for a CPU's events too. */
 bool programs_keep_branches(void);
+/* Whether the kernel turns the registers of AMD's IBS into addresses and levels. */
+bool programs_get_ibs_data(void);
 /* The index of a v1 controller in the kernel's struct css_set. */
 int programs_find_controller(const char *name, uint32_t *index, struct cacheblame_error *err);
 
@@ -53,6 +56,8 @@ int programs_sampler_fd(const struct programs *programs, size_t sampler);
 int programs_flush(struct programs *programs, int cpu, enum flush_job job);
 /* How often the kernel has preempted a program in mid-slice, or skipped one that it had. */
 uint64_t programs_preemptions(const struct programs *programs);
+/* The mappings that the target made and the loader was not told of. */
+uint64_t programs_unreported_mappings(const struct programs *programs);
 int programs_iterate_tasks(struct programs *programs, enum iter_job job,
 			   struct cacheblame_error *err);
 /* Brings every entry's `queued_ns` up to date. */

@@ -30,6 +30,26 @@ int programs_flush(struct programs *programs, int cpu, enum flush_job job)
 	return -EBUSY;
 }
 
+static uint64_t skipped_runs(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = {};
+	uint32_t size = sizeof(info);
+
+	return bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size)
+		       ? 0
+		       : info.recursion_misses;
+}
+
+/* A skipped run may have been for any system call. */
+uint64_t programs_unreported_mappings(const struct programs *programs)
+{
+	uint64_t count = skipped_runs(programs->skeleton->progs.on_syscall_exit);
+
+	for (uint32_t cpu = 0; cpu < programs->config.nr_cpus; cpu++)
+		count += programs->cpus[cpu].unreported_mappings;
+	return count;
+}
+
 uint64_t programs_preemptions(const struct programs *programs)
 {
 	const __typeof__(programs->skeleton->progs) *all = &programs->skeleton->progs;
@@ -39,13 +59,8 @@ uint64_t programs_preemptions(const struct programs *programs)
 						all->on_cgroup_removed, all->on_cgroup_move };
 	uint64_t count = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(exposed); i++) {
-		struct bpf_prog_info info = {};
-		uint32_t size = sizeof(info);
-
-		if (!bpf_obj_get_info_by_fd(bpf_program__fd(exposed[i]), &info, &size))
-			count += info.recursion_misses;
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(exposed); i++)
+		count += skipped_runs(exposed[i]);
 	for (uint32_t cpu = 0; cpu < programs->config.nr_cpus; cpu++)
 		count += programs->cpus[cpu].preempted_splits;
 	return count;

@@ -59,8 +59,8 @@ static int drain_epoch(struct collector *collector)
 	uint64_t age_ns = collector->epoch_began_ns - collector->programs.control->start_ns;
 	int ret = bound_slots(pending, age_ns - pending->began_ns) ?: drain_aggregates(collector) ?: comparison_end_epoch(collector);
 
-	if (collector->sink.epoch_done)
-		collector->sink.epoch_done(collector->sink.context);
+	if (!ret && collector->sink.epoch_done)
+		ret = collector->sink.epoch_done(collector->sink.context);
 	return ret;
 }
 
@@ -136,6 +136,16 @@ static int add_aliases(struct collector *collector)
 		cgroup_mount_pod_logs(&collector->mount), strerror(-namer->logs.failure));
 }
 
+static int warn_of_unreported_mappings(struct collector *collector)
+{
+	if (!collector->programs.config.data_samplers ||
+	    !programs_unreported_mappings(&collector->programs))
+		return 0;
+	return warnings_add(
+		&collector->pending->warnings, "allocations-lost",
+		"some calls of mmap() may have gone unseen, so their memory may be taken for what was mapped there before, and its reuse for sharing");
+}
+
 static int read_everything(struct collector *collector, bool open_waits)
 {
 	struct snapshot *pending = collector->pending;
@@ -150,7 +160,7 @@ static int read_everything(struct collector *collector, bool open_waits)
 	       (open_waits ? drain_open_waits(collector) : 0) ?:
 	       delta_reader_add_live(deltas, pending) ?: drain_notices(collector) ?:
 	       delta_reader_add_rest(deltas, pending) ?: drain_epoch(collector) ?:
-	       warn_of_steal(collector) ?: warn_of_preemptions(collector) ?: add_aliases(collector);
+	       warn_of_steal(collector) ?: warn_of_preemptions(collector) ?: warn_of_unreported_mappings(collector) ?: add_aliases(collector);
 }
 
 static int flush_and_read(struct collector *collector, enum flush_job job, bool open_waits,

@@ -97,10 +97,17 @@ static int add_sampler(struct samplers *samplers, size_t event)
 	config->sampled_counters[samplers->len] = counter_fds_index_of(samplers->counters, event);
 	config->pmu_samplers |= on_pmu << samplers->len;
 	config->capped_samplers |= sampler->interrupts << samplers->len;
-	sampler->fds = malloc(nr_cpus * sizeof(*sampler->fds));
+	config->data_samplers |= (spec->event.addresses != ADDRESSES_NONE) << samplers->len;
+	config->subset_samplers |= event_gives_shares(&spec->event) << samplers->len;
+	if (spec->event.addresses == ADDRESSES_OF_STORES) {
+		config->store_sampler = samplers->len;
+		config->samples_operations = !event_spec_kinds(spec);
+	}
+	sampler->fds = malloc(2 * nr_cpus * sizeof(*sampler->fds));
 	if (!sampler->fds)
 		return -ENOMEM;
-	memset(sampler->fds, -1, nr_cpus * sizeof(*sampler->fds));
+	memset(sampler->fds, -1, 2 * nr_cpus * sizeof(*sampler->fds));
+	sampler->helper_fds = sampler->fds + nr_cpus;
 	samplers->len++;
 	sampler->paced = calloc(nr_cpus, sizeof(*sampler->paced));
 	return sampler->paced ? 0 : -ENOMEM;
@@ -115,7 +122,7 @@ static int assign_jobs(struct samplers *samplers, const struct cacheblame_sessio
 		config->miss_samplers |= (events[samplers->at[i].event].role == ROLE_MISS) << i;
 	/* A raw event may well be a miss, and nothing tells us so. */
 	if (!config->miss_samplers && samplers->len)
-		config->miss_samplers = 1;
+		config->miss_samplers = 1 & ~config->subset_samplers;
 	if (opts->profile && opts->mode & CACHEBLAME_MODE_ON_CPU)
 		config->stack_samplers = (1U << samplers->len) - 1;
 	if (config->follow_waits && !opts->frequency)
@@ -161,6 +168,7 @@ int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opt
 
 	if (opts->mode == CACHEBLAME_MODE_COUNT)
 		return 0;
+	samplers->programs->config.store_sampler = MAX_SAMPLERS;
 	samplers->period = opts->period;
 	samplers->frequency = opts->frequency;
 	samplers->programs->config.at_frequency = opts->frequency;
@@ -214,8 +222,8 @@ static int open_event(const struct samplers *samplers, size_t index, int cpu, bo
 	const struct sampler *sampler = &samplers->at[index];
 	const char *name = samplers->counters->plan->events[sampler->event].name;
 	bool branches = config->unwinder == UNWINDER_LBR && config->stack_samplers;
-	struct perf_event_attr attr;
-	int fd;
+	struct perf_event_attr attr, helper;
+	int fd, leader = -1;
 
 	/* This kind of CPU lacks the event. */
 	if (event_plan_attr(samplers->counters->plan, sampler->event, cpu, true, &attr))
@@ -223,9 +231,6 @@ static int open_event(const struct samplers *samplers, size_t index, int cpu, bo
 	attr.disabled = true;
 	attr.freq = samplers->frequency != 0;
 	attr.sample_period = sampler->setting;
-	/* The kernel demands this of a precise event, and it stops samples from being batched. */
-	if (attr.precise_ip)
-		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (branches) {
 		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
@@ -233,7 +238,13 @@ static int open_event(const struct samplers *samplers, size_t index, int cpu, bo
 					  PERF_SAMPLE_BRANCH_NO_FLAGS;
 	}
 
-	fd = perf_open(&attr, -1, cpu, -1);
+	if (!event_plan_helper_attr(samplers->counters->plan, sampler->event, cpu, &helper)) {
+		leader = perf_open(&helper, -1, cpu, -1);
+		if (leader < 0)
+			return diagnose_perf_open(name, &helper, cpu, leader, err);
+		sampler->helper_fds[cpu] = leader;
+	}
+	fd = perf_open(&attr, -1, cpu, leader);
 	if (branches && (fd == -EOPNOTSUPP || fd == -EINVAL))
 		return with_remedy(
 			err,
@@ -251,6 +262,12 @@ static int open_event(const struct samplers *samplers, size_t index, int cpu, bo
 	return 0;
 }
 
+static void close_event(struct sampler *sampler, int cpu)
+{
+	closep(&sampler->fds[cpu]);
+	closep(&sampler->helper_fds[cpu]);
+}
+
 int samplers_open_cpu(struct samplers *samplers, int cpu, struct cacheblame_error *err)
 {
 	for (size_t i = 0; i < samplers->len; i++) {
@@ -262,7 +279,7 @@ int samplers_open_cpu(struct samplers *samplers, int cpu, struct cacheblame_erro
 			return fail_no_memory(err);
 		state->cache = *dict_key(&samplers->at[i].caches, cache);
 		state->history = MIN(cache->ring, samplers->nr_rings);
-		closep(&samplers->at[i].fds[cpu]);
+		close_event(&samplers->at[i], cpu);
 		state->throttled_period = state->own_count = 0;
 		ret = open_event(samplers, i, cpu, true, err);
 		if (ret)
@@ -275,7 +292,7 @@ void samplers_close_all(struct samplers *samplers)
 {
 	for (size_t i = 0; i < samplers->len; i++) {
 		for (int cpu = 0; cpu < samplers->counters->nr_cpus; cpu++)
-			closep(&samplers->at[i].fds[cpu]);
+			close_event(&samplers->at[i], cpu);
 	}
 }
 

@@ -16,6 +16,7 @@ struct sampler {
 	struct pace pace;
 	uint64_t setting; /* the period, or in frequency mode the frequency, that it runs at */
 	uint64_t slack;	  /* weight that changes of period may have cut off, so far */
+	int *helper_fds;  /* by CPU; each leads the group of one of `fds` */
 	int *fds;	  /* by CPU */
 	struct sampler_state *paced; /* by CPU: the counts when the pace was last reviewed */
 	DICT(uint32_t, struct cache) caches; /* by lowest CPU */
@@ -68,7 +69,10 @@ int samplers_warn_of_periods(const struct samplers *samplers, struct warnings *w
 void samplers_fit_budget(struct samplers *samplers, double percent, long nr_cpus);
 /* Sets the first periods from what the exact counters have seen since they were opened. */
 void samplers_calibrate(struct samplers *samplers);
-/* Whether that has happened since the last review. It looks at most once a millisecond. */
+/* The period or frequency behind this sampler's samples, which another may take for it. */
+uint64_t samplers_setting(const struct samplers *samplers, size_t index);
+/* Whether the kernel has throttled one since the last review. It looks at most once a millisecond.
+ */
 bool samplers_were_throttled(struct samplers *samplers);
 /* Retunes the periods. See pace_update(). */
 void samplers_review(struct samplers *samplers, bool behind, double slowdown);

@@ -60,6 +60,8 @@ void collector_read_stats(const struct collector *collector, struct self_stats *
 		stats->lost[LOSS_WAITS] += cpu->unplaced_waits;
 		stats->lost[LOSS_TASKS] += cpu->lost_tasks;
 		stats->lost[LOSS_SWITCHES] += cpu->unreported_switches;
+		stats->lost[LOSS_ADDRESSES] += cpu->unplaced_addresses;
+		stats->cost.sampling_ns += cpu->syscalls * collector->dispatch_ns;
 		for (int context = 0; context < NR_CONTEXTS; context++) {
 			stats->lost[LOSS_STACKS] += cpu->losses[context].stacks;
 			stats->lost[LOSS_RELOAD] += cpu->losses[context].reload_aggs;
@@ -104,7 +106,9 @@ int self_stats_add_delta(struct collector *collector)
 
 		sampling->samples += now.samples[i] - before->samples[i];
 		sampling->weight += now.weight[i] - before->weight[i];
-		sampling->period = collector->samplers.frequency ? 0 : sampler->setting;
+		sampling->period = collector->samplers.frequency
+					   ? 0
+					   : samplers_setting(&collector->samplers, i);
 		ret = add_unplaced(collector, AGG_SAMPLE, sampler->event,
 				   now.unplaced_samples[i] - before->unplaced_samples[i],
 				   now.unplaced_weight[i] - before->unplaced_weight[i]);

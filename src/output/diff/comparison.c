@@ -57,6 +57,13 @@ static int check_event(struct comparison *comparison, enum side side, struct cac
 		return with_remedy(err,
 				   fail(err, -ENODATA, "%s has only waits (--mode off-cpu)", path),
 				   "try: --value off-cpu");
+	if (event_gives_shares(event))
+		return with_remedy(
+			err,
+			fail(err, -ENODATA,
+			     "%s gives shares and no counts, so it cannot show a rise or a fall",
+			     event->name),
+			"leave out --value, or report on each profile");
 	if (!figure_known(total) && !one->snapshot->sampling[one->sample_type.event].samples)
 		return fail(err, -ENODATA, "%s has no figure for %s: %s", path, event->name,
 			    absence_reason(event));

@@ -36,18 +36,27 @@ static int write_variant(const struct report_page *page, struct report_request r
 	return write_view(page, id, request, FORMAT_HTML);
 }
 
-/* The page's own event comes first. */
+static bool suits_view(const struct event_info *event, enum view view)
+{
+	if (view == VIEW_FIELDS)
+		return event_has_fields(event);
+	return view == VIEW_DATA ? event->addresses : view != VIEW_SHARING;
+}
+
+/* The page's own event comes first, unless the view needs another. */
 static int write_each_event(const struct report_page *page, enum view view, json_t **variants)
 {
 	const struct snapshot *snapshot = page->profile->snapshot;
-	int ret = write_variant(page, (struct report_request){ view, .value = page->value },
-				"event", page->value, variants);
+	const char *own = report_default_value(page->profile, view);
+	const char *first = own ?: page->value;
+	int ret = write_variant(page, (struct report_request){ view, .value = first }, "event",
+				first, variants);
 
 	for (size_t i = 0; !ret && i < snapshot->nr_events; i++) {
 		const char *name = snapshot->events[i].name;
 
-		if (i != page->event && snapshot->sampling[i].samples &&
-		    (view != VIEW_FIELDS || event_has_fields(&snapshot->events[i])))
+		if ((own ? name != own : i != page->event) && snapshot->sampling[i].samples &&
+		    suits_view(&snapshot->events[i], view))
 			ret = write_variant(page, (struct report_request){ view, .value = name },
 					    "event", name, variants);
 	}
@@ -73,15 +82,16 @@ static int write_views(const struct report_page *page)
 
 	for (enum view view = 0; !ret && view < VIEWS; view++) {
 		CLEANUP(json_decrefp) json_t *variants = json_array();
+		bool of_data = view == VIEW_DATA || view == VIEW_SHARING;
 
-		if (view == VIEW_STACKS)
+		if (view == VIEW_STACKS || (of_data && profile_data_event(page->profile) < 0))
 			continue;
 		if (view == VIEW_SUMMARY || view == VIEW_PRESSURE || view == VIEW_WARM_UP)
 			ret = write_view(page, view_names[view],
 					 (struct report_request){ view, .value = page->value },
 					 FORMAT_JSON);
 		else if (view == VIEW_FUNCTIONS || view == VIEW_LINES || view == VIEW_SOURCE ||
-			 view == VIEW_FIELDS)
+			 view == VIEW_FIELDS || of_data)
 			ret = write_each_event(page, view, &variants);
 		else
 			ret = write_each_grouping(page, view, &variants);

@@ -70,6 +70,7 @@ static json_t *value_to_json(const struct page_stacks *stacks, size_t index)
 
 	json_put(&object, "name", name_to_json(value->name));
 	json_put(&object, "is_time", json_boolean(value->is_time));
+	json_put(&object, "is_share", json_boolean(value->is_share));
 	json_put(&object, "is_reload", json_boolean(value->sample_type.kind == SAMPLE_TYPE_RELOAD));
 	json_put(&object, "whole", count_to_json(value->whole.weight));
 	json_put(&object, "call_states", call_states_to_json(stacks, index));

@@ -56,6 +56,11 @@ static void add_sample_caveats(struct warnings *caveats, const struct profile *p
 
 	if (snapshot_is_simulated(profile->snapshot))
 		return;
+	if (value->is_share)
+		must_warn(
+			caveats, "shares-only",
+			"the CPU samples a random subset of %s, so its figures are shares, not counts",
+			name);
 	if (!value->whole.samples)
 		must_warn(caveats, "no-samples", "there are no samples of %s%s", name,
 			  profile->recording.mode == CACHEBLAME_MODE_OFF_CPU

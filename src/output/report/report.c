@@ -3,6 +3,7 @@
 #include "base/append.h"
 #include "output/counts/counts.h"
 #include "output/report/view.h"
+#include "profile/fields.h"
 
 #define VIEW_NAME(id, name, ...) name,
 #define VIEW_SPEC(id, name, function, ...) { .write = (function), .help = __VA_ARGS__ },
@@ -86,9 +87,26 @@ int report_check(const struct report_request *request, enum format format,
 	return 0;
 }
 
+const char *report_default_value(const struct profile *profile, enum view view)
+{
+	const struct event_info *events = profile->snapshot->events;
+	int data = profile_data_event(profile);
+
+	if (data < 0)
+		return NULL;
+	if (view == VIEW_DATA || view == VIEW_SHARING)
+		return events[data].name;
+	if ((view == VIEW_SOURCE || view == VIEW_FIELDS) && event_gives_shares(&events[data]) &&
+	    !event_has_fields(&events[profile_main_event(profile)]))
+		return events[data].name;
+	return NULL;
+}
+
 static int choose_sample_type(struct report *report, const char *value)
 {
-	int ret = sample_type_find(report->profile, value, &report->sample_type, report->err);
+	int ret = sample_type_find(report->profile,
+				   value ?: report_default_value(report->profile, report->view),
+				   &report->sample_type, report->err);
 
 	/* An event then says only whose reload to show. */
 	if (!ret && report->view == VIEW_OFF_CPU && !sample_type_is_wait(report->sample_type))

@@ -34,6 +34,10 @@ struct report_request {
 	struct source_access sources;
 };
 
+/* The event for a view that needs what the main one lacks, addresses or exact instructions; or
+ * NULL. */
+const char *report_default_value(const struct profile *profile, enum view view);
+
 /* Fails as bad usage if no profile could give this view in this format. */
 int report_check(const struct report_request *request, enum format format,
 		 struct cacheblame_error *err);

@@ -206,7 +206,7 @@ static void add_sampling(struct table *table, const struct report *report, size_
 
 	table_put(table, cell_text(event->name));
 	table_put(table, cell_figure(event, exact));
-	table_put(table, weight(sampling->weight));
+	table_put(table, event_gives_shares(event) ? cell_absent() : weight(sampling->weight));
 	table_put(table, figure_known(exact) ? weight(sampling->lost) : cell_absent());
 	table_put(table, cell_count(sampling->samples));
 	table_put(table, sampling->samples ? weight((sampling->weight + sampling->samples / 2) /

@@ -12,6 +12,8 @@
 	VIEW(LINES, "lines", lines_view, "the weight of each source line") \
 	VIEW(SOURCE, "source", source_view, "the hot functions' source, with each line's weight") \
 	VIEW(FIELDS, "fields", fields_view, "the weight of each type and member") \
+	VIEW(DATA, "data", data_view, "the weight of each variable, stack and mapping") \
+	VIEW(SHARING, "sharing", sharing_view, "the cache lines that threads fight over") \
 	VIEW(STACKS, "stacks", stacks_view, "the weight of each stack", .folds = true) \
 	VIEW(CALLS, "calls", calls_view, "the callers and callees of functions") \
 	VIEW(THREADS, "threads", threads_view, "the weight of each thread") \

@@ -3,6 +3,8 @@
 
 struct cell cell_weight(const struct weighted_stacks *weighted, size_t value, struct stack_sum sum)
 {
+	if (weighted->values[value].is_share)
+		return cell_weight_share(weighted, value, sum);
 	return cell_in_state(weighted->values[value].is_time ? cell_time(sum.weight)
 							     : cell_count(sum.weight),
 			     sum.state);

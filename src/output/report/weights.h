@@ -8,7 +8,7 @@
 #include "analysis/hotspots.h"
 #include "output/table/common.h"
 
-/* `sum` is of this value. */
+/* `sum` is of this value. For a value that has no counts, it gives the share. */
 struct cell cell_weight(const struct weighted_stacks *weighted, size_t value, struct stack_sum sum);
 /* Its share of the whole profile's weight, as far as that is known. */
 struct cell cell_weight_share(const struct weighted_stacks *weighted, size_t value,

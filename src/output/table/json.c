@@ -72,8 +72,9 @@ int table_write_json(struct table *table, FILE *file)
 static const char *type_name(struct table *table, const struct column *column)
 {
 	static const char *const names[] = {
-		[CELL_TEXT] = "text", [CELL_ID] = "id",		  [CELL_COUNT] = "count",
-		[CELL_TIME] = "time", [CELL_PERCENT] = "percent", [CELL_NUMBER] = "number",
+		[CELL_TEXT] = "text",	  [CELL_ID] = "id",	[CELL_COUNT] = "count",
+		[CELL_BYTES] = "bytes",	  [CELL_TIME] = "time", [CELL_PERCENT] = "percent",
+		[CELL_NUMBER] = "number",
 	};
 
 	array_for_each(row, &table->rows) {

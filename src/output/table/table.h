@@ -187,10 +187,10 @@ void table_choose(struct table *table, bool *chosen);
  *			"key", "panel" }],
  *	  "rows": [{ "cells": [CELL], "about": row_json(), "detail": TEXT }] }
  *
- * That has the columns with a title, and every row. "type" is text, id, count, time, percent or
- * number, or null if no cell is known, and "cut" is null, "end" or "start". A CELL is null if it is
- * absent, "" if it is blank, a string if it is text, and otherwise [value, as text shows it], with
- * the figure's state as a third item unless it is exact. "about" and "detail" may be missing.
+ * That has the columns with a title, and every row. "type" is text, id, count, bytes, time, percent
+ *or number, or null if no cell is known, and "cut" is null, "end" or "start". A CELL is null if it
+ *is absent, "" if it is blank, a string if it is text, and otherwise [value, as text shows it],
+ *with the figure's state as a third item unless it is exact. "about" and "detail" may be missing.
  */
 int table_write(struct table *table, const struct output *out);
 

@@ -89,6 +89,18 @@ static bool has_local_functions(const struct elf_symbols *symbols)
 	return false;
 }
 
+static int add_symbol(struct symbol_table *table, struct range range, const Elf64_Sym *symbol,
+		      const char *name)
+{
+	size_t length = strnlen(name, SYMBOL_NAME_LIMIT);
+	const char *version = memchr(name + 1, '@', length - 1);
+
+	if (version)
+		length = version - name;
+	range.rank = rank_of(symbol, name, length);
+	return symbol_table_add(table, range, name, length);
+}
+
 static int add_symbols(const struct elf_file *elf, const char *section_name,
 		       struct symbol_table *table)
 {
@@ -104,8 +116,6 @@ static int add_symbols(const struct elf_file *elf, const char *section_name,
 		const Elf64_Shdr *code = code_section_of(elf, &symbol);
 		struct range range = { .start = symbol.st_value,
 				       .end = symbol.st_value + symbol.st_size };
-		const char *version;
-		size_t length;
 
 		/* The local symbols of each source file follow its name, and the others come last.
 		 */
@@ -121,12 +131,7 @@ static int add_symbols(const struct elf_file *elf, const char *section_name,
 					code->sh_addr + code->sh_size);
 			range.open_ended = true;
 		}
-		length = strnlen(name, SYMBOL_NAME_LIMIT);
-		version = memchr(name + 1, '@', length - 1);
-		if (version)
-			length = version - name;
-		range.rank = rank_of(&symbol, name, length);
-		ret = symbol_table_add(table, range, name, length);
+		ret = add_symbol(table, range, &symbol, name);
 	}
 	return ret ? ret : symbol_table_start_source(table, "");
 }
@@ -182,4 +187,24 @@ int elf_read_symbols(const struct elf_file *elf, struct symbol_table *table)
 	keep_first_failure(&first, add_go_functions(elf, table));
 	range_index_seal(&table->index);
 	return first;
+}
+
+int elf_read_variables(const struct elf_file *elf, struct symbol_table *table)
+{
+	const Elf64_Shdr *section = elf_section(elf, ".symtab") ?: elf_section(elf, ".dynsym");
+	CLEANUP(elf_symbols_free) struct elf_symbols symbols = {};
+	int ret = section ? elf_symbols_load(elf, section, table->byte_limit, &symbols) : 0;
+
+	for (size_t i = 0; !ret && i < symbols.count; i++) {
+		Elf64_Sym symbol;
+		const char *name = elf_symbols_get(&symbols, i, &symbol);
+		struct range range = { .start = symbol.st_value,
+				       .end = symbol.st_value + symbol.st_size };
+
+		if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && name[0] &&
+		    range.start < range.end && symbol.st_shndx != SHN_UNDEF)
+			ret = add_symbol(table, range, &symbol, name);
+	}
+	range_index_seal(&table->index);
+	return ret;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The function names that an ELF file holds. */
+/* The names of functions and variables that an ELF file holds. */
 #pragma once
 
 #include "symbols/elf/reader.h"
@@ -7,6 +7,8 @@
 
 /* Reads .symtab, .dynsym, MiniDebugInfo, PLT stubs and Go's table. A failure keeps the rest. */
 int elf_read_symbols(const struct elf_file *elf, struct symbol_table *table);
+/* The variables of .symtab, or else of .dynsym. */
+int elf_read_variables(const struct elf_file *elf, struct symbol_table *table);
 /* Adds NAME@plt for each stub. */
 int elf_add_plt_symbols(const struct elf_file *elf, struct symbol_table *table);
 

@@ -44,6 +44,7 @@ struct memory_operand {
 };
 
 #define STEP_LIMIT 3
+#define LONGEST_INSTRUCTION 15
 
 struct operation {
 	uint64_t address;
@@ -51,7 +52,8 @@ struct operation {
 	uint8_t size;
 	uint8_t nr_steps;
 	bool is_padding;
-	bool fuses; /* with a conditional jump that follows, into one operation of the CPU */
+	bool fuses;    /* with a conditional jump that follows, into one operation of the CPU */
+	bool modifies; /* it reads its operand in memory and writes it back; only known on x86 */
 	enum flow flow;
 	enum field_gap gap; /* why `operand` is not what it accesses */
 	enum field_use use;

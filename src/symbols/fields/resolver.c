@@ -7,8 +7,6 @@
 #include "symbols/fields/layout.h"
 #include "symbols/limits.h"
 
-#define LONGEST_INSTRUCTION 15
-
 struct field_resolver {
 	struct code_file *file;
 	struct typed_program program;
@@ -290,4 +288,24 @@ enum field_use field_resolver_callers_use(struct field_resolver *resolver, uint6
 	    operation.operand.base == disassembler->set->sp)
 		return USE_OWN;
 	return operation.use;
+}
+
+struct variable_shape field_resolver_variable(struct field_resolver *resolver, uint64_t address)
+{
+	struct variable_shape shape = {};
+	struct object object;
+	Dwarf_Die range;
+
+	if (!resolver->program.units.dwarf ||
+	    !program_global(&resolver->program, (int64_t)address, &object) ||
+	    object.start != (int64_t)address)
+		return shape;
+	shape.is_array = object.type->kind == TYPE_ARRAY;
+	shape.has_one_index = shape.is_array && object.type->target->kind != TYPE_ARRAY &&
+			      !dwarf_child(&object.type->die, &range) &&
+			      dwarf_siblingof(&range, &range);
+	while (object.type->kind == TYPE_ARRAY)
+		object.type = object.type->target;
+	shape.element = type_layout(&resolver->program.types, object.type);
+	return shape;
 }

@@ -24,3 +24,13 @@ struct data_field field_resolver_find(struct field_resolver *resolver, uint64_t 
 				      enum field_use use);
 /* For a field's `callers_use`. It takes no debug information, and no order. */
 enum field_use field_resolver_callers_use(struct field_resolver *resolver, uint64_t offset);
+
+/* A global variable is one of a type, or an array of them. */
+struct variable_shape {
+	const struct data_layout *element; /* NULL if it is not known */
+	bool is_array;
+	bool has_one_index;
+};
+
+/* Of the variable that starts at a linked address. The result lasts as long as the resolver. */
+struct variable_shape field_resolver_variable(struct field_resolver *resolver, uint64_t address);

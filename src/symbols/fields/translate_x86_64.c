@@ -58,6 +58,23 @@ static void clobber(struct operation *operation, unsigned int name)
 	operation_clobber(operation, find_register(name, ARRAY_SIZE(parts[0])));
 }
 
+static bool modifies_first_operand(unsigned int id)
+{
+	static const x86_insn ids[] = {
+		X86_INS_ADC, X86_INS_ADD,     X86_INS_AND,	  X86_INS_BTC,	     X86_INS_BTR,
+		X86_INS_BTS, X86_INS_CMPXCHG, X86_INS_CMPXCHG16B, X86_INS_CMPXCHG8B, X86_INS_DEC,
+		X86_INS_INC, X86_INS_NEG,     X86_INS_NOT,	  X86_INS_OR,	     X86_INS_ROL,
+		X86_INS_ROR, X86_INS_SAL,     X86_INS_SAR,	  X86_INS_SBB,	     X86_INS_SHL,
+		X86_INS_SHR, X86_INS_SUB,     X86_INS_XADD,	  X86_INS_XCHG,	     X86_INS_XOR,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		if (ids[i] == id)
+			return true;
+	}
+	return false;
+}
+
 static void read_operand(const cs_insn *instruction, struct operation *operation)
 {
 	const cs_x86 *x86 = &instruction->detail->x86;
@@ -71,6 +88,8 @@ static void read_operand(const cs_insn *instruction, struct operation *operation
 							      op->mem.scale,
 							      op->mem.disp,
 							      op->size };
+		operation->modifies = op == x86->operands ? modifies_first_operand(instruction->id)
+							  : instruction->id == X86_INS_XCHG;
 		if (op != x86->operands)
 			operation->use = x86->operands->type == X86_OP_MEM ? USE_EITHER : USE_READ;
 		else if (strstr(instruction->mnemonic, "mov") ||

@@ -52,6 +52,7 @@ void backing_release(struct backing *backing)
 		struct backing *original = backing->original;
 
 		code_file_release(backing->file);
+		free(backing->allocation);
 		free(backing);
 		backing = original;
 	}
@@ -137,8 +138,12 @@ static struct mapping_span clipped(struct mapping_span span, uint64_t start, uin
 static int retire(struct address_space *space, struct mapping_span span, uint64_t time_ns)
 {
 	span.until_ns = MIN(span.until_ns, time_ns);
-	if (span.since_ns >= span.until_ns || space->replaced.spans.len >= REPLACED_LIMIT)
+	if (span.since_ns >= span.until_ns)
 		return 0;
+	if (space->replaced.spans.len >= REPLACED_LIMIT) {
+		space->forgot_some = true;
+		return 0;
+	}
 	return add_span(&space->replaced, space->replaced.spans.len, span);
 }
 
@@ -259,6 +264,35 @@ int address_space_map(struct address_space *space, const struct mapped_range *ra
 	return fill_holes(current, span);
 }
 
+int address_space_put(struct address_space *space, struct mapping_span span,
+		      bool (*stays)(const struct mapping_span *known,
+				    const struct mapping_span *span))
+{
+	struct span_list *current = &space->current;
+	size_t index;
+
+	if (span.start >= span.end)
+		return 0;
+	index = first_above(current, span.start);
+	while (index < current->spans.len && current->spans.at[index].start < span.end) {
+		const struct mapping_span *old = &current->spans.at[index];
+
+		if (stays && stays(old, &span)) {
+			index++;
+		} else if (old->start < span.start) {
+			if (split_at(current, span.start))
+				return -ENOMEM;
+			index++;
+		} else {
+			if ((old->end > span.end && split_at(current, span.end)) ||
+			    retire(space, current->spans.at[index], span.since_ns))
+				return -ENOMEM;
+			remove_span(current, index);
+		}
+	}
+	return fill_holes(current, span);
+}
+
 int address_space_fill(struct address_space *space, const struct mapped_range *range,
 		       uint64_t since_ns, uint64_t seen_ns)
 {
@@ -320,4 +354,15 @@ const struct mapping_span *address_space_find(const struct address_space *space,
 			return span;
 	}
 	return NULL;
+}
+
+const struct mapping_span *address_space_beside(const struct address_space *space, uint64_t address,
+						bool above)
+{
+	const struct span_list *list = &space->current;
+	size_t next = first_above(list, address) + (span_at(list, address) != NULL);
+
+	if (above)
+		return next < list->spans.len ? &list->spans.at[next] : NULL;
+	return next ? &list->spans.at[next - 1] : NULL;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The executable mappings of one program in one process, over time. */
+/* The mappings of one program in one process, over time: its code, or a layer of its data. */
 #pragma once
 
 #include "base/array.h"
@@ -37,6 +37,7 @@ struct backing {
 	struct backing *original; /* held; the file that this may be a copy of, or NULL */
 	uint64_t original_start;  /* the address of that file's offset 0 */
 	enum likeness likeness;
+	struct allocation *allocation; /* owned; only for data */
 	char path[];
 };
 
@@ -59,6 +60,7 @@ struct address_space {
 	struct span_list replaced;
 	struct span_list doubted; /* current before a gap in the side band */
 	bool may_have_copies;
+	bool forgot_some; /* that were replaced, before their time */
 };
 
 /* With one holder. NULL for lack of memory. */
@@ -74,6 +76,10 @@ int address_space_copy(struct address_space *space, const struct address_space *
 /* Replaces what was there from `time_ns` on. */
 int address_space_map(struct address_space *space, const struct mapped_range *range,
 		      uint64_t time_ns);
+/* The same for data. It leaves the spans for which `stays` is true, which may be NULL. */
+int address_space_put(struct address_space *space, struct mapping_span span,
+		      bool (*stays)(const struct mapping_span *known,
+				    const struct mapping_span *span));
 /* Adds a mapping that was there at `seen_ns` where none is known, as valid from `since_ns`. */
 int address_space_fill(struct address_space *space, const struct mapped_range *range,
 		       uint64_t since_ns, uint64_t seen_ns);
@@ -83,3 +89,6 @@ void address_space_forget_before(struct address_space *space, uint64_t time_ns);
 /* Valid until the space changes. NULL if nothing is known to have been there. */
 const struct mapping_span *address_space_find(const struct address_space *space, uint64_t address,
 					      uint64_t time_ns);
+/* The nearest current span that starts above `address`, or the nearest that does not; or NULL. */
+const struct mapping_span *address_space_beside(const struct address_space *space, uint64_t address,
+						bool above);

@@ -127,6 +127,7 @@ static bool parse_mapping(char *line, struct mapped_range *range)
 	if (strnlen(at, 6) < 6)
 		return false;
 	range->is_data = at[3] != 'x';
+	range->is_shared = at[4] == 's';
 	range->offset = strtoull(at + 5, &at, 16);
 	major = strtoul(at, &at, 16);
 	if (*at != ':')
@@ -166,6 +167,34 @@ int proc_for_each_mapping(int tid, int (*visit)(void *context, const struct mapp
 			  void *context)
 {
 	return read_maps(tid, false, visit, context);
+}
+
+static uint64_t field_kib(const char *line, const char *name)
+{
+	return strtoull(after_prefix(line, name) ?: "0", NULL, 10);
+}
+
+int proc_huge_percent(int tid, uint64_t start, uint64_t end)
+{
+	CLEANUP(fclosep) FILE *smaps = open_text(tid, "smaps");
+	CLEANUP(freep) char *line = NULL;
+	struct mapped_range range = {}, next;
+	uint64_t resident = 0, huge = 0;
+	size_t capacity = 0;
+
+	while (smaps && range.start < end && getline(&line, &capacity, smaps) > 0) {
+		uint64_t hugetlb =
+			field_kib(line, "Shared_Hugetlb:") + field_kib(line, "Private_Hugetlb:");
+
+		if (parse_mapping(line, &next))
+			range = next;
+		if (range.end <= start)
+			continue;
+		resident += hugetlb + field_kib(line, "Rss:");
+		huge += hugetlb + field_kib(line, "AnonHugePages:") +
+			field_kib(line, "ShmemPmdMapped:") + field_kib(line, "FilePmdMapped:");
+	}
+	return resident ? (int)(100 * huge / resident) : -1;
 }
 
 int proc_reading_add(void *reading, const struct mapped_range *range)

@@ -23,6 +23,7 @@ struct mapped_range {
 	struct inode_id id;
 	const char *path; /* may end in " (deleted)"; not a path at all for anonymous memory */
 	bool is_data;
+	bool is_shared;
 };
 
 /* The mappings that /proc showed at one moment. */
@@ -53,6 +54,8 @@ int proc_for_each_range(int tid, int (*visit)(void *context, const struct mapped
 /* Likewise for each executable one. */
 int proc_for_each_mapping(int tid, int (*visit)(void *context, const struct mapped_range *range),
 			  void *context);
+/* The percentage of the resident memory around these addresses that is in huge pages, or -1. */
+int proc_huge_percent(int tid, uint64_t start, uint64_t end);
 /* A `visit` whose context is a struct proc_reading. */
 int proc_reading_add(void *reading, const struct mapped_range *range);
 void proc_reading_free(struct proc_reading *reading);

@@ -13,6 +13,8 @@ static void free_with_earlier(struct process *process)
 		struct process *earlier = process->earlier;
 
 		address_space_free(&process->space);
+		data_space_free(&process->data);
+		array_free(&process->forks);
 		code_file_release(process->jit);
 		root_leave(process->root);
 		free(process);
@@ -109,7 +111,12 @@ static int apply_map(struct processes *processes, const struct notice *notice)
 	struct process *process = processes_get(processes, notice->pid);
 	const struct mapping_span *span;
 
-	if (!process || address_space_map(&process->space, &notice->range, notice->time_ns))
+	if (!process || (processes->follow_data && process->followed &&
+			 data_space_map(&process->data, &notice->range, notice->time_ns)))
+		return -ENOMEM;
+	if (notice->range.is_data)
+		return 0;
+	if (address_space_map(&process->space, &notice->range, notice->time_ns))
 		return -ENOMEM;
 	span = address_space_find(&process->space, notice->range.start, notice->time_ns);
 	if (span && span->backing->kind == BACKING_VDSO && !process->loaded_ns)
@@ -145,7 +152,7 @@ static int apply_exec(struct processes *processes, const struct notice *notice)
 
 static int apply_fork(struct processes *processes, const struct notice *notice)
 {
-	const struct process *parent = find_latest(processes, notice->parent);
+	struct process *parent = find_latest(processes, notice->parent);
 	struct process *child = start_process(processes, notice->pid, notice->time_ns);
 
 	if (!child)
@@ -158,6 +165,10 @@ static int apply_fork(struct processes *processes, const struct notice *notice)
 	child->root = root_enter(parent->root);
 	child->identity.uid = parent->identity.uid;
 	if (parent->jit && process_open_jit(processes, child, parent->jit->jit))
+		return -ENOMEM;
+	if (processes->follow_data && parent->followed &&
+	    (data_space_copy(&child->data, &parent->data) ||
+	     array_append(&parent->forks, { child->pid, notice->time_ns })))
 		return -ENOMEM;
 	return address_space_copy(&child->space, &parent->space);
 }
@@ -191,7 +202,8 @@ int processes_note_gap(struct processes *processes, struct gap gap)
 	dict_for_each(latest, &processes->newest) {
 		for (struct process *process = *latest; process && process->until_ns > gap.from_ns;
 		     process = process->earlier) {
-			if (address_space_doubt(&process->space, gap.from_ns))
+			if (address_space_doubt(&process->space, gap.from_ns) ||
+			    address_space_doubt(&process->data.areas, gap.from_ns))
 				return -ENOMEM;
 			process->incomplete = true;
 			process->may_have_exited = true;
@@ -199,6 +211,19 @@ int processes_note_gap(struct processes *processes, struct gap gap)
 		}
 	}
 	return 0;
+}
+
+static void forget_before(struct process *process, uint64_t time_ns)
+{
+	size_t kept = 0;
+
+	address_space_forget_before(&process->space, time_ns);
+	data_space_forget_before(&process->data, time_ns);
+	array_for_each(fork, &process->forks) {
+		if (fork->time_ns >= time_ns)
+			process->forks.at[kept++] = *fork;
+	}
+	process->forks.len = kept;
 }
 
 void processes_forget_before(struct processes *processes, uint64_t time_ns)
@@ -210,7 +235,7 @@ void processes_forget_before(struct processes *processes, uint64_t time_ns)
 		    kill(process->pid, 0) && errno == ESRCH)
 			end_process(process, now_ns());
 		for (; *link && (*link)->until_ns > time_ns; link = &(*link)->earlier)
-			address_space_forget_before(&(*link)->space, time_ns);
+			forget_before(*link, time_ns);
 		free_with_earlier(take(*link));
 		if (!*latest)
 			dict_remove(&processes->newest, latest);
@@ -222,11 +247,13 @@ static int read_ranges(struct processes *processes, struct process *process,
 		       struct proc_reading *reading)
 {
 	CLEANUP(proc_reading_free) struct proc_reading code = {};
-	int ret = proc_for_each_mapping(process->tid, proc_reading_add, &code);
+	int ret = (processes->follow_data ? proc_for_each_range : proc_for_each_mapping)(
+		process->tid, proc_reading_add, &code);
 	bool has_suspect = false;
 
 	array_for_each(range, &code.ranges)
-		has_suspect |= (int64_t)range->start >= 0 && mapping_may_be_copy(range);
+		has_suspect |=
+			(int64_t)range->start >= 0 && !range->is_data && mapping_may_be_copy(range);
 	if (!ret && has_suspect)
 		ret = text_copies_find(process->tid, process->root, processes->files->roots.own,
 				       proc_reading_add, reading);
@@ -262,8 +289,13 @@ int process_complete(struct processes *processes, struct process *process,
 	if (process->until_ns != FOREVER || process->incomplete)
 		return 0;
 	array_for_each(range, &reading->ranges) {
-		if (address_space_fill(&process->space, range, process->unchanged_since_ns,
+		if (!range->is_data &&
+		    address_space_fill(&process->space, range, process->unchanged_since_ns,
 				       reading->time_ns))
+			return -ENOMEM;
+		if (processes->follow_data &&
+		    data_space_fill(&process->data, range, process->unchanged_since_ns,
+				    reading->time_ns))
 			return -ENOMEM;
 	}
 	array_for_each(span, &process->space.current.spans) {

@@ -3,8 +3,13 @@
 #pragma once
 
 #include "symbols/file_cache.h"
-#include "symbols/process/address_space.h"
+#include "symbols/process/data_space.h"
 #include "symbols/process/side_band.h"
+
+struct recent_fork {
+	int pid;
+	uint64_t time_ns;
+};
 
 /* One process from a fork or an exec until the next exec, or its end. */
 struct process {
@@ -23,6 +28,8 @@ struct process {
 	bool incomplete;	     /* only /proc knows what it mapped before... */
 	uint64_t unchanged_since_ns; /* ...this time, from which on the side band has seen all */
 	struct address_space space;
+	struct data_space data; /* these two only if data is followed */
+	ARRAY(struct recent_fork) forks;
 	struct root *root;	       /* resided in; NULL if it is not known */
 	struct code_file *jit;	       /* held; NULL until it has anonymous code */
 	struct proc_identity identity; /* as far as its JIT map has needed it */
@@ -40,6 +47,7 @@ struct processes {
 	DICT(int, struct process *) newest; /* by pid; each leads to the earlier ones */
 	struct file_cache *files;
 	bool follow_all;
+	bool follow_data;
 	bool has_proc;
 	ARRAY(struct new_copy) new_copies; /* for the reader to clear */
 	bool sampled_unknown_copy;

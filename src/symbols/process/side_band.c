@@ -60,7 +60,7 @@ struct record {
 	};
 };
 
-static int open_event(int family, int cpu)
+static int open_event(int family, bool with_data, int cpu)
 {
 	/*
 	 * `build_id` stays off. The kernel leaves its flag set in the same record as it goes to
@@ -76,6 +76,7 @@ static int open_event(int family, int cpu)
 		.exclude_hv = 1,
 		.mmap = 1,
 		.mmap2 = 1,
+		.mmap_data = with_data,
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
@@ -121,7 +122,7 @@ static int add_ring(struct side_band *band, int cpu, struct cacheblame_error *er
 {
 	struct ring ring = {
 		.cpu = cpu,
-		.fd = open_event(band->family, cpu),
+		.fd = open_event(band->family, band->with_data, cpu),
 		.whole_until_ns = now_ns(),
 	};
 	/* The event of a family that has ended would be ready for good. */
@@ -144,12 +145,14 @@ static int add_ring(struct side_band *band, int cpu, struct cacheblame_error *er
 		"try: cacheblame doctor   (this also takes some locked memory: ulimit -l)");
 }
 
-int side_band_open(struct side_band *band, int family, struct cacheblame_error *err)
+int side_band_open(struct side_band *band, int family, bool with_data, struct cacheblame_error *err)
 {
 	struct cpu_list online;
 	int ret;
 
-	*band = (struct side_band){ .epoll_fd = epoll_create1(EPOLL_CLOEXEC), .family = family };
+	*band = (struct side_band){ .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+				    .family = family,
+				    .with_data = with_data };
 	band->mapped_in = getpid();
 	if (band->epoll_fd < 0)
 		return fail_errno(err, -errno, "cannot create an epoll descriptor");
@@ -284,6 +287,8 @@ static bool decode(const struct record *record, struct notice *notice)
 			.id = { makedev(record->map.major, record->map.minor), record->map.inode,
 				record->map.generation },
 			.path = record->map.path,
+			.is_data = record->header.misc & PERF_RECORD_MISC_MMAP_DATA,
+			.is_shared = record->map.flags & MAP_SHARED,
 		};
 		return notice->pid > 0;
 	case PERF_RECORD_COMM:

@@ -32,6 +32,7 @@ struct gap {
 struct side_band {
 	int epoll_fd;
 	int family;
+	bool with_data;	 /* mappings that are not executable too */
 	pid_t mapped_in; /* a fork does not copy the rings */
 	ARRAY(struct ring) rings;
 	ARRAY(struct pending_record) pending;
@@ -48,7 +49,8 @@ struct side_band {
  * takes no privileges, and its reader must take the events of `epoll_fd`. Call side_band_close()
  * even after a failure.
  */
-int side_band_open(struct side_band *band, int family, struct cacheblame_error *err);
+int side_band_open(struct side_band *band, int family, bool with_data,
+		   struct cacheblame_error *err);
 void side_band_close(struct side_band *band);
 /* For a CPU that came online at some time after `since_ns`. */
 int side_band_watch_cpu(struct side_band *band, int cpu, uint64_t since_ns,

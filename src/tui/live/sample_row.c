@@ -76,6 +76,18 @@ static int aim(struct browse_request *request, struct row_target *target, const 
 	return 0;
 }
 
+/* The live view's session gives up its counters meanwhile. */
+static int browse_alone(struct live *live, struct browse_request *request,
+			struct cacheblame_error *err)
+{
+	int result;
+
+	request->opts.flags |= live->request->settings->data ? CACHEBLAME_DATA : 0;
+	live_rest(live);
+	result = browse(request, err);
+	return live_resume(live, err) ?: result;
+}
+
 static int sample_tasks(struct live *live, const struct owner *row, struct cacheblame_error *err)
 {
 	const struct measure_settings *settings = live->request->settings;
@@ -101,7 +113,14 @@ static int sample_tasks(struct live *live, const struct owner *row, struct cache
 		return with_remedy(
 			err, fail(err, -ESRCH, "that task has exited"),
 			"press 3 and Enter to sample the next ones of its name, or l to launch it");
-	return aim(&request, &target, live, row, err) ?: browse(&request, err);
+	if (!settings->data)
+		return aim(&request, &target, live, row, err) ?: browse(&request, err);
+	/* The samplers of data addresses have to be planned along with the counters. */
+	request.opts.share_counters_with = NULL;
+	request.opts.events = live_session_opts(live).events;
+	request.opts.cpus = settings->cpus;
+	request.opts.cgroup_hierarchy = measure_hierarchy(settings);
+	return aim(&request, &target, live, row, err) ?: browse_alone(live, &request, err);
 }
 
 /* Borrowed counters come with their CPUs, so this needs a session of its own. */
@@ -109,7 +128,6 @@ static int sample_cpu(struct live *live, int cpu, struct cacheblame_error *err)
 {
 	struct browse_request request = { .opts = live_session_opts(live) };
 	char cpus[16], subject[sizeof(live->target) + 32];
-	int result;
 
 	snprintf(cpus, sizeof(cpus), "%d", cpu);
 	snprintf(subject, sizeof(subject), "CPU %d, of %s", cpu, live->target);
@@ -122,9 +140,7 @@ static int sample_cpu(struct live *live, int cpu, struct cacheblame_error *err)
 		request.opts.pids = &live->job.launch.pid;
 		request.opts.nr_pids = 1;
 	}
-	live_rest(live);
-	result = browse(&request, err);
-	return live_resume(live, err) ?: result;
+	return browse_alone(live, &request, err);
 }
 
 void live_sample_row(struct live *live)

@@ -2,7 +2,7 @@
 // The blocks "samples" and "waits". A row is its leaf, its owner, and then the weight and the
 // samples of each sample type.
 import { readBlock } from "./dom.js";
-import { countText, reloadText, timeText } from "./format.js";
+import { countText, percentText, reloadText, timeText } from "./format.js";
 
 export const OWNER = 1;
 const FIRST_WEIGHT = 2;
@@ -11,7 +11,8 @@ export function readStacks(id) {
   const stacks = readBlock(id);
 
   stacks.types.forEach((type, index) => {
-    const format = type.is_time ? timeText : countText;
+    const shareText = (value) => percentText(value / type.whole);
+    const format = type.is_time ? timeText : type.is_share ? shareText : countText;
 
     Object.assign(type, {
       stacks,

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "analysis/footprint.h"
+
+#include <math.h>
+
+/*
+ * Chao and Lin's bound on the species that a sample without replacement has missed. It is tight
+ * where all are used alike, so both counts are first moved two standard errors against it.
+ */
+uint64_t footprint_at_least(struct recurrence recurrence, double sampled_share)
+{
+	double once = fmax((double)recurrence.once - 2 * sqrt((double)recurrence.once), 0);
+	double twice = (double)recurrence.twice + 2 * sqrt((double)recurrence.twice + 1);
+
+	if (sampled_share >= 1)
+		return recurrence.seen;
+	return recurrence.seen +
+	       whole_number(once * once / (2 * twice + once * sampled_share / (1 - sampled_share)));
+}
