@@ -32,16 +32,6 @@ static void data_builder_free(struct data_builder *builder)
 	dict_free(&builder->instructions);
 }
 
-static const struct data_member *member_of(const struct access_key *key)
-{
-	const struct data_layout *element = key->object->shape.element;
-	int member = element && key->offset != MEMBER_UNKNOWN
-			     ? layout_member_at(element, key->offset % element->size)
-			     : -1;
-
-	return member < 0 ? NULL : &element->members[member];
-}
-
 static const char *name_stack(const struct data_builder *builder, const struct object_key *key,
 			      char text[DATA_NAME_SIZE])
 {
@@ -128,7 +118,7 @@ static const struct data_object *describe_object(struct data_builder *builder,
 static const struct data_object *object_of(struct data_builder *builder,
 					   const struct access_key *key)
 {
-	const struct member_key member = { key->object, member_of(key) };
+	const struct member_key member = { key->object, access_member(key) };
 	const struct data_object **known = dict_get(&builder->objects, &member);
 
 	if (known && !*known)
@@ -140,7 +130,7 @@ static const char *name_element(const struct access_key *key, const struct data_
 				char text[DATA_NAME_SIZE])
 {
 	const struct variable_shape *shape = &key->object->shape;
-	const struct data_member *member = member_of(key);
+	const struct data_member *member = access_member(key);
 
 	if (object->class != DATA_GLOBAL)
 		return NULL;

@@ -184,20 +184,13 @@ static int add_access(struct data_recorder *data, struct access_sums *sums,
 	return 0;
 }
 
-static uint64_t member_offset(const struct recorded_object *object, uint64_t offset)
-{
-	const struct data_layout *element = object->shape.element;
-	int member = element ? layout_member_at(element, offset % element->size) : -1;
-
-	if (!object->has_shape || offset == MEMBER_UNKNOWN)
-		return offset;
-	return member < 0 ? MEMBER_UNKNOWN : element->members[member].offset;
-}
-
 static void forget_address(struct access_key *key)
 {
+	const struct data_member *member = access_member(key);
+
 	key->memory = key->position = 0;
-	key->offset = member_offset(key->object, key->offset);
+	if (key->object->has_shape)
+		key->offset = member ? member->offset : NO_MEMBER;
 }
 
 static int compare_files(const void *first, const void *second)

@@ -65,7 +65,12 @@ struct access_key {
 	uint32_t event;
 };
 
-#define MEMBER_UNKNOWN UINT64_MAX
+#define NO_MEMBER UINT64_MAX
+
+static inline const struct data_member *access_member(const struct access_key *key)
+{
+	return key->offset == NO_MEMBER ? NULL : variable_member(&key->object->shape, key->offset);
+}
 
 struct access_sum {
 	struct sample_sum sum;

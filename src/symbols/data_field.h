@@ -77,6 +77,3 @@ static inline const struct data_member *data_field_member(const struct data_fiel
 		       ? &field->layout->members[field->member]
 		       : NULL;
 }
-
-/* The index of the member that holds `offset`, or -1. */
-int layout_member_at(const struct data_layout *layout, uint64_t offset);

@@ -309,3 +309,16 @@ struct variable_shape field_resolver_variable(struct field_resolver *resolver, u
 	shape.element = type_layout(&resolver->program.types, object.type);
 	return shape;
 }
+
+const struct data_member *variable_member(const struct variable_shape *shape, uint64_t offset)
+{
+	const struct data_member *member;
+	int index;
+
+	if (!shape->element)
+		return NULL;
+	offset = shape->is_array ? offset % shape->element->size : offset;
+	index = layout_member_at(shape->element, offset);
+	member = index < 0 ? NULL : &shape->element->members[index];
+	return member && (!member->size || offset - member->offset < member->size) ? member : NULL;
+}

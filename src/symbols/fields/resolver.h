@@ -32,5 +32,7 @@ struct variable_shape {
 	bool has_one_index;
 };
 
+/* The member that holds this byte of the variable, or NULL. */
+const struct data_member *variable_member(const struct variable_shape *shape, uint64_t offset);
 /* Of the variable that starts at a linked address. The result lasts as long as the resolver. */
 struct variable_shape field_resolver_variable(struct field_resolver *resolver, uint64_t address);
