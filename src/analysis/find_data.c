@@ -105,7 +105,7 @@ static int find_small_pages(struct findings *findings, const struct weighted_sta
 	finding_say(finding,
 		    "%d%% of the sampled loads missed the TLB in %.300s of %s, which has %zu MiB",
 		    finding_percent(share_of(worst->split.tlb_misses.weight, loads)),
-		    object_label(&worst->object, label), who(&worst->owner),
+		    object_label(&worst->object, label), who(finding, &worst->owner),
 		    (size_t)(worst->object.size / MIB));
 	if (worst->object.huge_percent < 0)
 		finding_say(finding, "; whether it has huge pages could not be read in time.");
@@ -136,7 +136,7 @@ static int say_remote(struct findings *findings, const struct weighted_stacks *l
 	finding_say(
 		finding,
 		"Of the loads of %s that left the caches, %d%% came from another NUMA node, most often in %.300s; they are %d%% of the loads that missed.",
-		who(&memory->farthest->owner),
+		who(finding, &memory->farthest->owner),
 		finding_percent(remote / (remote + (double)memory->local)),
 		object_label(&memory->farthest->object, label),
 		finding_percent(share_of(memory->remote.weight, loads)));

@@ -183,10 +183,10 @@ static void add_columns(struct table *table, const struct report *report)
 	table_column(table, NULL, "huge_page_share", huge_share);
 }
 
-static json_t *object_to_json(const struct table *table UNUSED, const void *row)
+static json_t *object_to_json(const struct table *table, const void *row)
 {
 	const struct object_sum *sum = row;
-	json_t *object = owner_to_json(&sum->owner, CACHEBLAME_BY_PROCESS);
+	json_t *object = owner_to_json(table->aliases, &sum->owner, CACHEBLAME_BY_PROCESS);
 
 	json_put_maker(&object, &sum->object);
 	return object;

@@ -159,7 +159,8 @@ static json_t *line_to_json(const struct table *table, const void *row)
 {
 	CLEANUP(table_free) struct table uses = { .context = table->context };
 	const struct shared_line *line = row;
-	json_t *object = owner_to_json(&line->owner, CACHEBLAME_BY_PROCESS), *list = json_array();
+	json_t *object = owner_to_json(table->aliases, &line->owner, CACHEBLAME_BY_PROCESS),
+	       *list = json_array();
 
 	fill_uses(&uses, line);
 	array_for_each(use, &uses.rows)
