@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "cli/report_filter.h"
 #include "output/html/html.h"
-#include "pprof/load.h"
 #include "pprof/pprof.h"
+#include "pprof/range.h"
 
 struct report_settings {
 	struct report_request request;
@@ -16,10 +16,15 @@ struct report_settings {
 	struct output_settings output;
 	struct text_list inputs;
 	bool with_source;
+	const char *since;
+	const char *until;
 };
 
 struct inputs {
-	ARRAY(const char *) list;
+	struct profile_files files;
+	ARRAY(const char *) paths; /* of those */
+	bool by_time;		   /* there is a range, or a folder */
+	struct time_range range;
 };
 
 #define SETTINGS struct report_settings
@@ -59,22 +64,60 @@ static const struct option_spec viewing[] = {
 	  .completion = COMPLETE_FILE },
 };
 
-static int collect_paths(struct inputs *files, const struct text_list *inputs, char **operands,
-			 struct cacheblame_error *err)
+static const struct option_spec ranges[] = {
+	{ .name = "since",
+	  .argument = "TIME",
+	  .help = "only profiles from then on: 03:00, 'yesterday 03:00', '2026-03-01 03:00', RFC 3339 or '2h ago'; local time unless it has a zone",
+	  SETS_TEXT(since) },
+	{ .name = "until",
+	  .argument = "TIME",
+	  .help = "only profiles up to then",
+	  SETS_TEXT(until) },
+};
+
+static void inputs_free(struct inputs *inputs)
 {
-	array_for_each(input, &inputs->list)
-		must_append(&files->list, *input);
+	profile_files_free(&inputs->files);
+	array_free(&inputs->paths);
+}
+
+static int add_default(struct inputs *inputs, struct cacheblame_error *err)
+{
+	if (access(DEFAULT_PROFILE, F_OK) == 0 || errno != ENOENT)
+		return profile_files_add(&inputs->files, DEFAULT_PROFILE, err);
+	return with_remedy(
+		err, fail(err, -ENOENT, "there is no %s in this directory", DEFAULT_PROFILE), "%s",
+		inputs->by_time
+			? "name the folder of profiles, such as the --profile-dir of serve"
+			: "try: cacheblame report FILE, or make one with sudo cacheblame record");
+}
+
+static int collect_inputs(struct inputs *inputs, const struct report_settings *settings,
+			  char **operands, struct cacheblame_error *err)
+{
+	int ret = time_range_parse(settings->since, settings->until, clock_ns(CLOCK_REALTIME),
+				   &inputs->range, err);
+
+	inputs->by_time = settings->since || settings->until;
+	array_for_each(input, &settings->inputs.list)
+		ret = ret ?: profile_files_add(&inputs->files, *input, err);
 	for (; *operands; operands++)
-		must_append(&files->list, *operands);
-	if (files->list.len)
-		return 0;
-	if (access(DEFAULT_PROFILE, F_OK) && errno == ENOENT)
-		return with_remedy(
-			err,
-			fail(err, -ENOENT, "there is no %s in this directory", DEFAULT_PROFILE),
-			"try: cacheblame report FILE, or make one with sudo cacheblame record");
-	must_append(&files->list, DEFAULT_PROFILE);
-	return 0;
+		ret = ret ?: profile_files_add(&inputs->files, *operands, err);
+	if (!ret && !inputs->files.list.len)
+		ret = add_default(inputs, err);
+	array_for_each(file, &inputs->files.list) {
+		must_append(&inputs->paths, file->path);
+		inputs->by_time |= file->in_folder;
+	}
+	return ret;
+}
+
+static int load(const struct inputs *inputs, const struct profile_filter *filter,
+		struct profile **profile, struct cacheblame_error *err)
+{
+	return inputs->by_time
+		       ? profiles_load_range(&inputs->files, inputs->range, filter, profile, err)
+		       : profiles_load(inputs->paths.at, inputs->paths.len, filter, profile, err);
 }
 
 /* The file has no place for these two facts, so they go with it as a warning. */
@@ -126,6 +169,8 @@ static int write_report(const struct report_settings *settings, struct profile *
 		return ret;
 	destination_add_warnings(destination, &profile->snapshot->warnings);
 	ret = destination_commit(destination, err);
+	if (profile->range.until_ns && out->format != FORMAT_TABLE && out->format != FORMAT_JSON)
+		say("%s", report_range(profile, (char[RANGE_TEXT_SIZE]){ 0 }));
 	say_warnings(&profile->snapshot->warnings, NULL);
 	say_warnings(&notes, NULL);
 	return ret;
@@ -137,23 +182,25 @@ static int run_report(void *parsed, char **operands)
 	const struct profile_filter filter = filter_of(&settings->filter);
 	CLEANUP(destination_close) struct destination destination = {};
 	CLEANUP(profile_freep) struct profile *profile = NULL;
-	CLEANUP(array_free) struct inputs files = {};
+	CLEANUP(inputs_free) struct inputs inputs = {};
 	struct cacheblame_error err;
 
 	if (report_check(&settings->request, settings->output.format, &err) ||
-	    collect_paths(&files, &settings->inputs, operands, &err) ||
-	    destination_check(&settings->output, files.list.at, files.list.len, &err) ||
+	    collect_inputs(&inputs, settings, operands, &err) ||
+	    destination_check(&settings->output, inputs.paths.at, inputs.paths.len, &err) ||
 	    destination_open(&destination, &settings->output, &err) ||
-	    profiles_load(files.list.at, files.list.len, &filter, &profile, &err) ||
+	    load(&inputs, &filter, &profile, &err) ||
 	    write_report(settings, profile, &destination, &err))
 		return say_error(&err);
 	return STATUS_DONE;
 }
 
 static const struct option_group viewing_options = OPTION_GROUP("View", viewing);
+static const struct option_group range_options = OPTION_GROUP("Filters", ranges);
 
 static const struct command_options options[] = {
 	{ &viewing_options, 0 },
+	{ &range_options, 0 },
 	OPTIONS_AT(filter_options, filter),
 	OPTIONS_AT(table_options, output),
 	OPTIONS_AT(report_format_options, output),
@@ -177,16 +224,19 @@ static const struct example examples[] = {
 	  "a copy whose sample types suit Parca and Pyroscope" },
 	{ "cacheblame report --view lines -G web.service fleet/*.pb.gz",
 	  "one service's lines, over many machines" },
+	{ "cacheblame report --since 03:00 --until 03:15 -G shop/web-0 --format html -o web.html /var/lib/cacheblame",
+	  "that pod's flame graph of last night, from the profiles that serve kept" },
 	{},
 };
 
 const struct command report_command = {
 	.name = "report",
 	.summary = "show a profile: functions, lines, stacks, waits and who evicted whom",
-	.operands = "[FILE...]",
-	.description = "Shows a profile that `cacheblame record` wrote, " DEFAULT_PROFILE
-		       " by default. It needs no privileges, and nothing from the machine that was "
-		       "recorded. Several profiles of the same events are added up.",
+	.operands = "[FILE|DIR...]",
+	.description =
+		"Shows a profile that `cacheblame record` wrote, " DEFAULT_PROFILE
+		" by default. It needs no privileges, and nothing from the machine that was "
+		"recorded. Several profiles of the same events are added up, and a folder stands for those in it.",
 	.options = options,
 	.examples = examples,
 	.settings_size = sizeof(struct report_settings),

@@ -78,7 +78,11 @@ static const struct option_spec profiles[] = {
 	{ .name = "profile-dir-size",
 	  .argument = "BYTES",
 	  .help = "the most that they may take together (100M by default)",
-	  SETS_NUMBER(profile_bytes, 1000, UNBOUNDED) },
+	  SETS_NUMBER(profile_limits.bytes, 1000, UNBOUNDED) },
+	{ .name = "profile-dir-age",
+	  .argument = "TIME",
+	  .help = "also remove those that are older than this, such as 7d",
+	  SETS_SECONDS(profile_limits.age_ns, NS_PER_S) },
 	{ .name = "profile-every",
 	  .argument = "TIME",
 	  .help = "how often to begin one (5m by default)",
@@ -100,7 +104,7 @@ static const struct serve_settings defaults = {
 		.listen = DEFAULT_ADDRESS,
 		.interval_ns = 10 * NS_PER_S,
 		.limits = { .max_cgroups = 2000, .max_depth = 10, .max_pairs = 100, .retain_ns = 300 * NS_PER_S },
-		.profile_bytes = 100000000,
+		.profile_limits.bytes = 100000000,
 		.profile_every_ns = 300 * NS_PER_S,
 		.profile_ns = 10 * NS_PER_S,
 	},
@@ -120,9 +124,11 @@ static int check(const struct serve_opts *opts, struct cacheblame_error *err)
 		return with_remedy(
 			err, fail_usage(err, "a profile would not end before the next begins"),
 			"make --profile-duration no longer than --profile-every");
-	if (!opts->profile_path && (opts->profile_every_ns != defaults.serve.profile_every_ns ||
-				    opts->profile_ns != defaults.serve.profile_ns ||
-				    opts->profile_bytes != defaults.serve.profile_bytes))
+	if (!opts->profile_path &&
+	    (opts->profile_limits.age_ns ||
+	     opts->profile_every_ns != defaults.serve.profile_every_ns ||
+	     opts->profile_ns != defaults.serve.profile_ns ||
+	     opts->profile_limits.bytes != defaults.serve.profile_limits.bytes))
 		return with_remedy(err, fail_usage(err, "profiles in turn need a place to go"),
 				   "add --profile-dir DIR");
 	return 0;

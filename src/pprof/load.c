@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "pprof/load.h"
 
+#include "base/text.h"
 #include "collect/rows.h"
 #include "pprof/pprof.h"
 #include "profile/merge.h"
@@ -17,6 +18,7 @@ struct recording_key {
 struct profile_load {
 	const struct profile_filter *filter;
 	bool several;
+	size_t nr_parts;
 	const char *first_path;
 	struct profile *sum;
 	const char *host;				     /* of the file that is being added */
@@ -105,6 +107,7 @@ static int add_part(struct profile_load *load, const struct profile *part, const
 		return ret;
 	if (!load->sum)
 		return fail_no_memory(err);
+	load->nr_parts++;
 	load->host = *part->recording.host ? part->recording.host : path;
 	blend_recordings(&load->sum->recording, &part->recording);
 	if (aliases_merge(&load->sum->snapshot->aliases, &part->snapshot->aliases) ||
@@ -113,6 +116,8 @@ static int add_part(struct profile_load *load, const struct profile *part, const
 	    overlaps_add(&load->overlaps, part, path, load->filter) ||
 	    profile_merge(load->sum, part, admit, load))
 		return fail_no_memory(err);
+	if (load->several)
+		dict_free(&load->sum->snapshot->pressure);
 	return 0;
 }
 
@@ -146,43 +151,90 @@ static void recount(struct profile *profile)
 	snapshot->whole_machine = false;
 }
 
-static int finish_filter(struct profile *profile, struct cacheblame_error *err)
+static int fail_unmatched(const struct profile *profile, const struct profile_filter *filter,
+			  struct cacheblame_error *err)
+{
+	struct suggestion nearest = { .typed = filter->nr_cgroups == 1 ? filter->cgroups[0] : "" };
+	int ret = fail(err, -ENOENT, "no process matches the filters");
+
+	dict_for_each(name, &profile->snapshot->aliases.by_id)
+		suggestion_consider(&nearest, name);
+	if (*nearest.typed && *nearest.best && !streq(nearest.best, nearest.typed))
+		return with_remedy(err, ret, "did you mean %s?", nearest.best);
+	return with_remedy(err, ret,
+			   "try: cacheblame report --view processes   (those that there are)");
+}
+
+/* A pod's name alone may be in use in several namespaces. */
+static int warn_of_namesakes(struct snapshot *snapshot, const char *wanted)
+{
+	const char *first = NULL;
+
+	dict_for_each(pod, &snapshot->aliases.by_id) {
+		const char *slash = strchr(pod, '/');
+
+		if (!slash || !streq(slash + 1, wanted))
+			continue;
+		if (first && !streq(first, pod))
+			return warnings_add(
+				&snapshot->warnings, "several-pods",
+				"'%s' is both %s and %s, which are added up; give the namespace too",
+				wanted, first, pod);
+		first = pod;
+	}
+	return 0;
+}
+
+static int finish_filter(struct profile *profile, const struct profile_filter *filter,
+			 struct cacheblame_error *err)
 {
 	if (!dict_len(&profile->snapshot->tasks) && !dict_len(&profile->samples) &&
 	    !dict_len(&profile->waits))
-		return with_remedy(
-			err, fail(err, -ENOENT, "no process matches the filters"),
-			"try: cacheblame report --view processes   (those that there are)");
+		return fail_unmatched(profile, filter, err);
+	for (size_t i = 0; i < filter->nr_cgroups; i++) {
+		if (warn_of_namesakes(profile->snapshot, filter->cgroups[i]))
+			return fail_no_memory(err);
+	}
 	recount(profile);
 	profile->filtered = true;
 	return 0;
 }
 
-static int read_part(const char *path, struct profile **part, struct cacheblame_error *err)
+int profile_read(const char *path, struct profile **profile, struct cacheblame_error *err)
 {
 	/* Not /dev/stdin, which cannot be opened if it is a socket or another user's pipe. */
-	return streq(path, "-") ? pprof_read_stream(stdin, "standard input", part, err)
-				: pprof_read(path, part, err);
+	return streq(path, "-") ? pprof_read_stream(stdin, "standard input", profile, err)
+				: pprof_read(path, profile, err);
 }
 
-static int load_sum(struct profile_load *load, const char *const *paths, size_t nr_paths,
+static int load_sum(struct profile_load *load, next_profile_fn *next, void *context,
 		    struct cacheblame_error *err)
 {
-	if (!load->several && !filter_picks_owners(load->filter))
-		return read_part(paths[0], &load->sum, err);
-	for (size_t i = 0; i < nr_paths; i++) {
-		CLEANUP(profile_freep) struct profile *part = NULL;
-		int ret = read_part(paths[i], &part, err) ?: add_part(load, part, paths[i], err);
+	CLEANUP(profile_freep) struct profile *first = NULL, *part = NULL;
+	const char *path = NULL;
+	/* The first is added in another way if a second follows. */
+	int ret = next(context, &first, &load->first_path, err) ?: next(context, &part, &path, err);
 
-		if (ret)
-			return ret;
-		if (load->several)
-			dict_free(&load->sum->snapshot->pressure);
+	if (ret || !first)
+		return ret;
+	load->several = part;
+	if (!load->several && !filter_picks_owners(load->filter)) {
+		load->sum = take(first);
+		return 0;
 	}
+	ret = add_part(load, first, load->first_path, err);
+	profile_free(take(first));
+	while (!ret && part) {
+		ret = add_part(load, part, path, err);
+		profile_free(take(part));
+		ret = ret ?: next(context, &part, &path, err);
+	}
+	if (ret)
+		return ret;
 	if (overlaps_warn(&load->overlaps, &load->sum->snapshot->warnings))
 		return fail_no_memory(err);
-	load->sum->nr_merged = load->several ? nr_paths : 0;
-	return filter_picks_owners(load->filter) ? finish_filter(load->sum, err) : 0;
+	load->sum->nr_merged = load->several ? load->nr_parts : 0;
+	return filter_picks_owners(load->filter) ? finish_filter(load->sum, load->filter, err) : 0;
 }
 
 /* By the warnings, since a sum that was written to a file keeps those. */
@@ -199,19 +251,16 @@ static void load_free(struct profile_load *load)
 	overlaps_free(&load->overlaps);
 }
 
-int profiles_load(const char *const *paths, size_t nr_paths, const struct profile_filter *filter,
-		  struct profile **profile, struct cacheblame_error *err)
+int profiles_load_from(next_profile_fn *next, void *context, const struct profile_filter *filter,
+		       struct profile **profile, struct cacheblame_error *err)
 {
 	static const struct profile_filter everything;
 	CLEANUP(load_free) struct profile_load load = { .filter = filter ?: &everything };
-	int ret;
+	int ret = load_sum(&load, next, context, err);
 
-	if (!nr_paths)
-		return fail_usage(err, "no profile was named");
-	load.several = nr_paths > 1;
-	load.first_path = paths[0];
-	ret = load_sum(&load, paths, nr_paths, err);
-	if (!ret && namesakes_separate(&load.sum, 1))
+	if (ret || !load.sum)
+		return ret;
+	if (namesakes_separate(&load.sum, 1))
 		ret = fail_no_memory(err);
 	if (!ret && load.filter->no_inline)
 		profile_fold_inlined(load.sum);
@@ -222,4 +271,28 @@ int profiles_load(const char *const *paths, size_t nr_paths, const struct profil
 	mark_overlaps(load.sum->snapshot);
 	*profile = take(load.sum);
 	return 0;
+}
+
+struct path_cursor {
+	const char *const *next, *const *end;
+};
+
+static int next_named(void *context, struct profile **part, const char **path,
+		      struct cacheblame_error *err)
+{
+	struct path_cursor *cursor = context;
+
+	if (cursor->next == cursor->end)
+		return 0;
+	*path = *cursor->next++;
+	return profile_read(*path, part, err);
+}
+
+int profiles_load(const char *const *paths, size_t nr_paths, const struct profile_filter *filter,
+		  struct profile **profile, struct cacheblame_error *err)
+{
+	if (!nr_paths)
+		return fail_usage(err, "no profile was named");
+	return profiles_load_from(next_named, &(struct path_cursor){ paths, paths + nr_paths },
+				  filter, profile, err);
 }

@@ -2,6 +2,7 @@
 /* A recording in memory: a snapshot, plus where its samples and waits happened. */
 #pragma once
 
+#include "base/moment.h"
 #include "collect/sample_key.h"
 #include "collect/snapshot.h"
 #include "profile/data.h"
@@ -95,6 +96,7 @@ struct profile {
 
 	/* Of a profile that was loaded for a report; no file holds these. */
 	size_t nr_merged;	 /* the number of profiles in it, if there were several */
+	struct time_range range; /* that they were chosen by; zeroes if they were named */
 	bool filtered;		 /* some of its processes were left out */
 	bool has_focus;		 /* only the sites in `focus` are to be shown */
 	SET(const void *) focus; /* entries of `samples` and `waits` */

@@ -116,6 +116,7 @@ static const struct {
 	{ "/metrics", serve_metrics },
 	{ "/healthz", serve_health },
 	{ "/debug/pprof/profile", profiles_for_client },
+	{ "/debug/pprof/history", history_for_client },
 };
 
 void routes_handle(struct evhttp_request *request, void *context)
@@ -137,5 +138,5 @@ void routes_handle(struct evhttp_request *request, void *context)
 	http_reply_text(
 		server->http, request, home ? STATUS_OK : STATUS_NO_SUCH_THING,
 		home ? "cacheblame " CACHEBLAME_VERSION : "there is no such page",
-		"the pages are /metrics, /healthz and /debug/pprof/profile?seconds=N&cgroup=PATH");
+		"the pages are /metrics, /healthz, /debug/pprof/profile?seconds=N&cgroup=PATH and /debug/pprof/history?since=TIME");
 }

@@ -23,6 +23,7 @@ static void stop(void *context)
 		return;
 	server->stopping = true;
 	notify("STOPPING=1");
+	history_abandon(server);
 	profiler_free(take(server->profiler));
 	/* Replies that are ready get this long to leave. */
 	event_base_loopexit(server->loop, &(struct timeval){ .tv_usec = 20000 });
@@ -237,7 +238,9 @@ static int set_up(struct server *server, struct cacheblame_error *err)
 	ret = ret ?: open_loop(server, &listener, err) ?: open_session(server, err);
 	ret = ret ?: drop_privileges(opts, kept, sizeof(kept), err);
 	if (!ret && opts->profile_path)
-		ret = directory_prepare(opts->profile_path, err);
+		ret = directory_prepare(opts->profile_path, err)
+			      ?: directory_trim(opts->profile_path, opts->profile_limits,
+						clock_ns(CLOCK_REALTIME), err);
 	if (!ret && takes_profiles(opts))
 		ret = profiles_check(server, err);
 	ret = ret ?: watch_all(server, err);
@@ -255,6 +258,7 @@ static int set_up(struct server *server, struct cacheblame_error *err)
 static void server_close(struct server *server)
 {
 	server->stopping = true;
+	history_abandon(server);
 	profiler_free(take(server->profiler));
 	http_free(server->http);
 	array_for_each(watch, &server->watches)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "serve/metrics/model.h"
+#include "serve/profiles/directory.h"
 
 #define LONGEST_PROFILE_S 300
 
@@ -18,7 +19,7 @@ struct serve_opts {
 
 	const char *token_path;	  /* NULL to serve no profiles */
 	const char *profile_path; /* NULL to write none */
-	uint64_t profile_bytes;
+	struct directory_limits profile_limits;
 	uint64_t profile_every_ns;
 	uint64_t profile_ns;
 };

@@ -35,6 +35,7 @@ struct server {
 	struct profiler *profiler;
 	struct evhttp_request *profile_client; /* that waits for the profile being taken */
 	bool profile_due;		       /* for the directory, once the profiler is free */
+	struct history_job *history;	       /* the report that a client waits for, or NULL */
 
 	bool stopping;
 };
@@ -55,6 +56,13 @@ void credentials_free(struct credentials *credentials);
 
 /* `context` is the server. */
 void routes_handle(struct evhttp_request *request, void *context);
+
+/* Whether the client may see stacks. Otherwise `err` has the reason. */
+enum http_status profiles_admit(const struct server *server, struct evhttp_request *request,
+				struct cacheblame_error *err);
+/* Answers with the stored profiles of a range of time, at once or when they are added up. */
+void history_for_client(struct server *server, struct evhttp_request *request);
+void history_abandon(struct server *server);
 
 /* Each starts a profile. The first answers the request, at once or when the profile is done. */
 void profiles_for_client(struct server *server, struct evhttp_request *request);

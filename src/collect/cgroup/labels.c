@@ -23,6 +23,7 @@ static const struct {
 } containers[] = {
 	{ "docker-", "docker" },
 	{ "cri-containerd-", "containerd" },
+	{ "containerd-", "containerd" },
 	{ "nerdctl-", "containerd" },
 	{ "crio-", "cri-o" },
 	{ "libpod-", "podman" },
@@ -85,6 +86,7 @@ static void note_pod(struct label_parser *walk, const char *name)
 
 	/* A container around the pod is its node, as with kind, and not one of its own. */
 	set(walk, LABEL_CONTAINER_ID, "", 0);
+	set(walk, LABEL_CONTAINER, "", 0);
 	set(walk, LABEL_RUNTIME, "", 0);
 	set(walk, LABEL_QOS_CLASS, walk->qos_class, NAME_MAX);
 	set(walk, LABEL_POD_UID, uid, length);
@@ -120,10 +122,24 @@ static void note_container(struct label_parser *walk, const char *name)
 		    (id[CONTAINER_ID_LENGTH] && !streq(id + CONTAINER_ID_LENGTH, ".scope")))
 			continue;
 		walk->labels->below = walk->rest;
+		set(walk, LABEL_CONTAINER, "", 0);
 		set(walk, LABEL_CONTAINER_ID, id, CONTAINER_ID_LENGTH);
 		set(walk, LABEL_RUNTIME, *runtime ? runtime : runtime_of_parent(walk->parent),
 		    NAME_MAX);
 	}
+}
+
+/* LXC's containers, and so LXD's and Incus's, have no ids: the path has the name itself. */
+static void note_lxc(struct label_parser *walk, const char *name)
+{
+	bool is_below_lxc = streq(walk->parent, "lxc") || streq(walk->parent, "lxc.payload");
+	const char *container = is_below_lxc ? name : after_prefix(name, "lxc.payload.");
+
+	if (!container || !*container || walk->labels->at[LABEL_CONTAINER_ID][0])
+		return;
+	walk->labels->below = walk->rest;
+	set(walk, LABEL_RUNTIME, "lxc", NAME_MAX);
+	set(walk, LABEL_CONTAINER, container, NAME_MAX);
 }
 
 static void note_aliases(struct label_parser *walk, const struct aliases *aliases)
@@ -157,12 +173,13 @@ bool cgroup_labels_parse(const char *path, const struct aliases *aliases,
 		note_unit(&walk, name);
 		note_pod(&walk, name);
 		note_container(&walk, name);
+		note_lxc(&walk, name);
 		memcpy(walk.parent, name, sizeof(name));
 		path += length;
 	}
 	note_aliases(&walk, aliases);
 	return labels->at[LABEL_UNIT][0] || labels->at[LABEL_CONTAINER_ID][0] ||
-	       labels->at[LABEL_POD_UID][0];
+	       labels->at[LABEL_POD_UID][0] || labels->at[LABEL_CONTAINER][0];
 }
 
 bool has_container_id(const char *text, const char *prefix)

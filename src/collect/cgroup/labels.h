@@ -10,7 +10,7 @@
 enum cgroup_label {
 	LABEL_UNIT,	    /* the innermost systemd unit that is not inside a container */
 	LABEL_CONTAINER_ID, /* 64 hex digits; the innermost, where containers nest */
-	LABEL_RUNTIME,	    /* docker, containerd, cri-o or podman, where the path says which */
+	LABEL_RUNTIME, /* docker, containerd, cri-o, podman or lxc, where the path says which */
 	LABEL_POD_UID,
 	LABEL_QOS_CLASS, /* guaranteed, burstable or besteffort */
 	LABEL_NAMESPACE,
@@ -19,7 +19,7 @@ enum cgroup_label {
 	CGROUP_LABELS,
 };
 
-/* The labels from here on come from aliases. */
+/* The labels from here on are names, which mostly come from aliases. */
 #define FIRST_ALIAS_LABEL LABEL_NAMESPACE
 
 /* The keys in JSON, CSV, metrics and profiles. */

@@ -29,18 +29,19 @@ static const char *pod_title(const struct cgroup_labels *labels, enum title_form
 static const char *full_title(const struct cgroup_labels *labels, enum title_form form, char *text)
 {
 	const char *runtime = labels->at[LABEL_RUNTIME], *name = labels->at[LABEL_CONTAINER];
+	const char *id = labels->at[LABEL_CONTAINER_ID];
 
 	pod_title(labels, form, text);
-	if (!*labels->at[LABEL_CONTAINER_ID])
+	if (!*id && !*name)
 		return text;
 	if (form & WITH_POD_NAME && *labels->at[LABEL_POD])
 		say(text, "/");
 	else
 		say(text, "%s%s ", *text ? " " : "", *runtime ? runtime : "container");
-	if (form & WITH_CONTAINER_NAME && *name)
+	if (*name && (form & WITH_CONTAINER_NAME || !*id))
 		say(text, "%s", name);
 	else
-		say(text, "%.*s", SHORT_ID, labels->at[LABEL_CONTAINER_ID]);
+		say(text, "%.*s", SHORT_ID, id);
 	return text;
 }
 
@@ -67,24 +68,30 @@ const char *cgroup_label_for_people(const char *path, const struct aliases *alia
 		       : path;
 }
 
+/* What is typed is first tried as a path, and anyone may call a namespace "kubepods". */
+static bool could_be_a_path(const char *path, const char *namespace)
+{
+	const char *rest = after_prefix(path + 1, namespace);
+
+	return rest && *rest == '/';
+}
+
 const char *cgroup_selector(const char *path, const struct aliases *aliases,
 			    char text[CGROUP_TITLE_SIZE])
 {
 	struct cgroup_labels labels;
-	const char *name = labels.at[LABEL_CONTAINER];
+	bool in_pod;
 
 	/* crun runs every container one level down, in a cgroup of this name. */
 	if (!cgroup_labels_parse(path, aliases, &labels) ||
 	    (*labels.below && !streq(labels.below, "/container")))
 		return path;
-	if (*labels.at[LABEL_POD])
-		full_title(&labels, WITH_NAMES, text);
-	else if (*name && !*labels.at[LABEL_POD_UID])
-		snprintf(text, CGROUP_TITLE_SIZE, "%s", name);
-	else
+	in_pod = *labels.at[LABEL_POD_UID];
+	if (!*labels.at[in_pod ? LABEL_POD : LABEL_CONTAINER] ||
+	    (in_pod && could_be_a_path(path, labels.at[LABEL_NAMESPACE])))
 		return path;
-	/* Options would read these as a list, or as a process id. */
-	return strchr(text, ',') || !text[strspn(text, "0123456789")] ? path : text;
+	/* The whole title, since a name alone may be a unit's too. A comma would make it a list. */
+	return strchr(full_title(&labels, WITH_NAMES, text), ',') ? path : text;
 }
 
 bool cgroup_is_called(const struct cgroup_labels *labels, const char *wanted,

@@ -11,6 +11,15 @@ static json_t *known_text_to_json(const char *text)
 	return name_to_json(*text ? text : NULL);
 }
 
+static json_t *range_to_json(struct time_range range)
+{
+	if (!range.until_ns)
+		return json_null();
+	return json_pack("{sososs}", "since_ns", count_to_json(range.since_ns), "until_ns",
+			 count_to_json(range.until_ns), "text",
+			 time_range_text(range.since_ns, range.until_ns));
+}
+
 static json_t *recording_to_json(const struct profile *profile)
 {
 	const struct recording *recording = &profile->recording;
@@ -26,6 +35,7 @@ static json_t *recording_to_json(const struct profile *profile)
 	json_put(&object, "cpu_model", known_text_to_json(recording->cpu_model));
 	json_put(&object, "profiles", count_to_json(MAX(profile->nr_merged, 1)));
 	json_put(&object, "filtered", json_boolean(profile->filtered || profile->has_focus));
+	json_put(&object, "range", range_to_json(profile->range));
 	return object;
 }
 

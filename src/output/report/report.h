@@ -58,6 +58,12 @@ int report_write(const struct profile *profile, const struct report_request *req
 int report_check_summary_sort(const struct event_info *events, size_t nr_events, bool reload,
 			      const struct output *out, struct cacheblame_error *err);
 
+#define RANGE_TEXT_SIZE 192
+
+/* "3 profiles from 2026-03-01 03:00:00 to 03:15:00 UTC", for one that has a range. Returns `text`.
+ */
+const char *report_range(const struct profile *profile, char text[RANGE_TEXT_SIZE]);
+
 static inline int report_summary(const struct profile *profile, const struct output *out,
 				 struct cacheblame_error *err)
 {

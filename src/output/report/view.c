@@ -3,15 +3,27 @@
 
 #include "base/duration.h"
 
+const char *report_range(const struct profile *profile, char text[RANGE_TEXT_SIZE])
+{
+	snprintf(text, RANGE_TEXT_SIZE, "%zu %s from %s", MAX(profile->nr_merged, 1),
+		 profile->nr_merged ? "profiles" : "profile",
+		 time_range_text(profile->range.since_ns, profile->range.until_ns));
+	return text;
+}
+
 void report_print_title(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	const char *duration = duration_text(report->snapshot->duration_ns);
 	const char *simulated = snapshot_is_simulated(report->snapshot) ? "; simulated events" : "";
 	const char *filtered = profile->filtered || profile->has_focus ? "; filtered" : "";
+	char range[RANGE_TEXT_SIZE];
 
 	print_title(report->out, "%s", report->title);
-	if (profile->nr_merged)
+	if (profile->range.until_ns)
+		print_paragraph(report->out, "", "%s, %s in all%s%s", report_range(profile, range),
+				duration, simulated, filtered);
+	else if (profile->nr_merged)
 		print_paragraph(report->out, "", "%zu profiles, %s in all%s%s", profile->nr_merged,
 				duration, simulated, filtered);
 	else
@@ -26,8 +38,11 @@ const char *report_target(const struct report *report, char text[TARGET_TEXT_SIZ
 {
 	const struct profile *profile = report->profile;
 	const char *filtered = profile->filtered ? " (filtered)" : "";
+	char range[RANGE_TEXT_SIZE];
 
-	if (profile->nr_merged)
+	if (profile->range.until_ns)
+		snprintf(text, TARGET_TEXT_SIZE, "%s%s", report_range(profile, range), filtered);
+	else if (profile->nr_merged)
 		snprintf(text, TARGET_TEXT_SIZE, "%zu profiles%s", profile->nr_merged, filtered);
 	else
 		snprintf(text, TARGET_TEXT_SIZE, "%s%s", profile->recording.target, filtered);

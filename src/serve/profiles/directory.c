@@ -1,33 +1,20 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "serve/profiles/directory.h"
 
-#include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/output_file.h"
 #include "output/must.h"
-
-#define TWO "[0-9][0-9]"
-#define PATTERN "cacheblame-" TWO TWO TWO TWO "T" TWO TWO TWO "." TWO "[0-9]Z.pb.gz"
-
-struct stored {
-	char name[NAME_MAX + 1];
-	uint64_t size;
-};
+#include "pprof/folder.h"
 
 static int open_profile(struct output_file *file, const char *directory, uint64_t wall_ns,
 			struct cacheblame_error *err)
 {
-	time_t seconds = (time_t)(wall_ns / NS_PER_S);
-	CLEANUP(freep) char *path = NULL;
-	char stamp[32];
-	struct tm utc;
+	char name[STORED_NAME_SIZE];
+	CLEANUP(freep)
+	char *path = must_format("%s/%s", directory, stored_profile_name(wall_ns, name));
 
-	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&seconds, &utc));
-	path = must_format("%s/cacheblame-%s.%03dZ.pb.gz", directory, stamp,
-			   (int)(wall_ns % NS_PER_S / NS_PER_MS));
 	return output_file_open(file, path, &(struct output_file_opts){ .mode = 0600 }, err);
 }
 
@@ -47,57 +34,47 @@ int directory_prepare(const char *path, struct cacheblame_error *err)
 	return ret == -ENOSPC || ret == -EDQUOT ? 0 : ret;
 }
 
-static int newest_first(const void *first, const void *second)
+static bool is_link(const char *path)
 {
-	const struct stored *a = first, *b = second;
+	struct stat status;
 
-	return strcmp(b->name, a->name);
+	return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 }
 
-static int trim(const char *path, uint64_t limit, struct cacheblame_error *err)
+int directory_trim(const char *path, struct directory_limits limits, uint64_t wall_ns,
+		   struct cacheblame_error *err)
 {
-	CLEANUP(closedirp) DIR *directory = opendir(path);
-	CLEANUP(array_free) ARRAY(struct stored) profiles = {};
-	const struct dirent *entry;
-	uint64_t used = 0;
+	CLEANUP(profile_files_free) struct profile_files files = {};
+	uint64_t oldest_ns = limits.age_ns ? sub_or_zero(wall_ns, limits.age_ns) : 0, used = 0;
+	int ret = profile_files_add_folder(&files, path, err);
 
-	if (!directory)
-		return fail_errno(err, -errno, "cannot list %s", path);
-	while ((entry = readdir(directory))) {
-		struct stored *stored;
-		struct stat status;
+	for (size_t i = files.list.len; !ret && i--;) {
+		const struct profile_file *file = &files.list.at[i];
 
-		if (fnmatch(PATTERN, entry->d_name, 0) ||
-		    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
-		    !S_ISREG(status.st_mode))
+		if (!file->stored_ns || is_link(file->path))
 			continue;
-		stored = must(array_push(&profiles));
-		snprintf(stored->name, sizeof(stored->name), "%s", entry->d_name);
-		stored->size = status.st_size;
+		used += file->size;
+		if ((used > limits.bytes || file->stored_ns < oldest_ns) && unlink(file->path) &&
+		    errno != ENOENT)
+			ret = fail_errno(err, -errno, "cannot remove %s", file->path);
 	}
-
-	array_sort(&profiles, newest_first);
-	array_for_each(stored, &profiles) {
-		used += stored->size;
-		if (used > limit && unlinkat(dirfd(directory), stored->name, 0) && errno != ENOENT)
-			return fail_errno(err, -errno, "cannot remove %s/%s", path, stored->name);
-	}
-	return 0;
+	return ret;
 }
 
-int directory_store(const char *path, uint64_t limit, uint64_t wall_ns, const void *bytes,
-		    size_t size, struct cacheblame_error *err)
+int directory_store(const char *path, struct directory_limits limits, uint64_t wall_ns,
+		    const void *bytes, size_t size, struct cacheblame_error *err)
 {
 	CLEANUP(output_file_close) struct output_file file = {};
 	int ret;
 
-	if (size > limit)
+	if (size > limits.bytes)
 		return with_remedy(err,
 				   fail(err, -EFBIG,
 					"a profile of %zu bytes is more than %s may hold", size,
 					path),
 				   "raise --profile-dir-size, or lower --profile-duration");
-	ret = trim(path, limit - size, err) ?: open_profile(&file, path, wall_ns, err);
+	limits.bytes -= size;
+	ret = directory_trim(path, limits, wall_ns, err) ?: open_profile(&file, path, wall_ns, err);
 	if (ret)
 		return ret;
 	fwrite(bytes, 1, size, file.stream);

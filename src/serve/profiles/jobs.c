@@ -76,7 +76,7 @@ static int store(void *context, const void *bytes, size_t size, struct cacheblam
 {
 	const struct serve_opts *opts = ((const struct server *)context)->opts;
 
-	return directory_store(opts->profile_path, opts->profile_bytes, clock_ns(CLOCK_REALTIME),
+	return directory_store(opts->profile_path, opts->profile_limits, clock_ns(CLOCK_REALTIME),
 			       bytes, size, err);
 }
 
@@ -156,7 +156,7 @@ static int read_parameter(const char *name, const char *value, void *context)
 				  "the parameters are seconds, cgroup and names, not '%.40s'",
 				  name);
 	if (asked->cgroup[0] || !value[0] || strlen(value) >= sizeof(asked->cgroup))
-		return fail_usage(&asked->error, "cgroup takes one path, unit or container id");
+		return fail_usage(&asked->error, "cgroup takes one path, unit, container or pod");
 	snprintf(asked->cgroup, sizeof(asked->cgroup), "%s", value);
 	return 0;
 }
@@ -175,14 +175,9 @@ static bool is_in_target(const struct server *server, const char *path)
 	return !opts->nr_cgroups && !opts->nr_pids && !opts->nr_tids && !opts->comm;
 }
 
-/* Leaves the cgroup's path in `asked`, or else the reason for the refusal. */
-static enum http_status judge(const struct server *server, struct evhttp_request *request,
-			      struct profile_request *asked)
+enum http_status profiles_admit(const struct server *server, struct evhttp_request *request,
+				struct cacheblame_error *err)
 {
-	struct cacheblame_error *err = &asked->error;
-	struct cgroup_found found;
-	int ret;
-
 	if (!server->token.text[0]) {
 		error_set(err, -EPERM, false,
 			  "profiles are off, since they show every user's stacks");
@@ -200,6 +195,20 @@ static enum http_status judge(const struct server *server, struct evhttp_request
 		http_header(request, "Allow", "GET");
 		return STATUS_BAD_METHOD;
 	}
+	return STATUS_OK;
+}
+
+/* Leaves the cgroup's path in `asked`, or else the reason for the refusal. */
+static enum http_status judge(const struct server *server, struct evhttp_request *request,
+			      struct profile_request *asked)
+{
+	struct cacheblame_error *err = &asked->error;
+	enum http_status status = profiles_admit(server, request, err);
+	struct cgroup_found found;
+	int ret;
+
+	if (status != STATUS_OK)
+		return status;
 	ret = http_query(request, read_parameter, asked);
 	if (ret == -EBADMSG)
 		error_set(err, ret, true, "the query is not of the form seconds=N&cgroup=PATH");

@@ -24,7 +24,8 @@ export function recordingTitle({ recording }) {
 export function recordingFacts({ recording, wall_ns: wall, duration_ns: duration, events }) {
   return [
     recording.host !== "(none)" && recording.host,
-    wall > 0 && `${new Date(wall / 1e6).toISOString().slice(0, 16).replace("T", " ")} UTC`,
+    recording.range?.text ??
+      (wall > 0 && `${new Date(wall / 1e6).toISOString().slice(0, 16).replace("T", " ")} UTC`),
     timeText(duration),
     isSimulated({ events }) && "simulated events",
     recording.filtered && "filtered",
