@@ -196,15 +196,17 @@ class Selecting(PodTest):
         web = self.node.pod("shop", "web-0").container("nginx")
         uid = f"{secrets.randbelow(9 * 10**7) + 10**7}{secrets.token_hex(12)}"
         batch = self.node.pod("jobs", "etl", uid).container("spark")
+        other = self.node.pod("jobs", "cron").container("sh")
+        self.start_in(other.cgroup, "loop 1000000 { nap 5000 }")
         self.start_in(web.cgroup, "loop 1000000 { burn 200 nap 2000 }")
         self.start_in(batch.cgroup, "loop 1000000 { burn 10000 }")
         options = [*self.node.options, "-G", web.title]
         proposal = self.json("trial", *options, "-d", "0.5")
         self.assertIn(batch.title, [row["suspect"] for row in proposal["rows"]])
         self.assertIn(str(self.node.logs), shlex.split(proposal["next"]))
-        for name in batch.title, uid[:8]:
-            result = self.json("trial", *options, "--pause", name, "-d", "1", status=None)
-            self.assertEqual(result["effects"][0]["suspect"], name)
+        short = ["--per", "syscalls", "--rounds", 5, "--arm", 20]
+        result = self.json("trial", *options, "--pause", uid[:8], "--pause", other.title, *short)
+        self.assertLessEqual({uid[:8], other.title}, {e["suspect"] for e in result["effects"]})
 
 
 class Runtimes(PodTest):

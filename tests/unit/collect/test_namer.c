@@ -141,6 +141,7 @@ TEST(every_title_and_id_finds_its_cgroup)
 {
 	add_cgroup(POD, 1);
 	add_cgroup(POD "/crio-" ID, 1);
+	add_cgroup("/lxc.payload.mail", 1);
 	add_cgroup("/lxc.payload.mail/system.slice", 1);
 	add_file("/log/pods/shop_web_" UID "/app/0.log");
 	add_file("/log/containers/web_shop_app-" ID ".log");
