@@ -8,6 +8,9 @@
 #include "base/rlimits.h"
 
 #define CAPABILITIES "cap_bpf,cap_perfmon,cap_syslog,cap_sys_ptrace"
+#define CONTAINER_FLAGS "--cap-add BPF --cap-add PERFMON"
+/* Podman's and CRI-O's seccomp filter lets bpf() and perf_event_open() through only with it. */
+#define ADMIN_FLAG "--cap-add SYS_ADMIN"
 
 #define set_cause(why, ...) (*(why) = (struct explanation){}, add_cause(why, __VA_ARGS__))
 #define add_cause(why, ...) append((why)->cause, sizeof((why)->cause), __VA_ARGS__)
@@ -43,17 +46,38 @@ static void explain_user_namespace(struct explanation *why)
 {
 	set_cause(why,
 		  "this process is in a user namespace, where even root has no privileges for it");
-	add_remedy(why, "run it on the host, or in a container that is not rootless: "
-			"docker run --cap-add BPF --cap-add PERFMON ...");
+	add_remedy(
+		why,
+		"run it on the host, or in a container that is not rootless, with " CONTAINER_FLAGS
+		"   (for Podman, also " ADMIN_FLAG ")");
+}
+
+static void explain_seccomp(const struct host *host, const char *call, struct explanation *why)
+{
+	const uint64_t all =
+		UINT64_C(1) << CAP_BPF | UINT64_C(1) << CAP_PERFMON | UINT64_C(1) << CAP_SYS_ADMIN;
+
+	set_cause(why, "a seccomp filter is in force, and %s() was refused", call);
+	if ((host->capabilities & all) == all)
+		add_remedy(why, "in a container: --security-opt seccomp=unconfined   "
+				"(or a filter that allows bpf and perf_event_open)");
+	else
+		add_remedy(why, "in a container: " CONTAINER_FLAGS " " ADMIN_FLAG
+				"   (Podman's and CRI-O's filter asks for all three)");
+	add_remedy(why, "\nin a systemd unit: SystemCallFilter=bpf perf_event_open");
+}
+
+/* A filter may answer so too, and only a kernel with perf events has their sysctl. */
+static bool is_filtered_out(const struct host *host, int code)
+{
+	return code == -ENOSYS && host->seccomp && host->paranoid != SETTING_UNKNOWN;
 }
 
 /* The privileges are there, and something else still said no. */
 static void explain_policy(const struct host *host, const char *call, struct explanation *why)
 {
 	if (host->seccomp) {
-		set_cause(why, "a seccomp filter is in force, and %s() was refused", call);
-		add_remedy(why, "try: docker run --cap-add BPF --cap-add PERFMON ...   "
-				"(in a systemd unit: SystemCallFilter=bpf perf_event_open)");
+		explain_seccomp(host, call, why);
 		return;
 	}
 	set_cause(why,
@@ -62,13 +86,14 @@ static void explain_policy(const struct host *host, const char *call, struct exp
 	add_remedy(why, "try: sudo dmesg | grep -iE 'denied|lockdown'");
 }
 
-static void remedy_privileges(const struct host *host, struct explanation *why)
+/* `flags` are those with which a container gets what is missing. */
+static void remedy_privileges(const struct host *host, const char *flags, struct explanation *why)
 {
 	add_remedy(why, "run it with sudo, or: sudo setcap " CAPABILITIES "+ep %s", host->program);
 	if (host->paranoid > 2)
 		add_remedy(why, " && sudo sysctl kernel.perf_event_paranoid=2");
 	if (host->seccomp)
-		add_remedy(why, "\nin a container: docker run --cap-add BPF --cap-add PERFMON ...");
+		add_remedy(why, "\nin a container: %s", flags);
 }
 
 /* The highest kernel.perf_event_paranoid at which anyone may open the event. */
@@ -93,6 +118,10 @@ static void explain_perf_denied(const struct host *host, const struct perf_event
 			  "CAP_SYS_ADMIN and not just CAP_PERFMON",
 			  host->paranoid);
 		add_remedy(why, "run it with sudo, or: sudo sysctl kernel.perf_event_paranoid=2");
+		if (host->seccomp)
+			add_remedy(
+				why,
+				"\nin a container: that sysctl on the host, or also " ADMIN_FLAG);
 	} else if (!privileged && host->paranoid > limit) {
 		set_cause(why, "kernel.perf_event_paranoid is %ld, so it takes CAP_PERFMON to %s",
 			  host->paranoid, needs[limit]);
@@ -102,7 +131,7 @@ static void explain_perf_denied(const struct host *host, const struct perf_event
 			add_remedy(why, "\nor add :u to the event, to count user mode alone");
 	} else if (!privileged && cpu < 0 && !host->seccomp) {
 		set_cause(why, "it takes CAP_PERFMON to count this event, or another user's task");
-		remedy_privileges(host, why);
+		remedy_privileges(host, CONTAINER_FLAGS, why);
 	} else if (!(attr->sample_type & PERF_SAMPLE_REGS_INTR) || !explain_lockdown(host, why)) {
 		explain_policy(host, "perf_event_open", why);
 	}
@@ -194,6 +223,10 @@ void explain_perf_open(const struct host *host, const struct perf_event_attr *at
 {
 	if (explain_sampling(host, attr, code, why))
 		return;
+	if (is_filtered_out(host, code)) {
+		explain_seccomp(host, "perf_event_open", why);
+		return;
+	}
 	switch (-code) {
 	case EACCES:
 	case EPERM:
@@ -242,7 +275,11 @@ bool explain_missing_privileges(const struct host *host, struct explanation *why
 	}
 	set_cause(why, "this process lacks %s%s%s, which root has", bpf ? "" : "CAP_BPF",
 		  bpf || perfmon ? "" : " and ", perfmon ? "" : "CAP_PERFMON");
-	remedy_privileges(host, why);
+	remedy_privileges(host,
+			  host->paranoid > 2 ? CONTAINER_FLAGS " " ADMIN_FLAG
+					     : CONTAINER_FLAGS "   (for Podman, also " ADMIN_FLAG
+							       ")",
+			  why);
 	return true;
 }
 
@@ -291,7 +328,7 @@ bool explain_hidden_kallsyms(const struct host *host, struct explanation *why)
 	if (host_capable(host, CAP_SYSLOG) || (host->kptr_restrict <= 0 && host->paranoid <= 1))
 		return false;
 	set_cause(why, "it takes CAP_SYSLOG to see the kernel's addresses");
-	remedy_privileges(host, why);
+	remedy_privileges(host, "also --cap-add SYSLOG", why);
 	return true;
 }
 
@@ -300,7 +337,7 @@ bool explain_hidden_processes(const struct host *host, struct explanation *why)
 	if (host_capable(host, CAP_SYS_PTRACE))
 		return false;
 	set_cause(why, "without CAP_SYS_PTRACE, other users' running processes have no symbols");
-	remedy_privileges(host, why);
+	remedy_privileges(host, "also --cap-add SYS_PTRACE", why);
 	return true;
 }
 
@@ -310,6 +347,8 @@ void explain_bpf(const struct host *host, int code, struct explanation *why)
 
 	if (code == -EMFILE || code == -ENFILE) {
 		explain_descriptors(code, why);
+	} else if (is_filtered_out(host, code)) {
+		explain_seccomp(host, "bpf", why);
 	} else if (code == -ENOSYS) {
 		set_cause(why, "this kernel or sandbox has no BPF");
 		add_remedy(why,

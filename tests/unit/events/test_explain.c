@@ -101,6 +101,41 @@ TEST(only_the_capabilities_that_are_missing_are_named)
 	assert_contains(why.remedy, "--cap-add BPF");
 }
 
+TEST(a_container_is_never_told_to_add_only_what_it_has)
+{
+	const char *root = fake_guest_without_pmu();
+
+	set_status(BIT(CAP_BPF) | BIT(CAP_PERFMON), 2);
+	explain_perf_open(host_at(root), &misses, 0, -EPERM, &why);
+	assert_contains(why.remedy, "--cap-add SYS_ADMIN");
+	explain_hidden_kallsyms(host_at(root), &why);
+	assert_contains(why.remedy, "--cap-add SYSLOG");
+	explain_hidden_processes(host_at(root), &why);
+	assert_contains(why.remedy, "--cap-add SYS_PTRACE");
+	fake_file("/proc/sys/kernel/perf_event_paranoid", "3");
+	explain_perf_open(host_at(root), &misses, 0, -EACCES, &why);
+	assert_contains(why.remedy, "--cap-add SYS_ADMIN");
+
+	set_status(BIT(CAP_BPF) | BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN), 2);
+	explain_perf_open(host_at(root), &misses, 0, -EPERM, &why);
+	assert_contains(why.remedy, "seccomp=unconfined");
+	assert_null(strstr(why.remedy, "--cap-add"));
+}
+
+TEST(a_filter_that_denies_knowing_a_call_is_not_taken_for_a_kernel_without_it)
+{
+	const char *root = fake_guest_without_pmu();
+
+	set_status(BIT(CAP_SYS_ADMIN), 2);
+	explain_perf_open(host_at(root), &misses, 0, -ENOSYS, &why);
+	assert_contains(why.remedy, "--cap-add PERFMON");
+	explain_bpf(host_at(root), -ENOSYS, &why);
+	assert_contains(why.cause, "seccomp");
+	fake_remove("/proc/sys/kernel/perf_event_paranoid");
+	explain_perf_open(host_at(root), &misses, 0, -ENOSYS, &why);
+	assert_contains(why.remedy, "CONFIG_PERF_EVENTS");
+}
+
 TEST(root_of_a_user_namespace_has_no_privileges)
 {
 	const char *root = fake_guest_without_pmu();
@@ -208,6 +243,9 @@ int main(void)
 		cmocka_unit_test(a_refused_sampler_is_put_down_to_how_it_samples),
 		cmocka_unit_test(kernel_addresses_are_hidden_as_the_kernel_hides_them),
 		cmocka_unit_test(the_watchdog_is_blamed_only_while_it_is_on),
+		cmocka_unit_test(a_container_is_never_told_to_add_only_what_it_has),
+		cmocka_unit_test(
+			a_filter_that_denies_knowing_a_call_is_not_taken_for_a_kernel_without_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
