@@ -28,6 +28,10 @@ static void write_evictors(FILE *file, const struct model *model)
 		"More CPU time that the victim needs for each unit of work because of the evictor.",
 		false
 	};
+	struct family cost = {
+		file, "evictor_cost_ratio",
+		"Seconds in each second that the victim ran longer because of the evictor.", false
+	};
 
 	array_for_each(pair, &model->pairs.evictors) {
 		char method[64];
@@ -45,6 +49,12 @@ static void write_evictors(FILE *file, const struct model *model)
 	array_for_each(pair, &model->pairs.evictors) {
 		if (figure_known(pair->evictor.extra_cpu_ns))
 			write_interval(&slowdown, model, pair, pair->evictor.effect.slowdown);
+	}
+	array_for_each(pair, &model->pairs.evictors) {
+		if (figure_known(pair->evictor.extra_cpu_ns))
+			sample_real(&cost, LABELS(pair->labels, model->events[pair->event].label),
+				    (double)pair->evictor.extra_cpu_ns.value /
+					    (double)MAX(model->pairs.reviewed->duration_ns, 1));
 	}
 }
 

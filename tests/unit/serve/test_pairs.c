@@ -51,6 +51,20 @@ TEST(only_a_pair_with_evidence_has_a_share)
 			"delay_ratio{victim=\"/web.service\",holder=\"/batch jobs/hog\"} 0.25");
 }
 
+TEST(the_cost_is_the_time_of_the_caused_misses_in_each_second)
+{
+	const char *sample = "_cost_ratio" PAIR "\"observed\",event=\"cache-misses\"} ";
+	/* 500 slots with 1,250 misses of its own; in half of them four times as many, of 100 ns. */
+	const double truth = 500 * 1250 * 0.5 * 4 * 100e-9 / 10;
+	CLEANUP(model_free) struct model model;
+	const char *page;
+
+	begin(&model, 10);
+	page = page_after(&model, harmful, 10 * NS_PER_S);
+	assert_contains(page, sample);
+	assert_float_equal(strtod(strstr(page, sample) + strlen(sample), NULL), truth, truth / 5);
+}
+
 TEST(beyond_the_limit_the_gravest_stay_and_the_rest_are_counted)
 {
 	CLEANUP(model_free) struct model model;
@@ -82,6 +96,7 @@ int main(void)
 		cmocka_unit_test(only_a_pair_with_evidence_has_a_share),
 		cmocka_unit_test(beyond_the_limit_the_gravest_stay_and_the_rest_are_counted),
 		cmocka_unit_test(an_accusation_lapses_two_generations_after_the_harm),
+		cmocka_unit_test(the_cost_is_the_time_of_the_caused_misses_in_each_second),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
