@@ -62,10 +62,19 @@ static void refuse_as_stopping(struct server *server, struct evhttp_request *req
 			server->run.failure.message);
 }
 
+/* Prometheus sends this header, and so do the agents that scrape in its stead. */
+static const char *scraper_of(struct evhttp_request *request, char *name, size_t size)
+{
+	if (!http_request_header(request, "X-Prometheus-Scrape-Timeout-Seconds"))
+		return NULL;
+	return http_origin(request, name, size);
+}
+
 static void serve_metrics(struct server *server, struct evhttp_request *request)
 {
 	CLEANUP(freep) void *page = NULL;
 	size_t size, packed_size;
+	char scraper[256];
 	void *packed;
 
 	if (http_queue_if_full(server->http, request))
@@ -75,8 +84,7 @@ static void serve_metrics(struct server *server, struct evhttp_request *request)
 		return;
 	}
 	if (!http_is_head(request))
-		http_want_receipt(server->http, request,
-				  model_scrape(&server->model, cgroup_exists, &server->mount));
+		http_want_receipt(server->http, request, model_scrape(&server->model, scraper_of(request, scraper, sizeof(scraper)), cgroup_exists, &server->mount));
 	page = render(server, &size);
 	if (takes_gzip(request) && gzip_compress(page, size, &packed, &packed_size) == 0) {
 		http_header(request, "Content-Encoding", "gzip");

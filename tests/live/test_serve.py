@@ -2,34 +2,20 @@
 """The metrics of `serve`, as a scraper and a real Prometheus see them."""
 
 import gzip
-import json
 import os
 import re
 import signal
 import socket
 import subprocess
-import urllib.parse
-import urllib.request
 
 from tests.support.faults import CPUS, EVENT, read_numbers, resume
+from tests.support.prometheus import Prometheus, debians
 from tests.support.server import Page, Server, ServerTest
-from tests.support.tool import ROOT, TIMEOUT, TOOL, needs_root, read_line, wait_until
-from tools.guest.cache import cached
-from tools.guest.debian import HOST_ARCH, archive
+from tests.support.tool import ROOT, TIMEOUT, TOOL, needs_root, wait_until
 
 RULES = ROOT / "tools/prometheus"
 CONTAINER = "3f4e5a6b7c8d" * 5 + "abcd"
 POD = "0a1b2c3d-1111-2222-3333-444455556666"
-
-
-def debians(program):
-    """Of the package prometheus: unpacked, since installing it would start a service."""
-
-    def download(root):
-        with archive("bookworm", HOST_ARCH, "Prometheus") as debian:
-            debian.unpack(["prometheus"], root)
-
-    return cached(f"prometheus-{HOST_ARCH}", download) / "usr/bin" / program
 
 
 @needs_root
@@ -175,30 +161,7 @@ class Service(ServerTest):
 
 
 @needs_root
-class Prometheus(ServerTest):
-    def start_prometheus(self, servers):
-        targets = [f"127.0.0.1:{server.port}" for server in servers]
-        settings = {
-            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-            "rule_files": [str(RULES / "rules.yml"), str(RULES / "alerts.yml")],
-            "scrape_configs": [{"job_name": "hosts", "static_configs": [{"targets": targets}]}],
-        }
-        (self.dir / "prometheus.yml").write_text(json.dumps(settings))
-        options = ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
-        prometheus = self.spawn(debians("prometheus"), *options, "--web.listen-address=127.0.0.1:0")
-        log = ""
-        while "ready to receive" not in log:
-            log += read_line(prometheus.stderr)
-        self.address = re.search(r'"Listening on" address=([\d.:]+)', log)[1]
-        return targets
-
-    def query(self, expression):
-        url = f"http://{self.address}/api/v1/query?query={urllib.parse.quote(expression)}"
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(url, timeout=TIMEOUT) as reply:
-            results = json.load(reply)["data"]["result"]
-        return {each["metric"]["instance"]: float(each["value"][1]) for each in results}
-
+class Scraped(ServerTest):
     def test_it_scrapes_two_instances_and_a_query_gives_the_known_counts(self):
         pod = self.cgroup.child("kubepods").child("burstable").child(f"pod{POD}")
         container, unit = pod.child(f"crio-{CONTAINER}"), self.cgroup.child("web.service")
@@ -206,17 +169,36 @@ class Prometheus(ServerTest):
         servers = [Server(self, self.spawn(*serve, each.name)) for each in (pod, unit)]
         self.run_in(container, "touch 7000")
         self.run_in(unit, "touch 3000")
-        first, second = self.start_prometheus(servers)
+        first, second = "node-1", "node-2"
+        prometheus = Prometheus(self, {first: servers[0].port, second: servers[1].port})
+        query = prometheus.query
 
         recorded = f'pod:cacheblame_events:rate5m{{pod_uid="{POD}",qos_class="burstable"}}'
-        wait_until(lambda: self.query(recorded), "two scrapes and the rules")
-        self.assertEqual(self.query("up"), {first: 1, second: 1})
-        counts = self.query(f'cacheblame_events_total{{cgroup="{container.name}"}}')
+        prometheus.wait_for(recorded)
+        self.assertEqual(query("up"), {first: 1, second: 1})
+        counts = query(f'cacheblame_events_total{{cgroup="{container.name}"}}')
         self.assertEqual(list(counts), [first])
         self.assertCount(counts[first], 7000)
         join = "cacheblame_events_total * on (instance, cgroup) cacheblame_cgroup_info"
-        self.assertCount(self.query(join + '{unit="web.service"}')[second], 3000)
-        self.assertEqual(self.query(join + f'{{container_id="{CONTAINER}"}}'), counts)
+        self.assertCount(query(join + '{unit="web.service"}')[second], 3000)
+        self.assertEqual(query(join + f'{{container_id="{CONTAINER}"}}'), counts)
+
+    def test_a_job_that_comes_and_goes_between_two_scrapes_has_its_increase(self):
+        server = self.serve("--retain", 0, "--reload-interval", 0.1)
+        prometheus = Prometheus(self, {"node": server.port})
+        prometheus.wait_for("up == 1")
+        job = self.cgroup.child("job")
+        self.run_in(job, "touch 5000")
+        job.remove()
+        prometheus.wait_for("cacheblame_expired_events_total > 0")
+
+        def of_job(function, name):
+            return prometheus.query(f'{function}({name}{{cgroup="{job.name}"}}[5m])')["node"]
+
+        self.assertEqual(of_job("min_over_time", "cacheblame_events_total"), 0)
+        self.assertCount(of_job("max_over_time", "cacheblame_events_total"), 5000)
+        self.assertGreaterEqual(of_job("increase", "cacheblame_events_total"), 5000)
+        self.assertGreater(of_job("rate", "cacheblame_on_cpu_seconds_total"), 0)
 
     def test_the_rules_pass_their_own_tests(self):
         self.finish(self.spawn(debians("promtool"), "test", "rules", RULES / "tests.yml"))

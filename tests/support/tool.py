@@ -83,12 +83,12 @@ def read_line(stream):
     return line[:-1].decode()
 
 
-def wait_until(condition, what):
+def wait_until(condition, what, pause=0.01):
     deadline = time.monotonic() + TIMEOUT
     while not condition():
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {TIMEOUT} s for {what}")
-        time.sleep(0.01)
+        time.sleep(pause)
 
 
 class Disturbed(AssertionError):

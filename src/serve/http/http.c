@@ -165,6 +165,18 @@ const char *http_path(struct evhttp_request *request)
 	return evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)) ?: "";
 }
 
+const char *http_origin(struct evhttp_request *request, char *text, size_t size)
+{
+	char *address = NULL;
+	ev_uint16_t port;
+
+	/* Its type gains a const in libevent 2.2. */
+	evhttp_connection_get_peer(evhttp_request_get_connection(request), (void *)&address, &port);
+	snprintf(text, size, "%s?%s", address ?: "",
+		 evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request)) ?: "");
+	return text;
+}
+
 bool http_is_head(struct evhttp_request *request)
 {
 	return evhttp_request_get_command(request) == EVHTTP_REQ_HEAD;

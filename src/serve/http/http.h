@@ -42,6 +42,9 @@ void http_free(struct http *http);
 uint64_t http_clients_dropped(const struct http *http);
 
 const char *http_path(struct evhttp_request *request);
+/* The client's address and its query, which tells apart those behind one address. Returns `text`.
+ */
+const char *http_origin(struct evhttp_request *request, char *text, size_t size);
 bool http_is_head(struct evhttp_request *request);
 /* NULL if the request has no such header. */
 const char *http_request_header(struct evhttp_request *request, const char *name);

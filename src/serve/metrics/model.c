@@ -40,6 +40,7 @@ void model_free(struct model *model)
 	series_table_free(&model->comms);
 	reload_counters_free(&model->pending);
 	cgroup_pairs_free(&model->pairs);
+	dict_free(&model->scrapers.by_name);
 	dict_free(&model->warnings);
 	*model = (struct model){};
 }
@@ -105,17 +106,19 @@ void model_review(struct model *model)
 		series_table_name(&model->cgroups, &model->pairs.reviewed->aliases);
 }
 
-uint64_t model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context)
+uint64_t model_scrape(struct model *model, const char *scraper, series_exists_fn *cgroup_exists,
+		  const void *context)
 {
-	series_table_scrape(&model->cgroups, cgroup_exists, context);
+	scrapers_note(&model->scrapers, scraper, model->duration_ns);
+	series_table_scrape(&model->cgroups, model->scrapers.last, cgroup_exists, context);
 	/* A live process always gains time, on the CPU or off it, so a quiet name is gone. */
-	series_table_scrape(&model->comms, NULL, NULL);
-	return model->cgroups.scrapes;
+	series_table_scrape(&model->comms, model->scrapers.last, NULL, NULL);
+	return model->scrapers.last.number;
 }
 
 void model_scrape_received(struct model *model, uint64_t scrape)
 {
-	model->cgroups.received = model->comms.received = MAX(model->cgroups.received, scrape);
+	scrapers_note_receipt(&model->scrapers, scrape, model->duration_ns);
 }
 
 void model_warn(struct model *model, const char *code)

@@ -51,6 +51,7 @@ struct model {
 	struct series_table comms;
 	struct pending_reload pending;
 	struct cgroup_pairs pairs;
+	struct scrapers scrapers;
 	DICT(char, uint64_t) warnings; /* code -> when it was last raised */
 
 	uint64_t start_wall_ns;
@@ -72,8 +73,8 @@ void model_free(struct model *model);
 void model_add(struct model *model, const struct snapshot *snapshot);
 /* Works out reload, blame and delays from what has been added. */
 void model_review(struct model *model);
-/* Call it before each scrape; see series_table_scrape(). Returns the scrape's number, from 1. */
-uint64_t model_scrape(struct model *model, series_exists_fn *cgroup_exists, const void *context);
+/* Call it before each scrape; see scrapers_note() and series_table_scrape(). Returns its number. */
+uint64_t model_scrape(struct model *model, const char *scraper, series_exists_fn *cgroup_exists, const void *context);
 void model_scrape_received(struct model *model, uint64_t scrape);
 
 void model_warn(struct model *model, const char *code);

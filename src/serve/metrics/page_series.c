@@ -2,7 +2,14 @@
 #include "serve/metrics/exposition.h"
 #include "serve/metrics/page.h"
 
-static void write_quantity(FILE *file, const struct series_table *table, enum quantity quantity)
+/* See scrapers.h. */
+static bool waits_at_zero(const struct model *model, uint64_t first_scrape)
+{
+	return model->scrapers.last.by_scraper && first_scrape > model->scrapers.last.common;
+}
+
+static void write_quantity(FILE *file, const struct model *model, const struct series_table *table,
+			   enum quantity quantity)
 {
 	const struct quantity_spec *spec = &quantity_specs[quantity];
 	bool is_time = spec->unit == QUANTITY_IN_NS, by_comm = table->by == CACHEBLAME_BY_COMM;
@@ -15,11 +22,14 @@ static void write_quantity(FILE *file, const struct series_table *table, enum qu
 	snprintf(help, sizeof(help), "Of %s: %s.",
 		 by_comm ? "the processes of this name" : "the cgroup's own threads", spec->help);
 	dict_for_each(series, &table->series) {
+		uint64_t sum = waits_at_zero(model, series->first_scrape)
+				       ? 0
+				       : series->quantities[quantity];
+
 		if (series->measured && is_time)
-			sample_seconds(&family, LABELS(series->labels),
-				       series->quantities[quantity]);
+			sample_seconds(&family, LABELS(series->labels), sum);
 		else if (series->measured)
-			sample_count(&family, LABELS(series->labels), series->quantities[quantity]);
+			sample_count(&family, LABELS(series->labels), sum);
 	}
 }
 
@@ -35,15 +45,13 @@ static struct labels with(struct labels labels, const char *last)
 static void write_count(struct family *family, struct labels labels,
 			const struct series_event *sums)
 {
-	if (sums->total || sums->covered_ns || !sums->uncovered_ns)
-		sample_count(family, labels, sums->total);
+	sample_count(family, labels, sums->total);
 }
 
 static void write_uncovered(struct family *family, struct labels labels,
 			    const struct series_event *sums)
 {
-	if (sums->uncovered_ns)
-		sample_seconds(family, labels, sums->uncovered_ns);
+	sample_seconds(family, labels, sums->uncovered_ns);
 }
 
 static void write_sampled(struct family *family, struct labels labels,
@@ -52,9 +60,6 @@ static void write_sampled(struct family *family, struct labels labels,
 	static const enum figure_state states[] = { FIGURE_UNKNOWN, FIGURE_LOWER_BOUND,
 						    FIGURE_ESTIMATE };
 
-	if (!sums->sampled[FIGURE_UNKNOWN] && !sums->sampled[FIGURE_LOWER_BOUND] &&
-	    !sums->sampled[FIGURE_ESTIMATE])
-		return;
 	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
 		char label[32];
 
@@ -80,8 +85,6 @@ static void write_suffered(struct family *family, struct labels labels,
 		[CAUSE_MIGRATED] = "cause=\"migrated\"",
 	};
 
-	if (!sums->sampled[FIGURE_LOWER_BOUND] && !sums->sampled[FIGURE_ESTIMATE])
-		return;
 	for (int cause = 0; cause < WAIT_CAUSES; cause++)
 		write_reload_counter(family, with(labels, causes[cause]), sums->suffered[cause]);
 }
@@ -89,8 +92,6 @@ static void write_suffered(struct family *family, struct labels labels,
 static void write_caused(struct family *family, struct labels labels,
 			 const struct series_event *sums)
 {
-	if (sums->caused_to_self.misses <= 0 && sums->caused_to_others.misses <= 0)
-		return;
 	write_reload_counter(family, with(labels, "victim=\"self\""), sums->caused_to_self);
 	write_reload_counter(family, with(labels, "victim=\"others\""), sums->caused_to_others);
 }
@@ -99,43 +100,50 @@ struct event_family {
 	const char *name;
 	const char *help;
 	write_fn *write;
+	enum series_part part;
 };
 
 static const struct event_family cgroup_families[] = {
 	{ "events_total", "Events in the cgroup's own threads, scaled where a counter was shared.",
-	  write_count },
+	  write_count, PART_COUNT },
 	{ "uncovered_seconds_total",
 	  "On-CPU time in which the event had no counter; absent while the count is exact.",
-	  write_uncovered },
+	  write_uncovered, PART_UNCOVERED },
 	{ "reload_sampled_total", "Sampled misses, by what is known of their process's reload.",
-	  write_sampled },
+	  write_sampled, PART_SAMPLED },
 	{ "reload_suffered_misses_total",
-	  "Sampled misses soon after waits. Reload is this less the baseline.", write_suffered },
+	  "Sampled misses soon after waits. Reload is this less the baseline.", write_suffered,
+	  PART_SUFFERED },
 	{ "reload_suffered_baseline_total",
-	  "Misses that warm caches would have had in the same time.", write_suffered },
+	  "Misses that warm caches would have had in the same time.", write_suffered,
+	  PART_SUFFERED },
 	{ "reload_caused_misses_total",
 	  "The share of others' misses after waking that goes by the cgroup's own misses meanwhile; no evidence of a cause.",
-	  write_caused },
-	{ "reload_caused_baseline_total", "The same share of their baseline.", write_caused },
+	  write_caused, PART_CAUSED },
+	{ "reload_caused_baseline_total", "The same share of their baseline.", write_caused,
+	  PART_CAUSED },
 };
 
 static const struct event_family comm_family = {
 	"comm_events_total", "Events in processes of this name, scaled where a counter was shared.",
-	write_count
+	write_count, PART_COUNT
 };
 
 static void write_family(FILE *file, const struct model *model, const struct series_table *table,
 			 const struct event_family *spec)
 {
+	static const struct series_event zero;
 	struct family family = { .file = file, .name = spec->name, .help = spec->help };
 
 	dict_for_each(series, &table->series) {
-		if (!series->measured && spec->write == write_count)
-			continue;
 		for (size_t i = 0; i < model->nr_events; i++) {
-			if (model->events[i].planned)
+			const struct series_event *sums = &series->events[i];
+
+			if (waits_at_zero(model, sums->first_scrape[spec->part]))
+				sums = &zero;
+			if (model->events[i].planned && series_has(series, i, spec->part))
 				spec->write(&family, LABELS(series->labels, model->events[i].label),
-					    &series->events[i]);
+					    sums);
 		}
 	}
 }
@@ -150,7 +158,7 @@ void page_write_series(FILE *file, const struct model *model)
 		write_family(file, model, &model->cgroups, &cgroup_families[i]);
 	for (int i = 0; i < NR_QUANTITIES; i++) {
 		if (model->has_quantity[i])
-			write_quantity(file, &model->cgroups, i);
+			write_quantity(file, model, &model->cgroups, i);
 	}
 	dict_for_each(series, &model->cgroups.series) {
 		if (series->info)
@@ -160,6 +168,6 @@ void page_write_series(FILE *file, const struct model *model)
 	write_family(file, model, &model->comms, &comm_family);
 	for (int i = 0; i < NR_QUANTITIES; i++) {
 		if (model->has_quantity[i] && i != QUANTITY_RUNQUEUE)
-			write_quantity(file, &model->comms, i);
+			write_quantity(file, model, &model->comms, i);
 	}
 }

@@ -80,7 +80,7 @@ struct series *series_get(struct series_table *table, const struct owner *owner)
 	else
 		series = get(table, REMAINDER, NULL, 0);
 	series->changed_ns = table->now_ns;
-	series->changed_after = table->scrapes;
+	series->final_scrape = 0;
 	return series;
 }
 
@@ -148,21 +148,62 @@ void series_table_name(struct series_table *table, const struct aliases *aliases
 	}
 }
 
-void series_table_scrape(struct series_table *table, series_exists_fn *exists, const void *context)
+bool series_has(const struct series *series, size_t event, enum series_part part)
+{
+	const struct series_event *sums = &series->events[event];
+	bool has_reload = sums->sampled[FIGURE_LOWER_BOUND] || sums->sampled[FIGURE_ESTIMATE];
+	const bool has[SERIES_PARTS] = {
+		[PART_COUNT] = series->measured &&
+			       (sums->total || sums->covered_ns || !sums->uncovered_ns),
+		[PART_UNCOVERED] = sums->uncovered_ns,
+		[PART_SAMPLED] = has_reload || sums->sampled[FIGURE_UNKNOWN],
+		[PART_SUFFERED] = has_reload,
+		[PART_CAUSED] =
+			sums->caused_to_self.misses > 0 || sums->caused_to_others.misses > 0,
+	};
+
+	return has[part];
+}
+
+static void note_scrape(struct series *series, size_t nr_events, struct scrape scrape)
+{
+	uint64_t newest;
+
+	if (series->measured && !series->first_scrape)
+		series->first_scrape = scrape.number;
+	newest = series->first_scrape;
+	for (size_t event = 0; event < nr_events; event++) {
+		for (int part = 0; part < SERIES_PARTS; part++) {
+			uint64_t *first = &series->events[event].first_scrape[part];
+
+			if (!*first && series_has(series, event, part))
+				*first = scrape.number;
+			newest = MAX(newest, *first);
+		}
+	}
+	if (newest <= scrape.common)
+		series->final_scrape = scrape.number;
+}
+
+void series_table_scrape(struct series_table *table, struct scrape scrape, series_exists_fn *exists,
+			 const void *context)
 {
 	bool crowded = table->nr_named >= table->limit - table->limit / 10;
 
 	dict_for_each(series, &table->series) {
 		bool due = crowded || table->now_ns - series->changed_ns >= table->retain_ns;
 
-		if (table->received <= series->changed_after || series->permanent || !due ||
+		if (!series->final_scrape) {
+			note_scrape(series, table->nr_events, scrape);
+			continue;
+		}
+		if (series->final_scrape > MIN(scrape.common, scrape.received) || series->permanent || !due ||
 		    (exists && exists(dict_key(&table->series, series), context)))
 			continue;
 		for (size_t event = 0; event < table->nr_events; event++)
 			table->expired[event] += series->events[event].total;
 		drop(table, series);
 	}
-	table->scrapes++;
 }
 
 void series_table_free(struct series_table *table)

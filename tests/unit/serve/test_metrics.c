@@ -52,15 +52,20 @@ static struct count exactly(uint64_t raw)
 }
 
 /* Every cgroup has been removed. The page lasts until the next call. */
-static const char *scrape(struct model *model)
+static const char *scrape_by(struct model *model, const char *scraper)
 {
 	static char page[1 << 16];
 	FILE *file = fmemopen(page, sizeof(page), "w");
 
-	model_scrape_received(model, model_scrape(model, NULL, NULL));
+	model_scrape_received(model, model_scrape(model, scraper, NULL, NULL));
 	page_write(file, model);
 	assert_int_equal(fclose(file), 0);
 	return page;
+}
+
+static const char *scrape(struct model *model)
+{
+	return scrape_by(model, NULL);
 }
 
 TEST(each_interval_is_scaled_by_itself_and_then_added)
@@ -137,6 +142,85 @@ TEST(a_removed_cgroup_gives_its_place_up_early_when_places_are_short)
 	scrape(&model);
 	add(&model, "/new", exactly(2));
 	assert_contains(scrape(&model), MISSES("[other]") "7\n" MISSES("/new") "2\n");
+}
+
+TEST(each_of_two_scrapers_gets_a_zero_and_then_the_final_count)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 1);
+	scrape_by(&model, "fast");
+	scrape_by(&model, "slow");
+	add(&model, "/job", exactly(5));
+	assert_contains(scrape(&model), MISSES("/job") "5\n");
+	assert_contains(scrape_by(&model, "fast"), MISSES("/job") "0\n");
+	assert_contains(scrape_by(&model, "fast"),
+			"on_cpu_seconds_total{cgroup=\"/job\"} 0.000000000");
+	assert_contains(scrape_by(&model, "slow"), MISSES("/job") "0\n");
+	assert_contains(scrape(&model), MISSES("/job") "5\n");
+	assert_contains(scrape_by(&model, "fast"), MISSES("/job") "5\n");
+	assert_contains(scrape_by(&model, "fast"),
+			"on_cpu_seconds_total{cgroup=\"/job\"} 0.000000001");
+	assert_contains(scrape_by(&model, "slow"), MISSES("/job") "5\n");
+	assert_null(strstr(scrape_by(&model, "fast"), "/job"));
+}
+
+TEST(a_counter_that_appears_later_than_its_cgroup_starts_at_zero_too)
+{
+	CLEANUP(model_free) struct model model;
+	const char *page;
+
+	begin(&model, 10);
+	add(&model, "/a", exactly(5));
+	assert_contains(scrape_by(&model, "one"), MISSES("/a") "5\n");
+	add(&model, "/a", (struct count){ 100, 10, 30, 0 });
+	page = scrape_by(&model, "one");
+	assert_contains(page, MISSES("/a") "405\n");
+	assert_contains(page,
+			"uncovered_seconds_total{cgroup=\"/a\",event=\"misses\"} 0.000000000");
+	assert_contains(scrape_by(&model, "one"), "event=\"misses\"} 0.000000030");
+}
+
+TEST(a_scraper_that_changes_its_address_sees_no_counter_fall_and_is_not_awaited_for_ever)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add(&model, "/old", exactly(5));
+	scrape_by(&model, "before");
+	add(&model, "/new", exactly(7));
+	assert_contains(scrape_by(&model, "after"), MISSES("/old") "5\n" MISSES("/new") "0\n");
+	for (uint64_t ns = NS_PER_S; ns < SCRAPER_GONE_NS; ns += NS_PER_S) {
+		assert_contains(scrape_by(&model, "after"), MISSES("/new") "0\n");
+		add(&model, NULL, exactly(0));
+	}
+	assert_contains(scrape_by(&model, "after"), MISSES("/new") "7\n");
+	add(&model, "/new", exactly(1));
+	assert_contains(scrape_by(&model, "before"), MISSES("/new") "8\n");
+}
+
+TEST(a_zero_that_did_not_arrive_is_sent_again)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	scrape_by(&model, "one");
+	add(&model, "/job", exactly(5));
+	model_scrape(&model, "one", NULL, NULL);
+	assert_contains(scrape_by(&model, "one"), MISSES("/job") "0\n");
+	assert_contains(scrape_by(&model, "one"), MISSES("/job") "5\n");
+}
+
+TEST(scrapers_beyond_the_limit_are_served_but_not_remembered)
+{
+	CLEANUP(model_free) struct model model;
+
+	begin(&model, 10);
+	add(&model, "/a", exactly(5));
+	for (int i = 0; i < 2 * MOST_SCRAPERS; i++)
+		assert_contains(scrape_by(&model, (char[]){ (char)(i + 1), 0 }),
+				MISSES("/a") "5\n");
+	assert_int_equal(dict_len(&model.scrapers.by_name), MOST_SCRAPERS);
 }
 
 TEST(counters_have_stopped_after_two_seconds_of_uncovered_work)
@@ -248,6 +332,12 @@ int main(void)
 		cmocka_unit_test(
 			a_process_that_ends_with_few_samples_has_unknown_reload_and_no_counters),
 		cmocka_unit_test(a_name_that_is_no_path_is_not_cut_to_a_depth),
+		cmocka_unit_test(each_of_two_scrapers_gets_a_zero_and_then_the_final_count),
+		cmocka_unit_test(a_counter_that_appears_later_than_its_cgroup_starts_at_zero_too),
+		cmocka_unit_test(
+			a_scraper_that_changes_its_address_sees_no_counter_fall_and_is_not_awaited_for_ever),
+		cmocka_unit_test(scrapers_beyond_the_limit_are_served_but_not_remembered),
+		cmocka_unit_test(a_zero_that_did_not_arrive_is_sent_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
