@@ -84,7 +84,10 @@ static void serve_metrics(struct server *server, struct evhttp_request *request)
 		return;
 	}
 	if (!http_is_head(request))
-		http_want_receipt(server->http, request, model_scrape(&server->model, scraper_of(request, scraper, sizeof(scraper)), cgroup_exists, &server->mount));
+		http_want_receipt(server->http, request,
+				  model_scrape(&server->model,
+					       scraper_of(request, scraper, sizeof(scraper)),
+					       cgroup_exists, &server->mount));
 	page = render(server, &size);
 	if (takes_gzip(request) && gzip_compress(page, size, &packed, &packed_size) == 0) {
 		http_header(request, "Content-Encoding", "gzip");

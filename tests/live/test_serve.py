@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 
+from tests.support.dashboard import Dashboard
 from tests.support.faults import CPUS, EVENT, read_numbers, resume
 from tests.support.prometheus import Prometheus, debians
 from tests.support.server import Page, Server, ServerTest
@@ -181,6 +182,8 @@ class Scraped(ServerTest):
         self.assertCount(counts[first], 7000)
         join = "cacheblame_events_total * on (instance, cgroup) cacheblame_cgroup_info"
         self.assertCount(query(join + '{unit="web.service"}')[second], 3000)
+        prometheus.wait_for('count(ALERTS{alertname="CacheblameNoPMU"}) == 2')
+        self.assertEqual(Dashboard(prometheus).stat("Nodes without cache events"), 2)
         self.assertEqual(query(join + f'{{container_id="{CONTAINER}"}}'), counts)
 
     def test_a_job_that_comes_and_goes_between_two_scrapes_has_its_increase(self):
@@ -201,14 +204,15 @@ class Scraped(ServerTest):
         self.assertGreater(of_job("rate", "cacheblame_on_cpu_seconds_total"), 0)
 
     def test_the_rules_pass_their_own_tests(self):
-        self.finish(self.spawn(debians("promtool"), "test", "rules", RULES / "tests.yml"))
+        self.finish(self.spawn(debians("promtool"), "test", "rules", *RULES.glob("tests*.yml")))
 
     def test_the_rules_and_the_manual_agree_with_the_source_on_the_metrics(self):
         source = "".join(path.read_text() for path in ROOT.glob("src/serve/metrics/page*.c"))
         served = set(re.findall(r'"(\w+)",\s*(?:\.help = )?"[A-Z]', source))
         quantities = re.findall(r"\tX\(\w+, (\w+),", (ROOT / "bpf/quantities.h").read_text())
         served |= {re.sub("_ns$", "_seconds", name) + "_total" for name in quantities}
-        rules = "".join(path.read_text() for path in RULES.glob("*.yml"))
+        queries = [*RULES.glob("*.yml"), ROOT / "tools/deploy/dashboard.json"]
+        rules = "".join(path.read_text() for path in queries)
         self.assertLessEqual(set(re.findall(r"(?<![:\w])cacheblame_(\w+)", rules)), served)
         manual = (ROOT / "docs/serve.md").read_text()
         self.assertEqual([name for name in served if f"`{name}" not in manual], [])

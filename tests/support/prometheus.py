@@ -2,9 +2,12 @@
 """A real Prometheus on loopback, set up from the manifests as its Operator would do it."""
 
 import functools
+import http.server
 import json
 import re
 import subprocess
+import threading
+import time
 import urllib.parse
 import urllib.request
 
@@ -15,6 +18,7 @@ from tools.guest.cache import cached
 from tools.guest.debian import HOST_ARCH, archive
 
 MANIFESTS = ROOT / "tools/deploy/manifests"
+AS_PROMETHEUS = "X-Prometheus-Scrape-Timeout-Seconds: 10"
 # What the Operator makes of a PodMonitor, ahead of that one's own relabelings.
 OPERATORS_LABELS = {
     "namespace": "cacheblame",
@@ -59,6 +63,26 @@ def scrape_config(nodes):
     }
 
 
+def replay(test, pages):
+    """Serves a guest's pages to one scrape each, and the last for good. Returns the port."""
+    pages = list(pages)
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write((pages.pop(0) if pages[1:] else pages[0]).text.encode())
+
+        def log_message(self, *_):
+            pass
+
+    server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    test.addCleanup(server.server_close)
+    test.addCleanup(server.shutdown)
+    return server.server_port
+
+
 class Prometheus:
     """Scrapes `nodes`, which maps each one's name to its port, and evaluates the rules."""
 
@@ -96,5 +120,11 @@ class Prometheus:
     def wait_for(self, expression):
         wait_until(lambda: self.ask("query", query=expression)["result"], expression, pause=0.2)
 
-    def rules(self):
-        return [rule for group in self.ask("rules")["groups"] for rule in group["rules"]]
+    def wait_for_rules(self, expression):
+        """Waits for that, and then for the last of the recording rules to take it in."""
+        self.wait_for(expression)
+        last = manifests()["PrometheusRule"]["spec"]["groups"][0]["rules"][-1]["record"]
+        self.wait_for(f"timestamp({last}) > {time.time()}")
+        rules = [rule for group in self.ask("rules")["groups"] for rule in group["rules"]]
+        failed = [rule for rule in rules if rule.get("lastError")]
+        assert not failed, failed

@@ -75,11 +75,11 @@ tests:
     input_series:
       - {series: 'cacheblame_events_total{cgroup="/web",event="miss"}', values: 0+48000000x30}
       - {series: 'cacheblame_events_total{cgroup="/cron",event="miss"}', values: 0+600x30}
-      - {series: 'cacheblame_evictor_info{victim="/web",evictor="/steady",event="miss",evidence="possible"}', values: 1x30}
-      - {series: 'cacheblame_evictor_caused_ratio{victim="/web",evictor="/batch",event="miss",evidence="observed",bound="low"}', values: 0.6x30}
-      - {series: 'cacheblame_evictor_caused_ratio{victim="/web",evictor="/small",event="miss",evidence="observed",bound="low"}', values: 0.1x30}
-      - {series: 'cacheblame_evictor_caused_ratio{victim="/web",evictor="/small",event="miss",evidence="observed",bound="high"}', values: 0.3x30}
-      - {series: 'cacheblame_evictor_caused_ratio{victim="/cron",evictor="/batch",event="miss",evidence="observed",bound="low"}', values: 0.6x30}
+      - {series: 'cacheblame_evictor_info{victim="/web",victim_name="/web",evictor="/steady",evictor_name="/steady",event="miss",evidence="possible"}', values: 1x30}
+      - {series: 'cacheblame_evictor_caused_ratio{victim="/web",victim_name="/web",evictor="/batch",evictor_name="/batch",event="miss",evidence="observed",bound="low"}', values: 0.6x30}
+      - {series: 'cacheblame_evictor_caused_ratio{victim="/web",victim_name="/web",evictor="/small",evictor_name="/small",event="miss",evidence="observed",bound="low"}', values: 0.1x30}
+      - {series: 'cacheblame_evictor_caused_ratio{victim="/web",victim_name="/web",evictor="/small",evictor_name="/small",event="miss",evidence="observed",bound="high"}', values: 0.3x30}
+      - {series: 'cacheblame_evictor_caused_ratio{victim="/cron",victim_name="/cron",evictor="/batch",evictor_name="/batch",event="miss",evidence="observed",bound="low"}', values: 0.6x30}
     alert_rule_test:
       - {alertname: CacheblameNoisyNeighbour, eval_time: 10m, exp_alerts: []}
       - alertname: CacheblameNoisyNeighbour
@@ -91,6 +91,8 @@ tests:
   - name: the tool's own troubles raise alerts, on the instance that has them
     interval: 1m
     input_series:
+      - {series: 'cacheblame_build_info{instance="good"}', values: 1x30}
+      - {series: 'cacheblame_event_info{instance="good",event="miss",level="L2",presence="present"}', values: 1x30}
       - {series: 'cacheblame_event_up{instance="bad",event="miss"}', values: 0x30}
       - {series: 'cacheblame_event_covered_seconds_total{instance="bad",event="miss"}', values: 5x30}
       - {series: 'cacheblame_event_uncovered_seconds_total{instance="bad",event="miss"}', values: 0+60x30}

@@ -107,7 +107,7 @@ void model_review(struct model *model)
 }
 
 uint64_t model_scrape(struct model *model, const char *scraper, series_exists_fn *cgroup_exists,
-		  const void *context)
+		      const void *context)
 {
 	scrapers_note(&model->scrapers, scraper, model->duration_ns);
 	series_table_scrape(&model->cgroups, model->scrapers.last, cgroup_exists, context);

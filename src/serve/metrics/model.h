@@ -74,7 +74,8 @@ void model_add(struct model *model, const struct snapshot *snapshot);
 /* Works out reload, blame and delays from what has been added. */
 void model_review(struct model *model);
 /* Call it before each scrape; see scrapers_note() and series_table_scrape(). Returns its number. */
-uint64_t model_scrape(struct model *model, const char *scraper, series_exists_fn *cgroup_exists, const void *context);
+uint64_t model_scrape(struct model *model, const char *scraper, series_exists_fn *cgroup_exists,
+		      const void *context);
 void model_scrape_received(struct model *model, uint64_t scrape);
 
 void model_warn(struct model *model, const char *code);

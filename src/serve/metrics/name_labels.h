@@ -12,6 +12,7 @@ struct pair_side {
 	const char *cgroup;
 };
 
-/* ROLE, ROLE_namespace, ROLE_pod and ROLE_container of each side. `evidence` may be NULL. */
+/* Each side's ROLE, ROLE_namespace, ROLE_pod, ROLE_container and ROLE_name. `evidence` may be NULL.
+ */
 char *pair_labels(struct pair_side first, struct pair_side second, const char *evidence,
 		  const struct aliases *aliases);

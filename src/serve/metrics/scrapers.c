@@ -21,7 +21,8 @@ void scrapers_note(struct scrapers *scrapers, const char *name, uint64_t now_ns)
 		own->asked = scrape->number;
 	/* A newcomer holds nothing back: it may have seen the counters from another address. */
 	else if (name && dict_len(&scrapers->by_name) < MOST_SCRAPERS)
-		*must(dict_get(&scrapers->by_name, name)) = (struct scraper){ scrape->number, scrape->number, now_ns };
+		*must(dict_get(&scrapers->by_name, name)) =
+			(struct scraper){ scrape->number, scrape->number, now_ns };
 }
 
 void scrapers_note_receipt(struct scrapers *scrapers, uint64_t number, uint64_t now_ns)

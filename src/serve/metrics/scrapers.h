@@ -22,9 +22,9 @@ struct scraper {
 /* Scrapes are numbered from 1. */
 struct scrape {
 	uint64_t number;
-	uint64_t common; /* each scraper has had this one or a later one; it never falls */
+	uint64_t common;   /* each scraper has had this one or a later one; it never falls */
 	uint64_t received; /* the last that reached any client */
-	bool by_scraper; /* and not by a person or a script, who wants the totals as they are */
+	bool by_scraper;   /* and not by a person or a script, who wants the totals as they are */
 };
 
 struct scrapers {

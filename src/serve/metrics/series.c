@@ -197,7 +197,8 @@ void series_table_scrape(struct series_table *table, struct scrape scrape, serie
 			note_scrape(series, table->nr_events, scrape);
 			continue;
 		}
-		if (series->final_scrape > MIN(scrape.common, scrape.received) || series->permanent || !due ||
+		if (series->final_scrape > MIN(scrape.common, scrape.received) ||
+		    series->permanent || !due ||
 		    (exists && exists(dict_key(&table->series, series), context)))
 			continue;
 		for (size_t event = 0; event < table->nr_events; event++)

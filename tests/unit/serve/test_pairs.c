@@ -6,6 +6,7 @@
 #include "tests/unit/analysis/scene.h"
 
 #define PAIR "{victim=\"/web.service\",evictor=\"/batch jobs/hog\",evidence="
+#define NAMES "victim_name=\"/web.service\",evictor_name=\"/batch jobs/hog\""
 
 static const struct scene harmful = { 1, COMES_AND_GOES, STEADY, .harm = 4 };
 
@@ -42,18 +43,18 @@ TEST(only_a_pair_with_evidence_has_a_share)
 
 	begin(&model, 10);
 	page = page_after(&model, harmful, 10 * NS_PER_S);
-	assert_contains(page, "_caused_ratio" PAIR
-			      "\"observed\",event=\"cache-misses\",bound=\"estimate\"} 0.6");
+	assert_contains(page, "_caused_ratio" PAIR "\"observed\"," NAMES
+			      ",event=\"cache-misses\",bound=\"estimate\"} 0.6");
 	assert_contains(page, "_slowdown_ratio" PAIR "\"observed\"");
 	assert_contains(page, "evictor=\"/log.service\",evidence=\"possible\"");
-	assert_null(strstr(page, "\"possible\",event=\"cache-misses\",bound"));
-	assert_contains(page,
-			"delay_ratio{victim=\"/web.service\",holder=\"/batch jobs/hog\"} 0.25");
+	assert_null(strstr(page, "evictor_name=\"/log.service\",event=\"cache-misses\",bound"));
+	assert_contains(page, "delay_ratio{victim=\"/web.service\",holder=\"/batch jobs/hog\","
+			      "victim_name=\"/web.service\",holder_name=\"/batch jobs/hog\"} 0.25");
 }
 
 TEST(the_cost_is_the_time_of_the_caused_misses_in_each_second)
 {
-	const char *sample = "_cost_ratio" PAIR "\"observed\",event=\"cache-misses\"} ";
+	const char *sample = "_cost_ratio" PAIR "\"observed\"," NAMES ",event=\"cache-misses\"} ";
 	/* 500 slots with 1,250 misses of its own; in half of them four times as many, of 100 ns. */
 	const double truth = 500 * 1250 * 0.5 * 4 * 100e-9 / 10;
 	CLEANUP(model_free) struct model model;
