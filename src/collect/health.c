@@ -11,6 +11,8 @@
 #define LONG_ENOUGH_NS (5 * NS_PER_MS)
 #define NAMED_EVENTS 6
 #define TOLERABLE_OWN_SHARE 0.02
+#define LONGEST_TICK_NS (10 * NS_PER_MS)
+#define TOLERABLE_THROTTLED_SHARE 0.05
 
 static bool any_miss_moved(const struct snapshot *snapshot, size_t access)
 {
@@ -80,7 +82,7 @@ static const char *cause_of_loss(const struct warnings *warnings,
 {
 	if (warnings_have(warnings, "cpu-hotplug"))
 		return "a CPU that came online was without its sampler for a while";
-	if (sampler->throttled)
+	if (sampler->throttles)
 		return "the kernel throttled the sampler (kernel.perf_event_max_sample_rate); try a longer period (`period`)";
 	if (warnings_have(warnings, "multiplexed") || warnings_have(warnings, "counters-shared"))
 		return "the sampler was multiplexed; try fewer events";
@@ -147,13 +149,24 @@ static int check_samples(struct snapshot *snapshot, size_t index, uint64_t total
 	return warn_of_lost_samples(snapshot, index, total, sampler);
 }
 
+/* Each throttle stops the sampler for less than a tick. */
+static bool was_often_throttled(const struct snapshot *snapshot,
+				const struct sampler_health *sampler)
+{
+	double busy_ns = 0;
+
+	dict_for_each_entry(owner, usage, &snapshot->tasks)
+		busy_ns += owner->kind == CACHEBLAME_KIND_IDLE ? 0 : (double)usage->on_cpu_ns;
+	return (double)sampler->throttles * LONGEST_TICK_NS > TOLERABLE_THROTTLED_SHARE * busy_ns;
+}
+
 static int check_event(struct snapshot *snapshot, size_t index,
 		       const struct sampler_health *sampler, struct health_faults *findings)
 {
 	const struct event_info *event = &snapshot->events[index];
 	struct figure total;
 
-	if (event_gives_shares(event) && sampler->throttled)
+	if (event_gives_shares(event) && was_often_throttled(snapshot, sampler))
 		return warnings_add(
 			&snapshot->warnings, "shares-throttled",
 			"the kernel throttled the sampler of %s (kernel.perf_event_max_sample_rate), so bursts have too small a share; try a longer period (`period`)",

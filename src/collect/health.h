@@ -8,7 +8,7 @@
 struct sampler_health {
 	uint64_t slack;		 /* how far its weight may fall short for lack of a last sample */
 	uint64_t handler_events; /* that taking one sample adds to the count */
-	bool throttled;
+	uint64_t throttles;
 	bool cap_is_too_low;
 	bool precise;
 	bool maskable;

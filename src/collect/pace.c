@@ -102,7 +102,7 @@ struct pace pace_begin(const struct event_info *event, double rate, struct sampl
 		pace.shortest = 7;
 		guess = 17;
 	} else if (event_gives_shares(event)) {
-		/* From a few slow loads to every operation, their rates differ a millionfold. */
+		/* Slow loads may be rare, and stores never are. */
 		pace.shortest = 7;
 		guess = event->addresses == ADDRESSES_OF_LOADS ? 5e2 : 2e4;
 	} else if (event->role == ROLE_CYCLES || event->role == ROLE_INSTRUCTIONS) {

@@ -3,7 +3,7 @@
 
 import json
 
-from tests.guest.harness import LINUX_5_10, POSING, GuestTest
+from tests.guest.harness import LINUX_5_10, POSING, POSING_HYBRID, GuestTest
 from tools.guest.machine import Machine
 
 CAP_SYSLOG, CAP_PERFMON, CAP_BPF = 34, 38, 39
@@ -103,6 +103,16 @@ class Selftest(DoctorTest):
         self.assertFinds("sample-cost", "warn", "a sample of cache-misses takes", "--max-overhead")
         self.assertFinds("wait-misses", "warn", "only sleeps", ":u")
         self.assertFinds("lbr", "warn", "wipes")
+
+
+class SelftestOfSharing(DoctorTest):
+    machine = POSING_HYBRID
+
+    def test_a_pair_whose_loads_are_never_sampled(self):
+        self.guest.pose_as("alder-lake")
+        self.guest.set_pmu(silent="r1cd,r5d0")
+        self.assertEqual(self.doctor("--selftest")["selftest"]["verdict"], "untrusted")
+        self.assertFinds("false-sharing", "fail", "are called uncontended, from 0 samples")
 
 
 class OldKernel(DoctorTest):

@@ -112,6 +112,8 @@ class Selftest:
     def test_the_selftest_trusts_it(self):
         result = json.loads(self.sh("cacheblame doctor --selftest -j").stdout)
         self.assertEqual(result["selftest"]["verdict"], "trusted")
+        [pair] = [check for check in result["checks"] if check["name"] == "false-sharing"]
+        self.assertEqual(pair["status"], "ok" if self.pose.efficiency_cpus else "skip", pair)
         for run in result["selftest"]["sampling"]:
             exact = run["event"] == "dram-loads"
             self.assertEqual(run["precision"], "exact" if exact else "skidded")

@@ -86,6 +86,14 @@ class Page(ToolTest):
         self.assertEqual(self.row("fields", "FIELD", "struct page_pair.second")["NEW"], "100")
         self.assertIn("touch", [row["FUNCTION"] for row in self.rows("lines")])
 
+    def test_objects_and_contended_lines_have_sections_and_their_findings_lead(self):
+        self.open("report", ROOT / "tests/unit/profile/version-2-data.pb.gz")
+        row = self.row("data", "OBJECT", "[mapped by make_table]")
+        self.assertEqual((row["SHARE"], row["SIZE"]), ("60.0%", "1.0 GiB"))
+        self.assertEqual(self.row("sharing", "OBJECT", "stats")["VERDICT"], "false-sharing")
+        self.assertRegex(self.browser.texts("#sharing .uses")[0], r"8 +writes .* worker-1 ")
+        self.assertIn("False sharing: threads worker-0", self.browser.texts(".findings")[0])
+
     def test_the_flame_graph_follows_clicks_and_keys(self):
         self.open("report", STORY)
         self.assertEqual(self.frame()[:2], ["all", "1,512,030 cache-misses"])

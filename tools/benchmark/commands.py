@@ -10,6 +10,7 @@ from .bench import ratio_row, reap, row, spread, start, usage_of, weighed, words
 
 STACK_BYTES = 32768
 FEW_STACKS = 5000
+FAULTED_PAGES = 250_000
 
 
 def table(title: str, usages: dict[str, list[Usage]]) -> None:
@@ -87,6 +88,29 @@ def unwinding(bench: Bench) -> None:
     ratio_heading("Unwinding, beside the peer")
     compare(usages, "cpu_seconds", "CPU time", 0.5)
     compare(usages, "peak_bytes", "peak memory", 0.5)
+
+
+def sample_cost_ns(bench: Bench, *options: str) -> float:
+    """In BPF and in the loader, by the tool's own account, on a quarter of a million pages."""
+    record = ["-e", "page-faults", "-c", 11, "--mode", "on-cpu", "-o", bench.scratch / "profile"]
+    workload = [bench.build / "tests" / "workloads" / "objects", "sparse", FAULTED_PAGES]
+    summary = bench.json("record", *record, *options, "--", *workload)
+    spent = summary["cost"]["sampling_ns"] + summary["cost"]["loader_ns"]
+    return float(spent / summary["events"][0]["sampling"]["samples"])
+
+
+def data_addresses(bench: Bench) -> None:
+    costs = {}
+    for unwind in ("dwarf", "fp"):
+        variants = [("--unwind", unwind, "--data"), ("--unwind", unwind)]
+        runs = [[sample_cost_ns(bench, *each) for each in variants] for _ in range(bench.rounds)]
+        costs[unwind] = list(zip(*runs))
+    heading("One sample of a page fault", "unwinder", "with --data, ns", "without, ns")
+    for unwind, (ours, plain) in costs.items():
+        row(unwind, spread(ours, 0), spread(plain, 0))
+    ratio_heading("A sample with its data address")
+    for unwind, (ours, plain) in costs.items():
+        ratio_row(f"record --data --unwind {unwind}", "without --data", ours, plain, 1.5)
 
 
 def reporting(bench: Bench) -> None:

@@ -6,7 +6,8 @@
 BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/tools/benchmark/,ping_pong crowd toggle)
 
 test-programs: benchmark-programs
-benchmark-programs: all $(BENCHMARK_PROGRAMS) $(BUILD)/tools/benchmark/floor.bpf.o $(BUILD)/tests/workloads/stacks-fp
+benchmark-programs: all $(BENCHMARK_PROGRAMS) $(BUILD)/tools/benchmark/floor.bpf.o $(BUILD)/tests/workloads/stacks-fp \
+	$(BUILD)/tests/workloads/objects
 
 $(BENCHMARK_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/internal.a
 	$(call step,LD)

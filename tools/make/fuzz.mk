@@ -7,7 +7,8 @@ FUZZ_OBJECTS := $(patsubst %.c,$(SANITIZED)/%.o,$(call sources,$(FUZZ_DIRS)) $(P
 	$(wildcard tests/fuzz/fuzz_*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SEEDS := $(addprefix $(BUILD)/fuzz/seeds/,elf/gcc elf/clang elf/compressed elf/go \
-	elf/split-4 elf/split-5 profile/version-1.pb profile/version-2.pb)
+	elf/split-4 elf/split-5 profile/version-1.pb profile/version-2.pb \
+	profile/version-2-data.pb)
 
 .PHONY: fuzzers
 

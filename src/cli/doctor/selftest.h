@@ -61,3 +61,7 @@ int selftest_count_waits(struct checkup *checkup, const char *event, int cpu,
 			 struct cacheblame_error *err);
 int selftest_sample(struct checkup *checkup, struct selftest *selftest, const char *event, int cpu,
 		    struct cacheblame_error *err);
+
+/* The calling thread is not pinned for this one. */
+int selftest_sharing(struct checkup *checkup, struct selftest *selftest, const char *event,
+		     struct cacheblame_error *err);

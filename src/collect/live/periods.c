@@ -11,6 +11,7 @@
 /* What taking and recording a stack usually costs. An overflow outside the target is spared that.
  */
 #define STACK_NS 4000
+#define USUAL_OPERATIONS_PER_S 1e9
 #define LEAST_OUTSIDER_SHARE 0.2
 /* With fewer samples a second, a few heavy ones would decide a profile of some seconds. */
 #define USEFUL_RATE 100
@@ -89,6 +90,14 @@ void samplers_fit_budget(struct samplers *samplers, double percent, long nr_cpus
 	samplers->budget_rate = MAX(MIN(samplers->rate, rate_on_one), samplers->least_rate);
 }
 
+static bool takes_stores_too(const struct samplers *samplers, size_t index)
+{
+	const struct config *config = &samplers->programs->config;
+
+	return config->samples_operations && config->subset_samplers >> index & 1 &&
+	       index != config->store_sampler;
+}
+
 void samplers_calibrate(struct samplers *samplers)
 {
 	const struct counter_fds *counters = samplers->counters;
@@ -100,6 +109,8 @@ void samplers_calibrate(struct samplers *samplers)
 		struct sampler *sampler = &samplers->at[i];
 		double events_per_s = counter_fds_peak_rate(counters, sampler->event);
 
+		if (takes_stores_too(samplers, i))
+			events_per_s = USUAL_OPERATIONS_PER_S;
 		if (!samplers->programs->config.whole_machine)
 			events_per_s *= outsider_share(sampler);
 		sampler->pace = pace_begin(&counters->plan->events[sampler->event], rate,
@@ -108,14 +119,6 @@ void samplers_calibrate(struct samplers *samplers)
 		if (sampler->interrupts && is_paced(samplers))
 			samplers->settled_ns = samplers->began_ns + SETTLING_NS;
 	}
-}
-
-static bool takes_stores_too(const struct samplers *samplers, size_t index)
-{
-	const struct config *config = &samplers->programs->config;
-
-	return config->samples_operations && config->subset_samplers >> index & 1 &&
-	       index != config->store_sampler;
 }
 
 uint64_t samplers_setting(const struct samplers *samplers, size_t index)
@@ -230,6 +233,10 @@ void samplers_review(struct samplers *samplers, bool behind, double slowdown)
 		report.cap = sampler->interrupts ? cap : NO_CAP;
 		sampler->cap_is_too_low =
 			is_paced(samplers) && rate_under(report.cap, USEFUL_RATE) < USEFUL_RATE;
+		/* With no counter to tell how many passed, take it to be as many as were sampled.
+		 */
+		if (samplers->programs->config.sampled_counters[i] == NO_COUNTER)
+			report.gap_events = report.gap_period * report.cap.per_tick;
 		report.elapsed_ns = elapsed_ns;
 		report.no_bursts = behind || samplers->budget_rate < samplers->rate;
 		pace_update(&sampler->pace, &report,

@@ -228,7 +228,7 @@ static void describe_samplers(struct collector *collector, const struct snapshot
 				 (since_start ? 0 : collector->reported_slack[i]),
 			.handler_events =
 				stats->probed_events[i] / MAX(stats->probed_overflows[i], 1),
-			.throttled = stats->throttles[i] >
+			.throttles = stats->throttles[i] -
 				     (since_start ? 0 : collector->reported_throttles[i]),
 			.cap_is_too_low = sampler->cap_is_too_low,
 			.precise = event_spec_is_precise(spec),

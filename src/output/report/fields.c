@@ -70,7 +70,8 @@ static void add_columns(struct table *table, const struct weighted_stacks *weigh
 		const char *name = weighted->values[i].name;
 
 		table_column(table, name, "", weight, i, name, "counts.*", .part = sums_of,
-			     .alias = "misses count", .adds = true, .hidden = n,
+			     .alias = "misses count", .adds = true,
+			     .hidden = n || weighted->values[i].is_share,
 			     .importance = IMPORTANCE_HIGH);
 		table_column(table, SAMPLES_COLUMN, .cell = samples, .arg = i, .of = name,
 			     .part = sums_of, .importance = IMPORTANCE_LOW,

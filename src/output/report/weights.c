@@ -55,7 +55,8 @@ void add_sample_columns(struct table *table, const void *(*sums)(const void *row
 
 		table_column(table, name, "", weight_cell, value, name, "counts.*", .part = sums,
 			     .alias = "misses count", .adds = true,
-			     .hidden = i && !weighted->values[value].whole.weight,
+			     .hidden = i ? !weighted->values[value].whole.weight
+					 : weighted->values[value].is_share,
 			     .importance = i ? IMPORTANCE_LOW : IMPORTANCE_ESSENTIAL);
 		table_column(table, SAMPLES_COLUMN, .cell = weight_samples_cell, .arg = value,
 			     .of = name, .part = sums,

@@ -7,11 +7,15 @@
  * at the last look to where it is now. Each of those loads missed, if the ring is one of whole
  * lines that does not fit the cache.
  *
+ * Any thread of such a process that is in a loop around `lock add %rcx, (%rdi)` accesses that word.
+ *
  * A busy host makes the emulator's timers late, so a short chase could go unseen. A thread that
  * reads a counter of its own and finds it at 0 is therefore stepped for a while, and looked at too.
  */
 #include <linux/hrtimer.h>
 #include <linux/kdebug.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
@@ -27,6 +31,9 @@
 #define MOST_STEPS 100
 #define MOST_STEPPED_READS 8
 #define SYSCALL_CODE 0x050f
+#define LOCKED_ADD_CODE 0x0f0148f0
+#define LOCKED_LOOP_BYTES 12
+#define ADDS_PER_LOOK 1000
 
 #define stepped_reads(event) ((event)->hw.event_base_rdpmc)
 
@@ -44,7 +51,9 @@ static bool has_event_here(struct task_struct *task)
 	struct perf_event *event;
 
 	for_each_counter(event) {
-		if (READ_ONCE(event->owner) == task)
+		struct task_struct *owner = READ_ONCE(event->owner);
+
+		if (owner && same_thread_group(owner, task))
 			return true;
 	}
 	return false;
@@ -121,14 +130,40 @@ static void look(struct watch *watch, const struct pt_regs *regs)
 		.access = { TESTPMU_LOAD, SOURCE_RAM, latency_of(SOURCE_RAM, 0), pointer } });
 }
 
+static void look_for_locked_add(const struct pt_regs *regs)
+{
+	struct access access = { TESTPMU_LOAD | TESTPMU_STORE | TESTPMU_LOCKED,
+				 .address = regs->di };
+	struct pt_regs interrupted = *regs;
+	unsigned long add = regs->ip;
+	struct page *page;
+	u32 code;
+
+	while (copy_from_user_nofault(&code, (void __user *)add, sizeof(code)) ||
+	       code != LOCKED_ADD_CODE) {
+		if (--add == regs->ip - LOCKED_LOOP_BYTES)
+			return;
+	}
+	if (get_user_pages_fast_only(access.address & PAGE_MASK, 1, 0, &page) != 1)
+		return;
+	access.physical = PFN_PHYS(page_to_pfn(page)) + offset_in_page(access.address);
+	put_page(page);
+	access.source = coherence_access(access.physical, access.flags);
+	access.latency = latency_of(access.source, access.flags);
+	inject(&(struct injection){ THE_ACCESS, ADDS_PER_LOOK, MODE_USER, &interrupted, add,
+				    .access = access });
+}
+
 static enum hrtimer_restart handle_timer(struct hrtimer *timer)
 {
 	struct pt_regs *regs = get_irq_regs();
 
 	if (timer != this_cpu_ptr(&watches.timer) || !has_event_here(current))
 		return HRTIMER_NORESTART;
-	if (regs && user_mode(regs))
+	if (regs && user_mode(regs)) {
 		look(this_cpu_ptr(&watches), regs);
+		look_for_locked_add(regs);
+	}
 	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), LOOK_NS));
 	return HRTIMER_RESTART;
 }

@@ -7,38 +7,9 @@
 #include "tests/unit/output/json_path.h"
 #include "tests/unit/output/page.h"
 #include "tests/unit/profile/made.h"
+#include "tests/unit/report/written.h"
 
 #define ID_OF(start) start "0123456789abcdef0123456789abcdef0123456789abcdef0123456789ab"
-
-static char *written(const struct profile *profile, struct report_request request,
-		     struct output out)
-{
-	struct cacheblame_error err;
-	char *text;
-	size_t size;
-
-	out.file = open_memstream(&text, &size);
-	if (report_write(profile, &request, &out, NULL, &err))
-		fail_msg("%s", err.message);
-	fclose(out.file);
-	return text;
-}
-
-static char *table_of(const struct profile *profile, enum view view)
-{
-	return written(profile, (struct report_request){ .view = view }, (struct output){});
-}
-
-static json_t *json_of(const struct profile *profile, enum view view, enum cacheblame_by by)
-{
-	CLEANUP(freep)
-	char *text = written(profile, (struct report_request){ view, .by = by },
-			     (struct output){ .format = FORMAT_JSON });
-	json_t *report = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
-
-	assert_non_null(report);
-	return report;
-}
 
 TEST(the_summary_splits_each_process_and_leaves_the_unknown_absent)
 {

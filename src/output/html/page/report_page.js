@@ -7,6 +7,7 @@ import { heatMap } from "./heat_map.js";
 import { callouts, section, showPage, tiles } from "./layout.js";
 import { methodFacts, recordingFacts, recordingTitle } from "./method.js";
 import { reportFlame } from "./report_flame.js";
+import { sharedLines } from "./shared_lines.js";
 import { sourceListings } from "./source_listings.js";
 import { readStacks } from "./stacks.js";
 import { dataTable } from "./table.js";
@@ -20,6 +21,7 @@ const OWN_SECTIONS = {
   evictors: ["blame", "Who evicted whom", (report, view) => viewTables(report, view, heatMap)],
   source: ["source", "Source", (report, view) => viewTables(report, view, sourceListings)],
   fields: ["fields", "Fields", (report, view) => viewTables(report, view, typeLayouts)],
+  sharing: ["sharing", "Sharing", (report, view) => viewTables(report, view, sharedLines)],
   "off-cpu": ["waits", "Wait sites"],
   pressure: ["over-time", "Over time", timeline],
   "warm-up": ["warm-up", "Warm-up", warmUpCurves],

@@ -43,8 +43,8 @@ function linked(onclick, text) {
 }
 
 // `linkOf(row, column)` may give a function, which makes that cell a button. For a line of a row's
-// detail, it gets `{ line }` in place of a column.
-function rowMaker(table, linkOf) {
+// detail, it gets `{ line }` in place of a column. `detailOf(row)` may draw the detail instead.
+function rowMaker(table, { linkOf, detailOf }) {
   const { columns } = table;
   const scales = barScales(table);
 
@@ -64,7 +64,7 @@ function rowMaker(table, linkOf) {
   function detailElement(row) {
     const lines = row.detail.split("\n").map((line) => line.trim()).filter(Boolean);
     const element = (line) => html("div", { title: line }, linked(linkOf?.(row, { line }), line));
-    const cell = html("td", { colspan: columns.length }, lines.map(element));
+    const cell = html("td", { colspan: columns.length }, detailOf?.(row) ?? lines.map(element));
     return html("tr", { class: "detail" }, cell);
   }
 
@@ -74,10 +74,10 @@ function rowMaker(table, linkOf) {
   ];
 }
 
-function panelTable(label, table, { linkOf, firstRows = FIRST_ROWS }) {
+function panelTable(label, table, { firstRows = FIRST_ROWS, ...drawing }) {
   const { columns, rows: allRows } = table;
   const state = { sorted: allRows, column: null, rising: false, filter: "", shown: firstRows };
-  const elementsOf = rowMaker(table, linkOf);
+  const elementsOf = rowMaker(table, drawing);
   const body = html("tbody");
   const count = html("span", { role: "status" });
   const more = html("button", { onclick: showMore }, "Show more");

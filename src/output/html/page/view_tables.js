@@ -26,7 +26,7 @@ function withWholeCgroups(table) {
 }
 
 // `variant` is one of those of a view in the block "views".
-export function viewTable(report, name, variant) {
+export function viewTable(report, name, variant, detailOf) {
   const table = withWholeCgroups(readBlock(variant.block));
   const linkOf = ({ about }, { label, line }) =>
     line ? waitLink(report, about, line) : label && nameLink(report, variant.event, about);
@@ -35,7 +35,7 @@ export function viewTable(report, name, variant) {
   const legend = table.rows.length > 0 && table.legend;
 
   return [
-    dataTable(name, table, { linkOf }),
+    dataTable(name, table, { linkOf, detailOf }),
     (legend || marked) && note(legend, " ", marked && RELOAD_MARKS),
     notesOf(table, report),
   ];
