@@ -7,6 +7,8 @@
 /* So many operations that touch no memory go with each access. */
 #define OTHER_OPERATIONS 3
 #define CYCLES_HIDDEN 32
+/* The hardware does not mark every address valid. */
+#define NO_ADDRESS_ONE_IN 50
 
 #define DECODES_DATA (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 1, 0))
 
@@ -84,6 +86,10 @@ static void decode(u64 wanted, const struct access *access, struct perf_sample_d
 		wanted &= ~PERF_SAMPLE_WEIGHT_TYPE;
 	if (wanted & PERF_SAMPLE_DATA_SRC)
 		data->data_src.val = source_of(access);
+	if (!random_below(NO_ADDRESS_ONE_IN)) {
+		wanted &= ~(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR);
+		data->data_src.mem_dtlb = PERF_MEM_TLB_NA;
+	}
 	if (wanted & PERF_SAMPLE_WEIGHT_TYPE) {
 		sample_weight(data) = access->latency;
 		mark_filled(data, PERF_SAMPLE_WEIGHT_TYPE);
