@@ -50,6 +50,8 @@ class Machine:
         if self.arch == "amd64":
             # A Skylake server. With cmpxchg16b, Linux 6.12 crashes under QEMU 7.2.
             cpu = "max,-cx16,-la57,vendor=GenuineIntel,family=6,model=85,stepping=4"
+            # Linux would clear and copy memory with `rep movsb`, which is emulated byte by byte.
+            cpu += ",-erms,-fsrm"
             command = f"qemu-system-x86_64 -M q35,sata=off,smm=off -cpu {cpu}"
             options += " console=ttyS0 no_timer_check"
             options += " tsc=reliable" if self.trusted_tsc else " tsc=unstable"
