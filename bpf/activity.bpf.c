@@ -5,9 +5,9 @@
 #include "bpf/aggregate.h"
 #include "bpf/runs.h"
 
-#define for_each_blame_sampler(i)                              \
-	_Pragma("unroll") for (int(i) = 0; (i) < MAX_SAMPLERS; \
-			       (i)++) if (config.blame_samplers >> (i)&1)
+#define for_each_blame_sampler(i)                   \
+	for (int(i) = 0; (i) < MAX_SAMPLERS; (i)++) \
+		if (config.blame_samplers >> (i)&1)
 
 INLINE struct agg_key slot_key(const struct cpu_state *cpu, enum agg_kind kind, int sampler)
 {
@@ -26,8 +26,9 @@ __noinline int activity_spoil(__u64 slots)
 	struct cpu_state *cpu = this_cpu();
 	struct agg_value nothing = {};
 
-	if (!cpu)
+	if (!config.blame_samplers || !cpu)
 		return 0;
+#pragma nounroll
 	for_each_blame_sampler(i) {
 		struct agg_key key = slot_key(cpu, AGG_SPOILT_SLOTS, i);
 
@@ -44,11 +45,12 @@ __noinline int activity_spill(__u64 index)
 	struct cpu_state *cpu = this_cpu();
 	struct slot_sums *sums;
 
-	if (!cpu || index >= SLOT_SUMS)
+	if (!config.blame_samplers || !cpu || index >= SLOT_SUMS)
 		return 0;
 	sums = &cpu->slot_sums[index];
 	if (!sums->on_cpu_ns)
 		return 0;
+#pragma nounroll
 	for_each_blame_sampler(i) {
 		struct agg_key key = slot_key(cpu, AGG_ACTIVITY, i);
 		struct agg_value value = { .samples = sums->on_cpu_ns,
@@ -115,6 +117,7 @@ INLINE void add_run(struct cpu_state *cpu, const struct recent_run *run, __u64 r
 	sums->on_cpu_ns += run_ns ?: 1;
 	if (!was_read)
 		return;
+#pragma unroll
 	for_each_blame_sampler(i) {
 		sums->counts[i].misses += counted(cpu, config.sampled_counters[i]);
 		if (config.work_counters[i] != NO_COUNTER)

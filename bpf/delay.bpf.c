@@ -16,10 +16,10 @@ __noinline int task_throttles(__u64 address)
 	struct task_group *group = NULL;
 	__u32 throttles = 0;
 
-	if (!bpf_core_field_exists(group->cfs_bandwidth.nr_throttled))
+	if (!config.follow_waits || !bpf_core_field_exists(group->cfs_bandwidth.nr_throttled))
 		return 0;
 	group = peek(task, sched_task_group);
-#pragma unroll
+#pragma nounroll
 	for (int level = 0; level < THROTTLED_LEVELS; level++) {
 		throttles += BPF_CORE_READ(group, cfs_bandwidth.nr_throttled);
 		group = peek(group, parent);
@@ -34,10 +34,10 @@ __noinline int quota_refilled_since(__u64 address, __u64 from_ns)
 	struct task_group *group = NULL;
 	__u64 latest_ns = 0;
 
-	if (!bpf_core_field_exists(group->cfs_bandwidth.nr_throttled))
+	if (!config.follow_waits || !bpf_core_field_exists(group->cfs_bandwidth.nr_throttled))
 		return 0;
 	group = peek(task, sched_task_group);
-#pragma unroll
+#pragma nounroll
 	for (int level = 0; level < THROTTLED_LEVELS; level++) {
 		__s64 refill_ns = BPF_CORE_READ(group, cfs_bandwidth.period_timer.node.expires) -
 				  BPF_CORE_READ(group, cfs_bandwidth.period);
@@ -59,7 +59,7 @@ __noinline int delay_record_moment(__u64 address, __u64 time_ns, __u64 weight_ns
 	struct agg_key key = { .kind = AGG_DELAY, .evictor.kind = PROCESS_THROTTLE };
 	struct cpu_state *cpu = this_cpu(), *queue = cpu;
 
-	if (!entry || !cpu)
+	if (!config.follow_waits || !entry || !cpu)
 		return 0;
 	if (time_ns < entry->pulled_ns)
 		queue = array_at(&cpus, entry->pulled_from);

@@ -2,6 +2,7 @@
 #include "symbols/kernel.h"
 
 #include <bpf/bpf.h>
+#include <ctype.h>
 #include <limits.h>
 
 #include "symbols/limits.h"
@@ -130,9 +131,10 @@ static bool is_function(char type, const char *name)
 /* Labels such as __sched_text_start, and __do_sys_NAME, share their address with a function. */
 static uint32_t preference_of(char type, const char *name, size_t length)
 {
-	bool label = memmem(name, length, "text_start", 10) ||
-		     memmem(name, length, "text_end", 8) || after_prefix(name, "_stext\n") ||
-		     after_prefix(name, "_text\n");
+	bool label =
+		strstr(name, "text") &&
+		(memmem(name, length, "text_start", 10) || memmem(name, length, "text_end", 8) ||
+		 after_prefix(name, "_stext\n") || after_prefix(name, "_text\n"));
 
 	return label ? 0 : 1 + (type == 'T') + 2 * (name[0] != '_');
 }
@@ -148,11 +150,22 @@ static void end_last_function(struct range_index *index, uint64_t address)
 		ranges[i].end = MIN(ranges[i].end, address);
 }
 
+/* Returns what follows it. With strtoull(), this was the slowest part of reading a line. */
+static const char *parse_address(const char *text, uint64_t *address)
+{
+	uint64_t value = 0;
+
+	for (; isxdigit((unsigned char)*text); text++)
+		value = value << 4 | (*text <= '9' ? *text - '0' : (*text | ' ') - 'a' + 10);
+	*address = value;
+	return text;
+}
+
 /* ADDRESS TYPE NAME [MODULE] */
 static int add_symbol(struct symbol_table *symbols, const char *line)
 {
-	char *rest;
-	struct range range = { .start = strtoull(line, &rest, 16), .open_ended = true };
+	struct range range = { .open_ended = true };
+	const char *rest = parse_address(line, &range.start);
 	const char *name = rest + 3;
 	enum origin origin;
 	size_t length;
@@ -175,6 +188,8 @@ static int add_symbol(struct symbol_table *symbols, const char *line)
 
 static int read_symbols(struct kernel *kernel)
 {
+	/* The kernel seeks its place anew for each read, and stdio would ask for only 1 kB. */
+	char buffer[4096];
 	CLEANUP(fclosep) FILE *file = open_file(kernel, "/proc/kallsyms");
 	CLEANUP(freep) char *line = NULL;
 	size_t capacity = 0;
@@ -182,6 +197,7 @@ static int read_symbols(struct kernel *kernel)
 
 	if (!file)
 		return -errno;
+	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	kernel->symbols.byte_limit = SYMBOL_BYTES_LIMIT;
 	while (!ret && getline(&line, &capacity, file) > 0)
 		ret = add_symbol(&kernel->symbols, line);
