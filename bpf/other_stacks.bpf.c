@@ -40,27 +40,36 @@ INLINE __u64 user_word(__u64 address)
 	return word;
 }
 
-__noinline int stack_follow_frame(__u32 slot, __u64 fp, int is_32_bit)
+/* Appends the frame record at `fp`. Returns the next one's address, or 0. */
+__noinline __u64 stack_follow_frame(__u32 slot, __u64 fp, int is_32_bit)
 {
 	struct stack_record *record = array_at(&stack_scratch, slot);
 	__u64 index, *pair;
 
 	if (config.unwinder != UNWINDER_DWARF || !record || fp < PAGE_SIZE_MIN || fp % 4)
-		return false;
+		return 0;
 	index = record->nr_kernel + record->nr_user;
 	barrier_var(index);
 	if (index > STACK_RECORD_WORDS - 2)
-		return false;
+		return 0;
 	pair = &record->words[index];
 	if (is_32_bit ? bpf_probe_read_user(pair, 8, (void *)fp)
 		      : bpf_probe_read_user(pair, 16, (void *)fp))
-		return false;
+		return 0;
 	if (is_32_bit) {
 		pair[1] = pair[0] >> 32;
 		pair[0] = (__u32)pair[0];
 	}
 	record->nr_user += 2;
-	return true;
+	return pair[0];
+}
+
+/* These reach whatever --unwind fp would, on any stack and at any distance. */
+__noinline int stack_follow_frames(__u32 slot, __u64 fp, int is_32_bit)
+{
+	for (int i = 0; config.unwinder == UNWINDER_DWARF && fp && i < MAX_FRAMES; i++)
+		fp = stack_follow_frame(slot, fp, is_32_bit);
+	return 0;
 }
 
 /* How many places below `place` the ucontext is that describes this signal stack, or -1. */

@@ -4,11 +4,13 @@
 
 /* In NMI the ring's lock is only tried, and another CPU holds it for a few instructions. */
 #define SEND_ATTEMPTS 3
+/* A stack is hashed in two short loops, since the verifier walks each step of one. */
+#define WORDS_PER_HASH 16
 
 /*
  * A page at a time, since one read that crosses the top of the stack fails as a whole. On a fault
  * that grows the stack, the page at `sp` is not there yet. Nor is a page that a large frame never
- * touched, which is left as zeroes.
+ * touched, which is left as zeroes. Returns whether there may be more.
  */
 __noinline int stack_copy_page(__u32 slot, __u64 end, int is_second)
 {
@@ -41,6 +43,27 @@ __noinline int stack_copy_page(__u32 slot, __u64 end, int is_second)
 	return at + size < end;
 }
 
+__noinline int stack_copy(__u32 slot, int is_second)
+{
+	struct stack_record *record = array_at(&stack_scratch, slot);
+	__u64 top, end;
+
+	if (config.unwinder != UNWINDER_DWARF || !record)
+		return 0;
+	top = is_second ? record->second_top : record->stack_top;
+	end = (is_second ? record->second_address : record->stack_address) + config.stack_bytes -
+	      record->stack_size;
+	if (top && top <= end)
+		end = top;
+	else
+		record->flags |= STACK_CUT;
+	for (__u64 pages = config.stack_bytes / PAGE_SIZE_MIN + 2; pages; pages--) {
+		if (!stack_copy_page(slot, end, is_second))
+			break;
+	}
+	return 0;
+}
+
 /*
  * A number that differs whenever code that has run may have been replaced by another mapping. The
  * kernel counts writes to the mappings, or unmappings, or at least flushes of the TLB. Failing all
@@ -66,8 +89,21 @@ INLINE __u64 mappings_version(const struct stack_record *record, void *mm)
 	return record->time_ns;
 }
 
+__noinline __u64 stack_hash_words(__u32 slot, __u64 from, __u64 hash)
+{
+	const struct stack_record *record = array_at(&stack_scratch, slot);
+	__u64 count;
+
+	if (!record || from > STACK_RECORD_WORDS - WORDS_PER_HASH)
+		return hash;
+	count = record->nr_kernel + record->nr_user - from;
+	for (__u64 i = 0; i < WORDS_PER_HASH && i < count; i++)
+		hash = hash_mix(hash, record->words[from + i]);
+	return hash;
+}
+
 /* The same addresses mean other code in another process, after exec, or after dlclose(). */
-INLINE __u64 hash_stack(const struct stack_record *record, __u32 epoch)
+INLINE __u64 hash_stack(const struct stack_record *record, __u32 slot, __u32 epoch)
 {
 	struct task_struct *task = current_task();
 	__u64 count = record->nr_kernel + record->nr_user;
@@ -77,8 +113,8 @@ INLINE __u64 hash_stack(const struct stack_record *record, __u32 epoch)
 	hash = hash_mix(hash, peek(task, self_exec_id) << 32 | (__u32)record->pid);
 	hash = hash_mix(hash, mappings_version(record, peek(task, mm)));
 	hash = hash_mix(hash, record->ip);
-	for (__u64 i = 0; i < 2ULL * MAX_FRAMES && i < count; i++)
-		hash = hash_mix(hash, record->words[i]);
+	for (__u64 i = 0; i < 2ULL * MAX_FRAMES && i < count; i += WORDS_PER_HASH)
+		hash = stack_hash_words(slot, i, hash);
 	return hash;
 }
 
@@ -127,7 +163,7 @@ __noinline int stack_send(__u32 slot, __u64 serial, __u32 epoch)
 		return control.agg_keys < 3 * config.wake_at_keys && send_record(record);
 	}
 
-	record->id = STACK_ID_RECORD | (hash_stack(record, epoch) & ~STACK_ID_TAG_MASK) |
+	record->id = STACK_ID_RECORD | (hash_stack(record, slot, epoch) & ~STACK_ID_TAG_MASK) |
 		     STACK_ID_HASHED;
 	sent = array_at(&sent_stacks, (record->id >> 32) % SENT_STACKS);
 	if (!sent)

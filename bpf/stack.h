@@ -60,38 +60,12 @@ INLINE __u64 stack_top(struct task_struct *task, __u64 sp)
 	return top - sp > LARGEST_STACK ? 0 : top;
 }
 
-/* Appends up to a page to one of the record's copies. Returns whether there may be more. */
-int stack_copy_page(__u32 slot, __u64 end, int is_second);
 /* Sets the record's tops and second address. Returns whether callers may lie outside the copy. */
 int stack_plan_copies(__u32 slot, __u64 sp);
-/* Appends the frame record at `fp` to the user's words. Returns whether it could be read. */
-int stack_follow_frame(__u32 slot, __u64 fp, int is_32_bit);
-
-INLINE void copy_user_stack(struct stack_record *record, __u32 slot, bool is_second)
-{
-	__u64 top = is_second ? record->second_top : record->stack_top;
-	__u64 end = (is_second ? record->second_address : record->stack_address) +
-		    config.stack_bytes - record->stack_size;
-
-	if (top && top <= end)
-		end = top;
-	else
-		record->flags |= STACK_CUT;
-	for (__u64 pages = config.stack_bytes / PAGE_SIZE_MIN + 2; pages; pages--) {
-		if (!stack_copy_page(slot, end, is_second))
-			break;
-	}
-}
-
-/* These reach whatever --unwind fp would, on any stack and at any distance. */
-INLINE void take_frame_records(__u32 slot, const __u64 *registers)
-{
-	bool is_32_bit = REGS_ARE_32_BIT(registers);
-	__u64 fp = registers[REG_FP];
-
-	for (int i = 0; i < MAX_FRAMES && stack_follow_frame(slot, fp, is_32_bit); i++)
-		fp = registers[USER_REGS + 2 * i];
-}
+/* Appends the frame records from `fp` on to the user's words. */
+int stack_follow_frames(__u32 slot, __u64 fp, int is_32_bit);
+/* Makes one of the record's copies. */
+int stack_copy(__u32 slot, int is_second);
 
 INLINE __u64 take_registers(struct stack_record *record, __u64 *registers, enum context context)
 {
@@ -105,10 +79,10 @@ INLINE __u64 take_registers(struct stack_record *record, __u64 *registers, enum 
 	record->nr_user = USER_REGS;
 	record->stack_address = registers[REG_SP];
 	if (stack_plan_copies(slot, record->stack_address))
-		take_frame_records(slot, registers);
-	copy_user_stack(record, slot, false);
+		stack_follow_frames(slot, registers[REG_FP], REGS_ARE_32_BIT(registers));
+	stack_copy(slot, false);
 	if (record->second_address && !(record->flags & STACK_CUT))
-		copy_user_stack(record, slot, true);
+		stack_copy(slot, true);
 	return record->nr_user;
 }
 
