@@ -37,14 +37,26 @@ def interleave(rounds: int, commands: dict[str, Command]) -> dict[str, list[Usag
 
 def start_up(bench: Bench) -> None:
     one_liner = "software:page-faults:1 { @[comm] = count(); }"
+    events = ("-e", bench.events)
+    profile, data = bench.scratch / "profile", bench.scratch / "perf.data"
+    # -N keeps perf from filling its cache of build ids.
+    perf_record = (bench.perf, "record", "-N", "--call-graph", "dwarf")
     commands: dict[str, Command] = {
-        "stat -- true": [bench.tool, "stat", "--", "true"],
+        "stat -- true": [bench.tool, "stat", *events, "--", "true"],
+        "perf stat -- true": [bench.perf, "stat", *events, "--", "true"],
         "a bpftrace one-liner": ["bpftrace", "-e", one_liner, "-c", "/bin/true"],
+        "record -- true": [bench.tool, "record", *events, "-o", profile, "--", "true"],
+        "perf record -- true": [*perf_record, *events, "-o", data, "--", "true"],
     }
     usages = interleave(bench.rounds, commands)
     table("From start to end", usages)
-    ratio_heading("From start to end, beside the peer")
-    compare(usages, "seconds", "wall time", 0.25)
+    ratio_heading("From start to end, beside the peers")
+    for work, peer, target in (
+        ("stat -- true", "a bpftrace one-liner", 0.25),
+        ("stat -- true", "perf stat -- true", 3),
+        ("record -- true", "perf record -- true", 3),
+    ):
+        compare({name: usages[name] for name in (work, peer)}, "seconds", "wall time", target)
 
 
 def beside_compile(bench: Bench, recorder: Command) -> Usage:
