@@ -61,7 +61,7 @@ static inline int64_t format_integer(uint64_t value)
  * NULL when out of memory.
  */
 char *metadata_write(const struct profile *profile, const struct wait_sum *const *waits,
-		     size_t nr_waits, uint32_t checksum);
+		     size_t nr_waits, uint32_t checksum, bool in_ascii);
 
 /* What the comment says about the samples. */
 struct metadata {

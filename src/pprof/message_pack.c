@@ -3,11 +3,16 @@
 #include <ctype.h>
 
 #include "analysis/site_reload.h"
+#include "base/text.h"
 #include "collect/cgroup/labels.h"
 #include "pprof/format.h"
 #include "pprof/message_tables.h"
 
 #define LABEL_LIMIT (SAMPLE_LABELS + CGROUP_LABELS)
+/* Pyroscope refuses a whole file for one longer value, and any job can make a cgroup that deep. */
+#define LONGEST_PORTABLE_LABEL 2048
+/* A byte that is escaped takes four. */
+#define SHORTENED_LABEL (LONGEST_PORTABLE_LABEL / 4 - 8)
 
 struct sample_entry {
 	Pprof__Sample message;
@@ -27,15 +32,35 @@ struct packer {
 	ARRAY(struct sample_entry *) samples;
 };
 
-/* With `text`, or else a time. */
+static bool is_too_long(const struct packer *packer, const char *text)
+{
+	char escaped[LONGEST_PORTABLE_LABEL + 16];
+
+	return packer->names == NAMES_PORTABLE && text && strlen(text) > SHORTENED_LABEL &&
+	       strlen(text_escape_to(escaped, sizeof(escaped), text, SPELL_NAME)) >
+		       LONGEST_PORTABLE_LABEL;
+}
+
+/* With `text`, or else a time. A text that is shortened goes whole into the unit, which has no
+ * other use then. */
 static void add_named_label(struct packer *packer, Pprof__Sample *sample, const char *name,
 			    const char *text, uint64_t time_ns)
 {
-	const int64_t key[] = { tables_string(&packer->tables, name),
-				tables_string(&packer->tables, text), format_integer(time_ns),
-				text ? 0 : tables_string(&packer->tables, "nanoseconds") };
-	Pprof__Label *label = tables_check(&packer->tables, dict_get(&packer->labels, &key));
+	const char *unit = text ? NULL : "nanoseconds";
+	char shortened[SHORTENED_LABEL + sizeof("...")];
+	Pprof__Label *label;
+	int64_t key[4];
 
+	if (is_too_long(packer, text)) {
+		snprintf(shortened, sizeof(shortened), "%.*s...", SHORTENED_LABEL, text);
+		unit = text;
+		text = shortened;
+	}
+	key[0] = tables_string(&packer->tables, name);
+	key[1] = tables_string(&packer->tables, text);
+	key[2] = format_integer(time_ns);
+	key[3] = tables_string(&packer->tables, unit);
+	label = tables_check(&packer->tables, dict_get(&packer->labels, &key));
 	if (!label || sample->n_label == LABEL_LIMIT) {
 		packer->tables.failed = true;
 		return;
@@ -242,7 +267,10 @@ static char *write_metadata(const struct packer *packer)
 		if ((*sample)->wait)
 			waits[nr_waits++] = (*sample)->wait;
 	}
-	return metadata_write(packer->profile, waits, nr_waits, checksum);
+	/* Pyroscope cuts a long string at any byte, and then refuses the file if it is not UTF-8.
+	 */
+	return metadata_write(packer->profile, waits, nr_waits, checksum,
+			      packer->names == NAMES_PORTABLE);
 }
 
 static void describe(const struct packer *packer, Pprof__Profile *message)

@@ -237,8 +237,10 @@ static int read_labels(struct unpacker *unpacker, const Pprof__Sample *sample,
 	for (size_t i = 0; i < sample->n_label; i++) {
 		const Pprof__Label *label = sample->label[i];
 		const char *name, *text;
+		/* A portable file may have the whole of a long text there. */
+		int64_t whole = label->str && label->num_unit ? label->num_unit : label->str;
 		int ret = string_at(unpacker, label->key, &name)
-				  ?: unpack_name(unpacker, label->str, &text);
+				  ?: unpack_name(unpacker, whole, &text);
 
 		if (ret)
 			return ret;

@@ -326,7 +326,7 @@ static void put_header(struct metadata_writer *writer, const struct profile *pro
 }
 
 char *metadata_write(const struct profile *profile, const struct wait_sum *const *waits,
-		     size_t nr_waits, uint32_t checksum)
+		     size_t nr_waits, uint32_t checksum, bool in_ascii)
 {
 	const struct snapshot *snapshot = profile->snapshot;
 	struct metadata_writer writer = { .document = json_object() };
@@ -350,7 +350,8 @@ char *metadata_write(const struct profile *profile, const struct wait_sum *const
 	put_wait_curves(&writer, waits, nr_waits, profile_nr_curves(profile));
 
 	if (!writer.failed)
-		json = json_dumps(writer.document, JSON_COMPACT);
+		json = json_dumps(writer.document,
+				  JSON_COMPACT | (in_ascii ? JSON_ENSURE_ASCII : 0));
 	json_decref(writer.document);
 	dict_free(&writer.owners);
 	dict_free(&writer.caches);

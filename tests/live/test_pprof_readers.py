@@ -5,6 +5,7 @@ import re
 
 from tests.support.built import LEAF, LEAF_LINE, POKE_LINE, BuildTest
 from tests.support.pprof import FUNCTION, LOCATION, MAPPING, PERIOD_TYPE, Message, fields_of
+from tests.support.profile_stores import Upload
 from tests.support.stacks import FAULTS
 from tests.support.tool import ROOT, ToolTest, needs_root
 
@@ -129,6 +130,17 @@ class PortableNames(ToolTest):
         self.assertEqual(message.sample_types(), [name.replace("-", "_") for name in own])
         self.assertEqual(message.strings[message.table(PERIOD_TYPE)[0][1]], "cache_misses")
         self.assertEqual(self.json("report", "portable.pb.gz"), self.json("report", STORED))
+
+    def test_only_the_portable_spelling_passes_the_stores_rules(self):
+        self.assertLessEqual(
+            {"no hyphen in a type", "a query can name each type"},
+            Upload(STORED.read_bytes()).broken_rules(),
+        )
+        for inputs in ([STORED], [STORED, STORED.with_name("version-2.pb.gz")], [STORED] * 2):
+            self.export(*inputs)
+            self.assertEqual(
+                Upload((self.dir / "portable.pb.gz").read_bytes()).broken_rules(), set()
+            )
 
     def test_a_part_or_a_sum_says_so_when_it_is_opened(self):
         cases = {"exported-part": ("--comm", "web"), "exported-sum": (STORED,)}

@@ -5,7 +5,7 @@ import gzip
 import io
 from collections import defaultdict
 
-SAMPLE_TYPE, MAPPING, LOCATION, FUNCTION, STRING, PERIOD_TYPE = 1, 3, 4, 5, 6, 11
+SAMPLE_TYPE, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, PERIOD_TYPE = 1, 2, 3, 4, 5, 6, 11
 HAS_LENGTH = 2
 
 
