@@ -21,6 +21,12 @@
 
 /* -1, 0 or 1, for qsort(). */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define SWAP(a, b)                            \
+	do {                                  \
+		__typeof__(a) swapped_ = (a); \
+		(a) = (b);                    \
+		(b) = swapped_;               \
+	} while (0)
 
 /* A variable marked CLEANUP(f) owns its value until it leaves scope or is given up by take(). */
 #define CLEANUP(function) __attribute__((cleanup(function)))

@@ -21,6 +21,7 @@ enum budget_verdict {
 
 /*
  * Judges what was `spent` while `allowed_ns` was allowed, and adjusts `slowdown`, the factor of 1
- * or more by which sampling rates are divided.
+ * or more by which sampling rates are divided. That aims at a `share` of what was allowed.
  */
-enum budget_verdict budget_review(const struct cost *spent, double allowed_ns, double *slowdown);
+enum budget_verdict budget_review(const struct cost *spent, double allowed_ns, double share,
+				  double *slowdown);

@@ -48,6 +48,11 @@ int collector_open(const struct cacheblame_session_opts *opts, struct collector 
 		   struct collector **opened, struct cacheblame_error *err);
 void collector_free(struct collector *collector);
 
+/* From now on, those that share its counters reuse each other's programs. Returns 0 or -ENOMEM. */
+int collector_keep_programs(struct collector *collector);
+/* See session_set_budget_share(). */
+void collector_set_budget_share(struct collector *collector, double share);
+
 /* Needed before the start, if `opts` asked for a profile. `fd` is added to collector_fd(). */
 int collector_set_sink(struct collector *collector, const struct stack_sink *sink, int fd,
 		       struct cacheblame_error *err);

@@ -43,15 +43,18 @@ static void print_new_warnings(const struct server *server, const struct warning
 
 void server_warn(struct server *server, const char *code, const char *format, ...)
 {
+	uint64_t *raised_ns = must(dict_get(&server->own_warnings, code));
 	struct warning warning;
 	va_list args;
 
-	if (!model_warning_stands(&server->model, code)) {
+	/* The session may have raised the same code for another cause. */
+	if (!*raised_ns || now_ns() - *raised_ns >= WARNING_LIFE_NS) {
 		va_start(args, format);
 		vsnprintf(warning.message, sizeof(warning.message), format, args);
 		va_end(args);
 		say("warning: %s", warning.message);
 	}
+	*raised_ns = now_ns();
 	model_warn(&server->model, code);
 }
 
@@ -91,6 +94,7 @@ static int on_interval(void *context, struct cacheblame_error *err)
 	if (!ret)
 		model_review(&server->model);
 	credentials_review(server);
+	sharing_review(server);
 	/* Or one burst of processes would set the resident size for good. */
 	malloc_trim(0);
 	return ret;
@@ -182,7 +186,7 @@ static int open_session(struct server *server, struct cacheblame_error *err)
 	figures->max_overhead = session->max_overhead;
 	figures->profiles_offered[PROFILE_FOR_CLIENT] = opts->token_path;
 	figures->profiles_offered[PROFILE_FOR_DIRECTORY] = opts->profile_path;
-	return run_start(&server->run, err) ?: add_snapshot(server, err);
+	return 0;
 }
 
 static int open_loop(struct server *server, struct listener *listener, struct cacheblame_error *err)
@@ -242,10 +246,11 @@ static int set_up(struct server *server, struct cacheblame_error *err)
 			      ?: directory_trim(opts->profile_path, opts->profile_limits,
 						clock_ns(CLOCK_REALTIME), err);
 	if (!ret && takes_profiles(opts))
-		ret = profiles_check(server, err);
-	ret = ret ?: watch_all(server, err);
+		ret = profiles_prepare(server, err);
+	ret = ret ?: run_start(&server->run, err) ?: add_snapshot(server, err) ?: watch_all(server, err);
 	if (ret)
 		return ret;
+	sharing_init(server);
 
 	if (opts->token_path && !listener.loopback && !opts->certificate_path)
 		say("warning: the token and the profiles cross the network unencrypted; add --tls-cert-file and --tls-key-file");
@@ -269,6 +274,7 @@ static void server_close(struct server *server)
 	run_close(&server->run);
 	credentials_free(&server->credentials);
 	model_free(&server->model);
+	dict_free(&server->own_warnings);
 }
 
 int serve(const struct serve_opts *opts, struct cacheblame_error *err)

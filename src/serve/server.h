@@ -7,6 +7,7 @@
 #include "serve/http/http.h"
 #include "serve/http/token.h"
 #include "serve/loop.h"
+#include "serve/profiles/debt.h"
 #include "serve/profiles/profiler.h"
 #include "serve/serve.h"
 
@@ -18,6 +19,13 @@ struct credentials {
 	bool stale;			 /* the files were then no good, so older ones are in use */
 };
 
+struct profile_sharing {
+	struct profile_debt debt;
+	uint64_t programs_ns; /* that all profiles have spent in BPF */
+	uint64_t served_ns;   /* when a client's profile last ended, or 0 */
+	bool of_one_cgroup;   /* the profile that is being taken */
+};
+
 struct server {
 	const struct serve_opts *opts;
 	struct cacheblame_session_opts session_opts;
@@ -25,6 +33,7 @@ struct server {
 	struct cgroup_mount mount;
 	struct model model;
 	uint64_t updated_ns;
+	DICT(char, uint64_t) own_warnings; /* code -> when server_warn() last raised it */
 
 	struct event_base *loop;
 	ARRAY(struct watch *) watches;
@@ -33,6 +42,7 @@ struct server {
 	struct credentials credentials;
 
 	struct profiler *profiler;
+	struct profile_sharing sharing;
 	struct evhttp_request *profile_client; /* that waits for the profile being taken */
 	bool profile_due;		       /* for the directory, once the profiler is free */
 	struct history_job *history;	       /* the report that a client waits for, or NULL */
@@ -67,5 +77,15 @@ void history_abandon(struct server *server);
 /* Each starts a profile. The first answers the request, at once or when the profile is done. */
 void profiles_for_client(struct server *server, struct evhttp_request *request);
 void profiles_for_directory(struct server *server);
-/* Fails if no profile could be taken with the unwinder that was asked for. */
-int profiles_check(const struct server *server, struct cacheblame_error *err);
+/* Loads what every profile needs. Fails if none could be taken with the unwinder that was asked
+ * for. */
+int profiles_prepare(const struct server *server, struct cacheblame_error *err);
+
+/* Call it once the server's own session has started. */
+void sharing_init(struct server *server);
+void sharing_review(struct server *server);
+/* For how many seconds a client must wait for a profile, since the last ones cost too much. */
+unsigned int sharing_wait_s(struct server *server);
+/* These two enclose each profile. The first returns its share of the budget. */
+double sharing_begin(struct server *server, uint64_t duration_ns, bool of_one_cgroup);
+void sharing_end(struct server *server, const struct profile_result *result);

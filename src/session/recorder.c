@@ -2,6 +2,7 @@
 #include "session/recorder.h"
 
 #include "base/clock.h"
+#include "session/session.h"
 
 /* A slice refers to its wait's stack until it is warm, which takes a quarter of a second. */
 #define ID_LIFETIME_NS (500 * NS_PER_MS)
@@ -354,6 +355,7 @@ static int open_symbolizer(struct recorder *recorder, const struct cacheblame_se
 			   struct cacheblame_error *err)
 {
 	struct symbolizer_opts wanted = {
+		.cache = session_symbol_cache(opts->share_counters_with),
 		.follow_all = opts->nr_cgroups || opts->comm || (!opts->nr_pids && !opts->nr_tids),
 		.debuginfod = opts->debuginfod,
 		.data = recorder->has_data,

@@ -9,13 +9,15 @@
 #include "session/options.h"
 #include "session/recorder.h"
 #include "session/view.h"
-#include "symbols/kernel.h"
+#include "symbols/symbol_cache.h"
 
 struct cacheblame_session {
 	struct collector *collector;
 	struct recorder *recorder; /* NULL unless a profile was asked for */
 	struct recording recording;
 	enum cacheblame_by by;
+	struct range unmask_code;
+	struct symbol_cache *symbols; /* of the profiles that share its counters; or NULL */
 };
 
 const char *cacheblame_version(void)
@@ -23,14 +25,19 @@ const char *cacheblame_version(void)
 	return CACHEBLAME_VERSION;
 }
 
-static int find_unmask_code(struct collector *collector, struct cacheblame_error *err)
+static int find_unmask_code(struct cacheblame_session *session,
+			    const struct cacheblame_session *owner, struct cacheblame_error *err)
 {
 	CLEANUP(kernel_free) struct kernel kernel;
-	struct range code;
+	struct range *code = &session->unmask_code;
 
 	kernel_init(&kernel, "");
-	code = kernel_function_range(&kernel, "finish_task_switch");
-	return collector_set_unmask_code(collector, code.start, code.end) ? fail_no_memory(err) : 0;
+	*code = owner && owner->unmask_code.end
+			? owner->unmask_code
+			: kernel_function_range(&kernel, "finish_task_switch");
+	return collector_set_unmask_code(session->collector, code->start, code->end)
+		       ? fail_no_memory(err)
+		       : 0;
 }
 
 int cacheblame_session_open(const struct cacheblame_session_opts *theirs,
@@ -51,7 +58,7 @@ int cacheblame_session_open(const struct cacheblame_session_opts *theirs,
 			     opts.share_counters_with ? opts.share_counters_with->collector : NULL,
 			     &session->collector, err);
 	if (!ret && collector_needs_unmask_code(session->collector))
-		ret = find_unmask_code(session->collector, err);
+		ret = find_unmask_code(session, opts.share_counters_with, err);
 	if (!ret && opts.profile) {
 		options_describe(&opts, &session->recording);
 		session->recording.unwind = collector_unwinder(session->collector);
@@ -68,7 +75,43 @@ void cacheblame_session_close(struct cacheblame_session *session)
 		return;
 	collector_free(session->collector);
 	recorder_free(session->recorder);
+	symbol_cache_free(session->symbols);
 	free(session);
+}
+
+int session_prepare_profiles(const struct cacheblame_session_opts *opts,
+			     struct cacheblame_error *err)
+{
+	struct cacheblame_session *owner = opts->share_counters_with, *trial;
+	int ret;
+
+	if (collector_keep_programs(owner->collector))
+		return fail_no_memory(err);
+	ret = symbol_cache_open(&owner->symbols, err) ?: cacheblame_session_open(opts, &trial, err);
+	if (ret)
+		return ret;
+	cacheblame_session_close(trial);
+	/* Now that it lists the trial's programs too. */
+	symbol_cache_read_kernel(owner->symbols);
+	return 0;
+}
+
+struct symbol_cache *session_symbol_cache(const struct cacheblame_session *session)
+{
+	return session ? session->symbols : NULL;
+}
+
+void session_set_budget_share(struct cacheblame_session *session, double share)
+{
+	collector_set_budget_share(session->collector, share);
+}
+
+struct cost session_cost(const struct cacheblame_session *session)
+{
+	struct self_stats stats;
+
+	collector_read_stats(session->collector, &stats);
+	return stats.cost;
 }
 
 int cacheblame_session_start(struct cacheblame_session *session, struct cacheblame_error *err)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "collect/budget.h"
 #include "profile/profile.h"
 
 DEFINE_CLEANUP(struct cacheblame_session *, cacheblame_session_close)
@@ -24,6 +25,24 @@ const struct warnings *session_warnings(const struct cacheblame_session *session
 /* The events as they were planned. A snapshot's may differ, if a counter turned out not to work. */
 const struct event_info *session_events(const struct cacheblame_session *session,
 					size_t *nr_events);
+
+/*
+ * Makes profiles beside a lasting session cheap: from now on it keeps their programs and symbols
+ * from one to the next, and they must come one at a time. `opts` is a profile's, and names that
+ * session in `share_counters_with`. Fails if such a profile could not be opened.
+ */
+int session_prepare_profiles(const struct cacheblame_session_opts *opts,
+			     struct cacheblame_error *err);
+/* NULL unless it was prepared for profiles. Accepts NULL. */
+struct symbol_cache *session_symbol_cache(const struct cacheblame_session *session);
+
+/*
+ * Has the session aim at only this share of `max_overhead`, and a profile never pass it. While the
+ * share is 0, what the process spends is not held against the session at all.
+ */
+void session_set_budget_share(struct cacheblame_session *session, double share);
+/* Only its differences have a meaning, but for the programs' parts. */
+struct cost session_cost(const struct cacheblame_session *session);
 
 struct session_progress {
 	uint64_t samples;

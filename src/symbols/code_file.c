@@ -43,6 +43,24 @@ void code_file_clear(struct code_file *file)
 	account(file);
 }
 
+void code_file_move_tables(struct code_file *to, struct code_file *from)
+{
+	SWAP(to->symbols, from->symbols);
+	SWAP(to->has_symbols, from->has_symbols);
+	SWAP(to->debug_symbols, from->debug_symbols);
+	SWAP(to->has_debug_symbols, from->has_debug_symbols);
+	SWAP(to->bounds, from->bounds);
+	SWAP(to->has_bounds, from->has_bounds);
+	SWAP(to->rules, from->rules);
+	SWAP(to->has_rules, from->has_rules);
+	SWAP(to->lines, from->lines);
+	SWAP(to->go_lines, from->go_lines);
+	SWAP(to->has_lines, from->has_lines);
+	lines_set_root(to->lines, to->root);
+	account(from);
+	account(to);
+}
+
 static void read_symbols(struct code_file *file, const struct elf_file *elf,
 			 struct symbol_table *table)
 {

@@ -78,6 +78,8 @@ static inline bool code_file_is_closed(const struct code_file *file)
 
 /* Frees what it holds, but not `file` itself. */
 void code_file_clear(struct code_file *file);
+/* Moves all that was read from a file to another of the same contents, which has read nothing. */
+void code_file_move_tables(struct code_file *to, struct code_file *from);
 void code_file_note_sample(struct code_file *file);
 /* Reads the names now, since the file may soon be out of reach. */
 void code_file_save_names(struct code_file *file);

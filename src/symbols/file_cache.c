@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "symbols/limits.h"
+#include "symbols/symbol_cache.h"
 
 #define OPEN_FILES_LIMIT 2048
 #define ROOTS_LIMIT 1024
@@ -42,10 +43,20 @@ int file_cache_init(struct file_cache *cache)
 	return roots_init(&cache->roots, MIN(ROOTS_LIMIT, descriptors.rlim_cur / 16 + 1));
 }
 
+static void clear_file(struct file_cache *cache, struct code_file *file)
+{
+	if (cache->kept)
+		symbol_cache_put_file(cache->kept, dict_key(&cache->files, file),
+				      dict_key_size(file), file);
+	code_file_clear(file);
+}
+
 void file_cache_free(struct file_cache *cache)
 {
 	dict_for_each(file, &cache->files)
-		code_file_clear(file);
+		clear_file(cache, file);
+	if (cache->kept)
+		symbol_cache_trim(cache->kept, KEPT_TABLES_LIMIT);
 	dict_free(&cache->files);
 	dict_free(&cache->by_inode);
 	jit_names_free(&cache->jit_names);
@@ -210,11 +221,13 @@ static struct code_file *get_elf(struct file_cache *cache, struct elf_file *elf,
 				.size = elf->status.st_size,
 				.modified = elf->status.st_mtim };
 	struct code_file *file, **known;
+	bool is_new;
 
 	snprintf(key.build_id, sizeof(key.build_id), "%s", elf->build_id);
 	file = get_file(cache, &key, backing->path);
 	if (!file || elf_is_unchanged(&file->elf))
 		return file;
+	is_new = !file->elf.status.st_ino;
 	make_room(cache);
 	forget_inode(cache, file);
 	elf->copy = take(file->elf.copy);
@@ -225,6 +238,9 @@ static struct code_file *get_elf(struct file_cache *cache, struct elf_file *elf,
 	root_release(file->root);
 	file->root = root;
 	code_file_protect(file);
+	if (is_new && cache->kept)
+		symbol_cache_take_file(cache->kept, dict_key(&cache->files, file),
+				       dict_key_size(file), file);
 
 	file->mapped_as = backing->id;
 	if (inodes_are_ambiguous(file->elf.fd))
@@ -283,7 +299,7 @@ void file_cache_trim(struct file_cache *cache)
 			continue;
 		}
 		forget_inode(cache, file);
-		code_file_clear(file);
+		clear_file(cache, file);
 		dict_remove(&cache->files, file);
 	}
 }

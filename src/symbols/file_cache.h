@@ -5,9 +5,12 @@
 #include "symbols/code_file.h"
 #include "symbols/process/mapped_file.h"
 
+struct symbol_cache;
+
 struct file_cache {
 	DICT(struct file_key, struct code_file) files;	    /* by build id, or else by inode */
 	DICT(struct inode_id, struct code_file *) by_inode; /* as mappings name them */
+	struct symbol_cache *kept; /* gives and gets the files' tables; may be NULL */
 	struct roots roots;
 	struct allowance allowance;
 	size_t open_limit;

@@ -66,11 +66,41 @@ void kernel_init(struct kernel *kernel, const char *root)
 	read_modules(kernel, &kernel->first_modules);
 }
 
-void kernel_free(struct kernel *kernel)
+void kernel_unload(struct kernel *kernel)
 {
-	symbol_table_free(&kernel->first_modules);
 	symbol_table_free(&kernel->modules);
 	symbol_table_free(&kernel->symbols);
+	range_index_free(&kernel->outdated);
+	kernel->loaded = kernel->inherited = false;
+}
+
+void kernel_inherit(struct kernel *kernel, struct kernel *from)
+{
+	if (!from->loaded || from->trouble)
+		return;
+	kernel_unload(kernel);
+	SWAP(kernel->modules, from->modules);
+	SWAP(kernel->symbols, from->symbols);
+	SWAP(kernel->outdated, from->outdated);
+	range_index_seal(&kernel->outdated);
+	memcpy(kernel->build_id, from->build_id, sizeof(kernel->build_id));
+	kernel->loaded = kernel->inherited = true;
+	kernel->trouble = 0;
+	kernel_unload(from);
+}
+
+int kernel_note_outdated(struct kernel *kernel, const struct mapped_range *range)
+{
+	if (kernel->outdated.ranges.len >= GENERATED_LIMIT)
+		return -EFBIG;
+	return range_index_add(&kernel->outdated,
+			       (struct range){ .start = range->start, .end = range->end });
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	kernel_unload(kernel);
+	symbol_table_free(&kernel->first_modules);
 	symbol_table_free(&kernel->generated_names);
 	dict_free(&kernel->generated);
 }
@@ -211,16 +241,42 @@ static int read_symbols(struct kernel *kernel)
 	return 0;
 }
 
-static void load(struct kernel *kernel)
+void kernel_load(struct kernel *kernel)
 {
 	CLEANUP(fclosep) FILE *file = open_file(kernel, "/sys/kernel/notes");
 	uint8_t notes[4096];
 
+	kernel_unload(kernel);
 	if (file)
 		build_id_of_notes(notes, fread(notes, 1, sizeof(notes), file), kernel->build_id);
 	kernel->trouble = read_symbols(kernel);
 	read_modules(kernel, &kernel->modules);
 	kernel->loaded = true;
+}
+
+static bool has_same_modules(const struct kernel *kernel)
+{
+	CLEANUP(symbol_table_free) struct symbol_table now = {};
+	const struct symbol_table *then = &kernel->modules;
+
+	read_modules(kernel, &now);
+	if (now.index.ranges.len != then->index.ranges.len)
+		return false;
+	for (size_t i = 0; i < now.index.ranges.len; i++) {
+		const struct range *a = &now.index.ranges.at[i], *b = &then->index.ranges.at[i];
+
+		if (a->start != b->start || a->end != b->end ||
+		    !streq(symbol_name(&now, a), symbol_name(then, b)))
+			return false;
+	}
+	return true;
+}
+
+static void need_symbols(struct kernel *kernel)
+{
+	if (!kernel->loaded || (kernel->inherited && !has_same_modules(kernel)))
+		kernel_load(kernel);
+	kernel->inherited = false;
 }
 
 static void index_generated(struct kernel *kernel)
@@ -279,8 +335,7 @@ struct kernel_name kernel_name(struct kernel *kernel, uint64_t address)
 	const struct range *symbol;
 	enum origin origin;
 
-	if (!kernel->loaded)
-		load(kernel);
+	need_symbols(kernel);
 	if (kernel->generated_changed)
 		index_generated(kernel);
 	if (symbol_table_find(&kernel->generated_names, address)) {
@@ -290,6 +345,8 @@ struct kernel_name kernel_name(struct kernel *kernel, uint64_t address)
 			name, name && after_prefix(name, "bpf_") ? "[bpf]" : "[kernel]", "", 0
 		};
 	}
+	if (range_index_find(&kernel->outdated, address))
+		kernel_load(kernel);
 	symbol = range_index_find(&kernel->symbols.index, address);
 	origin = symbol ? symbol->rank % ORIGINS : ORIGIN_IMAGE;
 	if (origin == ORIGIN_MODULE)
@@ -304,8 +361,7 @@ struct kernel_name kernel_name(struct kernel *kernel, uint64_t address)
 
 struct range kernel_function_range(struct kernel *kernel, const char *function)
 {
-	if (!kernel->loaded)
-		load(kernel);
+	need_symbols(kernel);
 	array_for_each(symbol, &kernel->symbols.index.ranges) {
 		const char *rest =
 			symbol->end > symbol->start

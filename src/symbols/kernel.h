@@ -14,9 +14,11 @@ struct kernel {
 	struct symbol_table symbols;	      /* read at the first need */
 	SET(struct generated_code) generated; /* code that came or went meanwhile */
 	struct symbol_table generated_names;  /* made from `generated` */
+	struct range_index outdated; /* parts of `symbols` that changed before the recording */
 	bool generated_changed;
 	bool loaded;
-	int trouble; /* -EACCES if the addresses are hidden */
+	bool inherited; /* and its modules have not yet been compared with the present ones */
+	int trouble;	/* -EACCES if the addresses are hidden */
 	char build_id[BUILD_ID_TEXT_SIZE];
 	char path[80];
 };
@@ -30,6 +32,13 @@ struct kernel_name {
 
 void kernel_init(struct kernel *kernel, const char *root);
 void kernel_free(struct kernel *kernel);
+/* Reads the symbols now, in place of any that it has. */
+void kernel_load(struct kernel *kernel);
+void kernel_unload(struct kernel *kernel);
+/* Moves the symbols that `from` has read, if any. They are read again if they prove out of date. */
+void kernel_inherit(struct kernel *kernel, struct kernel *from);
+/* Code that came or went since the symbols were read. Fails when there is too much of it. */
+int kernel_note_outdated(struct kernel *kernel, const struct mapped_range *range);
 /* Code that the kernel generated or freed; `range->path` is its name. */
 int kernel_note_code(struct kernel *kernel, const struct mapped_range *range);
 /* The strings are valid until the next call. */

@@ -15,6 +15,10 @@
 #define ALL_TABLES_LIMIT (1024 * MIB)
 #define ALL_DWARF_LIMIT (2048 * MIB)
 
+/* Of files, kept from one profile to the next by a session that stays on. */
+#define KEPT_TABLES_LIMIT (128 * MIB)
+#define KEPT_TABLES_NS (3600 * NS_PER_S)
+
 /* To find the fields of one file in one profile: CPU time, and memory for types and globals. */
 #define FIELD_TIME_LIMIT_NS (10 * NS_PER_S)
 #define FIELD_BYTES_LIMIT (256 * MIB)

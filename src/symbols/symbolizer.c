@@ -10,6 +10,7 @@
 #include "symbols/kernel.h"
 #include "symbols/process/process_data.h"
 #include "symbols/process/tracker.h"
+#include "symbols/symbol_cache.h"
 #include "symbols/unwind/unwind.h"
 
 /* The kernel's default for perf_event_max_stack. */
@@ -69,6 +70,9 @@ int symbolizer_open(const struct symbolizer_opts *opts, struct symbolizer **symb
 	opened->files.jit_names.watch_all = !opts->follow_all;
 	opened->dated_file.kind = CODE_OPAQUE;
 	kernel_init(&opened->kernel, "");
+	opened->files.kept = opts->cache;
+	if (opts->cache)
+		symbol_cache_take_kernel(opts->cache, &opened->kernel);
 	opened->kernel_file.kind = CODE_KERNEL;
 	if (opts->debuginfod)
 		opened->debuginfod = debuginfod_open(&opened->why_no_debuginfod);
@@ -89,6 +93,8 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	file_cache_free(&symbolizer->files);
 	dict_free(&symbolizer->dated);
 	dict_free(&symbolizer->runtime_uses);
+	if (symbolizer->files.kept)
+		symbol_cache_put_kernel(symbolizer->files.kept, &symbolizer->kernel);
 	kernel_free(&symbolizer->kernel);
 	debuginfod_close(symbolizer->debuginfod);
 	free(symbolizer);

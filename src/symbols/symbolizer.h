@@ -8,9 +8,11 @@
 #include "symbols/runtimes.h"
 #include "symbols/user_stack.h"
 
+struct symbol_cache;
 struct symbolizer;
 
 struct symbolizer_opts {
+	struct symbol_cache *cache; /* outlives the symbolizer; may be NULL */
 	bool follow_all; /* or only those given to symbolizer_follow(), and their offspring */
 	bool files_only; /* follow no process, and so need no rights */
 	bool debuginfod;

@@ -112,7 +112,7 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 		(struct samplers){ .programs = &collector->programs, .counters = counters };
 	collector->max_overhead = opts->max_overhead;
 	collector->billed.whole_process = opts->flags & CACHEBLAME_BILL_PROCESS;
-	collector->slowdown = 1;
+	collector->budget_share = collector->slowdown = 1;
 	collector->topology = topology_read("");
 	if (strlen(collector->mount.pod_logs) < sizeof(collector->topology.pod_logs))
 		memcpy(collector->topology.pod_logs, collector->mount.pod_logs,
@@ -177,7 +177,7 @@ static int load(struct collector *collector, const struct cacheblame_session_opt
 			    LARGEST_STACK_RING);
 	comparison_plan(collector);
 	config->wake_at_keys = sizes.agg_keys / 4;
-	return programs_load(&collector->programs, &sizes, err);
+	return spare_programs_load(collector->owners_spares, &collector->programs, &sizes, err);
 }
 
 /* An offline CPU has no counters until it comes online. */
@@ -314,9 +314,13 @@ int collector_open(const struct cacheblame_session_opts *opts, struct collector 
 		return fail_no_memory(err);
 	collector->epoll_fd = collector->timer_fd = collector->hotplug_fd = -1;
 	collector->counter_owner = counter_owner;
+	collector->owners_spares = counter_owner ? counter_owner->spares : NULL;
 	ret = set_up(collector, opts, err);
 	if (ret)
 		return ret;
+	/* Programs that were used before bring their counts along. */
+	if (collector->owners_spares)
+		collector->preemptions = programs_preemptions(&collector->programs);
 	collector->pending = report_blank(collector);
 	collector->earlier = opts->profile ? report_blank(collector) : NULL;
 	if (!collector->pending || (opts->profile && !collector->earlier))
@@ -332,6 +336,23 @@ int collector_set_sink(struct collector *collector, const struct stack_sink *sin
 	return watch(collector, fd, err);
 }
 
+int collector_keep_programs(struct collector *collector)
+{
+	collector->spares = calloc(1, sizeof(*collector->spares));
+	return collector->spares ? 0 : -ENOMEM;
+}
+
+static void release_programs(struct collector *collector)
+{
+	if (collector->owners_spares && collector->pending) {
+		programs_detach(&collector->programs);
+		/* This also waits for those that are still running. */
+		if (!cpus_flush(collector, FLUSH_STOP, NULL))
+			spare_programs_put(collector->owners_spares, &collector->programs);
+	}
+	programs_close(&collector->programs);
+}
+
 void collector_free(struct collector *collector)
 {
 	if (!collector)
@@ -343,7 +364,8 @@ void collector_free(struct collector *collector)
 	closep(&collector->epoll_fd);
 	closep(&collector->timer_fd);
 	closep(&collector->hotplug_fd);
-	programs_close(&collector->programs);
+	release_programs(collector);
+	spare_programs_free(collector->spares);
 	counter_fds_release(collector->counters);
 	target_free(&collector->target);
 	delta_reader_free(&collector->deltas);

@@ -303,6 +303,7 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
 	void *cpus;
 	int ret;
 
+	programs->sizes = *sizes;
 	programs->entry_size = TASK_ENTRY_SIZE(programs->config.nr_counters);
 	ret = load_with_best_hook(programs, sizes, err);
 	if (ret)
@@ -335,6 +336,26 @@ int programs_attach(struct programs *programs, struct cacheblame_error *err)
 	int ret = cacheblame_bpf__attach(programs->skeleton);
 
 	return ret ? diagnose_bpf("attach the BPF programs", ret, err) : 0;
+}
+
+void programs_detach(struct programs *programs)
+{
+	QUIET_LIBBPF;
+
+	cacheblame_bpf__detach(programs->skeleton);
+}
+
+int programs_restart(struct programs *programs, struct cacheblame_error *err)
+{
+	QUIET_LIBBPF;
+	struct cacheblame_bpf *skeleton = programs->skeleton;
+	enum resume_hook hook =
+		bpf_program__autoload(skeleton->progs.on_sched_exit)	  ? HOOK_SCHED_EXIT
+		: bpf_program__autoload(skeleton->progs.on_finish_switch) ? HOOK_FINISH_SWITCH
+									  : HOOK_SCHEDULE_RETURN;
+	int ret = programs->config.wait_stacks ? attach_resume_hook(skeleton, hook, err) : 0;
+
+	return ret ?: probe_kernel(programs, err);
 }
 
 void programs_close(struct programs *programs)

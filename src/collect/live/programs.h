@@ -16,6 +16,7 @@ struct program_sizes {
 
 struct programs {
 	struct config config;
+	struct program_sizes sizes;
 	volatile struct control *control;
 	volatile struct cpu_state *cpus; /* by CPU number */
 	size_t entry_size;		 /* of a struct task_entry in this session */
@@ -47,6 +48,9 @@ int programs_find_controller(const char *name, uint32_t *index, struct cacheblam
 int programs_load(struct programs *programs, const struct program_sizes *sizes,
 		  struct cacheblame_error *err);
 int programs_attach(struct programs *programs, struct cacheblame_error *err);
+void programs_detach(struct programs *programs);
+/* Brings detached programs, whose maps have been cleared, to where programs_load() leaves them. */
+int programs_restart(struct programs *programs, struct cacheblame_error *err);
 /* Accepts a zeroed one. */
 void programs_close(struct programs *programs);
 

@@ -7,6 +7,7 @@
 #include "collect/collector.h"
 #include "collect/live/delta_reader.h"
 #include "collect/live/samplers.h"
+#include "collect/live/spare_programs.h"
 #include "collect/live/target.h"
 #include "collect/steal.h"
 
@@ -56,6 +57,8 @@ struct collector {
 	enum cacheblame_unwind unwinder;
 
 	struct collector *counter_owner;
+	struct spare_programs *spares; /* of those that share its counters; NULL to keep none */
+	struct spare_programs *owners_spares;
 	bool pauses_owner;
 	bool sampling_paused; /* another session is using the samplers' counters */
 	bool was_paused;      /* since the last snapshot */
@@ -91,9 +94,12 @@ struct collector {
 	uint64_t dispatch_ns; /* from a tracepoint to its program and back */
 	struct billed_time billed;
 	double max_overhead;
+	double budget_share;
 	double slowdown;
 	uint64_t cost_reviewed_ns;
 	struct cost cost_reviewed;
+	uint64_t unbudgeted_since_ns; /* while its share is 0, */
+	struct cost unbudgeted_since; /* and the cost by then */
 };
 
 /* comparison.c */

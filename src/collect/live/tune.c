@@ -43,9 +43,39 @@ static const char *cheaper_mode(const struct config *config)
 	return "count fewer events (`events`), or narrow the target (`cgroups`, `cpus`)";
 }
 
+static struct cost cost_since(const struct cost *before, const struct cost *now)
+{
+	return (struct cost){
+		.counting_ns = now->counting_ns - before->counting_ns,
+		.sampling_ns = now->sampling_ns - before->sampling_ns,
+		.loader_ns = now->loader_ns - before->loader_ns,
+	};
+}
+
+void collector_set_budget_share(struct collector *collector, double share)
+{
+	struct self_stats stats;
+
+	if (share == collector->budget_share)
+		return;
+	collector_read_stats(collector, &stats);
+	if (collector->budget_share == 0) {
+		struct cost unreviewed =
+			cost_since(&collector->cost_reviewed, &collector->unbudgeted_since);
+
+		collector->cost_reviewed = cost_since(&unreviewed, &stats.cost);
+		collector->cost_reviewed_ns += now_ns() - collector->unbudgeted_since_ns;
+	}
+	collector->budget_share = share;
+	collector->unbudgeted_since = stats.cost;
+	collector->unbudgeted_since_ns = now_ns();
+	collector->samplers.keeps_detail = false;
+	samplers_fit_budget(&collector->samplers, collector->max_overhead * share,
+			    sysconf(_SC_NPROCESSORS_ONLN));
+}
+
 static int review_cost(struct collector *collector, uint64_t now)
 {
-	const struct cost *before = &collector->cost_reviewed;
 	struct warnings *warnings = &collector->pending->warnings;
 	double limit = collector->max_overhead;
 	double allowed_ns = (double)(now - collector->cost_reviewed_ns) *
@@ -56,16 +86,12 @@ static int review_cost(struct collector *collector, uint64_t now)
 	struct cost spent;
 
 	collector_read_stats(collector, &stats);
-	spent = (struct cost){
-		.counting_ns = stats.cost.counting_ns - before->counting_ns,
-		.sampling_ns = stats.cost.sampling_ns - before->sampling_ns,
-		.loader_ns = stats.cost.loader_ns - before->loader_ns,
-	};
+	spent = cost_since(&collector->cost_reviewed, &stats.cost);
 	collector->cost_reviewed = stats.cost;
 	collector->cost_reviewed_ns = now;
 	collector->samplers.overspends = false;
 
-	verdict = budget_review(&spent, allowed_ns, &collector->slowdown);
+	verdict = budget_review(&spent, allowed_ns, collector->budget_share, &collector->slowdown);
 	if (for_detail && verdict != BUDGET_PASSED_BY_COUNTING &&
 	    (double)(spent.counting_ns + spent.sampling_ns + spent.loader_ns) > allowed_ns)
 		return warnings_add(
@@ -103,7 +129,8 @@ int tune(struct collector *collector)
 	int ret = 0;
 
 	control->stacks_backed_up = false;
-	if (collector->max_overhead > 0 && now - collector->cost_reviewed_ns >= EPOCH_NS)
+	if (collector->max_overhead * collector->budget_share > 0 &&
+	    now - collector->cost_reviewed_ns >= EPOCH_NS)
 		ret = review_cost(collector, now);
 	if (!collector->sampling_paused)
 		samplers_review(&collector->samplers, behind, collector->slowdown);

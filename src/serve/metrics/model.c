@@ -45,6 +45,13 @@ void model_free(struct model *model)
 	*model = (struct model){};
 }
 
+static void add_samples(struct sampling *sum, const struct sampling *part)
+{
+	sum->samples += part->samples;
+	sum->weight += part->weight;
+	sum->lost += part->lost;
+}
+
 static void add_event(struct model_event *event, const struct snapshot *snapshot, size_t index)
 {
 	const struct sampling *sampling = &snapshot->sampling[index];
@@ -63,9 +70,7 @@ static void add_event(struct model_event *event, const struct snapshot *snapshot
 	event->covered_ns += sum.covered_ns;
 	event->uncovered_ns += sum.uncovered_ns;
 
-	event->sampling.samples += sampling->samples;
-	event->sampling.weight += sampling->weight;
-	event->sampling.lost += sampling->lost;
+	add_samples(&event->sampling, sampling);
 	event->sampling.period = sampling->period;
 	event->sampling.has_reload = sampling->has_reload;
 	event->sampling.has_blame = sampling->has_blame;
@@ -95,6 +100,14 @@ void model_add(struct model *model, const struct snapshot *snapshot)
 	cgroup_pairs_add(&model->pairs, snapshot);
 	array_for_each(warning, &snapshot->warnings.list)
 		model_warn(model, warning->code);
+}
+
+void model_add_borrowed(struct model *model, const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < model->nr_events; i++)
+		add_samples(&model->events[i].sampling, &snapshot->sampling[i]);
+	model->lost[LOSS_RELOAD] += snapshot->lost[LOSS_RELOAD];
+	reload_counters_add(&model->pending, snapshot);
 }
 
 void model_review(struct model *model)

@@ -71,6 +71,8 @@ void model_init(struct model *model, const struct event_info *events, size_t nr_
 void model_free(struct model *model);
 
 void model_add(struct model *model, const struct snapshot *snapshot);
+/* The samples of a session that had the samplers for a while, and the same target. */
+void model_add_borrowed(struct model *model, const struct snapshot *snapshot);
 /* Works out reload, blame and delays from what has been added. */
 void model_review(struct model *model);
 /* Call it before each scrape; see scrapers_note() and series_table_scrape(). Returns its number. */

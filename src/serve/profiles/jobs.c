@@ -28,20 +28,20 @@ static struct cacheblame_session_opts profile_opts(const struct server *server)
 	return opts;
 }
 
-int profiles_check(const struct server *server, struct cacheblame_error *err)
+int profiles_prepare(const struct server *server, struct cacheblame_error *err)
 {
-	CLEANUP(cacheblame_session_closep) struct cacheblame_session *trial = NULL;
 	const struct cacheblame_session_opts opts = profile_opts(server);
+	int ret = session_prepare_profiles(&opts, err);
 
-	/* The others need nothing that the server's own session lacks. */
-	if (opts.unwind != CACHEBLAME_UNWIND_LBR && opts.unwind != CACHEBLAME_UNWIND_DWARF)
-		return 0;
-	return cacheblame_session_open(&opts, &trial, err);
+	if (!ret || opts.unwind == CACHEBLAME_UNWIND_LBR || opts.unwind == CACHEBLAME_UNWIND_DWARF)
+		return ret;
+	/* With no option to blame, that is no reason not to count. */
+	say("warning: profiles are likely to fail: %s", err->message);
+	return 0;
 }
 
 /* `cgroup` may be NULL. */
-static int start(struct server *server, const char *cgroup, const struct profile_job *job,
-		 struct cacheblame_error *err)
+static void start(struct server *server, const char *cgroup, struct profile_job job)
 {
 	struct cacheblame_session_opts opts = profile_opts(server);
 
@@ -51,25 +51,22 @@ static int start(struct server *server, const char *cgroup, const struct profile
 		opts.nr_pids = opts.nr_tids = 0;
 		opts.comm = NULL;
 	}
-	return profiler_start(server->profiler, &opts, job, err);
+	job.budget_share = sharing_begin(server, job.duration_ns, cgroup);
+	profiler_start(server->profiler, &opts, &job);
 }
 
-static void count(struct server *server, enum profile_use use, const struct cacheblame_error *err)
+static void account_for(struct server *server, enum profile_use use,
+			const struct profile_result *result)
 {
+	const struct cacheblame_error *err = &result->error;
+
+	sharing_end(server, result);
 	if (!err->code)
 		server->model.server.profiles_made[use]++;
 	else
 		server->model.server.profiles_failed[use]++;
 	if (err->code && err->code != -ECANCELED)
 		say_error(err);
-}
-
-static void account_for(struct server *server, enum profile_use use,
-			const struct profile_result *result)
-{
-	server->model.cost_counting_ns += result->cost_counting_ns;
-	server->model.cost_sampling_ns += result->cost_sampling_ns;
-	count(server, use, &result->error);
 }
 
 static int store(void *context, const void *bytes, size_t size, struct cacheblame_error *err)
@@ -95,13 +92,12 @@ void profiles_for_directory(struct server *server)
 				   .store = store,
 				   .done = stored,
 				   .context = server };
-	struct cacheblame_error err;
 
 	if (server->stopping)
 		return;
 	server->profile_due = profiler_busy_s(server->profiler);
-	if (!server->profile_due && start(server, NULL, &job, &err))
-		count(server, PROFILE_FOR_DIRECTORY, &err);
+	if (!server->profile_due)
+		start(server, NULL, job);
 }
 
 static bool client_left(void *server)
@@ -116,6 +112,7 @@ static void answer(void *context, struct profile_result *result)
 	const struct cacheblame_error *err = &result->error;
 
 	account_for(server, PROFILE_FOR_CLIENT, result);
+	server->sharing.served_ns = now_ns();
 	if (err->code) {
 		http_reply_text(server->http, request,
 				err->code == -ECANCELED ? STATUS_UNAVAILABLE : STATUS_BROKEN,
@@ -227,6 +224,24 @@ static enum http_status judge(const struct server *server, struct evhttp_request
 	return STATUS_FORBIDDEN;
 }
 
+static enum http_status check_turn(struct server *server, struct evhttp_request *request,
+				   struct cacheblame_error *err)
+{
+	unsigned int busy_s = profiler_busy_s(server->profiler);
+	unsigned int wait_s = busy_s ?: sharing_wait_s(server);
+	char seconds[16];
+
+	if (!wait_s)
+		return STATUS_OK;
+	snprintf(seconds, sizeof(seconds), "%u", wait_s);
+	http_header(request, "Retry-After", seconds);
+	error_set(err, -EBUSY, false, "%s; ask again in %u s",
+		  busy_s ? "another profile is being taken"
+			 : "the last profiles cost more than the server's --max-overhead allows",
+		  wait_s);
+	return STATUS_BUSY;
+}
+
 void profiles_for_client(struct server *server, struct evhttp_request *request)
 {
 	struct profile_request asked = { .duration_ns = DEFAULT_PROFILE_S * NS_PER_S };
@@ -236,21 +251,9 @@ void profiles_for_client(struct server *server, struct evhttp_request *request)
 				   .abandoned = client_left,
 				   .done = answer,
 				   .context = server };
-	unsigned int busy_s = profiler_busy_s(server->profiler);
-	char seconds[16];
 
-	if (status == STATUS_OK && busy_s) {
-		snprintf(seconds, sizeof(seconds), "%u", busy_s);
-		http_header(request, "Retry-After", seconds);
-		error_set(&asked.error, -EBUSY, false,
-			  "another profile is being taken; ask again in %u s", busy_s);
-		status = STATUS_BUSY;
-	}
-	if (status == STATUS_OK &&
-	    start(server, asked.cgroup[0] ? asked.cgroup : NULL, &job, &asked.error)) {
-		count(server, PROFILE_FOR_CLIENT, &asked.error);
-		status = STATUS_BROKEN;
-	}
+	if (status == STATUS_OK)
+		status = check_turn(server, request, &asked.error);
 	if (status != STATUS_OK) {
 		http_reply_text(server->http, request, status, asked.error.message,
 				asked.error.remedy);
@@ -258,4 +261,5 @@ void profiles_for_client(struct server *server, struct evhttp_request *request)
 	}
 	server->profile_client = request;
 	http_defer(server->http, request);
+	start(server, asked.cgroup[0] ? asked.cgroup : NULL, job);
 }

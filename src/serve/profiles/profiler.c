@@ -32,11 +32,14 @@ static void finish(struct profiler *profiler)
 		pthread_join(profiler->thread, NULL);
 	profiler->on_thread = false;
 	result = profiler->result;
+	if (profiler->run.session)
+		result.cost = session_cost(profiler->run.session);
 	watch_free(take(profiler->work));
 	run_close(&profiler->run);
 	job.done(job.context, &result);
+	profile_free(result.profile);
 	free(result.bytes);
-	/* Symbol tables are large, and the next profile may be hours away. */
+	/* A profile takes much memory, and the next profile may be hours away. */
 	malloc_trim(0);
 }
 
@@ -49,18 +52,13 @@ static void abandon(struct profiler *profiler)
 
 static void *encode(void *context)
 {
-	CLEANUP(profile_freep) struct profile *profile = NULL;
 	struct profiler *profiler = context;
 	struct profile_result *result = &profiler->result;
 	struct cacheblame_error err;
-	int ret = session_profile(profiler->run.session, &profile, &err);
+	int ret = session_profile(profiler->run.session, &result->profile, &err)
+			  ?: pprof_encode_as(result->profile, profiler->job.names, &result->bytes,
+					     &result->size, &err);
 
-	if (!ret) {
-		result->cost_counting_ns = profile->snapshot->cost_counting_ns;
-		result->cost_sampling_ns = profile->snapshot->cost_sampling_ns;
-		ret = pprof_encode_as(profile, profiler->job.names, &result->bytes, &result->size,
-				      &err);
-	}
 	if (!ret && profiler->job.store)
 		ret = profiler->job.store(profiler->job.context, result->bytes, result->size, &err);
 	if (ret)
@@ -126,26 +124,37 @@ void profiler_free(struct profiler *profiler)
 	free(profiler);
 }
 
-int profiler_start(struct profiler *profiler, const struct cacheblame_session_opts *opts,
-		   const struct profile_job *job, struct cacheblame_error *err)
+static int begin(struct profiler *profiler, const struct cacheblame_session_opts *opts,
+		 struct cacheblame_error *err)
 {
 	struct run *run = &profiler->run;
-	int ret;
+	int ret = run_open(run, *opts, err);
 
-	*run = (struct run){ .outlives_target = true,
-			     .duration_ns = job->duration_ns,
-			     .on_interval = start_encoding,
-			     .context = profiler };
-	ret = run_open(run, *opts, err) ?: run_start(run, err);
-	if (!ret)
-		profiler->work = watch_source(profiler->base, &run->source, on_work, profiler);
-	if (!profiler->work) {
-		run_close(run);
-		return ret ?: fail_no_memory(err);
-	}
+	if (ret)
+		return ret;
+	session_set_budget_share(run->session, profiler->job.budget_share);
+	ret = run_start(run, err);
+	if (ret)
+		return ret;
+	profiler->work = watch_source(profiler->base, &run->source, on_work, profiler);
+	return profiler->work ? 0 : fail_no_memory(err);
+}
+
+void profiler_start(struct profiler *profiler, const struct cacheblame_session_opts *opts,
+		    const struct profile_job *job)
+{
+	struct cacheblame_error err;
+
 	profiler->job = *job;
 	profiler->result = (struct profile_result){};
-	return 0;
+	profiler->run = (struct run){ .outlives_target = true,
+				      .duration_ns = job->duration_ns,
+				      .on_interval = start_encoding,
+				      .context = profiler };
+	if (begin(profiler, opts, &err)) {
+		profiler->result.error = err;
+		finish(profiler);
+	}
 }
 
 unsigned int profiler_busy_s(const struct profiler *profiler)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "collect/budget.h"
 #include "pprof/pprof.h"
 
 struct event_base;
@@ -13,13 +14,14 @@ struct profiler;
 struct profile_result {
 	void *bytes; /* gzipped pprof; `done` may take() them */
 	size_t size;
-	uint64_t cost_counting_ns; /* of its own BPF programs */
-	uint64_t cost_sampling_ns;
+	struct profile *profile;       /* NULL if it got no further than measuring */
+	struct cost cost;	       /* but for the loader's, which is not its alone */
 	struct cacheblame_error error; /* its code is 0 for success, -ECANCELED if abandoned */
 };
 
 struct profile_job {
 	uint64_t duration_ns;
+	double budget_share; /* see session_set_budget_share() */
 	enum type_names names;
 	/* Asked several times a second. May be NULL. */
 	bool (*abandoned)(void *context);
@@ -34,8 +36,8 @@ struct profiler *profiler_new(struct event_base *base);
 /* Abandons a profile that is under way. Accepts NULL. */
 void profiler_free(struct profiler *profiler);
 
-/* The profiler must be free. Unless this fails, the job's `done` is called later. */
-int profiler_start(struct profiler *profiler, const struct cacheblame_session_opts *opts,
-		   const struct profile_job *job, struct cacheblame_error *err);
+/* The profiler must be free. The job's `done` is called later, or at once if it cannot begin. */
+void profiler_start(struct profiler *profiler, const struct cacheblame_session_opts *opts,
+		    const struct profile_job *job);
 /* For about how many seconds more it is busy; 0 if it is free. */
 unsigned int profiler_busy_s(const struct profiler *profiler);

@@ -370,6 +370,16 @@ int lines_open(const struct elf_file *elf, const struct debug_search *search, co
 	return ret;
 }
 
+void lines_set_root(struct lines *lines, struct root *root)
+{
+	if (!lines)
+		return;
+	root_hold(root);
+	root_release(lines->split_files.root);
+	lines->split_files.root = root;
+	lines->time_left_ns = FIRST_TIME_NS;
+}
+
 size_t lines_bytes(const struct lines *lines)
 {
 	return lines ? lines->bytes + lines->tables.bytes + lines->split_files.bytes : 0;

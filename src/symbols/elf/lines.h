@@ -13,6 +13,8 @@ struct lines;
 int lines_open(const struct elf_file *elf, const struct debug_search *search, const char *program,
 	       size_t byte_limit, struct lines **lines);
 void lines_free(struct lines *lines);
+/* Split DWARF is looked for in `root` from now on, which may be NULL. Accepts NULL for `lines`. */
+void lines_set_root(struct lines *lines, struct root *root);
 size_t lines_bytes(const struct lines *lines);
 /* Why some addresses so far were found without their lines or inlined calls, as -errno; or 0. */
 int lines_loss(const struct lines *lines);

@@ -12,6 +12,8 @@
 
 /* Room for the start of some 700 programs; within what any user may lock for each CPU. */
 #define RING_SIZE (512 << 10)
+/* Room for some 300 BPF functions. */
+#define KERNEL_CODE_RING_SIZE (32 << 10)
 #define RECORD_LIMIT (PATH_MAX + 128)
 
 struct ring {
@@ -91,7 +93,15 @@ static int open_event(int family, bool with_data, int cpu)
 		.watermark = 1,
 		.wakeup_watermark = family == ALL_PROCESSES,
 	};
+	struct perf_event_attr kernel_code = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+		.ksymbol = 1,
+	};
 
+	if (family == KERNEL_CODE_ONLY)
+		return perf_open(&kernel_code, ALL_PROCESSES, cpu, -1);
 	return perf_open(&attr, family, cpu, -1);
 }
 
@@ -102,11 +112,12 @@ static void ring_close(struct ring *ring)
 	closep(&ring->fd);
 }
 
-static int ring_map(struct ring *ring)
+static int ring_map(struct ring *ring, size_t largest)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
 
-	for (size_t size = RING_SIZE; size >= MAX(page, 4 * (size_t)RECORD_LIMIT); size /= 2) {
+	for (size_t size = MAX(largest, page); size >= MAX(page, 4 * (size_t)RECORD_LIMIT);
+	     size /= 2) {
 		void *memory =
 			mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
 
@@ -129,7 +140,10 @@ static int add_ring(struct side_band *band, int cpu, struct cacheblame_error *er
 	struct epoll_event readable = {
 		.events = band->family == ALL_PROCESSES ? EPOLLIN : EPOLLIN | EPOLLET,
 	};
-	int ret = ring.fd < 0 ? ring.fd : ring_map(&ring);
+	int ret = ring.fd < 0
+			  ? ring.fd
+			  : ring_map(&ring, band->family == KERNEL_CODE_ONLY ? KERNEL_CODE_RING_SIZE
+									     : RING_SIZE);
 
 	if (!ret && epoll_ctl(band->epoll_fd, EPOLL_CTL_ADD, ring.fd, &readable))
 		ret = -errno;
@@ -200,6 +214,27 @@ int side_band_watch_cpu(struct side_band *band, int cpu, uint64_t since_ns,
 	ret = add_ring(band, cpu, err);
 	note_gap(band, since_ns);
 	return ret;
+}
+
+/* An event's clock stops for good when its CPU goes offline. */
+static bool is_alive(const struct ring *ring)
+{
+	struct {
+		uint64_t count, enabled_ns;
+	} first, second;
+
+	return read(ring->fd, &first, sizeof(first)) == sizeof(first) &&
+	       read(ring->fd, &second, sizeof(second)) == sizeof(second) &&
+	       second.enabled_ns > first.enabled_ns;
+}
+
+bool side_band_covers_every_cpu(const struct side_band *band)
+{
+	array_for_each(ring, &band->rings) {
+		if (!is_alive(ring))
+			return false;
+	}
+	return (long)band->rings.len == sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 static void ring_copy(const struct ring *ring, uint64_t position, void *bytes, size_t size)

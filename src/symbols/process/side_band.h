@@ -43,6 +43,8 @@ struct side_band {
 };
 
 #define ALL_PROCESSES (-1)
+/* In place of a family: small rings, for NOTICE_KERNEL_CODE alone. */
+#define KERNEL_CODE_ONLY (-2)
 
 /*
  * `family` is ALL_PROCESSES, or a pid with the descendants that it starts from now on. The latter
@@ -55,6 +57,8 @@ void side_band_close(struct side_band *band);
 /* For a CPU that came online at some time after `since_ns`. */
 int side_band_watch_cpu(struct side_band *band, int cpu, uint64_t since_ns,
 			struct cacheblame_error *err);
+/* For KERNEL_CODE_ONLY. False if a CPU has come or gone since it was opened. */
+bool side_band_covers_every_cpu(const struct side_band *band);
 /* Hands over every notice up to now, until `apply` fails. */
 int side_band_read(struct side_band *band, int (*apply)(void *context, const struct notice *notice),
 		   void *context);

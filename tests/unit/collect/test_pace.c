@@ -206,24 +206,33 @@ TEST(sampling_slows_until_it_fits_the_budget_and_recovers_later)
 
 	for (int review = 0; review < 10; review++) {
 		spent.sampling_ns = (uint64_t)(30000 / slowdown);
-		assert_int_equal(budget_review(&spent, 1000, &slowdown), BUDGET_KEPT_BY_SLOWING);
+		assert_int_equal(budget_review(&spent, 1000, 1, &slowdown), BUDGET_KEPT_BY_SLOWING);
 	}
 	assert_in_range(spent.sampling_ns, 300, 600);
 
 	spent.sampling_ns = 0;
 	for (int review = 0; review < 20; review++)
-		budget_review(&spent, 1000, &slowdown);
-	assert_int_equal(budget_review(&spent, 1000, &slowdown), BUDGET_KEPT);
+		budget_review(&spent, 1000, 1, &slowdown);
+	assert_int_equal(budget_review(&spent, 1000, 1, &slowdown), BUDGET_KEPT);
 }
 
 TEST(what_slowing_cannot_mend_is_told_apart)
 {
 	double slowdown = GREATEST_SLOWDOWN;
 
-	assert_int_equal(budget_review(&(struct cost){ .counting_ns = 1001 }, 1000, &slowdown),
+	assert_int_equal(budget_review(&(struct cost){ .counting_ns = 1001 }, 1000, 1, &slowdown),
 			 BUDGET_PASSED_BY_COUNTING);
-	assert_int_equal(budget_review(&(struct cost){ .loader_ns = 1001 }, 1000, &slowdown),
+	assert_int_equal(budget_review(&(struct cost){ .loader_ns = 1001 }, 1000, 1, &slowdown),
 			 BUDGET_PASSED);
+	/* A share of the budget is only what it aims at. */
+	for (uint64_t counting_ns = 0; counting_ns <= 600; counting_ns += 600) {
+		const struct cost spent = { .counting_ns = counting_ns, .loader_ns = 300 };
+
+		slowdown = 1;
+		for (int i = 0; i < 100; i++)
+			assert_int_equal(budget_review(&spent, 1000, 0.25, &slowdown),
+					 BUDGET_KEPT_BY_SLOWING);
+	}
 }
 
 int main(void)

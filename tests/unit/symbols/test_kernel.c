@@ -59,6 +59,35 @@ TEST(a_bpf_program_keeps_its_name_unless_another_took_its_memory)
 	assert_name(&kernel, 0xffffffffc0100190, "", "[kernel]");
 }
 
+static void inherit(struct kernel *kernel, const char *root, const struct mapped_range *outdated)
+{
+	CLEANUP(kernel_free) struct kernel earlier;
+
+	start(&earlier);
+	kernel_load(&earlier);
+	assert_int_equal(kernel_note_outdated(&earlier, outdated), 0);
+	kernel_init(kernel, root);
+	kernel_inherit(kernel, &earlier);
+}
+
+TEST(inherited_symbols_serve_until_their_code_or_the_modules_prove_changed)
+{
+	const struct mapped_range replaced = { .start = 0xffffffffc0100000,
+					       .end = 0xffffffffc0100100 };
+	CLEANUP(kernel_free) struct kernel same_modules;
+	CLEANUP(kernel_free) struct kernel other_modules;
+
+	inherit(&same_modules, FIXTURES "later", &replaced);
+	assert_name(&same_modules, 0xffffffffc0000fff, "kept_read", "[kept]");
+	same_modules.root = FIXTURES "hidden";
+	assert_name(&same_modules, 0xffffffff81000110, "schedule", "[kernel]");
+	assert_name(&same_modules, 0xffffffffc0100010, "", "[kernel]");
+
+	inherit(&other_modules, FIXTURES "first", &replaced);
+	assert_name(&other_modules, 0xffffffffc0010008, "", "[kernel]");
+	assert_int_equal(other_modules.trouble, -ENOENT);
+}
+
 TEST(hidden_addresses_give_no_names_and_a_reason)
 {
 	CLEANUP(kernel_free) struct kernel kernel;
@@ -75,6 +104,8 @@ int main(void)
 		cmocka_unit_test(
 			a_module_lends_its_names_only_to_memory_that_was_its_own_throughout),
 		cmocka_unit_test(a_bpf_program_keeps_its_name_unless_another_took_its_memory),
+		cmocka_unit_test(
+			inherited_symbols_serve_until_their_code_or_the_modules_prove_changed),
 		cmocka_unit_test(hidden_addresses_give_no_names_and_a_reason),
 	};
 

@@ -2,6 +2,7 @@
 /* The whole symbolizer, on this process and the real side band. */
 #include "tests/unit/unit.h"
 
+#include <bpf/bpf.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/auxv.h>
@@ -11,6 +12,7 @@
 #include <sys/sysinfo.h>
 
 #include "base/clock.h"
+#include "symbols/symbol_cache.h"
 #include "symbols/symbolizer.h"
 #include "symbols/unwind/arch.h"
 
@@ -292,9 +294,81 @@ TEST_WITH_SYMBOLIZER(a_list_ends_at_its_first_unmapped_caller_and_is_not_complet
 	assert_int_equal(stack.end, STACK_BROKEN_CHAIN);
 }
 
+static struct symbol_cache *cache_or_skip(void)
+{
+	struct symbol_cache *cache = NULL;
+	int ret = symbol_cache_open(&cache, NULL);
+
+	if (ret == -EACCES || ret == -EPERM)
+		skip();
+	assert_int_equal(ret, 0);
+	return cache;
+}
+
+static struct symbolizer *open_on(struct symbol_cache *cache)
+{
+	struct symbolizer *symbolizer = NULL;
+
+	assert_int_equal(
+		symbolizer_open(&(struct symbolizer_opts){ .cache = cache }, &symbolizer, NULL), 0);
+	assert_int_equal(symbolizer_follow(symbolizer, getpid()), 0);
+	return symbolizer;
+}
+
+TEST(a_files_tables_pass_to_the_next_symbolizer_while_they_fit)
+{
+	struct symbol_cache *cache = cache_or_skip();
+
+	for (int round = 0; round < 4; round++) {
+		struct symbolizer *symbolizer = open_on(cache);
+		struct code_address address = resolve(symbolizer, (const char *)landmark, now_ns());
+
+		assert_int_equal(address.file->has_lines, round == 1 || round == 2);
+		assert_string_equal(name_of(symbolizer, address), "landmark");
+		symbolizer_free(symbolizer);
+		if (round == 2)
+			symbol_cache_trim(cache, 1);
+	}
+	symbol_cache_free(cache);
+}
+
+/* The kernel is apt to give the second the memory of the first. */
+TEST(a_bpf_program_that_is_newer_than_the_kept_symbols_gets_its_own_name)
+{
+	static const char *const names[] = { "cached_first", "cached_second" };
+	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+					 { .code = BPF_JMP | BPF_EXIT } };
+	struct symbol_cache *cache = cache_or_skip();
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		CLEANUP(closep)
+		int fd = bpf_prog_load(BPF_PROG_TYPE_SOCKET_FILTER, names[i], "BSD", code,
+				       ARRAY_SIZE(code), NULL);
+		uint64_t start = 0;
+		struct bpf_prog_info info = { .nr_jited_ksyms = 1,
+					      .jited_ksyms = (uintptr_t)&start };
+		uint32_t size = sizeof(info);
+		struct symbolizer *symbolizer;
+
+		if (fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &size) || !start) {
+			symbol_cache_free(cache);
+			skip();
+		}
+		symbolizer = open_on(cache);
+		assert_contains(
+			name_of(symbolizer, symbolizer_kernel_address(symbolizer, start, false)),
+			names[i]);
+		symbolizer_free(symbolizer);
+	}
+	symbol_cache_free(cache);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_files_tables_pass_to_the_next_symbolizer_while_they_fit),
+		cmocka_unit_test(
+			a_bpf_program_that_is_newer_than_the_kept_symbols_gets_its_own_name),
 		cmocka_unit_test(an_address_is_named_by_what_was_mapped_at_its_time),
 		cmocka_unit_test(code_moved_over_other_code_gives_a_warning_unless_it_is_a_copy),
 		cmocka_unit_test(a_lost_notice_costs_a_name_and_never_gives_a_wrong_one),
