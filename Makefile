@@ -10,7 +10,7 @@
 
 BUILD ?= build
 CLANG ?= clang
-BPFTOOL ?= $(firstword $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool) bpftool)
+BPFTOOL ?= tools/bpftool
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
 CFLAGS ?= -O2 -g
@@ -70,18 +70,22 @@ clean:
 
 PACKAGE_LISTS := $(basename $(notdir $(wildcard tools/packages/*.txt)))
 # These goals install what they lack: build.txt, the list of their own name and those given here.
-INSTALLING_GOALS := $(filter test lint demo demo-guest accuracy accuracy-trial benchmark,$(MAKECMDGOALS))
+INSTALLING_GOALS := $(filter test test-downloads lint demo demo-guest accuracy accuracy-trial benchmark,$(MAKECMDGOALS))
 LISTS_test := $(filter-out lint,$(PACKAGE_LISTS))
+LISTS_test-downloads := $(LISTS_test)
 LISTS_demo-guest := guest
 LISTS_accuracy := guest accuracy-trial
 WANTED_LISTS := $(filter build $(foreach goal,$(INSTALLING_GOALS),$(goal) $(LISTS_$(goal))),$(PACKAGE_LISTS))
+quoted = '$(subst ','\'',$(1))'
+INSTALL_DEPS = $(foreach name,CC CLANG BPFTOOL PKG_CONFIG CPPFLAGS, \
+	$(name)=$(call quoted,$($(name)))) tools/install-deps
 DRY_RUN := $(findstring n,$(filter-out -%,$(firstword $(MAKEFLAGS))))
 
 ifneq ($(filter-out clean,$(or $(MAKECMDGOALS),all)),)
 ifeq ($(DRY_RUN)$(filter no,$(CHECK_PACKAGES)),)
-$(shell tools/install-deps $(if $(INSTALLING_GOALS),,--check) $(WANTED_LISTS) >&2)
+$(shell $(INSTALL_DEPS) $(if $(INSTALLING_GOALS),,--check) $(WANTED_LISTS) >&2)
 ifneq ($(.SHELLSTATUS),0)
-$(error packages are missing; if you have them by other means, add CHECK_PACKAGES=no)
+$(error something is missing; to try without it, add CHECK_PACKAGES=no)
 endif
 endif
 endif

@@ -56,7 +56,7 @@ static int warn_of_repeat(struct profile_load *load, const struct profile *part,
 	struct recording_key key = { .wall_ns = part->snapshot->wall_ns };
 	const char **earlier;
 
-	strncpy(key.host, part->recording.host, sizeof(key.host));
+	snprintf(key.host, sizeof(key.host), "%s", part->recording.host);
 	earlier = dict_get(&load->recordings, &key);
 	if (!earlier)
 		return -ENOMEM;

@@ -3,9 +3,8 @@
 
 import atexit
 import json
-import os
 
-from tests.support.tool import FigureTest
+from tests.support.tool import IN_CI, FigureTest
 from tools.guest.cache import Unavailable
 from tools.guest.debian import HOST_ARCH
 from tools.guest.guest import Guest
@@ -47,7 +46,7 @@ def is_required(machine):
     """Whether it is a failure, and no skip, that this guest cannot be had."""
     if machine.arch == "amd64" and HOST_ARCH != "amd64":
         return False
-    return machine == LINUX_6_1 or os.environ.get("CI", "").lower() not in ("", "0", "false")
+    return machine == LINUX_6_1 or IN_CI
 
 
 class GuestTest(FigureTest):

@@ -3,7 +3,7 @@
 
 from tests.guest.harness import GuestTest
 from tests.support.server import Page
-from tests.support.tool import BUILD
+from tests.support.tool import static_tool
 
 SERVE = """
 mkdir -p /bare/proc /bare/sys
@@ -22,7 +22,7 @@ umount -l /bare/proc /bare/sys
 
 class Serve(GuestTest):
     def serve(self, options=""):
-        self.guest.install(BUILD / "static/cacheblame", folder="/bare")
+        self.guest.install(static_tool(), folder="/bare")
         self.addCleanup(self.sh, STOP)
         self.sh(SERVE.format(options))
 

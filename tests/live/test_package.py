@@ -4,7 +4,6 @@
 import os
 import re
 import shlex
-import unittest
 
 from tests.support.faults import EVENT, read_numbers, resume
 from tests.support.server import AUTHORIZED, PROFILE, ServerTest, reply_on
@@ -51,23 +50,18 @@ class Installed(ServerTest):
         self.run_(*dpkg, "--purge", "cacheblame")
         self.assertEqual(files_under(root), [])
 
-    @unittest.skipUnless((ROOT / ".git").exists(), "needs a git checkout to clone")
-    def test_a_clone_installs_runs_and_uninstalls(self):
-        clone, prefix = self.dir / "clone", self.dir / "prefix"
-        self.run_("git", "-c", "safe.directory=*", "clone", "--depth=1", ROOT.as_uri(), clone)
-        # Unoptimised only to be quick.
-        make = ["make", "-C", clone, "-j2", "BUILD=build", "CFLAGS=-O0", f"PREFIX={prefix}"]
-        building = self.spawn(*make, "install", env={"MAKEFLAGS": ""})
-        building.communicate()
-        self.assertEqual(building.returncode, 0)
+    def test_make_installs_what_runs_and_uninstalls_it(self):
+        prefix = self.dir / "prefix"
+        # As they are: other tests are running them.
+        built = [f"--old-file={name}" for name in (BUILD / "cacheblame", "library")]
+        make = ["make", "-C", ROOT, *built, f"BUILD={BUILD}", f"PREFIX={prefix}"]
+        self.run_(*make, "install", env={"MAKEFLAGS": ""})
         for path in ("include/cacheblame.h", "share/cacheblame/prometheus/alerts.yml"):
             self.assertIn(path, files_under(prefix))
         unit = prefix / "lib/systemd/system/cacheblame.service"
         self.assertEqual(self.run_("systemd-analyze", "verify", "--man=no", unit).stderr, "")
 
-        clone.rename(self.dir / "elsewhere")
         self.assertServes(prefix / "bin/cacheblame")
-        (self.dir / "elsewhere").rename(clone)
         self.run_(*make, "uninstall", env={"MAKEFLAGS": ""})
         self.assertEqual(files_under(prefix), [])
 

@@ -10,7 +10,7 @@ import ssl
 import subprocess
 
 from tests.support.server import PROFILE, TOKEN, Page, ServerTest
-from tests.support.tool import BUILD, ROOT, TIMEOUT, ToolTest, needs_root
+from tests.support.tool import ROOT, TIMEOUT, ToolTest, needs_root, static_tool
 
 NOBODY = 65534
 CERTIFICATE_REFUSED = 60
@@ -82,7 +82,7 @@ class Encrypted(ServerTest):
             self.assertEqual(silent.recv(100), b"")
 
     def test_the_static_program_ends_a_reply_as_tls_asks(self):
-        server = self.serve(*TLS, "--no-off-cpu", tool=BUILD / "static/cacheblame")
+        server = self.serve(*TLS, "--no-off-cpu", tool=static_tool())
         with ssl.create_default_context(cafile=self.first / "cert").wrap_socket(
             socket.create_connection(("127.0.0.1", server.port), TIMEOUT),
             server_hostname="127.0.0.1",

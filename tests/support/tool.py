@@ -19,6 +19,8 @@ TOOL = Path(os.environ.get("CACHEBLAME", BUILD / "cacheblame"))
 # Only a guard against hangs; generous, for a loaded machine or an emulated one.
 TIMEOUT = float(os.environ.get("TEST_TIMEOUT", 120))
 NOBODY = 65534
+# Then what cannot be fetched or built is a failure, and no skip.
+IN_CI = os.environ.get("CI", "").lower() not in ("", "0", "false")
 # `sudo make test` must not hand files and launched commands to the user who typed it.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("SUDO_")}
 # How many switches the kernel did not report, as JSON and as a table give it.
@@ -32,6 +34,14 @@ needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root, to load BPF pro
 def workload(name):
     """The path of tests/workloads/NAME.c, built."""
     return BUILD / "tests" / "workloads" / name
+
+
+def static_tool():
+    """`make test` goes on without it where it cannot be linked, except in CI."""
+    path = BUILD / "static/cacheblame"
+    if not path.exists() and not IN_CI:
+        raise unittest.SkipTest("needs the program of `make static`")
+    return path
 
 
 def words(arguments):

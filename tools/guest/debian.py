@@ -12,10 +12,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .cache import Unavailable, output_of
+from .cache import ROOT, Unavailable, output_of
 
 HOST_ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+def listed(purpose: str) -> list[str]:
+    """The first name on each line of tools/packages/PURPOSE.txt."""
+    return re.findall(r"(?m)^[^#\s|]+", (ROOT / f"tools/packages/{purpose}.txt").read_text())
 
 
 def host_mirror() -> str:

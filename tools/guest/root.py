@@ -8,6 +8,12 @@ from pathlib import Path
 from .cache import cached
 from .debian import HOST_ARCH, archive
 
+# What the packages' scripts would have made.
+LINKS = {
+    "etc/passwd": "../usr/share/base-passwd/passwd.master",
+    "etc/group": "../usr/share/base-passwd/group.master",
+    "usr/bin/cc": "gcc",
+}
 # Tests share the root, so it is read-only.
 ENTER = """
 root=$1 && shift
@@ -27,8 +33,8 @@ def debian_root(suite: str, packages: Iterable[str]) -> Path:
         with archive(suite, HOST_ARCH, "a root") as debian:
             debian.unpack(["?essential", *wanted], root, with_dependencies=True)
         (root / "mnt").mkdir(exist_ok=True)
-        (root / "etc/passwd").symlink_to("../usr/share/base-passwd/passwd.master")
-        (root / "etc/group").symlink_to("../usr/share/base-passwd/group.master")
+        for link, target in LINKS.items():
+            (root / link).symlink_to(target)
 
     digest = hashlib.sha256(" ".join(wanted).encode()).hexdigest()[:12]
     return cached(f"root-{suite}-{HOST_ARCH}-{digest}", unpack)

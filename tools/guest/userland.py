@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from .cache import BUILD, ROOT, GuestError, Unavailable, cached, fingerprint, output_of
-from .debian import HOST_ARCH, archive
+from .debian import HOST_ARCH, archive, listed
 
 AGENT = ROOT / "tests/guest/agent.c"
 BUILD_PACKAGES = ROOT / "tools/packages/build.txt"
@@ -21,7 +21,7 @@ def sysroot(arch: str) -> Path:
         raise Unavailable("the test PMU and its guests need an x86-64 host")
 
     def download(root: Path) -> None:
-        libraries = re.findall(r"(?m)^\S+-dev$", BUILD_PACKAGES.read_text())
+        libraries = [name for name in listed("build") if name.endswith("-dev")]
         with archive("bookworm", arch, f"the libraries for {arch}") as debian:
             debian.unpack([*libraries, "busybox-static"], root, with_dependencies=True)
 

@@ -13,7 +13,6 @@ PACKAGE := $(BUILD)/package
 DESCRIBE := $(PACKAGE)/describe
 DESCRIBED := $(addprefix $(PACKAGE)/,cacheblame.1 completion.bash completion.zsh)
 DEB := $(BUILD)/cacheblame_$(VERSION).deb
-CHECK_PACKAGING = $(if $(filter no,$(CHECK_PACKAGES)),,$(Q)tools/install-deps --check package)
 
 # What is installed beside the program and its unit, as SOURCE:DESTINATION under DATADIR.
 DATA_FILES := $(PACKAGE)/cacheblame.1:man/man1/cacheblame.1 \
@@ -21,9 +20,9 @@ DATA_FILES := $(PACKAGE)/cacheblame.1:man/man1/cacheblame.1 \
 	$(foreach file,rules.yml alerts.yml,tools/prometheus/$(file):cacheblame/prometheus/$(file)) \
 	$(foreach file,LICENSE $(wildcard README.md docs/*.md docs/examples/* docs/images/*),$(file):doc/cacheblame/$(file))
 
-.PHONY: install install-lib uninstall uninstall-lib deb static
+.PHONY: install install-lib uninstall uninstall-lib deb static static-if-possible
 
-test-programs: deb static
+test-programs: deb static-if-possible
 
 $(DESCRIBE): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/package/describe*.c)) $(OBJECTS)
 	$(call step,LD)
@@ -78,17 +77,20 @@ deb: $(DEB)
 $(DEB): $(BUILD)/cacheblame $(DESCRIBED) $(wildcard tools/package/*.service tools/package/*-deb \
 		tools/package/debian/* tools/prometheus/*.yml README.md docs/*.md) $(SHARED_LIBRARY) | library
 	$(call step,DEB)
-	$(CHECK_PACKAGING)
+	$(if $(filter no,$(CHECK_PACKAGES)),,$(Q)tools/install-deps --check package)
 	$(Q)rm -rf $(PACKAGE)/root
 	$(Q)$(MAKE) --no-print-directory install DESTDIR=$(abspath $(PACKAGE))/root PREFIX=/usr \
 		LIBDIR=/usr/lib/$$($(CC) -print-multiarch) ZSHDIR=/usr/share/zsh/vendor-completions
 	$(Q)tools/package/make-deb $(PACKAGE)/root $(VERSION) $@
 
-static: $(BUILD)/static/cacheblame
+static static-if-possible: $(BUILD)/static/cacheblame
+
+# Not every system's archives can be linked. Outside CI, the tests that need the file are then skipped.
+static-if-possible: IF_NOT_LINKED := $(if $(filter-out 0 false,$(CI)),false,true)
 
 # glibc warns of its name lookups here; tools/package/static.c keeps them from loading anything.
 $(BUILD)/static/cacheblame: $(addprefix $(BUILD)/obj/,src/cli/main.o tools/package/static.o) $(OBJECTS)
 	$(call step,LD)
-	$(CHECK_PACKAGING)
 	$(Q)$(CC) -static-pie -s $(HARDEN_LINK) $(LDFLAGS) $^ -Wl,--wrap=dlopen -Wl,--start-group $(APP_LIBS) \
-		$(shell $(PKG_CONFIG) --static --libs $(APP_PACKAGES) $(LIB_PACKAGES)) -Wl,--end-group -o $@
+		$(shell $(PKG_CONFIG) --static --libs $(APP_PACKAGES) $(LIB_PACKAGES)) -Wl,--end-group -o $@ || \
+		{ cat tools/package/no-static.txt >&2; $(or $(IF_NOT_LINKED),false); }

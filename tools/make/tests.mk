@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # The linters and the tests, with the programs that the tests run.
 
-.PHONY: lint test test-programs unit-tests workloads soak abi-check abi-baseline
+.PHONY: lint test test-downloads test-programs unit-tests workloads soak abi-check abi-baseline
 
 lint: WERROR := 1
 lint: $(GENERATED)
@@ -12,6 +12,11 @@ test-programs: all unit-tests workloads $(if $(filter x86_64,$(shell uname -m)),
 # `make test TESTS="unit hotplug"` picks tiers and names; see tools/run-tests --help.
 test: test-programs
 	$(Q)tools/run-tests --build=$(BUILD) $(TESTS)
+
+# The tests fetch these when they need them. CI asks sooner, while the linters have the CPUs.
+test-downloads:
+	$(Q)tools/run-debian trixie
+	$(Q)tools/run-guest --arch arm64 --sysroot >/dev/null
 
 soak: all workloads
 	$(Q)BUILD=$(BUILD) SOAK=long python3 -m unittest tests.live.test_soak

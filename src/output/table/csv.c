@@ -14,7 +14,8 @@ static void print_text(FILE *file, const char *raw, char separator)
 {
 	CLEANUP(freep) char *text = must(text_escape(raw, SPELL_NAME));
 	/* Some spreadsheets split at a semicolon too, and would see a formula behind it. */
-	bool quoted = strpbrk(text, (char[]){ '"', ',', ';', ' ', separator, '\0' });
+	const char need_quotes[] = { '"', ',', ';', ' ', separator, '\0' };
+	bool quoted = strpbrk(text, need_quotes);
 
 	fputs(quoted ? "\"" : "", file);
 	fputs(starts_formula(text) ? "'" : "", file);
