@@ -84,7 +84,7 @@ class Built(Debian13):
                 self, stacks, "_start", "main", path, "fault_here", count=faults
             )
         functions = self.json("report", "--view", "functions")
-        [hottest] = rows_where(functions, function="fault_here")
+        [hottest] = rows_where(functions, function="cause_faults")
         self.assertBetween(hottest["self"][EVENT], 500, 506)
 
     def test_record_and_report_count_the_waits(self):

@@ -10,6 +10,7 @@ from .debian import HOST_ARCH, archive
 
 # What the packages' scripts would have made.
 LINKS = {
+    "etc/dpkg/origins/default": "debian",
     "etc/passwd": "../usr/share/base-passwd/passwd.master",
     "etc/group": "../usr/share/base-passwd/group.master",
     "usr/bin/cc": "gcc",

@@ -88,9 +88,16 @@ static static-if-possible: $(BUILD)/static/cacheblame
 # Not every system's archives can be linked. Outside CI, the tests that need the file are then skipped.
 static-if-possible: IF_NOT_LINKED := $(if $(filter-out 0 false,$(CI)),false,true)
 
-# glibc warns of its name lookups here; tools/package/static.c keeps them from loading anything.
-$(BUILD)/static/cacheblame: $(addprefix $(BUILD)/obj/,src/cli/main.o tools/package/static.o) $(OBJECTS)
+# One object whose names are local, since archives show their private ones: libbpf has an elf_open().
+$(BUILD)/obj/static.o: $(addprefix $(BUILD)/obj/,src/cli/main.o tools/package/static.o) $(OBJECTS)
 	$(call step,LD)
-	$(Q)$(CC) -static-pie -s $(HARDEN_LINK) $(LDFLAGS) $^ -Wl,--wrap=dlopen -Wl,--start-group $(APP_LIBS) \
+	$(Q)$(CC) -r -nostdlib $^ -o $@
+	$(Q)$(OBJCOPY) --keep-global-symbol=main --keep-global-symbol=__wrap_dlopen $@
+
+# glibc warns of its name lookups here; tools/package/static.c keeps them from loading anything.
+# zlib is first, or a crc32() of libelf's may be taken as well as its own.
+$(BUILD)/static/cacheblame: $(BUILD)/obj/static.o
+	$(call step,LD)
+	$(Q)$(CC) -static-pie -s $(HARDEN_LINK) $(LDFLAGS) $^ -Wl,--wrap=dlopen -Wl,--start-group -lz $(APP_LIBS) \
 		$(shell $(PKG_CONFIG) --static --libs $(APP_PACKAGES) $(LIB_PACKAGES)) -Wl,--end-group -o $@ || \
 		{ cat tools/package/no-static.txt >&2; $(or $(IF_NOT_LINKED),false); }
