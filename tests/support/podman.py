@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from tests.support.cgroups import private_cgroup
-from tests.support.tool import BUILD, ROOT, read_line
+from tests.support.tool import ROOT, read_line, static_tool
 
 IMAGE = "localhost/cacheblame"
 ISOLATE = """
@@ -56,7 +56,8 @@ class Podman:
     def run(self, *arguments, status=0):
         return self.test.finish(self.spawn(*arguments, stdin=subprocess.DEVNULL), status)
 
-    def build(self, tag=IMAGE, recipe=ROOT / "tools/deploy/Containerfile", files=BUILD / "static"):
+    def build(self, tag=IMAGE, recipe=ROOT / "tools/deploy/Containerfile", files=None):
+        files = files or static_tool().parent
         self.run("build", "--quiet", "--file", recipe, "--tag", tag, files)
 
     def get(self, url):
