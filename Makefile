@@ -6,7 +6,7 @@
 #   make demo            the main job on a small workload; demo-guest does it on a modelled cache
 #   make test, lint      what CI runs; soak is the long form of one test
 #   make benchmark       the cost beside the peers; accuracy is the error of blame and of trials
-#   make install         with PREFIX and DESTDIR; also uninstall, deb and static
+#   make install         with PREFIX and DESTDIR; also uninstall, deb, static and image
 
 BUILD ?= build
 CLANG ?= clang
@@ -180,6 +180,6 @@ $(BUILD)/libcacheblame.a: $(BUILD)/obj/libcacheblame.o
 
 # The other goals. `test-programs` gathers what the tests need from each of these files.
 
-include $(addprefix tools/make/,install.mk tests.mk sanitized.mk fuzz.mk guest.mk demo.mk benchmark.mk)
+include $(addprefix tools/make/,install.mk tests.mk sanitized.mk fuzz.mk guest.mk deploy.mk demo.mk benchmark.mk)
 
 -include $(shell find $(addprefix $(BUILD)/,obj sanitized bpf tests tools) -name '*.d' 2>/dev/null)

@@ -62,6 +62,8 @@ class Installed(ServerTest):
         self.assertEqual(self.run_("systemd-analyze", "verify", "--man=no", unit).stderr, "")
 
         self.assertServes(prefix / "bin/cacheblame")
+        printed = self.run_(prefix / "share/cacheblame/deploy/manifests", "image").stdout
+        self.assertIn("CacheblameNoPMU", printed)
         self.run_(*make, "uninstall", env={"MAKEFLAGS": ""})
         self.assertEqual(files_under(prefix), [])
 

@@ -20,6 +20,7 @@ class Machine:
     efficiency_cpus: int = 0  # a mask; these are on cpu_atom and the rest on cpu_core
     steady_clock: bool = False  # time follows the guest's instructions, not the host's load
     trusted_tsc: bool = True  # otherwise perf's clock stands still while a tick is overdue
+    memory_mb: int = 1024  # and a little more for each CPU
 
     def __post_init__(self) -> None:
         # QEMU 7.2 then favours the lowest busy CPU, and older kernels spin while they start others.
@@ -59,7 +60,8 @@ class Machine:
             command = "qemu-system-aarch64 -M virt -cpu neoverse-n1"
             options += " console=ttyAMA0"
         command += f" -accel tcg,thread=single -smp {self.cpus},cores={self.cpus}"
-        command += f" -m {1024 + 16 * self.cpus} -nodefaults -nic none -display none -no-reboot"
+        command += f" -m {self.memory_mb + 16 * self.cpus}"
+        command += " -nodefaults -nic none -display none -no-reboot"
         command += f" -chardev socket,id=agent,fd={channel} -device virtio-serial-pci,max_ports=2"
         command += " -device virtserialport,chardev=agent"
         if self.steady_clock:

@@ -18,6 +18,7 @@ DEB := $(BUILD)/cacheblame_$(VERSION).deb
 DATA_FILES := $(PACKAGE)/cacheblame.1:man/man1/cacheblame.1 \
 	$(PACKAGE)/completion.bash:bash-completion/completions/cacheblame \
 	$(foreach file,rules.yml alerts.yml,tools/prometheus/$(file):cacheblame/prometheus/$(file)) \
+	$(foreach file,$(notdir $(wildcard tools/deploy/*)),tools/deploy/$(file):cacheblame/deploy/$(file)) \
 	$(foreach file,LICENSE $(wildcard README.md docs/*.md docs/examples/* docs/images/*),$(file):doc/cacheblame/$(file))
 
 .PHONY: install install-lib uninstall uninstall-lib deb static static-if-possible
@@ -63,19 +64,20 @@ install: $(BUILD)/cacheblame $(DESCRIBED) install-lib
 	$(Q)for file in $(DATA_FILES); do \
 		install -D -m 644 "$${file%%:*}" "$(DESTDIR)$(DATADIR)/$${file#*:}" || exit; \
 	done
+	$(Q)chmod 755 "$(DESTDIR)$(DATADIR)/cacheblame/deploy/manifests"
 
 uninstall: uninstall-lib
 	$(Q)rm -f "$(DESTDIR)$(BINDIR)/cacheblame" "$(DESTDIR)$(ZSHDIR)/_cacheblame" \
 		"$(DESTDIR)$(UNITDIR)/cacheblame.service"
 	$(Q)for file in $(DATA_FILES); do rm -f "$(DESTDIR)$(DATADIR)/$${file#*:}" || exit; done
-	$(Q)for folder in cacheblame/prometheus cacheblame $(addprefix doc/cacheblame/,docs/examples docs/images docs) doc/cacheblame; do \
+	$(Q)for folder in cacheblame/prometheus cacheblame/deploy cacheblame $(addprefix doc/cacheblame/,docs/examples docs/images docs) doc/cacheblame; do \
 		rmdir "$(DESTDIR)$(DATADIR)/$$folder" 2>/dev/null || true; \
 	done
 
 deb: $(DEB)
 
 $(DEB): $(BUILD)/cacheblame $(DESCRIBED) $(wildcard tools/package/*.service tools/package/*-deb \
-		tools/package/debian/* tools/prometheus/*.yml README.md docs/*.md) $(SHARED_LIBRARY) | library
+		tools/package/debian/* tools/prometheus/*.yml tools/deploy/* README.md docs/*.md) $(SHARED_LIBRARY) | library
 	$(call step,DEB)
 	$(if $(filter no,$(CHECK_PACKAGES)),,$(Q)tools/install-deps --check package)
 	$(Q)rm -rf $(PACKAGE)/root
