@@ -64,6 +64,9 @@ works on this machine.
 _cacheblame.pb.gz_
 	The profile that *record* writes and *report* reads by default.
 
+_/var/log/pods_, _/var/log/containers_
+	Listed for the names of pods and their containers; see *--pod-logs*.
+
 _cacheblame.db_
 	The database that *history* reads by default.
 

@@ -83,7 +83,8 @@ static int show(const struct top_settings *settings, char *const *command, int *
 		return result;
 	if (settings->launcher)
 		launcher_run(
-			&(struct launcher_hints){ .hierarchy = settings->stat.measure.hierarchy });
+			&(struct launcher_hints){ .hierarchy = settings->stat.measure.hierarchy,
+						  .pod_logs = settings->stat.measure.pod_logs });
 	else
 		result = live_run(&request, status, err);
 	terminal_close();

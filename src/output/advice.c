@@ -124,13 +124,29 @@ static void say_cache_remedy(char *text, const struct finding *finding,
 	say_trial(text, finding, snapshot);
 }
 
+/* The kubelet writes the files of a pod's cgroups, and would undo a change to them. */
+static bool is_in_pod(const struct owner *owner)
+{
+	struct cgroup_labels labels;
+
+	return cgroup_labels_parse(owner->cgroup, NULL, &labels) && *labels.at[LABEL_POD_UID];
+}
+
 static void say_delay_remedy(char *text, const struct finding *finding)
 {
-	if (finding->neighbour.kind == CACHEBLAME_KIND_THROTTLE)
+	if (finding->neighbour.kind == CACHEBLAME_KIND_THROTTLE && is_in_pod(&finding->victim))
+		say(text, "Raise the CPU limit of %s, which sets its cpu.max.",
+		    cgroup_of(finding, victim));
+	else if (finding->neighbour.kind == CACHEBLAME_KIND_THROTTLE)
 		say(text, "Raise cpu.max of %s, or of the ancestor that limits it.",
 		    cgroup_of(finding, victim) ?: "its cgroup");
 	else if (!finding_names_neighbour(finding))
 		say(text, "cacheblame report --view delays --by comm");
+	else if (are_in_separate_cgroups(finding) && is_in_pod(&finding->victim) &&
+		 is_in_pod(&finding->neighbour))
+		say(text,
+		    "Raise the CPU request of %s, which sets its cpu.weight, or give %s a CPU limit or another node.",
+		    cgroup_of(finding, victim), cgroup_of(finding, neighbour));
 	else if (are_in_separate_cgroups(finding))
 		say(text,
 		    "Raise cpu.weight of %s or lower that of %s, where their paths part, or give each a cpuset.cpus of its own.",

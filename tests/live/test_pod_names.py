@@ -6,6 +6,7 @@ import gzip
 import json
 import secrets
 import shlex
+import shutil
 import urllib.parse
 
 from tests.support.faults import CPUS, EVENT, FAULTS, script
@@ -129,10 +130,12 @@ class Time(PodTest):
 
     def test_a_pod_that_is_gone_before_the_report_has_one_named_row(self):
         app = self.node.pod("shop", "web-0").container("nginx")
-        stat = self.start("stat", *self.measure, "--by", "cgroup")
+        stat = self.start("stat", *FAULTS, *self.node.options, "-G", app.title, "--by", "cgroup")
         self.run_in(app.cgroup, "touch 2000")
         app.pod.remove()
-        self.assertEqual(names_in(self.row_of(self.stop(stat), app)), app.names)
+        report = self.stop(stat)
+        self.assertEqual(names_in(self.row_of(report, app)), app.names)
+        self.assertIn("target-removed", warning_codes(report))
 
     def test_the_pause_container_is_marked_and_one_that_is_starting_is_not(self):
         web, db = self.node.pod("shop", "web-0"), self.node.pod("shop", "db-0")
@@ -173,10 +176,13 @@ class Selecting(PodTest):
         self.assertIn("several-pods", warning_codes(self.json("report", "-G", "db-0")))
         self.assertNotIn("several-pods", warning_codes(self.json("report", "-G", "bank/db-0")))
 
-    def test_serve_takes_them_and_suggests_the_nearest(self):
+    def test_serve_takes_them_even_without_the_logs_and_suggests_the_nearest(self):
         pod, app, _ = self.two_containers(self.node)
         server = self.serve(*self.node.options, *self.token_options())
         self.start_in(app.cgroup, "loop 100000 { touch 10 nap 5000 }")
+
+        server.scrape()
+        shutil.rmtree(self.node.logs)
 
         def ask(name):
             query = urllib.parse.urlencode({"seconds": 0.1, "cgroup": name})

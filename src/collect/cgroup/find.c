@@ -162,8 +162,8 @@ static void search_free(struct cgroup_search *search)
 	namer_free(&search->namer);
 }
 
-int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgroup_found *found,
-		struct cacheblame_error *err)
+int cgroup_find_with(const struct cgroup_mount *mount, const struct aliases *known,
+		     const char *spec, struct cgroup_found *found, struct cacheblame_error *err)
 {
 	CLEANUP(search_free)
 	struct cgroup_search search = { .spec = spec, .mount = mount, .nearest.typed = spec };
@@ -185,6 +185,8 @@ int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgrou
 	     look_up(mount, path_below(real, mount->directory), found)))
 		return 0;
 
+	if (known && aliases_merge(&search.namer.known, known))
+		return fail_no_memory(err);
 	ret = search_by(&search, is_unit) ?: search_by_name(&search) ?:
 	      search_by(&search, is_container) ?: search_by(&search, is_pod);
 	if (ret)
@@ -194,4 +196,10 @@ int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgrou
 	if (search.first[0] && look_up(mount, path_below(search.first, mount->top), found))
 		return 0;
 	return fail_missing(&search, err);
+}
+
+int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgroup_found *found,
+		struct cacheblame_error *err)
+{
+	return cgroup_find_with(mount, NULL, spec, found, err);
 }

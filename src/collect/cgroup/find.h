@@ -2,6 +2,7 @@
 /* From what a user gives to -G, to a cgroup. */
 #pragma once
 
+#include "collect/cgroup/aliases.h"
 #include "collect/cgroup/mount.h"
 
 struct cgroup_found {
@@ -14,3 +15,6 @@ struct cgroup_found {
  * title.h, or the start of a container's id or a pod's UID. */
 int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgroup_found *found,
 		struct cacheblame_error *err);
+/* The same, also by the names in `known`, whose files may be gone. It may be NULL. */
+int cgroup_find_with(const struct cgroup_mount *mount, const struct aliases *known,
+		     const char *spec, struct cgroup_found *found, struct cacheblame_error *err);

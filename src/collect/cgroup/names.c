@@ -56,7 +56,7 @@ int cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent_id
 	return set_path(names, id, path, true) ? 0 : -ENOMEM;
 }
 
-void cgroup_names_note_removed(struct cgroup_names *names, uint64_t id)
+const char *cgroup_names_note_removed(struct cgroup_names *names, uint64_t id)
 {
 	struct cgroup_name *name = dict_find(&names->by_id, &id);
 
@@ -64,6 +64,7 @@ void cgroup_names_note_removed(struct cgroup_names *names, uint64_t id)
 		name->exists = false;
 		name->used_in = names->generation;
 	}
+	return name ? name->path : NULL;
 }
 
 const char *cgroup_names_path(struct cgroup_names *names, uint64_t id)

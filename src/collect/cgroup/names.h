@@ -16,7 +16,8 @@ struct cgroup_names {
 /* Learns every cgroup in sight, and takes any other to be removed. */
 int cgroup_names_scan(struct cgroup_names *names, const struct cgroup_mount *mount);
 int cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent_id, const char *name);
-void cgroup_names_note_removed(struct cgroup_names *names, uint64_t id);
+/* Returns its path, or NULL if that is not known. */
+const char *cgroup_names_note_removed(struct cgroup_names *names, uint64_t id);
 
 /* "[cgroup ID]" for one that was never in sight. NULL when out of memory. */
 const char *cgroup_names_path(struct cgroup_names *names, uint64_t id);

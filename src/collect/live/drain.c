@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
+#include "collect/cgroup/title.h"
 #include "collect/live/state.h"
 #include "events/diagnose.h"
 
@@ -38,6 +39,25 @@ static int on_cgroup_made(struct collector *collector, const struct cgroup_notic
 		path, (int)(TICK_NS / NS_PER_MS));
 }
 
+/* A unit comes back at its old path, and is followed. A pod or a container comes back at a new one.
+ */
+static int on_cgroup_removed(struct collector *collector, uint64_t id)
+{
+	struct cgroup_names *cgroups = &collector->names.cgroups;
+	const char *path = cgroup_names_note_removed(cgroups, id), *name;
+	char title[CGROUP_TITLE_SIZE];
+
+	if (!path || !dict_find(&collector->target.cgroups, path))
+		return 0;
+	name = cgroup_label_for_people(path, &cgroups->namer.known, title);
+	if (name == path)
+		return 0;
+	return warnings_add(
+		&collector->warnings, "target-removed",
+		"%.300s was removed, and one that is started in its place with a new id is not measured; a cgroup further up, such as a container's pod, stays",
+		name);
+}
+
 static int on_notice(void *context, void *notice, size_t size UNUSED)
 {
 	struct collector *collector = context;
@@ -49,8 +69,7 @@ static int on_notice(void *context, void *notice, size_t size UNUSED)
 	case NOTICE_CGROUP_MADE:
 		return on_cgroup_made(collector, cgroup);
 	case NOTICE_CGROUP_REMOVED:
-		cgroup_names_note_removed(&collector->names.cgroups, cgroup->id);
-		return 0;
+		return on_cgroup_removed(collector, cgroup->id);
 	case NOTICE_MAPPING:
 		return collector->sink.mapping(collector->sink.context, notice);
 	default:

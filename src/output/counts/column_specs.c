@@ -28,10 +28,11 @@ static struct cell duration(const struct cell_source *source)
 	return cell_time(counted_of(source)->snapshot->duration_ns);
 }
 
-/* The last component, indented by its depth. */
+/* The last component or its name, indented by its depth. */
 static struct cell tree(const struct cell_source *source)
 {
 	const char *path = row_of(source)->owner.cgroup, *leaf = path;
+	const struct row_names *names = row_of(source)->names;
 	int depth = 0;
 
 	if (!path)
@@ -42,7 +43,8 @@ static struct cell tree(const struct cell_source *source)
 			depth++;
 		}
 	}
-	return table_text(source->table, "%*s%s", 2 * MIN(depth, DEEPEST_INDENT), "", leaf);
+	return table_text(source->table, "%*s%s", 2 * MIN(depth, DEEPEST_INDENT), "",
+			  names && names->in_tree ? names->title : leaf);
 }
 
 struct cell count_cgroup_cell(const struct cell_source *source, const struct owner *owner)
@@ -62,7 +64,7 @@ static struct cell cgroup_name(const struct cell_source *source)
 {
 	const struct row_names *names = row_of(source)->names;
 
-	return names && names->title ? cell_text(names->title) : cell_blank();
+	return names && names->title && !names->in_tree ? cell_text(names->title) : cell_blank();
 }
 
 static struct cell cgroup_label(const struct cell_source *source)

@@ -345,7 +345,7 @@ struct columns_request columns_request_for(const struct count_rows *counted, boo
 	}
 	array_for_each(row, &counted->rows) {
 		request.hosts |= row->owner.host != NULL;
-		request.titles |= row->names && row->names->title;
+		request.titles |= row->names && row->names->title && !row->names->in_tree;
 	}
 	return request;
 }

@@ -24,6 +24,8 @@ static const struct row_names *names_of(struct count_rows *counted, const char *
 	title = cgroup_title(path, &counted->snapshot->aliases, text);
 	if (!title || !slash || !streq(title, slash + 1))
 		names->title = keep_name(counted, title);
+	names->in_tree = names->title && !*labels.below &&
+			 cgroup_selector(path, &counted->snapshot->aliases, text) != path;
 	return names;
 }
 

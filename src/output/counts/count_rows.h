@@ -11,6 +11,7 @@
 /* What operators know a cgroup by. Each is NULL where it is not known. */
 struct row_names {
 	const char *title; /* also NULL where it would only repeat the path's last component */
+	bool in_tree;	   /* the title stands there for a component that is mostly an id */
 	const char *labels[CGROUP_LABELS];
 };
 

@@ -41,6 +41,7 @@ void model_free(struct model *model)
 	reload_counters_free(&model->pending);
 	cgroup_pairs_free(&model->pairs);
 	dict_free(&model->scrapers.by_name);
+	aliases_free(&model->aliases);
 	dict_free(&model->warnings);
 	*model = (struct model){};
 }
@@ -94,6 +95,8 @@ void model_add(struct model *model, const struct snapshot *snapshot)
 
 	series_table_add(&model->cgroups, snapshot);
 	series_table_name(&model->cgroups, &snapshot->aliases);
+	aliases_free(&model->aliases);
+	must_succeed(aliases_merge(&model->aliases, &snapshot->aliases));
 	if (model->comms.limit)
 		series_table_add(&model->comms, snapshot);
 	reload_counters_add(&model->pending, snapshot);

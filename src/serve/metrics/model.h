@@ -52,6 +52,7 @@ struct model {
 	struct pending_reload pending;
 	struct cgroup_pairs pairs;
 	struct scrapers scrapers;
+	struct aliases aliases;	       /* of the last snapshot */
 	DICT(char, uint64_t) warnings; /* code -> when it was last raised */
 
 	uint64_t start_wall_ns;

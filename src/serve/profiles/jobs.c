@@ -165,7 +165,8 @@ static bool is_in_target(const struct server *server, const char *path)
 	for (size_t i = 0; i < opts->nr_cgroups; i++) {
 		struct cgroup_found top;
 
-		if (!cgroup_find(&server->mount, opts->cgroups[i], &top, NULL) &&
+		if (!cgroup_find_with(&server->mount, &server->model.aliases, opts->cgroups[i],
+				      &top, NULL) &&
 		    path_below(path, top.path))
 			return true;
 	}
@@ -214,7 +215,7 @@ static enum http_status judge(const struct server *server, struct evhttp_request
 	if (!asked->cgroup[0])
 		return STATUS_OK;
 
-	ret = cgroup_find(&server->mount, asked->cgroup, &found, err);
+	ret = cgroup_find_with(&server->mount, &server->model.aliases, asked->cgroup, &found, err);
 	if (ret)
 		return ret == -ENOENT ? STATUS_NO_SUCH_THING : STATUS_BAD_REQUEST;
 	snprintf(asked->cgroup, sizeof(asked->cgroup), "%s", found.path);

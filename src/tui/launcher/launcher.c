@@ -123,7 +123,8 @@ static void save(struct launcher *launcher)
 	launcher->changed = false;
 }
 
-static int record(const struct order *order, const char *hierarchy, struct cacheblame_error *err)
+static int record(const struct order *order, const struct launcher_hints *hints,
+		  struct cacheblame_error *err)
 {
 	const struct measure_settings *settings = &order->settings->measure;
 	CLEANUP(job_close) struct job job = {};
@@ -141,7 +142,9 @@ static int record(const struct order *order, const char *hierarchy, struct cache
 	int result = request.path ? caller_write(request.path, NULL, 0, err) : 0;
 
 	if (!settings->hierarchy)
-		request.opts.cgroup_hierarchy = hierarchy;
+		request.opts.cgroup_hierarchy = hints->hierarchy;
+	if (!settings->pod_logs)
+		request.opts.pod_logs = hints->pod_logs;
 	if (!result && order->command)
 		result = job_hold(&job, order->command, &settings->launch, err);
 	return result ?: browse(&request, err);
@@ -157,7 +160,7 @@ static void start(struct launcher *launcher)
 		return;
 	}
 	save(launcher);
-	if (record(&order, launcher->hints->hierarchy, &launcher->failure) == 0)
+	if (record(&order, launcher->hints, &launcher->failure) == 0)
 		launcher->failure = (struct cacheblame_error){};
 }
 

@@ -12,6 +12,7 @@ struct launcher_hints {
 	const struct snapshot *frame; /* orders the lists of processes and cgroups */
 	const struct tag_dict *tags;
 	const char *hierarchy; /* of those cgroups, as --hierarchy takes it */
+	const char *pod_logs;
 };
 
 /* Returns when the user goes back. No other session should hold the counters meanwhile. */

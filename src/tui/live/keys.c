@@ -172,7 +172,8 @@ static void open_launcher(struct live *live)
 {
 	live_rest(live);
 	launcher_run(&(struct launcher_hints){ live->recent.frame, &live->table.tags,
-					       measure_hierarchy(live->request->settings) });
+					       measure_hierarchy(live->request->settings),
+					       live->request->settings->pod_logs });
 	live_resume(live, NULL);
 }
 

@@ -41,6 +41,10 @@ TEST(docker_podman_and_containerd_are_known_under_both_drivers)
 	check("/libpod_parent/libpod-" ID, "|" ID "|podman||");
 	check("/system.slice/db.service/libpod-payload-" ID, "db.service|" ID "|podman||");
 	check("/default/" ID, "|" ID "|containerd||");
+	check("/containerd-" ID ".scope", "containerd-" ID ".scope|" ID "|containerd||");
+	check("/lxc/101/system.slice/web.service", "web.service||lxc||");
+	check("/lxc.payload.mail/docker/" ID, "|" ID "|docker||");
+	check("/lxc.monitor.mail", "||||");
 }
 
 TEST(pods_are_known_under_both_drivers)

@@ -192,6 +192,8 @@ TEST(advice_uses_a_name_only_where_it_selects_that_very_cgroup)
 	assert_string_equal(advice_for(&finding, &snapshot, 0, text),
 			    "sudo cacheblame trial -G shop/web/app --pause " POD "/" ID
 			    "/worker --pod-logs /host/log");
+	finding.kind = FINDING_DELAY;
+	assert_contains(advice_for(&finding, &snapshot, 0, text), "CPU request of shop/web/app,");
 	aliases_set(&aliases, UID, "kubepods/besteffort");
 	assert_string_equal(cgroup_selector(POD, &aliases, text), POD);
 	assert_string_equal(cgroup_selector("/docker/" ID, &aliases, text), "docker app");

@@ -2,6 +2,9 @@
 /* The public interface on a stored profile, whose figures are made up in tests/unit/profile. */
 #include "tests/unit/session/user.h"
 
+#include "pprof/pprof.h"
+#include "tests/unit/profile/made.h"
+
 #define STORED "tests/unit/profile/version-1.pb.gz"
 /* A simulated server with a neighbour that comes and goes, a steady one, and two delays. */
 #define STORED_2 "tests/unit/profile/version-2.pb.gz"
@@ -152,6 +155,39 @@ TEST(a_subtree_adds_up_the_cgroups_below)
 	cacheblame_snapshot_free(snapshot);
 }
 
+#define POD_UID "0a1b2c3d-1111-2222-3333-444455556666"
+#define CONTAINER_ID "4f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a0c1be2d34f9a"
+
+TEST(a_stored_profile_gives_the_names_of_its_pods)
+{
+	static const char cgroup[] = "/kubepods/burstable/pod" POD_UID "/crio-" CONTAINER_ID;
+	CLEANUP(profile_freep) struct profile *made = made_profile();
+	struct cacheblame_names names = { .size = sizeof(names) };
+	char path[] = "/tmp/cacheblame-test-XXXXXX";
+	struct cacheblame_snapshot *snapshot;
+	struct cacheblame_profile *profile;
+
+	made_samples(made, made_process(7, "nginx", cgroup),
+		     made_stack(made, "main", STACK_COMPLETE), MADE_MISSES, 1);
+	aliases_set(&made->snapshot->aliases, POD_UID, "shop/web-\xff");
+	aliases_set(&made->snapshot->aliases, CONTAINER_ID, "nginx");
+	close(mkstemp(path));
+	assert_ok(pprof_write(made, path, NULL));
+	assert_ok(cacheblame_profile_read(path, &profile, NULL));
+	unlink(path);
+	assert_ok(cacheblame_profile_snapshot(profile, CACHEBLAME_BY_CGROUP, &snapshot, NULL));
+	cacheblame_profile_free(profile);
+
+	assert_ok(cacheblame_snapshot_names(snapshot, cgroup, &names));
+	assert_string_equal(names.title, "shop/web-\xff/nginx");
+	assert_true(streq(names.pod_namespace, "shop") && streq(names.pod, "web-\xff"));
+	assert_true(streq(names.container, "nginx") && streq(names.container_id, CONTAINER_ID));
+	assert_true(streq(names.pod_uid, POD_UID) && streq(names.qos_class, "burstable"));
+	assert_ok(cacheblame_snapshot_names(snapshot, NULL, &names));
+	assert_string_equal(names.title, "");
+	cacheblame_snapshot_free(snapshot);
+}
+
 TEST(a_stack_of_samples_has_its_inlined_frames_with_their_lines)
 {
 	struct cacheblame_profile *profile = read_stored();
@@ -224,6 +260,7 @@ int main(void)
 		cmocka_unit_test(evictors_come_heaviest_first_and_grouped_as_the_rows),
 		cmocka_unit_test(a_profile_of_version_2_has_its_evidence_and_its_holders),
 		cmocka_unit_test(a_subtree_adds_up_the_cgroups_below),
+		cmocka_unit_test(a_stored_profile_gives_the_names_of_its_pods),
 		cmocka_unit_test(a_stack_of_samples_has_its_inlined_frames_with_their_lines),
 		cmocka_unit_test(a_stack_of_waits_has_its_cause_and_its_reload_or_none),
 		cmocka_unit_test(what_a_profile_lacks_is_refused_with_the_cause),
