@@ -3,18 +3,40 @@
 
 #include "analysis/own_code.h"
 
-/* The program's own nearest function, or else the library's caller of mmap(). */
+/* Also where it is linked into the program, or the program has no symbols to prefer. */
+static bool is_allocator(const char *function)
+{
+	static const char *const names[] = { "mmap",	     "mmap64",	       "mremap",
+					     "mremap_chunk", "sysmalloc",      "sysmalloc_mmap",
+					     "malloc",	     "calloc",	       "realloc",
+					     "memalign",     "posix_memalign", "aligned_alloc" };
+	size_t length = strcspn(function, ".");
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (strlen(names[i]) == length && !strncmp(function, names[i], length))
+			return true;
+	}
+	return after_prefix(function, "__libc_") ? strstr(function, "alloc")
+						 : after_prefix(function, "operator new");
+}
+
+/* The program's own nearest function, or else the library's that asked for memory. */
 static const char *maker_of(const struct stack *stack)
 {
-	size_t depth = stack_depth(stack);
+	const char *in_library = NULL;
 
-	for (size_t i = 0; i < depth; i++) {
+	for (size_t i = 0; i < stack_depth(stack); i++) {
 		const struct location *frame = stack->frames[i];
+		const char *function = frame->lines[frame->nr_lines - 1].function;
 
-		if (own_line_of(frame) >= 0)
-			return frame->lines[frame->nr_lines - 1].function;
+		if (is_allocator(function))
+			in_library = NULL;
+		else if (own_line_of(frame) >= 0)
+			return function;
+		else if (i && !in_library)
+			in_library = function;
 	}
-	return depth > 1 ? stack->frames[1]->lines[0].function : NULL;
+	return in_library;
 }
 
 const char *object_label(const struct data_object *object, char text[OBJECT_LABEL_SIZE])
@@ -102,6 +124,31 @@ static int compare_objects(const void *first, const void *second, void *weighted
 	return order ?: strcmp(a->object.name, b->object.name) ?: strcmp(a->object.member ?: "", b->object.member ?: "");
 }
 
+/* Several stacks may map memory through one function. */
+static int number_namesakes(struct object_sums *objects)
+{
+	struct maker_key {
+		struct owner owner;
+		const char *function;
+	};
+	DICT(struct maker_key, uint32_t) seen = {};
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < objects->list.len; i++) {
+		struct object_sum *sum = (struct object_sum *)objects->list.at[i];
+		const struct stack *stack = sum->object.made_by;
+		struct maker_key key = { sum->owner, stack ? maker_of(stack) : NULL };
+		uint32_t *count = key.function ? dict_get(&seen, &key) : NULL;
+
+		if (count)
+			sum->namesakes_before = (*count)++;
+		else if (key.function)
+			ret = -ENOMEM;
+	}
+	dict_free(&seen);
+	return ret;
+}
+
 int object_sums_build(struct object_sums *objects, const struct weighted_stacks *weighted,
 		      bool by_member)
 {
@@ -118,7 +165,7 @@ int object_sums_build(struct object_sums *objects, const struct weighted_stacks 
 			return -ENOMEM;
 	}
 	array_sort_with(&objects->list, compare_objects, (void *)weighted);
-	return 0;
+	return number_namesakes(objects);
 }
 
 void object_sums_free(struct object_sums *objects)

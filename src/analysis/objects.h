@@ -22,7 +22,8 @@ struct object_sum {
 	struct owner owner;
 	struct data_object object; /* of an unknown class for the samples that have no address */
 	struct memory_split split;
-	struct stack_sum sums[]; /* one for each value */
+	uint32_t namesakes_before; /* heavier mappings of its process that have the same label */
+	struct stack_sum sums[];   /* one for each value */
 };
 
 /* Has no padding. */

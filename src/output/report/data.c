@@ -14,9 +14,13 @@ static const void *sums_of(const void *row)
 
 static struct cell label(const struct cell_source *source)
 {
+	const struct object_sum *sum = sum_in(source);
 	char text[OBJECT_LABEL_SIZE];
 
-	return table_text(source->table, "%s", object_label(&sum_in(source)->object, text));
+	object_label(&sum->object, text);
+	if (sum->namesakes_before)
+		return table_text(source->table, "%s #%u", text, sum->namesakes_before + 1);
+	return table_text(source->table, "%s", text);
 }
 
 static struct cell class(const struct cell_source *source)

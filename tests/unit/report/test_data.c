@@ -35,6 +35,32 @@ TEST(a_random_subset_gives_shares_and_each_object_its_levels)
 	assert_json(functions, "warnings.0.code", "\"shares-only\"");
 }
 
+TEST(a_mapping_goes_by_the_allocators_caller_and_no_two_rows_look_the_same)
+{
+	static const char *const stacks[] = {
+		"main load grow malloc _int_malloc sysmalloc sysmalloc_mmap.constprop.0 mmap64",
+		"main parse grow __libc_realloc mremap_chunk mremap",
+		"__libc_start_main __fopen __libc_calloc sysmalloc mmap",
+	};
+	CLEANUP(profile_freep) struct profile *profile = made_data_profile(CONTENTION_SEEN);
+	CLEANUP(json_decrefp) json_t *data = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(stacks); i++) {
+		const struct data_object object = {
+			.name = "[anonymous]",
+			.made_by = made_stack(profile, stacks[i], STACK_COMPLETE),
+			.class = DATA_ANONYMOUS,
+		};
+
+		made_access(profile, (struct made_access){ profile_object(profile, object),
+							   .samples = 30 - i });
+	}
+	data = json_of(profile, VIEW_DATA, 0);
+	assert_json(data, "rows.0.object", "\"[mapped by grow]\"");
+	assert_json(data, "rows.1.object", "\"[mapped by grow] #2\"");
+	assert_json(data, "rows.2.object", "\"[mapped by __fopen]\"");
+}
+
 TEST(the_summary_names_false_sharing_small_pages_and_remote_memory)
 {
 	CLEANUP(profile_freep) struct profile *story = made_data_story(CONTENTION_SEEN, 0);
@@ -95,6 +121,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_random_subset_gives_shares_and_each_object_its_levels),
+		cmocka_unit_test(
+			a_mapping_goes_by_the_allocators_caller_and_no_two_rows_look_the_same),
 		cmocka_unit_test(the_summary_names_false_sharing_small_pages_and_remote_memory),
 		cmocka_unit_test(huge_pages_and_mostly_local_memory_are_no_finding),
 		cmocka_unit_test(a_cpu_that_cannot_show_contention_does_not_report_none),
