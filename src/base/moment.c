@@ -19,7 +19,7 @@ enum moment_form {
 	MOMENT_TIME_OF_DAY,
 };
 
-struct moment {
+struct typed_time {
 	const char *text;
 	enum moment_form form;
 	struct tm fields;
@@ -64,7 +64,7 @@ static uint64_t read_fraction(const char **at)
 }
 
 /* "@1767063600.5". The links of a dashboard have milliseconds, and no "@". */
-static bool parse_epoch(const char *text, struct moment *moment)
+static bool parse_epoch(const char *text, struct typed_time *moment)
 {
 	bool marked = read_word(&text, "@");
 	size_t length = strspn(text, "0123456789");
@@ -105,7 +105,7 @@ static uint64_t read_unit(const char **at)
 }
 
 /* "now", "90s", "-1h30m", "now-2d" or "2 hours ago". */
-static bool parse_relative(const char *text, uint64_t now, struct moment *moment)
+static bool parse_relative(const char *text, uint64_t now, struct typed_time *moment)
 {
 	double ago_ns = 0;
 	int whole;
@@ -146,7 +146,7 @@ static bool read_date(const char **at, struct tm *fields)
 	return true;
 }
 
-static bool read_time_of_day(const char **at, struct moment *moment)
+static bool read_time_of_day(const char **at, struct typed_time *moment)
 {
 	struct tm *fields = &moment->fields;
 	const char *text = *at;
@@ -163,7 +163,7 @@ static bool read_time_of_day(const char **at, struct moment *moment)
 	return fields->tm_hour < 24 && fields->tm_min < 60 && fields->tm_sec < 60;
 }
 
-static bool parse_zone(const char *text, struct moment *moment)
+static bool parse_zone(const char *text, struct typed_time *moment)
 {
 	int hours, minutes = 0, sign;
 
@@ -181,9 +181,9 @@ static bool parse_zone(const char *text, struct moment *moment)
 	return !*text && hours < 24 && minutes < 60;
 }
 
-static bool parse_calendar(const char *text, struct moment *moment)
+static bool parse_calendar(const char *text, struct typed_time *moment)
 {
-	*moment = (struct moment){ .text = text, .form = MOMENT_DAYS_AGO };
+	*moment = (struct typed_time){ .text = text, .form = MOMENT_DAYS_AGO };
 	if (read_word(&text, "yesterday"))
 		moment->days_ago = 1;
 	else if (read_date(&text, &moment->fields))
@@ -200,17 +200,17 @@ static bool parse_calendar(const char *text, struct moment *moment)
 	return read_time_of_day(&text, moment) && parse_zone(text, moment);
 }
 
-static int parse(const char *text, uint64_t now, struct moment *moment,
+static int parse(const char *text, uint64_t now, struct typed_time *moment,
 		 struct cacheblame_error *err)
 {
-	*moment = (struct moment){ .text = text };
+	*moment = (struct typed_time){ .text = text };
 	if (!text || parse_epoch(text, moment) || parse_relative(text, now, moment) ||
 	    parse_calendar(text, moment))
 		return 0;
 	return with_remedy(err, fail_usage(err, "'%.80s' is not a time", text), FORMS);
 }
 
-static struct tm fields_at(const struct moment *moment, time_t seconds)
+static struct tm fields_at(const struct typed_time *moment, time_t seconds)
 {
 	struct tm fields = {};
 
@@ -220,7 +220,7 @@ static struct tm fields_at(const struct moment *moment, time_t seconds)
 }
 
 /* The moment's time of day, `days` after the date that it is in its zone at `ns`. */
-static struct tm on_day_of(const struct moment *moment, uint64_t ns, int days)
+static struct tm on_day_of(const struct typed_time *moment, uint64_t ns, int days)
 {
 	struct tm fields = fields_at(moment, (time_t)(ns / NS_PER_S));
 
@@ -232,14 +232,14 @@ static struct tm on_day_of(const struct moment *moment, uint64_t ns, int days)
 	return fields;
 }
 
-static time_t seconds_of(const struct moment *moment, struct tm fields, int summer_time)
+static time_t seconds_of(const struct typed_time *moment, struct tm fields, int summer_time)
 {
 	fields.tm_isdst = summer_time;
 	return moment->has_zone ? timegm(&fields) - moment->east_s : mktime(&fields);
 }
 
 /* mktime() makes something of any fields, so only the way back shows whether they exist. */
-static bool is_at(const struct moment *moment, const struct tm *fields, time_t seconds)
+static bool is_at(const struct typed_time *moment, const struct tm *fields, time_t seconds)
 {
 	struct tm real = fields_at(moment, seconds);
 
@@ -248,7 +248,7 @@ static bool is_at(const struct moment *moment, const struct tm *fields, time_t s
 	       real.tm_min == fields->tm_min;
 }
 
-static int place(const struct moment *moment, struct tm fields, uint64_t *ns,
+static int place(const struct typed_time *moment, struct tm fields, uint64_t *ns,
 		 struct cacheblame_error *err)
 {
 	time_t winter = seconds_of(moment, fields, 0), summer = seconds_of(moment, fields, 1);
@@ -272,7 +272,7 @@ static int place(const struct moment *moment, struct tm fields, uint64_t *ns,
 }
 
 /* A time of day alone goes `direction` days from `anchor`, if it is on the wrong side of that. */
-static int resolve(const struct moment *moment, uint64_t now, uint64_t anchor, int direction,
+static int resolve(const struct typed_time *moment, uint64_t now, uint64_t anchor, int direction,
 		   uint64_t *ns, struct cacheblame_error *err)
 {
 	struct tm fields = moment->fields;
@@ -299,7 +299,7 @@ static int resolve(const struct moment *moment, uint64_t now, uint64_t anchor, i
 int time_range_parse(const char *since, const char *until, uint64_t now, struct time_range *range,
 		     struct cacheblame_error *err)
 {
-	struct moment start, end;
+	struct typed_time start, end;
 	int ret = parse(since, now, &start, err) ?: parse(until, now, &end, err);
 
 	if (ret)
@@ -332,7 +332,7 @@ int time_range_parse(const char *since, const char *until, uint64_t now, struct 
 
 static const char *format_local(uint64_t ns, const char *format, char text[MOMENT_TEXT_SIZE])
 {
-	struct tm fields = fields_at(&(struct moment){}, (time_t)(ns / NS_PER_S));
+	struct tm fields = fields_at(&(struct typed_time){}, (time_t)(ns / NS_PER_S));
 	long minutes = labs(fields.tm_gmtoff) / 60;
 
 	if (format)

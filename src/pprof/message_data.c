@@ -27,7 +27,7 @@ static uint64_t object_id(struct message_tables *tables, const struct data_objec
 	message->huge_percent = object->huge_percent + 1;
 	message->made_by = known->location_ids;
 	message->made_by_end = object->made_by ? object->made_by->end : 0;
-	while (message->n_made_by < depth) {
+	while (object->made_by && message->n_made_by < depth) {
 		known->location_ids[message->n_made_by] =
 			tables_location(tables, object->made_by->frames[message->n_made_by]);
 		message->n_made_by++;

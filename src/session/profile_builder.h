@@ -23,4 +23,4 @@ int builder_add_samples(struct profile_builder *builder, const struct trace_key 
 
 /* data_profile.c */
 
-int builder_add_data(struct profile_builder *builder);
+int builder_add_data(struct profile_builder *outer);

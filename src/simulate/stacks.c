@@ -11,7 +11,7 @@
 /* Counts below this share of every total go to one call whole, which bounds the work. */
 #define DIVIDED_SHARE 1e-3
 
-struct object_key {
+struct loaded_file_key {
 	const char *path;
 	uint64_t program_ns;
 };
@@ -27,7 +27,7 @@ struct stack_walk {
 static const struct location *locate(struct stack_walk *walk, const struct dump_place *place)
 {
 	struct stack_builder *builder = walk->builder;
-	const struct object_key key = { place->object, walk->program_ns };
+	const struct loaded_file_key key = { place->object, walk->program_ns };
 	struct code_file **file = dict_get(&builder->files, &key);
 	struct code_address address = {};
 	const struct location **known;

@@ -17,7 +17,7 @@ struct stack_builder {
 
 	struct dump_counts unknown; /* in code of no known file */
 	struct dump_counts guessed; /* divided among calls from different inlined functions */
-	DICT(struct object_key, struct code_file *) files;
+	DICT(struct loaded_file_key, struct code_file *) files;
 	struct named_code locations;
 	struct code_name name;
 };

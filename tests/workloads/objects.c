@@ -54,7 +54,7 @@ static inline __attribute__((always_inline)) char *map(void *at, size_t size, in
 {
 	char *memory = mmap(at, size, PROT_READ | PROT_WRITE, flags | (at ? MAP_FIXED : 0), fd, 0);
 
-	if (memory == MAP_FAILED)
+	if (!memory || memory == MAP_FAILED)
 		err(1, "mmap");
 	return memory;
 }

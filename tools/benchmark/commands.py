@@ -104,8 +104,8 @@ def unwinding(bench: Bench) -> None:
 
 def sample_cost_ns(bench: Bench, *options: str) -> float:
     """In BPF and in the loader, by the tool's own account, on a quarter of a million pages."""
-    record = ["-e", "page-faults", "-c", 11, "--mode", "on-cpu", "-o", bench.scratch / "profile"]
-    workload = [bench.build / "tests" / "workloads" / "objects", "sparse", FAULTED_PAGES]
+    record = ["-e", "page-faults", "-c", "11", "--mode", "on-cpu", "-o", f"{bench.scratch}/profile"]
+    workload = [f"{bench.build}/tests/workloads/objects", "sparse", str(FAULTED_PAGES)]
     summary = bench.json("record", *record, *options, "--", *workload)
     spent = summary["cost"]["sampling_ns"] + summary["cost"]["loader_ns"]
     return float(spent / summary["events"][0]["sampling"]["samples"])

@@ -36,7 +36,8 @@ static void store(int64_t start_s, uint64_t samples, const char *name, const cha
 	assert_int_equal(warnings_add(&profile->snapshot->warnings, "busy", "at %d", (int)start_s),
 			 0);
 	if (event)
-		strcpy(profile->snapshot->events[MADE_INSTRUCTIONS].name, event);
+		snprintf(profile->snapshot->events[MADE_INSTRUCTIONS].name,
+			 sizeof(profile->snapshot->events->name), "%s", event);
 	snprintf(last_path, sizeof(last_path), "%s/%s", folder,
 		 name ?: stored_profile_name(AT(start_s + 11), stored));
 	assert_int_equal(pprof_write(profile, last_path, NULL), 0);

@@ -5,7 +5,8 @@ import { viewTable } from "./view_tables.js";
 
 function usesAndVerdict({ detail }) {
   const lines = detail.trimEnd().split("\n");
-  const verdictAt = lines.findIndex((line) => /^ +(False sharing|True sharing|Unclear):/.test(line));
+  const isVerdict = (line) => /^ +(False sharing|True sharing|Unclear):/.test(line);
+  const verdictAt = lines.findIndex(isVerdict);
   const uses = lines.slice(0, verdictAt).map((line) => line.replace(/^ {6}/, ""));
 
   return [
