@@ -72,6 +72,7 @@ static int try_bias(const struct text_search *search, const struct mapped_range 
 		const Elf64_Phdr *text = &elf->segments[i];
 		struct mapped_range copy = *neighbour;
 
+		copy.is_data = false;
 		copy.start = MAX(suspect->start, bias + text->p_vaddr);
 		copy.end = MIN(suspect->end, bias + text->p_vaddr + text->p_filesz);
 		copy.offset = text->p_offset + (copy.start - bias - text->p_vaddr);
