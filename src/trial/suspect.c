@@ -8,6 +8,7 @@
 #include "base/sysfile.h"
 #include "collect/cgroup/choose.h"
 #include "collect/cgroup/find.h"
+#include "collect/cgroup/title.h"
 #include "symbols/process/proc.h"
 
 #define NARROWER \
@@ -257,9 +258,8 @@ int suspect_open(struct suspect *suspect, const char *name, const char *hierarch
 		 const char *pod_logs, const struct cgroup_mounts *mounts, enum care care,
 		 struct cacheblame_error *err)
 {
-	/* No pid has eight digits, whereas the short id of a pod or a container may have no letter.
-	 */
-	bool is_number = !name[strspn(name, "0123456789")] && strlen(name) < 8;
+	/* The id of a pod or a container may have no letter. No pid is as long. */
+	bool is_number = !name[strspn(name, "0123456789")] && !cgroup_is_as_long_as_id(name);
 
 	*suspect = (struct suspect){ .name = name, .mounts = mounts, .lock = -1, .care = care };
 	if (!proc_is_ours())

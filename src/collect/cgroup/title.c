@@ -121,3 +121,8 @@ bool cgroup_has_pod_uid(const struct cgroup_labels *labels, const char *wanted)
 		at++;
 	return at >= SHORT_UID && !wanted[at];
 }
+
+bool cgroup_is_as_long_as_id(const char *name)
+{
+	return strlen(name) == SHORT_UID || strlen(name) >= SHORT_ID;
+}

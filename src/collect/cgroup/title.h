@@ -28,3 +28,5 @@ bool cgroup_is_called(const struct cgroup_labels *labels, const char *wanted,
 		      name_matches_fn *matches);
 /* Whether it is in the pod whose UID starts with `wanted`, which has eight characters or more. */
 bool cgroup_has_pod_uid(const struct cgroup_labels *labels, const char *wanted);
+/* Whether it has the length of a pod's or a container's id, as printed or whole. */
+bool cgroup_is_as_long_as_id(const char *name);
