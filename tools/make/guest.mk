@@ -9,7 +9,7 @@ ARM64_WORKLOADS := inject field_faults changing_code stacks stacks-bare stacks-f
 # Without the libraries, which run-guest downloads, the arm64 tests are skipped by name.
 arm64-programs:
 	$(Q)if sysroot=$$(tools/run-guest --arch arm64 --sysroot); then \
-		$(MAKE) --no-print-directory BUILD=$(BUILD)/arm64 CHECK_PACKAGES=no \
+		$(MAKE) --no-print-directory BUILD=$(BUILD)/arm64 CHECK_PACKAGES=no CFLAGS='$(CFLAGS) -g0' \
 			CC="aarch64-linux-gnu-gcc --sysroot=$$sysroot" \
 			PKG_CONFIG="PKG_CONFIG_LIBDIR=$$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:$$sysroot/usr/share/pkgconfig PKG_CONFIG_SYSROOT_DIR=$$sysroot $(PKG_CONFIG)" \
 			$(BUILD)/arm64/cacheblame $(ARM64_WORKLOADS:%=$(BUILD)/arm64/tests/workloads/%); \

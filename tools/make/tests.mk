@@ -3,9 +3,11 @@
 
 .PHONY: lint test test-downloads test-programs unit-tests workloads soak abi-check abi-baseline
 
+# Tests that need the machine to themselves wait for this lock.
 lint: WERROR := 1
 lint: $(GENERATED)
-	$(Q)tools/lint --build=$(BUILD) --c-flags='$(C_FLAGS)' --bpf-flags='$(BPF_FLAGS)' $(FILES)
+	$(Q)flock $(BUILD)/lint.lock \
+		tools/lint --build=$(BUILD) --c-flags='$(C_FLAGS)' --bpf-flags='$(BPF_FLAGS)' $(FILES)
 
 test-programs: all unit-tests workloads $(if $(filter x86_64,$(shell uname -m)),arm64-programs)
 
@@ -13,7 +15,7 @@ test-programs: all unit-tests workloads $(if $(filter x86_64,$(shell uname -m)),
 test: test-programs
 	$(Q)tools/run-tests --build=$(BUILD) $(TESTS)
 
-# The tests fetch these when they need them. CI asks sooner, while the linters have the CPUs.
+# The tests fetch these when they need them. CI asks sooner, while the build has the CPUs.
 test-downloads:
 	$(Q)tools/run-debian trixie
 	$(Q)tools/run-guest --arch arm64 --sysroot >/dev/null
