@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "app/messages.h"
 #include "base/duration.h"
 
 /* Looking for the target may walk every task, so it is not done at each wake-up. */
@@ -97,6 +98,8 @@ static bool stop_if_command_ended(struct run *run)
 		return false;
 	fail_if_delayed(run, "the command ended");
 	snprintf(ending, sizeof(ending), "ended with status %d", run->command->status);
+	run->saw_whole_command =
+		run->targets_command && !run->delay_ns && run->command->status < STATUS_SIGNALLED;
 	run_stop(run, ending);
 	return true;
 }

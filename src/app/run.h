@@ -34,6 +34,7 @@ struct run {
 	struct cacheblame_session *session;
 	struct cacheblame_error failure; /* that ended it, if its code is not 0 */
 	char ending[48];		 /* why it is over */
+	bool saw_whole_command;		 /* from its start until it ended by itself */
 	uint64_t began_ns;
 	uint64_t interval_began_ns;
 	uint64_t intervals;

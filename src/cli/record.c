@@ -193,6 +193,7 @@ static int deliver(struct foreground *foreground, struct results *results, struc
 
 	snprintf(profile->recording.target, sizeof(profile->recording.target), "%s",
 		 foreground->target);
+	profile->recording.whole_run = foreground->run.saw_whole_command;
 	result = save(&results->profile, profile, &size, err);
 	if (result)
 		return result;

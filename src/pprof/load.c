@@ -110,6 +110,7 @@ static int add_part(struct profile_load *load, const struct profile *part, const
 	load->nr_parts++;
 	load->host = *part->recording.host ? part->recording.host : path;
 	blend_recordings(&load->sum->recording, &part->recording);
+	load->sum->recording.whole_run &= load->nr_parts == 1;
 	if (aliases_merge(&load->sum->snapshot->aliases, &part->snapshot->aliases) ||
 	    warn_of_repeat(load, part, path) || warn_of_frequencies(load->sum, part) ||
 	    warn_of_meanings(load->sum->snapshot, part->snapshot) ||

@@ -29,6 +29,7 @@ const struct metadata_field recording_fields[] = {
 	TEXT(recording, kernel),
 	TEXT(recording, cpu_model),
 	TEXT(recording, exact_event),
+	FIELD(recording, whole_run, FIELD_BOOL),
 	{},
 };
 

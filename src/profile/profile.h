@@ -75,6 +75,7 @@ struct recording {
 	char kernel[72];
 	char cpu_model[128];
 	char exact_event[32]; /* a miss event that this CPU samples without skid, if it has one */
+	bool whole_run;	      /* of a command, from its start until it ended by itself */
 };
 
 DEFINE_SET(function_set, const char *);

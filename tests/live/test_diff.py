@@ -4,7 +4,7 @@
 import shutil
 
 from tests.support.built import BuildTest
-from tests.support.tool import ROOT, ToolTest, needs_root, rows_where, workload
+from tests.support.tool import ROOT, ToolTest, needs_root, rows_where, warning_codes, workload
 
 STORY = ROOT / "tests/unit/profile/version-1.pb.gz"
 

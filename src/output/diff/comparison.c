@@ -37,7 +37,7 @@ static void pass_on(struct comparison *comparison, const struct warnings *old,
 	for (enum side side = OLD; side < SIDES; side++) {
 		array_for_each(warning, &sides[side]->list) {
 			const char *whose = has_warning(sides[!side], warning)
-						    ? "both profiles"
+						    ? BOTH_PROFILES
 						    : comparison->request->paths[side];
 
 			warn(comparison, warning->code, "%s: %s", whose, warning->message);
@@ -133,8 +133,11 @@ static void warn_of_differences(struct comparison *comparison)
 	enum cacheblame_unwind before = request->profiles[OLD]->recording.unwind;
 	enum cacheblame_unwind after = request->profiles[NEW]->recording.unwind;
 	size_t event = comparison->sides[NEW].sample_type.event;
+	/* Each then holds all of the work, and a change of its length is a result. */
+	bool whole_runs = request->profiles[OLD]->recording.whole_run &&
+			  request->profiles[NEW]->recording.whole_run;
 
-	if (!request->normalise && !snapshot_is_simulated(new) &&
+	if (!request->normalise && !snapshot_is_simulated(new) && !whole_runs &&
 	    (double)MAX(old->duration_ns, new->duration_ns) >
 		    LIKE_DURATIONS * (double)MIN(old->duration_ns, new->duration_ns))
 		warn(comparison, "durations-differ",

@@ -27,6 +27,9 @@ struct diff_request {
 	double fail_over; /* percent; negative for no limit */
 };
 
+/* A warning of a profile opens with its path or with this, and a colon. */
+#define BOTH_PROFILES "both profiles"
+
 /* A zeroed one is empty. */
 struct diff_outcome {
 	struct warnings warnings; /* of both profiles, and of the comparison */
