@@ -126,6 +126,20 @@ class LiveViewTest(ScreenTest):
         self.assertEqual({row["pid"] for row in rows if row["kind"] == "task"}, {pid})
         self.back(r"^>.* parent ")
 
+    def test_only_keys_that_work_here_are_offered(self):
+        window = self.show_pair(size=(140, 50))
+        window.wait("Enter sample", "x trial")
+        window.press("3")
+        window.wait("Enter sample", without="x trial")
+        window.press("?")
+        window.wait("sample this row", without="has printed")
+        window.press("q", "w")
+        window.wait("own CPU time", without="scroll")
+        window.press("q", "1", "Enter")
+        window.wait("Enter source", without="v weight")
+        window.press("3")
+        window.wait("v weight")
+
     def test_hostile_names_stay_text(self):
         group = private_cgroup(self).child("<img src=x onerror=a()>\x1b[31m")
         pids = [self.steady(HOSTILE, 50, preexec_fn=group.enter), self.steady("日本語\u202e", 5)]
@@ -171,7 +185,7 @@ class LiveViewTest(ScreenTest):
         command = ["sh", "-c", r'printf "\033[2J"; echo $(id -u) $PWD $WORD >/dev/stdout; exit 7']
         options = ["--user", NOBODY, "--cwd", "/usr", "--env", "WORD=two words"]
         window = self.show("top", *FAST, *options, "--", *command)
-        window.wait("ended with status 7", without=str(NOBODY))
+        window.wait("ended with status 7", without=f"{NOBODY}|Enter|pause|events")
         window.press("o")
         window.wait(rf"\\x1b\[2J{NOBODY} /usr two words")
         window.press("q", "q")

@@ -14,17 +14,28 @@
 
 static void print_help(const struct output *out, const void *context)
 {
-	static const struct key_hint keys[] = {
-		{ "1 to 7, Tab",
-		  "functions, lines, waits, stacks, evictors, summary, and a launched command's output" },
+	const struct browser *browser = context;
+	bool runs = browser->run.phase != RUN_OVER;
+	bool in_tree = browser->tab == TAB_STACKS, in_list = browser->tab < TAB_STACKS;
+	struct sample_type next;
+	const struct key_hint keys[] = {
+		{ "1 to 6, Tab", "functions, lines, waits, stacks, evictors and summary" },
+		{ "7", browser->request->job ? "what the launched command has printed" : NULL },
 		{ "V", "any view of cacheblame report" },
-		{ "Enter", "the source code of a row, and the stacks that lead to it" },
-		{ "Right, Left", "open and close a call of the stacks; elsewhere, more columns" },
-		{ "I", "turn the stacks over, so that each function stands above its callers" },
-		{ "v", "weigh by the next event, by off-CPU time, or by reload" },
-		{ "\\ / F3 F4", "show only the rows that hold a text" },
-		{ "Z", "pause the display; sampling goes on" },
-		{ "s", "stop sampling, and end a launched command" },
+		{ "Enter",
+		  in_list ? "the source code of a row, and the stacks that lead to it" : NULL },
+		{ "Right, Left", in_tree   ? "open and close a call"
+				 : in_list ? "more columns"
+					   : NULL },
+		{ "I",
+		  in_tree ? "turn the stacks over, so that each function stands above its callers"
+			  : NULL },
+		{ "v", browser_next_weight(browser, &next)
+			       ? "weigh by the next event, by off-CPU time, or by reload"
+			       : NULL },
+		{ "\\ / F3 F4", in_list ? "show only the rows that hold a text" : NULL },
+		{ "Z", runs ? "pause the display; sampling goes on" : NULL },
+		{ "s", runs ? "stop sampling, and end a launched command" : NULL },
 		{ "W", "write the profile, for cacheblame report and diff" },
 		{ "w", "warnings, and how it was measured" },
 		{ "Esc", "stop, and go back" },
@@ -33,7 +44,7 @@ static void print_help(const struct output *out, const void *context)
 	};
 
 	print_keys(out, "Keys", keys);
-	print_columns(out, &((const struct browser *)context)->list);
+	print_columns(out, &browser->list);
 	print_paragraph(out, "", "%s", RELOAD_MARKS);
 }
 
@@ -66,6 +77,7 @@ static int on_interval(void *context, struct cacheblame_error *err)
 	}
 	snprintf(profile->recording.target, sizeof(profile->recording.target), "%s",
 		 request->subject);
+	profile->recording.whole_run = browser->run.saw_whole_command;
 	profile_free(browser->fresh);
 	browser->fresh = take(profile);
 	/* The first reads the symbols, which happens only once. */
@@ -108,7 +120,7 @@ static bool suits_tab(struct sample_type sample_type, size_t tab)
 	       tab >= TAB_WAITS;
 }
 
-static void next_weight(struct browser *browser)
+bool browser_next_weight(const struct browser *browser, struct sample_type *next)
 {
 	bool of_waits =
 		browser->tab == TAB_WAITS || (browser->tab == TAB_STACKS && browser->tree_of_waits);
@@ -116,20 +128,29 @@ static void next_weight(struct browser *browser)
 	struct sample_types all;
 	size_t at = 0;
 
+	if (!browser->indexed.profile || browser->tab > TAB_STACKS)
+		return false;
 	sample_types_of(browser->indexed.profile->snapshot, &all);
 	while (at < all.len &&
 	       (all.at[at].kind != present.kind || all.at[at].event != present.event))
 		at++;
 	for (size_t step = 1; step <= all.len; step++) {
-		struct sample_type next = all.at[(at + step) % all.len];
-
-		if (!suits_tab(next, browser->tab))
-			continue;
-		browser->tree_of_waits = sample_type_is_wait(next);
-		*(browser->tree_of_waits ? &browser->of_waits : &browser->of_samples) = next;
-		index_profile(browser, take(browser->indexed.profile));
-		return;
+		*next = all.at[(at + step) % all.len];
+		if ((at + step) % all.len != at && suits_tab(*next, browser->tab))
+			return true;
 	}
+	return false;
+}
+
+static void change_weight(struct browser *browser)
+{
+	struct sample_type next;
+
+	if (!browser_next_weight(browser, &next))
+		return;
+	browser->tree_of_waits = sample_type_is_wait(next);
+	*(browser->tree_of_waits ? &browser->of_waits : &browser->of_samples) = next;
+	index_profile(browser, take(browser->indexed.profile));
 }
 
 static bool tree_key(struct browser *browser, int key)
@@ -227,8 +248,7 @@ static void act(struct browser *browser, int key)
 		show_detail(browser);
 		break;
 	case 'v':
-		if (profile && browser->tab <= TAB_STACKS)
-			next_weight(browser);
+		change_weight(browser);
 		break;
 	case 'V':
 		if (profile)

@@ -20,10 +20,12 @@ static bool is_running(const struct browser *browser)
 	return browser->run.phase != RUN_OVER;
 }
 
-static struct area draw_browser_frame(const struct browser *browser)
+static struct area draw_browser_frame(const struct browser *browser, bool has_rows)
 {
 	const struct profile *profile = browser->indexed.profile;
-	bool in_tree = browser->tab == TAB_STACKS, in_list = browser->tab < TAB_STACKS;
+	bool in_tree = browser->tab == TAB_STACKS && has_rows;
+	bool in_list = browser->tab < TAB_STACKS && has_rows;
+	struct sample_type next;
 	const struct key_hint keys[] = {
 		{ "Esc", "back" },
 		{ "?", "help" },
@@ -32,12 +34,13 @@ static struct area draw_browser_frame(const struct browser *browser)
 			   : in_list ? "source"
 				     : NULL },
 		{ "Tab", "view" },
-		{ "v", in_tree || in_list ? "weight" : NULL },
+		{ "v", browser_next_weight(browser, &next) ? "weight" : NULL },
 		{ "s", is_running(browser) ? "stop" : NULL },
-		{ "W", "write" },
+		{ "W", profile ? "write" : NULL },
 		{ "I", in_tree ? "invert" : NULL },
-		{ "\\", in_list ? "filter" : NULL },
-		{ "V", "more views" },
+		{ "\\", in_list || (browser->tab < TAB_STACKS && *browser->filter.text) ? "filter"
+											: NULL },
+		{ "V", profile ? "more views" : NULL },
 		{},
 	};
 	char status[128] = "", cost[32];
@@ -109,28 +112,32 @@ static void draw_preview(struct browser *browser, struct area area)
 	page_draw(&page, area, detail_print, &brief);
 }
 
-static void draw_list(struct browser *browser, struct area area)
+static void make_list(struct browser *browser, struct grid *grid)
 {
-	struct cursor *cursor = &browser->cursors[browser->tab];
 	const struct profile_index *indexed = &browser->indexed;
-	struct table *list = &browser->list;
-	struct grid grid = { .table = list };
-	struct area preview = {};
 
 	if (browser->tab == TAB_STACKS)
-		list_calls(&grid, &browser->tree, cursor->at);
+		list_calls(grid, &browser->tree, browser->cursors[TAB_STACKS].at);
 	else if (browser->tab == TAB_WAITS)
-		list_wait_callers(&grid, indexed, browser->filter.text);
+		list_wait_callers(grid, indexed, browser->filter.text);
 	else
-		list_hotspots(&grid, indexed, browser->tab == TAB_LINES ? BY_LINE : BY_FUNCTION,
+		list_hotspots(grid, indexed, browser->tab == TAB_LINES ? BY_LINE : BY_FUNCTION,
 			      browser->filter.text);
-	grid.if_empty = why_empty(browser, list->context);
+	grid->if_empty = why_empty(browser, browser->list.context);
+}
+
+static void draw_list(struct browser *browser, const struct grid *grid, struct area area)
+{
+	struct cursor *cursor = &browser->cursors[browser->tab];
+	struct table *list = &browser->list;
+	struct area preview = {};
+
 	draw_weight(&area, browser, list->context);
 	if (browser->tab != TAB_STACKS && list->rows.len && area_height(&area) >= 2 * LIST_ROWS) {
 		preview = (struct area){ area.bottom - area_height(&area) * 2 / 5, area.bottom };
 		area.bottom = preview.top;
 	}
-	grid_draw(&grid, cursor, area);
+	grid_draw(grid, cursor, area);
 	if (browser->tab == TAB_STACKS || !list->rows.len)
 		return;
 	browser->detail.weighted = list->context;
@@ -164,10 +171,14 @@ void browser_draw(void *context)
 {
 	struct browser *browser = context;
 	const struct profile_index *indexed = &browser->indexed;
-	struct area area = draw_browser_frame(browser);
+	struct grid grid = { .table = &browser->list };
+	struct area area;
 
 	browser->detail = (struct detail){};
 	table_free(&browser->list);
+	if (indexed->profile && browser->tab <= TAB_STACKS)
+		make_list(browser, &grid);
+	area = draw_browser_frame(browser, browser->list.rows.len);
 	if (browser->run.failure.code)
 		draw_paragraph(&area, 3, LOOK_ERROR, browser->run.failure.message);
 	if (indexed->profile && indexed->profile->snapshot->warnings.list.len)
@@ -186,6 +197,6 @@ void browser_draw(void *context)
 	} else if (browser->tab >= TAB_EVICTORS) {
 		page_draw(&browser->page, area, print_report, browser);
 	} else {
-		draw_list(browser, area);
+		draw_list(browser, &grid, area);
 	}
 }

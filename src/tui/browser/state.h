@@ -46,6 +46,8 @@ static inline size_t browser_tabs(const struct browser *browser)
 	return browser->request->job ? TABS : TAB_OUTPUT;
 }
 
+/* The weight that `v` would change to in this tab. False if it has no other. */
+bool browser_next_weight(const struct browser *browser, struct sample_type *next);
 /* A view of report as a page. */
 void browser_print_view(const struct browser *browser, enum view view, const struct output *out);
 /* `context` is the browser. */

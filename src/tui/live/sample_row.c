@@ -103,16 +103,6 @@ static int sample_tasks(struct live *live, const struct owner *row, struct cache
 		.subject = target.subject,
 	};
 
-	if (live->table.by <= CACHEBLAME_BY_THREAD && row->pid == NO_ID)
-		return with_remedy(err,
-				   fail(err, -ESRCH, "that task is outside this PID namespace"),
-				   "sample its name or its cgroup: press 3 or 4");
-	if (!row->comm && !row->cgroup)
-		return fail(err, -ESRCH, "nothing is known of that row to sample it by");
-	if (owner_has_exited(row))
-		return with_remedy(
-			err, fail(err, -ESRCH, "that task has exited"),
-			"press 3 and Enter to sample the next ones of its name, or l to launch it");
 	if (!settings->data)
 		return aim(&request, &target, live, row, err) ?: browse(&request, err);
 	/* The samplers of data addresses have to be planned along with the counters. */
@@ -143,18 +133,38 @@ static int sample_cpu(struct live *live, int cpu, struct cacheblame_error *err)
 	return browse_alone(live, &request, err);
 }
 
+int live_check_sampling(const struct live *live, struct cacheblame_error *err)
+{
+	const struct owner *row = live_row(live) ? &live_row(live)->owner : NULL;
+
+	if (!row)
+		return fail(err, -ESRCH, "there is no row to sample");
+	if (live->run.phase != RUN_MEASURING)
+		return fail(err, -ESRCH, "measuring has ended, so nothing is left to sample");
+	if (row->cpu != NO_ID)
+		return 0;
+	if (row->kind != CACHEBLAME_KIND_TASK)
+		return fail(err, -ESRCH, "that row is no task, and cannot be sampled by itself");
+	if (live->table.by <= CACHEBLAME_BY_THREAD && row->pid == NO_ID)
+		return with_remedy(err,
+				   fail(err, -ESRCH, "that task is outside this PID namespace"),
+				   "sample its name or its cgroup: press 3 or 4");
+	if (!row->comm && !row->cgroup)
+		return fail(err, -ESRCH, "nothing is known of that row to sample it by");
+	if (owner_has_exited(row))
+		return with_remedy(
+			err, fail(err, -ESRCH, "that task has exited"),
+			"press 3 and Enter to sample the next ones of its name, or l to launch it");
+	return 0;
+}
+
 void live_sample_row(struct live *live)
 {
 	const struct count_row *row = live_row(live);
 	struct cacheblame_error err;
 
-	if (!row)
-		return;
-	if (live->run.phase != RUN_MEASURING)
-		notice("measuring has ended, so nothing is left to sample");
-	else if (row->owner.cpu == NO_ID && row->owner.kind != CACHEBLAME_KIND_TASK)
-		notice("that row is no task, and cannot be sampled by itself");
-	else if (row->owner.cpu != NO_ID ? sample_cpu(live, row->owner.cpu, &err)
-					 : sample_tasks(live, &row->owner, &err))
+	if (live_check_sampling(live, &err) ||
+	    (row->owner.cpu != NO_ID ? sample_cpu(live, row->owner.cpu, &err)
+				     : sample_tasks(live, &row->owner, &err)))
 		notice_error(&err);
 }

@@ -43,17 +43,34 @@ void live_update(struct live *live)
 	}
 }
 
+static bool can_sample(const struct live *live)
+{
+	struct cacheblame_error err;
+
+	return live_check_sampling(live, &err) == 0;
+}
+
 static struct area draw_live_frame(const struct live *live)
 {
 	const struct snapshot *frame = live->recent.frame;
+	bool runs = live->run.phase != RUN_OVER, has_rows = live->table.shown.rows.len;
 	const struct key_hint keys[] = {
-		{ "?", "help" },       { "Enter", "sample" },
-		{ "q", "quit" },       { "l", "launch" },
-		{ "x", "trial" },      { "o", live->run.command ? "output" : NULL },
-		{ "e", "events" },     { ">", "sort" },
-		{ "\\", "filter" },    { "Z", live->paused ? "resume" : "pause" },
-		{ "Tab", "view" },     { "/", "search" },
-		{ "+/-", "interval" }, {},
+		{ "?", "help" },
+		{ "Enter", can_sample(live) ? "sample" : NULL },
+		{ "q", "quit" },
+		{ "l", "launch" },
+		{ "x", live_obstacle_to_trial(live) ? NULL : "trial" },
+		{ "o", live->run.command ? "output" : NULL },
+		{ "e", runs ? "events" : NULL },
+		{ ">", has_rows ? "sort" : NULL },
+		{ "\\", has_rows || *live->table.filter.text ? "filter" : NULL },
+		{ "Z", !runs	      ? NULL
+		       : live->paused ? "resume"
+				      : "pause" },
+		{ "Tab", frame ? "view" : NULL },
+		{ "/", has_rows ? "search" : NULL },
+		{ "+/-", runs ? "interval" : NULL },
+		{},
 	};
 	char status[128] = "", cost[32];
 
@@ -197,7 +214,7 @@ static void describe_row(struct live *live, const struct count_row *row, char *t
 	append(text, SENTENCE_SIZE, exited ? " has exited." : ":");
 	describe_reload(live, row, text);
 	describe_delay(live, count_rows_holder(&live->table.counted, row), text);
-	if (!exited)
+	if (can_sample(live))
 		append(text, SENTENCE_SIZE, " Enter shows its functions, lines and waits.");
 }
 
@@ -247,9 +264,11 @@ void live_draw(void *context)
 
 void live_print_help(const struct output *out, const void *context)
 {
-	static const struct key_hint keys[] = {
-		{ "Enter", "sample this row: its functions, lines and waits" },
-		{ "x", "a trial: pause this row's main suspect, after asking" },
+	struct live *live = (struct live *)context;
+	bool runs = live->run.phase != RUN_OVER;
+	const struct key_hint keys[] = {
+		{ "Enter", runs ? "sample this row: its functions, lines and waits" : NULL },
+		{ "x", "a trial: pause the main suspect of this process or cgroup, after asking" },
 		{ "l", "the launcher: record a program, processes or the machine" },
 		{ "Space, U", "tag a process or cgroup for the launcher; untag all" },
 		{ "1 to 5, Tab", "processes, threads, command names, cgroups, CPUs" },
@@ -259,16 +278,15 @@ void live_print_help(const struct output *out, const void *context)
 		{ "M, P, N, I", "sort by misses, CPU time or pid; invert the order" },
 		{ "\\ F4", "show only the rows with a text in their name, id or cgroup" },
 		{ "/ F3, n", "go to such a row; to the next" },
-		{ "Z", "pause" },
-		{ "+ - d", "a longer or shorter interval, or one that you type" },
-		{ "e F2", "choose a preset or events" },
-		{ "E", "type the events, as for -e" },
+		{ "Z", runs ? "pause" : NULL },
+		{ "+ - d", runs ? "a longer or shorter interval, or one that you type" : NULL },
+		{ "e F2", runs ? "choose a preset or events" : NULL },
+		{ "E", runs ? "type the events, as for -e" : NULL },
 		{ "w", "warnings, what the events mean, and the tool's cost" },
-		{ "o", "what a launched command has printed" },
+		{ "o", live->run.command ? "what the launched command has printed" : NULL },
 		{ "q F10", "quit" },
 		{},
 	};
-	struct live *live = (struct live *)context;
 
 	live_update(live);
 	print_keys(out, "Keys", keys);

@@ -42,6 +42,10 @@ void live_update(struct live *live);
 void live_draw(void *context);
 /* A page_writer_fn for the live view. */
 void live_print_help(const struct output *out, const void *context);
+/* Fails with the reason if the row under the cursor cannot be sampled. */
+int live_check_sampling(const struct live *live, struct cacheblame_error *err);
+/* Why it cannot be the victim of a trial, or NULL. */
+const char *live_obstacle_to_trial(const struct live *live);
 /* Samples the row under the cursor, until the user comes back. */
 void live_sample_row(struct live *live);
 /* Offers a trial of the main suspect of the row under the cursor. */

@@ -158,9 +158,9 @@ static void follow(struct job *job)
 	terminal_add_source(&clock);
 	while (!terminal_quitting()) {
 		bool runs = launch_runs(&job->launch);
-		const struct key_hint keys[] = { { "Up/Down", "scroll" },
-						 { "Esc", runs ? "stop" : "back" },
-						 {} };
+		struct key_hint keys[] = { { "Up/Down", NULL },
+					   { "Esc", runs ? "stop" : "back" },
+					   {} };
 		char status[64] = "ended; nothing is paused";
 		int key;
 
@@ -169,6 +169,7 @@ static void follow(struct job *job)
 				 (int)((now_ns() - began_ns) / NS_PER_S),
 				 (int)(TRIAL_USUAL_NS / NS_PER_S));
 		page_free(&page);
+		keys[0].action = page_scrolls(&page, job_print, job) ? "scroll" : NULL;
 		page_draw(&page, draw_frame("cacheblame", "trial", status, keys), job_print, job);
 		key = terminal_key();
 		if (key == KEY_ESCAPE && (!runs || job->launch.terminated))
@@ -237,20 +238,25 @@ static void offer_trial(struct live *live, const struct count_row *row)
 	live_resume(live, NULL);
 }
 
-void live_try_row(struct live *live)
+const char *live_obstacle_to_trial(const struct live *live)
 {
 	const struct count_row *row = live_row(live);
 	enum cacheblame_by by = live->table.by;
 
-	if (!row)
-		return;
 	if (by != CACHEBLAME_BY_PROCESS && by != CACHEBLAME_BY_CGROUP)
-		notice("a trial's victim is a process or a cgroup: press 1 or 4");
-	else if (row->owner.kind != CACHEBLAME_KIND_TASK ||
-		 (by == CACHEBLAME_BY_PROCESS ? row->owner.pid == NO_ID : !row->owner.cgroup))
-		notice("that row cannot be a trial's victim");
-	else if (owner_has_exited(&row->owner))
-		notice("that process has exited");
+		return "a trial's victim is a process or a cgroup: press 1 or 4";
+	if (!row || row->owner.kind != CACHEBLAME_KIND_TASK ||
+	    (by == CACHEBLAME_BY_PROCESS ? row->owner.pid == NO_ID : !row->owner.cgroup))
+		return "that row cannot be a trial's victim";
+	return owner_has_exited(&row->owner) ? "that process has exited" : NULL;
+}
+
+void live_try_row(struct live *live)
+{
+	const char *obstacle = live_obstacle_to_trial(live);
+
+	if (obstacle)
+		notice("%s", obstacle);
 	else
-		offer_trial(live, row);
+		offer_trial(live, live_row(live));
 }

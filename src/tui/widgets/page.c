@@ -4,6 +4,8 @@
 #include "base/duration.h"
 #include "output/heading.h"
 
+#define FRAME_ROWS 2 /* the title and the keys */
+
 static void compose(struct page *page, page_writer_fn *write, const void *context)
 {
 	struct output out = { .width = MAX(COLS - 2, 1), .styled = true };
@@ -47,6 +49,13 @@ void page_draw(struct page *page, struct area area, page_writer_fn *write, const
 		draw_row(area_take_top(&area), page->rows.at[i]);
 }
 
+bool page_scrolls(struct page *page, page_writer_fn *write, const void *context)
+{
+	if (page->width != COLS)
+		compose(page, write, context);
+	return page->rows.len > sub_or_zero(LINES, FRAME_ROWS);
+}
+
 bool page_key(struct page *page, int key)
 {
 	size_t step = key == KEY_UP || key == KEY_DOWN ? 1 : sub_or_zero(page->height, 1);
@@ -72,11 +81,16 @@ void page_free(struct page *page)
 
 void page_show(const char *title, bool follows, page_writer_fn *write, const void *context)
 {
-	static const struct key_hint keys[] = { { "Up/Down", "scroll" }, { "Esc", "back" }, {} };
 	CLEANUP(page_free) struct page page = { .follows = follows };
 	int key;
 
 	do {
+		const struct key_hint keys[] = {
+			{ "Up/Down", page_scrolls(&page, write, context) ? "scroll" : NULL },
+			{ "Esc", "back" },
+			{},
+		};
+
 		page_draw(&page, draw_frame("cacheblame", title, "", keys), write, context);
 		key = terminal_key();
 		if (key == KEY_REDRAW)
@@ -99,7 +113,8 @@ void print_keys(const struct output *out, const char *title, const struct key_hi
 	print_title(out, "%s", title);
 	for (; keys->key; keys++) {
 		snprintf(lead, sizeof(lead), "  %-14s", keys->key);
-		print_paragraph(out, lead, "%s", keys->action);
+		if (keys->action)
+			print_paragraph(out, lead, "%s", keys->action);
 	}
 	fputc('\n', out->file);
 }

@@ -21,6 +21,8 @@ struct page {
 
 /* Calls `write` first, unless the text is still good. */
 void page_draw(struct page *page, struct area area, page_writer_fn *write, const void *context);
+/* Whether it is too long for a screen that holds nothing else. */
+bool page_scrolls(struct page *page, page_writer_fn *write, const void *context);
 bool page_key(struct page *page, int key);
 void page_free(struct page *page);
 
@@ -28,7 +30,8 @@ void page_free(struct page *page);
 void page_show(const char *title, bool follows, page_writer_fn *write, const void *context);
 /* Handles the keys that the live view and the browser share. */
 void help_or_quit(int key, page_writer_fn *write_help, const void *context);
-/* For a page of help: a heading, and a row for each key; `keys` ends with {}. */
+/* For a page of help: a heading, and a row for each key; `keys` ends with {}, and
+ * those without an action are left out. */
 void print_keys(const struct output *out, const char *title, const struct key_hint *keys);
 /* A page_writer_fn for a snapshot: its warnings, events, losses and cost. */
 void print_conditions(const struct output *out, const void *context);
