@@ -129,7 +129,7 @@ enum cacheblame_mode {
 };
 
 enum cacheblame_unwind {
-	CACHEBLAME_UNWIND_AUTO, /* dwarf for pids and tids, fp for other targets */
+	CACHEBLAME_UNWIND_AUTO, /* fp for the whole machine, dwarf for other targets */
 	CACHEBLAME_UNWIND_DWARF,
 	CACHEBLAME_UNWIND_FP,
 	CACHEBLAME_UNWIND_LBR,

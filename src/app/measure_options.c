@@ -154,7 +154,7 @@ static const struct option_spec stacks[] = {
 	  SETS_PRESET(mode, CACHEBLAME_MODE_BOTH) },
 	{ .name = "unwind",
 	  .argument = "METHOD",
-	  .help = "how to find user stacks (by default dwarf for a command, -p and -t, else fp)",
+	  .help = "how to find user stacks (by default dwarf, and fp for the whole machine)",
 	  SETS_CHOICE(unwind, recording_unwind_names) },
 	{ .name = "call-graph",
 	  .argument = "METHOD[,BYTES]",

@@ -4,6 +4,7 @@
 import re
 from collections import Counter
 
+from tests.support.cgroups import private_cgroup
 from tests.support.stacks import StackTest
 from tests.support.tool import TOOL, needs_root, wait_until
 
@@ -56,11 +57,15 @@ class DebianPrograms(StackTest):
         # Debian's server is this link. Its own package would also start a service.
         program, socket = self.dir / "redis-server", self.dir / "socket"
         program.symlink_to("/usr/bin/redis-check-rdb")
-        server = self.spawn(program, "--port", 0, "--unixsocket", socket, "--save", "")
+        group = private_cgroup(self)
+        options = ("--port", 0, "--unixsocket", socket, "--save", "")
+        server = self.spawn(program, *options, preexec_fn=group.enter)
         wait_until(socket.exists, "redis-server to listen")
-        recorder = self.start("record", *BY_TIME, "-p", server.pid)
-        self.run_program("redis-benchmark", "-s", socket, "-q", "-n", 40000, "-t", "set,lpush,zadd")
-        self.assertWhole(self.stop(recorder), "aeMain")
+        load = ("-s", socket, "-q", "-n", 40000, "-t", "set,lpush,zadd")
+        for target in ("-p", server.pid), ("-G", group.name):
+            recorder = self.start("record", *BY_TIME, *target)
+            self.run_program("redis-benchmark", *load)
+            self.assertWhole(self.stop(recorder), "aeMain")
 
 
 @needs_root

@@ -66,7 +66,7 @@ static int choose_unwinder(struct collector *collector, const struct cacheblame_
 	int ret = 0;
 
 	if (unwind == CACHEBLAME_UNWIND_AUTO)
-		unwind = is_of_given_tasks(config) ? CACHEBLAME_UNWIND_DWARF : CACHEBLAME_UNWIND_FP;
+		unwind = config->whole_machine ? CACHEBLAME_UNWIND_FP : CACHEBLAME_UNWIND_DWARF;
 	if (unwind == CACHEBLAME_UNWIND_DWARF && !programs_can_copy_stacks()) {
 		unwind = CACHEBLAME_UNWIND_FP;
 		ret = warnings_add(

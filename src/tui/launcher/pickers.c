@@ -132,7 +132,7 @@ static const char *obstacle_to(enum cacheblame_unwind unwind, const char *events
 void pick_unwinder(struct field *unwinder, const char *events)
 {
 	static const char *const meanings[] = {
-		[CACHEBLAME_UNWIND_AUTO] = "dwarf for a program or processes, and otherwise fp",
+		[CACHEBLAME_UNWIND_AUTO] = "dwarf, and fp for the whole machine",
 		[CACHEBLAME_UNWIND_DWARF] = "works on any program; costs the most",
 		[CACHEBLAME_UNWIND_FP] = "cheap; needs programs that keep frame pointers",
 		[CACHEBLAME_UNWIND_LBR] = "the CPU's own record of calls; holds a few dozen",
