@@ -50,11 +50,12 @@ static int judge_lines(struct findings *findings, const struct weighted_stacks *
 			      &line->owner);
 	if (!finding)
 		return -ENOMEM;
+	finding->share = share_of(weight, loads);
 	finding_say(finding, "%s That line", shared_line_sentence(loads->profile, line, sentence));
 	if (count > 1)
 		finding_say(finding, ", with %zu more like it,", count - 1);
 	finding_say(finding, " has %d%% of the loads that missed.",
-		    finding_percent(share_of(weight, loads)));
+		    finding_percent(finding->share));
 	return 1;
 }
 
@@ -102,11 +103,11 @@ static int find_small_pages(struct findings *findings, const struct weighted_sta
 	finding = finding_add(findings, FINDING_SMALL_PAGES, &worst->owner);
 	if (!finding)
 		return -ENOMEM;
+	finding->share = share_of(worst->split.tlb_misses.weight, loads);
 	finding_say(finding,
 		    "%d%% of the sampled loads missed the TLB in %.300s of %s, which has %zu MiB",
-		    finding_percent(share_of(worst->split.tlb_misses.weight, loads)),
-		    object_label(&worst->object, label), who(finding, &worst->owner),
-		    (size_t)(worst->object.size / MIB));
+		    finding_percent(finding->share), object_label(&worst->object, label),
+		    who(finding, &worst->owner), (size_t)(worst->object.size / MIB));
 	if (worst->object.huge_percent < 0)
 		finding_say(finding, "; whether it has huge pages could not be read in time.");
 	else if (worst->object.huge_percent)
@@ -133,13 +134,13 @@ static int say_remote(struct findings *findings, const struct weighted_stacks *l
 
 	if (!finding)
 		return -ENOMEM;
+	finding->share = share_of(memory->remote.weight, loads);
 	finding_say(
 		finding,
 		"Of the loads of %s that left the caches, %d%% came from another NUMA node, most often in %.300s; they are %d%% of the loads that missed.",
 		who(finding, &memory->farthest->owner),
 		finding_percent(remote / (remote + (double)memory->local)),
-		object_label(&memory->farthest->object, label),
-		finding_percent(share_of(memory->remote.weight, loads)));
+		object_label(&memory->farthest->object, label), finding_percent(finding->share));
 	return 0;
 }
 

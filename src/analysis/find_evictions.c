@@ -26,6 +26,8 @@ struct complaint {
 	const struct victim *victim;
 	const struct evictor *suspect; /* may be NULL */
 	bool after_waking;
+	size_t nr_alike; /* other victims that it stands for */
+	double share;	 /* of all misses, with theirs */
 };
 
 /* The kind of wait that the largest part of its reload followed. */
@@ -198,6 +200,25 @@ static void say_possible(struct finding *finding, const struct complaint *compla
 	finding_say(finding, ", but no control shows whether it matters. ");
 }
 
+static uint64_t weight_of(const struct complaint *complaint)
+{
+	uint64_t after_waking = complaint->after_waking ? complaint->victim->reload.value : 0;
+
+	return complaint->suspect ? MAX(whole_number(complaint->suspect->weight), after_waking)
+				  : after_waking;
+}
+
+static bool are_alike(const struct complaint *a, const struct complaint *b)
+{
+	if (!are_namesakes(&a->victim->owner, &b->victim->owner) ||
+	    a->after_waking != b->after_waking)
+		return false;
+	if (!a->suspect || !b->suspect)
+		return a->suspect == b->suspect;
+	return a->suspect->effect.evidence == b->suspect->effect.evidence &&
+	       are_namesakes(&a->suspect->owner, &b->suspect->owner);
+}
+
 static int add_complaint(struct findings *findings, const struct complaint *complaint,
 			 const char *event)
 {
@@ -208,6 +229,7 @@ static int add_complaint(struct findings *findings, const struct complaint *comp
 
 	if (!finding)
 		return -ENOMEM;
+	finding->share = complaint->share;
 	if (suspect) {
 		finding->neighbour = suspect->owner;
 		finding->evidence = suspect->effect.evidence;
@@ -218,16 +240,11 @@ static int add_complaint(struct findings *findings, const struct complaint *comp
 		say_after_waking(finding, complaint, event);
 	if (suspect && !is_observed(suspect))
 		say_possible(finding, complaint, event);
+	if (complaint->nr_alike)
+		finding_say(finding, "The same was found for %zu more of that name. ",
+			    complaint->nr_alike);
 	finding->message[strlen(finding->message) - 1] = '\0';
 	return 0;
-}
-
-static uint64_t weight_of(const struct complaint *complaint)
-{
-	uint64_t after_waking = complaint->after_waking ? complaint->victim->reload.value : 0;
-
-	return complaint->suspect ? MAX(whole_number(complaint->suspect->weight), after_waking)
-				  : after_waking;
 }
 
 static int gravest_first(const void *first, const void *second)
@@ -243,6 +260,7 @@ static int find_victims(struct findings *findings, const struct victims *victims
 {
 	CLEANUP(array_free) ARRAY(struct complaint) complaints = {};
 	double total = (double)victims->total.misses.value;
+	size_t nr_kept = 0;
 	int ret = 0;
 
 	array_for_each(victim, &victims->list) {
@@ -258,11 +276,24 @@ static int find_victims(struct findings *findings, const struct victims *victims
 			complaint.suspect = suspect_of(&complaint);
 		if (!complaint.after_waking && !complaint.suspect)
 			continue;
+		complaint.share = (double)weight_of(&complaint) / total;
 		if (array_append(&complaints, complaint))
 			return -ENOMEM;
 	}
 	array_sort(&complaints, gravest_first);
-	for (size_t i = 0; !ret && i < MIN(complaints.len, VICTIM_FINDINGS); i++)
+	array_for_each(complaint, &complaints) {
+		struct complaint *kept = complaints.at;
+
+		while (kept < complaints.at + nr_kept && !are_alike(kept, complaint))
+			kept++;
+		if (kept < complaints.at + nr_kept) {
+			kept->nr_alike++;
+			kept->share += complaint->share;
+		} else if (nr_kept < VICTIM_FINDINGS) {
+			complaints.at[nr_kept++] = *complaint;
+		}
+	}
+	for (size_t i = 0; !ret && i < nr_kept; i++)
 		ret = add_complaint(findings, &complaints.at[i], event->name);
 	return ret;
 }

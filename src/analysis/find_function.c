@@ -98,6 +98,7 @@ int find_function(struct findings *findings, const struct weighted_stacks *weigh
 	finding = finding_add(findings, FINDING_FUNCTION, NULL);
 	if (!finding)
 		return -ENOMEM;
+	finding->share = (double)weight / (double)value->whole.weight;
 	(by_libraries ? say_own_function : say_function)(finding, top, weight, value);
 	return 0;
 }

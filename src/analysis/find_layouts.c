@@ -73,6 +73,7 @@ static int judge_layout(struct findings *findings, const struct stack_value *val
 	finding = finding_add(findings, scattered ? FINDING_SCATTERED : FINDING_DILUTED, NULL);
 	if (!finding)
 		return -ENOMEM;
+	finding->share = (double)hot.weight / (double)value->whole.weight;
 	finding_say(finding,
 		    "The %s hot member%s of %.200s (%s) use%s %" PRIu64 " of its %" PRIu64 " bytes",
 		    number_word(hot.count, number), hot.count > 1 ? "s" : "", layout->name,
@@ -80,7 +81,7 @@ static int judge_layout(struct findings *findings, const struct stack_value *val
 	if (scattered)
 		finding_say(finding, " and lie on %s lines", number_word(hot.lines, number));
 	finding_say(finding, "; %s %d%% of %s.", hot.count > 1 ? "they have" : "it has",
-		    finding_percent((double)hot.weight / (double)value->whole.weight), value->name);
+		    finding_percent(finding->share), value->name);
 	return 0;
 }
 

@@ -24,8 +24,20 @@ int finding_percent(double share);
 const char *finding_who(const struct finding *finding, const struct owner *owner,
 			char text[WHO_SIZE]);
 
+/* Whether a wait of this length is worth a finding, for a task that ran for `on_cpu_ns`. */
+bool wait_is_notable(const struct snapshot *snapshot, double waited_ns, uint64_t on_cpu_ns);
+
+/* Processes of one name in one cgroup, such as a server's workers. */
+static inline bool are_namesakes(const struct owner *a, const struct owner *b)
+{
+	return a->kind == b->kind && a->comm == b->comm && a->cgroup == b->cgroup &&
+	       a->host == b->host;
+}
+
 int find_evictions(struct findings *findings, const struct snapshot *snapshot, size_t event);
 int find_delays(struct findings *findings, const struct snapshot *snapshot);
+int find_blocking(struct findings *findings, const struct snapshot *snapshot,
+		  const struct wait_groups *waits);
 int find_function(struct findings *findings, const struct weighted_stacks *weighted,
 		  const struct hotspots *functions);
 /* Its primary value is of loads with addresses. */

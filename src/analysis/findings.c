@@ -2,15 +2,22 @@
 #include "analysis/field_sums.h"
 #include "analysis/finders.h"
 #include "analysis/interrupts.h"
+#include "base/clock.h"
 #include "collect/cgroup/title.h"
 
 /* Below this share a thing may be true, but is not the first thing to know. */
 #define LEAST_INTERRUPTS 0.05 /* of the process's samples */
 
+/* Below these a wait is no news. */
+#define LEAST_WAIT_NS (100 * NS_PER_MS)
+#define LEAST_OF_RUN 0.02    /* the share of the measurement */
+#define LEAST_OF_DEMAND 0.10 /* and of the time that it waited or ran */
+
 const char *const finding_codes[] = {
 	[FINDING_RELOAD] = "reload",
 	[FINDING_PRESSURE] = "pressure",
 	[FINDING_DELAY] = "delay",
+	[FINDING_BLOCKING] = "blocking",
 	[FINDING_INTERRUPTS] = "interrupts",
 	[FINDING_FALSE_SHARING] = "false-sharing",
 	[FINDING_TRUE_SHARING] = "true-sharing",
@@ -38,6 +45,13 @@ struct finding *finding_add(struct findings *findings, enum finding_kind kind,
 int finding_percent(double share)
 {
 	return share >= 1 ? 100 : (int)MIN(whole_number(100 * share), 99);
+}
+
+bool wait_is_notable(const struct snapshot *snapshot, double waited_ns, uint64_t on_cpu_ns)
+{
+	return waited_ns >= LEAST_WAIT_NS &&
+	       waited_ns >= LEAST_OF_RUN * (double)snapshot->duration_ns &&
+	       waited_ns >= LEAST_OF_DEMAND * (waited_ns + (double)on_cpu_ns);
 }
 
 const char *finding_who(const struct finding *finding, const struct owner *owner,
@@ -88,6 +102,8 @@ static int find_interrupts(struct findings *findings, const struct profile *prof
 	finding = finding_add(findings, FINDING_INTERRUPTS, victim);
 	if (!finding)
 		return -ENOMEM;
+	finding->share =
+		(double)most.sum.inside.weight / (double)interrupts.whole[event].all.weight;
 	finding_say(
 		finding,
 		"%s %d%% of the %s of %s came in interrupts and softirqs, whose work may be for other tasks.",
@@ -97,8 +113,14 @@ static int find_interrupts(struct findings *findings, const struct profile *prof
 	return 0;
 }
 
-/* Time ranks the cache's harm and the CPU's together. Ties keep their order. */
-static void rank_by_time(struct findings *findings)
+/* Time ranks the cache's harm and the CPU's together. */
+static bool costs_more(const struct finding *a, const struct finding *b)
+{
+	return a->lost_ns != b->lost_ns ? a->lost_ns > b->lost_ns : a->share > b->share;
+}
+
+/* Ties keep their order. */
+static void rank_by_cost(struct findings *findings)
 {
 	struct finding *list = findings->list.at;
 
@@ -106,7 +128,7 @@ static void rank_by_time(struct findings *findings)
 		struct finding finding = list[next];
 		size_t place = next;
 
-		for (; place && list[place - 1].lost_ns < finding.lost_ns; place--)
+		for (; place && costs_more(&finding, &list[place - 1]); place--)
 			list[place] = list[place - 1];
 		list[place] = finding;
 	}
@@ -124,25 +146,35 @@ static int weigh_loads(const struct profile *profile, struct weighted_stacks *lo
 }
 
 int findings_collect(struct findings *findings, const struct snapshot *snapshot, size_t event,
-		     const struct weighted_stacks *weighted, const struct hotspots *functions)
+		     const struct weighted_stacks *weighted, const struct hotspots *functions,
+		     const struct wait_groups *waits)
 {
 	CLEANUP(weighted_stacks_free) struct weighted_stacks loads = {};
+	size_t first_of_data;
+	double explained = 0;
 	int ret;
 
 	findings->aliases = &snapshot->aliases;
 	ret = find_evictions(findings, snapshot, event) ?: find_delays(findings, snapshot);
+	ret = ret ?: find_blocking(findings, snapshot, waits);
 	ret = ret ?: find_interrupts(findings, weighted->profile, event);
 	ret = ret ?: weigh_loads(weighted->profile, &loads);
+	first_of_data = findings->list.len;
 	if (!ret && loads.nr_values)
 		ret = find_data(findings, &loads);
-	ret = ret ?: find_function(findings, weighted, functions);
 	/* Packing the members of a contended line closer would make it worse. */
 	if (!ret && !findings_have(findings, FINDING_FALSE_SHARING))
 		ret = find_layouts(findings,
 				   loads.nr_values && !value_has_fields(weighted, weighted->primary)
 					   ? &loads
 					   : weighted);
-	rank_by_time(findings);
+	for (size_t i = first_of_data; i < findings->list.len; i++)
+		explained += findings->list.at[i].share;
+	ret = ret ?: find_function(findings, weighted, functions);
+	/* A function says only where the misses are whose cause the data gives. */
+	if (findings_have(findings, FINDING_FUNCTION))
+		findings->list.at[findings->list.len - 1].share -= explained;
+	rank_by_cost(findings);
 	return ret;
 }
 

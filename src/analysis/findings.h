@@ -3,11 +3,13 @@
 #pragma once
 
 #include "analysis/hotspots.h"
+#include "analysis/wait_groups.h"
 
 enum finding_kind {
 	FINDING_RELOAD,	  /* many of a victim's misses come after waking */
 	FINDING_PRESSURE, /* a neighbour may be or is behind its misses, whenever they come */
 	FINDING_DELAY,
+	FINDING_BLOCKING, /* on a disk, a lock or a reader */
 	FINDING_INTERRUPTS,
 	FINDING_FALSE_SHARING,
 	FINDING_TRUE_SHARING,
@@ -29,17 +31,21 @@ struct finding {
 	struct owner neighbour;
 	enum cacheblame_evidence evidence; /* against that neighbour */
 	uint64_t lost_ns;		   /* by the victim; 0 if that is not known */
+	double share;			   /* of the profile's events that it accounts for */
+	struct wait_group_key wait;	   /* the longest of those in which the victim blocks */
+	bool is_own_doing; /* the victim waited behind its own threads or namesakes */
 };
 
 /* A zeroed one is empty. */
 struct findings {
-	ARRAY(struct finding) list; /* those that cost the most time come first */
+	ARRAY(struct finding) list; /* by the time that they cost, and then by their share */
 	const struct aliases *aliases;
 };
 
-/* `functions` is of `weighted`, which is of samples; both may be empty. */
+/* `functions` is of `weighted`, which is of samples; any of the three may be empty. */
 int findings_collect(struct findings *findings, const struct snapshot *snapshot, size_t event,
-		     const struct weighted_stacks *weighted, const struct hotspots *functions);
+		     const struct weighted_stacks *weighted, const struct hotspots *functions,
+		     const struct wait_groups *waits);
 bool findings_have(const struct findings *findings, enum finding_kind kind);
 /* Also serves as CLEANUP(findings_free). */
 void findings_free(struct findings *findings);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/diff/diff.h"
 
+#include "app/brief_warnings.h"
 #include "app/destination.h"
 #include "app/messages.h"
 #include "bench/diff.h"
@@ -13,6 +14,7 @@
 struct diff_settings {
 	struct diff_request request;
 	char *events;
+	bool verbose;
 	struct filter_settings filter;
 	struct output_settings output;
 };
@@ -43,6 +45,10 @@ static const struct option_spec comparing[] = {
 	  .argument = "PERCENT",
 	  .help = "exit with 3 if the total grew by more than this, and than noise; with --normalise, if any row's share gained more points",
 	  SETS_PERCENT(request.fail_over, UNBOUNDED) },
+	{ .name = "verbose",
+	  .letter = 'v',
+	  .help = "say the profiles' warnings in full",
+	  SETS_FLAG(verbose) },
 };
 
 static void outcome_free(struct diff_outcome *outcome)
@@ -122,6 +128,7 @@ static int run_diff(void *parsed, char **paths)
 	const struct diff_settings *settings = parsed;
 	CLEANUP(destination_close) struct destination destination = {};
 	CLEANUP(outcome_free) struct diff_outcome outcome = {};
+	CLEANUP(warnings_free) struct warnings brief = {};
 	const struct output *out = &destination.out;
 	struct cacheblame_error err;
 	int ret;
@@ -137,7 +144,9 @@ static int run_diff(void *parsed, char **paths)
 	destination_add_warnings(&destination, &outcome.warnings);
 	if (destination_commit(&destination, &err))
 		return say_error(&err);
-	say_warnings(&outcome.warnings, NULL);
+	warnings_abridge(&brief, &outcome.warnings,
+			 (const char *const[]){ BOTH_PROFILES, paths[OLD], paths[NEW], NULL });
+	say_warnings(settings->verbose ? &outcome.warnings : &brief, NULL);
 	if (*outcome.over_limit)
 		say("%s", outcome.over_limit);
 	return *outcome.over_limit || ret == BENCH_DIFF_OVER_LIMIT ? STATUS_OVER_LIMIT

@@ -23,7 +23,7 @@ static struct output help_output(FILE *file)
 	return out;
 }
 
-static void print_section(const struct output *out, const char *title)
+static void print_heading(const struct output *out, const char *title)
 {
 	fputc('\n', out->file);
 	print_title(out, "%s:", title);
@@ -44,7 +44,7 @@ static void print_entry(const struct output *out, int column, const char *term, 
 
 static void print_examples(const struct output *out, const struct example *examples)
 {
-	print_section(out, "Examples");
+	print_heading(out, "Examples");
 	for (const struct example *example = examples; example && example->line; example++) {
 		fprintf(out->file, "  %s\n", example->line);
 		print_paragraph(out, "      ", "%s", example->purpose);
@@ -59,10 +59,10 @@ void print_overview(FILE *file)
 	fputs("Usage: cacheblame COMMAND [OPTIONS]\n\n"
 	      "Says who misses the CPU cache, where in the code, and because of whom.\n",
 	      file);
-	print_section(&out, "Commands");
+	print_heading(&out, "Commands");
 	for (size_t i = 0; (command = command_at(i)); i++)
 		print_entry(&out, 12, command->name, command->summary);
-	print_section(&out, "Options");
+	print_heading(&out, "Options");
 	print_entry(&out, 18, "-h, --help", "show this; after a command, show its options");
 	print_entry(&out, 18, "-V, --version", "show the version");
 	print_examples(&out, first_steps);
@@ -97,7 +97,7 @@ void print_command_help(FILE *file, const struct command *command)
 			command->description ? command->description : command->summary);
 	for (size_t i = 0; command_option_at(command, i, &option); i++) {
 		if (!streq(section, option.group->title))
-			print_section(&out, option.group->title);
+			print_heading(&out, option.group->title);
 		section = option.group->title;
 		print_option(&out, option.spec);
 	}

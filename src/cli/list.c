@@ -124,8 +124,8 @@ static void print_entry(const struct output *out, const struct widths *widths,
 	print_row(out, widths, cells, meaning);
 }
 
-static void print_section(const struct output *out, const struct catalogue_entry *entries,
-			  size_t count)
+static void print_category(const struct output *out, const struct catalogue_entry *entries,
+			   size_t count)
 {
 	static const char *const titles[] = { "NAME", "WORKS", "LEVEL", "ENCODING" };
 	struct widths widths = { .name = strlen(titles[0]) };
@@ -166,7 +166,7 @@ static void print_table(const struct output *out, const struct catalogue *catalo
 		while (end < catalogue->entries.len &&
 		       entries[end].category == entries[first].category)
 			end++;
-		print_section(out, entries + first, end - first);
+		print_category(out, entries + first, end - first);
 	}
 	if (whole) {
 		fputc('\n', out->file);

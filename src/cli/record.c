@@ -171,16 +171,18 @@ static int check_sort(const struct foreground *foreground, const struct output *
 }
 
 /* A column that the recording turned out not to have costs only the order. */
-static int summarise(const struct profile *profile, struct output *out,
+static int summarise(const struct profile *profile, const char *path, struct output *out,
 		     struct cacheblame_error *err)
 {
-	int result = report_summary(profile, out, err);
+	struct report_request request = { .path = streq(path, DEFAULT_PROFILE) ? NULL : path };
+	int result = report_write(profile, &request, out, NULL, err);
 
 	if (!result || !err->bad_usage || !out->sort)
 		return result;
 	say("warning: this recording has no figures for --sort %s, so the order is the usual one",
 	    take(out->sort));
-	return report_summary(profile, out, err);
+	request.verbose = true;
+	return report_write(profile, &request, out, NULL, err);
 }
 
 static int deliver(struct foreground *foreground, struct results *results, struct profile *profile,
@@ -198,7 +200,8 @@ static int deliver(struct foreground *foreground, struct results *results, struc
 	if (result)
 		return result;
 
-	result = summarise(profile, &results->summary.out, err);
+	result = summarise(profile, results->profile.in_place ? DEFAULT_PROFILE : settings->path,
+			   &results->summary.out, err);
 	if (!result)
 		result = destination_commit(&results->summary, err);
 	say_warnings(&profile->snapshot->warnings, &foreground->said);
@@ -219,16 +222,27 @@ static int report(struct foreground *foreground, void *results, struct cacheblam
 	return result ?: deliver(foreground, results, profile, err);
 }
 
+static bool is_of_whole_machine(const struct foreground *foreground)
+{
+	const struct measure_settings *settings = foreground->settings;
+
+	return measure_has_target(settings) ? settings->whole_machine : !foreground->command;
+}
+
 static int measure(struct foreground *foreground, struct results *results, bool piped,
 		   struct cacheblame_error *err)
 {
+	const struct measure_settings *settings = foreground->settings;
 	int result = foreground_open(foreground, piped, err);
 
 	if (result == -EPERM || result == -EACCES)
 		append(err->remedy, sizeof(err->remedy),
 		       "\nor simulate a command, which needs no privileges: cacheblame record --simulate -- CMD");
-	return result ?: check_sort(foreground, &results->summary.out, err)
-		       ?: foreground_measure(foreground, report, results, err);
+	result = result ?: check_sort(foreground, &results->summary.out, err);
+	if (!result && foreground->shows_progress && !settings->unwind &&
+	    is_of_whole_machine(foreground))
+		say("stacks will end early in code without frame pointers; --unwind dwarf gets whole ones");
+	return result ?: foreground_measure(foreground, report, results, err);
 }
 
 static int simulate(struct foreground *foreground, struct results *results, bool piped,

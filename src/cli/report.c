@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/report/report.h"
 
+#include "app/brief_warnings.h"
 #include "app/caller.h"
 #include "app/destination.h"
 #include "app/messages.h"
 #include "cli/commands.h"
 #include "cli/report_filter.h"
+#include "collect/health.h"
+#include "output/advice.h"
 #include "output/html/html.h"
 #include "pprof/pprof.h"
 #include "pprof/range.h"
@@ -40,6 +43,10 @@ static const struct option_spec viewing[] = {
 	  .argument = "VIEW",
 	  .help = "what to show, the summary by default",
 	  SETS_CHOICE(request.view, view_names) },
+	{ .name = "verbose",
+	  .letter = 'v',
+	  .help = "the summary with every finding, column and detail of sampling, and warnings in full",
+	  SETS_FLAG(request.verbose) },
 	{ .name = "value",
 	  .argument = "VALUE",
 	  .help = "what weighs a stack: a sampled event, misses (the default), accesses, samples, off-cpu, waits or reload",
@@ -148,14 +155,43 @@ static int write_pprof(struct profile *profile, FILE *file, struct cacheblame_er
 	return ret;
 }
 
-static int write_report(const struct report_settings *settings, struct profile *profile,
-			struct destination *destination, struct cacheblame_error *err)
+/* Leaves out those that the report itself has just put on the same screen. */
+static void say_briefly(const struct snapshot *snapshot, enum view view, const struct output *out)
+{
+	CLEANUP(warnings_free) struct warnings shown = {}, rest = {}, brief = {};
+
+	if (out->format == FORMAT_TABLE && out->width) {
+		for (enum loss loss = 0; loss < LOSS_KINDS; loss++)
+			must_succeed(snapshot->lost[loss] ? health_warn_of_loss(&shown, loss) : 0);
+		if (view == VIEW_SUMMARY)
+			must_warn(&shown, "no-pmu", "%s", stand_in_notice(snapshot) ?: "");
+	}
+	array_for_each(warning, &snapshot->warnings.list) {
+		if (!warnings_have(&shown, warning->code))
+			must_warn(&rest, warning->code, "%s", warning->message);
+	}
+	warnings_abridge(&brief, &rest, (const char *const[]){ NULL });
+	say_warnings(&brief, NULL);
+}
+
+/* For next steps to name, unless they would read it anyway, or could not. */
+static const char *only_path(const struct inputs *inputs)
+{
+	const char *path = inputs->paths.len == 1 && !inputs->by_time ? inputs->paths.at[0] : "-";
+
+	return streq(path, "-") || streq(path, DEFAULT_PROFILE) ? NULL : path;
+}
+
+static int write_report(const struct report_settings *settings, const struct inputs *inputs,
+			struct profile *profile, struct destination *destination,
+			struct cacheblame_error *err)
 {
 	CLEANUP(warnings_free) struct warnings notes = {};
 	const struct output *out = &destination->out;
 	struct report_request request = settings->request;
 	int ret;
 
+	request.path = only_path(inputs);
 	/* A page is made to be passed on. */
 	if (out->format != FORMAT_HTML || settings->with_source)
 		request.sources.open = caller_open;
@@ -171,7 +207,10 @@ static int write_report(const struct report_settings *settings, struct profile *
 	ret = destination_commit(destination, err);
 	if (profile->range.until_ns && out->format != FORMAT_TABLE && out->format != FORMAT_JSON)
 		say("%s", report_range(profile, (char[RANGE_TEXT_SIZE]){ 0 }));
-	say_warnings(&profile->snapshot->warnings, NULL);
+	if (request.verbose)
+		say_warnings(&profile->snapshot->warnings, NULL);
+	else
+		say_briefly(profile->snapshot, request.view, out);
 	say_warnings(&notes, NULL);
 	return ret;
 }
@@ -190,7 +229,7 @@ static int run_report(void *parsed, char **operands)
 	    destination_check(&settings->output, inputs.paths.at, inputs.paths.len, &err) ||
 	    destination_open(&destination, &settings->output, &err) ||
 	    load(&inputs, &filter, &profile, &err) ||
-	    write_report(settings, profile, &destination, &err))
+	    write_report(settings, &inputs, profile, &destination, &err))
 		return say_error(&err);
 	return STATUS_DONE;
 }

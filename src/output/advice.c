@@ -8,8 +8,6 @@
 #include "base/shell.h"
 #include "collect/cgroup/title.h"
 
-#define SIMULATE "cacheblame record --simulate -- COMMAND"
-
 #define say(text, ...) append((text), ADVICE_SIZE, __VA_ARGS__)
 
 static bool holds(const char *cgroup, const char *other)
@@ -31,6 +29,12 @@ static bool are_in_separate_cgroups(const struct finding *finding)
 static const char *quoted(const char *word, char text[PATH_MAX])
 {
 	return command_line_format((char *[]){ (char *)word, NULL }, text, PATH_MAX);
+}
+
+static void say_view(char *text, const char *path, const char *view)
+{
+	say(text, "cacheblame report%s%s --view %s", path ? " " : "",
+	    path ? quoted(path, (char[PATH_MAX]){ 0 }) : "", view);
 }
 
 /* By its name where it has one, in a buffer that lasts to the end of the enclosing block. */
@@ -132,7 +136,7 @@ static bool is_in_pod(const struct owner *owner)
 	return cgroup_labels_parse(owner->cgroup, NULL, &labels) && *labels.at[LABEL_POD_UID];
 }
 
-static void say_delay_remedy(char *text, const struct finding *finding)
+static void say_delay_remedy(char *text, const struct finding *finding, const char *path)
 {
 	if (finding->neighbour.kind == CACHEBLAME_KIND_THROTTLE && is_in_pod(&finding->victim))
 		say(text, "Raise the CPU limit of %s, which sets its cpu.max.",
@@ -140,8 +144,10 @@ static void say_delay_remedy(char *text, const struct finding *finding)
 	else if (finding->neighbour.kind == CACHEBLAME_KIND_THROTTLE)
 		say(text, "Raise cpu.max of %s, or of the ancestor that limits it.",
 		    cgroup_of(finding, victim) ?: "its cgroup");
+	else if (finding->is_own_doing)
+		say(text, "Run fewer at once, or give them more CPUs.");
 	else if (!finding_names_neighbour(finding))
-		say(text, "cacheblame report --view delays --by comm");
+		say_view(text, path, "delays --by comm");
 	else if (are_in_separate_cgroups(finding) && is_in_pod(&finding->victim) &&
 		 is_in_pod(&finding->neighbour))
 		say(text,
@@ -160,8 +166,7 @@ const char *stand_in_notice(const struct snapshot *snapshot)
 {
 	if (!warnings_have(&snapshot->warnings, "no-pmu"))
 		return NULL;
-	return "Page faults were counted, not cache misses. For a program's misses, run `" SIMULATE
-	       "`; for a neighbour's harm, `sudo cacheblame trial -p PID`.";
+	return "Page faults were counted, not cache misses. For those, run `cacheblame record --simulate -- CMD`; for a neighbour's harm, `sudo cacheblame trial -p PID`.";
 }
 
 const char *sharing_advice(enum sharing_verdict verdict)
@@ -173,41 +178,62 @@ const char *sharing_advice(enum sharing_verdict verdict)
 	return NULL;
 }
 
-const char *advice_for(const struct finding *finding, const struct snapshot *snapshot, size_t event,
-		       char text[ADVICE_SIZE])
+static void say_data_remedy(char *text, enum finding_kind kind, const char *path)
 {
-	*text = '\0';
-	if (finding->kind == FINDING_FUNCTION && stand_in_notice(snapshot))
-		say(text,
-		    "That is where memory is first touched, and says nothing of the cache. For that: " SIMULATE);
-	else if (finding->kind == FINDING_FUNCTION)
-		say(text, "cacheblame report --view lines");
-	else if (finding->kind == FINDING_FALSE_SHARING || finding->kind == FINDING_TRUE_SHARING)
-		say(text, "%s Every thread's part: cacheblame report --view sharing",
-		    sharing_advice(finding->kind == FINDING_FALSE_SHARING ? SHARING_FALSE
-									  : SHARING_TRUE));
-	else if (finding->kind == FINDING_SMALL_PAGES)
+	if (kind == FINDING_SMALL_PAGES) {
 		say(text,
 		    "Call madvise(MADV_HUGEPAGE) on it, or for malloc set GLIBC_TUNABLES=glibc.malloc.hugetlb=1; both need madvise or always in /sys/kernel/mm/transparent_hugepage/enabled.");
-	else if (finding->kind == FINDING_REMOTE_MEMORY)
+	} else if (kind == FINDING_REMOTE_MEMORY) {
 		say(text,
-		    "Have the threads that use the memory touch it first, or keep the program on one node with numactl --cpunodebind=0 --membind=0. The objects: cacheblame report --view data");
-	else if (finding->kind == FINDING_SCATTERED)
-		say(text,
-		    "Put them side by side, or into an array of their own. The layout: cacheblame report --view fields");
-	else if (finding->kind == FINDING_DILUTED)
-		say(text,
-		    "Move the cold members elsewhere, so that each line holds the hot ones of several objects. The layout: cacheblame report --view fields");
-	else if (finding->kind == FINDING_INTERRUPTS)
+		    "Have the threads that use the memory touch it first, or keep the program on one node with numactl --cpunodebind=0 --membind=0. The objects: ");
+		say_view(text, path, "data");
+	} else if (kind == FINDING_SCATTERED || kind == FINDING_DILUTED) {
+		say(text, "%s The layout: ",
+		    kind == FINDING_SCATTERED
+			    ? "Put them side by side, or into an array of their own."
+			    : "Move the cold members elsewhere, so that each line holds the hot ones of several objects.");
+		say_view(text, path, "fields");
+	} else {
+		say(text, "%s Every thread's part: ",
+		    sharing_advice(kind == FINDING_FALSE_SHARING ? SHARING_FALSE : SHARING_TRUE));
+		say_view(text, path, "sharing");
+	}
+}
+
+const char *advice_for(const struct finding *finding, const struct snapshot *snapshot, size_t event,
+		       const char *path, char text[ADVICE_SIZE])
+{
+	*text = '\0';
+	switch (finding->kind) {
+	case FINDING_FUNCTION:
+		if (stand_in_notice(snapshot))
+			say(text, "Memory is first touched there: ");
+		say_view(text, path, "lines");
+		break;
+	case FINDING_INTERRUPTS:
 		say(text,
 		    "Steer the busiest interrupts of /proc/interrupts to other CPUs, with /proc/irq/N/smp_affinity_list.");
-	else if (finding->kind == FINDING_DELAY)
-		say_delay_remedy(text, finding);
-	else if (!finding_names_neighbour(finding))
-		say(text, "cacheblame report --view off-cpu --sort reload");
-	else if (finding->evidence == CACHEBLAME_EVIDENCE_OBSERVED)
-		say_cache_remedy(text, finding, snapshot, event);
-	else
-		say_trial(text, finding, snapshot);
+		break;
+	case FINDING_DELAY:
+		say_delay_remedy(text, finding, path);
+		break;
+	case FINDING_BLOCKING:
+		say_view(text, path, "off-cpu");
+		if (finding->wait.functions[0])
+			say(text, " --function %s",
+			    quoted(finding->wait.functions[0], (char[PATH_MAX]){ 0 }));
+		break;
+	case FINDING_RELOAD:
+	case FINDING_PRESSURE:
+		if (!finding_names_neighbour(finding))
+			say_view(text, path, "off-cpu --sort reload");
+		else if (finding->evidence == CACHEBLAME_EVIDENCE_OBSERVED)
+			say_cache_remedy(text, finding, snapshot, event);
+		else
+			say_trial(text, finding, snapshot);
+		break;
+	default:
+		say_data_remedy(text, finding->kind, path);
+	}
 	return text;
 }

@@ -7,9 +7,12 @@
 
 #define ADVICE_SIZE 16384
 
-/* `event` is the one that the findings are of. Returns `text`, which holds raw names. */
+/*
+ * `event` is the one that the findings are of, and `path` names the profile unless it is NULL.
+ * Returns `text`, which holds raw names.
+ */
 const char *advice_for(const struct finding *finding, const struct snapshot *snapshot, size_t event,
-		       char text[ADVICE_SIZE]);
+		       const char *path, char text[ADVICE_SIZE]);
 /* What to know and to run where page faults stood in for want of a PMU; otherwise NULL. */
 const char *stand_in_notice(const struct snapshot *snapshot);
 /* NULL for an unclear verdict. */

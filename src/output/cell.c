@@ -7,6 +7,7 @@
 #include "base/duration.h"
 
 #define NUMBER_SIZE 32
+#define MOST_DECIMALS 12
 
 struct cell cell_number(double value)
 {
@@ -110,17 +111,28 @@ static void format_bytes(uint64_t bytes, char text[NUMBER_SIZE])
 		snprintf(text, NUMBER_SIZE, "%d B", (int)bytes);
 }
 
-/* What is small but not nothing never shows as 0. */
-static void format_real(double value, int decimals, const char *unit, char text[NUMBER_SIZE])
+/*
+ * What is small but not nothing never shows as 0. Behind a sign or a mark it gets more decimals,
+ * since "-<0.1%" is a riddle.
+ */
+static void format_real(double value, int decimals, const char *unit, bool marked,
+			char text[NUMBER_SIZE])
 {
 	double least = pow(10, -decimals);
+	bool small = value != 0 && fabs(value) < least / 2;
 
-	if (value > 0 && value < least / 2)
+	if (small && (marked || value < 0))
+		snprintf(text, NUMBER_SIZE, "%.*f%s",
+			 MIN((int)ceil(-log10(fabs(value))), MOST_DECIMALS), value, unit);
+	else if (small)
 		snprintf(text, NUMBER_SIZE, "<%.*f%s", decimals, least, unit);
 	else if (fabs(value) >= 1e15)
 		snprintf(text, NUMBER_SIZE, "%.3g%s", value, unit);
+	else if (!decimals && value > 0)
+		format_count(whole_number(value), text);
 	else
-		snprintf(text, NUMBER_SIZE, "%.*f%s", decimals, value, unit);
+		snprintf(text, NUMBER_SIZE, "%.*f%s", value == 0 && marked ? 0 : decimals, value,
+			 unit);
 }
 
 const char *cell_format(struct cell cell, char text[CELL_TEXT_SIZE])
@@ -132,7 +144,12 @@ const char *cell_format(struct cell cell, char text[CELL_TEXT_SIZE])
 		[FIGURE_UPPER_BOUND] = "<=",
 	};
 	char number[NUMBER_SIZE] = "", coverage[16] = "";
+	bool is_real = cell.type == CELL_PERCENT || cell.type == CELL_NUMBER;
+	bool marked = cell.prefix || marks[cell.state];
 
+	/* At least nothing is all that can be said of the unknown. */
+	if (cell.state == FIGURE_LOWER_BOUND && (is_real ? cell.real == 0 : !cell.integer))
+		return "-";
 	switch (cell.type) {
 	case CELL_ABSENT:
 		return "-";
@@ -153,10 +170,10 @@ const char *cell_format(struct cell cell, char text[CELL_TEXT_SIZE])
 		duration_format(cell.integer, number);
 		break;
 	case CELL_PERCENT:
-		format_real(100 * cell.real, 1, "%", number);
+		format_real(100 * cell.real, 1, "%", marked, number);
 		break;
 	case CELL_NUMBER:
-		format_real(cell.real, fabs(cell.real) < 100 ? 2 : 0, "", number);
+		format_real(cell.real, fabs(cell.real) < 100 ? 2 : 0, "", marked, number);
 		break;
 	}
 	/* Rounded down, so that a scaled figure never claims all of the time. */

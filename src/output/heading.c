@@ -3,7 +3,6 @@
 
 #include <stdarg.h>
 
-#include "base/append.h"
 #include "base/text.h"
 #include "output/table/table.h"
 
@@ -32,6 +31,12 @@ void print_title(const struct output *out, const char *format, ...)
 	format_prose(text, format, args);
 	va_end(args);
 	fprintf(out->file, out->styled ? STYLE_BOLD "%s" STYLE_PLAIN "\n" : "%s\n", text);
+}
+
+void print_section(const struct output *out, const char *title)
+{
+	fputc('\n', out->file);
+	print_title(out, "%s", title);
 }
 
 /* The length of the words that fit in `width`; a longer word gets a line of its own. */
@@ -102,7 +107,8 @@ static void print_absent(const struct output *out, const struct snapshot *snapsh
 		"%s (%s)", names, absence_reason(model));
 }
 
-int print_events(const struct output *out, const struct snapshot *snapshot)
+int print_events_except(const struct output *out, const struct snapshot *snapshot,
+			const bool left_out[EVENT_LIMIT])
 {
 	static const enum fit fits[] = { FIT_WHOLE, FIT_WHOLE, FIT_WHOLE, FIT_WHOLE, FIT_CUT_END };
 	CLEANUP(table_free) struct table table = { .indent = 2 };
@@ -111,8 +117,8 @@ int print_events(const struct output *out, const struct snapshot *snapshot)
 	for (size_t i = 0; i < ARRAY_SIZE(fits); i++)
 		table_column(&table, "", .fit = fits[i]);
 	for (size_t i = 0; i < snapshot->nr_events; i++) {
-		done[i] = snapshot->events[i].presence == EVENT_PRESENT;
-		if (done[i])
+		done[i] = left_out[i] || snapshot->events[i].presence == EVENT_PRESENT;
+		if (done[i] && !left_out[i])
 			add_event(&table, snapshot, i);
 	}
 	if (table_write(&table, out))
@@ -124,17 +130,39 @@ int print_events(const struct output *out, const struct snapshot *snapshot)
 	return 0;
 }
 
+int print_events(const struct output *out, const struct snapshot *snapshot)
+{
+	return print_events_except(out, snapshot, (const bool[EVENT_LIMIT]){ false });
+}
+
 void print_losses(const struct output *out, const struct snapshot *snapshot)
 {
-	char text[LOSS_KINDS * 64] = "";
+	static const struct {
+		const char *lead, *one, *several, *effect;
+	} words[LOSS_KINDS] = {
+		[LOSS_TASKS] = { "there was no room for", "run of a task", "runs of tasks",
+				 "which the [overflow] row holds instead; raise --max-tasks" },
+		[LOSS_SAMPLES] = { "there was no room for", "sample", "samples",
+				   "which the [overflow] row holds instead; raise --max-stacks" },
+		[LOSS_WAITS] = { "there was no room for", "wait", "waits",
+				 "which the [overflow] row holds instead; raise --max-stacks" },
+		[LOSS_STACKS] = { "there was no time to read", "stack", "stacks",
+				  "so some samples have no callers" },
+		[LOSS_RELOAD] = { "there was no room for", "sample", "samples",
+				  "so reload and blame may be far off; raise --max-stacks" },
+		[LOSS_SWITCHES] = { "the kernel did not report", "context switch",
+				    "context switches", "so some events may be in the wrong row" },
+		[LOSS_ADDRESSES] = { "there was no room for", "data address", "data addresses",
+				     "so some samples have no object; raise --max-stacks" },
+	};
 
 	for (size_t i = 0; i < LOSS_KINDS; i++) {
 		if (snapshot->lost[i])
-			append(text, sizeof(text), "%s%s %s", *text ? ", " : "", loss_names[i],
-			       count_text(snapshot->lost[i]));
+			print_paragraph(out, "note: ", "%s %s %s, %s", words[i].lead,
+					count_text(snapshot->lost[i]),
+					snapshot->lost[i] == 1 ? words[i].one : words[i].several,
+					words[i].effect);
 	}
-	if (*text)
-		print_paragraph(out, "lost detail: ", "%s; the totals keep their weight", text);
 }
 
 void print_warnings(const struct output *out, const struct warnings *warnings)

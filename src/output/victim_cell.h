@@ -13,13 +13,14 @@ enum {
 	VICTIM_SAMPLES
 };
 
-static inline struct cell cell_victim(const struct victim *victim, size_t part)
+static inline struct cell cell_victim(const struct event_info *event, const struct victim *victim,
+				      size_t part)
 {
 	if (part == VICTIM_STATE)
 		return cell_state_name(victim->reload.state);
 	if (part == VICTIM_SAMPLES)
 		return cell_count(victim->samples);
 	if (part == VICTIM_STEADY)
-		return cell_figure(NULL, victim->steady);
-	return cell_figure(NULL, part == VICTIM_RELOAD ? victim->reload : victim->after[part]);
+		return cell_figure(event, victim->steady);
+	return cell_figure(event, part == VICTIM_RELOAD ? victim->reload : victim->after[part]);
 }

@@ -40,6 +40,25 @@ class Recordings(ToolTest):
             diff = self.json("diff", "old", "new", "--fail-over", 0, *options)
             self.assertEqual(diff["total"]["verdict"], "noise")
 
+    def test_unequal_durations_are_no_warning_for_two_whole_runs_of_a_command(self):
+        self.tool("record", "-o", "short", "--", "true")
+        self.tool("record", "-o", "long", "--", "sleep", 0.3)
+        self.tool("record", "-o", "cut", "-d", 0.01, "--", "sleep", 600)
+        whole = self.json("diff", "short", "long")
+        self.assertNotIn("durations-differ", warning_codes(whole))
+        cut = self.json("diff", "cut", "long")
+        shorter, longer = sorted(cut[side]["duration_ns"] for side in ("old", "new"))
+        self.assertEqual("durations-differ" in warning_codes(cut), longer > 1.25 * shorter)
+
+    def test_a_warning_of_the_recording_is_a_short_line_and_whole_on_request(self):
+        self.record("old", 1, period=100)
+        (whole,) = rows_where({"rows": self.json("report", "old")["warnings"]}, code="round-period")
+        for command in ["report", "old"], ["diff", "old", "old"]:
+            brief = self.tool(*command).stderr
+            self.assertRegex(brief, r"(?m)^cacheblame: warning: .{0,15}a round period .{30,55}$")
+            self.assertIn("(see -v)", brief)
+            self.assertIn(whole["message"], self.tool(*command, "-v").stderr)
+
     def test_other_events_are_refused(self):
         self.record("old", 1, event="minor-faults")
         self.record("new", 1)

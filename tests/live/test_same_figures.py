@@ -48,7 +48,7 @@ RATIOS = {"refill": 1.0, "lookup": 0.5, "scan": None}
 def shown(figure):
     value, state = figure
     mark = {name: mark for mark, name in MARKS.items()}.get(state)
-    return f"{mark}{value:,}" if mark else "-"
+    return f"{mark}{value:,}" if mark and figure != at_least(0) else "-"
 
 
 def cell(text, title, row):
@@ -128,7 +128,7 @@ class SameFigures(ScreenTest):
         self.assertCounts(self.stat("cgroup"), "cgroup", CGROUPS)
 
     def test_the_summary(self):
-        view = self.view("summary")
+        view = self.view("summary", "-v")
         for name, title, key in (
             ("web", "PREEMPTED", "after_preemption"),
             ("worker", "SLEPT", "after_sleep"),

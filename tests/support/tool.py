@@ -24,7 +24,9 @@ IN_CI = os.environ.get("CI", "").lower() not in ("", "0", "false")
 # `sudo make test` must not hand files and launched commands to the user who typed it.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("SUDO_")}
 # How many switches the kernel did not report, as JSON and as a table give it.
-UNREPORTED_SWITCHES = re.compile(r'(?:"lost": ?{[^}]*"switches": ?|lost detail: .*switches )(\d+)')
+UNREPORTED_SWITCHES = re.compile(
+    r'(?:"lost": ?{[^}]*"switches": ?|note: the kernel did not report )(\d+)'
+)
 # What one slice of another task may add to a count.
 EXCESS_PER_SWITCH = 64
 

@@ -23,7 +23,7 @@ class Excess(ToolTest):
         self.assertEqual([self.is_repeated(n) for n in (999, 1278, 1279)], [False, True, False])
 
     def test_a_double_count_is_never_repeated(self):
-        self.finish(self.spawn("echo", "lost detail: tasks 1, switches 500; the totals"))
+        self.finish(self.spawn("echo", "note: the kernel did not report 500 context switches, so"))
         self.assertEqual([self.is_repeated(n) for n in (1999, 2000)], [True, False])
 
 

@@ -13,7 +13,10 @@ static const struct victim *victim_of(const struct cell_source *source)
 
 static struct cell of_victim(const struct cell_source *source)
 {
-	return cell_victim(victim_of(source), source->column->arg2);
+	const struct count_table *counts = source->context;
+
+	return cell_victim(&counts->counted->snapshot->events[source->arg], victim_of(source),
+			   source->column->arg2);
 }
 
 static struct cell reload_share(const struct cell_source *source)

@@ -60,7 +60,7 @@ static void add_reload_tile(json_t **tiles, const struct victim *total,
 		snprintf(detail, sizeof(detail), "%s of %s",
 			 cell_format(cell_ratio(total->reload, total->misses), share), event->name);
 	if (total->reload.state != FIGURE_NONE)
-		add_tile(tiles, "After waking", cell_figure(NULL, total->reload), detail);
+		add_tile(tiles, "After waking", cell_figure(event, total->reload), detail);
 }
 
 static json_t *tiles_to_json(const struct snapshot *snapshot, size_t event)

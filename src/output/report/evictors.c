@@ -16,6 +16,7 @@ struct pair {
 };
 
 struct evictors {
+	const struct snapshot *snapshot;
 	struct victims victims[EVENT_LIMIT];		       /* of the events that have blame */
 	DICT(struct pair_key, const struct evictor *) by_pair; /* one for each event */
 	ARRAY(struct pair) pairs;
@@ -93,6 +94,11 @@ static const struct evictor *blame_of(const struct cell_source *source)
 	return ((const struct pair *)source->row)->by_event[source->arg];
 }
 
+static const struct event_info *event_of(const struct cell_source *source)
+{
+	return &((const struct evictors *)source->context)->snapshot->events[source->arg];
+}
+
 static struct figure whole_reload(const struct cell_source *source)
 {
 	const struct evictors *evictors = source->context;
@@ -102,8 +108,9 @@ static struct figure whole_reload(const struct cell_source *source)
 
 static struct cell reload(const struct cell_source *source)
 {
-	return cell_figure(NULL, blame_of(source) ? blame_of(source)->reload
-						  : figure_make(whole_reload(source).state, 0));
+	return cell_figure(event_of(source), blame_of(source)
+						     ? blame_of(source)->reload
+						     : figure_make(whole_reload(source).state, 0));
 }
 
 static struct cell share(const struct cell_source *source)
@@ -120,7 +127,11 @@ static struct cell state(const struct cell_source *source)
 
 static struct cell effect(const struct cell_source *source)
 {
-	return cell_effect(blame_of(source), source->column->arg2);
+	struct cell cell = cell_effect(blame_of(source), source->column->arg2);
+
+	if (cell.type == CELL_COUNT && event_of(source)->nanoseconds)
+		cell.type = CELL_TIME;
+	return cell;
 }
 
 static struct cell evidence(const struct cell_source *source)
@@ -259,7 +270,7 @@ static void note_absence(struct report *report, const struct evictors *evictors)
 
 int evictors_view(struct report *report)
 {
-	CLEANUP(evictors_free) struct evictors evictors = {};
+	CLEANUP(evictors_free) struct evictors evictors = { .snapshot = report->snapshot };
 	CLEANUP(table_free) struct table table = report_table(report, &evictors);
 	int ret = collect(&evictors, report);
 

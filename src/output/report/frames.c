@@ -2,6 +2,7 @@
 #include "output/report/frames.h"
 
 #include "base/text.h"
+#include "output/heading.h"
 
 #define INDENT 6
 #define CALLED_BY " < "
@@ -118,15 +119,48 @@ static bool is_scheduler(const char *name)
 	       after_prefix(name, "finish_task_switch");
 }
 
-void print_path_briefly(const struct output *out, const struct path *path, enum path_side side)
+static struct names brief_names_of(const struct path *path, enum path_side side)
 {
-	const char *primary = side == SIDE_USER ? "user:   " : "kernel: ";
 	struct names names = names_of(path, side);
-	char text[LINE_SIZE] = "";
-	size_t used = 0;
 
 	while (side == SIDE_KERNEL && names.len > 1 && is_scheduler(names.at[names.len - 1]))
 		names.len--;
+	return names;
+}
+
+/* The index of the innermost frame that `other` does not share, or SIZE_MAX if none is. */
+static size_t parting_frame(const struct path *path, const struct path *other, enum path_side side)
+{
+	struct names own = brief_names_of(path, side), theirs = brief_names_of(other, side);
+
+	while (own.len && theirs.len && own.at[own.len - 1] == theirs.at[theirs.len - 1]) {
+		own.len--;
+		theirs.len--;
+	}
+	return own.len - 1;
+}
+
+static bool is_parting(const struct path *path, enum path_side side, size_t frame,
+		       const struct path_list *alike)
+{
+	array_for_each(other, &alike->list) {
+		/* One side is enough to tell two paths apart. */
+		if (parting_frame(path, *other, side) == frame &&
+		    (side == SIDE_USER || parting_frame(path, *other, SIDE_USER) == SIZE_MAX))
+			return true;
+	}
+	return false;
+}
+
+void print_path_briefly(const struct output *out, const struct path *path, enum path_side side,
+			const struct path_list *alike)
+{
+	const char *lead = side == SIDE_USER ? "user:   " : "kernel: ";
+	size_t room = sub_or_zero(out->width ?: BRIEF_WIDTH, INDENT + strlen(lead));
+	struct names names = brief_names_of(path, side);
+	size_t used = 0, unseen = names.len;
+	char text[LINE_SIZE] = "";
+
 	if (!names.len)
 		return;
 	while (names.len && used + 2 * strlen(CALLED_BY) < sizeof(text)) {
@@ -134,11 +168,18 @@ void print_path_briefly(const struct output *out, const struct path *path, enum 
 
 		used += snprintf(text + used, sizeof(text) - used, "%s", used ? CALLED_BY : "");
 		used += strlen(text_escape_to(text + used, sizeof(text) - used, name, SPELL_NAME));
+		if (text_width(text) + (names.len ? strlen(ELLIPSIS) : 0) <= room)
+			unseen = names.len;
 		if (streq(name, "main"))
 			break;
 	}
-	fprintf(out->file, "%*s%s", INDENT, "", primary);
-	print_cut(out->file, text,
-		  sub_or_zero(out->width ?: BRIEF_WIDTH, INDENT + strlen(primary)));
+	fprintf(out->file, "%*s%s", INDENT, "", lead);
+	print_cut(out->file, text, room);
 	fputc('\n', out->file);
+	while (unseen--) {
+		if (is_parting(path, side, unseen, alike))
+			print_paragraph(
+				out, "              ... < ", "%s",
+				text_escape_to(text, sizeof(text), names.at[unseen], SPELL_NAME));
+	}
 }

@@ -10,6 +10,10 @@ enum path_side {
 	SIDE_KERNEL,
 };
 
+struct path_list {
+	ARRAY(const struct path *) list;
+};
+
 /* The owner's keys, "user" and "kernel". */
 json_t *path_to_json(const struct aliases *aliases, const struct path *path);
 json_t *frames_to_json(const struct path *path, enum path_side side);
@@ -17,5 +21,7 @@ json_t *frames_to_json(const struct path *path, enum path_side side);
 struct cell frames_cell(struct table *table, const struct path *path, enum path_side side);
 /* A line for each frame, leaf first. */
 void print_path(const struct output *out, const struct path *path);
-/* One line of as many frames as fit, from the scheduler's caller up to main(). */
-void print_path_briefly(const struct output *out, const struct path *path, enum path_side side);
+/* One line of as many frames as fit, from the scheduler's caller up to main(), and then
+ * any frame that it takes to tell the path from one of those that are `alike`. */
+void print_path_briefly(const struct output *out, const struct path *path, enum path_side side,
+			const struct path_list *alike);

@@ -6,8 +6,6 @@
 #include "base/append.h"
 #include "output/report/view.h"
 
-#define BRIEF_FUNCTIONS 5
-
 static const void *key_part(const void *row)
 {
 	return ((const struct hotspot *)row)->key;
@@ -42,9 +40,21 @@ static struct cell shown_function(const struct cell_source *source)
 	return table_text(source->table, "%s (inlined)", key_of(source)->function);
 }
 
+/* The folders are shown only where they alone tell two rows apart. */
 static struct cell file_name(const struct cell_source *source)
 {
-	return key_of(source)->file ? cell_text(basename(key_of(source)->file)) : cell_blank();
+	const struct hotspot_key *key = key_of(source);
+
+	if (!key->file)
+		return cell_blank();
+	for (size_t i = 0; i < table_rows_to_compare(source->table); i++) {
+		const struct hotspot_key *other = key_part(source->table->rows.at[i]);
+
+		if (other->function == key->function && other->file && other->file != key->file &&
+		    streq(basename(other->file), basename(key->file)))
+			return cell_text(key->file);
+	}
+	return cell_text(basename(key->file));
 }
 
 static struct cell line(const struct cell_source *source)
@@ -153,7 +163,8 @@ static void add_value_columns(struct table *table, size_t i, bool brief)
 
 	table_column(table, name, "self", weight_cell, i, name, .part = self_sums,
 		     .alias = "misses count", .adds = true,
-		     .hidden = other && (brief || !weighted->values[i].whole.weight),
+		     .hidden =
+			     other ? brief || !weighted->values[i].whole.weight : table->is_excerpt,
 		     .importance = other   ? IMPORTANCE_LOW
 				   : brief ? IMPORTANCE_MEDIUM
 					   : IMPORTANCE_HIGH);
@@ -177,7 +188,7 @@ void add_hotspot_columns(struct table *table, enum hotspot_by by, bool brief)
 	table_column(table, SELF_COLUMN, .cell = weight_share_cell, .arg = weighted->primary,
 		     .part = self_sums);
 	table_column(table, TOTAL_COLUMN, .cell = weight_share_cell, .arg = weighted->primary,
-		     .part = total_sums);
+		     .part = total_sums, .hidden = table->is_excerpt);
 	for (size_t i = 0; i < weighted->nr_values; i++)
 		add_value_columns(table, (weighted->primary + i) % weighted->nr_values, brief);
 	if (by == BY_LINE) {
@@ -225,21 +236,19 @@ static void note_high_ratios(struct report *report, const struct weighted_stacks
 	}
 }
 
-int print_brief_functions(struct report *report, const struct weighted_stacks *weighted,
-			  const struct hotspots *functions)
+void list_heaviest_functions(struct table *table, struct report *report,
+			     const struct hotspots *functions)
 {
-	CLEANUP(table_free) struct table table = report_table(report, weighted);
+	const struct weighted_stacks *weighted = table->context;
 
-	table.limit = BRIEF_FUNCTIONS;
 	/* Callers without weight of their own would only pad a short list. */
 	array_for_each(hotspot, &functions->list) {
 		if ((*hotspot)->self[weighted->primary].weight)
-			table_add_row(&table, *hotspot);
+			table_add_row(table, *hotspot);
 	}
-	note_high_ratios(report, weighted, functions, MIN(table.rows.len, table.limit));
-	add_hotspot_columns(&table, BY_FUNCTION, true);
-	add_own_code_columns(&table);
-	return table_write(&table, report->out);
+	note_high_ratios(report, weighted, functions, MIN(table->rows.len, table->limit));
+	add_hotspot_columns(table, BY_FUNCTION, true);
+	add_own_code_columns(table);
 }
 
 static void note_ratios(struct report *report, const struct weighted_stacks *weighted,

@@ -110,6 +110,15 @@ static struct cell slot_ns(const struct cell_source *source)
 	return cell_time(((const struct timescale *)source->context)->report->snapshot->slot_ns);
 }
 
+static struct cell misses(const struct cell_source *source)
+{
+	const struct report *report = ((const struct timescale *)source->context)->report;
+	uint64_t weight = load_of(source)->sum.misses;
+
+	return report->snapshot->events[report->sample_type.event].nanoseconds ? cell_time(weight)
+									       : cell_count(weight);
+}
+
 static struct cell share(const struct cell_source *source)
 {
 	return cell_share((double)load_of(source)->sum.misses,
@@ -143,8 +152,8 @@ static void add_columns(struct table *table, const struct report *report)
 	table_column(table, NULL, "slot_ns", slot_ns);
 	table_column(table, "SHARE", NULL, share, .bar = true,
 		     .help = "the share of that cache's misses");
-	table_column(table, name, "", MEMBER_CELL(struct load, sum.misses), .of = name,
-		     .json = "counts.*", .alias = "misses count", .adds = true);
+	table_column(table, name, "", misses, .of = name, .json = "counts.*",
+		     .alias = "misses count", .adds = true);
 	table_column(table, SAMPLES_COLUMN, MEMBER_CELL(struct load, sum.samples), .of = name,
 		     .importance = IMPORTANCE_LOW);
 	table_column(table, "OVER TIME", NULL, timeline, .tone = TONE_GRAPH);

@@ -130,7 +130,11 @@ static int write_view(struct report *report, struct warnings *aside)
 	print_losses(out, report->snapshot);
 	array_for_each(caveat, &report->caveats.list)
 		print_paragraph(out, "note: ", "%s", caveat->message);
-	if (report->view == VIEW_SUMMARY) {
+	if (report->view == VIEW_SUMMARY && !report->verbose) {
+		print_paragraph(
+			out, "",
+			"For more, use report -v, or a view: report --view lines, calls, off-cpu, ...");
+	} else if (report->view == VIEW_SUMMARY) {
 		fputc('\n', out->file);
 		print_paragraph(out, "", "For more, use report --view %s.",
 				list_views(false, list));
@@ -148,6 +152,8 @@ int report_write(const struct profile *profile, const struct report_request *req
 		.view = request->view,
 		.by = request->by,
 		.sources = request->sources,
+		.path = out->format == FORMAT_TABLE ? request->path : NULL,
+		.verbose = request->verbose,
 		.err = err,
 	};
 	int ret = report_check(request, out->format == FORMAT_HTML ? FORMAT_JSON : out->format, err)

@@ -32,6 +32,8 @@ struct report_request {
 	enum cacheblame_by by; /* process, comm or cgroup; for evictors and pressure */
 	const char *value;     /* as for sample_type_find() */
 	struct source_access sources;
+	const char *path; /* of the profile, for the next steps in text to name; may be NULL */
+	bool verbose;	  /* the summary leaves nothing out */
 };
 
 /* The event for a view that needs what the main one lacks, addresses or exact instructions; or
@@ -63,9 +65,3 @@ int report_check_summary_sort(const struct event_info *events, size_t nr_events,
 /* "3 profiles from 2026-03-01 03:00:00 to 03:15:00 UTC", for one that has a range. Returns `text`.
  */
 const char *report_range(const struct profile *profile, char text[RANGE_TEXT_SIZE]);
-
-static inline int report_summary(const struct profile *profile, const struct output *out,
-				 struct cacheblame_error *err)
-{
-	return report_write(profile, &(struct report_request){}, out, NULL, err);
-}

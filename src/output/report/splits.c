@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/report/splits.h"
 
+#include "collect/cgroup/title.h"
 #include "output/interrupts.h"
 #include "output/victim_cell.h"
 
 #define SHOWN_PROCESSES 10
+#define BRIEF_PROCESSES 3
+/* Below these the brief form leaves out a row, and a column. */
+#define LEAST_PROCESS 0.01 /* of all events */
+#define LEAST_PART 0.10	   /* of a row's events or time */
 
 static const struct splits *splits_of(const struct cell_source *source)
 {
@@ -25,6 +30,15 @@ static struct cell count(const struct cell_source *source)
 			   usage_figure(snapshot, row->own, source->arg));
 }
 
+static struct cell share(const struct cell_source *source)
+{
+	const struct snapshot *snapshot = splits_of(source)->report->snapshot;
+	const struct row *row = source->row;
+
+	return cell_ratio(usage_figure(snapshot, row->own, source->arg),
+			  snapshot_total(snapshot, source->arg, NULL));
+}
+
 static struct cell waiting_time(const struct cell_source *source)
 {
 	const struct row *row = source->row;
@@ -39,6 +53,7 @@ static struct cell waiting_time(const struct cell_source *source)
 static struct cell of_victim(const struct cell_source *source)
 {
 	return cell_victim(
+		&splits_of(source)->report->snapshot->events[source->arg],
 		victims_find(&splits_of(source)->victims[source->arg], owner_of(source->row)),
 		source->column->arg2);
 }
@@ -97,6 +112,13 @@ static const struct column parts[] = {
 };
 /* clang-format on */
 
+/* For the brief form, which has no heading to explain them. */
+static const char *const standalone_titles[WAIT_CAUSES] = {
+	[CAUSE_SLEPT] = "AFTER SLEEP",
+	[CAUSE_PREEMPTED] = "AFTER PREEMPTION",
+	[CAUSE_MIGRATED] = "AFTER MIGRATION",
+};
+
 static void add_event_columns(struct table *table, const struct splits *splits, size_t event)
 {
 	const struct snapshot *snapshot = splits->report->snapshot;
@@ -108,6 +130,8 @@ static void add_event_columns(struct table *table, const struct splits *splits, 
 	for (size_t i = 0; snapshot->sampling[event].has_reload && i < ARRAY_SIZE(parts); i++) {
 		struct column column = parts[i];
 
+		if (report_is_brief(splits->report) && column.arg2 < WAIT_CAUSES && column.title)
+			column.title = standalone_titles[column.arg2];
 		column.arg = event;
 		column.of = name;
 		column.hidden |= other || !splits->any_known;
@@ -121,6 +145,8 @@ static void add_columns(struct table *table, const struct splits *splits)
 	const struct owner_columns owner = report_owner(report, owner_of, NULL);
 	size_t main_event = report->sample_type.event;
 
+	if (report_is_brief(report))
+		table_column(table, "SHARE", NULL, share, main_event);
 	table_owner_columns(table, &owner);
 	for (size_t i = 0; i < report->snapshot->nr_events; i++)
 		add_event_columns(table, splits, i);
@@ -173,6 +199,80 @@ static size_t rows_to_show(const struct splits *splits, const struct report *rep
 	return shown;
 }
 
+/* Whether one of the columns that the brief form may do without says something of this row. */
+static bool tells(struct table *table, const struct column *column, const struct row *row)
+{
+	const struct splits *splits = table->context;
+	const struct row *first = table->rows.at[0];
+	struct cell cell = table_cell(table, row, column);
+	char title[CGROUP_TITLE_SIZE];
+
+	if (cell.type == CELL_ABSENT || cell.type == CELL_BLANK)
+		return false;
+	if (column->cell == of_victim)
+		return splits->reload_matters && column->arg2 != VICTIM_STEADY &&
+		       (double)cell.integer >
+			       LEAST_PART * (double)usage_figure(splits->report->snapshot, row->own,
+								 column->arg)
+						    .value;
+	if (column->cell == waiting_time)
+		return column->arg == QUANTITY_RUNQUEUE &&
+		       (double)cell.integer > LEAST_PART * (double)row->own->on_cpu_ns;
+	if (column->cell == interrupt_share)
+		return cell.real >= LEAST_PART;
+	return row->owner.kind == CACHEBLAME_KIND_TASK &&
+	       (row->owner.cgroup != first->owner.cgroup ||
+		cgroup_label_for_people(row->owner.cgroup, table->aliases, title) == title);
+}
+
+/* A lone process, or a server's workers of which none has most of the events. */
+static bool are_all_alike(const struct table *table, const struct report *report)
+{
+	const struct row *first = table->rows.at[0];
+	size_t event = report->sample_type.event;
+	uint64_t total = snapshot_total(report->snapshot, event, NULL).value;
+
+	for (size_t i = 1; i < table->rows.len; i++) {
+		const struct row *row = table->rows.at[i];
+
+		if (row->owner.comm != first->owner.comm ||
+		    row->owner.cgroup != first->owner.cgroup)
+			return false;
+	}
+	return table->rows.len == 1 ||
+	       usage_figure(report->snapshot, first->own, event).value < total / 2;
+}
+
+/* The columns after the count stay if they say something, and like processes only with those. */
+static void abridge(struct table *table, const struct report *report)
+{
+	size_t event = report->sample_type.event, shown = 0;
+	double least = LEAST_PROCESS * (double)snapshot_total(report->snapshot, event, NULL).value;
+	bool past_count = false, any = false, alike;
+
+	while (shown < MIN(table->rows.len, BRIEF_PROCESSES) &&
+	       (double)usage_figure(report->snapshot,
+				    ((const struct row *)table->rows.at[shown])->own, event)
+			       .value > least)
+		shown++;
+	alike = shown && are_all_alike(table, report);
+	table->rows.len = shown;
+	table->is_excerpt = true;
+	array_for_each(column, &table->columns) {
+		bool kept = !past_count;
+
+		past_count |= column->cell == count && column->title;
+		for (size_t i = 0; !kept && column->title && i < shown; i++) {
+			kept = tells(table, column, table->rows.at[i]);
+			any |= kept && column->cell != waiting_time;
+		}
+		if (!kept)
+			column->title = NULL;
+	}
+	if (alike && !any)
+		table->rows.len = 0;
+}
+
 int splits_list(struct splits *splits, struct report *report, struct table *table)
 {
 	const struct snapshot *snapshot = report->snapshot;
@@ -187,12 +287,16 @@ int splits_list(struct splits *splits, struct report *report, struct table *tabl
 		return ret;
 	array_sort_with(&splits->rows.list, compare_rows, report);
 	splits->any_known |= figure_known(splits->victims[main_event].total.reload);
+	splits->reload_matters = snapshot->events[main_event].level != LEVEL_NONE ||
+				 snapshot->sampling[main_event].has_blame;
 	splits->report = report;
 	*table = report_table(report, splits);
 	table->limit = report->out->top ?: rows_to_show(splits, report);
 	table->row_json = row_to_json;
 	add_columns(table, splits);
 	table_add_rows(table, &splits->rows.list);
+	if (report_is_brief(report))
+		abridge(table, report);
 	return table_sort_by(table, report->out->sort, report->err);
 }
 

@@ -12,7 +12,8 @@ struct splits {
 	struct rows rows;
 	struct victims victims[EVENT_LIMIT];
 	struct interrupts interrupts;
-	bool any_known; /* for the report's event */
+	bool any_known;	     /* for the report's event, */
+	bool reload_matters; /* which a neighbour can cause, or the user asked for blame */
 };
 
 /* Fills both. The table is sorted, and borrows from `splits`. */

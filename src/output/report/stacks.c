@@ -5,8 +5,6 @@
 #include "output/report/frames.h"
 #include "output/report/view.h"
 
-#define BRIEF_WAITS 3
-
 static const struct path *path_of(const void *row)
 {
 	return ((const struct path_sum *)row)->path;
@@ -69,18 +67,22 @@ static void print_whole_stack(struct table *table UNUSED, const struct output *o
 	print_path(out, path_of(row));
 }
 
-static void print_wait_site(struct table *table UNUSED, const struct output *out, const void *row)
+/* Where a line would end before its stack parts from that of another row, it goes on to there. */
+static void print_wait_site(struct table *table, const struct output *out, const void *row)
 {
-	print_path_briefly(out, path_of(row), SIDE_KERNEL);
-	print_path_briefly(out, path_of(row), SIDE_USER);
-}
+	CLEANUP(array_free) struct path_list alike = {};
+	const struct path *path = path_of(row);
 
-static void print_user_side(struct table *table UNUSED, const struct output *out, const void *row)
-{
-	/* A kernel thread has nothing else to show. */
-	if (path_of(row)->nr_user <= 1)
-		print_path_briefly(out, path_of(row), SIDE_KERNEL);
-	print_path_briefly(out, path_of(row), SIDE_USER);
+	for (size_t i = 0; i < table_rows_to_compare(table); i++) {
+		const struct path *other = path_of(table->rows.at[i]);
+
+		if (other != path && other->preempted == path->preempted &&
+		    other->migrated == path->migrated &&
+		    owner_compare(&other->owner, &path->owner) == 0)
+			must_append(&alike.list, other);
+	}
+	print_path_briefly(out, path, SIDE_KERNEL, &alike);
+	print_path_briefly(out, path, SIDE_USER, &alike);
 }
 
 static void add_wait_site_columns(struct table *table, const struct report *report)
@@ -113,8 +115,7 @@ static void fill_table(struct table *table, const struct report *report, const s
 	else
 		add_sample_columns(table, sums_of);
 	table_owner_columns(table, &owner);
-	if (report->view != VIEW_SUMMARY)
-		table_cgroup_column(table, &owner);
+	table_cgroup_column(table, &owner);
 	table_column(table, NULL, "user", frames, SIDE_USER);
 	table_column(table, NULL, "kernel", frames, SIDE_KERNEL);
 	table->row_json = report->out->format == FORMAT_HTML ? stack_owner_to_json : stack_to_json;
@@ -141,24 +142,6 @@ static void print_causes(const struct report *report, const struct paths *paths)
 	if (*text)
 		print_paragraph(report->out, "  ",
 				"In all: %s. A sleep includes the wait for a CPU after it.", text);
-}
-
-int print_brief_waits(struct report *report, const struct weighted_stacks *weighted)
-{
-	CLEANUP(table_free) struct table table = report_table(report, weighted);
-	CLEANUP(paths_free) struct paths paths = {};
-
-	if (paths_build(&paths, weighted))
-		return -ENOMEM;
-	fill_table(&table, report, &paths);
-	table.detail = print_user_side;
-	table.limit = MIN(BRIEF_WAITS, paths.list.len);
-	while (table.limit > 1 && !paths.list.at[table.limit - 1].weight)
-		table.limit--;
-	if (table_write(&table, report->out))
-		return -ENOMEM;
-	print_causes(report, &paths);
-	return 0;
 }
 
 static void explain_waits(const struct report *report, bool has_reload)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "output/report/view.h"
 
+#include "base/append.h"
 #include "base/duration.h"
 
 const char *report_range(const struct profile *profile, char text[RANGE_TEXT_SIZE])
@@ -11,26 +12,33 @@ const char *report_range(const struct profile *profile, char text[RANGE_TEXT_SIZ
 	return text;
 }
 
-void report_print_title(const struct report *report)
+const char *report_subject(const struct report *report, char text[SUBJECT_TEXT_SIZE])
 {
 	const struct profile *profile = report->profile;
 	const char *duration = duration_text(report->snapshot->duration_ns);
-	const char *simulated = snapshot_is_simulated(report->snapshot) ? "; simulated events" : "";
-	const char *filtered = profile->filtered || profile->has_focus ? "; filtered" : "";
 	char range[RANGE_TEXT_SIZE];
 
-	print_title(report->out, "%s", report->title);
 	if (profile->range.until_ns)
-		print_paragraph(report->out, "", "%s, %s in all%s%s", report_range(profile, range),
-				duration, simulated, filtered);
+		snprintf(text, SUBJECT_TEXT_SIZE, "%s, %s in all", report_range(profile, range),
+			 duration);
 	else if (profile->nr_merged)
-		print_paragraph(report->out, "", "%zu profiles, %s in all%s%s", profile->nr_merged,
-				duration, simulated, filtered);
+		snprintf(text, SUBJECT_TEXT_SIZE, "%zu profiles, %s in all", profile->nr_merged,
+			 duration);
 	else
-		print_paragraph(report->out, "", "%s, for %s%s%s",
-				*profile->recording.target ? profile->recording.target
-							   : "a recording",
-				duration, simulated, filtered);
+		snprintf(text, SUBJECT_TEXT_SIZE, "%s, for %s",
+			 *profile->recording.target ? profile->recording.target : "a recording",
+			 duration);
+	append(text, SUBJECT_TEXT_SIZE, "%s%s",
+	       snapshot_is_simulated(report->snapshot) ? "; simulated events" : "",
+	       profile->filtered || profile->has_focus ? "; filtered" : "");
+	return text;
+}
+
+void report_print_title(const struct report *report)
+{
+	print_title(report->out, "%s", report->title);
+	print_paragraph(report->out, "", "%s",
+			report_subject(report, (char[SUBJECT_TEXT_SIZE]){ 0 }));
 	fputc('\n', report->out->file);
 }
 

@@ -11,6 +11,7 @@
 #include "output/table/owner.h"
 
 #define TARGET_TEXT_SIZE (sizeof(((struct recording *)NULL)->target) + 32)
+#define SUBJECT_TEXT_SIZE (TARGET_TEXT_SIZE + 64)
 
 struct report {
 	const struct profile *profile;
@@ -19,6 +20,8 @@ struct report {
 	enum view view;
 	enum cacheblame_by by;
 	struct source_access sources;
+	const char *path;
+	bool verbose;
 	struct sample_type sample_type;
 	struct warnings caveats; /* on what is missing from this view, and why */
 	char title[512];
@@ -29,13 +32,22 @@ struct report {
 FOR_EACH_VIEW(VIEW_FUNCTION)
 int folded_view(struct report *report);
 
-/* The tables alone, for the summary. */
-int print_brief_functions(struct report *report, const struct weighted_stacks *weighted,
-			  const struct hotspots *functions);
-int print_brief_waits(struct report *report, const struct weighted_stacks *weighted);
+/* For the summary. The table's context is the weighted stacks of `functions`. */
+void list_heaviest_functions(struct table *table, struct report *report,
+			     const struct hotspots *functions);
 
 /* JSON has the caveats in its head, so add them before the first row is written. */
 #define report_caveat(report, ...) must_warn(&(report)->caveats, __VA_ARGS__)
+
+/* Whoever sorts or limits the summary's processes wants to see their whole table. */
+static inline bool report_is_brief(const struct report *report)
+{
+	return report->out->format == FORMAT_TABLE && !report->verbose && !report->out->sort &&
+	       !report->out->top;
+}
+
+/* "pid 12, for 1.00 s; filtered". Returns `text`. */
+const char *report_subject(const struct report *report, char text[SUBJECT_TEXT_SIZE]);
 
 static inline bool report_is_table(const struct report *report)
 {

@@ -188,7 +188,10 @@ static struct cell misses(const struct cell_source *source)
 
 static struct cell of_victim(const struct cell_source *source)
 {
-	return cell_victim(process_of(source)->victim, source->column->arg2);
+	const struct report *report = source->context;
+
+	return cell_victim(&report->snapshot->events[report->sample_type.event],
+			   process_of(source)->victim, source->column->arg2);
 }
 
 static struct cell warm_misses(const struct cell_source *source)

@@ -73,6 +73,15 @@ static struct cell per_wait_cell(const struct cell_source *source)
 		sum.state);
 }
 
+static struct cell time_per_wait_cell(const struct cell_source *source)
+{
+	struct cell cell = per_wait_cell(source);
+
+	return cell.type == CELL_NUMBER
+		       ? cell_in_state(cell_time(whole_number(cell.real)), cell.state)
+		       : cell;
+}
+
 void add_wait_columns(struct table *table, const void *(*sums)(const void *row), size_t event,
 		      enum importance minor)
 {
@@ -88,14 +97,18 @@ void add_wait_columns(struct table *table, const void *(*sums)(const void *row),
 	for (size_t i = 0; i < weighted->nr_values; i++) {
 		struct sample_type type = weighted->values[i].sample_type;
 		const char *name = weighted->profile->snapshot->events[type.event].name;
+		bool is_time = weighted->values[i].is_time;
 
 		if (type.kind != SAMPLE_TYPE_RELOAD)
 			continue;
 		table_column(table, RELOAD_COLUMN, .cell = weight_cell, .arg = i, .of = name,
 			     .part = sums, .hidden = type.event != event);
 		table_column(table, "PER WAIT", "reload_per_wait", per_wait_cell, i, .of = name,
-			     .part = sums, .hidden = type.event != event,
+			     .part = sums, .hidden = type.event != event || is_time,
 			     .help = "the reload of one wait", .importance = minor);
+		if (type.event == event && is_time)
+			table_column(table, "PER WAIT", NULL, time_per_wait_cell, i, .part = sums,
+				     .help = "the reload of one wait", .importance = minor);
 		table_column(table, RELOAD_STATE_COLUMN, .cell = weight_state_cell, .arg = i,
 			     .of = name, .part = sums, .hidden = true);
 	}

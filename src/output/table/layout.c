@@ -23,6 +23,7 @@ void slot_measure(struct slot *slot, enum cell_type type, const char *text)
 	slot->wanted = MAX(slot->wanted, text_width(text));
 	slot->has_text |= type == CELL_TEXT;
 	slot->has_figure |= type != CELL_TEXT && type != CELL_ABSENT && type != CELL_BLANK;
+	slot->has_amount |= type > CELL_ID;
 }
 
 static size_t usual_least(const struct layout *layout, const struct slot *slot)

@@ -15,8 +15,9 @@ struct slot {
 	size_t wanted; /* by its widest cell */
 	bool has_text;
 	bool has_figure;
-	bool offered; /* to layout_fit() */
-	size_t width; /* from layout_fit(); 0 if it is left out */
+	bool has_amount; /* a figure that is no id */
+	bool offered;	 /* to layout_fit() */
+	size_t width;	 /* from layout_fit(); 0 if it is left out */
 };
 
 struct layout {

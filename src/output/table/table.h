@@ -105,6 +105,7 @@ struct table {
 	size_t indent;	   /* of every line of text */
 	size_t page_width; /* that text chooses its columns for without a terminal; 0 for all */
 	char joiner;	   /* between `of` and the key in CSV; '_' by default */
+	bool is_excerpt;   /* text does not speak of the rows and columns that it leaves out */
 	bool reversed;	   /* for table_sort() */
 	json_t *head; /* taken over: an object with at least one key, which JSON adds rows to */
 
@@ -145,6 +146,12 @@ struct column *table_add_column(struct table *table, struct column column);
 enum member_type { MEMBER_TEXT, MEMBER_FLAG, MEMBER_COUNT, MEMBER_ID };
 /* clang-format on */
 struct cell member_cell(const struct cell_source *source);
+
+/* The first rows, which text shows together and a cell may look at to differ from them. */
+static inline size_t table_rows_to_compare(const struct table *table)
+{
+	return table->limit == SIZE_MAX ? 0 : MIN(table->rows.len, MIN(table->limit, 200));
+}
 
 /* The table borrows its rows. */
 void table_add_row(struct table *table, const void *row);

@@ -9,6 +9,12 @@
 #define NARROWEST_TEXT 16
 #define ELLIPSIS "..."
 
+/* The rows whose names look the same, once they are cut and columns are left out. */
+struct lookalikes {
+	size_t first;	  /* the line of one of them, or 0 */
+	size_t parting[]; /* by slot: 0 if they are equal, or one more than the bytes they share */
+};
+
 struct text {
 	struct table *table;
 	const struct output *out;
@@ -18,6 +24,8 @@ struct text {
 	ARRAY(char *) fields; /* escaped, line by line: the titles, the rows, and the rest */
 	char unplaced[1024];  /* the titles that found no room */
 	bool titled;
+	DICT(char, struct lookalikes) looks;
+	ARRAY(const struct lookalikes *) lookalikes; /* of each row that is shown */
 };
 
 static void text_free(struct text *text)
@@ -25,6 +33,8 @@ static void text_free(struct text *text)
 	array_for_each(field, &text->fields)
 		free(*field);
 	array_free(&text->fields);
+	array_free(&text->lookalikes);
+	dict_free(&text->looks);
 	array_free(&text->layout.slots);
 	array_free(&text->shown);
 	array_free(&text->rest);
@@ -39,7 +49,7 @@ static void choose_rows(struct text *text)
 	for (size_t i = 0; i < table->rows.len; i++) {
 		if (chosen[i])
 			must_append(&text->shown, table->rows.at[i]);
-		else
+		else if (!table->is_excerpt)
 			must_append(&text->rest, table->rows.at[i]);
 	}
 }
@@ -142,6 +152,73 @@ static void print_line(const struct text *text, size_t line)
 	fputs(*style ? STYLE_PLAIN "\n" : "\n", text->out->file);
 }
 
+static const char *field_at(const struct text *text, size_t line, const struct slot *slot)
+{
+	return text->fields
+		.at[line * text->layout.slots.len + (size_t)(slot - text->layout.slots.at)];
+}
+
+static bool names_the_row(const struct slot *slot)
+{
+	return !slot->has_amount && *slot->column->title && !slot->column->panel && !slot->group;
+}
+
+static struct lookalikes *lookalikes_of(struct text *text, size_t line)
+{
+	CLEANUP(freep) char *look = NULL;
+	size_t size, owed = 0;
+	FILE *file = must(open_memstream(&look, &size));
+
+	array_for_each(slot, &text->layout.slots) {
+		if (slot->width && names_the_row(slot))
+			print_field(file, field_at(text, line, slot), slot, &owed);
+	}
+	fclose(file);
+	return must(dict_get_sized(&text->looks, must(look),
+				   sizeof(struct lookalikes) +
+					   text->layout.slots.len * sizeof(size_t)));
+}
+
+static void find_lookalikes(struct text *text)
+{
+	for (size_t line = 1; line <= text->shown.len; line++) {
+		struct lookalikes *alike = lookalikes_of(text, line);
+
+		must_append(&text->lookalikes, alike);
+		alike->first = alike->first ?: line;
+		for (size_t i = 0; i < text->layout.slots.len; i++) {
+			const struct slot *slot = &text->layout.slots.at[i];
+			const char *own = field_at(text, line, slot);
+			const char *first = field_at(text, alike->first, slot);
+			size_t shared = 0;
+
+			if (!names_the_row(slot) || streq(own, first))
+				continue;
+			while (own[shared] == first[shared])
+				shared++;
+			alike->parting[i] = MIN(alike->parting[i] ?: SIZE_MAX, shared + 1);
+		}
+	}
+}
+
+/* Below a row that looks like another, what tells it apart, from the word in which they part. */
+static void print_difference(const struct text *text, size_t line)
+{
+	for (size_t i = 0; i < text->layout.slots.len; i++) {
+		const struct slot *slot = &text->layout.slots.at[i];
+		const char *field = field_at(text, line, slot);
+		size_t start = text->lookalikes.at[line - 1]->parting[i];
+
+		if (!start-- || !*field)
+			continue;
+		start = MIN(start, strlen(field) - 1);
+		while (start && !strchr(" /:<(,", field[start - 1]))
+			start--;
+		print_paragraph(text->out, "      ", "%s: %s%s", slot->column->title,
+				start ? ELLIPSIS : "", field + start);
+	}
+}
+
 /* Of the columns that are offered. Afterwards only the keys are. */
 static void print_panel(struct text *text, bool with_details)
 {
@@ -157,12 +234,17 @@ static void print_panel(struct text *text, bool with_details)
 			slot->width = slot->wanted;
 		slot->offered = slot->importance == IMPORTANCE_KEY;
 	}
+	/* A row's details, or its place in a tree, tell it apart already. */
+	if (with_details && !table->detail && !table->parent)
+		find_lookalikes(text);
 	if (text->titled)
 		print_line(text, 0);
 	for (size_t i = 0; i < text->shown.len; i++) {
 		print_line(text, 1 + i);
 		if (with_details && table->detail)
 			table->detail(table, text->out, text->shown.at[i]);
+		else if (with_details && text->lookalikes.len)
+			print_difference(text, 1 + i);
 	}
 	if (text->rest.len)
 		print_line(text, 1 + text->shown.len);
@@ -270,7 +352,7 @@ void table_write_text(struct table *table, const struct output *out)
 	print_main_panels(&text);
 	print_own_panels(&text);
 	snprintf(indent, sizeof(indent), "%*s", (int)table->indent, "");
-	if (*text.unplaced)
+	if (*text.unplaced && !table->is_excerpt)
 		print_paragraph(out, indent, "(no room for %s; CSV and JSON have all)",
 				text.unplaced);
 }

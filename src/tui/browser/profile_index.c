@@ -102,6 +102,8 @@ static void gather_wait_callers(struct profile_index *indexed)
 void profile_index_make(struct profile_index *indexed, struct profile *profile,
 			struct sample_type of_samples, struct sample_type of_waits)
 {
+	CLEANUP(wait_groups_free) struct wait_groups waits = {};
+
 	profile_index_free(indexed);
 	indexed->profile = profile;
 	must_succeed(weighted_stacks_open(&indexed->samples, profile, of_samples));
@@ -109,8 +111,9 @@ void profile_index_make(struct profile_index *indexed, struct profile *profile,
 	must_succeed(hotspots_build(&indexed->functions, &indexed->samples, BY_FUNCTION));
 	must_succeed(hotspots_build(&indexed->lines, &indexed->samples, BY_LINE));
 	gather_wait_callers(indexed);
+	must_succeed(wait_groups_build(&waits, &indexed->waits));
 	must_succeed(findings_collect(&indexed->findings, profile->snapshot, of_samples.event,
-				      &indexed->samples, &indexed->functions));
+				      &indexed->samples, &indexed->functions, &waits));
 }
 
 void profile_index_free(struct profile_index *indexed)

@@ -259,7 +259,8 @@ static void find(struct findings *findings, const struct profile *profile)
 
 	weigh(&weighed, profile, NULL, BY_FUNCTION);
 	assert_int_equal(findings_collect(findings, profile->snapshot, MADE_MISSES,
-					  &weighed.weighted, &weighed.hotspots),
+					  &weighed.weighted, &weighed.hotspots,
+					  &(struct wait_groups){}),
 			 0);
 }
 
@@ -271,10 +272,10 @@ TEST(findings_tell_the_story)
 	find(&findings, story);
 	assert_int_equal(findings.list.len, 2);
 	assert_string_equal(
-		findings.list.at[0].message,
+		findings.list.at[1].message,
 		"About 50% of the cache-misses of web (pid 100) come after waking from preemption: refill or new work. batch (pid 200) is a possible cause: it had 90% of the misses during those waits, but no control shows whether it matters.");
-	assert_int_equal(findings.list.at[0].evidence, CACHEBLAME_EVIDENCE_POSSIBLE);
-	assert_string_equal(findings.list.at[1].message, "66% of cache-misses are in scan.");
+	assert_int_equal(findings.list.at[1].evidence, CACHEBLAME_EVIDENCE_POSSIBLE);
+	assert_string_equal(findings.list.at[0].message, "66% of cache-misses are in scan.");
 }
 
 TEST(a_steady_or_thinly_sampled_process_gets_no_finding)

@@ -14,7 +14,8 @@ static struct findings findings_of(const struct profile *profile)
 	struct findings findings = {};
 
 	assert_int_equal(findings_collect(&findings, profile->snapshot, MADE_MISSES,
-					  &(struct weighted_stacks){}, &(struct hotspots){}),
+					  &(struct weighted_stacks){}, &(struct hotspots){},
+					  &(struct wait_groups){}),
 			 0);
 	return findings;
 }
@@ -25,7 +26,7 @@ static const char *first_advice(const struct profile *profile)
 	static char text[ADVICE_SIZE];
 
 	assert_true(findings.list.len > 0);
-	return advice_for(&findings.list.at[0], profile->snapshot, MADE_MISSES, text);
+	return advice_for(&findings.list.at[0], profile->snapshot, MADE_MISSES, NULL, text);
 }
 
 TEST(an_observed_neighbour_is_named_with_its_cost_in_time)

@@ -185,15 +185,16 @@ TEST(advice_uses_a_name_only_where_it_selects_that_very_cgroup)
 	aliases_set(&aliases, ID, "app");
 	aliases_set(&aliases, OTHER_UID, "jobs/$(etl)");
 	assert_string_equal(
-		advice_for(&finding, &snapshot, 0, text),
+		advice_for(&finding, &snapshot, 0, NULL, text),
 		"sudo cacheblame trial -G shop/web/app --pause 'jobs/$(etl)/b21122334455'");
 	strcpy(snapshot.topology.pod_logs, "/host/log");
 	finding.neighbour.cgroup = POD "/" ID "/worker";
-	assert_string_equal(advice_for(&finding, &snapshot, 0, text),
+	assert_string_equal(advice_for(&finding, &snapshot, 0, NULL, text),
 			    "sudo cacheblame trial -G shop/web/app --pause " POD "/" ID
 			    "/worker --pod-logs /host/log");
 	finding.kind = FINDING_DELAY;
-	assert_contains(advice_for(&finding, &snapshot, 0, text), "CPU request of shop/web/app,");
+	assert_contains(advice_for(&finding, &snapshot, 0, NULL, text),
+			"CPU request of shop/web/app,");
 	aliases_set(&aliases, UID, "kubepods/besteffort");
 	assert_string_equal(cgroup_selector(POD, &aliases, text), POD);
 	assert_string_equal(cgroup_selector("/docker/" ID, &aliases, text), "docker app");

@@ -32,6 +32,53 @@ TEST(neither_the_absent_nor_the_small_is_shown_as_zero)
 	assert_shown(cell_count(UINT64_MAX), "18,446,744,073,709,551,615");
 }
 
+TEST(marks_never_pile_up_and_a_lower_bound_of_nothing_is_unknown)
+{
+	struct cell fall = cell_share(3, 10000);
+
+	fall.prefix = "-";
+	assert_shown(fall, "-0.03%");
+	assert_shown(cell_share(-3, 10000), "-0.03%");
+	assert_shown(cell_in_state(cell_number(0.002), FIGURE_LOWER_BOUND), ">=0.002");
+	assert_shown(cell_in_state(cell_number(0), FIGURE_ESTIMATE), "~0");
+	assert_shown(cell_in_state(cell_number(0), FIGURE_LOWER_BOUND), "-");
+	assert_shown(cell_in_state(cell_count(0), FIGURE_LOWER_BOUND), "-");
+	assert_shown(cell_number(1234567.8), "1,234,568");
+}
+
+TEST(rows_that_a_narrow_terminal_makes_alike_are_told_apart)
+{
+	static const char *const rows[][2] = {
+		{ "std::vector<std::pair<int, int> >::push_back", "libone.so.1.2.3" },
+		{ "std::vector<std::pair<int, float> >::push_back", "libone.so.1.2.3" },
+		{ "a_function_of_both", "libone.so.1.2.3" },
+		{ "a_function_of_both", "libtwo.so.1.2.3" },
+		{ "main", "libone.so.1.2.3" },
+	};
+	CLEANUP(table_free) struct table table = { .is_excerpt = true };
+
+	table_column(&table, "COUNT");
+	table_column(&table, "NAME", .fit = FIT_CUT_END);
+	table_column(&table, "FILE", .importance = IMPORTANCE_LOW);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		table_put(&table, cell_count(i));
+		table_put(&table, cell_text(rows[i][0]));
+		table_put(&table, cell_text(rows[i][1]));
+	}
+	assert_string_equal(printed(&table, (struct output){ .width = 34 }),
+			    "COUNT  NAME\n"
+			    "    0  std::vector<std::pair<in...\n"
+			    "      NAME: ...int> >::push_back\n"
+			    "    1  std::vector<std::pair<in...\n"
+			    "      NAME: ...float> >::push_back\n"
+			    "    2  a_function_of_both\n"
+			    "      FILE: libone.so.1.2.3\n"
+			    "    3  a_function_of_both\n"
+			    "      FILE: libtwo.so.1.2.3\n"
+			    "    4  main\n");
+	assert_null(strstr(printed(&table, (struct output){}), "FILE:"));
+}
+
 TEST(a_scaled_figure_carries_its_coverage_rounded_down)
 {
 	const struct event_info event = {};
@@ -235,6 +282,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(neither_the_absent_nor_the_small_is_shown_as_zero),
+		cmocka_unit_test(marks_never_pile_up_and_a_lower_bound_of_nothing_is_unknown),
+		cmocka_unit_test(rows_that_a_narrow_terminal_makes_alike_are_told_apart),
 		cmocka_unit_test(a_scaled_figure_carries_its_coverage_rounded_down),
 		cmocka_unit_test(sorting_puts_big_figures_and_small_ids_first_and_the_absent_last),
 		cmocka_unit_test(a_table_aligns_text_left_and_figures_right),

@@ -135,8 +135,10 @@ void made_waits(struct profile *profile, struct made_waits waits)
 				    (age ? 0 : waits.waits * waits.reload);
 		curve.samples[age] = curve.misses[age] / MADE_PERIOD;
 	}
-	curve_add(snapshot_curve(profile->snapshot, curve_key_of(&waits.key)), &curve);
-	curve_add(&wait->curves[0], &curve);
+	if (profile_nr_curves(profile)) {
+		curve_add(snapshot_curve(profile->snapshot, curve_key_of(&waits.key)), &curve);
+		curve_add(&wait->curves[0], &curve);
+	}
 	wait->samples += waits.waits;
 	wait->waits += waits.waits;
 	wait->off_cpu_ns += waits.waits * NS_PER_MS;

@@ -11,56 +11,6 @@
 
 #define ID_OF(start) start "0123456789abcdef0123456789abcdef0123456789abcdef0123456789ab"
 
-TEST(the_summary_splits_each_process_and_leaves_the_unknown_absent)
-{
-	CLEANUP(profile_freep) struct profile *story = made_story();
-	CLEANUP(json_decrefp) json_t *report = json_of(story, VIEW_SUMMARY, 0);
-
-	assert_json(report, "rows.0.reload", "{\"cache-misses\":0}");
-	assert_json(report, "rows.1.counts.cache-misses", "512000");
-	assert_json(report, "rows.1.split.cache-misses.steady", "256000");
-	assert_json(report, "rows.1.split.cache-misses.after_preemption", "256000");
-	assert_json(report, "rows.1.split.cache-misses.after_sleep", "0");
-	assert_json(report, "rows.2.reload", "{\"cache-misses\":null}");
-	assert_json(report, "rows.2.split.cache-misses.steady", "null");
-	assert_json(report, "rows.2.reload_state", "\"unknown\"");
-	assert_json(report, "stacks.on_cpu.ends.broken-chain", "5120");
-	assert_json(report, "findings.0.code", "\"reload\"");
-}
-
-TEST(the_summary_suggests_dwarf_only_when_most_stacks_end_early)
-{
-	CLEANUP(profile_freep) struct profile *story = made_story();
-	CLEANUP(freep) char *before = table_of(story, VIEW_SUMMARY), *after = NULL;
-
-	assert_contains(before, "96.6% of the stacks of samples are complete");
-	assert_contains(before, "3.4%: the frame pointers gave out");
-	assert_null(strstr(before, "--unwind dwarf"));
-	made_samples(story, made_process(100, "web", "/"),
-		     made_stack(story, "memcpy", STACK_BROKEN_CHAIN), MADE_MISSES, 200000);
-	after = table_of(story, VIEW_SUMMARY);
-	assert_contains(after, "--unwind dwarf");
-}
-
-TEST(the_summary_is_not_padded_with_idle_threads)
-{
-	CLEANUP(profile_freep) struct profile *story = made_story();
-	CLEANUP(freep) char *table = NULL;
-
-	for (int pid = 400; pid < 410; pid++) {
-		const struct site_key site = { .owner = made_process(pid, "idler", "/"),
-					       .stack = made_stack(story, "k:park",
-								   STACK_STILL_WAITING) };
-
-		profile_wait(story, site)->off_cpu_ns = 5000000000;
-		snapshot_task(story->snapshot, site.owner)->off_cpu_ns = 5000000000;
-	}
-	table = table_of(story, VIEW_SUMMARY);
-	assert_contains(table, "(10 more)");
-	assert_contains(table, "by misses after waking");
-	assert_null(strstr(table, "idler"));
-}
-
 TEST(stacks_are_root_first_and_an_early_end_is_visible)
 {
 	CLEANUP(profile_freep) struct profile *story = made_story();
@@ -367,12 +317,44 @@ TEST(the_sum_of_the_waits_names_only_the_causes_that_there_were)
 	assert_contains(table, "In all: 1.00 ms in 1 preemption. ");
 }
 
+TEST(wait_sites_that_part_far_from_the_leaf_show_where)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	struct site_key key = { .owner = made_process(1, "app", "/") };
+	CLEANUP(freep) char *wide = NULL, *narrow = NULL;
+
+	key.stack = made_stack(profile, "main login run_the_query send_and_wait_for_a_reply poll",
+			       STACK_COMPLETE);
+	made_waits(profile, (struct made_waits){ key, .waits = 2 });
+	key.stack = made_stack(profile, "main logout run_the_query send_and_wait_for_a_reply poll",
+			       STACK_COMPLETE);
+	made_waits(profile, (struct made_waits){ key, .waits = 1 });
+	wide = table_of(profile, VIEW_OFF_CPU);
+	narrow = written(profile, (struct report_request){ .view = VIEW_OFF_CPU },
+			 (struct output){ .width = 50 });
+	assert_null(strstr(wide, "..."));
+	assert_matches(narrow, "\\.\\.\\. < login$");
+	assert_matches(narrow, "\\.\\.\\. < logout$");
+}
+
+TEST(the_reload_of_a_clock_is_a_time_in_every_view)
+{
+	static const enum view views[] = { VIEW_SUMMARY, VIEW_PROCESSES, VIEW_OFF_CPU,
+					   VIEW_EVICTORS, VIEW_WARM_UP };
+	CLEANUP(profile_freep) struct profile *story = made_story();
+
+	story->snapshot->events[MADE_MISSES].nanoseconds = true;
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		CLEANUP(freep) char *table = table_of(story, views[i]);
+
+		assert_matches(table, "~2(56|30) us");
+		assert_null(strstr(table, "~256,000"));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_summary_splits_each_process_and_leaves_the_unknown_absent),
-		cmocka_unit_test(the_summary_suggests_dwarf_only_when_most_stacks_end_early),
-		cmocka_unit_test(the_summary_is_not_padded_with_idle_threads),
 		cmocka_unit_test(stacks_are_root_first_and_an_early_end_is_visible),
 		cmocka_unit_test(each_wait_site_has_its_own_reload),
 		cmocka_unit_test(evictors_are_listed_by_process_name_and_cgroup),
@@ -387,6 +369,8 @@ int main(void)
 		cmocka_unit_test(a_sum_of_bounds_is_a_bound_only_if_they_all_point_one_way),
 		cmocka_unit_test(
 			the_tables_of_stat_sort_by_the_columns_that_only_some_profiles_have),
+		cmocka_unit_test(wait_sites_that_part_far_from_the_leaf_show_where),
+		cmocka_unit_test(the_reload_of_a_clock_is_a_time_in_every_view),
 		cmocka_unit_test(the_sum_of_the_waits_names_only_the_causes_that_there_were),
 	};
 
