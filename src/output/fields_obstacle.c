@@ -15,7 +15,7 @@ static void say_remedy(const struct profile *profile, char text[OBSTACLE_SIZE])
 	}
 	if (streq(profile->recording.exact_event, LOADS_EVENT))
 		append(text, OBSTACLE_SIZE,
-		       "; on that CPU, record --data is exact, and record --simulate works on any");
+		       "; on that CPU, record --data is exact from Linux 6.1 on, and record --simulate works on any");
 	else if (*profile->recording.exact_event)
 		append(text, OBSTACLE_SIZE,
 		       "; on that CPU, record -e %s is exact, and record --simulate works on any",

@@ -250,6 +250,10 @@ class PebsByDefault(FindsFalseSharing, Recorded):
 class IbsByDefault(FindsFalseSharing, Recorded):
     machine, pose, cases = POSING, "zen4", "rounds=150 times=100000 false"
 
+    def test_fields_use_ibs_unasked(self):
+        rows = rows_where(self.report("--view fields"), type="struct stats")
+        self.assertEqual({row["field"] for row in rows}, {"hits", "errors"})
+
 
 class PreciseMisses(Recorded):
     pose, cases = "sapphire-rapids", "rounds=60 split"

@@ -20,7 +20,11 @@ from tools.guest.tmux import guest_window
 MACHINES = ("skylake", "sapphire-rapids", "alder-lake", "zen3", "zen4", "arm", "kvm")
 # One of each vendor. test_doctor.py has the KVM guest.
 SELFTESTED = ("sapphire-rapids", "zen3", "arm")
-WITH_PEBS = ("skylake", "sapphire-rapids", "alder-lake")
+# What `record` takes for samples with exact instructions, where there are any.
+EXACT_WITH = {
+    **dict.fromkeys(("skylake", "sapphire-rapids", "alder-lake"), "-e dram-loads"),
+    **dict.fromkeys(("zen3", "zen4"), "--data"),
+}
 SERVE = """
 ip link set lo up
 (umask 077; echo 0123456789abcdef0123456789abcdef >token)
@@ -83,7 +87,7 @@ class MainJob:
         [refusal] = [note["message"] for note in fields["warnings"] if note["code"] == "no-fields"]
         self.assertEqual(fields["rows"], [])
         self.assertIn("skidded", refusal)
-        self.assertIn("-e dram-loads" if self.name in WITH_PEBS else "no cache event", refusal)
+        self.assertIn(EXACT_WITH.get(self.name, "no cache event"), refusal)
 
     def test_serve_gives_the_count_and_a_profile_with_the_split(self):
         self.sh(SERVE.format(self.beside))
