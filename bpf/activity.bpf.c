@@ -34,7 +34,7 @@ __noinline int activity_spoil(__u64 slots)
 
 		key.process.kind = PROCESS_IDLE;
 		key.age = min(slots, 255);
-		if (!agg_add(&wait_aggs, &key, &nothing))
+		if (!agg_add(cpu, &wait_aggs, &key, &nothing))
 			cpu->unplaced_activity++;
 	}
 	return 0;
@@ -60,7 +60,7 @@ __noinline int activity_spill(__u64 index)
 		key.process = sums->process;
 		key.in_target = sums->in_target;
 		copy_comm(value.comm, sums->comm);
-		if (!agg_add(&wait_aggs, &key, &value))
+		if (!agg_add(cpu, &wait_aggs, &key, &value))
 			cpu->unplaced_activity++;
 		sums->counts[i].work = sums->counts[i].misses = 0;
 	}

@@ -23,21 +23,41 @@ INLINE __u8 age_bucket(__u64 age_ns)
 	return bucket;
 }
 
-INLINE void agg_count_key(void)
+/*
+ * For a key that all the threads of a process share, whose sum would be written from every CPU.
+ * Going by thread and not by CPU leaves a process of one thread with one key.
+ */
+INLINE __u8 agg_shard(void)
 {
-	__sync_fetch_and_add(&control.agg_keys, 1);
-	if (control.agg_keys > config.wake_at_keys)
+	if (!config.shard_mask)
+		return 0;
+	return ((__u32)bpf_get_current_pid_tgid() ?: bpf_get_smp_processor_id()) &
+	       config.shard_mask;
+}
+
+/* The CPU's own count is atomic too, since a sampler may interrupt this. */
+INLINE void agg_count_key(struct cpu_state *cpu)
+{
+	__s64 batch = config.key_batch;
+
+	__sync_fetch_and_add(&cpu->uncounted_keys, 1);
+	if (cpu->uncounted_keys < batch)
+		return;
+	__sync_fetch_and_add(&cpu->uncounted_keys, -batch);
+	__sync_fetch_and_add(&control.agg_keys, batch);
+	if (control.agg_keys > (__s32)config.wake_at_keys)
 		wake_loader();
 }
 
 /* Adds `addend`, which also brings the names of a new key. False if there was no room. */
-INLINE bool agg_add(void *map, const struct agg_key *key, const struct agg_value *addend)
+INLINE bool agg_add(struct cpu_state *cpu, void *map, const struct agg_key *key,
+		    const struct agg_value *addend)
 {
 	struct agg_value *sum = bpf_map_lookup_elem(map, key);
 
 	if (!sum) {
 		if (bpf_map_update_elem(map, key, addend, BPF_NOEXIST) == 0) {
-			agg_count_key();
+			agg_count_key(cpu);
 			return true;
 		}
 		/* Another CPU may have added the key meanwhile. */

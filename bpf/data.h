@@ -90,7 +90,7 @@ INLINE bool data_add(struct cpu_state *cpu, const struct agg_key *key,
 	addend->first_ns = addend->last_ns = now;
 	addend->thread_pointer = peek(current_task(), thread.THREAD_POINTER);
 	if (bpf_map_update_elem(&data_aggs, &cpu->data_key, addend, BPF_NOEXIST) == 0) {
-		agg_count_key();
+		agg_count_key(cpu);
 		return true;
 	}
 	sum = bpf_map_lookup_elem(&data_aggs, &cpu->data_key);

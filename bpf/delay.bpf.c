@@ -79,7 +79,8 @@ __noinline int delay_record_moment(__u64 address, __u64 time_ns, __u64 weight_ns
 	}
 	key.process = entry->process;
 	key.epoch = cpu->epoch;
-	if (!agg_add(&wait_aggs, &key, &delay))
+	key.shard = agg_shard();
+	if (!agg_add(cpu, &wait_aggs, &key, &delay))
 		cpu->losses[CONTEXT_SCHEDULER].reload_aggs++;
 	return 0;
 }

@@ -29,7 +29,7 @@ INLINE bool wants_stack(struct cpu_state *cpu, const struct mapping_notice *noti
 	if (cpu->mapping_window != window)
 		cpu->mapping_stacks = 0;
 	cpu->mapping_window = window;
-	return !ring_is_filling(&stacks) &&
+	return stack_backlog() < FULL_BACKLOG / 3 &&
 	       (cpu->mapping_stacks++ < STACKS_PER_WINDOW || notice->size >= LARGE_MAPPING);
 }
 

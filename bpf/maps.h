@@ -120,10 +120,6 @@ struct {
 	__uint(key_size, sizeof(__u32));
 } stack_scratch __weak SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} stacks __weak SEC(".maps");
-
 #define OUTSIDERS 8192
 
 /* By tid: see task_is_known_outsider(). A collision costs only the slow path. */
@@ -144,7 +140,7 @@ struct {
 	__type(value, __u64);
 } sent_stacks __weak SEC(".maps");
 
-/* Rings of config.history_length, end to end, and how many entries each has ever had. */
+/* Rings of config.history_length, end to end. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__type(key, __u32);
@@ -154,7 +150,7 @@ struct {
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__type(key, __u32);
-	__type(value, __u64);
+	__type(value, struct history_head);
 } history_heads __weak SEC(".maps");
 
 INLINE void *array_at(void *map, __u32 index)

@@ -6,6 +6,7 @@
 #include "bpf/entry.h"
 #include "bpf/stack.h"
 #include "bpf/target.h"
+#include "bpf/thinning.h"
 
 /* The loader is woken this often, so that it can lengthen a period that is far too short. */
 #define OVERFLOWS_PER_WAKE 512
@@ -24,7 +25,7 @@ INLINE bool has_bit(__u8 samplers, __u32 sampler)
 INLINE void record_reload_agg(struct cpu_state *cpu, struct sample *sample, enum agg_kind kind)
 {
 	sample->key.kind = kind;
-	if (!agg_add(&sample_aggs, &sample->key, &sample->value))
+	if (!agg_add(cpu, &sample_aggs, &sample->key, &sample->value))
 		cpu->losses[CONTEXT_SAMPLER].reload_aggs++;
 	sample->key.evictor = (struct process_key){};
 }
@@ -48,9 +49,8 @@ INLINE void record_age(struct cpu_state *cpu, struct sample *sample, __u32 sampl
 	if (has_bit(config.blame_samplers, sampler) && !(resume->wait_class & AFTER_NOTHING) &&
 	    sample->key.age < NR_AGES - 1)
 		sample->value.count =
-			sample->value.weight *
-			draw_evictor(resume, sampler, &cpu->samplers[sampler], &sample->key.evictor,
-				     sample->value.evictor_comm);
+			sample->value.weight * draw_evictor(cpu, sampler, &sample->key.evictor,
+							    sample->value.evictor_comm);
 	record_reload_agg(cpu, sample, AGG_MISS);
 	sample->value.count = 0;
 
@@ -80,17 +80,27 @@ INLINE void identify_thread(struct sample *sample)
 INLINE void record_stack(struct bpf_perf_event_data *ctx, struct cpu_state *cpu,
 			 struct sample *sample, struct sampler_state *state, bool has_data)
 {
+	__u64 weight = sample->value.weight;
+	/* A load that is kept without weight takes as much room as any other. */
+	__u64 kept = thin_weight(sample->key.sampler, weight ?: ctx->sample_period);
+
+	if (!kept) {
+		state->thinned_samples += sample->value.samples;
+		return;
+	}
+	sample->value.weight = kept * sample->value.samples;
 	sample->key.kind = AGG_SAMPLE;
 	identify_thread(sample);
 	sample->key.stack_id =
 		take_stack(ctx, cpu, CONTEXT_SAMPLER, sample->key.process.pid, ctx->regs[REG_IP]);
 	if (!(has_data && data_add(cpu, &sample->key, &sample->value, sample->now)) &&
-	    sample->value.samples && !agg_add(&sample_aggs, &sample->key, &sample->value)) {
+	    sample->value.samples && !agg_add(cpu, &sample_aggs, &sample->key, &sample->value)) {
 		state->unplaced_samples++;
 		state->unplaced_weight += sample->value.weight;
 	}
 	sample->key.evictor = (struct process_key){};
 	sample->value.evictor_comm[0] = 0;
+	sample->value.weight = weight;
 }
 
 INLINE void identify(struct sample *sample, struct task_struct *task)
@@ -153,10 +163,11 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 	}
 
 	identify(&sample, task);
+	sample.key.shard = agg_shard();
 	if (adds_pressure)
 		record_pressure(cpu, &sample, sampler);
 	if (has_bit(config.blame_samplers, sampler))
-		history_append(state->history, &sample.key.process, sample.value.comm, now);
+		history_append(state->own_history, &sample.key.process, sample.value.comm, now);
 	if (!selected)
 		return;
 

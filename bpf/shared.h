@@ -37,6 +37,7 @@
 #define SLOT_SUMS 16
 #define NO_COUNTER 0xff
 #define CONTENDED_LINES 4096
+#define MAX_SHARDS 16
 
 /* One switch in this many is timed, to estimate the cost of all. A prime, to dodge rhythms. */
 #define TIMED_SWITCH_GAP 251
@@ -61,7 +62,7 @@ struct config {
 	__u32 hierarchy_id;   /* 0 for cgroup v2 */
 	__u32 v1_controller;  /* its index in css_set.subsys */
 	__u32 wake_at_keys;   /* a quarter of the room: the loader then drains early */
-	__u32 history_length; /* of each cache's recent misses; a power of two */
+	__u32 history_length; /* of each ring of recent misses; a power of two */
 	__u32 stack_bytes;
 	__u32 outsider_reads_per_tick;
 	__u8 sampled_counters[MAX_SAMPLERS]; /* the exact counter of each sampler's event */
@@ -91,7 +92,11 @@ struct config {
 	bool per_cpu;
 	bool follow_waits;
 	bool wait_stacks;
-	__u8 padding[7];
+	bool thins_stacks;
+	__u8 shard_mask; /* one less than the number of stack rings, and of a key's copies */
+	__u8 most_history_rings; /* of one cache */
+	__u8 key_batch;		 /* how many new keys a CPU adds to control.agg_keys at a time */
+	__u8 padding[3];
 };
 
 enum phase {
@@ -128,15 +133,15 @@ struct control {
 	bool may_have_left_target; /* some may have left the target with a wait still open */
 	bool cgroup_too_deep;	   /* one has more than CGROUP_DEPTH_LIMIT ancestors to look at */
 	__u8 padding[4];
+	bool moved_in[HIERARCHY_SLOTS]; /* by cgroup hierarchy: a task of the target ever moved
+					   there */
 
-	/* Written from every CPU, so kept off the line that each switch reads. */
-	__u32 agg_keys;
+	/* Written from every CPU, so kept off the lines that each switch reads. */
+	__s32 agg_keys; /* less those that each CPU has yet to add */
 	bool loader_woken;
 	bool tasks_moved; /* between cgroups or names, where no program could see to them all */
 	bool cgroup_lost; /* a cgroup's notice found no room */
 	bool stacks_backed_up;
-	bool moved_in[HIERARCHY_SLOTS]; /* by cgroup hierarchy: a task of the target ever moved
-					   there */
 };
 
 #define CGROUP_DEPTH_LIMIT 4096
@@ -287,7 +292,8 @@ struct sampler_state {
 	__u64 overflows; /* in any task */
 	__u64 target_samples;
 	__u64 target_weight;
-	__u64 unplaced_samples; /* of the target's, those that found no room */
+	__u64 thinned_samples;	/* of the target's, those that others stand for, */
+	__u64 unplaced_samples; /* and those that found no room */
 	__u64 unplaced_weight;
 	__u64 throttles;
 	__u64 throttled_period; /* not 0 from a throttle to the next overflow, */
@@ -298,7 +304,28 @@ struct sampler_state {
 	__u64 probed_events;	/* and how far it moved */
 	__u64 own_count;	/* of the sampler itself, at its last overflow */
 	__u32 cache;		/* the lowest CPU that shares this one's */
-	__u32 history;		/* which ring holds that cache's recent misses */
+	__u32 first_history;	/* the rings that hold that cache's recent misses, */
+	__u32 nr_histories;
+	__u32 own_history; /* and the one that this CPU writes */
+};
+
+/* Each sampler's stacks are thinned apart, and so are those of waits. */
+#define WAIT_STREAM MAX_SAMPLERS
+
+struct thinning {
+	__u64 recent_weight; /* a decaying sum */
+	__u64 length;	     /* of the last stratum, */
+	__u64 position;	     /* how much of it has passed, */
+	__u64 point;	     /* and where its stack is taken */
+};
+
+/* One of the misses during a wait, drawn from the rings that were searched so far. */
+struct evictor_draw {
+	__u64 candidates;
+	__u64 position;
+	__u32 ring;
+	bool others_ran;
+	__u8 padding[3];
 };
 
 /* A sampler may interrupt any other program, so the two kinds never write the same field. */
@@ -367,7 +394,8 @@ struct agg_key {
 	__u8 wait_class;
 	__u8 age;
 	bool in_target;
-	__u8 padding[2];
+	__u8 shard; /* means nothing; see agg_shard() */
+	__u8 padding;
 };
 
 struct agg_value {
@@ -446,6 +474,10 @@ struct cpu_state {
 	__u64 stack_serial[NR_CONTEXTS];
 	struct cpu_losses losses[NR_CONTEXTS];
 	struct sampler_state samplers[MAX_SAMPLERS];
+	struct thinning thinning[WAIT_STREAM + 1];
+	__u64 thinned_waits;
+	__s64 uncounted_keys; /* not yet in control.agg_keys */
+	struct evictor_draw draw;
 
 	__u64 other_tracepoints; /* runs of the programs on timers and migrations */
 	__u64 ticks_ns;		 /* spent in ending slots from a timer */
@@ -532,6 +564,12 @@ struct recent_miss {
 	char comm[COMM_SIZE];
 	__u32 cpu;
 	__u32 check; /* several CPUs write a ring without a lock; this exposes a torn entry */
+};
+
+/* How many entries a ring of those has ever had. Each has a cache line to itself. */
+struct history_head {
+	__u64 position;
+	__u64 padding[7];
 };
 
 /* A wait that was still open at the end. */

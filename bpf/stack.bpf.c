@@ -7,6 +7,20 @@
 /* A stack is hashed in two short loops, since the verifier walks each step of one. */
 #define WORDS_PER_HASH 16
 
+/* The size is that of the template in `stack_rings`: whole pages anywhere. Real rings differ. */
+struct stack_ring {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 64 << 10);
+} stacks SEC(".maps");
+
+/* By shard. Filling a slot waits for an RCU grace period, so the first, `stacks`, is left empty. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, MAX_SHARDS);
+	__uint(key_size, sizeof(__u32));
+	__array(values, struct stack_ring);
+} stack_rings SEC(".maps");
+
 /*
  * A page at a time, since one read that crosses the top of the stack fails as a whole. On a fault
  * that grows the stack, the page at `sp` is not there yet. Nor is a page that a large frame never
@@ -118,31 +132,59 @@ INLINE __u64 hash_stack(const struct stack_record *record, __u32 slot, __u32 epo
 	return hash;
 }
 
-/* The last eighth of the ring is kept for bare leaves, which need their time too. */
-INLINE bool has_room(const struct stack_record *record, __u64 size)
+INLINE void *own_ring(void)
 {
-	return record->flags & STACK_BARE_LEAF ||
-	       bpf_ringbuf_query(&stacks, BPF_RB_AVAIL_DATA) + size <=
-		       bpf_ringbuf_query(&stacks, BPF_RB_RING_SIZE) / 8 * 7;
+	if (!config.shard_mask)
+		return &stacks;
+	return array_at(&stack_rings, bpf_get_smp_processor_id() & config.shard_mask) ?: &stacks;
+}
+
+/* The last eighth of a ring is kept for bare leaves, which need their time too. */
+INLINE __u64 room_in_ring(void *ring)
+{
+	return bpf_ringbuf_query(ring, BPF_RB_RING_SIZE) / 8 * 7;
+}
+
+/* Each copy of a stack takes a key of its own. A quarter is kept for bare leaves, which share. */
+INLINE __s64 room_for_keys(void)
+{
+	return (config.unwinder == UNWINDER_DWARF ? 3LL : 4LL) * config.wake_at_keys;
+}
+
+__noinline int stack_backlog(void)
+{
+	__s64 keys = control.agg_keys;
+	__u64 of_ring, of_keys;
+	void *ring;
+
+	if (!config.stack_samplers && !config.wait_stacks)
+		return 0;
+	ring = own_ring();
+	of_ring = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) * FULL_BACKLOG / room_in_ring(ring);
+	of_keys = (__u64)max(keys, 0) * FULL_BACKLOG / room_for_keys();
+	return max(of_ring, of_keys);
 }
 
 INLINE bool send_record(struct stack_record *record)
 {
 	__u64 size = sizeof(*record) + (record->nr_kernel + record->nr_user) * sizeof(__u64) +
 		     record->stack_size;
+	void *ring = own_ring();
 
-	if (ring_is_filling(&stacks)) {
-		control.stacks_backed_up = true;
+	if (ring_is_filling(ring)) {
+		if (!control.stacks_backed_up)
+			control.stacks_backed_up = true;
 		wake_loader();
 	}
-	if (!has_room(record, size))
+	if (!(record->flags & STACK_BARE_LEAF) &&
+	    bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + size > room_in_ring(ring))
 		return false;
 	barrier_var(size);
 	if (size > STACK_RECORD_SIZE(config.stack_bytes))
 		return false;
 #pragma unroll
 	for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++) {
-		if (bpf_ringbuf_output(&stacks, record, size, BPF_RB_NO_WAKEUP) == 0)
+		if (bpf_ringbuf_output(ring, record, size, BPF_RB_NO_WAKEUP) == 0)
 			return true;
 	}
 	return false;
@@ -158,9 +200,7 @@ __noinline int stack_send(__u32 slot, __u64 serial, __u32 epoch)
 		return false;
 	if (record->flags & STACK_HAS_REGISTERS) {
 		record->id = STACK_ID_RECORD | serial << 16 | (__u64)slot << 1;
-		/* Each takes a key of its own. The last quarter is kept for bare leaves, which
-		 * share. */
-		return control.agg_keys < 3 * config.wake_at_keys && send_record(record);
+		return control.agg_keys < room_for_keys() && send_record(record);
 	}
 
 	record->id = STACK_ID_RECORD | (hash_stack(record, slot, epoch) & ~STACK_ID_TAG_MASK) |
@@ -168,7 +208,9 @@ __noinline int stack_send(__u32 slot, __u64 serial, __u32 epoch)
 	sent = array_at(&sent_stacks, (record->id >> 32) % SENT_STACKS);
 	if (!sent)
 		return false;
-	if (*sent != record->id && !send_record(record))
+	if (*sent == record->id)
+		return true;
+	if (!send_record(record))
 		return false;
 	*sent = record->id;
 	return true;

@@ -120,6 +120,10 @@ INLINE __u64 take_user_side(void *ctx, struct stack_record *record, __u64 *words
 	return take_frames(ctx, words, MAX_FRAMES, BPF_F_USER_STACK);
 }
 
+#define FULL_BACKLOG 32
+
+/* How far the loader is behind with this CPU's stacks. At FULL_BACKLOG no more fit. */
+int stack_backlog(void);
 /* Gives the finished record its id and sends it if need be. Returns whether the loader has it. */
 int stack_send(__u32 slot, __u64 serial, __u32 epoch);
 

@@ -5,16 +5,27 @@
  */
 #include "bpf/slice.h"
 #include "bpf/stack.h"
+#include "bpf/thinning.h"
 
+/* Here and below, a hook that was preempted may find that the switch has recorded the wait. */
 INLINE void record_wait(void *ctx, struct cpu_state *cpu)
 {
 	__u64 entered_ns = bpf_ktime_get_ns();
 	__u64 stack_id = take_stack(ctx, cpu, CONTEXT_SCHEDULER, cpu->resume.process.pid, 0);
 
-	/* A hook that can be preempted may find that the switch has recorded the wait by now. */
 	if (cpu->resume.weight_ns)
 		resume_record_wait(stack_id);
 	cpu->losses[CONTEXT_SCHEDULER].busy_ns += bpf_ktime_get_ns() - entered_ns;
+}
+
+INLINE void thin_wait(struct cpu_state *cpu)
+{
+	__u64 weight_ns = cpu->resume.weight_ns, kept_ns = thin_weight(WAIT_STREAM, weight_ns);
+
+	if (cpu->resume.weight_ns != weight_ns)
+		return;
+	cpu->resume.weight_ns = kept_ns;
+	cpu->thinned_waits += !kept_ns;
 }
 
 INLINE int on_resume(void *ctx)
@@ -27,6 +38,8 @@ INLINE int on_resume(void *ctx)
 	context_enter(cpu, CONTEXT_SCHEDULER);
 	if (cpu->task != (__u64)task)
 		slice_adopt(task_is_selected(task), true);
+	if (cpu->resume.weight_ns)
+		thin_wait(cpu);
 	if (cpu->resume.weight_ns)
 		record_wait(ctx, cpu);
 	context_leave(cpu, CONTEXT_SCHEDULER);

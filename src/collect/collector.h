@@ -100,6 +100,7 @@ struct self_stats {
 	uint64_t probed_overflows[MAX_SAMPLERS];
 	uint64_t probed_events[MAX_SAMPLERS];
 	uint64_t waits;
+	uint64_t thinned; /* samples and waits that others stand for */
 	uint64_t unplaced_wait_ns;
 	uint64_t lost[LOSS_KINDS];
 	struct cost cost;

@@ -139,9 +139,17 @@ static void heed_throttling(struct pace *pace, const struct pace_report *report)
 	pace->unthrottled_ns = THROTTLE_MEMORY_NS;
 }
 
+/* The busiest CPU's samples, or more if the whole machine is further above its own rate. */
+static double pacing_samples(const struct pace_report *report, double rate)
+{
+	if (report->stack_rate <= 0)
+		return report->samples;
+	return fmax(report->samples, report->stacks * rate / report->stack_rate);
+}
+
 static void follow_rate(struct pace *pace, const struct pace_report *report, double rate)
 {
-	double samples = pace->new_samples += report->samples;
+	double samples = pace->new_samples += pacing_samples(report, rate);
 	uint64_t elapsed_ns = pace->new_ns += report->elapsed_ns;
 	double due = rate * (double)elapsed_ns / NS_PER_S;
 

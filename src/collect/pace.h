@@ -13,6 +13,8 @@ struct sample_cap {
 
 /* Samples may come this many times faster than wanted before their period changes. */
 #define TOLERATED_EXCESS 1.25
+/* One loader reads every stack, so a whole machine gets the rate of this many busy CPUs. */
+#define CPUS_AT_FULL_RATE 8
 #define NO_CAP ((struct sample_cap){})
 
 struct sample_cap sample_cap_of(uint64_t max_sample_rate, uint64_t tick_ns);
@@ -37,7 +39,9 @@ struct pace_report {
 	uint64_t elapsed_ns;
 	double samples; /* of the busiest CPU */
 	double all_samples;
-	bool no_bursts; /* the loader is not keeping up, or the budget is spent */
+	double stacks;	   /* that all the CPUs together wanted to take, */
+	double stack_rate; /* and how many a second they may; 0 without stacks */
+	bool no_bursts;	   /* the loader is not keeping up, or the budget is spent */
 	struct sample_cap cap;
 	uint64_t gap_events;	 /* the most that passed unsampled in one throttle, */
 	uint64_t gap_period;	 /* and its period; 0 if there was none */

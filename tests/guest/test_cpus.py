@@ -162,6 +162,14 @@ class ManyCpus(GuestTest):
         self.assertEqual(total(report, MISSES), 64 * 65 // 2)
         self.assertEqual(self.guest.read("limit"), b"1024\n", "the command's limit changed")
 
+    def test_the_stacks_of_all_64_cpus_arrive_though_their_rings_differ(self):
+        each = (f"cpu={cpu} in=beta repeat={cpu % 8 + 1} {MISSES}=101 end" for cpu in range(64))
+        self.guest.set_pmu(timed=0)  # an emulated handler is so slow that -c would be throttled
+        self.json("record", f"-e {MISSES} -c 101 --mode on-cpu -- inject {' '.join(each)}")
+        [row] = self.json("report", "--view stacks")["rows"]
+        self.assertEqual(row["user"][-2:], ["beta", "cause"])
+        self.assertEqual(row["counts"][MISSES], 8 * 36 * 101)
+
     def test_a_hard_limit_that_cannot_be_raised_is_named(self):
         self.guest.install("/usr/bin/setpriv")
         confined = "ulimit -n 1024; /usr/bin/setpriv --bounding-set -sys_resource"

@@ -9,6 +9,9 @@
 
 /* Stops libbpf from following a ring for as long as a busy machine fills it. */
 #define ENOUGH_FOR_NOW (-EINPROGRESS)
+/* The rings of stacks take turns, so that none falls further behind than the rest. */
+#define TURN_IS_OVER (-ERESTART)
+#define STACKS_PER_TURN 64
 
 _Static_assert(NR_AGES == AGE_BUCKETS, "the programs' ages are the snapshot's");
 _Static_assert((int)AFTER_PREEMPTION == WAIT_PREEMPTED && (int)AFTER_MIGRATION == WAIT_MIGRATED &&
@@ -84,22 +87,27 @@ static int on_stack(void *context, void *data, size_t size UNUSED)
 	int ret = collector->sink.stack(collector->sink.context, record);
 
 	tune_if_throttled(collector);
-	return ret ?: record->time_ns > collector->read_stacks_until_ns ? ENOUGH_FOR_NOW : 0;
+	if (ret || record->time_ns > collector->read_stacks_until_ns)
+		return ret ?: ENOUGH_FOR_NOW;
+	return ++collector->stacks_read % STACKS_PER_TURN ? 0 : TURN_IS_OVER;
 }
 
 int drain_open(struct collector *collector, struct cacheblame_error *err)
 {
 	const struct programs *programs = &collector->programs;
+	struct ring_buffer *last = collector->notices =
+		ring_open(programs->maps.notices, on_notice, collector);
 
-	collector->notices = ring_open(programs->maps.notices, on_notice, collector);
-	if (collector->notices)
-		collector->stacks = ring_open(programs->maps.stacks, on_stack, collector);
-	return collector->stacks ? 0 : diagnose_bpf("map a ring buffer", -errno, err);
+	for (size_t i = 0; last && i < programs->stack_rings.len; i++)
+		last = collector->stacks[i] =
+			ring_open(programs->stack_rings.fds[i], on_stack, collector);
+	return last ? 0 : diagnose_bpf("map a ring buffer", -errno, err);
 }
 
 void drain_close_stacks(struct collector *collector)
 {
-	ring_buffer__free(take(collector->stacks));
+	for (size_t i = 0; i < MAX_SHARDS; i++)
+		ring_buffer__free(take(collector->stacks[i]));
 }
 
 int drain_notices(struct collector *collector)
@@ -128,13 +136,19 @@ int drain_notices(struct collector *collector)
 
 int drain_stacks(struct collector *collector)
 {
-	int ret;
+	size_t nr_rings = collector->programs.stack_rings.len;
+	uint32_t unread = collector->stacks[0] ? (1U << nr_rings) - 1 : 0;
 
-	if (!collector->stacks)
-		return 0;
 	collector->read_stacks_until_ns = now_ns();
-	ret = ring_buffer__consume(collector->stacks);
-	return ret == ENOUGH_FOR_NOW ? 0 : MIN(ret, 0);
+	for (size_t i = 0; unread; i = (i + 1) % nr_rings) {
+		int ret = unread >> i & 1 ? ring_buffer__consume(collector->stacks[i]) : 0;
+
+		if (ret >= 0 || ret == ENOUGH_FOR_NOW)
+			unread &= ~(1U << i);
+		else if (ret != TURN_IS_OVER)
+			return ret;
+	}
+	return 0;
 }
 
 /* The one place where the programs' ids and flags become a sample's key. */
@@ -314,7 +328,8 @@ static int drain_map(struct collector *collector, int map, bool has_data)
 		ret = bpf_map_delete_batch(
 			map, has_data ? (void *)drain.done_data.at : drain.done.at, &count, NULL);
 	if (!ret)
-		__atomic_fetch_sub(&collector->programs.control->agg_keys, count, __ATOMIC_RELAXED);
+		__atomic_fetch_sub(&collector->programs.control->agg_keys, (int32_t)count,
+				   __ATOMIC_RELAXED);
 	array_free(&drain.done);
 	array_free(&drain.done_data);
 	return ret;

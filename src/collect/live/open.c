@@ -9,6 +9,7 @@
 #include "collect/live/dispatch_cost.h"
 #include "collect/live/hotplug.h"
 #include "collect/live/state.h"
+#include "collect/shards.h"
 #include "events/diagnose.h"
 
 #define DEFAULT_TASKS 32768
@@ -17,11 +18,6 @@
 #define DEFAULT_STACK_BYTES (32 << 10)
 /* Room for cgroups of the target that are made again, some of whose old ids are never taken out. */
 #define SPARE_WANTED 1024
-
-/* The stack ring's size. */
-#define FRAME_BYTES_PER_CPU (1 << 20)
-#define COPY_BYTES_PER_CPU (8 << 20)
-#define LARGEST_STACK_RING (64 << 20)
 
 DEFINE_CLEANUP(struct collector *, collector_free)
 
@@ -159,8 +155,7 @@ static int load(struct collector *collector, const struct cacheblame_session_opt
 		struct cacheblame_error *err)
 {
 	struct config *config = &collector->programs.config;
-	uint64_t ring_per_cpu =
-		config->unwinder == UNWINDER_DWARF ? COPY_BYTES_PER_CPU : FRAME_BYTES_PER_CPU;
+	int nr_cpus = cpu_list_count(&collector->counters->cpus);
 	struct program_sizes sizes = {
 		.tasks = opts->max_tasks ?: DEFAULT_TASKS,
 		.agg_keys = opts->max_stacks
@@ -173,10 +168,11 @@ static int load(struct collector *collector, const struct cacheblame_session_opt
 
 	if (opts->profile)
 		sizes.stack_ring_bytes =
-			MIN(ring_per_cpu * cpu_list_count(&collector->counters->cpus),
-			    LARGEST_STACK_RING);
+			shard_ring_bytes(nr_cpus, config->unwinder == UNWINDER_DWARF);
 	comparison_plan(collector);
 	config->wake_at_keys = sizes.agg_keys / 4;
+	config->shard_mask = shard_count(nr_cpus) - 1;
+	config->key_batch = shard_key_batch(nr_cpus, sizes.agg_keys);
 	return spare_programs_load(collector->owners_spares, &collector->programs, &sizes, err);
 }
 

@@ -155,6 +155,7 @@ static struct pace_report gather(const struct samplers *samplers, size_t index)
 		samples = (double)inside + (double)outside * outsider_share(sampler);
 		report.samples = MAX(report.samples, samples);
 		report.all_samples += samples;
+		report.stacks += (double)inside;
 		report.gap_events = MAX(report.gap_events, now.gap_events);
 		report.gap_period = MAX(report.gap_period, now.gap_period);
 		if (now.gap_period)
@@ -163,6 +164,8 @@ static struct pace_report gather(const struct samplers *samplers, size_t index)
 		probed_overflows += now.probed_overflows;
 		*before = now;
 	}
+	if (config->stack_samplers)
+		report.stack_rate = samplers->rate * CPUS_AT_FULL_RATE;
 	report.handler_events = probed_events / MAX(probed_overflows, 1);
 	return report;
 }

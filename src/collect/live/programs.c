@@ -321,12 +321,14 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
 	programs->maps.wanted = bpf_map__fd(maps->wanted);
 	programs->maps.cgroup_verdicts = bpf_map__fd(maps->cgroup_verdicts);
 	programs->maps.notices = bpf_map__fd(maps->notices);
-	programs->maps.stacks = bpf_map__fd(maps->stacks);
 	programs->maps.sample_aggs = bpf_map__fd(maps->sample_aggs);
 	programs->maps.data_aggs = bpf_map__fd(maps->data_aggs);
 	programs->maps.wait_aggs = bpf_map__fd(maps->wait_aggs);
 
-	return probe_kernel(programs, err);
+	ret = stack_rings_create(&programs->stack_rings, maps->stacks, maps->stack_rings,
+				 sizes->stack_ring_bytes ? programs->config.shard_mask + 1 : 1);
+	return ret ? diagnose_bpf("make the rings for stacks", ret, err)
+		   : probe_kernel(programs, err);
 }
 
 int programs_attach(struct programs *programs, struct cacheblame_error *err)
@@ -362,6 +364,7 @@ void programs_close(struct programs *programs)
 {
 	if (programs->cpus)
 		munmap((void *)programs->cpus, cpu_states_size(programs));
+	stack_rings_close(&programs->stack_rings);
 	cacheblame_bpf__destroy(programs->skeleton);
 	*programs = (struct programs){};
 }

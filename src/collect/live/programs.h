@@ -4,6 +4,7 @@
 
 #include "base/cpu_list.h"
 #include "bpf/shared.h"
+#include "collect/live/stack_rings.h"
 
 struct program_sizes {
 	uint32_t tasks;
@@ -11,7 +12,7 @@ struct program_sizes {
 	uint32_t wanted;
 	uint32_t samplers;
 	uint32_t history_rings;
-	uint32_t stack_ring_bytes; /* 0 without stacks */
+	uint32_t stack_ring_bytes; /* of each; 0 without stacks */
 };
 
 struct programs {
@@ -27,11 +28,11 @@ struct programs {
 		int wanted;
 		int cgroup_verdicts;
 		int notices;
-		int stacks;
 		int sample_aggs;
 		int wait_aggs;
 		int data_aggs;
 	} maps;
+	struct stack_rings stack_rings;
 	struct cacheblame_bpf *skeleton;
 };
 

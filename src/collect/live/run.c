@@ -160,7 +160,7 @@ static bool epoch_is_over(const struct collector *collector)
 	if (!collector->samplers.len && !programs->config.follow_waits)
 		return false;
 	return now_ns() - collector->epoch_began_ns >= EPOCH_NS ||
-	       programs->control->agg_keys > programs->config.wake_at_keys;
+	       programs->control->agg_keys > (int32_t)programs->config.wake_at_keys;
 }
 
 /* Now and not only for a snapshot, by when a short job's files may be gone. */

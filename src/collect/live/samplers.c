@@ -17,12 +17,16 @@
 /* Where an interrupt's cost cannot be measured. */
 #define USUAL_OVERFLOW_NS 1000
 
-/* A cache's history reaches back a quarter of a second at full rate, within these lengths. */
+/* A cache's history reaches back a quarter of a second at full rate. */
 #define HISTORY_PER_CPU 1024
-#define LONGEST_HISTORY 16384
+/* More would fight over the head of a ring; fewer would give a draw more rings to search. */
+#define CPUS_PER_HISTORY 16
+#define LONGEST_HISTORY (CPUS_PER_HISTORY * HISTORY_PER_CPU)
 
 struct cache {
-	uint32_t ring;
+	uint32_t first_ring;
+	uint32_t nr_rings; /* 0 if it has no history */
+	uint32_t nr_writers;
 	int nr_cpus;
 	char name[64];
 };
@@ -57,7 +61,6 @@ static struct cache *get_cache(const struct samplers *samplers, struct sampler *
 	lowest = cpu_list_next(&sharers, -1);
 	cache = dict_get(&sampler->caches, &lowest);
 	if (cache) {
-		cache->ring = UINT32_MAX;
 		cache->nr_cpus = cpu_list_count(&sharers);
 		cpu_list_format(&sharers, cache->name, sizeof(cache->name));
 	}
@@ -66,15 +69,20 @@ static struct cache *get_cache(const struct samplers *samplers, struct sampler *
 
 static int plan_history(struct samplers *samplers, struct sampler *sampler)
 {
-	uint32_t *length = &samplers->programs->config.history_length;
+	struct config *config = &samplers->programs->config;
+	uint32_t *length = &config->history_length;
 
 	cpu_list_for_each(cpu, &samplers->counters->cpus) {
 		struct cache *cache = get_cache(samplers, sampler, cpu);
 
 		if (!cache)
 			return -ENOMEM;
-		if (cache->ring == UINT32_MAX)
-			cache->ring = samplers->nr_rings++;
+		if (cache->nr_rings)
+			continue;
+		cache->first_ring = samplers->nr_rings;
+		cache->nr_rings = MIN(howmany(cache->nr_cpus, CPUS_PER_HISTORY), MAX_SHARDS);
+		samplers->nr_rings += cache->nr_rings;
+		config->most_history_rings = MAX(config->most_history_rings, cache->nr_rings);
 		*length = MAX(*length, HISTORY_PER_CPU);
 		while (*length < LONGEST_HISTORY &&
 		       *length < (uint32_t)cache->nr_cpus * HISTORY_PER_CPU)
@@ -172,6 +180,9 @@ int samplers_plan(struct samplers *samplers, const struct cacheblame_session_opt
 	samplers->period = opts->period;
 	samplers->frequency = opts->frequency;
 	samplers->programs->config.at_frequency = opts->frequency;
+	/* Whoever names a period wants each of its samples, if only with its leaf. */
+	samplers->programs->config.thins_stacks =
+		opts->profile && !opts->period && !opts->frequency;
 	samplers->rate = !opts->profile ? RATE_WITHOUT_STACKS
 			 : copies	? RATE_WITH_STACK_COPIES
 					: RATE_WITH_FRAMES;
@@ -272,13 +283,17 @@ int samplers_open_cpu(struct samplers *samplers, int cpu, struct cacheblame_erro
 {
 	for (size_t i = 0; i < samplers->len; i++) {
 		volatile struct sampler_state *state = &samplers->programs->cpus[cpu].samplers[i];
-		const struct cache *cache = get_cache(samplers, &samplers->at[i], cpu);
+		struct cache *cache = get_cache(samplers, &samplers->at[i], cpu);
 		int ret;
 
 		if (!cache)
 			return fail_no_memory(err);
 		state->cache = *dict_key(&samplers->at[i].caches, cache);
-		state->history = MIN(cache->ring, samplers->nr_rings);
+		state->first_history = cache->first_ring;
+		state->nr_histories = cache->nr_rings;
+		state->own_history =
+			cache->nr_rings ? cache->first_ring + cache->nr_writers++ % cache->nr_rings
+					: samplers->nr_rings;
 		close_event(&samplers->at[i], cpu);
 		state->throttled_period = state->own_count = 0;
 		ret = open_event(samplers, i, cpu, true, err);

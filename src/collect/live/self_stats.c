@@ -8,7 +8,8 @@ static void add_samplers(const struct collector *collector, const volatile struc
 	for (size_t i = 0; i < collector->samplers.len; i++) {
 		struct sampler_state state = cpu->samplers[i];
 
-		stats->samples[i] += state.target_samples;
+		stats->samples[i] += state.target_samples - state.thinned_samples;
+		stats->thinned += state.thinned_samples;
 		stats->weight[i] += state.target_weight;
 		stats->unplaced_samples[i] += state.unplaced_samples;
 		stats->unplaced_weight[i] += state.unplaced_weight;
@@ -56,6 +57,7 @@ void collector_read_stats(const struct collector *collector, struct self_stats *
 
 		add_samplers(collector, cpu, stats);
 		stats->waits += cpu->waits;
+		stats->thinned += cpu->thinned_waits;
 		stats->unplaced_wait_ns += cpu->unplaced_wait_ns;
 		stats->lost[LOSS_WAITS] += cpu->unplaced_waits;
 		stats->lost[LOSS_TASKS] += cpu->lost_tasks;
@@ -104,6 +106,8 @@ int self_stats_add_delta(struct collector *collector)
 		const struct sampler *sampler = &collector->samplers.at[i];
 		struct sampling *sampling = &into->sampling[sampler->event];
 
+		/* A sample that is being taken may yet prove to be thinned. */
+		now.samples[i] = MAX(now.samples[i], before->samples[i]);
 		sampling->samples += now.samples[i] - before->samples[i];
 		sampling->weight += now.weight[i] - before->weight[i];
 		sampling->period = collector->samplers.frequency
@@ -119,6 +123,10 @@ int self_stats_add_delta(struct collector *collector)
 	into->cost_sampling_ns += now.cost.sampling_ns - before->cost.sampling_ns;
 	into->cost_loader_ns += now.cost.loader_ns - before->cost.loader_ns;
 	into->cost_is_assumed = collector->dispatch_is_assumed;
+	if (!ret && now.thinned > before->thinned)
+		ret = warnings_add(
+			&into->warnings, "sampling-slowed",
+			"stacks came faster than they could be read, so fewer were taken; weights are unbiased, but rest on fewer samples");
 	collector->last_stats = now;
 	return ret;
 }

@@ -43,6 +43,15 @@ static int clear_ring(int map)
 	return MIN(ret, 0);
 }
 
+static int clear_stack_rings(const struct stack_rings *rings)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < rings->len; i++)
+		ret = clear_ring(rings->fds[i]);
+	return ret;
+}
+
 /* By the kind of map, so that a new map needs nothing here. */
 static int clear_map(const struct programs *programs, const struct bpf_map *map)
 {
@@ -61,6 +70,8 @@ static int clear_map(const struct programs *programs, const struct bpf_map *map)
 				    delete_entry, &fd);
 	case BPF_MAP_TYPE_RINGBUF:
 		return clear_ring(fd);
+	case BPF_MAP_TYPE_ARRAY_OF_MAPS:
+		return clear_stack_rings(&programs->stack_rings);
 	default:
 		return -EOPNOTSUPP;
 	}

@@ -67,8 +67,9 @@ struct collector {
 	int timer_fd;
 	int hotplug_fd;
 	struct ring_buffer *notices;
-	struct ring_buffer *stacks;
+	struct ring_buffer *stacks[MAX_SHARDS];
 	uint64_t read_stacks_until_ns;
+	uint64_t stacks_read;
 
 	/* These two have nameless owners. */
 	struct snapshot *pending; /* since the last snapshot */

@@ -14,18 +14,22 @@ static void review_wait_threshold(struct collector *collector, uint64_t now, boo
 	double due = seconds / collector->slowdown *
 		     (programs->config.unwinder == UNWINDER_DWARF ? WAIT_COPIES_PER_S
 								  : WAIT_FRAMES_PER_S);
-	uint64_t threshold_ns = programs->control->wait_threshold_ns, busiest = 0;
+	uint64_t threshold_ns = programs->control->wait_threshold_ns, busiest = 0, all = 0;
 
 	if (now - collector->threshold_reviewed_ns < (behind ? TICK_NS / 10 : TICK_NS / 2))
 		return;
 	collector->threshold_reviewed_ns = now;
 	cpu_list_for_each(cpu, &collector->counters->cpus) {
-		uint64_t waits = programs->config.wait_stacks ? programs->cpus[cpu].waits
-							      : programs->cpus[cpu].delays;
+		const volatile struct cpu_state *state = &programs->cpus[cpu];
+		uint64_t waits = programs->config.wait_stacks ? state->waits + state->thinned_waits
+							      : state->delays;
 
 		busiest = MAX(busiest, waits - collector->watches[cpu].waits);
+		all += waits - collector->watches[cpu].waits;
 		collector->watches[cpu].waits = waits;
 	}
+	if (programs->config.wait_stacks)
+		busiest = MAX(busiest, all / CPUS_AT_FULL_RATE);
 
 	if ((double)busiest > (behind ? due / 4 : due))
 		threshold_ns = MIN(threshold_ns * 2, LONGEST_WAIT_THRESHOLD_NS);

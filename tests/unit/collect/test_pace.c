@@ -181,6 +181,29 @@ TEST(a_slowdown_divides_the_rate)
 	assert_in_range(run_for(&pace, 50, 1e9, 10), RATE / 40, RATE / 8);
 }
 
+TEST(a_few_busy_cpus_each_get_the_full_rate_and_more_share_that_of_the_machine)
+{
+	const double events_per_s = 1e8;
+
+	for (int cpus = 1; cpus <= 256; cpus *= 2) {
+		struct pace pace = pace_begin(&misses, RATE, NO_CAP, events_per_s);
+		int due = RATE * MIN(cpus, CPUS_AT_FULL_RATE);
+
+		for (int step = 0; step < 50; step++) {
+			double each = events_per_s / 10 / (double)pace.period;
+
+			pace_update(&pace,
+				    &(struct pace_report){ .elapsed_ns = STEP_NS,
+							   .samples = each,
+							   .stacks = each * cpus,
+							   .stack_rate = RATE * CPUS_AT_FULL_RATE },
+				    1);
+		}
+		assert_in_range(cpus * events_per_s / (double)pace.period, due * 99 / 100,
+				due * 5 / 4);
+	}
+}
+
 TEST(a_profile_that_keeps_its_detail_is_worth_5000_samples_at_any_age_and_on_any_number_of_cpus)
 {
 	for (int cpus = 1; cpus <= 64; cpus *= 8) {
@@ -250,6 +273,8 @@ int main(void)
 		cmocka_unit_test(a_cpu_without_ticks_does_not_drive_the_period_up_for_ever),
 		cmocka_unit_test(periods_follow_the_drivers_rule_and_stay_uneven),
 		cmocka_unit_test(a_slowdown_divides_the_rate),
+		cmocka_unit_test(
+			a_few_busy_cpus_each_get_the_full_rate_and_more_share_that_of_the_machine),
 		cmocka_unit_test(
 			a_profile_that_keeps_its_detail_is_worth_5000_samples_at_any_age_and_on_any_number_of_cpus),
 		cmocka_unit_test(sampling_slows_until_it_fits_the_budget_and_recovers_later),
