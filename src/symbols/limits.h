@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What one file, and all files together, may cost. docs/stacks.md lists these. */
+/* What one file, and all files together, may cost. docs/stacks.md has the main ones. */
 #pragma once
 
 #include "base/clock.h"

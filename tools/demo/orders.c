@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Adds up orders in a random sequence. With -DFIXED, the two members that it reads share a line. */
+/*
+ * orders [LOOKUPS]: adds up orders in a random sequence. With -DFIXED, the two members that it
+ * reads share a line.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,12 +23,12 @@ struct order {
 	char address[112];
 } __attribute__((aligned(64)));
 
-static __attribute__((noinline)) long revenue(const struct order *orders)
+static __attribute__((noinline)) long revenue(const struct order *orders, long lookups)
 {
 	unsigned long seed = 1;
 	long sum = 0;
 
-	for (int i = 0; i < LOOKUPS; i++) {
+	for (long i = 0; i < lookups; i++) {
 		const struct order *order = &orders[(seed >> 32) % ORDERS];
 
 		sum += order->price * order->quantity;
@@ -34,8 +37,9 @@ static __attribute__((noinline)) long revenue(const struct order *orders)
 	return sum;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	long lookups = argc > 1 ? strtol(argv[1], NULL, 10) : LOOKUPS;
 	struct order *orders = aligned_alloc(_Alignof(struct order), ORDERS * sizeof(*orders));
 
 	if (!orders)
@@ -44,7 +48,7 @@ int main(void)
 		orders[i].price = i % 100;
 		orders[i].quantity = i % 7;
 	}
-	printf("revenue: %ld\n", revenue(orders));
+	printf("revenue: %ld\n", revenue(orders, lookups));
 	free(orders);
 	return 0;
 }

@@ -7,7 +7,7 @@ DEMO_WORKLOAD := $(BUILD)/tools/demo/neighbours
 
 DEMO_ORDERS := $(BUILD)/tools/demo/before/orders $(BUILD)/tools/demo/after/orders
 
-demo-workload: $(DEMO_WORKLOAD) $(DEMO_ORDERS)
+demo-workload: $(DEMO_WORKLOAD) $(DEMO_ORDERS) $(BUILD)/tests/workloads/contention
 test-programs: demo-workload
 
 $(DEMO_WORKLOAD): tools/demo/neighbours.c
@@ -18,7 +18,7 @@ $(DEMO_ORDERS): $(BUILD)/tools/demo/%/orders: tools/demo/orders.c
 	$(call step,CC)
 	$(Q)$(CC) $(C_FLAGS) -O2 -g $(if $(filter after,$*),-DFIXED) $(LDFLAGS) $< -o $@
 
-demo: all demo-workload $(BUILD)/tests/workloads/contention
+demo: all demo-workload
 	$(Q)BUILD=$(BUILD) tools/demo/demo
 
 demo-guest: all demo-workload
