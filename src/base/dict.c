@@ -1,9 +1,31 @@
 // SPDX-License-Identifier: BSD-2-Clause
+/* A profile has two entries for each stack, so an entry's header is as small as it can be. */
 #include "base/dict.h"
 
-/* A word at a time: keys are as long as whole stacks, and uthash's own hashes go byte by byte. */
-static unsigned int hash_bytes(const char *bytes, size_t size)
+#define FIRST_BUCKETS 8
+
+struct dict_entry {
+	struct dict_entry *next; /* these two in the order of insertion */
+	struct dict_entry *previous;
+	struct dict_entry *chain; /* of its bucket */
+	uint32_t key_at;	  /* from `value` on */
+	uint32_t key_size;
+	uint64_t value[]; /* then the key, and a NUL */
+};
+
+struct dict_table {
+	struct dict_entry *first;
+	struct dict_entry *last;
+	size_t len;
+	size_t bytes;	   /* of the entries */
+	size_t nr_buckets; /* a power of two */
+	struct dict_entry *buckets[];
+};
+
+/* A word at a time, since keys are as long as whole stacks. */
+uint64_t hash_bytes(const void *start, size_t size)
 {
+	const char *bytes = start;
 	uint64_t hash = size, word;
 
 	for (; size; bytes += MIN(size, sizeof(word)), size -= MIN(size, sizeof(word))) {
@@ -15,30 +37,28 @@ static unsigned int hash_bytes(const char *bytes, size_t size)
 		hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
 		hash ^= hash >> 29;
 	}
-	return (hash * UINT64_C(0xbf58476d1ce4e5b9)) >> 32;
+	hash *= UINT64_C(0xbf58476d1ce4e5b9);
+	return hash ^ hash >> 32;
 }
-
-#define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes((const char *)(key), (size)))
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
-/* Each link of a chain is a cache miss in a large table, so tables grow sooner than by default. */
-#undef HASH_BKT_CAPACITY_THRESH
-#define HASH_BKT_CAPACITY_THRESH 6U
-
-struct dict_entry {
-	UT_hash_handle hh;
-	uint64_t value[]; /* then the key, and a NUL */
-};
 
 static struct dict_entry *entry_of(const void *value)
 {
 	return (struct dict_entry *)((char *)value - offsetof(struct dict_entry, value));
 }
 
-void *dict_value_of(struct dict_entry *entry)
+static void *value_of(struct dict_entry *entry)
 {
 	return entry ? entry->value : NULL;
+}
+
+static char *key_of(const struct dict_entry *entry)
+{
+	return (char *)entry->value + entry->key_at;
+}
+
+static size_t entry_size(size_t key_at, size_t key_size)
+{
+	return sizeof(struct dict_entry) + key_at + key_size + 1;
 }
 
 static size_t size_of(const void *key, size_t key_size)
@@ -46,77 +66,146 @@ static size_t size_of(const void *key, size_t key_size)
 	return key_size == DICT_STRING ? strlen(key) : key_size;
 }
 
-void *dict_look_up(const struct dict_entry *head, const void *key, size_t key_size)
+static struct dict_entry **bucket_of(struct dict_table *table, const struct dict_entry *entry)
 {
-	struct dict_entry *entry;
-
-	key_size = size_of(key, key_size);
-	HASH_FIND(hh, head, key, key_size, entry);
-	return dict_value_of(entry);
+	return &table->buckets[hash_bytes(key_of(entry), entry->key_size) &
+			       (table->nr_buckets - 1)];
 }
 
-void *dict_insert(struct dict_entry **head, const void *key, size_t key_size, size_t value_size)
+static void *find(const struct dict_table *table, uint64_t hash, const void *key, size_t key_size)
+{
+	struct dict_entry *entry = table ? table->buckets[hash & (table->nr_buckets - 1)] : NULL;
+
+	while (entry && (entry->key_size != key_size || memcmp(key_of(entry), key, key_size) != 0))
+		entry = entry->chain;
+	return value_of(entry);
+}
+
+void *dict_look_up(const struct dict_table *table, const void *key, size_t key_size)
+{
+	if (!table)
+		return NULL;
+	key_size = size_of(key, key_size);
+	return find(table, hash_bytes(key, key_size), key, key_size);
+}
+
+static struct dict_table *grow(struct dict_table *old)
+{
+	size_t nr_buckets = old ? 2 * old->nr_buckets : FIRST_BUCKETS;
+	struct dict_table *table = calloc(1, sizeof(*table) + nr_buckets * sizeof(void *));
+
+	if (!table)
+		return NULL;
+	if (old)
+		*table = *old;
+	free(old);
+	table->nr_buckets = nr_buckets;
+	for (struct dict_entry *entry = table->first; entry; entry = entry->next) {
+		struct dict_entry **bucket = bucket_of(table, entry);
+
+		entry->chain = *bucket;
+		*bucket = entry;
+	}
+	return table;
+}
+
+static void append(struct dict_table *table, struct dict_entry *entry, uint64_t hash)
+{
+	struct dict_entry **bucket = &table->buckets[hash & (table->nr_buckets - 1)];
+
+	entry->chain = *bucket;
+	*bucket = entry;
+	entry->previous = table->last;
+	*(table->last ? &table->last->next : &table->first) = entry;
+	table->last = entry;
+	table->len++;
+	table->bytes += entry_size(entry->key_at, entry->key_size);
+}
+
+void *dict_insert(struct dict_table **table, const void *key, size_t key_size, size_t value_size)
 {
 	size_t key_at = roundup(value_size, sizeof(uint64_t));
 	struct dict_entry *entry;
-	unsigned int hash;
-	char *key_copy;
+	uint64_t hash;
+	void *known;
 
 	key_size = size_of(key, key_size);
-	HASH_VALUE(key, key_size, hash);
-	HASH_FIND_BYHASHVALUE(hh, *head, key, key_size, hash, entry);
-	if (entry)
-		return entry->value;
+	hash = hash_bytes(key, key_size);
+	known = find(*table, hash, key, key_size);
+	if (known || MAX(key_at, key_size) > UINT32_MAX)
+		return known;
 
-	entry = calloc(1, sizeof(*entry) + key_at + key_size + 1);
-	if (!entry)
-		return NULL;
-	key_copy = memcpy((char *)entry->value + key_at, key, key_size);
-	HASH_ADD_KEYPTR_BYHASHVALUE(hh, *head, key_copy, key_size, hash, entry);
-	if (!entry->hh.tbl) {
+	entry = calloc(1, entry_size(key_at, key_size));
+	/* A table that cannot grow only gets slower. */
+	if (entry && (!*table || (*table)->len >= (*table)->nr_buckets))
+		*table = grow(*table) ?: *table;
+	if (!entry || !*table) {
 		free(entry);
 		return NULL;
 	}
+	entry->key_at = key_at;
+	entry->key_size = key_size;
+	memcpy(key_of(entry), key, key_size);
+	append(*table, entry, hash);
 	return entry->value;
 }
 
-void dict_delete(struct dict_entry **head, const void *value)
+void dict_delete(struct dict_table **dict, const void *value)
 {
-	struct dict_entry *entry = entry_of(value);
+	struct dict_table *table = *dict;
+	struct dict_entry *entry = entry_of(value), **link = bucket_of(table, entry);
 
-	HASH_DELETE(hh, *head, entry);
+	while (*link != entry)
+		link = &(*link)->chain;
+	*link = entry->chain;
+	*(entry->previous ? &entry->previous->next : &table->first) = entry->next;
+	*(entry->next ? &entry->next->previous : &table->last) = entry->previous;
+	table->bytes -= entry_size(entry->key_at, entry->key_size);
 	free(entry);
+	if (!--table->len)
+		free(take(*dict));
 }
 
 const void *dict_key_of(const void *value)
 {
-	return value ? entry_of(value)->hh.key : NULL;
+	return value ? key_of(entry_of(value)) : NULL;
 }
 
 size_t dict_key_size(const void *value)
 {
-	return entry_of(value)->hh.keylen;
+	return entry_of(value)->key_size;
 }
 
-size_t dict_count(const struct dict_entry *head)
+size_t dict_count(const struct dict_table *table)
 {
-	return HASH_COUNT(head);
+	return table ? table->len : 0;
+}
+
+size_t dict_footprint(const struct dict_table *table)
+{
+	/* Its share of the buckets, and what malloc() adds to a block. */
+	const size_t overhead = 2 * sizeof(void *) + 16;
+
+	return table ? table->bytes + table->len * overhead : 0;
 }
 
 void(dict_free)(void *dict)
 {
-	struct dict_entry **head = dict, *entry = *head;
+	struct dict_table *table = take(*(struct dict_table **)dict);
 
-	HASH_CLEAR(hh, *head);
-	while (entry) {
-		struct dict_entry *next = entry->hh.next;
-
+	for (struct dict_entry *entry = table ? table->first : NULL, *next; entry; entry = next) {
+		next = entry->next;
 		free(entry);
-		entry = next;
 	}
+	free(table);
+}
+
+void *dict_first_value(const struct dict_table *table)
+{
+	return table ? value_of(table->first) : NULL;
 }
 
 void *dict_value_after(const void *value)
 {
-	return dict_value_of(entry_of(value)->hh.next);
+	return value_of(entry_of(value)->next);
 }

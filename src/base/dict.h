@@ -11,7 +11,7 @@
 /* The two typed pointers are never used: they carry the types for the macros below. */
 #define DICT_FIELDS(key, value)                  \
 	union {                                  \
-		struct dict_entry *head;         \
+		struct dict_table *table;        \
 		__typeof__(key) const *key_type; \
 		__typeof__(value) *value_type;   \
 	}
@@ -53,15 +53,22 @@ DEFINE_SET(string_set, char);
 #define dict_key(dict, value) \
 	((__typeof__(*(dict)->key_type) *)dict_key_of(DICT_VALUE(dict, value)))
 size_t dict_key_size(const void *value);
+/* The reverse of dict_key(), for values of their declared size. */
+#define dict_value(dict, key)                                                                 \
+	((__typeof__(*(dict)->value_type) *)((const char *)DICT_KEY(dict, key) -              \
+					     roundup(sizeof(__typeof__(*(dict)->value_type)), \
+						     sizeof(uint64_t))))
 
-#define dict_remove(dict, value) dict_delete(&(dict)->head, DICT_VALUE(dict, value))
-#define dict_len(dict) dict_count((dict)->head)
-#define dict_first(dict) ((__typeof__(*(dict)->value_type) *)dict_value_of((dict)->head))
+#define dict_remove(dict, value) dict_delete(&(dict)->table, DICT_VALUE(dict, value))
+#define dict_len(dict) dict_count((dict)->table)
+/* About how much memory it takes. */
+#define dict_bytes(dict) dict_footprint((dict)->table)
+#define dict_first(dict) ((__typeof__(*(dict)->value_type) *)dict_first_value((dict)->table))
 #define dict_next(value) ((__typeof__(*(value)) *)dict_value_after(value))
 
 /* Takes a pointer to any dict and leaves it empty; also serves as CLEANUP(dict_free). */
 void dict_free(void *dict);
-#define dict_free(dict) dict_free(&(dict)->head)
+#define dict_free(dict) dict_free(&(dict)->table)
 
 /* Declares `value`, a pointer to each in turn. The body may remove that one. */
 #define dict_for_each(value, dict)                                                              \
@@ -85,6 +92,8 @@ void dict_free(void *dict);
 #define dict_intern_sized(set, key, key_size) \
 	((__typeof__(*(set)->key_type) *)dict_key_of(DICT_GET_4(set, key, key_size, 0)))
 
+uint64_t hash_bytes(const void *start, size_t size);
+
 /* The rest serves the macros above. */
 
 #define DICT_STRING SIZE_MAX
@@ -94,21 +103,22 @@ void dict_free(void *dict);
 #define DICT_KEY_SIZE(dict) \
 	_Generic((dict)->key_type, const char * : DICT_STRING, default : sizeof(__typeof__(*(dict)->key_type)))
 #define DICT_FIND_2(dict, key) DICT_FIND_3(dict, key, DICT_KEY_SIZE(dict))
-#define DICT_FIND_3(dict, key, key_size)                                                    \
-	((__typeof__(*(dict)->value_type) *)dict_look_up((dict)->head, DICT_KEY(dict, key), \
+#define DICT_FIND_3(dict, key, key_size)                                                     \
+	((__typeof__(*(dict)->value_type) *)dict_look_up((dict)->table, DICT_KEY(dict, key), \
 							 key_size))
 #define DICT_GET_2(dict, key) dict_get_sized(dict, key, sizeof(__typeof__(*(dict)->value_type)))
-#define DICT_GET_4(dict, key, key_size, value_size)                                         \
-	((__typeof__(*(dict)->value_type) *)dict_insert(&(dict)->head, DICT_KEY(dict, key), \
+#define DICT_GET_4(dict, key, key_size, value_size)                                          \
+	((__typeof__(*(dict)->value_type) *)dict_insert(&(dict)->table, DICT_KEY(dict, key), \
 							key_size, value_size))
 
-struct dict_entry;
+struct dict_table;
 
-void *dict_look_up(const struct dict_entry *head, const void *key, size_t key_size);
-void *dict_insert(struct dict_entry **head, const void *key, size_t key_size, size_t value_size);
-void dict_delete(struct dict_entry **head, const void *value);
-size_t dict_count(const struct dict_entry *head);
+void *dict_look_up(const struct dict_table *table, const void *key, size_t key_size);
+void *dict_insert(struct dict_table **table, const void *key, size_t key_size, size_t value_size);
+void dict_delete(struct dict_table **dict, const void *value);
+size_t dict_count(const struct dict_table *table);
+size_t dict_footprint(const struct dict_table *table);
 /* These two pass NULL on. */
 const void *dict_key_of(const void *value);
-void *dict_value_of(struct dict_entry *entry);
+void *dict_first_value(const struct dict_table *table);
 void *dict_value_after(const void *value);

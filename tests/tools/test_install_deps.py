@@ -108,7 +108,7 @@ class Features(NeedsTest):
             "CLANG=gcc": "gcc 14 or newer, for BPF",
             "BPFTOOL=true": 'a bpftool that has "gen object"',
             "PKG_CONFIG=absent": "the program absent",
-            "CPPFLAGS=-nostdinc -DNAME='a b'": "the header <uthash.h>",
+            "CPPFLAGS=-nostdinc -DNAME='a b'": "the header <perfmon/pfmlib_perf_event.h>",
         }.items():
             with self.subTest(setting):
                 self.assertIn(complaint, self.make(setting)[0])
