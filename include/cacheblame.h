@@ -206,6 +206,13 @@ struct cacheblame_session_opts {
 
 	/* The folder that holds the kubelet's pods/ and containers/. NULL for /var/log. */
 	const char *pod_logs;
+
+	/*
+	 * The bytes that a profile may take, up to and including its writing; 0 for 4 GiB. Near
+	 * that, or a limit of the process or its cgroup, it sheds detail and keeps its totals. With
+	 * CACHEBLAME_BILL_PROCESS, this is a limit on the resident memory of the whole process.
+	 */
+	uint64_t max_memory;
 };
 
 /*

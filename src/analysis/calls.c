@@ -77,7 +77,7 @@ static int add_site(struct call_builder *builder, const struct site *site)
 	struct call_frame callee = {};
 
 	for (size_t depth = 0; depth < stack_depth(stack); depth++) {
-		const struct location *location = stack->frames[depth];
+		const struct location *location = stack_frame(stack, depth);
 
 		for (uint32_t i = 0; i < location->nr_lines; i++) {
 			struct call_frame caller = { location, &location->lines[i] };

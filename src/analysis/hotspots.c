@@ -115,7 +115,7 @@ static int add_site(struct hotspot_builder *builder, const struct site *site)
 	bool has_own = false;
 
 	for (size_t depth = 0; depth < stack_depth(stack); depth++) {
-		const struct location *location = stack->frames[depth];
+		const struct location *location = stack_frame(stack, depth);
 		struct location_hotspots *at = hotspots_at(builder, location);
 
 		if (!at || !at->of_line[0])

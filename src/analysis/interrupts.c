@@ -82,9 +82,9 @@ static bool is_in_interrupt(struct role_dict *known, const struct stack *stack)
 	bool in_softirq = false, returning = false;
 
 	for (size_t i = 0; i < stack->nr_kernel; i++) {
-		for (uint32_t line = 0; line < stack->frames[i]->nr_lines; line++) {
+		for (uint32_t line = 0; line < stack_frame(stack, i)->nr_lines; line++) {
 			enum frame_role role =
-				role_of(known, stack->frames[i]->lines[line].function);
+				role_of(known, stack_frame(stack, i)->lines[line].function);
 
 			if (role == FRAME_HARDIRQ && !returning)
 				return true;
@@ -101,7 +101,7 @@ static bool is_in_interrupt(struct role_dict *known, const struct stack *stack)
 static bool is_readable(const struct stack *stack)
 {
 	for (size_t i = 1; i < stack->nr_kernel; i++) {
-		if (stack->frames[i]->named)
+		if (stack_frame(stack, i)->named)
 			return true;
 	}
 	return false;
@@ -110,14 +110,16 @@ static bool is_readable(const struct stack *stack)
 /* The kernel's entry code has no caller either, but there that is the whole of the stack. */
 static bool is_cut(const struct stack *stack)
 {
-	return stack->nr_kernel && (stack->end == STACK_DROPPED || !stack->frames[0]->named);
+	if (stack->end == STACK_SHED)
+		return !stack->nr_user;
+	return stack->nr_kernel && (stack->end == STACK_DROPPED || !stack_frame(stack, 0)->named);
 }
 
 static int add_site(struct interrupts *interrupts, struct role_dict *known,
-		    const struct site_key *site, const struct sample_sum *from)
+		    const struct kept_site *site, const struct sample_sum *from)
 {
 	size_t nr_events = interrupts->profile->snapshot->nr_events;
-	struct owner owner = owner_reduce(&site->owner, CACHEBLAME_BY_PROCESS);
+	struct owner owner = owner_reduce(&site->sample->owner, CACHEBLAME_BY_PROCESS);
 	struct interrupt_sum *const targets[] = {
 		interrupts->whole,
 		dict_get_sized(&interrupts->owners, &owner,

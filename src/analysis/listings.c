@@ -7,7 +7,7 @@ static int add_site(struct listings *listings, const struct weighted_stacks *wei
 		    const struct site *site)
 {
 	const struct stack *stack = site->key.stack;
-	const struct location *leaf = stack_depth(stack) ? stack->frames[0] : NULL;
+	const struct location *leaf = stack_depth(stack) ? stack_frame(stack, 0) : NULL;
 	const struct source_line place =
 		leaf ? leaf->lines[0] : (struct source_line){ .function = stack_marker(stack) };
 	const struct listing_key key = { place.function, place.source };

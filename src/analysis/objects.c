@@ -26,7 +26,7 @@ static const char *maker_of(const struct stack *stack)
 	const char *in_library = NULL;
 
 	for (size_t i = 0; i < stack_depth(stack); i++) {
-		const struct location *frame = stack->frames[i];
+		const struct location *frame = stack_frame(stack, i);
 		const char *function = frame->lines[frame->nr_lines - 1].function;
 
 		if (is_allocator(function))

@@ -37,12 +37,13 @@ static int descend(struct path_tree *tree, uint32_t *at, const char *name, bool 
 	return 0;
 }
 
-int path_tree_add(struct path_tree *tree, const char *command, const struct path *path,
+int path_tree_add(struct path_tree *tree, const char *command, const struct kept_site *site,
 		  uint32_t *leaf)
 {
+	CLEANUP(freep) struct path *path = path_new(site);
 	int ret;
 
-	if (!tree->calls.len && !array_push(&tree->calls))
+	if (!path || (!tree->calls.len && !array_push(&tree->calls)))
 		return -ENOMEM;
 	*leaf = CALL_ROOT;
 	ret = descend(tree, leaf, command, false);

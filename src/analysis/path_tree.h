@@ -21,7 +21,7 @@ struct path_tree {
 	DICT(uint32_t[3], uint32_t) children;
 };
 
-/* Gives the index of the path's last call, below a call named `command`. */
-int path_tree_add(struct path_tree *tree, const char *command, const struct path *path,
+/* Gives the index of the last call of the site's path, below a call named `command`. */
+int path_tree_add(struct path_tree *tree, const char *command, const struct kept_site *site,
 		  uint32_t *leaf);
 void path_tree_free(struct path_tree *tree);

@@ -18,7 +18,7 @@ static struct shared_line_key line_key_of(const struct site_key *site)
 static int add_use(struct shared_line *line, const struct site_key *site, uint64_t samples)
 {
 	const struct line_access *access = &site->access->line;
-	const struct location *leaf = stack_depth(site->stack) ? site->stack->frames[0] : NULL;
+	const struct location *leaf = stack_depth(site->stack) ? stack_frame(site->stack, 0) : NULL;
 	const struct line_use_key key = { site->owner, site->thread,
 					  leaf ? leaf->lines[0].function : NULL,
 					  access->position % CACHE_LINE_BYTES };

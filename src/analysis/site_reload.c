@@ -82,7 +82,7 @@ static const struct victim *victim_of(const struct site_reloads *reloads, const 
 }
 
 static int add_site(struct site_reloads *reloads, struct claims_dict *groups,
-		    const struct site_key *key, const struct wait_sum *wait, int curve)
+		    const struct sample_key *key, const struct wait_sum *wait, int curve)
 {
 	const struct victim *victim = victim_of(reloads, &key->owner);
 	const struct claims_key group = { victim, key->migrated ? CAUSE_MIGRATED
@@ -117,7 +117,7 @@ int site_reloads_estimate(struct site_reloads *reloads, const struct profile *pr
 	ret = victims_estimate(&reloads->victims, profile->snapshot, event, CACHEBLAME_BY_PROCESS,
 			       RELOAD_OF_COUNTS);
 	dict_for_each_entry(key, wait, &profile->waits)
-		ret = ret ?: add_site(reloads, &groups, key, wait, curve);
+		ret = ret ?: add_site(reloads, &groups, key->sample, wait, curve);
 	dict_for_each_entry(key, claims, &groups) {
 		if (!ret)
 			settle(claims, key->victim->after[key->cause].value);

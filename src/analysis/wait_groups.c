@@ -77,11 +77,12 @@ static int diagnose(struct diagnosis *found, struct sign_cache *cache, const str
 	if (site->preempted)
 		return 0;
 	for (size_t i = 0; i < stack_depth(site->stack); i++) {
-		size_t *known = dict_get(cache, &site->stack->frames[i]);
+		const struct location *frame = stack_frame(site->stack, i);
+		size_t *known = dict_get(cache, &frame);
 
 		if (!known)
 			return -ENOMEM;
-		*known = *known ?: 1 + first_sign(site->stack->frames[i]);
+		*known = *known ?: 1 + first_sign(frame);
 		if (*known - 1 < first) {
 			first = *known - 1;
 			*found = (struct diagnosis){ signs[first].reason, i };
@@ -110,10 +111,11 @@ static void find_place(struct wait_group_key *key, const struct stack *stack, si
 
 	for (size_t choice = 0; !found && choice < ARRAY_SIZE(choices); choice++) {
 		for (size_t i = from; i < stack_depth(stack) && found < WAIT_GROUP_FRAMES; i++) {
-			int line = choices[choice](stack->frames[i]);
+			int line = choices[choice](stack_frame(stack, i));
 
 			if (line >= 0)
-				key->functions[found++] = stack->frames[i]->lines[line].function;
+				key->functions[found++] =
+					stack_frame(stack, i)->lines[line].function;
 		}
 	}
 }

@@ -51,7 +51,7 @@ static int find_scales(struct weighted_stacks *weighted)
 	CLEANUP(rows_free) struct rows rows = {};
 
 	dict_for_each_entry(key, sums, &weighted->profile->samples) {
-		uint64_t *weights = dict_get_sized(&sampled, &key->owner,
+		uint64_t *weights = dict_get_sized(&sampled, &key->sample->owner,
 						   snapshot->nr_events * sizeof(*weights));
 
 		if (!weights)
@@ -116,8 +116,7 @@ bool weighted_stacks_step(const struct weighted_stacks *weighted, struct site *s
 	site->entry = site->entry ? dict_next(site->entry) : first;
 	if (!site->entry)
 		return false;
-	site->key = weighted->of_waits ? *dict_key(&profile->waits, site->entry)
-				       : *dict_key(&profile->samples, site->entry);
+	site->key = site_key_of(site_as_kept(site));
 	scales = dict_find(&weighted->scales, &site->key.owner);
 	for (size_t i = 0; i < weighted->nr_values; i++)
 		site->sums[i] = sum_at(weighted, site, i, scales ? scales[i] : 1);

@@ -81,6 +81,11 @@ struct site {
 	struct stack_sum sums[VALUE_LIMIT];
 };
 
+static inline const struct kept_site *site_as_kept(const struct site *site)
+{
+	return dict_key_of(site->entry);
+}
+
 /* Steps through the sites in focus: `for (struct site site = {}; weighted_stacks_next(w, &site);)`.
  */
 bool weighted_stacks_next(const struct weighted_stacks *weighted, struct site *site);

@@ -4,6 +4,7 @@
 #include "base/append.h"
 #include "base/clock.h"
 #include "base/cpu_list.h"
+#include "base/size.h"
 #include "collect/cgroup/choose.h"
 #include "output/counts/columns.h"
 #include "session/session.h"
@@ -44,6 +45,13 @@ static int parse_call_graph(void *field, const char *text, struct cacheblame_err
 	if (settings->unwind != CACHEBLAME_UNWIND_DWARF)
 		return fail_usage(err, "only dwarf takes a size");
 	return parse_number(size + 1, 1, UINT32_MAX, &settings->stack_bytes, err);
+}
+
+static int parse_size(void *field, const char *text, struct cacheblame_error *err)
+{
+	int result = size_parse(text, field, err);
+
+	return result ?: *(uint64_t *)field ? 0 : fail_usage(err, "'%s' is no memory at all", text);
 }
 
 static const struct option_spec targets[] = {
@@ -172,6 +180,11 @@ static const struct option_spec stacks[] = {
 	  .argument = "N",
 	  .help = "distinct stacks within about a second; the rest share an overflow row",
 	  SETS_NUMBER(max_stacks, 1, UINT32_MAX) },
+	{ .name = "max-memory",
+	  .argument = "SIZE",
+	  .help = "near this much memory (4G by default), shed detail and keep the totals",
+	  FIELD_OF(OPTION_CUSTOM, uint64_t *, max_memory),
+	  .parse = parse_size },
 	{ .name = "debuginfod",
 	  .help = "fetch missing debug files from the servers in DEBUGINFOD_URLS",
 	  SETS_FLAG(debuginfod) },
@@ -262,6 +275,7 @@ const struct option_name measure_flags[] = {
 	{ "`cpus`", "-C" },
 	{ "`events`", "-e" },
 	{ "`frequency`", "-F" },
+	{ "`max_memory`", "--max-memory" },
 	{ "`max_overhead`", "--max-overhead" },
 	{ "`max_stacks`", "--max-stacks" },
 	{ "`max_tasks`", "--max-tasks" },
@@ -298,6 +312,7 @@ struct cacheblame_session_opts measure_session_opts(const struct measure_setting
 		.blame = settings->blame,
 		.max_tasks = settings->max_tasks,
 		.max_stacks = settings->max_stacks,
+		.max_memory = settings->max_memory,
 		.stack_bytes = settings->stack_bytes,
 		.profile = settings->profile,
 		.debuginfod = settings->debuginfod,

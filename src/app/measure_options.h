@@ -32,6 +32,7 @@ struct measure_settings {
 	enum cacheblame_mode mode;
 	enum cacheblame_unwind unwind;
 	uint64_t max_stacks;
+	uint64_t max_memory;
 	uint64_t stack_bytes;
 	bool debuginfod;
 	bool data;

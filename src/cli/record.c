@@ -10,7 +10,7 @@
 #include "output/cell.h"
 #include "output/report/report.h"
 #include "pprof/load.h"
-#include "pprof/pprof.h"
+#include "session/profile_file.h"
 #include "symbols/runtimes.h"
 
 /* Stacks and names tell what other users' programs do. */
@@ -133,17 +133,13 @@ static void rescue(const void *bytes, size_t size, struct cacheblame_error *err)
 		error_set_remedy(err, "the profile was saved as %s instead", path);
 }
 
-static int save(struct output_file *file, const struct profile *profile, size_t *size,
+static int save(struct output_file *file, const struct profile_file *encoded,
 		struct cacheblame_error *err)
 {
-	CLEANUP(freep) void *bytes = NULL;
-	int result = pprof_encode(profile, &bytes, size, err);
+	int result = write_bytes(file, encoded->bytes, encoded->size, err);
 
-	if (result)
-		return result;
-	result = write_bytes(file, bytes, *size, err);
 	if (result && result != -EPIPE)
-		rescue(bytes, *size, err);
+		rescue(encoded->bytes, encoded->size, err);
 	return result;
 }
 
@@ -185,41 +181,44 @@ static int summarise(const struct profile *profile, const char *path, struct out
 	return report_write(profile, &request, out, NULL, err);
 }
 
-static int deliver(struct foreground *foreground, struct results *results, struct profile *profile,
-		   struct cacheblame_error *err)
+static int deliver(struct foreground *foreground, struct results *results,
+		   const struct profile_file *file, struct cacheblame_error *err)
 {
 	const struct record_settings *settings = results->settings;
 	bool announce = !results->profile.in_place && !settings->measure.quiet;
-	size_t size = 0;
-	int result;
+	int result = save(&results->profile, file, err);
 
-	snprintf(profile->recording.target, sizeof(profile->recording.target), "%s",
-		 foreground->target);
-	profile->recording.whole_run = foreground->run.saw_whole_command;
-	result = save(&results->profile, profile, &size, err);
 	if (result)
 		return result;
-
-	result = summarise(profile, results->profile.in_place ? DEFAULT_PROFILE : settings->path,
+	result = summarise(file->profile,
+			   results->profile.in_place ? DEFAULT_PROFILE : settings->path,
 			   &results->summary.out, err);
 	if (!result)
 		result = destination_commit(&results->summary, err);
-	say_warnings(&profile->snapshot->warnings, &foreground->said);
+	say_warnings(&file->profile->snapshot->warnings, &foreground->said);
 	if (announce)
-		say_where(settings->path, size);
+		say_where(settings->path, file->size);
 	return result;
+}
+
+static struct recording_subject subject_of(const struct foreground *foreground)
+{
+	return (struct recording_subject){ foreground->target, foreground->run.saw_whole_command };
 }
 
 static int report(struct foreground *foreground, void *results, struct cacheblame_error *err)
 {
-	CLEANUP(profile_freep) struct profile *profile = NULL;
+	const struct recording_subject subject = subject_of(foreground);
+	CLEANUP(profile_file_free) struct profile_file file = {};
 	int result;
 
 	if (foreground->shows_progress)
 		say_progress("naming the functions");
-	result = session_profile(foreground->run.session, &profile, err);
+	result = session_encode_profile(foreground->run.session, &subject, NAMES_OWN, &file, err);
 	clear_progress();
-	return result ?: deliver(foreground, results, profile, err);
+	/* The summary gets its memory. */
+	cacheblame_session_close(take(foreground->run.session));
+	return result ?: deliver(foreground, results, &file, err);
 }
 
 static bool is_of_whole_machine(const struct foreground *foreground)
@@ -249,16 +248,22 @@ static int simulate(struct foreground *foreground, struct results *results, bool
 		    struct cacheblame_error *err)
 {
 	CLEANUP(simulation_close) struct simulation simulation = {};
-	CLEANUP(profile_freep) struct profile *profile = NULL;
+	CLEANUP(profile_file_free) struct profile_file file = {};
 	const struct simulated_events *events = &simulation.events;
+	struct recording_subject subject;
 	const struct output *out = &results->summary.out;
 	int result = simulated_run_open(foreground, &simulation, &results->settings->simulation,
 					piped, err);
 
 	if (!result && out->sort)
 		result = report_check_summary_sort(events->at, events->len, false, out, err);
-	return result ?: simulated_run(foreground, &simulation, &profile, err)
-		      ?: deliver(foreground, results, profile, err);
+	result = result ?: simulated_run(foreground, &simulation, &file.profile, err);
+	if (result)
+		return result;
+	subject = subject_of(foreground);
+	recording_set_subject(&file.profile->recording, &subject);
+	return pprof_encode(file.profile, &file.bytes, &file.size, err)
+		       ?: deliver(foreground, results, &file, err);
 }
 
 static int run_record(void *parsed, char **operands)

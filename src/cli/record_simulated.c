@@ -26,6 +26,7 @@ static const char *first_unfit_option(const struct measure_settings *settings)
 		{ settings->unwind != CACHEBLAME_UNWIND_AUTO, "--unwind" },
 		{ settings->stack_bytes, "--stack-size" },
 		{ settings->max_stacks, "--max-stacks" },
+		{ settings->max_memory, "--max-memory" },
 		{ settings->max_tasks, "--max-tasks" },
 		{ settings->data, "--data" },
 	};

@@ -5,10 +5,13 @@
 #include "base/error.h"
 #include "bpf/shared.h"
 #include "collect/budget.h"
+#include "collect/folding.h"
 #include "collect/sample_key.h"
-#include "collect/snapshot.h"
 
 struct collector;
+
+/* Without names. The value is for its holder. */
+DEFINE_DICT(sample_keys, struct sample_key, bool);
 
 /* An aggregate that is keyed by a stack. The owner has no names yet; see collector_name(). */
 struct aggregate {
@@ -76,6 +79,18 @@ int collector_total(struct collector *collector, struct snapshot **snapshot,
 
 /* Gives a key from the sink its last names, which stay valid until the next call here. */
 void collector_name(struct collector *collector, struct sample_key *key);
+
+/* The next five are for a collector with a profile. The first is about how much its sums take. */
+size_t collector_kept_bytes(const struct collector *collector);
+void collector_visit_owners(const struct collector *collector, owner_visit_fn *visit,
+			    void *context);
+/* Brings the sink and the sums up to date, but for the counts of tasks that live. */
+int collector_catch_up(struct collector *collector, struct cacheblame_error *err);
+/* Folds the chosen owners and adds `warnings`, or does nothing. `folds` then uses its names. */
+int collector_fold(struct collector *collector, struct folds *folds,
+		   const struct warnings *warnings);
+/* Forgets the names that neither its sums nor the sink's need. */
+void collector_sweep_names(struct collector *collector, const struct sample_keys *in_use);
 
 bool collector_target_gone(struct collector *collector);
 const struct event_info *collector_events(const struct collector *collector, size_t *nr_events);

@@ -41,6 +41,18 @@ ProtobufCAllocator arena_allocator(struct arena *arena)
 	return (ProtobufCAllocator){ allocate, keep, arena };
 }
 
+void arena_reuse(struct arena *arena, uint64_t budget)
+{
+	if (arena->blocks.len == 1) {
+		arena->room += arena->next - (char *)arena->blocks.at[0];
+		arena->next = arena->blocks.at[0];
+	} else {
+		arena_free(arena);
+		*arena = (struct arena){};
+	}
+	arena->budget = budget;
+}
+
 void arena_free(struct arena *arena)
 {
 	array_for_each(block, &arena->blocks)

@@ -17,5 +17,7 @@ struct arena {
 };
 
 ProtobufCAllocator arena_allocator(struct arena *arena);
+/* Takes back all that was handed out, and starts again with this budget. */
+void arena_reuse(struct arena *arena, uint64_t budget);
 /* Also serves as CLEANUP(arena_free). */
 void arena_free(struct arena *arena);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "pprof/gzip.h"
 #include "pprof/pprof.h"
 #include "profile/sample_type.h"
 
@@ -29,25 +30,35 @@ enum sample_label {
 	LABEL_THREAD,
 	LABEL_OBJECT,
 	LABEL_LEVEL,
+	LABEL_SHED,
 	SAMPLE_LABELS,
 };
 
 extern const char *const sample_label_names[SAMPLE_LABELS];
 
+/* Earlier releases refuse an end that they do not know, but pass over LABEL_SHED. */
+#define SHED_STORED_AS STACK_DROPPED
+
 /* A layout has the name, offset and size of each member in one list. */
 #define MEMBER_CELLS 3
 
-/* The reader's limits. */
+/* The reader's limits, which the writer keeps. */
 #define TYPE_SIZE_LIMIT (UINT64_C(1) << 48)
 #define FILE_LIMIT (1024 * MIB) /* compressed or not */
 #define NAME_LIMIT 16384	/* bytes in the name of a process, a cgroup or a mapped file */
 #define WARNING_LIMIT 4096
 #define FRAME_LIMIT (UINT64_C(1) << 28) /* in all samples, inlined ones included */
+#define PARSE_LIMIT (4096 * MIB)	/* as metadata_parse_bytes() counts */
 
 /* The checksum of the samples' values, which ties them and their order to the comment. */
 uint32_t format_checksum(uint32_t checksum, const int64_t *values, size_t nr_values);
 
-/* Strings are stored as SPELL_NAME spells them. This interns the raw bytes in `pool`. */
+/*
+ * Strings are stored as SPELL_NAME spells them. One over NAME_LIMIT, as the path of a very deep
+ * cgroup can be, is cut and ends in its hash. The caller frees it. NULL when out of memory.
+ */
+char *format_escape(const char *raw);
+/* Interns the raw bytes in `pool`. */
 int format_unescape(const void *text, size_t length, struct string_set *pool, const char **raw);
 
 /* pprof and JSON have no larger integers. */
@@ -63,6 +74,9 @@ static inline int64_t format_integer(uint64_t value)
 char *metadata_write(const struct profile *profile, const struct wait_sum *const *waits,
 		     size_t nr_waits, uint32_t checksum, bool in_ascii);
 
+/* The memory that reading the comment would take. */
+uint64_t metadata_parse_bytes(const char *text, size_t length);
+
 /* What the comment says about the samples. */
 struct metadata {
 	json_t *document;
@@ -77,8 +91,9 @@ int metadata_read(const char *text, size_t length, struct profile **result,
 int metadata_wait_curve(const struct metadata *metadata, size_t index, struct curve *curve);
 void metadata_free(struct metadata *metadata);
 
-/* Between a profile and the uncompressed message. Messages in `err` do not name the file. */
-int message_pack(const struct profile *profile, enum type_names names, void **bytes, size_t *size);
+/* Fails with -EFBIG where the reader would. */
+int message_pack(const struct profile *profile, enum type_names names, struct gzip_writer *into);
+/* Of the uncompressed message. A message in `err` does not name the file. */
 int message_unpack(const void *bytes, size_t size, struct profile **profile,
 		   struct cacheblame_error *err);
 

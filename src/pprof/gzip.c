@@ -9,6 +9,7 @@
 #define GZIP_WINDOW (MAX_WBITS + 16)
 /* Half the time of the default level, for a file that is a twentieth larger. */
 #define GZIP_LEVEL 4
+#define FIRST_ROOM 16384
 
 /* Real profiles expand about five times. A bomb expands a thousand times. */
 #define EXPANSION_LIMIT 100
@@ -19,39 +20,95 @@ static uint64_t expanded_limit(size_t packed_size)
 	return MIN(FILE_LIMIT, MAX(EXPANSION_FLOOR, (uint64_t)packed_size * EXPANSION_LIMIT));
 }
 
-static int deflate_with(int strategy, const void *bytes, size_t size, void **packed,
-			size_t *packed_size)
-{
-	z_stream stream = { .next_in = bytes, .avail_in = size };
-	CLEANUP(freep) void *buffer = NULL;
-	int status = Z_MEM_ERROR;
+struct gzip_writer {
+	z_stream stream;
+	unsigned char *packed;
+};
 
-	if (deflateInit2(&stream, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, 8, strategy))
+struct plain_bytes {
+	const void *at;
+	size_t size;
+};
+
+static int make_room(struct gzip_writer *writer)
+{
+	z_stream *stream = &writer->stream;
+	size_t more = MAX(stream->total_out / 2, FIRST_ROOM);
+	unsigned char *larger = realloc(writer->packed, stream->total_out + more);
+
+	if (!larger)
 		return -ENOMEM;
-	stream.avail_out = deflateBound(&stream, size);
-	stream.next_out = buffer = malloc(stream.avail_out);
-	if (buffer)
-		status = deflate(&stream, Z_FINISH);
-	deflateEnd(&stream);
-	if (status != Z_STREAM_END)
-		return -ENOMEM;
-	*packed = take(buffer);
-	*packed_size = stream.total_out;
+	writer->packed = larger;
+	stream->next_out = larger + stream->total_out;
+	stream->avail_out = more;
 	return 0;
+}
+
+static int run_deflate(struct gzip_writer *writer, int flush)
+{
+	z_stream *stream = &writer->stream;
+	int status = Z_OK;
+
+	while (flush == Z_FINISH ? status != Z_STREAM_END : stream->avail_in > 0) {
+		if (!stream->avail_out && make_room(writer))
+			return -ENOMEM;
+		status = deflate(stream, flush);
+	}
+	return stream->total_out > FILE_LIMIT ? -EFBIG : 0;
+}
+
+int gzip_write(struct gzip_writer *writer, const void *bytes, size_t size)
+{
+	if (size > FILE_LIMIT - writer->stream.total_in)
+		return -EFBIG;
+	writer->stream.next_in = bytes;
+	writer->stream.avail_in = size;
+	return run_deflate(writer, Z_NO_FLUSH);
+}
+
+static int deflate_with(int strategy, gzip_source_fn *source, const void *context,
+			struct gzip_writer *writer)
+{
+	int ret;
+
+	free(writer->packed);
+	*writer = (struct gzip_writer){};
+	if (deflateInit2(&writer->stream, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, 8, strategy))
+		return -ENOMEM;
+	ret = source(context, writer) ?: run_deflate(writer, Z_FINISH);
+	deflateEnd(&writer->stream);
+	return ret;
+}
+
+int gzip_compress_from(gzip_source_fn *source, const void *context, void **packed,
+		       size_t *packed_size)
+{
+	struct gzip_writer writer = {};
+	int ret = deflate_with(Z_DEFAULT_STRATEGY, source, context, &writer);
+
+	/* Endless recursion compresses like a bomb. Without matches, eight to one is the most. */
+	if (!ret && writer.stream.total_in > expanded_limit(writer.stream.total_out))
+		ret = deflate_with(Z_HUFFMAN_ONLY, source, context, &writer);
+	if (ret) {
+		free(writer.packed);
+		return ret;
+	}
+	*packed = writer.packed;
+	*packed_size = writer.stream.total_out;
+	return 0;
+}
+
+static int write_plain(const void *context, struct gzip_writer *writer)
+{
+	const struct plain_bytes *plain = context;
+
+	return gzip_write(writer, plain->at, plain->size);
 }
 
 int gzip_compress(const void *bytes, size_t size, void **packed, size_t *packed_size)
 {
-	int ret;
-
-	if (size > FILE_LIMIT)
-		return -EFBIG;
-	ret = deflate_with(Z_DEFAULT_STRATEGY, bytes, size, packed, packed_size);
-	if (ret || size <= expanded_limit(*packed_size))
-		return ret;
-	/* Endless recursion compresses like a bomb. Without matches, eight to one is the most. */
-	free(take(*packed));
-	return deflate_with(Z_HUFFMAN_ONLY, bytes, size, packed, packed_size);
+	return gzip_compress_from(write_plain, &(struct plain_bytes){ bytes, size }, packed,
+				  packed_size);
 }
 
 /* Returns zlib's status. Stops once the output is over `limit`. */

@@ -29,19 +29,17 @@ static uint64_t object_id(struct message_tables *tables, const struct data_objec
 	message->made_by_end = object->made_by ? object->made_by->end : 0;
 	while (object->made_by && message->n_made_by < depth) {
 		known->location_ids[message->n_made_by] =
-			tables_location(tables, object->made_by->frames[message->n_made_by]);
+			tables_frame(tables, object->made_by, message->n_made_by);
 		message->n_made_by++;
 	}
 	return known->id;
 }
 
-Pprof__Data *tables_data(struct message_tables *tables, const struct data_access *access)
+void tables_data(struct message_tables *tables, const struct data_access *access,
+		 Pprof__Data *message)
 {
-	Pprof__Data *message = tables_check(tables, dict_get(&tables->data, &access));
 	const struct line_access *line = &access->line;
 
-	if (!message || message->object)
-		return message;
 	pprof__data__init(message);
 	message->object = object_id(tables, access->object);
 	message->level = access->source.level;
@@ -57,5 +55,4 @@ Pprof__Data *tables_data(struct message_tables *tables, const struct data_access
 	message->sightings = line->sightings;
 	message->width = line->width;
 	message->writes = line->writes;
-	return message;
 }

@@ -14,22 +14,38 @@
 /* A byte that is escaped takes four. */
 #define SHORTENED_LABEL (LONGEST_PORTABLE_LABEL / 4 - 8)
 
-struct sample_entry {
-	Pprof__Sample message;
-	Pprof__Label *labels[LABEL_LIMIT];
-	const struct wait_sum *wait;
-	int64_t values[]; /* then the location ids */
+/* Those of the last sample, which the next one often shares in part. */
+struct label_list {
+	Pprof__Label at[LABEL_LIMIT];
+	Pprof__Label *pointers[LABEL_LIMIT];
+	size_t len;
+	const struct sample_key *key;
+	size_t nr_of_key; /* the first so many follow from that alone */
 };
 
+/* A value of the profile's `samples` or `waits`. */
+struct listed_site {
+	const struct kept_site *key;
+	const struct sample_sum *sums;
+	const struct wait_sum *wait;
+};
+
+/* Messages that follow each other are read as one, so each sample is packed by itself. */
 struct packer {
 	const struct profile *profile;
 	enum type_names names;
+	struct gzip_writer *into;
 	struct sample_types columns;
 	struct site_reloads reloads[EVENT_LIMIT];
 	struct message_tables tables;
-	DICT(size_t, Pprof__ValueType) types;  /* by column */
-	DICT(int64_t[4], Pprof__Label) labels; /* by its four fields */
-	ARRAY(struct sample_entry *) samples;
+	DICT(size_t, Pprof__ValueType) types; /* by column */
+	ARRAY(const struct wait_sum *) waits; /* in the order of their samples */
+	uint32_t checksum;
+
+	struct label_list labels;
+	ARRAY(uint64_t) location_ids;
+	uint8_t *packed;
+	size_t packed_room;
 };
 
 static bool is_too_long(const struct packer *packer, const char *text)
@@ -43,151 +59,169 @@ static bool is_too_long(const struct packer *packer, const char *text)
 
 /* With `text`, or else a time. A text that is shortened goes whole into the unit, which has no
  * other use then. */
-static void add_named_label(struct packer *packer, Pprof__Sample *sample, const char *name,
-			    const char *text, uint64_t time_ns)
+static void add_named_label(struct packer *packer, const char *name, const char *text,
+			    uint64_t time_ns)
 {
 	const char *unit = text ? NULL : "nanoseconds";
 	char shortened[SHORTENED_LABEL + sizeof("...")];
-	Pprof__Label *label;
-	int64_t key[4];
+	struct label_list *labels = &packer->labels;
+	Pprof__Label *label = labels->pointers[labels->len] = &labels->at[labels->len];
 
 	if (is_too_long(packer, text)) {
 		snprintf(shortened, sizeof(shortened), "%.*s...", SHORTENED_LABEL, text);
 		unit = text;
 		text = shortened;
 	}
-	key[0] = tables_string(&packer->tables, name);
-	key[1] = tables_string(&packer->tables, text);
-	key[2] = format_integer(time_ns);
-	key[3] = tables_string(&packer->tables, unit);
-	label = tables_check(&packer->tables, dict_get(&packer->labels, &key));
-	if (!label || sample->n_label == LABEL_LIMIT) {
-		packer->tables.failed = true;
-		return;
-	}
 	pprof__label__init(label);
-	label->key = key[0];
-	label->str = key[1];
-	label->num = key[2];
-	label->num_unit = key[3];
-	sample->label[sample->n_label++] = label;
+	label->key = tables_string(&packer->tables, name);
+	label->str = tables_string(&packer->tables, text);
+	label->num = format_integer(time_ns);
+	label->num_unit = tables_string(&packer->tables, unit);
+	labels->len++;
 }
 
-static void add_label(struct packer *packer, Pprof__Sample *sample, enum sample_label label,
-		      const char *text, uint64_t time_ns)
+static void add_label(struct packer *packer, enum sample_label label, const char *text,
+		      uint64_t time_ns)
 {
-	add_named_label(packer, sample, sample_label_names[label], text, time_ns);
+	add_named_label(packer, sample_label_names[label], text, time_ns);
 }
 
-static void add_cgroup_labels(struct packer *packer, Pprof__Sample *sample, const char *cgroup)
+static void add_cgroup_labels(struct packer *packer, const char *cgroup)
 {
 	struct cgroup_labels labels;
 
-	add_label(packer, sample, LABEL_CGROUP, cgroup, 0);
+	add_label(packer, LABEL_CGROUP, cgroup, 0);
 	if (!cgroup_labels_parse(cgroup, &packer->profile->snapshot->aliases, &labels))
 		return;
 	for (int i = 0; i < CGROUP_LABELS; i++) {
 		if (*labels.at[i])
-			add_named_label(packer, sample, cgroup_label_names[i], labels.at[i], 0);
+			add_named_label(packer, cgroup_label_names[i], labels.at[i], 0);
 	}
 }
 
-static void add_site_labels(struct packer *packer, Pprof__Sample *sample,
-			    const struct site_key *site)
+static void add_owner_labels(struct packer *packer, const struct sample_key *key)
 {
-	const struct owner *owner = &site->owner;
+	const struct owner *owner = &key->owner;
 	char pid[16], tid[16];
 
 	snprintf(pid, sizeof(pid), "%d", owner->pid);
-	snprintf(tid, sizeof(tid), "%d", (int)site->thread.tid);
+	snprintf(tid, sizeof(tid), "%d", (int)key->thread.tid);
 	if (owner->kind != CACHEBLAME_KIND_TASK)
-		add_label(packer, sample, LABEL_KIND, owner_kind_names[owner->kind], 0);
+		add_label(packer, LABEL_KIND, owner_kind_names[owner->kind], 0);
 	if (owner->pid != NO_ID)
-		add_label(packer, sample, LABEL_PID, pid, 0);
+		add_label(packer, LABEL_PID, pid, 0);
 	if (owner->start_ns)
-		add_label(packer, sample, LABEL_START, NULL, owner->start_ns);
+		add_label(packer, LABEL_START, NULL, owner->start_ns);
 	if (owner->comm)
-		add_label(packer, sample, LABEL_COMM, owner->comm, 0);
-	if (site->thread.tid)
-		add_label(packer, sample, LABEL_TID, tid, 0);
-	if (site->thread.comm)
-		add_label(packer, sample, LABEL_THREAD, site->thread.comm, 0);
+		add_label(packer, LABEL_COMM, owner->comm, 0);
+	if (key->thread.tid)
+		add_label(packer, LABEL_TID, tid, 0);
+	if (key->thread.comm)
+		add_label(packer, LABEL_THREAD, key->thread.comm, 0);
 	if (owner->host)
-		add_label(packer, sample, LABEL_HOST, owner->host, 0);
+		add_label(packer, LABEL_HOST, owner->host, 0);
 	if (owner->cgroup)
-		add_cgroup_labels(packer, sample, owner->cgroup);
-	if (site->stack->end != STACK_COMPLETE)
-		add_label(packer, sample, LABEL_END, stack_endings[site->stack->end].name, 0);
+		add_cgroup_labels(packer, owner->cgroup);
 }
 
-static void add_data(struct packer *packer, Pprof__Sample *sample, const struct data_access *access)
+static void set_labels(struct packer *packer, const struct listed_site *site)
 {
-	sample->data = tables_data(&packer->tables, access);
-	add_label(packer, sample, LABEL_OBJECT, access->object->name, 0);
-	if (access->source.level)
-		add_label(packer, sample, LABEL_LEVEL, memory_level_names[access->source.level], 0);
-}
+	const struct sample_key *key = site->key->sample;
+	const struct data_access *access = site->key->access;
+	enum stack_end end = site->key->stack->end;
+	struct label_list *labels = &packer->labels;
 
-static struct sample_entry *add_sample(struct packer *packer, const struct site_key *site)
-{
-	const char *marker = stack_endings[site->stack->end].marker;
-	size_t depth = stack_depth(site->stack), nr_values = packer->columns.len;
-	struct sample_entry **slot = array_push(&packer->samples);
-	Pprof__Sample *sample;
-
-	if (slot)
-		*slot = calloc(1, sizeof(**slot) + (nr_values + depth + 1) * sizeof(uint64_t));
-	if (!slot || !*slot) {
-		packer->tables.failed = true;
-		return NULL;
+	if (labels->key != key) {
+		labels->len = 0;
+		add_owner_labels(packer, key);
+		labels->key = key;
+		labels->nr_of_key = labels->len;
 	}
-	sample = &(*slot)->message;
-	pprof__sample__init(sample);
-	sample->n_value = nr_values;
-	sample->value = (*slot)->values;
-	sample->label = (*slot)->labels;
-	sample->location_id = (uint64_t *)&(*slot)->values[nr_values];
-	for (size_t i = 0; i < depth; i++)
-		sample->location_id[sample->n_location_id++] =
-			tables_location(&packer->tables, site->stack->frames[i]);
-	if (marker)
-		sample->location_id[sample->n_location_id++] =
-			tables_marker(&packer->tables, marker);
-	add_site_labels(packer, sample, site);
-	if (site->access)
-		add_data(packer, sample, site->access);
-	return *slot;
-}
-
-static void add_on_cpu(struct packer *packer, const struct site_key *key,
-		       const struct sample_sum *sums)
-{
-	struct sample_entry *sample = add_sample(packer, key);
-
-	for (size_t i = 0; sample && i < packer->columns.len; i++)
-		sample->values[i] =
-			format_integer(sample_type_of_sums(packer->columns.at[i], sums).weight);
-}
-
-static void add_off_cpu(struct packer *packer, const struct site_key *key,
-			const struct wait_sum *wait)
-{
-	struct sample_entry *sample = add_sample(packer, key);
-
-	if (!sample)
+	labels->len = labels->nr_of_key;
+	if (end != STACK_COMPLETE)
+		add_label(packer, LABEL_END,
+			  stack_endings[end == STACK_SHED ? SHED_STORED_AS : end].name, 0);
+	if (end == STACK_SHED)
+		add_label(packer, LABEL_SHED, "yes", 0);
+	if (access)
+		add_label(packer, LABEL_OBJECT, access->object->name, 0);
+	if (access && access->source.level)
+		add_label(packer, LABEL_LEVEL, memory_level_names[access->source.level], 0);
+	if (!site->wait)
 		return;
-	sample->wait = wait;
-	add_label(packer, &sample->message, LABEL_CAUSE, wait_cause_names[key->preempted], 0);
-	add_label(packer, &sample->message, LABEL_MIGRATED, key->migrated ? "yes" : "no", 0);
-	for (size_t i = 0; i < packer->columns.len; i++) {
-		struct sample_type type = packer->columns.at[i];
+	add_label(packer, LABEL_CAUSE, wait_cause_names[key->preempted], 0);
+	add_label(packer, LABEL_MIGRATED, key->migrated ? "yes" : "no", 0);
+}
 
-		sample->values[i] = format_integer(
-			type.kind == SAMPLE_TYPE_RELOAD
-				? site_reload_of(&packer->reloads[type.event], &key->owner, wait)
-					  .value
-				: sample_type_of_wait(type, wait).weight);
+static int set_location_ids(struct packer *packer, const struct stack *stack)
+{
+	const char *marker = stack_endings[stack->end].marker;
+
+	packer->location_ids.len = 0;
+	for (size_t i = 0; i < stack_depth(stack); i++) {
+		if (array_append(&packer->location_ids, tables_frame(&packer->tables, stack, i)))
+			return -ENOMEM;
 	}
+	return marker ? array_append(&packer->location_ids, tables_marker(&packer->tables, marker))
+		      : 0;
+}
+
+static uint64_t value_of(const struct packer *packer, const struct listed_site *site,
+			 struct sample_type type)
+{
+	if (!site->wait)
+		return sample_type_of_sums(type, site->sums).weight;
+	if (type.kind != SAMPLE_TYPE_RELOAD)
+		return sample_type_of_wait(type, site->wait).weight;
+	return site_reload_of(&packer->reloads[type.event], &site->key->sample->owner, site->wait)
+		.value;
+}
+
+static int write_part(struct packer *packer, const Pprof__Profile *part)
+{
+	size_t size = pprof__profile__get_packed_size(part);
+
+	if (packer->tables.failed)
+		return -ENOMEM;
+	if (packer->tables.nr_frames > FRAME_LIMIT)
+		return -EFBIG;
+	if (size >= packer->packed_room) {
+		free(packer->packed);
+		packer->packed_room = size + 1;
+		packer->packed = malloc(packer->packed_room);
+	}
+	if (!packer->packed)
+		return -ENOMEM;
+	return gzip_write(packer->into, packer->packed, pprof__profile__pack(part, packer->packed));
+}
+
+static int write_sample(struct packer *packer, const struct listed_site *site)
+{
+	Pprof__Sample sample = PPROF__SAMPLE__INIT, *only = &sample;
+	Pprof__Profile part = PPROF__PROFILE__INIT;
+	int64_t values[SAMPLE_TYPE_LIMIT];
+	Pprof__Data data;
+
+	if (set_location_ids(packer, site->key->stack) ||
+	    (site->wait && array_append(&packer->waits, site->wait)))
+		return -ENOMEM;
+	set_labels(packer, site);
+	for (size_t i = 0; i < packer->columns.len; i++)
+		values[i] = format_integer(value_of(packer, site, packer->columns.at[i]));
+	packer->checksum = format_checksum(packer->checksum, values, packer->columns.len);
+	if (site->key->access) {
+		tables_data(&packer->tables, site->key->access, &data);
+		sample.data = &data;
+	}
+	sample.n_location_id = packer->location_ids.len;
+	sample.location_id = packer->location_ids.at;
+	sample.n_value = packer->columns.len;
+	sample.value = values;
+	sample.n_label = packer->labels.len;
+	sample.label = packer->labels.pointers;
+	part.n_sample = 1;
+	part.sample = &only;
+	return write_part(packer, &part);
 }
 
 static bool is_type(const struct packer *packer, int64_t name)
@@ -240,37 +274,48 @@ static void add_type(struct packer *packer, size_t column)
 }
 
 /* Root first, so that stacks which share their callers lie side by side and compress well. */
-static int compare_samples(const void *first, const void *second)
+static int compare_sites(const void *first, const void *second)
 {
-	const Pprof__Sample *a = &(*(struct sample_entry *const *)first)->message;
-	const Pprof__Sample *b = &(*(struct sample_entry *const *)second)->message;
-	size_t in_a = a->n_location_id, in_b = b->n_location_id;
+	const struct stack *a = ((const struct listed_site *)first)->key->stack;
+	const struct stack *b = ((const struct listed_site *)second)->key->stack;
+	size_t in_a = stack_depth(a), in_b = stack_depth(b);
 
+	if (a->end != b->end)
+		return COMPARE(a->end, b->end);
 	for (; in_a && in_b; in_a--, in_b--) {
-		if (a->location_id[in_a - 1] != b->location_id[in_b - 1])
-			return COMPARE(a->location_id[in_a - 1], b->location_id[in_b - 1]);
+		if (a->numbers[in_a - 1] != b->numbers[in_b - 1])
+			return COMPARE(a->numbers[in_a - 1], b->numbers[in_b - 1]);
 	}
 	return COMPARE(in_a, in_b);
 }
 
-static char *write_metadata(const struct packer *packer)
+static int write_samples(struct packer *packer)
 {
-	CLEANUP(freep)
-	const struct wait_sum **waits = calloc(packer->samples.len + 1, sizeof(void *));
-	uint32_t checksum = 0;
-	size_t nr_waits = 0;
+	const struct profile *profile = packer->profile;
+	CLEANUP(array_free) ARRAY(struct listed_site) sites = {};
+	int ret = 0;
 
-	if (!waits)
-		return NULL;
-	array_for_each(sample, &packer->samples) {
-		checksum = format_checksum(checksum, (*sample)->values, packer->columns.len);
-		if ((*sample)->wait)
-			waits[nr_waits++] = (*sample)->wait;
-	}
-	/* Pyroscope cuts a long string at any byte, and then refuses the file if it is not UTF-8.
-	 */
-	return metadata_write(packer->profile, waits, nr_waits, checksum,
-			      packer->names == NAMES_PORTABLE);
+	dict_for_each_entry(key, sums, &profile->samples)
+		ret = ret ?: array_append(&sites, { key, .sums = sums });
+	dict_for_each_entry(key, wait, &profile->waits)
+		ret = ret ?: array_append(&sites, { key, .wait = wait });
+	array_sort(&sites, compare_sites);
+	array_for_each(site, &sites)
+		ret = ret ?: write_sample(packer, site);
+	return ret;
+}
+
+static int write_types(struct packer *packer)
+{
+	Pprof__Profile part = PPROF__PROFILE__INIT;
+	CLEANUP(freep) Pprof__ValueType **types = NULL;
+
+	sample_types_of(packer->profile->snapshot, &packer->columns);
+	for (size_t i = 0; i < packer->columns.len; i++)
+		add_type(packer, i);
+	part.sample_type = types =
+		tables_list(&packer->tables, &packer->types, &part.n_sample_type);
+	return write_part(packer, &part);
 }
 
 static void describe(const struct packer *packer, Pprof__Profile *message)
@@ -280,83 +325,73 @@ static void describe(const struct packer *packer, Pprof__Profile *message)
 
 	message->time_nanos = format_integer(snapshot->wall_ns);
 	message->duration_nanos = format_integer(snapshot->duration_ns);
-	if (!message->n_sample_type)
+	message->period_type = dict_first(&packer->types);
+	if (!message->period_type)
 		return;
-	message->default_sample_type = message->sample_type[0]->type;
-	message->period_type = message->sample_type[0];
+	message->default_sample_type = message->period_type->type;
 	if (first->kind == SAMPLE_TYPE_EVENT)
 		message->period = format_integer(snapshot->sampling[first->event].period);
 	for (size_t i = 0; i < packer->columns.len; i++) {
 		if (packer->columns.at[i].kind == SAMPLE_TYPE_OFF_CPU &&
 		    !(packer->profile->recording.mode & CACHEBLAME_MODE_ON_CPU))
-			message->default_sample_type = message->sample_type[i]->type;
+			message->default_sample_type = dict_find(&packer->types, &i)->type;
 	}
 }
 
-static void *serialize(struct packer *packer, size_t *size)
+static int write_tables(struct packer *packer)
 {
-	CLEANUP(freep) char *metadata = write_metadata(packer);
-	Pprof__Profile message = PPROF__PROFILE__INIT;
+	/* Pyroscope cuts a long string at any byte, and then refuses a file that is not UTF-8. */
+	CLEANUP(freep)
+	char *metadata = metadata_write(packer->profile, packer->waits.at, packer->waits.len,
+					packer->checksum, packer->names == NAMES_PORTABLE);
+	Pprof__Profile part = PPROF__PROFILE__INIT;
 	int64_t comments[3] = { METADATA_STRING };
-	int data_event = profile_data_event(packer->profile);
-	void *bytes = NULL;
+	int data_event = profile_data_event(packer->profile), ret;
 
-	message.n_comment = 1;
-	message.comment = comments;
+	if (!metadata)
+		return -ENOMEM;
+	if (metadata_parse_bytes(metadata, strlen(metadata)) > PARSE_LIMIT)
+		return -EFBIG;
+	part.n_comment = 1;
+	part.comment = comments;
 	/* pprof shows this one above every report. */
 	if (snapshot_is_simulated(packer->profile->snapshot))
-		comments[message.n_comment++] =
+		comments[part.n_comment++] =
 			tables_string(&packer->tables, "These counts are simulated, not measured.");
 	if (data_event >= 0 && event_gives_shares(&packer->profile->snapshot->events[data_event]))
-		comments[message.n_comment++] =
+		comments[part.n_comment++] =
 			tables_string(&packer->tables,
 				      LOADS_EVENT " and " STORES_EVENT " give shares, not counts.");
-	message.n_sample = packer->samples.len;
-	message.sample = (Pprof__Sample **)packer->samples.at;
-	message.sample_type = tables_list(&packer->tables, &packer->types, &message.n_sample_type);
-	if (metadata && tables_lend(&packer->tables, metadata, &message)) {
-		describe(packer, &message);
-		bytes = malloc(pprof__profile__get_packed_size(&message));
-	}
-	if (bytes)
-		*size = pprof__profile__pack(&message, bytes);
-	free(message.sample_type);
-	free(message.mapping);
-	free(message.location);
-	free(message.function);
-	free(message.layout);
-	free(message.object);
-	free(message.string_table);
-	return bytes;
+	describe(packer, &part);
+	ret = tables_lend(&packer->tables, metadata, &part) ? write_part(packer, &part) : -ENOMEM;
+	free(part.mapping);
+	free(part.location);
+	free(part.function);
+	free(part.layout);
+	free(part.object);
+	free(part.string_table);
+	return ret;
 }
 
 static void packer_free(struct packer *packer)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(packer->reloads); i++)
-		site_reloads_free(&packer->reloads[i]);
-	array_for_each(sample, &packer->samples)
-		free(*sample);
-	array_free(&packer->samples);
 	tables_free(&packer->tables);
 	dict_free(&packer->types);
-	dict_free(&packer->labels);
+	array_free(&packer->waits);
+	array_free(&packer->location_ids);
+	free(packer->packed);
 }
 
-int message_pack(const struct profile *profile, enum type_names names, void **bytes, size_t *size)
+int message_pack(const struct profile *profile, enum type_names names, struct gzip_writer *into)
 {
-	CLEANUP(packer_free) struct packer packer = { .profile = profile, .names = names };
+	CLEANUP(packer_free)
+	struct packer packer = { .profile = profile, .names = names, .into = into };
+	int ret;
 
-	sample_types_of(profile->snapshot, &packer.columns);
-	for (size_t i = 0; i < packer.columns.len; i++)
-		add_type(&packer, i);
 	tables_start(&packer.tables, profile);
-	dict_for_each_entry(key, sums, &profile->samples)
-		add_on_cpu(&packer, key, sums);
-	dict_for_each_entry(key, wait, &profile->waits)
-		add_off_cpu(&packer, key, wait);
-	if (packer.tables.failed)
-		return -ENOMEM;
-	array_sort(&packer.samples, compare_samples);
-	*bytes = serialize(&packer, size);
-	return *bytes ? 0 : -ENOMEM;
+	ret = write_types(&packer) ?: write_samples(&packer);
+	/* The comment can be large, and needs none of this. */
+	for (size_t i = 0; i < ARRAY_SIZE(packer.reloads); i++)
+		site_reloads_free(&packer.reloads[i]);
+	return ret ?: write_tables(&packer);
 }

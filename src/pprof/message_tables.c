@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "pprof/message_tables.h"
 
-#include "base/text.h"
 #include "pprof/format.h"
 #include "profile/fields.h"
 
@@ -35,7 +34,7 @@ int64_t tables_string(struct message_tables *tables, const char *text)
 	known = tables_check(tables, dict_get(&tables->strings, text));
 	if (known && !known->index) {
 		known->index = METADATA_STRING + (int64_t)dict_len(&tables->strings);
-		known->escaped = text_escape(text, SPELL_NAME);
+		known->escaped = format_escape(text);
 		tables->failed |= !known->escaped;
 	}
 	return known ? known->index : 0;
@@ -164,13 +163,13 @@ static void add_accesses(struct message_tables *tables, Pprof__Location *message
 	}
 }
 
-uint64_t tables_location(struct message_tables *tables, const struct location *location)
+static uint64_t add_location(struct message_tables *tables, const struct location *location)
 {
 	struct location_entry *known = location_entry(tables, location, location->nr_lines);
 	Pprof__Mapping *mapping;
 
-	if (!known || known->message.id)
-		return known ? known->message.id : 0;
+	if (!known)
+		return 0;
 	fill_location(tables, known, location->lines, location->nr_lines, location->named);
 	add_accesses(tables, &known->message, location);
 	mapping = mapping_of(tables, location->mapping, location->kernel);
@@ -187,6 +186,16 @@ uint64_t tables_location(struct message_tables *tables, const struct location *l
 	return known->message.id;
 }
 
+uint64_t tables_frame(struct message_tables *tables, const struct stack *stack, size_t depth)
+{
+	const struct location *location = stack_frame(stack, depth);
+	uint32_t *id = &tables->location_ids[stack->numbers[depth]];
+
+	tables->nr_frames += location->nr_lines;
+	*id = *id ?: add_location(tables, location);
+	return *id;
+}
+
 uint64_t tables_marker(struct message_tables *tables, const char *marker)
 {
 	struct location_entry *known = location_entry(tables, marker, 1);
@@ -201,7 +210,9 @@ uint64_t tables_marker(struct message_tables *tables, const char *marker)
 void tables_start(struct message_tables *tables, const struct profile *profile)
 {
 	tables->profile = profile;
-	tables->failed |= placement_make(&tables->placement, profile) != 0;
+	tables->location_ids =
+		calloc(profile->numbered.list.len + 1, sizeof(*tables->location_ids));
+	tables->failed |= !tables->location_ids || placement_make(&tables->placement, profile);
 	if (tables->placement.program)
 		mapping_of(tables, tables->placement.program, false);
 }
@@ -240,6 +251,7 @@ void tables_free(struct message_tables *tables)
 {
 	dict_for_each(known, &tables->strings)
 		free(known->escaped);
+	free(tables->location_ids);
 	placement_free(&tables->placement);
 	dict_free(&tables->strings);
 	dict_free(&tables->mappings);
@@ -248,5 +260,4 @@ void tables_free(struct message_tables *tables)
 	dict_free(&tables->layouts);
 	dict_free(&tables->accesses);
 	dict_free(&tables->objects);
-	dict_free(&tables->data);
 }

@@ -29,20 +29,22 @@ struct message_tables {
 	DICT(const struct data_layout *, struct layout_entry) layouts;
 	DICT(const struct location *, struct access_entry) accesses;
 	DICT(const struct data_object *, struct object_entry) objects;
-	DICT(const struct data_access *, Pprof__Data) data;
-	bool failed; /* for lack of memory; the calls below then return 0 or NULL */
+	uint32_t *location_ids; /* by the number in the profile; 0 until it has one */
+	uint64_t nr_frames;	/* as FRAME_LIMIT counts them */
+	bool failed;		/* for lack of memory; the calls below then return 0 or NULL */
 };
 
 void tables_free(struct message_tables *tables);
 
-/* Call this before adding any location. */
+/* Call this before adding any location, and add none if it has failed. */
 void tables_start(struct message_tables *tables, const struct profile *profile);
 /* Each finds or adds an entry, and returns its index or id. */
 int64_t tables_string(struct message_tables *tables, const char *text);
-uint64_t tables_location(struct message_tables *tables, const struct location *location);
+uint64_t tables_frame(struct message_tables *tables, const struct stack *stack, size_t depth);
 uint64_t tables_marker(struct message_tables *tables, const char *marker);
-/* In message_data.c. The result lasts as long as the tables. */
-Pprof__Data *tables_data(struct message_tables *tables, const struct data_access *access);
+/* In message_data.c. */
+void tables_data(struct message_tables *tables, const struct data_access *access,
+		 Pprof__Data *message);
 /* Sets the message's six tables. The caller frees those lists, even if this fails. */
 bool tables_lend(struct message_tables *tables, char *metadata, Pprof__Profile *message);
 

@@ -3,19 +3,16 @@
 #include <limits.h>
 
 #include "base/append.h"
-#include "pprof/arena.h"
+#include "pprof/message_split.h"
 #include "pprof/unpacker.h"
 #include "profile/fields.h"
-
-/* Real messages take up to about 12 times their size in memory; crafted ones take 70 times. */
-#define MEMORY_FACTOR 24
-#define MEMORY_FLOOR (16 * MIB)
 
 /* What a sample's labels say. */
 struct sample_labels {
 	struct site_key key;
 	enum stack_end end;
 	bool is_wait;
+	bool was_shed;
 };
 
 static int string_at(struct unpacker *unpacker, int64_t index, const char **text)
@@ -220,6 +217,8 @@ static bool apply_label(struct sample_labels *labels, const char *name, const ch
 	} else if (label == LABEL_END) {
 		value = parse_end(text);
 		labels->end = MAX(value, 0);
+	} else if (label == LABEL_SHED) {
+		labels->was_shed = true;
 	} else if (label == LABEL_CAUSE) {
 		value = name_index(wait_cause_names, ARRAY_SIZE(wait_cause_names), text);
 		labels->key.preempted = value > 0;
@@ -247,6 +246,8 @@ static int read_labels(struct unpacker *unpacker, const Pprof__Sample *sample,
 		if (!apply_label(labels, name, text, label->num))
 			return -EBADMSG;
 	}
+	if (labels->was_shed && labels->end == SHED_STORED_AS)
+		labels->end = STACK_SHED;
 	return 0;
 }
 
@@ -338,29 +339,29 @@ static int read_sample(struct unpacker *unpacker, const Pprof__Sample *sample)
 	return ret ?: read_on_cpu(unpacker, labels.key, sample->value);
 }
 
-/* pprof keeps the comment when it filters, scales or adds up samples, which makes it untrue. */
-static bool samples_match_metadata(const struct unpacker *unpacker)
+static int fail_mismatch(struct cacheblame_error *err)
 {
-	const Pprof__Profile *message = unpacker->message;
-	int64_t totals[ARRAY_SIZE(unpacker->columns.at)] = {};
-	uint32_t checksum = 0;
-
-	for (size_t i = 0; i < message->n_sample; i++) {
-		const Pprof__Sample *sample = message->sample[i];
-
-		if (sample->n_value != unpacker->columns.len)
-			return false;
-		for (size_t j = 0; j < sample->n_value; j++) {
-			if (sample->value[j] < 0 ||
-			    __builtin_add_overflow(totals[j], sample->value[j], &totals[j]))
-				return false;
-		}
-		checksum = format_checksum(checksum, sample->value, sample->n_value);
-	}
-	return checksum == unpacker->metadata.checksum;
+	return with_remedy(
+		err,
+		fail(err, -EBADMSG,
+		     "its samples do not match its counts: it is damaged, or another tool changed it"),
+		"try: the original files; report filters and merges them itself");
 }
 
-static int read_tables(struct unpacker *unpacker, struct cacheblame_error *err)
+static bool add_values(const struct unpacker *unpacker, const Pprof__Sample *sample,
+		       int64_t *totals)
+{
+	if (sample->n_value != unpacker->columns.len)
+		return false;
+	for (size_t i = 0; i < sample->n_value; i++) {
+		if (sample->value[i] < 0 ||
+		    __builtin_add_overflow(totals[i], sample->value[i], &totals[i]))
+			return false;
+	}
+	return true;
+}
+
+static int read_tables(struct unpacker *unpacker)
 {
 	const Pprof__Profile *message = unpacker->message;
 	int ret = 0;
@@ -368,7 +369,7 @@ static int read_tables(struct unpacker *unpacker, struct cacheblame_error *err)
 	unpacker->strings = calloc(message->n_string_table, sizeof(*unpacker->strings));
 	unpacker->locations = calloc(message->n_location + 1, sizeof(void *));
 	if (!unpacker->strings || !unpacker->locations)
-		return fail_no_memory(err);
+		return -ENOMEM;
 	for (size_t i = 0; !ret && i < message->n_mapping; i++)
 		ret = read_mapping(unpacker, message->mapping[i]);
 	for (size_t i = 0; !ret && i < message->n_function; i++)
@@ -379,11 +380,37 @@ static int read_tables(struct unpacker *unpacker, struct cacheblame_error *err)
 		ret = read_location(unpacker, message->location[i]);
 	for (size_t i = 0; !ret && i < message->n_object; i++)
 		ret = unpack_object(unpacker, message->object[i]);
-	for (size_t i = 0; !ret && i < message->n_sample; i++)
-		ret = read_sample(unpacker, message->sample[i]);
+	return ret;
+}
 
+/*
+ * pprof keeps the comment when it filters, scales or adds up samples, which makes it untrue. That
+ * explains any other fault, so the values of all samples are checked even after one.
+ */
+static int read_contents(struct unpacker *unpacker, struct split_message *message,
+			 struct cacheblame_error *err)
+{
+	int64_t totals[ARRAY_SIZE(unpacker->columns.at)] = {};
+	int ret = read_tables(unpacker);
+	uint32_t checksum = 0;
+
+	while (ret != -ENOMEM) {
+		const Pprof__Sample *sample;
+		int failure = split_message_next(message, &sample, err);
+
+		if (failure)
+			return failure;
+		if (!sample)
+			break;
+		if (!add_values(unpacker, sample, totals))
+			return fail_mismatch(err);
+		checksum = format_checksum(checksum, sample->value, sample->n_value);
+		ret = ret ?: read_sample(unpacker, sample);
+	}
 	if (ret == -ENOMEM)
 		return fail_no_memory(err);
+	if (checksum != unpacker->metadata.checksum)
+		return fail_mismatch(err);
 	if (ret == -EFBIG)
 		return fail(err, ret, "its stacks hold more than the limit of %d frames",
 			    (int)FRAME_LIMIT);
@@ -449,47 +476,27 @@ static void unpacker_free(struct unpacker *unpacker)
 	array_free(&unpacker->frames);
 }
 
-static int read_message(const Pprof__Profile *message, struct profile **profile,
-			struct cacheblame_error *err)
+int message_unpack(const void *bytes, size_t size, struct profile **profile,
+		   struct cacheblame_error *err)
 {
-	CLEANUP(unpacker_free) struct unpacker unpacker = { .message = message };
-	const ProtobufCBinaryData *metadata = find_metadata(message);
-	int ret;
+	CLEANUP(split_message_free) struct split_message message = {};
+	CLEANUP(unpacker_free) struct unpacker unpacker = {};
+	const ProtobufCBinaryData *metadata;
+	int ret = split_message_open(&message, bytes, size, err);
 
+	if (ret)
+		return ret;
+	unpacker.message = message.tables;
+	metadata = find_metadata(message.tables);
 	if (!metadata)
-		return fail_without_metadata(message, err);
+		return fail_without_metadata(message.tables, err);
 	ret = metadata_read((const char *)metadata->data, metadata->len, &unpacker.profile,
 			    &unpacker.metadata, err);
 	if (ret)
 		return ret;
 	sample_types_of(unpacker.profile->snapshot, &unpacker.columns);
-	if (!samples_match_metadata(&unpacker))
-		return with_remedy(
-			err,
-			fail(err, -EBADMSG,
-			     "its samples do not match its counts: it is damaged, or another tool changed it"),
-			"try: the original files; report filters and merges them itself");
-	ret = read_tables(&unpacker, err);
-	if (ret)
-		return ret;
-	*profile = take(unpacker.profile);
-	return 0;
-}
-
-int message_unpack(const void *bytes, size_t size, struct profile **profile,
-		   struct cacheblame_error *err)
-{
-	CLEANUP(arena_free) struct arena arena = { .budget = MEMORY_FLOOR + MEMORY_FACTOR * size };
-	ProtobufCAllocator allocator = arena_allocator(&arena);
-	const Pprof__Profile *message = pprof__profile__unpack(&allocator, size, bytes);
-
-	if (message)
-		return read_message(message, profile, err);
-	if (arena.out_of_memory)
-		return fail_no_memory(err);
-	if (arena.over_budget)
-		return fail(err, -EFBIG,
-			    "it needs more than the limit of %d times its size in memory",
-			    MEMORY_FACTOR);
-	return fail(err, -EBADMSG, "it is not a profile, or is damaged or cut short");
+	ret = read_contents(&unpacker, &message, err);
+	if (!ret)
+		*profile = take(unpacker.profile);
+	return ret;
 }

@@ -8,7 +8,6 @@
 /* jansson's memory cannot be capped, so its need is worked out from the text beforehand. */
 #define BYTES_PER_VALUE 48
 #define BYTES_PER_CONTAINER 256
-#define PARSE_LIMIT (4096 * MIB)
 /* The square of the largest count, so that no sum of such sums overflows. */
 #define LARGEST_SUM 0x1p126
 
@@ -457,7 +456,7 @@ static int check_version(const char *text, size_t length, struct cacheblame_erro
 	return 0;
 }
 
-static uint64_t memory_to_parse(const char *text, size_t length)
+uint64_t metadata_parse_bytes(const char *text, size_t length)
 {
 	uint64_t bytes = length;
 
@@ -479,7 +478,7 @@ int metadata_read(const char *text, size_t length, struct profile **result,
 
 	if (ret)
 		return ret;
-	if (memory_to_parse(text, length) > PARSE_LIMIT)
+	if (metadata_parse_bytes(text, length) > PARSE_LIMIT)
 		return fail(err, -EFBIG,
 			    "its comment needs more than the limit of %d MiB of memory",
 			    (int)(PARSE_LIMIT / MIB));

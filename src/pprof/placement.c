@@ -47,7 +47,7 @@ static bool is_program(const struct location *frame)
 }
 
 /* To the file of the user's leaf, and to the program nearest the root. */
-static int credit(struct placement *placement, const struct site_key *site, uint64_t samples)
+static int credit(struct placement *placement, const struct kept_site *site, uint64_t samples)
 {
 	const struct stack *stack = site->stack;
 	size_t root = stack_depth(stack);
@@ -55,15 +55,15 @@ static int credit(struct placement *placement, const struct site_key *site, uint
 
 	if (!stack->nr_user)
 		return 0;
-	file = file_of(placement, stack->frames[stack->nr_kernel]->mapping);
+	file = file_of(placement, stack_frame(stack, stack->nr_kernel)->mapping);
 	if (!file)
 		return -ENOMEM;
 	file->own_samples += samples;
-	while (root && !is_program(stack->frames[root - 1]))
+	while (root && !is_program(stack_frame(stack, root - 1)))
 		root--;
 	if (!root)
 		return 0;
-	file = file_of(placement, stack->frames[root - 1]->mapping);
+	file = file_of(placement, stack_frame(stack, root - 1)->mapping);
 	if (!file)
 		return -ENOMEM;
 	file->program_samples += samples;

@@ -32,19 +32,31 @@ static const struct lookalike {
 	{ "version https://git-lfs", "a Git LFS pointer", "try: git lfs pull" },
 };
 
+struct encoding {
+	const struct profile *profile;
+	enum type_names names;
+};
+
+static int write_message(const void *context, struct gzip_writer *writer)
+{
+	const struct encoding *encoding = context;
+
+	return message_pack(encoding->profile, encoding->names, writer);
+}
+
 int pprof_encode_as(const struct profile *profile, enum type_names names, void **bytes,
 		    size_t *size, struct cacheblame_error *err)
 {
-	CLEANUP(freep) void *message = NULL;
-	size_t message_size = 0;
-	int ret = message_pack(profile, names, &message, &message_size)
-			  ?: gzip_compress(message, message_size, bytes, size);
+	int ret = gzip_compress_from(write_message, &(struct encoding){ profile, names }, bytes,
+				     size);
 
 	if (ret == -EFBIG)
-		return with_remedy(err,
-				   fail(err, ret, "the profile is over the limit of %d MiB",
-					(int)(FILE_LIMIT / MIB)),
-				   SMALLER_REMEDY);
+		return with_remedy(
+			err,
+			fail(err, ret,
+			     "the profile is too large to be read again: a file holds up to %d MiB and %d frames, and counts that take %d MiB to read",
+			     (int)(FILE_LIMIT / MIB), (int)FRAME_LIMIT, (int)(PARSE_LIMIT / MIB)),
+			SMALLER_REMEDY);
 	return ret ? fail_no_memory(err) : 0;
 }
 
@@ -54,19 +66,26 @@ int pprof_encode(const struct profile *profile, void **bytes, size_t *size,
 	return pprof_encode_as(profile, NAMES_OWN, bytes, size, err);
 }
 
-int pprof_write(const struct profile *profile, const char *path, struct cacheblame_error *err)
+int pprof_write_bytes(const void *bytes, size_t size, const char *path,
+		      struct cacheblame_error *err)
 {
 	const struct output_file_opts opts = { .mode = 0600 };
 	CLEANUP(output_file_close) struct output_file file = {};
-	CLEANUP(freep) void *bytes = NULL;
-	size_t size = 0;
-	int ret = pprof_encode(profile, &bytes, &size, err)
-			  ?: output_file_open(&file, path, &opts, err);
+	int ret = output_file_open(&file, path, &opts, err);
 
 	if (ret)
 		return ret;
 	fwrite(bytes, 1, size, file.stream);
 	return output_file_commit(&file, err);
+}
+
+int pprof_write(const struct profile *profile, const char *path, struct cacheblame_error *err)
+{
+	CLEANUP(freep) void *bytes = NULL;
+	size_t size = 0;
+
+	return pprof_encode(profile, &bytes, &size, err)
+		       ?: pprof_write_bytes(bytes, size, path, err);
 }
 
 /* A message opens with the tag of one of its fields, which is a number or has a length. */

@@ -16,7 +16,9 @@ int pprof_encode(const struct profile *profile, void **bytes, size_t *size,
 		 struct cacheblame_error *err);
 int pprof_encode_as(const struct profile *profile, enum type_names names, void **bytes,
 		    size_t *size, struct cacheblame_error *err);
-/* Writes the file whole or not at all, with mode 0600. */
+/* Each writes the file whole or not at all, with mode 0600. */
+int pprof_write_bytes(const void *bytes, size_t size, const char *path,
+		      struct cacheblame_error *err);
 int pprof_write(const struct profile *profile, const char *path, struct cacheblame_error *err);
 
 /* `name` is for messages. The bytes are untrusted, and may be gzipped or not. */

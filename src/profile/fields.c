@@ -77,22 +77,23 @@ const struct data_field *profile_field_at(const struct profile *profile,
 
 const struct location *profile_field_place(const struct profile *profile, const struct stack *stack)
 {
-	const struct location *leaf = stack_depth(stack) ? stack->frames[0] : NULL;
+	const struct location *leaf = stack_depth(stack) ? stack_frame(stack, 0) : NULL;
 	const struct data_field *own = profile_field_at(profile, leaf, USE_OWN);
 
 	return own && own->callers_use && stack_depth(stack) > 1 &&
-			       profile_field_at(profile, stack->frames[1], own->callers_use)
-		       ? stack->frames[1]
+			       profile_field_at(profile, stack_frame(stack, 1), own->callers_use)
+		       ? stack_frame(stack, 1)
 		       : leaf;
 }
 
 struct data_field profile_field(const struct profile *profile, const struct stack *stack)
 {
-	const struct location *leaf = stack_depth(stack) ? stack->frames[0] : NULL;
+	const struct location *leaf = stack_depth(stack) ? stack_frame(stack, 0) : NULL;
 	const struct data_field *field = profile_field_at(profile, leaf, USE_OWN);
 
 	if (field && field->callers_use && stack_depth(stack) > 1)
-		field = profile_field_at(profile, stack->frames[1], field->callers_use) ?: field;
+		field = profile_field_at(profile, stack_frame(stack, 1), field->callers_use)
+				?: field;
 	if (field)
 		return field->gap ? (struct data_field){ .gap = field->gap } : *field;
 	/* A placeholder, such as "[overflow]", is named as its mapping is. */

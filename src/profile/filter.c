@@ -165,7 +165,7 @@ static bool holds_any(const struct stack *stack, const struct function_set *name
 	const char *marker = stack_marker(stack);
 
 	for (size_t depth = 0; depth < stack_depth(stack); depth++) {
-		const struct location *location = stack->frames[depth];
+		const struct location *location = stack_frame(stack, depth);
 
 		for (uint32_t i = 0; i < location->nr_lines; i++) {
 			if (dict_find(names, &location->lines[i].function))
@@ -176,9 +176,9 @@ static bool holds_any(const struct stack *stack, const struct function_set *name
 }
 
 static int consider_site(struct profile *profile, const struct profile_filter *filter,
-			 const struct site_key *key, const void *entry)
+			 const struct kept_site *key, const void *entry)
 {
-	if (!admits_thread(filter, &key->thread) ||
+	if (!admits_thread(filter, &key->sample->thread) ||
 	    (filter->function && !holds_any(key->stack, &profile->focus_functions)))
 		return 0;
 	return dict_get(&profile->focus, &entry) ? 0 : -ENOMEM;

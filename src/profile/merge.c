@@ -187,7 +187,7 @@ static const struct stack *copy_stack(struct profile_merge *merge, const struct 
 {
 	merge->frames.len = 0;
 	for (size_t i = 0; i < stack_depth(stack); i++) {
-		const struct location *frame = copy_location(merge, stack->frames[i]);
+		const struct location *frame = copy_location(merge, stack_frame(stack, i));
 
 		if (!frame || array_append(&merge->frames, frame))
 			return NULL;
@@ -262,9 +262,9 @@ int profile_merge(struct profile *into, const struct profile *from, owner_filter
 	int ret = snapshot_merge(into->snapshot, from->snapshot, filter, context);
 
 	dict_for_each_entry(key, sums, &from->samples)
-		ret = ret ?: merge_samples(&merge, *key, sums);
+		ret = ret ?: merge_samples(&merge, site_key_of(key), sums);
 	dict_for_each_entry(key, wait, &from->waits)
-		ret = ret ?: merge_wait(&merge, *key, wait);
+		ret = ret ?: merge_wait(&merge, site_key_of(key), wait);
 	dict_free(&merge.copies);
 	array_free(&merge.frames);
 	return ret;

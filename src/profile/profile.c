@@ -39,6 +39,8 @@ const struct stack_ending stack_endings[] = {
 				"the CPU's record of calls was wiped, as at a context switch" },
 	[STACK_OF_GUEST] = { "guest", "[in a virtual machine]",
 			     "a virtual machine was running, whose code cannot be seen from here" },
+	[STACK_SHED] = { "shed", "[cut: memory limit]",
+			 "the recording reached its memory limit, and kept at most the leaf" },
 };
 
 const char *stack_marker(const struct stack *stack)
@@ -72,6 +74,8 @@ void profile_free(struct profile *profile)
 	dict_free(&profile->waits);
 	dict_free(&profile->samples);
 	dict_free(&profile->stacks);
+	dict_free(&profile->sample_keys);
+	array_free(&profile->numbered.list);
 	dict_free(&profile->locations);
 	dict_free(&profile->mappings);
 	snapshot_free(profile->snapshot);
@@ -97,6 +101,20 @@ static const char *unless_empty(const char *text)
 	return text && *text ? text : NULL;
 }
 
+static const struct location *keep_location(struct profile *profile,
+					    const struct location *location, size_t size)
+{
+	uint32_t *number = dict_get(&profile->locations, location, size, sizeof(*number));
+
+	if (!number || dict_len(&profile->locations) == profile->numbered.list.len)
+		return dict_key(&profile->locations, number);
+	*number = profile->numbered.list.len;
+	if (!array_append(&profile->numbered.list, dict_key(&profile->locations, number)))
+		return dict_key(&profile->locations, number);
+	dict_remove(&profile->locations, number);
+	return NULL;
+}
+
 const struct location *profile_add_location(struct profile *profile, const struct location *head,
 					    const struct source_line *lines)
 {
@@ -119,7 +137,7 @@ const struct location *profile_add_location(struct profile *profile, const struc
 		location->lines[i].source = unless_empty(lines[i].source);
 		location->lines[i].home = unless_empty(lines[i].home);
 	}
-	return dict_intern_sized(&profile->locations, location, size);
+	return keep_location(profile, location, size);
 }
 
 const struct location *profile_location(struct profile *profile, const struct code_name *name,
@@ -157,17 +175,17 @@ const struct location *profile_location(struct profile *profile, const struct co
 const struct stack *profile_stack(struct profile *profile, const struct location *const *frames,
 				  size_t depth, enum stack_end end)
 {
-	size_t size = sizeof(struct stack) + depth * sizeof(struct location *);
-	CLEANUP(freep) struct stack *stack = calloc(1, size);
+	size_t size = offsetof(struct stack, numbers) + depth * sizeof(uint32_t);
+	CLEANUP(freep) struct stack *stack = malloc(MAX(size, sizeof(*stack)));
 
 	if (!stack)
 		return NULL;
+	*stack = (struct stack){ .locations = &profile->numbered, .end = end };
 	for (size_t i = 0; i < depth; i++)
-		stack->frames[i] = frames[i];
+		stack->numbers[i] = *dict_value(&profile->locations, frames[i]);
 	while (stack->nr_kernel < depth && frames[stack->nr_kernel]->kernel)
 		stack->nr_kernel++;
 	stack->nr_user = depth - stack->nr_kernel;
-	stack->end = end;
 	return dict_intern_sized(&profile->stacks, stack, size);
 }
 
@@ -179,28 +197,43 @@ const struct stack *profile_placeholder(struct profile *profile, const char *nam
 	return location ? profile_stack(profile, &location, 1, STACK_COMPLETE) : NULL;
 }
 
+static int keep_site(struct profile *profile, struct site_key key, struct kept_site *site)
+{
+	struct string_set *pool = &profile->snapshot->strings;
+
+	if (owner_intern(&key.owner, pool))
+		return -ENOMEM;
+	if (key.thread.comm) {
+		key.thread.comm = dict_intern(pool, key.thread.comm);
+		if (!key.thread.comm)
+			return -ENOMEM;
+	}
+	*site = (struct kept_site){ dict_intern(&profile->sample_keys, &key.sample), key.stack,
+				    key.access };
+	return site->sample ? 0 : -ENOMEM;
+}
+
 struct sample_sum *profile_samples(struct profile *profile, struct site_key key)
 {
-	if (owner_intern(&key.owner, &profile->snapshot->strings))
-		return NULL;
-	if (key.thread.comm) {
-		key.thread.comm = dict_intern(&profile->snapshot->strings, key.thread.comm);
-		if (!key.thread.comm)
-			return NULL;
-	}
+	struct kept_site site;
+
 	key.preempted = key.migrated = false;
-	return dict_get_sized(&profile->samples, &key,
+	if (keep_site(profile, key, &site))
+		return NULL;
+	return dict_get_sized(&profile->samples, &site,
 			      profile->snapshot->nr_events * sizeof(struct sample_sum));
 }
 
 struct wait_sum *profile_wait(struct profile *profile, struct site_key key)
 {
-	if (owner_intern(&key.owner, &profile->snapshot->strings))
-		return NULL;
+	struct kept_site site;
+
 	key.thread = (struct sample_thread){};
 	key.preempted = key.preempted != 0;
 	key.migrated = key.migrated != 0;
-	return dict_get_sized(&profile->waits, &key,
+	if (keep_site(profile, key, &site))
+		return NULL;
+	return dict_get_sized(&profile->waits, &site,
 			      sizeof(struct wait_sum) +
 				      profile_nr_curves(profile) * sizeof(struct curve));
 }
@@ -208,7 +241,7 @@ struct wait_sum *profile_wait(struct profile *profile, struct site_key key)
 bool profile_has_threads(const struct profile *profile)
 {
 	dict_for_each_key(key, &profile->samples) {
-		if (key->thread.tid || key->thread.comm)
+		if (key->sample->thread.tid || key->sample->thread.comm)
 			return true;
 	}
 	return false;

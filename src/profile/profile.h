@@ -36,11 +36,18 @@ struct location {
 /* The locations that were made of addresses, while a profile is built. */
 DEFINE_DICT(named_code, struct code_address, const struct location *);
 
+/* A profile's locations by number. A number takes half the room of a pointer, in each frame. */
+struct location_list {
+	ARRAY(const struct location *) list;
+};
+
+/* Read its frames with stack_frame(). */
 struct stack {
+	const struct location_list *locations;
 	enum stack_end end;
 	uint32_t nr_kernel;
 	uint32_t nr_user;
-	const struct location *frames[]; /* leaf first, so the kernel's come first */
+	uint32_t numbers[]; /* leaf first, so the kernel's come first */
 };
 
 /*
@@ -52,6 +59,20 @@ struct site_key {
 	const struct stack *stack;
 	const struct data_access *access; /* NULL for a wait, and for samples without an address */
 };
+
+/* A site's key as a profile keeps it, since many sites share all but their stack. */
+struct kept_site {
+	const struct sample_key *sample; /* interned */
+	const struct stack *stack;
+	const struct data_access *access;
+};
+
+static inline struct site_key site_key_of(const struct kept_site *site)
+{
+	return (struct site_key){ .sample = *site->sample,
+				  .stack = site->stack,
+				  .access = site->access };
+}
 
 struct sample_sum {
 	uint64_t samples;
@@ -85,10 +106,12 @@ struct profile {
 	struct snapshot *snapshot; /* owned; its tasks are processes in cgroups */
 	struct recording recording;
 	SET(struct mapping) mappings;
-	SET(struct location) locations;
+	DICT(struct location, uint32_t) locations; /* the number of each */
+	struct location_list numbered;
+	SET(struct sample_key) sample_keys;
 	SET(struct stack) stacks;
-	DICT(struct site_key, struct sample_sum) samples; /* one sum for each event */
-	DICT(struct site_key, struct wait_sum) waits;
+	DICT(struct kept_site, struct sample_sum) samples; /* one sum for each event */
+	DICT(struct kept_site, struct wait_sum) waits;
 	struct layout_set layouts;
 	SET(struct data_object) objects;
 	SET(struct data_access) accesses;
@@ -112,7 +135,7 @@ DEFINE_CLEANUP(struct profile *, profile_free)
 /* Each finds or adds an entry, copying what it is given. NULL when out of memory. */
 const struct location *profile_location(struct profile *profile, const struct code_name *name,
 					uint64_t offset);
-/* `frames` is leaf first, with kernel locations before the user's. */
+/* `frames` are this profile's: leaf first, with kernel locations before the user's. */
 const struct stack *profile_stack(struct profile *profile, const struct location *const *frames,
 				  size_t depth, enum stack_end end);
 struct sample_sum *profile_samples(struct profile *profile, struct site_key key);
@@ -140,6 +163,11 @@ int profile_curve_of(const struct profile *profile, size_t event);
 static inline size_t stack_depth(const struct stack *stack)
 {
 	return (size_t)stack->nr_kernel + stack->nr_user;
+}
+
+static inline const struct location *stack_frame(const struct stack *stack, size_t depth)
+{
+	return stack->locations->list.at[stack->numbers[depth]];
 }
 
 struct stack_ending {

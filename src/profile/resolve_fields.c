@@ -42,11 +42,11 @@ static int want_stack(struct field_pass *pass, const struct stack *stack)
 {
 	if (stack->nr_kernel || !stack->nr_user)
 		return 0;
-	if (stack->nr_user > 1 && is_c_library(stack->frames[0]->mapping->path) &&
-	    stack->frames[1]->mapping != stack->frames[0]->mapping &&
-	    want(pass, stack->frames[1], 1 << USE_READ | 1 << USE_WRITTEN | 1 << USE_EITHER))
+	if (stack->nr_user > 1 && is_c_library(stack_frame(stack, 0)->mapping->path) &&
+	    stack_frame(stack, 1)->mapping != stack_frame(stack, 0)->mapping &&
+	    want(pass, stack_frame(stack, 1), 1 << USE_READ | 1 << USE_WRITTEN | 1 << USE_EITHER))
 		return -ENOMEM;
-	return want(pass, stack->frames[0], 1 << USE_OWN);
+	return want(pass, stack_frame(stack, 0), 1 << USE_OWN);
 }
 
 static int find_wanted(struct field_pass *pass)

@@ -30,7 +30,8 @@ static enum data_class class_of(const struct mapping_notice *notice, const struc
 	return is_arena(notice, trace) ? DATA_HEAP : DATA_ANONYMOUS;
 }
 
-struct allocation_call allocation_of(const struct mapping_notice *notice, const struct trace *trace)
+struct allocation_call allocation_of(const struct mapping_notice *notice, const struct trace *trace,
+				     const struct kept_trace *maker)
 {
 	struct allocation_call call = {
 		.pid = notice->pid,
@@ -41,7 +42,7 @@ struct allocation_call allocation_of(const struct mapping_notice *notice, const 
 		.class = class_of(notice, trace),
 		.is_break = notice->call == CALL_BRK,
 		.is_fixed = notice->flags & MAP_FIXED,
-		.maker = trace,
+		.maker = maker,
 	};
 
 	if (call.class == DATA_HEAP && !call.is_break) {

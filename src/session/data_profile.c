@@ -91,7 +91,7 @@ static const struct data_object *describe_object(struct data_builder *builder,
 						 struct member_key key)
 {
 	const struct recorded_object *recorded = key.object;
-	const struct trace *maker = recorded->key->maker;
+	const struct kept_trace *maker = recorded->key->maker;
 	bool is_part = key.member && key.member->size && !recorded->shape.is_array;
 	char name[DATA_NAME_SIZE], member[DATA_NAME_SIZE] = "";
 	struct data_object object = {
@@ -146,8 +146,9 @@ static const char *name_element(const struct access_key *key, const struct data_
 
 /* NULL when out of memory. */
 static const struct memory_access *decode_leaf(struct data_builder *builder,
-					       const struct trace *trace)
+					       const struct kept_trace *kept)
 {
+	const struct trace *trace = builder_expand(builder->builder, kept);
 	struct code_address leaf =
 		trace->nr_kernel + trace->nr_user ? trace->frames[0] : (struct code_address){};
 	struct memory_access *known = dict_find(&builder->instructions, &leaf);

@@ -184,6 +184,34 @@ static int add_access(struct data_recorder *data, struct access_sums *sums,
 	return 0;
 }
 
+size_t data_recorder_bytes(const struct data_recorder *data)
+{
+	return dict_bytes(&data->accesses) + dict_bytes(&data->objects);
+}
+
+void data_recorder_remove(struct data_recorder *data, struct access_sum *sum)
+{
+	if (data->nr_addresses && has_address(dict_key(&data->accesses, sum)))
+		data->nr_addresses--;
+	dict_remove(&data->accesses, sum);
+}
+
+void data_recorder_sweep(struct data_recorder *data)
+{
+	dict_for_each_key(key, &data->accesses)
+		key->object->nr_sums++;
+	dict_for_each(object, &data->objects) {
+		if (object->nr_sums) {
+			object->nr_sums = 0;
+			continue;
+		}
+		data->nr_footprints -= dict_len(&object->mappings) + dict_len(&object->granules);
+		dict_free(&object->mappings);
+		dict_free(&object->granules);
+		dict_remove(&data->objects, object);
+	}
+}
+
 static void forget_address(struct access_key *key)
 {
 	const struct data_member *member = access_member(key);

@@ -9,12 +9,12 @@
 #include "profile/profile.h"
 #include "symbols/fields/resolver.h"
 
+struct kept_trace;
 struct symbolizer;
-struct trace;
 
 struct trace_key {
-	SAMPLE_KEY;		   /* without names */
-	const struct trace *trace; /* NULL for the overflow owner */
+	const struct sample_key *sample; /* interned, and without names */
+	const struct kept_trace *trace;	 /* NULL for the overflow owner */
 };
 
 /* None of the keys has padding. */
@@ -23,7 +23,7 @@ struct object_key {
 	int64_t pid;
 	uint64_t start_ns;
 	struct sample_thread thread; /* of a stack */
-	const struct trace *maker;
+	const struct kept_trace *maker;
 	const char *name;
 	struct code_file *file;
 	uint64_t linked_start;
@@ -45,6 +45,7 @@ struct recorded_object {
 	uint64_t samples;
 	uint64_t weight; /* 0 unless that is a number of events */
 	uint64_t tlb_misses;
+	size_t nr_sums; /* only during a sweep */
 	int huge_percent;
 	DICT(uint64_t, uint64_t) mappings;	     /* the size of each */
 	DICT(struct granule_key, uint64_t) granules; /* the samples in each */
@@ -106,6 +107,12 @@ void data_recorder_init(struct data_recorder *data, struct symbolizer *symbolize
 			const struct event_info *events, size_t nr_events);
 /* Accepts a zeroed one. */
 void data_recorder_free(struct data_recorder *data);
+
+/* About how much memory it takes, of what can grow without end. */
+size_t data_recorder_bytes(const struct data_recorder *data);
+void data_recorder_remove(struct data_recorder *data, struct access_sum *sum);
+/* Forgets the objects that have no sums left. */
+void data_recorder_sweep(struct data_recorder *data);
 
 /* These fail only for lack of memory. */
 int data_recorder_add(struct data_recorder *data, const struct trace_key *site,

@@ -9,6 +9,7 @@
 #include "events/precision.h"
 
 #define MOST_ENTRIES (4U << 20)
+#define LEAST_MEMORY (32 * MIB)
 #define FEWEST_STACK_BYTES 512
 #define LONGEST_PERIOD (UINT64_C(1) << 40)
 
@@ -27,6 +28,9 @@ static int check_ranges(const struct cacheblame_session_opts *opts, struct cache
 	    (opts->stack_bytes < FEWEST_STACK_BYTES || opts->stack_bytes > MAX_STACK_BYTES))
 		return fail_usage(err, "`stack_bytes` goes from %d to %d bytes", FEWEST_STACK_BYTES,
 				  MAX_STACK_BYTES);
+	if (opts->max_memory && opts->max_memory < LEAST_MEMORY)
+		return fail_usage(err, "`max_memory` is at least %d MiB",
+				  (int)(LEAST_MEMORY / MIB));
 	if (opts->period > LONGEST_PERIOD)
 		return fail_usage(err, "a period goes up to 2^40");
 	if (!(opts->max_overhead >= 0 && opts->max_overhead <= 100))

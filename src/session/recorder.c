@@ -7,13 +7,6 @@
 /* A slice refers to its wait's stack until it is warm, which takes a quarter of a second. */
 #define ID_LIFETIME_NS (500 * NS_PER_MS)
 
-struct known_id {
-	const struct trace *trace;
-	uint64_t taken_ns; /* its first sample */
-	uint64_t used_ns;
-	bool dated;
-};
-
 DEFINE_CLEANUP(struct recorder *, recorder_free)
 
 int recorder_update(struct recorder *recorder)
@@ -76,13 +69,9 @@ static int find_user_leaf(struct recorder *recorder, int pid, uint64_t time_ns, 
 }
 
 /* The lasting copy of the trace in the scratch space, or NULL. */
-static const struct trace *keep_trace(struct recorder *recorder)
+static const struct kept_trace *keep_trace(struct recorder *recorder)
 {
-	const struct trace *trace = recorder->scratch;
-	size_t size =
-		sizeof(*trace) + (trace->nr_kernel + trace->nr_user) * sizeof(trace->frames[0]);
-
-	return dict_intern_sized(&recorder->traces, trace, size);
+	return traces_keep(&recorder->traces, recorder->scratch);
 }
 
 /*
@@ -182,18 +171,17 @@ static int on_stack(void *context, const struct stack_record *record)
 }
 
 /* A hash stands for samples up to the end of its epoch, and a serial number for only one. */
-static const struct trace *date_trace(struct recorder *recorder, const struct known_id *known,
-				      uint64_t id)
+static const struct kept_trace *date_trace(struct recorder *recorder, const struct known_id *known,
+					   uint64_t id)
 {
 	uint64_t until_ns = id & STACK_ID_HASHED ? recorder->draining_ns : known->taken_ns;
 	size_t depth = (size_t)known->trace->nr_kernel + known->trace->nr_user, first = 0;
-	struct trace *trace = recorder->scratch;
+	struct trace *trace = traces_expand(&recorder->traces, known->trace, recorder->scratch);
 
-	while (first < depth && !symbolizer_needs_date(known->trace->frames[first]))
+	while (first < depth && !symbolizer_needs_date(trace->frames[first]))
 		first++;
 	if (first == depth)
 		return known->trace;
-	memcpy(trace, known->trace, sizeof(*trace) + depth * sizeof(trace->frames[0]));
 	for (size_t i = first; i < depth; i++) {
 		if (symbolizer_date(recorder->symbolizer, &trace->frames[i], known->taken_ns,
 				    until_ns))
@@ -203,7 +191,7 @@ static const struct trace *date_trace(struct recorder *recorder, const struct kn
 }
 
 /* An id that is not a record's is the sampled address in the kernel, if there is one at all. */
-static const struct trace *trace_of(struct recorder *recorder, uint64_t id)
+static const struct kept_trace *trace_of(struct recorder *recorder, uint64_t id)
 {
 	struct known_id *known = dict_find(&recorder->ids, &id);
 	uint64_t tag = id & STACK_ID_TAG_MASK;
@@ -221,20 +209,25 @@ static const struct trace *trace_of(struct recorder *recorder, uint64_t id)
 	return keep_trace(recorder);
 }
 
-static int key_of(struct recorder *recorder, const struct aggregate *agg, const struct trace *trace,
-		  struct trace_key *key)
+int recorder_key(struct recorder *recorder, struct sample_key sample,
+		 const struct kept_trace *trace, struct trace_key *key)
 {
-	*key = (struct trace_key){ .sample = agg->sample, .trace = trace };
-	return owner_intern(&key->owner, &recorder->strings);
+	const bool *known = owner_intern(&sample.owner, &recorder->strings)
+				    ? NULL
+				    : dict_get(&recorder->keys, &sample);
+
+	*key = (struct trace_key){ dict_key(&recorder->keys, known), trace };
+	return known ? 0 : -ENOMEM;
 }
 
 static int add_to_waits(struct recorder *recorder, struct trace_waits_dict *sums,
-			const struct aggregate *agg, const struct trace *trace)
+			const struct aggregate *agg, const struct kept_trace *trace)
 {
-	size_t size = sizeof(struct trace_waits) + recorder->nr_curves * sizeof(struct age_misses);
 	struct trace_key key;
 	struct trace_waits *sum =
-		key_of(recorder, agg, trace, &key) ? NULL : dict_get_sized(sums, &key, size);
+		recorder_key(recorder, agg->sample, trace, &key)
+			? NULL
+			: dict_get_sized(sums, &key, recorder_waits_size(recorder));
 
 	if (!sum)
 		return -ENOMEM;
@@ -256,6 +249,21 @@ static int on_mapping(void *context, const struct mapping_notice *notice)
 	return array_append(&((struct recorder *)context)->mappings, *notice);
 }
 
+static int add_allocation(struct recorder *recorder, const struct mapping_notice *notice)
+{
+	bool has_stack = dict_find(&recorder->ids, &(uint64_t){ notice->stack_id });
+	const struct kept_trace *maker = has_stack ? trace_of(recorder, notice->stack_id) : NULL;
+	struct allocation_call call;
+
+	if (has_stack && !maker)
+		return -ENOMEM;
+	traces_mark(&recorder->traces, maker, TRACE_PINNED);
+	call = allocation_of(
+		notice, maker ? traces_expand(&recorder->traces, maker, recorder->scratch) : NULL,
+		maker);
+	return symbolizer_allocate(recorder->symbolizer, &call);
+}
+
 /* Each epoch's stacks are in by its first aggregate, or else by its end. */
 static int begin_draining(struct recorder *recorder)
 {
@@ -265,16 +273,8 @@ static int begin_draining(struct recorder *recorder)
 		return 0;
 	recorder->draining_ns = now_ns();
 	ret = recorder->has_data ? recorder_update(recorder) : 0;
-	array_for_each(notice, &recorder->mappings) {
-		bool has_stack = dict_find(&recorder->ids, &(uint64_t){ notice->stack_id });
-		const struct trace *trace = has_stack ? trace_of(recorder, notice->stack_id) : NULL;
-		struct allocation_call call = allocation_of(notice, trace);
-
-		ret = ret
-			      ?: has_stack && !trace
-				 ? -ENOMEM
-				 : symbolizer_allocate(recorder->symbolizer, &call);
-	}
+	array_for_each(notice, &recorder->mappings)
+		ret = ret ?: add_allocation(recorder, notice);
 	recorder->mappings.len = 0;
 	return ret;
 }
@@ -282,7 +282,7 @@ static int begin_draining(struct recorder *recorder)
 static int on_aggregate(void *context, const struct aggregate *agg)
 {
 	struct recorder *recorder = context;
-	const struct trace *trace = NULL;
+	const struct kept_trace *trace = NULL;
 	struct sample_sum *sums;
 	struct trace_key key;
 
@@ -293,7 +293,7 @@ static int on_aggregate(void *context, const struct aggregate *agg)
 	}
 	if (agg->kind != AGG_SAMPLE)
 		return add_to_waits(recorder, &recorder->waits, agg, trace);
-	if (key_of(recorder, agg, trace, &key))
+	if (recorder_key(recorder, agg->sample, trace, &key))
 		return -ENOMEM;
 	if (agg->data)
 		return data_recorder_add(&recorder->data, &key, agg);
@@ -309,7 +309,7 @@ static int on_open_wait(void *context, const struct aggregate *agg, const uint64
 			size_t nr_frames)
 {
 	struct recorder *recorder = context;
-	const struct trace *trace;
+	const struct kept_trace *trace;
 
 	begin_trace(recorder, frames, nr_frames, false)->end = STACK_STILL_WAITING;
 	trace = keep_trace(recorder);
@@ -390,8 +390,7 @@ int recorder_open(struct collector *collector, const struct cacheblame_session_o
 
 	if (!recorder)
 		return fail_no_memory(err);
-	recorder->scratch =
-		malloc(sizeof(struct trace) + LONGEST_TRACE * sizeof(struct code_address));
+	recorder->scratch = trace_new();
 	if (!recorder->scratch)
 		return fail_no_memory(err);
 	recorder->leaf_only = collector_unwinder(collector) == CACHEBLAME_UNWIND_NONE;
@@ -423,7 +422,8 @@ void recorder_free(struct recorder *recorder)
 	dict_free(&recorder->waits);
 	dict_free(&recorder->samples);
 	dict_free(&recorder->ids);
-	dict_free(&recorder->traces);
+	traces_free(&recorder->traces);
+	dict_free(&recorder->keys);
 	dict_free(&recorder->strings);
 	symbolizer_free(recorder->symbolizer);
 	free(recorder->scratch);

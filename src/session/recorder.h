@@ -3,18 +3,14 @@
 #pragma once
 
 #include "session/data_recorder.h"
+#include "session/traces.h"
 #include "symbols/symbolizer.h"
 
-#define LONGEST_TRACE (1 + MAX_FRAMES + STACK_DEPTH_LIMIT)
-
-/* Interned in recorder.traces. Has no padding, since it is its own key. */
-struct trace {
-	uint16_t end; /* enum stack_end */
-	uint8_t skips_callers;
-	uint8_t has_exact_leaf; /* on top of the frames of the interrupt that followed */
-	uint16_t nr_kernel;
-	uint16_t nr_user;
-	struct code_address frames[]; /* leaf first */
+struct known_id {
+	const struct kept_trace *trace;
+	uint64_t taken_ns; /* its first sample */
+	uint64_t used_ns;
+	bool dated;
 };
 
 struct age_misses {
@@ -48,7 +44,8 @@ struct recorder {
 	uint64_t epoch_began_ns[2]; /* this one's, and the one's before */
 
 	struct string_set strings;
-	SET(struct trace) traces;
+	struct sample_keys keys; /* those of every trace_key */
+	struct traces traces;
 	DICT(uint64_t, struct known_id) ids;		   /* by the programs' stack id */
 	DICT(struct trace_key, struct sample_sum) samples; /* one sum for each event */
 	struct trace_waits_dict waits;
@@ -68,9 +65,19 @@ void recorder_free(struct recorder *recorder);
 /* Takes in the changes to processes' mappings so far. */
 int recorder_update(struct recorder *recorder);
 
-/* `trace` is the stack of the call, or NULL. In allocations.c. */
-struct allocation_call allocation_of(const struct mapping_notice *notice,
-				     const struct trace *trace);
+/* Interns `sample` and its strings. */
+int recorder_key(struct recorder *recorder, struct sample_key sample,
+		 const struct kept_trace *trace, struct trace_key *key);
+
+static inline size_t recorder_waits_size(const struct recorder *recorder)
+{
+	return sizeof(struct trace_waits) + recorder->nr_curves * sizeof(struct age_misses);
+}
+
+/* `trace` is the stack of the call, or NULL, and `maker` the same as it is kept. In allocations.c.
+ */
+struct allocation_call allocation_of(const struct mapping_notice *notice, const struct trace *trace,
+				     const struct kept_trace *maker);
 
 /* Names everything, and builds the profile of it. */
 int recorder_profile(struct recorder *recorder, struct collector *collector, struct profile **built,

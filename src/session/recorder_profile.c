@@ -79,8 +79,11 @@ static bool locate_all(struct profile_builder *builder, const struct code_addres
 	return true;
 }
 
-const struct stack *builder_user_stack(struct profile_builder *builder, const struct trace *trace)
+const struct stack *builder_user_stack(struct profile_builder *builder,
+				       const struct kept_trace *kept)
 {
+	const struct trace *trace = builder_expand(builder, kept);
+
 	if (!locate_all(builder, &trace->frames[trace->nr_kernel], trace->nr_user))
 		return NULL;
 	return profile_stack(builder->profile, builder->frames, trace->nr_user, trace->end);
@@ -106,9 +109,9 @@ static const struct stack *name_trace(struct profile_builder *builder, const str
 static int find_site(struct profile_builder *builder, const struct trace_key *key, bool is_wait,
 		     struct site_key *site)
 {
-	*site = (struct site_key){ .sample = key->sample };
+	*site = (struct site_key){ .sample = *key->sample };
 	collector_name(builder->collector, &site->sample);
-	site->stack = key->trace ? name_trace(builder, key->trace, is_wait)
+	site->stack = key->trace ? name_trace(builder, builder_expand(builder, key->trace), is_wait)
 				 : profile_placeholder(builder->profile, "[overflow]");
 	return site->stack ? 0 : -ENOMEM;
 }

@@ -27,7 +27,7 @@ struct stack_counts {
 	uint64_t stacks;
 };
 
-static int count(struct stack_counts *counts, const struct site_key *site, uint64_t stacks)
+static int count(struct stack_counts *counts, const struct kept_site *site, uint64_t stacks)
 {
 	const struct runtime *interpreted_by = NULL;
 	bool compiled = false, named = false;
@@ -35,7 +35,7 @@ static int count(struct stack_counts *counts, const struct site_key *site, uint6
 
 	counts->stacks += stacks;
 	for (size_t i = site->stack->nr_kernel; i < stack_depth(site->stack); i++) {
-		const struct location *frame = site->stack->frames[i];
+		const struct location *frame = stack_frame(site->stack, i);
 		bool is_jit = streq(frame->mapping->path, JIT_PATH);
 
 		compiled |= is_jit;
@@ -47,7 +47,7 @@ static int count(struct stack_counts *counts, const struct site_key *site, uint6
 	}
 	if (!compiled && !interpreted_by)
 		return 0;
-	own = dict_get(&counts->by_pid, &site->owner.pid);
+	own = dict_get(&counts->by_pid, &site->sample->owner.pid);
 	if (!own)
 		return -ENOMEM;
 	own->interpreted_by = own->interpreted_by ?: interpreted_by;

@@ -5,15 +5,16 @@
 #include <poll.h>
 
 #include "base/clock.h"
-#include "pprof/pprof.h"
+#include "session/memory_budget.h"
 #include "session/options.h"
-#include "session/recorder.h"
+#include "session/profile_file.h"
 #include "session/view.h"
 #include "symbols/symbol_cache.h"
 
 struct cacheblame_session {
 	struct collector *collector;
-	struct recorder *recorder; /* NULL unless a profile was asked for */
+	struct recorder *recorder;   /* NULL unless a profile was asked for */
+	struct memory_budget memory; /* of the recorder */
 	struct recording recording;
 	enum cacheblame_by by;
 	struct range unmask_code;
@@ -63,6 +64,11 @@ int cacheblame_session_open(const struct cacheblame_session_opts *theirs,
 		options_describe(&opts, &session->recording);
 		session->recording.unwind = collector_unwinder(session->collector);
 		ret = recorder_open(session->collector, &opts, &session->recorder, err);
+		session->memory =
+			(struct memory_budget){ session->recorder, session->collector,
+						opts.max_memory ?: DEFAULT_MAX_MEMORY,
+						.whole_process =
+							opts.flags & CACHEBLAME_BILL_PROCESS };
 	}
 	if (!ret)
 		*opened = take(session);
@@ -75,6 +81,7 @@ void cacheblame_session_close(struct cacheblame_session *session)
 		return;
 	collector_free(session->collector);
 	recorder_free(session->recorder);
+	memory_budget_free(&session->memory);
 	symbol_cache_free(session->symbols);
 	free(session);
 }
@@ -129,6 +136,11 @@ static int update_mappings(struct cacheblame_session *session, struct cacheblame
 	return ret ? fail_errno(err, ret, "cannot follow the processes' mappings") : 0;
 }
 
+static int review_memory(struct cacheblame_session *session, struct cacheblame_error *err)
+{
+	return session->recorder ? memory_budget_review(&session->memory, false, err) : 0;
+}
+
 int cacheblame_session_stop(struct cacheblame_session *session, struct cacheblame_error *err)
 {
 	BILL_CALL(session->collector);
@@ -149,7 +161,7 @@ int cacheblame_session_poll(struct cacheblame_session *session, int timeout_ms,
 	uint64_t end_ns = now_ns() + MAX(timeout_ms, 0) * NS_PER_MS;
 
 	for (;;) {
-		int ret = update_mappings(session, err) ?: collector_work(session->collector, err);
+		int ret = update_mappings(session, err) ?: collector_work(session->collector, err) ?: review_memory(session, err);
 		uint64_t left_ns = sub_or_zero(end_ns, now_ns());
 
 		if (ret || !left_ns)
@@ -179,19 +191,32 @@ int session_profile(struct cacheblame_session *session, struct profile **profile
 	if (!session->recorder)
 		return with_remedy(err, fail_usage(err, "this session takes no stacks"),
 				   "open it with the option `profile`");
-	ret = recorder_profile(session->recorder, session->collector, profile, err);
-	if (!ret)
-		(*profile)->recording = session->recording;
-	return ret;
+	ret = memory_budget_review(&session->memory, true, err)
+		      ?: recorder_profile(session->recorder, session->collector, profile, err);
+	if (ret)
+		return ret;
+	(*profile)->recording = session->recording;
+	if (!warnings_merge(&(*profile)->snapshot->warnings, &session->memory.warnings))
+		return 0;
+	profile_free(take(*profile));
+	return fail_no_memory(err);
+}
+
+bool session_shed_after(struct cacheblame_session *session, int failure)
+{
+	BILL_CALL(session->collector);
+
+	return failure && session->recorder && memory_budget_halve(&session->memory, failure);
 }
 
 int cacheblame_session_write_profile(struct cacheblame_session *session, const char *path,
 				     struct cacheblame_error *err)
 {
 	BILL_CALL(session->collector);
-	CLEANUP(profile_freep) struct profile *profile = NULL;
+	CLEANUP(profile_file_free) struct profile_file file = {};
 
-	return session_profile(session, &profile, err) ?: pprof_write(profile, path, err);
+	return session_encode_profile(session, NULL, NAMES_OWN, &file, err)
+		       ?: pprof_write_bytes(file.bytes, file.size, path, err);
 }
 
 const struct warnings *session_warnings(const struct cacheblame_session *session)

@@ -19,6 +19,9 @@ const struct snapshot *session_snapshot_model(const struct cacheblame_snapshot *
 int session_profile(struct cacheblame_session *session, struct profile **profile,
 		    struct cacheblame_error *err);
 
+/* If `failure` is a lack of memory or a file too large, sheds detail. Returns whether it did. */
+bool session_shed_after(struct cacheblame_session *session, int failure);
+
 /* What is known once the session is open, so that it can be said before measuring. */
 const struct warnings *session_warnings(const struct cacheblame_session *session);
 

@@ -94,7 +94,7 @@ static struct cacheblame_stack describe(const struct weighted_stacks *weighted,
 	};
 
 	for (size_t i = 0; i < stack_depth(frames); i++)
-		stack.nr_frames += frames->frames[i]->nr_lines;
+		stack.nr_frames += stack_frame(frames, i)->nr_lines;
 	return stack;
 }
 
@@ -193,9 +193,9 @@ int cacheblame_stacks_frame(const struct cacheblame_stacks *stacks, size_t index
 	const struct stack *stack = index < stacks->list.len ? stacks->list.at[index].frames : NULL;
 
 	for (size_t i = 0; stack && i < stack_depth(stack); i++) {
-		if (depth < stack->frames[i]->nr_lines)
-			return export_frame(frame, stack->frames[i], depth);
-		depth -= stack->frames[i]->nr_lines;
+		if (depth < stack_frame(stack, i)->nr_lines)
+			return export_frame(frame, stack_frame(stack, i), depth);
+		depth -= stack_frame(stack, i)->nr_lines;
 	}
 	return -ERANGE;
 }

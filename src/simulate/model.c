@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/append.h"
+#include "base/size.h"
 
 #define KIB UINT64_C(1024)
 #define SIZE_LIMIT (1024 * MIB)
@@ -46,17 +47,14 @@ static const char *size_text(uint64_t size, char text[SIZE_TEXT_SIZE])
 
 int cache_size_parse(void *size, const char *text, struct cacheblame_error *err)
 {
-	char *end;
-	uint64_t number = strtoull(text, &end, 10);
-	uint64_t unit = toupper(*end) == 'K' ? KIB : toupper(*end) == 'M' ? MIB : 1;
+	uint64_t bytes;
+	int ret = size_parse(text, &bytes, err);
 
-	end += unit > 1;
-	if (!isdigit((unsigned char)*text) ||
-	    (*end && strcasecmp(end, "B") && strcasecmp(end, "iB")))
-		return fail_usage(err, "'%s' is not a size, such as 48K or 32M", text);
-	if (!number || number > SIZE_LIMIT / unit)
+	if (ret)
+		return ret;
+	if (!bytes || bytes > SIZE_LIMIT)
 		return fail_usage(err, "'%s' is not between 1 byte and 1024M", text);
-	*(uint64_t *)size = number * unit;
+	*(uint64_t *)size = bytes;
 	return 0;
 }
 

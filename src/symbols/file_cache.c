@@ -43,6 +43,33 @@ int file_cache_init(struct file_cache *cache)
 	return roots_init(&cache->roots, MIN(ROOTS_LIMIT, descriptors.rlim_cur / 16 + 1));
 }
 
+static size_t sum_of(struct allowance allowance)
+{
+	return allowance.tables + allowance.dwarf + allowance.copies;
+}
+
+uint64_t file_cache_bytes(const struct file_cache *cache)
+{
+	return sub_or_zero(ALL_TABLES_LIMIT + ALL_DWARF_LIMIT + ALL_COPIES_LIMIT,
+			   sum_of(cache->allowance) + sum_of(cache->withheld));
+}
+
+static void withhold(size_t *left, size_t *withheld, uint64_t most)
+{
+	size_t whole = *left + *withheld;
+
+	*left = MIN(whole, most);
+	*withheld = whole - *left;
+}
+
+/* Lines get the smaller part, since libdw takes memory of its own, and exits if there is none. */
+void file_cache_limit(struct file_cache *cache, uint64_t bytes)
+{
+	withhold(&cache->allowance.tables, &cache->withheld.tables, bytes / 2);
+	withhold(&cache->allowance.dwarf, &cache->withheld.dwarf, bytes / 3);
+	withhold(&cache->allowance.copies, &cache->withheld.copies, bytes / 16);
+}
+
 static void clear_file(struct file_cache *cache, struct code_file *file)
 {
 	if (cache->kept)

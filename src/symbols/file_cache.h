@@ -13,6 +13,7 @@ struct file_cache {
 	struct symbol_cache *kept; /* gives and gets the files' tables; may be NULL */
 	struct roots roots;
 	struct allowance allowance;
+	struct allowance withheld; /* from that, while memory is short */
 	size_t open_limit;
 	size_t opened; /* at least as many as are open */
 	struct jit_names jit_names;
@@ -22,6 +23,10 @@ struct file_cache {
 /* Call file_cache_free() even after a failure, and after releasing every file and root. */
 int file_cache_init(struct file_cache *cache);
 void file_cache_free(struct file_cache *cache);
+
+/* As symbolizer_table_bytes() and symbolizer_limit_tables(). */
+uint64_t file_cache_bytes(const struct file_cache *cache);
+void file_cache_limit(struct file_cache *cache, uint64_t bytes);
 
 /* The file of a mapping, held, if it is known without a search. */
 struct code_file *file_cache_recall(struct file_cache *cache, const struct mapping_span *span);

@@ -23,6 +23,7 @@ enum stack_end {
 	STACK_STILL_WAITING, /* the wait was open at the end */
 	STACK_CALLS_WIPED,   /* the branch recorder had room, but had lost the older calls */
 	STACK_OF_GUEST,	     /* a virtual machine was running, whose code the host cannot see */
+	STACK_SHED,	     /* memory ran short, and at most the leaf is left */
 	STACK_ENDS,
 };
 

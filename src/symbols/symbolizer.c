@@ -127,6 +127,16 @@ void symbolizer_forget_before(struct symbolizer *symbolizer, uint64_t time_ns)
 	file_cache_trim(&symbolizer->files);
 }
 
+uint64_t symbolizer_table_bytes(const struct symbolizer *symbolizer)
+{
+	return file_cache_bytes(&symbolizer->files);
+}
+
+void symbolizer_limit_tables(struct symbolizer *symbolizer, uint64_t bytes)
+{
+	file_cache_limit(&symbolizer->files, bytes);
+}
+
 static int find_code(void *context, uint64_t address, struct code_address *found)
 {
 	const struct moment *moment = context;

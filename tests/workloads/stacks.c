@@ -20,6 +20,7 @@
 #endif
 
 #define TREE_DEPTH 16
+#define FOREST_DEPTH 19
 #define LARGEST_PAGE 65536
 
 static long wanted;
@@ -213,6 +214,52 @@ static FRAME void tree(void)
 	}
 }
 
+static void east(long path, int depth);
+static void west(long path, int depth);
+
+INLINED void roam(long path, int depth)
+{
+	if (depth == FOREST_DEPTH)
+		fault_here(1);
+	else
+		(path >> depth & 1 ? east : west)(path, depth + 1);
+}
+
+static FRAME void east(long path, int depth)
+{
+	roam(path, depth);
+}
+
+static FRAME void west(long path, int depth)
+{
+	roam(path, depth);
+}
+
+/* As tree(), for up to 524,288 stacks of one fault each. */
+static FRAME void forest(void)
+{
+	for (long path = 0; path < wanted; path++) {
+		roam(path, 0);
+		if (path % 128 == 0)
+			usleep(1000);
+	}
+}
+
+/* COUNT children, one after the other, that each take five faults in fault_here(). */
+static FRAME void children(void)
+{
+	for (long i = 0; i < wanted; i++) {
+		pid_t child = fork();
+
+		check(child >= 0);
+		if (!child) {
+			fault_here(5);
+			_exit(0);
+		}
+		check(waitpid(child, NULL, 0) == child);
+	}
+}
+
 /* Loads each library of $PLUGINS in turn, which puts them all at one address. */
 static FRAME void plugins(void)
 {
@@ -285,6 +332,8 @@ int main(int argc, char **argv)
 		SCENE(large),
 		SCENE(deep),
 		SCENE(tree),
+		SCENE(forest),
+		SCENE(children),
 		SCENE(plugins),
 		SCENE(jit),
 		SCENE(await),

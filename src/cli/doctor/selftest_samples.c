@@ -101,7 +101,7 @@ static void place_samples(const struct profile *profile, struct chase_code code,
 	dict_for_each(sum, &profile->samples) {
 		const struct stack *stack = dict_key(&profile->samples, sum)->stack;
 		uint64_t offset =
-			stack->nr_user && !stack->nr_kernel ? stack->frames[0]->offset : 0;
+			stack->nr_user && !stack->nr_kernel ? stack_frame(stack, 0)->offset : 0;
 
 		if (offset < code.load || offset >= code.end)
 			continue;

@@ -79,16 +79,33 @@ bool names_apply(struct owner *owner, void *names)
 	return true;
 }
 
-void names_sweep(struct owner_names *names, bool keep_tasks)
+void names_keep(struct owner_names *names, const struct owner *owner)
 {
-	cgroup_names_sweep(&names->cgroups);
-	if (keep_tasks)
-		return;
+	struct owner process = owner_reduce(owner, CACHEBLAME_BY_PROCESS);
+	const struct task_key keys[] = { key_of(&process), key_of(owner) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		struct task_name *name = dict_find(&names->tasks, &keys[i]);
+
+		if (name)
+			name->learnt_in = names->generation;
+	}
+}
+
+void names_sweep_tasks(struct owner_names *names)
+{
 	dict_for_each(name, &names->tasks) {
 		if (name->learnt_in != names->generation)
 			dict_remove(&names->tasks, name);
 	}
 	names->generation++;
+}
+
+void names_sweep(struct owner_names *names, bool keep_tasks)
+{
+	cgroup_names_sweep(&names->cgroups);
+	if (!keep_tasks)
+		names_sweep_tasks(names);
 }
 
 void names_free(struct owner_names *names)

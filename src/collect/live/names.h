@@ -28,6 +28,9 @@ int names_learn(struct owner_names *names, const struct owner *owner, const char
 /* Gives `owner` its names, which `names` goes on owning. Serves as an owner_filter_fn. */
 bool names_apply(struct owner *owner, void *names);
 
-/* Forgets what has not been in use since the last call. */
+/* Has the names of the process and the thread outlast the next sweep. */
+void names_keep(struct owner_names *names, const struct owner *owner);
+/* Each forgets what has not been in use since the last call. */
+void names_sweep_tasks(struct owner_names *names);
 void names_sweep(struct owner_names *names, bool keep_tasks);
 void names_free(struct owner_names *names);

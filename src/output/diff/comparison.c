@@ -241,26 +241,26 @@ struct leaf {
 	struct stack_sum weight;
 };
 
-static void build_tree(struct comparison *comparison)
+void comparison_build_tree(struct comparison *comparison)
 {
 	CLEANUP(array_free) ARRAY(struct leaf) leaves = {};
 	struct path_tree *tree = &comparison->tree;
 
 	for (enum side side = OLD; side < SIDES; side++) {
 		array_for_each(sum, &comparison->sides[side].paths.list) {
-			const char *command = root_name(&sum->path->owner, comparison->command);
+			const char *command =
+				root_name(&sum->site->sample->owner, comparison->command);
 			struct leaf leaf = { .side = side,
 					     .weight = path_weight(comparison, side, sum) };
 
 			if (!weight_matters(&leaf.weight))
 				continue;
-			must_succeed(path_tree_add(tree, command, sum->path, &leaf.call));
+			must_succeed(path_tree_add(tree, command, sum->site, &leaf.call));
 			must_append(&leaves, leaf);
 		}
 	}
 	comparison->calls = must(calloc(tree->calls.len + 1, sizeof(*comparison->calls)));
 	array_for_each(leaf, &leaves) {
-		stack_sum_add(&comparison->calls[leaf->call].self[leaf->side], leaf->weight);
 		for (uint32_t at = leaf->call;; at = tree->calls.at[at].parent) {
 			stack_sum_add(&comparison->calls[at].total[leaf->side], leaf->weight);
 			if (at == CALL_ROOT)
@@ -297,7 +297,6 @@ int comparison_open(struct comparison *comparison, struct cacheblame_error *err)
 	match_commands(comparison);
 	warn_of_differences(comparison);
 	add_up_total(comparison);
-	build_tree(comparison);
 	return 0;
 }
 

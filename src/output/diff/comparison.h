@@ -13,7 +13,6 @@ struct old_new {
 };
 
 struct call_weights {
-	struct stack_sum self[SIDES];
 	struct stack_sum total[SIDES];
 };
 
@@ -38,11 +37,13 @@ struct comparison {
 	struct noise_model owned;   /* for weights of owners: exact counts, where there are any */
 	struct old_new total;
 
+	/* Only after comparison_build_tree(). */
 	struct path_tree tree;
 	struct call_weights *calls; /* one for each call of the tree */
 };
 
 int comparison_open(struct comparison *comparison, struct cacheblame_error *err);
+void comparison_build_tree(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 
 static inline const struct stack_value *compared_value(const struct comparison *comparison)
@@ -61,24 +62,36 @@ struct stack_sum path_weight(const struct comparison *comparison, enum side side
 			     const struct path_sum *sum);
 
 struct diff_row {
-	const char *name; /* NULL for a stack, and for a cgroup that an owner lacks */
+	const char *name; /* of a stack, its command; NULL for a cgroup that an owner lacks */
+	const struct kept_site *site; /* of a stack, in either profile; otherwise NULL */
+	struct old_new self;
+	uint32_t order; /* of its first appearance, which settles ties */
 	enum cacheblame_kind kind;
 	bool kernel;
-	uint32_t call;			  /* a stack's leaf */
+};
+
+/* What every row is, but those of stacks, which are far more. */
+struct detailed_row {
+	struct diff_row row;
+	struct old_new total;		  /* of a function, with all that it calls */
 	struct source_line places[SIDES]; /* of a line, where that side has weight on it */
 	struct data_field field;
-	struct old_new self;
-	struct old_new total; /* of a function, with all that it calls */
-	size_t order;	      /* of its first appearance, which settles ties */
-	uint32_t last_call;   /* private */
+	const struct path_sum *last_path; /* private */
 };
+
+static inline const struct detailed_row *details_of(const struct diff_row *row)
+{
+	static const struct detailed_row none;
+
+	return row->site ? &none : (const struct detailed_row *)row;
+}
 
 /* Borrows from the comparison. A zeroed one is empty. */
 struct diff_rows {
 	enum diff_by by;
 	struct noise_model model;
 	ARRAY(struct diff_row *) list; /* those beyond noise first; then the largest change */
-	DICT(uintptr_t[4], struct diff_row) by_key;
+	DICT(struct diff_row_key, struct diff_row) by_key;
 	struct string_set names;
 };
 
@@ -90,5 +103,3 @@ int diff_rows_write(const struct comparison *comparison, const struct diff_rows 
 		    const struct output *out, struct cacheblame_error *err);
 /* The envelope of the JSON. */
 json_t *diff_to_json(const struct comparison *comparison, const struct diff_rows *rows);
-/* The path that ends at `leaf`, below its command. The caller frees it. */
-struct path *path_of_call(const struct path_tree *tree, uint32_t leaf);

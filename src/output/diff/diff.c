@@ -36,12 +36,13 @@ static void limit_total(struct comparison *comparison, struct gate *gate)
 			 100 * delta->relative, limit);
 }
 
-static const char *row_name(const struct comparison *comparison, const struct diff_row *row)
+static const char *row_name(const struct diff_row *row)
 {
-	const struct path_tree *tree = &comparison->tree;
+	const struct stack *stack = row->site ? row->site->stack : NULL;
 
-	if (row->call != CALL_ROOT)
-		return tree->names.at[tree->calls.at[row->call].name];
+	if (stack)
+		return stack_depth(stack) ? stack_frame(stack, 0)->lines[0].function
+					  : stack_marker(stack);
 	return row->name ?: kind_label(row->kind) ?: "no cgroup";
 }
 
@@ -52,7 +53,8 @@ static void limit_shares(struct comparison *comparison, const struct diff_rows *
 	double worst = 0;
 
 	array_for_each(row, &rows->list) {
-		const struct delta *deltas[] = { &(*row)->self.delta, &(*row)->total.delta };
+		const struct delta *deltas[] = { &(*row)->self.delta,
+						 &details_of(*row)->total.delta };
 
 		for (size_t i = 0; i < ARRAY_SIZE(deltas); i++) {
 			double gain = deltas[i]->by / (double)rows->model.whole[NEW];
@@ -65,8 +67,8 @@ static void limit_shares(struct comparison *comparison, const struct diff_rows *
 				comparison,
 				"the share of %s%.200s in %s grew by %.1f points, over the limit of %g",
 				rows->by == DIFF_BY_STACK ? "a stack that ends in " : "",
-				row_name(comparison, *row), compared_value(comparison)->name,
-				100 * gain, gate->percent);
+				row_name(*row), compared_value(comparison)->name, 100 * gain,
+				gate->percent);
 		}
 	}
 }
@@ -211,9 +213,10 @@ static int write_result(struct comparison *comparison, const struct diff_rows *r
 {
 	if (out->format == FORMAT_FOLDED)
 		return write_folded(comparison, out->file);
-	if (out->format == FORMAT_HTML)
-		return write_page(comparison, rows, out->file);
-	return diff_rows_write(comparison, rows, out, err);
+	if (out->format != FORMAT_HTML)
+		return diff_rows_write(comparison, rows, out, err);
+	comparison_build_tree(comparison);
+	return write_page(comparison, rows, out->file);
 }
 
 int diff_write(const struct diff_request *request, const struct output *out,

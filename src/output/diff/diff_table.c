@@ -142,7 +142,7 @@ static const void *self_of(const void *row)
 
 static const void *total_of(const void *row)
 {
-	return &((const struct diff_row *)row)->total;
+	return &details_of(row)->total;
 }
 
 /* For CSV and JSON. `of` is "total" or NULL. */
@@ -200,7 +200,7 @@ static struct cell cgroup_cell(const struct cell_source *source)
 /* The new profile's, unless the line has weight only in the old. */
 static const struct source_line *place_of(const struct diff_row *row)
 {
-	return &row->places[row->places[NEW].function ? NEW : OLD];
+	return &details_of(row)->places[details_of(row)->places[NEW].function ? NEW : OLD];
 }
 
 static struct cell line_function(const struct cell_source *source)
@@ -217,7 +217,8 @@ static struct cell line_source(const struct cell_source *source)
 static struct cell line_number(const struct cell_source *source)
 {
 	const struct diff_row *row = source->row;
-	uint32_t line = source->arg == SIDES ? place_of(row)->line : row->places[source->arg].line;
+	uint32_t line = source->arg == SIDES ? place_of(row)->line
+					     : details_of(row)->places[source->arg].line;
 
 	return line ? cell_id(line) : cell_absent();
 }
@@ -230,33 +231,25 @@ static struct cell shown_line(const struct cell_source *source)
 	if (!place->source || !place->line)
 		return cell_absent();
 	return table_text(source->table, "%s:%" PRIu32 "%s", basename(place->source), place->line,
-			  place == &row->places[OLD] ? " (old)" : "");
+			  place == &details_of(row)->places[OLD] ? " (old)" : "");
 }
 
 static const void *field_of(const void *row)
 {
-	return &((const struct diff_row *)row)->field;
+	return &details_of(row)->field;
 }
 
-/* The caller frees it. */
-static struct path *path_of_row(const struct table *table, const struct diff_row *row)
-{
-	return path_of_call(&((const struct diff_table *)table->context)->comparison->tree,
-			    row->call);
-}
-
-/* The command in the column that labels the row, and otherwise the frames of one side. */
 static struct cell stack_cell(const struct cell_source *source)
 {
-	CLEANUP(freep) struct path *path = path_of_row(source->table, source->row);
+	CLEANUP(freep)
+	struct path *path = must(path_new(((const struct diff_row *)source->row)->site));
 
-	return source->column->label ? cell_text(path->owner.comm)
-				     : frames_cell(source->table, path, source->arg);
+	return frames_cell(source->table, path, source->arg);
 }
 
-static void print_stack(struct table *table, const struct output *out, const void *row)
+static void print_stack(struct table *table UNUSED, const struct output *out, const void *row)
 {
-	CLEANUP(freep) struct path *path = path_of_row(table, row);
+	CLEANUP(freep) struct path *path = must(path_new(((const struct diff_row *)row)->site));
 
 	print_path(out, path);
 }
@@ -278,8 +271,8 @@ static json_t *identity_to_json(const struct table *table, const void *item)
 	case DIFF_BY_FIELD:
 		return json_object();
 	case DIFF_BY_STACK:
-		path = path_of_row(table, row);
-		return json_pack("{sososo}", "comm", name_to_json(path->owner.comm), "user",
+		path = must(path_new(row->site));
+		return json_pack("{sososo}", "comm", name_to_json(row->name), "user",
 				 frames_to_json(path, SIDE_USER), "kernel",
 				 frames_to_json(path, SIDE_KERNEL));
 	default:
@@ -304,7 +297,8 @@ static json_t *row_to_json(const struct table *table, const void *item)
 	json_t *object = with_change(identity_to_json(table, row), row->self.delta.by);
 
 	if (((const struct diff_table *)table->context)->by == DIFF_BY_FUNCTION)
-		json_put(&object, "total", with_change(json_object(), row->total.delta.by));
+		json_put(&object, "total",
+			 with_change(json_object(), details_of(row)->total.delta.by));
 	return object;
 }
 
@@ -317,7 +311,8 @@ static void add_name_columns(struct table *table, enum diff_by by)
 		table_column(table, NULL, "kernel", MEMBER_CELL(struct diff_row, kernel));
 		break;
 	case DIFF_BY_STACK:
-		table_column(table, "COMM", "comm", stack_cell, .fit = FIT_CUT_END, .label = true);
+		table_column(table, "COMM", "comm", MEMBER_CELL(struct diff_row, name),
+			     .fit = FIT_CUT_END, .label = true);
 		table_column(table, NULL, "user", stack_cell, SIDE_USER);
 		table_column(table, NULL, "kernel", stack_cell, SIDE_KERNEL);
 		table->detail = print_stack;

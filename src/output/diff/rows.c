@@ -8,11 +8,24 @@
 #include "output/report/folded.h"
 #include "profile/fields.h"
 
-static struct diff_row *row_for(struct diff_rows *rows, struct diff_row model)
+/* Has no padding. */
+struct diff_row_key {
+	const char *name;
+	uint32_t hash; /* of a stack; one whose own is taken by another stack has the next */
+	uint16_t kind;
+	uint16_t kernel;
+};
+
+/* By the pointer to a name and its side, since the text of a name is slow to look up. */
+DEFINE_DICT(function_rows, uintptr_t[2], struct detailed_row *);
+
+/* A row that is new becomes `model`. */
+static struct diff_row *get_row(struct diff_rows *rows, struct diff_row model, uint32_t hash)
 {
 	const char *name = model.name ? must(dict_intern(&rows->names, model.name)) : NULL;
-	const uintptr_t key[] = { (uintptr_t)name, model.kind, model.kernel, model.call };
-	struct diff_row *row = must(dict_get(&rows->by_key, &key));
+	const struct diff_row_key key = { name, hash, model.kind, model.kernel };
+	struct diff_row *row = must(dict_get_sized(
+		&rows->by_key, &key, model.site ? sizeof(*row) : sizeof(struct detailed_row)));
 
 	if (row->order)
 		return row;
@@ -23,44 +36,61 @@ static struct diff_row *row_for(struct diff_rows *rows, struct diff_row model)
 	return row;
 }
 
-static void add_weights(struct old_new *pair, const struct stack_sum weights[SIDES])
+static struct detailed_row *row_for(struct diff_rows *rows, struct diff_row model)
 {
-	for (enum side side = OLD; side < SIDES; side++)
-		stack_sum_add(&pair->weights[side], weights[side]);
+	return (struct detailed_row *)get_row(rows, model, 0);
 }
 
-/* A stack counts once in a function's total, however often it recurses. */
-static void add_functions(struct diff_rows *rows, const struct comparison *comparison,
-			  uint32_t leaf)
+static struct diff_row *row_of_stack(struct diff_rows *rows, const struct comparison *comparison,
+				     const struct path_sum *sum)
 {
-	const struct path_tree *tree = &comparison->tree;
-	const struct stack_sum *weights = comparison->calls[leaf].self;
+	const struct diff_row model = {
+		.name = root_name(&sum->site->sample->owner, comparison->command), .site = sum->site
+	};
 
-	for (const struct call *call = &tree->calls.at[leaf]; call->parent != CALL_ROOT;
-	     call = &tree->calls.at[call->parent]) {
-		struct diff_row *row =
-			row_for(rows, (struct diff_row){ .name = tree->names.at[call->name],
-							 .kernel = call->kernel });
+	for (uint32_t hash = sum->hash;; hash++) {
+		struct diff_row *row = get_row(rows, model, hash);
 
-		if (call == &tree->calls.at[leaf])
-			add_weights(&row->self, weights);
-		if (row->last_call != leaf)
-			add_weights(&row->total, weights);
-		row->last_call = leaf;
+		if (row->site == sum->site || stacks_share_path(row->site->stack, sum->site->stack))
+			return row;
 	}
 }
 
-static void add_code(struct diff_rows *rows, const struct comparison *comparison)
+/* A stack counts once in a function's total, however often it recurses. */
+static void add_functions(struct diff_rows *rows, struct function_rows *known, enum side side,
+			  const struct path_sum *sum, struct stack_sum weight)
 {
-	for (uint32_t leaf = 0; leaf < comparison->tree.calls.len; leaf++) {
-		const struct stack_sum *self = comparison->calls[leaf].self;
+	CLEANUP(freep) struct path *path = must(path_new(sum->site));
 
-		if (!weight_matters(&self[OLD]) && !weight_matters(&self[NEW]))
+	for (size_t i = path_depth(path); i--;) {
+		const struct diff_row model = { .name = path->names[i],
+						.kernel = i >= path->nr_user };
+		const uintptr_t key[] = { (uintptr_t)model.name, model.kernel };
+		struct detailed_row **slot = must(dict_get(known, &key));
+		struct detailed_row *function = *slot = *slot ?: row_for(rows, model);
+
+		if (i + 1 == path_depth(path))
+			stack_sum_add(&function->row.self.weights[side], weight);
+		if (function->last_path != sum)
+			stack_sum_add(&function->total.weights[side], weight);
+		function->last_path = sum;
+	}
+}
+
+static void add_code(struct diff_rows *rows, const struct comparison *comparison, enum side side)
+{
+	CLEANUP(dict_free) struct function_rows known = {};
+
+	array_for_each(sum, &comparison->sides[side].paths.list) {
+		struct stack_sum weight = path_weight(comparison, side, sum);
+
+		if (!weight_matters(&weight))
 			continue;
 		if (rows->by == DIFF_BY_STACK)
-			add_weights(&row_for(rows, (struct diff_row){ .call = leaf })->self, self);
+			stack_sum_add(&row_of_stack(rows, comparison, sum)->self.weights[side],
+				      weight);
 		else
-			add_functions(rows, comparison, leaf);
+			add_functions(rows, &known, side, sum, weight);
 	}
 }
 
@@ -69,10 +99,10 @@ static struct diff_row *row_of_line(struct diff_rows *rows, enum side side,
 				    const struct stack *stack)
 {
 	const struct source_line place =
-		stack_depth(stack) ? stack->frames[0]->lines[0]
+		stack_depth(stack) ? stack_frame(stack, 0)->lines[0]
 				   : (struct source_line){ .function = stack_marker(stack) };
 	CLEANUP(freep) char *name = NULL;
-	struct diff_row *row;
+	struct detailed_row *line;
 
 	if (place.line && place.home_line && place.home == place.source)
 		name = must_format("%s, line %+" PRId64, place.function,
@@ -82,17 +112,21 @@ static struct diff_row *row_of_line(struct diff_rows *rows, enum side side,
 				   place.line);
 	else
 		name = must_format("%s", place.function);
-	row = row_for(rows, (struct diff_row){ .name = name, .kernel = stack->nr_kernel });
-	row->places[side] = place;
-	return row;
+	line = row_for(rows, (struct diff_row){ .name = name, .kernel = stack->nr_kernel });
+	line->places[side] = place;
+	return &line->row;
 }
 
 static struct diff_row *row_of_field(struct diff_rows *rows, struct data_field field)
 {
 	char label[FIELD_LABEL_SIZE];
+	size_t nr_before = rows->list.len;
+	struct detailed_row *found =
+		row_for(rows, (struct diff_row){ .name = field_label(&field, label) });
 
-	return row_for(rows,
-		       (struct diff_row){ .name = field_label(&field, label), .field = field });
+	if (rows->list.len > nr_before)
+		found->field = field;
+	return &found->row;
 }
 
 static void add_leaves(struct diff_rows *rows, const struct comparison *comparison, enum side side)
@@ -120,7 +154,7 @@ static void add_owner(struct diff_rows *rows, const struct comparison *compariso
 	const struct diff_row model = { .name = name, .kind = owner->kind };
 
 	if (weight_matters(&weight))
-		stack_sum_add(&row_for(rows, model)->self.weights[side], weight);
+		stack_sum_add(&row_for(rows, model)->row.self.weights[side], weight);
 }
 
 static void add_owners(struct diff_rows *rows, const struct comparison *comparison, enum side side)
@@ -133,7 +167,7 @@ static void add_owners(struct diff_rows *rows, const struct comparison *comparis
 				  exact_weight(usage->counts[one->sample_type.event].raw));
 	} else {
 		array_for_each(sum, &one->paths.list)
-			add_owner(rows, comparison, side, &sum->path->owner,
+			add_owner(rows, comparison, side, &sum->site->sample->owner,
 				  path_weight(comparison, side, sum));
 	}
 }
@@ -143,7 +177,7 @@ static int rank_of(const struct diff_row *row)
 {
 	if (verdict_changed(row->self.delta.verdict))
 		return 0;
-	return verdict_changed(row->total.delta.verdict) ? 1 : 2;
+	return verdict_changed(details_of(row)->total.delta.verdict) ? 1 : 2;
 }
 
 static double size_of(const struct delta *delta)
@@ -156,7 +190,8 @@ static int compare_rows(const void *first, const void *second)
 	const struct diff_row *a = *(struct diff_row *const *)first;
 	const struct diff_row *b = *(struct diff_row *const *)second;
 	int by_self = COMPARE(size_of(&b->self.delta), size_of(&a->self.delta));
-	int by_total = COMPARE(size_of(&b->total.delta), size_of(&a->total.delta));
+	int by_total =
+		COMPARE(size_of(&details_of(b)->total.delta), size_of(&details_of(a)->total.delta));
 
 	return COMPARE(rank_of(a), rank_of(b)) ?: (rank_of(a) == 1 ? by_total : by_self) ?: by_total ?: COMPARE(a->order, b->order);
 }
@@ -167,20 +202,23 @@ void diff_rows_build(struct diff_rows *rows, const struct comparison *comparison
 
 	*rows = (struct diff_rows){ .by = by,
 				    .model = of_code ? comparison->sampled : comparison->owned };
-	if (by == DIFF_BY_LINE || by == DIFF_BY_FIELD) {
-		add_leaves(rows, comparison, OLD);
-		add_leaves(rows, comparison, NEW);
-	} else if (of_code) {
-		add_code(rows, comparison);
-	} else {
-		add_owners(rows, comparison, OLD);
-		add_owners(rows, comparison, NEW);
+	for (enum side side = OLD; side < SIDES; side++) {
+		if (by == DIFF_BY_LINE || by == DIFF_BY_FIELD)
+			add_leaves(rows, comparison, side);
+		else if (of_code)
+			add_code(rows, comparison, side);
+		else
+			add_owners(rows, comparison, side);
 	}
 	/* A function is judged twice. */
 	rows->model.nr_rows = rows->list.len * (by == DIFF_BY_FUNCTION ? 2 : 1);
 	array_for_each(row, &rows->list) {
 		(*row)->self.delta = delta_of((*row)->self.weights, &rows->model);
-		(*row)->total.delta = delta_of((*row)->total.weights, &rows->model);
+		if (by == DIFF_BY_FUNCTION) {
+			struct old_new *total = &((struct detailed_row *)*row)->total;
+
+			total->delta = delta_of(total->weights, &rows->model);
+		}
 	}
 	array_sort(&rows->list, compare_rows);
 }
@@ -190,25 +228,4 @@ void diff_rows_free(struct diff_rows *rows)
 	array_free(&rows->list);
 	dict_free(&rows->by_key);
 	dict_free(&rows->names);
-}
-
-struct path *path_of_call(const struct path_tree *tree, uint32_t leaf)
-{
-	const struct call *calls = tree->calls.at;
-	struct path *path;
-	size_t depth = 0;
-
-	for (uint32_t at = leaf; calls[at].parent != CALL_ROOT; at = calls[at].parent)
-		depth++;
-	path = must(calloc(1, sizeof(*path) + depth * sizeof(*path->names)));
-	for (; depth; leaf = calls[leaf].parent) {
-		path->names[--depth] = tree->names.at[calls[leaf].name];
-		if (calls[leaf].kernel)
-			path->nr_kernel++;
-		else
-			path->nr_user++;
-	}
-	path->owner = owner_of_kind(CACHEBLAME_KIND_TASK);
-	path->owner.comm = tree->names.at[calls[leaf].name];
-	return path;
 }

@@ -105,7 +105,7 @@ static json_t *stacks_head(struct page_stacks *stacks)
 	for (size_t i = 0; i < stacks->weighted.nr_values; i++)
 		json_push(&values, value_to_json(stacks, i));
 	array_for_each(sum, &stacks->paths.list) {
-		const struct owner *owner = &sum->path->owner;
+		const struct owner *owner = &sum->site->sample->owner;
 		int *index = must(dict_get(&stacks->owners, owner));
 
 		if (*index)
@@ -120,7 +120,7 @@ static json_t *stacks_head(struct page_stacks *stacks)
 static json_t *stack_to_json(const struct page_stacks *stacks, size_t index)
 {
 	const struct path_sum *sum = &stacks->paths.list.at[index];
-	const int *owner = dict_find(&stacks->owners, &sum->path->owner);
+	const int *owner = dict_find(&stacks->owners, &sum->site->sample->owner);
 	json_t *row = json_pack("[ii]", stacks->leaves[index], *owner - 1);
 
 	for (size_t i = 0; i < stacks->weighted.nr_values; i++) {
@@ -134,10 +134,10 @@ static void add_to_tree(struct page_stacks *stacks)
 {
 	stacks->leaves = must(calloc(stacks->paths.list.len + 1, sizeof(*stacks->leaves)));
 	for (size_t i = 0; i < stacks->paths.list.len; i++) {
-		const struct path *path = stacks->paths.list.at[i].path;
+		const struct kept_site *site = stacks->paths.list.at[i].site;
 
-		must_succeed(path_tree_add(stacks->tree, root_name(&path->owner, NULL), path,
-					   &stacks->leaves[i]));
+		must_succeed(path_tree_add(stacks->tree, root_name(&site->sample->owner, NULL),
+					   site, &stacks->leaves[i]));
 	}
 }
 

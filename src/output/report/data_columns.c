@@ -66,7 +66,7 @@ void json_put_maker(json_t **row, const struct data_object *object)
 	json_t *functions = object->made_by ? json_array() : json_null();
 
 	for (size_t i = 0; object->made_by && i < stack_depth(object->made_by); i++) {
-		const struct location *frame = object->made_by->frames[i];
+		const struct location *frame = stack_frame(object->made_by, i);
 
 		for (uint32_t line = 0; line < frame->nr_lines; line++)
 			json_push(&functions, name_to_json(frame->lines[line].function));
@@ -97,11 +97,11 @@ void print_maker(const struct output *out, const struct data_object *object)
 	size_t depth = stack ? stack_depth(stack) : 0, own = 0, first;
 	char text[MAKER_SIZE] = "";
 
-	while (own < depth && own_line_of(stack->frames[own]) < 0)
+	while (own < depth && own_line_of(stack_frame(stack, own)) < 0)
 		own++;
 	first = own && own < depth ? own - 1 : 0;
 	for (size_t i = first; i < MIN(depth, first + SHOWN_CALLS); i++) {
-		if (add_calls(text, stack->frames[i]))
+		if (add_calls(text, stack_frame(stack, i)))
 			break;
 	}
 	if (*text)

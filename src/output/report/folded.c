@@ -51,8 +51,10 @@ const char *root_name(const struct owner *owner, const char *command)
 }
 
 /* The weights of the path's line. */
-static uint64_t *line_of(struct folder *folder, const struct path *path, const char *command)
+static uint64_t *line_of(struct folder *folder, const struct kept_site *site, const char *command)
 {
+	CLEANUP(freep) struct path *path = must(path_new(site));
+
 	folder->current.len = 0;
 	add_frame(folder, root_name(&path->owner, command), false);
 	for (size_t i = 0; i < path_depth(path); i++)
@@ -69,7 +71,7 @@ static void add_column(struct folder *folder, const struct folded_column *column
 	must_succeed(paths_build(&paths, column->weighted));
 	array_for_each(sum, &paths.list) {
 		if (sum->weight)
-			line_of(folder, sum->path, column->command)[index] += sum->weight;
+			line_of(folder, sum->site, column->command)[index] += sum->weight;
 	}
 	if (column->scale > 0) {
 		dict_for_each(weights, &folder->weights)

@@ -128,7 +128,7 @@ static struct cell use_function(const struct cell_source *source)
 static struct cell use_place(const struct cell_source *source)
 {
 	const struct stack *stack = use_in(source)->stack;
-	const struct source_line *line = stack_depth(stack) ? stack->frames[0]->lines : NULL;
+	const struct source_line *line = stack_depth(stack) ? stack_frame(stack, 0)->lines : NULL;
 
 	if (!line || !line->source || !line->line)
 		return cell_blank();

@@ -5,14 +5,20 @@
 #include "output/report/frames.h"
 #include "output/report/view.h"
 
-static const struct path *path_of(const void *row)
+/* The caller frees it. */
+static struct path *path_of(const void *row)
 {
-	return ((const struct path_sum *)row)->path;
+	return must(path_new(((const struct path_sum *)row)->site));
+}
+
+static const struct sample_key *key_of(const void *row)
+{
+	return ((const struct path_sum *)row)->site->sample;
 }
 
 static const void *owner_of(const void *row)
 {
-	return &path_of(row)->owner;
+	return &key_of(row)->owner;
 }
 
 static const void *sums_of(const void *row)
@@ -22,23 +28,25 @@ static const void *sums_of(const void *row)
 
 static struct cell cause(const struct cell_source *source)
 {
-	return cell_text(wait_cause_names[path_of(source->row)->preempted]);
+	return cell_text(wait_cause_names[key_of(source->row)->preempted]);
 }
 
 static struct cell migrated(const struct cell_source *source)
 {
-	return cell_flag(path_of(source->row)->migrated);
+	return cell_flag(key_of(source->row)->migrated);
 }
 
 static struct cell cause_and_migration(const struct cell_source *source)
 {
 	return table_text(source->table, "%s%s", cause(source).text,
-			  path_of(source->row)->migrated ? ", moved" : "");
+			  key_of(source->row)->migrated ? ", moved" : "");
 }
 
 static struct cell frames(const struct cell_source *source)
 {
-	return frames_cell(source->table, path_of(source->row), source->arg);
+	CLEANUP(freep) struct path *path = path_of(source->row);
+
+	return frames_cell(source->table, path, source->arg);
 }
 
 static struct cell no_reload(const struct cell_source *source UNUSED)
@@ -53,7 +61,9 @@ static struct cell no_state(const struct cell_source *source UNUSED)
 
 static json_t *stack_to_json(const struct table *table, const void *row)
 {
-	return path_to_json(table->aliases, path_of(row));
+	CLEANUP(freep) struct path *path = path_of(row);
+
+	return path_to_json(table->aliases, path);
 }
 
 /* The page has the frames already, in its call tree. */
@@ -64,25 +74,30 @@ static json_t *stack_owner_to_json(const struct table *table, const void *row)
 
 static void print_whole_stack(struct table *table UNUSED, const struct output *out, const void *row)
 {
-	print_path(out, path_of(row));
+	CLEANUP(freep) struct path *path = path_of(row);
+
+	print_path(out, path);
 }
 
 /* Where a line would end before its stack parts from that of another row, it goes on to there. */
 static void print_wait_site(struct table *table, const struct output *out, const void *row)
 {
 	CLEANUP(array_free) struct path_list alike = {};
-	const struct path *path = path_of(row);
+	CLEANUP(freep) struct path *path = path_of(row);
+	const struct sample_key *key = key_of(row);
 
 	for (size_t i = 0; i < table_rows_to_compare(table); i++) {
-		const struct path *other = path_of(table->rows.at[i]);
+		const struct sample_key *other = key_of(table->rows.at[i]);
 
-		if (other != path && other->preempted == path->preempted &&
-		    other->migrated == path->migrated &&
-		    owner_compare(&other->owner, &path->owner) == 0)
-			must_append(&alike.list, other);
+		if (table->rows.at[i] != row && other->preempted == key->preempted &&
+		    other->migrated == key->migrated &&
+		    owner_compare(&other->owner, &key->owner) == 0)
+			must_append(&alike.list, path_of(table->rows.at[i]));
 	}
 	print_path_briefly(out, path, SIDE_KERNEL, &alike);
 	print_path_briefly(out, path, SIDE_USER, &alike);
+	array_for_each(other, &alike.list)
+		free((void *)*other);
 }
 
 static void add_wait_site_columns(struct table *table, const struct report *report)
@@ -130,8 +145,8 @@ static void print_causes(const struct report *report, const struct paths *paths)
 	char text[256] = "";
 
 	array_for_each(row, &paths->list) {
-		off_cpu_ns[row->path->preempted] += row->sums[VALUE_OFF_CPU].weight;
-		waits[row->path->preempted] += row->sums[VALUE_WAITS].weight;
+		off_cpu_ns[key_of(row)->preempted] += row->sums[VALUE_OFF_CPU].weight;
+		waits[key_of(row)->preempted] += row->sums[VALUE_WAITS].weight;
 	}
 	for (size_t cause = 0; cause < ARRAY_SIZE(nouns); cause++) {
 		if (off_cpu_ns[cause] || waits[cause])

@@ -7,6 +7,7 @@
 
 #include "app/run.h"
 #include "serve/loop.h"
+#include "session/profile_file.h"
 #include "session/session.h"
 
 struct profiler {
@@ -55,10 +56,13 @@ static void *encode(void *context)
 	struct profiler *profiler = context;
 	struct profile_result *result = &profiler->result;
 	struct cacheblame_error err;
-	int ret = session_profile(profiler->run.session, &result->profile, &err)
-			  ?: pprof_encode_as(result->profile, profiler->job.names, &result->bytes,
-					     &result->size, &err);
+	struct profile_file file;
+	int ret = session_encode_profile(profiler->run.session, NULL, profiler->job.names, &file,
+					 &err);
 
+	result->profile = file.profile;
+	result->bytes = file.bytes;
+	result->size = file.size;
 	if (!ret && profiler->job.store)
 		ret = profiler->job.store(profiler->job.context, result->bytes, result->size, &err);
 	if (ret)

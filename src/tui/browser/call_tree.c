@@ -9,14 +9,15 @@
 /* A call is open at first if a child of it has this share of the whole. */
 #define HEAVY_SHARE 0.05
 
-static void add_path(struct call_tree *tree, const struct path *path, uint32_t *last)
+static void add_path(struct call_tree *tree, const struct kept_site *site, uint32_t *last)
 {
+	const struct owner *owner = &site->sample->owner;
 	char process[NAME_MAX + 32];
 
-	snprintf(process, sizeof(process), "%.*s", NAME_MAX, cell_comm(&path->owner).text ?: "?");
-	if (path->owner.pid != NO_ID)
-		append(process, sizeof(process), " (pid %d)", path->owner.pid);
-	must_succeed(path_tree_add(&tree->merged, process, path, last));
+	snprintf(process, sizeof(process), "%.*s", NAME_MAX, cell_comm(owner).text ?: "?");
+	if (owner->pid != NO_ID)
+		append(process, sizeof(process), " (pid %d)", owner->pid);
+	must_succeed(path_tree_add(&tree->merged, process, site, last));
 }
 
 static void name_calls(struct call_tree *tree)
@@ -120,7 +121,7 @@ void call_tree_build(struct call_tree *tree, const struct weighted_stacks *weigh
 	lasts = must(calloc(paths.list.len + 1, sizeof(*lasts)));
 	/* Paths come heaviest first, and those without weight are not shown. */
 	for (; count < paths.list.len && paths.list.at[count].weight; count++)
-		add_path(tree, paths.list.at[count].path, &lasts[count]);
+		add_path(tree, paths.list.at[count].site, &lasts[count]);
 	tree->calls = must(calloc(tree->merged.calls.len + 1, sizeof(*tree->calls)));
 	name_calls(tree);
 	for (size_t i = 0; i < count; i++)

@@ -10,7 +10,7 @@ bool place_next(const struct stack *stack, size_t *frame, struct place *place)
 		return true;
 	if (*frame == stack_depth(stack))
 		return false;
-	place->location = stack->frames[(*frame)++];
+	place->location = stack_frame(stack, (*frame)++);
 	place->line = place->location->lines;
 	return true;
 }

@@ -138,7 +138,7 @@ TEST(stacks_that_differ_only_in_addresses_are_one_path)
 	struct owner owner = made_process(1, "one", "/");
 	CLEANUP(weighed_free) struct weighed weighed = {};
 	CLEANUP(paths_free) struct paths paths = {};
-	const struct path *path;
+	CLEANUP(freep) struct path *path = NULL;
 
 	made_samples(profile, owner, made_stack(profile, "a:1+b:2 k:c", STACK_TOO_DEEP),
 		     MADE_MISSES, 1);
@@ -148,7 +148,7 @@ TEST(stacks_that_differ_only_in_addresses_are_one_path)
 	assert_int_equal(paths_build(&paths, &weighed.weighted), 0);
 	assert_int_equal(paths.list.len, 1);
 	assert_int_equal(paths.list.at[0].weight, 30);
-	path = paths.list.at[0].path;
+	path = path_new(paths.list.at[0].site);
 	assert_int_equal(path->nr_user, 3);
 	assert_int_equal(path->nr_kernel, 1);
 	assert_string_equal(path->names[0], "[cut: stack too deep]");

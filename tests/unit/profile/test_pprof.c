@@ -30,12 +30,19 @@ static struct bytes file_of(const struct profile *profile)
 	return file;
 }
 
-static struct bytes message_of(const struct profile *profile)
+static struct bytes message_as(const struct profile *profile, enum type_names names)
 {
+	CLEANUP(bytes_free) struct bytes file = {};
 	struct bytes message;
 
-	assert_int_equal(message_pack(profile, NAMES_OWN, &message.at, &message.size), 0);
+	assert_int_equal(pprof_encode_as(profile, names, &file.at, &file.size, NULL), 0);
+	assert_int_equal(gzip_expand(file.at, file.size, &message.at, &message.size, NULL), 0);
 	return message;
+}
+
+static struct bytes message_of(const struct profile *profile)
+{
+	return message_as(profile, NAMES_OWN);
 }
 
 static struct profile *decoded(struct bytes file)
@@ -66,12 +73,13 @@ static struct owner owner_in(struct profile *profile, struct owner owner)
 	return owner;
 }
 
-static struct site_key site_in(struct profile *profile, struct site_key key)
+static struct kept_site site_in(struct profile *profile, struct kept_site key)
 {
+	struct sample_key sample = *key.sample;
 	const struct location *frames[64];
 
 	for (size_t i = 0; i < stack_depth(key.stack); i++) {
-		const struct location *from = key.stack->frames[i];
+		const struct location *from = stack_frame(key.stack, i);
 		struct code_name name = { .path = from->mapping->path,
 					  .build_id = from->mapping->build_id,
 					  .kernel = from->kernel,
@@ -82,11 +90,10 @@ static struct site_key site_in(struct profile *profile, struct site_key key)
 		memcpy(name.lines, from->lines, from->nr_lines * sizeof(*from->lines));
 		frames[i] = profile_location(profile, &name, from->offset);
 	}
-	return (struct site_key){ .owner = owner_in(profile, key.owner),
-				  .preempted = key.preempted,
-				  .migrated = key.migrated,
-				  .stack = profile_stack(profile, frames, stack_depth(key.stack),
-							 key.stack->end) };
+	sample.owner = owner_in(profile, sample.owner);
+	return (struct kept_site){ dict_intern(&profile->sample_keys, &sample),
+				   .stack = profile_stack(profile, frames, stack_depth(key.stack),
+							  key.stack->end) };
 }
 
 /* Looks up each entry of `a` in `b`, by a key that is spelled in `b`'s own pointers. */
@@ -152,9 +159,9 @@ static void assert_same(const struct profile *a, struct profile *b)
 				    &other->warnings.list.at[warning - one->warnings.list.at],
 				    sizeof(*warning));
 	assert_same_tables(one, b);
-	assert_same_entries(&a->samples, &b->samples, struct site_key,
+	assert_same_entries(&a->samples, &b->samples, struct kept_site,
 			    MADE_EVENTS * sizeof(struct sample_sum), key = site_in(b, key));
-	assert_same_entries(&a->waits, &b->waits, struct site_key,
+	assert_same_entries(&a->waits, &b->waits, struct kept_site,
 			    sizeof(struct wait_sum) + sizeof(struct curve), key = site_in(b, key));
 }
 
@@ -238,7 +245,7 @@ TEST(portable_names_stay_distinct_where_events_differ_in_punctuation_alone)
 
 	strcpy(profile->snapshot->events[MADE_MISSES].name, "llc:u");
 	strcpy(profile->snapshot->events[MADE_ACCESSES].name, "llc-u");
-	assert_int_equal(message_pack(profile, NAMES_PORTABLE, &bytes.at, &bytes.size), 0);
+	bytes = message_as(profile, NAMES_PORTABLE);
 	message = pprof__profile__unpack(NULL, bytes.size, bytes.at);
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
 		ProtobufCBinaryData name = message->string_table[message->sample_type[i]->type];
@@ -383,19 +390,19 @@ TEST(samples_that_were_changed_or_point_nowhere_are_refused)
 	assert_refused(no_string.at, no_string.size, "that it lacks");
 }
 
-/* Empty samples, two bytes each. */
-static struct bytes empty_samples(size_t size)
+/* Empty locations, two bytes each. */
+static struct bytes empty_locations(size_t size)
 {
 	unsigned char *bytes = calloc(size, 1);
 
 	for (size_t i = 0; i < size; i += 2)
-		bytes[i] = 0x12;
+		bytes[i] = 0x22;
 	return (struct bytes){ bytes, size };
 }
 
 TEST(bombs_are_refused_with_the_limit)
 {
-	CLEANUP(bytes_free) struct bytes plain = empty_samples(33 * MIB);
+	CLEANUP(bytes_free) struct bytes plain = empty_locations(33 * MIB);
 	CLEANUP(freep) unsigned char *packed = malloc(MIB);
 	z_stream stream = {
 		.next_in = plain.at, .avail_in = plain.size, .next_out = packed, .avail_out = MIB
@@ -410,7 +417,7 @@ TEST(bombs_are_refused_with_the_limit)
 
 TEST(what_we_compress_is_never_taken_for_a_bomb)
 {
-	CLEANUP(bytes_free) struct bytes plain = empty_samples(33 * MIB);
+	CLEANUP(bytes_free) struct bytes plain = empty_locations(33 * MIB);
 	CLEANUP(bytes_free) struct bytes packed = {}, back = {};
 
 	assert_int_equal(gzip_compress(plain.at, plain.size, &packed.at, &packed.size), 0);
