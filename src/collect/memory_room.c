@@ -67,7 +67,8 @@ static int list_cgroups(struct memory_limits *limits, const struct cgroup_mount 
 
 			if (below[length] && below[length] != '/')
 				continue;
-			if (asprintf(&directory, "%s%.*s", mount->directory, length, below) < 0)
+			if (asprintf(&directory, "%s%s%.*s", limits->root ?: "", mount->directory,
+				     length, below) < 0)
 				return -ENOMEM;
 			if (array_append(&limits->cgroups, directory)) {
 				free(directory);

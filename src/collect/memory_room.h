@@ -11,7 +11,7 @@ struct memory_room {
 
 /* A zeroed one is of the running system. */
 struct memory_limits {
-	const char *root; /* of procfs; may be NULL */
+	const char *root; /* of procfs and the cgroups; may be NULL */
 	bool has_cgroups;
 	bool is_v1;
 	ARRAY(char *) cgroups; /* the directories of our own, and of each above it */

@@ -35,8 +35,8 @@ TEST(without_a_limit_the_room_is_what_the_machine_has_available)
 {
 	const char *root = machine(V2);
 
-	fake_file("/sys/fs/cgroup/unified/pod/tool/memory.max", "max\n");
-	fake_file("/sys/fs/cgroup/unified/pod/tool/memory.current", "%d\n", 10 << 20);
+	fake_file("/sys/fs/cgroup/unified/pod/tool/memory.max", "max");
+	fake_file("/sys/fs/cgroup/unified/pod/tool/memory.current", "%d", 10 << 20);
 	assert_room(root, 1000, "the machine's memory, 4000 MiB");
 }
 
@@ -44,12 +44,12 @@ TEST(a_parent_cgroup_can_leave_less_and_its_cached_files_count_as_free)
 {
 	const char *root = machine(V2);
 
-	fake_file("/sys/fs/cgroup/unified/pod/tool/memory.max", "%d\n", 200 << 20);
-	fake_file("/sys/fs/cgroup/unified/pod/tool/memory.current", "%d\n", 10 << 20);
+	fake_file("/sys/fs/cgroup/unified/pod/tool/memory.max", "%d", 200 << 20);
+	fake_file("/sys/fs/cgroup/unified/pod/tool/memory.current", "%d", 10 << 20);
 	assert_room(root, 190, "the cgroup's memory, 200 MiB");
 
-	fake_file("/sys/fs/cgroup/unified/pod/memory.high", "%d\n", 500 << 20);
-	fake_file("/sys/fs/cgroup/unified/pod/memory.current", "%d\n", 490 << 20);
+	fake_file("/sys/fs/cgroup/unified/pod/memory.high", "%d", 500 << 20);
+	fake_file("/sys/fs/cgroup/unified/pod/memory.current", "%d", 490 << 20);
 	fake_file("/sys/fs/cgroup/unified/pod/memory.stat", "inactive_file %d\nactive_file %d\n",
 		  30 << 20, 5 << 20);
 	assert_room(root, 45, "the cgroup's memory, 500 MiB");
@@ -59,9 +59,9 @@ TEST(on_a_hybrid_host_the_limit_is_that_of_version_1)
 {
 	const char *root = machine(V2 V1);
 
-	fake_file("/sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
-	fake_file("/sys/fs/cgroup/memory/pod/memory.limit_in_bytes", "%d\n", 64 << 20);
-	fake_file("/sys/fs/cgroup/memory/pod/memory.usage_in_bytes", "%d\n", 70 << 20);
+	fake_file("/sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712");
+	fake_file("/sys/fs/cgroup/memory/pod/memory.limit_in_bytes", "%d", 64 << 20);
+	fake_file("/sys/fs/cgroup/memory/pod/memory.usage_in_bytes", "%d", 70 << 20);
 	assert_room(root, 0, "the cgroup's memory, 64 MiB");
 }
 
