@@ -33,6 +33,11 @@ __noinline int entry_open(__u64 address, __u64 in_cgroup, __u64 now)
 		entry->throttles = task_throttles(address);
 		wait_sampler_start(&entry->delays);
 	}
+	if (config.windows) {
+		struct entry_tail *tail = ENTRY_TAIL(entry, config);
+
+		tail->fetched = tail->at_open = task_sched_sums(task);
+	}
 	barrier();
 	entry->opened_ns = now;
 	return true;
@@ -57,8 +62,10 @@ __noinline int entry_retire(__u64 address)
 		return 0;
 	if (shares_slices())
 		entry->queued_ns = task_queued_ns((struct task_struct *)address);
+	if (config.windows)
+		ENTRY_TAIL(entry, config)->fetched = task_sched_sums((struct task_struct *)address);
 	entry->notice_kind = NOTICE_RETIRED;
-	if (!send_notice(entry, TASK_ENTRY_SIZE(config.nr_counters))) {
+	if (!send_notice(entry, TASK_ENTRY_SIZE(config))) {
 		totals_add(&cpu->overflow, &entry->totals);
 		cpu->lost_tasks++;
 	}

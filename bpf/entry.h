@@ -2,6 +2,7 @@
 /* The life of a task's entry: opened, charged for its waits, and retired to the loader. */
 #pragma once
 
+#include "bpf/gap.h"
 #include "bpf/sharing.h"
 
 /* Returns whether the map had room. The entry starts with no open wait. */
@@ -18,7 +19,7 @@ INLINE struct task_entry *entry_find(struct task_struct *task)
 INLINE void entry_suspend(struct task_entry *entry)
 {
 	entry->left_ns = 0;
-	if (shares_slices())
+	if (shares_slices() || config.windows)
 		entry_retire(entry->address);
 }
 
@@ -61,7 +62,8 @@ INLINE __u64 entry_waiting_since(const struct task_entry *entry)
 	return max(entry->left_ns, start_ns);
 }
 
-/* Charges the wait that ended at `resumed_ns`, if there was one. Returns its run-queue time. */
+/* Charges any wait that ended at `resumed_ns`. Returns its run-queue time, or 0 if it spans a gap.
+ */
 INLINE __u64 entry_end_wait(struct task_entry *entry, struct task_struct *task, __u64 resumed_ns)
 {
 	__s64 wait_ns = (__s64)(resumed_ns - entry_waiting_since(entry));
@@ -76,8 +78,9 @@ INLINE __u64 entry_end_wait(struct task_entry *entry, struct task_struct *task, 
 	run_delay_ns = task_run_delay_ns(task);
 	queued_ns = run_delay_ns - entry->run_delay_ns;
 	entry->run_delay_ns = run_delay_ns;
-	if (entry->left_how & AFTER_PREEMPTION || queued_ns > (__u64)wait_ns)
+	if ((entry->left_how & AFTER_PREEMPTION && !wait_spans_gap(entry)) ||
+	    queued_ns > (__u64)wait_ns)
 		queued_ns = wait_ns;
 	entry->totals.runqueue_ns += queued_ns;
-	return queued_ns;
+	return wait_spans_gap(entry) ? 0 : queued_ns;
 }

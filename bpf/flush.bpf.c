@@ -34,6 +34,24 @@ INLINE void take_new_baselines(struct cpu_state *cpu, bool selected)
 	slice_split(selected);
 }
 
+/* Until a window opens, the CPU is as if it ran an unknown task outside the target. */
+INLINE void close_window(struct cpu_state *cpu)
+{
+	cpu->in_gap = true;
+	cpu->selected = false;
+	cpu->task = 0;
+	cpu->slot_end_ns = 0;
+	cpu->slice_is_mixed = true;
+}
+
+INLINE void pass_through_gap(struct cpu_state *cpu, __u64 job)
+{
+	counters_read();
+	counters_charge(cpu, &cpu->gaps);
+	cpu->since_ns = cpu->read_ns;
+	cpu->in_gap = job != FLUSH_OPEN_WINDOW;
+}
+
 SEC("raw_tp")
 int flush(struct bpf_raw_tracepoint_args *ctx)
 {
@@ -55,6 +73,8 @@ int flush(struct bpf_raw_tracepoint_args *ctx)
 	}
 	if (config.wait_stacks && cpu->resume.weight_ns && job == FLUSH_STOP)
 		resume_record_wait(0);
+	if (cpu_is_in_gap(cpu))
+		pass_through_gap(cpu, job);
 	selected = task_is_selected(task);
 	slice_split(selected);
 	if (config.blame_samplers)
@@ -64,6 +84,8 @@ int flush(struct bpf_raw_tracepoint_args *ctx)
 		cpu->counters_detached = true;
 	if (job == FLUSH_ATTACH)
 		take_new_baselines(cpu, selected);
+	if (config.windows && job == FLUSH_CLOSE_WINDOW)
+		close_window(cpu);
 	if (job == FLUSH_STOP)
 		cpu->running = false;
 	cpu->epoch = epoch;

@@ -8,15 +8,22 @@ __noinline int entry_fetch_queued(__u64 address)
 {
 	struct task_struct *task = (struct task_struct *)address;
 	volatile struct task_entry *entry = entry_find(task);
-	__u64 opened_ns = entry ? entry->opened_ns : 0, queued_ns;
+	__u64 opened_ns = entry ? entry->opened_ns : 0;
+	struct sched_sums sums = {};
 
 	if (!opened_ns)
 		return 0;
-	queued_ns = task_queued_ns(task);
+	if (config.windows)
+		sums = task_sched_sums(task);
+	else
+		sums.queued_ns = task_queued_ns(task);
 	/* If the task has ended meanwhile, that was read from freed memory. */
-	if (peek(task, start_time) == entry->thread_start_ns && entry->opened_ns == opened_ns &&
-	    entry->notice_kind != NOTICE_RETIRED)
-		entry->queued_ns = queued_ns;
+	if (peek(task, start_time) != entry->thread_start_ns || entry->opened_ns != opened_ns ||
+	    entry->notice_kind == NOTICE_RETIRED)
+		return 0;
+	entry->queued_ns = sums.queued_ns;
+	if (config.windows)
+		ENTRY_TAIL(entry, config)->fetched = sums;
 	return 0;
 }
 

@@ -17,7 +17,8 @@ INLINE void resume_begin(struct cpu_state *cpu, __u32 cpu_id, struct task_struct
 
 	resume->at_ns = now;
 	resume->scale = 0;
-	if (!entry || !entry->left_ns || entry_waiting_since(entry) >= now) {
+	if (!entry || !entry->left_ns || entry_waiting_since(entry) >= now ||
+	    wait_spans_gap(entry)) {
 		resume->process = task_process_key(task, cpu->cgroup_id);
 		resume->wait_class = AFTER_NOTHING;
 		return;

@@ -152,7 +152,7 @@ INLINE void take_sample(struct bpf_perf_event_data *ctx, struct cpu_state *cpu, 
 
 	if (++state->overflows % OVERFLOWS_PER_WAKE == 0)
 		wake_loader();
-	if (!selected && !adds_pressure)
+	if ((!selected && !adds_pressure) || cpu_is_in_gap(cpu))
 		return;
 	if (has_bit(config.data_samplers, sampler))
 		data_read(ctx, cpu, has_bit(config.subset_samplers, sampler));

@@ -96,7 +96,8 @@ struct config {
 	__u8 shard_mask; /* one less than the number of stack rings, and of a key's copies */
 	__u8 most_history_rings; /* of one cache */
 	__u8 key_batch;		 /* how many new keys a CPU adds to control.agg_keys at a time */
-	__u8 padding[3];
+	bool windows; /* counting may pause, to keep the budget: see gap.h */
+	__u8 padding[2];
 };
 
 enum phase {
@@ -114,14 +115,16 @@ enum iter_job {
 
 /* Changed while the programs run. */
 #define HIERARCHY_SLOTS 64
+#define GAP_IS_OPEN (~0ULL)
 
 struct control {
 	__u64 start_ns;
 	__u64 stop_ns;
 	__u64 probed_ns;
-	__u64 unmask_start;  /* the code in which a switch turns interrupts on again, */
-	__u64 unmask_end;    /* where overflows are maskable */
-	__u64 pid_namespace; /* the loader's, and how deeply it is nested */
+	__u64 unseen_until_ns; /* the end of the last gap between windows, or GAP_IS_OPEN */
+	__u64 unmask_start;    /* the code in which a switch turns interrupts on again, */
+	__u64 unmask_end;      /* where overflows are maskable */
+	__u64 pid_namespace;   /* the loader's, and how deeply it is nested */
 	__u32 pid_level;
 	__u32 phase;
 	__u32 wait_threshold_ns; /* shorter waits are sampled */
@@ -208,6 +211,20 @@ struct wait_sampler {
 	__u32 weight_ns;
 };
 
+/* What the scheduler itself sums for a thread. */
+struct sched_sums {
+	__u64 runtime_ns;
+	__u64 queued_ns;
+	__u64 switches;
+};
+
+/* With config.windows, this follows an entry's last counter. Other sessions have no room for it. */
+struct entry_tail {
+	struct sched_sums at_open;
+	struct sched_sums fetched;
+	__u64 exited_ns;
+};
+
 /*
  * One thread's stay in one cgroup, keyed by the address of its task_struct: unlike a tid, that
  * survives exec. Maps and notices hold it only as far as the last counter in use.
@@ -237,11 +254,16 @@ struct task_entry {
 	__u32 pulled_from; /* and whose */
 	__u32 throttles;   /* of its cgroups, by its last long delay */
 	struct totals totals;
+	struct entry_tail room_for_tail; /* see ENTRY_TAIL() */
 };
 
-#define TASK_ENTRY_SIZE(nr_counters)                              \
+#define ENTRY_TAIL_OFFSET(config)                                 \
 	(__builtin_offsetof(struct task_entry, totals.counters) + \
-	 (nr_counters) * sizeof(struct counter_total))
+	 (config).nr_counters * sizeof(struct counter_total))
+#define ENTRY_TAIL(entry, config) \
+	((struct entry_tail *)((char *)(entry) + ENTRY_TAIL_OFFSET(config)))
+#define TASK_ENTRY_SIZE(config) \
+	(ENTRY_TAIL_OFFSET(config) + (config).windows * sizeof(struct entry_tail))
 
 struct cgroup_notice {
 	__u32 notice_kind;
@@ -443,7 +465,8 @@ struct cpu_state {
 	bool stalled;		/* a counter's clock stood still */
 	bool slice_is_mixed;	/* it holds switches between outsiders that went unread */
 	bool slot_was_multiplexed;
-	__u8 padding[5];
+	bool in_gap; /* between two windows */
+	__u8 padding[4];
 	__u8 nesting[2]; /* by enum context: our programs that a flush would be interrupting */
 	__u64 task;	 /* that is running, as far as the programs were told */
 	__u64 cgroup_id;
@@ -497,6 +520,15 @@ struct cpu_state {
 	__u64 unplaced_addresses;
 	struct data_key data_key; /* the sampler's scratch entry, to spare the stack */
 	struct data_value data_value;
+
+	/* With config.windows. */
+	__u64 switch_stamp;
+	__u64 busy_ns;	    /* in the target's slices, */
+	__u64 hidden_ns;    /* and how much of that is in no task's runtime */
+	__u64 rq_hidden_ns; /* the run queue's sum of such time, when the slice began */
+	__u64 slowest_switch_ns;
+	__u64 alarm_ns;	    /* the loader is woken when `timed_ns` passes this */
+	struct totals gaps; /* what the counters moved by between windows */
 } __attribute__((aligned(64)));
 
 enum flush_job {
@@ -505,6 +537,8 @@ enum flush_job {
 	FLUSH_SPLIT,
 	FLUSH_DETACH,
 	FLUSH_ATTACH,
+	FLUSH_CLOSE_WINDOW,
+	FLUSH_OPEN_WINDOW,
 	FLUSH_STOP,
 };
 
@@ -598,8 +632,8 @@ hash_cgroup_name(const struct cgroup_notice *notice)
 }
 
 _Static_assert(sizeof(struct config) == 120, "no hidden padding");
-_Static_assert(sizeof(struct control) == 152, "no hidden padding");
+_Static_assert(sizeof(struct control) == 160, "no hidden padding");
 _Static_assert(sizeof(struct process_key) == 24, "part of a hash key");
 _Static_assert(sizeof(struct agg_key) == 56, "a hash key");
-_Static_assert(sizeof(struct task_entry) == 176 + sizeof(struct totals), "no hidden padding");
+_Static_assert(sizeof(struct task_entry) == 232 + sizeof(struct totals), "no hidden padding");
 _Static_assert(sizeof(struct stack_record) == 80, "no hidden padding");

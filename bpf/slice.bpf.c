@@ -42,6 +42,8 @@ __noinline int slice_split(int selected)
 
 	if (!cpu || !cpu->running || !cpu->watched)
 		return 0;
+	if (cpu_is_in_gap(cpu))
+		return gap_review(selected);
 	if (cpu->task != (__u64)task)
 		slice_adopt(task_is_selected(task), false);
 	goes_on = cpu->selected && in_cgroup == cpu->cgroup_id;

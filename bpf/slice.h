@@ -85,6 +85,8 @@ INLINE struct task_entry *slice_charge(struct cpu_state *cpu, __u32 cpu_id,
 INLINE void slice_publish(struct cpu_state *cpu, struct task_struct *task,
 			  const struct task_entry *entry, __u64 now, bool was_read)
 {
+	if (config.windows)
+		note_hidden_time(cpu, task, now - cpu->since_ns);
 	if (config.follow_waits)
 		runs_append(cpu, task, entry, now);
 	if (config.blame_samplers)

@@ -143,7 +143,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	bool runnable = preempted || state == TASK_RUNNING;
 	__u64 entered_ns = 0;
 
-	if (!cpu)
+	if (!cpu || cpu_is_in_gap(cpu) || (config.windows && switch_was_seen(cpu, prev)))
 		return 0;
 	if (unlikely(++cpu->switches >= (cpu->timed_switches + 1) * TIMED_SWITCH_GAP))
 		entered_ns = bpf_ktime_get_ns();
@@ -156,7 +156,9 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 		on_task_dead(cpu, prev);
 
 	if (unlikely(entered_ns)) {
-		cpu->timed_ns += bpf_ktime_get_ns() - entered_ns;
+		__u64 spent_ns = bpf_ktime_get_ns() - entered_ns;
+
+		cpu->timed_ns += config.windows ? weigh_timed_switch(cpu, spent_ns) : spent_ns;
 		cpu->timed_switches++;
 	}
 	return 0;

@@ -42,7 +42,8 @@ __noinline int entry_review(__u64 address)
 	__u64 in_cgroup = cgroup_id(task_cgroup(task));
 	struct task_entry *entry = entry_find(task);
 
-	if (control.phase != PHASE_MEASURING || peek(task, on_cpu) || peek(task, exit_state))
+	if (control.phase != PHASE_MEASURING || (peek(task, on_cpu) && !session_is_in_gap()) ||
+	    peek(task, exit_state))
 		return 0;
 	if (entry && entry->left_ns && selected && entry->process.cgroup_id == in_cgroup)
 		return 0;

@@ -150,6 +150,12 @@ enum cacheblame_flags {
 	CACHEBLAME_BILL_PROCESS = 1,
 	/* For a profile with counters of its own: also sample which memory is accessed. */
 	CACHEBLAME_DATA = 2,
+	/*
+	 * Keep `max_overhead` even where counting alone would pass it, by counting in random
+	 * windows. No figure is exact then. Not with `profile` or `cpus`. Poll as soon as there is
+	 * work.
+	 */
+	CACHEBLAME_STRICT_OVERHEAD = 4,
 };
 
 /* Nothing here needs to outlive cacheblame_session_open(), except `share_counters_with`. */
@@ -280,6 +286,8 @@ struct cacheblame_row {
 	int pid;
 	int tid;
 	int cpu;
+	/* The share of the time that was counted. Below 1, the times and switches are estimates. */
+	double window_coverage;
 };
 
 CACHEBLAME_API uint64_t cacheblame_snapshot_duration_ns(const struct cacheblame_snapshot *snapshot);

@@ -202,6 +202,7 @@ struct sched_info {
 
 struct rq {
 	__u64 clock;
+	__u64 clock_task;
 };
 
 struct cfs_rq {
@@ -209,6 +210,7 @@ struct cfs_rq {
 };
 
 struct sched_entity {
+	__u64 sum_exec_runtime;
 	struct cfs_rq *cfs_rq;
 };
 

@@ -207,8 +207,11 @@ int reload_estimate(struct reload_report *report, const struct snapshot *snapsho
 	*report = (struct reload_report){};
 	if (gather_curves(report, snapshot, event))
 		return -ENOMEM;
-	dict_for_each(process, &report->processes)
+	dict_for_each(process, &report->processes) {
 		estimate_process(process);
+		if (snapshot->sampling[event].lacks_waits && state_known(process->warm_rate.state))
+			process->warm_rate.state = FIGURE_LOWER_BOUND;
+	}
 	return blame_estimate(report, snapshot, event);
 }
 

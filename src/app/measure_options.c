@@ -147,6 +147,12 @@ static const struct option_spec samplings[] = {
 	  SETS_CHOICE(blame, blame_names) },
 };
 
+static const struct option_spec budgets[] = {
+	{ .name = "strict-overhead",
+	  .help = "where counting alone would pass --max-overhead, count in random windows and scale up",
+	  SETS_FLAG(strict_overhead) },
+};
+
 static const struct option_spec stacks[] = {
 	{ .name = "freq",
 	  .letter = 'F',
@@ -222,6 +228,7 @@ const struct option_group target_options = OPTION_GROUP("Target", targets);
 const struct option_group event_options = OPTION_GROUP("Measurement", events);
 const struct option_group timing_options = OPTION_GROUP("Measurement", timings);
 const struct option_group sampling_options = OPTION_GROUP("Sampling", samplings);
+const struct option_group budget_options = OPTION_GROUP("Sampling", budgets);
 const struct option_group stack_options = OPTION_GROUP("Sampling", stacks);
 const struct option_group data_options = OPTION_GROUP("Sampling", addresses);
 const struct option_group grouping_options = OPTION_GROUP("Output", groupings);
@@ -269,6 +276,7 @@ int measure_check_sort(const struct cacheblame_session *session, enum cacheblame
 
 const struct option_name measure_flags[] = {
 	{ "`CACHEBLAME_DATA`", "--data" },
+	{ "`CACHEBLAME_STRICT_OVERHEAD`", "--strict-overhead" },
 	{ "`blame`", "--blame" },
 	{ "`cgroup_hierarchy`", "--hierarchy" },
 	{ "`cgroups`", "-G" },
@@ -317,7 +325,8 @@ struct cacheblame_session_opts measure_session_opts(const struct measure_setting
 		.profile = settings->profile,
 		.debuginfod = settings->debuginfod,
 		.leave_a_counter = settings->leave_a_counter,
-		.flags = settings->data && settings->profile ? CACHEBLAME_DATA : 0,
+		.flags = (settings->data && settings->profile ? CACHEBLAME_DATA : 0) |
+			 (settings->strict_overhead ? CACHEBLAME_STRICT_OVERHEAD : 0),
 	};
 }
 

@@ -26,6 +26,7 @@ struct measure_settings {
 	uint64_t period;
 	uint64_t frequency;
 	double max_overhead;
+	bool strict_overhead;
 	enum cacheblame_blame blame;
 
 	bool profile;
@@ -48,6 +49,7 @@ extern const struct option_group target_options;   /* -a, -p, -t, -G, --hierarch
 extern const struct option_group event_options;	   /* -e, --max-tasks */
 extern const struct option_group timing_options;   /* -d, --delay */
 extern const struct option_group sampling_options; /* -c, --max-overhead, --blame */
+extern const struct option_group budget_options;   /* --strict-overhead */
 extern const struct option_group stack_options;	   /* -F, --mode, --unwind and their limits */
 extern const struct option_group data_options;	   /* --data */
 extern const struct option_group grouping_options; /* --by */

@@ -157,6 +157,7 @@ static const struct command_options options[] = {
 	{ &target_options, offsetof(struct serve_settings, measure) },
 	{ &event_options, offsetof(struct serve_settings, measure) },
 	{ &sampling_options, offsetof(struct serve_settings, measure) },
+	{ &budget_options, offsetof(struct serve_settings, measure) },
 	{},
 };
 
@@ -177,7 +178,8 @@ const struct command serve_command = {
 	.description =
 		"Counts until it is stopped, and serves the totals of each cgroup at /metrics and the "
 		"state of the counters at /healthz. It samples less often when it would otherwise cost "
-		"more than --max-overhead, which is 1% here; counts stay exact. Profiles show every "
+		"more than --max-overhead, which is 1% here; counts stay exact, unless --strict-overhead "
+		"is given. Profiles show every "
 		"user's stacks, so they are off unless asked for. SIGHUP has it read the token and the "
 		"certificate again.",
 	.options = options,

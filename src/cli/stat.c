@@ -126,19 +126,13 @@ static const struct option_group measuring_options = OPTION_GROUP("Measurement",
 static const struct option_group separator_options = OPTION_GROUP("Output", separators);
 
 static const struct command_options options[] = {
-	OPTIONS_AT(target_options, measure),
-	OPTIONS_AT(event_options, measure),
-	OPTIONS_AT(timing_options, measure),
-	{ &measuring_options, 0 },
-	OPTIONS_AT(sampling_options, measure),
-	OPTIONS_AT(grouping_options, measure),
-	OPTIONS_AT(table_options, output),
-	OPTIONS_AT(format_options, output),
-	{ &separator_options, 0 },
-	OPTIONS_AT(output_path_options, output),
-	OPTIONS_AT(message_options, measure),
-	OPTIONS_AT(launch_options, measure.launch),
-	{},
+	OPTIONS_AT(target_options, measure),	    OPTIONS_AT(event_options, measure),
+	OPTIONS_AT(timing_options, measure),	    { &measuring_options, 0 },
+	OPTIONS_AT(sampling_options, measure),	    OPTIONS_AT(budget_options, measure),
+	OPTIONS_AT(grouping_options, measure),	    OPTIONS_AT(table_options, output),
+	OPTIONS_AT(format_options, output),	    { &separator_options, 0 },
+	OPTIONS_AT(output_path_options, output),    OPTIONS_AT(message_options, measure),
+	OPTIONS_AT(launch_options, measure.launch), {},
 };
 
 static const struct example examples[] = {

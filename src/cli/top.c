@@ -130,6 +130,7 @@ static const struct command_options options[] = {
 	OPTIONS_AT(event_options, stat.measure),
 	OPTIONS_AT(timing_options, stat.measure),
 	OPTIONS_AT(sampling_options, stat.measure),
+	OPTIONS_AT(budget_options, stat.measure),
 	OPTIONS_AT(data_options, stat.measure),
 	OPTIONS_AT(grouping_options, stat.measure),
 	OPTIONS_AT(table_options, stat.output),

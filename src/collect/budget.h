@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Keeping the tool's own cost inside --max-overhead. Only sampling can give way. */
+/* Keeping the tool's cost inside --max-overhead by sampling less. duty_cycle.h counts less. */
 #pragma once
 
 #include "base/util.h"

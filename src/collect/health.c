@@ -164,6 +164,7 @@ static int check_event(struct snapshot *snapshot, size_t index,
 		       const struct sampler_health *sampler, struct health_faults *findings)
 {
 	const struct event_info *event = &snapshot->events[index];
+	bool is_explained = snapshot_lacks_only_gaps(snapshot, index);
 	struct figure total;
 
 	if (event_gives_shares(event) && was_often_throttled(snapshot, sampler))
@@ -175,12 +176,13 @@ static int check_event(struct snapshot *snapshot, size_t index,
 		return 0;
 	total = snapshot_total(snapshot, index, NULL);
 	if (!figure_known(total)) {
-		add_event_name(&findings->starved, event->name);
+		if (!is_explained)
+			add_event_name(&findings->starved, event->name);
 		return 0;
 	}
 	if (stands_still(snapshot, index))
 		judge_stillness(snapshot, index, findings);
-	if (total.state == FIGURE_SCALED)
+	if (total.state == FIGURE_SCALED && !is_explained)
 		add_event_name(&findings->scaled, event->name);
 	return event->sampled ? check_samples(snapshot, index, total.value, sampler) : 0;
 }

@@ -13,7 +13,8 @@ static struct figure scale(const struct snapshot *snapshot, size_t index, const 
 	if (event->presence == EVENT_NOT_COUNTED || (count->uncovered_ns && !count->covered_ns))
 		return (struct figure){ .state = FIGURE_NOT_COUNTED };
 	if (!count->uncovered_ns)
-		return (struct figure){ snapshot->overlaps ? FIGURE_SCALED : FIGURE_EXACT,
+		return (struct figure){ snapshot->overlaps || snapshot->gap_ns ? FIGURE_SCALED
+									       : FIGURE_EXACT,
 					count->raw, 1.0 };
 
 	coverage = (double)count->covered_ns /
@@ -45,6 +46,12 @@ struct count snapshot_busy_count(const struct snapshot *snapshot, size_t event)
 			count_add(&sum, &usage->counts[event]);
 	}
 	return sum;
+}
+
+bool snapshot_lacks_only_gaps(const struct snapshot *snapshot, size_t event)
+{
+	return snapshot->gap_ns &&
+	       snapshot_busy_count(snapshot, event).uncovered_ns <= snapshot->unseen_ns;
 }
 
 struct figure snapshot_total(const struct snapshot *snapshot, size_t event, struct count *sum)

@@ -32,5 +32,7 @@ struct figure usage_figure(const struct snapshot *snapshot, const struct usage *
 struct figure snapshot_total(const struct snapshot *snapshot, size_t event, struct count *sum);
 /* Without idle, since a counter that runs only while the CPU idles tells nothing. */
 struct count snapshot_busy_count(const struct snapshot *snapshot, size_t event);
+/* Whether there were gaps between windows, and the event had a counter at all other times. */
+bool snapshot_lacks_only_gaps(const struct snapshot *snapshot, size_t event);
 /* The event that orders rows: the first that is present. */
 size_t snapshot_primary_event(const struct snapshot *snapshot);

@@ -62,17 +62,23 @@ static double at_rate_of(const struct count *sample, uint64_t uncovered_ns)
 	return (double)sample->raw * (double)uncovered_ns / (double)sample->covered_ns;
 }
 
+/* The uncovered time that has no estimate yet. */
+static uint64_t unfilled_ns(const struct count *count)
+{
+	return count->uncovered_ns - count->filled_ns;
+}
+
 /* At the task's own rate or, if it was never covered, that of the tasks most like it. */
 static double claim_of(const struct scaling *scaling, const struct owner *owner,
 		       const struct count *count)
 {
 	if (count->covered_ns)
-		return at_rate_of(count, count->uncovered_ns);
+		return at_rate_of(count, unfilled_ns(count));
 	for (enum pool_level likeness = closest_for(count); likeness < NR_LIKENESSES; likeness++) {
 		const struct pool *pool = find_pool(scaling, owner, likeness);
 
 		if (pool->sum.covered_ns)
-			return at_rate_of(&pool->sum, count->uncovered_ns);
+			return at_rate_of(&pool->sum, unfilled_ns(count));
 	}
 	return 0;
 }
@@ -139,7 +145,7 @@ uint64_t count_scaled_alone(const struct count *count)
 		return count->raw;
 	if (!count->covered_ns)
 		return 0;
-	return count->raw + whole_number(at_rate_of(count, count->uncovered_ns));
+	return count->raw + count->filled + whole_number(at_rate_of(count, unfilled_ns(count)));
 }
 
 uint64_t scaling_next(struct scaling *scaling, const struct owner *owner, const struct count *count)
@@ -153,11 +159,11 @@ uint64_t scaling_next(struct scaling *scaling, const struct owner *owner, const 
 	pool = find_pool(scaling, owner, closest_for(count));
 	claim = claim_of(scaling, owner, count);
 	if (is_brief(count) && pool->members >= SMALLEST_CROWD && pool->sum.covered_ns && claim > 0)
-		claim *= at_rate_of(&pool->sum, pool->sum.uncovered_ns) / pool->claimed;
+		claim *= at_rate_of(&pool->sum, unfilled_ns(&pool->sum)) / pool->claimed;
 	else if (count->covered_ns)
 		return count_scaled_alone(count);
 
 	whole = whole_number(claim + pool->carry);
 	pool->carry += claim - (double)whole;
-	return count->raw + whole;
+	return count->raw + count->filled + whole;
 }

@@ -157,6 +157,8 @@ void count_add(struct count *into, const struct count *from)
 	into->covered_ns += from->covered_ns;
 	into->uncovered_ns += from->uncovered_ns;
 	into->scaled += from->scaled;
+	into->filled += from->filled;
+	into->filled_ns += from->filled_ns;
 }
 
 void usage_add(struct usage *into, const struct usage *from, size_t nr_events)

@@ -16,6 +16,8 @@ struct count {
 	uint64_t covered_ns;   /* on-CPU time during which the counter ran */
 	uint64_t uncovered_ns; /* and during which it did not */
 	uint64_t scaled;       /* only in rows, which sum their tasks' estimates; otherwise 0 */
+	uint64_t filled;       /* the estimate for gaps between windows (stratum.h), */
+	uint64_t filled_ns;    /* and how much of `uncovered_ns` that stands for */
 };
 
 struct usage {
@@ -115,6 +117,7 @@ struct sampling {
 	uint64_t period;  /* the latest; 0 in frequency mode */
 	bool has_reload;  /* `curves` covers this event */
 	bool has_blame;	  /* and `votes` does */
+	bool lacks_waits; /* those that began between two windows */
 };
 
 struct snapshot {
@@ -128,6 +131,10 @@ struct snapshot {
 	bool has_waits;	   /* waits were followed; without this, `pressure` holds only the target */
 	bool has_delays;
 	bool overlaps; /* it adds up recordings that may hold the same events, so none is exact */
+
+	bool may_have_gaps; /* the session would count in windows to keep its budget */
+	uint64_t gap_ns;    /* between those; if there is any, no figure is exact */
+	uint64_t unseen_ns; /* that tasks ran in the gaps */
 
 	uint32_t unrecorded; /* a bit for each quantity that is newer than its file */
 
@@ -168,6 +175,12 @@ static inline bool snapshot_has_quantity(const struct snapshot *snapshot, enum q
 {
 	return !(snapshot->unrecorded >> quantity & 1) && !snapshot_is_simulated(snapshot) &&
 	       (quantity != QUANTITY_RUNQUEUE || snapshot->has_runqueue);
+}
+
+/* The share of the time in which switches were followed. */
+static inline double snapshot_window_coverage(const struct snapshot *snapshot)
+{
+	return 1 - (double)snapshot->gap_ns / (double)MAX(snapshot->duration_ns, 1);
 }
 
 /* The keys of "lost" in JSON. */

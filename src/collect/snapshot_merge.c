@@ -155,6 +155,7 @@ static void merge_events(struct snapshot *into, const struct snapshot *from)
 		sum->period = sampling->period;
 		sum->has_reload |= sampling->has_reload;
 		sum->has_blame |= sampling->has_blame;
+		sum->lacks_waits |= sampling->lacks_waits;
 	}
 }
 
@@ -175,6 +176,9 @@ static void merge_header(struct snapshot *into, const struct snapshot *from)
 	into->unrecorded |= from->unrecorded;
 	into->has_waits |= from->has_waits;
 	into->overlaps |= from->overlaps;
+	into->may_have_gaps |= from->may_have_gaps;
+	into->gap_ns += from->gap_ns;
+	into->unseen_ns += from->unseen_ns;
 	into->duration_ns += from->duration_ns;
 	into->slot_ns = MAX(into->slot_ns, from->slot_ns);
 	into->nr_cpus = MAX(into->nr_cpus, from->nr_cpus);

@@ -209,6 +209,8 @@ void json_put_snapshot(json_t **object, const struct snapshot *snapshot)
 	json_put(object, "began_ns", count_to_json(snapshot->began_ns));
 	json_put(object, "wall_ns", count_to_json(snapshot->wall_ns));
 	json_put(object, "cpus", count_to_json(snapshot->nr_cpus));
+	if (snapshot->may_have_gaps)
+		json_put(object, "window_coverage", json_real(snapshot_window_coverage(snapshot)));
 	json_put(object, "events", events);
 	json_put(object, "lost", lost);
 	json_put(object, "cost", cost);

@@ -254,6 +254,8 @@ static int set_up(struct server *server, struct cacheblame_error *err)
 
 	if (opts->token_path && !listener.loopback && !opts->certificate_path)
 		say("warning: the token and the profiles cross the network unencrypted; add --tls-cert-file and --tls-key-file");
+	if (takes_profiles(opts) && opts->session.flags & CACHEBLAME_STRICT_OVERHEAD)
+		say("warning: a profile follows every switch, so --strict-overhead does not hold while one is taken");
 	say("keeping only %s", kept);
 	say("serving %s://%s/metrics", opts->certificate_path ? "https" : "http", listener.address);
 	notify("READY=1\nSTATUS=Serving on %s", listener.address);

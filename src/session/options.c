@@ -38,14 +38,38 @@ static int check_ranges(const struct cacheblame_session_opts *opts, struct cache
 	return 0;
 }
 
+static int check_strictness(const struct cacheblame_session_opts *opts,
+			    struct cacheblame_error *err)
+{
+	if (!(opts->flags & CACHEBLAME_STRICT_OVERHEAD))
+		return 0;
+	if (opts->max_overhead == 0)
+		return with_remedy(
+			err, fail_usage(err, "`CACHEBLAME_STRICT_OVERHEAD` needs a limit to keep"),
+			"try: `max_overhead` 1");
+	if (opts->profile)
+		return with_remedy(
+			err, fail_usage(err, "a profile needs every switch, so it has no windows"),
+			"leave out `CACHEBLAME_STRICT_OVERHEAD`");
+	if (opts->cpus)
+		return with_remedy(
+			err,
+			fail_usage(
+				err,
+				"`CACHEBLAME_STRICT_OVERHEAD` scales by each thread's time, which the kernel does not keep by CPU"),
+			"leave out `cpus`");
+	return 0;
+}
+
 int options_import(struct cacheblame_session_opts *ours,
 		   const struct cacheblame_session_opts *theirs, struct cacheblame_error *err)
 {
-	int ret = sized_import(ours, sizeof(*ours), theirs, err) ?: check_ranges(ours, err);
+	int ret = sized_import(ours, sizeof(*ours), theirs, err) ?: check_ranges(ours, err) ?: check_strictness(ours, err);
 
 	if (ret)
 		return ret;
-	if (ours->flags & ~(uint64_t)(CACHEBLAME_BILL_PROCESS | CACHEBLAME_DATA))
+	if (ours->flags &
+	    ~(uint64_t)(CACHEBLAME_BILL_PROCESS | CACHEBLAME_DATA | CACHEBLAME_STRICT_OVERHEAD))
 		return fail(err, -E2BIG, "a bit of `flags` is newer than this library");
 	if (ours->period && ours->frequency)
 		return fail_usage(err, "a period and a frequency exclude each other");

@@ -90,6 +90,7 @@ static int export_row(const struct cacheblame_snapshot *snapshot, size_t index, 
 		.pid = owner->pid,
 		.tid = owner->tid,
 		.cpu = owner->cpu,
+		.window_coverage = snapshot_window_coverage(snapshot->model),
 	};
 	return sized_export(theirs, &row, sizeof(row), NULL);
 }

@@ -11,10 +11,12 @@
  *   name=NAME           rename the thread
  *   cgroup=/PATH        move the process there in every hierarchy, making it if need be
  *   sleep=MS, spin=US   pass time off the CPU, or on it
+ *   yield               give up the CPU
  *   pin=N               hold N counters on every CPU, with pinned events
  *   write=FILE=TEXT     write a file: a test PMU setting or a CPU's `online`, say
  *   await=FILE          wait until the file exists
  *   ids                 print the name, the pid and the tid
+ *   clock               print the time, in nanoseconds
  *   repeat=N ... end    those steps N times
  *   thread ... end      those steps in a new thread
  *   fork ... end        those steps in a new process
@@ -246,6 +248,16 @@ static void step_ids(UNUSED struct task *task, UNUSED const struct step *step)
 	dprintf(STDOUT_FILENO, "%s %d %d\n", name, getpid(), gettid());
 }
 
+static void step_clock(UNUSED struct task *task, UNUSED const struct step *step)
+{
+	dprintf(STDOUT_FILENO, "%lu\n", now_ns());
+}
+
+static void step_yield(UNUSED struct task *task, UNUSED const struct step *step)
+{
+	sched_yield();
+}
+
 static void step_repeat(struct task *task, const struct step *step)
 {
 	for (long i = 0; i < step->number; i++)
@@ -320,6 +332,7 @@ static struct step parse_step(char *word)
 		{ "sleep", step_sleep },   { "spin", step_spin },
 		{ "pin", step_pin },	   { "write", step_write },
 		{ "await", step_await },   { "ids", step_ids },
+		{ "clock", step_clock },   { "yield", step_yield },
 		{ "repeat", step_repeat }, { "thread", step_thread },
 		{ "fork", step_fork },	   { "join", step_join },
 	};

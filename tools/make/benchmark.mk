@@ -7,7 +7,7 @@ BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/tools/benchmark/,ping_pong crowd togg
 
 test-programs: benchmark-programs
 benchmark-programs: all $(BENCHMARK_PROGRAMS) $(BUILD)/tools/benchmark/floor.bpf.o $(BUILD)/tests/workloads/stacks-fp \
-	$(BUILD)/tests/workloads/objects
+	$(BUILD)/tests/workloads/objects $(BUILD)/tests/workloads/faults $(BUILD)/tests/workloads/inject
 
 $(BENCHMARK_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/internal.a
 	$(call step,LD)

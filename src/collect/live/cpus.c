@@ -18,6 +18,8 @@ static void flush_offline(struct programs *programs, int cpu, enum flush_job job
 	state->task = 0;
 	if (job == FLUSH_START || job == FLUSH_STOP)
 		state->running = job == FLUSH_START;
+	if (job == FLUSH_CLOSE_WINDOW || job == FLUSH_OPEN_WINDOW)
+		state->in_gap = job == FLUSH_CLOSE_WINDOW;
 }
 
 static int flush_one(struct programs *programs, int cpu, enum flush_job job,

@@ -20,6 +20,7 @@ struct entry_id {
 struct last_seen {
 	uint64_t pass;	     /* in which it was last found, */
 	uint64_t lost_tasks; /* and how many had been lost before that */
+	struct sched_sums sched;
 	uint64_t words[];
 };
 
@@ -79,12 +80,59 @@ static int add_delta(const struct delta_reader *reader, const struct totals *del
 	return 0;
 }
 
-static struct usage *cpu_usage(struct snapshot *snapshot, enum cacheblame_kind kind, int cpu)
+/* Adds to the owner's row, which is that of a CPU if it has one. */
+static int add_to_row(const struct delta_reader *reader, const struct totals *delta,
+		      struct sched_sums kernel, struct owner owner, struct snapshot *into)
+{
+	struct stratum_part part = { .kind = owner.kind,
+				     .of_cpu = owner.cpu != NO_ID,
+				     .kernel = kernel };
+
+	part.row = (part.of_cpu ? snapshot_cpu : snapshot_task)(into, owner);
+	if (add_delta(reader, delta, part.row))
+		return -ENOMEM;
+	if (!reader->stratum)
+		return 0;
+	part.seen = calloc(1, usage_size(into->nr_events));
+	return add_delta(reader, delta, part.seen) ?: stratum_add(reader->stratum, part);
+}
+
+/* `cpu` may be NO_ID. */
+static int add_to_kind(const struct delta_reader *reader, const struct totals *delta,
+		       enum cacheblame_kind kind, int cpu, struct snapshot *into)
 {
 	struct owner owner = owner_of_kind(kind);
 
 	owner.cpu = cpu;
-	return snapshot_cpu(snapshot, owner);
+	return add_to_row(reader, delta, (struct sched_sums){}, owner, into);
+}
+
+static uint64_t take_rise(uint64_t now, uint64_t at_open, __u64 *seen)
+{
+	uint64_t rise = sub_or_zero(now, at_open + *seen);
+
+	*seen += rise;
+	return rise;
+}
+
+static const struct entry_tail *tail_of(const struct delta_reader *reader,
+					const struct task_entry *entry)
+{
+	static const struct entry_tail none;
+	const struct config *config = &reader->programs->config;
+
+	return config->windows ? ENTRY_TAIL(entry, *config) : &none;
+}
+
+static struct sched_sums take_sched_delta(const struct entry_tail *tail, struct sched_sums *seen)
+{
+	const struct sched_sums *now = &tail->fetched, *at_open = &tail->at_open;
+
+	return (struct sched_sums){
+		take_rise(now->runtime_ns, at_open->runtime_ns, &seen->runtime_ns),
+		take_rise(now->queued_ns, at_open->queued_ns, &seen->queued_ns),
+		take_rise(now->switches, at_open->switches, &seen->switches),
+	};
 }
 
 static void add_uncharged(const struct delta_reader *reader, const struct task_entry *entry,
@@ -92,7 +140,10 @@ static void add_uncharged(const struct delta_reader *reader, const struct task_e
 {
 	uint64_t start_ns = reader->programs->control->start_ns;
 	bool shared = reader->programs->control->shares_slices;
-	uint64_t open_ns = sub_or_zero(reader->closed_ns, MAX(entry->left_ns, start_ns));
+	uint64_t end_ns = MIN(reader->closed_ns, tail_of(reader, entry)->exited_ns ?: UINT64_MAX);
+	uint64_t open_ns = sub_or_zero(end_ns, MAX(entry->left_ns, start_ns));
+	bool is_queued = entry->left_how & AFTER_PREEMPTION &&
+			 entry->left_ns >= reader->programs->control->unseen_until_ns;
 	uint64_t age_ns = sub_or_zero(now_ns(), MAX(entry->opened_ns, start_ns));
 	uint64_t queued_ns = sub_or_zero(entry->queued_ns, entry->run_delay_ns);
 	uint64_t charged_ns = totals->off_cpu_ns + (shared ? 0 : totals->on_cpu_ns);
@@ -105,8 +156,7 @@ static void add_uncharged(const struct delta_reader *reader, const struct task_e
 	open_ns = MIN(open_ns, sub_or_zero(age_ns, charged_ns));
 	totals->off_cpu_ns += open_ns;
 	if (!shared)
-		totals->runqueue_ns +=
-			entry->left_how & AFTER_PREEMPTION ? open_ns : MIN(queued_ns, open_ns);
+		totals->runqueue_ns += is_queued ? open_ns : MIN(queued_ns, open_ns);
 }
 
 static int identify(const struct delta_reader *reader, const struct task_entry *entry,
@@ -130,8 +180,9 @@ static int identify(const struct delta_reader *reader, const struct task_entry *
 }
 
 static int read_entry(const struct delta_reader *reader, const struct task_entry *entry,
-		      uint64_t *seen, struct snapshot *into)
+		      uint64_t *seen, struct sched_sums *sched_seen, struct snapshot *into)
 {
+	struct sched_sums kernel = take_sched_delta(tail_of(reader, entry), sched_seen);
 	struct totals waits = {};
 	struct owner owner;
 	union words delta;
@@ -141,9 +192,9 @@ static int read_entry(const struct delta_reader *reader, const struct task_entry
 		return ret;
 	copy_totals(reader, &delta, &entry->totals);
 	add_uncharged(reader, entry, &delta.totals);
-	if (!take_delta(reader, &delta, seen))
+	if (!take_delta(reader, &delta, seen) && !(reader->stratum && kernel.runtime_ns))
 		return 0;
-	ret = add_delta(reader, &delta.totals, snapshot_task(into, owner));
+	ret = add_to_row(reader, &delta.totals, kernel, owner, into);
 	if (ret || !reader->programs->config.per_cpu)
 		return ret;
 
@@ -152,8 +203,7 @@ static int read_entry(const struct delta_reader *reader, const struct task_entry
 		if (quantity_specs[i].source == QUANTITY_OF_WAITS)
 			waits.quantities[i] = delta.totals.quantities[i];
 	}
-	return add_delta(reader, &waits,
-			 cpu_usage(into, CACHEBLAME_KIND_TASK, (int)entry->left_cpu));
+	return add_to_kind(reader, &waits, CACHEBLAME_KIND_TASK, (int)entry->left_cpu, into);
 }
 
 int delta_reader_add_retired(struct delta_reader *reader, const struct task_entry *entry,
@@ -162,7 +212,8 @@ int delta_reader_add_retired(struct delta_reader *reader, const struct task_entr
 	struct entry_id key = { entry->address, entry->opened_ns };
 	struct last_seen *last = dict_find(&reader->seen_entries, &key);
 	union words nothing = {};
-	int ret = read_entry(reader, entry, last ? last->words : nothing.at, into);
+	int ret = read_entry(reader, entry, last ? last->words : nothing.at,
+			     last ? &last->sched : &(struct sched_sums){}, into);
 
 	if (last)
 		dict_remove(&reader->seen_entries, last);
@@ -185,7 +236,7 @@ static int read_live_entry(const void *address UNUSED, const void *value, void *
 		return -ENOMEM;
 	last->pass = reader->pass;
 	last->lost_tasks = live->lost_tasks;
-	return read_entry(reader, entry, last->words, live->into);
+	return read_entry(reader, entry, last->words, &last->sched, live->into);
 }
 
 static int read_cpu(struct delta_reader *reader, int cpu, enum cacheblame_kind kind,
@@ -202,9 +253,9 @@ static int read_cpu(struct delta_reader *reader, int cpu, enum cacheblame_kind k
 	if (!take_delta(reader, &delta, last->words))
 		return 0;
 	if (kind == CACHEBLAME_KIND_IDLE)
-		ret = add_delta(reader, &delta.totals, snapshot_task(into, owner_of_kind(kind)));
+		ret = add_to_kind(reader, &delta.totals, kind, NO_ID, into);
 	if (!ret && reader->programs->config.per_cpu)
-		ret = add_delta(reader, &delta.totals, cpu_usage(into, kind, cpu));
+		ret = add_to_kind(reader, &delta.totals, kind, cpu, into);
 	return ret;
 }
 
@@ -219,8 +270,7 @@ static int read_overflow(struct delta_reader *reader, struct snapshot *into)
 	}
 	if (!take_delta(reader, &delta, (uint64_t *)&reader->overflow_seen))
 		return 0;
-	return add_delta(reader, &delta.totals,
-			 snapshot_task(into, owner_of_kind(CACHEBLAME_KIND_OVERFLOW)));
+	return add_to_kind(reader, &delta.totals, CACHEBLAME_KIND_OVERFLOW, NO_ID, into);
 }
 
 static uint64_t count_lost_tasks(const struct delta_reader *reader)

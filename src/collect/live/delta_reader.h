@@ -5,7 +5,7 @@
 #include "collect/live/counter_fds.h"
 #include "collect/live/names.h"
 #include "collect/live/programs.h"
-#include "collect/snapshot.h"
+#include "collect/stratum.h"
 
 struct delta_reader {
 	const struct programs *programs;
@@ -13,7 +13,8 @@ struct delta_reader {
 	struct owner_names *names;
 	enum cacheblame_by grain; /* thread, process or cgroup */
 
-	uint64_t closed_ns; /* open waits count up to here */
+	struct stratum *stratum; /* while counting is in windows; otherwise NULL */
+	uint64_t closed_ns;	 /* open waits count up to here */
 	uint32_t pass;
 	DICT(struct entry_id, struct last_seen) seen_entries; /* of the live ones */
 	DICT(int[2], struct last_seen) seen_cpus;	      /* by CPU and kind */

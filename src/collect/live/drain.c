@@ -259,7 +259,9 @@ static int add_delay(struct collector *collector, const struct owner *victim,
 	delay = snapshot_delay(collector->pending, key);
 	if (!delay)
 		return -ENOMEM;
-	delay_add(delay, (struct delay){ value->weight, value->samples });
+	delay_add(delay,
+		  (struct delay){ whole_number((double)value->weight / windows_coverage(collector)),
+				  value->samples });
 	return 0;
 }
 

@@ -126,6 +126,7 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 	config->cgroups_only = collector->deltas.grain == CACHEBLAME_BY_CGROUP && !config->per_cpu;
 	config->follow_waits = opts->mode & CACHEBLAME_MODE_OFF_CPU;
 	config->wait_stacks = config->follow_waits && opts->profile;
+	config->windows = opts->flags & CACHEBLAME_STRICT_OVERHEAD;
 	config->may_share_slices =
 		config->cgroups_only && config->all_cpus && !config->follow_waits;
 	/* A sample's age is told by the clock, so its slice's start has to be too. */
@@ -202,16 +203,30 @@ static int watch(const struct collector *collector, int fd, struct cacheblame_er
 	return 0;
 }
 
+static int open_timer(const struct collector *collector, int *fd, struct cacheblame_error *err)
+{
+	*fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (*fd < 0)
+		return fail_errno(err, -errno, "cannot make the session's descriptors");
+	return watch(collector, *fd, err);
+}
+
 static int open_descriptors(struct collector *collector, struct cacheblame_error *err)
 {
+	int ret;
+
 	collector->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	collector->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (collector->epoll_fd < 0 || collector->timer_fd < 0)
+	if (collector->epoll_fd < 0)
 		return fail_errno(err, -errno, "cannot make the session's descriptors");
+	ret = open_timer(collector, &collector->timer_fd, err);
+	if (!ret && collector->programs.config.windows)
+		ret = open_timer(collector, &collector->windows.timer_fd, err);
+	if (ret)
+		return ret;
 	collector->hotplug_fd = hotplug_listen();
-	return watch(collector, collector->timer_fd, err) ?:
-	       watch(collector, collector->programs.maps.notices, err) ?:
-	       (collector->hotplug_fd >= 0 ? watch(collector, collector->hotplug_fd, err) : 0);
+	return watch(collector, collector->programs.maps.notices, err)
+		       ?: (collector->hotplug_fd >= 0 ? watch(collector, collector->hotplug_fd, err)
+						      : 0);
 }
 
 static int name_present_cgroups(struct collector *collector, struct cacheblame_error *err)
@@ -309,6 +324,7 @@ int collector_open(const struct cacheblame_session_opts *opts, struct collector 
 	if (!collector)
 		return fail_no_memory(err);
 	collector->epoll_fd = collector->timer_fd = collector->hotplug_fd = -1;
+	collector->windows.timer_fd = -1;
 	collector->counter_owner = counter_owner;
 	collector->owners_spares = counter_owner ? counter_owner->spares : NULL;
 	ret = set_up(collector, opts, err);
@@ -360,6 +376,8 @@ void collector_free(struct collector *collector)
 	closep(&collector->epoll_fd);
 	closep(&collector->timer_fd);
 	closep(&collector->hotplug_fd);
+	closep(&collector->windows.timer_fd);
+	stratum_free(&collector->windows.stratum);
 	release_programs(collector);
 	spare_programs_free(collector->spares);
 	counter_fds_release(collector->counters);

@@ -112,6 +112,8 @@ static void choose_programs(const struct programs *programs, size_t nr_samplers,
 	bpf_program__set_autoload(skeleton->progs.on_timer, programs->config.blame_samplers);
 	bpf_program__set_autoload(skeleton->progs.on_migration, programs->config.follow_waits);
 	bpf_program__set_autoload(skeleton->progs.on_syscall_exit, programs->config.data_samplers);
+	bpf_program__set_autoload(skeleton->progs.on_task_exit, programs->config.windows);
+	bpf_program__set_autoload(skeleton->progs.on_task_freed, programs->config.windows);
 	bpf_program__set_autoload(skeleton->progs.open_waits, waits);
 	bpf_program__set_autoload(skeleton->progs.on_sched_exit, waits && hook == HOOK_SCHED_EXIT);
 	bpf_program__set_autoload(skeleton->progs.on_finish_switch,
@@ -304,7 +306,7 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
 	int ret;
 
 	programs->sizes = *sizes;
-	programs->entry_size = TASK_ENTRY_SIZE(programs->config.nr_counters);
+	programs->entry_size = TASK_ENTRY_SIZE(programs->config);
 	ret = load_with_best_hook(programs, sizes, err);
 	if (ret)
 		return ret;

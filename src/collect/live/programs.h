@@ -50,6 +50,15 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
 		  struct cacheblame_error *err);
 int programs_attach(struct programs *programs, struct cacheblame_error *err);
 void programs_detach(struct programs *programs);
+
+/* Which of the programs on the scheduler's busy paths are attached. */
+enum hooks {
+	HOOKS_FOR_GAP,	  /* none */
+	HOOKS_FOR_WINDOW, /* all but the one that only serves the comparison of neighbours */
+	HOOKS_ALL,
+};
+
+int programs_set_hooks(struct programs *programs, enum hooks hooks);
 /* Brings detached programs, whose maps have been cleared, to where programs_load() leaves them. */
 int programs_restart(struct programs *programs, struct cacheblame_error *err);
 /* Accepts a zeroed one. */
@@ -65,7 +74,7 @@ uint64_t programs_preemptions(const struct programs *programs);
 uint64_t programs_unreported_mappings(const struct programs *programs);
 int programs_iterate_tasks(struct programs *programs, enum iter_job job,
 			   struct cacheblame_error *err);
-/* Brings every entry's `queued_ns` up to date. */
+/* Brings every entry's `queued_ns` and its tail up to date. */
 int programs_fetch_queued(const struct programs *programs);
 
 typedef int open_wait_fn(const struct open_wait *wait, void *context);

@@ -2,6 +2,7 @@
 /* Running programs and reading maps from user space. */
 #include "collect/live/programs.h"
 
+#include "collect/live/libbpf_log.h"
 #include "collect/live/skeleton.h"
 #include "events/diagnose.h"
 
@@ -30,6 +31,27 @@ int programs_flush(struct programs *programs, int cpu, enum flush_job job)
 	return -EBUSY;
 }
 
+/* Older kernels refuse a second link, while a forked child still holds the last one. */
+static int set_hook(struct bpf_program *program, struct bpf_link **link, bool wanted)
+{
+	if (!wanted)
+		bpf_link__destroy(take(*link));
+	if (!wanted || *link || !bpf_program__autoload(program))
+		return 0;
+	*link = bpf_program__attach(program);
+	return *link ? 0 : errno == EEXIST ? -EAGAIN : -errno;
+}
+
+int programs_set_hooks(struct programs *programs, enum hooks hooks)
+{
+	QUIET_LIBBPF;
+	struct cacheblame_bpf *all = programs->skeleton;
+
+	return set_hook(all->progs.on_timer, &all->links.on_timer, hooks == HOOKS_ALL) ?:
+	       set_hook(all->progs.on_migration, &all->links.on_migration, hooks != HOOKS_FOR_GAP) ?:
+	       set_hook(all->progs.on_switch, &all->links.on_switch, hooks != HOOKS_FOR_GAP);
+}
+
 static uint64_t skipped_runs(const struct bpf_program *program)
 {
 	struct bpf_prog_info info = {};
@@ -55,8 +77,9 @@ uint64_t programs_preemptions(const struct programs *programs)
 	const __typeof__(programs->skeleton->progs) *all = &programs->skeleton->progs;
 	/* The others are not preempted, but for a resume hook, whose wait is then recorded with no
 	 * stack. */
-	const struct bpf_program *exposed[] = { all->on_rename, all->on_cgroup_made,
-						all->on_cgroup_removed, all->on_cgroup_move };
+	const struct bpf_program *exposed[] = { all->on_rename,		all->on_cgroup_made,
+						all->on_cgroup_removed, all->on_cgroup_move,
+						all->on_task_exit,	all->on_task_freed };
 	uint64_t count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(exposed); i++)
@@ -126,7 +149,7 @@ int programs_fetch_queued(const struct programs *programs)
 {
 	struct fetch fetch = { .programs = programs };
 
-	if (!programs->control->has_runqueue)
+	if (!programs->control->has_runqueue && !programs->config.windows)
 		return 0;
 	return map_for_each(programs->maps.tasks, sizeof(uint64_t), programs->entry_size,
 			    add_to_fetch, &fetch)

@@ -23,6 +23,7 @@ struct snapshot *report_blank(const struct collector *collector)
 	snapshot->has_runqueue = collector->programs.control->has_runqueue;
 	snapshot->has_waits = config->follow_waits;
 	snapshot->has_delays = config->follow_waits;
+	snapshot->may_have_gaps = config->windows;
 	snapshot->topology = collector->topology;
 
 	for (size_t event = 0; event < plan->nr_events; event++)
@@ -159,7 +160,7 @@ static int read_everything(struct collector *collector, bool open_waits)
 	return self_stats_add_delta(collector) ?: programs_fetch_queued(&collector->programs) ?: drain_notices(collector) ?:
 	       (open_waits ? drain_open_waits(collector) : 0) ?:
 	       delta_reader_add_live(deltas, pending) ?: drain_notices(collector) ?:
-	       delta_reader_add_rest(deltas, pending) ?: drain_epoch(collector) ?:
+	       delta_reader_add_rest(deltas, pending) ?: drain_epoch(collector) ?: windows_end_stratum(collector) ?:
 	       warn_of_steal(collector) ?: warn_of_preemptions(collector) ?: warn_of_unreported_mappings(collector) ?: add_aliases(collector);
 }
 
@@ -201,6 +202,11 @@ static int bring_up_to_date(struct collector *collector, bool open_waits,
 	}
 }
 
+int report_catch_up(struct collector *collector, struct cacheblame_error *err)
+{
+	return bring_up_to_date(collector, false, err);
+}
+
 /* Each CPU's sampler may be anywhere in its period at the end, and at each change of period. */
 static uint64_t slack_at_end(const struct snapshot *snapshot, size_t event)
 {
@@ -235,9 +241,8 @@ static void describe_samplers(struct collector *collector, const struct snapshot
 			.maskable =
 				spec->unit == UNIT_CORE && machine_masks_overflows(&list->machine),
 		};
-		/* Samples were not taken while another session had their counters, and that is no
-		 * loss. */
-		if (collector->was_paused)
+		/* It is no loss that none were taken in a gap, or beside another session's. */
+		if (collector->was_paused || snapshot->gap_ns)
 			health->slack = INT64_MAX;
 		if (!since_start) {
 			collector->reported_slack[i] = sampler->slack;
@@ -295,7 +300,8 @@ int collector_snapshot(struct collector *collector, struct snapshot **snapshot,
 	if (ret)
 		return ret;
 	next = report_blank(collector);
-	if (!next || (collector->earlier && add_to_total(collector->earlier, collector->pending)))
+	if (!next || windows_warn(collector) ||
+	    (collector->earlier && add_to_total(collector->earlier, collector->pending)))
 		return fail_no_memory(err);
 	delta_reader_close(&collector->deltas, collector->pending);
 	ret = finish(collector, collector->pending, false, snapshot, err);

@@ -115,6 +115,7 @@ int collector_start(struct collector *collector, struct cacheblame_error *err)
 		collector->steal = steal_read("");
 	set_tick(collector, TICK_NS);
 	start_clocks(collector);
+	windows_start(collector);
 	/* A sleeper that the task iterator had no room for is missing from every report. */
 	collector->pending->lost[LOSS_TASKS] = collector->last_stats.lost[LOSS_TASKS];
 	if (collector->last_stats.lost[LOSS_TASKS] &&
@@ -133,22 +134,36 @@ int collector_stop(struct collector *collector, struct cacheblame_error *err)
 		return 0;
 	ret = report_stop(collector, err);
 	set_tick(collector, 0);
+	windows_stop(collector);
 	samplers_close_all(&collector->samplers);
 	drain_close_stacks(collector);
 	run_resume_owner(collector);
 	return ret;
 }
 
+/* No entry is no proof of death, since the map may have been full. */
+static bool has_proof_of_life(const struct programs *programs)
+{
+	struct task_entry entry = {};
+	uint64_t address;
+
+	if (bpf_map_get_next_key(programs->maps.tasks, NULL, &address) == -ENOENT)
+		return false;
+	if (!programs->config.windows)
+		return true;
+	/* A task that ended between two windows keeps its entry until it is reaped. */
+	bpf_map_lookup_elem(programs->maps.tasks, &address, &entry);
+	return !ENTRY_TAIL(&entry, programs->config)->exited_ns;
+}
+
 bool collector_target_gone(struct collector *collector)
 {
 	struct programs *programs = &collector->programs;
 	const struct config *config = &programs->config;
-	uint64_t address;
 
 	if (!is_measuring(collector) || !is_of_given_tasks(config) || config->from_exec)
 		return false;
-	/* An entry is proof of life. None is no proof of death: the map may have been full. */
-	return bpf_map_get_next_key(programs->maps.tasks, NULL, &address) == -ENOENT &&
+	return !has_proof_of_life(programs) &&
 	       programs_iterate_tasks(programs, ITER_COUNT, NULL) == 0 &&
 	       !programs->control->iter_found;
 }
@@ -183,6 +198,9 @@ int collector_work(struct collector *collector, struct cacheblame_error *err)
 	if (read(collector->timer_fd, &ticks, sizeof(ticks)) < 0 && errno != EAGAIN)
 		return fail_errno(err, -errno, "cannot read the session's timer");
 	control->loader_woken = false;
+	ret = is_measuring(collector) ? windows_work(collector, err) : 0;
+	if (ret)
+		return ret;
 	/* Tuning comes first: if stacks are piling up, reading them takes a while. */
 	ret = is_measuring(collector) ? tune(collector) : 0;
 	/* A stack's files can take long to read, while a period that is too short loses samples. */

@@ -9,6 +9,7 @@
 #include "collect/live/samplers.h"
 #include "collect/live/spare_programs.h"
 #include "collect/live/target.h"
+#include "collect/live/windows.h"
 #include "collect/steal.h"
 
 #define TICK_NS (100 * NS_PER_MS)
@@ -101,6 +102,7 @@ struct collector {
 	struct cost cost_reviewed;
 	uint64_t unbudgeted_since_ns; /* while its share is 0, */
 	struct cost unbudgeted_since; /* and the cost by then */
+	struct windows windows;
 };
 
 /* comparison.c */
@@ -168,5 +170,7 @@ void tune_if_throttled(struct collector *collector);
 struct snapshot *report_blank(const struct collector *collector);
 /* Flushes every CPU, and reads the aggregates so far. */
 int report_end_epoch(struct collector *collector, struct cacheblame_error *err);
+/* Brings `pending` up to this moment. */
+int report_catch_up(struct collector *collector, struct cacheblame_error *err);
 /* Stops every CPU, and brings `pending` up to date for the last time. */
 int report_stop(struct collector *collector, struct cacheblame_error *err);

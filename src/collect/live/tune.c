@@ -68,6 +68,7 @@ void collector_set_budget_share(struct collector *collector, double share)
 			cost_since(&collector->cost_reviewed, &collector->unbudgeted_since);
 
 		collector->cost_reviewed = cost_since(&unreviewed, &stats.cost);
+		collector->windows.reviewed.loader_ns = stats.cost.loader_ns;
 		collector->cost_reviewed_ns += now_ns() - collector->unbudgeted_since_ns;
 	}
 	collector->budget_share = share;
@@ -102,12 +103,22 @@ static int review_cost(struct collector *collector, uint64_t now)
 			warnings, "over-budget",
 			"this profile cost more than %g%% of the machine (`max_overhead`), since a short one needs its samples; a longer one is sampled ever more slowly",
 			limit);
+	if (collector->programs.config.windows && windows_fall_short(collector))
+		return warnings_add(
+			warnings, "over-budget",
+			"reporting and the rarest windows cost more than %g%% of the machine (`max_overhead`); report less often, or raise the limit",
+			limit);
+	if (collector->programs.config.windows)
+		verdict = MIN(verdict, BUDGET_KEPT_BY_SLOWING);
 	switch (verdict) {
 	case BUDGET_PASSED_BY_COUNTING:
 		return warnings_add(
 			warnings, "over-budget",
-			"the machine switches tasks so often that exact counting alone costs more than %g%% of it (`max_overhead`); the counts stay exact. To pay less, %s",
-			limit, cheaper_mode(&collector->programs.config));
+			"the machine switches tasks so often that exact counting alone costs more than %g%% of it (`max_overhead`); the counts stay exact. To pay less, %s%s",
+			limit, cheaper_mode(&collector->programs.config),
+			collector->earlier
+				? ""
+				: ". `CACHEBLAME_STRICT_OVERHEAD` keeps the limit, with scaled counts");
 	case BUDGET_PASSED:
 		return warnings_add(
 			warnings, "over-budget",

@@ -156,15 +156,23 @@ static struct cell ipc(const struct cell_source *source)
 static struct cell quantity(const struct cell_source *source)
 {
 	const struct quantity_spec *spec = &quantity_specs[source->arg];
+	const struct snapshot *snapshot = counted_of(source)->snapshot;
 	const struct usage *usage = usage_of(source);
+	struct cell cell;
 
 	if (!usage || (spec->source == QUANTITY_OF_WAITS &&
 		       row_of(source)->owner.kind == CACHEBLAME_KIND_IDLE))
 		return cell_blank();
-	if (!snapshot_has_quantity(counted_of(source)->snapshot, source->arg))
+	if (!snapshot_has_quantity(snapshot, source->arg))
 		return cell_absent();
-	return (spec->unit == QUANTITY_IN_NS ? cell_time
+	cell = (spec->unit == QUANTITY_IN_NS ? cell_time
 					     : cell_count)(usage->quantities[source->arg]);
+	return snapshot->gap_ns ? cell_in_state(cell, FIGURE_ESTIMATE) : cell;
+}
+
+static struct cell window_coverage(const struct cell_source *source)
+{
+	return cell_number(snapshot_window_coverage(counted_of(source)->snapshot));
 }
 
 static struct cell interrupts(const struct cell_source *source)
@@ -183,6 +191,8 @@ static struct cell interrupt_state(const struct cell_source *source)
 const struct column_spec column_specs[] = {
 	[COLUMN_BEGAN] = { .column = { .title = NULL, "began_ns", began, .json = NO_JSON } },
 	[COLUMN_DURATION] = { .column = { .title = NULL, "duration_ns", duration, .json = NO_JSON } },
+	[COLUMN_WINDOW_COVERAGE] = { .column = { .title = NULL, "window_coverage", window_coverage, .json = NO_JSON,
+		.since = SINCE_ALIASES } },
 	[COLUMN_KIND] = { .column = { .title = "KIND", "kind", owner_kind_cell, .label = true,
 		.help = "a task, idle, or the overflow row", .importance = IMPORTANCE_KEY } },
 	[COLUMN_HOST] = { .column = { .title = "HOST", "host", MEMBER_CELL(struct count_row, owner.host), .json = NO_JSON, .fit = FIT_CUT_END,

@@ -37,6 +37,7 @@ struct column_spec {
 enum column_id {
 	COLUMN_BEGAN,
 	COLUMN_DURATION,
+	COLUMN_WINDOW_COVERAGE,
 	COLUMN_KIND,
 	COLUMN_HOST,
 	COLUMN_CPU,

@@ -325,6 +325,8 @@ void count_table_set_columns(struct count_table *counts)
 		add_interrupts(&builder);
 		add_quantities(&builder, FIXED_QUANTITIES, NR_QUANTITIES);
 	}
+	if (!request->for_people && builder.snapshot && builder.snapshot->may_have_gaps)
+		add(&builder, COLUMN_WINDOW_COVERAGE, NO_EVENT);
 	add_aliases(&counts->table);
 }
 

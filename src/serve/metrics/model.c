@@ -66,7 +66,8 @@ static void add_event(struct model_event *event, const struct snapshot *snapshot
 
 	if (sum.covered_ns)
 		event->stopped_ns = 0;
-	else if (sum.uncovered_ns)
+	else if (sum.uncovered_ns && (event->event.presence != EVENT_PRESENT ||
+				      !snapshot_lacks_only_gaps(snapshot, index)))
 		event->stopped_ns += snapshot->duration_ns;
 	event->covered_ns += sum.covered_ns;
 	event->uncovered_ns += sum.uncovered_ns;
@@ -82,6 +83,8 @@ void model_add(struct model *model, const struct snapshot *snapshot)
 	if (!model->duration_ns)
 		model->start_wall_ns = snapshot->wall_ns;
 	model->duration_ns += snapshot->duration_ns;
+	model->may_have_gaps = snapshot->may_have_gaps;
+	model->gap_ns += snapshot->gap_ns;
 	model->nr_cpus = snapshot->nr_cpus;
 	for (int i = 0; i < NR_QUANTITIES; i++)
 		model->has_quantity[i] = snapshot_has_quantity(snapshot, i);

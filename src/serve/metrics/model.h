@@ -57,6 +57,8 @@ struct model {
 
 	uint64_t start_wall_ns;
 	uint64_t duration_ns;
+	bool may_have_gaps;
+	uint64_t gap_ns; /* between windows */
 	uint32_t nr_cpus;
 	bool has_quantity[NR_QUANTITIES];
 	uint64_t lost[LOSS_KINDS];

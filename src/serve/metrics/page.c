@@ -100,6 +100,11 @@ static void write_cost(FILE *file, const struct model *model)
 		sample_real(FAMILY("cost_limit_ratio",
 				   "The share of the machine that --max-overhead allows."),
 			    NO_LABELS, model->server.max_overhead / 100);
+	if (model->may_have_gaps)
+		sample_seconds(
+			FAMILY("gap_seconds_total",
+			       "Time between the windows of --strict-overhead. While it rises, no figure is exact."),
+			NO_LABELS, model->gap_ns);
 	if (model->server.resident_bytes)
 		sample_count(FAMILY("resident_memory_bytes", "The server's resident memory."),
 			     NO_LABELS, model->server.resident_bytes);

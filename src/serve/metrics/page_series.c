@@ -104,7 +104,7 @@ struct event_family {
 };
 
 static const struct event_family cgroup_families[] = {
-	{ "events_total", "Events in the cgroup's own threads, scaled where a counter was shared.",
+	{ "events_total", "Events in the cgroup's own threads, scaled where time went uncovered.",
 	  write_count, PART_COUNT },
 	{ "uncovered_seconds_total",
 	  "On-CPU time in which the event had no counter; absent while the count is exact.",
@@ -125,7 +125,7 @@ static const struct event_family cgroup_families[] = {
 };
 
 static const struct event_family comm_family = {
-	"comm_events_total", "Events in processes of this name, scaled where a counter was shared.",
+	"comm_events_total", "Events in processes of this name, scaled where time went uncovered.",
 	write_count, PART_COUNT
 };
 

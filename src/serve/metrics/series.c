@@ -10,6 +10,8 @@
 
 /* Work can fall between a shared counter's turns. More than this is a gap, and is not scaled. */
 #define MOST_UNSCALED_NS (100 * NS_PER_MS)
+/* A whole interval can fall between two windows. */
+#define MOST_UNSCALED_IN_WINDOWS_NS (10 * NS_PER_S)
 
 static char *labels_for(enum cacheblame_by by, const char *kind, const char *name)
 {
@@ -84,7 +86,8 @@ struct series *series_get(struct series_table *table, const struct owner *owner)
 	return series;
 }
 
-static void add_count(struct series_event *sum, const struct count *count)
+static void add_count(struct series_event *sum, const struct count *count,
+		      uint64_t most_unscaled_ns)
 {
 	uint64_t unscaled_ns = sum->unscaled_ns + count->uncovered_ns;
 
@@ -94,7 +97,7 @@ static void add_count(struct series_event *sum, const struct count *count)
 					   (double)count->covered_ns);
 	sum->covered_ns += count->covered_ns;
 	sum->uncovered_ns += count->uncovered_ns;
-	sum->unscaled_ns = count->covered_ns ? 0 : MIN(unscaled_ns, MOST_UNSCALED_NS);
+	sum->unscaled_ns = count->covered_ns ? 0 : MIN(unscaled_ns, most_unscaled_ns);
 }
 
 static void add_usage(struct series *series, const struct snapshot *snapshot,
@@ -105,7 +108,9 @@ static void add_usage(struct series *series, const struct snapshot *snapshot,
 		series->quantities[i] += usage->quantities[i];
 	for (size_t event = 0; event < snapshot->nr_events; event++) {
 		if (snapshot->events[event].presence == EVENT_PRESENT)
-			add_count(&series->events[event], &usage->counts[event]);
+			add_count(&series->events[event], &usage->counts[event],
+				  snapshot->gap_ns ? MOST_UNSCALED_IN_WINDOWS_NS
+						   : MOST_UNSCALED_NS);
 		else
 			series->events[event].uncovered_ns += usage->on_cpu_ns;
 	}

@@ -23,6 +23,7 @@ static struct cacheblame_session_opts profile_opts(const struct server *server)
 
 	opts.share_counters_with = server->run.session;
 	opts.profile = true;
+	opts.flags &= ~(uint64_t)CACHEBLAME_STRICT_OVERHEAD;
 	opts.by = CACHEBLAME_BY_PROCESS;
 	opts.mode = server->opts->no_off_cpu ? CACHEBLAME_MODE_ON_CPU : CACHEBLAME_MODE_BOTH;
 	return opts;

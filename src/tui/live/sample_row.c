@@ -82,6 +82,7 @@ static int browse_alone(struct live *live, struct browse_request *request,
 {
 	int result;
 
+	request->opts.flags &= ~(uint64_t)CACHEBLAME_STRICT_OVERHEAD;
 	request->opts.flags |= live->request->settings->data ? CACHEBLAME_DATA : 0;
 	live_rest(live);
 	result = browse(request, err);

@@ -135,7 +135,8 @@ static struct cell live_cell(const struct cell_source *source)
 				  cgroup_title(cell.text, &table->recent->frame->aliases, title)
 					  ?: cell.text);
 	if (spec->live.form == LIVE_SHARE_OF_TIME && cell.type == CELL_TIME)
-		return cell_share((double)cell.integer, (double)duration_ns);
+		return cell_in_state(cell_share((double)cell.integer, (double)duration_ns),
+				     cell.state ?: FIGURE_EXACT);
 	return spec->live.form == LIVE_PER_SECOND ? cell_per_second(cell, duration_ns) : cell;
 }
 

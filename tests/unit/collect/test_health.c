@@ -17,7 +17,7 @@ static struct snapshot *with_counts(uint64_t misses, uint64_t accesses, uint64_t
 
 	for (size_t event = 0; event < STAGED_EVENTS; event++)
 		stage_count(snapshot, staged_process(1, "job", "/"), event,
-			    (struct count){ counts[event], NS_PER_S, 0, 0 });
+			    (struct count){ .raw = counts[event], .covered_ns = NS_PER_S });
 	return snapshot;
 }
 
@@ -71,9 +71,10 @@ TEST(a_counter_that_never_ran_is_starved_and_one_that_ran_a_while_is_scaled)
 	CLEANUP(snapshot_freep) struct snapshot *scaled = with_counts(1000, 2000, 3000);
 	struct owner job = staged_process(1, "job", "/");
 
-	stage_count(starved, job, STAGED_CYCLES, (struct count){ 0, 0, NS_PER_S, 0 });
+	stage_count(starved, job, STAGED_CYCLES, (struct count){ .uncovered_ns = NS_PER_S });
 	assert_only_warning(starved, "counter-starved", "cycles");
-	stage_count(scaled, job, STAGED_CYCLES, (struct count){ 5, NS_PER_S, NS_PER_S, 0 });
+	stage_count(scaled, job, STAGED_CYCLES,
+		    (struct count){ .raw = 5, .covered_ns = NS_PER_S, .uncovered_ns = NS_PER_S });
 	assert_only_warning(scaled, "scaled", "other perf users");
 }
 

@@ -21,11 +21,13 @@ TEST(a_subtree_holds_its_descendants_and_not_its_look_alikes)
 	CLEANUP(rows_free) struct rows rows = {};
 
 	stage_count(snapshot, staged_process(1, "a", "/web/a/deep"), 0,
-		    (struct count){ 1, 9, 0, 0 });
-	stage_count(snapshot, staged_process(2, "b", "/web"), 0, (struct count){ 20, 9, 0, 0 });
-	stage_count(snapshot, staged_process(3, "c", "/web2"), 0, (struct count){ 300, 9, 0, 0 });
+		    (struct count){ .raw = 1, .covered_ns = 9 });
+	stage_count(snapshot, staged_process(2, "b", "/web"), 0,
+		    (struct count){ .raw = 20, .covered_ns = 9 });
+	stage_count(snapshot, staged_process(3, "c", "/web2"), 0,
+		    (struct count){ .raw = 300, .covered_ns = 9 });
 	stage_count(snapshot, staged_process(4, "d", "[cgroup 7]"), 0,
-		    (struct count){ 4000, 9, 0, 0 });
+		    (struct count){ .raw = 4000, .covered_ns = 9 });
 	assert_int_equal(rows_group(&rows, snapshot, CACHEBLAME_BY_CGROUP), 0);
 
 	assert_int_equal(rows.list.len, 6);
@@ -43,8 +45,10 @@ TEST(a_row_is_scaled_over_its_sums_and_one_never_covered_is_not_zero)
 	CLEANUP(rows_free) struct rows rows = {};
 	struct figure figure;
 
-	stage_count(snapshot, staged_process(1, "job", "/"), 0, (struct count){ 100, 10, 0, 0 });
-	stage_count(snapshot, staged_process(2, "job", "/"), 0, (struct count){ 0, 0, 30, 0 });
+	stage_count(snapshot, staged_process(1, "job", "/"), 0,
+		    (struct count){ .raw = 100, .covered_ns = 10 });
+	stage_count(snapshot, staged_process(2, "job", "/"), 0,
+		    (struct count){ .uncovered_ns = 30 });
 	assert_int_equal(rows_group(&rows, snapshot, CACHEBLAME_BY_PROCESS), 0);
 	assert_int_equal(usage_figure(snapshot, rows.list.at[0].own, 0).state, FIGURE_EXACT);
 	assert_int_equal(usage_figure(snapshot, rows.list.at[1].own, 0).state, FIGURE_NOT_COUNTED);
@@ -61,15 +65,18 @@ TEST(idle_time_does_not_decide_how_the_tasks_total_is_scaled)
 {
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
 
-	stage_count(snapshot, staged_process(1, "job", "/"), 0, (struct count){ 100, 10, 10, 0 });
+	stage_count(snapshot, staged_process(1, "job", "/"), 0,
+		    (struct count){ .raw = 100, .covered_ns = 10, .uncovered_ns = 10 });
 	stage_count(snapshot, owner_of_kind(CACHEBLAME_KIND_IDLE), 0,
-		    (struct count){ 5, 1000, 0, 0 });
+		    (struct count){ .raw = 5, .covered_ns = 1000 });
 	assert_int_equal(snapshot_total(snapshot, 0, NULL).value, 205);
 }
 
 static struct count timed(uint64_t raw, uint64_t covered_ms, uint64_t uncovered_ms)
 {
-	return (struct count){ raw, covered_ms * NS_PER_MS, uncovered_ms * NS_PER_MS, 0 };
+	return (struct count){ .raw = raw,
+			       .covered_ns = covered_ms * NS_PER_MS,
+			       .uncovered_ns = uncovered_ms * NS_PER_MS };
 }
 
 static uint64_t value_of(const struct snapshot *snapshot, const struct usage *usage)
@@ -165,7 +172,8 @@ TEST(a_sum_with_a_part_that_was_not_counted_is_not_counted)
 	CLEANUP(snapshot_freep) struct snapshot *sum = staged_snapshot();
 	CLEANUP(snapshot_freep) struct snapshot *part = staged_snapshot();
 
-	stage_count(part, staged_process(1, "job", "/"), 0, (struct count){ 100, 10, 0, 0 });
+	stage_count(part, staged_process(1, "job", "/"), 0,
+		    (struct count){ .raw = 100, .covered_ns = 10 });
 	assert_int_equal(snapshot_merge(sum, part, NULL, NULL), 0);
 	assert_int_equal(snapshot_merge(sum, part, NULL, NULL), 0);
 	assert_int_equal(snapshot_total(sum, 0, NULL).value, 200);

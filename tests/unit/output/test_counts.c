@@ -42,7 +42,8 @@ static struct usage *add_process(struct snapshot *snapshot, int pid, const char 
 	usage = snapshot_task(snapshot, owner);
 	usage->on_cpu_ns = pid * 1000000L;
 	for (size_t i = 0; i < snapshot->nr_events; i++)
-		usage->counts[i] = (struct count){ counts[i % 4], usage->on_cpu_ns, 0, 0 };
+		usage->counts[i] =
+			(struct count){ .raw = counts[i % 4], .covered_ns = usage->on_cpu_ns };
 	return usage;
 }
 
@@ -97,7 +98,7 @@ TEST(a_scaled_figure_is_marked_and_one_never_counted_is_absent)
 
 	add_process(snapshot, 1, "half", "/", 100, 1000)->counts[MISSES].uncovered_ns = 1000000;
 	add_process(snapshot, 2, "never", "/", 0, 1000)->counts[MISSES] =
-		(struct count){ 0, 0, 5, 0 };
+		(struct count){ .uncovered_ns = 5 };
 	written(snapshot, CACHEBLAME_BY_PROCESS, (struct output){});
 	assert_matches(page.text, "half +~200 \\(50%\\) +~100.0% +1,000 +~20.0% +~0.10 +2.00 ");
 	assert_matches(page.text, "never +- +- +1,000 +- +- +2.00 ");

@@ -48,7 +48,7 @@ static void add(struct model *model, const char *cgroup, struct count count)
 
 static struct count exactly(uint64_t raw)
 {
-	return (struct count){ raw, 1, 0, 0 };
+	return (struct count){ .raw = raw, .covered_ns = 1 };
 }
 
 /* Every cgroup has been removed. The page lasts until the next call. */
@@ -73,10 +73,10 @@ TEST(each_interval_is_scaled_by_itself_and_then_added)
 	CLEANUP(model_free) struct model model;
 
 	begin(&model, 10);
-	add(&model, "/a", (struct count){ 100, 10, 30, 0 });
+	add(&model, "/a", (struct count){ .raw = 100, .covered_ns = 10, .uncovered_ns = 30 });
 	assert_contains(scrape(&model), MISSES("/a") "400\n");
 	/* Scaling the sums would now give 101 * 1040 / 1010, which is less than before. */
-	add(&model, "/a", (struct count){ 1, 1000, 0, 0 });
+	add(&model, "/a", (struct count){ .raw = 1, .covered_ns = 1000 });
 	assert_contains(scrape(&model), MISSES("/a") "401\n");
 }
 
@@ -85,9 +85,9 @@ TEST(work_between_a_counters_turns_is_absent_until_a_rate_is_known)
 	CLEANUP(model_free) struct model model;
 
 	begin(&model, 10);
-	add(&model, "/a", (struct count){ 0, 0, 30, 0 });
+	add(&model, "/a", (struct count){ .uncovered_ns = 30 });
 	assert_null(strstr(scrape(&model), MISSES("/a")));
-	add(&model, "/a", (struct count){ 100, 10, 0, 0 });
+	add(&model, "/a", (struct count){ .raw = 100, .covered_ns = 10 });
 	assert_contains(scrape(&model), MISSES("/a") "400\n");
 	assert_contains(scrape(&model),
 			"_uncovered_seconds_total{cgroup=\"/a\",event=\"misses\"} 0.000000030\n");
@@ -173,7 +173,7 @@ TEST(a_counter_that_appears_later_than_its_cgroup_starts_at_zero_too)
 	begin(&model, 10);
 	add(&model, "/a", exactly(5));
 	assert_contains(scrape_by(&model, "one"), MISSES("/a") "5\n");
-	add(&model, "/a", (struct count){ 100, 10, 30, 0 });
+	add(&model, "/a", (struct count){ .raw = 100, .covered_ns = 10, .uncovered_ns = 30 });
 	page = scrape_by(&model, "one");
 	assert_contains(page, MISSES("/a") "405\n");
 	assert_contains(page,
@@ -230,9 +230,9 @@ TEST(counters_have_stopped_after_two_seconds_of_uncovered_work)
 	begin(&model, 10);
 	for (int second = 0; second < 5; second++)
 		add(&model, NULL, exactly(0));
-	add(&model, "/a", (struct count){ 0, 0, 30, 0 });
+	add(&model, "/a", (struct count){ .uncovered_ns = 30 });
 	assert_null(model_stopped_event(&model));
-	add(&model, "/a", (struct count){ 0, 0, 30, 0 });
+	add(&model, "/a", (struct count){ .uncovered_ns = 30 });
 	assert_ptr_equal(model_stopped_event(&model), &model.events[0]);
 	add(&model, "/a", exactly(0));
 	assert_null(model_stopped_event(&model));
