@@ -219,6 +219,37 @@ class Trends(HistoryTest):
         latest = [events_of(each)[FAULTS]["points"][-1] for each in report["benchmarks"]]
         self.assertEqual([point["over_limit"] for point in latest], [True, False])
 
+    def test_command_lines_that_differ_get_a_hint_and_each_warning_once(self):
+        for number in range(1, 6):
+            self.add(1000, name=f"parse-v{number}")
+            for code, message in [
+                ("no-pmu", "cannot count cycles"),
+                ("busy", f"the machine is busy: {number} tasks"),
+                ("command-failed", f"parse-v{number} exited with status {1 + (number == 2)}"),
+            ]:
+                self.query("INSERT INTO warnings SELECT max(id), ?, ? FROM benches", code, message)
+        report = self.history("--fail-over", 5)
+        codes = ["single-results", "not-checked", "no-pmu", "busy", *["command-failed"] * 2]
+        self.assertEqual(warning_codes(report), codes)
+        hint, *_, usual, odd = (warning["message"] for warning in report["warnings"])
+        self.assertRegex(hint, "^5 command lines .* --name")
+        self.assertRegex(usual, r"^in result \d+, and likewise in (result \d+[,:] ){3}parse-v5 ")
+        self.assertRegex(odd, r"^in result \d+: parse-v2 exited with status 2$")
+        page = self.tool("history", "--db", "bench.db", "--format", "html").stdout
+        self.assertEqual(re.findall(r'"charts": ?(..)', page), ["[]"] * 5)
+
+    def test_a_new_benchmark_beside_one_with_a_past_gets_no_hint(self):
+        self.add(1000, 1000)
+        self.add(1000, name="new")
+        self.assertEqual(warning_codes(self.history()), [])
+
+    def test_a_change_of_cpu_is_said_once_for_all_benchmarks(self):
+        for cpu in "one", "two":
+            for name in "parse", "emit":
+                self.add(1000, name=name, cpu=cpu)
+        (warning,) = self.history()["warnings"]
+        self.assertRegex(warning["message"], "^in parse, and likewise in emit: .*--across-cpus")
+
     def test_one_mistyped_event_among_several_is_not_passed_silently(self):
         self.add(1000, 1000)
         (warning,) = self.history("--fail-over", 1, "-e", "page-faults,typo")["warnings"]

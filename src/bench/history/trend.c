@@ -5,6 +5,7 @@
 
 #include "bench/history/significance.h"
 #include "bench/history/time_model.h"
+#include "events/planner.h"
 
 /* Commands that share a name in one invocation are told apart by their order. */
 struct benchmark_key {
@@ -102,6 +103,12 @@ static void keep_named(struct track *track, const char *events)
 	track->trends.len = kept;
 }
 
+/* Whether it has its benchmark's latest result: an old rise on another CPU fails no later check. */
+static bool is_current(const struct track *track)
+{
+	return track_last(track)->bench == track->benchmark->latest;
+}
+
 static void warn_of_shared_name(struct bench_history *history, const struct track *track)
 {
 	if (track_last(track)->result->occurrence > 1)
@@ -109,11 +116,37 @@ static void warn_of_shared_name(struct bench_history *history, const struct trac
 			  "several commands of one invocation are named %.300s, and are matched by "
 			  "their order; give each a --name of its own",
 			  track->name);
-	if (track->benchmark->tracks.len > 1)
-		must_warn(&history->warnings, "different-cpus",
-			  "%.300s ran on different CPUs, which are shown apart and not "
-			  "compared; --across-cpus compares them",
-			  track->name);
+	if (track->benchmark->tracks.len > 1 && is_current(track))
+		warning_groups_add(&history->unsaid, track_title(track), "different-cpus",
+				   "results from different CPUs are shown apart and not compared; "
+				   "--across-cpus compares them");
+}
+
+/* A command line that holds a version or a temporary path makes each result a new benchmark. */
+static void warn_of_single_results(struct bench_history *history)
+{
+	const struct track *first = NULL;
+	struct name_list names = {};
+	bool apart = false;
+
+	array_for_each(track, &history->tracks) {
+		char name[100];
+
+		if (track->entries.len > 1 || track->benchmark->tracks.len > 1 ||
+		    !streq(track->name, track_last(track)->result->command))
+			continue;
+		first = first ?: track;
+		apart |= track_last(track)->bench != track_last(first)->bench &&
+			 !streq(track->name, first->name);
+		snprintf(name, sizeof(name), "%s", track->name);
+		name_list_add(&names, name);
+	}
+	if (apart)
+		must_warn(
+			&history->warnings, "single-results",
+			"%zu command lines have one result each, and so no trend: %s. If they are "
+			"one benchmark, give bench the same --name each time",
+			names.count, name_list_text(&names));
 }
 
 /* Of the last change of each kind, since that is the one that the latest figures stand on. */
@@ -127,17 +160,17 @@ static void warn_of_breaks(struct bench_history *history, const struct track *tr
 
 		if (!cpu_said && !streq(before->cpu, after->cpu)) {
 			cpu_said = true;
-			must_warn(&history->warnings, "different-cpus",
-				  "%.200s is compared across different CPUs: at result %lld, "
-				  "%s gave way to %s",
-				  track->name, (long long)after->id, before->cpu, after->cpu);
+			warning_groups_add(
+				&history->unsaid, track_title(track), "different-cpus",
+				"different CPUs are compared: at result %lld, %s gave way to %s",
+				(long long)after->id, before->cpu, after->cpu);
 		}
 		if (!setup_said && !streq(before->setup, after->setup)) {
 			setup_said = true;
-			must_warn(&history->warnings, "different-setups",
-				  "%.200s was run differently from result %lld on: (%s), and "
-				  "then (%s)",
-				  track->name, (long long)after->id, before->setup, after->setup);
+			warning_groups_add(
+				&history->unsaid, track_title(track), "different-setups",
+				"the command was run differently from result %lld on: (%s), and then (%s)",
+				(long long)after->id, before->setup, after->setup);
 		}
 	}
 }
@@ -157,12 +190,6 @@ static void warn_of_encodings(struct bench_history *history, const struct track 
 	}
 }
 
-/* Whether it has its benchmark's latest result: an old rise on another CPU fails no later check. */
-static bool is_current(const struct track *track)
-{
-	return track_last(track)->bench == track->benchmark->latest;
-}
-
 static void check_trend(struct bench_history *history, const struct track *track,
 			struct metric_trend *trend)
 {
@@ -174,26 +201,41 @@ static void check_trend(struct bench_history *history, const struct track *track
 			metric_gate_fails(&history->gate, track_title(track), point->metric,
 					  point->change, point->verdict, &history->warnings);
 	else if (history->gate.limit.percent >= 0 && point->result == latest[-1].result)
-		must_warn(&history->warnings, "not-checked",
-			  "--fail-over passes over %s, which the latest result of %.300s "
-			  "lacks",
-			  point->metric->event.name, track_title(track));
+		warning_groups_add(&history->unsaid, track_title(track), "not-checked",
+				   "--fail-over passes over %s, which the latest result lacks",
+				   point->metric->event.name);
 }
 
 static void check_latest(struct bench_history *history, const struct track *track)
 {
-	const struct bench *latest = track_last(track)->bench;
 	size_t judged = history->gate.limit.judged;
-	char where[32];
 
 	array_for_each(trend, &track->trends)
 		check_trend(history, track, trend);
 	if (history->gate.limit.percent >= 0 && history->gate.limit.judged == judged)
-		must_warn(&history->warnings, "not-checked",
-			  "--fail-over has nothing to hold the latest result of %.300s against",
-			  track_title(track));
-	snprintf(where, sizeof(where), "result %lld", (long long)latest->id);
-	bench_recall_warnings(latest, where, &history->warnings);
+		warning_groups_add(&history->unsaid, track_title(track), "not-checked",
+				   "--fail-over has nothing to hold the latest result against");
+}
+
+/* The gate's verdicts, and then what was said when the latest results were made. */
+static void check_all_latest(struct bench_history *history, const struct benches *benches)
+{
+	CLEANUP(dict_free) SET(const struct bench *) latest = {};
+
+	array_for_each(track, &history->tracks) {
+		if (!is_current(track))
+			continue;
+		check_latest(history, track);
+		must(dict_get(&latest, &track_last(track)->bench));
+	}
+	for (size_t i = benches->list.len; i--;) {
+		const struct bench *bench = &benches->list.at[i];
+
+		if (dict_find(&latest, &bench))
+			warning_groups_recall(&history->unsaid, bench);
+	}
+	warning_groups_flush(&history->unsaid, &history->warnings);
+	metric_gate_finish(&history->gate, &history->warnings);
 }
 
 void history_make(const struct benches *benches, const struct history_request *request,
@@ -207,16 +249,16 @@ void history_make(const struct benches *benches, const struct history_request *r
 				add_entry(history, request, (struct track_entry){ bench, result });
 		}
 	}
+	warn_of_single_results(history);
 	array_for_each(track, &history->tracks) {
 		time_model_fit(track);
 		keep_named(track, request->events);
 		warn_of_shared_name(history, track);
 		warn_of_breaks(history, track);
 		warn_of_encodings(history, track);
-		if (is_current(track))
-			check_latest(history, track);
 	}
-	metric_gate_finish(&history->gate, &history->warnings);
+	warning_groups_flush(&history->unsaid, &history->warnings);
+	check_all_latest(history, benches);
 }
 
 void history_free(struct bench_history *history)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bench/history/database.h"
+#include "bench/history/warning_groups.h"
 #include "bench/metric_gate.h"
 
 /* Results, for a fit of time. */
@@ -69,6 +70,7 @@ struct bench_history {
 	DICT(struct benchmark_key, struct benchmark) benchmarks;
 	struct string_set names;
 	struct warnings warnings;
+	struct warning_groups unsaid; /* private */
 	struct metric_gate gate;
 };
 

@@ -275,8 +275,10 @@ static json_t *charts_to_json(const struct track *track)
 {
 	json_t *charts = json_array();
 
-	array_for_each(trend, &track->trends)
-		json_push(&charts, trend_chart_to_json(trend));
+	array_for_each(trend, &track->trends) {
+		if (trend->points.len > 1)
+			json_push(&charts, trend_chart_to_json(trend));
+	}
 	return charts;
 }
 
@@ -297,8 +299,9 @@ static int write_track(const struct track *track, const struct output *out)
 				first ? "; --top shows earlier ones" : "");
 	}
 	ret = ret ?: write_medians(track, first, out);
-	ret = ret ?: write_changes(track, first, out);
-	ret = ret ?: write_latest(track, out);
+	if (ret || count == 1)
+		return ret;
+	ret = write_changes(track, first, out) ?: write_latest(track, out);
 	if (ret || track->simulated)
 		return ret;
 	snprintf(time, sizeof(time), "Wall time: %s.", time_model_describe(track, model));
