@@ -133,6 +133,7 @@ $(BUILD)/cacheblame: $(BUILD)/obj/src/cli/main.o $(OBJECTS)
 
 PAGE := src/output/html/page
 PAGE_MODULES := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
+PAGE_STYLES := $(PAGE)/page.css $(filter-out %/page.css,$(sort $(wildcard $(PAGE)/*.css)))
 
 # $(call embed,NAME) turns its input into a C string.
 embed = { echo 'static const unsigned char $(1)[] = {'; od -An -v -tu1 | sed 's/[0-9]\+/&,/g'; echo '0 };'; }
@@ -142,12 +143,12 @@ $(BUILD)/gen/page.js: $(PAGE_MODULES)
 	$(call step,JOIN)
 	$(Q)sed '/^import .*;$$/d' $^ >$@
 
-$(PAGE_ASSETS): $(BUILD)/gen/page.js $(PAGE)/page.css
+$(PAGE_ASSETS): $(BUILD)/gen/page.js $(PAGE_STYLES)
 	$(call step,EMBED)
 	$(Q){ cat $< | $(call embed,page_script); \
 		cat $< | $(base64_sha256) | $(call embed,page_script_hash); \
-		cat $(PAGE)/page.css | $(call embed,page_style); \
-		cat $(PAGE)/page.css | $(base64_sha256) | $(call embed,page_style_hash); } >$@
+		cat $(PAGE_STYLES) | $(call embed,page_style); \
+		cat $(PAGE_STYLES) | $(base64_sha256) | $(call embed,page_style_hash); } >$@
 
 # The library
 

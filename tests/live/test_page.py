@@ -1,73 +1,23 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The HTML pages in headless Chromium, by keys and clicks. made.h tells STORY's figures."""
 
-import json
 import shutil
 import unittest
 
-from tests.support.bench import FAULTS, SAMPLES, database
-from tests.support.browser import Browser, has_browser
+from tests.support.bench import FAULTS, SAMPLES, database, touch
+from tests.support.browser import has_browser
 from tests.support.cgroups import private_cgroup
-from tests.support.tool import ROOT, ToolTest, needs_root, workload
+from tests.support.page import CONTRASTS, DATA_STORY, STORY, PageTest
+from tests.support.tool import needs_root, workload
 
-STORY = ROOT / "tests/unit/profile/version-1.pb.gz"
 WEB = "/services/web.service"
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 # The kernel keeps 15 bytes of a process's name.
 HOSTILE_COMM = "</script><img>"
-ROW_HEIGHT = 21
 
 
 @unittest.skipUnless(has_browser(), "needs chromium and chromedriver")
-class Page(ToolTest):
-    time_limit = 240
-
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.console(), [])
-
-    def open(self, *command, theme="light", status=0):
-        self.tool(*command, "--format", "html", "-o", "page.html", status=status)
-        self.browser.open(self.dir / "page.html", theme)
-
-    def record(self, name, *command, options=()):
-        self.tool("record", "-e", "page-faults", "-c", 7, "-o", name, *options, "--", *command)
-
-    def frame(self):
-        return self.browser.texts(".details > *")
-
-    def click_frame(self, across, level):
-        self.browser.click_at("canvas", across, level * ROW_HEIGHT + 10)
-
-    def pixel(self, across, level):
-        """Red, green and blue, above the text of a frame."""
-        script = """
-            const canvas = document.querySelector("canvas");
-            const copy = new OffscreenCanvas(1, 1).getContext("2d");
-            copy.drawImage(canvas, -Math.round(arguments[0] * canvas.width), -arguments[1]);
-            return [...copy.getImageData(0, 0, 1, 1).data].slice(0, 3);"""
-        return self.browser.run(script, across, level * ROW_HEIGHT + 2)
-
-    def redness(self, across, level):
-        red, _, blue = self.pixel(across, level)
-        return red - blue
-
-    def rows(self, section, table=0):
-        script = """
-            const table = document.querySelectorAll(`#${arguments[0]} table`)[arguments[1]];
-            const rows = table.querySelectorAll("tr:not(.detail)");
-            return [...rows].map((row) => [...row.cells].map((cell) => cell.textContent));"""
-        titles, *rows = self.browser.run(script, section, table)
-        return [dict(zip(titles, row)) for row in rows]
-
-    def row(self, section, title, text, table=0):
-        (row,) = [row for row in self.rows(section, table) if row[title] == text]
-        return row
-
+class Page(PageTest):
     @needs_root
     def test_layouts_and_listings_are_drawn(self):
         self.tool("record", "-e", "page-faults", "-c", 1, "--", workload("field_faults"))
@@ -87,7 +37,7 @@ class Page(ToolTest):
         self.assertIn("touch", [row["FUNCTION"] for row in self.rows("lines")])
 
     def test_objects_and_contended_lines_have_sections_and_their_findings_lead(self):
-        self.open("report", ROOT / "tests/unit/profile/version-2-data.pb.gz")
+        self.open("report", DATA_STORY)
         row = self.row("data", "OBJECT", "[mapped by make_table]")
         self.assertEqual((row["SHARE"], row["SIZE"]), ("60.0%", "1.0 GiB"))
         self.assertEqual(self.row("sharing", "OBJECT", "stats")["VERDICT"], "false-sharing")
@@ -109,11 +59,11 @@ class Page(ToolTest):
         self.assertEqual(self.frame()[0], "web")
 
         self.browser.press("Escape", "/", "^(lookup|parse)$")
-        self.assertEqual(self.browser.texts(".found"), ["30.5% match"])
+        self.assertEqual(self.found(), "30.5% of all match")
         self.browser.press("Enter")
         self.assertEqual(self.frame()[:2], ["lookup", "307,200 cache-misses"])
         self.browser.press("(")
-        self.assertEqual(self.browser.texts(".found"), ["no match"])
+        self.assertEqual(self.found(), "no match in all")
 
     def test_the_flame_graph_switches_its_weight_and_colour(self):
         self.open("report", STORY)
@@ -143,8 +93,7 @@ class Page(ToolTest):
         self.browser.press("Enter")
         self.assertEqual(self.rows("functions")[-1]["FUNCTION"], "main")
         self.browser.click("#functions .link", "lookup (inlined)")
-        self.assertEqual(self.browser.texts(".found"), ["20.3% match"])
-        self.browser.press("/", "Enter")
+        self.assertEqual(self.found(), "20.3% of all match")
         ratio = self.row("functions", "FUNCTION", "lookup (inlined)")["MISS%"]
         self.assertEqual(self.frame()[-1], f"miss ratio: {ratio}")
 
@@ -168,31 +117,126 @@ class Page(ToolTest):
         self.open("report", STORY)
         self.assertEqual(self.row("cgroups", "CGROUP", WEB, 1)["WAKING"], "~256,000")
         self.browser.click("#waits .link", "user:   poll < main")
-        self.browser.press("/", "Enter")
         self.assertEqual(self.frame()[:2], ["poll", "1.00 s off-cpu"])
+        self.browser.press("Up")
+        self.assertEqual(self.frame()[:2], ["main", "1.00 s off-cpu"], "without its other wait")
+        self.browser.click("#flame-graph button", "cache-misses")
+        self.assertEqual(self.browser.texts("option:checked"), ["web (100)"])
+
+    @needs_root
+    def test_a_link_shows_its_row_alone_and_in_view_and_back_returns(self):
+        # Few enough faults that the ring holds every stack, however late it is read.
+        scenes = "deep 500 plain 100 inlines 4 tree 8 asleep 2".split()
+        then = ["exec", workload("stacks-fp"), "plain", 40]
+        options = ["-c", 1, "--unwind", "dwarf"]
+        self.record("profile", workload("stacks"), *scenes, *then, options=options)
+        self.resize(1280, 720)
+        self.open("report", "profile")
+        self.browser.click("#functions .more")
+        rows = self.rows("functions")[:40]
+        links = self.follow_each("#functions tr:nth-child(-n + 40) .link")
+        self.assertEqual([row["FUNCTION"] for row in rows].count("cause_faults (inlined)"), 2)
+        for row, (frame, found, in_view) in zip(rows, links, strict=True):
+            name = row["FUNCTION"].removesuffix(" (inlined)")
+            self.assertIn(frame[0], [name, f"{name} [{row['FILE']}]", f"{name} [kernel]"])
+            self.assertRegex(found, f"^{row['TOTAL']} of all match")
+            self.assertTrue(in_view, name)
+        waits = self.follow_each("#waits .detail div:last-child .link")
+        self.assertGreaterEqual(len(waits), 2)
+        for row, (frame, _, in_view) in zip(self.rows("waits"), waits, strict=True):
+            self.assertEqual((frame[2], in_view), (f"{row['SHARE']} of all", True))
+
+        self.browser.click("nav a", "Functions")
+        self.browser.find("#functions .link")
+        top = self.top_of("#functions .link")
+        self.browser.click("#functions .link")
+        self.browser.back()
+        self.assertAlmostEqual(self.top_of("#functions .link"), top, delta=1)
+        self.assertEqual(self.focus(), "cause_faults (inlined)")
+        self.browser.press("Enter")
+        for key in "Up", "Down":
+            self.browser.run("scrollTo(0, 0)")
+            self.browser.press(*[key] * 25)
+            self.assertTrue(self.in_view(".outline") and self.in_view(".details"), key)
+
+    def test_matches_are_a_share_of_what_is_shown(self):
+        self.open("report", STORY)
+        self.browser.click("#threads .link", "web")
+        self.browser.press("/", "lookup ")
+        self.assertEqual(self.found(), "60.0% of web (100) match")
+        self.click_frame(0.9, 2)
+        self.assertEqual(self.found(), "60.0% of web (100) match, and 66.7% of this zoom")
+        self.browser.click("option", "batch (200)")
+        self.assertEqual(self.found(), "no match in batch (200)")
 
     def test_a_view_that_the_script_does_not_know_is_drawn_sorted_and_filtered(self):
-        self.open("report", STORY)
         columns = [{"title": "LATE", "type": "time"}, {"title": "WHO", "type": "text"}]
-        rows = [{"cells": [[n, f">={n} us", "lower-bound"], f"task-{n}"]} for n in range(1, 31)]
-        table = {
-            "columns": [{**column, "panel": None} for column in columns],
-            "rows": [{"cells": [None, "unknown"]}, *rows],
-            "warnings": [],
-        }
-        view = {"name": "novel", "variants": [{"block": "novel", "by": "process"}]}
-        block = f'<script type="application/json" id="data-novel">{json.dumps(table)}</script>'
-        page = self.dir / "page.html"
-        text = page.read_text().replace('"data-views">[', f'"data-views">[{json.dumps(view)},')
-        page.write_text(text.replace("<body>", "<body>" + block))
-        self.browser.open(page)
+        rows = [[[n, f">={n} us", "lower-bound"], f"task-{n}"] for n in range(1, 31)]
+        self.open_with_view(columns, [[None, "unknown"], *rows])
         self.assertIn("Novel", self.browser.texts("nav a"))
         self.assertEqual(self.rows("novel")[0], {"LATE": "–", "WHO": "unknown"})
         self.browser.click("#novel th button", "LATE")
         self.assertEqual(self.rows("novel")[0], {"LATE": "≥30 µs", "WHO": "task-30"})
         self.browser.click("#novel input")
+        top = self.top_of("#novel input")
+        self.assertLess(top, self.top_of("#novel table"))
         self.browser.press("task-3")
-        self.assertEqual([row["WHO"] for row in self.rows("novel")], ["task-30", "task-3"])
+        self.assertEqual(self.column("novel", "WHO"), ["task-30", "task-3"])
+        self.assertEqual(self.top_of("#novel input"), top)
+
+    def test_tables_sort_and_filter_by_what_is_visible(self):
+        columns = [{"title": title, "type": "text"} for title in ("LINE", "FUNCTION")]
+        rows = [["/gnu/z/eval.c:2427", "eval"], ["/gnu/z/eval.c:478", "push (inlined)"]]
+        rows += [["/gnu/b/init.c:1", "lib+0x1a20"], ["/gnu/a/init.c:1", "lib+0x9f0"]]
+        self.open_with_view(columns, rows + [[f"/a/walk.c:{n}", "walk"] for n in range(9)])
+        self.browser.click("#novel th button", "LINE")
+        lines = ["a/init.c:1", "b/init.c:1", "eval.c:478", "eval.c:2427"]
+        self.assertEqual(self.column("novel", "LINE")[:4], lines)
+        self.browser.click("#novel th button", "FUNCTION")
+        self.assertEqual(self.column("novel", "FUNCTION")[1:3], ["lib+0x9f0", "lib+0x1a20"])
+        self.browser.click("#novel input")
+        for text, count in ("gnu", 0), ("inlined", 1), ("Eval ", 2), ("push eval.c", 1):
+            self.browser.press(text)
+            self.assertEqual(len(self.rows("novel")), count, text)
+            self.browser.press("Escape")
+
+    def test_a_button_that_has_no_more_to_do_keeps_the_focus(self):
+        self.open_with_view([{"title": "N", "type": "id"}], [[[n, str(n)]] for n in range(20)])
+        self.browser.click("#novel th button")
+        self.browser.press("Tab", "Enter")
+        self.browser.settle()
+        self.assertEqual((len(self.rows("novel")), self.focus()), (20, "All are shown"))
+        self.browser.press("/", "parse", "Enter", "Tab", "Enter")
+        self.browser.settle()
+        self.assertEqual((self.frame()[0], self.focus()), ("all", "Reset zoom"))
+
+    def test_a_narrow_window_keeps_the_answer_in_view_and_says_what_it_left_out(self):
+        self.resize(700, 720)
+        answers = "nav a, .details > *, .table td:not(.left-out), .detail div"
+        self.open("report", DATA_STORY)
+        self.assertEqual(self.out_of_reach(answers), [])
+        columns = [{"title": "LINE", "type": "text", "cut": "start", "key": True}]
+        columns += [{"title": f"MINOR {n}", "type": "text", "importance": n} for n in range(1, 5)]
+        self.open_with_view(columns, [["memmove-" * 20 + ".S:413", *["text " * 20] * 4]])
+        self.assertEqual(self.out_of_reach(answers), [])
+        script = """
+            const cell = document.querySelector("#novel td");
+            const [box, text] = [cell, cell.firstChild].map((one) => one.getBoundingClientRect());
+            return [text.left < box.left, text.right <= box.right,
+                getComputedStyle(cell).textOverflow];"""
+        self.assertEqual(self.browser.run(script), [True, True, "ellipsis"], "its start is cut")
+        self.assertEqual(self.browser.texts("#novel th.left-out"), ["MINOR 3", "MINOR 4"])
+        self.browser.click("#novel button", "Show 2 more columns")
+        self.browser.settle()
+        self.assertEqual(self.browser.texts("#novel th.left-out"), [])
+
+    def test_every_text_has_a_contrast_of_four_and_a_half_in_both_themes(self):
+        for theme in "light", "dark":
+            self.open("report", STORY, theme=theme)
+            self.browser.press("/", "^(serve|lookup)$", "Enter")
+            found = self.browser.run(CONTRASTS)
+            self.assertLessEqual({"main", "serve", "parse"}, {text for _, text in found["frames"]})
+            self.assertGreaterEqual(min(found["frames"] + found["texts"]), [4.5], theme)
 
     def test_the_theme_follows_the_system_until_it_is_switched(self):
         self.open("report", STORY, theme="dark")
@@ -233,11 +277,13 @@ class Page(ToolTest):
         )
         self.assertEqual(len(self.browser.texts("figure")), len(benchmark["events"]))
         script = """
-            const shapes = document.querySelectorAll("figure:first-child :is(circle, .higher)");
+            const shapes = document.querySelectorAll("figure:first-child :is(circle, path.higher)");
             return [...shapes].map((shape) => [shape.tagName, shape.getBBox().y]);"""
         (first, first_y), (second, second_y) = self.browser.run(script)
         self.assertEqual((first, second), ("circle", "path"))
         self.assertLess(second_y, first_y)
+        (label,) = self.browser.texts("figure:first-child .change")
+        self.assertEqual(label, f"{100 * new['change']:+.3g}% at {HOSTILE[:16]}...")
         self.assertEqual(self.browser.texts("img, main script"), [])
 
     def test_a_comparison_of_bench_results_has_the_rows_of_the_text(self):
@@ -266,6 +312,7 @@ class Page(ToolTest):
         self.open("diff", "old", "new", "--fail-over", 10, status=3)
         self.assertIn("over the limit of 10%", self.browser.texts(".failure")[0])
         self.assertIn("higher", self.frame()[-1])
+        self.assertEqual(self.browser.texts("#functions th").count("VERDICT"), 1)
         self.browser.press("/", "^main$", "Enter")
         self.browser.click("#functions th button", "TOTAL")
         self.assertIn(self.rows("functions")[0]["FUNCTION"], ("deep", "recurse"))
@@ -278,6 +325,27 @@ class Page(ToolTest):
         self.browser.click("#flame-graph button", "Old")
         self.click_frame(0.3, below_main)
         self.assertEqual(self.frame()[0], "plain", "it had six sevenths of the old width")
+
+        self.resize(700, 720)
+        self.browser.click("#functions .link", "deep")
+        self.browser.settle()
+        self.assertEqual(self.browser.texts("[aria-label=Widths] [aria-pressed=true]"), ["Both"])
+        self.assertEqual(self.out_of_reach(".details span, td:not(.left-out)"), [])
+        self.assertNotRegex(" ".join(self.browser.texts("th.left-out")), "VERDICT|FUNCTION")
+
+    @needs_root
+    def test_a_process_has_one_verdict_though_its_samples_say_less_than_its_count(self):
+        for name, pages in ("old", 4000), ("new", 5000):
+            self.record(name, *touch(pages), options=["-c", 211])
+        self.open("diff", "old", "new")
+        row = self.row("processes", "COMM", "faults")
+        self.browser.click("#processes .link", "faults")
+        self.assertEqual(row["VERDICT"], "higher")
+        self.assertEqual(self.frame()[:2], ["faults", f"{row['OLD']} → {row['NEW']}"])
+        self.assertEqual(self.frame()[-1], f"higher (±{row['NOISE']})")
+        self.browser.press("Down")
+        self.assertIn("within noise", self.frame()[3])
+        self.assertIn("may get another verdict", self.browser.texts("#flame-graph .note")[0])
 
     @needs_root
     def test_hostile_names_stay_text(self):

@@ -101,6 +101,7 @@ class Browser:
         return self.call("goog/cdp/execute", cmd=command, params=parameters)
 
     def resize(self, width: int, height: int) -> None:
+        self.size = width, height
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.devtools("Emulation.setDeviceMetricsOverride", **metrics)
 
@@ -108,6 +109,10 @@ class Browser:
         features = [{"name": "prefers-color-scheme", "value": theme}]
         self.devtools("Emulation.setEmulatedMedia", features=features)
         self.call("url", url=page.resolve().as_uri())
+        self.settle()
+
+    def back(self) -> None:
+        self.call("back")
         self.settle()
 
     def run(self, script: str, *arguments: Any) -> Any:

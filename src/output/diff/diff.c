@@ -119,6 +119,19 @@ static int write_rows_block(const struct comparison *comparison, FILE *file, enu
 	return document_table(file, diff_by_names[by], &diff.table);
 }
 
+/* The rows by process in full, so that the graph gives each command the verdict of its row. */
+static int write_commands_block(const struct comparison *comparison, FILE *file)
+{
+	CLEANUP(fclosep) FILE *block = document_block(file, "commands");
+	CLEANUP(diff_rows_free) struct diff_rows rows = {};
+	CLEANUP(diff_table_free) struct diff_table diff = {};
+
+	diff_rows_build(&rows, comparison, DIFF_BY_PROCESS);
+	diff_table_open(&diff, comparison, &rows, FORMAT_JSON);
+	diff.table.head = json_pack("{ss}", "by", diff_by_names[DIFF_BY_PROCESS]);
+	return table_write_json(&diff.table, block);
+}
+
 static json_t *names_to_json(const char *const *names, size_t count)
 {
 	json_t *array = json_array();
@@ -200,6 +213,7 @@ static int write_page(const struct comparison *comparison, const struct diff_row
 		      ?: (has_fields(comparison, OLD) && has_fields(comparison, NEW) ? write_rows_block(comparison, file, DIFF_BY_FIELD) : document_value(file, "field", json_null()))
 		      ?: write_rows_block(comparison, file, DIFF_BY_PROCESS)
 		      ?: write_rows_block(comparison, file, DIFF_BY_CGROUP)
+		      ?: write_commands_block(comparison, file)
 		      ?: document_calls(file, &comparison->tree)
 		      ?: write_changes_block(comparison, file);
 

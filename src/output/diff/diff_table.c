@@ -375,8 +375,8 @@ void diff_table_open(struct diff_table *diff, const struct comparison *compariso
 	if (rows->by == DIFF_BY_FUNCTION) {
 		table_column(table, "TOTAL", NULL, shown_change, .part = total_of,
 			     .help = "The change with all that it calls");
-		table_column(table, verdict, NULL, shown_verdict, .part = total_of,
-			     .hidden = rows->model.reload);
+		table_column(table, *verdict ? "TOTAL VERDICT" : "", NULL, shown_verdict,
+			     .part = total_of, .hidden = rows->model.reload);
 		add_data_columns(diff, "total");
 	}
 	add_name_columns(table, rows->by);

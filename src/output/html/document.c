@@ -85,7 +85,7 @@ int document_table(FILE *file, const char *id, struct table *table)
 	return table_write(table, &(struct output){ .file = block, .format = FORMAT_HTML });
 }
 
-/* Each row is the parent, the name and whether it is the kernel's. */
+/* Each row is the parent, the name, whether it is the kernel's, and the file. */
 int document_calls(FILE *file, const struct path_tree *tree)
 {
 	CLEANUP(fclosep) FILE *block = document_block(file, "calls");
@@ -96,6 +96,7 @@ int document_calls(FILE *file, const struct path_tree *tree)
 		json_push(&names, name_to_json(*name));
 	rows = json_rows_begin(block, json_pack("{so}", "names", names), "rows");
 	array_for_each(call, &tree->calls)
-		json_rows_add(&rows, json_pack("[iii]", call->parent, call->name, call->kernel));
+		json_rows_add(&rows, json_pack("[iiii]", call->parent, call->name, call->kernel,
+					       call->file));
 	return json_rows_end(&rows);
 }

@@ -112,15 +112,16 @@ int write_overview_blocks(FILE *file, const struct snapshot *snapshot, size_t ev
 
 	table_column(&table, "EVENT", "event");
 	table_column(&table, "COUNTED", "counted");
-	table_column(&table, "SAMPLED", "sampled", .help = "the weight of the samples");
+	table_column(&table, "SAMPLED", "sampled", .importance = IMPORTANCE_MEDIUM,
+		     .help = "the weight of the samples");
 	table_column(&table, "UNSAMPLED", "unsampled",
 		     .help = "the count that no sample stands for");
-	table_column(&table, "SAMPLES", "samples");
-	table_column(&table, "MEAN PERIOD", "period");
-	table_column(&table, "LINES", "precision",
+	table_column(&table, "SAMPLES", "samples", .importance = IMPORTANCE_HIGH);
+	table_column(&table, "MEAN PERIOD", "period", .importance = IMPORTANCE_LOW);
+	table_column(&table, "LINES", "precision", .importance = IMPORTANCE_MEDIUM,
 		     .help = "how well a sample finds its instruction");
 	table_column(&table, "STATE", "state");
-	table_column(&table, "SOURCE", "source");
+	table_column(&table, "SOURCE", "source", .importance = IMPORTANCE_LOW);
 	table_column(&table, "MEANING", "meaning");
 	for (size_t i = 0; i < snapshot->nr_events; i++)
 		put_event(&table, snapshot, i);

@@ -2,22 +2,28 @@
 /* What page/stacks.js reads. Stacks are many, so each is a row of numbers into one call tree. */
 #include "analysis/hotspots.h"
 #include "output/html/blocks.h"
+#include "output/html/site_id.h"
 #include "output/report/folded.h"
+
+/* A dict key without padding. */
+struct row_key {
+	uint32_t leaf;
+	uint32_t owner; /* its index */
+	uint64_t site;	/* of a wait */
+};
 
 /* The stacks of either the samples or the waits. */
 struct page_stacks {
 	struct weighted_stacks weighted;
-	struct paths paths;
 	struct path_tree *tree;
-	uint32_t *leaves;		/* of each path */
-	DICT(struct owner, int) owners; /* its index plus one */
+	DICT(struct row_key, struct stack_sum) rows; /* one sum for each value */
+	DICT(struct owner, uint32_t) owners;	     /* its index plus one */
 };
 
 static void page_stacks_free(struct page_stacks *stacks)
 {
-	free(stacks->leaves);
 	dict_free(&stacks->owners);
-	paths_free(&stacks->paths);
+	dict_free(&stacks->rows);
 	weighted_stacks_free(&stacks->weighted);
 }
 
@@ -43,11 +49,8 @@ static json_t *call_states_to_json(const struct page_stacks *stacks, size_t valu
 	if (stacks->weighted.values[value].sample_type.kind != SAMPLE_TYPE_RELOAD)
 		return json_object();
 	states = must(calloc(tree->calls.len + 1, sizeof(*states)));
-	for (size_t i = 0; i < stacks->paths.list.len; i++) {
-		enum figure_state *state = &states[stacks->leaves[i]];
-
-		*state = state_of_sum(*state, stacks->paths.list.at[i].sums[value].state);
-	}
+	dict_for_each_entry(row, sums, &stacks->rows)
+		states[row->leaf] = state_of_sum(states[row->leaf], sums[value].state);
 	object = json_object();
 	/* A parent comes before its children. */
 	for (size_t call = tree->calls.len; call--;) {
@@ -97,48 +100,57 @@ static json_t *stack_owner_to_json(const struct weighted_stacks *weighted,
 	return object;
 }
 
-/* Numbers the owners on the way. */
-static json_t *stacks_head(struct page_stacks *stacks)
+static json_t *stacks_head(const struct page_stacks *stacks)
 {
 	json_t *values = json_array(), *owners = json_array();
 
 	for (size_t i = 0; i < stacks->weighted.nr_values; i++)
 		json_push(&values, value_to_json(stacks, i));
-	array_for_each(sum, &stacks->paths.list) {
-		const struct owner *owner = &sum->site->sample->owner;
-		int *index = must(dict_get(&stacks->owners, owner));
-
-		if (*index)
-			continue;
+	dict_for_each_key(owner, &stacks->owners)
 		json_push(&owners, stack_owner_to_json(&stacks->weighted, owner));
-		*index = (int)dict_len(&stacks->owners);
-	}
 	return json_pack("{soso}", "types", values, "owners", owners);
 }
 
-/* The leaf and the owner; then the weight and the samples of each value. */
-static json_t *stack_to_json(const struct page_stacks *stacks, size_t index)
+/* The leaf and the owner; the weight and the samples of each value; and a wait's site. */
+static json_t *stack_to_json(const struct page_stacks *stacks, const struct row_key *key,
+			     const struct stack_sum *sums)
 {
-	const struct path_sum *sum = &stacks->paths.list.at[index];
-	const int *owner = dict_find(&stacks->owners, &sum->site->sample->owner);
-	json_t *row = json_pack("[ii]", stacks->leaves[index], *owner - 1);
+	json_t *row = json_pack("[ii]", key->leaf, key->owner);
 
 	for (size_t i = 0; i < stacks->weighted.nr_values; i++) {
-		json_push(&row, count_to_json(sum->sums[i].weight));
-		json_push(&row, count_to_json(sum->sums[i].samples));
+		json_push(&row, count_to_json(sums[i].weight));
+		json_push(&row, count_to_json(sums[i].samples));
 	}
+	if (stacks->weighted.of_waits)
+		json_push(&row, site_id_to_json(key->site));
 	return row;
 }
 
-static void add_to_tree(struct page_stacks *stacks)
+static uint64_t site_id_of(const struct path_tree *tree, const struct site *site, uint32_t leaf)
 {
-	stacks->leaves = must(calloc(stacks->paths.list.len + 1, sizeof(*stacks->leaves)));
-	for (size_t i = 0; i < stacks->paths.list.len; i++) {
-		const struct kept_site *site = stacks->paths.list.at[i].site;
+	uint64_t id = site_id_begin(&site->key.sample);
 
-		must_succeed(path_tree_add(stacks->tree, root_name(&site->sample->owner, NULL),
-					   site, &stacks->leaves[i]));
-	}
+	for (const struct call *call = &tree->calls.at[leaf]; call->parent != CALL_ROOT;
+	     call = &tree->calls.at[call->parent])
+		id = site_id_add(id, tree->names.at[call->name]);
+	return id;
+}
+
+static void add_site(struct page_stacks *stacks, const struct site *site)
+{
+	const struct weighted_stacks *weighted = &stacks->weighted;
+	uint32_t *owner = must(dict_get(&stacks->owners, &site->key.owner));
+	struct row_key key = {};
+	struct stack_sum *sums;
+
+	*owner = *owner ?: dict_len(&stacks->owners);
+	key.owner = *owner - 1;
+	must_succeed(path_tree_add_stack(stacks->tree, root_name(&site->key.owner, NULL),
+					 site->key.stack, &key.leaf));
+	if (weighted->of_waits)
+		key.site = site_id_of(stacks->tree, site, key.leaf);
+	sums = must(dict_get_sized(&stacks->rows, &key, weighted->nr_values * sizeof(*sums)));
+	weighted_stacks_add(weighted, sums, site->sums);
 }
 
 static int write_stacks(FILE *file, const char *id, const struct profile *profile,
@@ -149,11 +161,12 @@ static int write_stacks(FILE *file, const char *id, const struct profile *profil
 	struct json_rows rows;
 
 	must_succeed(weighted_stacks_open(&stacks.weighted, profile, type));
-	must_succeed(paths_build(&stacks.paths, &stacks.weighted));
-	add_to_tree(&stacks);
+	for (struct site site = {};
+	     stacks.weighted.nr_values && weighted_stacks_next(&stacks.weighted, &site);)
+		add_site(&stacks, &site);
 	rows = json_rows_begin(block, stacks_head(&stacks), "rows");
-	for (size_t i = 0; i < stacks.paths.list.len; i++)
-		json_rows_add(&rows, stack_to_json(&stacks, i));
+	dict_for_each_entry(key, sums, &stacks.rows)
+		json_rows_add(&rows, stack_to_json(&stacks, key, sums));
 	return json_rows_end(&rows);
 }
 

@@ -217,11 +217,13 @@ void add_hotspot_columns(struct table *table, enum hotspot_by by, bool brief)
 	}
 }
 
-/* "miss_ratio" is there even if no event is of misses. */
+/* What the page needs to find the function. "miss_ratio" is there even if no event is of misses. */
 static json_t *hotspot_to_json(const struct table *table UNUSED, const void *row)
 {
-	return json_pack("{sos{}}", "function",
-			 name_to_json(((const struct hotspot *)row)->key->function), "miss_ratio");
+	const struct hotspot_key *key = key_part(row);
+
+	return json_pack("{sososbs{}}", "function", name_to_json(key->function), "file",
+			 name_to_json(key->file), "kernel", key->kernel, "miss_ratio");
 }
 
 /* Among the first `nr_rows`. */

@@ -2,6 +2,7 @@
 /* The stacks and off-cpu views: a row for each path. */
 #include "base/append.h"
 #include "base/duration.h"
+#include "output/html/site_id.h"
 #include "output/report/frames.h"
 #include "output/report/view.h"
 
@@ -69,7 +70,14 @@ static json_t *stack_to_json(const struct table *table, const void *row)
 /* The page has the frames already, in its call tree. */
 static json_t *stack_owner_to_json(const struct table *table, const void *row)
 {
-	return owner_to_json(table->aliases, owner_of(row), CACHEBLAME_BY_PROCESS);
+	CLEANUP(freep) struct path *path = path_of(row);
+	json_t *object = owner_to_json(table->aliases, &path->owner, CACHEBLAME_BY_PROCESS);
+	uint64_t id = site_id_begin(key_of(row));
+
+	for (size_t i = path_depth(path); i--;)
+		id = site_id_add(id, path->names[i]);
+	json_put(&object, "site", site_id_to_json(id));
+	return object;
 }
 
 static void print_whole_stack(struct table *table UNUSED, const struct output *out, const void *row)

@@ -4,6 +4,8 @@
 #include "output/table/table.h"
 
 #define KEY_SIZE 1024
+/* The page wraps the text below a row, so it has room for more than a terminal. */
+#define DETAIL_WIDTH 320
 
 /* Takes the first step off `*path`. */
 static const char *next_key(const char **path, const struct column *column, char key[KEY_SIZE])
@@ -96,12 +98,12 @@ static json_t *describe_column(struct table *table, const struct column *column)
 	};
 	static const char *const cuts[] = { [FIT_CUT_END] = "end", [FIT_CUT_START] = "start" };
 
-	return json_pack("{so so ss? ss? ss? sb sb ss? sb so}", "title",
+	return json_pack("{so so ss? ss? ss? sb sb ss? sb si so}", "title",
 			 name_to_json(column->title), "name", name_to_json(column->name), "help",
 			 column->help, "type", type_name(table, column), "tone",
 			 tones[column->tone], "bar", column->bar, "label", column->label, "cut",
-			 cuts[column->fit], "key", column->importance == IMPORTANCE_KEY, "panel",
-			 name_to_json(column->panel));
+			 cuts[column->fit], "key", column->importance == IMPORTANCE_KEY,
+			 "importance", column->importance, "panel", name_to_json(column->panel));
 }
 
 json_t *cell_to_page_json(struct cell cell)
@@ -125,7 +127,8 @@ static json_t *describe_detail(struct table *table, const void *row)
 {
 	CLEANUP(freep) char *text = NULL;
 	size_t size;
-	const struct output out = { .file = must(open_memstream(&text, &size)) };
+	const struct output out = { .file = must(open_memstream(&text, &size)),
+				    .width = DETAIL_WIDTH };
 
 	table->detail(table, &out, row);
 	return fclose(out.file) ? NULL : json_string(text);

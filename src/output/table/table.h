@@ -191,7 +191,7 @@ void table_choose(struct table *table, bool *chosen);
  *
  *	{ ...head,
  *	  "columns": [{ "title", "name", "help", "type", "tone", "bar", "label", "cut",
- *			"key", "panel" }],
+ *			"key", "importance", "panel" }],
  *	  "rows": [{ "cells": [CELL], "about": row_json(), "detail": TEXT }] }
  *
  * That has the columns with a title, and every row. "type" is text, id, count, bytes, time, percent

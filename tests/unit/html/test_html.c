@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "tests/unit/unit.h"
 
+#include "base/clock.h"
 #include "output/html/html.h"
 #include "output/report/report.h"
 #include "tests/unit/output/json_path.h"
 #include "tests/unit/profile/made.h"
+#include "tests/unit/profile/made_data.h"
 
 #define HOSTILE "</script><img/src=x/onerror=alert(1)><!--<script>"
 
@@ -51,20 +53,28 @@ static void assert_holds_view(const char *page, const char *id, const struct pro
 	assert_true(json_equal(block, view));
 }
 
+static struct profile *profile_of(uint64_t seed)
+{
+	if (seed > 1)
+		return made_random_profile(seed, 40);
+	return seed ? made_data_story(CONTENTION_SEEN, 0) : made_story();
+}
+
 TEST(the_page_holds_every_view_but_the_stacks_whatever_the_names)
 {
-	for (uint64_t seed = 0; seed < 6; seed++) {
-		CLEANUP(profile_freep)
-		struct profile *profile = seed ? made_random_profile(seed, 40) : made_story();
+	for (uint64_t seed = 0; seed < 7; seed++) {
+		CLEANUP(profile_freep) struct profile *profile = profile_of(seed);
 		CLEANUP(freep) char *page = page_of(profile, NULL);
 
 		for (enum view view = 0; view < VIEWS; view++) {
 			bool drawn = view == VIEW_SUMMARY || view == VIEW_PRESSURE ||
 				     view == VIEW_WARM_UP;
+			bool lacks_addresses = (view == VIEW_DATA || view == VIEW_SHARING) &&
+					       profile_data_event(profile) < 0;
 			char id[64];
 
 			snprintf(id, sizeof(id), "%s%s", view_names[view], drawn ? "" : "-0");
-			if (view != VIEW_STACKS)
+			if (view != VIEW_STACKS && !lacks_addresses)
 				assert_holds_view(page, id, profile,
 						  (struct report_request){ .view = view },
 						  drawn ? FORMAT_JSON : FORMAT_HTML);
@@ -131,10 +141,76 @@ TEST(a_name_cannot_close_its_block)
 	assert_null(strstr(page, "<!--"));
 	calls = block_of(page, "calls");
 	samples = block_of(page, "samples");
-	assert_json(calls, "names", "[\"" HOSTILE "\",\"main\"]");
-	assert_json(calls, "rows", "[[0,0,0],[0,0,0],[1,1,0],[2,0,0]]");
+	assert_json(calls, "names", "[\"" HOSTILE "\",\"/usr/bin/service\",\"main\"]");
+	assert_json(calls, "rows", "[[0,0,0,0],[0,0,0,0],[1,2,0,2],[2,0,0,2]]");
 	assert_json(samples, "owners.0.cgroup", "\"/" HOSTILE "\"");
 	assert_json(samples, "rows", "[[3,0,50,5,0,0]]");
+}
+
+static const struct stack *stack_in(struct profile *profile, const char *library)
+{
+	struct code_name name = { .path = library, .build_id = "", .named = true, .nr_lines = 1 };
+	const struct location *frame;
+
+	name.lines[0].function = "init";
+	frame = profile_location(profile, &name, 0);
+	return profile_stack(profile, &frame, 1, STACK_COMPLETE);
+}
+
+TEST(one_name_in_two_files_has_two_frames)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	const struct owner owner = made_process(1, "host", "/");
+	CLEANUP(json_decrefp) json_t *calls = NULL, *samples = NULL;
+	CLEANUP(freep) char *page = NULL;
+
+	made_samples(profile, owner, stack_in(profile, "/a.so"), MADE_MISSES, 5);
+	made_samples(profile, owner, stack_in(profile, "/b.so"), MADE_MISSES, 2);
+	page = page_of(profile, NULL);
+	calls = block_of(page, "calls");
+	samples = block_of(page, "samples");
+	assert_json(calls, "names", "[\"host\",\"/a.so\",\"init\",\"/b.so\"]");
+	assert_json(calls, "rows", "[[0,0,0,0],[0,0,0,0],[1,2,0,2],[1,2,0,4]]");
+	assert_json(samples, "rows", "[[2,0,50,5,0,0],[3,0,20,2,0,0]]");
+}
+
+/* The off-CPU time of the graph's rows that have the site of a row of the table. */
+static json_int_t time_at_site(const json_t *waits, const json_t *row)
+{
+	const json_t *site = json_object_get(json_object_get(row, "about"), "site"), *stack;
+	json_int_t ns = 0;
+	size_t i;
+
+	json_array_foreach(json_object_get(waits, "rows"), i, stack) {
+		if (json_equal(json_array_get(stack, json_array_size(stack) - 1), site))
+			ns += json_integer_value(json_array_get(stack, 2));
+	}
+	return ns;
+}
+
+/* The table goes by names, so each of its rows has the waits of two files. */
+TEST(wait_sites_that_differ_only_in_their_cause_each_find_their_own_stacks)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	CLEANUP(json_decrefp) json_t *waits = NULL, *table = NULL;
+	CLEANUP(freep) char *page = NULL;
+
+	for (uint32_t i = 0; i < 8; i++) {
+		const struct site_key key = { .owner = made_process(1, "host", "/"),
+					      .preempted = i & 1,
+					      .migrated = i >> 1 & 1,
+					      .stack = stack_in(profile,
+								i < 4 ? "/a.so" : "/b.so") };
+
+		made_waits(profile, (struct made_waits){ .key = key, .waits = 4 - i % 4 });
+	}
+	page = page_of(profile, NULL);
+	waits = block_of(page, "waits");
+	table = block_of(page, "off-cpu-0");
+	for (size_t i = 0; i < 4; i++)
+		assert_int_equal(
+			time_at_site(waits, json_array_get(json_object_get(table, "rows"), i)),
+			2 * (4 - i) * NS_PER_MS);
 }
 
 TEST(reload_chooses_the_flame_graph_and_leaves_the_functions_those_of_its_event)
@@ -155,6 +231,9 @@ int main(void)
 		cmocka_unit_test(sums_reach_the_page_with_their_state),
 		cmocka_unit_test(the_heat_map_sums_the_lightest_victims_and_evictors),
 		cmocka_unit_test(a_name_cannot_close_its_block),
+		cmocka_unit_test(one_name_in_two_files_has_two_frames),
+		cmocka_unit_test(
+			wait_sites_that_differ_only_in_their_cause_each_find_their_own_stacks),
 		cmocka_unit_test(
 			reload_chooses_the_flame_graph_and_leaves_the_functions_those_of_its_event),
 	};

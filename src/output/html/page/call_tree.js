@@ -6,14 +6,16 @@ export const ROOT = 0;
 
 export class CallTree {
   constructor(block) {
-    const rows = block.rows.length ? block.rows : [[ROOT, 0, 0]];
+    const rows = block.rows.length ? block.rows : [[ROOT, 0, 0, 0]];
 
     this.size = rows.length;
     this.names = block.names.map(printable);
     this.parent = new Uint32Array(rows.map((row) => row[0]));
     this.nameIndex = new Uint32Array(rows.map((row) => row[1]));
     this.kernel = new Uint8Array(rows.map((row) => row[2]));
+    this.fileIndex = new Uint32Array(rows.map((row) => row[3]));
     this.linkChildren();
+    this.findNamesakes();
   }
 
   // Siblings go by name, so that they keep their order whatever weighs them. 0 ends a list.
@@ -32,8 +34,37 @@ export class CallTree {
     }
   }
 
+  // The names that functions have in several files.
+  findNamesakes() {
+    const firstFile = new Uint32Array(this.names.length);
+
+    this.namesakes = new Set();
+    this.fileIndex.forEach((file, call) => {
+      const name = this.nameIndex[call];
+
+      if (!file || this.kernel[call]) return;
+      if (!firstFile[name]) firstFile[name] = file;
+      if (firstFile[name] !== file) this.namesakes.add(name);
+    });
+  }
+
   name(call) {
     return call === ROOT ? "all" : this.names[this.nameIndex[call]];
+  }
+
+  // undefined for a command and a marker, and in a diff, which goes by names alone.
+  file(call) {
+    return this.names[this.fileIndex[call] - 1];
+  }
+
+  label(call) {
+    const isShared = this.namesakes.has(this.nameIndex[call]) && !this.kernel[call];
+    const file = isShared && this.file(call);
+    return file ? `${this.name(call)} [${file.split("/").pop()}]` : this.name(call);
+  }
+
+  isCommand(call) {
+    return call !== ROOT && this.parent[call] === ROOT;
   }
 
   // From the root down to `call`.
@@ -51,18 +82,39 @@ export class CallTree {
     return totals;
   }
 
-  // Which calls have a name that passes `test`, and which of those have no such caller.
+  // A test for search(), which asks `passes` about each name only once.
+  nameTest(passes) {
+    const passed = this.names.map(passes);
+    return (call) => passed[this.nameIndex[call]];
+  }
+
+  // A test for the calls of the function that a table's row is `about`.
+  functionTest(about) {
+    const [name, file] = [about.function, about.file].map((text) => text && printable(text));
+    return (call) =>
+      this.name(call) === name &&
+      this.file(call) === (file ?? undefined) &&
+      Boolean(this.kernel[call]) === about.kernel &&
+      !this.isCommand(call);
+  }
+
+  // Which calls pass `test`, and which of those have no such caller.
   search(test) {
-    const passes = this.names.map(test);
     const found = new Uint8Array(this.size);
     const within = new Uint8Array(this.size);
     const outermost = [];
 
     for (let call = 1; call < this.size; call++) {
-      found[call] = passes[this.nameIndex[call]];
+      found[call] = test(call);
       within[call] = found[call] || within[this.parent[call]];
       if (found[call] && !within[this.parent[call]]) outermost.push(call);
     }
-    return { found, outermost };
+    return { found, within, outermost };
+  }
+
+  // Whether `call` is `caller`, or below it.
+  descends(call, caller) {
+    while (call > caller) call = this.parent[call];
+    return call === caller;
   }
 }

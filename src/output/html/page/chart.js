@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // The frame of a chart in SVG: a rising axis with its grid, and marks along the bottom.
-import { svg } from "./dom.js";
+import { fill, html, onWidthChange, svg } from "./dom.js";
 
 const MARGIN = { top: 10, right: 14, bottom: 24 };
 
@@ -8,6 +8,14 @@ const MARGIN = { top: 10, right: 14, bottom: 24 };
 export function roundStep(span, count) {
   const power = 10 ** Math.floor(Math.log10(span / count));
   return power * [1, 2, 5, 10].find((factor) => factor * power * count >= span * 0.999);
+}
+
+// A chart as wide as the page is drawn for each width, since scaling would shrink its text.
+export function fullWidth(draw) {
+  const element = html("div", {}, draw(innerWidth));
+
+  onWidthChange(element, (width) => requestAnimationFrame(() => fill(element, draw(width))));
+  return element;
 }
 
 // The axis spans at least `base` to `peak`. x() takes a share of the width, and y() a value.

@@ -1,16 +1,23 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // The page of `diff`. Verdicts come with the data; nothing is judged here.
 import { CallTree, ROOT } from "./call_tree.js";
-import { chooser, html, note, readBlock, toolbar } from "./dom.js";
+import { chooser, html, note, printable, readBlock, toolbar } from "./dom.js";
 import { neutralColour, tint } from "./flame_colours.js";
 import { FlameGraph, frameFigures } from "./flame_graph.js";
-import { ABSENT, countText, percentText, plural } from "./format.js";
+import { ABSENT, commandName, countText, percentText, plural } from "./format.js";
 import { RELOAD_MARKS, reloadText, signedText, timeText } from "./format.js";
 import { callouts, section, showPage, tiles } from "./layout.js";
 import { methodFacts } from "./method.js";
 import { dataTable } from "./table.js";
 
 const VERDICT_TEXTS = { unjudged: "", noise: "within noise", lower: "lower", higher: "higher" };
+const NOISE_NOTE = [
+  "Noise is the largest change that sampling explains; runs may differ by more. ",
+  "A function's frame is one call path, judged by its own samples. ",
+  "Its process, or the function as a whole, has more evidence, and may get another verdict.",
+];
+const TOTAL_NOTE =
+  "TOTAL is the change with all that a function calls. The columns before it are of its own code.";
 
 // How one side, and a change, are spelled: as weights, or as shares of each profile.
 function diffSpelling(view, whole) {
@@ -61,23 +68,57 @@ function changeColour({ change, relative, verdict }) {
   return tint(change > 0 ? 6 : 212, 90, 0.25 + 0.75 * depth);
 }
 
-function diffFlame(view) {
-  const changes = readBlock("changes");
-  const graph = new FlameGraph(new CallTree(readBlock("calls")));
-  const spell = diffSpelling(view, changes.whole);
-  const widths = [
-    { label: "Both", title: "The sum of the two, so that nothing is hidden", old: 1, new: 1 },
-    { label: "Old", old: 1, new: 0 },
-    { label: "New", old: 0, new: 1 },
-  ];
-  const describe = (call) => {
-    const row = changeOfCall(changes, call);
+// For what is judged as a whole: the total, and each process.
+function ownerSpelling(view) {
+  return diffSpelling(view, view.total.new.weight / view.total.new.share);
+}
+
+// Gives the verdict of the table `functions` on a call's function, with all that it calls.
+function functionVerdicts(tree, { columns, rows }) {
+  const at = columns.findIndex(({ title }) => title === "TOTAL VERDICT");
+  const keyOf = (name, kernel) => `${Number(kernel)} ${printable(name)}`;
+  const entryOf = ({ about, cells }) => [keyOf(about.function, about.kernel), cells[at]];
+  const verdicts = new Map(rows.map(entryOf));
+  return (call) => verdicts.get(keyOf(tree.name(call), tree.kernel[call]));
+}
+
+// The root and the commands have the figures and the verdict of their tile and their table.
+function callJudge(view, tree, changes, functions) {
+  const nameOf = (row) => printable(commandName(row));
+  const commands = new Map(readBlock("commands").rows.map((row) => [nameOf(row), row]));
+  const ownerOf = (call) =>
+    call === ROOT ? view.total : tree.isCommand(call) && commands.get(tree.name(call));
+  const verdictOfFunction = functionVerdicts(tree, functions);
+  const changeOf = (call) => ownerOf(call) || changeOfCall(changes, call);
+
+  function describe(call) {
+    const row = changeOf(call);
+    const spell = ownerOf(call) ? ownerSpelling(view) : diffSpelling(view, changes.whole);
+    const inTable = !ownerOf(call) && verdictOfFunction(call);
+
     return frameFigures(
       `${spell.side(row.old)} → ${spell.side(row.new)}`,
       `${signedText(row.change, spell.size)} (${relativeText(row)})`,
-      row.verdict !== "unjudged" && `${VERDICT_TEXTS[row.verdict]} (±${spell.size(row.noise)})`
+      row.verdict !== "unjudged" && `${VERDICT_TEXTS[row.verdict]} (±${spell.size(row.noise)})`,
+      inTable && inTable !== row.verdict && `the function as a whole: ${VERDICT_TEXTS[inTable]}`
     );
-  };
+  }
+
+  return { describe, colour: (call) => changeColour(changeOf(call)) };
+}
+
+// Returns the section's `content`, and the functions that links into it call.
+function diffFlame(view, functions) {
+  const changes = readBlock("changes");
+  const tree = new CallTree(readBlock("calls"));
+  const graph = new FlameGraph(tree);
+  const judge = callJudge(view, tree, changes, functions);
+  const both = "The sum of the two, so that nothing is hidden";
+  const widths = [
+    { label: "Both", title: both, name: "both", old: 1, new: 1 },
+    { label: "Old", name: "the old", old: 1, new: 0 },
+    { label: "New", name: "the new", old: 0, new: 1 },
+  ];
   const sample = (relative, text) => [changeColour({ change: relative, relative }), text];
   const show = (width) => {
     const weightOf = (row) => row[0] * changes.scale * width.old + row[1] * width.new;
@@ -86,9 +127,9 @@ function diffFlame(view) {
     graph.show({
       weights,
       whole: weights[ROOT],
+      wholeName: width.name,
       empty: `No stack has ${view.value}.`,
-      colour: (call) => changeColour(changeOfCall(changes, call)),
-      describe,
+      ...judge,
       legend: () => [
         sample(-0.5, "halved"),
         sample(-0.1, "lower"),
@@ -98,17 +139,25 @@ function diffFlame(view) {
       ],
     });
   };
+  const widthButtons = chooser("Widths", widths, show);
+
+  // One side alone may lack what a link leads to.
+  function reveal(about) {
+    const isCommand = (call) =>
+      tree.isCommand(call) && tree.name(call) === printable(commandName(about));
+
+    widthButtons.firstChild.click();
+    if (about.function != null) graph.revealFunction(about);
+    else graph.reveal(tree.search(isCommand).outermost[0]);
+  }
 
   show(widths[0]);
-  return {
-    graph,
-    content: [toolbar("Widths", chooser("Widths", widths, show), graph.controls), graph.element],
-  };
+  return { reveal, content: [toolbar("Widths", widthButtons, graph.controls), graph.element] };
 }
 
 function diffTiles(view) {
   const { total } = view;
-  const spell = diffSpelling(view, total.new.weight / total.new.share);
+  const spell = ownerSpelling(view);
   const side = (label, key) => {
     const { samples } = total[key];
     const basis = samples == null ? "counted" : `from ${plural(samples, "sample")}`;
@@ -118,7 +167,7 @@ function diffTiles(view) {
   const change = {
     label: "Change",
     value: relativeText(total),
-    detail: signedText(total.change, spell.size) + (total.verdict === "noise" ? ", in noise" : ""),
+    detail: [signedText(total.change, spell.size), total.verdict === "noise" && ", within noise"],
     tone: total.verdict,
   };
   const matters = !view.normalised || view.new.recording.filtered;
@@ -127,15 +176,16 @@ function diffTiles(view) {
 }
 
 export function showDiff(view) {
-  const { graph, content } = diffFlame(view);
+  const functions = readBlock("function");
+  const { reveal, content } = diffFlame(view, functions);
   const linkOf = ({ about }, { label }) =>
-    label && about.function != null && (() => graph.reveal(about.function));
-  const table = (by) => dataTable(`changes by ${by}`, readBlock(by), { linkOf });
+    label && (about.function != null || "comm" in about) && (() => reveal(about));
+  const table = (by, rows = readBlock(by)) => dataTable(`changes by ${by}`, rows, { linkOf });
   const simulated = view.new.events.some(({ source }) => source === "simulated");
   const method = (side) => html("div", {}, html("h3", {}, side.path), methodFacts(side));
   const noise = view.total.new.reload_state
     ? `Reload is an estimate, so its changes are not judged. ${RELOAD_MARKS}`
-    : "Noise is the largest change that sampling explains; runs may differ by more.";
+    : NOISE_NOTE;
 
   showPage({
     title: `Change in ${view.value}${view.normalised ? ", as shares of each profile" : ""}`,
@@ -152,7 +202,7 @@ export function showDiff(view) {
     ],
     sections: [
       section("flame-graph", "Flame graph", content, note(noise)),
-      section("functions", "Functions", table("function")),
+      section("functions", "Functions", table("function", functions), note(TOTAL_NOTE)),
       section("lines", "Lines", table("line")),
       ...(readBlock("field") ? [section("fields", "Fields", table("field"))] : []),
       section("processes", "Processes", table("process")),

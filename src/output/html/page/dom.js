@@ -50,6 +50,26 @@ export function toolbar(...controls) {
   return html("div", { class: "toolbar" }, controls);
 }
 
+// Runs once `element` is on the page, and whenever its width changes. `run` must not resize it.
+export function onWidthChange(element, run) {
+  let width = 0;
+
+  new ResizeObserver(() => {
+    if (element.clientWidth && element.clientWidth !== width) run((width = element.clientWidth));
+  }).observe(element);
+}
+
+// A button that is `disabled` or hidden would lose the focus, and the reader their place.
+export function setEnabled(button, enabled) {
+  button.setAttribute("aria-disabled", !enabled);
+}
+
+export function offerMore(button, hasMore) {
+  setEnabled(button, hasMore);
+  button.hidden = !hasMore && button !== document.activeElement;
+  fill(button, hasMore ? "Show more" : "All are shown");
+}
+
 // A row of buttons, of which one is pressed. Each option has a `label`, and may have a `title`.
 export function chooser(label, options, onChoose, first = options[0]) {
   const press = (chosen) =>

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // A flame graph on a canvas, root at the top. Only frames wide enough to see are laid out.
 import { ROOT } from "./call_tree.js";
-import { fill, html, legend, printable } from "./dom.js";
+import { fill, html, legend, printable, setEnabled } from "./dom.js";
 import { INK_ON_TINT, matchColour, neutralColour } from "./flame_colours.js";
-import { percentText } from "./format.js";
+import { percentText, sumOf } from "./format.js";
 
 const ROW_HEIGHT = 21;
-const TALLEST = 30 * ROW_HEIGHT;
 const NARROWEST = 0.5;
+// A link zooms in until its frame is this wide.
+const LEGIBLE = 120;
+// Faint enough to take the text colour of the page.
+const CALLER_OPACITY = 0.3;
 const TEXT_MARGIN = 5;
 const KEYS =
   "Click to zoom. Arrows move, Enter zooms, Backspace zooms out, Esc resets, / searches.";
@@ -56,7 +59,7 @@ export class FlameGraph {
       type: "search",
       placeholder: "Search",
       "aria-label": "Search the flame graph",
-      oninput: () => this.search(this.field.value),
+      oninput: () => this.searchText(this.field.value.trim()),
       onkeydown: (event) => event.key === "Enter" && this.zoomToNextMatch(),
     });
     this.found = html("span", { class: "found", role: "status" });
@@ -65,53 +68,92 @@ export class FlameGraph {
   }
 
   /*
-   * A view has `weights` for each call, the `whole` that shares are of, colour(call),
-   * describe(call), legend(), and the text to show when it is `empty`.
+   * A view has `weights` for each call, the `whole` that matches are a share of and its
+   * `wholeName`, colour(call), describe(call), legend(), and the text to show when it is `empty`.
    */
   show(view) {
     this.view = view;
     while (this.zoomed !== ROOT && !view.weights[this.zoomed])
       this.zoomed = this.tree.parent[this.zoomed];
-    this.sayFound();
     this.zoom(this.zoomed);
   }
 
   zoom(call) {
     this.zoomed = call;
-    this.reset.disabled = call === ROOT;
+    setEnabled(this.reset, call !== ROOT);
+    this.sayFound();
     this.layOut();
     this.moveTo(call);
   }
 
-  search(text, test = matcherOf(text)) {
-    this.field.value = text;
-    this.matches = text ? this.tree.search(test) : null;
+  search(test) {
+    this.matches = test && this.tree.search(test);
     this.sayFound();
     this.draw();
   }
 
-  // For a link from elsewhere on the page.
-  reveal(name) {
-    this.zoom(ROOT);
-    if (name) this.search(printable(name), (other) => other === printable(name));
+  searchText(text) {
+    this.search(text ? this.tree.nameTest(matcherOf(text)) : null);
+  }
+
+  // For a link from elsewhere on the page: selects `call`, and drops any search.
+  reveal(call = ROOT) {
+    this.field.value = "";
+    this.search(null);
+    this.bringUp(call);
+  }
+
+  // Likewise: marks each frame of the function that a row is `about`, and selects the heaviest.
+  revealFunction(about) {
+    this.field.value = printable(about.function);
+    this.search(this.tree.functionTest(about));
+    this.bringUp(this.heaviestMatches()[0] ?? ROOT);
+  }
+
+  bringUp(call) {
+    const { weights } = this.view;
+    const isLegible = (top) => weights[call] * this.sheet.clientWidth >= weights[top] * LEGIBLE;
+
+    this.zoom(this.tree.path(call).find(isLegible) ?? call);
+    this.moveTo(call);
     this.element.closest("section").scrollIntoView();
+    this.scrollToCursor();
     this.canvas.focus({ preventScroll: true });
   }
 
-  visibleMatches() {
-    return (this.matches?.outermost ?? []).filter((call) => this.view.weights[call] > 0);
+  heaviestMatches() {
+    const { weights } = this.view;
+    const calls = (this.matches?.outermost ?? []).filter((call) => weights[call] > 0);
+    return calls.sort((a, b) => weights[b] - weights[a]);
+  }
+
+  // The share of the zoomed frame that matches.
+  zoomedShare() {
+    const { weights } = this.view;
+    const calls = this.matches.outermost.filter((call) => this.tree.descends(call, this.zoomed));
+
+    if (this.matches.within[this.zoomed]) return 1;
+    return sumOf(calls, (call) => weights[call]) / weights[this.zoomed];
   }
 
   sayFound() {
-    const weight = this.visibleMatches().reduce((sum, call) => sum + this.view.weights[call], 0);
-    const text = weight ? `${percentText(weight / this.view.whole)} match` : "no match";
-    fill(this.found, this.matches && text);
+    const { weights, whole, wholeName } = this.view;
+    const weight = sumOf(this.matches?.outermost ?? [], (call) => weights[call]);
+
+    if (!weight) {
+      fill(this.found, this.matches && `no match in ${wholeName}`);
+      return;
+    }
+    const ofZoom = this.zoomed !== ROOT && `, and ${percentText(this.zoomedShare())} of this zoom`;
+    fill(this.found, `${percentText(weight / whole)} of ${wholeName} match`, ofZoom);
   }
 
   zoomToNextMatch() {
-    const { weights } = this.view;
-    const calls = this.visibleMatches().sort((a, b) => weights[b] - weights[a]);
-    if (calls.length) this.zoom(calls[(calls.indexOf(this.zoomed) + 1) % calls.length]);
+    const calls = this.heaviestMatches();
+
+    if (!calls.length) return;
+    this.zoom(calls[(calls.indexOf(this.zoomed) + 1) % calls.length]);
+    this.scrollToCursor();
   }
 
   childFrames(frames, scale) {
@@ -135,10 +177,8 @@ export class FlameGraph {
       last = this.childFrames(last, width / weight);
       if (last.length) this.levels.push(last);
     }
-    const height = this.levels.length * ROW_HEIGHT;
-    this.sheet.style.height = `${height}px`;
-    this.scroller.style.maxHeight = `${TALLEST}px`;
-    this.canvas.style.height = `${Math.min(height, TALLEST)}px`;
+    this.sheet.style.height = `${this.levels.length * ROW_HEIGHT}px`;
+    this.canvas.style.height = `${this.scroller.clientHeight}px`;
     fill(this.key, weight > 0 && [legend(this.view.legend()), html("span", {}, KEYS)]);
     this.placeOutline();
     this.draw();
@@ -172,21 +212,24 @@ export class FlameGraph {
     context.font = `${style.fontSize} ${style.fontFamily}`;
     context.textBaseline = "middle";
     const pen = { context, ink: style.color, letter: context.measureText("m").width };
-    this.levels.slice(first, first + TALLEST / ROW_HEIGHT + 1).forEach((frames, i) => {
-      context.globalAlpha = first + i < zoomedLevel ? 0.6 : 1;
+    const end = Math.ceil((top + this.canvas.clientHeight) / ROW_HEIGHT);
+    this.levels.slice(first, end).forEach((frames, i) => {
+      pen.faint = first + i < zoomedLevel;
       for (const frame of frames) this.drawFrame(pen, frame, (first + i) * ROW_HEIGHT - top);
     });
   }
 
-  drawFrame({ context, ink, letter }, { call, x, width }, y) {
-    const name = this.tree.name(call);
+  drawFrame({ context, ink, letter, faint }, { call, x, width }, y) {
+    const name = this.tree.label(call);
     const room = Math.floor((width - 2 * TEXT_MARGIN) / letter);
     const colour = this.colourOf(call);
 
     context.fillStyle = colour;
+    context.globalAlpha = faint ? CALLER_OPACITY : 1;
     context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
+    context.globalAlpha = 1;
     if (room < Math.min(name.length, 3)) return;
-    context.fillStyle = colour === neutralColour() ? ink : INK_ON_TINT;
+    context.fillStyle = faint || colour === neutralColour() ? ink : INK_ON_TINT;
     const text = name.length <= room ? name : `${name.slice(0, room - 1)}…`;
     context.fillText(text, x + TEXT_MARGIN, y + ROW_HEIGHT / 2, width - TEXT_MARGIN);
   }
@@ -201,7 +244,7 @@ export class FlameGraph {
   }
 
   select(call) {
-    const name = this.tree.name(call) + (this.tree.kernel[call] ? " [kernel]" : "");
+    const name = this.tree.label(call) + (this.tree.kernel[call] ? " [kernel]" : "");
     const figures = () => [html("b", { title: name }, name), this.view.describe(call)];
 
     this.cursor = call;
@@ -219,7 +262,7 @@ export class FlameGraph {
     Object.assign(this.outline.style, {
       left: `${frame.x}px`,
       top: `${level * ROW_HEIGHT}px`,
-      width: `${frame.width - 1}px`,
+      width: `${Math.max(frame.width - 1, 1)}px`,
       height: `${ROW_HEIGHT - 1}px`,
     });
   }
@@ -227,9 +270,16 @@ export class FlameGraph {
   moveTo(call) {
     const y = (this.tree.path(call).length - 1) * ROW_HEIGHT;
     const top = this.scroller.scrollTop;
+    const height = this.scroller.clientHeight;
 
-    if (y < top || y + ROW_HEIGHT > top + TALLEST) this.scroller.scrollTop = y - TALLEST / 2;
+    if (y < top || y + ROW_HEIGHT > top + height) this.scroller.scrollTop = y - height / 2;
     this.select(call);
+  }
+
+  // After a key or a link: the window shows the graph with its figures, or at least the frame.
+  scrollToCursor() {
+    this.element.scrollIntoView({ block: "nearest" });
+    this.outline.scrollIntoView({ block: "nearest" });
   }
 
   // The frame that an arrow leads to: the caller, the widest callee, or a neighbour in the row.
@@ -251,12 +301,14 @@ export class FlameGraph {
     else if (event.key === "Enter") this.zoom(this.cursor);
     else if (event.key === "Backspace") this.zoom(this.tree.parent[this.zoomed]);
     else return;
+    this.scrollToCursor();
     event.preventDefault();
   }
 
   onPageKey(event) {
     if (event.key === "Escape" && event.target.closest("#flame-graph")) {
-      this.search("");
+      this.field.value = "";
+      this.search(null);
       this.zoom(ROOT);
     } else if (event.key === "/" && !event.target.matches("input, select")) {
       event.preventDefault();

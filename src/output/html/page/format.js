@@ -56,7 +56,7 @@ export function sentence(text) {
   return /[.?]$/.test(text) ? text : `${text}.`;
 }
 
-function commandName(owner) {
+export function commandName(owner) {
   return owner.kind === "task" ? owner.comm || "[unnamed]" : `[${owner.kind}]`;
 }
 

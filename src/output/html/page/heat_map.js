@@ -3,7 +3,7 @@
 import { html, note, readBlock } from "./dom.js";
 import { cgroupName, percentText, plural, processName } from "./format.js";
 import { notesOf } from "./layout.js";
-import { cellText } from "./table.js";
+import { cellText } from "./table_text.js";
 import { viewTable } from "./view_tables.js";
 
 // Each row of the grid ends with its sum.

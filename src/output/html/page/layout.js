@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // What every page has around its sections.
-import { fill, html, note } from "./dom.js";
+import { returnToLink } from "./back.js";
+import { fill, html, note, onWidthChange } from "./dom.js";
 import { sentence } from "./format.js";
 
 const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
@@ -46,19 +47,29 @@ export function notesOf(view, { page, summary }) {
   return fresh.map(({ message }) => note("Note: ", sentence(message)));
 }
 
+// Its links wrap, so the style is told how much of the window it covers.
+function navigation(sections, theme) {
+  const link = ({ id, ariaLabel }) => html("a", { href: `#${id}`, title: ariaLabel }, ariaLabel);
+  const links = html("div", {}, sections.map(link));
+  const bar = html("nav", {}, html("b", {}, "cacheblame"), links, theme);
+  const sayHeight = () =>
+    document.documentElement.style.setProperty("--nav-height", `${bar.offsetHeight}px`);
+
+  onWidthChange(bar, () => requestAnimationFrame(sayHeight));
+  return bar;
+}
+
 // `sections` are made by section(); `top` stands above them.
 export function showPage({ title, subtitle, version, top, sections }) {
-  const links = sections.map((part) =>
-    html("a", { href: `#${part.id}` }, part.getAttribute("aria-label"))
-  );
   const theme = html("button", { id: "theme", onclick: () => setTheme(!isDark()) });
 
+  addEventListener("popstate", returnToLink);
   document.addEventListener("themechange", () => fill(theme, isDark() ? "Light" : "Dark"));
   PREFERS_DARK.addEventListener("change", () => setTheme(PREFERS_DARK.matches));
   setTheme(PREFERS_DARK.matches);
   fill(document.querySelector("title"), `cacheblame: ${title}`);
   document.body.append(
-    html("nav", {}, html("b", {}, "cacheblame"), html("div", {}, links), theme),
+    navigation(sections, theme),
     html(
       "main",
       {},

@@ -4,9 +4,10 @@ import { ROOT } from "./call_tree.js";
 import { chooser, fill, html, note, toolbar } from "./dom.js";
 import { nameColour, neutralColour, ratioColour } from "./flame_colours.js";
 import { FlameGraph, frameFigures } from "./flame_graph.js";
-import { groupsOf, ownerKey, percentText, plural, processName, RELOAD_MARKS } from "./format.js";
+import { cgroupName, groupsOf, ownerKey, percentText, plural, processName } from "./format.js";
+import { RELOAD_MARKS } from "./format.js";
 import { isSimulated } from "./method.js";
-import { OWNER } from "./stacks.js";
+import { OWNER, waitSite } from "./stacks.js";
 
 const HUES = { user: 32, waiting: 205, kernel: 140 };
 const LISTED_PROCESSES = 200;
@@ -41,7 +42,7 @@ function colouring({ tree, page }, hue, ratio) {
     };
   return {
     colour: (call) =>
-      tree.parent[call] === ROOT
+      tree.isCommand(call)
         ? neutralColour()
         : nameColour(tree.name(call), tree.kernel[call] ? HUES.kernel : hue),
     legend: () => [
@@ -52,14 +53,21 @@ function colouring({ tree, page }, hue, ratio) {
   };
 }
 
-function flameView(report, { type, process, byRatio }) {
+// A `scope` has a process's `key` and `name`, and perhaps one wait `site`. It is null for all.
+function rowsIn(stacks, scope) {
+  if (!scope) return stacks.rows;
+  const chosen = stacks.owners.map((owner) => ownerKey(owner) === scope.key);
+  const atSite = (row) => scope.site == null || waitSite(row) === scope.site;
+  return stacks.rows.filter((row) => chosen[row[OWNER]] && atSite(row));
+}
+
+function flameView(report, { type, scope, byRatio }) {
   const { tree } = report;
   const { stacks } = type;
-  const chosen = stacks.owners.map((owner) => !process || ownerKey(owner) === process);
-  const rows = stacks.rows.filter((row) => chosen[row[OWNER]]);
+  const rows = rowsIn(stacks, scope);
   const weights = tree.totals(rows, type.weight);
   const samples = tree.totals(rows, type.samples);
-  const stateOf = (call) => type.state(call, process && stacks.owners[chosen.indexOf(true)]);
+  const stateOf = (call) => type.state(call, scope && stacks.owners[rows[0]?.[OWNER]]);
   const ratio = missesFor(type) && ratiosOf(report, missesFor(type), rows);
   const ofWaits = stacks === report.waits;
   const unknown = rows.length > 0 && stateOf(ROOT) === "unknown";
@@ -67,7 +75,8 @@ function flameView(report, { type, process, byRatio }) {
 
   return {
     weights,
-    whole: type.whole,
+    whole: scope ? weights[ROOT] : type.whole,
+    wholeName: scope?.name ?? "all",
     empty: unknown ? "This is unknown here: too few samples." : `No stack has ${type.name}.`,
     ...colouring(report, ofWaits && !type.is_reload ? HUES.waiting : HUES.user, byRatio && ratio),
     describe: (call) =>
@@ -97,55 +106,93 @@ function remarkOn(type, ofWaits, simulated) {
   ];
 }
 
-function processOptions(report) {
-  const owners = [...report.samples.owners, ...report.waits.owners];
-  return groupsOf(owners, ownerKey, () => 0).map(({ key, rows }) => ({
-    key,
-    name: processName(rows[0]),
-  }));
+function processScope(owner) {
+  return { key: ownerKey(owner), name: processName(owner), cgroup: cgroupName(owner) };
 }
 
-// Returns the section's `content`, and reveal({type, owner, name}) for links into it.
-export function reportFlame(report) {
-  const all = [...report.samples.types, ...report.waits.types];
-  if (!all.length) return { content: note("This profile has no stacks."), reveal: () => {} };
+// Those with samples come first, the heaviest at the top.
+function processScopes({ samples, waits }) {
+  const heaviest = ({ rows, owners, types }) =>
+    groupsOf(rows, (row) => row[OWNER], types[0]?.weight).map(({ key }) => owners[key]);
+  const scopes = [samples, waits].flatMap(heaviest).map(processScope);
+  return [...new Map(scopes.map((scope) => [scope.key, scope])).values()];
+}
 
-  const graph = new FlameGraph(report.tree);
-  const state = { type: all.find(({ name }) => name === report.page.value) ?? all[0] };
-  const processes = processOptions(report);
-  const optionOf = ({ key, name }) => Object.assign(html("option", {}, name), { value: key });
-  const change = (changes) => {
-    Object.assign(state, changes);
-    graph.show(flameView(report, state));
-    byRatio.disabled = !missesFor(state.type);
-    const ofWaits = state.type.stacks === report.waits;
-    fill(remark, remarkOn(state.type, ofWaits, isSimulated(report.summary)));
-  };
+// The menu of whose stacks are shown. show(scope) adds what it lacks, until the next is shown.
+function scopeMenu(report, onChoose) {
+  const listed = [null, ...processScopes(report).slice(0, LISTED_PROCESSES)];
+  const hasTwin = (scope) => listed.some((one) => one?.name === scope.name && one !== scope);
+  const nameOf = (scope) => (hasTwin(scope) ? `${scope.name} in ${scope.cgroup}` : scope.name);
+  const optionOf = (scope) => html("option", {}, scope ? nameOf(scope) : "All processes");
+  const element = html("select", { "aria-label": "Process" }, listed.map(optionOf));
+
+  function show(scope) {
+    const at = listed.findIndex((one) => one?.key === scope?.key && scope?.site == null);
+
+    element.length = listed.length;
+    if (at < 0) element.append(optionOf(scope));
+    element.selectedIndex = at < 0 ? listed.length : at;
+  }
+
+  element.addEventListener("change", () => onChoose(listed[element.selectedIndex]));
+  return { element, show };
+}
+
+// Returns the section's `content`, and the functions that links into it call.
+export function reportFlame(report) {
+  const { tree, samples, waits } = report;
+  const all = [...samples.types, ...waits.types];
+  if (!all.length) return { content: note("This profile has no stacks.") };
+
+  const graph = new FlameGraph(tree);
+  const typeNamed = (name) => all.find((type) => type.name === name);
+  const state = { type: typeNamed(report.page.value) ?? all[0], scope: null };
   const remark = note();
   const typeButtons = chooser("Weigh by", all, (type) => change({ type }), state.type);
+  const whose = scopeMenu(report, (scope) => change({ scope }));
   const byRatio = html("input", {
     type: "checkbox",
     onchange: () => change({ byRatio: byRatio.checked }),
   });
-  const whose = html(
-    "select",
-    { "aria-label": "Process", onchange: () => change({ process: whose.value }) },
-    html("option", { value: "" }, "All processes"),
-    processes.slice(0, LISTED_PROCESSES).map(optionOf)
-  );
 
-  function reveal({ type, owner, name }) {
-    const key = owner ? ownerKey(owner) : "";
+  function change(changes) {
+    const ofWaits = Object.assign(state, changes).type.stacks === waits;
 
-    if (![...whose.options].some((option) => option.value === key))
-      whose.append(optionOf({ key, name: processName(owner) }));
-    whose.value = state.process = key;
-    typeButtons.children[all.indexOf(all.find((one) => one.name === type) ?? state.type)].click();
-    graph.reveal(name);
+    if (!ofWaits && state.scope?.site != null) state.scope = state.scope.process;
+    whose.show(state.scope);
+    graph.show(flameView(report, state));
+    byRatio.disabled = !missesFor(state.type);
+    fill(remark, remarkOn(state.type, ofWaits, isSimulated(report.summary)));
+  }
+
+  function turnTo(scope, type = state.type) {
+    state.scope = scope;
+    typeButtons.children[all.indexOf(type)].click();
+  }
+
+  function revealFunction(about, typeName) {
+    turnTo(null, typeNamed(typeName));
+    graph.revealFunction(about);
+  }
+
+  function revealProcess(owner) {
+    turnTo(processScope(owner));
+    graph.reveal();
+  }
+
+  // Sites may share every frame, and differ only in their cause. So the site is shown alone.
+  function revealWait(about, name, kernel) {
+    const process = processScope(about);
+    const scope = { ...process, process, site: about.site, name: `a wait site of ${process.name}` };
+    const calls = tree.path(rowsIn(waits, scope)[0][0]).reverse();
+    const isNamed = (call) => tree.name(call) === name && Boolean(tree.kernel[call]) === kernel;
+
+    turnTo(scope, waits.types[0]);
+    graph.reveal(calls.find(isNamed) ?? calls[0]);
   }
 
   change({});
   const ratioSwitch = html("label", {}, byRatio, "Colour by miss ratio");
-  const toolbars = [toolbar(typeButtons, ratioSwitch), toolbar(whose, graph.controls)];
-  return { content: [toolbars, graph.element, remark], reveal };
+  const toolbars = [toolbar(typeButtons, ratioSwitch), toolbar(whose.element, graph.controls)];
+  return { content: [toolbars, graph.element, remark], revealFunction, revealProcess, revealWait };
 }

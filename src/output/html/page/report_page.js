@@ -42,7 +42,6 @@ export function showReport(page) {
     samples: readStacks("samples"),
     waits: readStacks("waits"),
   };
-  const flame = reportFlame(report);
   const isBlame = ({ name }) => name === "evictors";
   const views = readBlock("views").sort((a, b) => isBlame(b) - isBlame(a));
   const tile = ({ label, value, detail }) => ({
@@ -51,7 +50,7 @@ export function showReport(page) {
     detail: typeset(detail),
   });
 
-  report.reveal = flame.reveal;
+  report.flame = reportFlame(report);
   showPage({
     title: recordingTitle(summary),
     subtitle: recordingFacts(summary),
@@ -63,7 +62,7 @@ export function showReport(page) {
       callouts("warnings", summary.warnings),
     ],
     sections: [
-      section("flame-graph", "Flame graph", flame.content),
+      section("flame-graph", "Flame graph", report.flame.content),
       ...views.map((view) => viewSection(report, view)),
       section(
         "method",

@@ -10,7 +10,7 @@ function usesAndVerdict({ detail }) {
   const uses = lines.slice(0, verdictAt).map((line) => line.replace(/^ {6}/, ""));
 
   return [
-    html("pre", { class: "uses" }, uses.join("\n")),
+    html("div", { class: "uses" }, uses.map((line) => html("div", {}, line))),
     lines.slice(verdictAt).map((line) => html("p", {}, line.trim())),
   ];
 }

@@ -3,7 +3,7 @@
 import { html, note, readBlock } from "./dom.js";
 import { percentText } from "./format.js";
 import { notesOf } from "./layout.js";
-import { cellText } from "./table.js";
+import { cellText } from "./table_text.js";
 
 const OPEN_LISTINGS = 3;
 

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // The blocks "samples" and "waits". A row is its leaf, its owner, and then the weight and the
-// samples of each sample type.
+// samples of each sample type. That of a wait ends with its site.
 import { readBlock } from "./dom.js";
 import { countText, percentText, reloadText, timeText } from "./format.js";
 
 export const OWNER = 1;
 const FIRST_WEIGHT = 2;
+
+// As the rows of the off-cpu view have it.
+export function waitSite(row) {
+  return row.at(-1);
+}
 
 export function readStacks(id) {
   const stacks = readBlock(id);

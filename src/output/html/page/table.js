@@ -1,33 +1,18 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // Draws a table that describes itself (table_write() in output/table/table.h). It sorts and filters
 // all of its rows, and puts only the first ones on the page.
-import { fill, html, note, toolbar } from "./dom.js";
-import { ABSENT, countText, plural, typeset } from "./format.js";
+import { followLink } from "./back.js";
+import { fill, html, note, offerMore, toolbar } from "./dom.js";
+import { countText, plural } from "./format.js";
+import { TableFit } from "./table_fit.js";
+import { cellValue, detailLines, rowFilter, shownText, sortRows } from "./table_text.js";
 
 const FIRST_ROWS = 12;
 const MORE_ROWS = 100;
 
-// What a cell sorts by; null if it is absent or blank. A change comes as its size and a sign.
-function cellValue(cell) {
-  if (!Array.isArray(cell)) return cell || null;
-  return cell[1].startsWith("-") ? -Math.abs(cell[0]) : cell[0];
-}
-
-export function cellText(cell) {
-  return Array.isArray(cell) ? typeset(cell[1]) : cell ?? ABSENT;
-}
-
-// What is absent comes last in both directions.
-function sortRows(rows, index, rising) {
-  const compare = ([a], [b]) =>
-    a == null || b == null ? (a == null) - (b == null) : ((a > b) - (a < b)) * (rising ? 1 : -1);
-  const keyed = rows.map((row) => [cellValue(row.cells[index]), row]);
-  return keyed.sort(compare).map(([, row]) => row);
-}
-
 // A verdict colours itself, and the changes that lead up to it.
 function verdictOf(columns, { cells }, index) {
-  const at = columns.findIndex(({ title }, i) => i >= index && title === "VERDICT");
+  const at = columns.findIndex(({ title }, i) => i >= index && title.endsWith("VERDICT"));
   const isChange = Array.isArray(cells[index]) && /^[+-]/.test(cells[index][1]);
   return (at === index || isChange) && cells[at];
 }
@@ -38,8 +23,9 @@ function barScales({ columns, rows }) {
   return columns.map(({ bar, type }, i) => bar && (type === "percent" ? 1 : largest(i)));
 }
 
-function linked(onclick, text) {
-  return onclick ? html("button", { class: "link", onclick }, text) : text;
+function linked(go, content) {
+  const onclick = (event) => followLink(event.currentTarget, go);
+  return go ? html("button", { class: "link", onclick }, content) : content;
 }
 
 // `linkOf(row, column)` may give a function, which makes that cell a button. For a line of a row's
@@ -52,9 +38,12 @@ function rowMaker(table, { linkOf, detailOf }) {
     const cell = row.cells[i];
     const isText = column.type === "text";
     const isProse = isText && !column.label && i === columns.length - 1 && /. .+ ./.test(cell);
-    const kinds = [isText && "name", isProse && "prose", scales[i] && "bar", column.tone];
-    const classes = [...kinds, verdictOf(columns, row, i)].filter(Boolean).join(" ");
-    const content = linked(cell && linkOf?.(row, column), cellText(cell));
+    const cutsStart = column.cut === "start";
+    const kinds = [isText && "name", isProse && "prose", cutsStart && "path", scales[i] && "bar"];
+    const classes = [...kinds, column.tone, verdictOf(columns, row, i)].filter(Boolean).join(" ");
+    // A path's cell runs from right to left, so that its start is cut, and its text must not.
+    const text = html("bdi", { dir: "ltr" }, shownText(column, cell));
+    const content = linked(cell && linkOf?.(row, column), text);
     const element = html("td", { class: classes, title: isText && cell }, content);
 
     if (scales[i]) element.style.setProperty("--share", Math.min(cellValue(cell) / scales[i], 1));
@@ -62,10 +51,9 @@ function rowMaker(table, { linkOf, detailOf }) {
   }
 
   function detailElement(row) {
-    const lines = row.detail.split("\n").map((line) => line.trim()).filter(Boolean);
-    const element = (line) => html("div", { title: line }, linked(linkOf?.(row, { line }), line));
-    const cell = html("td", { colspan: columns.length }, detailOf?.(row) ?? lines.map(element));
-    return html("tr", { class: "detail" }, cell);
+    const element = (line) => html("div", {}, linked(linkOf?.(row, { line }), line));
+    const content = detailOf?.(row) ?? detailLines(row).map(element);
+    return html("tr", { class: "detail" }, html("td", { colspan: columns.length }, content));
   }
 
   return (row) => [
@@ -76,11 +64,8 @@ function rowMaker(table, { linkOf, detailOf }) {
 
 function panelTable(label, table, { firstRows = FIRST_ROWS, ...drawing }) {
   const { columns, rows: allRows } = table;
-  const state = { sorted: allRows, column: null, rising: false, filter: "", shown: firstRows };
+  const state = { sorted: allRows, column: null, rising: false, shown: firstRows };
   const elementsOf = rowMaker(table, drawing);
-  const body = html("tbody");
-  const count = html("span", { role: "status" });
-  const more = html("button", { onclick: showMore }, "Show more");
   const headings = columns.map((column, i) =>
     html(
       "th",
@@ -88,16 +73,26 @@ function panelTable(label, table, { firstRows = FIRST_ROWS, ...drawing }) {
       html("button", { title: column.help, onclick: () => sortBy(i) }, column.title)
     )
   );
+  const head = html("thead", {}, html("tr", {}, headings));
+  const body = html("tbody");
+  const fit = new TableFit(html("table", { "aria-label": label }, head, body), columns, update);
+  const filter = rowFilter(columns, (i) => fit.shows(i));
+  const field = html("input", { type: "search", placeholder: "Filter", oninput });
+  const count = html("span", { role: "status" });
+  const more = html("button", { class: "more", onclick: showMore });
+  const controls = toolbar(allRows.length > FIRST_ROWS && [field, count], fit.button);
+  const element = html("div", { class: "table" }, controls, fit.element, more);
 
   function update() {
-    const matches = (cell) => typeof cell === "string" && cell.toLowerCase().includes(state.filter);
-    const hasMatch = (row) => row.cells.some(matches) || matches(row.detail);
-    const rows = state.filter ? state.sorted.filter(hasMatch) : state.sorted;
+    const filtered = field.value.trim() !== "";
+    const rows = filter(state.sorted, field.value);
     const shown = rows.slice(0, state.shown);
 
     fill(body, shown.map(elementsOf));
     fill(count, `${countText(shown.length)} of ${plural(rows.length, "row")}`);
-    more.hidden = shown.length === rows.length;
+    offerMore(more, shown.length < rows.length);
+    element.classList.toggle("filtered", filtered);
+    fit.refit({ sortedBy: state.column, sameColumns: filtered });
   }
 
   function showMore() {
@@ -108,27 +103,23 @@ function panelTable(label, table, { firstRows = FIRST_ROWS, ...drawing }) {
   function sortBy(index) {
     state.rising = index === state.column ? !state.rising : columns[index].type === "text";
     state.column = index;
-    state.sorted = sortRows(allRows, index, state.rising);
+    state.sorted = sortRows(table, index, state.rising);
     headings.forEach((heading) => heading.removeAttribute("aria-sort"));
     headings[index].ariaSort = state.rising ? "ascending" : "descending";
     update();
   }
 
-  function oninput(event) {
-    state.filter = event.target.value.toLowerCase();
+  // A page that shrank near its end would scroll, and take the field away under the reader's hands.
+  function oninput() {
+    const height = Math.min(element.offsetHeight, innerHeight);
+
+    element.style.minHeight = field.value && `${height}px`;
     update();
   }
 
+  field.ariaLabel = `Filter ${label}`;
   update();
-  const head = html("thead", {}, html("tr", {}, headings));
-  const filter = html("input", { type: "search", placeholder: "Filter", oninput });
-  filter.ariaLabel = `Filter ${label}`;
-  return html(
-    "div",
-    { class: "table" },
-    html("div", { class: "scrolls" }, html("table", { "aria-label": label }, head, body)),
-    allRows.length > FIRST_ROWS && toolbar(filter, count, more)
-  );
+  return element;
 }
 
 // As in text, columns with a `panel` stand in a table of their own, which repeats the keys.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // Misses over time, stacked by process or cgroup: the pressure view.
-import { chartFrame, roundStep } from "./chart.js";
+import { chartFrame, fullWidth, roundStep } from "./chart.js";
 import { legend, note, readBlock, switcher } from "./dom.js";
 import { cgroupName, compactText, countText, groupsOf, ownerKey } from "./format.js";
 import { percentText, plural, processName, sumOf, timeText } from "./format.js";
@@ -8,6 +8,7 @@ import { notesOf } from "./layout.js";
 
 const COLOURED_BANDS = 7;
 const MOST_BARS = 200;
+const MARK_WIDTH = 100;
 const BANDINGS = [
   { label: "By process", keyOf: ownerKey, nameOf: processName },
   { label: "By cgroup", keyOf: (row) => row.cgroup ?? row.kind, nameOf: cgroupName },
@@ -39,12 +40,12 @@ function timeAxis(view) {
   return { step, bars: Math.ceil(span / step), barOf };
 }
 
-function timelineChart(event, axis, rows, banding) {
+function timelineChart(event, axis, rows, banding, width) {
   const weightOf = (row) => row.counts[event];
   const bands = bandsOf(rows, banding, weightOf);
   const peak = groupsOf(rows, axis.barOf, weightOf)[0].weight;
   const label = `${event} over time`;
-  const chart = chartFrame({ width: 1200, height: 220, peak, label, format: compactText });
+  const chart = chartFrame({ width, height: 220, peak, label, format: compactText });
   const heights = new Float64Array(axis.bars);
   const span = axis.bars * axis.step;
   const share = (band) => percentText(sumOf(band.rows, weightOf) / sumOf(rows, weightOf));
@@ -60,7 +61,8 @@ function timelineChart(event, axis, rows, banding) {
       );
     }
   }
-  for (let at = 0; at < 0.99 * span; at += roundStep(span, 10)) chart.mark(at / span, timeText(at));
+  const markStep = roundStep(span, width / MARK_WIDTH);
+  for (let at = 0; at < 0.99 * span; at += markStep) chart.mark(at / span, timeText(at));
   return [chart.element, legend(bands.map((band) => [band.colour, `${band.name} ${share(band)}`]))];
 }
 
@@ -73,7 +75,9 @@ export function timeline(report) {
   const groups = groupsOf(view.rows, (row) => row.cache, (row) => row.counts[page.event]);
   const caches = groups.map(({ key, rows }) => ({ label: `Cache of CPUs ${key}`, rows }));
   const ofCache = ({ rows }) =>
-    switcher("Group", BANDINGS, (banding) => timelineChart(page.event, axis, rows, banding));
+    switcher("Group", BANDINGS, (banding) =>
+      fullWidth((width) => timelineChart(page.event, axis, rows, banding, width))
+    );
 
   if (caches.length > 1) caches.unshift({ label: "All caches", rows: view.rows });
   return [

@@ -4,17 +4,29 @@ import { note, readBlock, switcher } from "./dom.js";
 import { cgroupName, RELOAD_MARKS } from "./format.js";
 import { notesOf } from "./layout.js";
 import { dataTable } from "./table.js";
+import { placeShortener } from "./table_text.js";
 
 // A line below a wait, such as "user: poll < main", leads to its first frame.
-function waitLink(report, owner, line) {
-  const name = line.match(/^\w+: +(.*?)(?: < |$)/)?.[1];
-  return name && (() => report.reveal({ type: report.waits.types[0].name, owner, name }));
+function waitLink(report, about, line) {
+  const [, side, name] = line.match(/^(\w+): +(.*?)(?: < |$)/) ?? [];
+  return about?.site != null && (() => report.flame.revealWait(about, name, side === "kernel"));
 }
 
-// The cell that names a row leads to its function or its process.
-function nameLink(report, type, about) {
-  if (about?.function != null) return () => report.reveal({ type, name: about.function });
-  return about?.pid != null && (() => report.reveal({ owner: about }));
+// Only the name of a function or a process is a link, since the graph knows no thread or object.
+function nameLink(report, type, about, { label, name }) {
+  if (!report.flame.revealProcess) return null;
+  if (about?.function != null) return label && (() => report.flame.revealFunction(about, type));
+  if (about?.pid == null || name !== ("process_comm" in about ? "process_comm" : "comm"))
+    return null;
+  return () => report.flame.revealProcess({ ...about, comm: about[name] });
+}
+
+// The folders of a source file stay in its tooltip.
+function withShortLines(table) {
+  const at = table.columns.findIndex(({ title }) => title === "LINE");
+
+  if (at >= 0) table.columns[at].shorten = placeShortener(table.rows.map(({ cells }) => cells[at]));
+  return table;
 }
 
 // Text shows cgroups as a tree of last names, which sorting and filtering would tear apart.
@@ -27,9 +39,9 @@ function withWholeCgroups(table) {
 
 // `variant` is one of those of a view in the block "views".
 export function viewTable(report, name, variant, detailOf) {
-  const table = withWholeCgroups(readBlock(variant.block));
-  const linkOf = ({ about }, { label, line }) =>
-    line ? waitLink(report, about, line) : label && nameLink(report, variant.event, about);
+  const table = withShortLines(withWholeCgroups(readBlock(variant.block)));
+  const linkOf = ({ about }, { line, ...column }) =>
+    line ? waitLink(report, about, line) : nameLink(report, variant.event, about, column);
   const isEstimate = (cell) => Array.isArray(cell) && cell[2] != null;
   const marked = table.rows.some(({ cells }) => cells.some(isEstimate));
   const legend = table.rows.length > 0 && table.legend;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // Each process's miss rate against the time since it came back on the CPU: the warm-up view.
 import { chartFrame } from "./chart.js";
-import { html, legend, note, readBlock, svg } from "./dom.js";
+import { html, legend, note, offerMore, readBlock, svg } from "./dom.js";
 import { compactText, plural, processName, reloadText, timeText } from "./format.js";
 import { notesOf } from "./layout.js";
 
@@ -62,9 +62,9 @@ export function warmUpCurves(report) {
   const figures = html("div", { class: "figures" });
   const addFigures = () => {
     figures.append(...waiting.splice(0, CURVES_AT_ONCE).map(warmUpFigure));
-    more.hidden = !waiting.length;
+    offerMore(more, waiting.length > 0);
   };
-  const more = html("button", { onclick: addFigures }, "Show more");
+  const more = html("button", { onclick: addFigures });
 
   addFigures();
   return [
