@@ -166,36 +166,14 @@ static int fail_unmatched(const struct profile *profile, const struct profile_fi
 			   "try: cacheblame report --view processes   (those that there are)");
 }
 
-/* A pod's name alone may be in use in several namespaces. */
-static int warn_of_namesakes(struct snapshot *snapshot, const char *wanted)
-{
-	const char *first = NULL;
-
-	dict_for_each(pod, &snapshot->aliases.by_id) {
-		const char *slash = strchr(pod, '/');
-
-		if (!slash || !streq(slash + 1, wanted))
-			continue;
-		if (first && !streq(first, pod))
-			return warnings_add(
-				&snapshot->warnings, "several-pods",
-				"'%s' is both %s and %s, which are added up; give the namespace too",
-				wanted, first, pod);
-		first = pod;
-	}
-	return 0;
-}
-
 static int finish_filter(struct profile *profile, const struct profile_filter *filter,
 			 struct cacheblame_error *err)
 {
 	if (!dict_len(&profile->snapshot->tasks) && !dict_len(&profile->samples) &&
 	    !dict_len(&profile->waits))
 		return fail_unmatched(profile, filter, err);
-	for (size_t i = 0; i < filter->nr_cgroups; i++) {
-		if (warn_of_namesakes(profile->snapshot, filter->cgroups[i]))
-			return fail_no_memory(err);
-	}
+	if (filter_warn(filter, profile->snapshot))
+		return fail_no_memory(err);
 	recount(profile);
 	profile->filtered = true;
 	return 0;

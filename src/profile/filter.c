@@ -8,7 +8,6 @@
 #include "collect/cgroup/title.h"
 
 #define COMM_LENGTH 15 /* the kernel cuts names here */
-#define SHORTEST_CONTAINER_ID 4
 
 static bool comm_matches(const char *comm, const char *wanted)
 {
@@ -47,7 +46,7 @@ static bool cgroup_matches(const char *path, const char *wanted)
 			return true;
 	}
 	return streq(path, wanted) ||
-	       (strlen(wanted) >= SHORTEST_CONTAINER_ID && has_container_id(path, wanted));
+	       (strlen(wanted) >= SHORTEST_SURE_ID && has_container_id(path, wanted));
 }
 
 static bool any_matches(const char *name, const char *const *wanted, size_t nr_wanted,
@@ -102,6 +101,94 @@ bool filter_admits(const struct profile_filter *filter, const struct aliases *al
 	       any_matches(owner->comm, filter->comms, filter->nr_comms, comm_matches) &&
 	       (any_matches(owner->cgroup, filter->cgroups, filter->nr_cgroups, cgroup_matches) ||
 		any_cgroup_is_called(filter, aliases, owner->cgroup));
+}
+
+static bool admits_any(const struct profile_filter *filter, const struct snapshot *snapshot)
+{
+	dict_for_each_key(owner, &snapshot->tasks) {
+		if (filter_admits(filter, &snapshot->aliases, owner))
+			return true;
+	}
+	return false;
+}
+
+static int warn_if_unmatched(struct snapshot *snapshot, struct profile_filter one,
+			     const char *wanted)
+{
+	if (admits_any(&one, snapshot))
+		return 0;
+	return warnings_add(
+		&snapshot->warnings, "filter-unmatched",
+		"nothing in this report matches '%s', so the figures are those of the rest of its list",
+		wanted);
+}
+
+/* The pod or container that has `wanted` as its name alone, if the cgroup is in one. */
+static const char *bearer_of(const struct snapshot *snapshot, const char *path, const char *wanted,
+			     char title[CGROUP_TITLE_SIZE])
+{
+	struct cgroup_labels labels;
+
+	cgroup_labels_parse(path, &snapshot->aliases, &labels);
+	if (*labels.at[LABEL_POD_UID])
+		return streq(labels.at[LABEL_POD], wanted)
+			       ? aliases_get(&snapshot->aliases, labels.at[LABEL_POD_UID])
+			       : NULL;
+	return streq(labels.at[LABEL_CONTAINER], wanted)
+		       ? cgroup_title(path, &snapshot->aliases, title)
+		       : NULL;
+}
+
+/* One name may be that of pods in several namespaces, of a container, and of a folder. */
+static int warn_of_namesakes(struct snapshot *snapshot, const char *wanted)
+{
+	char first[CGROUP_TITLE_SIZE] = "", title[CGROUP_TITLE_SIZE];
+	const char *other = NULL;
+
+	dict_for_each_key(owner, &snapshot->tasks) {
+		const char *bearer = bearer_of(snapshot, owner->cgroup, wanted, title);
+
+		if (bearer && *first && !streq(bearer, first)) {
+			other = bearer;
+			break;
+		}
+		if (bearer)
+			snprintf(first, sizeof(first), "%s", bearer);
+		else if (owner->cgroup && cgroup_matches(owner->cgroup, wanted))
+			other = owner->cgroup;
+	}
+	if (!*first || !other)
+		return 0;
+	return warnings_add(&snapshot->warnings, "several-pods",
+			    "'%s' is both %s and %s, which are added up; give one of those", wanted,
+			    first, other);
+}
+
+int filter_warn(const struct profile_filter *filter, struct snapshot *snapshot)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < filter->nr_cgroups; i++)
+		ret = warn_of_namesakes(snapshot, filter->cgroups[i]);
+	for (size_t i = 0; !ret && filter->nr_cgroups > 1 && i < filter->nr_cgroups; i++)
+		ret = warn_if_unmatched(
+			snapshot,
+			(struct profile_filter){ .cgroups = &filter->cgroups[i], .nr_cgroups = 1 },
+			filter->cgroups[i]);
+	for (size_t i = 0; !ret && filter->nr_comms > 1 && i < filter->nr_comms; i++)
+		ret = warn_if_unmatched(
+			snapshot,
+			(struct profile_filter){ .comms = &filter->comms[i], .nr_comms = 1 },
+			filter->comms[i]);
+	for (size_t i = 0; !ret && filter->nr_pids > 1 && i < filter->nr_pids; i++) {
+		char pid[16];
+
+		snprintf(pid, sizeof(pid), "%d", filter->pids[i]);
+		ret = warn_if_unmatched(
+			snapshot, (struct profile_filter){ .pids = &filter->pids[i], .nr_pids = 1 },
+			pid);
+	}
+	return ret;
 }
 
 static int add_name(struct function_set *names, const char *name)

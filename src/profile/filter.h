@@ -43,6 +43,8 @@ static inline bool filter_picks_sites(const struct profile_filter *filter)
 
 bool filter_admits(const struct profile_filter *filter, const struct aliases *aliases,
 		   const struct owner *owner);
+/* Of entries that selected nothing in the filtered snapshot, or more than one pod or container. */
+int filter_warn(const struct profile_filter *filter, struct snapshot *snapshot);
 
 /*
  * Leaves in view only the samples of the filter's threads, and the stacks that hold a function of

@@ -239,6 +239,10 @@ static int open_cgroup(struct suspect *suspect, const char *hierarchy, const cha
 
 	if (ret)
 		return ret;
+	if (found.by_short_id)
+		return refuse(suspect, NULL,
+			      "is no name here, and may start a container's id by chance",
+			      "give the container's name, or more of its id", err);
 	if (!found.parent_id || !cgroup_directory(&suspect->mount, found.path, suspect->directory))
 		return refuse(suspect, NULL, "is the root cgroup", NARROWER, err);
 	suspect->lock = open(suspect->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -176,6 +176,41 @@ class Selecting(PodTest):
         self.assertIn("several-pods", warning_codes(self.json("report", "-G", "db-0")))
         self.assertNotIn("several-pods", warning_codes(self.json("report", "-G", "bank/db-0")))
 
+    def test_a_report_says_when_a_name_is_a_folders_too_or_selects_nothing(self):
+        app = self.node.pod("shop", "db-0").container("pg")
+        work = (
+            f"cgroup {app.cgroup.path} touch 100 cgroup {self.cgroup.child('db-0').path} touch 100"
+        )
+        self.tool("record", *self.measure, "--", *script(work))
+        pid = self.json("report", "--view", "processes")["rows"][0]["pid"]
+        expected = {
+            ("-G", "db-0"): {"several-pods"},
+            ("-G", "shop/db-0,shop/db-1"): {"filter-unmatched"},
+            ("--comm", "faults,fauts"): {"filter-unmatched"},
+            ("-p", f"{pid},1"): {"filter-unmatched"},
+            ("-G", f"shop/db-0,{self.cgroup.name}/db-0"): set(),
+        }
+        for options, codes in expected.items():
+            found = {"several-pods", "filter-unmatched"} & set(
+                warning_codes(self.json("report", *options))
+            )
+            self.assertEqual(found, codes, options)
+
+    def test_a_word_that_starts_an_id_by_chance_is_said_and_pauses_nothing(self):
+        app = self.node.pod("shop", "web-0").container("nginx", id_start="db")
+        # With only our own cgroups in sight, no other id can start that way.
+        mount = (
+            f'umount {self.cgroup.mount} && mount -t cgroup2 none {self.cgroup.mount} && exec "$@"'
+        )
+        private = ["unshare", "--cgroup", "--mount", "sh", "-c", mount, "sh"]
+        alone = {"through": private, "preexec_fn": self.cgroup.enter}
+        for name, warned in ("db", True), (app.id[:12], False):
+            report = self.json("stat", *FAULTS, "-G", name, "--", "true", **alone)
+            self.assertEqual("target-by-id" in warning_codes(report), warned)
+        victim = self.start_in(self.cgroup.child("victim"), "pause")
+        refusal = self.tool("trial", "-p", victim.pid, "--pause", "db", status=1, **alone).stderr
+        self.assertIn("by chance", refusal)
+
     def test_serve_takes_them_even_without_the_logs_and_suggests_the_nearest(self):
         pod, app, _ = self.two_containers(self.node)
         server = self.serve(*self.node.options, *self.token_options())

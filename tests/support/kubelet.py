@@ -35,8 +35,8 @@ class Pod:
         if logged:
             self.folder.mkdir()
 
-    def container(self, name, logged=True):
-        self.containers.append(Container(self, name))
+    def container(self, name, logged=True, id_start=""):
+        self.containers.append(Container(self, name, id_start))
         if logged:
             self.containers[-1].log()
         return self.containers[-1]
@@ -49,8 +49,8 @@ class Pod:
 
 
 class Container:
-    def __init__(self, pod, name):
-        self.pod, self.name, self.id = pod, name, secrets.token_hex(32)
+    def __init__(self, pod, name, id_start):
+        self.pod, self.name, self.id = pod, name, (id_start + secrets.token_hex(32))[:64]
         self.title = f"{pod.title}/{name}"
         self.names = {"namespace": pod.namespace, "pod": pod.name, "container": name}
         self.link = (

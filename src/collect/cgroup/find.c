@@ -13,9 +13,11 @@ struct cgroup_search {
 	const struct cgroup_mount *mount;
 	struct namer namer;
 	struct suggestion nearest;
+	char in_a_pod[CGROUP_TITLE_SIZE]; /* a pod's container whose own name is `spec` */
 	bool (*matches)(struct cgroup_search *search, const char *path);
 	char first[PATH_MAX];
 	char second[PATH_MAX];
+	bool by_short_id;
 };
 
 /* `relative` starts at the mount point. */
@@ -64,6 +66,8 @@ static bool is_called(struct cgroup_search *search, const char *path)
 	if (*labels.at[LABEL_POD] || *labels.at[LABEL_CONTAINER])
 		suggestion_consider(&search->nearest,
 				    cgroup_selector(path, &search->namer.known, title));
+	if (*labels.at[LABEL_POD_UID] && streq(labels.at[LABEL_CONTAINER], search->spec))
+		cgroup_title(path, &search->namer.known, search->in_a_pod);
 	return cgroup_is_called(&labels, search->spec, streq);
 }
 
@@ -83,7 +87,10 @@ static bool is_container(struct cgroup_search *search, const char *path)
 	const char *name = strrchr(path, '/') + 1;
 
 	/* The runtime's monitor has the container's id in its name, but is not the container. */
-	return !strstr(name, "conmon") && has_container_id(name, search->spec);
+	if (*search->in_a_pod || strstr(name, "conmon") || !has_container_id(name, search->spec))
+		return false;
+	search->by_short_id = strlen(search->spec) < SHORTEST_SURE_ID;
+	return true;
 }
 
 static bool is_pod(struct cgroup_search *search, const char *path)
@@ -145,6 +152,9 @@ static int fail_missing(const struct cgroup_search *search, struct cacheblame_er
 	int ret = fail(err, -ENOENT, "there is no cgroup, unit or container '%s' in %s",
 		       search->spec, search->mount->directory);
 
+	if (*search->in_a_pod)
+		return with_remedy(err, ret, "a pod's container takes the pod's name too, as in %s",
+				   search->in_a_pod);
 	if (*search->nearest.best)
 		return with_remedy(err, ret, "did you mean %s?", search->nearest.best);
 	if (namer_lacks_logs(&search->namer) && *search->spec != '/' && strchr(search->spec, '/'))
@@ -193,9 +203,10 @@ int cgroup_find_with(const struct cgroup_mount *mount, const struct aliases *kno
 		return fail_errno(err, ret, "cannot list the cgroups in %s", mount->directory);
 	if (search.second[0])
 		return fail_ambiguous(&search, err);
-	if (search.first[0] && look_up(mount, path_below(search.first, mount->top), found))
-		return 0;
-	return fail_missing(&search, err);
+	if (!search.first[0] || !look_up(mount, path_below(search.first, mount->top), found))
+		return fail_missing(&search, err);
+	found->by_short_id = search.by_short_id;
+	return 0;
 }
 
 int cgroup_find(const struct cgroup_mount *mount, const char *spec, struct cgroup_found *found,

@@ -9,6 +9,7 @@ struct cgroup_found {
 	uint64_t id;
 	uint64_t parent_id; /* 0 for the topmost one in sight */
 	char path[PATH_MAX];
+	bool by_short_id; /* and so perhaps by chance */
 };
 
 /* `spec` is a path from the root or under the mount point, a unit, a title or a name as in

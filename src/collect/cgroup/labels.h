@@ -6,6 +6,8 @@
 
 #define HEX_DIGITS "0123456789abcdef"
 #define CONTAINER_ID_LENGTH 64
+/* A shorter start of an id may well be meant as a name, such as "db". */
+#define SHORTEST_SURE_ID 4
 
 enum cgroup_label {
 	LABEL_UNIT,	    /* the innermost systemd unit that is not inside a container */

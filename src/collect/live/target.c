@@ -38,7 +38,7 @@ static int want_task(struct target *target, enum wanted_kind kind, int id,
 }
 
 static int want_cgroup(struct target *target, const struct cgroup_mount *mount, const char *spec,
-		       struct cacheblame_error *err)
+		       struct warnings *warnings, struct cacheblame_error *err)
 {
 	struct cgroup_notice name = {};
 	struct cgroup_found found;
@@ -49,6 +49,12 @@ static int want_cgroup(struct target *target, const struct cgroup_mount *mount, 
 		cgroup_suggest_hierarchy("", mount, spec, err);
 	if (ret)
 		return ret;
+	if (found.by_short_id &&
+	    warnings_add(
+		    warnings, "target-by-id",
+		    "nothing here is called '%s', so that was taken for the start of a container's id, and selects %s",
+		    spec, found.path))
+		return fail_no_memory(err);
 	name.parent_id = found.parent_id;
 	snprintf(name.name, sizeof(name.name), "%s", strrchr(found.path, '/') + 1);
 	hash = dict_get(&target->cgroups, found.path);
@@ -88,7 +94,7 @@ int target_resolve(struct target *target, const struct cacheblame_session_opts *
 	for (size_t i = 0; !ret && i < opts->nr_tids; i++)
 		ret = want_task(target, WANTED_TID, opts->tids[i], err);
 	for (size_t i = 0; !ret && i < opts->nr_cgroups; i++)
-		ret = want_cgroup(target, mount, opts->cgroups[i], err);
+		ret = want_cgroup(target, mount, opts->cgroups[i], warnings, err);
 
 	config->by_pid = opts->nr_pids;
 	config->by_tid = opts->nr_tids;

@@ -155,9 +155,16 @@ TEST(every_title_and_id_finds_its_cgroup)
 	assert_string_equal(path_of("pod 0a1b2c3d cri-o a11122334455"), POD "/crio-" ID);
 	assert_string_equal(path_of("lxc mail"), "/lxc.payload.mail");
 	assert_contains(path_of("app"), "there is no");
+	assert_contains(err.remedy, "shop/web/app");
 	assert_contains(path_of("0a1b2c3"), "there is no");
 	assert_contains(path_of("shop/wbe"), "there is no");
 	assert_string_equal(err.remedy, "did you mean shop/web?");
+
+	/* One container's name is not taken for the start of another's id. */
+	assert_string_equal(path_of("a1"), POD "/crio-" ID);
+	add_cgroup(POD "/crio-" OTHER_ID, 1);
+	add_file("/log/containers/web_shop_a1-" OTHER_ID ".log");
+	assert_contains(path_of("a1"), "there is no");
 }
 
 TEST(of_two_pods_with_one_name_the_running_one_is_meant)
