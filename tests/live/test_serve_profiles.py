@@ -4,7 +4,7 @@
 import json
 import socket
 
-from tests.support.faults import EVENT, read_numbers, resume
+from tests.support.faults import EVENT, read_numbers
 from tests.support.pprof import Message
 from tests.support.server import AUTHORIZED, PROFILE, TOKEN, ServerTest, reply_on
 from tests.support.tool import count, needs_root, wait_until
@@ -30,13 +30,7 @@ class OverHttp(ServerTest):
             read_numbers(worker)
         before = server.scrape().counts()
 
-        connection = self.begin(server, f"seconds=2&cgroup={wanted.name}")
-        for worker in workers:
-            resume(worker)
-            read_numbers(worker)
-        reply = reply_on(connection)
-        self.assertEqual(reply.status, 200, reply.body)
-        (self.dir / "cacheblame.pb.gz").write_bytes(reply.body)
+        self.profile(server, f"seconds=2&cgroup={wanted.name}", *workers)
         rows = self.json("report", "--view", "stacks")["rows"]
         self.assertEqual({row["cgroup"] for row in rows}, {wanted.name})
         self.assertWithin(count([row for row in rows if "main" in row["user"]], EVENT), 5000, 0.03)

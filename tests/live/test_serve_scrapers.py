@@ -5,9 +5,9 @@ import re
 import shutil
 from contextlib import suppress
 
-from tests.support.faults import EVENT, read_numbers, resume
+from tests.support.faults import EVENT, read_numbers
 from tests.support.profile_stores import Upload
-from tests.support.server import AUTHORIZED, PROFILE, ServerTest, reply_on
+from tests.support.server import AUTHORIZED, PROFILE, ServerTest
 from tests.support.tool import ROOT, count, needs_root, wait_until, workload
 
 UNLIMITED = ["-c", 11, "--max-overhead", 0]
@@ -15,18 +15,6 @@ UNLIMITED = ["-c", 11, "--max-overhead", 0]
 
 @needs_root
 class Scraped(ServerTest):
-    def profile(self, server, query, *workers):
-        """Each worker does its work meanwhile."""
-        connection = server.ask(f"{PROFILE}?{query}", AUTHORIZED)
-        server.scrape()
-        for worker in workers:
-            resume(worker)
-            read_numbers(worker)
-        reply = reply_on(connection)
-        self.assertEqual(reply.status, 200, reply.body)
-        (self.dir / "cacheblame.pb.gz").write_bytes(reply.body)
-        return reply.body
-
     def ready(self, cgroup, work, program=workload("faults")):
         worker = self.spawn(
             program, *f"ids pause {work} ids pause".split(), preexec_fn=cgroup.enter

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.cgroups import private_cgroup
-from tests.support.faults import EVENT, FAULTS, FaultsTest, script
+from tests.support.faults import EVENT, FAULTS, FaultsTest, read_numbers, resume, script
 from tests.support.tool import TIMEOUT, TOOL, read_line, wait_until, workload
 
 TOKEN = "only-for-these-tests"
@@ -145,6 +145,19 @@ class ServerTest(FaultsTest):
         path.touch(0o600)
         path.write_text(TOKEN + "\n")
         return ["--pprof-token-file", path]
+
+    def profile(self, server, query, *workers):
+        """Each paused worker does its work meanwhile. The reply is also left for `report`."""
+        connection = server.ask(f"{PROFILE}?{query}", AUTHORIZED)
+        # Requests are handled in turn, so after this the profile is being taken.
+        server.scrape()
+        for worker in workers:
+            resume(worker)
+            read_numbers(worker)
+        reply = reply_on(connection)
+        self.assertEqual(reply.status, 200, reply.body)
+        (self.dir / "cacheblame.pb.gz").write_bytes(reply.body)
+        return reply.body
 
     def start_in(self, cgroup, text, **options):
         return self.spawn(*script(text), preexec_fn=cgroup.enter, **options)
