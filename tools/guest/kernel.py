@@ -44,7 +44,7 @@ class Kernel:
         """These modules and those that they need, in the order of loading. Built-in ones lack."""
         found: dict[str, bytes] = {}
         for name in names:
-            for path in self.tree.glob(f"**/kernel/drivers/*/{name}.ko*"):
+            for path in self.tree.glob(f"**/kernel/*/*/{name}.ko*"):
                 code = path.read_bytes()
                 code = lzma.decompress(code) if path.suffix == ".xz" else code
                 needs = re.findall(rb"\0depends=([\w,-]+)", code)

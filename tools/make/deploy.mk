@@ -9,6 +9,6 @@ IMAGE ?= cacheblame
 image: static
 	$(ENGINE) build --file tools/deploy/Containerfile --tag $(IMAGE) $(BUILD)/static
 
-test-kubelet: all static workloads
+test-kubelet: $(BUILD)/cacheblame static $(addprefix $(BUILD)/tests/workloads/,service faults)
 	$(if $(filter no,$(CHECK_PACKAGES)),,$(Q)tools/install-deps --check guest deploy)
 	$(Q)BUILD=$(BUILD) KUBELET="$(KUBELET)" /usr/bin/python3 -m unittest -v tests.kubelet.test_node
