@@ -44,7 +44,7 @@ static enum memory_level level_by_number(union perf_mem_data_src source)
 
 static enum memory_level level_by_flags(uint64_t flags)
 {
-	/* Before Zen 4, IBS sets the flags for L3 and for a remote cache together. */
+	/* Only IBS gives a remote cache without a number, and one hop away is the same node. */
 	static const struct {
 		uint64_t flags;
 		enum memory_level level;
@@ -52,10 +52,10 @@ static enum memory_level level_by_flags(uint64_t flags)
 		{ PERF_MEM_LVL_L1, MEMORY_L1 },
 		{ PERF_MEM_LVL_LFB, MEMORY_FILL_BUFFER },
 		{ PERF_MEM_LVL_L2, MEMORY_L2 },
-		{ PERF_MEM_LVL_L3, MEMORY_L3 },
+		{ PERF_MEM_LVL_L3 | PERF_MEM_LVL_REM_CCE1, MEMORY_L3 },
 		{ PERF_MEM_LVL_LOC_RAM, MEMORY_RAM },
 		{ PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2, MEMORY_REMOTE_RAM },
-		{ PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2, MEMORY_REMOTE_CACHE },
+		{ PERF_MEM_LVL_REM_CCE2, MEMORY_REMOTE_CACHE },
 		{ PERF_MEM_LVL_IO | PERF_MEM_LVL_UNC, MEMORY_OTHER },
 	};
 

@@ -54,6 +54,9 @@ TEST(flags_without_a_number_a_miss_and_a_neighbouring_l3_are_not_misread)
 		{ LOAD_HIT(L2), { .level = MEMORY_L2 } },
 		{ LOAD_HIT(REM_RAM1), { .level = MEMORY_REMOTE_RAM } },
 		{ LOAD_HIT(L3) | PERF_MEM_S(LVL, REM_CCE1), { .level = MEMORY_L3 } },
+		/* Zen 4 on Linux 6.1: a neighbouring L3, and one of another node. */
+		{ LOAD_HIT(REM_CCE1), { .level = MEMORY_L3 } },
+		{ LOAD_HIT(REM_CCE2), { .level = MEMORY_REMOTE_CACHE } },
 		{ LOAD_HIT(REM_CCE1) | PERF_MEM_S(LVLNUM, ANY_CACHE) | REMOTE(0),
 		  { .level = MEMORY_L3 } },
 		{ LOAD_HIT(REM_CCE2) | PERF_MEM_S(LVLNUM, ANY_CACHE) | REMOTE(1),
