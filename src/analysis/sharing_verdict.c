@@ -2,7 +2,7 @@
 /*
  * A load that finds a line modified shows the reader. So each thread's such loads are shared out
  * over the writes of the threads that used the line at the same time: those to bytes that the
- * reader uses too are true sharing, and the others false.
+ * reader uses too are true sharing, and the others false, unless there is reason to doubt that.
  */
 #include "analysis/sharing.h"
 
@@ -15,9 +15,31 @@
 #define READER_LIMIT 256
 /* An instruction that cannot be decoded is taken to access no more than a word. */
 #define WORD_BYTES 8
+/* The words of a message are written about equally often: within this factor, in samples. */
+#define ALIKE_WRITES 4
 
+enum write_kind {
+	WRITE_APART,
+	WRITE_OVERLAPS,
+	WRITE_MAY_OVERLAP, /* by its width, which is not known */
+	WRITE_MAY_BE_READ, /* by a load that hits, and so is not sampled */
+	WRITE_SELDOM_SEEN, /* one of several places, so that others will have gone unseen */
+	WRITE_KINDS,
+};
+
+#define TOO_FEW_WRITES "too few samples show who writes it"
+
+static const char *const doubts[WRITE_KINDS] = {
+	[WRITE_MAY_OVERLAP] =
+		"the widths of its accesses are not known, so they may or may not overlap",
+	[WRITE_MAY_BE_READ] =
+		"a thread reads some of what another writes, and may read the rest with loads that hit, which are seldom sampled",
+	[WRITE_SELDOM_SEEN] = TOO_FEW_WRITES,
+};
+
+/* A thread stays itself under another name or cgroup. */
 struct thread_key {
-	struct owner owner;
+	int64_t pid;
 	int64_t tid;
 };
 
@@ -28,6 +50,9 @@ struct line_thread {
 	uint64_t modified;
 	uint64_t first_ns;
 	uint64_t last_ns;
+	uint64_t writes;
+	uint64_t writes_at[CACHE_LINE_BYTES];
+	uint64_t overlapping_writes; /* with the reader that is being judged */
 };
 
 DEFINE_DICT(line_threads, struct thread_key, struct line_thread);
@@ -51,14 +76,15 @@ static uint64_t bytes_of(const struct line_use *use, uint64_t unknown_width)
 
 static struct line_thread *thread_of(const struct line_threads *threads, const struct line_use *use)
 {
-	return dict_find(threads, (&(struct thread_key){ use->key->owner, use->key->thread.tid }));
+	return dict_find(threads,
+			 (&(struct thread_key){ use->key->owner.pid, use->key->thread.tid }));
 }
 
 static int list_threads(const struct shared_line *line, struct line_threads *threads)
 {
 	array_for_each(each, &line->uses) {
 		const struct line_use *use = *each;
-		const struct thread_key key = { use->key->owner, use->key->thread.tid };
+		const struct thread_key key = { use->key->owner.pid, use->key->thread.tid };
 		struct line_thread *thread = dict_get(threads, &key);
 
 		if (!thread)
@@ -69,6 +95,8 @@ static int list_threads(const struct shared_line *line, struct line_threads *thr
 		thread->surely |= bytes_of(use, 1);
 		thread->maybe |= bytes_of(use, WORD_BYTES);
 		thread->modified += use->modified;
+		thread->writes += use->writes;
+		thread->writes_at[use->key->offset] += use->writes;
 	}
 	return 0;
 }
@@ -79,28 +107,44 @@ static bool is_rival(const struct line_thread *reader, const struct line_thread 
 	       writer->first_ns <= reader->last_ns;
 }
 
-static enum sharing_verdict kind_of_write(const struct line_thread *reader,
-					  const struct line_use *write)
+static bool overlaps(const struct line_thread *reader, const struct line_use *write)
 {
-	if (reader->surely & bytes_of(write, 1))
-		return SHARING_TRUE;
-	return reader->maybe & bytes_of(write, WORD_BYTES) ? SHARING_UNCLEAR : SHARING_FALSE;
+	return reader->surely & bytes_of(write, 1);
+}
+
+static enum write_kind kind_of_write(const struct line_thread *reader,
+				     const struct line_thread *writer, const struct line_use *write)
+{
+	uint64_t there = writer->writes_at[write->key->offset];
+
+	if (overlaps(reader, write))
+		return WRITE_OVERLAPS;
+	if (reader->maybe & bytes_of(write, WORD_BYTES))
+		return WRITE_MAY_OVERLAP;
+	if (there <= ALIKE_WRITES * writer->overlapping_writes)
+		return WRITE_MAY_BE_READ;
+	return there < MIN(LEAST_WRITES, writer->writes) ? WRITE_SELDOM_SEEN : WRITE_APART;
 }
 
 static void explain_reader(const struct shared_line *line, const struct line_threads *threads,
-			   const struct line_thread *reader,
-			   struct explained by_kind[SHARING_TRUE + 1])
+			   const struct line_thread *reader, struct explained by_kind[WRITE_KINDS])
 {
-	uint64_t all = 0, writes[SHARING_TRUE + 1] = {};
+	uint64_t all = 0, writes[WRITE_KINDS] = {};
 
+	dict_for_each(writer, threads) {
+		all += is_rival(reader, writer) ? writer->writes : 0;
+		writer->overlapping_writes = 0;
+	}
 	array_for_each(use, &line->uses)
-		all += is_rival(reader, thread_of(threads, *use)) ? (*use)->writes : 0;
+		thread_of(threads, *use)->overlapping_writes +=
+			overlaps(reader, *use) ? (*use)->writes : 0;
 	array_for_each(use, &line->uses) {
-		enum sharing_verdict kind = kind_of_write(reader, *use);
+		const struct line_thread *writer = thread_of(threads, *use);
+		enum write_kind kind = kind_of_write(reader, writer, *use);
 		struct explained *into = &by_kind[kind];
 		double samples;
 
-		if (!(*use)->writes || !is_rival(reader, thread_of(threads, *use)))
+		if (!(*use)->writes || !is_rival(reader, writer))
 			continue;
 		samples = (double)reader->modified * (double)(*use)->writes / (double)all;
 		writes[kind] += (*use)->writes;
@@ -130,23 +174,33 @@ static const struct line_use *use_of_reader(const struct shared_line *line,
 	return found;
 }
 
-static const char *weigh(struct shared_line *line, const struct explained by_kind[SHARING_TRUE + 1],
+static enum write_kind kind_behind(enum sharing_verdict verdict)
+{
+	return verdict == SHARING_FALSE ? WRITE_APART : WRITE_OVERLAPS;
+}
+
+static const char *weigh(struct shared_line *line, const struct explained by_kind[WRITE_KINDS],
 			 double judged)
 {
-	double explained = by_kind[SHARING_UNCLEAR].samples + by_kind[SHARING_FALSE].samples +
-			   by_kind[SHARING_TRUE].samples;
 	enum sharing_verdict verdict = SHARING_TRUE;
+	enum write_kind doubt = WRITE_MAY_OVERLAP;
+	double explained = 0;
 
+	for (enum write_kind kind = 0; kind < WRITE_KINDS; kind++) {
+		explained += by_kind[kind].samples;
+		if (doubts[kind] && by_kind[kind].samples > by_kind[doubt].samples)
+			doubt = kind;
+	}
 	if (line->modified.samples < LEAST_CONTENDED)
 		return "too few samples found it modified";
 	if (2 * explained < judged || !explained)
 		return "no other thread was seen to write it at the same time, as when one thread moves between CPUs, or the writer is outside the target";
-	if (by_kind[SHARING_FALSE].samples > LEAST_FALSE * explained)
+	if (by_kind[WRITE_APART].samples > LEAST_FALSE * explained)
 		verdict = SHARING_FALSE;
-	else if (by_kind[SHARING_TRUE].samples < LEAST_TRUE * explained)
-		return "the widths of its accesses are not known, so they may or may not overlap";
-	if (by_kind[verdict].writes < LEAST_WRITES)
-		return "too few samples show who writes it";
+	else if (by_kind[WRITE_OVERLAPS].samples < LEAST_TRUE * explained)
+		return doubts[doubt];
+	if (by_kind[kind_behind(verdict)].writes < LEAST_WRITES)
+		return TOO_FEW_WRITES;
 	line->verdict = verdict;
 	return NULL;
 }
@@ -161,7 +215,7 @@ int shared_line_judge(struct shared_line *line)
 {
 	CLEANUP(array_free) ARRAY(const struct line_thread *) readers = {};
 	CLEANUP(dict_free) struct line_threads threads = {};
-	struct explained by_kind[SHARING_TRUE + 1] = {};
+	struct explained by_kind[WRITE_KINDS] = {};
 	double judged = 0;
 
 	if (list_threads(line, &threads))
@@ -178,7 +232,7 @@ int shared_line_judge(struct shared_line *line)
 	line->why_unclear = weigh(line, by_kind, judged);
 	if (line->why_unclear)
 		return 0;
-	line->writer = by_kind[line->verdict].writer;
-	line->victim = use_of_reader(line, &threads, &by_kind[line->verdict]);
+	line->writer = by_kind[kind_behind(line->verdict)].writer;
+	line->victim = use_of_reader(line, &threads, &by_kind[kind_behind(line->verdict)]);
 	return 0;
 }

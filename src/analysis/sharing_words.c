@@ -92,5 +92,8 @@ const char *shared_line_sentence(const struct profile *profile, const struct sha
 			text, VERDICT_TEXT_SIZE,
 			"False sharing: thread %s writes %s and thread %s reads %s, on one cache line.",
 			who[0], where[0], who[1], where[1]);
+	if (line->verdict == SHARING_FALSE && !(a->key->offset < b->key->offset ? a : b)->width)
+		append(text, VERDICT_TEXT_SIZE,
+		       " One access is of unknown width, and a wide one would overlap.");
 	return text;
 }

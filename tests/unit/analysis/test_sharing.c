@@ -8,18 +8,26 @@
 #define ACCESS(...) made_access(profile, (struct made_access){ __VA_ARGS__ })
 #define PROFILE CLEANUP(profile_freep) struct profile *profile = made_data_profile(CONTENTION_SEEN)
 
-static void assert_verdict(const struct profile *profile, enum sharing_verdict verdict,
-			   const char *words)
+static enum sharing_verdict verdict_of(const struct profile *profile, char text[VERDICT_TEXT_SIZE])
 {
 	CLEANUP(weighted_stacks_free) struct weighted_stacks weighted = {};
 	CLEANUP(shared_lines_free) struct shared_lines lines = {};
-	char text[VERDICT_TEXT_SIZE];
 
 	assert_int_equal(weighted_stacks_open(&weighted, profile, (struct sample_type){}), 0);
 	assert_int_equal(shared_lines_build(&lines, &weighted), 0);
 	assert_int_equal(lines.list.len, 1);
-	assert_contains(shared_line_sentence(profile, lines.list.at[0], text), words);
-	assert_int_equal(lines.list.at[0]->verdict, verdict);
+	shared_line_sentence(profile, lines.list.at[0], text);
+	return lines.list.at[0]->verdict;
+}
+
+static void assert_verdict(const struct profile *profile, enum sharing_verdict verdict,
+			   const char *words)
+{
+	char text[VERDICT_TEXT_SIZE];
+	enum sharing_verdict found = verdict_of(profile, text);
+
+	assert_contains(text, words);
+	assert_int_equal(found, verdict);
 }
 
 TEST(writers_of_different_bytes_share_falsely_even_beside_a_rare_reader_of_both)
@@ -109,8 +117,43 @@ TEST(without_widths_only_accesses_a_word_apart_are_called_disjoint)
 		ACCESS(.tid = 0, .samples = 50, .undecoded = true, .is_store = true);
 		ACCESS(.tid = 1, .samples = 50, .offset = offset, .undecoded = true, MODIFIED);
 		assert_verdict(profile, offset == 8 ? SHARING_FALSE : SHARING_UNCLEAR,
-			       offset == 8 ? "False sharing" : "widths");
+			       offset == 8 ? "a wide one would overlap" : "widths");
 	}
+}
+
+TEST(a_message_is_not_false_sharing_although_only_its_first_load_is_seen)
+{
+	uint64_t seed = 1;
+	int wrong = 0;
+
+	/* One thread writes all eight words, and another misses on the first and hits on the rest.
+	 */
+	for (int round = 0; round < 400; round++) {
+		PROFILE;
+		uint64_t stores[8] = {};
+
+		for (int i = 0; i < 3 + round % 100; i++)
+			stores[made_random(&seed, ARRAY_SIZE(stores))]++;
+		for (size_t word = 0; word < ARRAY_SIZE(stores); word++)
+			ACCESS(.samples = stores[word], .offset = 8 * word, .width = 8,
+			       .is_store = true);
+		ACCESS(.tid = 1, .samples = 500, .width = 8, MODIFIED);
+		wrong += verdict_of(profile, (char[VERDICT_TEXT_SIZE]){ 0 }) == SHARING_FALSE;
+	}
+	assert_in_range(wrong, 0, 8);
+}
+
+TEST(a_setting_that_seldom_changes_beside_a_busy_counter_is_shared_falsely)
+{
+	PROFILE;
+
+	ACCESS(.tid = 1, .samples = 500, .width = 8, MODIFIED);
+	ACCESS(.tid = 0, .samples = 5, .width = 8, .is_store = true);
+	for (uint64_t offset = 8; offset < CACHE_LINE_BYTES; offset += 8)
+		ACCESS(.tid = 0, .samples = 5, .offset = offset, .width = 8, .is_store = true);
+	assert_verdict(profile, SHARING_UNCLEAR, "may read the rest");
+	ACCESS(.tid = 0, .samples = 500, .offset = 8, .width = 8, .is_store = true);
+	assert_verdict(profile, SHARING_FALSE, "worker-0 writes stats.at8");
 }
 
 int main(void)
@@ -126,6 +169,10 @@ int main(void)
 		cmocka_unit_test(
 			one_thread_that_moves_and_threads_that_follow_each_other_do_not_share),
 		cmocka_unit_test(without_widths_only_accesses_a_word_apart_are_called_disjoint),
+		cmocka_unit_test(
+			a_message_is_not_false_sharing_although_only_its_first_load_is_seen),
+		cmocka_unit_test(
+			a_setting_that_seldom_changes_beside_a_busy_counter_is_shared_falsely),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
