@@ -75,12 +75,16 @@ static int find_sharing(struct findings *findings, const struct weighted_stacks 
 	return MIN(found, 0);
 }
 
+static uint64_t mean_mapping_size(const struct data_object *object)
+{
+	return object->size / MAX(object->mappings, 1);
+}
+
 static bool lacks_huge_pages(const struct object_sum *sum, const struct weighted_stacks *loads)
 {
 	const struct data_object *object = &sum->object;
 
-	return object->class != DATA_FILE &&
-	       object->size / MAX(object->mappings, 1) >= LARGE_REGION &&
+	return object->class != DATA_FILE && mean_mapping_size(object) >= LARGE_REGION &&
 	       object->huge_percent < MOSTLY_HUGE_PERCENT &&
 	       sum->split.tlb_misses.samples >= LEAST_TELLING_SAMPLES &&
 	       share_of(sum->split.tlb_misses.weight, loads) >= LEAST_TLB_MISSES;
@@ -104,10 +108,12 @@ static int find_small_pages(struct findings *findings, const struct weighted_sta
 	if (!finding)
 		return -ENOMEM;
 	finding->share = share_of(worst->split.tlb_misses.weight, loads);
-	finding_say(finding,
-		    "%d%% of the sampled loads missed the TLB in %.300s of %s, which has %zu MiB",
+	finding_say(finding, "%d%% of the sampled loads missed the TLB in %.300s of %s, which has ",
 		    finding_percent(finding->share), object_label(&worst->object, label),
-		    who(finding, &worst->owner), (size_t)(worst->object.size / MIB));
+		    who(finding, &worst->owner));
+	if (worst->object.mappings > 1)
+		finding_say(finding, "%zu mappings of about ", (size_t)worst->object.mappings);
+	finding_say(finding, "%zu MiB", (size_t)(mean_mapping_size(&worst->object) / MIB));
 	if (worst->object.huge_percent < 0)
 		finding_say(finding, "; whether it has huge pages could not be read in time.");
 	else if (worst->object.huge_percent)

@@ -48,6 +48,8 @@ static int add_site(struct shared_lines *lines, const struct weighted_stacks *we
 
 	for (size_t i = 0; i < weighted->nr_values; i++)
 		contended.samples += site->sums[i].samples;
+	if (access->source.level && site_in_focus(weighted->profile, site))
+		lines->telling_loads += site->sums[weighted->primary].samples;
 	if (!key.memory) {
 		if (access->source.modified)
 			sample_sum_add(&lines->unplaced, contended);

@@ -63,6 +63,8 @@ struct shared_line_key {
 struct shared_lines {
 	ARRAY(const struct shared_line *) list; /* those in focus, the most contended first */
 	struct sample_sum unplaced;		/* modified, on lines that were not kept */
+	uint64_t
+		telling_loads; /* in focus, and with a source that says where they found the line */
 	DICT(struct shared_line_key, struct shared_line) by_key;
 };
 

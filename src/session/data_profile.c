@@ -73,17 +73,28 @@ static const char *name_object(const struct data_builder *builder,
 }
 
 /* `part` is NULL for the whole object. */
-static uint64_t touched_bytes(const struct recorded_object *object, const struct data_member *part)
+static int measure_touched(const struct recorded_object *object, const struct data_member *part,
+			   struct data_object *into)
 {
 	double share = object->weight ? (double)object->samples / (double)object->weight : 0;
+	CLEANUP(array_free) ARRAY(uint64_t) numbers = {};
 	struct recurrence recurrence = {};
+	uint64_t reach;
 
 	dict_for_each_entry(granule, samples, &object->granules) {
-		if (!part || (granule->offset + object->granule > part->offset &&
-			      granule->offset < part->offset + part->size))
-			recurrence_add(&recurrence, *samples);
+		if (part && (granule->offset + object->granule <= part->offset ||
+			     granule->offset >= part->offset + part->size))
+			continue;
+		recurrence_add(&recurrence, *samples);
+		/* A mapping is known by a hash, which sets its pages far from any other's. */
+		if (array_append(&numbers,
+				 granule->mapping + howmany(granule->offset, object->granule)))
+			return -ENOMEM;
 	}
-	return footprint_at_least(recurrence, share) * object->granule;
+	reach = footprint_reach(numbers.at, numbers.len);
+	into->touched = MIN(footprint_at_least(recurrence, share), reach) * object->granule;
+	into->touched = MIN(into->touched, into->size);
+	return 0;
 }
 
 /* NULL when out of memory. */
@@ -107,8 +118,8 @@ static const struct data_object *describe_object(struct data_builder *builder,
 		.huge_percent = recorded->huge_percent,
 	};
 
-	object.touched = touched_bytes(recorded, is_part ? key.member : NULL);
-	object.touched = MIN(object.touched, object.size);
+	if (measure_touched(recorded, is_part ? key.member : NULL, &object))
+		return NULL;
 	if (key.member)
 		append(member, sizeof(member), "%s.%s", recorded->shape.is_array ? "[]" : "",
 		       key.member->name);

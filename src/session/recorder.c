@@ -249,10 +249,26 @@ static int on_mapping(void *context, const struct mapping_notice *notice)
 	return array_append(&((struct recorder *)context)->mappings, *notice);
 }
 
+/* Without the kernel's frames, which vary from call to call and would split an object. */
+static const struct kept_trace *maker_of(struct recorder *recorder, uint64_t id)
+{
+	const struct kept_trace *whole = trace_of(recorder, id);
+	struct trace *trace = recorder->scratch;
+
+	if (!whole)
+		return NULL;
+	traces_expand(&recorder->traces, whole, trace);
+	memmove(trace->frames, &trace->frames[trace->nr_kernel],
+		trace->nr_user * sizeof(trace->frames[0]));
+	trace->nr_kernel = 0;
+	trace->skips_callers = false;
+	return keep_trace(recorder);
+}
+
 static int add_allocation(struct recorder *recorder, const struct mapping_notice *notice)
 {
 	bool has_stack = dict_find(&recorder->ids, &(uint64_t){ notice->stack_id });
-	const struct kept_trace *maker = has_stack ? trace_of(recorder, notice->stack_id) : NULL;
+	const struct kept_trace *maker = has_stack ? maker_of(recorder, notice->stack_id) : NULL;
 	struct allocation_call call;
 
 	if (has_stack && !maker)

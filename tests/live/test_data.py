@@ -2,6 +2,7 @@
 """Which memory was touched, with page faults for addresses. objects.c says what each case does."""
 
 import csv
+import os
 import shutil
 from collections import Counter
 
@@ -106,6 +107,11 @@ class Mappings(DataTest):
     def test_an_address_that_is_used_again_belongs_to_each_mapping_in_its_time(self):
         self.assertEqual(self.faults_by_maker("reused", 150), {"map_pool": 50, "map_other": 100})
 
+    def test_the_size_of_one_callers_mappings_is_the_sum_of_all(self):
+        self.assertEqual(self.faults_by_maker("repeated", 200), {"map_pool": 200})
+        [row] = filter(maker_is, self.report["rows"])
+        self.assertEqual((row["mappings"], row["size"]), (200, 200 * 256 * KIB))
+
     def test_a_moved_mapping_belongs_to_whoever_moved_it(self):
         self.assertEqual(self.faults_by_maker("moved", 200), {"grow_pool": 200})
 
@@ -117,6 +123,12 @@ class Mappings(DataTest):
         row = self.report["rows"][0]
         self.assertEqual(row["size"], 4 * 40000 * 4 * KIB, objects)
         self.assertBetween(row["touched"] / (40000 * 4 * KIB), 0.8, 1)
+
+    def test_sweeps_whose_samples_never_meet_have_touched_no_more_than_they_cover(self):
+        one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
+        self.record(*one_cpu, OBJECTS, "swept", 40000, options=("-c", 17, "--unwind", "fp"))
+        # Sweeps may also fall on the same pages, and then one of them is all that shows.
+        self.assertBetween(self.report["rows"][0]["touched"] / (5000 * 4 * KIB), 1 / 18, 1)
 
 
 class Limits(DataTest):

@@ -5,13 +5,16 @@
  *   objects CASE FAULTS [FILE]
  *
  *   split     60% in the global `table`, 30% in FILE, and 10% in memory that map_pool() makes
- *   members   in `accounts`, an array of structs: three quarters in .balance and the rest in
- * .history classes   FAULTS each in the heap, a thread's arena, the first stack and the stack of
- * "worker" merged    in two neighbouring mappings, which the kernel makes one: 3 to 1 moved     in
- * a mapping that grow_pool() has moved with mremap() reused    at one address: a third under
- * map_pool(), and the rest under map_other() forked    in a child, on memory that its parent mapped
- * just before the fork sparse    in the first quarter of a mapping, each page once waiting   as
- * split, after it has said "ready" and read a line
+ *   members   in the array `accounts`: three quarters in .balance and the rest in .history
+ *   classes   FAULTS each in the heap, a thread's arena, the first stack and that of "worker"
+ *   merged    in two neighbouring mappings, which the kernel makes one: 3 to 1
+ *   moved     in a mapping that grow_pool() has moved with mremap()
+ *   reused    at one address: a third under map_pool(), and the rest under map_other()
+ *   repeated  in mappings that map_pool() makes at one address in turn, one in each
+ *   forked    in a child, on memory that its parent mapped just before the fork
+ *   sparse    in the first quarter of a mapping, each page once
+ *   swept     in the first eighth of a mapping, each page eight times
+ *   waiting   as split, after it has said "ready" and read a line
  */
 #include <err.h>
 #include <fcntl.h>
@@ -143,6 +146,9 @@ static void mappings(const char *name)
 		fault_in(pool, PAGE, faults / 3);
 		munmap(pool, BYTES);
 		fault_in(map_other(pool), PAGE, faults * 2 / 3);
+	} else if (streq(name, "repeated")) {
+		for (long i = 0; i < faults; i++)
+			fault_in(map_pool(pool, BYTES), PAGE, 1);
 	} else if (!streq(name, "forked")) {
 		errx(2, "there is no case '%s'", name);
 	} else if (fork()) {
@@ -150,6 +156,12 @@ static void mappings(const char *name)
 	} else {
 		fault_in(pool, PAGE, faults);
 	}
+}
+
+static void sweep(char *memory, size_t size)
+{
+	for (int i = 0; i < 8; i++)
+		madvise(memset(memory, 1, size), size, MADV_DONTNEED);
 }
 
 int main(int argc, char **argv)
@@ -167,6 +179,8 @@ int main(int argc, char **argv)
 		classes();
 	} else if (streq(name, "sparse")) {
 		memset(map_pool(NULL, 4 * faults * PAGE), 1, faults * PAGE);
+	} else if (streq(name, "swept")) {
+		sweep(map_pool(NULL, faults * PAGE), faults / 8 * PAGE);
 	} else {
 		mappings(name);
 	}

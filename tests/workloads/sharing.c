@@ -19,8 +19,8 @@
  *   private        as false, but the workers are processes, each with its own `stats`
  *   private-pairs  two processes, whose workers truly share hits in one and errors in the other
  *   shared         as false, in two processes that map one file at different addresses
- *   reused         worker-0 maps a page, adds to hits and unmaps it; worker-1 then does so to
- * errors reused-pairs   as reused, with a pair of workers that truly share each time
+ *   reused         worker-0 maps a page, adds to hits and unmaps it; then worker-1, to errors
+ *   reused-pairs   as reused, with a pair of workers that truly share each time
  *
  * In these one thread's loads miss:
  *

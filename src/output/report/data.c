@@ -167,11 +167,23 @@ static void add_split_columns(struct table *table)
 				   .importance = IMPORTANCE_LOW));
 }
 
+static bool adds_up_mappings(const struct table *table)
+{
+	array_for_each(row, &table->rows) {
+		if (((const struct object_sum *)*row)->object.mappings > 1)
+			return true;
+	}
+	return false;
+}
+
 static void add_columns(struct table *table, const struct report *report)
 {
 	add_addressed_columns(table, sums_of);
 	table_column(table, "SIZE", "size", size, .importance = IMPORTANCE_HIGH,
 		     .help = "of the variable or member, or of all its sampled mappings");
+	table_column(table, "MAPS", NULL, mappings, .importance = IMPORTANCE_HIGH,
+		     .hidden = !adds_up_mappings(table),
+		     .help = "the mappings that SIZE adds up, which need not have existed at once");
 	table_column(table, "TOUCHED", "touched", touched, .importance = IMPORTANCE_HIGH,
 		     .help = "how much of that was used, at least");
 	add_split_columns(table);
@@ -225,5 +237,5 @@ int data_view(struct report *report)
 	report_stacks_title(report, &weighted, "object");
 	return report_write_table(
 		report, &table,
-		"SIZE is address space, such as 64 MiB for each of malloc's arenas. TOUCHED is a lower bound, from how often pages turn up in the samples. The heap, and a mapping that an allocator made, hold the blocks of many callers; --view fields has their types.");
+		"SIZE is address space, such as 64 MiB for each of malloc's arenas, and adds up mappings that came and went. TOUCHED is a lower bound, from how often pages turn up in the samples; a sweep that skips pages can make it too high. The heap, and a mapping that an allocator made, hold the blocks of many callers; --view fields has their types.");
 }

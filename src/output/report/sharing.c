@@ -233,26 +233,25 @@ static bool note_blind_spots(struct report *report, const struct weighted_stacks
 	return event->contention;
 }
 
-static void note_outcome(struct report *report, const struct weighted_stacks *weighted,
-			 const struct shared_lines *lines)
+static void note_outcome(struct report *report, const struct shared_lines *lines)
 {
-	const struct stack_sum *loads = &weighted->values[weighted->primary].whole;
+	const char *scope = report->profile->has_focus ? " in view" : "";
 
 	if (lines->unplaced.samples)
 		report_caveat(
 			report, "lines-unplaced",
 			"%s of the samples found a line modified that was not kept, or that is in no known mapping",
 			count_text(lines->unplaced.samples));
-	else if (!lines->list.len && loads->samples < TELLING_LOADS)
+	else if (!lines->list.len && lines->telling_loads < TELLING_LOADS)
 		report_caveat(
 			report, "few-loads",
-			"no line was found contended, but so few loads say little; record for longer");
+			"no line was found contended, but only %s sampled loads%s had an address and a level, which says little; record for longer",
+			count_text(lines->telling_loads), scope);
 	else if (!lines->list.len)
 		report_caveat(
 			report, "no-contention",
 			"none of the %s sampled loads%s found its line modified in another core; a line that is only ever stored to would not show",
-			count_text(weighted->values[weighted->primary].shown.samples),
-			report->profile->has_focus ? " in view" : "");
+			count_text(lines->telling_loads), scope);
 }
 
 int sharing_view(struct report *report)
@@ -267,7 +266,7 @@ int sharing_view(struct report *report)
 		return ret;
 	can_tell = note_blind_spots(report, &weighted);
 	if (can_tell)
-		note_outcome(report, &weighted, &lines);
+		note_outcome(report, &lines);
 	add_columns(&table, report);
 	table.row_json = line_to_json;
 	table.detail = print_line;
@@ -282,5 +281,5 @@ int sharing_view(struct report *report)
 	}
 	return report_write_table(
 		report, &table,
-		"HITM counts the loads that found the line modified in another core. A verdict goes by the accesses that were sampled, and a rare or fast one may be missing: check that no thread uses the other's bytes.");
+		"HITM counts the loads that found the line modified in another core. A verdict goes by the accesses that were sampled, and a rare or fast one may be missing: check that no thread uses the other's bytes. A block that malloc hands out again counts as the same memory.");
 }

@@ -43,12 +43,26 @@ TEST(where_every_access_is_a_sample_nothing_is_unseen)
 	assert_int_equal(footprint_at_least((struct recurrence){}, 0), 0);
 }
 
+TEST(sweeps_reach_no_further_than_their_samples_lie)
+{
+	uint64_t numbers[201];
+
+	/* Every tenth of 1,000 pages in two parts of a mapping, and one page of another. */
+	for (size_t i = 0; i < 200; i++)
+		numbers[i] = i % 2 * 1000000 + i / 2 * 10;
+	numbers[200] = UINT64_C(1) << 60;
+	assert_in_range(footprint_reach(numbers, ARRAY_SIZE(numbers)), 1980, 2030);
+	assert_int_equal(footprint_reach(numbers, 1), 1);
+	assert_int_equal(footprint_reach(NULL, 0), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			a_fifth_as_many_samples_as_pages_give_most_of_them_and_seldom_more),
 		cmocka_unit_test(where_every_access_is_a_sample_nothing_is_unseen),
+		cmocka_unit_test(sweeps_reach_no_further_than_their_samples_lie),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

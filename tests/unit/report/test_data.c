@@ -117,6 +117,34 @@ TEST(a_stored_profile_and_a_copy_have_the_same_objects_and_lines)
 	assert_same_views(story, copy);
 }
 
+TEST(loads_without_a_level_are_no_evidence_against_contention)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_data_profile(CONTENTION_SEEN);
+	CLEANUP(json_decrefp) json_t *sharing = NULL;
+
+	made_access(profile, (struct made_access){ .samples = 5000 });
+	made_access(profile, (struct made_access){ .samples = 7, .source.level = MEMORY_RAM });
+	sharing = json_of(profile, VIEW_SHARING, 0);
+	assert_json(sharing, "warnings.1.code", "\"few-loads\"");
+}
+
+TEST(a_size_that_adds_up_mappings_says_how_many)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_data_profile(CONTENTION_SEEN);
+	const struct data_object buffers = {
+		.name = "[anonymous]", .size = 3200 * MIB, .mappings = 100, .class = DATA_ANONYMOUS
+	};
+	CLEANUP(freep) char *data = NULL;
+	CLEANUP(freep) char *summary = NULL;
+
+	made_access(profile, (struct made_access){ profile_object(profile, buffers), .samples = 600,
+						   .source = { MEMORY_RAM, .tlb_miss = true } });
+	data = table_of(profile, VIEW_DATA);
+	summary = table_of(profile, VIEW_SUMMARY);
+	assert_contains(data, "SIZE  MAPS");
+	assert_contains(summary, "which has 100 mappings of about 32 MiB and no huge pages");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -127,6 +155,8 @@ int main(void)
 		cmocka_unit_test(huge_pages_and_mostly_local_memory_are_no_finding),
 		cmocka_unit_test(a_cpu_that_cannot_show_contention_does_not_report_none),
 		cmocka_unit_test(a_stored_profile_and_a_copy_have_the_same_objects_and_lines),
+		cmocka_unit_test(loads_without_a_level_are_no_evidence_against_contention),
+		cmocka_unit_test(a_size_that_adds_up_mappings_says_how_many),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
