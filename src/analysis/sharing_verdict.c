@@ -216,6 +216,7 @@ int shared_line_judge(struct shared_line *line)
 	CLEANUP(array_free) ARRAY(const struct line_thread *) readers = {};
 	CLEANUP(dict_free) struct line_threads threads = {};
 	struct explained by_kind[WRITE_KINDS] = {};
+	const struct explained *best;
 	double judged = 0;
 
 	if (list_threads(line, &threads))
@@ -230,9 +231,10 @@ int shared_line_judge(struct shared_line *line)
 		judged += (double)readers.at[i]->modified;
 	}
 	line->why_unclear = weigh(line, by_kind, judged);
-	if (line->why_unclear)
+	best = &by_kind[kind_behind(line->verdict)];
+	if (line->why_unclear || !best->writer)
 		return 0;
-	line->writer = by_kind[kind_behind(line->verdict)].writer;
-	line->victim = use_of_reader(line, &threads, &by_kind[kind_behind(line->verdict)]);
+	line->writer = best->writer;
+	line->victim = use_of_reader(line, &threads, best);
 	return 0;
 }

@@ -57,6 +57,7 @@ static const struct short_form {
 	{ "less-precise", .words = "a sample may land some instructions after its event" },
 	{ "lines-missing", .words = "some files lack lines or inlined functions" },
 	{ "lines-overflow", .words = "the least contended cache lines have only their object" },
+	{ "makers-unknown", .words = "some mappings are [anonymous] for lack of their stacks" },
 	{ "mappings-denied", .words = "some stacks are [unknown], for lack of CAP_SYS_PTRACE" },
 	{ "mappings-lost", .words = "some stacks are [unknown], or may have the wrong names" },
 	{ "mappings-uncounted", .words = "the size of an object with many mappings is too low" },

@@ -12,6 +12,7 @@
 /* Above this share of an event's samples, it is worth saying that they have no object. */
 #define NOTABLE_UNKNOWN 0.05
 #define FEW_UNKNOWN 10
+#define NOTABLE_NAMELESS 0.01
 
 struct member_key {
 	const struct recorded_object *object;
@@ -23,7 +24,8 @@ struct data_builder {
 	struct data_recorder *data;
 	DICT(struct member_key, const struct data_object *) objects;
 	DICT(struct code_address, struct memory_access) instructions;
-	uint64_t placed[EVENT_LIMIT]; /* the samples whose object is known */
+	uint64_t placed[EVENT_LIMIT];	/* the samples whose object is known */
+	uint64_t nameless[EVENT_LIMIT]; /* those in anonymous memory whose maker is not */
 };
 
 static void data_builder_free(struct data_builder *builder)
@@ -203,6 +205,8 @@ static int add_access(struct data_builder *builder, const struct access_key *key
 		};
 	sums[key->event] = sum->sum;
 	builder->placed[key->event] += access.object->class ? sum->sum.samples : 0;
+	if (access.object->class == DATA_ANONYMOUS && !access.object->made_by)
+		builder->nameless[key->event] += sum->sum.samples;
 	kept = profile_access(builder->builder->profile, access);
 	return kept ? builder_add_samples(builder->builder, &key->site, kept, sums) : -ENOMEM;
 }
@@ -219,6 +223,13 @@ static int warn_of_losses(const struct data_builder *builder, struct snapshot *s
 			    &snapshot->warnings, "objects-unknown",
 			    "%.0f%% of the samples of %s have no object: they came without an address, or with one in no known mapping",
 			    100 * unknown / samples, snapshot->events[event].name))
+			return -ENOMEM;
+		if (builder->data->lost_makers &&
+		    (double)builder->nameless[event] >
+			    MAX(NOTABLE_NAMELESS * samples, FEW_UNKNOWN) &&
+		    warnings_add(
+			    &snapshot->warnings, "makers-unknown",
+			    "memory was mapped too often to take every stack, so some of what is under [anonymous] belongs to the rows of the functions that mapped it"))
 			return -ENOMEM;
 	}
 	if (builder->data->lost_mappings &&

@@ -93,6 +93,7 @@ struct data_recorder {
 	size_t nr_footprints; /* entries of every object's `mappings` and `granules` */
 	bool lost_lines;
 	bool lost_mappings;
+	bool lost_makers; /* some anonymous mappings came without their stacks */
 
 	struct string_set strings;
 	struct layout_set layouts;

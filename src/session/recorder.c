@@ -277,6 +277,7 @@ static int add_allocation(struct recorder *recorder, const struct mapping_notice
 	call = allocation_of(
 		notice, maker ? traces_expand(&recorder->traces, maker, recorder->scratch) : NULL,
 		maker);
+	recorder->data.lost_makers |= call.class == DATA_ANONYMOUS && !maker;
 	return symbolizer_allocate(recorder->symbolizer, &call);
 }
 

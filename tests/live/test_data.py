@@ -111,6 +111,7 @@ class Mappings(DataTest):
         self.assertEqual(self.faults_by_maker("repeated", 200), {"map_pool": 200})
         [row] = filter(maker_is, self.report["rows"])
         self.assertEqual((row["mappings"], row["size"]), (200, 200 * 256 * KIB))
+        self.assertNotIn("makers-unknown", warning_codes(self.report))
 
     def test_a_moved_mapping_belongs_to_whoever_moved_it(self):
         self.assertEqual(self.faults_by_maker("moved", 200), {"grow_pool": 200})
@@ -142,6 +143,12 @@ class Limits(DataTest):
             self.summary["events"][0]["sampling"]["weight"],
         )
         self.assertWithin(self.summary["events"][0]["sampling"]["weight"], 20000, slack=300)
+
+    def test_mappings_that_come_too_fast_for_their_stacks_are_warned_of(self):
+        objects = self.record(OBJECTS, "repeated", 10000, options=EXACTLY)
+        nameless = objects["[anonymous]"]["counts"][FAULTS]
+        self.assertGreater(nameless, 1000)
+        self.assertIn("makers-unknown", warning_codes(self.report))
 
     def test_page_faults_show_no_levels_and_say_that_they_cannot_show_contention(self):
         row = self.record(OBJECTS, "members", 2000, options=EXACTLY)["accounts[].balance"]
