@@ -8,7 +8,7 @@ from tests.support.bench import FAULTS, SAMPLES, database, touch
 from tests.support.browser import has_browser
 from tests.support.cgroups import private_cgroup
 from tests.support.page import CONTRASTS, DATA_STORY, STORY, PageTest
-from tests.support.tool import needs_root, workload
+from tests.support.tool import ROOT, needs_root, workload
 
 WEB = "/services/web.service"
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -169,12 +169,25 @@ class Page(PageTest):
         self.browser.click("option", "batch (200)")
         self.assertEqual(self.found(), "no match in batch (200)")
 
+    def test_the_script_spells_figures_as_the_text_views_do(self):
+        module = (ROOT / "src/output/html/page/format.js").read_text().replace("export ", "")
+        ties = [sixteenths / 16 for sixteenths in range(17)]
+        spelled = {f"percentText({share})": f"{100 * share:.1f}%" for share in ties}
+        spelled |= {
+            "percentText(0.0002)": "<0.1%",
+            "signedText(-0.0002, percentText)": "−0.02%",
+            "reloadText(0, 'lower-bound')": "–",
+            "cutMiddle('./parse --input v12', 12)": "./pa…put v12",
+        }
+        texts = self.browser.run(f"{module} return [{', '.join(spelled)}];")
+        self.assertEqual(dict(zip(spelled, texts)), spelled)
+
     def test_a_view_that_the_script_does_not_know_is_drawn_sorted_and_filtered(self):
         columns = [{"title": "LATE", "type": "time"}, {"title": "WHO", "type": "text"}]
         rows = [[[n, f">={n} us", "lower-bound"], f"task-{n}"] for n in range(1, 31)]
-        self.open_with_view(columns, [[None, "unknown"], *rows])
+        self.open_with_view(columns, [[[0, "-", "lower-bound"], "unknown"], [None, "idle"], *rows])
         self.assertIn("Novel", self.browser.texts("nav a"))
-        self.assertEqual(self.rows("novel")[0], {"LATE": "–", "WHO": "unknown"})
+        self.assertEqual(self.column("novel", "LATE")[:3], ["–", "–", "≥1 µs"])
         self.browser.click("#novel th button", "LATE")
         self.assertEqual(self.rows("novel")[0], {"LATE": "≥30 µs", "WHO": "task-30"})
         self.browser.click("#novel input")
@@ -215,6 +228,8 @@ class Page(PageTest):
         answers = "nav a, .details > *, .table td:not(.left-out), .detail div"
         self.open("report", DATA_STORY)
         self.assertEqual(self.out_of_reach(answers), [])
+        left_out = self.browser.texts("#data th.left-out")
+        self.assertEqual(("FAR RAM" in left_out, "L3" in left_out), (False, True))
         columns = [{"title": "LINE", "type": "text", "cut": "start", "key": True}]
         columns += [{"title": f"MINOR {n}", "type": "text", "importance": n} for n in range(1, 5)]
         self.open_with_view(columns, [["memmove-" * 20 + ".S:413", *["text " * 20] * 4]])

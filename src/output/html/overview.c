@@ -20,11 +20,12 @@ static const char *quality(const struct snapshot *snapshot, size_t index, char t
 
 static void add_tile(json_t **tiles, const char *label, struct cell value, const char *detail)
 {
-	char text[CELL_TEXT_SIZE];
+	char buffer[CELL_TEXT_SIZE];
+	const char *text = cell_format(value, buffer);
 
-	json_push(tiles, json_pack("{so ss so}", "label", name_to_json(label), "value",
-				   value.type == CELL_ABSENT ? "unknown" : cell_format(value, text),
-				   "detail", name_to_json(detail)));
+	json_push(tiles,
+		  json_pack("{so ss so}", "label", name_to_json(label), "value",
+			    streq(text, "-") ? "unknown" : text, "detail", name_to_json(detail)));
 }
 
 static void add_event_tile(json_t **tiles, const struct snapshot *snapshot, size_t index)
@@ -56,7 +57,9 @@ static void add_reload_tile(json_t **tiles, const struct victim *total,
 {
 	char share[CELL_TEXT_SIZE], detail[WORDS_SIZE] = "too few samples";
 
-	if (figure_known(total->reload))
+	if (total->reload.state == FIGURE_LOWER_BOUND && !total->reload.value)
+		snprintf(detail, sizeof(detail), "none was seen");
+	else if (figure_known(total->reload))
 		snprintf(detail, sizeof(detail), "%s of %s",
 			 cell_format(cell_ratio(total->reload, total->misses), share), event->name);
 	if (total->reload.state != FIGURE_NONE)

@@ -26,7 +26,7 @@ function diffSpelling(view, whole) {
     state ? reloadText(value, state, format) : format(value);
   const weight = (side) => marked(side.weight, side.reload_state, unit);
   const share = (side) => marked(side.share, side.reload_state, percentText);
-  const sizeText = view.normalised ? (size) => percentText(size / whole) : unit;
+  const sizeText = view.normalised ? (size) => percentText(size / whole, true) : unit;
 
   return {
     weight,

@@ -13,6 +13,7 @@ const COMPACT = new Intl.NumberFormat("en-US", {
 
 // A figure as C spelled it for a terminal, with the signs that a page can afford.
 export function typeset(text) {
+  if (text === "-") return ABSENT;
   return text.replace(">=", "≥").replace("<=", "≤").replace(" us", " µs").replace(/^-/, "−");
 }
 
@@ -33,19 +34,25 @@ export function timeText(ns) {
   return `${value.toFixed((value < 9.995) + (value < 99.95))} ${units[0]}`;
 }
 
-export function percentText(share) {
+// Behind a sign or a mark, a small share `isMarked` and gets more decimals in place of "<".
+export function percentText(share, isMarked = false) {
+  const percent = 100 * share;
+
   if (!Number.isFinite(share)) return ABSENT;
-  return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+  if (percent > 0 && percent < 0.05)
+    return isMarked ? `${percent.toFixed(Math.ceil(-Math.log10(percent)))}%` : "<0.1%";
+  // printf() rounds a tie to the even digit, and toFixed() rounds it up.
+  return `${(percent % 1 === 0.25 ? percent - 0.05 : percent).toFixed(1)}%`;
 }
 
 export function signedText(value, format) {
   if (value == null) return ABSENT;
-  return ["−", "", "+"][Math.sign(value) + 1] + format(Math.abs(value));
+  return ["−", "", "+"][Math.sign(value) + 1] + format(Math.abs(value), true);
 }
 
 export function reloadText(value, state, format = countText) {
-  if (value == null || state === "unknown") return ABSENT;
-  return (state === "lower-bound" ? "≥" : "~") + format(value);
+  if (value == null || state === "unknown" || (state === "lower-bound" && !value)) return ABSENT;
+  return (state === "lower-bound" ? "≥" : "~") + format(value, true);
 }
 
 export function plural(count, noun) {
@@ -54,6 +61,15 @@ export function plural(count, noun) {
 
 export function sentence(text) {
   return /[.?]$/.test(text) ? text : `${text}.`;
+}
+
+// Command lines often differ only at their end.
+export function cutMiddle(text, length) {
+  const letters = [...text];
+  const head = Math.floor(length / 3);
+
+  if (letters.length > length) letters.splice(head, letters.length - length + 1, "…");
+  return letters.join("");
 }
 
 export function commandName(owner) {

@@ -2,8 +2,9 @@
 // What every page has around its sections.
 import { returnToLink } from "./back.js";
 import { fill, html, note, onWidthChange } from "./dom.js";
-import { sentence } from "./format.js";
+import { cutMiddle, sentence } from "./format.js";
 
+const LINK_LENGTH = 36;
 const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
 
 export function isDark() {
@@ -32,9 +33,20 @@ export function tiles(figures) {
   return html("div", { class: "tiles" }, figures.map(tile));
 }
 
+// A browser would end a line after the dashes of an option.
+function withWholeOptions(text) {
+  const partOf = (part, i) => (i % 2 ? html("span", { class: "option" }, part) : part);
+  return text.split(/((?<!\S)--?[a-z][a-z-]{0,24})/i).map(partOf);
+}
+
 export function callouts(kind, messages) {
   const items = messages.map(({ message, next }) =>
-    html("li", {}, sentence(message), next && html("small", {}, `Next: ${next}`))
+    html(
+      "li",
+      {},
+      withWholeOptions(sentence(message)),
+      next && html("small", {}, "Next: ", withWholeOptions(next))
+    )
   );
   return items.length > 0 && html("ul", { class: `callouts ${kind}` }, items);
 }
@@ -44,12 +56,13 @@ export function callouts(kind, messages) {
 export function notesOf(view, { page, summary }) {
   const said = new Set((view.rows.length ? summary : page).warnings.map(({ message }) => message));
   const fresh = view.warnings.filter(({ message }) => !said.has(message));
-  return fresh.map(({ message }) => note("Note: ", sentence(message)));
+  return fresh.map(({ message }) => note("Note: ", withWholeOptions(sentence(message))));
 }
 
 // Its links wrap, so the style is told how much of the window it covers.
 function navigation(sections, theme) {
-  const link = ({ id, ariaLabel }) => html("a", { href: `#${id}`, title: ariaLabel }, ariaLabel);
+  const link = ({ id, ariaLabel }) =>
+    html("a", { href: `#${id}`, title: ariaLabel }, cutMiddle(ariaLabel, LINK_LENGTH));
   const links = html("div", {}, sections.map(link));
   const bar = html("nav", {}, html("b", {}, "cacheblame"), links, theme);
   const sayHeight = () =>

@@ -46,7 +46,7 @@ function completenessText(stacks, endings) {
 function lossText(lost) {
   const losses = Object.entries(lost).filter(([, count]) => count);
   const parts = losses.map(([kind, count]) => `${countText(count)} ${LOSS_MEANINGS[kind] ?? kind}`);
-  return parts.length ? `${parts.join("; ")}. The totals keep their weight` : "none";
+  return parts.length ? `${parts.join("; ")}. The totals still include them` : "none";
 }
 
 // The time in BPF is estimated from timing some of it, so 0 means that none was timed.

@@ -71,7 +71,8 @@ function flameView(report, { type, scope, byRatio }) {
   const ratio = missesFor(type) && ratiosOf(report, missesFor(type), rows);
   const ofWaits = stacks === report.waits;
   const unknown = rows.length > 0 && stateOf(ROOT) === "unknown";
-  const ratioText = (share) => (Number.isNaN(share) ? "too few samples" : `~${percentText(share)}`);
+  const ratioText = (share) =>
+    Number.isNaN(share) ? "too few samples" : `~${percentText(share, true)}`;
 
   return {
     weights,

@@ -16,7 +16,7 @@ export function readStacks(id) {
   const stacks = readBlock(id);
 
   stacks.types.forEach((type, index) => {
-    const shareText = (value) => percentText(value / type.whole);
+    const shareText = (value, isMarked) => percentText(value / type.whole, isMarked);
     const format = type.is_time ? timeText : type.is_share ? shareText : countText;
 
     Object.assign(type, {

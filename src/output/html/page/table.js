@@ -92,7 +92,7 @@ function panelTable(label, table, { firstRows = FIRST_ROWS, ...drawing }) {
     fill(count, `${countText(shown.length)} of ${plural(rows.length, "row")}`);
     offerMore(more, shown.length < rows.length);
     element.classList.toggle("filtered", filtered);
-    fit.refit({ sortedBy: state.column, sameColumns: filtered });
+    fit.refit({ sortedBy: state.column, firstRow: allRows[0], sameColumns: filtered });
   }
 
   function showMore() {

@@ -3,6 +3,7 @@
 // and long names are cut. A button brings back what was left out.
 import { fill, html, onWidthChange } from "./dom.js";
 import { plural, sumOf } from "./format.js";
+import { cellValue } from "./table_text.js";
 
 // In pixels: what a text keeps before a column is left out for it, and the least that it is cut to.
 const ROOM_FOR_LABEL = 250;
@@ -44,7 +45,8 @@ export class TableFit {
     return this.showsAll || !this.leftOut.has(index);
   }
 
-  // The column `sortedBy` is never left out. With `sameColumns`, only the widths change.
+  // The column `sortedBy` is never left out. Among equals, one that is 0 in `firstRow` goes first.
+  // With `sameColumns`, only the widths change.
   refit(wishes = this.wishes) {
     this.wishes = wishes;
     if (!unfitted.size) requestAnimationFrame(fitTables);
@@ -68,7 +70,9 @@ export class TableFit {
     const need = (i) =>
       this.widthOf(i, columns[i].key || columns[i].label ? ROOM_FOR_LABEL : ROOM_FOR_TEXT);
     const importance = (i) => (i === this.wishes.sortedBy ? ESSENTIAL : columns[i].importance);
-    const kept = [...columns.keys()].sort((a, b) => importance(a) - importance(b));
+    const isZero = (i) => cellValue(this.wishes.firstRow?.cells[i]) === 0;
+    const byNeed = (a, b) => importance(a) - importance(b) || isZero(a) - isZero(b);
+    const kept = [...columns.keys()].sort(byNeed);
 
     this.leftOut.clear();
     while (sumOf(kept, need) > this.room && importance(kept.at(-1)) > ESSENTIAL)

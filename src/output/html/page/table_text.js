@@ -16,7 +16,7 @@ export function shownText(column, cell) {
 
 // null for a text, and for what is absent. A change comes as its size and a sign.
 export function cellValue(cell) {
-  if (!Array.isArray(cell)) return null;
+  if (!Array.isArray(cell) || cellText(cell) === ABSENT) return null;
   return cell[1].startsWith("-") ? -Math.abs(cell[0]) : cell[0];
 }
 
