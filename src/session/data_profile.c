@@ -12,6 +12,8 @@
 /* Above this share of an event's samples, it is worth saying that they have no object. */
 #define NOTABLE_UNKNOWN 0.05
 #define FEW_UNKNOWN 10
+/* So many of an object's pages tell where they all lie, and are quicker to sort. */
+#define TELLING_PAGES 2048
 #define NOTABLE_NAMELESS 0.01
 
 struct member_key {
@@ -81,7 +83,7 @@ static int measure_touched(const struct recorded_object *object, const struct da
 	double share = object->weight ? (double)object->samples / (double)object->weight : 0;
 	CLEANUP(array_free) ARRAY(uint64_t) numbers = {};
 	struct recurrence recurrence = {};
-	uint64_t reach;
+	uint64_t stride = dict_len(&object->granules) / TELLING_PAGES + 1, reach;
 
 	dict_for_each_entry(granule, samples, &object->granules) {
 		if (part && (granule->offset + object->granule <= part->offset ||
@@ -89,11 +91,13 @@ static int measure_touched(const struct recorded_object *object, const struct da
 			continue;
 		recurrence_add(&recurrence, *samples);
 		/* A mapping is known by a hash, which sets its pages far from any other's. */
-		if (array_append(&numbers,
+		if (recurrence.seen % stride == 0 &&
+		    array_append(&numbers,
 				 granule->mapping + howmany(granule->offset, object->granule)))
 			return -ENOMEM;
 	}
 	reach = footprint_reach(numbers.at, numbers.len);
+	reach = MAX(reach, recurrence.seen);
 	into->touched = MIN(footprint_at_least(recurrence, share), reach) * object->granule;
 	into->touched = MIN(into->touched, into->size);
 	return 0;
