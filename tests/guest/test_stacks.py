@@ -118,7 +118,7 @@ class OnTheTestPmu(GuestStackTest):
         self.assertFaults(stacks, "main", "in_kernel", "read")
 
     def test_the_whole_machine_with_old_new_and_deleted_programs(self):
-        self.sh(
+        recorded = self.sh(
             f"""
             cp /usr/bin/stacks-fp old; mkfifo go ready
             ./old await 1 in_thread {FAULTS} <>go >ready &
@@ -127,6 +127,7 @@ class OnTheTestPmu(GuestStackTest):
                 sh -c "echo >go; stacks-fp plain {FAULTS}; sleep 0.5"
             """
         )
+        self.assertIn("--unwind dwarf gets whole ones", recorded.stderr)
         stacks = Stacks(self.json("report", "--view stacks"))
         self.assertFaults(stacks, "thread_main", "fault_here")
         self.assertFaults(stacks, "main", "plain", "fault_here")

@@ -6,6 +6,8 @@
 #include "base/append.h"
 #include "output/report/view.h"
 
+#define LEAST_IN_EXCERPT 0.01 /* of the weight */
+
 static const void *key_part(const void *row)
 {
 	return ((const struct hotspot *)row)->key;
@@ -242,10 +244,12 @@ void list_heaviest_functions(struct table *table, struct report *report,
 			     const struct hotspots *functions)
 {
 	const struct weighted_stacks *weighted = table->context;
+	double whole = (double)weighted->values[weighted->primary].whole.weight;
+	double least = table->is_excerpt ? LEAST_IN_EXCERPT * whole : 0;
 
 	/* Callers without weight of their own would only pad a short list. */
 	array_for_each(hotspot, &functions->list) {
-		if ((*hotspot)->self[weighted->primary].weight)
+		if ((double)(*hotspot)->self[weighted->primary].weight > least)
 			table_add_row(table, *hotspot);
 	}
 	note_high_ratios(report, weighted, functions, MIN(table->rows.len, table->limit));

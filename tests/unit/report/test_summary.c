@@ -97,10 +97,13 @@ TEST(the_usual_summary_fits_a_screen_without_the_columns_that_say_nothing)
 	scene_delay(profile->snapshot, SCENE_HOG, 500);
 	made_samples(profile, app(1), made_stack(profile, "main lookup", STACK_COMPLETE),
 		     MADE_MISSES, 12800);
+	made_samples(profile, app(1), made_stack(profile, "main trifle", STACK_COMPLETE),
+		     MADE_MISSES, 10);
 	text = written(profile, (struct report_request){}, (struct output){ .width = 80 });
 	assert_int_equal(count_of(text, "\n* "), 3);
 	assert_in_range(count_of(text, "\n"), 1, 24);
 	assert_null(strstr(text, "~0"));
+	assert_null(strstr(text, "trifle"));
 	assert_null(strstr(text, "instructions"));
 }
 
