@@ -15,7 +15,7 @@ struct delayed {
 	uint64_t on_cpu_ns;
 };
 
-struct cause {
+struct delay_cause {
 	struct owner holder;
 	struct figure held_ns;
 };
@@ -40,14 +40,14 @@ static bool is_notable(const struct holder *holder, const struct snapshot *snaps
 	return wait_is_notable(snapshot, waited, holder->on_cpu_ns);
 }
 
-DEFINE_DICT(cause_dict, struct owner, struct cause);
+DEFINE_DICT(cause_dict, struct owner, struct delay_cause);
 
 /* Only those holders that something can be done about. */
 static int add_causes(struct cause_dict *causes, const struct holder *longest, bool by_name)
 {
 	for (const struct holder *each = longest; each; each = each->next) {
 		const struct owner key = by_name ? with_namesakes(each->owner) : each->owner;
-		struct cause *cause;
+		struct delay_cause *cause;
 
 		if (key.kind != CACHEBLAME_KIND_TASK && key.kind != CACHEBLAME_KIND_THROTTLE)
 			continue;
@@ -62,7 +62,7 @@ static int add_causes(struct cause_dict *causes, const struct holder *longest, b
 	return 0;
 }
 
-static int find_main_cause(struct cause *most, const struct delayed *delayed,
+static int find_main_cause(struct delay_cause *most, const struct delayed *delayed,
 			   const struct delays *delays, const struct snapshot *snapshot)
 {
 	CLEANUP(dict_free) struct cause_dict causes = {};
@@ -81,7 +81,7 @@ static int find_main_cause(struct cause *most, const struct delayed *delayed,
 }
 
 static void say_cause(struct finding *finding, const struct delayed *delayed,
-		      const struct cause *cause)
+		      const struct delay_cause *cause)
 {
 	bool several = delayed->nr_processes > 1;
 
@@ -106,7 +106,7 @@ static void say_cause(struct finding *finding, const struct delayed *delayed,
 }
 
 static int add_delay(struct findings *findings, const struct delayed *delayed,
-		     const struct cause *cause)
+		     const struct delay_cause *cause)
 {
 	struct finding *finding = finding_add(findings, FINDING_DELAY, &delayed->victim);
 
@@ -159,7 +159,7 @@ int find_delays(struct findings *findings, const struct snapshot *snapshot)
 	}
 	array_sort(&notable, longest_wait_first);
 	for (size_t i = 0; !ret && i < MIN(notable.len, DELAY_FINDINGS); i++) {
-		struct cause cause = {};
+		struct delay_cause cause = {};
 
 		ret = find_main_cause(&cause, &notable.at[i], &delays, snapshot)
 			      ?: add_delay(findings, &notable.at[i], &cause);
