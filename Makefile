@@ -74,6 +74,7 @@ INSTALLING_GOALS := $(filter test test-downloads lint demo demo-guest accuracy a
 LISTS_test := $(filter-out lint,$(PACKAGE_LISTS))
 LISTS_test-downloads := $(LISTS_test)
 LISTS_demo-guest := guest
+LISTS_benchmark := guest
 LISTS_accuracy := guest accuracy-trial
 WANTED_LISTS := $(filter build $(foreach goal,$(INSTALLING_GOALS),$(goal) $(LISTS_$(goal))),$(PACKAGE_LISTS))
 quoted = '$(subst ','\'',$(1))'

@@ -48,7 +48,9 @@ def added_ns(pair: Process, command: Command) -> float:
 
 def contenders(bench: Bench, pair: Process) -> dict[str, Command]:
     events, perf, cat = ("-e", bench.events), bench.perf, ("--", "cat")
-    stat, record = (bench.tool, "stat", *events), (bench.tool, "record", *events)
+    stat = (bench.tool, "stat", *events)
+    # Cache events get blame by default, and software events only when asked.
+    record = (bench.tool, "record", *events, "--blame", "always")
     ours = [bench.child_cgroup(name) for name in ("pair/a", "pair/b")]
     each_cgroup = ("--for-each-cgroup", ",".join(map(bench.name_of, ours)))
     pids = ",".join((cgroup / "cgroup.procs").read_text().strip() for cgroup in ours)
@@ -122,9 +124,9 @@ def run(bench: Bench) -> None:
     ratio_heading("Per switch, beside the peers")
     for work, peer, target in (
         (STAT, PERF_CGROUPS, 0.45),
-        (RECORD, PERF_STACKS, 0.25),
+        (RECORD, PERF_STACKS, 0.2),
         (RECORD, PERF_OFF_CPU, 0.7),
-        (RECORD_DWARF, PERF_STACKS, 0.25),
+        (RECORD_DWARF, PERF_STACKS, 0.2),
         (RECORD_DWARF, PERF_OFF_CPU, 0.7),
         (STAT + CROWDED, STAT, 1.2),
         (RECORD + CROWDED, RECORD, 1.2),
