@@ -96,7 +96,7 @@ struct config {
 	__u8 shard_mask; /* one less than the number of stack rings, and of a key's copies */
 	__u8 most_history_rings; /* of one cache */
 	__u8 key_batch;		 /* how many new keys a CPU adds to control.agg_keys at a time */
-	bool windows; /* counting may pause, to keep the budget: see gap.h */
+	bool windows;		 /* counting may pause, to keep the budget: see gap.h */
 	__u8 padding[2];
 };
 
@@ -334,7 +334,7 @@ struct sampler_state {
 /* Each sampler's stacks are thinned apart, and so are those of waits. */
 #define WAIT_STREAM MAX_SAMPLERS
 
-struct thinning {
+struct stack_thinning {
 	__u64 recent_weight; /* a decaying sum */
 	__u64 length;	     /* of the last stratum, */
 	__u64 position;	     /* how much of it has passed, */
@@ -497,7 +497,7 @@ struct cpu_state {
 	__u64 stack_serial[NR_CONTEXTS];
 	struct cpu_losses losses[NR_CONTEXTS];
 	struct sampler_state samplers[MAX_SAMPLERS];
-	struct thinning thinning[WAIT_STREAM + 1];
+	struct stack_thinning thinning[WAIT_STREAM + 1];
 	__u64 thinned_waits;
 	__s64 uncounted_keys; /* not yet in control.agg_keys */
 	struct evictor_draw draw;

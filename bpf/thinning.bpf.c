@@ -16,7 +16,7 @@
 #define RECENT_WEIGHTS 8
 
 /* One wait may be a million times the others, and must not make them all look light. */
-INLINE void note_weight(struct thinning *thinning, __u64 weight)
+INLINE void note_weight(struct stack_thinning *thinning, __u64 weight)
 {
 	__u64 recent = thinning->recent_weight;
 
@@ -24,7 +24,7 @@ INLINE void note_weight(struct thinning *thinning, __u64 weight)
 }
 
 /* 0 while the loader keeps up. */
-INLINE __u64 next_stratum(const struct thinning *thinning)
+INLINE __u64 next_stratum(const struct stack_thinning *thinning)
 {
 	__u64 backlog = stack_backlog(), length;
 
@@ -34,7 +34,7 @@ INLINE __u64 next_stratum(const struct thinning *thinning)
 	return min(length / RECENT_WEIGHTS, LONGEST_STRATUM);
 }
 
-INLINE __u64 advance(struct thinning *thinning, __u64 weight)
+INLINE __u64 advance(struct stack_thinning *thinning, __u64 weight)
 {
 	bool holds_point = thinning->point - thinning->position < weight;
 
@@ -45,7 +45,7 @@ INLINE __u64 advance(struct thinning *thinning, __u64 weight)
 __noinline __u64 thin_weight(__u32 stream, __u64 weight)
 {
 	struct cpu_state *cpu = this_cpu();
-	struct thinning *thinning;
+	struct stack_thinning *thinning;
 	__u64 index = stream, within, kept, length;
 
 	barrier_var(index);
