@@ -6,8 +6,7 @@
 
 /* Paths are many, so one is spelled out only while it is shown: see path_new(). */
 struct path_sum {
-	const struct kept_site
-		*site; /* the first of those that it sums, whose threads may differ */
+	const struct kept_site *site; /* the first that it sums; their threads may differ */
 	const struct stack_sum *sums; /* one for each value */
 	uint64_t weight;	      /* of the primary value */
 	uint32_t order;		      /* of its first appearance, which settles ties */

@@ -74,7 +74,7 @@ static int lightest_first(const void *first, const void *second)
 		       (*(struct fold *const *)second)->share);
 }
 
-long folds_choose(struct folds *folds, bool only_ended)
+long folds_choose(struct folds *folds, bool only_ended, size_t spared)
 {
 	CLEANUP(array_free) ARRAY(struct fold *) ranked = {};
 
@@ -85,7 +85,7 @@ long folds_choose(struct folds *folds, bool only_ended)
 	if (folds->failed)
 		return -ENOMEM;
 	array_sort(&ranked, lightest_first);
-	ranked.len /= 2;
+	ranked.len = MIN(ranked.len / 2, sub_or_zero(ranked.len, spared));
 	array_for_each(fold, &ranked)
 		(*fold)->chosen = true;
 	return (long)ranked.len;
@@ -121,8 +121,7 @@ static bool fold_owner(struct owner *owner, void *folds)
 	return true;
 }
 
-/* A group's quiet moments do not follow from its members'. Those by name and by cgroup stay true.
- */
+/* A group's contrasts do not follow from its members'. Those by name and cgroup stay true. */
 static int copy_contrasts(struct snapshot *into, const struct snapshot *from,
 			  const struct folds *folds)
 {

@@ -51,9 +51,11 @@ struct folds {
 owner_visit_fn folds_add_to_totals;
 owner_visit_fn folds_add_share;
 
-/* Chooses the lighter half of all, or of those that have ended. Returns their number, or -ENOMEM.
+/*
+ * Chooses the lighter half of all, or of those that have ended, but none of the `spared` heaviest.
+ * Returns their number, or -ENOMEM.
  */
-long folds_choose(struct folds *folds, bool only_ended);
+long folds_choose(struct folds *folds, bool only_ended, size_t spared);
 /* Folds `owner` if it is chosen, and says whether it was. */
 bool folds_apply(const struct folds *folds, struct owner *owner);
 /* A copy with the chosen owners folded, or NULL. */

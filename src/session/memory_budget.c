@@ -14,8 +14,9 @@
 #define LEAST_NEED (2 * MIB)
 /* Of the room. The rest is for new detail, so that shedding is rare. */
 #define KEPT_SHARE 0.6
-/* So many of the heaviest processes that have ended keep their rows while stacks can be cut. */
-#define SPARED_PROCESSES 256
+/* The heaviest are what a profile is read for, and they take less than RESERVE. */
+#define SPARED_PROCESSES 128
+#define SPARED_STACKS 512
 /* An address becomes a location, with its names and its messages in the file. */
 #define BYTES_PER_ADDRESS 1024
 
@@ -61,45 +62,50 @@ static struct memory_room read_room(struct memory_budget *budget)
 	return room;
 }
 
-static long fold_owners(struct memory_budget *budget, size_t spared, const char *limit,
+static long fold_owners(struct memory_budget *budget, bool only_ended, const char *limit,
 			struct cacheblame_error *err)
 {
 	CLEANUP(warnings_free) struct warnings warnings = {};
 	int ret =
-		spared ? warnings_add(
-				 &warnings, "processes-folded",
-				 "the recording neared a limit (%s), so light processes that had ended share a row without a pid for each name and cgroup, with no threads, data addresses or evidence by process; the totals are whole. Raise the limit, or record for less long",
-				 limit)
-		       : warnings_add(
-				 &warnings, "processes-overflow",
-				 "the recording neared a limit (%s), so light processes, also running ones, went to a row without a pid for their name or to the overflow row, and any row may be too low; the totals are whole. Raise the limit, or narrow the target",
-				 limit);
+		only_ended
+			? warnings_add(
+				  &warnings, "processes-folded",
+				  "the recording neared a limit (%s), so light processes that had ended share a row without a pid for each name and cgroup, with no threads, data addresses or evidence by process; the totals are whole. Raise the limit, or record for less long",
+				  limit)
+			: warnings_add(
+				  &warnings, "processes-overflow",
+				  "the recording neared a limit (%s), so light processes, also running ones, went to a row without a pid for their name or to the overflow row, and any row may be too low; the totals are whole. Raise the limit, or narrow the target",
+				  limit);
 
 	return ret
-		       ?: recorder_fold_owners(budget->recorder, budget->collector, spared,
-					       &warnings, err);
+		       ?: recorder_fold_owners(budget->recorder, budget->collector, only_ended,
+					       SPARED_PROCESSES, &warnings, err);
 }
 
+/* The warning comes first, since a failure may leave some of them cut. */
 static long cut_stacks(struct memory_budget *budget, const char *limit)
 {
-	/* The warning comes first, since a failure may leave some of them cut. */
-	int ret = warnings_add(
-		&budget->warnings, "stacks-shed",
-		"the recording neared a limit (%s), so light stacks were cut to their leaf or to nothing, and the weight of a caller, a thread, a rare function or a data object may be too low; each process's is whole. Raise the limit, or try a longer period (`period`)",
-		limit);
+	const struct recorder *recorder = budget->recorder;
 
-	return ret ?: recorder_cut_stacks(budget->recorder);
+	if (recorder_nr_cuttable(recorder) <= SPARED_STACKS)
+		return 0;
+	return warnings_add(
+		       &budget->warnings, "stacks-shed",
+		       "the recording neared a limit (%s), so light stacks were cut to their leaf or to nothing, and the weight of a caller, a thread, a rare function or a data object may be too low; each process's is whole. Raise the limit, or try a longer period (`period`)",
+		       limit)
+		       ?: recorder_cut_stacks(budget->recorder, SPARED_STACKS);
 }
 
 /* The pids of short processes are worth the least, and then rare stacks. */
 static long shed_some(struct memory_budget *budget, const char *limit, struct cacheblame_error *err)
 {
 	struct need need = need_of(budget);
-	long count = fold_owners(budget, SPARED_PROCESSES, limit, err);
+	long count = fold_owners(budget, true, limit, err);
 
 	if (!count && need.of_stacks > need.of_owners)
 		count = cut_stacks(budget, limit);
-	return count ?: fold_owners(budget, 0, limit, err);
+	count = count ?: fold_owners(budget, false, limit, err);
+	return count ?: cut_stacks(budget, limit);
 }
 
 /* A step that lacks memory leaves the sums whole, so the recording goes on. */

@@ -74,8 +74,7 @@ static inline size_t recorder_waits_size(const struct recorder *recorder)
 	return sizeof(struct trace_waits) + recorder->nr_curves * sizeof(struct age_misses);
 }
 
-/* `trace` is the stack of the call, or NULL, and `maker` the same as it is kept. In allocations.c.
- */
+/* `trace` is the stack of the call, or NULL, and `maker` its kept form. In allocations.c. */
 struct allocation_call allocation_of(const struct mapping_notice *notice, const struct trace *trace,
 				     const struct kept_trace *maker);
 

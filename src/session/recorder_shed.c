@@ -115,6 +115,17 @@ static bool can_be_cut(const struct kept_trace *trace)
 	return trace && (trace->end != STACK_SHED || trace->nr_kernel || trace->nr_user);
 }
 
+size_t recorder_nr_cuttable(const struct recorder *recorder)
+{
+	size_t count = dict_len(&recorder->data.accesses);
+
+	dict_for_each_key(key, &recorder->samples)
+		count += can_be_cut(key->trace);
+	dict_for_each_key(key, &recorder->waits)
+		count += can_be_cut(key->trace);
+	return count;
+}
+
 static int lightest_first(const void *first, const void *second)
 {
 	return COMPARE(((const struct ranked_sum *)first)->share,
@@ -202,11 +213,11 @@ static int stage_of(const struct ranked_sum *ranked)
 	return ((const struct trace_key *)dict_key_of(ranked->sum))->trace->end != STACK_SHED;
 }
 
-long recorder_cut_stacks(struct recorder *recorder)
+long recorder_cut_stacks(struct recorder *recorder, size_t spared)
 {
 	struct ranking ranking = { .recorder = recorder };
 	int ret = rank_sums(&ranking);
-	size_t count = howmany(ranking.list.len, 2);
+	size_t count = MIN(ranking.list.len / 2, sub_or_zero(ranking.list.len, spared));
 
 	for (int stage = 0; stage <= 2; stage++) {
 		for (size_t i = 0; !ret && i < count; i++) {
@@ -238,15 +249,10 @@ static void visit_owners(const struct recorder *recorder, const struct collector
 		      context);
 }
 
-static size_t find_ended(struct folds *folds)
+static void find_ended(struct folds *folds)
 {
-	size_t count = 0;
-
-	dict_for_each_entry(key, fold, &folds->by_owner) {
+	dict_for_each_entry(key, fold, &folds->by_owner)
 		fold->has_ended = key->pid > 0 && kill((pid_t)key->pid, 0) && errno == ESRCH;
-		count += fold->has_ended;
-	}
-	return count;
 }
 
 /* Returns 1 if `key` is to become `folded`. */
@@ -293,8 +299,9 @@ static int fold_samples(struct recorder *recorder, const struct folds *folds)
 	return ret;
 }
 
-long recorder_fold_owners(struct recorder *recorder, struct collector *collector, size_t spared,
-			  const struct warnings *warnings, struct cacheblame_error *err)
+long recorder_fold_owners(struct recorder *recorder, struct collector *collector, bool only_ended,
+			  size_t spared, const struct warnings *warnings,
+			  struct cacheblame_error *err)
 {
 	CLEANUP(folds_free) struct folds folds = {};
 	long count;
@@ -302,9 +309,9 @@ long recorder_fold_owners(struct recorder *recorder, struct collector *collector
 
 	visit_owners(recorder, collector, folds_add_to_totals, &folds);
 	visit_owners(recorder, collector, folds_add_share, &folds);
-	if (spared && find_ended(&folds) <= spared)
-		return 0;
-	count = folds_choose(&folds, spared);
+	if (only_ended)
+		find_ended(&folds);
+	count = folds_choose(&folds, only_ended, spared);
 	if (count <= 0)
 		return count;
 	/* What the programs still hold of a process that has ended would make a second row. */

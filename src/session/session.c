@@ -202,6 +202,12 @@ int session_profile(struct cacheblame_session *session, struct profile **profile
 	return fail_no_memory(err);
 }
 
+void session_drop_tables(struct cacheblame_session *session)
+{
+	if (session->recorder)
+		symbolizer_drop_tables(session->recorder->symbolizer);
+}
+
 bool session_shed_after(struct cacheblame_session *session, int failure)
 {
 	BILL_CALL(session->collector);

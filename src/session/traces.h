@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Stacks that are unwound but not yet named, and the compact form in which a recorder keeps them.
- */
+/* Stacks that are unwound but not yet named, and the compact form in which they are kept. */
 #pragma once
 
 #include "base/array.h"

@@ -168,6 +168,15 @@ void code_file_drop_rules(struct code_file *file)
 	account(file);
 }
 
+void code_file_drop_lines(struct code_file *file)
+{
+	if (!file->lines || code_file_is_closed(file))
+		return;
+	lines_free(take(file->lines));
+	file->has_lines = false;
+	account(file);
+}
+
 static struct place_facts *facts_at(struct code_file *file, struct frame_place place)
 {
 	if (!file->has_rules) {

@@ -84,6 +84,8 @@ void code_file_note_sample(struct code_file *file);
 /* Reads the names now, since the file may soon be out of reach. */
 void code_file_save_names(struct code_file *file);
 void code_file_drop_rules(struct code_file *file);
+/* Unless they could not be read again. */
+void code_file_drop_lines(struct code_file *file);
 /* Keeps a private copy, if the file is small and may be overwritten in place. */
 void code_file_protect(struct code_file *file);
 

@@ -127,6 +127,15 @@ void symbolizer_forget_before(struct symbolizer *symbolizer, uint64_t time_ns)
 	file_cache_trim(&symbolizer->files);
 }
 
+void symbolizer_drop_tables(struct symbolizer *symbolizer)
+{
+	if (symbolizer->files.kept)
+		return;
+	kernel_unload(&symbolizer->kernel);
+	dict_for_each(file, &symbolizer->files.files)
+		code_file_drop_lines(file);
+}
+
 uint64_t symbolizer_table_bytes(const struct symbolizer *symbolizer)
 {
 	return file_cache_bytes(&symbolizer->files);

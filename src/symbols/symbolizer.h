@@ -35,10 +35,11 @@ int symbolizer_follow(struct symbolizer *symbolizer, int pid);
 /* No sample older than this will come: frees exited processes and replaced mappings. */
 void symbolizer_forget_before(struct symbolizer *symbolizer, uint64_t time_ns);
 
+/* Frees the largest tables until they are needed again, unless a cache is to get them. */
+void symbolizer_drop_tables(struct symbolizer *symbolizer);
 /* The memory that symbols, unwind rules, DWARF and copies of files take. */
 uint64_t symbolizer_table_bytes(const struct symbolizer *symbolizer);
-/* Until the next call, those may take only this much more. A file that does not fit gets a warning.
- */
+/* Until the next call, those may take only this much more. A file past that gets a warning. */
 void symbolizer_limit_tables(struct symbolizer *symbolizer, uint64_t bytes);
 
 /* Fails only for lack of memory. Files stay valid until the symbolizer is freed. */

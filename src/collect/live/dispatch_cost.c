@@ -147,7 +147,8 @@ static int start_thread(pthread_t *thread, int cpu, void *(*run)(void *), struct
 	CPU_SET(cpu, &one);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &former);
-	ret = pthread_attr_setaffinity_np(&attributes, sizeof(one), &one)
+	/* The C library keeps the stacks afterwards, and the usual 8 MiB count under ulimit -v. */
+	ret = pthread_attr_setstacksize(&attributes, MIB) ?: pthread_attr_setaffinity_np(&attributes, sizeof(one), &one)
 		      ?: pthread_create(thread, &attributes, run, game);
 	pthread_sigmask(SIG_SETMASK, &former, NULL);
 	pthread_attr_destroy(&attributes);

@@ -104,8 +104,9 @@ int drain_open(struct collector *collector, struct cacheblame_error *err)
 	return last ? 0 : diagnose_bpf("map a ring buffer", -errno, err);
 }
 
-void drain_close_stacks(struct collector *collector)
+void drain_close(struct collector *collector)
 {
+	ring_buffer__free(take(collector->notices));
 	for (size_t i = 0; i < MAX_SHARDS; i++)
 		ring_buffer__free(take(collector->stacks[i]));
 }
@@ -130,7 +131,7 @@ int drain_notices(struct collector *collector)
 		    "a task ran in a cgroup that is %d or more levels deep, and is left out even if it is below the target; name a cgroup nearer to it",
 		    CGROUP_DEPTH_LIMIT))
 		return -ENOMEM;
-	ret = ring_buffer__consume(collector->notices);
+	ret = collector->notices ? ring_buffer__consume(collector->notices) : 0;
 	return MIN(ret, 0);
 }
 

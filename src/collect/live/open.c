@@ -9,6 +9,7 @@
 #include "collect/live/dispatch_cost.h"
 #include "collect/live/hotplug.h"
 #include "collect/live/state.h"
+#include "collect/memory_room.h"
 #include "collect/shards.h"
 #include "events/diagnose.h"
 
@@ -152,6 +153,14 @@ static int configure(struct collector *collector, const struct cacheblame_sessio
 	return samplers_plan(&collector->samplers, opts, &collector->warnings, err);
 }
 
+static uint64_t room_for_rings(const struct cacheblame_session_opts *opts)
+{
+	CLEANUP(memory_limits_free) struct memory_limits limits = {};
+	uint64_t resident, room = memory_room_read(&limits, &resident).bytes;
+
+	return MIN(room, opts->max_memory ?: UINT64_MAX);
+}
+
 static int load(struct collector *collector, const struct cacheblame_session_opts *opts,
 		struct cacheblame_error *err)
 {
@@ -168,8 +177,9 @@ static int load(struct collector *collector, const struct cacheblame_session_opt
 	};
 
 	if (opts->profile)
-		sizes.stack_ring_bytes =
-			shard_ring_bytes(nr_cpus, config->unwinder == UNWINDER_DWARF);
+		sizes.stack_ring_bytes = shard_ring_fit(
+			shard_ring_bytes(nr_cpus, config->unwinder == UNWINDER_DWARF), nr_cpus,
+			room_for_rings(opts));
 	comparison_plan(collector);
 	config->wake_at_keys = sizes.agg_keys / 4;
 	config->shard_mask = shard_count(nr_cpus) - 1;
@@ -371,8 +381,7 @@ void collector_free(struct collector *collector)
 		return;
 	samplers_free(&collector->samplers);
 	run_resume_owner(collector);
-	ring_buffer__free(collector->notices);
-	drain_close_stacks(collector);
+	drain_close(collector);
 	closep(&collector->epoll_fd);
 	closep(&collector->timer_fd);
 	closep(&collector->hotplug_fd);

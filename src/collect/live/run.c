@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Starting a collector, keeping it going, and stopping it. */
 #include <bpf/bpf.h>
+#include <sys/epoll.h>
 #include <sys/timerfd.h>
 
 #include "collect/health.h"
@@ -136,7 +137,8 @@ int collector_stop(struct collector *collector, struct cacheblame_error *err)
 	set_tick(collector, 0);
 	windows_stop(collector);
 	samplers_close_all(&collector->samplers);
-	drain_close_stacks(collector);
+	epoll_ctl(collector->epoll_fd, EPOLL_CTL_DEL, collector->programs.maps.notices, NULL);
+	drain_close(collector);
 	run_resume_owner(collector);
 	return ret;
 }

@@ -126,7 +126,7 @@ int cpus_open_samplers(struct collector *collector, struct cacheblame_error *err
 /* drain.c */
 
 int drain_open(struct collector *collector, struct cacheblame_error *err);
-void drain_close_stacks(struct collector *collector);
+void drain_close(struct collector *collector);
 int drain_notices(struct collector *collector);
 int drain_stacks(struct collector *collector);
 /* Reads the aggregates of the epoch that the last flush ended. */

@@ -16,7 +16,7 @@ static void fold_lighter_half(struct snapshot **snapshot)
 
 	snapshot_visit_owners(before, folds_add_to_totals, &folds);
 	snapshot_visit_owners(before, folds_add_share, &folds);
-	assert_true(folds_choose(&folds, false) > 0);
+	assert_true(folds_choose(&folds, false, 1) > 0);
 	*snapshot = snapshot_fold(before, &folds);
 	assert_non_null(*snapshot);
 }

@@ -41,9 +41,18 @@ TEST(the_keys_that_cpus_have_yet_to_count_fill_at_most_an_eighth_of_a_map)
 	}
 }
 
+TEST(rings_shrink_only_where_memory_is_short)
+{
+	assert_int_equal(shard_ring_fit(16 * MIB, 256, 1024 * MIB), 16 * MIB);
+	assert_int_equal(shard_ring_fit(16 * MIB, 256, 1000 * MIB), 8 * MIB);
+	assert_int_equal(shard_ring_fit(16 * MIB, 2, 50 * MIB), 8 * MIB);
+	assert_int_equal(shard_ring_fit(16 * MIB, 2, 0), 2 * MIB);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(rings_shrink_only_where_memory_is_short),
 		cmocka_unit_test(up_to_128_cpus_at_most_eight_share_a_ring),
 		cmocka_unit_test(the_rings_of_any_machine_fit_in_64_mib_or_with_copies_in_256),
 		cmocka_unit_test(
