@@ -70,11 +70,11 @@ static long fold_owners(struct memory_budget *budget, bool only_ended, const cha
 		only_ended
 			? warnings_add(
 				  &warnings, "processes-folded",
-				  "the recording neared a limit (%s), so light processes that had ended share a row without a pid for each name and cgroup, with no threads, data addresses or evidence by process; the totals are whole. Raise the limit, or record for less long",
+				  "the recording neared a limit (%s), so light processes that had ended share a row by name; the totals are whole, but such a row has no pid, threads, data addresses or evidence by process (try: a higher limit, or a shorter recording)",
 				  limit)
 			: warnings_add(
 				  &warnings, "processes-overflow",
-				  "the recording neared a limit (%s), so light processes, also running ones, went to a row without a pid for their name or to the overflow row, and any row may be too low; the totals are whole. Raise the limit, or narrow the target",
+				  "the recording neared a limit (%s), so the row of any process may be too low; the totals are whole, but light processes went to a row for their name, or to the overflow row (try: a higher limit, or a narrower target)",
 				  limit);
 
 	return ret
@@ -91,7 +91,7 @@ static long cut_stacks(struct memory_budget *budget, const char *limit)
 		return 0;
 	return warnings_add(
 		       &budget->warnings, "stacks-shed",
-		       "the recording neared a limit (%s), so light stacks were cut to their leaf or to nothing, and the weight of a caller, a thread, a rare function or a data object may be too low; each process's is whole. Raise the limit, or try a longer period (`period`)",
+		       "the recording neared a limit (%s), so light stacks were cut and their callers' weight is too low; the totals are whole, but threads, rare functions and data objects may be low too (try: a higher limit, or a longer `period`)",
 		       limit)
 		       ?: recorder_cut_stacks(budget->recorder, SPARED_STACKS);
 }

@@ -18,7 +18,6 @@ int session_encode_profile(struct cacheblame_session *session,
 	do {
 		*file = (struct profile_file){};
 		ret = session_profile(session, &file->profile, err);
-		session_drop_tables(session);
 		if (!ret && subject)
 			recording_set_subject(&file->profile->recording, subject);
 		ret = ret ?: pprof_encode_as(file->profile, names, &file->bytes, &file->size, err);

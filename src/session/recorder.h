@@ -34,6 +34,7 @@ struct recorder {
 	size_t nr_events;
 	int curve_of[EVENT_LIMIT]; /* which of by_event[] is an event's, if it is sampled */
 	size_t nr_curves;
+	bool has_stopped;
 	size_t branch_depth; /* the calls that a full branch recorder gives */
 	bool leaf_only;
 	bool has_data;

@@ -268,6 +268,24 @@ static int warn_of_skipped_callers(const struct recorder *recorder, struct warni
 		       ?: warn_of_skipping(waits, "waits", warnings);
 }
 
+/* After the end, a second profile is rare, and memory is at its peak. */
+static void drop_tables(const struct recorder *recorder)
+{
+	if (recorder->has_stopped)
+		symbolizer_drop_tables(recorder->symbolizer);
+}
+
+/* These come first, so that the kernel's symbols can make room for DWARF. */
+static int locate_kernel_frames(struct profile_builder *builder)
+{
+	dict_for_each_key(address, &builder->recorder->traces.numbers) {
+		if (address->file && address->file->kind == CODE_KERNEL &&
+		    !locate(builder, *address))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int recorder_profile(struct recorder *recorder, struct collector *collector, struct profile **built,
 		     struct cacheblame_error *err)
 {
@@ -286,7 +304,9 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 	builder->profile = profile;
 
 	symbolizer_read_jit_maps(recorder->symbolizer);
-	ret = add_samples(builder) ?: add_waits(builder, &recorder->waits);
+	ret = locate_kernel_frames(builder);
+	drop_tables(recorder);
+	ret = ret ?: add_samples(builder) ?: add_waits(builder, &recorder->waits);
 	ret = ret ?: add_waits(builder, &recorder->open_waits);
 	ret = ret ?: profile_resolve_fields(profile, recorder->symbolizer, &builder->locations);
 	ret = ret ?: namesakes_separate(&profile, 1);
@@ -297,6 +317,7 @@ int recorder_profile(struct recorder *recorder, struct collector *collector, str
 	if (!ret && recorder->has_sample_stacks)
 		ret = add_unsampled_weight(profile);
 	dict_free(&builder->locations);
+	drop_tables(recorder);
 	if (ret)
 		return fail_no_memory(err);
 	*built = take(profile);

@@ -144,8 +144,11 @@ static int review_memory(struct cacheblame_session *session, struct cacheblame_e
 int cacheblame_session_stop(struct cacheblame_session *session, struct cacheblame_error *err)
 {
 	BILL_CALL(session->collector);
+	int ret = collector_stop(session->collector, err);
 
-	return collector_stop(session->collector, err);
+	if (!ret && session->recorder)
+		session->recorder->has_stopped = true;
+	return ret;
 }
 
 int cacheblame_session_fd(const struct cacheblame_session *session)
@@ -200,12 +203,6 @@ int session_profile(struct cacheblame_session *session, struct profile **profile
 		return 0;
 	profile_free(take(*profile));
 	return fail_no_memory(err);
-}
-
-void session_drop_tables(struct cacheblame_session *session)
-{
-	if (session->recorder)
-		symbolizer_drop_tables(session->recorder->symbolizer);
 }
 
 bool session_shed_after(struct cacheblame_session *session, int failure)

@@ -19,8 +19,6 @@ const struct snapshot *session_snapshot_model(const struct cacheblame_snapshot *
 int session_profile(struct cacheblame_session *session, struct profile **profile,
 		    struct cacheblame_error *err);
 
-/* Frees what only naming a profile needs. The next profile takes longer. */
-void session_drop_tables(struct cacheblame_session *session);
 /* If `failure` is a lack of memory or a file too large, sheds detail. Returns whether it did. */
 bool session_shed_after(struct cacheblame_session *session, int failure);
 
