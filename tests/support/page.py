@@ -39,11 +39,12 @@ CONTRASTS = """
         const ratio = luminance(layers) / luminance([...layers, ink]);
         return Math.max(ratio, 1 / ratio);
     };
-    const behind = (element) =>
-        element ? [...behind(element.parentElement), getComputedStyle(element).backgroundColor] : [];
+    const behind = (one) =>
+        one ? [...behind(one.parentElement), getComputedStyle(one).backgroundColor] : [];
     const found = { frames: [], texts: [] };
     const canvas = document.querySelector("canvas"), pen = canvas.getContext("2d");
-    const faded = () => `color-mix(in srgb, ${pen.fillStyle} ${100 * pen.globalAlpha}%, transparent)`;
+    const faded = () =>
+        `color-mix(in srgb, ${pen.fillStyle} ${100 * pen.globalAlpha}%, transparent)`;
     let tint;
 
     for (const element of document.querySelectorAll("body :not(script, noscript, svg *)")) {
@@ -52,7 +53,8 @@ CONTRASTS = """
                 element.textContent]);
     }
     pen.fillRect = () => (tint = faded());
-    pen.fillText = (text) => found.frames.push([contrast([...behind(canvas), tint], faded()), text]);
+    pen.fillText = (text) =>
+        found.frames.push([contrast([...behind(canvas), tint], faded()), text]);
     document.dispatchEvent(new Event("themechange"));
     return new Promise((go) => requestAnimationFrame(() => go(found)));"""
 
