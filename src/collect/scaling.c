@@ -62,10 +62,10 @@ static double at_rate_of(const struct count *sample, uint64_t uncovered_ns)
 	return (double)sample->raw * (double)uncovered_ns / (double)sample->covered_ns;
 }
 
-/* The uncovered time that has no estimate yet. */
+/* The uncovered time that has no estimate yet, at the speed of the covered time. */
 static uint64_t unfilled_ns(const struct count *count)
 {
-	return count->uncovered_ns - count->filled_ns;
+	return count->uncovered_ns - count->filled_ns + count->slowed_ns;
 }
 
 /* At the task's own rate or, if it was never covered, that of the tasks most like it. */

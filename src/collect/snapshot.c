@@ -159,6 +159,7 @@ void count_add(struct count *into, const struct count *from)
 	into->scaled += from->scaled;
 	into->filled += from->filled;
 	into->filled_ns += from->filled_ns;
+	into->slowed_ns += from->slowed_ns;
 }
 
 void usage_add(struct usage *into, const struct usage *from, size_t nr_events)

@@ -18,6 +18,7 @@ struct count {
 	uint64_t scaled;       /* only in rows, which sum their tasks' estimates; otherwise 0 */
 	uint64_t filled;       /* the estimate for gaps between windows (stratum.h), */
 	uint64_t filled_ns;    /* and how much of `uncovered_ns` that stands for */
+	uint64_t slowed_ns;    /* how much longer the rest would have taken in a window */
 };
 
 struct usage {

@@ -53,7 +53,7 @@ static double time_if_counted(const struct usage *seen, struct whole whole, doub
 	double most_ns = 4 * switch_ns + WAKE_UP_NS, added_ns;
 
 	if (!seen->switches || !(whole.switches > 0))
-		return whole.on_cpu_ns;
+		return whole.on_cpu_ns + whole.switches * switch_ns;
 	added_ns =
 		(double)seen->on_cpu_ns / (double)seen->switches - whole.on_cpu_ns / whole.switches;
 	return whole.on_cpu_ns + whole.switches * fmax(fmin(added_ns, most_ns), -most_ns);
@@ -205,8 +205,12 @@ static void complete_cpus(const struct row_sums *sums, bool idle, size_t nr_even
 static void fill_count(struct count *count, const struct event_sum *sum, uint64_t unseen_ns)
 {
 	count->uncovered_ns += unseen_ns;
-	if (!sum->seen.covered_ns || !unseen_ns)
+	if (!unseen_ns)
 		return;
+	if (!sum->seen.covered_ns) {
+		count->slowed_ns += whole_number(sum->unrated_ns - (double)unseen_ns);
+		return;
+	}
 	count->filled += whole_number(sum->estimate + rate_of(&sum->seen) * sum->unrated_ns);
 	count->filled_ns += unseen_ns;
 }

@@ -250,16 +250,26 @@ bool windows_fall_short(const struct collector *collector)
 
 static struct window_sums read_sums(const struct collector *collector)
 {
-	struct window_sums sums = { .counting_ns = collector->last_stats.cost.counting_ns };
+	struct window_sums sums = {};
 
 	cpu_list_for_each(id, &collector->counters->cpus) {
 		const volatile struct cpu_state *cpu = &collector->programs.cpus[id];
 
-		sums.switches += cpu->switches;
+		sums.timed_ns += cpu->timed_ns + cpu->timed_switches * collector->dispatch_ns;
+		sums.timed_switches += cpu->timed_switches;
 		sums.busy_ns += cpu->busy_ns;
 		sums.hidden_ns += cpu->hidden_ns;
 	}
 	return sums;
+}
+
+/* A stratum that timed none takes the last one's figure. */
+static double switch_ns_since(const struct windows *windows, const struct window_sums *now)
+{
+	uint64_t timed = now->timed_switches - windows->sums.timed_switches;
+
+	return timed ? (double)(now->timed_ns - windows->sums.timed_ns) / (double)timed
+		     : windows->switch_ns;
 }
 
 int windows_end_stratum(struct collector *collector)
@@ -273,8 +283,7 @@ int windows_end_stratum(struct collector *collector)
 		.gap_ns = windows->gap_ns,
 		.stretch = runtime_ns ? fmin((double)busy_ns / (double)runtime_ns, GREATEST_STRETCH)
 				      : 1,
-		.switch_ns = (double)(now.counting_ns - before.counting_ns) /
-			     (double)MAX(now.switches - before.switches, 1),
+		.switch_ns = switch_ns_since(windows, &now),
 		.shares_slices = collector->programs.control->shares_slices,
 	};
 
@@ -283,6 +292,7 @@ int windows_end_stratum(struct collector *collector)
 	if (is_in_gap(collector))
 		facts.gap_ns += ended_ns - MAX(windows->changed_ns, windows->stratum_began_ns);
 	windows->sums = now;
+	windows->switch_ns = facts.switch_ns;
 	windows->gap_ns = 0;
 	windows->stratum_began_ns = ended_ns;
 	windows->stratum_coverage = windows->cycle.coverage;

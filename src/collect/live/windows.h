@@ -8,8 +8,8 @@
 
 /* Over all CPUs, since the start. */
 struct window_sums {
-	uint64_t counting_ns;
-	uint64_t switches;
+	uint64_t timed_ns;
+	uint64_t timed_switches;
 	uint64_t busy_ns;
 	uint64_t hidden_ns;
 };
@@ -28,9 +28,10 @@ struct windows {
 
 	struct stratum stratum;
 	uint64_t stratum_began_ns;
-	double stratum_coverage;		       /* as planned then */
-	struct window_sums sums;		       /* by then */
-	uint64_t gap_ns;			       /* of the stratum's gaps that have ended */
+	double stratum_coverage; /* as planned then */
+	struct window_sums sums; /* by then */
+	double switch_ns;	 /* what the programs added to a switch before then */
+	uint64_t gap_ns;	 /* of the stratum's gaps that have ended */
 	struct counter_total gap_counts[MAX_COUNTERS]; /* by the last snapshot */
 };
 

@@ -89,7 +89,7 @@ struct series *series_get(struct series_table *table, const struct owner *owner)
 static void add_count(struct series_event *sum, const struct count *count,
 		      uint64_t most_unscaled_ns)
 {
-	uint64_t unscaled_ns = sum->unscaled_ns + count->uncovered_ns;
+	uint64_t unscaled_ns = sum->unscaled_ns + count->uncovered_ns + count->slowed_ns;
 
 	sum->total += count->covered_ns ? count->scaled : count->raw;
 	if (count->covered_ns)

@@ -97,6 +97,23 @@ TEST(a_storm_weighs_as_much_as_the_calm_that_was_counted_whole)
 	assert_int_equal(snapshot_total(snapshot, STAGED_MISSES, NULL).value, 1000 + 9000);
 }
 
+TEST(a_stratum_without_a_window_is_scaled_as_if_the_programs_had_slowed_it_too)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
+	struct stratum_facts facts = tenth;
+	struct stratum stratum = {};
+	struct usage *row;
+
+	/* A slice takes 10 us, or 20 while it is counted, and has 7 misses. */
+	stage_count(snapshot, staged_process(1, "work", "/"), STAGED_MISSES,
+		    (struct count){ .raw = 7 * 5000, .covered_ns = 100 * MS });
+	row = stage(snapshot, &stratum, 1, (struct thread){ 0, 0, 0, { 1000 * MS, 0, 100000 } });
+	facts.gap_ns = facts.duration_ns;
+	assert_int_equal(stratum_close(&stratum, &facts, snapshot), 0);
+	assert_int_equal(misses_of(snapshot, row), 7 * 105000);
+	assert_int_equal(row->counts[STAGED_MISSES].uncovered_ns, 1000 * MS);
+}
+
 TEST(time_that_was_stolen_does_not_thin_out_a_count)
 {
 	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
@@ -133,6 +150,8 @@ int main(void)
 		cmocka_unit_test(
 			a_thread_that_the_programs_slow_down_is_scaled_by_its_work_and_its_sibling_by_its_time),
 		cmocka_unit_test(a_storm_weighs_as_much_as_the_calm_that_was_counted_whole),
+		cmocka_unit_test(
+			a_stratum_without_a_window_is_scaled_as_if_the_programs_had_slowed_it_too),
 		cmocka_unit_test(time_that_was_stolen_does_not_thin_out_a_count),
 		cmocka_unit_test(
 			a_process_that_no_window_saw_has_no_count_and_enters_the_total_like_its_namesakes),
