@@ -27,7 +27,7 @@ from .serving import SETTLING_SECONDS, kernel_timing_programs, keep_up, port_of,
 from .switch import TURNS, added_ns, ping_pong
 
 PERCENT = 1
-STRICT = ("--strict-overhead", "--max-overhead", PERCENT)
+STRICT: Command = ("--strict-overhead", "--max-overhead", PERCENT)
 SECONDS = 5
 ROUND_TRIPS = 10_000
 FAULTS = 250_000
@@ -37,7 +37,9 @@ NO_WINDOWS = ("--strict-overhead", "--max-overhead", "0.00001")
 # Time follows the instructions of the one CPU, so all that the tool costs shows in it.
 GUEST = Machine(kernel="6.12", cpus=1, steady_clock=True)
 READ_NS = 20_000
-GUEST_ROUNDS = 150_000
+GUEST_ROUNDS = 100_000
+# Causing events takes the test PMU longer while it counts them, so a workload does it seldom.
+BATCH = 20
 GUEST_PERCENT = 5
 
 
@@ -93,17 +95,25 @@ def between_windows(bench: Bench) -> None:
 def accuracy(bench: Bench) -> None:
     turns = f"loop {FAULTS} {{ touch 1 yield }}"
     script = f"cpu {max(os.sched_getaffinity(0))} fork {{ {turns} }} {turns} reap".split()
-    command = ("-e", "page-faults", *STRICT, "--", bench.build / "tests/workloads/faults", *script)
+    command: Command = (
+        "-e",
+        "page-faults",
+        *STRICT,
+        "--",
+        bench.build / "tests/workloads/faults",
+        *script,
+    )
     events = [bench.json("stat", *command)["events"][0] for _ in range(bench.rounds)]
     errors = [100 * (event["total"] / (2 * FAULTS) - 1) for event in events]
     heading("Two processes that fault and yield", "coverage, %", "error, %", "worst, %", "met")
-    worst = max(map(abs, errors))
+    worst = max(abs(error) for error in errors)
     coverages = spread([100 * event["coverage"] for event in events], 1)
     row(coverages, spread(errors, 2), f"{worst:.2f}", "yes" if worst <= 5 else "**no**")
 
 
 def guest_round_ns(guest: Guest, rounds: int, tool: str = "") -> float:
-    turns = f"repeat={rounds} cache-references=300 cache-misses=100 spin=10 yield end"
+    events = f"cache-references={300 * BATCH} cache-misses={100 * BATCH}"
+    turns = f"repeat={rounds // BATCH} {events} repeat={BATCH} spin=20 yield end end"
     work = f"inject clock fork {turns} end {turns} join clock"
     began, ended = map(int, guest.run(f"{tool} {work}", timeout=600).stdout.split())
     return (ended - began) / rounds
@@ -114,7 +124,7 @@ def slow_reads(bench: Bench, guest: Guest) -> None:
     strict = f"--strict-overhead --max-overhead {GUEST_PERCENT}"
     guest.install(bench.tool, bench.build / "tests/workloads/inject")
     guest.set_pmu(read_ns=READ_NS)
-    alone_ns = guest_round_ns(guest, 2000)
+    alone_ns = guest_round_ns(guest, 10_000)
     title = f"An emulated guest whose reads take {READ_NS // 1000} us"
     heading(title, "stat", "cost, %", "coverage, %", "error, %", "met")
     for options, rounds in ("", 2000), (strict, GUEST_ROUNDS):
