@@ -106,12 +106,28 @@ int proc_live_thread(int pid)
 	return tid;
 }
 
-uint64_t proc_program_inode(int tid)
+static uint64_t inode_behind(int tid, const char *link)
 {
-	CLEANUP(closep) int fd = proc_open(tid, O_PATH, "exe");
+	CLEANUP(closep) int fd = proc_open(tid, O_PATH, link);
 	struct stat status;
 
 	return fd < 0 || fstat(fd, &status) ? 0 : status.st_ino;
+}
+
+uint64_t proc_program_inode(int tid)
+{
+	return inode_behind(tid, "exe");
+}
+
+struct mapped_range proc_identify_segment(int tid, struct mapped_range range)
+{
+	uint64_t namespace;
+
+	if (!range.is_shared || !after_prefix(range.path, "/SYSV"))
+		return range;
+	namespace = tid ? inode_behind(tid, "ns/ipc") : 0;
+	range.id = (struct inode_id){ namespace, namespace ? range.id.inode + 1 : 0, 0 };
+	return range;
 }
 
 /* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */

@@ -48,6 +48,11 @@ int proc_read_identity(int tid, struct proc_identity *identity);
 int proc_live_thread(int pid);
 /* The inode of its program, or 0. */
 uint64_t proc_program_inode(int tid);
+/*
+ * The inode of a System V segment is its id, and ids start at 0 in each IPC namespace. This gives
+ * such a range an id that tells them apart, or none if the thread has gone.
+ */
+struct mapped_range proc_identify_segment(int tid, struct mapped_range range);
 /* Calls `visit` for each mapping, until that returns other than 0. */
 int proc_for_each_range(int tid, int (*visit)(void *context, const struct mapped_range *range),
 			void *context);

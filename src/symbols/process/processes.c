@@ -106,13 +106,22 @@ static void mark_if_program(struct process *process, struct backing *backing)
 	backing->is_program = backing->id.inode == process->program_inode;
 }
 
+static int map_data(const struct processes *processes, struct process *process,
+		    const struct notice *notice)
+{
+	const struct mapped_range range =
+		proc_identify_segment(processes->has_proc ? notice->tid : 0, notice->range);
+
+	return data_space_map(&process->data, &range, notice->time_ns);
+}
+
 static int apply_map(struct processes *processes, const struct notice *notice)
 {
 	struct process *process = processes_get(processes, notice->pid);
 	const struct mapping_span *span;
 
-	if (!process || (processes->follow_data && process->followed &&
-			 data_space_map(&process->data, &notice->range, notice->time_ns)))
+	if (!process ||
+	    (processes->follow_data && process->followed && map_data(processes, process, notice)))
 		return -ENOMEM;
 	if (notice->range.is_data)
 		return 0;
@@ -289,12 +298,14 @@ int process_complete(struct processes *processes, struct process *process,
 	if (process->until_ns != FOREVER || process->incomplete)
 		return 0;
 	array_for_each(range, &reading->ranges) {
+		const struct mapped_range area = proc_identify_segment(process->tid, *range);
+
 		if (!range->is_data &&
 		    address_space_fill(&process->space, range, process->unchanged_since_ns,
 				       reading->time_ns))
 			return -ENOMEM;
 		if (processes->follow_data &&
-		    data_space_fill(&process->data, range, process->unchanged_since_ns,
+		    data_space_fill(&process->data, &area, process->unchanged_since_ns,
 				    reading->time_ns))
 			return -ENOMEM;
 	}
