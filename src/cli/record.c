@@ -10,7 +10,7 @@
 #include "output/cell.h"
 #include "output/report/report.h"
 #include "pprof/load.h"
-#include "session/profile_file.h"
+#include "session/encoded_profile.h"
 #include "symbols/runtimes.h"
 
 /* Stacks and names tell what other users' programs do. */
@@ -133,7 +133,7 @@ static void rescue(const void *bytes, size_t size, struct cacheblame_error *err)
 		error_set_remedy(err, "the profile was saved as %s instead", path);
 }
 
-static int save(struct output_file *file, const struct profile_file *encoded,
+static int save(struct output_file *file, const struct encoded_profile *encoded,
 		struct cacheblame_error *err)
 {
 	int result = write_bytes(file, encoded->bytes, encoded->size, err);
@@ -182,7 +182,7 @@ static int summarise(const struct profile *profile, const char *path, struct out
 }
 
 static int deliver(struct foreground *foreground, struct results *results,
-		   const struct profile_file *file, struct cacheblame_error *err)
+		   const struct encoded_profile *file, struct cacheblame_error *err)
 {
 	const struct record_settings *settings = results->settings;
 	bool announce = !results->profile.in_place && !settings->measure.quiet;
@@ -209,7 +209,7 @@ static struct recording_subject subject_of(const struct foreground *foreground)
 static int report(struct foreground *foreground, void *results, struct cacheblame_error *err)
 {
 	const struct recording_subject subject = subject_of(foreground);
-	CLEANUP(profile_file_free) struct profile_file file = {};
+	CLEANUP(encoded_profile_free) struct encoded_profile file = {};
 	int result;
 
 	if (foreground->shows_progress)
@@ -248,7 +248,7 @@ static int simulate(struct foreground *foreground, struct results *results, bool
 		    struct cacheblame_error *err)
 {
 	CLEANUP(simulation_close) struct simulation simulation = {};
-	CLEANUP(profile_file_free) struct profile_file file = {};
+	CLEANUP(encoded_profile_free) struct encoded_profile file = {};
 	const struct simulated_events *events = &simulation.events;
 	struct recording_subject subject;
 	const struct output *out = &results->summary.out;

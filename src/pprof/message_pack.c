@@ -313,8 +313,8 @@ static int write_types(struct packer *packer)
 	sample_types_of(packer->profile->snapshot, &packer->columns);
 	for (size_t i = 0; i < packer->columns.len; i++)
 		add_type(packer, i);
-	part.sample_type = types =
-		tables_list(&packer->tables, &packer->types, &part.n_sample_type);
+	types = tables_list(&packer->tables, &packer->types, &part.n_sample_type);
+	part.sample_type = types;
 	return write_part(packer, &part);
 }
 

@@ -17,7 +17,7 @@ struct ranked_sum {
 	enum sum_kind kind;
 };
 
-struct ranking {
+struct sum_ranking {
 	const struct recorder *recorder;
 	double weights[EVENT_LIMIT];
 	double misses_after_waits[EVENT_LIMIT]; /* by curve */
@@ -88,7 +88,7 @@ static double misses_of(const struct age_misses *curve)
 	return misses;
 }
 
-static void add_up(struct ranking *ranking)
+static void add_up(struct sum_ranking *ranking)
 {
 	const struct recorder *recorder = ranking->recorder;
 
@@ -132,7 +132,7 @@ static int lightest_first(const void *first, const void *second)
 		       ((const struct ranked_sum *)second)->share);
 }
 
-static int rank_sums(struct ranking *ranking)
+static int rank_sums(struct sum_ranking *ranking)
 {
 	const struct recorder *recorder = ranking->recorder;
 	int ret = 0;
@@ -215,7 +215,7 @@ static int stage_of(const struct ranked_sum *ranked)
 
 long recorder_cut_stacks(struct recorder *recorder, size_t spared)
 {
-	struct ranking ranking = { .recorder = recorder };
+	struct sum_ranking ranking = { .recorder = recorder };
 	int ret = rank_sums(&ranking);
 	size_t count = MIN(ranking.list.len / 2, sub_or_zero(ranking.list.len, spared));
 

@@ -5,9 +5,9 @@
 #include <poll.h>
 
 #include "base/clock.h"
+#include "session/encoded_profile.h"
 #include "session/memory_budget.h"
 #include "session/options.h"
-#include "session/profile_file.h"
 #include "session/view.h"
 #include "symbols/symbol_cache.h"
 
@@ -216,7 +216,7 @@ int cacheblame_session_write_profile(struct cacheblame_session *session, const c
 				     struct cacheblame_error *err)
 {
 	BILL_CALL(session->collector);
-	CLEANUP(profile_file_free) struct profile_file file = {};
+	CLEANUP(encoded_profile_free) struct encoded_profile file = {};
 
 	return session_encode_profile(session, NULL, NAMES_OWN, &file, err)
 		       ?: pprof_write_bytes(file.bytes, file.size, path, err);

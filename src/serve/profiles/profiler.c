@@ -7,7 +7,7 @@
 
 #include "app/run.h"
 #include "serve/loop.h"
-#include "session/profile_file.h"
+#include "session/encoded_profile.h"
 #include "session/session.h"
 
 struct profiler {
@@ -56,7 +56,7 @@ static void *encode(void *context)
 	struct profiler *profiler = context;
 	struct profile_result *result = &profiler->result;
 	struct cacheblame_error err;
-	struct profile_file file;
+	struct encoded_profile file;
 	int ret = session_encode_profile(profiler->run.session, NULL, profiler->job.names, &file,
 					 &err);
 

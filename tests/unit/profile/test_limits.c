@@ -53,8 +53,8 @@ TEST(cgroups_that_differ_only_past_the_longest_name_stay_apart)
 	char path[NAME_LIMIT + 100] = "/";
 
 	memset(path + 1, 'x', sizeof(path) - 2);
-	for (char last = 'a'; last <= 'b'; last++) {
-		path[sizeof(path) - 2] = last;
+	for (int i = 0; i < 2; i++) {
+		path[sizeof(path) - 2] = "ab"[i];
 		made_samples(profile, made_process(1, "p", path),
 			     made_stack(profile, "main", STACK_COMPLETE), MADE_MISSES, 1);
 	}

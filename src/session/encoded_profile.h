@@ -5,7 +5,7 @@
 #include "pprof/pprof.h"
 
 /* A zeroed one is empty. */
-struct profile_file {
+struct encoded_profile {
 	struct profile *profile;
 	void *bytes;
 	size_t size;
@@ -25,5 +25,5 @@ void recording_set_subject(struct recording *recording, const struct recording_s
  */
 int session_encode_profile(struct cacheblame_session *session,
 			   const struct recording_subject *subject, enum type_names names,
-			   struct profile_file *file, struct cacheblame_error *err);
-void profile_file_free(struct profile_file *file);
+			   struct encoded_profile *file, struct cacheblame_error *err);
+void encoded_profile_free(struct encoded_profile *file);
