@@ -242,8 +242,11 @@ void samplers_review(struct samplers *samplers, bool behind, double slowdown)
 			report.gap_events = report.gap_period * report.cap.per_tick;
 		report.elapsed_ns = elapsed_ns;
 		report.no_bursts = behind || samplers->budget_rate < samplers->rate;
-		pace_update(&sampler->pace, &report,
-			    sampler->pace.rate / choose_rate(samplers, &report, slowdown));
+		/* A pace that is never applied would rise without end, and large primes cost time.
+		 */
+		if (is_paced(samplers))
+			pace_update(&sampler->pace, &report,
+				    sampler->pace.rate / choose_rate(samplers, &report, slowdown));
 		setting = choose_setting(samplers, sampler, slowdown);
 		if (report.gap_period && setting > sampler->setting && is_paced(samplers))
 			samplers->settled_ns = now + SETTLING_NS;
