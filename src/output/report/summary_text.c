@@ -42,8 +42,9 @@ static void print_findings(const struct summary *summary)
 	char next[ADVICE_SIZE];
 
 	fputc('\n', out->file);
-	for (const struct finding *each = findings->list.at; each < findings->list.at + shown;
-	     each++) {
+	for (size_t i = 0; i < shown; i++) {
+		const struct finding *each = &findings->list.at[i];
+
 		print_paragraph(out, "* ", "%s", each->message);
 		print_paragraph(out, "  next: ", "%s", summary_next_step(summary, each, next));
 	}
