@@ -281,7 +281,8 @@ class Abi(LibraryTest):
         self.assertNotRegex(baseline, "='/")
 
     def test_a_field_past_the_end_of_a_sized_struct_passes(self):
-        self.check_edited("\tint cpu;\n};", "\tint cpu;\n\tuint64_t added;\n};", 0)
+        row = re.search(r"(?s)struct cacheblame_row \{.*?\n(?=\};)", HEADER)[0]
+        self.check_edited(row, f"{row}\tuint64_t added;\n", 0)
 
     def test_a_field_in_the_padding_of_a_struct_that_has_grown_fails(self):
         last = "bool leave_a_counter;"

@@ -30,7 +30,8 @@ class Shedding(StackTest):
         self.assertGreaterEqual(exact, least)
         for view in "processes", "stacks":
             report = self.report(view)
-            self.assertEqual(count(report["rows"], EVENT), exact, view)
+            summed = count(report["rows"], EVENT)
+            self.assertBetween(exact, summed, summed, f"beside the {view} view, the count")
             self.assertEqual(
                 SHEDDING & {*warning_codes(report)}, SHEDDING & {*warning_codes(summary)}
             )

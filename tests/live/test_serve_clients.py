@@ -80,7 +80,8 @@ class Clients(ServerTest):
         for _ in range(20):
             self.connect(server, GOOD)
         self.assertEqual(server.get("/healthz").status, 200)
-        self.assertGreater(server.scrape().one("clients_dropped_total"), 0)
+        # While the sockets' buffers still take pages, a scrape finds room and nobody is dropped.
+        wait_until(lambda: server.scrape().one("clients_dropped_total"), "a client to be dropped")
         self.assertLess(int(server.status("RssAnon")) * 1024, 12 * size)
 
     def test_a_scrape_that_nobody_received_does_not_use_up_a_removed_cgroups_counts(self):

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What the tests' own base classes may excuse."""
 
-import os
 import unittest
 from unittest import mock
 
@@ -36,7 +35,7 @@ class Guests(unittest.TestCase):
         test = harness.GuestTest()
         test.machine = harness.LINUX_5_10 if HOST_ARCH == "amd64" else harness.ARM64
         self.enterContext(mock.patch.dict(harness.unavailable, {test.machine: Unavailable("no")}))
-        for ci, expected in ("true", Unavailable), ("", unittest.SkipTest):
-            with mock.patch.dict(os.environ, CI=ci), self.assertRaises(Exception) as caught:
+        for ci, expected in (True, Unavailable), (False, unittest.SkipTest):
+            with mock.patch.object(harness, "IN_CI", ci), self.assertRaises(Exception) as caught:
                 test.setUp()
             self.assertIsInstance(caught.exception, expected)
