@@ -84,8 +84,11 @@ double rate_for_detail(const struct pace_report *report, uint64_t age_ns)
 
 static void set_period(struct pace *pace, double period)
 {
-	pace->period = prime_at_least(
-		MAX((uint64_t)MIN(period, LONGEST_PERIOD), MAX(pace->shortest, pace->unthrottled)));
+	uint64_t least =
+		MAX((uint64_t)MIN(period, LONGEST_PERIOD), MAX(pace->shortest, pace->unthrottled));
+
+	if (least != pace->period)
+		pace->period = prime_at_least(least);
 }
 
 /* A launched command has no past to calibrate from, so each kind of event has a first guess. */
