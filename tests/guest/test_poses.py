@@ -25,6 +25,8 @@ EXACT_WITH = {
     **dict.fromkeys(("skylake", "sapphire-rapids", "alder-lake"), "-e dram-loads"),
     **dict.fromkeys(("zen3", "zen4"), "--data"),
 }
+# Under a budget a lap has only a dozen samples, which would fall in step with laps of one length.
+LAPS = (170, 230, 190, 270, 150, 210, 250)
 SERVE = """
 ip link set lo up
 (umask 077; echo 0123456789abcdef0123456789abcdef >token)
@@ -51,7 +53,9 @@ class MainJob:
         return "inject name=subject " + " ".join(f"cpu={self.last_cpu - n} {each}" for n in cpus)
 
     def work_on(self):
-        self.sh(f"{self.work(10**6)} >/dev/null 2>&1 & renice -n 19 -p $!")
+        laps = (steady_split(lap, lap, self.pose.misses, self.pose.accesses) for lap in LAPS)
+        work = f"inject name=subject cpu={self.last_cpu} repeat=1000 {' '.join(laps)} end"
+        self.sh(f"{work} >/dev/null 2>&1 & renice -n 19 -p $!")
 
     def assertCounted(self, count, injected):
         """Exactly, but for the hundredth that a sampler may add where it is counted itself."""
