@@ -12,11 +12,9 @@
 #define LEAST_MISSES 1000
 
 /* Below these shares a thing may be true, but is not the first thing to know. */
-#define LEAST_RELOAD 0.10    /* of the process's misses */
-#define LEAST_CAUSED 0.05    /* likewise, */
-#define LEAST_SUSPICION 0.50 /* and for a neighbour without a control */
-#define LEAST_BLAME 0.30     /* of the misses after waking, where nothing else is known */
-#define LEAST_PRESSURE 0.50  /* of a cache's misses */
+#define LEAST_CAUSED 0.05   /* of the process's misses */
+#define LEAST_BLAME 0.30    /* of the misses after waking, where nothing else is known */
+#define LEAST_PRESSURE 0.50 /* of a cache's misses */
 /* Of all misses. It is low because a thrasher in the target has most of them. */
 #define LEAST_VICTIM 0.001
 #define VICTIM_FINDINGS 3
@@ -56,7 +54,7 @@ static bool has_misses_after_waking(const struct victim *victim)
 		return false;
 	share = main_cause_share(victim);
 	steady = (double)victim->steady.value / misses;
-	return share >= LEAST_RELOAD &&
+	return share >= NOTABLE_RELOAD &&
 	       share >= LEAST_ERRORS * 2 * sqrt(steady / (double)victim->samples);
 }
 
@@ -95,7 +93,7 @@ static bool starts_cold(const struct curve *curve)
 			excess += (double)curve->misses[age] -
 				  rate_at(curve, median) * (double)curve->time_ns[age];
 	}
-	return excess > LEAST_RELOAD / 2 * misses;
+	return excess > NOTABLE_RELOAD / 2 * misses;
 }
 
 static bool is_observed(const struct evictor *evictor)
@@ -116,7 +114,7 @@ static const struct evictor *suspect_of(const struct complaint *complaint)
 		matters = evictor->effect.share.estimate >= LEAST_CAUSED;
 	else if (victim->was_examined)
 		matters = evictor->effect.suspicion >=
-			  (complaint->after_waking ? LEAST_CAUSED : LEAST_SUSPICION);
+			  (complaint->after_waking ? LEAST_CAUSED : STRONG_SUSPICION);
 	else
 		matters = complaint->after_waking && evictor->share >= LEAST_BLAME;
 	return matters ? evictor : NULL;
@@ -169,9 +167,10 @@ static void say_after_waking(struct finding *finding, const struct complaint *co
 	const struct victim *victim = complaint->victim;
 	const char *cause = causes[main_cause(victim)];
 	double share = main_cause_share(victim);
+	double whole = (double)victim->reload.value / (double)victim->misses.value;
+	bool is_bound = victim->reload.state == FIGURE_LOWER_BOUND;
 
-	finding_say(finding, "%s %d%% of ",
-		    victim->reload.state == FIGURE_LOWER_BOUND ? "At least" : "About",
+	finding_say(finding, "%s %d%% of ", is_bound ? "At least" : "About",
 		    finding_percent(share));
 	/* It is reload only as far as the evidence goes. */
 	if (is_observed(complaint->suspect) &&
@@ -180,6 +179,10 @@ static void say_after_waking(struct finding *finding, const struct complaint *co
 	else
 		finding_say(finding, "the %s of %s come after waking from %s: refill or new work. ",
 			    event, who(finding, &victim->owner), cause);
+	/* That is the figure which tables give. */
+	if (whole - share >= LEAST_CAUSED)
+		finding_say(finding, "With its other kinds of wait, %s %d%% come after waking. ",
+			    is_bound ? "at least" : "about", finding_percent(whole));
 }
 
 static void say_possible(struct finding *finding, const struct complaint *complaint,

@@ -202,14 +202,31 @@ static int compare_evictors(const void *first, const void *second)
 	return evictor_compare(a, b) ?: owner_compare(&a->owner, &b->owner);
 }
 
-/* Misses after waking may be new work, so they count only where nothing better is known. */
-static double weigh(const struct victim *victim, const struct evictor *evictor)
+/* The misses of the busiest strong suspect or else of the victim, for each of the victim's. */
+static double greatest_dose(const struct victim *victim)
+{
+	double most = 1;
+
+	array_for_each(evictor, &victim->evictors) {
+		if (evictor->effect.evidence == CACHEBLAME_EVIDENCE_POSSIBLE &&
+		    evictor->effect.suspicion >= STRONG_SUSPICION)
+			most = MAX(most, evictor->effect.dose);
+	}
+	return most;
+}
+
+/*
+ * Misses after waking may be new work, so they count only where nothing better is known. Every miss
+ * evicts a line, so a suspect that misses less than the victim or another suspect is less likely.
+ */
+static double weigh(const struct victim *victim, const struct evictor *evictor, double most_dose)
 {
 	if (evictor->effect.evidence != CACHEBLAME_EVIDENCE_POSSIBLE)
 		return (double)evictor->caused.value;
 	if (!victim->was_examined || evictor->owner.kind == CACHEBLAME_KIND_MIGRATION)
 		return (double)evictor->reload.value;
-	return evictor->effect.suspicion * (double)victim->misses.value;
+	return evictor->effect.suspicion * MIN(evictor->effect.dose / most_dose, 1) *
+	       (double)victim->misses.value;
 }
 
 static int compare_victims(const void *first, const void *second)
@@ -223,10 +240,12 @@ static int compare_victims(const void *first, const void *second)
 static int put_in_order(struct victims *victims)
 {
 	dict_for_each(victim, &victims->by_owner) {
+		double most_dose = greatest_dose(victim);
+
 		if (array_append(&victims->list, victim))
 			return -ENOMEM;
 		array_for_each(evictor, &victim->evictors)
-			evictor->weight = weigh(victim, evictor);
+			evictor->weight = weigh(victim, evictor, most_dose);
 		array_sort(&victim->evictors, compare_evictors);
 	}
 	array_sort(&victims->list, compare_victims);
@@ -273,12 +292,27 @@ const struct victim *victims_find(const struct victims *victims, const struct ow
 	return victim ?: &nobody;
 }
 
+static bool matters(const struct victim *victim, const struct evictor *evictor)
+{
+	double misses = (double)victim->misses.value;
+
+	if (evictor->effect.evidence == CACHEBLAME_EVIDENCE_OBSERVED || !victim->was_examined)
+		return true;
+	if (evictor->effect.evidence == CACHEBLAME_EVIDENCE_NOT_SEEN)
+		return false;
+	if (evictor->owner.kind == CACHEBLAME_KIND_MIGRATION)
+		return evictor->weight > NOT_SEEN_BOUND * misses;
+	/* With no sign of harm, merely sharing the cache takes a stronger suspicion. */
+	if ((double)victim->reload.value < NOTABLE_RELOAD * misses)
+		return misses > 0 && evictor->effect.suspicion >= STRONG_SUSPICION;
+	return misses > 0 && evictor->effect.suspicion > NOT_SEEN_BOUND;
+}
+
 const struct evictor *victim_main_evictor(const struct victim *victim)
 {
-	const struct evictor *first = victim->evictors.len ? victim->evictors.at : NULL;
-
-	if (!first || first->effect.evidence == CACHEBLAME_EVIDENCE_OBSERVED ||
-	    !victim->was_examined)
-		return first;
-	return first->weight > NOT_SEEN_BOUND * (double)victim->misses.value ? first : NULL;
+	array_for_each(evictor, &victim->evictors) {
+		if (matters(victim, evictor))
+			return evictor;
+	}
+	return NULL;
 }

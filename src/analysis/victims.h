@@ -8,6 +8,10 @@
 #include "analysis/effect.h"
 #include "analysis/reload.h"
 
+/* Shares of a victim's misses: that come after waking, and that a neighbour could account for. */
+#define NOTABLE_RELOAD 0.10
+#define STRONG_SUSPICION 0.50
+
 struct evictor {
 	struct owner owner;		/* grouped as its victim is; or idle, or migration */
 	struct figure reload;		/* the part of the victim's that is blamed on it */
@@ -70,7 +74,7 @@ void victims_free(struct victims *victims);
 const struct victim *victims_find(const struct victims *victims, const struct owner *owner);
 /* The observed come first and the not seen last. Within each, the heavier. */
 int evictor_compare(const struct evictor *a, const struct evictor *b);
-/* The first, unless that is not seen or too small to matter. May be NULL. */
+/* The first that is neither not seen nor too small to matter. May be NULL. */
 const struct evictor *victim_main_evictor(const struct victim *victim);
 /* Adds the figures and samples, and leaves the rest of `sum` alone. */
 void victim_add(struct victim *sum, const struct victim *part);

@@ -189,6 +189,23 @@ TEST(holders_share_the_exact_wait_and_samples_do_not_answer_for_far_more_than_th
 	}
 }
 
+TEST(a_finding_on_one_kind_of_wait_also_gives_the_share_of_all_kinds)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	struct site_key key = { .owner = SCENE_WEB,
+				.stack = made_stack(profile, "main", STACK_COMPLETE) };
+	CLEANUP(findings_free) struct findings findings = {};
+
+	made_waits(profile, (struct made_waits){ key, 1000, 6 * MADE_STEADY });
+	key.preempted = true;
+	made_waits(profile, (struct made_waits){ key, 1000, 2 * MADE_STEADY });
+	made_samples(profile, SCENE_WEB, key.stack, MADE_MISSES, 1000 * MADE_STEADY);
+	findings = findings_of(profile);
+	assert_int_equal(findings.list.len, 1);
+	assert_contains(findings.list.at[0].message, "About 60% of the cache-misses");
+	assert_contains(findings.list.at[0].message, "other kinds of wait, about 80% come after");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -207,6 +224,7 @@ int main(void)
 			beyond_the_limit_the_shortest_holders_become_unknown_and_keep_their_time),
 		cmocka_unit_test(
 			holders_share_the_exact_wait_and_samples_do_not_answer_for_far_more_than_they_saw),
+		cmocka_unit_test(a_finding_on_one_kind_of_wait_also_gives_the_share_of_all_kinds),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

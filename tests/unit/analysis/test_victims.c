@@ -104,6 +104,57 @@ TEST(an_unsampled_process_makes_its_cgroup_a_lower_bound_only_if_it_missed)
 	}
 }
 
+static const struct victim *victim_called(const struct victims *victims, const char *comm)
+{
+	array_for_each(victim, &victims->list) {
+		if (streq((*victim)->owner.comm, comm))
+			return *victim;
+	}
+	fail_msg("no victim is called %s", comm);
+	return &victims->total;
+}
+
+/* They run all the time, so none has a control. Each has a fifth of the misses of the last. */
+static struct profile *steady_neighbours(const struct owner owners[3])
+{
+	static const uint64_t misses[] = { 100000, 20000, 4000 };
+	struct profile *profile = made_profile();
+
+	for (size_t victim = 0; victim < ARRAY_SIZE(misses); victim++) {
+		made_samples(profile, owners[victim], made_stack(profile, "main", STACK_COMPLETE),
+			     MADE_MISSES, misses[victim] / MADE_PERIOD);
+		for (size_t other = 0; other < ARRAY_SIZE(misses); other++) {
+			const struct contrast_key key = { owners[victim], owners[other],
+							  .event = MADE_MISSES,
+							  .by = CACHEBLAME_BY_PROCESS };
+			struct contrast *contrast = snapshot_contrast(profile->snapshot, key);
+
+			contrast->exposed = (struct activity){ (double)misses[victim], 1e9, 1e9 };
+			contrast->exposed_dose = (double)misses[other];
+		}
+	}
+	return profile;
+}
+
+TEST(without_a_control_the_suspect_is_the_thrasher_and_never_its_victim)
+{
+	const struct owner owners[] = { made_process(3, "thrasher", "/"),
+					made_process(2, "victim", "/"),
+					made_process(1, "bystander", "/") };
+	CLEANUP(profile_freep) struct profile *profile = steady_neighbours(owners);
+	CLEANUP(victims_free) struct victims victims = {};
+	const struct victim *thrasher, *victim, *bystander;
+
+	estimate(&victims, profile, CACHEBLAME_BY_PROCESS);
+	thrasher = victim_called(&victims, "thrasher");
+	victim = victim_called(&victims, "victim");
+	bystander = victim_called(&victims, "bystander");
+	assert_null(victim_main_evictor(thrasher));
+	assert_string_equal(victim_main_evictor(victim)->owner.comm, "thrasher");
+	assert_string_equal(victim_main_evictor(bystander)->owner.comm, "thrasher");
+	assert_true(evictor_compare(victim->evictors.at, thrasher->evictors.at) < 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -112,6 +163,8 @@ int main(void)
 			the_count_of_a_cgroup_scales_processes_that_have_none_of_their_own),
 		cmocka_unit_test(
 			an_unsampled_process_makes_its_cgroup_a_lower_bound_only_if_it_missed),
+		cmocka_unit_test(
+			without_a_control_the_suspect_is_the_thrasher_and_never_its_victim),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
