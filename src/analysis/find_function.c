@@ -4,8 +4,6 @@
 
 #include "analysis/finders.h"
 
-/* Below this share of all samples, a function is not the first thing to know. */
-#define LEAST_FUNCTION 0.20
 /* Below this share of a function's weight, the libraries that it calls are not worth a word. */
 #define LEAST_LIBRARIES 0.25
 #define NAME_LENGTH 200

@@ -5,7 +5,6 @@
 #include "analysis/findings.h"
 #include "base/append.h"
 
-#define LEAST_SAMPLES 100
 /* Below this share of all misses, a process is not the first thing to know of. */
 #define LEAST_PROCESS 0.01
 #define WHO_SIZE 224

@@ -5,6 +5,10 @@
 #include "analysis/hotspots.h"
 #include "analysis/wait_groups.h"
 
+#define LEAST_SAMPLES 100
+/* Below this share of all samples, a function is not the first thing to know. */
+#define LEAST_FUNCTION 0.20
+
 enum finding_kind {
 	FINDING_RELOAD,	  /* many of a victim's misses come after waking */
 	FINDING_PRESSURE, /* a neighbour may be or is behind its misses, whenever they come */

@@ -6,6 +6,8 @@
 
 /* A process that runs for less than this share of the busiest one's time is a helper. */
 #define LEAST_WORK 0.05
+/* Of all off-CPU time. Preemptions have many small sites, which would push every sleep aside. */
+#define LEAST_DELAY 0.01
 
 const char *const wait_reason_words[] = {
 	[REASON_CPU] = "a CPU",	      [REASON_DISK] = "the disk",   [REASON_LOCK] = "a lock",
@@ -131,11 +133,11 @@ static uint64_t busiest_ns(const struct snapshot *snapshot)
 	return most;
 }
 
-static bool is_idling(const struct weighted_stacks *waits, const struct site *site,
-		      enum wait_reason reason, double least_work_ns)
+static bool is_idling(const struct weighted_stacks *waits, const struct site_key *site,
+		      const struct stack_sum *sums, enum wait_reason reason, double least_work_ns)
 {
-	const struct usage *usage = dict_find(&waits->profile->snapshot->tasks, &site->key.owner);
-	const struct stack *stack = site->key.stack;
+	const struct usage *usage = dict_find(&waits->profile->snapshot->tasks, &site->owner);
+	const struct stack *stack = site->stack;
 
 	if (reason == REASON_CPU)
 		return false;
@@ -143,7 +145,7 @@ static bool is_idling(const struct weighted_stacks *waits, const struct site *si
 		return true;
 	if (reason != REASON_OTHER)
 		return false;
-	if (waits->primary != VALUE_OFF_CPU && site->sums[waits->primary].weight)
+	if (waits->primary != VALUE_OFF_CPU && sums[waits->primary].weight)
 		return false;
 	return stack->end == STACK_STILL_WAITING || !usage ||
 	       (double)usage->on_cpu_ns < least_work_ns;
@@ -204,11 +206,45 @@ int wait_groups_build(struct wait_groups *groups, const struct weighted_stacks *
 		if (diagnose(&found, &cache, &site.key))
 			return -ENOMEM;
 		if (site.key.owner.kind == CACHEBLAME_KIND_TASK &&
-		    !is_idling(waits, &site, found.reason, least_work_ns) &&
+		    !is_idling(waits, &site.key, site.sums, found.reason, least_work_ns) &&
 		    add_site(groups, waits, &site, found))
 			return -ENOMEM;
 	}
 	array_sort_with(&groups->list, compare_groups, (void *)waits);
+	return 0;
+}
+
+int wait_paths_order(struct paths *paths, const struct weighted_stacks *waits)
+{
+	CLEANUP(dict_free) struct sign_cache cache = {};
+	CLEANUP(array_free) ARRAY(struct path_sum) sleeps = {}, idle = {};
+	double least_work_ns = LEAST_WORK * (double)busiest_ns(waits->profile->snapshot);
+	double least_ns = LEAST_DELAY * (double)waits->values[VALUE_OFF_CPU].shown.weight;
+	struct path_sum *next = paths->list.at;
+
+	array_for_each(path, &paths->list) {
+		const struct site_key key = site_key_of(path->site);
+		struct diagnosis found;
+		int ret = diagnose(&found, &cache, &key);
+
+		if (ret)
+			return ret;
+		/* What overflowed may be any of the three. */
+		if (key.owner.kind == CACHEBLAME_KIND_TASK &&
+		    is_idling(waits, &key, path->sums, found.reason, least_work_ns))
+			ret = array_append(&idle, *path);
+		else if (found.reason == REASON_OTHER ||
+			 (double)path->sums[VALUE_OFF_CPU].weight < least_ns)
+			ret = array_append(&sleeps, *path);
+		else
+			*next++ = *path;
+		if (ret)
+			return -ENOMEM;
+	}
+	array_for_each(path, &sleeps)
+		*next++ = *path;
+	array_for_each(path, &idle)
+		*next++ = *path;
 	return 0;
 }
 

@@ -2,7 +2,7 @@
 /* Waits by what they were for, which tells those that delay work from those for lack of it. */
 #pragma once
 
-#include "analysis/weighted_stacks.h"
+#include "analysis/paths.h"
 
 #define WAIT_GROUP_FRAMES 3
 
@@ -42,6 +42,9 @@ struct wait_groups {
 /* Leaves out the sleeps of kernel threads, of idle helpers, and of threads that never woke. */
 int wait_groups_build(struct wait_groups *groups, const struct weighted_stacks *waits);
 void wait_groups_free(struct wait_groups *groups);
+
+/* Moves the notable waits that delay work to the front, and those of idle threads to the end. */
+int wait_paths_order(struct paths *paths, const struct weighted_stacks *waits);
 
 #define WAIT_PLACE_SIZE 512
 

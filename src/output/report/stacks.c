@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The stacks and off-cpu views: a row for each path. */
+#include "analysis/wait_groups.h"
 #include "base/append.h"
 #include "base/duration.h"
 #include "output/html/site_id.h"
@@ -167,9 +168,20 @@ static void print_causes(const struct report *report, const struct paths *paths)
 				"In all: %s. A sleep includes the wait for a CPU after it.", text);
 }
 
+/* Scripts rely on the order by time, and the page's tables say which column orders them. */
+static bool puts_delays_first(const struct report *report)
+{
+	return report->view == VIEW_OFF_CPU && report->sample_type.kind == SAMPLE_TYPE_OFF_CPU &&
+	       report_is_table(report) && !report->out->sort;
+}
+
 static void explain_waits(const struct report *report, bool has_reload)
 {
 	fputc('\n', report->out->file);
+	if (puts_delays_first(report))
+		print_paragraph(
+			report->out, "",
+			"Waits that delay work come first, and idle threads last; --sort off-cpu goes by time alone.");
 	print_paragraph(
 		report->out, "",
 		"Stacks read from the leaf outward; \"moved\" means that the task came back on another CPU. Short waits are sampled and weighted.");
@@ -189,6 +201,8 @@ int stacks_view(struct report *report)
 	int ret = report_weigh(report, &weighted) ?: paths_build(&paths, &weighted);
 	bool has_reload;
 
+	if (!ret && paths.list.len && puts_delays_first(report))
+		ret = wait_paths_order(&paths, &weighted);
 	if (ret)
 		return ret;
 	has_reload = weighted.of_waits && paths.list.len &&

@@ -34,6 +34,25 @@ static size_t findings_shown(const struct summary *summary)
 		   summary->report->verbose ? SIZE_MAX : BRIEF_FINDINGS);
 }
 
+/* It vouches only for what was measured. */
+static void print_no_findings(const struct summary *summary)
+{
+	const struct report *report = summary->report;
+	uint64_t samples = summary->on_cpu_stacks.samples;
+
+	if (!report->snapshot->has_waits)
+		print_paragraph(report->out, "",
+				"No function stands out. Waits and neighbours were not recorded.");
+	else if (report->profile->recording.mode == CACHEBLAME_MODE_OFF_CPU)
+		print_paragraph(report->out, "", "No wait or neighbour stands out.");
+	else
+		print_paragraph(report->out, "", "No function, wait or neighbour stands out.");
+	if (samples && (double)samples * LEAST_FUNCTION < LEAST_SAMPLES)
+		print_paragraph(report->out, "",
+				"Samples are few, and a function needs %d for a finding.",
+				LEAST_SAMPLES);
+}
+
 static void print_findings(const struct summary *summary)
 {
 	const struct output *out = summary->report->out;
@@ -52,7 +71,7 @@ static void print_findings(const struct summary *summary)
 		print_paragraph(out, "", "(and %zu more, with report -v)",
 				findings->list.len - shown);
 	if (!shown)
-		print_paragraph(out, "", "No function, wait or neighbour stands out.");
+		print_no_findings(summary);
 }
 
 /* The brief form has no titles, since the columns say as much. */

@@ -225,6 +225,44 @@ TEST(workers_that_delay_each_other_are_one_finding_and_no_neighbours)
 	assert_json(report, "findings.0.next", "\"Run fewer at once, or give them more CPUs.\"");
 }
 
+TEST(wait_sites_that_delay_work_lead_the_table_and_scripts_keep_the_order_by_time)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	CLEANUP(freep) char *text = NULL, *sorted = NULL;
+	CLEANUP(json_decrefp) json_t *report = NULL;
+
+	add_waits(profile, 2, "main helper", 900);
+	snapshot_task(profile->snapshot, app(2))->on_cpu_ns = NS_PER_MS;
+	add_waits(profile, 1, "main poll", 400);
+	add_waits(profile, 1, "main commit k:vfs_fsync", 200);
+	add_waits(profile, 1, "main trifle __lll_lock_wait", 1);
+	text = table_of(profile, VIEW_OFF_CPU);
+	sorted = written(profile, (struct report_request){ .view = VIEW_OFF_CPU },
+			 (struct output){ .sort = "off-cpu" });
+	report = json_of(profile, VIEW_OFF_CPU, 0);
+	assert_contains(text, "commit");
+	assert_true(strstr(text, "commit") < strstr(text, "poll"));
+	assert_true(strstr(text, "poll") < strstr(text, "trifle"));
+	assert_true(strstr(text, "trifle") < strstr(text, "helper"));
+	assert_contains(sorted, "helper");
+	assert_true(strstr(sorted, "helper") < strstr(sorted, "commit"));
+	assert_json(report, "rows.0.user", "[\"main\",\"helper\"]");
+}
+
+TEST(a_summary_without_findings_vouches_only_for_what_was_measured)
+{
+	CLEANUP(profile_freep) struct profile *profile = made_profile();
+	CLEANUP(freep) char *text = NULL;
+
+	profile->recording.mode = CACHEBLAME_MODE_ON_CPU;
+	profile->snapshot->has_waits = false;
+	made_samples(profile, app(1), made_stack(profile, "main lookup", STACK_COMPLETE),
+		     MADE_MISSES, 50);
+	text = table_of(profile, VIEW_SUMMARY);
+	assert_contains(text, "Waits and neighbours were not recorded.");
+	assert_contains(text, "a function needs 100 for a finding");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -241,6 +279,9 @@ int main(void)
 		cmocka_unit_test(workers_get_rows_only_if_one_stands_out),
 		cmocka_unit_test(a_thread_that_waits_for_work_is_no_finding),
 		cmocka_unit_test(workers_that_delay_each_other_are_one_finding_and_no_neighbours),
+		cmocka_unit_test(
+			wait_sites_that_delay_work_lead_the_table_and_scripts_keep_the_order_by_time),
+		cmocka_unit_test(a_summary_without_findings_vouches_only_for_what_was_measured),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
