@@ -141,7 +141,7 @@ void print_losses(const struct output *out, const struct snapshot *snapshot)
 		const char *lead, *one, *several, *effect;
 	} words[LOSS_KINDS] = {
 		[LOSS_TASKS] = { "there was no room for", "run of a task", "runs of tasks",
-				 "which the [overflow] row holds instead; raise --max-tasks" },
+				 "whose counts are in [overflow] and whose waits are missing; raise --max-tasks" },
 		[LOSS_SAMPLES] = { "there was no room for", "sample", "samples",
 				   "which the [overflow] row holds instead; raise --max-stacks" },
 		[LOSS_WAITS] = { "there was no room for", "wait", "waits",

@@ -8,7 +8,7 @@ from tests.support.bench import FAULTS, SAMPLES, database, touch
 from tests.support.browser import has_browser
 from tests.support.cgroups import private_cgroup
 from tests.support.page import CONTRASTS, DATA_STORY, STORY, PageTest
-from tests.support.tool import ROOT, needs_root, workload
+from tests.support.tool import ROOT, has_pmu, needs_root, workload
 
 WEB = "/services/web.service"
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -35,6 +35,13 @@ class Page(PageTest):
         self.open("diff", "--function", "^touch", "cacheblame.pb.gz", "cacheblame.pb.gz")
         self.assertEqual(self.row("fields", "FIELD", "struct page_pair.second")["NEW"], "100")
         self.assertIn("touch", [row["FUNCTION"] for row in self.rows("lines")])
+
+    @needs_root
+    def test_it_is_said_once_that_page_faults_stand_in(self):
+        self.tool("record", "--", workload("faults"), "touch", 100)
+        self.open("report")
+        said = " ".join(self.browser.texts(".warnings")).lower()
+        self.assertEqual(said.count("page faults"), 0 if has_pmu() else 1)
 
     def test_objects_and_contended_lines_have_sections_and_their_findings_lead(self):
         self.open("report", DATA_STORY)

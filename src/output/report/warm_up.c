@@ -88,10 +88,21 @@ static struct cell age_samples(const struct cell_source *source)
 	return cell_count(curve_of(source)->samples[process_of(source)->age]);
 }
 
+/* A clock's rate is a time for people, and stays a real number for scripts. */
+static struct cell per_millisecond(const struct report *report, double per_ns)
+{
+	struct cell rate = cell_number(per_ns * NS_PER_MS);
+
+	if (rate.type == CELL_NUMBER && report_is_table(report) &&
+	    report->snapshot->events[report->sample_type.event].nanoseconds)
+		return cell_time(whole_number(rate.real));
+	return rate;
+}
+
 static struct cell age_rate(const struct cell_source *source)
 {
-	return cell_number((double)age_misses(source).integer / (double)age_time(source).integer *
-			   NS_PER_MS);
+	return per_millisecond(source->context, (double)age_misses(source).integer /
+							(double)age_time(source).integer);
 }
 
 static bool is_warm(const struct warm_up *process)
@@ -140,7 +151,7 @@ static void add_age_columns(struct table *table, const char *event)
 static struct table curve_table(const struct report *report, const struct warm_up *process,
 				struct warm_up ages[AGE_BUCKETS])
 {
-	struct table table = { .indent = 6 };
+	struct table table = { .context = report, .indent = 6 };
 
 	add_age_columns(&table, report->snapshot->events[report->sample_type.event].name);
 	for (int age = 0; age < AGE_BUCKETS; age++) {
@@ -198,7 +209,8 @@ static struct cell warm_misses(const struct cell_source *source)
 {
 	if (!has_warm_rate(source->row))
 		return cell_absent();
-	return cell_number(process_of(source)->victim->warm_rate.misses_per_ns * NS_PER_MS);
+	return per_millisecond(source->context,
+			       process_of(source)->victim->warm_rate.misses_per_ns);
 }
 
 static void add_process(struct warm_ups *warm_ups, const struct report *report,
@@ -272,5 +284,5 @@ int warm_up_view(struct report *report)
 		     event);
 	return report_write_table(
 		report, &table,
-		"The ages marked warm give the warm rate. What the younger ages have above it is refill or new work. " RELOAD_MARKS);
+		"The ages marked warm give the warm rate, which in short slices is raised to allow for their quiet ends. What the younger ages have above it is refill or new work. " RELOAD_MARKS);
 }

@@ -352,6 +352,21 @@ TEST(the_reload_of_a_clock_is_a_time_in_every_view)
 	}
 }
 
+TEST(the_warm_up_of_a_clock_is_a_time_for_people_and_a_number_for_scripts)
+{
+	CLEANUP(profile_freep) struct profile *story = made_story();
+	CLEANUP(json_decrefp) json_t *before = json_of(story, VIEW_WARM_UP, 0), *after = NULL;
+	CLEANUP(freep) char *table = NULL;
+
+	story->snapshot->events[MADE_MISSES].nanoseconds = true;
+	table = table_of(story, VIEW_WARM_UP);
+	after = json_of(story, VIEW_WARM_UP, 0);
+	/* MADE_STEADY in a slice of 2.1 ms. */
+	assert_matches(table, "web .* 61 ns ");
+	assert_matches(table, " 61 ns +#+ warm$");
+	assert_true(json_equal(json_object_get(before, "rows"), json_object_get(after, "rows")));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -372,6 +387,8 @@ int main(void)
 		cmocka_unit_test(wait_sites_that_part_far_from_the_leaf_show_where),
 		cmocka_unit_test(the_reload_of_a_clock_is_a_time_in_every_view),
 		cmocka_unit_test(the_sum_of_the_waits_names_only_the_causes_that_there_were),
+		cmocka_unit_test(
+			the_warm_up_of_a_clock_is_a_time_for_people_and_a_number_for_scripts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

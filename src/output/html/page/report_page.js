@@ -44,6 +44,8 @@ export function showReport(page) {
   };
   const isBlame = ({ name }) => name === "evictors";
   const views = readBlock("views").sort((a, b) => isBlame(b) - isBlame(a));
+  // The notice has said that page faults stand in.
+  const isNews = ({ code }) => code !== "no-pmu";
   const tile = ({ label, value, detail }) => ({
     label,
     value: typeset(value),
@@ -59,7 +61,7 @@ export function showReport(page) {
       callouts("warnings", summary.notice ? [{ message: summary.notice }] : []),
       callouts("findings", summary.findings),
       tiles(readBlock("tiles").map(tile)),
-      callouts("warnings", summary.warnings),
+      callouts("warnings", summary.warnings.filter(isNews)),
     ],
     sections: [
       section("flame-graph", "Flame graph", report.flame.content),
