@@ -191,7 +191,7 @@ static void say_data_remedy(char *text, enum finding_kind kind, const char *path
 		say(text, "%s The layout: ",
 		    kind == FINDING_SCATTERED
 			    ? "Put them side by side, or into an array of their own."
-			    : "Move the cold members elsewhere, so that each line holds the hot ones of several objects.");
+			    : "Move the rarely used members elsewhere, so that a line holds several objects. One that is used just after a hot one, on its line, shows no misses and should stay.");
 		say_view(text, path, "fields");
 	} else {
 		say(text, "%s Every thread's part: ",
