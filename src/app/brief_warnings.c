@@ -11,6 +11,7 @@ static const struct short_form {
 	const char *until; /* where a message is cut instead, to keep its names and figures */
 } forms[] = {
 	{ "addresses-overflow", .words = "some samples lost their data address, for lack of room" },
+	{ "addresses-shed", .until = "; those" },
 	{ "allocations-lost",
 	  .words = "some memory may get an earlier name, and its reuse pass for sharing" },
 	{ "callers-skidded",

@@ -219,8 +219,15 @@ static int warn_of_losses(const struct data_builder *builder, struct snapshot *s
 {
 	for (size_t event = 0; event < snapshot->nr_events; event++) {
 		double samples = (double)snapshot->sampling[event].samples;
-		double unknown = samples - (double)builder->placed[event];
+		uint64_t shed = builder->data->shed[event];
+		double unknown = samples - (double)(builder->placed[event] + shed);
 
+		if (shed &&
+		    warnings_add(
+			    &snapshot->warnings, "addresses-shed",
+			    "%.3g%% of the samples of %s lost their object near a limit, so objects' weights are too low and a shared line may be missed or misjudged; those samples are under [no address] (try: a higher limit, or a longer `period`)",
+			    100 * (double)shed / samples, snapshot->events[event].name))
+			return -ENOMEM;
 		if (snapshot->events[event].addresses && !snapshot->lost[LOSS_ADDRESSES] &&
 		    unknown > NOTABLE_UNKNOWN * samples && unknown > FEW_UNKNOWN &&
 		    warnings_add(

@@ -191,8 +191,12 @@ size_t data_recorder_bytes(const struct data_recorder *data)
 
 void data_recorder_remove(struct data_recorder *data, struct access_sum *sum)
 {
-	if (data->nr_addresses && has_address(dict_key(&data->accesses, sum)))
+	const struct access_key *key = dict_key(&data->accesses, sum);
+
+	if (data->nr_addresses && has_address(key))
 		data->nr_addresses--;
+	if (key->object->key->class)
+		data->shed[key->event] += sum->sum.samples;
 	dict_remove(&data->accesses, sum);
 }
 
@@ -263,24 +267,26 @@ static int find_shapes(struct data_recorder *data)
 /* Keeps the addresses of the lines that at least this many loads found modified. */
 static int fold_below(struct data_recorder *data, uint64_t least)
 {
-	CLEANUP(dict_free) struct access_sums before = data->accesses;
+	CLEANUP(dict_free) struct access_sums folded = {};
+	size_t nr_before = data->nr_addresses;
 
 	dict_for_each(loads, &data->contended) {
 		if (*loads < least)
 			dict_remove(&data->contended, loads);
 	}
-	data->accesses = (struct access_sums){};
 	data->nr_addresses = 0;
-	dict_for_each_entry(original, sum, &before) {
+	dict_for_each_entry(original, sum, &data->accesses) {
 		struct access_key key = *original;
 		struct line_key line = line_of(&key);
 
 		if (!dict_find(&data->contended, &line))
 			forget_address(&key);
-		if ((key.memory || sum->sum.samples) &&
-		    add_access(data, &data->accesses, &key, sum))
+		if ((key.memory || sum->sum.samples) && add_access(data, &folded, &key, sum)) {
+			data->nr_addresses = nr_before;
 			return -ENOMEM;
+		}
 	}
+	SWAP(data->accesses, folded);
 	return 0;
 }
 

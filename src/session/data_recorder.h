@@ -90,7 +90,8 @@ struct data_recorder {
 	bool sees_contention;
 	size_t address_limit; /* of the sums that are not folded */
 	size_t nr_addresses;
-	size_t nr_footprints; /* entries of every object's `mappings` and `granules` */
+	size_t nr_footprints;	    /* entries of every object's `mappings` and `granules` */
+	uint64_t shed[EVENT_LIMIT]; /* samples that had an object, and lost it near a limit */
 	bool lost_lines;
 	bool lost_mappings;
 	bool lost_makers; /* some anonymous mappings came without their stacks */
@@ -111,6 +112,7 @@ void data_recorder_free(struct data_recorder *data);
 
 /* About how much memory it takes, of what can grow without end. */
 size_t data_recorder_bytes(const struct data_recorder *data);
+/* For a sum whose samples are kept elsewhere, without their object. */
 void data_recorder_remove(struct data_recorder *data, struct access_sum *sum);
 /* Forgets the objects that have no sums left. */
 void data_recorder_sweep(struct data_recorder *data);
@@ -118,5 +120,5 @@ void data_recorder_sweep(struct data_recorder *data);
 /* These fail only for lack of memory. */
 int data_recorder_add(struct data_recorder *data, const struct trace_key *site,
 		      const struct aggregate *agg);
-/* Forgets the addresses that are not on a contended line. */
+/* Forgets the addresses that are not on a contended line. A failure loses no weight. */
 int data_recorder_fold(struct data_recorder *data);

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Near a limit on memory, a recording gives up detail, says so, and keeps its totals."""
 
+import json
 import os
 
 from tests.support.stacks import EVERY_FAULT, StackTest
-from tests.support.tool import count, needs_root, rows_where, total, warning_codes, workload
+from tests.support.tool import BUILD, count, needs_root, rows_where, total, warning_codes, workload
 
 EVENT = "page-faults"
 SHEDDING = {"stacks-shed", "processes-folded", "processes-overflow"}
@@ -50,6 +51,26 @@ class Shedding(StackTest):
         self.assertFaults(stacks, "plain", "fault_here", count=500)
         self.assertLess(len(stacks.rows), 0.6 * STACKS)
         self.assertGreater(sum(stacks.through(SHED, "fault_here").values()), 0.4 * STACKS)
+
+    def test_a_profile_that_is_too_large_for_a_file_is_shed_until_it_fits(self):
+        tool = (BUILD / "tests/live/small_files_tool", "record", "--format", "json")
+        scenes = (workload("stacks-fp"), "plain", 500, "forest", STACKS)
+        recorder = self.spawn(*tool, *EVERY_FAULT, "--unwind", "fp", "--", *scenes)
+        summary = json.loads(self.finish(recorder).stdout)
+        self.assertIn("(the size of a file)", self.warning(summary, "stacks-shed"))
+        self.assertWhole(summary, STACKS + 500)
+        stacks = self.stacks()
+        self.assertFaults(stacks, "plain", "fault_here", count=500)
+        self.assertLessEqual(len(stacks.rows), 2000)
+
+    def test_samples_that_lost_their_object_are_not_said_to_have_had_none(self):
+        summary = self.summary("forest", STACKS, "--data", *EVERY_FAULT, *TIGHT)
+        self.assertNotIn("objects-unknown", warning_codes(summary))
+        said = float(self.warning(summary, "addresses-shed").partition("%")[0])
+        rows, exact = self.report("data")["rows"], total(summary, EVENT)
+        self.assertBetween(exact, count(rows, EVENT), count(rows, EVENT))
+        unplaced = sum(row["counts"][EVENT] for row in rows if row["object"] == "[no address]")
+        self.assertAlmostEqual(said, 100 * unplaced / exact, delta=1)
 
     def test_processes_that_have_ended_share_the_row_of_their_name(self):
         summary = self.summary("children", CHILDREN, *EVERY_FAULT, *TIGHT)

@@ -27,4 +27,4 @@ $(SANITIZED)/cacheblame: $(SANITIZED)/src/cli/main.o $(SANITIZED)/internal.a
 
 $(SANITIZED_TESTS): %: %.o $(SANITIZED)/unit-support.a $(SANITIZED)/internal.a
 	$(call step,LD)
-	$(Q)$(LINK_SANITIZED) $^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
+	$(Q)$(LINK_SANITIZED) $(WRAP) $^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@

@@ -48,7 +48,9 @@ $(BUILD)/unit-support.a: $(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o)
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/unit-support.a $(BUILD)/internal.a
 	$(call step,LD)
-	$(Q)$(CC) $(LDFLAGS) $^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
+	$(Q)$(CC) $(LDFLAGS) $(WRAP) $^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
+
+%/tests/unit/session/test_data_recorder: WRAP := -Wl,--wrap=dict_insert
 
 # The tool with a made-up profile in place of what it measures.
 STAGED_TOOL := $(BUILD)/tests/live/staged_tool
@@ -59,6 +61,13 @@ $(STAGED_TOOL): $(addprefix $(BUILD)/,obj/tests/live/staged_tool.o obj/src/cli/m
 	$(call step,LD)
 	$(Q)$(CC) $(LDFLAGS) -Wl,--wrap=main,--wrap=session_profile,--wrap=session_snapshot_model \
 		$^ -Wl,--as-needed -lcmocka $(APP_LIBS) -o $@
+
+# The tool with files that hold few stacks.
+test-programs: $(BUILD)/tests/live/small_files_tool
+
+$(BUILD)/tests/live/small_files_tool: $(addprefix $(BUILD)/,obj/tests/live/small_files_tool.o obj/src/cli/main.o internal.a)
+	$(call step,LD)
+	$(Q)$(CC) $(LDFLAGS) -Wl,--wrap=message_pack $^ -Wl,--as-needed $(APP_LIBS) -o $@
 
 # Resolves the instructions of a program without running it.
 test-programs: $(BUILD)/tests/live/show_fields
