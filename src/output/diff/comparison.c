@@ -93,6 +93,12 @@ static int open_side(struct comparison *comparison, enum side side, const char *
 		return ret;
 	must_succeed(weighted_stacks_open(&one->stacks, profile, one->sample_type));
 	add_stack_caveats(&one->caveats, &one->stacks);
+	/* The noise goes by a row's mean period, but its heaviest samples make most of it. */
+	if (warnings_have(&one->snapshot->warnings, "sampling-slowed") &&
+	    one->sample_type.kind != SAMPLE_TYPE_RELOAD)
+		must_warn(
+			&one->caveats, "noise-understated",
+			"samples differ in weight, so a sampled change may be marked although it is noise; a fixed period (-c) avoids that");
 	must_succeed(paths_build(&one->paths, &one->stacks));
 	return 0;
 }

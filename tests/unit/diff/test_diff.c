@@ -239,6 +239,17 @@ TEST(noise_alone_does_not_trip_the_limit_and_that_is_said)
 	assert_true(warnings_have(&trial.outcome.warnings, "limit-in-noise"));
 }
 
+TEST(the_noise_of_a_profile_whose_sampling_was_slowed_comes_with_a_warning)
+{
+	CLEANUP(trial_free) struct trial trial = { .old = web(900, 900), .new = web(900, 900) };
+
+	compared(&trial, (struct diff_request){});
+	assert_false(warnings_have(&trial.outcome.warnings, "noise-understated"));
+	warnings_add(&trial.old->snapshot->warnings, "sampling-slowed", "fewer were taken");
+	compared(&trial, (struct diff_request){});
+	assert_true(warnings_have(&trial.outcome.warnings, "noise-understated"));
+}
+
 /* Each event is sampled with a chance of 1 in `period`. */
 static struct stack_sum drawn(uint64_t *seed, uint64_t events, uint64_t period)
 {
@@ -386,6 +397,8 @@ int main(void)
 		cmocka_unit_test(the_limit_is_on_growth_of_the_total),
 		cmocka_unit_test(the_normalised_limit_is_on_the_points_that_a_row_gained),
 		cmocka_unit_test(noise_alone_does_not_trip_the_limit_and_that_is_said),
+		cmocka_unit_test(
+			the_noise_of_a_profile_whose_sampling_was_slowed_comes_with_a_warning),
 		cmocka_unit_test(
 			samples_of_the_same_work_are_noise_at_any_periods_and_a_third_more_is_not),
 		cmocka_unit_test(unknown_reload_is_absent_and_reload_is_never_judged),
