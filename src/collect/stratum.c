@@ -173,6 +173,40 @@ static int complete_overflow_and_idle(struct row_sums *sums, const struct stratu
 	return 0;
 }
 
+static double estimate_of(const struct event_sum *sum)
+{
+	return sum->estimate + rate_of(&sum->seen) * sum->unrated_ns;
+}
+
+/* Only the threads' estimates allow for what the programs slowed down, so the CPUs share those. */
+static void share_estimates(const struct row_sums *sums, bool idle, size_t event)
+{
+	double estimate = 0, unrated_ns = 0, seen = 0, cpus_ns = 0;
+
+	dict_for_each(sum, sums) {
+		const struct event_sum *own = &sum->events[event];
+
+		if ((sum->kind == CACHEBLAME_KIND_IDLE) != idle)
+			continue;
+		if (sum->of_cpu) {
+			seen += (double)own->seen.raw;
+			cpus_ns += sum->whole.on_cpu_ns;
+		} else if (own->seen.covered_ns) {
+			estimate += estimate_of(own);
+		} else {
+			unrated_ns += own->unrated_ns;
+		}
+	}
+	dict_for_each(sum, sums) {
+		struct event_sum *own = &sum->events[event];
+
+		if (!sum->of_cpu || (sum->kind == CACHEBLAME_KIND_IDLE) != idle)
+			continue;
+		own->estimate = estimate * (double)own->seen.raw / fmax(seen, 1);
+		own->unrated_ns = unrated_ns * sum->whole.on_cpu_ns / fmax(cpus_ns, 1);
+	}
+}
+
 /* The CPUs share the tasks' time as they did in the windows, or equally if those saw none. */
 static void complete_cpus(const struct row_sums *sums, bool idle, size_t nr_events)
 {
@@ -199,6 +233,8 @@ static void complete_cpus(const struct row_sums *sums, bool idle, size_t nr_even
 					     whole.switches * of_switches },
 			     nr_events);
 	}
+	for (size_t i = 0; i < nr_events; i++)
+		share_estimates(sums, idle, i);
 }
 
 /* A row that no window saw is left to scaling.c, like one that multiplexing missed. */
@@ -211,7 +247,7 @@ static void fill_count(struct count *count, const struct event_sum *sum, uint64_
 		count->slowed_ns += whole_number(sum->unrated_ns - (double)unseen_ns);
 		return;
 	}
-	count->filled += whole_number(sum->estimate + rate_of(&sum->seen) * sum->unrated_ns);
+	count->filled += whole_number(estimate_of(sum));
 	count->filled_ns += unseen_ns;
 }
 

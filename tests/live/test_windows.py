@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tests.support.faults import CPUS, EVENT, FAULTS, has_ended, read_numbers, resume, script
+from tests.support.screen import FAST, ScreenTest
 from tests.support.server import ServerTest
 from tests.support.tool import needs_root, rows_where, wait_until, warning_codes
 
@@ -109,6 +110,19 @@ class Marks(WindowsTest):
         self.assertGreater(page.sum("on_cpu_seconds_total"), 0.029)
         self.assertGreater(page.sum("uncovered_seconds_total"), 0)
         self.assertEqual(server.get("/healthz").status, 200)
+
+
+class LiveView(WindowsTest, ScreenTest):
+    def test_top_marks_its_figures_and_still_samples_a_row(self):
+        pid = self.steady("busy", 200)
+        window = self.show("top", *FAST, *NOTHING, "-p", pid, size=(140, 24))
+        marked = (r"warnings? \(w\)", r"^>.* busy .* ~[\d.]+% +~[\d.]+% ")
+        window.wait(*marked, without="/s exact")
+        window.press("Enter")
+        window.wait(r"^>.* fresh_pages_touch ")
+        self.back("Processes", *marked)
+        window.press("q")
+        self.assertRestored()
 
 
 class Control(WindowsTest):

@@ -350,7 +350,7 @@ int windows_warn(struct collector *collector)
 	if (!ret && collector->programs.config.reload_samplers)
 		ret = warnings_add(
 			&pending->warnings, "blame-in-windows",
-			"a wait that began between two windows is not seen, so reload is a lower bound; and windows are too short to compare neighbours in, so they give no evidence. For both, raise `max_overhead`");
+			"a wait that began between two windows is not seen, so reload is a lower bound and its delay is put down to [overflow]; and windows are too short to compare neighbours in, so they give no evidence. For both, raise `max_overhead`");
 	for (size_t i = 0; !ret && pending->whole_machine && i < collector->counters->nr_counters;
 	     i++)
 		ret = check_total(collector, i);

@@ -19,10 +19,9 @@ struct thread {
 };
 
 /* Its cycles rise each nanosecond, and it is alive for all of the second. */
-static struct usage *stage(struct snapshot *snapshot, struct stratum *stratum, int pid,
-			   struct thread thread)
+static struct usage *stage_row(struct usage *row, bool of_cpu, struct stratum *stratum,
+			       struct thread thread)
 {
-	struct usage *row = snapshot_task(snapshot, staged_process(pid, "work", "/"));
 	struct usage *seen = calloc(1, usage_size(STAGED_EVENTS));
 
 	assert_non_null(seen);
@@ -35,10 +34,17 @@ static struct usage *stage(struct snapshot *snapshot, struct stratum *stratum, i
 		(struct count){ .raw = thread.seen_ns, .covered_ns = thread.seen_ns };
 	usage_add(row, seen, STAGED_EVENTS);
 	assert_int_equal(
-		stratum_add(stratum, (struct stratum_part){ row, seen, CACHEBLAME_KIND_TASK, false,
+		stratum_add(stratum, (struct stratum_part){ row, seen, CACHEBLAME_KIND_TASK, of_cpu,
 							    thread.kernel }),
 		0);
 	return row;
+}
+
+static struct usage *stage(struct snapshot *snapshot, struct stratum *stratum, int pid,
+			   struct thread thread)
+{
+	return stage_row(snapshot_task(snapshot, staged_process(pid, "work", "/")), false, stratum,
+			 thread);
 }
 
 static uint64_t misses_of(const struct snapshot *snapshot, const struct usage *row)
@@ -80,6 +86,29 @@ TEST(a_thread_that_the_programs_slow_down_is_scaled_by_its_work_and_its_sibling_
 	assert_int_equal(stratum_close(&stratum, &tenth, snapshot), 0);
 	assert_int_equal(misses_of(snapshot, row), 7 * 95000 + 500000);
 	assert_int_equal(usage_figure(snapshot, row, STAGED_CYCLES).value, 2000 * MS);
+}
+
+TEST(the_cpus_add_up_to_the_threads_although_those_were_slowed_down)
+{
+	CLEANUP(snapshot_freep) struct snapshot *snapshot = staged_snapshot();
+	struct owner owner = owner_of_kind(CACHEBLAME_KIND_TASK);
+	struct stratum stratum = {};
+	struct usage *cpus[2];
+
+	/* A slice takes 10 us, or 20 in a window, and has 7 misses. One in five is on CPU 0. */
+	stage(snapshot, &stratum, 1,
+	      (struct thread){ 100 * MS, 5000, 35000, { 1000 * MS, 0, 95000 } });
+	for (owner.cpu = 0; owner.cpu < 2; owner.cpu++) {
+		uint64_t fifths = owner.cpu ? 4 : 1;
+
+		cpus[owner.cpu] = stage_row(snapshot_cpu(snapshot, owner), true, &stratum,
+					    (struct thread){ .seen_ns = fifths * 20 * MS,
+							     .seen_switches = fifths * 1000,
+							     .misses = fifths * 7000 });
+	}
+	assert_int_equal(stratum_close(&stratum, &tenth, snapshot), 0);
+	assert_int_equal(misses_of(snapshot, cpus[0]), 7 * 95000 / 5);
+	assert_int_equal(misses_of(snapshot, cpus[1]), 7 * 95000 * 4 / 5);
 }
 
 TEST(a_storm_weighs_as_much_as_the_calm_that_was_counted_whole)
@@ -149,6 +178,7 @@ int main(void)
 		cmocka_unit_test(times_are_the_schedulers_and_idle_has_the_rest),
 		cmocka_unit_test(
 			a_thread_that_the_programs_slow_down_is_scaled_by_its_work_and_its_sibling_by_its_time),
+		cmocka_unit_test(the_cpus_add_up_to_the_threads_although_those_were_slowed_down),
 		cmocka_unit_test(a_storm_weighs_as_much_as_the_calm_that_was_counted_whole),
 		cmocka_unit_test(
 			a_stratum_without_a_window_is_scaled_as_if_the_programs_had_slowed_it_too),
