@@ -16,7 +16,8 @@ CROWD_CGROUPS = 1000
 CROWD_THREADS = 10
 
 STAT = "stat --by thread"
-RECORD = "record -G"
+RECORD = "record -G --unwind fp"
+RECORD_CGROUP = "record -G (dwarf)"
 RECORD_DWARF = "record -p (dwarf)"
 PERF_CGROUPS = "perf stat -a --for-each-cgroup"
 PERF_STACKS = "perf record -g -c 1 -e context-switches"
@@ -59,7 +60,8 @@ def contenders(bench: Bench, pair: Process) -> dict[str, Command]:
     return {
         STAT: [*stat, "-a", "--by", "thread", *cat],
         "stat --off-cpu": [*stat, "-a", "--off-cpu", *cat],
-        RECORD: [*record, *output, "-G", bench.cgroup / "pair", *cat],
+        RECORD: [*record, *output, "-G", bench.cgroup / "pair", "--unwind", "fp", *cat],
+        RECORD_CGROUP: [*record, *output, "-G", bench.cgroup / "pair", *cat],
         RECORD_DWARF: [*record, *output, "-p", pids, *cat],
         PERF_CGROUPS: [perf, "stat", "-a", *events, *each_cgroup, *cat],
         f"{PERF_CGROUPS} --bpf-counters": [
@@ -126,6 +128,8 @@ def run(bench: Bench) -> None:
         (STAT, PERF_CGROUPS, 0.45),
         (RECORD, PERF_STACKS, 0.2),
         (RECORD, PERF_OFF_CPU, 0.7),
+        (RECORD_CGROUP, PERF_STACKS, 0.2),
+        (RECORD_CGROUP, PERF_OFF_CPU, 0.7),
         (RECORD_DWARF, PERF_STACKS, 0.2),
         (RECORD_DWARF, PERF_OFF_CPU, 0.7),
         (STAT + CROWDED, STAT, 1.2),
