@@ -70,7 +70,7 @@ void kernel_unload(struct kernel *kernel)
 {
 	symbol_table_free(&kernel->modules);
 	symbol_table_free(&kernel->symbols);
-	range_index_free(&kernel->outdated);
+	symbol_table_free(&kernel->outdated);
 	kernel->loaded = kernel->inherited = false;
 }
 
@@ -82,7 +82,7 @@ void kernel_inherit(struct kernel *kernel, struct kernel *from)
 	SWAP(kernel->modules, from->modules);
 	SWAP(kernel->symbols, from->symbols);
 	SWAP(kernel->outdated, from->outdated);
-	range_index_seal(&kernel->outdated);
+	range_index_seal(&kernel->outdated.index);
 	memcpy(kernel->build_id, from->build_id, sizeof(kernel->build_id));
 	kernel->loaded = kernel->inherited = true;
 	kernel->trouble = 0;
@@ -91,10 +91,12 @@ void kernel_inherit(struct kernel *kernel, struct kernel *from)
 
 int kernel_note_outdated(struct kernel *kernel, const struct mapped_range *range)
 {
-	if (kernel->outdated.ranges.len >= GENERATED_LIMIT)
+	if (kernel->outdated.index.ranges.len >= GENERATED_LIMIT)
 		return -EFBIG;
-	return range_index_add(&kernel->outdated,
-			       (struct range){ .start = range->start, .end = range->end });
+	kernel->outdated.byte_limit = SYMBOL_BYTES_LIMIT;
+	return symbol_table_add(&kernel->outdated,
+				(struct range){ .start = range->start, .end = range->end },
+				range->path, strlen(range->path));
 }
 
 void kernel_free(struct kernel *kernel)
@@ -330,6 +332,13 @@ static struct kernel_name module_name(struct kernel *kernel, const struct range 
 				     ordinal_at(kernel, address) };
 }
 
+static struct kernel_name generated_name(const char *name)
+{
+	return (struct kernel_name){ name,
+				     name && after_prefix(name, "bpf_") ? "[bpf]" : "[kernel]", "",
+				     0 };
+}
+
 struct kernel_name kernel_name(struct kernel *kernel, uint64_t address)
 {
 	const struct range *symbol;
@@ -338,15 +347,16 @@ struct kernel_name kernel_name(struct kernel *kernel, uint64_t address)
 	need_symbols(kernel);
 	if (kernel->generated_changed)
 		index_generated(kernel);
-	if (symbol_table_find(&kernel->generated_names, address)) {
-		const char *name = only_name_at(&kernel->generated_names, address);
+	if (symbol_table_find(&kernel->generated_names, address))
+		return generated_name(only_name_at(&kernel->generated_names, address));
+	if (symbol_table_find(&kernel->outdated, address)) {
+		const char *name = only_name_at(&kernel->outdated, address);
 
-		return (struct kernel_name){
-			name, name && after_prefix(name, "bpf_") ? "[bpf]" : "[kernel]", "", 0
-		};
-	}
-	if (range_index_find(&kernel->outdated, address))
+		if (name)
+			return generated_name(name);
+		/* Notices have no order, so only the kernel can tell which one stayed. */
 		kernel_load(kernel);
+	}
 	symbol = range_index_find(&kernel->symbols.index, address);
 	origin = symbol ? symbol->rank % ORIGINS : ORIGIN_IMAGE;
 	if (origin == ORIGIN_MODULE)

@@ -59,31 +59,38 @@ TEST(a_bpf_program_keeps_its_name_unless_another_took_its_memory)
 	assert_name(&kernel, 0xffffffffc0100190, "", "[kernel]");
 }
 
-static void inherit(struct kernel *kernel, const char *root, const struct mapped_range *outdated)
+static void inherit(struct kernel *kernel, const char *root)
 {
+	static const struct mapped_range outdated[] = {
+		{ .start = 0xffffffffc0100000, .end = 0xffffffffc0100100, .path = "bpf_prog_old" },
+		{ .start = 0xffffffffc0100000, .end = 0xffffffffc0100100, .path = "bpf_prog_new" },
+		{ .start = 0xffffffffc0100200,
+		  .end = 0xffffffffc0100300,
+		  .path = "bpf_prog_added" },
+	};
 	CLEANUP(kernel_free) struct kernel earlier;
 
 	start(&earlier);
 	kernel_load(&earlier);
-	assert_int_equal(kernel_note_outdated(&earlier, outdated), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(outdated); i++)
+		assert_int_equal(kernel_note_outdated(&earlier, &outdated[i]), 0);
 	kernel_init(kernel, root);
 	kernel_inherit(kernel, &earlier);
 }
 
 TEST(inherited_symbols_serve_until_their_code_or_the_modules_prove_changed)
 {
-	const struct mapped_range replaced = { .start = 0xffffffffc0100000,
-					       .end = 0xffffffffc0100100 };
 	CLEANUP(kernel_free) struct kernel same_modules;
 	CLEANUP(kernel_free) struct kernel other_modules;
 
-	inherit(&same_modules, FIXTURES "later", &replaced);
+	inherit(&same_modules, FIXTURES "later");
 	assert_name(&same_modules, 0xffffffffc0000fff, "kept_read", "[kept]");
 	same_modules.root = FIXTURES "hidden";
+	assert_name(&same_modules, 0xffffffffc0100210, "bpf_prog_added", "[bpf]");
 	assert_name(&same_modules, 0xffffffff81000110, "schedule", "[kernel]");
 	assert_name(&same_modules, 0xffffffffc0100010, "", "[kernel]");
 
-	inherit(&other_modules, FIXTURES "first", &replaced);
+	inherit(&other_modules, FIXTURES "first");
 	assert_name(&other_modules, 0xffffffffc0010008, "", "[kernel]");
 	assert_int_equal(other_modules.trouble, -ENOENT);
 }
