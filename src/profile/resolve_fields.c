@@ -15,16 +15,25 @@ struct sampled_code {
 struct field_pass {
 	struct profile *profile;
 	bool from_pmu;
+	bool keeps_resolvers;
 	DICT(const struct location *, unsigned int) uses; /* a bit for each that is wanted */
 	ARRAY(struct sampled_code) code;
 	struct field_resolver *resolver;
 	DICT(const struct data_layout *, const struct data_layout *) copies; /* of its layouts */
 };
 
+static void leave_file(struct field_pass *pass)
+{
+	if (pass->keeps_resolvers)
+		field_resolver_suspend(take(pass->resolver));
+	else
+		field_resolver_free(take(pass->resolver));
+	dict_free(&pass->copies);
+}
+
 static void field_pass_free(struct field_pass *pass)
 {
-	field_resolver_free(pass->resolver);
-	dict_free(&pass->copies);
+	leave_file(pass);
 	dict_free(&pass->uses);
 	array_free(&pass->code);
 }
@@ -119,16 +128,17 @@ static int resolve(struct field_pass *pass, const struct sampled_code *code, enu
 int profile_resolve_fields(struct profile *profile, struct symbolizer *symbolizer,
 			   const struct named_code *named)
 {
-	CLEANUP(field_pass_free) struct field_pass pass = { .profile = profile };
+	CLEANUP(field_pass_free)
+	struct field_pass pass = { .profile = profile,
+				   .keeps_resolvers = symbolizer_keeps_tables(symbolizer) };
 
 	if (find_wanted(&pass) || list_code(&pass, named))
 		return -ENOMEM;
 	array_for_each(code, &pass.code) {
 		if (code == pass.code.at || code->address.file != code[-1].address.file) {
-			field_resolver_free(pass.resolver);
-			dict_free(&pass.copies);
+			leave_file(&pass);
 			symbolizer_reopen(symbolizer, code->address.file);
-			pass.resolver = field_resolver_new(code->address.file, pass.from_pmu);
+			pass.resolver = field_resolver_resume(code->address.file, pass.from_pmu);
 		}
 		for (enum field_use use = USE_OWN; use < FIELD_USES; use++) {
 			if (!pass.resolver || (code->uses >> use & 1 && resolve(&pass, code, use)))

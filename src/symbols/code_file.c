@@ -5,6 +5,7 @@
 #include "symbols/elf/debug_file.h"
 #include "symbols/elf/function_bounds.h"
 #include "symbols/elf/symbols.h"
+#include "symbols/fields/resolver.h"
 #include "symbols/limits.h"
 
 #define SMALLEST_PAGE UINT64_C(4096)
@@ -23,9 +24,23 @@ static void account(struct code_file *file)
 		       symbol_table_bytes(&file->variables) + range_index_bytes(&file->bounds) +
 		       cfi_bytes(&file->rules.cfi));
 	settle(&file->allowance->dwarf, &file->taken.dwarf,
-	       lines_bytes(file->lines) + file->go_lines.data.size);
+	       lines_bytes(file->lines) + field_resolver_bytes(file->fields) +
+		       file->go_lines.data.size);
 	settle(&file->allowance->copies, &file->taken.copies,
 	       file->elf.copy ? file->elf.status.st_size : 0);
+}
+
+static void free_lines(struct code_file *file)
+{
+	field_resolver_free(take(file->fields));
+	lines_free(take(file->lines));
+}
+
+void code_file_keep_fields(struct code_file *file, struct field_resolver *fields)
+{
+	field_resolver_free(file->fields);
+	file->fields = fields;
+	account(file);
 }
 
 void code_file_clear(struct code_file *file)
@@ -35,7 +50,7 @@ void code_file_clear(struct code_file *file)
 	symbol_table_free(&file->variables);
 	range_index_free(&file->bounds);
 	rules_free(&file->rules);
-	lines_free(take(file->lines));
+	free_lines(file);
 	go_table_free(&file->go_lines);
 	elf_close(&file->elf);
 	jit_program_release(take(file->jit));
@@ -54,6 +69,7 @@ void code_file_move_tables(struct code_file *to, struct code_file *from)
 	SWAP(to->rules, from->rules);
 	SWAP(to->has_rules, from->has_rules);
 	SWAP(to->lines, from->lines);
+	SWAP(to->fields, from->fields);
 	SWAP(to->go_lines, from->go_lines);
 	SWAP(to->has_lines, from->has_lines);
 	lines_set_root(to->lines, to->root);
@@ -172,7 +188,7 @@ void code_file_drop_lines(struct code_file *file)
 {
 	if (!file->lines || code_file_is_closed(file))
 		return;
-	lines_free(take(file->lines));
+	free_lines(file);
 	file->has_lines = false;
 	account(file);
 }
@@ -215,7 +231,7 @@ static size_t find_lines(struct code_file *file, uint64_t address, struct source
 
 	if (count < 0) {
 		file->lines_trouble = count;
-		lines_free(take(file->lines));
+		free_lines(file);
 	} else if (file->lines) {
 		keep_first_failure(&file->lines_trouble, lines_loss(file->lines));
 	}

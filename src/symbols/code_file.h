@@ -25,6 +25,8 @@ struct allowance {
 	size_t copies;
 };
 
+struct field_resolver;
+
 struct code_file {
 	enum code_kind kind;
 	const char *path; /* as the process saw it */
@@ -45,7 +47,8 @@ struct code_file {
 	struct range_index bounds; /* of functions, for those without a symbol */
 	struct rules rules;
 	struct lines *lines;
-	struct go_table go_lines; /* for a Go program without DWARF */
+	struct go_table go_lines;      /* for a Go program without DWARF */
+	struct field_resolver *fields; /* kept for the next profile; it points into `lines` */
 	bool has_symbols;
 	bool has_debug_symbols;
 	bool has_variables;
@@ -84,6 +87,8 @@ void code_file_note_sample(struct code_file *file);
 /* Reads the names now, since the file may soon be out of reach. */
 void code_file_save_names(struct code_file *file);
 void code_file_drop_rules(struct code_file *file);
+/* Takes over a resolver of this file, or NULL, and frees the one that it had. */
+void code_file_keep_fields(struct code_file *file, struct field_resolver *fields);
 /* Unless they could not be read again. */
 void code_file_drop_lines(struct code_file *file);
 /* Keeps a private copy, if the file is small and may be overwritten in place. */

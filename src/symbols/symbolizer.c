@@ -127,9 +127,14 @@ void symbolizer_forget_before(struct symbolizer *symbolizer, uint64_t time_ns)
 	file_cache_trim(&symbolizer->files);
 }
 
+bool symbolizer_keeps_tables(const struct symbolizer *symbolizer)
+{
+	return symbolizer->files.kept;
+}
+
 void symbolizer_drop_tables(struct symbolizer *symbolizer)
 {
-	if (symbolizer->files.kept)
+	if (symbolizer_keeps_tables(symbolizer))
 		return;
 	kernel_unload(&symbolizer->kernel);
 	dict_for_each(file, &symbolizer->files.files)

@@ -37,6 +37,8 @@ void symbolizer_forget_before(struct symbolizer *symbolizer, uint64_t time_ns);
 
 /* Frees the largest tables until they are needed again, unless a cache is to get them. */
 void symbolizer_drop_tables(struct symbolizer *symbolizer);
+/* Whether they go to a cache, for the next symbolizer. */
+bool symbolizer_keeps_tables(const struct symbolizer *symbolizer);
 /* The memory that symbols, unwind rules, DWARF and copies of files take. */
 uint64_t symbolizer_table_bytes(const struct symbolizer *symbolizer);
 /* Until the next call, those may take only this much more. A file past that gets a warning. */

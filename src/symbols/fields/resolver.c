@@ -7,17 +7,43 @@
 #include "symbols/fields/layout.h"
 #include "symbols/limits.h"
 
+/* So that one which is resumed has nearly as much room as a new one. */
+#define SUSPENDED_BYTES_LIMIT (FIELD_BYTES_LIMIT / 8)
+
+struct field_query {
+	uint64_t offset;
+	uint64_t use;
+};
+
 struct field_resolver {
 	struct code_file *file;
 	struct typed_program program;
 	bool can_decode;
 	bool from_pmu;
+	DICT(struct field_query, struct data_field) found;
 
 	const void *function; /* the entry of the one that the rest describes */
 	enum field_gap gap;
 	struct routine routine;
 	struct dataflow flow;
 };
+
+static void begin_pass(struct field_resolver *resolver, struct code_file *file)
+{
+	struct typed_program *program = &resolver->program;
+
+	resolver->file = file;
+	program->elf = &file->elf;
+	program->symbols = &file->symbols;
+	program->effort.deadline_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + FIELD_TIME_LIMIT_NS;
+}
+
+static void leave_function(struct field_resolver *resolver)
+{
+	dataflow_free(&resolver->flow);
+	routine_free(&resolver->routine);
+	resolver->function = NULL;
+}
 
 struct field_resolver *field_resolver_new(struct code_file *file, bool from_pmu)
 {
@@ -26,12 +52,9 @@ struct field_resolver *field_resolver_new(struct code_file *file, bool from_pmu)
 
 	if (!resolver)
 		return NULL;
-	resolver->file = file;
+	begin_pass(resolver, file);
 	resolver->from_pmu = from_pmu;
 	program = &resolver->program;
-	program->elf = &file->elf;
-	program->symbols = &file->symbols;
-	program->effort.deadline_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + FIELD_TIME_LIMIT_NS;
 	program->effort.bytes_left = FIELD_BYTES_LIMIT;
 	program->units.effort = program->types.effort = &program->effort;
 	program->types.units = &program->units;
@@ -45,10 +68,42 @@ void field_resolver_free(struct field_resolver *resolver)
 {
 	if (!resolver)
 		return;
-	dataflow_free(&resolver->flow);
-	routine_free(&resolver->routine);
+	leave_function(resolver);
 	program_free(&resolver->program);
+	dict_free(&resolver->found);
 	free(resolver);
+}
+
+struct field_resolver *field_resolver_resume(struct code_file *file, bool from_pmu)
+{
+	CLEANUP(field_resolver_freep) struct field_resolver *kept = take(file->fields);
+
+	if (kept)
+		code_file_keep_fields(file, NULL);
+	if (!kept || kept->from_pmu != from_pmu)
+		return field_resolver_new(file, from_pmu);
+	begin_pass(kept, file);
+	return take(kept);
+}
+
+void field_resolver_suspend(struct field_resolver *resolver)
+{
+	/* What was found without the file's code, or on half of the facts, must not last. */
+	if (!resolver || !resolver->file->lines || resolver->program.effort.spent ||
+	    !elf_is_unchanged(&resolver->file->elf) || code_file_is_closed(resolver->file) ||
+	    field_resolver_bytes(resolver) > SUSPENDED_BYTES_LIMIT) {
+		field_resolver_free(resolver);
+		return;
+	}
+	leave_function(resolver);
+	code_file_keep_fields(resolver->file, resolver);
+}
+
+size_t field_resolver_bytes(const struct field_resolver *resolver)
+{
+	return resolver ? FIELD_BYTES_LIMIT - resolver->program.effort.bytes_left +
+				  dict_bytes(&resolver->found)
+			: 0;
 }
 
 static enum field_gap enter_function(struct field_resolver *resolver, uint64_t address)
@@ -65,8 +120,7 @@ static enum field_gap enter_function(struct field_resolver *resolver, uint64_t a
 		return GAP_UNDECODED;
 	if (function.addr == resolver->function)
 		return resolver->gap;
-	dataflow_free(&resolver->flow);
-	routine_free(&resolver->routine);
+	leave_function(resolver);
 	resolver->function = function.addr;
 	resolver->gap = routine_read(&resolver->routine, &program->disassembler, program->elf,
 				     &program->types, &function);
@@ -266,12 +320,21 @@ struct data_field field_resolver_find(struct field_resolver *resolver, uint64_t 
 				      enum field_use use)
 {
 	const struct effort_limit *effort = &resolver->program.effort;
-	struct data_field field = {};
-	enum field_gap gap = effort->spent ? GAP_NONE : resolve(resolver, offset, use, &field);
+	const struct field_query query = { offset, use };
+	struct data_field field = {}, *known = dict_find(&resolver->found, &query);
+	enum field_gap gap;
 
+	if (known)
+		return *known;
+	gap = effort->spent ? GAP_NONE : resolve(resolver, offset, use, &field);
 	if (effort->spent)
-		gap = GAP_TOO_COSTLY;
-	return gap ? (struct data_field){ .gap = gap } : field;
+		return (struct data_field){ .gap = GAP_TOO_COSTLY };
+	if (gap)
+		field = (struct data_field){ .gap = gap };
+	known = dict_get(&resolver->found, &query);
+	if (known)
+		*known = field;
+	return field;
 }
 
 enum field_use field_resolver_callers_use(struct field_resolver *resolver, uint64_t offset)

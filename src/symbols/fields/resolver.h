@@ -13,6 +13,12 @@ struct field_resolver;
  */
 struct field_resolver *field_resolver_new(struct code_file *file, bool from_pmu);
 void field_resolver_free(struct field_resolver *resolver);
+/* As field_resolver_new(), but goes on with the one that the file has kept, if any. */
+struct field_resolver *field_resolver_resume(struct code_file *file, bool from_pmu);
+/* Leaves it to its file with all that it has learnt, or else frees it. Accepts NULL. */
+void field_resolver_suspend(struct field_resolver *resolver);
+/* Accepts NULL. */
+size_t field_resolver_bytes(const struct field_resolver *resolver);
 DEFINE_CLEANUP(struct field_resolver *, field_resolver_free)
 
 /*
