@@ -80,6 +80,7 @@ static const struct short_form {
 	{ "precise-only", .until = "; newer" },
 	{ "processes-folded", .until = ", but" },
 	{ "processes-overflow", .until = ", but" },
+	{ "profile-shortened", .until = ", to stay" },
 	{ "programs-preempted",
 	  .words = "a task may have an earlier name, or be wrongly in or out" },
 	{ "raw-on-hybrid", .words = "a raw event may mean something else on each kind of CPU" },

@@ -25,6 +25,7 @@ static void stop(void *context)
 	notify("STOPPING=1");
 	history_abandon(server);
 	profiler_free(take(server->profiler));
+	profiles_release(server);
 	/* Replies that are ready get this long to leave. */
 	event_base_loopexit(server->loop, &(struct timeval){ .tv_usec = 20000 });
 }
@@ -267,6 +268,7 @@ static void server_close(struct server *server)
 	server->stopping = true;
 	history_abandon(server);
 	profiler_free(take(server->profiler));
+	profiles_release(server);
 	http_free(server->http);
 	array_for_each(watch, &server->watches)
 		watch_free(*watch);

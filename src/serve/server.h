@@ -26,6 +26,16 @@ struct profile_sharing {
 	bool of_one_cgroup;   /* the profile that is being taken */
 };
 
+/* One that waits for a profile. */
+struct profile_client {
+	struct evhttp_request *request; /* NULL for none */
+	uint64_t due_ns;		/* when the time that it asked for is over */
+	/* A shortened profile is held until then, or a client that loops would come more often. */
+	struct watch *hold;
+	void *bytes;
+	size_t size;
+};
+
 struct server {
 	const struct serve_opts *opts;
 	struct cacheblame_session_opts session_opts;
@@ -43,9 +53,9 @@ struct server {
 
 	struct profiler *profiler;
 	struct profile_sharing sharing;
-	struct evhttp_request *profile_client; /* that waits for the profile being taken */
-	bool profile_due;		       /* for the directory, once the profiler is free */
-	struct history_job *history;	       /* the report that a client waits for, or NULL */
+	struct profile_client profile_client;
+	bool profile_due;	     /* for the directory, once the profiler is free */
+	struct history_job *history; /* the report that a client waits for, or NULL */
 
 	bool stopping;
 };
@@ -77,6 +87,8 @@ void history_abandon(struct server *server);
 /* Each starts a profile. The first answers the request, at once or when the profile is done. */
 void profiles_for_client(struct server *server, struct evhttp_request *request);
 void profiles_for_directory(struct server *server);
+/* Sends a profile that is being held, if there is one. */
+void profiles_release(struct server *server);
 /* Loads what every profile needs. Fails if none could be taken with the unwinder that was asked
  * for. */
 int profiles_prepare(const struct server *server, struct cacheblame_error *err);
@@ -86,6 +98,6 @@ void sharing_init(struct server *server);
 void sharing_review(struct server *server);
 /* For how many seconds a client must wait for a profile, since the last ones cost too much. */
 unsigned int sharing_wait_s(struct server *server);
-/* These two enclose each profile. The first returns its share of the budget. */
-double sharing_begin(struct server *server, uint64_t duration_ns, bool of_one_cgroup);
+/* These two enclose each profile. The first fits the job to the budget. */
+void sharing_begin(struct server *server, struct profile_job *job, bool of_one_cgroup);
 void sharing_end(struct server *server, const struct profile_result *result);

@@ -16,6 +16,7 @@ struct cacheblame_session {
 	struct recorder *recorder;   /* NULL unless a profile was asked for */
 	struct memory_budget memory; /* of the recorder */
 	struct recording recording;
+	struct warnings callers_warnings; /* for the profile */
 	enum cacheblame_by by;
 	struct range unmask_code;
 	struct symbol_cache *symbols; /* of the profiles that share its counters; or NULL */
@@ -82,6 +83,7 @@ void cacheblame_session_close(struct cacheblame_session *session)
 	collector_free(session->collector);
 	recorder_free(session->recorder);
 	memory_budget_free(&session->memory);
+	warnings_free(&session->callers_warnings);
 	symbol_cache_free(session->symbols);
 	free(session);
 }
@@ -199,7 +201,8 @@ int session_profile(struct cacheblame_session *session, struct profile **profile
 	if (ret)
 		return ret;
 	(*profile)->recording = session->recording;
-	if (!warnings_merge(&(*profile)->snapshot->warnings, &session->memory.warnings))
+	if (!warnings_merge(&(*profile)->snapshot->warnings, &session->memory.warnings) &&
+	    !warnings_merge(&(*profile)->snapshot->warnings, &session->callers_warnings))
 		return 0;
 	profile_free(take(*profile));
 	return fail_no_memory(err);
@@ -225,6 +228,11 @@ int cacheblame_session_write_profile(struct cacheblame_session *session, const c
 const struct warnings *session_warnings(const struct cacheblame_session *session)
 {
 	return collector_warnings(session->collector);
+}
+
+int session_warn_in_profile(struct cacheblame_session *session, const struct warning *warning)
+{
+	return warnings_add(&session->callers_warnings, warning->code, "%s", warning->message);
 }
 
 const struct event_info *session_events(const struct cacheblame_session *session, size_t *nr_events)

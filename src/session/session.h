@@ -25,6 +25,9 @@ bool session_shed_after(struct cacheblame_session *session, int failure);
 /* What is known once the session is open, so that it can be said before measuring. */
 const struct warnings *session_warnings(const struct cacheblame_session *session);
 
+/* Adds one to those of its profile. Fails only for lack of memory. */
+int session_warn_in_profile(struct cacheblame_session *session, const struct warning *warning);
+
 /* The events as they were planned. A snapshot's may differ, if a counter turned out not to work. */
 const struct event_info *session_events(const struct cacheblame_session *session,
 					size_t *nr_events);

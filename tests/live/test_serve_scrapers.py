@@ -3,12 +3,14 @@
 
 import re
 import shutil
+import time
 from contextlib import suppress
 
 from tests.support.faults import EVENT, read_numbers
+from tests.support.fields import label
 from tests.support.profile_stores import Upload
-from tests.support.server import AUTHORIZED, PROFILE, ServerTest
-from tests.support.tool import ROOT, count, needs_root, wait_until, workload
+from tests.support.server import AUTHORIZED, PROFILE, ServerTest, reply_on
+from tests.support.tool import ROOT, count, needs_root, wait_until, warning_codes, workload
 
 UNLIMITED = ["-c", 11, "--max-overhead", 0]
 
@@ -51,6 +53,47 @@ class Scraped(ServerTest):
             wait_until(lambda: server.descriptors() == descriptors, "the files to be closed")
             self.assertEqual(self.bpf_ids(server, "prog"), programs)
             self.assertEqual(self.bpf_ids(server, "link"), links)
+
+    def test_fields_that_were_kept_from_the_last_profile_are_right(self):
+        server = self.serve(*self.token_options(), "-c", 1, "--max-overhead", 0, "-e", EVENT)
+        for _ in range(2):
+            connection = server.ask(f"{PROFILE}?seconds=1&cgroup={self.cgroup.name}", AUTHORIZED)
+            server.scrape()
+            self.finish(self.spawn(workload("field_faults"), preexec_fn=self.cgroup.enter))
+            (self.dir / "cacheblame.pb.gz").write_bytes(reply_on(connection).body)
+
+            rows = self.json("report", "--view", "fields")["rows"]
+            faults = {label(row): row["counts"][EVENT] for row in rows}
+            self.assertEqual(faults["struct page_pair.first"], 300)
+            self.assertEqual(faults["struct page_pair.second"], 100)
+
+    def test_a_profile_without_room_is_shortened_says_so_and_comes_no_sooner(self):
+        server = self.serve(*self.token_options(), "--max-overhead", 0.0001)
+        for _ in range(2):
+            self.profile(server, "seconds=0.1")
+        asked = time.monotonic()
+        self.profile(server, "seconds=1.5")
+        self.assertGreater(time.monotonic() - asked, 1.4)
+        self.assertIn("500 ms of the 1.50 s", server.await_line("covers only the first"))
+        self.assertEqual(server.scrape().one("warning", code="profile-shortened"), 1)
+        self.assertIn("profile-shortened", warning_codes(self.json("report")))
+
+    def test_a_shortened_profile_yields_if_its_client_leaves_and_is_sent_at_a_stop(self):
+        server = self.serve(*self.token_options(), "--max-overhead", 0.0001)
+
+        def held(number):
+            connection = server.ask(f"{PROFILE}?seconds=300", AUTHORIZED)
+            wait_until(lambda: server.scrape().sum("profiles_total") == number, "the profile")
+            return connection
+
+        for _ in range(2):
+            self.profile(server, "seconds=0.1")
+        first = held(3)
+        self.assertIn(b"another profile", server.get(f"{PROFILE}?seconds=1", AUTHORIZED).body)
+        first.close()
+        second = held(4)
+        server.process.terminate()
+        self.assertEqual(reply_on(second).status, 200)
 
     def test_reload_goes_on_through_a_profile_unless_that_is_of_one_cgroup_and_says_so(self):
         server = self.serve(*self.token_options(), *UNLIMITED, "--reload-interval", 0.2)

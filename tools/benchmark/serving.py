@@ -160,6 +160,12 @@ def run(bench: Bench) -> None:
             beside(bench, "Redis under redis-benchmark", load)
 
 
+def seconds_covered(bench: Bench, profile: bytes) -> float:
+    path = bench.scratch / "scraped.pb.gz"
+    path.write_bytes(profile)
+    return float(bench.json("report", path)["duration_ns"]) / 1e9
+
+
 def scrape_profiles(bench: Bench, name: str, cgroup: str) -> None:
     token, path = secrets.token_hex(16), bench.scratch / "token"
     path.touch(0o600)
@@ -171,11 +177,12 @@ def scrape_profiles(bench: Bench, name: str, cgroup: str) -> None:
         time.sleep(SETTLING_SECONDS)
         quiet = read(server, port)
         time.sleep(MEASURED_SECONDS)
-        readings, statuses = [read(server, port)], []
+        readings, replies = [read(server, port)], []
         for _ in range(max(bench.rounds, 4)):
-            statuses.append(get(port, request, {"Authorization": f"Bearer {token}"})[0])
+            replies.append(get(port, request, {"Authorization": f"Bearer {token}"}))
             time.sleep(max(readings[-1].time + SCRAPE_SECONDS - time.monotonic(), 0))
             readings.append(read(server, port))
+    covered = [seconds_covered(bench, body) if status == 200 else 0 for status, body in replies]
     cycles = list(zip(readings, readings[1:]))
     own = [after.own_seconds - before.own_seconds for before, after in cycles]
     # The first two may pass the limit, and the first reads the symbols.
@@ -187,7 +194,8 @@ def scrape_profiles(bench: Bench, name: str, cgroup: str) -> None:
         f"{percent_of_machine(quiet, readings[0]):.2f}",
         f"{percent_of_machine(readings[0], readings[2]):.2f}",
         f"{later:.2f}",
-        f"{statuses.count(200)} of {len(cycles)}",
+        f"{sum(map(bool, covered))} of {len(cycles)}",
+        spread(covered[2:], 1),
         f"{sum(after.samples > before.samples for before, after in cycles)} of {len(cycles)}",
         ", ".join(sorted(readings[-1].warnings)),
         "yes" if statistics.median(own[1:]) < 0.1 and later <= 1 else "**no**",
@@ -205,6 +213,7 @@ def under_a_scraper(bench: Bench) -> None:
         "first two rounds",
         "later rounds",
         "profiles served",
+        "seconds that the later ones cover",
         "rounds in which reload advanced",
         "warnings",
         "met",

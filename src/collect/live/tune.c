@@ -16,6 +16,8 @@ static void review_wait_threshold(struct collector *collector, uint64_t now, boo
 								  : WAIT_FRAMES_PER_S);
 	uint64_t threshold_ns = programs->control->wait_threshold_ns, busiest = 0, all = 0;
 
+	if (programs->config.wait_stacks)
+		due *= collector->budget_share;
 	if (now - collector->threshold_reviewed_ns < (behind ? TICK_NS / 10 : TICK_NS / 2))
 		return;
 	collector->threshold_reviewed_ns = now;
@@ -75,6 +77,11 @@ void collector_set_budget_share(struct collector *collector, double share)
 	collector->unbudgeted_since = stats.cost;
 	collector->unbudgeted_since_ns = now_ns();
 	collector->samplers.keeps_detail = false;
+	/* A short profile would be over before the reviews had raised it. */
+	if (collector->programs.config.wait_stacks && share > 0)
+		collector->programs.control->wait_threshold_ns =
+			(uint32_t)MIN((double)SHORTEST_WAIT_THRESHOLD_NS / share,
+				      (double)LONGEST_WAIT_THRESHOLD_NS);
 	samplers_fit_budget(&collector->samplers, collector->max_overhead * share,
 			    sysconf(_SC_NPROCESSORS_ONLN));
 }

@@ -52,7 +52,7 @@ static void start(struct server *server, const char *cgroup, struct profile_job 
 		opts.nr_pids = opts.nr_tids = 0;
 		opts.comm = NULL;
 	}
-	job.budget_share = sharing_begin(server, job.duration_ns, cgroup);
+	sharing_begin(server, &job, cgroup);
 	profiler_start(server->profiler, &opts, &job);
 }
 
@@ -103,27 +103,53 @@ void profiles_for_directory(struct server *server)
 
 static bool client_left(void *server)
 {
-	return http_client_left(((struct server *)server)->profile_client);
+	return http_client_left(((struct server *)server)->profile_client.request);
+}
+
+void profiles_release(struct server *server)
+{
+	struct profile_client *client = &server->profile_client;
+
+	if (!client->bytes)
+		return;
+	watch_free(take(client->hold));
+	http_header(client->request, "Content-Disposition",
+		    "attachment; filename=\"cacheblame.pb.gz\"");
+	http_reply(server->http, take(client->request), "application/octet-stream",
+		   take(client->bytes), client->size);
+}
+
+static void on_hold_over(void *server)
+{
+	profiles_release(server);
+}
+
+static void send_when_due(struct server *server, struct profile_result *result)
+{
+	struct profile_client *client = &server->profile_client;
+	uint64_t early_ns = sub_or_zero(client->due_ns, now_ns());
+
+	client->bytes = take(result->bytes);
+	client->size = result->size;
+	if (early_ns)
+		client->hold = watch_every(server->loop, early_ns, on_hold_over, server);
+	if (!client->hold)
+		profiles_release(server);
 }
 
 static void answer(void *context, struct profile_result *result)
 {
 	struct server *server = context;
-	struct evhttp_request *request = take(server->profile_client);
 	const struct cacheblame_error *err = &result->error;
 
 	account_for(server, PROFILE_FOR_CLIENT, result);
 	server->sharing.served_ns = now_ns();
-	if (err->code) {
-		http_reply_text(server->http, request,
+	if (err->code)
+		http_reply_text(server->http, take(server->profile_client.request),
 				err->code == -ECANCELED ? STATUS_UNAVAILABLE : STATUS_BROKEN,
 				err->message, err->remedy);
-	} else {
-		http_header(request, "Content-Disposition",
-			    "attachment; filename=\"cacheblame.pb.gz\"");
-		http_reply(server->http, request, "application/octet-stream", take(result->bytes),
-			   result->size);
-	}
+	else
+		send_when_due(server, result);
 	if (server->profile_due)
 		profiles_for_directory(server);
 }
@@ -226,10 +252,23 @@ static enum http_status judge(const struct server *server, struct evhttp_request
 	return STATUS_FORBIDDEN;
 }
 
+/* For about how many seconds more another profile has the turn. One held for nobody loses it. */
+static unsigned int others_turn_s(struct server *server)
+{
+	const struct profile_client *client = &server->profile_client;
+	unsigned int busy_s = profiler_busy_s(server->profiler);
+
+	if (client->hold && client_left(server))
+		profiles_release(server);
+	if (!client->request)
+		return busy_s;
+	return MAX(busy_s, sub_or_zero(client->due_ns, now_ns()) / NS_PER_S + 1);
+}
+
 static enum http_status check_turn(struct server *server, struct evhttp_request *request,
 				   struct cacheblame_error *err)
 {
-	unsigned int busy_s = profiler_busy_s(server->profiler);
+	unsigned int busy_s = others_turn_s(server);
 	unsigned int wait_s = busy_s ?: sharing_wait_s(server);
 	char seconds[16];
 
@@ -261,7 +300,8 @@ void profiles_for_client(struct server *server, struct evhttp_request *request)
 				asked.error.remedy);
 		return;
 	}
-	server->profile_client = request;
+	server->profile_client = (struct profile_client){ .request = request,
+							  .due_ns = now_ns() + asked.duration_ns };
 	http_defer(server->http, request);
 	start(server, asked.cgroup[0] ? asked.cgroup : NULL, job);
 }

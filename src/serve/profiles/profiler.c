@@ -137,6 +137,9 @@ static int begin(struct profiler *profiler, const struct cacheblame_session_opts
 	if (ret)
 		return ret;
 	session_set_budget_share(run->session, profiler->job.budget_share);
+	if (profiler->job.warning.code[0] &&
+	    session_warn_in_profile(run->session, &profiler->job.warning))
+		return fail_no_memory(err);
 	ret = run_start(run, err);
 	if (ret)
 		return ret;

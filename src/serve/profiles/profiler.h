@@ -21,7 +21,8 @@ struct profile_result {
 
 struct profile_job {
 	uint64_t duration_ns;
-	double budget_share; /* see session_set_budget_share() */
+	double budget_share;	/* see session_set_budget_share() */
+	struct warning warning; /* for the profile to carry, unless its code is empty */
 	enum type_names names;
 	/* Asked several times a second. May be NULL. */
 	bool (*abandoned)(void *context);

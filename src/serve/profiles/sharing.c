@@ -47,19 +47,37 @@ unsigned int sharing_wait_s(struct server *server)
 	return howmany(debt_wait_ns(&server->sharing.debt, server->sharing.served_ns), NS_PER_S);
 }
 
-double sharing_begin(struct server *server, uint64_t duration_ns, bool of_one_cgroup)
+static void warn_of_shortening(struct server *server, struct profile_job *job, uint64_t asked_ns)
 {
-	double share = debt_begin_profile(&server->sharing.debt, spent_so_far(server), duration_ns);
+	struct warning *warning = &job->warning;
+
+	*warning = (struct warning){ .code = "profile-shortened" };
+	snprintf(
+		warning->message, sizeof(warning->message),
+		"a profile covers only the first %s of the %s asked for, and so do its totals, to stay within %g%% of the machine (--max-overhead): profiles come too often for fewer samples to be enough. Take them less often, or raise the limit",
+		duration_text(job->duration_ns), duration_text(asked_ns),
+		server->session_opts.max_overhead);
+	server_warn(server, warning->code, "%s", warning->message);
+}
+
+void sharing_begin(struct server *server, struct profile_job *job, bool of_one_cgroup)
+{
+	uint64_t asked_ns = job->duration_ns;
+	struct profile_plan plan =
+		debt_begin_profile(&server->sharing.debt, spent_so_far(server), asked_ns);
 
 	/* Or it would take the profile's cost for its own, and all but stop sampling. */
 	session_set_budget_share(server->run.session, 0);
 	server->sharing.of_one_cgroup = of_one_cgroup;
-	if (share < 1)
+	job->budget_share = plan.share;
+	job->duration_ns = plan.duration_ns;
+	if (plan.share < 1)
 		server_warn(
 			server, "frequent-profiles",
 			"profiles are taken so often that they get no more samples than %g%% of the machine pays for (--max-overhead); weights are unbiased. For more detail, take them less often",
 			server->session_opts.max_overhead);
-	return share;
+	if (plan.duration_ns < asked_ns)
+		warn_of_shortening(server, job, asked_ns);
 }
 
 static void add_samples(struct server *server, const struct snapshot *snapshot)
@@ -79,7 +97,7 @@ static void warn_of_cycle(struct server *server, const struct profile_cycle *cyc
 	if (cycle->over_budget)
 		server_warn(
 			server, "over-budget",
-			"profiles took %.0f%% of the last %s and raised the cost to %.2f%% of the machine, where counting is %.2f%% and the limit is %g%% (--max-overhead); if that goes on, clients are made to wait. Take them less often, or raise the limit",
+			"profiles took %.0f%% of the last %s and raised the cost to %.2f%% of the machine, where counting is %.2f%% and the limit is %g%% (--max-overhead); if that goes on, they are shortened, and then clients are made to wait. Take them less often, or raise the limit",
 			100 * cycle->profiling, duration_text(cycle->ns),
 			100 * cycle->cost / nr_cpus(), 100 * cycle->counting / nr_cpus(),
 			server->session_opts.max_overhead);
@@ -101,7 +119,8 @@ void sharing_end(struct server *server, const struct profile_result *result)
 	/* The rules scale all cgroups alike, so one cgroup's extra samples would overstate it. */
 	if (result->profile && !server->sharing.of_one_cgroup && !server->opts->no_off_cpu)
 		add_samples(server, result->profile->snapshot);
-	cycle = debt_end_profile(&server->sharing.debt, spent_so_far(server));
+	cycle = debt_end_profile(&server->sharing.debt, spent_so_far(server),
+				 result->cost.counting_ns);
 	warn_of_cycle(server, &cycle);
 	sharing_review(server);
 }
