@@ -14,8 +14,8 @@ struct kernel {
 	struct symbol_table symbols;	      /* read at the first need */
 	SET(struct generated_code) generated; /* code that came or went meanwhile */
 	struct symbol_table generated_names;  /* made from `generated` */
-	struct symbol_table
-		outdated; /* code that came or went since `symbols`, before the recording */
+	/* Code that came or went after `symbols` were read, but before the recording. */
+	struct symbol_table outdated;
 	bool generated_changed;
 	bool loaded;
 	bool inherited; /* and its modules have not yet been compared with the present ones */
