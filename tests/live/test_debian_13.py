@@ -38,7 +38,9 @@ def folder_of_the_build():
         raise unittest.SkipTest("needs a git checkout to clone")
     folder = tempfile.TemporaryDirectory(prefix="cacheblame-test-")
     unittest.addModuleCleanup(folder.cleanup)
-    clone = ["git", "-c", "safe.directory=*", "clone", "--depth=1", ROOT.as_uri(), "clone"]
+    # Under sudo the checkout is another user's, and git passes no setting on to upload-pack.
+    reader = "--upload-pack=git -c 'safe.directory=*' upload-pack"
+    clone = ["git", "clone", "--depth=1", reader, ROOT.as_uri(), "clone"]
     run(*clone, cwd=folder.name)
     workloads = [f"build/tests/workloads/{name}" for name in ("faults", "stacks")]
     run(*INSIDE, *MAKE, "install", *workloads, cwd=folder.name)
