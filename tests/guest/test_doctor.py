@@ -106,7 +106,14 @@ class Selftest(DoctorTest):
 
 
 class SelftestOfSharing(DoctorTest):
+    """These two CPUs stall each other, and the check of lost samples often fails on them."""
+
     machine = POSING_HYBRID
+
+    def test_the_pair_is_found_and_padding_cures_it(self):
+        self.guest.pose_as("alder-lake")
+        self.doctor("--selftest", status=None)
+        self.assertFinds("false-sharing", "ok", "are called false-sharing")
 
     def test_a_pair_whose_loads_are_never_sampled(self):
         self.guest.pose_as("alder-lake")

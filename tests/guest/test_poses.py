@@ -121,7 +121,7 @@ class Selftest:
         result = json.loads(self.sh("cacheblame doctor --selftest -j").stdout)
         self.assertEqual(result["selftest"]["verdict"], "trusted")
         [pair] = [check for check in result["checks"] if check["name"] == "false-sharing"]
-        self.assertEqual(pair["status"], "ok" if self.pose.efficiency_cpus else "skip", pair)
+        self.assertEqual(pair["status"], "skip", pair)
         for run in result["selftest"]["sampling"]:
             exact = run["event"] == "dram-loads"
             self.assertEqual(run["precision"], "exact" if exact else "skidded")

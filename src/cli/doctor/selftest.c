@@ -331,8 +331,8 @@ void selftest_perform(struct checkup *checkup, struct selftest *selftest)
 				  "this process may not run on any CPU of %s",
 				  checkup->machine.kinds[kind].pmu);
 	}
-	if (!ret && selftest->verdict != VERDICT_UNTRUSTED)
-		ret = selftest_sharing(checkup, selftest, event.name, &err);
+	/* It has samplers of its own, so it tells something whatever became of the others. */
+	ret = ret ?: selftest_sharing(checkup, selftest, event.name, &err);
 	if (ret)
 		check_add_error(checkup, "selftest", CHECK_FAIL, &err);
 	if (ret || !selftest->runs.len)
