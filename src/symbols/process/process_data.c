@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "symbols/process/process_data.h"
 
+#include "base/dict.h"
 #include "symbols/process/process_code.h"
 
 /* Of forks within about a second, each by the child of the last. */
 #define FORK_DEPTH_LIMIT 64
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 /* The side band is read ahead of the calls, so a child that was forked later may be known. */
 static int allocate_in(struct processes *processes, struct process *process,
@@ -37,14 +37,8 @@ int processes_allocate(struct processes *processes, const struct allocation_call
 static uint64_t identity(uint64_t a, uint64_t b, uint64_t c)
 {
 	const uint64_t words[] = { a, b, c };
-	uint64_t hash = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		hash = (hash ^ words[i]) * GOLDEN_RATIO;
-		hash = (hash ^ hash >> 32) * GOLDEN_RATIO;
-		hash ^= hash >> 29;
-	}
-	return hash >> 1 | 1;
+	return hash_bytes(words, sizeof(words)) >> 1 | 1;
 }
 
 /* How far from its linked addresses the file of this code lies. */
